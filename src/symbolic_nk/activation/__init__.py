@@ -1,0 +1,1 @@
+"""Activations: pieces, kinks, jumps, parity, and the catalogue."""

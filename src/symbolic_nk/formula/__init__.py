@@ -1,0 +1,1 @@
+"""Text to sympy, without running the text."""

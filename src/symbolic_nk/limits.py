@@ -1,0 +1,12 @@
+"""The largest inputs that the library takes. Past one, it refuses at once."""
+
+FORMULA_LENGTH = 10_000
+FORMULA_NESTING = 100
+EXPONENT = 1_000
+DEPTH = 1_000
+DIMENSION = 1_000_000
+DEGREE = 10**9
+DEGREE_COUNT = 1_000_000
+COEFFICIENT_COUNT = 20_000
+DIGITS = 1_000
+EXPANSION_TERMS = 500

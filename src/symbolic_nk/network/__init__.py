@@ -1,0 +1,1 @@
+"""The layer recursion and the kernels of infinitely wide networks (Appendix D)."""

@@ -1,0 +1,1 @@
+"""Sympy to floats or balls, panels, and the working precision."""

@@ -1,0 +1,1 @@
+"""Dot-product kernels on the sphere: eigenvalues, decay, RKHS and sample paths."""
