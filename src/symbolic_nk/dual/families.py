@@ -14,7 +14,7 @@ _MOST_TERMS = 2_000
 class Shape(NamedTuple):
     """The function x^power · exp(quadratic·x² + linear·x) · erf(slope·x + shift).
 
-    `erf` is the pair (slope, shift), or None for no such factor. Sines and cosines have an imaginary `linear`.
+    `erf` is (slope, shift), or None for no such factor. Sines and cosines have an imaginary `linear`.
     """
 
     power: int = 0

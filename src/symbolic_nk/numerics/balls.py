@@ -1,0 +1,233 @@
+"""Sympy expressions as flint balls, and balls as the numbers that callers get."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, reduce
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy
+from flint import acb, arb, arb_series, ctx, fmpq
+from mpmath.libmp import dps_to_prec, from_man_exp, round_nearest
+from numpy.typing import NDArray
+
+from symbolic_nk.errors import InvalidInput, PrecisionError
+from symbolic_nk.numerics.precision import FLOAT_BITS, precision
+
+Balls = NDArray[np.object_]
+LN2 = math.log(2)
+
+_METHODS = {
+    sympy.exp: "exp", sympy.log: "log", sympy.sin: "sin", sympy.cos: "cos", sympy.tan: "tan",
+    sympy.asin: "asin", sympy.acos: "acos", sympy.atan: "atan", sympy.sinh: "sinh", sympy.cosh: "cosh",
+    sympy.tanh: "tanh", sympy.sech: "sech", sympy.csch: "csch", sympy.coth: "coth", sympy.asinh: "asinh",
+    sympy.acosh: "acosh", sympy.atanh: "atanh", sympy.erf: "erf", sympy.erfc: "erfc", sympy.erfi: "erfi",
+    sympy.gamma: "gamma", sympy.loggamma: "lgamma", sympy.sinc: "sinc", sympy.sec: "sec", sympy.csc: "csc",
+    sympy.cot: "cot", sympy.Si: "si", sympy.Abs: "__abs__", sympy.sign: "sgn",
+}  # fmt: skip
+
+# flint's power series lack these methods.
+_FOR_SERIES: dict[str, Callable[[Any], Any]] = {
+    "sinh": lambda y: (y.exp() - (-y).exp()) / 2,
+    "cosh": lambda y: (y.exp() + (-y).exp()) / 2,
+    "tanh": lambda y: 1 - 2 / ((2 * y).exp() + 1),
+    "sech": lambda y: 2 / (y.exp() + (-y).exp()),
+    "csch": lambda y: 2 / (y.exp() - (-y).exp()),
+    "coth": lambda y: 1 + 2 / ((2 * y).exp() - 1),
+    "asinh": lambda y: (y + (y * y + 1).sqrt()).log(),
+    "acosh": lambda y: (y + (y * y - 1).sqrt()).log(),
+    "atanh": lambda y: ((1 + y) / (1 - y)).log() / 2,
+    "sinc": lambda y: y.sin() / y,
+    "sec": lambda y: 1 / y.cos(),
+    "csc": lambda y: 1 / y.sin(),
+    "cot": lambda y: y.cos() / y.sin(),
+    "__abs__": lambda y: (y * y).sqrt(),
+    "sgn": lambda y: (y * y).sqrt() / y,
+}
+
+
+def balls(values: Iterable[Any]) -> Balls:
+    """Return `values` as an array, on which arithmetic works entry by entry."""
+    return np.fromiter(values, object)
+
+
+def midpoints(values: Iterable[Any]) -> Balls:
+    """Drop the radii. Ball arithmetic overestimates them in long recurrences, and then cuts its precision."""
+    return balls(value.mid() for value in values)
+
+
+def log_size(value: arb) -> float:
+    """Return the logarithm of the size of a midpoint to within log 2, however far from float64's range."""
+    mantissa, exponent = value.mid().man_exp()
+    if not mantissa:
+        return -math.inf
+    return max(-1e18, min(mantissa.bit_length() + int(exponent), 1e18)) * LN2
+
+
+def to_ball(expr: sympy.Expr) -> arb:
+    """Return a real number as a ball at the working precision; NaN if it is not real."""
+    value = to_complex_ball(expr)
+    if isinstance(value, acb):
+        return value.real if value.imag.contains(0) else arb.nan()
+    return value
+
+
+def to_complex_ball(expr: sympy.Expr) -> arb | acb:
+    """Return a number as a ball, which is complex only if the expression holds the imaginary unit."""
+    return _constant(expr, ctx.prec)
+
+
+@lru_cache(maxsize=20_000)
+def _constant(expr: sympy.Expr, bits: int) -> arb | acb:
+    if expr.is_Rational:
+        return arb(expr.p) if expr.q == 1 else arb(fmpq(expr.p, expr.q))
+    if hasattr(expr, "_eval_ball"):
+        return expr._eval_ball()
+    if expr.is_Symbol:
+        raise InvalidInput(f"The parameter {expr} needs a value before a number can be computed.")
+    if expr is sympy.pi:
+        return arb.pi()
+    if expr is sympy.E:
+        return arb.const_e()
+    if expr is sympy.I:
+        return acb(0, 1)
+    operation = _operation(expr)
+    if operation is not None:
+        return operation(*[_constant(argument, bits) for argument in expr.args])
+    if expr.free_symbols:
+        return _constant(min(expr.free_symbols, key=str), bits)
+    value = expr.evalf(int(bits / 3.3) + 10)
+    if not (value.is_Number and value.is_finite):
+        return arb.nan()
+    rational = sympy.Rational(value)
+    return arb(fmpq(rational.p, rational.q)) * arb(1, arb(2) ** -bits)
+
+
+def _operation(expr: sympy.Expr) -> Callable[..., Any] | None:
+    """Return the top operation of `expr`, as a function of balls, arrays of balls or power series."""
+    if expr.is_Add:
+        return lambda *terms: reduce(operator.add, terms)
+    if expr.is_Mul:
+        return lambda *factors: reduce(operator.mul, factors)
+    if expr.is_Pow and expr.exp.is_Rational and expr.exp.q <= 2:
+        count, is_root = expr.exp.p, expr.exp.q == 2
+        return lambda base, _: _integer_power(call("sqrt", base) if is_root else base, count)
+    if expr.is_Pow:
+        return operator.pow
+    if isinstance(expr, sympy.Max | sympy.Min):
+        return lambda *values: reduce(arb.max if isinstance(expr, sympy.Max) else arb.min, values)
+    if expr.func in _METHODS and len(expr.args) == 1:
+        return lambda argument: call(_METHODS[expr.func], argument)
+    return None
+
+
+def call(name: str, argument: Any) -> Any:
+    """Apply flint's function `name` to a ball, an array of balls or a power series."""
+    if isinstance(argument, np.ndarray):
+        return balls(map(getattr(arb, name), argument))
+    if isinstance(argument, arb_series) and name in _FOR_SERIES:
+        return _FOR_SERIES[name](argument)
+    return getattr(argument, name)()
+
+
+def _integer_power(base: Any, count: int) -> Any:
+    # flint's own power is NaN on a ball that contains 0.
+    if count < 0:
+        return 1 / _integer_power(base, -count)
+    if count <= 1:
+        return base if count else base * 0 + 1
+    root = _integer_power(base, count // 2)
+    return root * root * base if count % 2 else root * root
+
+
+@lru_cache(maxsize=512)
+def ball_function(expr: sympy.Expr, variable: sympy.Symbol) -> Callable[[Any], Any]:
+    """Compile `expr` for a ball, an array of balls or a power series, at the precision of each call."""
+    slots = {variable: 0}
+    steps: list[tuple[Callable[..., Any], list[int]]] = []
+
+    def slot(node: sympy.Expr) -> int:
+        if node not in slots:
+            if not node.has_free(variable):
+                steps.append((lambda: to_ball(node), []))
+            elif (operation := _operation(node)) is not None:
+                steps.append((operation, [slot(argument) for argument in node.args]))
+            else:
+                raise InvalidInput(f"The function {node.func} cannot be evaluated; use elementary functions.")
+            slots[node] = len(steps)
+        return slots[node]
+
+    result, is_constant = slot(expr), not expr.has_free(variable)
+
+    def evaluate(argument: Any) -> Any:
+        values = [argument]
+        for operation, inputs in steps:
+            values.append(operation(*[values[index] for index in inputs]))
+        return argument * 0 + values[result] if is_constant else values[result]
+
+    return evaluate
+
+
+def values_within(function: Callable[[Balls], Balls], points: Balls, log_tolerance: float) -> Balls:
+    """Evaluate at exact `points`, with more precision where a formula cancels, and return midpoints."""
+    values, bits = function(points), ctx.prec
+    tolerance = arb(2) ** math.floor(log_tolerance / LN2)
+    while loose := [index for index, value in enumerate(values) if not value.rad() < tolerance]:
+        bits *= 2
+        if bits > 64 * ctx.prec:
+            raise PrecisionError(
+                f"The formula cannot be evaluated accurately near {float(points[loose[0]]):g}."
+            )
+        with precision(bits):
+            values[loose] = function(points[loose])
+    return midpoints(values)
+
+
+def _rising_precision(expr: sympy.Expr, bits: int) -> Iterable[arb]:
+    for guard in (32, 128, 448):
+        with precision(64 * math.ceil((bits + guard) / 64)):
+            value = to_ball(expr)
+        yield value
+
+
+def accurate(expr: sympy.Expr, bits: int) -> arb:
+    """Return a real number to a relative accuracy of `bits`."""
+    for start in (bits, 2 * bits + 1000, 4 * bits + 4000):
+        for value in _rising_precision(expr, start):
+            if value.rel_accuracy_bits() >= bits:
+                return value
+    raise PrecisionError(f"{str(expr)[:80]} could not be told from zero or is not real; simplify it first.")
+
+
+def sign_of(expr: sympy.Expr) -> int | None:
+    """Return the proven sign of a real number, or None if it cannot be told from zero."""
+    for value in _rising_precision(expr, 32):
+        if value > 0 or value < 0:
+            return 1 if value > 0 else -1
+    return None
+
+
+def to_mpf(value: arb, bits: int) -> mpmath.mpf:
+    """Return a ball's midpoint, rounded to `bits` whatever mpmath's precision is."""
+    mantissa, exponent = value.mid().man_exp()
+    return mpmath.mp.make_mpf(from_man_exp(int(mantissa), int(exponent), bits, round_nearest))
+
+
+def to_float(value: arb) -> float:
+    """Return a ball's midpoint as a float64, which may underflow but not overflow."""
+    result = float(value)
+    if math.isinf(result):
+        raise InvalidInput(
+            f"The value {mpmath.nstr(to_mpf(value, FLOAT_BITS), 3)} is above float64's range; "
+            "pass `digits` to get it."
+        )
+    return result
+
+
+def deliver(values: Sequence[arb] | Balls, digits: int | None) -> Any:
+    """Return a float64 array, or with `digits` a list of mpmath numbers."""
+    if digits is None:
+        return np.array([to_float(value) for value in values], dtype=float)
+    return [to_mpf(value, dps_to_prec(digits) + 4) for value in values]

@@ -1,0 +1,165 @@
+"""Adaptive piecewise polynomials in ball arithmetic.
+
+Sizes and tolerances are natural logarithms throughout, since they leave float64's range.
+"""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, arb_poly, arb_series, ctx, fmpq, fmpz_poly
+from numpy.typing import NDArray
+
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.numerics.balls import Balls, balls, log_size, midpoints
+
+_MOST_PANELS = 5_000
+_LOG_RADII = np.concatenate([[0.0], np.geomspace(0.01, 60, 48)])
+
+
+class Panel:
+    """Polynomials on [low, high], one in each column, in Chebyshev polynomials of the second kind."""
+
+    def __init__(self, low: arb, high: arb, coefficients: arb_mat, log_sizes: list[float]) -> None:
+        self.low, self.high, self.coefficients, self.log_sizes = low, high, coefficients, log_sizes
+        self.centre, self.half_width = ((low + high) / 2).mid(), ((high - low) / 2).mid()
+
+    @cached_property
+    def monomials(self) -> arb_mat:
+        """The coefficients of the powers of the local variable, which runs over [−1, 1]."""
+        return (_to_monomials(self.coefficients.nrows()) * self.coefficients).mid()
+
+    @cached_property
+    def polynomials(self) -> list[arb_poly]:
+        """Each column as a polynomial in the local variable."""
+        return [arb_poly(column) for column in self.monomials.transpose().tolist()]
+
+    def local(self, points: Any) -> Any:
+        """Map points of the panel to [−1, 1]."""
+        return (points - self.centre) * (1 / self.half_width).mid()
+
+    def log_bound(self, excess: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Bound the polynomials on the ellipses |z − low| + |z − high| = high − low + 2·excess.
+
+        For a part of the panel, the ellipse of the same excess lies inside this one.
+        """
+        log_radius = np.arccosh(1 + excess / float(self.half_width))
+        beyond = np.maximum(log_radius - _LOG_RADII[-1], 0) * len(self.log_sizes)
+        return np.interp(log_radius, _LOG_RADII, self._log_bounds) + beyond
+
+    @cached_property
+    def _log_bounds(self) -> NDArray[np.float64]:
+        sizes = np.maximum(self.log_sizes, -1e18)
+        return (sizes + np.outer(_LOG_RADII, np.arange(len(sizes)))).max(axis=1) + math.log(len(sizes))
+
+
+def approximate(
+    sample: Callable[[Balls, float], Sequence[Balls]],
+    edges: Sequence[arb],
+    log_tolerance: Callable[[arb, arb], float],
+    sizes: Sequence[int],
+) -> list[Panel]:
+    """Interpolate a vector-valued function between `edges`, splitting until the last coefficients vanish.
+
+    `sample(points, log_tolerance)` gives one array for each component, and is never called at an edge.
+    Each of `sizes` is twice the one before, so that the nodes are nested.
+    """
+    done: list[Panel] = []
+    waiting = list(pairwise(edges))[::-1]
+    while waiting:
+        low, high = waiting.pop()
+        panel = _interpolate(sample, low, high, log_tolerance(low, high), sizes)
+        if panel is not None:
+            done.append(panel)
+            continue
+        # Singularities gather at 0, where panels should shrink faster.
+        middle = (high / 4 if low == 0 else low / 4 if high == 0 else (low + high) / 2).mid()
+        if len(done) + len(waiting) > _MOST_PANELS or not low < middle < high:
+            raise PrecisionError("The function varies too fast to be resolved; try a smaller variance.")
+        waiting += [(middle, high), (low, middle)]
+    return done
+
+
+def _interpolate(
+    sample: Callable[[Balls, float], Sequence[Balls]],
+    low: arb,
+    high: arb,
+    log_tolerance: float,
+    sizes: Sequence[int],
+) -> Panel | None:
+    values = None
+    for size in sizes:
+        nodes, transform = _chebyshev_rule(size, ctx.prec)
+        fresh = nodes if values is None else nodes[::2]
+        rows = np.array(sample(midpoints(fresh * ((high - low) / 2) + (low + high) / 2), log_tolerance - 3)).T
+        values = rows if values is None else np.insert(rows, np.arange(1, len(rows)), values, axis=0)
+        coefficients = (transform * arb_mat(values.tolist())).mid().tolist()
+        log_sizes = [max(map(log_size, row)) for row in coefficients]
+        length = 1 + max((k for k, value in enumerate(log_sizes) if value > log_tolerance), default=0)
+        if length < size - 3:
+            return Panel(low, high, arb_mat(coefficients[:length]), log_sizes[:length])
+        # A steady fall that the largest size could not finish is not worth following.
+        last, middle = max(log_sizes[-4:]), max(log_sizes[size // 2 - 3 :])
+        slope = (middle - last) / (size / 2)
+        if size * 4 >= sizes[-1] and 0.3 < slope < (last - log_tolerance) / (2.5 * max(sizes[-1] - size, 1)):
+            break
+    return None
+
+
+@lru_cache(maxsize=32)
+def _chebyshev_rule(size: int, bits: int) -> tuple[Balls, arb_mat]:
+    """Return the roots of U_(size−1), and the map from values there to coefficients."""
+    sines = [arb.sin_pi_fmpq(fmpq(j, size)).mid() for j in range(size)]
+    sines += [-sine for sine in sines]
+    indices = np.arange(1, size)
+    matrix = balls(sines)[np.outer(indices, indices) % (2 * size)] * (balls(sines[1:size]) * 2 / size)
+    nodes = midpoints(arb.cos_pi_fmpq(fmpq(j, size)) for j in range(1, size))
+    return nodes, arb_mat(matrix.tolist()).mid()
+
+
+@lru_cache(maxsize=64)
+def _to_monomials(length: int) -> arb_mat:
+    matrix = arb_mat(length, length)
+    for degree in range(length):
+        coefficients = fmpz_poly.chebyshev_u(degree).coeffs()
+        for power in range(degree % 2, degree + 1, 2):
+            matrix[power, degree] = coefficients[power]
+    return matrix
+
+
+def panel_at(panels: Sequence[Panel], point: arb) -> Panel:
+    """Return the panel that holds `point`, or the nearest one."""
+    return panels[max(bisect_right(panels, point, key=lambda panel: panel.low) - 1, 0)]
+
+
+def constant_term(series: arb_series) -> arb:
+    """Return the value of a power series at 0."""
+    return series[0] if series.length() else arb(0)
+
+
+def polynomial_at(polynomial: arb_poly, argument: Any) -> Any:
+    """Evaluate at a ball, an array of balls or a power series."""
+    if isinstance(argument, np.ndarray):
+        return balls(map(polynomial, argument))
+    if not isinstance(argument, arb_series):
+        return polynomial(argument)
+    centre, *rest = argument.coeffs() or [arb(0)]
+    outer = arb_series(_shifted(polynomial, centre, argument.prec).coeffs(), prec=argument.prec)
+    return outer(arb_series([0, *rest], prec=argument.prec))
+
+
+def _shifted(polynomial: arb_poly, centre: arb, count: int) -> arb_poly:
+    """Return the first Taylor coefficients at `centre`."""
+    if centre == 0:
+        return polynomial.truncate(count)
+    if 30 * count > polynomial.length():
+        return polynomial(arb_poly([centre, 1])).truncate(count)
+    coefficients = []
+    for order in range(1, count + 1):
+        coefficients.append(polynomial(centre))
+        polynomial = polynomial.derivative() * (arb(1) / order)
+    return arb_poly(coefficients)

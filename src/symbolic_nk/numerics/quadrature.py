@@ -1,0 +1,96 @@
+"""Gauss–Legendre rules in ball arithmetic, with the number of nodes chosen from a bound on the integrand."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb, arb_mat, ctx
+from numpy.typing import NDArray
+
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.numerics.balls import Balls, balls, midpoints
+
+Floats = NDArray[np.float64]
+_LOG_RADII = np.geomspace(0.05, 30, 40)
+_EXCESS, _HEIGHT = np.cosh(_LOG_RADII) - 1, np.sinh(_LOG_RADII)
+_MOST_NODES = 2_000_000
+
+
+class Ellipses(NamedTuple):
+    """Ellipses whose foci are the ends of an interval. They reach `excess` past each end."""
+
+    centre: float
+    half_width: float
+    excess: Floats
+    height: Floats
+
+    def log_gaussian(self, deviation: float, mean: float = 0) -> Floats:
+        """Bound log |exp(−(z − mean)² / 2·deviation²)| on each ellipse."""
+        centre, height = (self.centre - mean) / deviation, self.height / deviation
+        length = (self.half_width + self.excess) / deviation
+        squares = length * length + height * height
+        cosine = np.minimum(abs(centre) * length / (squares + 1e-300), 1)
+        return (height * height * (1 - cosine * cosine) - (abs(centre) - length * cosine) ** 2) / 2
+
+
+class Cell(NamedTuple):
+    """An interval and the size of its rule."""
+
+    low: arb
+    high: arb
+    size: int
+
+    def rule(self) -> tuple[Balls, Balls]:
+        """Return the nodes and the weights."""
+        nodes, weights = _gauss_legendre(self.size, 64 * math.ceil(ctx.prec / 64))
+        half_width = (self.high - self.low) / 2
+        return nodes * half_width + (self.low + self.high) / 2, weights * half_width
+
+
+def cells(low: arb, high: arb, log_bound: Callable[[Ellipses], Floats], log_tolerance: float) -> list[Cell]:
+    """Return rules that integrate over [low, high] to the tolerance; none where the integrand is negligible.
+
+    An integrand below M on the ellipse of radius ρ has an error of about M·ρ^(−2n) with n nodes.
+    """
+    half_width = float((high - low) / 2)
+    if not half_width > 0:
+        return []
+    ellipses = Ellipses(float((low + high) / 2), half_width, _EXCESS * half_width, _HEIGHT * half_width)
+    needed = ((log_bound(ellipses) + math.log(8 * half_width) - log_tolerance) / (2 * _LOG_RADII)).min()
+    if needed < -1:
+        return []
+    if not needed < _MOST_NODES:
+        raise PrecisionError("An integrand oscillates too fast to be resolved; ask for lower degrees.")
+    if needed > max(200, ctx.prec / 2):
+        middle = ((low + high) / 2).mid()
+        return cells(low, middle, log_bound, log_tolerance) + cells(middle, high, log_bound, log_tolerance)
+    # Few distinct sizes, so that the rules are reused.
+    size = max(math.ceil(needed), 0) + 1
+    step = 1 << max(size.bit_length() - 3, 1)
+    return [Cell(low, high, step * math.ceil(size / step))]
+
+
+@lru_cache(maxsize=256)
+def _gauss_legendre(size: int, bits: int) -> tuple[Balls, Balls]:
+    half = [arb.legendre_p_root(size, k, weight=True) for k in range(size // 2)]
+    nodes, weights = (midpoints(column) for column in zip(*half, strict=True))
+    return np.concatenate([-nodes, nodes[::-1]]), np.concatenate([weights, weights[::-1]])
+
+
+def powers(start: Balls, ratio: Balls, count: int) -> list[Balls]:
+    """Return start·ratio^k for k below `count`."""
+    rows = [start]
+    for _ in range(count - 1):
+        rows.append(rows[-1] * ratio)
+    return rows
+
+
+def power_sums(weights: Balls, points: Balls, count: int) -> Balls:
+    """Return Σ weights·points^k for k below `count`, as one matrix product of small and large steps."""
+    width = math.isqrt(count - 1) + 1
+    *small, stride = powers(balls([arb(1)] * len(points)), points, width + 1)
+    large = powers(weights, stride, math.ceil(count / width))
+    sums = arb_mat([row.tolist() for row in large]) * arb_mat([row.tolist() for row in small]).transpose()
+    return balls(sums.entries()[:count])

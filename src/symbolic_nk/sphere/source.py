@@ -1,0 +1,42 @@
+"""What a kernel supplies so that its values, Taylor coefficients and eigenvalues can be computed."""
+
+from typing import Protocol
+
+from flint import arb
+
+from symbolic_nk.numerics.balls import Balls
+
+
+class Source(Protocol):
+    """A kernel in ball arithmetic. It is hashable, since its approximations are cached.
+
+    Methods set the working precision that they need. `bits` asks for an error below 2^-bits · `scale()`.
+    """
+
+    @property
+    def positive(self) -> bool:
+        """Whether the kernel is the sum of a power series in t with no negative coefficient."""
+
+    def scale(self) -> arb:
+        """Return the largest size of the kernel on [−1, 1], roughly. For a neural kernel it is κ(1)."""
+
+    def breakpoints(self) -> list[arb]:
+        """Return the t in (−1, 1) where the kernel is not analytic, at the working precision."""
+
+    def values(self, below: Balls, above: Balls, bits: int) -> Balls:
+        """Return κ(t) for 1 − t = `below` and 1 + t = `above`. Only the smaller of the two need be exact."""
+
+    def taylor(self, count: int, bits: int) -> list[arb]:
+        """Return the first Taylor coefficients at 0, with their errors in the radii."""
+
+    def taylor_vanishes(self, n: int) -> bool:
+        """Whether the n-th Taylor coefficient is provably 0. Asked only if its ball contains 0."""
+
+    def last_degrees(self) -> tuple[float, float]:
+        """Return the even and the odd degree past which eigenvalues are 0: −1 for all, `math.inf` for none."""
+
+    def eigenvalue_vanishes(self, l: int, d: int) -> bool:
+        """Whether a μ_l within `last_degrees` is provably 0. Asked only if its ball contains 0."""
+
+    def singular_power(self) -> float:
+        """Return a guess of the power of 1 ∓ t that rules the decay, or `math.inf`. It only saves time."""
