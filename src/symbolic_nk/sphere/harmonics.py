@@ -1,0 +1,93 @@
+"""Spherical harmonics on S^d: their numbers, and the exact eigenvalues of powers (probability measure)."""
+
+from typing import Any
+
+import sympy
+from flint import fmpz
+from sympy import S, gamma
+
+from symbolic_nk import limits
+from symbolic_nk.numerics.arguments import whole_number
+
+_LARGEST_WRITTEN_GAMMA = 40
+
+
+def dimension(d: Any) -> sympy.Expr:
+    """Return the sphere's dimension, which is a whole number or symbolic."""
+    return _whole_or_symbolic(d, "d", 1, limits.DIMENSION)
+
+
+def multiplicity(l: Any, d: Any) -> Any:
+    r"""Return :math:`N_{l,d}`, the number of spherical harmonics of degree `l` on :math:`S^d \subset R^{d+1}`.
+
+    It is an int for whole numbers, and a sympy expression if `l` or `d` is a symbol.
+
+    Examples
+    --------
+    >>> [multiplicity(l, 2) for l in range(4)]
+    [1, 3, 5, 7]
+    >>> multiplicity(sympy.Symbol("l"), 3)
+    (l + 1)**2
+    """
+    l, d = _whole_or_symbolic(l, "l", 0, limits.DEGREE), dimension(d)
+    if l.is_Integer and d.is_Integer:
+        l, d = int(l), int(d)
+        return int(fmpz.bin_uiui(l + d - 1, d - 1) + fmpz.bin_uiui(l + d - 2, d - 1)) if l else 1
+    if d.is_Integer and 1 < d <= _LARGEST_WRITTEN_GAMMA:
+        return sympy.factor((2 * l + d - 1) * sympy.rf(l + 1, d - 2) / sympy.factorial(d - 1))
+    return sympy.binomial(l + d - 1, l) + sympy.binomial(l + d - 2, l - 1)
+
+
+def sphere_area(d: Any) -> sympy.Expr:
+    """Return the surface area of S^d.
+
+    >>> sphere_area(2)
+    4*pi
+    """
+    half = (dimension(d) + 1) / 2
+    return 2 * sympy.pi**half / _gamma(half)
+
+
+def monomial_eigenvalue(n: int, l: int, d: Any) -> sympy.Expr:
+    """Return the eigenvalue μ_l of the kernel t^n.
+
+    >>> monomial_eigenvalue(2, 0, sympy.Symbol("d"))
+    1/(d + 1)
+    """
+    if l > n or (n - l) % 2:
+        return S.Zero
+    d, half = dimension(d), (n - l) // 2
+    rising = sympy.Mul(*(d + 1 + 2 * k for k in range(l + half)))
+    return sympy.factorial(n) / (2**half * sympy.factorial(half)) / rising
+
+
+def power_eigenvalue(beta: Any, l: Any, d: Any, at: int = 1) -> sympy.Expr:
+    """Return the eigenvalue μ_l of the kernel (1 − `at`·t)^β, for `at` = ±1 and β > −d/2.
+
+    >>> power_eigenvalue(S.Half, 1, 2)
+    -2*sqrt(2)/15
+    """
+    beta, l, d = S(beta), S(l), dimension(d)
+    return S(at) ** l * _power_scale(beta, d) * sympy.rf(-beta, l) / _gamma(beta + d + l)
+
+
+def power_constant(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
+    """Return C such that the eigenvalues of (1 − t)^β are C·Γ(l − β)/Γ(l + β + d) ~ C·l^(−d−2β)."""
+    return _power_scale(beta, d) / _gamma(-beta)
+
+
+def _power_scale(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
+    return 2**beta * _gamma(d) * _gamma(beta + d / 2) / _gamma(d / 2)
+
+
+def _gamma(z: sympy.Expr) -> sympy.Expr:
+    """Return Γ(z), written out if that is short."""
+    if z.is_Rational and abs(z) <= _LARGEST_WRITTEN_GAMMA:
+        return sympy.expand_func(gamma(z))
+    return gamma(z, evaluate=False)
+
+
+def _whole_or_symbolic(value: Any, name: str, low: int, high: int) -> sympy.Expr:
+    if isinstance(value, sympy.Expr) and value.free_symbols:
+        return value
+    return sympy.Integer(whole_number(value, name, low, high))
