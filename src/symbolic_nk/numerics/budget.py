@@ -1,0 +1,53 @@
+"""A bound on the work of a symbolic step. It counts calls, so it is the same on any machine and in any thread."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from symbolic_nk.errors import Undecided
+
+
+class _Spent(BaseException):
+    """Not an `Exception`, which sympy would catch in places."""
+
+
+class _Meter(threading.local):
+    calls = 0
+    limit: int | None = None
+
+
+_meter = _Meter()
+
+
+def _count(*_: object) -> None:
+    _meter.calls += 1
+    if _meter.limit is not None and _meter.calls > _meter.limit:
+        raise _Spent
+
+
+@contextmanager
+def budget(what: str, calls: int = 2_000_000) -> Iterator[None]:
+    """Raise `Undecided`, naming `what`, once the block has made `calls` Python calls (about a million a second).
+
+    Budgets nest: an inner one cannot outlast the one around it.
+    """
+    outer_limit, outer_trace = _meter.limit, sys.gettrace()
+    limit = _meter.calls + calls
+    innermost_binds = outer_limit is None or limit < outer_limit
+    try:
+        try:
+            _meter.limit = limit if innermost_binds else outer_limit
+            sys.settrace(_count)
+            yield
+        finally:
+            sys.settrace(None)
+            _meter.limit = outer_limit
+    except (_Spent, RecursionError) as error:
+        if isinstance(error, _Spent) and not innermost_binds:
+            raise
+        raise Undecided(
+            f"Gave up on {what}: it takes too much symbolic work. Simplify the formula, or give its parameters values."
+        ) from None
+    finally:
+        sys.settrace(outer_trace)
