@@ -1,0 +1,95 @@
+"""Cases: the named values on which a claim is tried, and the hypotheses that admit them."""
+
+import inspect
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import mpmath
+import sympy
+
+import symbolic_nk as nk
+
+Case = Mapping[str, Any]
+
+
+def grid(**axes: Iterable[Any]) -> list[dict[str, Any]]:
+    """Return one case for each combination of the values given.
+
+    Examples
+    --------
+    >>> grid(k=[0, 1], tau=[1, -1])
+    [{'k': 0, 'tau': 1}, {'k': 0, 'tau': -1}, {'k': 1, 'tau': 1}, {'k': 1, 'tau': -1}]
+    """
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A condition that admits a case. `test` takes entries of the case by name.
+
+    It says nothing of a case that lacks one of those entries.
+
+    Examples
+    --------
+    >>> Hypothesis("k ≥ 1", lambda k: k >= 1).admits({"k": 0})
+    False
+    """
+
+    says: str
+    test: Callable[..., Any]
+
+    def admits(self, case: Case) -> bool:
+        needed = {name for name, required in _parameters(self.test).items() if required}
+        return not needed <= case.keys() or bool(value_of(self.test, case))
+
+    def __str__(self) -> str:
+        return self.says
+
+
+def value_of(field: Any, case: Case, **extra: Any) -> Any:
+    """Return a constant as it is; call a function with those entries of the case that it names."""
+    if not callable(field) or isinstance(field, sympy.Basic):
+        return field
+    entries = {**case, **extra}
+    arguments = {name: _frozen(entries[name]) for name in _parameters(field) if name in entries}
+    if "phi" in arguments:
+        arguments["phi"] = _remembered(nk.Activation, 0, arguments["phi"])
+    return _remembered(field, mpmath.mp.prec, **arguments)
+
+
+@lru_cache(maxsize=20_000, typed=True)
+def _remembered(function: Callable[..., Any], _bits: int, /, *positional: Any, **named: Any) -> Any:
+    # Variants and repairs share most of their work with the claim as printed.
+    return function(*positional, **named)
+
+
+@lru_cache(maxsize=2_000)
+def _parameters(function: Callable[..., Any]) -> dict[str, bool]:
+    parameters = inspect.signature(function).parameters.values()
+    named = (p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+    return {p.name: p.default is p.empty for p in named}
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+def describe(case: Case) -> str:
+    """Write a case as ``k = 0, tau = 1``."""
+    return ", ".join(f"{name} = {show(value, 15)}" for name, value in case.items() if name != "digits")
+
+
+def show(value: Any, digits: int = 12) -> str:
+    """Write a value briefly, and the same way on every run."""
+    if isinstance(value, mpmath.mpf):
+        return mpmath.nstr(value, digits)
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    if isinstance(value, list | tuple):
+        return f"({', '.join(show(entry, digits) for entry in value)})"
+    if isinstance(value, set | frozenset):
+        return f"{{{', '.join(show(entry, digits) for entry in sorted(value, key=sympy.default_sort_key))}}}"
+    return value.__name__ if inspect.isroutine(value) else str(value)

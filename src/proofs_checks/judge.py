@@ -1,0 +1,134 @@
+"""From evidence to a verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import mpmath
+
+import symbolic_nk as nk
+from proofs_checks.cases import Case, Hypothesis, describe
+from proofs_checks.kinds.base import Evidence, Outcome
+from proofs_checks.results import Erratum, PartResult, Result, Trial, VariantResult, Verdict
+from proofs_checks.statement import NotCheckable, Part, Statement, Variant
+from symbolic_nk.numerics.precision import isolated
+
+GUARD_DIGITS = 10
+
+
+@dataclass(frozen=True)
+class Context:
+    """How a run is made. `settings` are the user's activation and network; without, the declared cases run."""
+
+    digits: int = 30
+    settings: Case | None = None
+
+    def cases(self, evidence: Evidence) -> list[Case]:
+        cases = evidence.cases() if callable(evidence.cases) else evidence.cases
+        if self.settings is None:
+            return list(cases)
+        own = [
+            {name: self.settings.get(name, v) for name, v in case.items()} for case in cases if "phi" in case
+        ]
+        return list({describe(case): case for case in own}.values())
+
+
+@dataclass(frozen=True)
+class _Findings:
+    """What one reading of a claim showed."""
+
+    trials: tuple[Trial, ...]
+    strength: str
+    unmet: tuple[str, ...]
+
+    def first(self, holds: bool | None) -> Trial | None:
+        return next((trial for trial in self.trials if trial.holds is holds), None)
+
+    @property
+    def doubt(self) -> str | None:
+        """Why it has not passed, counterexamples aside."""
+        if not self.trials:
+            return "no case meets the hypotheses" + (f": {'; '.join(self.unmet)}" if self.unmet else "")
+        return str(self.first(None)) if self.first(None) else None
+
+
+@isolated
+def judge(statement: Statement, context: Context) -> Result:
+    """Run a statement's evidence. With the user's settings, only parts that speak of an activation are run."""
+    shared = [hypothesis for hypothesis in statement.hypotheses if isinstance(hypothesis, Hypothesis)]
+    with mpmath.workdps(context.digits + GUARD_DIGITS):
+        parts = tuple(_judge_part(part, shared, context) for part in relevant_parts(statement, context))
+    hypotheses = tuple(map(str, statement.hypotheses))
+    return Result(
+        statement.id, statement.title, parts, hypotheses, tuple(statement.uses), tuple(statement.notes)
+    )
+
+
+def relevant_parts(statement: Statement, context: Context) -> list[Part]:
+    if context.settings is None:
+        return list(statement.parts)
+    return [p for p in statement.parts if isinstance(p.evidence, Evidence) and context.cases(p.evidence)]
+
+
+def _judge_part(part: Part, shared: list[Hypothesis], context: Context) -> PartResult:
+    if isinstance(part.evidence, NotCheckable):
+        return PartResult(part.name, part.claim, Verdict.NOT_CHECKABLE, "none", part.evidence.reason)
+    evidence = replace(part.evidence, where=[*shared, *part.evidence.where])
+    found = _try(evidence, context)
+    how = evidence.how or "The claim is evaluated on each case."
+    result = PartResult(part.name, part.claim, Verdict.CONFIRMED, found.strength, how, trials=found.trials)
+    if not found.trials and context.settings is not None:
+        return replace(result, verdict=Verdict.DOES_NOT_APPLY, evidence=f"needs: {'; '.join(found.unmet)}")
+    if counterexample := found.first(False):
+        result = replace(result, verdict=Verdict.REFUTED, counterexample=str(counterexample))
+        if part.repair is None:
+            return result
+        evidence = part.repair.applied_to(evidence)
+        found = _try(evidence, context)
+        if against_repair := found.first(False):
+            return replace(result, counterexample=f"{counterexample}. The repair fails too: {against_repair}")
+        erratum = Erratum(part.repair.kind, part.repair.main_theorem, part.repair.transcription)
+        result = replace(result, verdict=Verdict.CORRECTED, correction=part.repair.says, erratum=erratum)
+        if not found.trials and context.settings is not None:
+            return result  # The repair is a hypothesis that leaves this activation out.
+        result = replace(result, strength=found.strength, trials=found.trials)
+    if found.doubt:
+        return replace(result, verdict=Verdict.UNDECIDED, evidence=found.doubt, correction=None, erratum=None)
+    # Variants show that the declared cases are sharp. One activation alone need not tell them apart.
+    variants = part.variants if context.settings is None else ()
+    return replace(result, variants=tuple(_refute(variant, evidence, context) for variant in variants))
+
+
+def _refute(variant: Variant, evidence: Evidence, context: Context) -> VariantResult:
+    found = _try(variant.applied_to(evidence), context, until_refuted=True)
+    counterexample = found.first(False)
+    figures = str(counterexample or found.doubt or "it passed every case")
+    return VariantResult(variant.says, counterexample is not None, figures)
+
+
+def _try(evidence: Evidence, context: Context, until_refuted: bool = False) -> _Findings:
+    trials, settled, unmet = [], [], {}
+    for case, outcome in _outcomes(evidence, context):
+        if isinstance(outcome, str):
+            unmet[outcome] = None
+            continue
+        trials.append(Trial(describe(case), outcome.holds, outcome.figures))
+        if outcome.holds is not None:
+            settled.append(outcome)
+        if until_refuted and outcome.holds is False:
+            break
+    return _Findings(tuple(trials), evidence.strength(settled) if settled else "none", tuple(unmet))
+
+
+def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outcome | str]]:
+    """Yield each case with its outcome, or with the hypothesis that it does not meet."""
+    for entries in context.cases(evidence):
+        case = {**entries, "digits": context.digits}
+        try:
+            unmet = next((h.says for h in evidence.where if not h.admits(case)), None)
+            yield case, unmet or evidence.examine(case)
+        except nk.UndefinedKernel as error:
+            yield case, Outcome(None, str(error)) if context.settings is None else "a kernel that exists"
+        except nk.Error as error:
+            yield case, Outcome(None, str(error))
+        except Exception as error:  # One broken check must not hide the verdicts on the others.
+            yield case, Outcome(None, f"crashed with {type(error).__name__}: {error}")

@@ -1,0 +1,99 @@
+"""Evidence from numbers: an identity to so many digits, and an inequality."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Rational
+from typing import Any
+
+import mpmath
+
+from proofs_checks.cases import Case, show, value_of
+from proofs_checks.kinds.base import Evidence, Outcome, counted, number, paired
+
+
+@dataclass(frozen=True, kw_only=True)
+class Numerical(Evidence):
+    """`computed` equals `claimed` to the digits of the run. The sides are numbers or sequences of them.
+
+    Parameters
+    ----------
+    scale
+        The error is relative to the larger of the sides and this. Give it where a value may be 0.
+    digits
+        Compare only so many, where a side cannot give more.
+
+    Examples
+    --------
+    >>> Numerical(computed=mpmath.pi, claimed=mpmath.mpf(22) / 7).examine({"digits": 10}).figures
+    'computed 3.14159265359, claimed 3.14285714286'
+    """
+
+    computed: Any
+    claimed: Any
+    scale: Any = 0
+    digits: Any = None
+
+    def examine(self, case: Case) -> Outcome:
+        digits = min(case["digits"], value_of(self.digits, case) or case["digits"])
+        scale = abs(number(value_of(self.scale, case)))
+        rows = []
+        for label, *sides in paired(value_of(self.computed, case), value_of(self.claimed, case)):
+            left, right = map(number, sides)
+            if not (mpmath.isfinite(left) and mpmath.isfinite(right)):
+                return Outcome(None, f"{label}computed {left}, claimed {right}", digits)
+            error = abs(left - right) / max(abs(left), abs(right), scale) if left != right else mpmath.mpf(0)
+            shown = max(12, 3 - int(mpmath.log10(error))) if error else 12
+            figures = f"{label}computed {show(left, shown)}, claimed {show(right, shown)}"
+            # Ten to the 1 − digits is what the library promises for that many digits.
+            if error > mpmath.mpf(10) ** (1 - digits):
+                return Outcome(False, figures, digits)
+            rows.append((error, f"{label}{show(left)}, error {show(error, 2)}"))
+        return Outcome(True, max(rows)[1], digits)
+
+    def strength(self, outcomes: Sequence[Outcome]) -> str:
+        digits = min(outcome.quality for outcome in outcomes)
+        return f"numerical, {digits} digits, {counted(len(outcomes), 'case')}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inequality(Evidence):
+    """`smaller` ≤ `larger`, or < if `strict`. The sides are numbers or sequences of them.
+
+    Fractions are compared exactly. Other numbers count as equal when they agree to the digits of the run,
+    relative to the larger of the sides and `scale`.
+
+    Examples
+    --------
+    >>> Inequality(smaller=[0, 1], larger=1, strict=True).examine({"digits": 30}).figures
+    'entry 1: 1 < 1 is false'
+    """
+
+    smaller: Any
+    larger: Any
+    strict: Any = False
+    scale: Any = 0
+
+    def examine(self, case: Case) -> Outcome:
+        strict, scale = value_of(self.strict, case), abs(number(value_of(self.scale, case)))
+        pairs = paired(value_of(self.smaller, case), value_of(self.larger, case))
+        exact = all(isinstance(side, Rational) for _, *sides in pairs for side in sides)
+        digits = None if exact else case["digits"]
+        rows = []
+        for label, *sides in pairs:
+            left, right = sides if exact else map(number, sides)
+            figures = f"{label}{show(left)} {'<' if strict else '≤'} {show(right)}"
+            gap, noise = right - left, 0
+            if not exact and mpmath.isnan(gap):
+                return Outcome(None, figures, digits)
+            if not exact and mpmath.isfinite(gap):
+                noise = max(abs(left), abs(right), scale) * mpmath.mpf(10) ** (1 - case["digits"])
+            if gap <= noise if strict else gap < -noise:
+                return Outcome(False, f"{figures} is false", digits)
+            rows.append((gap, figures))
+        return Outcome(True, min(rows)[1], digits)
+
+    def strength(self, outcomes: Sequence[Outcome]) -> str:
+        digits = [outcome.quality for outcome in outcomes if outcome.quality]
+        if not digits:
+            return f"exact on {counted(len(outcomes), 'instance')}"
+        return f"numerical, {min(digits)} digits, {counted(len(outcomes), 'case')}"

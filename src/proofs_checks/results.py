@@ -1,0 +1,186 @@
+"""What a run found: verdicts with their strength, evidence, counterexamples and corrections."""
+
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from html import escape
+from typing import Any
+
+
+class Verdict(StrEnum):
+    """A verdict. They are listed from the mildest to the worst, and an item takes the worst of its parts.
+
+    Examples
+    --------
+    >>> Verdict.CONFIRMED == "confirmed"
+    True
+    """
+
+    DOES_NOT_APPLY = "does not apply"
+    NOT_CHECKABLE = "not checkable"
+    CONFIRMED = "confirmed"
+    CORRECTED = "corrected"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One case, and what it showed."""
+
+    case: str
+    holds: bool | None
+    figures: str
+
+    def __str__(self) -> str:
+        return f"{self.case}: {self.figures}" if self.case else self.figures
+
+
+@dataclass(frozen=True)
+class Erratum:
+    """The nature of a slip that was corrected."""
+
+    kind: str
+    main_theorem: str
+    may_be_transcription: bool
+
+
+@dataclass(frozen=True)
+class VariantResult:
+    """A wrong variant, with the counterexample that refuted it or the reason why it survived."""
+
+    says: str
+    refuted: bool
+    figures: str
+
+
+@dataclass(frozen=True, repr=False)
+class PartResult:
+    """The verdict on one claim. `trials` are those of the repair where there is a `correction`."""
+
+    name: str
+    claim: str
+    verdict: Verdict
+    strength: str
+    evidence: str
+    counterexample: str | None = None
+    correction: str | None = None
+    erratum: Erratum | None = None
+    trials: tuple[Trial, ...] = ()
+    variants: tuple[VariantResult, ...] = ()
+
+    @property
+    def problems(self) -> list[str]:
+        """What keeps this check from being trusted."""
+        survivors = [
+            f"the wrong variant “{v.says}” survived: {v.figures}" for v in self.variants if not v.refuted
+        ]
+        return [f"undecided: {self.evidence}"] * (self.verdict == Verdict.UNDECIDED) + survivors
+
+    def __repr__(self) -> str:
+        return f"<{self.name or 'claim'}: {self.verdict}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """The verdict on one statement, part by part."""
+
+    id: str
+    title: str
+    parts: tuple[PartResult, ...]
+    hypotheses: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst verdict of the parts."""
+        return max((part.verdict for part in self.parts), key=list(Verdict).index)
+
+    @property
+    def ok(self) -> bool:
+        """Whether every part was settled and every wrong variant refuted. A refuted claim is settled."""
+        return not any(part.problems for part in self.parts)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return what ``--json`` prints."""
+        parts = [
+            {key: value for key, value in asdict(part).items() if value is not None} for part in self.parts
+        ]
+        return {"id": self.id, "verdict": self.verdict, **asdict(self), "parts": parts}
+
+    def __repr__(self) -> str:
+        return f"<{self.id}: {self.verdict}>"
+
+    def __str__(self) -> str:
+        lines = [f"{self.id}: {self.verdict}"]
+        for part in self.parts:
+            lines.append(f"  {part.name + ': ' if part.name else ''}{part.claim}")
+            lines.append(f"    {part.verdict}: {part.strength}")
+            lines += [f"    {line}" for line in findings(part)]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        rows = [[p.name, p.claim, p.verdict, p.strength, "\n".join(findings(p))] for p in self.parts]
+        caption = f"{self.id}, {self.title}: {self.verdict}"
+        return _html_table(caption, ["part", "claim", "verdict", "strength", "findings"], rows)
+
+
+class Results(tuple[Result, ...]):
+    """The results of a run, in order. Index it by position or by id."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: Any) -> Any:
+        return (
+            {result.id: result for result in self}[key] if isinstance(key, str) else super().__getitem__(key)
+        )
+
+    @property
+    def ok(self) -> bool:
+        """Whether every result is."""
+        return all(result.ok for result in self)
+
+    @property
+    def summary(self) -> str:
+        """How many items have each verdict."""
+        verdicts = [result.verdict for result in self]
+        return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in Verdict if verdict in verdicts)
+
+    def __repr__(self) -> str:
+        return f"<Results: {self.summary}>"
+
+    def __str__(self) -> str:
+        return "\n".join(f"{result.id:<24}{result.verdict}" for result in self)
+
+    def _repr_html_(self) -> str:
+        rows = [[result.id, result.title, result.verdict, "\n".join(remarks(result))] for result in self]
+        return _html_table(self.summary, ["item", "subject", "verdict", "remarks"], rows)
+
+
+def findings(part: PartResult) -> list[str]:
+    """Return what a reader must know of a part, beside its verdict."""
+    if part.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE):
+        return [part.evidence]
+    labelled = {"counterexample": part.counterexample, "correction": part.correction}
+    return [f"{label}: {text}" for label, text in labelled.items() if text] + part.problems
+
+
+def remarks(result: Result) -> list[str]:
+    """Return the findings of the parts that decide an item's verdict, and any problems."""
+    if result.verdict == Verdict.DOES_NOT_APPLY:
+        return list(dict.fromkeys(part.evidence for part in result.parts))
+    decisive = [part for part in result.parts if part.verdict == result.verdict or part.problems]
+    return [f"{part.name} {line}".strip() for part in decisive for line in findings(part)]
+
+
+def _html_table(caption: str, headings: list[str], rows: list[list[str]]) -> str:
+    def row(tag: str, cells: list[str]) -> str:
+        style = 'style="text-align: left; white-space: pre-line"'
+        return f"<tr>{''.join(f'<{tag} {style}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    body = row("th", headings) + "".join(row("td", cells) for cells in rows)
+    # The classes keep MathJax from reading a user's text as LaTeX.
+    return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(caption)}</caption>{body}</table>'

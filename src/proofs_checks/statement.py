@@ -1,0 +1,149 @@
+"""A statement as data: its hypotheses, its claims as printed, their evidence and what it uses."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import symbolic_nk as nk
+from proofs_checks.cases import Hypothesis
+from proofs_checks.kinds.base import Evidence
+
+MISPRINT = "misprint"
+ERROR = "mathematical error"
+
+
+class Variant:
+    """Another reading of a claim. A wrong one must be refuted by the claim's own evidence.
+
+    Parameters
+    ----------
+    says : str
+        What is changed.
+    drop, assume : sequence of Hypothesis
+        Hypotheses to leave out, and to add.
+    **changes
+        New values for fields of the evidence, such as ``claimed`` or ``cases``.
+
+    Examples
+    --------
+    >>> Variant("twice the constant", claimed=lambda k: 2 * k)
+    Variant('twice the constant')
+    """
+
+    def __init__(
+        self, says: str, *, drop: Sequence[Hypothesis] = (), assume: Sequence[Hypothesis] = (), **changes: Any
+    ) -> None:
+        self.says, self.drop, self.assume, self.changes = says, drop, assume, changes
+
+    def applied_to(self, evidence: Evidence) -> Evidence:
+        kept = [hypothesis for hypothesis in evidence.where if hypothesis not in self.drop]
+        return replace(evidence, **{"where": [*kept, *self.assume], **self.changes})
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.says!r})"
+
+
+class Repair(Variant):
+    """The reading that should pass where the printed one fails. It counts only if that does fail.
+
+    Parameters
+    ----------
+    says : str
+        The corrected claim.
+    kind : {MISPRINT, ERROR}
+        A slip of the pen, or a claim that is false as it was meant.
+    main_theorem : str
+        Whether Theorem 9 survives, and why, in a sentence.
+    transcription : bool
+        Whether the slip may be the transcription's and not the authors'.
+    **changes
+        As for `Variant`.
+
+    Examples
+    --------
+    >>> Repair("the sum ends at m − 1", kind=MISPRINT, main_theorem="Unaffected.", claimed=0)
+    Repair('the sum ends at m − 1')
+    """
+
+    def __init__(
+        self,
+        says: str,
+        *,
+        kind: str = ERROR,
+        main_theorem: str = "",
+        transcription: bool = False,
+        **changes: Any,
+    ) -> None:
+        super().__init__(says, **changes)
+        self.kind, self.main_theorem, self.transcription = kind, main_theorem, transcription
+
+
+@dataclass(frozen=True)
+class NotCheckable:
+    """Stands in place of evidence where there is nothing to compute.
+
+    Examples
+    --------
+    >>> NotCheckable("It is pure notation.").reason
+    'It is pure notation.'
+    """
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """One claim, as printed, with its evidence.
+
+    Where the claim fails and its `repair` passes, the wrong `variants` are changes to the repair.
+
+    Examples
+    --------
+    >>> from proofs_checks import Exact
+    >>> Part("(a)", "1 + 1 = 2", Exact(computed=1 + 1, claimed=2), variants=[Variant("3", claimed=3)]).name
+    '(a)'
+    """
+
+    name: str
+    claim: str
+    evidence: Evidence | NotCheckable
+    _: KW_ONLY
+    variants: Sequence[Variant] = ()
+    repair: Repair | None = None
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A numbered item of the paper, or a claim of one's own.
+
+    Parameters
+    ----------
+    id, title : str
+    parts : sequence of Part
+    hypotheses : sequence of Hypothesis or str
+        They hold for every part. Plain text is for what all cases meet by construction.
+    uses : sequence of str
+        The ids that its statement or proof rests on.
+    notes : sequence of str
+        What a reader should know and no verdict shows.
+
+    Examples
+    --------
+    >>> Statement("axiom", "Choice", [Part("", "Products are not empty.", NotCheckable("An axiom."))])
+    Statement('axiom')
+    """
+
+    id: str
+    title: str
+    parts: Sequence[Part]
+    _: KW_ONLY
+    hypotheses: Sequence[Hypothesis | str] = ()
+    uses: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not self.parts:
+            raise nk.InvalidInput(f"The statement {self.id} claims nothing. Give it at least one Part.")
+
+    def __repr__(self) -> str:
+        return f"Statement({self.id!r})"
