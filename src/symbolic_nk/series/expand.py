@@ -53,7 +53,7 @@ def apply_function(function: Callable[[sympy.Expr], sympy.Expr], value: Series) 
 
 
 def expand(expr: sympy.Expr, variable: sympy.Symbol, value: Series, order: Order) -> Series:
-    """Return `expr` to `order`, with an exact series as `variable`. Where terms cancel, it works with more."""
+    """Return `expr` to `order`, with an exact series as `variable`. It adds terms where some cancel."""
     cut = max(order, Fraction(1))
     for _ in range(_ATTEMPTS):
         try:
@@ -100,11 +100,7 @@ class _Expander:
 
     def _function(self, function: Any, argument: Series) -> Series:
         if argument._valuation < 0 and (argument := argument.stripped())._valuation < 0 and argument.terms:
-            if function is sympy.exp and sign_near_zero(argument) < 0 and self.cut < math.inf:
-                return Series({}, self.cut)
-            raise Undecided(
-                f"{function} has an unbounded argument here, and no expansion in powers is known."
-            )
+            raise Undecided(f"{function} has an unbounded argument here, so it has no expansion in powers.")
         if argument._order <= 0:
             raise NoKnownTerm(f"The argument of {function} has no known limit. Expand it further.")
         centre = argument.coefficient(0)

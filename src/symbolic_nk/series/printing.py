@@ -15,7 +15,7 @@ _SHOWN_DIGITS = 12
 
 
 def as_text(expr: sympy.Expr, factor: bool = False) -> str:
-    """Return `expr` as text; as a `factor`, a sum has brackets. A very long one is cut to its first digits."""
+    """Return `expr` as text; as a `factor`, a sum has brackets. A very long one shows as digits."""
     if not is_short(expr):
         return _abridged(expr, "…", "e{}", "(a long formula)")
     return f"({expr})" if factor and expr.is_Add else str(expr)
@@ -49,7 +49,7 @@ def _written(
     terms: Coefficients, order: sympy.Expr, write: Callable[..., str], times: str, error: str
 ) -> str:
     summands = [
-        write(c * eps**e) if is_short(c) else write(c) + (times + write(eps**e) if e else "")
+        write(c * eps**e) if c.is_Rational or not e else write(c, factor=True) + times + write(eps**e)
         for e, c in terms.items()
     ]
     return joined(summands + ([] if order is sympy.oo else [error.format(write(eps**order))]))

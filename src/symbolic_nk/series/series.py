@@ -11,7 +11,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.formula.numbers import exact
+from symbolic_nk.formula.numbers import NOT_FINITE, exact
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.series import sparse
 from symbolic_nk.series.coefficients import nodes, sign, vanishes
@@ -20,7 +20,7 @@ from symbolic_nk.series.sparse import NoKnownTerm, Order, Terms, rational
 from symbolic_nk.symbols import eps
 
 _ZERO = Fraction(0)
-_NO_NUMBERS = {S.NaN, S.Infinity, S.NegativeInfinity, S.ComplexInfinity}
+_NO_NUMBERS = frozenset(NOT_FINITE)
 _ONE: Terms = {_ZERO: S.One}
 
 
@@ -68,7 +68,7 @@ class Series:
         """Expand an expression or a formula in ``eps``, with every term below `order`.
 
         >>> Series.of("acos(1 - eps)", 2)
-        sqrt(2)*sqrt(eps) + sqrt(2)*eps**(3/2)/12 + O(eps**2)
+        sqrt(2)*sqrt(eps) + sqrt(2)/12*eps**(3/2) + O(eps**2)
         """
         from symbolic_nk.series.expand import expand_formula
 
@@ -94,7 +94,7 @@ class Series:
         return self._items[0][0] if self._items else self._order
 
     def coefficient(self, exponent: Any) -> sympy.Expr:
-        """Return the coefficient of ``eps**exponent``: 0 for an absent term, an error at or past the order."""
+        """Return the coefficient of ``eps**exponent``: 0 for an absent term, an error from the order on."""
         wanted = as_exponent(exponent)
         if wanted >= self._order:
             raise InvalidInput(

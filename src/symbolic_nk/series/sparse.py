@@ -1,4 +1,4 @@
-"""Truncated arithmetic on sparse sums of powers: dictionaries from exponent to coefficient, in rising order."""
+"""Truncated arithmetic on sparse sums of powers: dictionaries from rising exponents to coefficients."""
 
 import heapq
 from collections import defaultdict

@@ -86,12 +86,12 @@ class Derivation:
 
 
 _COMMANDS = {
-    "−": "-", "·": r"\cdot", "±": r"\pm", "∓": r"\mp", "≅": r"\cong", "≈": r"\approx", "≤": r"\le", "≥": r"\ge",
-    "≠": r"\ne", "∞": r"\infty", "∩": r"\cap", "⊕": r"\oplus", "⊂": r"\subset", "∈": r"\in", "→": r"\to",
+    "−": "-", "·": r"\cdot", "±": r"\pm", "∓": r"\mp", "≅": r"\cong", "≈": r"\approx", "≤": r"\le",
+    "≥": r"\ge", "≠": r"\ne", "∞": r"\infty", "∩": r"\cap", "⊕": r"\oplus", "⊂": r"\subset", "∈": r"\in",
     "↦": r"\mapsto", "↘": r"\searrow", "√": r"\surd", "′": "{}'", "…": r"\ldots", "²": "{}^2", "³": "{}^3",
     "¹": "{}^1", "₊": "{}_+", "₋": "{}_-", "×": r"\times", "∘": r"\circ", "§": r"\S", "–": r"\text{--}",
     "φ": r"\varphi", "ε": r"\varepsilon", "λ": r"\lambda", "Λ": r"\Lambda", "ο": "o", "ς": r"\varsigma",
-    "~": r"\sim", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "^": r"{}^\wedge",
+    "→": r"\to", "~": r"\sim", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "^": r"{}^\wedge",
 }  # fmt: skip
 _SCRIPT = re.compile(r"([_^])(?:\(([\w+−/ -]+)\)|([A-Za-z0-9]+))", re.ASCII)
 

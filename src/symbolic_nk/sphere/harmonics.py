@@ -18,7 +18,7 @@ def dimension(d: Any) -> sympy.Expr:
 
 
 def multiplicity(l: Any, d: Any) -> Any:
-    r"""Return :math:`N_{l,d}`, the number of spherical harmonics of degree `l` on :math:`S^d \subset R^{d+1}`.
+    r"""Return :math:`N_{l,d}`, the number of spherical harmonics of degree `l` on :math:`S^d`.
 
     It is an int for whole numbers, and a sympy expression if `l` or `d` is a symbol.
 

@@ -73,7 +73,7 @@ class Kernel(ABC):
         """Return the steps of `explain` up to the singular terms at ±1. The law and the RKHS follow them."""
 
     def _singular_term(self, parity: int) -> SingularTerm:
-        """Return the first fractional power of κ(1 − eps) + (−1)^parity·κ(−1 + eps), for a singular parity."""
+        """Return the first fractional power of κ(1 − eps) + (−1)^parity·κ(−1 + eps), which is singular."""
         for order in _SEARCHED_ORDERS:
             if terms := self._fractional_part(parity, sympy.S(order)).stripped().terms:
                 return SingularTerm(*next(iter(terms.items())))
@@ -117,7 +117,7 @@ class Kernel(ABC):
 
     @isolated
     def expansion(self, at: int, order: Any) -> Series:
-        """Return κ(`at`·(1 − ``eps``)) as ``eps`` ↘ 0, for `at` = ±1: every term with an exponent below `order`."""
+        """Return κ(`at`·(1 − ``eps``)) near `at` = ±1: the terms with exponents below `order`."""
         end, bound = exact(at, "at"), exact(order, "order")
         if end not in (1, -1):
             raise InvalidInput(f"at must be 1 or -1, the ends of the interval, not {end}.")

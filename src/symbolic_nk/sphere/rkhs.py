@@ -80,7 +80,7 @@ class RKHS:
         """The smoothness of the paths of the centred Gaussian process, with what it rests on.
 
         A path's squared H^r norm is Σ N_{l,d} μ_l (l + 1)^(2r) times independent chi-squares of mean 1.
-        That is finite almost surely if its mean is, and otherwise almost never: so the rougher parity decides.
+        That is finite almost surely if its mean is, and otherwise almost never: the rougher parity decides.
         Theorem 14 says so only where the RKHS is a whole Sobolev space of an order above d.
         """
         orders = [
@@ -142,8 +142,16 @@ class _Style(NamedTuple):
 
 
 _TEXT = _Style(
-    False, "{0}", "P_{}", "H^{}", "a dense subspace of C^∞", "(S^{})", " ∩ F_{}", " without degree{} {}", "({}) ⊕ ({})"
-)  # fmt: skip
+    False,
+    "{0}",
+    "P_{}",
+    "H^{}",
+    "a dense subspace of C^∞",
+    "(S^{})",
+    " ∩ F_{}",
+    " without degree{} {}",
+    "({}) ⊕ ({})",
+)
 _LATEX = _Style(
     True,
     r"\{0\}",
