@@ -35,7 +35,7 @@ class Plane:
             (second, self._edges(second, second_breaks, q)),
         ]
         self.radius = max(edges[-1] for _, edges in self.factors)
-        self.symmetric = p == q and g in (f, f.reflected())
+        self.even_in_h, self.even_in_m = (p == q and g == same for same in (f, f.reflected()))
         self.series = cache(self._series)
 
         top = self.radius / mp.sqrt(2)
@@ -46,10 +46,10 @@ class Plane:
         def probe(h: mpf) -> mpf:
             return mp.fdot(self.series(h), powers)
 
-        self.near = refine(probe, (h for h in edges if h <= NEAR), digits - 1, interpolate=True)
+        self.near = refine(probe, (h for h in edges if h <= NEAR), digits, interpolate=True)
         # The constant stands for the near panels, so that a negligible far part is not refined.
         floor = max(abs(probe(h)) for h in self.rule.on(self.near)[0])
-        far = refine(lambda h: floor + probe(h) * mp.exp(-h * h), (h for h in edges if h >= NEAR), digits - 1)
+        far = refine(lambda h: floor + probe(h) * mp.exp(-h * h), (h for h in edges if h >= NEAR), digits)
         self.far = self.rule.on(far)
         self.barycentric = [
             (-1) ** j * mp.sqrt((1 - node**2) * weight)
@@ -74,18 +74,19 @@ class Plane:
         (f, f_edges), (g, g_edges) = self.factors
         top = mp.sqrt(self.radius**2 - 2 * h * h)
         cuts = [*(edge - h for edge in f_edges[1:-1]), *(edge + h for edge in g_edges[1:-1])]
-        squares, weighted, exponent = [], [], mpf(-0.75)
-        for m, weight in zip(
-            *self.rule.on(sorted({-top, top, *(m for m in cuts if abs(m) < top)})), strict=True
-        ):
+        bottom = 0 if self.even_in_m else -top
+        nodes, weights = self.rule.on(sorted({bottom, top, *(m for m in cuts if bottom < m < top)}))
+        squares, weighted, exponent = [mp.zero], [mp.zero], mpf(-0.75)
+        for m, weight in zip(nodes, weights, strict=True):
             if (value := f(m + h)) and (value := value * g(m - h)):
                 squares.append(m * m)
                 weighted.append(weight * value * mp.exp(exponent * squares[-1]))
-        return polynomial_sums(squares or [mp.zero], weighted or [mp.zero], [(1, 0)] * (self.terms - 1))
+        sums = polynomial_sums(squares, weighted, [(1, 0)] * (self.terms - 1))
+        return [2 * total for total in sums] if self.even_in_m else sums
 
     def _series(self, h: mpf) -> list[mpf]:
         right = self._moments(h)
-        return [a + b for a, b in zip(right, right if self.symmetric else self._moments(-h), strict=True)]
+        return [a + b for a, b in zip(right, right if self.even_in_h else self._moments(-h), strict=True)]
 
     def __call__(self, rho: mpf) -> mpf:
         """Return the mean at a correlation 0 ≤ ρ < 1."""

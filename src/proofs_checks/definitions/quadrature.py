@@ -10,6 +10,8 @@ import numpy as np
 import sympy
 from mpmath import mp, mpf
 
+from symbolic_nk.errors import PrecisionError
+
 DIGITS = 30
 GUARD_DIGITS = 12
 MAX_PANELS = 600
@@ -17,7 +19,7 @@ MAX_PANELS = 600
 Function = Callable[[mpf], mpf]
 
 
-class NotConverged(ArithmeticError):
+class NotConverged(PrecisionError):
     """The judge did not reach the digits asked for, so it gives no number."""
 
 
