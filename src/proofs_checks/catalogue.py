@@ -2,6 +2,9 @@
 
 import difflib
 import pkgutil
+import reprlib
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from importlib import import_module
 
@@ -19,30 +22,34 @@ PAPER_ORDER = """
     definition-E.1 definition-E.2 lemma-E.3 theorem-F.1 appendix-G
 """.split()  # noqa: SIM905
 
+SOURCE = "The text checked is a transcription of arXiv 2506.22429, so a slip may not be the authors'."
+GROUPS = {"paper": "The paper", "extensions": "Extensions", "library": "What the library says"}
 
-@lru_cache(maxsize=8)
-def declared(package: str) -> dict[str, Statement]:
-    """Return by id the statements of ``"paper"``, in its order, or of ``"extensions"`` or ``"library"``."""
-    root = import_module(f"proofs_checks.{package}")
-    modules = [
-        import_module(found.name) for found in pkgutil.walk_packages(root.__path__, f"{root.__name__}.")
-    ]
+
+@lru_cache(maxsize=len(GROUPS))
+def declared(group: str) -> dict[str, Statement]:
+    """Return a group's statements by id; the paper's come in its order."""
+    root = import_module(f"proofs_checks.{group}")
+    modules = [import_module(m.name) for m in pkgutil.walk_packages(root.__path__, f"{root.__name__}.")]
     found = {v.id: v for module in modules for v in vars(module).values() if isinstance(v, Statement)}
-    return (
-        dict(sorted(found.items(), key=lambda item: PAPER_ORDER.index(item[0])))
-        if package == "paper"
-        else found
-    )
+    return {id: found[id] for id in (sorted(found, key=PAPER_ORDER.index) if group == "paper" else found)}
 
 
-def find(id: str) -> Statement:
-    """Return the statement with this id, in any case, and with a space for the hyphen if one likes."""
-    known = {
-        key.lower(): value for p in ("paper", "extensions", "library") for key, value in declared(p).items()
-    }
-    key = str(id).strip().lower().replace(" ", "-")
-    if key not in known:
-        nearest = [known[near].id for near in difflib.get_close_matches(key, known)]
-        hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "Ids look like lemma-C.7 or theorem-9."
-        raise nk.InvalidInput(f"No statement has the id {id!r}. {hint}")
-    return known[key]
+def group_of(id: str) -> str | None:
+    """Return the group that declares an id."""
+    return next((group for group in GROUPS if id in declared(group)), None)
+
+
+def select(names: Iterable[str]) -> list[Statement]:
+    """Return the statements named by ids, patterns such as ``lemma-C.*``, or groups. Case does not matter."""
+    everything = {id: statement for group in GROUPS for id, statement in declared(group).items()}
+    chosen: list[str] = []
+    for name in names:
+        key = str(name).strip().lower().replace(" ", "-")
+        ids = declared(key) if key in GROUPS else [id for id in everything if fnmatchcase(id.lower(), key)]
+        if not ids and key not in GROUPS:
+            nearest = difflib.get_close_matches(str(name), everything)
+            hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "Ids look like lemma-C.7."
+            raise nk.InvalidInput(f"No statement has the id {reprlib.repr(name)}. {hint}")
+        chosen += ids
+    return [everything[id] for id in dict.fromkeys(chosen)]

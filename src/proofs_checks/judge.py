@@ -17,7 +17,7 @@ GUARD_DIGITS = 10
 
 @dataclass(frozen=True)
 class Context:
-    """How a run is made. `settings` are the user's activation and network; without, the declared cases run."""
+    """How a run is made. `settings` hold the user's activation and network, if any."""
 
     digits: int = 30
     settings: Case | None = None
@@ -53,10 +53,11 @@ class _Findings:
 
 @isolated
 def judge(statement: Statement, context: Context) -> Result:
-    """Run a statement's evidence. With the user's settings, only parts that speak of an activation are run."""
+    """Run a statement's evidence. With the user's settings, run the parts that speak of an activation."""
     shared = [hypothesis for hypothesis in statement.hypotheses if isinstance(hypothesis, Hypothesis)]
     with mpmath.workdps(context.digits + GUARD_DIGITS):
         parts = tuple(_judge_part(part, shared, context) for part in relevant_parts(statement, context))
+    parts = parts or (PartResult("", "", Verdict.DOES_NOT_APPLY, "none", "it speaks of no activation"),)
     hypotheses = tuple(map(str, statement.hypotheses))
     return Result(
         statement.id, statement.title, parts, hypotheses, tuple(statement.uses), tuple(statement.notes)

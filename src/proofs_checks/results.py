@@ -1,5 +1,6 @@
 """What a run found: verdicts with their strength, evidence, counterexamples and corrections."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from html import escape
@@ -45,6 +46,12 @@ class Erratum:
     kind: str
     main_theorem: str
     may_be_transcription: bool
+
+    def __str__(self) -> str:
+        source = ", which may be the transcription's" if self.may_be_transcription else ""
+        return f"A {self.kind}{source}." + (
+            f" Main theorem: {self.main_theorem}" if self.main_theorem else ""
+        )
 
 
 @dataclass(frozen=True)
@@ -118,7 +125,7 @@ class Result:
         lines = [f"{self.id}: {self.verdict}"]
         for part in self.parts:
             lines.append(f"  {part.name + ': ' if part.name else ''}{part.claim}")
-            lines.append(f"    {part.verdict}: {part.strength}")
+            lines.append(f"    {part.verdict}" + (f": {part.strength}" if part.trials else ""))
             lines += [f"    {line}" for line in findings(part)]
         return "\n".join(lines)
 
@@ -168,12 +175,25 @@ def findings(part: PartResult) -> list[str]:
     return [f"{label}: {text}" for label, text in labelled.items() if text] + part.problems
 
 
+def strengths(result: Result) -> str:
+    """Count an item's parts by the kind of their strength."""
+    words = {"exact identity": "exact identity", "exact on": "exact instances", "numerical": "numerical"}
+    kinds = Counter(
+        next((word for start, word in words.items() if part.strength.startswith(start)), str(part.verdict))
+        for part in result.parts
+    )
+    return ", ".join(kind if count == 1 else f"{kind} ×{count}" for kind, count in kinds.items())
+
+
 def remarks(result: Result) -> list[str]:
-    """Return the findings of the parts that decide an item's verdict, and any problems."""
-    if result.verdict == Verdict.DOES_NOT_APPLY:
+    """Return a few lines on an item: the strengths of its parts, then what was corrected or went wrong."""
+    if result.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE):
         return list(dict.fromkeys(part.evidence for part in result.parts))
-    decisive = [part for part in result.parts if part.verdict == result.verdict or part.problems]
-    return [f"{part.name} {line}".strip() for part in decisive for line in findings(part)]
+    lines = [strengths(result)]
+    for part in result.parts:
+        found = [part.correction or part.counterexample, *part.problems]
+        lines += [f"{part.name or 'claim'}: {line}" for line in found if line]
+    return lines
 
 
 def _html_table(caption: str, headings: list[str], rows: list[list[str]]) -> str:

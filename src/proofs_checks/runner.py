@@ -1,28 +1,149 @@
 """The entry points: check one statement, the whole paper, or an activation."""
 
+import multiprocessing
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from typing import Any
 
 import symbolic_nk as nk
-from proofs_checks.catalogue import declared, find
+from proofs_checks.catalogue import select
 from proofs_checks.judge import Context, judge, relevant_parts
 from proofs_checks.results import Result, Results
 from proofs_checks.statement import Statement
+from symbolic_nk import limits
+from symbolic_nk.formula.numbers import exact
+from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.numerics.progress import advance
+
+FEWEST_DIGITS, MOST_DIGITS = 15, 200
+MOST_JOBS = 64
+LABEL = "statements"
 
 
 def check(id: str | Statement, digits: int = 30) -> Result:
-    """Return the verdict on one statement."""
-    return judge(id if isinstance(id, Statement) else find(id), Context(digits))
+    """Return the verdict on one item of the paper, or on a statement of one's own.
+
+    Parameters
+    ----------
+    id : str or Statement
+        An id such as ``"lemma-C.7"``.
+    digits : int, default 30
+        The digits to which numerical identities are compared, from 15 to 200.
+
+    Examples
+    --------
+    >>> result = check("definition-E.2")
+    >>> result
+    <definition-E.2: corrected>
+    >>> result.parts[1].correction
+    'softplus(x) = log(1 + e^x).'
+    """
+    statements = [id] if isinstance(id, Statement) else select([id])
+    if len(statements) != 1:
+        raise nk.InvalidInput(f"{id!r} names {len(statements)} statements. Use check_all for several.")
+    return judge(statements[0], _context(digits))
 
 
-def check_all(digits: int = 30) -> Results:
-    """Return the verdicts on the paper."""
-    return Results(check(statement, digits) for statement in declared("paper").values())
+def check_all(ids: str | Iterable[str] = (), digits: int = 30, jobs: int = 1) -> Results:
+    """Return the verdicts on the paper's 64 items, in its order, and then those on the extensions.
+
+    Parameters
+    ----------
+    ids : str or iterable of str
+        Check only these: ids, patterns such as ``"lemma-C.*"``, or ``"paper"`` or ``"extensions"``.
+    digits : int, default 30
+    jobs : int, default 1
+        The number of processes. With more than one, a script needs ``if __name__ == "__main__":``.
+
+    Examples
+    --------
+    >>> check_all(["definition-E.2", "theorem-F.1"])
+    <Results: 1 not checkable, 1 corrected>
+    """
+    return _run(select(_listed(ids) or ["paper", "extensions"]), _context(digits), jobs)
 
 
-def verify(phi: Any, d: int = 2, depth: int = 2, *, ids: Any = (), **sigmas: Any) -> Results:
-    """Run the statements that speak of an activation on this one."""
-    nk.Activation(phi)
-    settings = {"phi": phi, "d": d, "depth": depth, "sigma_w": 1, "sigma_b": 1, "sigma_i": 1, **sigmas}
-    context = Context(30, settings)
-    statements = [find(id) for id in ids] or [*declared("paper").values(), *declared("extensions").values()]
-    return Results(judge(s, context) for s in statements if relevant_parts(s, context))
+def verify(
+    phi: Any,
+    d: int = 2,
+    depth: int = 2,
+    sigma_w: Any = 1,
+    sigma_b: Any = 1,
+    sigma_i: Any = 1,
+    skip: Any = 0,
+    normalize: bool = False,
+    *,
+    ids: str | Iterable[str] = (),
+    digits: int = 30,
+    jobs: int = 1,
+) -> Results:
+    """Confirm in mpmath what the library says of an activation, and run on it each statement about one.
+
+    A statement whose hypotheses it does not meet has the verdict ``"does not apply"``.
+
+    Parameters
+    ----------
+    phi : activation
+        In any form that `symbolic_nk.Activation` takes, with a value for each parameter.
+    d, depth, sigma_w, sigma_b, sigma_i, skip, normalize
+        As for `symbolic_nk.analyze`. The paper's own statements ignore `skip` and `normalize`.
+    ids, digits, jobs
+        As for `check_all`. The group ``"library"`` holds the checks of what the library says.
+
+    Examples
+    --------
+    >>> print(verify("hardtanh", ids=["library-jumps", "assumption-4"]))
+    library-jumps           confirmed
+    assumption-4            does not apply
+    """
+    activation = nk.Activation(phi)
+    activation.require_numeric()
+    network = {"sigma_w": sigma_w, "sigma_b": sigma_b, "sigma_i": sigma_i}
+    if skip not in (0, "0"):
+        network["skip"] = skip
+    if normalize is not False:
+        network["normalize"] = normalize
+    nk.NNGP(activation, depth, **network)(1)  # It refuses a network that has no numbers.
+    settings = {
+        "phi": phi if isinstance(phi, str) else activation,
+        "d": whole_number(d, "d", 1, limits.DIMENSION),
+        "depth": whole_number(depth, "depth", 2, limits.DEPTH),
+        **{name: value if name == "normalize" else exact(value, name) for name, value in network.items()},
+    }
+    context, ids = _context(digits, settings), _listed(ids)
+    chosen = select(ids or ["library", "paper", "extensions"])
+    return _run(
+        [statement for statement in chosen if ids or relevant_parts(statement, context)], context, jobs
+    )
+
+
+def _listed(ids: str | Iterable[str]) -> list[str]:
+    return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+
+
+def _context(digits: int, settings: dict[str, Any] | None = None) -> Context:
+    return Context(whole_number(digits, "digits", FEWEST_DIGITS, MOST_DIGITS), settings)
+
+
+def _run(statements: Sequence[Statement], context: Context, jobs: int) -> Results:
+    ids, results = [statement.id for statement in statements], {}
+    jobs = min(whole_number(jobs, "jobs", 1, MOST_JOBS), len(ids))
+    advance(LABEL, 0, len(ids))
+    for result in _in_parallel(ids, context, jobs) if jobs > 1 else (judge(s, context) for s in statements):
+        results[result.id] = result
+        advance(LABEL, len(results), len(ids))
+    return Results(results[id] for id in ids)
+
+
+def _in_parallel(ids: Sequence[str], context: Context, jobs: int) -> Iterator[Result]:
+    pool = ProcessPoolExecutor(jobs, mp_context=multiprocessing.get_context("spawn"))
+    try:
+        for future in as_completed([pool.submit(_judge_by_id, id, context) for id in ids]):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _judge_by_id(id: str, context: Context) -> Result:
+    # Declarations hold lambdas, which do not pickle, so each process finds them for itself.
+    return judge(select([id])[0], context)

@@ -1,7 +1,7 @@
 """A statement as data: its hypotheses, its claims as printed, their evidence and what it uses."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
 import symbolic_nk as nk
@@ -110,6 +110,14 @@ class Part:
     _: KW_ONLY
     variants: Sequence[Variant] = ()
     repair: Repair | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.evidence, Evidence | NotCheckable):
+            raise nk.InvalidInput("A Part takes a name, a claim and then evidence, such as Exact(...).")
+        known = [field.name for field in fields(self.evidence)]
+        for variant in filter(None, [self.repair, *self.variants]):
+            if unknown := [name for name in variant.changes if name not in known]:
+                raise nk.InvalidInput(f"{variant} sets {unknown[0]}. The evidence has: {', '.join(known)}.")
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,8 @@ class Growth(_Asymptotic):
 
     Examples
     --------
-    >>> Growth(computed=lambda at: [n * n + n for n in at], claimed=3, at=[50, 100, 200, 400]).examine({}).holds
+    >>> pronic = lambda at: [n * n + n for n in at]
+    >>> Growth(computed=pronic, claimed=3, at=[50, 100, 200, 400]).examine({}).holds
     False
     """
 
@@ -159,7 +160,7 @@ class Growth(_Asymptotic):
 
 
 def _keep_steepening(slopes: Numbers, sign: mpmath.mpf) -> bool | None:
-    """Tell slopes that run away from those of a power law, whose gains die out. Points should be geometric."""
+    """Tell slopes that run away from a power law's, whose gains die out. The points are geometric."""
     gains = [sign * (later - earlier) for earlier, later in pairwise(slopes)]
     if min(gains) > 0 and gains[-1] >= max(0.5, 0.9 * gains[0]):
         return True

@@ -1,6 +1,6 @@
 """Evidence without rounding: identities, predicates and membership of a class."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import sympy
 import symbolic_nk as nk
 from proofs_checks.cases import Case, describe, show, value_of
 from proofs_checks.kinds.base import Evidence, Outcome, counted
+from symbolic_nk.numerics.budget import budget
 
 _SAMPLES = [sympy.Rational(value) for value in ("1/3", "-2/7", "3/5", "2", "-3", "5", "7/4", "4", "-2", "0")]
 _REWRITES = (
@@ -53,6 +54,8 @@ def compare(computed: Any, claimed: Any) -> Outcome:
     """Decide whether two exact values are equal. The quality is the set of their symbols' names."""
     if isinstance(computed, list | tuple) and isinstance(claimed, list | tuple):
         return _compare_sequences(computed, claimed)
+    if isinstance(computed, Mapping) and isinstance(claimed, Mapping) and computed.keys() == claimed.keys():
+        return _compare_sequences([computed[key] for key in claimed], list(claimed.values()))
     sides = computed, claimed
     if any(map(_is_rounded, sides)):
         raise nk.InvalidInput("Exact evidence was given a floating-point number. Use Numerical for it.")
@@ -63,14 +66,15 @@ def compare(computed: Any, claimed: Any) -> Outcome:
     symbols = sorted(computed.free_symbols | claimed.free_symbols, key=str)
     names = set(map(str, symbols))
     if computed == claimed:
-        return Outcome(True, f"both sides are {computed}", names)
+        return Outcome(True, f"both sides are {show(computed)}", names)
     for point in _sample_points(symbols):
         left, right = computed.subs(point), claimed.subs(point)
         if _differ(left, right):
             where = f"at {describe({str(s): value for s, value in point.items()})}: " if point else ""
             return Outcome(False, f"{where}computed {left}, claimed {right}", names)
-    if any(rewrite(computed - claimed) == 0 for rewrite in _REWRITES):
-        return Outcome(True, f"both sides are {claimed}", names)
+    with budget("comparing the two sides", calls=10_000_000):
+        if any(rewrite(computed - claimed) == 0 for rewrite in _REWRITES):
+            return Outcome(True, f"both sides are {show(claimed)}", names)
     return Outcome(None, f"neither shown equal nor different: {both}", names)
 
 
@@ -154,7 +158,8 @@ class Holds(Evidence):
 class Membership(Evidence):
     """`computed` lies in the class `claimed`, or outside it where `member` is false.
 
-    A class has a method ``excludes(element)`` that returns the reason, or None for a member.
+    A class has a method ``excludes(element)`` that returns the reason, or None for a member. If that
+    is not exact, the class says how it measures in an attribute ``measured``.
 
     Examples
     --------
@@ -171,7 +176,10 @@ class Membership(Evidence):
         space = value_of(self.claimed, case)
         reason = space.excludes(value_of(self.computed, case))
         figures = f"in {space}" if reason is None else f"not in {space}: {reason}"
-        return Outcome((reason is None) == value_of(self.member, case), figures)
+        holds = (reason is None) == value_of(self.member, case)
+        return Outcome(holds, figures, getattr(space, "measured", None))
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
+        if measured := next((outcome.quality for outcome in outcomes if outcome.quality), None):
+            return f"numerical, {measured}, {counted(len(outcomes), 'case')}"
         return f"exact on {counted(len(outcomes), 'instance')}"

@@ -1,5 +1,6 @@
 """Evidence from numbers: an identity to so many digits, and an inequality."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Rational
@@ -9,6 +10,15 @@ import mpmath
 
 from proofs_checks.cases import Case, show, value_of
 from proofs_checks.kinds.base import Evidence, Outcome, counted, number, paired
+
+FLOAT_DIGITS = 13
+
+
+def _digits_held(pairs: Sequence[tuple[str, Any, Any]], case: Case) -> int:
+    """Return the digits of the run, or fewer if a side is a rounded float, which must refute nothing."""
+    floats = [side for _, *sides in pairs for side in sides if isinstance(side, float)]
+    is_rounded = any(math.isfinite(side) and math.frexp(side)[0] * 2**20 % 1 for side in floats)
+    return min(case["digits"], FLOAT_DIGITS) if is_rounded else case["digits"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,15 +44,18 @@ class Numerical(Evidence):
     digits: Any = None
 
     def examine(self, case: Case) -> Outcome:
-        digits = min(case["digits"], value_of(self.digits, case) or case["digits"])
+        pairs = paired(value_of(self.computed, case), value_of(self.claimed, case))
+        digits = min(_digits_held(pairs, case), value_of(self.digits, case) or case["digits"])
         scale = abs(number(value_of(self.scale, case)))
         rows = []
-        for label, *sides in paired(value_of(self.computed, case), value_of(self.claimed, case)):
+        for label, *sides in pairs:
             left, right = map(number, sides)
             if not (mpmath.isfinite(left) and mpmath.isfinite(right)):
                 return Outcome(None, f"{label}computed {left}, claimed {right}", digits)
             error = abs(left - right) / max(abs(left), abs(right), scale) if left != right else mpmath.mpf(0)
             shown = max(12, 3 - int(mpmath.log10(error))) if error else 12
+            noise = max(abs(left), abs(right), scale) * mpmath.mpf(10) ** -digits
+            left, right = (side if abs(side) > noise else mpmath.mpf(0) for side in (left, right))
             figures = f"{label}computed {show(left, shown)}, claimed {show(right, shown)}"
             # Ten to the 1 − digits is what the library promises for that many digits.
             if error > mpmath.mpf(10) ** (1 - digits):
@@ -77,7 +90,7 @@ class Inequality(Evidence):
         strict, scale = value_of(self.strict, case), abs(number(value_of(self.scale, case)))
         pairs = paired(value_of(self.smaller, case), value_of(self.larger, case))
         exact = all(isinstance(side, Rational) for _, *sides in pairs for side in sides)
-        digits = None if exact else case["digits"]
+        digits = _digits_held(pairs, case)
         rows = []
         for label, *sides in pairs:
             left, right = sides if exact else map(number, sides)
@@ -86,11 +99,11 @@ class Inequality(Evidence):
             if not exact and mpmath.isnan(gap):
                 return Outcome(None, figures, digits)
             if not exact and mpmath.isfinite(gap):
-                noise = max(abs(left), abs(right), scale) * mpmath.mpf(10) ** (1 - case["digits"])
+                noise = max(abs(left), abs(right), scale) * mpmath.mpf(10) ** (1 - digits)
             if gap <= noise if strict else gap < -noise:
-                return Outcome(False, f"{figures} is false", digits)
+                return Outcome(False, f"{figures} is false", None if exact else digits)
             rows.append((gap, figures))
-        return Outcome(True, min(rows)[1], digits)
+        return Outcome(True, min(rows)[1], None if exact else digits)
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         digits = [outcome.quality for outcome in outcomes if outcome.quality]

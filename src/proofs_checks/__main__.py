@@ -1,0 +1,4 @@
+from proofs_checks.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""The command ``proofs-checks``, also ``python -m proofs_checks``."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import symbolic_nk as nk
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("ids", nargs=-1, metavar="[ID ...]")
+@click.option("--activation", metavar="FORMULA", help="Run the statements on this name or formula.")
+@click.option("--dim", "d", type=int, help="With --activation: the sphere's dimension.  [default: 2]")
+@click.option("--depth", type=int, help="With --activation: the number of layers.  [default: 2]")
+@click.option("--sigma-w", metavar="W", help="With --activation: the weights' scale.  [default: 1]")
+@click.option("--sigma-b", metavar="B", help="With --activation: the biases' scale.  [default: 1]")
+@click.option("--sigma-i", metavar="I", help="With --activation: the biases' initial scale.  [default: 1]")
+@click.option("--skip", metavar="C", help="With --activation: the weight of skip connections.  [default: 0]")
+@click.option("--normalize", is_flag=True, default=None, help="With --activation: RMSNorm in each layer.")
+@click.option("--digits", default=30, show_default=True, help="The digits to which numbers are compared.")
+@click.option("--jobs", type=int, help="The number of processes.  [default: the cores, up to 4]")
+@click.option("--json", "as_json", is_flag=True, help="Print a list with one object for each item.")
+@click.option(
+    "--page",
+    type=click.Path(exists=True, file_okay=False, writable=True, path_type=Path),
+    help="Also write verdicts.md and its diagram uses.svg into this directory.",
+)
+def main(
+    ids: tuple[str, ...],
+    activation: str | None,
+    digits: int,
+    jobs: int | None,
+    as_json: bool,
+    page: Path | None,
+    **network: Any,
+) -> None:
+    """Check the statements of arXiv 2506.22429, and say which are true as printed.
+
+    An ID is an item such as lemma-C.7, or a pattern such as 'lemma-C.*'; the claims, cases and figures are
+    then shown. It may also be a group: paper, extensions or library.
+
+    The exit status is 1 if a check crashed or is undecided or a wrong variant survived, and 2 for bad input.
+    """
+    network = {name: value for name, value in network.items() if value is not None}
+    if network and activation is None:
+        raise click.UsageError("The options of the network need --activation.")
+    if page and (ids or activation is not None):
+        raise click.UsageError("--page describes a full run, so it takes no ID and no --activation.")
+
+    from proofs_checks import runner, terminal
+    from proofs_checks.catalogue import GROUPS
+    from proofs_checks.page import write_page
+
+    run: dict[str, Any] = {"ids": ids, "digits": digits}
+    run["jobs"] = min(os.cpu_count() or 1, 4) if jobs is None else jobs
+    try:
+        with terminal.progress_bar(runner.LABEL):
+            results = (
+                runner.check_all(**run) if activation is None else runner.verify(activation, **network, **run)
+            )
+    except nk.Error as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    if page:
+        write_page(results, page)
+    if as_json:
+        click.echo(json.dumps([result.as_dict() for result in results], indent=2))
+    elif ids and not any(id.lower() in GROUPS for id in ids):
+        terminal.print_details(results)
+    else:
+        terminal.print_tables(results)
+    sys.exit(0 if results.ok else 1)

@@ -1,0 +1,91 @@
+"""What uses what, drawn as an SVG that needs no program and no script."""
+
+from graphlib import TopologicalSorter
+from html import escape
+from statistics import fmean
+
+from proofs_checks.results import Results, Verdict
+
+PER_ROW, COLUMN, ROW = 7, 124, 62
+BOX_WIDTH, BOX_HEIGHT = 108, 22
+_FILLS = {
+    Verdict.CONFIRMED: "#cdeccd",
+    Verdict.CORRECTED: "#ffe3a3",
+    Verdict.REFUTED: "#f7b6b6",
+    Verdict.UNDECIDED: "#e2c6f2",
+    Verdict.NOT_CHECKABLE: "#e4e4e4",
+}
+
+Uses = dict[str, list[str]]
+Point = tuple[float, float]
+
+
+def diagram(results: Results) -> str:
+    """Return the drawing: a box for each item, below those that it uses, and a legend."""
+    ids = [result.id for result in results]
+    uses = direct_uses({result.id: [id for id in result.uses if id in ids] for result in results})
+    rows = _rows(uses)
+    places = _places(rows, uses)
+    width, height = PER_ROW * COLUMN, (len(rows) + 1) * ROW
+    verdicts = [verdict for verdict in _FILLS if any(result.verdict == verdict for result in results)]
+    shapes = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
+        f'height="{height}" font-family="sans-serif" font-size="12" text-anchor="middle">',
+        f'<rect width="{width}" height="{height}" fill="white"/>',
+        *(_line(places[used], places[id]) for id in ids for used in uses[id]),
+        *(_box(places[result.id], result.id, result.verdict) for result in results),
+        *(_box(((i + 0.5) * COLUMN, height - ROW / 2), v, v) for i, v in enumerate(verdicts)),
+        "</svg>\n",
+    ]
+    return "\n".join(shapes)
+
+
+def direct_uses(uses: Uses) -> Uses:
+    """Leave out each use that a longer path implies. Items come after those that they use.
+
+    >>> direct_uses({"c": ["a", "b"], "b": ["a"], "a": []})
+    {'a': [], 'b': ['a'], 'c': ['b']}
+    """
+    reached: dict[str, set[str]] = {}
+    direct = {}
+    for id in TopologicalSorter(uses).static_order():
+        implied = set().union(*(reached[used] for used in uses[id]))
+        reached[id], direct[id] = implied | set(uses[id]), [used for used in uses[id] if used not in implied]
+    return direct
+
+
+def _rows(uses: Uses) -> list[list[str]]:
+    """Fill the rows from the bottom, so that each item lies just above the first that uses it."""
+    rows: list[list[str]] = [[] for _ in uses]
+    level: dict[str, int] = {}
+    for id in reversed(uses):
+        lowest = max((level[user] + 1 for user in level if id in uses[user]), default=0)
+        level[id] = next(row for row in range(lowest, len(rows)) if len(rows[row]) < PER_ROW)
+        rows[level[id]].append(id)
+    return [row for row in reversed(rows) if row]
+
+
+def _places(rows: list[list[str]], uses: Uses) -> dict[str, Point]:
+    """Sort each row by the mean position of its items' neighbours, a few times over, to untangle the lines."""
+    neighbours = {id: [id, *uses[id], *(user for user in uses if id in uses[user])] for id in uses}
+    places = dict.fromkeys(uses, (PER_ROW * COLUMN / 2, 0.0))
+    for _ in range(12):
+        for level, row in enumerate(rows):
+            ordered = sorted(row, key=lambda id: fmean(places[other][0] for other in neighbours[id]))
+            for column, id in enumerate(ordered):
+                places[id] = ((column + 0.5) * PER_ROW * COLUMN // len(row), (level + 0.5) * ROW)
+    return places
+
+
+def _line(start: Point, end: Point) -> str:
+    (x0, y0), (x1, y1) = (start[0], start[1] + BOX_HEIGHT / 2), (end[0], end[1] - BOX_HEIGHT / 2)
+    path = f"M{x0:g} {y0:g}C{x0:g} {y0 + 24:g} {x1:g} {y1 - 24:g} {x1:g} {y1:g}"
+    return f'<path d="{path}" fill="none" stroke="#7a8699"/>'
+
+
+def _box(centre: Point, label: str, verdict: Verdict) -> str:
+    x, y = centre
+    return (
+        f'<rect x="{x - BOX_WIDTH / 2:g}" y="{y - BOX_HEIGHT / 2:g}" width="{BOX_WIDTH}" height="{BOX_HEIGHT}" '
+        f'rx="5" fill="{_FILLS[verdict]}" stroke="#555"/><text x="{x:g}" y="{y + 4:g}">{escape(label)}</text>'
+    )
