@@ -177,9 +177,7 @@ def values_within(function: Callable[[Balls], Balls], points: Balls, log_toleran
     while loose := [index for index, value in enumerate(values) if not value.rad() < tolerance]:
         bits *= 2
         if bits > 64 * ctx.prec:
-            raise PrecisionError(
-                f"The formula cannot be evaluated accurately near {float(points[loose[0]]):g}."
-            )
+            raise PrecisionError(f"The formula cannot be evaluated near {float(points[loose[0]]):g}.")
         with precision(bits):
             values[loose] = function(points[loose])
     return midpoints(values)

@@ -57,6 +57,17 @@ class Panel:
         return (sizes + np.outer(_LOG_RADII, np.arange(len(sizes)))).max(axis=1) + math.log(len(sizes))
 
 
+def panel_precision(bits: int) -> int:
+    """Return the working precision for panels good to `bits`. Their monomial form cancels."""
+    return 64 * math.ceil((1.3 * bits + 24) / 64)
+
+
+def panel_sizes(bits: int, count: int = 3) -> list[int]:
+    """Return nested sizes whose last resolves a function that is analytic about a panel's width away."""
+    smallest = 2 * math.ceil(min(bits, 900) / 14)
+    return [smallest << k for k in range(3)][-count:]
+
+
 def approximate(
     sample: Callable[[Balls, float], Sequence[Balls]],
     edges: Sequence[arb],
@@ -136,11 +147,6 @@ def panel_at(panels: Sequence[Panel], point: arb) -> Panel:
     return panels[max(bisect_right(panels, point, key=lambda panel: panel.low) - 1, 0)]
 
 
-def constant_term(series: arb_series) -> arb:
-    """Return the value of a power series at 0."""
-    return series[0] if series.length() else arb(0)
-
-
 def polynomial_at(polynomial: arb_poly, argument: Any) -> Any:
     """Evaluate at a ball, an array of balls or a power series."""
     if isinstance(argument, np.ndarray):
@@ -148,8 +154,10 @@ def polynomial_at(polynomial: arb_poly, argument: Any) -> Any:
     if not isinstance(argument, arb_series):
         return polynomial(argument)
     centre, *rest = argument.coeffs() or [arb(0)]
-    outer = arb_series(_shifted(polynomial, centre, argument.prec).coeffs(), prec=argument.prec)
-    return outer(arb_series([0, *rest], prec=argument.prec))
+    outer = arb_series(
+        _shifted(polynomial, centre, argument.prec if rest else 1).coeffs(), prec=argument.prec
+    )
+    return outer(arb_series([0, *rest], prec=argument.prec)) if rest else outer
 
 
 def _shifted(polynomial: arb_poly, centre: arb, count: int) -> arb_poly:

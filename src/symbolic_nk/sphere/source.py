@@ -33,7 +33,7 @@ class Source(Protocol):
         """Whether the n-th Taylor coefficient is provably 0. Asked only if its ball contains 0."""
 
     def last_degrees(self) -> tuple[float, float]:
-        """Return the even and the odd degree past which eigenvalues are 0: −1 for all, `math.inf` for none."""
+        """Return the last even and odd degree with μ_l ≠ 0: −1 if there is none, `math.inf` if no last."""
 
     def eigenvalue_vanishes(self, l: int, d: int) -> bool:
         """Whether a μ_l within `last_degrees` is provably 0. Asked only if its ball contains 0."""

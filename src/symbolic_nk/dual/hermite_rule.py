@@ -1,0 +1,110 @@
+"""Hermite coefficients of polynomial × exponential × erf pieces, by recurrences in ball arithmetic.
+
+Integrating g·He_n·p by parts, where p is the normal density and g′ = (2Az + B)·g + source, links three orders.
+"""
+
+from collections import defaultdict
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import arb, ctx
+
+from symbolic_nk.dual.families import Shape, terms_of
+from symbolic_nk.dual.spans import Span, Spans
+from symbolic_nk.numerics.balls import Balls, balls, to_complex_ball
+
+
+@lru_cache(maxsize=1024)
+def has_rule(span: Span) -> bool:
+    """Whether the recurrences can start from an elementary integral."""
+    terms = terms_of(span.expr)
+    is_line = span.low is sympy.S.NegativeInfinity and span.high is sympy.S.Infinity
+    return terms is not None and all(
+        isinstance(quadratic := to_complex_ball(shape.quadratic), arb)
+        and quadratic <= 0
+        and (shape.erf is None or is_line)
+        for _, shape in terms
+    )
+
+
+def coefficients_by_rule(spans: Spans, variance: arb, parity: int, count: int) -> Balls:
+    """Return a_n for the first `count` n of a parity, at the working precision."""
+    length, deviation = 2 * count - 1 + parity, variance.sqrt()
+    total = balls([arb(0)] * count)
+    for span in spans:
+        polynomials: dict[Shape, dict[int, Any]] = defaultdict(dict)
+        for factor, shape in terms_of(span.expr) or ():
+            polynomials[shape._replace(power=0)][shape.power] = (
+                to_complex_ball(factor) * deviation**shape.power
+            )
+        for shape, polynomial in polynomials.items():
+            integrals = _integrals(shape, span.ends(deviation), deviation, length + max(polynomial))
+            for power in range(max(polynomial) + 1):
+                if power:  # z·He_n = He_(n+1) + n·He_(n−1)
+                    orders = np.arange(1, len(integrals) - 1, dtype=object)
+                    integrals = np.concatenate([integrals[1:2], integrals[2:] + integrals[:-2] * orders])
+                if power in polynomial:
+                    total = total + integrals[parity:length:2] * polynomial[power]
+    return balls(value.real for value in total) * inverse_root_factorials(parity, count, ctx.prec)
+
+
+@lru_cache(maxsize=16)
+def inverse_root_factorials(parity: int, count: int, bits: int) -> Balls:
+    """Return 1/√n! for the first `count` n of a parity."""
+    steps = (n * (n - 1) for n in range(parity + 2, 2 * count + parity, 2))
+    return balls(map(arb.rsqrt, accumulate(steps, arb.__mul__, initial=arb(1))))
+
+
+def _integrals(shape: Shape, ends: tuple[arb, arb], deviation: arb, length: int) -> Balls:
+    """Return ∫ shape(σz) He_n(z) p(z) dz for n below `length`."""
+    quadratic = to_complex_ball(shape.quadratic) * deviation * deviation
+    linear = to_complex_ball(shape.linear) * deviation
+    if shape.erf is None:
+        return _exponential_integrals(quadratic, linear, ends, length)
+    slope, shift = to_complex_ball(shape.erf[0]) * deviation, to_complex_ball(shape.erf[1])
+    source = _exponential_integrals(quadratic - slope * slope, linear - 2 * slope * shift, ends, length)
+    factor = 2 * slope * (-shift * shift).exp() / arb.const_sqrt_pi()
+    spread = 1 - 2 * quadratic
+    argument = (shift + slope * linear / spread) / (1 + 2 * slope * slope / spread).sqrt()
+    return _recur(_line_integral(spread, linear) * argument.erf(), quadratic, linear, source[:-1] * factor)
+
+
+def _exponential_integrals(quadratic: Any, linear: Any, ends: tuple[arb, arb], length: int) -> Balls:
+    spread = 1 - 2 * quadratic
+    source = balls([0] * (length - 1))
+    for sign, end in zip((1, -1), ends, strict=True):
+        if end.is_finite():
+            density = sign * (end * (linear - spread * end / 2)).exp() / (2 * arb.pi()).sqrt()
+            source = source + _hermite_values(end, length - 1) * density
+    # Subtract the two tails on the side where they are small.
+    side = 1 if (ends[0] * spread - linear).real > 0 else -1
+    low, high = (
+        (side * (end * spread - linear) / (2 * spread).sqrt()).erfc()
+        if end.is_finite()
+        else 2 * (side * end < 0)
+        for end in ends
+    )
+    return _recur(_line_integral(spread, linear) * side * (low - high) / 2, quadratic, linear, source)
+
+
+def _line_integral(spread: Any, linear: Any) -> Any:
+    return (linear * linear / (2 * spread)).exp() / spread.sqrt()
+
+
+def _recur(first: Any, quadratic: Any, linear: Any, source: Balls) -> Balls:
+    if quadratic == 0:
+        return balls(accumulate(source, lambda last, term: last * linear + term, initial=first))
+    values, curvature, scale = [0, first], 2 * quadratic, 1 / (1 - 2 * quadratic)
+    for n, term in enumerate(source):
+        values.append((values[-1] * linear + values[-2] * curvature * n + term) * scale)
+    return balls(values[1:])
+
+
+def _hermite_values(z: arb, length: int) -> Balls:
+    values = [arb(0), arb(1)]
+    for n in range(length - 1):
+        values.append(z * values[-1] - n * values[-2])
+    return balls(values[1 : length + 1])

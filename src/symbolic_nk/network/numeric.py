@@ -1,0 +1,179 @@
+"""The layer recursion in ball arithmetic: a network kernel's values and Taylor coefficients."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import mpmath
+import sympy
+from flint import arb, arb_series
+
+from symbolic_nk import limits
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.values import NumericDual
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.network.recursion import Layer, Moments, State, covariance, propagate
+from symbolic_nk.network.taylor_zeros import taylor_vanishes
+from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size, to_ball, to_mpf
+from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.progress import advance
+from symbolic_nk.sphere.support import Support
+
+# Covers the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
+_GUARD = 14
+_LOG_VARIANCE_RANGE = 1e7
+
+
+@dataclass(frozen=True)
+class NetworkSource:
+    """The `Source` of a network's NNGP kernel or NTK."""
+
+    layers: tuple[Layer, ...]
+    with_ntk: bool
+    support: tuple[Support, Support]
+    positive = True
+
+    def scale(self) -> arb:
+        return _scale(self)
+
+    def breakpoints(self) -> list[arb]:
+        return []
+
+    def values(self, below: Balls, above: Balls, bits: int) -> Balls:
+        return self._run(below, above, bits)
+
+    def taylor(self, count: int, bits: int) -> list[arb]:
+        with precision(bits, max(count, 2)):
+            series = self._run(arb_series([1, -1]), arb_series([1, 1]), bits + count.bit_length())
+            error = arb(0, self.scale() * arb(2) ** -bits)
+            return [series[n] + error for n in range(count)]
+
+    def taylor_vanishes(self, n: int) -> bool:
+        return taylor_vanishes(self.layers, self.with_ntk, n)
+
+    def last_degrees(self) -> tuple[float, float]:
+        even, odd = (
+            math.inf if part.kind != "finite" else -1 if part.last_degree is None else part.last_degree
+            for part in self.support
+        )
+        return even, odd
+
+    def eigenvalue_vanishes(self, l: int, d: int) -> bool:
+        return False  # Lemma D.6
+
+    def singular_power(self) -> float:
+        if all(part.kind != "singular" for part in self.support):
+            return math.inf
+        activations = {layer.activation for layer in self.layers if layer.activation is not None}
+        if len(self.layers) == 2 and self.layers[0].bias_variance == 0:
+            (phi,) = activations
+            order = max((s for s in (phi.even.smoothness, phi.odd.smoothness) if s != sympy.oo), default=0)
+        else:
+            order = min(phi.smoothness for phi in activations)
+        return float(order) + 0.5 - self.with_ntk
+
+    def _run(self, below: Any, above: Any, bits: int) -> Any:
+        arithmetic = _BallArithmetic(self.layers, bits)
+        with precision(arithmetic.variance_bits + 16):
+            one = arb(1)
+            *_, state = arithmetic.run(Moments(one, one, below, above), self.with_ntk)
+            return state.ntk if self.with_ntk else covariance(state.moments)
+
+
+@lru_cache(maxsize=256)
+def _scale(source: NetworkSource) -> arb:
+    """Return κ(1). The NTK's is a sum over layers of the same order as the variances and their slopes."""
+    if not source.with_ntk:
+        return layer_variances(source.layers, 16)[-1].mid()
+    return source.values(balls([arb(0)]), balls([arb(2)]), 16)[0].mid()
+
+
+def layer_variances(layers: tuple[Layer, ...], bits: int) -> list[arb]:
+    """Return the variance after each layer on the unit sphere, to a relative accuracy of `bits`."""
+    return _variances(layers, bits)[0]
+
+
+@lru_cache(maxsize=256)
+def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
+    """Return the variances, and the bits that each layer needs for them: x² doubles an error, exp does worse."""
+    working = bits + _GUARD
+    while working < limits.WORKING_BITS:
+        one, variances = arb(1), []
+        with precision(working + 16):
+            for state in propagate(
+                layers, Moments(one, one, None, None), _VarianceArithmetic(working), False
+            ):
+                variances.append(state.moments.left)
+                if (accuracy := variances[-1].rel_accuracy_bits()) < bits + 2:
+                    break
+            else:
+                return variances, working
+        lost = working - max(accuracy, 0)
+        working += 16 * math.ceil(lost * min(len(layers) / len(variances), 4) / 16)
+    raise PrecisionError("The variances are too sensitive to their own rounding; use fewer layers.")
+
+
+class _VarianceArithmetic:
+    """Follows the variances alone, with their errors."""
+
+    def __init__(self, bits: int) -> None:
+        self.variance_bits = bits
+
+    def number(self, value: sympy.Expr) -> arb:
+        return to_ball(value)
+
+    def share(self, part: arb, whole: arb) -> arb:
+        return arb(1) if part is whole else part / whole
+
+    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
+        with _naming(layer, inputs.left):
+            mass = NumericDual(phi, inputs.left, self.variance_bits).mass
+        return Moments(mass, mass, inputs.below, inputs.above)
+
+    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
+        raise NotImplementedError
+
+
+class _BallArithmetic(_VarianceArithmetic):
+    """Follows arrays of balls, or a power series in t."""
+
+    def __init__(self, layers: tuple[Layer, ...], bits: int) -> None:
+        super().__init__(_variances(layers, bits)[1])
+        self.layers, self.bits = layers, bits + _GUARD
+
+    def run(self, inputs: Moments, with_ntk: bool) -> Iterator[State]:
+        for done, state in enumerate(propagate(self.layers, inputs, self, with_ntk), 1):
+            advance("layers", done, len(self.layers))
+            yield state
+
+    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
+        mass = super().dual(phi, inputs, layer).left
+        with _naming(layer, inputs.left):
+            return Moments(mass, mass, *self._dual(phi, inputs).gaps(inputs.below, inputs.above))
+
+    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
+        with _naming(layer, inputs.left):
+            return self._dual(phi, inputs).of_derivative(inputs.below, inputs.above)
+
+    def _dual(self, phi: Activation, inputs: Moments) -> NumericDual:
+        return NumericDual(phi, inputs.left, self.bits)
+
+
+@contextmanager
+def _naming(layer: int, variance: arb) -> Iterator[None]:
+    """Say in which layer, and at which variance, a computation fails."""
+    log_variance = log_size(variance)
+    if abs(log_variance) > _LOG_VARIANCE_RANGE:
+        raise PrecisionError(
+            f"The variance {'explodes' if log_variance > 0 else 'collapses'} in layer {layer}, to about "
+            f"2^{log_variance / LN2:.3g}. Use fewer layers, other σ's, or normalize=True."
+        )
+    try:
+        yield
+    except PrecisionError as error:
+        raise PrecisionError(
+            f"In layer {layer} the variance is {mpmath.nstr(to_mpf(variance, 30), 3)}. {error}"
+        ) from None

@@ -1,0 +1,85 @@
+"""The precision loop: computing a sequence with more and more bits until every entry is relatively right."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from flint import arb
+
+from symbolic_nk import limits
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.numerics.balls import LN2, log_size
+from symbolic_nk.numerics.precision import bits_for
+
+_UNDERFLOW = arb(2) ** -1080
+_STEP = 16
+
+
+def refine(
+    compute: Callable[[list[int], int], Sequence[arb]],
+    indices: Sequence[int],
+    digits: int | None,
+    vanishes: Callable[[int], bool],
+    name: str,
+    extra_bits: float = 0,
+) -> dict[int, arb]:
+    """Return the entries at `indices` to the relative accuracy that `digits` promises.
+
+    `compute(indices, bits)` gives balls whose radii shrink like 2^-bits. `vanishes` proves an entry zero,
+    which no precision can show. `extra_bits` is a guess of how small the smallest entry is.
+    """
+    wanted = bits_for(digits) if digits else 46
+    results: dict[int, arb] = {}
+    sizes: dict[int, float] = {}
+    waiting, bits = sorted(set(indices)), wanted + extra_bits + 8
+    while waiting:
+        bits = _STEP * math.ceil(bits / _STEP)
+        if bits > limits.WORKING_BITS:
+            raise PrecisionError(
+                f"{name} {waiting[0]} is zero, or too small for {limits.WORKING_BITS} bits of working precision."
+            )
+        shortfall, hidden, log_radius = 0.0, [], 0.0
+        for index, value in zip(waiting, compute(waiting, bits), strict=True):
+            accuracy = value.rel_accuracy_bits()
+            if accuracy >= wanted or (digits is None and abs(value) < _UNDERFLOW):
+                results[index] = value if accuracy > 0 else arb(0)
+            elif accuracy > 1:
+                shortfall = max(shortfall, wanted - accuracy + 4)
+            elif vanishes(index):
+                results[index] = arb(0)
+            else:
+                hidden.append(index)
+                log_radius = log_size(value.rad()) / LN2
+            if accuracy > 1 and value != 0:
+                sizes[index] = log_size(value) / LN2
+        if hidden:
+            _refuse_hidden_zero(hidden[0], sizes, log_radius, wanted, digits, name)
+            expected = _extrapolate(sizes, hidden[-1])
+            gap = bits if expected is None else min(max(log_radius - expected + wanted, bits / 4), 8 * bits)
+            shortfall = max(shortfall, gap if digits else min(gap, log_radius + 1090))
+        waiting, bits = [index for index in waiting if index not in results], bits + shortfall
+    return results
+
+
+def _refuse_hidden_zero(
+    index: int, sizes: dict[int, float], log_radius: float, wanted: int, digits: int | None, name: str
+) -> None:
+    """Give up on an entry that stays lost far below a later one. A float needs no proof: it underflows."""
+    later = [size for other, size in sizes.items() if other > index and (other - index) % 2 == 0]
+    if digits and later and log_radius < max(later) - 1000 - wanted:
+        raise PrecisionError(f"{name} {index} seems to be zero, but no proof was found; leave out `digits`.")
+
+
+def _extrapolate(sizes: dict[int, float], target: int) -> float | None:
+    """Fit log₂ size = a − c·index^p to three entries of the target's parity."""
+    known = [index for index in sizes if 0 < index < target and (target - index) % 2 == 0]
+    if not known:
+        return None
+    last = max(known)
+    first, middle = (min(known, key=lambda index: abs(index - last / k)) for k in (4, 2))
+    if not (first < middle < last and sizes[first] > sizes[middle] > sizes[last]):
+        return None
+    early = (sizes[first] - sizes[middle]) / math.log(middle / first)
+    late = (sizes[middle] - sizes[last]) / math.log(last / middle)
+    power = min(max(2 * math.log(late / early) / math.log(last / first), 0.1), 1.25)
+    fall = (sizes[middle] - sizes[last]) * ((target / last) ** power - 1) / (1 - (middle / last) ** power)
+    return sizes[last] - 1.06 * fall
