@@ -1,0 +1,93 @@
+"""The bivariate normal distribution function in balls and in floats, to full relative accuracy.
+
+Closed forms multiply its far tails by large exponentials, where the usual sum of Owen's T functions cancels.
+Integrating the density over the correlation tanh(s), upwards from −1, adds only positive terms:
+
+    Φ₂(h, k; ρ) = Φ₂(h, k; −1) + 1/(2π) ∫ exp(−A(1 + e^(−2s)) − B(1 + e^(2s))) sech(s) ds,
+
+over s < atanh(ρ), with A = (h + k)²/8 and B = (h − k)²/8.
+"""
+
+from typing import Any
+
+import mpmath
+import numpy as np
+from flint import acb, arb, ctx
+
+from symbolic_nk.numerics.balls import LN2, to_mpf
+from symbolic_nk.numerics.precision import precision
+
+_NEGLIGIBLE = 40.0  # Floats drop what is this many e-folds below the integrand's peak.
+_PANELS, _NODES = 64, 16
+
+
+def cdf_ball(h: arb, k: arb, rho: arb) -> arb:
+    """Enclose Φ₂. It increases in each argument, so two corners of the box bound it."""
+    if not (h.is_finite() and k.is_finite() and rho.is_finite()) or abs(rho) > 1:
+        return arb.nan()
+    low = _cdf_at(h.lower(), k.lower(), rho.lower())
+    if h.is_exact() and k.is_exact() and rho.is_exact():
+        return low
+    return low.union(_cdf_at(h.upper(), k.upper(), rho.upper()))
+
+
+def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
+    def normal(z: arb) -> arb:
+        return (-z / arb(2).sqrt()).erfc() / 2
+
+    if rho >= 1:
+        return normal(h.min(k))
+    opposed = normal(h.min(k)) - normal(-h.max(k)) if h > -k else arb(0)
+    if rho <= -1:
+        return opposed
+    bits = ctx.prec
+    with precision(bits + 32):
+        a, b, top = (h + k) * (h + k) / 8, (h - k) * (h - k) / 8, rho.atanh()
+
+        def integrand(s: acb, _: bool = False) -> acb:
+            square = (2 * s).exp()
+            return (-a * (1 + 1 / square) - b * (1 + square)).exp() * s.sech()
+
+        peak = (((a + 1) / (b + 1)).log() / 4).min(top).mid()
+        height = integrand(acb(peak)).real
+        # Go down to where the integrand is negligible, by its decay as e^s or as exp(−A·e^(−2s)).
+        start = peak.min(0) - bits * LN2 - 8
+        if a > 0:
+            start = start.max(((a / (bits - height.log())).log() / 2).min(peak - 1))
+        start = start.mid()
+        tail = 2 * (start - a * (1 + (-2 * start).exp()) - b).exp()
+        body = acb.integral(integrand, start, top, rel_tol=arb(2) ** -bits, abs_tol=height * arb(2) ** -bits)
+        return opposed + (body.real + tail.union(0)) / (2 * arb.pi())
+
+
+def cdf_mpf(h: Any, k: Any, rho: Any) -> mpmath.mpf:
+    """Return Φ₂ at mpmath's working precision."""
+    bits = mpmath.mp.prec
+    with precision(bits + 32):
+        return to_mpf(cdf_ball(*(arb(mpmath.mpf(value)) for value in (h, k, rho))), bits)
+
+
+def cdf_floats(h: Any, k: Any, rho: Any) -> Any:
+    """Return Φ₂ for floats or arrays."""
+    from scipy.special import ndtr
+
+    h, k, rho = np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in (h, k, rho)))
+    tiny = 1e-150
+    a, b = (h + k) ** 2 / 8 + tiny, (h - k) ** 2 / 8 + tiny
+    # Rounding may leave a correlation just outside [−1, 1].
+    with np.errstate(divide="ignore", invalid="ignore"):
+        top = np.arctanh(np.where(np.abs(rho) < 1 + 1e-14, np.clip(rho, -1, 1), np.nan))
+    top = np.clip(top, -2 * _NEGLIGIBLE, _NEGLIGIBLE)
+    square = np.minimum(np.sqrt(a / b), np.exp(2 * top))
+    level = a / square + b * square + 2 * _NEGLIGIBLE
+    root = level / 2 * (1 + np.sqrt(np.maximum(1 - 4 * (a / level) * (b / level), 0)))
+    end = np.minimum(np.log(root / b) / 2, top)
+    start = np.clip(np.log(a / root) / 2, np.minimum(end, 0) - _NEGLIGIBLE, end)
+
+    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
+    start, width, a, b = (value[..., None] for value in (start, (end - start) / _PANELS, a, b))
+    total = np.zeros(h.shape)
+    for panel in range(_PANELS):
+        s = start + width * (panel + (nodes + 1) / 2)
+        total += (width * np.exp(-a * (1 + np.exp(-2 * s)) - b * (1 + np.exp(2 * s))) / np.cosh(s)) @ weights
+    return np.maximum(ndtr(np.minimum(h, k)) - ndtr(-np.maximum(h, k)), 0) + total / (4 * np.pi)

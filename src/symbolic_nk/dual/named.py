@@ -1,0 +1,264 @@
+"""Named numbers: exact values whose definitions sympy does not look into.
+
+Each layer's variance enters the next layer's formulas several times, so written out they grow
+exponentially with depth. To sympy a named number is a leaf whose only arguments are its free parameters.
+Chains of them are as long as the network is deep, so nothing here recurses along a chain.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import sympy
+from flint import arb, ctx
+
+from symbolic_nk.numerics.balls import accurate, sign_of, to_ball, to_mpf
+from symbolic_nk.numerics.precision import isolated, precision
+from symbolic_nk.symbols import x
+
+SHORT = 40  # The most nodes of an expression that is left written out.
+_CANCELLED_BITS = 1024  # A value that cancels beyond this many bits evaluates to 0.
+
+Rule = dict[sympy.Basic, sympy.Basic]
+
+
+class BallValued(sympy.Expr):
+    """A real number that sympy evaluates through its enclosure."""
+
+    @isolated
+    def _eval_evalf(self, prec: int) -> sympy.Expr | None:
+        if not self.is_number:
+            return None
+        if sign_of(self) is None:
+            with precision(prec + _CANCELLED_BITS + 64):
+                value = to_ball(self)
+                if value.contains(0) and value.rad() < arb(2) ** -(prec + _CANCELLED_BITS // 2):
+                    return sympy.S.Zero
+        return sympy.Float(to_mpf(accurate(self, prec), prec), precision=prec)
+
+
+class NamedNumber(BallValued):
+    """A real number defined by `parts`, in which ``x`` is a bound variable."""
+
+    is_commutative = True
+    is_real = True
+
+    parts: tuple[Any, ...]
+    _digest: str
+    _inner: tuple["NamedNumber", ...]
+
+    def __new__(cls, *parts: Any) -> Any:
+        contents = sympy.Tuple(*cls._contents(*parts))
+        nodes = _distinct_nodes(contents)
+        parameters = {node for node in nodes if node.is_Symbol} - {x}
+        self = super().__new__(cls, *sorted(parameters, key=sympy.default_sort_key))
+        self.parts, self._digest = parts, _digest(contents)
+        self._inner = tuple(node for node in nodes if isinstance(node, NamedNumber))
+        return self
+
+    @staticmethod
+    def _contents(*parts: Any) -> Iterable[Any]:
+        """Return the sympy objects that determine the value."""
+        return parts
+
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        """Return the number with `rule` applied to its parts."""
+        return type(self)(*(part.xreplace(rule) for part in self.parts))
+
+    def _enclose(self) -> arb:
+        """Compute the value at the working precision."""
+        raise NotImplementedError
+
+    @property
+    def printed_size(self) -> int:
+        """Roughly how many nodes its printed form shows."""
+        return 1
+
+    @property
+    def func(self) -> Callable[..., sympy.Expr]:
+        return self._with_parameters
+
+    def _with_parameters(self, *values: sympy.Expr) -> sympy.Expr:
+        rule = {old: new for old, new in zip(self.args, values, strict=True) if old != new}
+        changed = set(rule)
+        for number in _innermost_first([self], lambda number: not changed.isdisjoint(number.args)):
+            rule[number] = number._replaced(rule)
+        return rule.get(self, self)
+
+    def _eval_ball(self) -> arb:
+        for number in _innermost_first([self], lambda number: not _slot(number, ctx.prec)):
+            _slot(number, ctx.prec).append(number._enclose())
+        return _slot(self, ctx.prec)[0]
+
+    def _eval_is_extended_positive(self) -> bool | None:
+        return None  # sympy's default would evaluate the number.
+
+    def _eval_is_extended_negative(self) -> bool | None:
+        return None
+
+    def _hashable_content(self) -> tuple[str]:
+        return (self._digest,)
+
+    def sort_key(self, order: Any = None) -> tuple[Any, ...]:
+        return self.class_key(), (1, (self._digest,)), sympy.S.One.sort_key(), sympy.S.One
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return _restore, (list(_innermost_first(self._inner)), type(self), self.parts)
+
+    def _numpycode(self, printer: Any) -> str:
+        return printer._print_not_supported(self) if self.args else repr(float(self))
+
+    _pythoncode = _numpycode
+
+
+class Abbreviation(NamedNumber):
+    """A name that stands for a long exact expression, its `definition`. ``doit()`` writes it out.
+
+    Examples
+    --------
+    >>> from sympy import N, Symbol, sqrt
+    >>> a = Symbol("a", positive=True)
+    >>> alpha = Abbreviation(sqrt(a) + 1, "alpha_2", True)
+    >>> 2 * alpha, alpha.definition, N(alpha.subs(a, 2), 5)
+    (2*alpha_2, sqrt(a) + 1, 2.4142)
+    """
+
+    @staticmethod
+    def _contents(*parts: Any) -> Iterable[Any]:
+        return parts[0], sympy.core.symbol.Str(parts[1])
+
+    @property
+    def definition(self) -> sympy.Expr:
+        """The expression that the name stands for."""
+        return self.parts[0]
+
+    @property
+    def name(self) -> str:
+        """What it prints as."""
+        return self.parts[1]
+
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        definition = self.definition.xreplace(rule)
+        return definition if definition.is_Atom else Abbreviation(definition, *self.parts[1:])
+
+    def _enclose(self) -> arb:
+        return to_ball(self.definition)
+
+    def _eval_is_extended_positive(self) -> bool | None:
+        return self.parts[2] or None
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        return self.definition.diff(symbol)
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        return unfold(self)
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print(sympy.Symbol(self.name))
+
+    _latex = _pretty = _sympystr
+
+
+def abbreviate(expr: sympy.Expr, name: str, positive: bool = False) -> sympy.Expr:
+    """Return `expr` if it is short, and else an `Abbreviation`; `positive` is the caller's promise."""
+    return expr if is_short(expr) else Abbreviation(expr, name, positive)
+
+
+def is_short(expr: sympy.Expr, most: int = SHORT) -> bool:
+    """Tell whether `expr` prints with at most `most` nodes, without walking further than that."""
+    return printed_size(expr, most + 1) <= most
+
+
+def printed_size(expr: sympy.Basic, enough: int = 1000) -> int:
+    """Count the nodes that `expr` prints with, but stop at `enough`."""
+    return sum(islice(_sizes(expr), enough))
+
+
+def _sizes(expr: sympy.Basic) -> Iterator[int]:
+    if isinstance(expr, NamedNumber):
+        yield expr.printed_size
+        return
+    # Squaring a fraction in each layer doubles its digits, with no new node.
+    yield 1 + (expr.p.bit_length() + expr.q.bit_length()) // 64 if expr.is_Rational else 1
+    for argument in expr.args:
+        yield from _sizes(argument)
+
+
+def definitions(expr: sympy.Expr) -> list[Abbreviation]:
+    """Return the abbreviations that `expr` rests on, each after those in its own definition.
+
+    Examples
+    --------
+    >>> from sympy import pi
+    >>> first = Abbreviation(pi + 1, "alpha_2", True)
+    >>> [(number, number.definition) for number in definitions(Abbreviation(first**2, "alpha_3", True))]
+    [(alpha_2, 1 + pi), (alpha_3, alpha_2**2)]
+    """
+    return [number for number in _named_under(expr) if isinstance(number, Abbreviation)]
+
+
+def unfold(expr: sympy.Expr) -> sympy.Expr:
+    """Write out every abbreviation in `expr`. The result can grow exponentially with a network's depth.
+
+    Examples
+    --------
+    >>> from sympy import pi
+    >>> unfold(2 * Abbreviation(pi + 1, "alpha_2", True))
+    2 + 2*pi
+    """
+    rule: Rule = {}
+    for number in _named_under(expr):
+        is_name = isinstance(number, Abbreviation)
+        rule[number] = number.definition.xreplace(rule) if is_name else number._replaced(rule)
+    return expr.xreplace(rule)
+
+
+def _named_under(expr: sympy.Expr) -> Iterator[NamedNumber]:
+    return _innermost_first([node for node in _distinct_nodes(expr) if isinstance(node, NamedNumber)])
+
+
+def _innermost_first(
+    roots: Iterable[NamedNumber], wanted: Callable[[NamedNumber], bool] = lambda _: True
+) -> Iterator[NamedNumber]:
+    seen: set[NamedNumber] = set()
+    stack = [(root, False) for root in roots]
+    while stack:
+        number, is_ready = stack.pop()
+        if is_ready:
+            yield number
+        elif number not in seen and wanted(number):
+            seen.add(number)
+            stack += [(number, True), *((inner, False) for inner in number._inner)]
+
+
+def _distinct_nodes(expr: sympy.Basic) -> list[sympy.Basic]:
+    seen, stack = {}, [expr]
+    while stack:
+        if (node := stack.pop()) not in seen:
+            seen[node] = True
+            stack += node.args
+    return list(seen)
+
+
+@lru_cache(maxsize=50_000)
+def _slot(number: NamedNumber, bits: int) -> list[arb]:
+    """Return the place of a value, which is empty until that has been computed."""
+    return []
+
+
+@lru_cache(maxsize=20_000)
+def _digest(expr: sympy.Basic) -> str:
+    if isinstance(expr, NamedNumber):
+        text = expr._digest
+    elif expr.is_Rational:
+        text = f"{expr.p:x}/{expr.q:x}"
+    else:
+        text = " ".join(map(_digest, expr.args)) if expr.args else sympy.srepr(expr)
+    return hashlib.blake2b(f"{type(expr).__name__}({text})".encode(), digest_size=16).hexdigest()
+
+
+def _restore(inner: list[NamedNumber], kind: type[NamedNumber], parts: tuple[Any, ...]) -> NamedNumber:
+    """Unpickle. `inner` is there only so that pickle meets a chain from its start, and does not recurse."""
+    return kind(*parts)
