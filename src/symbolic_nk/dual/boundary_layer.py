@@ -67,14 +67,10 @@ class BoundaryLayer:
         self.power, self.precision = 1 + is_continuous, profile.precision
         self.log_tolerance = log_size(spread) - (bits + _SLOPE_GUARD) * LN2
         with precision(self.precision):
-            moments = _Moments(
-                profile, parity, self.power, math.sqrt(extent / 2), self.log_tolerance - 2, bits
-            )
+            moments = _Moments(profile, parity, self.power, math.sqrt(extent / 2), self.log_tolerance - 2, bits)
             moments.tabulate(crossings(spans, variance, profile.reach), bits)
             edges = [arb(0), arb(moments.widest)]
-            self.panels = approximate(
-                moments.gaps, edges, lambda *_: self.log_tolerance, panel_sizes(bits, 2)
-            )
+            self.panels = approximate(moments.gaps, edges, lambda *_: self.log_tolerance, panel_sizes(bits, 2))
 
     def gap(self, e: Any) -> Any:
         """Return D(1) − D(1 − e), for a ball or a power series."""
@@ -118,9 +114,7 @@ class _Moments:
         self.edges = [panel.low for panel in profile.panels] + [profile.panels[-1].high]
         self.finest = min(1, *(float(panel.half_width) for panel in profile.panels))
         self.count = self._term_count()
-        self.factors = np.multiply.accumulate(
-            balls([arb(1), *(-arb(self.drift) / k for k in range(1, self.count))])
-        )
+        self.factors = np.multiply.accumulate(balls([arb(1), *(-arb(self.drift) / k for k in range(1, self.count))]))
         self.panels: list[Panel] = []
         self._grids: dict[int, tuple[Balls, arb_mat]] = {}
 
@@ -216,9 +210,7 @@ class _Moments:
                     farthest = ellipses.centre + ellipses.half_width + ellipses.excess
                     return panel.log_bound(ellipses.excess) + gaussian + self.power * np.log(4 * farthest / y)
 
-                for cell in cells(
-                    panel.low, min(panel.high, last), log_bound, self.log_tolerance + math.log(y / 4)
-                ):
+                for cell in cells(panel.low, min(panel.high, last), log_bound, self.log_tolerance + math.log(y / 4)):
                     w, weights = map(midpoints, cell.rule())
                     basis = powers(weights * w**self.power, panel.local(w), len(panel.log_sizes))
                     rows += (arb_mat([row.tolist() for row in basis]).transpose() * panel.monomials).tolist()

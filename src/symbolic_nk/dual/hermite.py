@@ -56,9 +56,7 @@ def hermite_coefficients(phi: Any, count: int, variance: Any = 1, digits: int | 
     return deliver([values.get(n, arb(0)) for n in range(count)], digits)
 
 
-def _of_parity(
-    phi: Activation, parity: int, count: int, variance: sympy.Expr, digits: int | None
-) -> dict[int, arb]:
+def _of_parity(phi: Activation, parity: int, count: int, variance: sympy.Expr, digits: int | None) -> dict[int, arb]:
     part = phi.odd if parity else phi.even
     if part.is_zero:
         return {}
@@ -72,6 +70,4 @@ def _of_parity(
         return [values[n // 2] for n in orders]
 
     orders = range(parity, count if part.degree is None else min(count, part.degree + 1), 2)
-    return refine(
-        compute, orders, digits, lambda n: hermite_vanishes(phi, n, variance), "Hermite coefficient", 24
-    )
+    return refine(compute, orders, digits, lambda n: hermite_vanishes(phi, n, variance), "Hermite coefficient", 24)

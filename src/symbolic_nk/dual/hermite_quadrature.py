@@ -25,7 +25,7 @@ def coefficients_by_quadrature(profile: Profile, parity: int, count: int) -> Bal
         nodes, weights = _weighted_nodes(profile, last)
     sizes = np.abs(nodes.astype(float))
     growth = np.minimum(sizes * math.sqrt(last) + sizes**2 / 4, last * np.log(sizes + 1 + math.sqrt(last)))
-    largest = (growth + [*map(log_size, weights)]).max()
+    largest = (growth + np.fromiter(map(log_size, weights), float)).max()
     with precision(math.ceil(max(largest - profile.log_tolerance, 0) / LN2) + 40):
         normalisers = inverse_root_factorials(parity, count, ctx.prec)
         moments = power_sums(weights * nodes if parity else weights, nodes * nodes, count)
@@ -52,7 +52,5 @@ def _log_bound(panel: Panel, last: int, ellipses: Ellipses) -> Floats:
     """Bound f·h_n·p for n ≤ `last`: h_n is a polynomial, and a wave of frequency √n under exp(z²/4)."""
     farthest = abs(ellipses.centre) + ellipses.half_width + ellipses.excess
     as_polynomial = ellipses.log_gaussian(1) + last * np.log(farthest + 1 + math.sqrt(last))
-    as_wave = ellipses.log_gaussian(math.sqrt(2)) + ellipses.height * np.sqrt(
-        last + 1 + ellipses.height**2 / 8
-    )
+    as_wave = ellipses.log_gaussian(math.sqrt(2)) + ellipses.height * np.sqrt(last + 1 + ellipses.height**2 / 8)
     return panel.log_bound(ellipses.excess) + np.minimum(as_polynomial, as_wave)

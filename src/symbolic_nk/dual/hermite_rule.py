@@ -37,9 +37,7 @@ def coefficients_by_rule(spans: Spans, variance: arb, parity: int, count: int) -
     for span in spans:
         polynomials: dict[Shape, dict[int, Any]] = defaultdict(dict)
         for factor, shape in terms_of(span.expr) or ():
-            polynomials[shape._replace(power=0)][shape.power] = (
-                to_complex_ball(factor) * deviation**shape.power
-            )
+            polynomials[shape._replace(power=0)][shape.power] = to_complex_ball(factor) * deviation**shape.power
         for shape, polynomial in polynomials.items():
             integrals = _integrals(shape, span.ends(deviation), deviation, length + max(polynomial))
             for power in range(max(polynomial) + 1):
@@ -82,9 +80,7 @@ def _exponential_integrals(quadratic: Any, linear: Any, ends: tuple[arb, arb], l
     # Subtract the two tails on the side where they are small.
     side = 1 if (ends[0] * spread - linear).real > 0 else -1
     low, high = (
-        (side * (end * spread - linear) / (2 * spread).sqrt()).erfc()
-        if end.is_finite()
-        else 2 * (side * end < 0)
+        (side * (end * spread - linear) / (2 * spread).sqrt()).erfc() if end.is_finite() else 2 * (side * end < 0)
         for end in ends
     )
     return _recur(_line_integral(spread, linear) * side * (low - high) / 2, quadratic, linear, source)

@@ -76,6 +76,4 @@ def _by_rule(spans: Spans, variance: arb, parity: int, count: int, bits: int) ->
         if noise == 0 or shortfall < 0 or (size == 0 and guard > 4 * bits and count <= 2):
             return values
         guard = math.ceil(guard + shortfall + 32) if size > 0 else 4 * guard + bits
-    raise PrecisionError(
-        "A Gaussian integral cancels beyond any usable precision; the variance is too extreme."
-    )
+    raise PrecisionError("A Gaussian integral cancels beyond any usable precision; the variance is too extreme.")

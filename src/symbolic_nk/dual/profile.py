@@ -164,7 +164,5 @@ def _zoom(probes: dict[_Part, list[float]], decay: float, nats: float) -> tuple[
 def _reach(levels: dict[float, float], log_tolerance: float) -> float:
     reach = 1.5 + max(abs(z) for z, level in levels.items() if level >= log_tolerance)
     if reach > _FARTHEST / 10:
-        raise PrecisionError(
-            "At this variance the activation's mass lies too far out in the Gaussian's tail."
-        )
+        raise PrecisionError("At this variance the activation's mass lies too far out in the Gaussian's tail.")
     return reach

@@ -50,9 +50,7 @@ def mass_of(part: Activation, variance: arb, bits: int) -> arb:
 
 @lru_cache(maxsize=512)
 def _squared_spans(part: Activation) -> Spans:
-    return tuple(
-        span._replace(expr=sympy.Pow(span.expr, 2, evaluate=False)) for span in spans_of(part.pieces)
-    )
+    return tuple(span._replace(expr=sympy.Pow(span.expr, 2, evaluate=False)) for span in spans_of(part.pieces))
 
 
 @lru_cache(maxsize=256)
@@ -103,9 +101,7 @@ class _Problem:
         count = 16 * math.ceil(self.bits / 16)
         while True:
             series, count = self._with_tail(count) if near else self._truncated(count)
-            if series is not None or self.series_seconds(count, bool(near)) > min(
-                self.layer_seconds(), _MOST_SECONDS
-            ):
+            if series is not None or self.series_seconds(count, bool(near)) > min(self.layer_seconds(), _MOST_SECONDS):
                 return series
 
     def _with_tail(self, count: int) -> tuple[HermiteSum | None, int]:
@@ -127,9 +123,7 @@ class _Problem:
                 # The slope weighs each term with its degree.
                 least = arb(self.log_tolerance).exp() / count
                 return HermiteSum(self.parity, squares[: max(np.sum(tails > least), 2)], self.bits), count
-            half, whole = (
-                log_size(self.mass) - log_size(tail) for tail in (missing + tails[count // 2], missing)
-            )
+            half, whole = (log_size(self.mass) - log_size(tail) for tail in (missing + tails[count // 2], missing))
         if whole < 4:
             return None, 4 * count
         # Fit the digits gained to a power of the length: 1/2 for poles, 1 or more for entire functions.
@@ -173,9 +167,7 @@ class _Split:
         ):
             self.extent /= 2
         if problem.series_seconds(round(self.nats / self.extent)) > _MOST_SECONDS:
-            raise PrecisionError(
-                "At this variance the activation's mass lies too far out in the Gaussian's tail."
-            )
+            raise PrecisionError("At this variance the activation's mass lies too far out in the Gaussian's tail.")
         self._series = lru_cache(maxsize=4)(self._build_series)
         self._layer = lru_cache(maxsize=4)(self._build_layer)
 
@@ -192,9 +184,7 @@ class _Split:
         if inside.any():
             values[inside] = balls(map(getattr(self._layer(self.problem.bits), method), e[inside]))
         if not inside.all():
-            values[~inside] = getattr(self._series(math.ceil(self.nats / self.extent / 2)), method)(
-                e[~inside]
-            )
+            values[~inside] = getattr(self._series(math.ceil(self.nats / self.extent / 2)), method)(e[~inside])
         return values
 
     def _for_series(self, e: arb_series) -> PartDual:

@@ -57,9 +57,7 @@ class HermiteSum:
             r, distance = 1 - e, e * (2 - e)
             slope = self._slope_regular(r * r)
             if self.singular is not None:
-                slope = slope + polynomial_at(self._slope_singular, distance) * _half_power(
-                    distance, self.order - 1
-                )
+                slope = slope + polynomial_at(self._slope_singular, distance) * _half_power(distance, self.order - 1)
             return slope if self.parity else r * slope
 
     @cached_property

@@ -103,9 +103,7 @@ def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
     while working < limits.WORKING_BITS:
         one, variances = arb(1), []
         with precision(working + 16):
-            for state in propagate(
-                layers, Moments(one, one, None, None), _VarianceArithmetic(working), False
-            ):
+            for state in propagate(layers, Moments(one, one, None, None), _VarianceArithmetic(working), False):
                 variances.append(state.moments.left)
                 if (accuracy := variances[-1].rel_accuracy_bits()) < bits + 2:
                     break

@@ -218,8 +218,7 @@ def to_float(value: arb) -> float:
     result = float(value)
     if math.isinf(result):
         raise InvalidInput(
-            f"The value {mpmath.nstr(to_mpf(value, FLOAT_BITS), 3)} is above float64's range; "
-            "pass `digits` to get it."
+            f"The value {mpmath.nstr(to_mpf(value, FLOAT_BITS), 3)} is above float64's range; pass `digits` to get it."
         )
     return result
 

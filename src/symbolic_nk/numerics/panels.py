@@ -90,7 +90,7 @@ def approximate(
         # Singularities gather at 0, where panels should shrink faster.
         middle = (high / 4 if low == 0 else low / 4 if high == 0 else (low + high) / 2).mid()
         if len(done) + len(waiting) > _MOST_PANELS or not low < middle < high:
-            raise PrecisionError("The function varies too fast to be resolved; try a smaller variance.")
+            raise PrecisionError("The function varies too fast to be resolved to this accuracy.")
         waiting += [(middle, high), (low, middle)]
     return done
 
@@ -154,9 +154,7 @@ def polynomial_at(polynomial: arb_poly, argument: Any) -> Any:
     if not isinstance(argument, arb_series):
         return polynomial(argument)
     centre, *rest = argument.coeffs() or [arb(0)]
-    outer = arb_series(
-        _shifted(polynomial, centre, argument.prec if rest else 1).coeffs(), prec=argument.prec
-    )
+    outer = arb_series(_shifted(polynomial, centre, argument.prec if rest else 1).coeffs(), prec=argument.prec)
     return outer(arb_series([0, *rest], prec=argument.prec)) if rest else outer
 
 

@@ -1,6 +1,5 @@
 """A kernel as piecewise polynomials in the angle, in which a dual is smooth up to t = ±1."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
@@ -14,9 +13,9 @@ from symbolic_nk.sphere.source import Source
 
 @lru_cache(maxsize=64)
 def angle_panels(source: Source, bits: int, power: int) -> list[Panel]:
-    """Approximate the even and odd parts of κ(cos θ) on [0, π/2], with an error that θ^power makes 2^-bits.
+    """Approximate the even and odd parts of κ(cos θ) on [0, π/2], with errors whose integral is 2^-bits.
 
-    The weight ends the refinement towards 0 where a discontinuous activation leaves powers such as θ^(1/4).
+    The integral has the weight θ^(power−1). It ends the refinement towards singularities such as θ^(1/4).
     """
     log_tolerance = log_size(source.scale()) - bits * LN2
 
@@ -28,8 +27,8 @@ def angle_panels(source: Source, bits: int, power: int) -> list[Panel]:
         right, left = np.split(values, 2)
         return [(right + left) / 2, (right - left) / 2]
 
-    def weighted_tolerance(_: arb, high: arb) -> float:
-        return log_tolerance - power * min(math.log(2) + log_size(high), 0)
+    def weighted_tolerance(low: arb, high: arb) -> float:
+        return log_tolerance - min(log_size(high - low) + (power - 1) * log_size(high), 0)
 
     with precision(panel_precision(bits)):
         edges = {abs(point).acos().mid() for point in source.breakpoints() if not point.contains(0)}

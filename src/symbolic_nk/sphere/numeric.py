@@ -81,18 +81,14 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
     waiting = sorted({l for l in degrees if l <= last[l % 2]})
     with precision(bits_for(digits) + 64):
         half = arb(d + 1) / 2
-        spectrum = _Spectrum(
-            source, d, digits, 2 * arb.pi() ** half / half.gamma() if measure == "surface" else arb(1)
-        )
+        spectrum = _Spectrum(source, d, digits, 2 * arb.pi() ** half / half.gamma() if measure == "surface" else arb(1))
         results = spectrum.compute(waiting) if waiting else {}
     return deliver([results.get(l, arb(0)) for l in degrees], digits)
 
 
 def _checked_degrees(degrees: Iterable[int]) -> list[int]:
     if isinstance(degrees, str) or not np.iterable(degrees):
-        raise InvalidInput(
-            f"degrees must be an iterable of whole numbers, such as range(100), not {degrees!r}."
-        )
+        raise InvalidInput(f"degrees must be an iterable of whole numbers, such as range(100), not {degrees!r}.")
     listed = list(islice(degrees, limits.DEGREE_COUNT + 1))
     if len(listed) > limits.DEGREE_COUNT:
         raise InvalidInput(f"At most {limits.DEGREE_COUNT:,} degrees are computed in one call.")
@@ -129,9 +125,7 @@ class _Spectrum:
         if not self.source.positive:
             return None
         degree = max(self.source.last_degrees())
-        most = min(
-            round(max(3 * l + 200, ((bits + self._log_multiplicity(l)) / 8) ** 2)), limits.COEFFICIENT_COUNT
-        )
+        most = min(round(max(3 * l + 200, ((bits + self._log_multiplicity(l)) / 8) ** 2)), limits.COEFFICIENT_COUNT)
         if degree < min(most, 3 * l + 200):
             return round(degree) + 1
         if self.source.singular_power() == math.inf and bits > 4 * l + 300 and 2 * l < most:
@@ -148,6 +142,4 @@ class _Spectrum:
             if all(rest <= (total.abs_upper() * least).max(total.rad() * 2**20) for total, rest in sums):
                 return [(total + arb(0, rest)) * self.factor for total, rest in sums]
             count *= 2
-        return [
-            value * self.factor for value in eigenvalues_by_quadrature(self.source, self.d, degrees, bits)
-        ]
+        return [value * self.factor for value in eigenvalues_by_quadrature(self.source, self.d, degrees, bits)]
