@@ -89,4 +89,9 @@ def tidy(expr: sympy.Expr) -> sympy.Expr:
     forms = [sympy.factor_terms(expr), expr]
     with suppress(Undecided, sympy.PolynomialError), budget("a shorter form", calls=_CALLS_TO_TIDY):
         forms.insert(0, sympy.factor(expr))
-    return min(forms, key=sympy.count_ops)
+    return min(map(evaluated, forms), key=sympy.count_ops)
+
+
+def evaluated(expr: sympy.Basic) -> sympy.Basic:
+    """Return a short expression as sympy would build it. Only that form is equal to its pickled copy."""
+    return expr.func(*map(evaluated, expr.args)) if expr.args else expr

@@ -45,9 +45,7 @@ def joined(summands: list[str]) -> str:
     return "".join(summands[:1] + signed) or "0"
 
 
-def _written(
-    terms: Coefficients, order: sympy.Expr, write: Callable[..., str], times: str, error: str
-) -> str:
+def _written(terms: Coefficients, order: sympy.Expr, write: Callable[..., str], times: str, error: str) -> str:
     summands = [
         write(c * eps**e) if c.is_Rational or not e else write(c, factor=True) + times + write(eps**e)
         for e, c in terms.items()

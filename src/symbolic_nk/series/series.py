@@ -217,9 +217,7 @@ class Series:
             raise InvalidInput(f"The exponent {power} is past the limit of {limits.EXPONENT}.")
         if power <= 1:
             return self if power else _series(_ONE, math.inf)
-        half = self._power(
-            power // 2, cut - int(power - power // 2) * self._valuation if self._items else cut
-        )
+        half = self._power(power // 2, cut - int(power - power // 2) * self._valuation if self._items else cut)
         if power % 2:
             return half._times(half, cut - self._valuation if self._items else cut)._times(self, cut)
         return half._times(half, cut)
@@ -276,9 +274,7 @@ def as_order(value: Any) -> Order:
 
 def exact_expression(value: Any) -> sympy.Expr:
     """Return `value` exactly, as `exact` does, but without walking a large expression as a tree."""
-    is_exact = isinstance(value, sympy.Expr) and not any(
-        node.is_Float or node in _NO_NUMBERS for node in nodes(value)
-    )
+    is_exact = isinstance(value, sympy.Expr) and not any(node.is_Float or node in _NO_NUMBERS for node in nodes(value))
     return value if is_exact else exact(value, "a coefficient")
 
 

@@ -21,17 +21,13 @@ class NoKnownTerm(InvalidInput):
 
 def rational(exponent: Order) -> sympy.Expr:
     """Return an exponent or an order as a sympy number."""
-    return (
-        sympy.oo if isinstance(exponent, float) else sympy.Rational(exponent.numerator, exponent.denominator)
-    )
+    return sympy.oo if isinstance(exponent, float) else sympy.Rational(exponent.numerator, exponent.denominator)
 
 
 def check_count(count: int) -> None:
     """Refuse a series with too many terms."""
     if count > limits.EXPANSION_TERMS:
-        raise InvalidInput(
-            f"The series would have more than {limits.EXPANSION_TERMS} terms. Ask for a lower order."
-        )
+        raise InvalidInput(f"The series would have more than {limits.EXPANSION_TERMS} terms. Ask for a lower order.")
 
 
 def sum_of(products: Iterable[tuple[Terms, Terms]], order: Order) -> Terms:

@@ -1,6 +1,6 @@
 """How eigenvalues fall with the degree, and how that follows from the fractional powers at t = ±1."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from symbolic_nk import limits
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, deliver
 from symbolic_nk.numerics.precision import bits_for, isolated, precision
@@ -18,7 +18,9 @@ from symbolic_nk.series.series import Series
 from symbolic_nk.sphere.harmonics import power_constant
 
 Basis = Literal["theorem", "extension", "numerical"]
+Expansion = Callable[[int, sympy.Rational], Series]
 PARITIES = ("even", "odd")
+_SEARCHED_ORDERS = (1, 2, 4, 8, 16, 24, 32, 64)
 
 
 class SingularTerm(NamedTuple):
@@ -86,17 +88,12 @@ class ParityDecay:
     def _repr_latex_(self) -> str:
         if self.kind == "power":
             terms = [
-                rf"{as_latex(c, factor=True)}\, l^{{{sympy.latex(-p, fold_short_frac=True)}}}"
-                for p, c in self.terms
+                rf"{as_latex(c, factor=True)}\, l^{{{sympy.latex(-p, fold_short_frac=True)}}}" for p, c in self.terms
             ]
             return rf"$\mu_l \sim {joined(terms)}$"
         if self.kind == "superpolynomial":
             return r"$\mu_l = o(l^{-p}) \text{ for every } p$"
-        return (
-            r"$\mu_l = 0$"
-            if self.last_degree is None
-            else rf"$\mu_l = 0 \text{{ for }} l > {self.last_degree}$"
-        )
+        return r"$\mu_l = 0$" if self.last_degree is None else rf"$\mu_l = 0 \text{{ for }} l > {self.last_degree}$"
 
 
 @dataclass(frozen=True, repr=False)
@@ -134,9 +131,20 @@ def leading_law(term: SingularTerm, d: sympy.Expr) -> tuple[sympy.Expr, sympy.Ex
     return d + 2 * term.exponent, tidy(term.coefficient * power_constant(term.exponent, d))
 
 
-def fractional_part(plus: Series, minus: Series, parity: int) -> Series:
-    """Return the fractional powers that act on one parity, given the expansions at 1 and at −1."""
-    both = plus - minus if parity else plus + minus
+def first_singular_term(expansion: Expansion, parity: int) -> SingularTerm:
+    """Search the expansions at 1 and −1 for the first fractional power that acts on one parity."""
+    for order in _SEARCHED_ORDERS:
+        if terms := fractional_part(expansion, parity, sympy.S(order)).stripped().terms:
+            return SingularTerm(*next(iter(terms.items())))
+    raise Undecided(
+        f"No fractional power below eps^{order} at t = ±1 acts on the {PARITIES[parity]} degrees, "
+        "and it is not known whether a later one does. Use .eigenvalues for values."
+    )
+
+
+def fractional_part(expansion: Expansion, parity: int, order: sympy.Rational) -> Series:
+    """Return the fractional powers at 1 and −1 as they act on one parity."""
+    both = expansion(1, order) + (-1) ** parity * expansion(-1, order)
     return Series({e: c for e, c in both.terms.items() if not e.is_Integer}, both.order)
 
 
@@ -145,18 +153,13 @@ def large_degree_series(fractional: Series, d: sympy.Expr) -> Series:
     total = Series({}, 2 * fractional.order)
     for beta, coefficient in fractional.terms.items():
         ratio = _gamma_ratio(-beta, beta + d, int(sympy.ceiling(total.order - 2 * beta)))
-        total += Series(
-            {2 * beta + k: coefficient * power_constant(beta, d) * c for k, c in enumerate(ratio)}
-        )
+        total += Series({2 * beta + k: coefficient * power_constant(beta, d) * c for k, c in enumerate(ratio)})
     return total
 
 
 def _gamma_ratio(a: sympy.Expr, b: sympy.Expr, count: int) -> list[sympy.Expr]:
     """Return the first coefficients of l^(b − a)·Γ(l + a)/Γ(l + b) in powers of 1/l (Stirling's series)."""
-    slopes = [
-        (-1) ** (n + 1) * (sympy.bernoulli(n + 1, a) - sympy.bernoulli(n + 1, b)) / (n + 1)
-        for n in range(count)
-    ]
+    slopes = [(-1) ** (n + 1) * (sympy.bernoulli(n + 1, a) - sympy.bernoulli(n + 1, b)) / (n + 1) for n in range(count)]
     ratio = [sympy.S.One]
     for n in range(1, count):
         ratio.append(sympy.expand(sum(slopes[k] * ratio[n - k] for k in range(1, n + 1)) / n))

@@ -60,9 +60,7 @@ class Derivation:
         """Return the derivation in Markdown, with ``$$`` around its equations."""
         blocks = [f"**{_markdown(self.title)}**"]
         for number, step in enumerate(self.steps, 1):
-            blocks.append(
-                f"**{number}. {_markdown(step.title)}** ({_markdown(step.uses)}). {_markdown(step.text)}"
-            )
+            blocks.append(f"**{number}. {_markdown(step.title)}** ({_markdown(step.uses)}). {_markdown(step.text)}")
             blocks += [f"$$\n{equation.as_latex()}\n$$" for equation in step.equations]
         return "\n\n".join(blocks) + "\n"
 

@@ -3,13 +3,25 @@
 from typing import Any
 
 import sympy
-from flint import fmpz
-from sympy import S, gamma
+from flint import arb, fmpz
+from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.numerics.balls import to_ball
 
 _LARGEST_WRITTEN_GAMMA = 40
+
+
+class gamma(sympy.gamma):
+    """Γ of a large number, which would have thousands of digits. Sympy prints it by its name."""
+
+    @classmethod
+    def eval(cls, z: sympy.Expr) -> None:
+        return None
+
+    def _eval_ball(self) -> arb:
+        return to_ball(self.args[0]).gamma()
 
 
 def dimension(d: Any) -> sympy.Expr:
@@ -83,8 +95,9 @@ def _power_scale(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
 def _gamma(z: sympy.Expr) -> sympy.Expr:
     """Return Γ(z), written out if that is short."""
     if z.is_Rational and abs(z) <= _LARGEST_WRITTEN_GAMMA:
-        return sympy.expand_func(gamma(z))
-    return gamma(z, evaluate=False)
+        whole = sympy.ceiling(z) - 1
+        return sympy.gamma(z) if z.is_Integer else sympy.gamma(z - whole) * sympy.rf(z - whole, whole)
+    return gamma(z) if z.is_Rational else sympy.gamma(z)
 
 
 def _whole_or_symbolic(value: Any, name: str, low: int, high: int) -> sympy.Expr:

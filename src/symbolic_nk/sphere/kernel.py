@@ -2,37 +2,38 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import mpmath
 import sympy
 
 from symbolic_nk import limits
-from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.errors import InvalidInput
 from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.series.coefficients import tidy, vanishes
 from symbolic_nk.series.series import Series, as_exponent
+from symbolic_nk.sphere import draws, numeric
 from symbolic_nk.sphere.conclusions import concluding_steps
 from symbolic_nk.sphere.decay import (
-    PARITIES,
     Basis,
     Decay,
     ParityDecay,
     SingularTerm,
+    first_singular_term,
     fractional_part,
     large_degree_series,
     leading_law,
 )
 from symbolic_nk.sphere.derivation import Derivation, Step
+from symbolic_nk.sphere.draws import SamplePath
 from symbolic_nk.sphere.harmonics import dimension
+from symbolic_nk.sphere.measured import DEGREES, MeasuredDecay, fitted_form
 from symbolic_nk.sphere.rkhs import RKHS, ParitySpace
+from symbolic_nk.sphere.source import Source
 from symbolic_nk.sphere.support import Support
 
-if TYPE_CHECKING:
-    from symbolic_nk.sphere.source import Source
-
-_SEARCHED_ORDERS = (1, 2, 4, 8, 16, 32, 64)
 _MOST_LAW_TERMS = 20
 
 
@@ -45,7 +46,7 @@ class Kernel(ABC):
     Notes
     -----
     A subclass is an immutable value. It supplies `closed_form`, `_source`, `_expansion`, `_support`,
-    `_basis` and `_steps`, and may replace `_singular_term` and `gram`. Arguments reach them validated.
+    `_basis` and `_steps`, and may replace `_singular_term`, `gram` and `diagonal`. Arguments reach them validated.
     """
 
     @abstractmethod
@@ -53,7 +54,7 @@ class Kernel(ABC):
         """Return κ as a sympy expression in ``t``, with no integral or infinite sum in it."""
 
     @abstractmethod
-    def _source(self) -> "Source":
+    def _source(self) -> Source:
         """Return the kernel's values as balls; raise InvalidInput if a parameter is free."""
 
     @abstractmethod
@@ -74,26 +75,16 @@ class Kernel(ABC):
 
     def _singular_term(self, parity: int) -> SingularTerm:
         """Return the first fractional power of κ(1 − eps) + (−1)^parity·κ(−1 + eps), which is singular."""
-        for order in _SEARCHED_ORDERS:
-            if terms := self._fractional_part(parity, sympy.S(order)).stripped().terms:
-                return SingularTerm(*next(iter(terms.items())))
-        raise Undecided(
-            f"No fractional power below eps^{order} at t = ±1 acts on the {PARITIES[parity]} degrees, "
-            "and it is not known whether a later one does. Use .eigenvalues for values."
-        )
+        return first_singular_term(self.expansion, parity)
 
     @isolated
     def __call__(self, t: Any, digits: int | None = None) -> Any:
         """Return κ(t) for a number or an array in [−1, 1], to within 1e-13·κ(1) or 10^(1−digits)·κ(1)."""
-        from symbolic_nk.sphere import numeric
-
         return numeric.values(self._source(), t, digits)
 
     @isolated
     def taylor(self, count: int, digits: int | None = None) -> Any:
         """Return the first `count` Taylor coefficients of κ at 0, each to relative accuracy."""
-        from symbolic_nk.sphere import numeric
-
         return numeric.taylor(self._source(), count, digits)
 
     @isolated
@@ -105,8 +96,6 @@ class Kernel(ABC):
         They satisfy :math:`\sum_l N_{l,d} \mu_l = \kappa(1)`; ``measure="surface"`` multiplies them
         by the sphere's area. One that is provably zero is exactly 0.
         """
-        from symbolic_nk.sphere import numeric
-
         return numeric.eigenvalues(self._source(), d, degrees, digits, measure)
 
     def gram(self, X: Any, Y: Any = None) -> Any:
@@ -114,6 +103,12 @@ class Kernel(ABC):
         from symbolic_nk.sphere.table import sphere_gram
 
         return sphere_gram(self, X, Y)
+
+    def diagonal(self, X: Any) -> Any:
+        """Return k(x, x) for each row x of `X`."""
+        from symbolic_nk.sphere.table import sphere_diagonal
+
+        return sphere_diagonal(self, X)
 
     @isolated
     def expansion(self, at: int, order: Any) -> Series:
@@ -136,12 +131,30 @@ class Kernel(ABC):
         even, odd = (
             ParityDecay("power", self._law(parity, d, count))
             if support.kind == "singular"
-            else ParityDecay(
-                "superpolynomial" if support.kind == "smooth" else "finite", (), support.last_degree
-            )
+            else ParityDecay("superpolynomial" if support.kind == "smooth" else "finite", (), support.last_degree)
             for parity, support in enumerate(self._support())
         )
         return Decay(even, odd, self._basis(), d)
+
+    @isolated
+    def measured_decay(self, d: int) -> MeasuredDecay:
+        """Return the form of a superpolynomial decay, fitted to computed eigenvalues: numerical, not proved.
+
+        The dimension changes only the power of l in front, but a high one delays the law past the degrees
+        that are fitted. So for d > 2 the eigenvalues are those on S².
+        """
+        d = min(whole_number(d, "d", 1, limits.DIMENSION), 2)
+        smooth = [support.kind == "smooth" for support in self._support()]
+        if not any(smooth):
+            raise InvalidInput("These eigenvalues end or follow a power law, which .decay(d) gives exactly.")
+        degrees = [l for l in DEGREES if smooth[l % 2]]
+        values = zip(degrees, self.eigenvalues(d, degrees, digits=10), strict=True)
+        logarithms = {l: float(mpmath.log(abs(value))) for l, value in values if value}
+        even, odd = (
+            fitted_form({l: y for l, y in logarithms.items() if l % 2 == parity}) if smooth[parity] else None
+            for parity in (0, 1)
+        )
+        return MeasuredDecay(even, odd)
 
     @isolated
     def rkhs(self, d: Any) -> RKHS:
@@ -161,6 +174,14 @@ class Kernel(ABC):
         ``rkhs(d).paths`` holds it together with what it rests on.
         """
         return self.rkhs(d).paths.order
+
+    def draw(self, d: int, seed: int = 0, tolerance: Any = None, degree: int | None = None) -> SamplePath:
+        """Return a seeded draw from the centred Gaussian process on S¹ or S², as a function of points.
+
+        Its harmonics end at `degree` (by default 128), or as soon as the root mean square of the rest is
+        below `tolerance`·√κ(1). The result's ``.error`` states that share.
+        """
+        return draws.draw(self, d, seed, tolerance, degree)
 
     def has_equivalent_rkhs(self, other: "Kernel", d: Any) -> bool:
         """Return whether both kernels have the same RKHS on S^d, up to equivalent norms (Remark 12).
@@ -182,15 +203,12 @@ class Kernel(ABC):
     def _concluding_steps(self, d: sympy.Expr) -> list[Step]:
         return concluding_steps(self.decay(d), self.rkhs(d))
 
-    def _fractional_part(self, parity: int, order: sympy.Rational) -> Series:
-        return fractional_part(self.expansion(1, order), self.expansion(-1, order), parity)
-
     def _law(self, parity: int, d: sympy.Expr, count: int) -> tuple[tuple[sympy.Expr, sympy.Expr], ...]:
         """Return the first terms of the series for large degrees, expanding no further than they need."""
         first = self._singular_term(parity)
         law, span = [leading_law(first, d)], count * min(first.exponent, sympy.S.Half)
         while len(law) < count and span <= 2 * count:
-            series = large_degree_series(self._fractional_part(parity, first.exponent + span), d)
+            series = large_degree_series(fractional_part(self.expansion, parity, first.exponent + span), d)
             later = [(d + e, c) for e, c in series.terms.items() if e > 2 * first.exponent]
             law[1:] = [(p, tidy(c)) for p, c in later if not vanishes(c)][: count - 1]
             span *= 2

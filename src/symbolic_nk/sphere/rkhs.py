@@ -83,9 +83,7 @@ class RKHS:
         That is finite almost surely if its mean is, and otherwise almost never: the rougher parity decides.
         Theorem 14 says so only where the RKHS is a whole Sobolev space of an order above d.
         """
-        orders = [
-            part.order - self.d / 2 for part in (self.even, self.odd) if part.order not in (None, sympy.oo)
-        ]
+        orders = [part.order - self.d / 2 for part in (self.even, self.odd) if part.order not in (None, sympy.oo)]
         order = sympy.Min(*orders)
         whole = self.even == self.odd and order is not sympy.oo
         covered = whole and (order - self.d / 2).is_positive
@@ -107,9 +105,7 @@ class RKHS:
         ends = sorted(-1 if part.last_degree is None else part.last_degree for part in (even, odd))
         if even.order == odd.order and (even.order is not None or ends[1] - ends[0] <= 1):
             last = ends[1] if ends[1] >= 0 else None
-            return _space(
-                ParitySpace(even.order, last, tuple(sorted(even.missing + odd.missing))), self.d, style
-            )
+            return _space(ParitySpace(even.order, last, tuple(sorted(even.missing + odd.missing))), self.d, style)
         parts = [
             _space(part, self.d, style, name)
             for name, part in zip(PARITIES, (even, odd), strict=True)
@@ -146,7 +142,7 @@ _TEXT = _Style(
     "{0}",
     "P_{}",
     "H^{}",
-    "a dense subspace of C^∞",
+    "a dense subspace of every H^r",
     "(S^{})",
     " ∩ F_{}",
     " without degree{} {}",
@@ -157,7 +153,7 @@ _LATEX = _Style(
     r"\{0\}",
     r"\mathcal{{P}}_{{{}}}",
     "H^{{{}}}",
-    r"\text{a dense subspace of } C^\infty",
+    r"\text{a dense subspace of every } H^r",
     r"(\mathbb{{S}}^{{{}}})",
     r" \cap \mathcal{{F}}_{{\mathrm{{{}}}}}",
     r" \text{{ without degree{} }} {}",

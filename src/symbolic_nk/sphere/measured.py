@@ -1,0 +1,93 @@
+"""The measured form of a decay that is faster than every power, where the theory says no more."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+DEGREES = range(20, 61)
+_POWERS = np.arange(0.2, 1.3, 0.005)
+_HIGHEST_ROOT = 0.92
+_LEAST_FACTORIAL_RATE = 0.05
+_LARGEST_MISFIT = 0.5
+_LEAST_FALL = 1.0  # of log μ_l over the degrees, beyond what a power of l explains
+
+
+@dataclass(frozen=True, repr=False)
+class MeasuredForm:
+    """A law fitted to log μ_l for 20 ≤ l ≤ 60, up to a power of l. Later degrees may follow another.
+
+    Attributes
+    ----------
+    form : {"root-exponential", "geometric", "factorial", "unclear"}
+        μ_l ≈ exp(−rate·l^power) with a power below 1, exp(−rate·l), or (l!)^(−rate) times a geometric factor.
+        It is unclear where none of them fits, as when a steep activation still looks kinked at these degrees.
+    rate, power : float or None
+    """
+
+    form: Literal["root-exponential", "geometric", "factorial", "unclear"]
+    rate: float | None = None
+    power: float | None = None
+
+    def _written(self, laws: tuple[str, str, str]) -> str:
+        law = dict(zip(("root-exponential", "geometric", "factorial"), laws, strict=True))[self.form]
+        return law.format(rate=f"{self.rate:.3g}", power=f"{self.power:.2g}")
+
+    def __repr__(self) -> str:
+        if self.form == "unclear":
+            return f"no clear law up to l = {DEGREES[-1]}"
+        laws = "exp(-{rate}·l^{power})", "exp(-{rate}·l)", "(l!)^(-{rate})"
+        return f"{self.form}, μ_l ≈ {self._written(laws)}"
+
+    def _repr_latex_(self) -> str:
+        if self.form == "unclear":
+            return rf"$\text{{no clear law up to }} l = {DEGREES[-1]}$"
+        laws = r"\exp(-{rate}\, l^{{{power}}})", r"\exp(-{rate}\, l)", "(l!)^{{-{rate}}}"
+        return rf"$\text{{{self.form}, }} \mu_l \approx {self._written(laws)}$"
+
+
+@dataclass(frozen=True, repr=False)
+class MeasuredDecay:
+    """The measured form of the `even` and of the `odd` eigenvalues; None where they are not superpolynomial."""
+
+    even: MeasuredForm | None
+    odd: MeasuredForm | None
+    basis = "numerical"
+
+    def _parts(self) -> list[tuple[str, MeasuredForm]]:
+        return [(name, part) for name, part in (("even", self.even), ("odd", self.odd)) if part]
+
+    def __repr__(self) -> str:
+        return "; ".join(f"{name} l: {part}" for name, part in self._parts()) + " (numerical)"
+
+    def _repr_latex_(self) -> str:
+        lines = [rf"\text{{{name} }} l \text{{: }} {part._repr_latex_()[1:-1]}" for name, part in self._parts()]
+        return "$" + r"; \quad ".join(lines) + r" \quad \text{(numerical)}$"
+
+
+def fitted_form(by_degree: dict[int, float]) -> MeasuredForm:
+    """Return the law that log μ_l follows. Every model has a power of l as a factor, and one correction to it."""
+    if len(by_degree) < len(DEGREES) // 2:
+        return MeasuredForm("unclear")
+    degrees, logarithms = np.array(list(by_degree.items())).T
+
+    def fit(*columns: Floats) -> tuple[float, float]:
+        """Return the largest misfit, and minus the coefficient of the first column."""
+        model = np.column_stack([*columns, np.log(degrees), np.ones_like(degrees)])
+        weights = np.linalg.lstsq(model, logarithms, rcond=None)[0]
+        return float(np.abs(model @ weights - logarithms).max()), -float(weights[0])
+
+    (misfit, rate), power = min((fit(degrees**p, degrees**-p), float(p)) for p in _POWERS)
+    result = MeasuredForm("root-exponential", rate, round(power, 2))
+    if power > _HIGHEST_ROOT:
+        misfit, rate = fit(degrees * np.log(degrees), degrees, 1 / degrees)
+        result = MeasuredForm("factorial", rate, 1.0)
+        if rate < _LEAST_FACTORIAL_RATE:
+            misfit, rate = fit(degrees, 1 / degrees)
+            result = MeasuredForm("geometric", rate, 1.0)
+    fall = rate * np.ptp(degrees ** min(power, 1))
+    is_clear = misfit < _LARGEST_MISFIT and fall > _LEAST_FALL and power > _POWERS[0]
+    return result if is_clear else MeasuredForm("unclear")

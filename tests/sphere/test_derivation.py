@@ -1,0 +1,44 @@
+import pickle
+import shutil
+import subprocess
+
+import pytest
+import sympy
+
+import symbolic_nk as nk
+from symbolic_nk.sphere.derivation import Derivation, Equation, Step
+
+AWKWARD = Derivation(
+    r"a_b^ \input{nothing} 100% & <b>$",
+    (Step("φ′ ≥ σ_w² #1", "Lemma A.5", "l^(−d−2β) ~ 中", (Equation("a", "a", sympy.Symbol("α")),)),),
+)
+
+
+def test_a_derivation_names_its_statements_and_ends_in_the_conclusions():
+    derivation = nk.DotProductKernel.laplace().explain(2)
+    assert [step.uses for step in derivation.steps[-2:]] == ["Lemma 2", "Theorem 14, extended"]
+    assert "H_k ≅ H^(3/2)(S^2)" in str(derivation)
+    assert r"H^{3 / 2}(\mathbb{S}^{2})" in derivation._repr_markdown_()
+    assert pickle.loads(pickle.dumps(derivation)) == derivation
+
+
+def test_a_formula_with_no_rkhs_says_so():
+    assert "not positive definite" in nk.DotProductKernel("acos(t)").explain(2).steps[-1].text
+
+
+def test_text_stays_text():
+    assert r"\input" not in AWKWARD.latex()
+    assert "<b>" not in AWKWARD.markdown()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles(tmp_path):
+    smooth = nk.DotProductKernel("t^2 - 1/3 + sinh(t)")
+    kernels = [nk.DotProductKernel("acos(t)"), smooth, nk.NTK("elu", depth=3), nk.NNGP("heaviside", depth=3)]
+    parts = [AWKWARD, *(k.explain(2) for k in kernels), nk.DotProductKernel.laplace().explain(sympy.Symbol("d"))]
+    parts += [smooth, smooth.decay(2), smooth.measured_decay(2), smooth.draw(1, degree=3)]
+    body = "\n\n".join(part._repr_latex_() for part in parts)
+    preamble = r"\documentclass{article}\usepackage{amsmath,amssymb}"
+    (tmp_path / "a.tex").write_text(f"{preamble}\n\\begin{{document}}\n{body}\n\\end{{document}}\n", "ascii")
+    run = subprocess.run(["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=tmp_path, capture_output=True)
+    assert run.returncode == 0, run.stdout[-2000:]

@@ -1,0 +1,49 @@
+import math
+
+import mpmath
+import pytest
+import sympy
+from sympy import Rational
+
+import symbolic_nk as nk
+from symbolic_nk.sphere.harmonics import monomial_eigenvalue, power_eigenvalue, sphere_area
+
+
+def integrated(function, l, d):
+    """The Funk–Hecke integral, with the function given in the angle."""
+
+    def weighted(angle):
+        gegenbauer = mpmath.hyp2f1(-l, l + d - 1, mpmath.mpf(d) / 2, mpmath.sin(angle / 2) ** 2, zeroprec=400)
+        return function(angle) * gegenbauer * mpmath.sin(angle) ** (d - 1)
+
+    return mpmath.quad(weighted, [0, 1, mpmath.pi]) / mpmath.beta(0.5, mpmath.mpf(d) / 2)
+
+
+@pytest.mark.parametrize("d", [1, 2, 3, 7, 50])
+def test_harmonics_are_the_homogeneous_polynomials_less_those_two_degrees_lower(d):
+    l_, d_ = sympy.symbols("l d")
+    for l in range(8):
+        expected = math.comb(l + d, d) - (math.comb(l + d - 2, d) if l > 1 else 0)
+        assert nk.multiplicity(l, d) == expected
+        assert nk.multiplicity(l_, d).subs(l_, l) == nk.multiplicity(l, d_).subs(d_, d) == expected
+
+
+@pytest.mark.parametrize("l, d", [(-1, 2), (1, 0), (1.5, 2), (True, 2)])
+def test_bad_degrees_and_dimensions_are_refused(l, d):
+    with pytest.raises(nk.InvalidInput):
+        nk.multiplicity(l, d)
+
+
+def test_areas():
+    assert [sphere_area(d) for d in (1, 2, 3)] == [2 * sympy.pi, 4 * sympy.pi, 2 * sympy.pi**2]
+
+
+@pytest.mark.parametrize("d", [1, 2, 5, 90])
+@pytest.mark.parametrize("l", [0, 3, 4])
+def test_exact_eigenvalues_agree_with_quadrature(l, d):
+    symbol = sympy.Symbol("d")
+    with mpmath.workdps(30):
+        monomial = integrated(lambda angle: mpmath.cos(angle) ** 6, l, d)
+        power = integrated(lambda angle: (2 * mpmath.cos(angle / 2) ** 2) ** 0.75, l, d)
+        assert abs(monomial_eigenvalue(6, l, symbol).subs(symbol, d).n(30) - monomial) < 1e-22
+        assert abs(power_eigenvalue(Rational(3, 4), l, d, at=-1).n(30) - power) < 1e-22
