@@ -4,7 +4,7 @@ The state keeps 1 − ρ and 1 + ρ in place of the correlation ρ, and no step 
 a dual has square-root singularities at ρ = ±1, where forming ρ would lose half the digits.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -26,7 +26,11 @@ class Layer:
 
 
 class Moments(NamedTuple):
-    """The second moments of a pair of signals. On the sphere `left` and `right` are one object."""
+    """The second moments of a pair of signals. On the sphere `left` and `right` are one object.
+
+    Exact arithmetic has no rounding to avoid. It leaves the gaps None, and its `left` and `right` are
+    the whole covariance as a function of t, whose value at 1 is the variance.
+    """
 
     left: Any
     right: Any
@@ -57,9 +61,7 @@ class Arithmetic(Protocol):
         """Return `part` / `whole`, where `whole` is a variance; 0 where that vanishes."""
 
 
-def propagate(
-    layers: Sequence[Layer], inputs: Moments, arithmetic: Arithmetic, with_ntk: bool
-) -> Iterator[State]:
+def propagate(layers: Sequence[Layer], inputs: Moments, arithmetic: Arithmetic, with_ntk: bool) -> Iterator[State]:
     """Yield the state after each layer."""
     state = State(inputs, 0)
     for index, layer in enumerate(layers):
@@ -67,8 +69,31 @@ def propagate(
         yield state
 
 
+def propagate_exactly(
+    layers: Sequence[Layer],
+    linear: Any,
+    arithmetic: Arithmetic,
+    with_ntk: bool,
+    shorten: Callable[[Any, str], Any] = lambda kernel, name: kernel,
+) -> Iterator[Any]:
+    """Yield the kernel after each layer, in an exact arithmetic in which `linear` is the function t.
+
+    `shorten` rewrites a layer's kernel, given with its name, before the next layer builds on it.
+    """
+    nngp, ntk = linear, None
+    for index, layer in enumerate(layers):
+        moments, ntk = _step(layer, index, State(Moments(nngp, nngp, None, None), ntk), arithmetic, with_ntk)
+        nngp = moments.left
+        if index + 1 < len(layers):
+            nngp = shorten(nngp, f"K_{index + 1}")
+            ntk = shorten(ntk, f"Theta_{index + 1}") if with_ntk else None
+        yield ntk if with_ntk else nngp
+
+
 def covariance(moments: Moments) -> Any:
     """Return E[uv]. For the last layer's pre-activations this is the NNGP kernel."""
+    if moments.below is None:
+        return moments.left
     return (moments.above - moments.below) * (scale(moments) / 2)
 
 
@@ -106,9 +131,7 @@ def _step(layer: Layer, index: int, state: State, arithmetic: Arithmetic, with_n
 
 def _map_variances(moments: Moments, function: Any) -> Moments:
     left = function(moments.left)
-    return moments._replace(
-        left=left, right=left if moments.left is moments.right else function(moments.right)
-    )
+    return moments._replace(left=left, right=left if moments.left is moments.right else function(moments.right))
 
 
 def _independent_sum(parts: list[Moments], arithmetic: Arithmetic) -> Moments:
@@ -116,6 +139,8 @@ def _independent_sum(parts: list[Moments], arithmetic: Arithmetic) -> Moments:
     if len(parts) == 1:
         return parts[0]
     left = right = sum(part.left for part in parts)
+    if parts[0].below is None:
+        return Moments(left, right, None, None)
     weights = [arithmetic.share(part.left, left) for part in parts]
     mismatch: Any = 0
     if any(part.left is not part.right for part in parts):

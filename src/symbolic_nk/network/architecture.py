@@ -1,0 +1,130 @@
+"""From the settings of a network (Definition 1) to its list of layers."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+from sympy import S
+
+from symbolic_nk import limits
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.formula.numbers import exact
+from symbolic_nk.network.recursion import Layer
+from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.symbols import eps, t, x
+
+
+class Architecture(NamedTuple):
+    """The validated settings of a network, with one activation for each hidden layer."""
+
+    activations: tuple[Activation, ...]
+    sigma_w: sympy.Expr
+    sigma_b: sympy.Expr
+    sigma_i: sympy.Expr
+    skip: sympy.Expr
+    normalize: bool
+
+    def layers(self) -> tuple[Layer, ...]:
+        """Return the layers 1 … L. Neither the first nor the readout has a skip connection."""
+        scales = self.sigma_w**2, self.sigma_b**2 * self.sigma_i**2, self.sigma_b**2
+        *hidden, last = self.activations
+        return (
+            Layer(None, *scales),
+            *(Layer(phi, *scales, self.skip**2, self.normalize) for phi in hidden),
+            Layer(last, *scales, S.Zero, self.normalize),
+        )
+
+
+def read_architecture(
+    phi: Any, depth: Any, sigma_w: Any, sigma_b: Any, sigma_i: Any, skip: Any, normalize: Any
+) -> Architecture:
+    """Validate a caller's settings. Without a `depth`, a list of activations sets it, and otherwise it is 2."""
+    activations = _hidden_activations(phi, depth)
+    if not isinstance(normalize, bool | np.bool_):
+        raise InvalidInput(f"normalize must be True or False, not {normalize!r}.")
+    return Architecture(
+        activations,
+        read_scale(sigma_w, "sigma_w", activations, may_vanish=False),
+        read_scale(sigma_b, "sigma_b", activations),
+        read_scale(sigma_i, "sigma_i", activations),
+        _read_real(skip, "skip", activations),
+        bool(normalize),
+    )
+
+
+def build_layers(
+    phi: Any,
+    depth: Any = None,
+    sigma_w: Any = 1,
+    sigma_b: Any = 1,
+    sigma_i: Any = 1,
+    skip: Any = 0,
+    normalize: Any = False,
+) -> tuple[Layer, ...]:
+    """Return the layers of the network with these settings, after validating them."""
+    return read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize).layers()
+
+
+def dual_layers(phi: Activation, variance: sympy.Expr) -> tuple[Layer, ...]:
+    """Return the bias-free network whose NNGP kernel is the dual of `phi` at that variance."""
+    return Layer(None, variance, S.Zero, S.Zero), Layer(phi, S.One, S.Zero, S.Zero)
+
+
+def distinct_activations(layers: Sequence[Layer]) -> list[Activation]:
+    """Return each activation of the network once, in order."""
+    return list(dict.fromkeys(layer.activation for layer in layers if layer.activation is not None))
+
+
+def read_activation(value: Any) -> Activation:
+    """Return `value` as an activation that has a kernel."""
+    phi = Activation(value)
+    if phi.is_zero:
+        raise InvalidInput(
+            "The activation is the zero function, which Assumption 4 excludes: no signal passes it. "
+            "Give an activation that is nonzero somewhere."
+        )
+    return phi
+
+
+def read_scale(value: Any, name: str, activations: Sequence[Activation], may_vanish: bool = True) -> sympy.Expr:
+    """Return a standard deviation or a variance as an exact expression."""
+    scale = _read_real(value, name, activations)
+    if scale.is_negative or (scale.is_nonpositive and not may_vanish):
+        raise InvalidInput(f"{name} must be {'at least 0' if may_vanish else 'positive'}, not {scale}.")
+    return scale
+
+
+def _read_real(value: Any, name: str, activations: Sequence[Activation]) -> sympy.Expr:
+    number = exact(value, name)
+    if number.is_Rational:
+        return number
+    if number.free_symbols & {x, t, eps}:
+        raise InvalidInput(f"{name} must not depend on the variables x, t or eps; give its symbol another name.")
+    if isinstance(value, str):
+        # Text cannot carry assumptions: a name is the activation's parameter, or else a positive number.
+        known = {symbol.name: symbol for phi in set(activations) for symbol in phi.parameters}
+        number = number.xreplace(
+            {s: known.get(s.name, sympy.Symbol(s.name, positive=True)) for s in number.free_symbols}
+        )
+    if number.is_real is False:
+        raise InvalidInput(f"{name} must be a finite real number, not {number}.")
+    return number
+
+
+def _hidden_activations(phi: Any, depth: Any) -> tuple[Activation, ...]:
+    listed = isinstance(phi, list | tuple)
+    if listed and not phi:
+        raise InvalidInput("The list of activations is empty; give one for each hidden layer.")
+    if depth is None:
+        depth = len(phi) + 1 if listed else 2
+    hidden = whole_number(depth, "depth", 2, limits.DEPTH) - 1
+    if not listed:
+        return (read_activation(phi),) * hidden
+    if len(phi) != hidden:
+        raise InvalidInput(
+            f"A network of depth {hidden + 1} takes a list of {hidden} activations, one for each hidden "
+            f"layer, not {len(phi)}. Change the list, or pass depth={len(phi) + 1}."
+        )
+    return tuple(read_activation(entry) for entry in phi)

@@ -1,0 +1,63 @@
+"""What the exact arithmetics share: each layer's variance, and the way a dual enters the recursion."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import sympy
+
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.means import second_moment
+from symbolic_nk.dual.named import abbreviate
+from symbolic_nk.network.recursion import Layer, Moments, propagate_exactly
+
+
+class ExactArithmetic(ABC):
+    """The recursion on one exact description of a function of t."""
+
+    _mass: sympy.Expr  # E φ² of the layer at hand, by which normalization divides
+
+    @abstractmethod
+    def compose(self, phi: Activation, kernel: Any, layer: int) -> Any:
+        """Return E[φ(u)φ(v)], where `kernel` is the covariance of the pre-activations of `layer`."""
+
+    @abstractmethod
+    def mass(self, phi: Activation, layer: int, features: Any) -> sympy.Expr:
+        """Return the value at t = 1 of `features`, which `compose` gave for `phi` and `layer`."""
+
+    def number(self, value: sympy.Expr) -> sympy.Expr:
+        """Return a constant as it is."""
+        return value
+
+    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
+        """Return the moments of (φ(u), φ(v))."""
+        features = self.compose(phi, inputs.left, layer)
+        self._mass = self.mass(phi, layer, features)
+        return Moments(features, features, None, None)
+
+    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
+        """Return E[φ′(u)φ′(v)]."""
+        return self.compose(phi.derivative(), inputs.left, layer)
+
+    def share(self, part: Any, whole: Any) -> Any:
+        """Return `part` over the variance of the layer's features."""
+        return part * (1 / self._mass)
+
+
+class _Variances(ExactArithmetic):
+    def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
+        return second_moment(phi, kernel)
+
+    def mass(self, phi: Activation, layer: int, features: sympy.Expr) -> sympy.Expr:
+        return features
+
+
+@lru_cache(maxsize=64)
+def exact_variances(layers: tuple[Layer, ...]) -> Sequence[sympy.Expr]:
+    """Return 1, the squared length of an input, and then the variance q_l of each layer's pre-activations."""
+
+    def named(variance: sympy.Expr, name: str) -> sympy.Expr:
+        return abbreviate(variance, name.replace("K", "q"), positive=True)
+
+    return sympy.S.One, *propagate_exactly(layers, sympy.S.One, _Variances(), False, named)

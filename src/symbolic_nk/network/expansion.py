@@ -1,0 +1,85 @@
+"""A network's kernel as a series at t = ±1: the recursion in the calculus of Appendix B."""
+
+from functools import lru_cache
+
+import sympy
+from sympy import S
+
+from symbolic_nk import limits
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.expansion import dual_expansion, dual_taylor
+from symbolic_nk.dual.means import second_moment
+from symbolic_nk.dual.named import abbreviate
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.network.exact import ExactArithmetic, exact_variances
+from symbolic_nk.network.recursion import Layer, propagate_exactly
+from symbolic_nk.network.support import nngp_outlines, possible_smoothness, smoothness
+from symbolic_nk.series.series import Series
+
+
+@lru_cache(maxsize=64)
+def kernel_expansion(layers: tuple[Layer, ...], with_ntk: bool, at: int, order: sympy.Rational) -> Series:
+    """Return κ(at·(1 − eps)) to `order`."""
+    arithmetic = _Expansions(layers, at, _working_orders(layers, with_ntk, order))
+    *_, series = propagate_exactly(layers, Series({0: at, 1: -at}), arithmetic, with_ntk, _shortened)
+    return series
+
+
+def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rational) -> list[sympy.Expr]:
+    """Return the order to which each layer's dual is needed.
+
+    The dual of a discontinuous function takes the root of a gap that starts at eps^γ, and so loses γ/2 of
+    its order. The NTK meets this in the derivative of a kinked function, a loss that does not add up.
+    """
+    start, losses = S.One, []
+    for layer in layers[1:]:
+        lowest = min(possible_smoothness(layer.activation))
+        if lowest == 0 and len(layers) > 2:
+            smoothness(layer.activation)  # The roots that follow divide by the jump, so it must not vanish.
+        losses.append(start / 2 if lowest == (1 if with_ntk else 0) else S.Zero)
+        start = start / 2 if lowest == 0 else start
+    if order / start > limits.EXPANSION_TERMS:
+        raise InvalidInput(
+            f"Each discontinuous layer halves the step between exponents, here to {start}, so the expansion "
+            f"would have more than {limits.EXPANSION_TERMS} terms. Ask for an order of at most "
+            f"{limits.EXPANSION_TERMS * start}, or use .decay for the leading term."
+        )
+    combine = max if with_ntk else sum
+    return [order + combine([S.Zero, *losses[index:]]) for index in range(len(layers))]
+
+
+def _limits(layers: tuple[Layer, ...], at: int) -> list[int | None]:
+    """Return for each hidden layer the end that its correlation tends to; None for a point inside."""
+    if at == 1:
+        return [1] * (len(layers) - 1)
+    ends = {frozenset({0}): 1, frozenset({1}): -1}
+    return [ends.get(outline.parities) for outline in nngp_outlines(layers[:-1])]
+
+
+def _shortened(series: Series, name: str) -> Series:
+    terms = enumerate(series.terms.items())
+    return Series({e: abbreviate(c, f"{name}_{number}") for number, (e, c) in terms}, series.order)
+
+
+class _Expansions(ExactArithmetic):
+    def __init__(self, layers: tuple[Layer, ...], at: int, orders: list[sympy.Expr]) -> None:
+        self._variances, self._limits, self._orders = exact_variances(layers), _limits(layers, at), orders
+
+    def mass(self, phi: Activation, layer: int, features: Series) -> sympy.Expr:
+        return second_moment(phi, self._variances[layer])
+
+    def compose(self, phi: Activation, kernel: Series, layer: int) -> Series:
+        if phi.is_zero:
+            return Series({})
+        variance, end, order = self._variances[layer], self._limits[layer - 1], self._orders[layer]
+        factor = (1 if end is None else -end) / variance
+        shift = Series({e: c * factor for e, c in kernel.terms.items() if e}, kernel.order)
+        # With no term in the shift, the dual's constant term is all that lies below the order.
+        reach = order / shift.valuation if shift.terms else S.Half
+        if end is None:
+            outer = dual_taylor(phi, variance, kernel.coefficient(0) / variance, sympy.ceiling(reach))
+        else:
+            outer = dual_expansion(phi, variance, end, reach)
+        if not shift.terms:
+            return Series({0: outer.coefficient(0)}, order)
+        return _shortened(outer, f"D_{layer}").compose(shift).truncate(order)

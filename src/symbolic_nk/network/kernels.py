@@ -1,0 +1,254 @@
+"""The kernels of infinitely wide networks: `Dual`, `NNGP` and `NTK`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import sympy
+
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.errors import InvalidInput, UndefinedKernel
+from symbolic_nk.network.architecture import (
+    Architecture,
+    distinct_activations,
+    dual_layers,
+    read_activation,
+    read_architecture,
+    read_scale,
+)
+from symbolic_nk.network.recursion import Layer
+from symbolic_nk.network.support import is_present, kernel_support, possible_smoothness, smoothness
+from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.series.series import Series
+from symbolic_nk.sphere.decay import Basis, SingularTerm
+from symbolic_nk.sphere.derivation import Step
+from symbolic_nk.sphere.kernel import Kernel
+from symbolic_nk.sphere.support import Support
+
+if TYPE_CHECKING:
+    from symbolic_nk.sphere.source import Source
+
+
+class LayeredKernel(Kernel):
+    """A kernel that the layer recursion gives. Each route is imported when first used, to start quickly."""
+
+    layers: tuple[Layer, ...]
+    with_ntk: ClassVar[bool] = False
+
+    @isolated
+    def closed_form(self) -> sympy.Expr:
+        """Return κ as a sympy expression in ``t``, with no integral or infinite sum in it.
+
+        Raises
+        ------
+        NoClosedForm
+            If an activation's dual has none, or the network is so deep that the formula cannot be printed.
+
+        Examples
+        --------
+        >>> NTK("x^2", sigma_b=0).closed_form().expand()
+        6*t**2 + 1
+        """
+        from symbolic_nk.network.closed_form import kernel_closed_form
+
+        return kernel_closed_form(self.layers, self.with_ntk)
+
+    def gram(self, X: Any, Y: Any = None) -> Any:
+        """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`), of any length."""
+        from symbolic_nk.network.gram.matrix import network_gram
+
+        return network_gram(self, X, Y)
+
+    def diagonal(self, X: Any) -> Any:
+        """Return k(x, x) for each row x of `X`."""
+        from symbolic_nk.network.gram.matrix import network_diagonal
+
+        return network_diagonal(self, X)
+
+    def require_numeric(self) -> None:
+        """Raise InvalidInput, naming the parameter, unless every parameter and every σ has a value."""
+        for phi in distinct_activations(self.layers):
+            phi.require_numeric()
+        for layer in self.layers[:2]:
+            scales = layer.weight_variance, layer.bias_variance, layer.bias_gradient, layer.skip_variance
+            if free := sorted(str(symbol) for scale in scales for symbol in scale.free_symbols):
+                raise InvalidInput(f"The parameter {free[0]} needs a value before a number can be computed.")
+
+    def _source(self) -> "Source":
+        from symbolic_nk.network.numeric import NetworkSource
+
+        self.require_numeric()
+        return NetworkSource(self.layers, self.with_ntk, self._support())
+
+    def _support(self) -> tuple[Support, Support]:
+        return kernel_support(self.layers, self.with_ntk)
+
+    def _expansion(self, at: int, order: sympy.Rational) -> Series:
+        from symbolic_nk.network.expansion import kernel_expansion
+
+        return kernel_expansion(self.layers, self.with_ntk, at, order)
+
+    def _singular_term(self, parity: int) -> SingularTerm:
+        from symbolic_nk.network.leading import kernel_germs
+
+        return kernel_germs(self.layers, self.with_ntk)[-1].bracket(parity)
+
+    def _basis(self) -> Basis:
+        phi, *others = distinct_activations(self.layers)
+        is_plain = not any(layer.normalize or is_present(layer.skip_variance) for layer in self.layers)
+        return "theorem" if is_plain and not others and phi.assumption_4.holds else "extension"
+
+    def _steps(self, d: sympy.Expr) -> Sequence[Step]:
+        from symbolic_nk.network.steps import derivation_steps
+
+        return derivation_steps(self.layers, self.with_ntk)
+
+    def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        activations, settings = self._settings()
+        formulas = [repr(phi.name or str(phi)) for phi in activations]
+        first = formulas[0] if len(formulas) == 1 else f"[{', '.join(formulas)}]"
+        return f"{type(self).__name__}({first}, {', '.join(f'{k}={v}' for k, v in settings.items())})"
+
+    def _repr_latex_(self) -> str:
+        activations, settings = self._settings()
+        formulas = r";\ ".join(sympy.latex(phi.expr) for phi in activations)
+        values = r",\ ".join(f"{_LATEX_NAMES[k]} = {sympy.latex(v)}" for k, v in settings.items())
+        return rf"$\kappa^{{\mathrm{{{type(self).__name__}}}}}: \quad \varphi(x) = {formulas}, \quad {values}$"
+
+
+_LATEX_NAMES = {
+    "variance": "q", "depth": "L", "sigma_w": r"\sigma_w", "sigma_b": r"\sigma_b", "sigma_i": r"\sigma_i",
+    "skip": r"\text{skip}", "normalize": r"\text{normalize}",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Dual(LayeredKernel):
+    r"""The dual activation :math:`t \mapsto E[\varphi(u)\varphi(v)]` (Definition A.4).
+
+    Here u and v are centred Gaussians with the correlation t.
+
+    Parameters
+    ----------
+    phi : activation
+        An `Activation`, a catalogue name, a formula or a sympy expression.
+    variance : positive number or symbol, default 1
+        The variance of u and of v.
+
+    Examples
+    --------
+    >>> Dual("x^2", variance=2).closed_form().expand()
+    8*t**2 + 4
+    """
+
+    layers: tuple[Layer, ...]
+
+    @isolated
+    def __init__(self, phi: Any, variance: Any = 1) -> None:
+        phi = read_activation(phi)
+        variance = read_scale(variance, "variance", [phi], may_vanish=False)
+        object.__setattr__(self, "layers", dual_layers(phi, variance))
+
+    def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
+        return distinct_activations(self.layers), {"variance": self.layers[0].weight_variance}
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class NetworkKernel(LayeredKernel):
+    """What `NNGP` and `NTK` share: the settings of a network."""
+
+    architecture: Architecture
+    layers: tuple[Layer, ...]
+
+    @isolated
+    def __init__(
+        self,
+        phi: Any,
+        depth: int | None = None,
+        sigma_w: Any = 1,
+        sigma_b: Any = 1,
+        sigma_i: Any = 1,
+        skip: Any = 0,
+        normalize: bool = False,
+    ) -> None:
+        architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize)
+        object.__setattr__(self, "architecture", architecture)
+        object.__setattr__(self, "layers", architecture.layers())
+        if self.with_ntk:
+            for activation in distinct_activations(self.layers):
+                _require_continuous(activation)
+
+    @property
+    def depth(self) -> int:
+        """The number L of layers with weights."""
+        return len(self.layers)
+
+    def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
+        settings = self.architecture._asdict()
+        activations = settings.pop("activations")
+        shown = {name: value for name, value in settings.items() if value or name.startswith("sigma")}
+        return activations if len(set(activations)) > 1 else activations[:1], {"depth": self.depth, **shown}
+
+
+class NNGP(NetworkKernel):
+    r"""The covariance of an infinitely wide network's output at initialisation (Lemma A.5).
+
+    .. math:: K_1(t) = \sigma_b^2\sigma_i^2 + \sigma_w^2 t, \qquad
+        K_l(t) = \sigma_b^2\sigma_i^2 + \sigma_w^2\,E[\varphi(u)\varphi(v)],
+
+    where u and v are centred Gaussians with the variance :math:`K_{l-1}(1)` and the covariance
+    :math:`K_{l-1}(t)`.
+
+    Parameters
+    ----------
+    phi : activation, or list of activations
+        An `Activation`, a catalogue name, a formula or a sympy expression; or one for each hidden layer.
+    depth : int, optional
+        The paper's L, so 2 means one hidden layer. It is 2 by default, or one more than the list's length.
+    sigma_w, sigma_b, sigma_i : number or symbol, default 1
+        The standard deviations of Definition 1: the factors of the weights and of the biases, and the
+        biases' initial spread. A name in a string, as in ``"s"``, stands for a positive number.
+    skip : number or symbol, default 0
+        Each of the layers 2 … L − 1 adds `skip` times the pre-activations of the layer before it.
+    normalize : bool, default False
+        Divide each layer's post-activations by their root mean square.
+
+    Examples
+    --------
+    >>> NNGP("relu", depth=3).decay(2).even.exponent
+    5
+    """
+
+
+class NTK(NetworkKernel):
+    r"""The neural tangent kernel of an infinitely wide network (Lemma A.5).
+
+    .. math:: \Theta_1(t) = \sigma_b^2 + \sigma_w^2 t, \qquad
+        \Theta_l(t) = \sigma_b^2 (1 - \sigma_i^2) + K_l(t)
+        + \sigma_w^2\,E[\varphi'(u)\varphi'(v)]\,\Theta_{l-1}(t)
+
+    The parameters and :math:`K_l` are those of `NNGP`.
+
+    Raises
+    ------
+    UndefinedKernel
+        If an activation is discontinuous.
+
+    Examples
+    --------
+    >>> NTK("relu").decay(2)
+    all l: μ_l ~ sqrt(2)/(4*pi) · l^(-3)
+    """
+
+    with_ntk = True
+
+
+def _require_continuous(phi: Activation) -> None:
+    if 0 in possible_smoothness(phi) and smoothness(phi) == 0:
+        raise UndefinedKernel(
+            f"The activation {phi} is discontinuous, so its network has no gradient to form an NTK from. "
+            "Use NNGP, or a continuous activation."
+        )
