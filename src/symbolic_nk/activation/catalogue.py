@@ -118,7 +118,7 @@ _SPECIAL = ("approximate", "coef")
 
 def entry_named(name: str) -> Entry | None:
     """Return the entry with this name or alias, in any letter case."""
-    return next((entry for known, entry in FUNCTIONS.items() if key_of(known) == key_of(name)), None)
+    return next((entry for known, entry in FUNCTIONS.items() if key_of(known) == key_of(name.strip())), None)
 
 
 def _written(formula: str, **values: Any) -> sympy.Expr:
@@ -133,9 +133,7 @@ def _relu(**values: Any) -> sympy.Expr:
 
 def _softplus(**values: Any) -> sympy.Expr:
     smooth = FUNCTIONS["softplus"].formula
-    return _written(
-        smooth if values["threshold"] is S.Infinity else f"x if beta*x > threshold else {smooth}", **values
-    )
+    return _written(smooth if values["threshold"] is S.Infinity else f"x if beta*x > threshold else {smooth}", **values)
 
 
 def _gelu(x: sympy.Expr, approximate: object = "none") -> sympy.Expr:

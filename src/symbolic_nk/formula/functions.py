@@ -3,7 +3,7 @@
 Max, Min and Piecewise are built unevaluated: sympy's own reasoning on them is slow, and not needed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import sympy
@@ -12,7 +12,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.formula.size import exponential, power
+from symbolic_nk.formula.size import checked, exponential, power
 
 Function = Callable[..., Any]
 
@@ -41,9 +41,7 @@ def as_number(value: object) -> sympy.Expr:
 def as_condition(value: object) -> Boolean:
     """Return `value`, which must be a condition."""
     if not is_condition(value):
-        raise InvalidInput(
-            "The formula has a number where a condition belongs. Write one as (x > 0) & (x < 1)."
-        )
+        raise InvalidInput("The formula has a number where a condition belongs. Write one as (x > 0) & (x < 1).")
     return value
 
 
@@ -114,10 +112,7 @@ def _relation(relation: type) -> Function:
 _SAME_NAME = "sin cos tan cot sec csc sinh cosh tanh coth sech csch erf erfc sign floor sqrt sinc"
 _OF_ONE: dict[str, Function] = {
     **{name: getattr(sympy, name) for name in _SAME_NAME.split()},
-    **{
-        f"a{name} arc{name}": getattr(sympy, f"a{name}")
-        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
-    },
+    **{f"a{name} arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     "abs absolute fabs": sympy.Abs,
     "sgn": sympy.sign,
     "ceil ceiling": sympy.ceiling,
@@ -174,4 +169,36 @@ FUNCTIONS: dict[str, Function] = {
     )
     for names, function in table.items()
     for name in names.split()
+}
+
+
+def rebuilt(node: sympy.Basic, arguments: Sequence[Any]) -> sympy.Basic:
+    """Return `node` with other `arguments`, as cheaply and as safely as the reader would build it."""
+    if all(new is old for new, old in zip(arguments, node.args, strict=True)):
+        return node
+    if isinstance(node, ExprCondPair):
+        return sympy.Tuple(*arguments)
+    if node.is_Relational:
+        return compare(node.func, *arguments)
+    return _CONSTRUCTORS.get(node.func, node.func)(*arguments)
+
+
+def substituted(expr: sympy.Basic, values: Mapping[sympy.Basic, sympy.Basic]) -> sympy.Basic:
+    """Replace parts of `expr`, all at once, within the limits on size."""
+    done = dict(values)
+
+    def visit(node: sympy.Basic) -> sympy.Basic:
+        if node not in done:
+            done[node] = checked(rebuilt(node, [visit(argument) for argument in node.args]))
+        return done[node]
+
+    return visit(expr)
+
+
+_CONSTRUCTORS: dict[type, Function] = {
+    sympy.Pow: power,
+    sympy.exp: exponential,
+    sympy.Max: maximum,
+    sympy.Min: minimum,
+    sympy.Piecewise: piecewise,
 }

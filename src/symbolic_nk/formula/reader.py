@@ -134,11 +134,7 @@ class _Reader:
         return looks_applied or before == "Phi" or not (_is_letter(before) or before in self.values)
 
     def _is_added_call(self, node: ast.expr) -> bool:
-        return (
-            isinstance(node, ast.Call)
-            and isinstance(node.func, ast.Name)
-            and key_of(node.func.id) in self.added
-        )
+        return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and key_of(node.func.id) in self.added
 
     def _number(self, node: ast.expr) -> sympy.Expr:
         return as_number(self._value(node))
@@ -168,9 +164,7 @@ class _Reader:
             case ast.BinOp(left, ast.Pow(), right):
                 return size.power(self._number(left), self._number(right))
             case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as operator, right):
-                return _CONNECTIVES[type(operator)](
-                    *(as_condition(self._value(side)) for side in (left, right))
-                )
+                return _CONNECTIVES[type(operator)](*(as_condition(self._value(side)) for side in (left, right)))
             case ast.BoolOp(operator, operands):
                 return _CONNECTIVES[type(operator)](*(as_condition(self._value(item)) for item in operands))
             case ast.UnaryOp(ast.USub(), operand):
@@ -187,9 +181,7 @@ class _Reader:
                 return where(self._value(test), self._value(chosen), self._value(other))
             case ast.Call():
                 return self._call(node)
-        raise InvalidInput(
-            "A formula holds only numbers, names, arithmetic, comparisons and calls of known functions."
-        )
+        raise InvalidInput("A formula holds only numbers, names, arithmetic, comparisons and calls of known functions.")
 
     def _sum(self, node: ast.expr) -> sympy.Expr:
         """Add up a chain of terms in a loop: a long sum is not a deep formula."""
@@ -245,18 +237,12 @@ class _Reader:
         except InvalidInput:
             raise
         except (TypeError, ValueError):
-            raise InvalidInput(
-                f"{name} cannot take these arguments. Check their number, names and kinds."
-            ) from None
+            raise InvalidInput(f"{name} cannot take these arguments. Check their number, names and kinds.") from None
 
     def _unknown(self, name: str) -> InvalidInput:
         names = {key_of(known): known for known in self.known_names}
         nearest = [names[key] for key in difflib.get_close_matches(key_of(name), names, n=3, cutoff=0.5)]
-        advice = (
-            f"Did you mean {' or '.join(nearest)}?"
-            if nearest
-            else "Write it out with exp, log, max and so on."
-        )
+        advice = f"Did you mean {' or '.join(nearest)}?" if nearest else "Write it out with exp, log, max and so on."
         return InvalidInput(f"Unknown function {name[:40]!r}. {advice}")
 
 

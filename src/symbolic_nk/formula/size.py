@@ -75,18 +75,12 @@ def _measure(expr: sympy.Basic) -> tuple[int, int]:
     if depth > limits.FORMULA_NESTING:
         raise too_deep()
     if nodes > 2 * limits.FORMULA_LENGTH:
-        raise InvalidInput(
-            f"Written out, the formula has over {2 * limits.FORMULA_LENGTH:,} parts. Shorten it."
-        )
+        raise InvalidInput(f"Written out, the formula has over {2 * limits.FORMULA_LENGTH:,} parts. Shorten it.")
     if expr.is_Rational and max(abs(expr.p), expr.q) > _LARGEST:
         raise too_many_digits()
     if expr.is_Pow:
         _check_exponent(expr.exp)
-        if (
-            expr.base.args
-            and expr.is_number
-            and _magnitude(sympy.log(abs(expr.evalf(5)))) > _LARGEST_LOGARITHM
-        ):
+        if expr.base.args and expr.is_number and _magnitude(sympy.log(abs(expr.evalf(5)))) > _LARGEST_LOGARITHM:
             raise too_many_digits()
     if isinstance(expr, _GROWING) and expr.is_number and _magnitude(expr.args[0]) > _LARGEST_LOGARITHM:
         raise too_many_digits()

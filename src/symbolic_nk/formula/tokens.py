@@ -10,9 +10,7 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.formula.size import too_deep
 
 KEYWORDS = frozenset({"if", "else", "and", "or", "not", "lambda"})
-_GREEK = {
-    chr(code): unicodedata.name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)
-}
+_GREEK = {chr(code): unicodedata.name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)}
 GREEK_NAMES = frozenset(_GREEK.values())
 _SPELLING = str.maketrans(
     {
@@ -72,9 +70,7 @@ def tokens_of(text: str) -> list[str]:
     tokens = _TOKEN.findall(text)
     for index, token in enumerate(tokens):
         if not (token.isascii() and (token in _OPERATORS or token[0].isalnum() or len(token) > 1)):
-            raise InvalidInput(
-                f"A formula cannot hold the character {token!r}. Write it as in Python or NumPy."
-            )
+            raise InvalidInput(f"A formula cannot hold the character {token!r}. Write it as in Python or NumPy.")
         if token == "lambda" and (index > 0 or ":" not in tokens):
             tokens[index] = "lamda"
     return tokens
@@ -105,17 +101,11 @@ def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]
             closed_comparison = not _COMPARISONS.isdisjoint(out[max(groups.pop().start - 1, 0) :])
             out.append(")" if token == "|" else token)
             continue
-        if (
-            token == "|"
-            and closed_comparison
-            and tokens[index + 1 : index + 2] in (["("], ["~"], ["Eq"], ["Ne"])
-        ):
+        if token == "|" and closed_comparison and tokens[index + 1 : index + 2] in (["("], ["~"], ["Eq"], ["Ne"]):
             out.append(token)
             continue
         closed_comparison = False
-        if after_operand and (
-            is_name(token) or token == "|" or (token == "(" and not is_called(tokens, index))
-        ):
+        if after_operand and (is_name(token) or token == "|" or (token == "(" and not is_called(tokens, index))):
             out.append("*")
         if token in ("(", "[", "|"):
             groups.append(_Group(token, len(out)))

@@ -1,0 +1,329 @@
+"""An activation function: breakpoints, and the analytic formulas between them."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NoReturn, TypeVar
+
+import sympy
+from sympy import S
+from sympy.logic.boolalg import Boolean
+
+from symbolic_nk import limits
+from symbolic_nk.activation import display, properties
+from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of, family_of, smoothness_of, split
+from symbolic_nk.activation.identity import brief, parameters_of
+from symbolic_nk.activation.pieces import Cover, Piece, differentiated, parity_part, without_jumps
+from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.formula.numbers import exact
+from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.numerics.budget import budget
+from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.symbols import x
+
+R = TypeVar("R")
+
+_SIDES = {"+": 1, "-": -1}
+
+
+@isolated
+def _bounded(step: Callable[..., R], *arguments: Any) -> R:
+    with budget("the analysis of this activation", calls=limits.SYMBOLIC_CALLS):
+        return step(*arguments)
+
+
+_cached: Callable[..., Any] = lru_cache(maxsize=4096)(_bounded)
+
+
+class Activation:
+    r"""A real function :math:`\varphi(x)` that is analytic between finitely many breakpoints.
+
+    Parameters
+    ----------
+    source : str, sympy.Expr, callable or Activation
+        A catalogue name, a formula, an expression in one symbol or in one named x, or a Python
+        function that can be called on a sympy symbol. Other symbols are real parameters.
+    **values
+        Values for the parameters of the formula or of the catalogue entry; a symbol brings its assumptions.
+
+    Raises
+    ------
+    InvalidInput
+        If the formula is malformed, or has a pole, a value that is not real, an unbounded derivative,
+        infinitely many kinks or no Gaussian moments.
+    Undecided
+        If the kinks cannot be found or put in order.
+
+    Examples
+    --------
+    >>> Activation("elu", alpha="1/2")
+    Activation('exp(x)/2 - 1/2 if x < 0 else x')
+    >>> Activation("x*|x|").smoothness
+    2
+    """
+
+    __slots__ = ("_family", "_hash", "name", "parameters")
+    _family: Family
+    _hash: int
+    name: str | None
+    """The catalogue's name for it, or the formula as it was typed; None if it was not given as text."""
+    parameters: tuple[sympy.Symbol, ...]
+    """The free symbols other than x, in the order of their names."""
+
+    def __new__(cls, source: object, /, **values: object) -> "Activation":
+        if isinstance(source, Activation):
+            return source.subs(**values) if values else source
+        if isinstance(source, str) and not values:
+            return _cached(_read, source)
+        return _made(_cached(family_of, _bounded(expression_of, source, values)), name_of(source, values))
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("An activation is immutable.")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("An activation is immutable.")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Activation) and self._family[:2] == other._family[:2]
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _made, (self._family, self.name)
+
+    def __repr__(self) -> str:
+        return f"Activation({display.as_text(self._cover)!r}){display.case_as_text(self.condition)}"
+
+    def __str__(self) -> str:
+        return display.as_text(self._cover)
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle \varphi(x) = {display.as_latex(self._cover, self.condition)}$"
+
+    def __call__(self, values: Any) -> Any:
+        """Return the float64 values on a number or an array. At a jump, the mean of the two sides.
+
+        Examples
+        --------
+        >>> Activation("heaviside")([-1, 0, 2]).tolist()
+        [0.0, 0.5, 1.0]
+        """
+        from symbolic_nk.activation.values import evaluate
+
+        self.require_numeric()
+        return evaluate(self._cover, values)
+
+    @property
+    def expr(self) -> sympy.Expr:
+        """The activation as one sympy expression in x."""
+        return _cached(properties.as_expression, self._cover)
+
+    @property
+    def pieces(self) -> tuple[Piece, ...]:
+        """The pairs of an open interval and the analytic formula on it, from left to right."""
+        return _cached(_pieces, self._cover)
+
+    @property
+    def breakpoints(self) -> tuple[sympy.Expr, ...]:
+        """The ends of the pieces: the kinks, and the points where pieces join smoothly but not analytically."""
+        return self._cover.breakpoints
+
+    @property
+    def condition(self) -> Boolean:
+        """What an activation from `cases` assumes of its parameters; true for any other."""
+        return self._family.case.condition
+
+    @property
+    def is_zero(self) -> bool:
+        """Whether this is the zero function, for all values of the parameters."""
+        return self._cover.formulas == (S.Zero,)
+
+    @property
+    def kinks(self) -> tuple[sympy.Expr, ...]:
+        """The points where some derivative jumps, ascending; with parameters, for all but special values."""
+        return tuple(_cached(properties.kinks, self._cover))
+
+    @property
+    def smoothness(self) -> sympy.Expr:
+        """The lowest order that jumps anywhere (Definition 6): an integer, ``oo``, or a ``Piecewise`` of them.
+
+        Examples
+        --------
+        >>> Activation("x if x > 0 else a*(exp(x) - 1)").smoothness
+        Piecewise((2, Eq(a, 1)), (1, True))
+        """
+        return _cached(smoothness_of, self._family)
+
+    @property
+    def degree(self) -> int | sympy.Expr | None:
+        """A polynomial's degree, ``-oo`` for zero, else None. `Undecided` if it depends on a parameter.
+
+        Examples
+        --------
+        >>> Activation("silu").odd.degree
+        1
+        """
+        return _cached(degree_of, self._family)
+
+    @property
+    def even(self) -> "Activation":
+        """The even part, (φ(x) + φ(−x))/2."""
+        return _cached(_derived, self, parity_part, 1, self._facts)
+
+    @property
+    def odd(self) -> "Activation":
+        """The odd part, (φ(x) − φ(−x))/2."""
+        return _cached(_derived, self, parity_part, -1, self._facts)
+
+    @property
+    def assumption_4(self) -> properties.Assumption:
+        """Whether the paper's Assumption 4 holds: smooth away from 0, polynomially bounded derivatives, not zero.
+
+        Examples
+        --------
+        >>> Activation("relu6").assumption_4.reason
+        'it has a kink away from 0, at 6'
+        """
+        return _cached(properties.assumption_4, self._cover)
+
+    def require_numeric(self) -> None:
+        """Raise `InvalidInput`, naming the parameters, if there are any."""
+        if parameters := self.parameters:
+            raise InvalidInput(
+                f"A number needs a value for the parameter {', '.join(map(str, parameters))}. "
+                f"Give it one, as in phi.subs({parameters[0]}=1)."
+            )
+
+    def smoothness_at(self, at: object = 0) -> sympy.Expr:
+        """Return the lowest order that jumps at a point, or ``oo``; with parameters, for all but special values.
+
+        Examples
+        --------
+        >>> [Activation("relu6").smoothness_at(point) for point in (3, 6)]
+        [oo, 1]
+        """
+        return _cached(properties.smoothness_at, self._cover, self._point(at), self._facts)
+
+    def limit(self, k: int, side: str, at: object = 0) -> sympy.Expr:
+        """Return the `k`-th derivative at a point, from the right (``"+"``) or from the left (``"-"``).
+
+        Examples
+        --------
+        >>> Activation("sin(x)/x").limit(2, "+")
+        -1/3
+        """
+        if not (isinstance(side, str) and side in _SIDES):
+            raise InvalidInput(f"side must be '+' or '-', not {brief(repr(side))}.")
+        order = whole_number(k, "k", 0, limits.JUMP_ORDER)
+        return _cached(properties.one_sided, self._cover, order, _SIDES[side], self._point(at), self._facts)
+
+    def jump(self, k: int, at: object = 0) -> sympy.Expr:
+        r"""Return the jump of the `k`-th derivative at a point, right minus left.
+
+        At 0 this is :math:`\Delta_k(\varphi)` of Definition A.6. A jump that vanishes is exactly 0.
+
+        Examples
+        --------
+        >>> [Activation("elu(alpha=a)").jump(k) for k in range(3)]
+        [0, 1 - a, -a]
+        """
+        order = whole_number(k, "k", 0, limits.JUMP_ORDER)
+        return _cached(properties.jump, self._cover, order, self._point(at), self._facts)
+
+    def derivative(self) -> "Activation":
+        """Return the derivative, taken piece by piece: a jump leaves no trace in it.
+
+        Examples
+        --------
+        >>> Activation("relu").derivative()
+        Activation('0 if x < 0 else 1')
+        """
+        return _cached(_derived, self, differentiated)
+
+    def decompose(self, m: int) -> tuple[tuple[sympy.Expr, ...], "Activation"]:
+        r"""Return the jumps :math:`\Delta_0, \dots, \Delta_{m-1}` at 0 and the remainder of Lemma C.15.
+
+        .. math:: \varphi_m = \varphi - \sum_{k < m} \Delta_k \frac{\operatorname{sgn}(x) x^k}{2\,k!}
+
+        Examples
+        --------
+        >>> Activation("relu").decompose(2)
+        ((0, 1), Activation('x/2'))
+        """
+        jumps = tuple(self.jump(k) for k in range(whole_number(m, "m", 0, limits.JUMP_ORDER)))
+        return jumps, _cached(_derived, self, without_jumps, jumps, self._facts)
+
+    def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> "Activation":
+        """Return the activation with values for some parameters, given by name or in a dictionary.
+
+        Examples
+        --------
+        >>> Activation("max(a*x, x)").subs(a=0.1)
+        Activation('x/10 if x < 0 else x')
+        """
+        if not isinstance(values, Mapping | None):
+            raise InvalidInput("subs takes values by name, as in phi.subs(a=1), or in a dictionary.")
+        known = parameters_of(_cached(Family.formula, self._family))
+        given = _bounded(parameter_values, known, {**(values or {}), **named})
+        return _cached(_with_values, self._family, tuple(given.items()))
+
+    def cases(self) -> tuple[tuple[Boolean, "Activation"], ...]:
+        """Return pairs of a condition on the parameters and the activation under it.
+
+        The conditions exclude one another. Within a case the smoothness and the polynomial degree of the
+        activation, of its even part and of its odd part are fixed, and its activation knows that.
+
+        Examples
+        --------
+        >>> [(condition, phi.smoothness) for condition, phi in Activation("leaky_relu(x, a)").cases()]
+        [(Eq(a, -1), 1), (Eq(a, 1), oo), (Ne(a, -1) & Ne(a, 1), 1)]
+        """
+        return _cached(_cases, self._family) if self.parameters else ((S.true, self),)
+
+    @property
+    def _cover(self) -> Cover:
+        return self._family.cover
+
+    @property
+    def _facts(self) -> tuple[sympy.Expr, ...]:
+        return self._family.case.facts
+
+    def _point(self, at: object) -> sympy.Expr:
+        point = exact(at, "at")
+        if isinstance(at, str):
+            point = point.xreplace({sympy.Symbol(p.name, real=True): p for p in self.parameters})
+        if point.has_free(x):
+            raise InvalidInput("at must be a point, not a formula in x.")
+        return point
+
+
+def _made(family: Family, name: str | None = None) -> Activation:
+    phi = object.__new__(Activation)
+    parameters = parameters_of(*family.cover.breakpoints, *family.cover.formulas)
+    for slot, value in zip(Activation.__slots__, (family, hash(family[:2]), name, parameters), strict=True):
+        object.__setattr__(phi, slot, value)
+    return phi
+
+
+def _read(text: str) -> Activation:
+    return _made(family_of(expression_of(text, {})), name_of(text, {}))
+
+
+def _derived(phi: Activation, operation: Callable[..., Cover], *arguments: Any) -> Activation:
+    return _made(Family(operation(phi._cover, *arguments), phi._family.case))
+
+
+def _with_values(family: Family, values: tuple[tuple[sympy.Symbol, sympy.Expr], ...]) -> Activation:
+    member = family.given(dict(values))
+    if member is None:
+        raise InvalidInput(f"This case holds only where {family.case.condition}. Substitute in the whole family.")
+    return _made(member)
+
+
+def _cases(family: Family) -> tuple[tuple[Boolean, Activation], ...]:
+    return tuple((condition_of(values, member), _made(member)) for values, member in split(family, Watch.PARTS))
+
+
+def _pieces(cover: Cover) -> tuple[Piece, ...]:
+    return tuple(Piece(sympy.Interval.open(low, high), expr) for low, high, expr in cover.parts)

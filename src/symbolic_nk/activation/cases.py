@@ -1,0 +1,221 @@
+"""Splitting a family of activations at the values of its parameters where its properties change."""
+
+from collections.abc import Iterator
+from enum import Enum
+from itertools import pairwise
+from typing import NamedTuple
+
+import sympy
+from sympy import S
+from sympy.logic.boolalg import Boolean
+
+from symbolic_nk import limits
+from symbolic_nk.activation import properties
+from symbolic_nk.activation.germs import taylor
+from symbolic_nk.activation.identity import Values, degree_bound, is_zero, parameters_of, point_between
+from symbolic_nk.activation.order import Facts, UnknownSign, sign
+from symbolic_nk.activation.pieces import Cover, cover_of, parity_part
+from symbolic_nk.activation.solving import Solution, followed_by, solutions, values_of
+from symbolic_nk.activation.splitting import Part, guard_of, parts_of
+from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.formula.functions import substituted
+from symbolic_nk.formula.numbers import NOT_FINITE
+from symbolic_nk.symbols import x
+
+
+class Watch(Enum):
+    """What must be constant within a case."""
+
+    SMOOTHNESS = 1
+    DEGREE = 2  # and the smoothness
+    PARTS = 3  # both, also for the even and the odd part
+
+
+class Case(NamedTuple):
+    """What is known of the free parameters: solutions that they avoid, and expressions that are positive."""
+
+    excluded: tuple[Solution, ...] = ()
+    facts: Facts = ()
+
+    @property
+    def condition(self) -> Boolean:
+        """The same, as a sympy condition."""
+        avoided = (sympy.Or(*(sympy.Ne(*pair) for pair in solution)) for solution in self.excluded)
+        return sympy.And(*avoided, *((fact > 0).canonical for fact in self.facts))
+
+    def given(self, values: Values) -> "Case | None":
+        """Return what is left to know once some parameters have `values`, or None if they contradict it."""
+        excluded, facts = [], []
+        for solution in self.excluded:
+            gaps = [(unknown - value).xreplace(values) for unknown, value in solution]
+            if not any(gap.has(*NOT_FINITE) for gap in gaps):
+                changed = not values.keys().isdisjoint(parameters_of(*(side for pair in solution for side in pair)))
+                excluded += solutions(gaps) if changed else [solution]
+        for fact in (fact.xreplace(values) for fact in self.facts):
+            try:
+                if fact.has(*NOT_FINITE) or sign(fact, tuple(facts)) <= 0:
+                    return None
+            except UnknownSign:
+                facts.append(fact)
+        return None if () in excluded else Case(tuple(dict.fromkeys(excluded)), tuple(facts))
+
+
+class Family(NamedTuple):
+    """The pieces, the case, and the formula as given, which also holds where the pieces degenerate."""
+
+    cover: Cover
+    case: Case = Case()
+    source: sympy.Expr | None = None
+
+    def formula(self) -> sympy.Expr:
+        """Return one expression, into which any values can be put."""
+        return properties.as_expression(self.cover) if self.source is None else self.source
+
+    def given(self, values: Values) -> "Family | None":
+        """Return the family with `values` for some parameters, or None if its case rules them out."""
+        case = self.case.given(values)
+        if case is None:
+            return None
+        source = substituted(self.formula(), values)
+        return Family(_with_signs(cover_of(parts_of(source)), case.facts), case, source)
+
+
+def family_of(expr: sympy.Expr) -> Family:
+    """Return the family that `expr` describes, with nothing known of its parameters."""
+    return Family(cover_of(parts_of(expr)), Case(), expr)
+
+
+def smoothness_of(family: Family) -> sympy.Expr:
+    """Return the smoothness, as a Piecewise where it depends on the parameters."""
+    *special, (_, generic) = split(family, Watch.SMOOTHNESS)
+    usual = properties.smoothness(generic.cover)
+    if not special:
+        return usual
+    branches = [(properties.smoothness(member.cover), condition_of(values, member)) for values, member in special]
+    return sympy.Piecewise(*(branch for branch in branches if branch[0] != usual), (usual, True))
+
+
+def degree_of(family: Family) -> int | sympy.Expr | None:
+    """Return the degree, which must not depend on the parameters."""
+    degrees = {properties.degree(member.cover) for _, member in split(family, Watch.DEGREE)}
+    if len(degrees) > 1:
+        names = ", ".join(map(str, parameters_of(family.formula())))
+        raise Undecided(f"The polynomial degree depends on {names}. Give values, or go through phi.cases().")
+    return degrees.pop()
+
+
+def split(family: Family, watch: Watch) -> list[tuple[Solution, Family]]:
+    """Return the cases, each as the values that it fixes and the family that is left. The generic one is last."""
+    cover, case, _ = family
+    if not parameters_of(*cover.breakpoints, *cover.formulas):
+        return [((), family)]
+    try:
+        generic = _profile(family, watch)
+        special = [solution for system in _systems(family, watch) for solution in solutions(system)]
+    except UnknownSign as unknown:
+        return _split_by_sign(family, unknown.expr, watch)
+    found = []
+    for solution in sorted(set(special), key=lambda pairs: (len(pairs), sympy.default_sort_key(pairs))):
+        cases = _under(solution, family._replace(case=case), watch)
+        if cases is None or any(_profile(member, watch) != generic for _, member in cases):
+            found += cases or []
+            case = case._replace(excluded=(*case.excluded, solution))
+        if len(found) >= limits.CASES:
+            raise Undecided(f"The parameters give more than {limits.CASES} cases. Give some of them values.")
+    return [*found, ((), family._replace(case=case))]
+
+
+def condition_of(solution: Solution, family: Family) -> Boolean:
+    """Return the condition of one of the cases from `split`."""
+    return sympy.And(*(sympy.Eq(*pair) for pair in solution), family.case.condition)
+
+
+def _under(solution: Solution, family: Family, watch: Watch) -> list[tuple[Solution, Family]] | None:
+    """Return the cases within `solution`, or None if the formula is no activation there."""
+    for unknown, _ in solution:
+        if isinstance(unknown, sympy.Mod):
+            angle, period = unknown.args
+            if substituted(family.formula(), {angle: angle + period}) != family.formula():
+                raise Undecided(f"Infinitely many values of {angle} are special. Give it a value.")
+    try:
+        special = family.given(values_of(solution))
+    except InvalidInput:
+        return None
+    cases = [(followed_by(solution, more), member) for more, member in split(special, watch)] if special else []
+    return [(joined, member) for joined, member in cases if joined is not None]
+
+
+def _split_by_sign(family: Family, expr: sympy.Expr, watch: Watch) -> list[tuple[Solution, Family]]:
+    if expr in family.case.facts or -expr in family.case.facts:
+        raise UnknownSign(expr)
+    found = [case for solution in solutions([expr]) for case in _under(solution, family, watch) or []]
+    for fact in (-expr, expr):
+        case = family.case._replace(facts=(*family.case.facts, fact))
+        found += split(Family(_with_signs(family.cover, case.facts), case, family.source), watch)
+    return found
+
+
+def _with_signs(cover: Cover, facts: Facts) -> Cover:
+    """Replace |a| and sign(a) where the facts settle them."""
+    settled = {}
+    for node in sympy.Tuple(*cover.formulas).atoms(sympy.Abs, sympy.sign) if facts else ():
+        try:
+            settled[node] = sign(node.args[0], facts) * (node.args[0] if node.func is sympy.Abs else S.One)
+        except UnknownSign:
+            continue
+    return cover_of([Part(a, b, expr.xreplace(settled)) for a, b, expr in cover.parts]) if settled else cover
+
+
+def _watched(family: Family, watch: Watch) -> list[Cover]:
+    parities = (1, -1) if watch is Watch.PARTS else ()
+    return [family.cover, *(parity_part(family.cover, parity, family.case.facts) for parity in parities)]
+
+
+def _profile(family: Family, watch: Watch) -> list[tuple[object, ...]]:
+    return [
+        (properties.smoothness(cover), watch is not Watch.SMOOTHNESS and properties.degree(cover))
+        for cover in _watched(family, watch)
+    ]
+
+
+def _systems(family: Family, watch: Watch) -> Iterator[list[sympy.Expr]]:
+    """Yield systems of equations, one of which must hold for the profile to change."""
+    yield from ([expr] for expr in _degeneracies(family))
+    for cover in _watched(family, watch):
+        if kinks := properties.kinks(cover):
+            lowest = min(kinks.values())
+            yield [properties.jump(cover, lowest, point) for point in kinks]
+        elif watch is not Watch.SMOOTHNESS and cover.formulas != (S.Zero,):
+            yield _high_terms(cover)
+
+
+def _degeneracies(family: Family) -> set[sympy.Expr]:
+    """Return expressions at whose zeros the pieces do not hold: kinks meet or leave, or a root turns sharp."""
+    cover = family.cover
+    found = {high - low for low, high in pairwise(cover.breakpoints)}
+    for node in sympy.preorder_traversal(sympy.Tuple(*cover.breakpoints, *cover.formulas)):
+        if isinstance(node, sympy.sign):
+            found.add(node.args[0])
+        elif (guard := guard_of(node)) is not None:
+            found |= set(parameters_of(guard)) if guard.has_free(x) else {guard}
+    found |= {test.lhs - test.rhs for test in family.formula().atoms(sympy.Rel) if not test.has_free(x)}
+    return {expr for expr in found if expr.free_symbols}
+
+
+def _high_terms(cover: Cover) -> list[sympy.Expr]:
+    """Return Taylor coefficients that vanish if a smooth function becomes a polynomial of lower degree."""
+    degree = properties.degree(cover)
+    if degree is not None:
+        return [properties.one_sided(cover, int(degree), 1, S.Zero)]
+    terms = []
+    for low, high, expr in cover.parts:
+        if not expr.is_polynomial(x):
+            point = S.Zero if not cover.breakpoints else point_between(low, high)
+            bound, wanted = degree_bound(expr), len(parameters_of(expr)) + 2
+            series = taylor(expr, point, 1, (bound + 1) * 2 + 2 * wanted)[bound + 1 :]
+            terms += [term for term in series if not is_zero(term)][:wanted]
+    if not terms:
+        raise Undecided(
+            f"Cannot tell when the activation is a polynomial. Give {parameters_of(*cover.formulas)[0]} a value."
+        )
+    return terms

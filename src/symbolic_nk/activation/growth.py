@@ -1,0 +1,74 @@
+"""How fast a piece grows: whether it has Gaussian moments, and whether it is polynomially bounded.
+
+A formula without sines is monotone in the end, and so are its derivatives, which are polynomially
+bounded if it is. Its growth is read off balls at points beyond all of its constants.
+"""
+
+from enum import IntEnum
+from functools import lru_cache
+
+import sympy
+from flint import arb
+
+from symbolic_nk.activation.identity import degree_bound, sample_values
+from symbolic_nk.numerics.balls import ball_function, to_ball
+from symbolic_nk.numerics.precision import precision
+from symbolic_nk.symbols import x
+
+
+class Growth(IntEnum):
+    """The classes of growth, slowest first."""
+
+    POLYNOMIAL = 0  # with all derivatives
+    FASTER = 1  # but with every Gaussian moment
+    NO_MOMENTS = 2
+
+
+@lru_cache(maxsize=1024)
+def growths(expr: sympy.Expr, direction: int) -> frozenset[Growth]:
+    """Return how `expr` grows towards ±∞, for a few values of its parameters."""
+    if expr.is_polynomial(x):
+        return frozenset({Growth.POLYNOMIAL})
+    return frozenset(_growth(expr.xreplace(values), direction) for values in sample_values(expr))
+
+
+def _growth(expr: sympy.Expr, direction: int) -> Growth:
+    phases = [wave.args[0] for wave in expr.atoms(sympy.sin, sympy.cos) if wave.has_free(x)]
+    size = _size(expr, direction, 8 if phases else 1)
+    if size is Growth.POLYNOMIAL and any(_growth(phase, direction) for phase in phases):
+        # Each derivative of sin(u) brings a factor u′, unless something damps it.
+        return min(_size(expr.diff(x), direction, 8), Growth.FASTER) or _damped(expr, phases, direction)
+    return size
+
+
+def _damped(expr: sympy.Expr, phases: list[sympy.Expr], direction: int) -> Growth:
+    """Compare the part of `expr` that holds waves with a high power of their phases."""
+    waves = sympy.Add(*(term for term in sympy.Add.make_args(expr) if term.has(sympy.sin, sympy.cos)))
+    return min(max(_size(waves * phase ** (2**40), direction, 8) for phase in phases), Growth.FASTER)
+
+
+def _size(expr: sympy.Expr, direction: int, probes: int) -> Growth:
+    function = ball_function(expr, x)
+    with precision(64):
+        constants = [abs(to_ball(node)) for node in _constants(expr)]
+        scale = max((abs(float(value.log().mid())) for value in constants if value > 0), default=0.0)
+        bits = 64 + 8 * int(min(scale, 10_000))
+    worst = Growth.POLYNOMIAL
+    with precision(min(bits * (degree_bound(expr) + 2), 200_000)):
+        for probe in range(probes):
+            point = arb(2) ** bits + probe
+            value = function(direction * point)
+            if value.is_finite() and value.abs_upper() < 1:
+                continue
+            logarithm = value.abs_upper().log()
+            if not logarithm < point**2 / arb(2) ** (bits // 4):
+                return Growth.NO_MOMENTS
+            if not logarithm < bits * (2 * degree_bound(expr) + 2 + sum(constants)):
+                worst = Growth.FASTER
+    return worst
+
+
+def _constants(expr: sympy.Expr) -> list[sympy.Expr]:
+    if not expr.has_free(x):
+        return [expr]
+    return [constant for argument in expr.args for constant in _constants(argument)]

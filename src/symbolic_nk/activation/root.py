@@ -1,0 +1,78 @@
+"""A kink with no closed form, as an exact number."""
+
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from flint import arb, ctx
+
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.numerics.balls import ball_function, to_ball, to_mpf
+from symbolic_nk.numerics.precision import precision
+from symbolic_nk.symbols import x
+
+
+class Root(sympy.AtomicExpr):
+    """The only zero of `function`, a formula in x, between the rationals `low` and `high` of one sign.
+
+    The zero is simple. The number has no free symbols, and ``sympy.N`` evaluates it.
+    """
+
+    __slots__ = ("function", "high", "low")
+    function: sympy.Expr
+    low: sympy.Rational
+    high: sympy.Rational
+    is_number = is_real = is_commutative = True
+
+    def __new__(cls, function: sympy.Expr, low: sympy.Rational, high: sympy.Rational) -> "Root":
+        root = super().__new__(cls)
+        root.function, root.low, root.high = function, low, high
+        return root
+
+    def __getnewargs__(self) -> tuple[sympy.Expr, ...]:
+        return self.function, self.low, self.high
+
+    _hashable_content = __getnewargs__
+
+    def _eval_is_positive(self) -> bool:
+        return bool(self.low > 0)
+
+    def _eval_is_zero(self) -> bool:
+        return False
+
+    def _eval_ball(self) -> arb:
+        return _enclose(self, ctx.prec)
+
+    def _eval_evalf(self, bits: int) -> sympy.Float:
+        return sympy.Float(to_mpf(_enclose(self, bits + 10), bits), precision=bits)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"Root({printer._print(self.function)}, {self.evalf(8)})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\operatorname{{root}}_{{{self.evalf(6)}}}\left({printer._print(self.function)}\right)"
+
+    def _mpmathcode(self, printer: Any) -> str:
+        import mpmath
+
+        return printer._print(self.evalf(max(mpmath.mp.dps, 100)))
+
+    _pythoncode = _numpycode = _mpmathcode
+
+
+@lru_cache(maxsize=256)
+def _enclose(root: Root, bits: int) -> arb:
+    """Run Newton's method, and prove the result by a change of sign."""
+    function = ball_function(root.function, x)
+    slope = ball_function(root.function.diff(x), x)
+    for working in (2 * bits + 64, 4 * bits + 1000, 8 * bits + 8000):
+        with precision(working):
+            low, high = to_ball(root.low), to_ball(root.high)
+            point = ((low + high) / 2).mid()
+            for _ in range(bits.bit_length() + 2):
+                point = (point - function(point) / slope(point)).mid()
+            radius = (abs(point) * arb(2) ** -(bits + 8)).mid()
+            below, above = point - radius, point + radius
+            if low < below and above < high and function(below) * function(above) < 0:
+                return below.union(above)
+    raise PrecisionError(f"The zero of {root.function} near {float(root.low):g} could not be refined.")
