@@ -1,0 +1,218 @@
+"""The network of Definition 1 at a finite width, with its empirical kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+
+from symbolic_nk import limits
+from symbolic_nk.errors import InvalidInput, UndefinedKernel
+from symbolic_nk.network.architecture import Architecture, read_architecture
+from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.sphere.points import Floats, polar, read_points
+
+Parameters = Sequence[tuple[Floats, Floats]]
+
+
+class _Trace(NamedTuple):
+    """What a layer computes for a batch of rows."""
+
+    inputs: Floats  # what the weights multiply, with the factor σ_w / √(fan-in)
+    gain: Floats  # for each row, the ratio of `inputs` to the post-activations
+    outputs: Floats
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class FiniteNetwork:
+    r"""A random network of Definition 1, whose empirical kernels tend to `NNGP` and `NTK` as it widens.
+
+    .. math:: z^{(1)} = σ_w W^{(1)} x + σ_b b^{(1)}, \qquad
+        z^{(l)} = \frac{σ_w}{\sqrt{d_{l-1}}} W^{(l)} φ(z^{(l-1)}) + σ_b b^{(l)}
+
+    Parameters
+    ----------
+    phi : activation, or a list with one for each hidden layer
+    widths : sequence of int
+        The widths :math:`d_0, …, d_L` of the input, the hidden layers and the output.
+    seed : int, default 0
+        Fixes the weights, which are standard normal, and the biases, of standard deviation `sigma_i`.
+    sigma_w, sigma_b, sigma_i, skip, normalize
+        As for `NTK`. With `skip`, the hidden layers must be of one width.
+
+    Examples
+    --------
+    The ReLU NTK of depth 2 is 3 at a unit vector:
+
+    >>> network = FiniteNetwork("relu", widths=[2, 100_000, 1], seed=1)
+    >>> network([[1, 0], [0, 1]]).shape
+    (2, 1)
+    >>> round(network.ntk([[1, 0]]).item(), 1)
+    3.0
+    """
+
+    architecture: Architecture
+    widths: tuple[int, ...]
+    seed: int
+
+    @isolated
+    def __init__(
+        self,
+        phi: Any,
+        widths: Sequence[int],
+        seed: int = 0,
+        sigma_w: Any = 1,
+        sigma_b: Any = 1,
+        sigma_i: Any = 1,
+        skip: Any = 0,
+        normalize: bool = False,
+    ) -> None:
+        sizes = _read_widths(widths)
+        settings = read_architecture(phi, len(sizes) - 1, sigma_w, sigma_b, sigma_i, skip, normalize)
+        for activation in set(settings.activations):
+            activation.require_numeric()
+        if free := sympy.Tuple(settings.sigma_w, settings.sigma_b, settings.sigma_i, settings.skip).free_symbols:
+            raise InvalidInput(f"A finite network needs a value for {', '.join(sorted(map(str, free)))}.")
+        if settings.skip != 0 and len(set(sizes[1:-1])) > 1:
+            raise InvalidInput(f"With skip, the hidden layers must be of one width, not {list(sizes[1:-1])}.")
+        object.__setattr__(self, "architecture", settings)
+        object.__setattr__(self, "widths", sizes)
+        object.__setattr__(self, "seed", whole_number(seed, "seed", 0, 2**128))
+
+    @isolated
+    def parameters(self) -> list[tuple[Floats, Floats]]:
+        """Return each layer's weights W, of shape (fan-out, fan-in), and biases b, as drawn from the seed.
+
+        Examples
+        --------
+        >>> [(W.shape, b.shape) for W, b in FiniteNetwork("tanh", [3, 5, 1]).parameters()]
+        [((5, 3), (5,)), ((1, 5), (1,))]
+        """
+        normal, sigma_i = np.random.default_rng(self.seed).standard_normal, float(self.architecture.sigma_i)
+        return [(normal((rows, columns)), sigma_i * normal(rows)) for columns, rows in pairwise(self.widths)]
+
+    @isolated
+    def __call__(self, X: Any, parameters: Parameters | None = None) -> Floats:
+        """Return one row of outputs for each row of `X`, at the drawn `parameters` or at the given ones."""
+        if parameters is None:
+            parameters = self.parameters()
+        elif [tuple(map(np.shape, pair)) for pair in parameters] != [
+            ((rows, columns), (rows,)) for columns, rows in pairwise(self.widths)
+        ]:
+            raise InvalidInput("The parameters must have the shapes of those that parameters() returns.")
+        return self._forward(read_points(X)[0], parameters)[-1].outputs
+
+    @isolated
+    def nngp(self, X: Any, Y: Any = None) -> Floats:
+        """Return the empirical NNGP: the covariance of an output when only the readout is drawn anew.
+
+        Examples
+        --------
+        >>> FiniteNetwork("sign", [1, 10, 1], sigma_b=0).nngp([[1], [-2]]).round(12)
+        array([[ 1., -1.],
+               [-1.,  1.]])
+        """
+        left, right = self._both_forward(X, Y, self.parameters())
+        with np.errstate(all="ignore"):
+            products = left[-1].inputs @ right[-1].inputs.T
+        return _finite(products + float(self.architecture.layers()[-1].bias_variance), "The NNGP")
+
+    @isolated
+    def ntk(self, X: Any, Y: Any = None) -> Floats:
+        """Return the empirical NTK: the inner products of an output's gradients, averaged over the outputs.
+
+        Examples
+        --------
+        A zero row reaches the output through the last bias alone, if the activation is flat at 0:
+
+        >>> FiniteNetwork("x**2", [1, 10, 1], sigma_b=2, sigma_i=0).ntk([[0]])
+        array([[4.]])
+        """
+        if any(phi.smoothness == 0 for phi in set(self.architecture.activations)):
+            raise UndefinedKernel("A network with a discontinuous activation has no NTK; use nngp instead.")
+        parameters, bias = self.parameters(), float(self.architecture.sigma_b**2)
+        left, right = self._both_forward(X, Y, parameters)
+        total = np.zeros((len(left[0].inputs), len(right[0].inputs)))
+        with np.errstate(all="ignore"):
+            for output in range(self.widths[-1]):
+                first = self._backward(left, parameters, output)
+                second = first if right is left else self._backward(right, parameters, output)
+                for one, other, u, v in zip(left, right, first, second, strict=True):
+                    total += (u @ v.T) * (one.inputs @ other.inputs.T + bias)
+        return _finite(total / self.widths[-1], "The NTK")
+
+    def _both_forward(self, X: Any, Y: Any, parameters: Parameters) -> tuple[list[_Trace], list[_Trace]]:
+        left, right = read_points(X, Y)
+        traces = self._forward(left, parameters)
+        return traces, traces if right is left else self._forward(right, parameters)
+
+    def _forward(self, signal: Floats, parameters: Parameters) -> list[_Trace]:
+        if signal.shape[1] != self.widths[0]:
+            raise InvalidInput(f"The network takes rows of {self.widths[0]} columns, not {signal.shape[1]}.")
+        settings, traces = self.architecture, []
+        sigma_w, sigma_b, skip = float(settings.sigma_w), float(settings.sigma_b), float(settings.skip)
+        for index, (layer, (weights, biases)) in enumerate(zip(settings.layers(), parameters, strict=True)):
+            features, norms = signal, np.ones(len(signal))
+            with np.errstate(all="ignore"):
+                if layer.activation is not None:
+                    features = layer.activation(signal)
+                    norms = polar(features)[0] if layer.normalize else norms * np.sqrt(signal.shape[1])
+                gain = np.where(norms > 0, sigma_w / norms, 0)[:, None]
+                inputs = gain * features
+                outputs = inputs @ np.transpose(weights) + sigma_b * np.asarray(biases)
+                signal = outputs + skip * signal if layer.skip_variance != 0 else outputs
+            traces.append(_Trace(inputs, gain, _finite(signal, f"The output of layer {index + 1}")))
+        return traces
+
+    def _backward(self, traces: list[_Trace], parameters: Parameters, output: int) -> list[Floats]:
+        """Return the gradient of one output with respect to each layer's pre-activations."""
+        settings = self.architecture
+        layers, gradients = settings.layers(), [np.zeros_like(traces[-1].outputs)]
+        gradients[0][:, output] = 1
+        for index in range(len(layers) - 1, 0, -1):
+            gradient = gradients[-1] @ parameters[index][0]
+            if layers[index].normalize:
+                unit = traces[index].inputs / float(settings.sigma_w)
+                gradient -= unit * (unit * gradient).sum(axis=1, keepdims=True)
+            gradient *= traces[index].gain * settings.activations[index - 1].derivative()(traces[index - 1].outputs)
+            if layers[index].skip_variance != 0:
+                gradient += float(settings.skip) * gradients[-1]
+            gradients.append(gradient)
+        return gradients[::-1]
+
+    def __repr__(self) -> str:
+        settings = self.architecture
+        phi = settings.activations[0] if len(set(settings.activations)) == 1 else list(settings.activations)
+        defaults = {"sigma_w": 1, "sigma_b": 1, "sigma_i": 1, "skip": 0, "normalize": False}
+        changed = [
+            f", {name}={getattr(settings, name)}" for name in defaults if getattr(settings, name) != defaults[name]
+        ]
+        return f"FiniteNetwork({phi!r}, widths={list(self.widths)}, seed={self.seed}{''.join(changed)})"
+
+    def _repr_latex_(self) -> str:
+        spaces = r" \to ".join(rf"\mathbb{{R}}^{{{width}}}" for width in self.widths)
+        formulas = r",\ ".join(sympy.latex(phi.expr) for phi in dict.fromkeys(self.architecture.activations))
+        return rf"$f_\theta\colon {spaces},\quad \varphi(x) = {formulas},\quad \text{{seed {self.seed}}}$"
+
+
+def _read_widths(widths: Any) -> tuple[int, ...]:
+    widths = widths.tolist() if isinstance(widths, np.ndarray) else widths
+    if not isinstance(widths, list | tuple) or len(widths) < 3:
+        raise InvalidInput(
+            f"widths must list the input's, each hidden layer's and the output's, as in [3, 100, 1], not {widths!r}."
+        )
+    sizes = tuple(whole_number(width, "a width", 1, limits.WEIGHT_COUNT) for width in widths)
+    if (count := sum(rows * columns for columns, rows in pairwise(sizes))) > limits.WEIGHT_COUNT:
+        raise InvalidInput(
+            f"The network has {count:,} weights, past the limit of {limits.WEIGHT_COUNT:,}; make it narrower."
+        )
+    return sizes
+
+
+def _finite(values: Floats, name: str) -> Floats:
+    if not np.isfinite(values).all():
+        raise InvalidInput(f"{name} is past float64's range; scale the rows or sigma_w down.")
+    return values

@@ -1,0 +1,141 @@
+"""Data as rows: their validation, their lengths, the gaps 1 ∓ cos θ between them, and matrices tile by tile."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.numerics.progress import advance
+
+Floats = NDArray[np.float64]
+
+CACHE_TILE = (128, 256)  # A few arrays of this shape fit in a core's own cache.
+SMALL_GAP = 2.0**-10  # Below this, an inner product has lost too many digits of the gap.
+
+
+def read_points(X: Any, Y: Any = None) -> tuple[Floats, Floats]:
+    """Return both sets of rows in float64. They are one object if `Y` is absent or equal to `X`."""
+    left = _read_rows(X, "X")
+    right = left if Y is None else _read_rows(Y, "Y")
+    if left.shape[1] != right.shape[1]:
+        raise InvalidInput(f"X has {left.shape[1]} columns and Y has {right.shape[1]}; give both the same features.")
+    return left, left if np.array_equal(left, right) else right
+
+
+def _read_rows(data: Any, name: str) -> Floats:
+    if hasattr(data, "toarray"):
+        raise InvalidInput(f"{name} is a sparse matrix; pass {name}.toarray().")
+    try:
+        rows = np.ma.asarray(data) if np.ma.isMaskedArray(data) else np.asarray(data)
+        if rows.dtype.kind not in "biufO":
+            raise TypeError(f"its entries have the type {rows.dtype}")
+        rows = np.ma.filled(rows.astype(float, order="C", copy=False), np.nan)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidInput(f"{name} must be a rectangular table of real numbers, but {error}.") from None
+    if rows.ndim != 2 or rows.shape[1] == 0:
+        raise InvalidInput(
+            f"{name} must have one row for each point and at least one column, not the shape {rows.shape}. "
+            "For a single point x, pass [x]."
+        )
+    if not np.isfinite(rows).all():
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        cause = "NaN" if np.isnan(rows[row, column]) else "an infinite value"
+        raise InvalidInput(f"{name} has {cause} in row {row}, column {column}; drop or fill in such entries.")
+    return rows
+
+
+def polar(rows: Floats) -> tuple[Floats, Floats]:
+    """Return the rows' lengths and directions. A zero row has the direction zero."""
+    # Scaling by a power of two is exact, and keeps the squares in range.
+    exponents = np.frexp(np.abs(rows).max(axis=1))[1]
+    scaled = np.ldexp(rows, -exponents[:, None])
+    norms = np.sqrt(np.square(scaled).sum(axis=1))
+    scaled /= np.where(norms > 0, norms, 1)[:, None]
+    with np.errstate(over="ignore"):
+        return np.ldexp(norms, exponents), scaled
+
+
+class Pairs:
+    """All pairs of a row of `left` and a row of `right`."""
+
+    def __init__(self, left: Floats, right: Floats) -> None:
+        self.symmetric = left is right
+        self.shape = len(left), len(right)
+        self.left_lengths, self._left = polar(left)
+        self.right_lengths, self._right = (self.left_lengths, self._left) if self.symmetric else polar(right)
+        # The gap 1 − cos θ is half a squared distance, so one matrix product gives it.
+        # Measuring from the centre keeps that product accurate for data in a narrow cone.
+        centre = self._left.sum(axis=0) / max(len(left), 1)
+        first, second = self._left - centre, self._right - centre
+        self._halves = np.square(first).sum(axis=1) / 2, np.square(second).sum(axis=1) / 2
+        self._factors = (
+            np.column_stack([-first, self._halves[0], np.ones(len(first))]),
+            np.column_stack([second, np.ones(len(second)), self._halves[1]]),
+        )
+
+    def gaps(self, rows: slice, columns: slice) -> tuple[Floats, Floats]:
+        """Return 1 − cos θ and 1 + cos θ for a tile, each to relative accuracy."""
+        below = self._factors[0][rows] @ self._factors[1][columns].T
+        above = 2 - below
+        if below.min() < SMALL_GAP:
+            i, j = places(below < SMALL_GAP)
+            lost = below[i, j] <= SMALL_GAP * (self._halves[0][rows][i] + self._halves[1][columns][j])
+            i, j = i[lost], j[lost]
+            below[i, j] = self._half_distances(i + rows.start, j + columns.start, np.subtract)
+            above[i, j] = 2 - below[i, j]
+        if above.min() < SMALL_GAP:
+            i, j = places(above < SMALL_GAP)
+            above[i, j] = self._half_distances(i + rows.start, j + columns.start, np.add)
+            below[i, j] = 2 - above[i, j]
+        return below, above
+
+    def _half_distances(self, i: NDArray[np.intp], j: NDArray[np.intp], combine: np.ufunc) -> Floats:
+        result = np.empty(len(i))
+        for part in chunks(len(i), 2**16 // self._left.shape[1] + 1):
+            difference = combine(self._left[i[part]], self._right[j[part]])
+            result[part] = np.einsum("pk,pk->p", difference, difference) / 2
+        return result
+
+    def matrices(
+        self,
+        entries: Callable[[slice, slice, Floats, Floats], Sequence[Floats]],
+        count: int,
+        tile: tuple[int, int] = CACHE_TILE,
+    ) -> list[Floats]:
+        """Fill `count` matrices with `entries(rows, columns, below, above)`; of symmetric ones, compute half."""
+        try:
+            results = [np.empty(self.shape) for _ in range(count)]
+        except MemoryError:
+            raise InvalidInput(
+                f"A matrix of shape {self.shape} does not fit in memory; compute it in parts, as gram(X[:n], Y)."
+            ) from None
+        lower = np.tri(min(tile[0], self.shape[0]), k=-1, dtype=bool)
+        for rows in chunks(self.shape[0], tile[0]):
+            height = rows.stop - rows.start
+            for columns in chunks(self.shape[1], tile[1], rows.start if self.symmetric else 0):
+                below, above = self.gaps(rows, columns)
+                mirrored = lower[:height, :height] if self.symmetric and columns.start == rows.start else None
+                if mirrored is not None:
+                    # These entries will be overwritten, and a right angle is the cheapest to compute.
+                    np.copyto(below[:, :height], 1, where=mirrored)
+                    np.copyto(above[:, :height], 1, where=mirrored)
+                for result, values in zip(results, entries(rows, columns, below, above), strict=True):
+                    if mirrored is not None:
+                        np.copyto(values[:, :height], values[:, :height].T, where=mirrored)
+                    result[rows, columns] = values
+                    if self.symmetric:
+                        result[columns, rows] = values.T
+            advance("Gram matrix", rows.stop, self.shape[0])
+        return results
+
+
+def chunks(stop: int, size: int, start: int = 0) -> list[slice]:
+    """Cut a range into slices of at most `size`."""
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+def places(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return `np.nonzero` of a matrix, several times faster."""
+    return np.divmod(np.flatnonzero(mask), mask.shape[1])
