@@ -1,0 +1,36 @@
+"""Activations that grow faster than every polynomial, and so fall outside Assumption 4."""
+
+from proofs_checks import Hypothesis, Statement
+from proofs_checks.spectra.networks import BIAS_FREE, BIASED, DEFINED, KINDS, ZERO_INITIALISED, crossed, network
+from proofs_checks.spectra.spot_checks import derived_constants, derived_rates, derived_table, spot_check
+
+GROWS_FAST = Hypothesis(
+    "φ fails Assumption 4 by its growth alone",
+    lambda phi: not phi.assumption_4.holds and all(kink == 0 for kink in phi.kinks),
+)
+SMALL = {"sigma_w": "1/2", "sigma_b": "1/2", "sigma_i": 1}
+NETWORKS = crossed(
+    [
+        network("max(0, exp(x) - 1)", 2, BIASED, d=2),
+        network("exp(abs(x))", 3, SMALL, d=1),
+        network("celu(alpha=-1)", 2, BIAS_FREE, d=3),
+        network("exp", 3, SMALL, d=2),
+        network("sinh(x)", 2, ZERO_INITIALISED, d=1),
+    ],
+    kind=KINDS,
+)
+
+fast_growth = Statement(
+    "extension-fast-growth",
+    "Activations that grow fast",
+    hypotheses=[GROWS_FAST, DEFINED, "each derivative has Gaussian moments at the layers' variances"],
+    uses=["assumption-4", "theorem-D.10"],
+    parts=[
+        spot_check(
+            "eigenvalues", "The library's eigenvalues are those of the definitions.", [NETWORKS[1], NETWORKS[6]]
+        ),
+        derived_rates("Each parity of the eigenvalues decays as the library derives.", NETWORKS),
+        derived_table("Theorem D.10 holds word for word.", ["exp", "sinh(x)", "max(0, exp(x) - 1)"]),
+        derived_constants("The constants of the power laws are right.", NETWORKS),
+    ],
+)

@@ -1,0 +1,94 @@
+"""The smoothness of sample paths where Theorem 14 says nothing: rough kernels, high d, and one parity."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy
+from mpmath import mp, mpf
+
+from proofs_checks import FINITE_SMOOTHNESS, Growth, Hypothesis, Part, Statement, Variant
+from proofs_checks.definitions.quadrature import real
+from proofs_checks.spectra.measured import TOLERANCE, eigenvalues, far_degrees
+from proofs_checks.spectra.networks import (
+    BIAS_FREE,
+    BIASED,
+    DEFINED,
+    KINDS,
+    UNEVEN,
+    WITHIN_REACH,
+    Net,
+    crossed,
+    network,
+    of_net,
+)
+
+NETWORKS = crossed(
+    [
+        network("relu", 2, BIASED, d=2),
+        network("leaky_relu", 5, UNEVEN, d=7),
+        network("heaviside", 3, BIAS_FREE, d=2),
+        network("elu", 2, BIAS_FREE, d=2),
+        network("abs", 3, BIAS_FREE, d=2),
+    ],
+    kind=KINDS,
+)
+
+
+def _energies(net: Net, d: int, at: Sequence[int]) -> list[mpf]:
+    """Return the variance that a path has in the degrees l and l + 1."""
+
+    def energies(degrees: Sequence[int]) -> list[mpf]:
+        harmonics = [mp.binomial(l + d, d) - mp.binomial(l + d - 2, d) for l in degrees]
+        return [n * mu for n, mu in zip(harmonics, eigenvalues(net.kernel, d, degrees), strict=True)]
+
+    return [even + odd for even, odd in zip(energies(at), energies([l + 1 for l in at]), strict=True)]
+
+
+def _increments(net: Net, at: Sequence[Any], digits: int) -> list[mpf]:
+    kappa = net.judged_kernel(digits + 20)
+    with mp.workdps(digits + 20):
+        return [2 * (kappa(1) - kappa(mp.cos(real(angle)))) for angle in at]
+
+
+def _exponent(formula: Any) -> Any:
+    return of_net(lambda net, d: formula(net.kernel.path_smoothness(d), d))
+
+
+paths = Statement(
+    "extension-paths",
+    "Path smoothness beyond Theorem 14",
+    hypotheses=[FINITE_SMOOTHNESS, DEFINED, WITHIN_REACH],
+    uses=["theorem-14", "theorem-F.1", "theorem-D.10"],
+    parts=[
+        Part(
+            "Sobolev norms",
+            "A path's mean squared H^r norm, Σ N_(l,d)·μ_l·(l+1)^(2r), is finite just for r < path_smoothness(d), "
+            "also where the RKHS has an order ≤ d or its parities differ.",
+            Growth(
+                how="The terms N_(l,d)·μ_l, from the library's eigenvalues, must fall as l^(−1−2r).",
+                cases=NETWORKS,
+                at=of_net(lambda net, d: max(far_degrees(net, d, 0), [l - 1 for l in far_degrees(net, d, 1)])),
+                step=of_net(lambda net: 2 * net.unit),
+                computed=of_net(_energies),
+                claimed=_exponent(lambda r, d: -1 - 2 * r),
+                tolerance=TOLERANCE,
+            ),
+            variants=[Variant("paths are as smooth as the RKHS", claimed=_exponent(lambda r, d: -1 - 2 * r - d))],
+        ),
+        Part(
+            "increments",
+            "If r = path_smoothness(d) is below 1, the mean squared increment over an angle θ is Θ(θ^(2r)).",
+            Growth(
+                how="2(κ(1) − κ(cos θ)) from the recursion in mpmath.",
+                cases=NETWORKS,
+                where=[Hypothesis("r < 1", _exponent(lambda r, d: r < 1))],
+                at=[sympy.Rational(1, 10**k) for k in (8, 10, 12, 14, 16)],
+                step=of_net(lambda net: 2 * net.unit),
+                computed=of_net(_increments),
+                claimed=_exponent(lambda r, d: 2 * r),
+                tolerance=TOLERANCE,
+            ),
+            variants=[Variant("every such path is like Brownian motion", claimed=1)],
+        ),
+    ],
+)

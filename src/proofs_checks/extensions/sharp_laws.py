@@ -1,0 +1,111 @@
+"""What the library adds to Theorem D.10: the constant of each power law, and the terms that follow it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy
+from mpmath import mpf
+
+from proofs_checks import ASSUMPTION_4, FINITE_SMOOTHNESS, Limit, Part, Statement, Variant
+from proofs_checks.kinds.base import number
+from proofs_checks.paper.main_networks import NETWORKS
+from proofs_checks.spectra.laws import PARITIES
+from proofs_checks.spectra.measured import judged_spectrum
+from proofs_checks.spectra.networks import (
+    BIAS_FREE,
+    BIASED,
+    DEFINED,
+    KINDS,
+    UNEVEN,
+    WITHIN_REACH,
+    Net,
+    crossed,
+    named,
+    network,
+    of_net,
+)
+from proofs_checks.spectra.spot_checks import POWER_LAW, derived_constants
+
+TERMS = 3
+MODERATE_DEGREES = range(40, 80, 4)
+
+constants = Statement(
+    "extension-constants",
+    "The constants of the power laws",
+    hypotheses=[ASSUMPTION_4, FINITE_SMOOTHNESS, DEFINED],
+    uses=["theorem-D.5", "lemma-D.9", "theorem-D.10"],
+    notes=["Theorem D.10 shows that the computed eigenvalues approach the constants that are fitted here."],
+    parts=[
+        derived_constants(
+            "μ_l ~ C·l^(−p) for each parity, with the exact C that decay gives.", crossed(NETWORKS, kind=KINDS)
+        )
+    ],
+)
+
+
+def _terms(net: Net, d: int, parity: int) -> Any:
+    return getattr(net.kernel.decay(d, terms=TERMS), PARITIES[parity]).terms
+
+
+def _remainders(net: Net, d: int, parity: int, at: Sequence[int], values: Sequence[mpf]) -> list[mpf]:
+    """Return what the earlier terms leave of μ_l, over the last term's power of l."""
+    *earlier, (last, _) = ((number(p), number(c)) for p, c in _terms(net, d, parity))
+    return [(mu - sum(c * l**-p for p, c in earlier)) * l**last for l, mu in zip(at, values, strict=True)]
+
+
+def _judged_remainders(net: Net, d: int, parity: int, at: Sequence[int], digits: int) -> list[mpf]:
+    spectrum = judged_spectrum(net, d, MODERATE_DEGREES.stop, digits)
+    return _remainders(net, d, parity, at, [spectrum[l] for l in at])
+
+
+def _far_remainders(net: Net, d: int, parity: int, at: Sequence[int]) -> list[mpf]:
+    return _remainders(net, d, parity, at, net.kernel.eigenvalues(d, at, digits=35))
+
+
+def _last_term(name: str, how: str, cases: Any, degrees: Sequence[int], computed: Any) -> Part:
+    def coefficient(factor: Any) -> Any:
+        return of_net(lambda net, d, parity: factor * _terms(net, d, parity)[-1][1])
+
+    return Part(
+        name,
+        f"μ_l less the first {TERMS - 1} terms of decay(d, terms={TERMS}) is asymptotic to the last.",
+        Limit(
+            how=how,
+            cases=crossed(cases, parity=[0, 1]),
+            where=[POWER_LAW],
+            at=lambda parity: [l + parity for l in degrees],
+            step=of_net(lambda net: 2 * net.unit),
+            computed=of_net(computed),
+            claimed=coefficient(1),
+            tolerance=1e-3,
+        ),
+        variants=[Variant("its coefficient larger by 1%", claimed=coefficient(sympy.Rational(101, 100)))],
+    )
+
+
+series = Statement(
+    "extension-series",
+    "Further terms of the eigenvalues for large degrees",
+    hypotheses=[FINITE_SMOOTHNESS, DEFINED, WITHIN_REACH],
+    uses=["theorem-D.5", "extension-constants"],
+    parts=[
+        _last_term(
+            "against mpmath",
+            "Eigenvalues of degrees 40 to 77 from the definitions, in mpmath, extrapolated.",
+            [
+                named("relu", 2, BIASED, d=2, kind="NTK"),
+                named("relu", 3, BIAS_FREE, d=3, kind="NNGP"),
+                named("elu", 2, BIAS_FREE, d=1, kind="NTK"),
+            ],
+            MODERATE_DEGREES,
+            _judged_remainders,
+        ),
+        _last_term(
+            "far out",
+            "The library's eigenvalues of degrees from 100,000 on. They come from quadrature, which shares no step with the series.",
+            [network("heaviside", 3, BIASED, d=2, kind="NNGP"), network("hardtanh", 2, UNEVEN, d=2, kind="NTK")],
+            [10**5, 10**6, 10**7, 10**8],
+            _far_remainders,
+        ),
+    ],
+)

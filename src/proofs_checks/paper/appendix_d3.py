@@ -1,0 +1,172 @@
+"""Appendix D.3: the theorem of Bietti and Bach, and the positivity of eigenvalues."""
+
+import random
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from mpmath import mpf
+from sympy import Expr, Rational, exp
+
+from proofs_checks import MISPRINT, Exact, Growth, Holds, Hypothesis, Limit, Part, Repair, Statement, Variant, grid
+from proofs_checks.definitions.polynomials import gegenbauer, polynomial_eigenvalue
+from proofs_checks.definitions.quadrature import real
+from proofs_checks.spectra.boundary import power_constant
+from proofs_checks.spectra.formulas import Formula
+from proofs_checks.spectra.networks import crossed
+from symbolic_nk import t
+
+u = sympy.Symbol("t", positive=True)
+any_nu = sympy.Symbol("ν", positive=True)
+DEGREES = range(26, 60, 4)
+KERNELS = crossed(
+    [
+        {"nu": Rational(nu), "plus": plus, "minus": minus, "d": d}
+        for nu, plus, minus, d in (("1/2", 1, 0, 1), ("1/2", 2, 2, 2), ("3/2", 1, -1, 3), ("1/4", -1, 3, 2))
+    ],
+    parity=[0, 1],
+)
+CANCELS = Hypothesis("the terms at ±1 cancel", lambda plus, minus, parity: plus + (-1) ** parity * minus == 0)
+ADDS_UP = Hypothesis("the terms at ±1 do not cancel", lambda plus, minus, parity: plus + (-1) ** parity * minus != 0)
+
+
+@lru_cache(maxsize=32)
+def _spectrum(nu: Rational, plus: int, minus: int, d: int, digits: int) -> list[mpf]:
+    """Return the eigenvalues of a kernel with the terms plus·t^ν at 1 and minus·t^ν at −1, and later ones."""
+    kappa = plus * (1 - t) ** nu * exp(t - 1) + minus * (1 + t) ** nu + t**2
+    return Formula(kappa, Rational(1, nu.q)).judged_eigenvalues(d, range(DEGREES.stop), digits)
+
+
+def _eigenvalues(nu: Rational, plus: int, minus: int, d: int, at: Sequence[int], digits: int) -> list[mpf]:
+    return [_spectrum(nu, plus, minus, d, digits)[l] for l in at]
+
+
+def _scaled(nu: Rational, plus: int, minus: int, d: int, at: Sequence[int], digits: int) -> list[mpf]:
+    return [_spectrum(nu, plus, minus, d, digits)[l] * l ** real(d + 2 * nu) for l in at]
+
+
+def _degrees(parity: int) -> list[int]:
+    return [l + parity for l in DEGREES]
+
+
+def _constant(sign: int) -> Any:
+    return lambda nu, plus, minus, d, parity: (plus + sign * (-1) ** parity * minus) * power_constant(nu, d)
+
+
+def _derivative_at_end(s: int, tau: int) -> Expr:
+    return sympy.diff((1 - tau * t) ** any_nu, t, s).subs(t, tau * (1 - u))
+
+
+theorem_d5 = Statement(
+    "theorem-D.5",
+    "Theorem 7 of Bietti and Bach",
+    hypotheses=["k is smooth on (−1, 1)", "ν_1 > 0 is no integer"],
+    notes=[
+        "The remainder O(t^(ν_(r+1)+ε)) of (D.5) is read as O(t^(ν_1+1+ε)), as in (D.6), and the d̃ of the third case as d.",
+        "The paper leaves C(d, ν) open. For the probability measure it is 2^ν·Γ(d)·Γ(ν + d/2)/(Γ(d/2)·Γ(−ν)).",
+    ],
+    parts=[
+        Part(
+            "(D.6)",
+            "A term t^ν of k(τ(1−t)) appears in k^(s)(τ(1−t)) as the s-th derivative of t^ν. The paper uses "
+            "this for k(u) = (1 − u)^ν.",
+            Exact(
+                how="k(u) = (1 − τu)^ν is differentiated with a symbol as ν.",
+                cases=grid(s=range(5), tau=[1, -1]),
+                computed=_derivative_at_end,
+                claimed=lambda s: sympy.diff(u**any_nu, u, s),
+            ),
+            repair=Repair(
+                "The chain rule adds the factor (−τ)^s. Without it, no kernel with c_(1,1) ≠ 0 meets (D.6).",
+                kind=MISPRINT,
+                main_theorem="Unaffected: the kernels of the class Q meet the hypothesis with that factor.",
+                claimed=lambda s, tau: (-tau) ** s * sympy.diff(u**any_nu, u, s),
+            ),
+            variants=[Variant("the factor τ^s", claimed=lambda s, tau: tau**s * sympy.diff(u**any_nu, u, s))],
+        ),
+        Part(
+            "without cancellation",
+            "μ_k ~ (c_(1,1) ± c_(1,−1))·C(d, ν_1)·k^(−d−2ν_1), with + for even k and − for odd k.",
+            Limit(
+                how="The eigenvalues of plus·(1 − t)^ν·e^(t−1) + minus·(1 + t)^ν + t² in mpmath, times k^(d+2ν).",
+                cases=KERNELS,
+                where=[ADDS_UP],
+                at=_degrees,
+                computed=_scaled,
+                claimed=_constant(1),
+                tolerance=1e-5,
+            ),
+            variants=[Variant("the signs swapped", claimed=_constant(-1))],
+        ),
+        Part(
+            "with cancellation",
+            "Where c_(1,1) ± c_(1,−1) = 0, μ_k = o(k^(−d−2ν_1)).",
+            Growth(
+                how="The exponent of the eigenvalues of the same kernels.",
+                cases=KERNELS,
+                where=[CANCELS],
+                at=_degrees,
+                computed=_eigenvalues,
+                claimed=lambda nu, d: -d - 2 * nu,
+                relation="o",
+            ),
+            variants=[Variant("without cancellation too", drop=[CANCELS]), Variant("Θ in place of o", relation="Θ")],
+        ),
+    ],
+)
+
+
+def _signs(weights: Sequence[int], above: int, d: int) -> list[int]:
+    """Return the signs of μ_l on S^d for the kernel with these weights on the harmonics of S^(d+above)."""
+    kappa = sum(weight * gegenbauer(l, d + above) for l, weight in enumerate(weights))
+    return [int(sympy.sign(polynomial_eigenvalue(kappa, d, l))) for l in range(len(weights))]
+
+
+def _has_no_gap(computed: Sequence[int]) -> bool:
+    return min(computed) >= 0 and all(low >= high for low, high in zip(computed, computed[2:], strict=False))
+
+
+def _sparse_spectra() -> list[dict[str, Any]]:
+    draw = random.Random(6)
+    return [
+        {"weights": tuple(draw.choice([0, 0, 0, 1, 7]) for _ in range(10)), "d": draw.randint(1, 6)} for _ in range(20)
+    ]
+
+
+lemma_d6 = Statement(
+    "lemma-D.6",
+    "Strictly positive eigenvalues for kernels on spheres",
+    hypotheses=["κ gives a kernel on S^(d+2)"],
+    parts=[
+        Part(
+            "single harmonics",
+            "The zonal polynomial of degree n of S^(d+2) has, on S^d, μ_l > 0 just for l ≤ n of the parity of "
+            "n. Every kernel on S^(d+2) is a sum of these with no negative weight, which gives the lemma.",
+            Exact(
+                how="Exact Funk–Hecke integrals.",
+                cases=grid(n=range(11), d=[1, 2, 3, 10]),
+                computed=lambda n, d: _signs([0] * n + [1, 0, 0], 2, d),
+                claimed=lambda n: [int(l <= n and (n - l) % 2 == 0) for l in range(n + 3)],
+            ),
+            variants=[Variant("that of S^d itself", computed=lambda n, d: _signs([0] * n + [1, 0, 0], 0, d))],
+        ),
+        Part(
+            "kernels",
+            "κ gives a kernel on S^d, and a positive μ_l makes all lower ones of its parity positive.",
+            Holds(
+                how="The exact signs on S^d, for random sparse spectra on S^(d+2).",
+                cases=_sparse_spectra,
+                computed=lambda weights, d: _signs(weights, 2, d),
+                claimed=_has_no_gap,
+            ),
+            variants=[
+                Variant("a kernel on S^d is enough", computed=lambda weights, d: _signs(weights, 0, d)),
+                Variant(
+                    "for lower ones of either parity",
+                    claimed=lambda computed: computed == tuple(sorted(computed, reverse=True)),
+                ),
+            ],
+        ),
+    ],
+)

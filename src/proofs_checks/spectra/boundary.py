@@ -1,0 +1,56 @@
+"""Fractional powers at t = ±1 fitted to a kernel's values in mpmath, and the eigenvalues that they give."""
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy
+from mpmath import mp, mpf
+
+import symbolic_nk as nk
+from proofs_checks.definitions.extrapolation import fit_powers
+from proofs_checks.definitions.quadrature import Function, real
+
+FITTED_DIGITS = 8
+_FURTHER_TERMS = 6
+
+
+def fitted_coefficient(
+    near_end: Callable[[int], Function], exponent: Any, unit: Any = sympy.S.Half, scale: Any = 0
+) -> mpf:
+    """Return the coefficient of ε^exponent in a function that has only whole powers before it.
+
+    `near_end` takes a number of digits and returns that function of ε. Later powers are multiples of `unit`.
+    The result has `FITTED_DIGITS` digits of its own size, or of `scale` where it may be 0.
+    """
+    powers = sorted({*range(int(sympy.ceiling(exponent))), *(exponent + k * unit for k in range(_FURTHER_TERMS + 1))})
+    for decades in (3, 6, 12):
+        digits = max(30, int(14 + (decades + 1) * max(exponent, 1) / unit))
+        with mp.workdps(digits + 10):
+            steps = [(mpf(10) ** -decades / (k + 1)) ** real(1 / unit) for k in range(len(powers))]
+            fit = fit_powers(steps, list(map(near_end(digits), steps)), powers, digits)
+        value, error = fit[powers.index(exponent)]
+        if error <= max(abs(value), abs(scale)) / 10**FITTED_DIGITS:
+            return value
+    raise nk.Undecided(f"The coefficient of ε^({exponent}) does not settle: {mp.nstr(value, 8)} ± {mp.nstr(error, 1)}.")
+
+
+def parity_coefficient(subject: Any, parity: int, exponent: Any) -> mpf:
+    """Return c₊ ± c₋, the coefficient of ε^exponent in κ(1 − ε) ± κ(−1 + ε), with − for odd degrees."""
+
+    def near_end(digits: int) -> Function:
+        kappa = subject.judged_kernel(digits)
+        return lambda step: kappa(1 - step) + (-1) ** parity * kappa(step - 1)
+
+    return fitted_coefficient(near_end, exponent, subject.unit)
+
+
+def power_constant(exponent: Any, d: int) -> mpf:
+    """Return C(d, ν) of Theorem D.5: the eigenvalues of (1 − t)^ν approach C·l^(−d−2ν)."""
+    nu, half = real(exponent), mpf(d) / 2
+    return 2**nu * mp.gamma(d) * mp.gamma(nu + half) / (mp.gamma(half) * mp.gamma(-nu))
+
+
+def judged_constant(subject: Any, d: int, parity: int, exponent: Any) -> mpf:
+    """Return the C of μ_l ~ C·l^(−exponent), from the kernel's values next to ±1."""
+    nu = (exponent - d) / 2
+    return parity_coefficient(subject, parity, nu) * power_constant(nu, d)

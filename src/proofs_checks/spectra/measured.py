@@ -1,0 +1,154 @@
+"""Evidence for a law of decay: signs, zeros and rates, measured from computed eigenvalues."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Protocol
+
+import mpmath
+import sympy
+from mpmath import mpf
+
+from proofs_checks.cases import Case, show, value_of
+from proofs_checks.definitions.polynomials import polynomial_eigenvalue
+from proofs_checks.kinds.asymptotic import Growth
+from proofs_checks.kinds.base import Evidence, Outcome, counted
+from proofs_checks.spectra.laws import PARITIES, Law
+from proofs_checks.spectra.networks import of_net
+
+LOW_DEGREES = 24
+LADDERS = ((600, 900, 1400, 2000, 3000), (10**5, 10**6, 10**7, 10**8, 10**9 - 2))
+STEEP_DEGREES = ((8, 16, 32, 64), (64, 128, 256, 512))
+DIGITS = 12
+TOLERANCE = 0.001
+_THE_NETWORK = of_net(lambda net: net)
+
+
+class Subject(Protocol):
+    """A kernel that both the library and the definitions can compute."""
+
+    @property
+    def kernel(self) -> Any: ...
+
+    @property
+    def unit(self) -> sympy.Rational: ...
+
+    def judged_eigenvalues(self, d: int, degrees: Sequence[int], digits: int) -> list[mpf]: ...
+
+    def polynomial(self) -> sympy.Poly | None: ...
+
+
+def eigenvalues(kernel: Any, d: int, degrees: Sequence[int]) -> list[mpf]:
+    """Return the library's eigenvalues. Both parities come from one call, which costs no more than one."""
+    table = _both_parities(kernel, d, tuple(sorted({l - l % 2 for l in degrees})))
+    return [table[l] for l in degrees]
+
+
+@lru_cache(maxsize=1024)
+def _both_parities(kernel: Any, d: int, evens: tuple[int, ...]) -> dict[int, mpf]:
+    degrees = [l + parity for l in evens for parity in (0, 1)]
+    return dict(zip(degrees, kernel.eigenvalues(d, degrees, digits=DIGITS), strict=True))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spectrum(Evidence):
+    """The eigenvalues on S^d of the kernel `computed` follow the laws `claimed`, for even and for odd l.
+
+    A case has the entry ``d``, and ``parity`` if it speaks of only one.
+    """
+
+    claimed: Any
+    computed: Any = _THE_NETWORK
+    how: str = (
+        f"Rates are fitted to the library's eigenvalues, at degrees from {LADDERS[0][0]} on for a power, "
+        f"and the first {LOW_DEGREES} must be positive. Zeros come from the definitions: exactly for a "
+        "polynomial activation, otherwise in mpmath."
+    )
+
+    def examine(self, case: Case) -> Outcome:
+        subject, laws = value_of(self.computed, case), value_of(self.claimed, case)
+        outcomes = []
+        for parity in [case["parity"]] if "parity" in case else (0, 1):
+            outcome = _measure(subject, case["d"], parity, laws[parity], case["digits"])
+            outcomes.append(outcome._replace(figures=f"{PARITIES[parity]} l: {outcome.figures}"))
+            if not outcome.holds:
+                return outcomes[-1]
+        return Outcome(True, "; ".join(o.figures for o in outcomes), {o.quality for o in outcomes})
+
+    def strength(self, outcomes: Sequence[Outcome]) -> str:
+        measures = {measure for o in outcomes if o.holds for measure in o.quality} - {None}
+        if not measures and all(o.holds for o in outcomes):
+            return f"exact on {counted(len(outcomes), 'instance')}"
+        return ", ".join(["numerical", *sorted(measures), counted(len(outcomes), "case")])
+
+
+@lru_cache(maxsize=2048)
+def _measure(subject: Subject, d: int, parity: int, law: Law, digits: int) -> Outcome:
+    if law.kind == "finite":
+        return _finitely_many(subject, d, parity, law, digits)
+    low = range(parity, LOW_DEGREES, 2)
+    for l, value in zip(low, eigenvalues(subject.kernel, d, low), strict=True):
+        if value <= 0:
+            return Outcome(False, f"μ_{l} = {show(value)}, claimed positive")
+    if law.kind == "power":
+        return _power_law(subject, d, parity, law)
+    for degrees in STEEP_DEGREES:
+        outcome = _growth(subject, d, [l + parity for l in degrees], claimed=-sympy.oo)
+        if outcome.holds:
+            break
+    return outcome._replace(quality="ever steeper slopes")
+
+
+def _growth(subject: Subject, d: int, degrees: Sequence[int], **fields: Any) -> Outcome:
+    return Growth(computed=eigenvalues(subject.kernel, d, degrees), at=degrees, **fields).examine({})
+
+
+def _power_law(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
+    degrees = far_degrees(subject, d, parity)
+    outcome = _growth(subject, d, degrees, claimed=-law.value, step=2 * subject.unit, tolerance=TOLERANCE)
+    if outcome.holds is False and not _has_begun(subject, d, degrees):
+        return Outcome(None, f"the power law begins past these degrees: {outcome.figures}")
+    return outcome._replace(quality=f"exponent within {TOLERANCE}")
+
+
+def far_degrees(subject: Subject, d: int, parity: int) -> list[int]:
+    """Return degrees of one parity at which to measure a power law: the cheapest at which it has begun."""
+    for ladder in LADDERS:
+        degrees = [l + parity for l in ladder]
+        if _has_begun(subject, d, degrees):
+            break
+    return degrees
+
+
+def _has_begun(subject: Subject, d: int, degrees: Sequence[int]) -> bool:
+    """Tell whether the library's own law is near: a faint kink, or a deep network, reaches it late.
+
+    This only chooses where to measure. The rate found there does not depend on that law.
+    """
+    decay = getattr(subject.kernel.decay(d), PARITIES[degrees[0] % 2])
+    if decay.kind != "power":
+        return True
+    return abs(eigenvalues(subject.kernel, d, degrees)[0] / decay.law(degrees[0], DIGITS) - 1) < 0.1
+
+
+def _finitely_many(subject: Subject, d: int, parity: int, law: Law, digits: int) -> Outcome:
+    last = parity - 2 if law.value is None else law.value
+    kappa = subject.polynomial()
+    if kappa is None:
+        values = judged_spectrum(subject, d, max(last + 7, 12), digits)
+        signs = [int(mpmath.sign(mpmath.chop(v, max(values) / 10**digits))) for v in values]
+    else:
+        values = [polynomial_eigenvalue(kappa, d, l) for l in range(max(last, kappa.degree()) + 3)]
+        signs = [sympy.sign(value) for value in values]
+    degrees = range(parity, len(values), 2)
+    for l, own in zip(degrees, eigenvalues(subject.kernel, d, degrees), strict=True):
+        if signs[l] != int(l <= last):
+            return Outcome(False, f"μ_{l} = {show(values[l] * abs(signs[l]))}, claimed {law}")
+        if mpmath.sign(own) != signs[l]:
+            return Outcome(False, f"μ_{l} = {show(values[l])}, but the library gives {show(own)}")
+    return Outcome(True, str(law), f"zeros to {digits} digits" if kappa is None else None)
+
+
+@lru_cache(maxsize=256)
+def judged_spectrum(subject: Subject, d: int, count: int, digits: int) -> list[mpf]:
+    return subject.judged_eigenvalues(d, range(count), digits)
