@@ -16,6 +16,7 @@ _NAMES_BY_MODULE = {
     "dual.reference": ["boundary_constant", "mix_term", "reference_activation"],
     "network.kernels": ["Dual", "NNGP", "NTK"],
     "network.finite": ["FiniteNetwork"],
+    "network.gram.matrix": ["nngp_and_ntk"],
 }
 _MODULE_BY_NAME = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 __all__ = sorted(_MODULE_BY_NAME)
