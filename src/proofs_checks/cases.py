@@ -88,7 +88,7 @@ def show(value: Any, digits: int = 12) -> str:
         return mpmath.nstr(value, digits)
     if isinstance(value, float):
         return f"{value:.{digits}g}"
-    if isinstance(value, list | tuple):
+    if type(value) in (list, tuple):
         return f"({', '.join(show(entry, digits) for entry in value)})"
     if isinstance(value, set | frozenset):
         return f"{{{', '.join(show(entry, digits) for entry in sorted(value, key=sympy.default_sort_key))}}}"

@@ -59,9 +59,7 @@ def main(
     run["jobs"] = min(os.cpu_count() or 1, 4) if jobs is None else jobs
     try:
         with terminal.progress_bar(runner.LABEL):
-            results = (
-                runner.check_all(**run) if activation is None else runner.verify(activation, **network, **run)
-            )
+            results = runner.check_all(**run) if activation is None else runner.verify(activation, **network, **run)
     except nk.Error as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)

@@ -26,9 +26,7 @@ class Context:
         cases = evidence.cases() if callable(evidence.cases) else evidence.cases
         if self.settings is None:
             return list(cases)
-        own = [
-            {name: self.settings.get(name, v) for name, v in case.items()} for case in cases if "phi" in case
-        ]
+        own = [{name: self.settings.get(name, v) for name, v in case.items()} for case in cases if "phi" in case]
         return list({describe(case): case for case in own}.values())
 
 
@@ -59,9 +57,7 @@ def judge(statement: Statement, context: Context) -> Result:
         parts = tuple(_judge_part(part, shared, context) for part in relevant_parts(statement, context))
     parts = parts or (PartResult("", "", Verdict.DOES_NOT_APPLY, "none", "it speaks of no activation"),)
     hypotheses = tuple(map(str, statement.hypotheses))
-    return Result(
-        statement.id, statement.title, parts, hypotheses, tuple(statement.uses), tuple(statement.notes)
-    )
+    return Result(statement.id, statement.title, parts, hypotheses, tuple(statement.uses), tuple(statement.notes))
 
 
 def relevant_parts(statement: Statement, context: Context) -> list[Part]:
@@ -122,7 +118,12 @@ def _try(evidence: Evidence, context: Context, until_refuted: bool = False) -> _
 
 def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outcome | str]]:
     """Yield each case with its outcome, or with the hypothesis that it does not meet."""
-    for entries in context.cases(evidence):
+    try:
+        cases = context.cases(evidence)
+    except Exception as error:
+        yield {}, _crashed(error)
+        return
+    for entries in cases:
         case = {**entries, "digits": context.digits}
         try:
             unmet = next((h.says for h in evidence.where if not h.admits(case)), None)
@@ -132,4 +133,8 @@ def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outc
         except nk.Error as error:
             yield case, Outcome(None, str(error))
         except Exception as error:  # One broken check must not hide the verdicts on the others.
-            yield case, Outcome(None, f"crashed with {type(error).__name__}: {error}")
+            yield case, _crashed(error)
+
+
+def _crashed(error: Exception) -> Outcome:
+    return Outcome(None, f"crashed with {type(error).__name__}: {error}")

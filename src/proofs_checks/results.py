@@ -49,9 +49,7 @@ class Erratum:
 
     def __str__(self) -> str:
         source = ", which may be the transcription's" if self.may_be_transcription else ""
-        return f"A {self.kind}{source}." + (
-            f" Main theorem: {self.main_theorem}" if self.main_theorem else ""
-        )
+        return f"A {self.kind}{source}." + (f" Main theorem: {self.main_theorem}" if self.main_theorem else "")
 
 
 @dataclass(frozen=True)
@@ -81,9 +79,7 @@ class PartResult:
     @property
     def problems(self) -> list[str]:
         """What keeps this check from being trusted."""
-        survivors = [
-            f"the wrong variant “{v.says}” survived: {v.figures}" for v in self.variants if not v.refuted
-        ]
+        survivors = [f"the wrong variant “{v.says}” survived: {v.figures}" for v in self.variants if not v.refuted]
         return [f"undecided: {self.evidence}"] * (self.verdict == Verdict.UNDECIDED) + survivors
 
     def __repr__(self) -> str:
@@ -113,9 +109,7 @@ class Result:
 
     def as_dict(self) -> dict[str, Any]:
         """Return what ``--json`` prints."""
-        parts = [
-            {key: value for key, value in asdict(part).items() if value is not None} for part in self.parts
-        ]
+        parts = [{key: value for key, value in asdict(part).items() if value is not None} for part in self.parts]
         return {"id": self.id, "verdict": self.verdict, **asdict(self), "parts": parts}
 
     def __repr__(self) -> str:
@@ -141,9 +135,7 @@ class Results(tuple[Result, ...]):
     __slots__ = ()
 
     def __getitem__(self, key: Any) -> Any:
-        return (
-            {result.id: result for result in self}[key] if isinstance(key, str) else super().__getitem__(key)
-        )
+        return {result.id: result for result in self}[key] if isinstance(key, str) else super().__getitem__(key)
 
     @property
     def ok(self) -> bool:

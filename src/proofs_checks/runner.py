@@ -11,6 +11,7 @@ from proofs_checks.judge import Context, judge, relevant_parts
 from proofs_checks.results import Result, Results
 from proofs_checks.statement import Statement
 from symbolic_nk import limits
+from symbolic_nk.activation.sources import expression_of
 from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.progress import advance
@@ -106,15 +107,14 @@ def verify(
     nk.NNGP(activation, depth, **network)(1)  # It refuses a network that has no numbers.
     settings = {
         "phi": phi if isinstance(phi, str) else activation,
+        "as_written": activation.expr if isinstance(phi, nk.Activation) else expression_of(phi, {}),
         "d": whole_number(d, "d", 1, limits.DIMENSION),
         "depth": whole_number(depth, "depth", 2, limits.DEPTH),
         **{name: value if name == "normalize" else exact(value, name) for name, value in network.items()},
     }
     context, ids = _context(digits, settings), _listed(ids)
     chosen = select(ids or ["library", "paper", "extensions"])
-    return _run(
-        [statement for statement in chosen if ids or relevant_parts(statement, context)], context, jobs
-    )
+    return _run([statement for statement in chosen if ids or relevant_parts(statement, context)], context, jobs)
 
 
 def _listed(ids: str | Iterable[str]) -> list[str]:

@@ -41,17 +41,12 @@ def _leading_coefficient(rows: Sequence[Numbers], small: Numbers | None, values:
     if small is None:
         rows, values = rows[-width:], values[-width:]
     else:
-        rows = [
-            [*row, *(h**k for k in range(1, len(rows) - width + 1))]
-            for row, h in zip(rows, small, strict=True)
-        ]
+        rows = [[*row, *(h**k for k in range(1, len(rows) - width + 1))] for row, h in zip(rows, small, strict=True)]
     with mpmath.extraprec(mpmath.mp.prec):
         return mpmath.lu_solve(rows, values)[0]
 
 
-def _estimate(
-    rows: Sequence[Numbers], small: Numbers | None, values: Numbers
-) -> tuple[mpmath.mpf, mpmath.mpf]:
+def _estimate(rows: Sequence[Numbers], small: Numbers | None, values: Numbers) -> tuple[mpmath.mpf, mpmath.mpf]:
     """Return the fit, and how far the last point moved it."""
     best = _leading_coefficient(rows, small, values)
     return best, abs(best - _leading_coefficient(rows[:-1], small and small[:-1], values[:-1]))
@@ -93,9 +88,7 @@ class Limit(_Asymptotic):
         limit, drift = _estimate([[1]] * len(values), small, values)
         claimed, tolerance = (number(value_of(field, case)) for field in (self.claimed, self.tolerance))
         figures = f"limit {show(limit, 8)} ± {show(drift, 1)}, claimed {show(claimed, 8)}"
-        return Outcome(
-            _settle(abs(limit - claimed), drift, tolerance * (abs(claimed) or 1)), figures, tolerance
-        )
+        return Outcome(_settle(abs(limit - claimed), drift, tolerance * (abs(claimed) or 1)), figures, tolerance)
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         tolerance = float(max(outcome.quality for outcome in outcomes))

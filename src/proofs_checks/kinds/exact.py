@@ -98,11 +98,7 @@ def _is_rounded(value: Any) -> bool:
 
 def _is_finite_formula(value: Any) -> bool:
     is_formula = isinstance(value, sympy.Expr) or hasattr(value, "denominator")
-    return (
-        is_formula
-        and not isinstance(value, bool)
-        and value not in (sympy.oo, -sympy.oo, sympy.zoo, sympy.nan)
-    )
+    return is_formula and not isinstance(value, bool) and value not in (sympy.oo, -sympy.oo, sympy.zoo, sympy.nan)
 
 
 def _sample_points(symbols: Sequence[sympy.Symbol]) -> list[dict[sympy.Symbol, sympy.Rational]]:
@@ -116,13 +112,11 @@ def _sample_points(symbols: Sequence[sympy.Symbol]) -> list[dict[sympy.Symbol, s
 
 
 def _differ(left: sympy.Expr, right: sympy.Expr) -> bool:
-    if left.is_Rational and right.is_Rational:
-        return bool(left != right)
+    if (left - right).is_Rational:
+        return bool(left - right)
     # A true difference keeps its digits when the precision is doubled; rounding noise does not.
-    coarse, fine = (sympy.N(left, digits) - sympy.N(right, digits) for digits in (30, 60))
-    if not all(
-        value.is_number and value.is_finite and not value.atoms(sympy.Function) for value in (coarse, fine)
-    ):
+    coarse, fine = (sympy.N(left, digits) - sympy.N(right, digits) for digits in (50, 100))
+    if not all(value.is_number and value.is_finite and not value.atoms(sympy.Function) for value in (coarse, fine)):
         return False
     return bool(abs(coarse - fine) * 10**6 < abs(fine))
 
@@ -174,8 +168,10 @@ class Membership(Evidence):
 
     def examine(self, case: Case) -> Outcome:
         space = value_of(self.claimed, case)
-        reason = space.excludes(value_of(self.computed, case))
+        reason = space.excludes(element := value_of(self.computed, case))
         figures = f"in {space}" if reason is None else f"not in {space}: {reason}"
+        if isinstance(element, sympy.Expr):
+            figures = f"{element} is {figures}"
         holds = (reason is None) == value_of(self.member, case)
         return Outcome(holds, figures, getattr(space, "measured", None))
 

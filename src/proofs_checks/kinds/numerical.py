@@ -21,6 +21,11 @@ def _digits_held(pairs: Sequence[tuple[str, Any, Any]], case: Case) -> int:
     return min(case["digits"], FLOAT_DIGITS) if is_rounded else case["digits"]
 
 
+def _noise(left: mpmath.mpf, right: mpmath.mpf, scale: mpmath.mpf, digits: int) -> mpmath.mpf:
+    """Return the error that the library's promise allows at so many digits."""
+    return max(abs(left), abs(right), scale) * mpmath.mpf(10) ** (1 - digits)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Numerical(Evidence):
     """`computed` equals `claimed` to the digits of the run. The sides are numbers or sequences of them.
@@ -54,11 +59,11 @@ class Numerical(Evidence):
                 return Outcome(None, f"{label}computed {left}, claimed {right}", digits)
             error = abs(left - right) / max(abs(left), abs(right), scale) if left != right else mpmath.mpf(0)
             shown = max(12, 3 - int(mpmath.log10(error))) if error else 12
-            noise = max(abs(left), abs(right), scale) * mpmath.mpf(10) ** -digits
-            left, right = (side if abs(side) > noise else mpmath.mpf(0) for side in (left, right))
+            noise = _noise(left, right, scale, digits)
+            is_wrong = abs(left - right) > noise
+            left, right = mpmath.chop(left, noise), mpmath.chop(right, noise)
             figures = f"{label}computed {show(left, shown)}, claimed {show(right, shown)}"
-            # Ten to the 1 − digits is what the library promises for that many digits.
-            if error > mpmath.mpf(10) ** (1 - digits):
+            if is_wrong:
                 return Outcome(False, figures, digits)
             rows.append((error, f"{label}{show(left)}, error {show(error, 2)}"))
         return Outcome(True, max(rows)[1], digits)
@@ -94,12 +99,13 @@ class Inequality(Evidence):
         rows = []
         for label, *sides in pairs:
             left, right = sides if exact else map(number, sides)
-            figures = f"{label}{show(left)} {'<' if strict else '≤'} {show(right)}"
             gap, noise = right - left, 0
+            if not exact and mpmath.isfinite(gap):
+                noise = _noise(left, right, scale, digits)
+                left, right = mpmath.chop(left, noise), mpmath.chop(right, noise)
+            figures = f"{label}{show(left)} {'<' if strict else '≤'} {show(right)}"
             if not exact and mpmath.isnan(gap):
                 return Outcome(None, figures, digits)
-            if not exact and mpmath.isfinite(gap):
-                noise = max(abs(left), abs(right), scale) * mpmath.mpf(10) ** (1 - digits)
             if gap <= noise if strict else gap < -noise:
                 return Outcome(False, f"{figures} is false", None if exact else digits)
             rows.append((gap, figures))

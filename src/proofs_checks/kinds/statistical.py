@@ -47,9 +47,7 @@ class Statistical(Evidence):
         scores = abs(errors[-1].mean(axis=0)) / spread
         worst = int(scores.argmax())
         target = np.broadcast_to(claimed, scores.shape)[worst]
-        figures = (
-            f"mean {errors[-1][:, worst].mean() + target:.4g} ± {spread[worst]:.1g}, claimed {target:.4g}"
-        )
+        figures = f"mean {errors[-1][:, worst].mean() + target:.4g} ± {spread[worst]:.1g}, claimed {target:.4g}"
         if not np.isfinite(scores).all():
             return Outcome(None, figures)
         if scores[worst] > STANDARD_ERRORS or len(errors) == 1:
@@ -74,6 +72,4 @@ class Statistical(Evidence):
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         cases = counted(len(outcomes), "case")
-        return (
-            f"numerical, simulated, within {STANDARD_ERRORS} standard errors of {self.draws} draws, {cases}"
-        )
+        return f"numerical, simulated, within {STANDARD_ERRORS} standard errors of {self.draws} draws, {cases}"

@@ -1,0 +1,145 @@
+"""What the library says of an activation, with kinks anywhere, confirmed in mpmath."""
+
+from typing import Any
+
+import mpmath
+import sympy
+from mpmath import mpf
+
+import symbolic_nk as nk
+from proofs_checks import FINITE_SMOOTHNESS, Exact, Numerical, Part, Statement, Variant, grid
+from proofs_checks.definitions.branches import compiled, literal
+from proofs_checks.definitions.duals import dual
+from proofs_checks.definitions.gaussian import hermite_coefficients, second_moment
+from proofs_checks.definitions.quadrature import real
+from proofs_checks.spectra.boundary import FITTED_DIGITS, fitted_coefficient
+from symbolic_nk import x
+from symbolic_nk.activation.sources import expression_of
+
+KINKED = ["elu", "relu6", "hardswish", "hardshrink", "max(0, x - 1/2)"]
+HERMITE_COUNT = 16
+
+
+def _probes(phi: Any) -> list[sympy.Rational]:
+    beside = [sympy.Rational(str(b.evalf(20))) + side / sympy.S(10**6) for b in phi.breakpoints for side in (-1, 1)]
+    return [*beside, *(sympy.Rational(2 * k + 1, 101) ** 3 * 20 + sympy.Rational(k, 997) for k in range(-50, 50))]
+
+
+def _places(phi: Any) -> list[tuple[Any, int]]:
+    """Return each break, and 0, with each order up to two past the smoothness."""
+    highest = 2 + (phi.smoothness if phi.smoothness != sympy.oo else 0)
+    return [(point, k) for point in sorted({*literal(phi).breaks, sympy.S.Zero}) for k in range(highest + 1)]
+
+
+def _one_sided(phi: Any, k: int, side: str, point: Any) -> mpf:
+    # A piece may end at a removable singularity, so the differences keep off the point itself.
+    formula = literal(phi).formula(side, point)
+    return mpmath.diff(
+        lambda h: compiled(formula)(real(point) + h), 0, k, singular=True, direction=int(side + "1"), addprec=100
+    )
+
+
+def _jumps(phi: Any) -> list[mpf]:
+    return [_one_sided(phi, k, "+", point) - _one_sided(phi, k, "-", point) for point, k in _places(phi)]
+
+
+jumps = Statement(
+    "library-jumps",
+    "Jumps and smoothness",
+    parts=[
+        Part(
+            "pieces",
+            "phi.pieces give the function that was written down.",
+            Numerical(
+                cases=[{"phi": text, "as_written": text} for text in [*KINKED, "max(x, x**3)", "min(exp(x), 2)"]],
+                computed=lambda phi, as_written: [expression_of(as_written, {}).subs(x, v) for v in _probes(phi)],
+                claimed=lambda phi, digits: [literal(phi)(point, digits) for point in _probes(phi)],
+                scale=1,
+                how="The formula as written is evaluated across the line, and just beside each break.",
+            ),
+            variants=[
+                Variant("mirrored", claimed=lambda phi, digits: [literal(phi)(-v, digits) for v in _probes(phi)])
+            ],
+        ),
+        Part(
+            "jumps",
+            "phi.jump(k, at) is the jump of the k-th derivative, at each kink and at 0.",
+            Numerical(
+                cases=grid(phi=[*KINKED, "tanh", "sin(x)/x"]),
+                computed=_jumps,
+                claimed=lambda phi: [phi.jump(k, at=point) for point, k in _places(phi)],
+                scale=1,
+                how="One-sided finite differences of the formulas on both sides, in mpmath.",
+            ),
+            variants=[Variant("left minus right", claimed=lambda phi: [-phi.jump(k, at=b) for b, k in _places(phi)])],
+        ),
+        Part(
+            "smoothness",
+            "phi.smoothness is the lowest order that jumps anywhere.",
+            Exact(
+                cases=grid(phi=[*KINKED, "tanh"]),
+                computed=lambda phi: literal(phi).smoothness(up_to=max(k for _, k in _places(phi))),
+                claimed=lambda phi: phi.smoothness,
+                how="The formulas on both sides of each break are differentiated.",
+            ),
+            variants=[Variant("only 0 counts", claimed=lambda phi: phi.smoothness_at(0))],
+        ),
+    ],
+)
+
+hermite = Statement(
+    "library-hermite",
+    "Hermite coefficients",
+    parts=[
+        Part(
+            "coefficients",
+            f"hermite_coefficients gives a_n = E[φ(Z)·h_n(Z)], here for n < {HERMITE_COUNT}.",
+            Numerical(
+                cases=grid(phi=[*KINKED, "tanh"]),
+                computed=lambda phi, digits: hermite_coefficients(phi, HERMITE_COUNT, 1, digits),
+                claimed=lambda phi, digits: nk.hermite_coefficients(phi, HERMITE_COUNT, digits=digits),
+                scale=lambda phi: mpmath.sqrt(second_moment(phi)),
+                how="The integrals are computed in mpmath. Errors are relative to √E[φ²].",
+            ),
+            variants=[
+                Variant(
+                    "at the variance 2",
+                    claimed=lambda phi, digits: nk.hermite_coefficients(phi, HERMITE_COUNT, 2, digits),
+                )
+            ],
+        )
+    ],
+)
+
+
+def _boundary_term(phi: Any, tau: int, variance: int = 1) -> sympy.Expr:
+    return nk.Dual(phi, variance).expansion(tau, phi.smoothness + 1).coefficient(phi.smoothness + sympy.S.Half)
+
+
+def _fitted_boundary_term(phi: Any, tau: int) -> mpf:
+    def near_end(digits: int) -> Any:
+        return lambda step: dual(phi, tau * (1 - step), 1, digits)
+
+    return fitted_coefficient(near_end, phi.smoothness + sympy.S.Half, scale=real(_boundary_term(phi, 1)))
+
+
+boundary = Statement(
+    "library-boundary",
+    "The dual's singular term",
+    hypotheses=[FINITE_SMOOTHNESS],
+    parts=[
+        Part(
+            "coefficient",
+            "Dual(phi).expansion(τ, …) has the right coefficient of ε^(s+1/2), at both ends τ = ±1.",
+            Numerical(
+                cases=grid(phi=KINKED, tau=[1, -1]),
+                computed=_fitted_boundary_term,
+                claimed=_boundary_term,
+                scale=lambda phi: _boundary_term(phi, 1),
+                digits=FITTED_DIGITS,
+                how="Powers of ε are fitted to the dual's values next to τ, computed in mpmath.",
+            ),
+            variants=[Variant("at the variance 2", claimed=lambda phi, tau: _boundary_term(phi, tau, 2))],
+        )
+    ],
+)

@@ -1,0 +1,18 @@
+"""Appendix F: the cited theorem behind Theorem 14."""
+
+from proofs_checks import NotCheckable, Part, Statement
+
+_CITED = NotCheckable(
+    "It is a cited theorem of measure theory in infinite dimension. "
+    "The diagonal case, which is all that the paper uses, is computed and simulated under theorem-14."
+)
+
+theorem_f1 = Statement(
+    "theorem-F.1",
+    "When a Gaussian process has paths in a Hilbert space",
+    hypotheses=["H1 and H2 are Hilbert spaces on a set T", "X is a centred Gaussian process with the RKHS H1"],
+    parts=[
+        Part("a)", "If H1 embeds in H2 by a Hilbert–Schmidt map, a version of X lies in H2 almost surely.", _CITED),
+        Part("b)", "Otherwise each version of X lies in H2 with probability 0.", _CITED),
+    ],
+)

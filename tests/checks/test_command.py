@@ -1,0 +1,96 @@
+"""The command line, and the checks of a user's activation."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+import symbolic_nk as nk
+from proofs_checks import Variant, check, check_all, verify
+from proofs_checks.catalogue import declared
+from proofs_checks.cli import main
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["--jobs", "1", *arguments])
+
+
+def test_an_id_shows_the_claim_the_cases_and_the_figures():
+    result = run("Lemma-e.3")
+    assert result.exit_code == 0
+    for text in ("RBF′(x) = 2x·RBF(x)", "counterexample", "holds", "wrong variant", "transcription"):
+        assert text in result.stdout
+
+
+def test_json_holds_the_items_in_the_order_asked_for():
+    items = json.loads(run("theorem-F.1", "definition-E.2", "--json", "--digits", "40").stdout)
+    assert [(item["id"], item["verdict"]) for item in items] == [
+        ("theorem-F.1", "not checkable"),
+        ("definition-E.2", "corrected"),
+    ]
+    sigmoid, softplus, _, normal = items[1]["parts"]
+    assert {"verdict", "strength", "evidence"} <= sigmoid.keys()
+    assert "counterexample" not in sigmoid
+    assert {"counterexample", "correction"} <= softplus.keys()
+    assert "40 digits" in normal["strength"]
+
+
+def test_a_surviving_variant_fails_the_run(monkeypatch):
+    statement = declared("paper")["definition-E.2"]
+    blunt = replace(statement.parts[0], variants=[Variant("nothing changed")])
+    monkeypatch.setitem(declared("paper"), statement.id, replace(statement, parts=[blunt]))
+    result = run(statement.id)
+    assert result.exit_code == 1
+    assert "SURVIVED" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["lemma-C7"], "lemma-C.7"),
+        (["--digits", "3"], "digits"),
+        (["--digits", "many"], "digits"),
+        (["--jobs", "0"], "jobs"),
+        (["--depth", "3"], "--activation"),
+        (["lemma-2", "--page", "."], "full run"),
+        (["--activation", ""], "Error"),
+        (["--activation", "x +"], "Error"),
+        (["--activation", "0"], "zero"),
+        (["--activation", "slope*x"], "slope"),
+        (["--activation", "relu", "--depth", "1"], "depth"),
+        (["--activation", "relu", "--dim", "0"], "d must"),
+        (["--activation", "relu", "--sigma-w", "0"], "sigma_w"),
+    ],
+)
+def test_bad_input_ends_with_status_2(arguments, message):
+    result = run(*arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_a_formula_may_begin_with_a_minus_sign():
+    result = run("--activation", "-max(0, x)", "library-jumps", "lemma-2", "--json")
+    assert [item["verdict"] for item in json.loads(result.stdout)] == ["confirmed", "does not apply"]
+
+
+def test_what_the_library_says_is_confirmed_and_the_variants_refuted():
+    results = check_all("library")
+    assert results.ok
+    assert {result.verdict for result in results} == {"confirmed"}
+
+
+def test_kinks_away_from_zero_are_verified_but_the_main_theorem_does_not_apply():
+    results = verify("min(max(x, -1/2), 3/2)", d=3, ids=["library", "theorem-9"])
+    assert [result.verdict for result in results] == ["confirmed"] * 5 + ["does not apply"]
+
+
+def test_verify_notices_a_wrong_jump(monkeypatch):
+    jump = nk.Activation.jump
+    monkeypatch.setattr(nk.Activation, "jump", lambda phi, k, at=0: jump(phi, k, at) * (1 + (k == 2)))
+    assert verify("x if x > 0 else 7*x**2", ids="library-jumps")[0].verdict == "refuted"
+
+
+def test_check_takes_one_statement():
+    with pytest.raises(nk.InvalidInput, match="check_all"):
+        check("lemma-C.*")
