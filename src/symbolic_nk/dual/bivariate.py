@@ -14,7 +14,7 @@ import mpmath
 import numpy as np
 from flint import acb, arb, ctx
 
-from symbolic_nk.numerics.balls import LN2, to_mpf
+from symbolic_nk.numerics.balls import to_mpf
 from symbolic_nk.numerics.precision import precision
 
 _NEGLIGIBLE = 40.0  # Floats drop what is this many e-folds below the integrand's peak.
@@ -50,14 +50,19 @@ def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
 
         peak = (((a + 1) / (b + 1)).log() / 4).min(top).mid()
         height = integrand(acb(peak)).real
-        # Go down to where the integrand is negligible, by its decay as e^s or as exp(−A·e^(−2s)).
-        start = peak.min(0) - bits * LN2 - 8
-        if a > 0:
-            start = start.max(((a / (bits - height.log())).log() / 2).min(peak - 1))
-        start = start.mid()
-        tail = 2 * (start - a * (1 + (-2 * start).exp()) - b).exp()
-        body = acb.integral(integrand, start, top, rel_tol=arb(2) ** -bits, abs_tol=height * arb(2) ** -bits)
-        return opposed + (body.real + tail.union(0)) / (2 * arb.pi())
+        tolerances = {"rel_tol": arb(2) ** -bits, "abs_tol": height * arb(2) ** -bits}
+        if a < (1 + h * h) * arb(4) ** (4 - bits):
+            # Here h = −k but for rounding. In y = e^s the long tail is short, and dropping A costs ≤ √(πA).
+            start, tail = peak, -4 * a.abs_upper().sqrt() * (-b).exp()
+            opposed += acb.integral(
+                lambda y, _: (-a - b * (1 + y * y)).exp() / (1 + y * y), 0, start.exp(), **tolerances
+            ).real / arb.pi()  # fmt: skip
+        else:
+            # Below this the integrand is negligible, by its decay as exp(−A·e^(−2s)).
+            start = ((a / (bits - height.log())).log() / 2).min(peak - 1).mid()
+            tail = 2 * (start - a * (1 + (-2 * start).exp()) - b).exp()
+        body = acb.integral(integrand, start, top, **tolerances).real
+        return opposed + (body + tail.union(0)) / (2 * arb.pi())
 
 
 def cdf_mpf(h: Any, k: Any, rho: Any) -> mpmath.mpf:

@@ -17,7 +17,7 @@ from sympy import S
 
 from symbolic_nk.dual.families import terms_of
 from symbolic_nk.dual.spans import Span
-from symbolic_nk.dual.special import BivariateNormalCDF, Ratio, normal_cdf
+from symbolic_nk.dual.special import BivariateNormalCDF, Ratio
 from symbolic_nk.dual.tidy import compact, reduced
 from symbolic_nk.symbols import t
 
@@ -60,9 +60,7 @@ def gated_terms(spans: Iterable[Span]) -> list[Term]:
     classes: dict[Any, list[dict[int, sympy.Expr]]] = defaultdict(lambda: [{} for _ in pieces])
     for index, (_, _, formula) in enumerate(pieces):
         if not has_rule(formula, is_whole=len(pieces) == 1):
-            raise NoRule(
-                f"{formula} is no sum of polynomials times exponentials, Gaussians, sines or one erf"
-            )
+            raise NoRule(f"{formula} is no sum of polynomials times exponentials, Gaussians, sines or one erf")
         for factor, shape in terms_of(formula) or ():
             # erf(y) = 2·P(y + Z/√2 > 0) − 1
             for weight, gates in [(2, (Gate(*shape.erf, S.Half),)), (-1, ())] if shape.erf else [(1, ())]:
@@ -89,8 +87,7 @@ def has_rule(formula: sympy.Expr, is_whole: bool) -> bool:
     """Tell whether the rules cover a piece. A Gaussian may grow only if the piece `is_whole` line."""
     terms = terms_of(formula)
     return terms is not None and all(
-        not shape.quadratic.has(sympy.I) and (is_whole or shape.quadratic.is_nonpositive)
-        for _, shape in terms
+        not shape.quadratic.has(sympy.I) and (is_whole or shape.quadratic.is_nonpositive) for _, shape in terms
     )
 
 
@@ -123,9 +120,7 @@ def integral(terms: tuple[Term, ...], variance: sympy.Expr) -> sympy.Expr:
     """Return E[f(u)] for one term, or E[f(u)·g(v)] at the correlation `t` for two. It may be complex."""
     check_rule(terms)
     axes = range(len(terms))
-    law = _Law(
-        (S.Zero,) * len(terms), tuple(tuple(variance * (1 if i == j else t) for j in axes) for i in axes)
-    )
+    law = _Law((S.Zero,) * len(terms), tuple(tuple(variance * (1 if i == j else t) for j in axes) for i in axes))
     for axis, term in enumerate(terms):
         law = _tilted(law, axis, term.quadratic, term.linear)
     polynomial = {
@@ -180,9 +175,7 @@ def _tilted(law: _Law, axis: int, quadratic: sympy.Expr, linear: sympy.Expr) -> 
         return law
     mean, variance = law.mean[axis], law.covariance[axis][axis]
     exponent = quadratic * mean**2 + linear * mean + linear**2 * variance / 2
-    return _updated(
-        law, axis, 1 - 2 * quadratic * variance, linear + 2 * quadratic * mean, 2 * quadratic, exponent
-    )
+    return _updated(law, axis, 1 - 2 * quadratic * variance, linear + 2 * quadratic * mean, 2 * quadratic, exponent)
 
 
 @lru_cache(maxsize=1024)
@@ -215,14 +208,16 @@ def _opening(law: _Law, axis: int, gate: Gate) -> tuple[sympy.Expr, sympy.Expr]:
 
 def _all_open(law: _Law, gates: list[tuple[int, Gate]]) -> sympy.Expr:
     openings = [_opening(law, *gate) for gate in gates]
-    scores = [_over_root(*opening) for opening in openings]
     if len(gates) < 2:
-        return normal_cdf(scores[0]) if gates else S.One
+        return sympy.erfc(-_over_root(openings[0][0], 2 * openings[0][1])) / 2 if gates else S.One
     (i, first), (j, second) = gates
-    covariance = compact(reduced(first.slope * second.slope * law.covariance[i][j]))
-    left, right = (compact(spread) for _, spread in openings)
-    rho = covariance / left if left == right else covariance / _root(left) / _root(right)
-    return BivariateNormalCDF(*scores, rho)
+    covariance = reduced(first.slope * second.slope * law.covariance[i][j])
+    left, right = (spread for _, spread in openings)
+    if left == right:
+        rho = compact(reduced(covariance / left))
+    else:
+        rho = compact(covariance) / _root(left) / _root(right)
+    return BivariateNormalCDF(*(_over_root(*opening) for opening in openings), rho)
 
 
 def _weight(law: _Law) -> sympy.Expr:

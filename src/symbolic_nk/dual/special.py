@@ -6,6 +6,7 @@ from typing import Any
 import sympy
 from flint import acb, arb
 from sympy import S
+from sympy.printing.precedence import PRECEDENCE
 
 from symbolic_nk.dual import bivariate
 from symbolic_nk.dual.named import BallValued
@@ -86,6 +87,7 @@ class Ratio(sympy.Function):
     """
 
     is_extended_real = True
+    precedence = PRECEDENCE["Add"]  # Printers then put it in brackets inside products.
 
     @classmethod
     def eval(cls, m: sympy.Expr, s: sympy.Expr) -> sympy.Expr | None:
@@ -108,10 +110,9 @@ class Ratio(sympy.Function):
         return to_ball(self.args[0]) / to_ball(self.args[1])
 
     def _sympystr(self, printer: Any) -> str:
-        return f"({printer._print(self.args[0] / self.args[1])})"
-
-    def _pretty(self, printer: Any) -> Any:
         return printer._print(self.args[0] / self.args[1])
+
+    _pretty = _sympystr
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         fraction = r"\frac{{{}}}{{{}}}".format(*map(printer._print, self.args))

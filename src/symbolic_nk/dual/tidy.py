@@ -13,6 +13,7 @@ from sympy import S
 
 from symbolic_nk.dual.named import NamedNumber, is_short, printed_size
 from symbolic_nk.dual.special import ImaginaryErf, RealErf
+from symbolic_nk.symbols import t
 
 _FACTORED_SIZE = 120  # Factoring longer coefficients takes more time than it saves ink.
 
@@ -41,10 +42,23 @@ def compact(rational: sympy.Expr) -> sympy.Expr:
     """Return a rational function in the shorter of its factored and its expanded form."""
     if rational.is_Atom:
         return rational
-    forms = [sympy.factor_terms(rational)]
+    forms = [sympy.factor_terms(rational, clear=True)]
     if is_short(rational, _FACTORED_SIZE):
-        forms.append(sympy.factor(rational))
+        forms.insert(0, _positive_factors(sympy.factor(rational)))
     return min(forms, key=printed_size)
+
+
+def _positive_factors(factored: sympy.Expr) -> sympy.Expr:
+    """Write t − 1 as −(1 − t), and (1 − t)(1 + t) as 1 − t²."""
+    sign, powers = 1, {}
+    for base, power in factored.as_powers_dict().items():
+        if base.is_Add and base.has(t) and power.is_Integer and base.xreplace({t: S.Zero}).is_negative:
+            sign, base = sign * (-1) ** (power % 2), -base
+        powers[base] = power
+    if 1 - t in powers and powers[1 - t] == powers.get(1 + t):
+        powers[1 - t**2] = powers.pop(1 - t)
+        del powers[1 + t]
+    return sympy.Mul(sign, *(base**power for base, power in powers.items()))
 
 
 def reduced(rational: sympy.Expr) -> sympy.Expr:
