@@ -76,13 +76,13 @@ class Family(NamedTuple):
         case = self.case.given(values)
         if case is None:
             return None
-        source = substituted(self.formula(), values)
-        return Family(_with_signs(cover_of(parts_of(source)), case.facts), case, source)
+        cover, _, source = family_of(substituted(self.formula(), values))
+        return Family(_with_signs(cover, case.facts), case, source)
 
 
 def family_of(expr: sympy.Expr) -> Family:
     """Return the family that `expr` describes, with nothing known of its parameters."""
-    return Family(cover_of(parts_of(expr)), Case(), expr)
+    return Family(cover_of(parts_of(expr)), Case(), expr if parameters_of(expr) else None)
 
 
 def smoothness_of(family: Family) -> sympy.Expr:
@@ -148,7 +148,10 @@ def _under(solution: Solution, family: Family, watch: Watch) -> list[tuple[Solut
 def _split_by_sign(family: Family, expr: sympy.Expr, watch: Watch) -> list[tuple[Solution, Family]]:
     if expr in family.case.facts or -expr in family.case.facts:
         raise UnknownSign(expr)
-    found = [case for solution in solutions([expr]) for case in _under(solution, family, watch) or []]
+    found, rest = [], family.case
+    for solution in solutions([sympy.Mul(*expr.as_numer_denom())]):
+        found += _under(solution, family._replace(case=rest), watch) or []
+        rest = rest._replace(excluded=(*rest.excluded, solution))
     for fact in (-expr, expr):
         case = family.case._replace(facts=(*family.case.facts, fact))
         found += split(Family(_with_signs(family.cover, case.facts), case, family.source), watch)
@@ -180,8 +183,10 @@ def _profile(family: Family, watch: Watch) -> list[tuple[object, ...]]:
 
 def _systems(family: Family, watch: Watch) -> Iterator[list[sympy.Expr]]:
     """Yield systems of equations, one of which must hold for the profile to change."""
-    yield from ([expr] for expr in _degeneracies(family))
+    tests = family.formula().atoms(sympy.Rel)
+    yield from ([test.lhs - test.rhs] for test in tests if not test.has_free(x))
     for cover in _watched(family, watch):
+        yield from ([expr] for expr in _degeneracies(cover))
         if kinks := properties.kinks(cover):
             lowest = min(kinks.values())
             yield [properties.jump(cover, lowest, point) for point in kinks]
@@ -189,16 +194,14 @@ def _systems(family: Family, watch: Watch) -> Iterator[list[sympy.Expr]]:
             yield _high_terms(cover)
 
 
-def _degeneracies(family: Family) -> set[sympy.Expr]:
+def _degeneracies(cover: Cover) -> set[sympy.Expr]:
     """Return expressions at whose zeros the pieces do not hold: kinks meet or leave, or a root turns sharp."""
-    cover = family.cover
     found = {high - low for low, high in pairwise(cover.breakpoints)}
     for node in sympy.preorder_traversal(sympy.Tuple(*cover.breakpoints, *cover.formulas)):
         if isinstance(node, sympy.sign):
             found.add(node.args[0])
         elif (guard := guard_of(node)) is not None:
             found |= set(parameters_of(guard)) if guard.has_free(x) else {guard}
-    found |= {test.lhs - test.rhs for test in family.formula().atoms(sympy.Rel) if not test.has_free(x)}
     return {expr for expr in found if expr.free_symbols}
 
 

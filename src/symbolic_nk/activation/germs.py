@@ -34,6 +34,17 @@ class _Laurent(NamedTuple):
     terms: list[sympy.Expr]
 
 
+class _Grouped(sympy.Function):
+    """The identity. It keeps sympy from taking a factor x² out of a root as |x|."""
+
+    @classmethod
+    def eval(cls, argument: sympy.Expr) -> sympy.Expr | None:
+        return None if argument.has_free(x) else argument
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return S.One
+
+
 class _TooShort(Exception):
     """Every known term of a divisor is zero."""
 
@@ -55,10 +66,10 @@ def germ(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
         return expr
     arguments = [germ(argument, point, side) for argument in expr.args]
     if _HUGE in arguments or (arguments[0] is S.Zero and expr.is_Pow and expr.exp.is_negative):
-        return _with_huge_part(expr, arguments, point)
+        return _with_huge_part(expr, arguments, point, side)
     result = rebuilt(expr, arguments)
     if result.has(S.ComplexInfinity, S.NaN):
-        raise Undecided(f"Cannot expand {brief(expr)} at x = {brief(point)}. Write it in a simpler form.")
+        raise _no_expansion(expr, point)
     if result.func is not expr.func or not result.has_free(x):
         return result
     if expr.is_Pow and not expr.exp.is_Integer:
@@ -70,7 +81,9 @@ def germ(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
                 )
             raise _singular(expr, point, "has an unbounded derivative")
         distance = side * (x - point)
-        return distance ** (order * expr.exp) * (arguments[0] / distance**order) ** expr.exp if order else result
+        return (
+            distance ** (order * expr.exp) * _Grouped(arguments[0] / distance**order) ** expr.exp if order else result
+        )
     if isinstance(expr, sympy.Function) and _may_have_pole(arguments[0]):
         order, factor = _leading(arguments[0], point)
         if order < 0:
@@ -83,12 +96,24 @@ def germ(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
     return result
 
 
-def _with_huge_part(expr: sympy.Expr, arguments: list[sympy.Expr], point: sympy.Expr) -> sympy.Expr:
+def _with_huge_part(expr: sympy.Expr, arguments: list[sympy.Expr], point: sympy.Expr, side: int) -> sympy.Expr:
     if expr.is_Pow and expr.exp.is_number:
         return _HUGE if (arguments[0] is _HUGE) == bool(expr.exp > 0) else S.Zero
     if (expr.is_Add and arguments.count(_HUGE) == 1) or (expr.is_Mul and S.Zero not in arguments):
         return _HUGE
-    raise Undecided(f"Cannot expand {brief(expr)} at x = {brief(point)}. Write it in a simpler form.")
+    huge = [node for node in expr.atoms(sympy.exp) if node != expr and germ(node, point, side) is _HUGE]
+    if huge:  # E/(1 + E)² is e/(1 + e)² for the flat e = 1/E
+        flat = sympy.Dummy()
+        rational = sympy.together(expr.xreplace({huge[0]: 1 / flat}))
+        if rational.is_rational_function(flat):
+            rational = rational.xreplace({flat: 1 / huge[0]})
+            if not rational.has(huge[0]):
+                return germ(rational, point, side)
+    raise _no_expansion(expr, point)
+
+
+def _no_expansion(expr: sympy.Expr, point: sympy.Expr) -> Undecided:
+    return Undecided(f"Cannot expand {brief(expr)} at x = {brief(point)}. Write it in a simpler form.")
 
 
 def _may_have_pole(expr: sympy.Expr) -> bool:
@@ -128,7 +153,7 @@ def _leading(expr: sympy.Expr, point: sympy.Expr) -> tuple[int, sympy.Expr]:
 def _lengths(expr: sympy.Expr, point: sympy.Expr, count: int) -> Iterable[int]:
     """Yield ever more terms, since a division by a vanishing series loses some."""
     yield from (count + 2**doublings - 1 for doublings in range(limits.JUMP_ORDER.bit_length()))
-    raise Undecided(f"Cannot expand {brief(expr)} at x = {brief(point)}. Write it in a simpler form.")
+    raise _no_expansion(expr, point)
 
 
 def _stripped(series: _Laurent) -> _Laurent:
@@ -209,7 +234,7 @@ class _Expander:
         """Integrate y′ = f′(u)·u′ term by term."""
         slope = [n * term for n, term in enumerate(argument)][1:]
         value = S.Zero if is_zero(argument[0]) else argument[0]
-        result = [expr.func(value)]
+        result = [rebuilt(expr, [value])]
         if expr.func is sympy.exp:
             for n in range(len(slope)):
                 result.append(_convolved(slope, result, n) / (n + 1))

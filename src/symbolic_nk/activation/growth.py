@@ -10,7 +10,10 @@ from functools import lru_cache
 import sympy
 from flint import arb
 
-from symbolic_nk.activation.identity import degree_bound, sample_values
+from symbolic_nk.activation.identity import brief, degree_bound, sample_values
+from symbolic_nk.activation.ranges import INFINITY, range_of
+from symbolic_nk.errors import Undecided
+from symbolic_nk.formula.normal_form import Forms
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
@@ -29,7 +32,15 @@ def growths(expr: sympy.Expr, direction: int) -> frozenset[Growth]:
     """Return how `expr` grows towards ±∞, for a few values of its parameters."""
     if expr.is_polynomial(x):
         return frozenset({Growth.POLYNOMIAL})
-    return frozenset(_growth(expr.xreplace(values), direction) for values in sample_values(expr))
+    found, doubt = set(), None
+    for values in sample_values(expr):
+        try:
+            found.add(_growth(expr.xreplace(values), direction))
+        except Undecided as error:  # as where sqrt(1 + a·x²) is not real
+            doubt = error
+    if doubt and not found:
+        raise doubt
+    return frozenset(found)
 
 
 def _growth(expr: sympy.Expr, direction: int) -> Growth:
@@ -48,24 +59,33 @@ def _damped(expr: sympy.Expr, phases: list[sympy.Expr], direction: int) -> Growt
 
 
 def _size(expr: sympy.Expr, direction: int, probes: int) -> Growth:
-    function = ball_function(expr, x)
+    """Return the growth of the values alone."""
     with precision(64):
         constants = [abs(to_ball(node)) for node in _constants(expr)]
         scale = max((abs(float(value.log().mid())) for value in constants if value > 0), default=0.0)
-        bits = 64 + 8 * int(min(scale, 10_000))
-    worst = Growth.POLYNOMIAL
-    with precision(min(bits * (degree_bound(expr) + 2), 200_000)):
-        for probe in range(probes):
-            point = arb(2) ** bits + probe
-            value = function(direction * point)
-            if value.is_finite() and value.abs_upper() < 1:
-                continue
-            logarithm = value.abs_upper().log()
-            if not logarithm < point**2 / arb(2) ** (bits // 4):
-                return Growth.NO_MOMENTS
-            if not logarithm < bits * (2 * degree_bound(expr) + 2 + sum(constants)):
-                worst = Growth.FASTER
-    return worst
+    bits, degree = 64 + 8 * int(min(scale, 10_000)), degree_bound(expr)
+    with precision(min(bits * (degree + 2), 200_000)):
+        points = [direction * (arb(2) ** bits + probe) for probe in range(probes)]
+        polynomial = bits * (2 * degree + 2 + sum(constants))
+        sizes = [abs(ball_function(expr, x)(point)) for point in points]
+        if all(_below(size, polynomial) for size in sizes):
+            return Growth.POLYNOMIAL
+        if not all(size > 0 for size in sizes):  # terms cancel, so the upper bounds say little
+            least, most = range_of(expr, (points[0], INFINITY) if direction > 0 else (-INFINITY, points[0]))
+            if (most - least).is_finite():
+                return Growth.POLYNOMIAL
+            if probes == 1:
+                sizes = [abs(ball_function(Forms().as_fraction(expr), x)(points[0]))]
+        for growth, bound in ((Growth.POLYNOMIAL, polynomial), (Growth.FASTER, arb(2) ** (2 * bits - bits // 4))):
+            if all(_below(size, bound) for size in sizes):
+                return growth
+    if any(size.is_nan() for size in sizes):
+        raise Undecided(f"Cannot tell how fast {brief(expr)} grows. Write it without terms that cancel.")
+    return Growth.NO_MOMENTS
+
+
+def _below(size: arb, logarithm: arb) -> bool:
+    return size < 1 or size.abs_upper().log() < logarithm
 
 
 def _constants(expr: sympy.Expr) -> list[sympy.Expr]:

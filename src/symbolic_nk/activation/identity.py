@@ -12,10 +12,10 @@ from flint import arb_series
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.activation.normal_form import Forms
 from symbolic_nk.activation.root import Root
-from symbolic_nk.activation.sparse import quotient
 from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.formula.normal_form import Forms
+from symbolic_nk.formula.sparse import quotient
 from symbolic_nk.numerics.balls import ball_function, sign_of, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
@@ -141,7 +141,7 @@ def _has_term(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, order: int, b
 def _proved_coefficients(
     expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, derivatives: int
 ) -> dict[int, sympy.Expr] | None:
-    coefficients = Forms().coefficients(expr)
+    coefficients = Forms(keep_constants=bool(expr.is_polynomial(x))).coefficients(expr)
     if coefficients is not None or not derivatives:
         return coefficients
     # Differentiating removes logarithms and inverse functions, whose relations the normal form lacks.
@@ -174,6 +174,13 @@ def undisguised(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> sympy.Ex
 
 def shortest(constant: sympy.Expr) -> sympy.Expr:
     """Return `constant`, or its normal form if that is shorter."""
-    if constant.is_Atom:
+    if constant.is_Atom or constant.has(sympy.sin, sympy.cos, sympy.tan):
         return constant
     return min(constant, (Forms().coefficients(constant) or {}).get(0, constant), key=sympy.count_ops)
+
+
+def factored(expr: sympy.Expr) -> sympy.Expr:
+    """Factor `expr`. Function values with large arguments stay whole: to sympy exp(n·x) has degree n."""
+    steep = (node for node in expr.atoms(sympy.Function) if any(abs(n.p) > 20 for n in node.atoms(sympy.Rational)))
+    names = {node: sympy.Dummy(real=True) for node in sorted(steep, key=sympy.default_sort_key)}
+    return sympy.factor(expr.xreplace(names)).xreplace({name: node for node, name in names.items()})

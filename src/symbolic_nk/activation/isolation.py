@@ -1,6 +1,7 @@
 """Finding the zeros of a formula with ball arithmetic, when they have no closed form."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.germs import first_difference
-from symbolic_nk.activation.identity import brief, is_zero
+from symbolic_nk.activation.identity import brief, is_zero, proved_zero
 from symbolic_nk.activation.order import compare
 from symbolic_nk.activation.ranges import INFINITY, range_of
 from symbolic_nk.activation.root import Root
@@ -23,10 +24,6 @@ _BITS = 256
 _ORDER = 12
 _NEAR, _FAR = 16, 2**16
 _NARROWEST = Fraction(1, 2**70)
-
-
-class EndlessZeros(InvalidInput):
-    """A formula keeps returning to zero."""
 
 
 def isolated_zeros(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> list[sympy.Expr]:
@@ -54,12 +51,24 @@ def _simplest(low: Fraction, high: Fraction) -> Fraction:
     return whole + 1 / _simplest(1 / (high - whole), 1 / (low - whole))
 
 
+def _sign(function: Callable[[arb], arb], point: Fraction) -> int:
+    """Return the sign of a value, or 0 if it is too small to tell."""
+    for bits in (_BITS, 16 * _BITS):
+        with precision(bits):
+            value = function(_ball(point))
+        if abs(value) > 0:
+            return 1 if value > 0 else -1
+    return 0
+
+
 class _Search:
     """Bisection of the part of an interval that is not negative."""
 
     def __init__(self, expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> None:
         self.expr = -expr if expr.could_extract_minus_sign() else expr
         self.function = ball_function(self.expr, x)
+        self.slope = ball_function(self.expr.diff(x), x)
+        self.has_waves = any(wave.has_free(x) for wave in expr.atoms(sympy.sin, sympy.cos, sympy.tan))
         self.low, self.high = low, high
         self.ends = [end for end in (low, high) if end.is_finite]
 
@@ -83,8 +92,8 @@ class _Search:
                 raise self._endless()
         return found
 
-    def _endless(self) -> EndlessZeros:
-        return EndlessZeros(
+    def _endless(self) -> InvalidInput:
+        return InvalidInput(
             f"{brief(self.expr)} is zero again and again, which gives infinitely many kinks or poles. "
             f"The theory needs finitely many, here at most {limits.KINKS:,}: confine it to an interval."
         )
@@ -99,7 +108,7 @@ class _Search:
         if self.expr.is_polynomial(x):  # Cauchy's bound
             leading, *others = (abs(to_ball(factor)) for factor in sympy.Poly(self.expr, x).all_coeffs())
             return max(start, _fraction((2 + sum(others) / leading).upper()))
-        if any(wave.has_free(x) for wave in self.expr.atoms(sympy.sin, sympy.cos, sympy.tan)):
+        if self.has_waves:
             raise self._endless()
         # Without waves the sign settles in the end, but no bound says when.
         return max(start, Fraction(1)) * _FAR
@@ -113,22 +122,33 @@ class _Search:
         order = next((n for n, bound in enumerate(bounds) if abs(bound) > 0), None)
         if order == 0:
             return []
+        if order != 1 and self._is_far_and_plain(a, b):
+            return self._crossing(a, b)
         for point in self._exact_candidates(a, b):
             if self._is_zero_at(point):
                 multiplicity = first_difference(S.Zero, self.expr, point) or 0
                 if multiplicity >= _ORDER:
                     bounds = self._derivative_bounds(a, b, multiplicity + _ORDER)
                 # By Rolle's theorem, a further zero would make this derivative vanish in the box.
-                alone = abs(bounds[multiplicity]) > 0
-                return [point] if alone or (point in self.ends and b - a < 2 * _NARROWEST) else None
-        signs = self._sign(a) * self._sign(b)
-        # Far out, terms cancel beyond the reach of Taylor bounds: there the signs on a fine grid decide.
-        if order == 1 or (a >= _NEAR and b - a <= a / 16 and not self.expr.has(sympy.sin, sympy.cos, sympy.tan)
-                          and not self.expr.is_polynomial(x) and not bounds[1].rad() < abs(bounds[1].mid()) * 4):  # fmt: skip
-            return [self._named(a, b)] if signs < 0 else []
-        # The formula is singular at an end of its interval, and nothing lies closer to it than this.
-        at_end = any(_ball(a) <= to_ball(end) + 2.0**-68 and to_ball(end) - 2.0**-68 <= _ball(b) for end in self.ends)
-        return [] if at_end and b - a < 2 * _NARROWEST * max(b, 1) else None
+                return [point] if abs(bounds[multiplicity]) > 0 else None
+        if order == 1:
+            return self._crossing(a, b)
+        # The formula may be singular at an end of its interval; nothing is sought closer to it than this.
+        touches_end = any(end in self.ends for end in self._exact_candidates(a, b))
+        return [] if touches_end and b - a < 2 * _NARROWEST * max(b, 1) else None
+
+    def _is_far_and_plain(self, a: Fraction, b: Fraction) -> bool:
+        """Far out, terms cancel beyond the reach of Taylor bounds. There the signs on a fine grid decide."""
+        if a < _NEAR or b - a > a / 16 or self.has_waves or self.expr.is_polynomial(x):
+            return False
+        return _sign(self.slope, a) * _sign(self.slope, b) >= 0 or b - a < a / 2**20
+
+    def _crossing(self, a: Fraction, b: Fraction) -> list[sympy.Expr]:
+        """Return the zero, if there is one, of a box in which the formula is monotone."""
+        signs = [_sign(self.function, end) for end in (a, b)]
+        # A value too small to tell is a zero only if the slope is not as small.
+        at_edge = any(not s and abs(self.slope(_ball(end))) > 2.0**-100 for s, end in zip(signs, (a, b), strict=True))
+        return [self._named(a, b)] if at_edge or signs[0] * signs[1] < 0 else []
 
     def _exact_candidates(self, a: Fraction, b: Fraction) -> list[sympy.Expr]:
         pi = _fraction(arb.pi())
@@ -137,16 +157,12 @@ class _Search:
         return [end for end in self.ends if box.overlaps(to_ball(end))] + simple
 
     def _is_zero_at(self, point: sympy.Expr) -> bool:
-        value = self.function(to_ball(point))
-        return value.is_finite() and value.contains(0) and is_zero(self.expr.xreplace({x: point}))
-
-    def _sign(self, point: Fraction) -> int:
-        for bits in (_BITS, 16 * _BITS):
-            with precision(bits):
-                value = self.function(_ball(point))
-            if abs(value) > 0:
-                return 1 if value > 0 else -1
-        return 0
+        if abs(self.function(to_ball(point))) > 0:
+            return False
+        value = self.expr.xreplace({x: point})
+        if not to_ball(value).is_finite() or not self.slope(to_ball(point)).is_finite():
+            return False
+        return is_zero(value) if point in self.ends else proved_zero(value)
 
     def _derivative_bounds(self, a: Fraction, b: Fraction, order: int) -> list[arb]:
         """Enclose the Taylor coefficients below `order` over the box, by Taylor's theorem about its middle."""
@@ -165,14 +181,14 @@ class _Search:
         return terms[:order]
 
     def _named(self, a: Fraction, b: Fraction) -> sympy.Expr:
-        """Name the simple zero in the box by the cell of a fixed grid that holds it, whatever the box was."""
-        first_sign = self._sign(a)
+        """Name the simple zero in the box by the nearest point of a fixed grid, whatever the box was."""
+        first_sign = _sign(self.function, a)
         while b - a > b / 2**100:
             middle = (a + b) / 2
-            a, b = (middle, b) if self._sign(middle) == first_sign else (a, middle)
+            a, b = (middle, b) if first_sign and _sign(self.function, middle) == first_sign else (a, middle)
         for point in self._exact_candidates(a, b):
             if point.as_coeff_Mul()[0].q < 2**40 and self._is_zero_at(point):
                 return point
-        step = Fraction(2) ** (math.frexp(b)[1] - 60)
-        cell = math.floor(b / step)
-        return Root(self.expr, sympy.Rational(cell * step), sympy.Rational((cell + 1) * step))
+        step = Fraction(2) ** (round(math.log2(b)) - 60)
+        nearest = round(b / step)
+        return Root(self.expr, sympy.Rational((nearest - 1) * step), sympy.Rational((nearest + 1) * step))

@@ -6,7 +6,7 @@ from functools import cmp_to_key, lru_cache
 import sympy
 from sympy import S
 
-from symbolic_nk.activation.identity import brief, is_zero, parameters_of
+from symbolic_nk.activation.identity import brief, factored, is_zero, parameters_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.balls import accurate, sign_of
 
@@ -49,10 +49,11 @@ def sign(constant: sympy.Expr, facts: Facts = ()) -> int:
             ratio = sympy.cancel(direction * constant.diff(symbol) / fact.diff(symbol))
             if as_real(ratio).is_positive and as_real(sympy.expand(direction * constant - ratio * fact)).is_nonnegative:
                 return direction
-    for form in (as_real(constant), sympy.factor(as_real(constant))):
+    for form in (as_real(constant), factored(as_real(constant))):
         if form.is_nonnegative or form.is_nonpositive:
             return 1 if form.is_nonnegative else -1
-    raise UnknownSign(constant.as_content_primitive()[1])
+    primitive = constant.as_content_primitive()[1]
+    raise UnknownSign(-primitive if primitive.could_extract_minus_sign() else primitive)
 
 
 def compare(a: sympy.Expr, b: sympy.Expr, facts: Facts = ()) -> int:

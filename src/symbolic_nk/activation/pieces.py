@@ -11,7 +11,7 @@ from symbolic_nk.activation.germs import first_difference, germ
 from symbolic_nk.activation.growth import Growth, growths
 from symbolic_nk.activation.identity import brief, undisguised
 from symbolic_nk.activation.order import Facts, compare
-from symbolic_nk.activation.splitting import Part, aligned
+from symbolic_nk.activation.splitting import Part, aligned, is_analytic
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.symbols import x
 
@@ -66,7 +66,7 @@ def cover_of(parts: list[Part]) -> Cover:
         expr = undisguised(expr, low, high)
         if not formulas:
             formulas.append(expr)
-        elif not _continues(formulas[-1], expr, low):
+        elif not _continues(formulas[-1], Part(low, high, expr)):
             breakpoints.append(low)
             formulas.append(expr)
     cover = Cover(tuple(breakpoints), tuple(formulas))
@@ -79,16 +79,14 @@ def cover_of(parts: list[Part]) -> Cover:
     return cover
 
 
-def _continues(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr) -> bool:
-    """Tell whether two formulas are one analytic function across `point`."""
-    if first_difference(left, right, point) is not None:
+def _continues(left: sympy.Expr, right: Part) -> bool:
+    """Tell whether the formula `left` also holds on the part to its right, and across the point between them."""
+    point, high, expr = right
+    if first_difference(left, expr, point) is not None:
         return False
-    return germ(left, point, -1) == left and germ(right, point, 1) == right and _reaches(left, right)
-
-
-def _reaches(left: sympy.Expr, right: sympy.Expr) -> bool:
-    # A formula with roots or logarithms may not hold beyond its own interval, though the function does.
-    return left == right or not any(not p.exp.is_Integer for p in left.atoms(sympy.Pow) if p.has_free(x))
+    if germ(left, point, -1) != left or germ(expr, point, 1) != expr:
+        return False
+    return left == expr or is_analytic(Part(point, high, left))
 
 
 @lru_cache(maxsize=512)

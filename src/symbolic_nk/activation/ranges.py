@@ -19,8 +19,8 @@ _INCREASING = {
     sympy.exp: (_ZERO, INFINITY),
     sympy.tanh: (-_ONE, _ONE),
     sympy.erf: (-_ONE, _ONE),
-    sympy.atan: (arb(-1.5708), arb(1.5708)),
-    **dict.fromkeys((sympy.log, sympy.sinh, sympy.asinh, sympy.asin, sympy.atanh, sympy.acosh), _EVERYTHING),
+    **dict.fromkeys((sympy.atan, sympy.asin), (arb(-1.5708), arb(1.5708))),
+    **dict.fromkeys((sympy.log, sympy.sinh, sympy.asinh, sympy.atanh, sympy.acosh), _EVERYTHING),
 }
 
 
@@ -49,6 +49,8 @@ def range_of(expr: sympy.Expr, domain: Range) -> Range:
         return _power(ranges[0], expr.exp, ranges[1])
     if expr.func in _INCREASING:
         return _increasing(expr.func, ranges[0])
+    if expr.func is sympy.acos:
+        return range_of(S.Pi / 2 - sympy.asin(expr.args[0]), domain)
     if expr.func is sympy.erfc:
         low, high = ranges[0]
         return _ZERO.max(_hull(high.erfc())[0]), arb(2).min(_hull(low.erfc())[1])

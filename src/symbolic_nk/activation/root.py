@@ -53,9 +53,7 @@ class Root(sympy.AtomicExpr):
         return rf"\operatorname{{root}}_{{{self.evalf(6)}}}\left({printer._print(self.function)}\right)"
 
     def _mpmathcode(self, printer: Any) -> str:
-        import mpmath
-
-        return printer._print(self.evalf(max(mpmath.mp.dps, 100)))
+        return printer._print(self.evalf(100))
 
     _pythoncode = _numpycode = _mpmathcode
 
@@ -65,13 +63,13 @@ def _enclose(root: Root, bits: int) -> arb:
     """Run Newton's method, and prove the result by a change of sign."""
     function = ball_function(root.function, x)
     slope = ball_function(root.function.diff(x), x)
-    for working in (2 * bits + 64, 4 * bits + 1000, 8 * bits + 8000):
+    for working in (bits + 200, 4 * bits + 1000, 8 * bits + 8000):
         with precision(working):
             low, high = to_ball(root.low), to_ball(root.high)
             point = ((low + high) / 2).mid()
-            for _ in range(bits.bit_length() + 2):
+            for _ in range(working.bit_length()):
                 point = (point - function(point) / slope(point)).mid()
-            radius = (abs(point) * arb(2) ** -(bits + 8)).mid()
+            radius = (abs(point) * arb(2) ** -(bits + 80)).mid()
             below, above = point - radius, point + radius
             if low < below and above < high and function(below) * function(above) < 0:
                 return below.union(above)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import sympy
 from sympy import S
 
-from symbolic_nk.activation.identity import Values, brief, is_zero, parameters_of
+from symbolic_nk.activation.identity import Values, brief, factored, is_zero, parameters_of
 from symbolic_nk.activation.order import UnknownSign, as_real
 from symbolic_nk.activation.sources import admits
 from symbolic_nk.activation.splitting import guard_of
@@ -40,7 +40,7 @@ def solutions(equations: Sequence[sympy.Expr]) -> list[Solution]:
     if not all(equation.free_symbols for equation in equations):
         return []
     found: list[Solution | None] = []
-    for factor in sympy.Mul.make_args(sympy.factor(equations[0])):
+    for factor in sympy.Mul.make_args(factored(equations[0])):
         for step, others in _steps(factor):
             rest = [equation.xreplace(values_of(step)) for equation in (*others, *equations[1:])]
             found += [followed_by(step, more) for more in solutions(rest)]

@@ -9,7 +9,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.activation.identity import brief, parameters_of, point_between, undisguised
+from symbolic_nk.activation.identity import brief, factored, parameters_of, point_between, undisguised
 from symbolic_nk.activation.order import Facts, UnknownSign, as_real, compare, in_order, sign
 from symbolic_nk.activation.ranges import range_between, range_of
 from symbolic_nk.activation.zeros import zeros
@@ -61,6 +61,11 @@ def parts_of(expr: sympy.Expr) -> list[Part]:
     for part in parts:
         _require_real(part)
     return parts
+
+
+def is_analytic(part: Part) -> bool:
+    """Tell whether a formula has no singular point or switch in its interval."""
+    return _Splitter().split(part.expr, part.low, part.high) == [part]
 
 
 def aligned(
@@ -121,7 +126,7 @@ def _signs(part: Part) -> list[Part]:
 
 def _sign_of_factors(value: sympy.Expr) -> sympy.Expr:
     result = S.One
-    for factor in sympy.Mul.make_args(sympy.factor(value)):
+    for factor in sympy.Mul.make_args(factored(value)):
         try:
             result *= sign(factor)
         except UnknownSign:
@@ -217,7 +222,9 @@ class _Splitter:
             return self.split(_SYNONYMS[node.func](u), low, high)
         if isinstance(node, sympy.floor) and u.has_free(x):
             return self.split(_staircase(Part(low, high, u)), low, high)
-        if node.is_Pow and arguments[1].has_free(x) and u != 0:
+        if node.is_Pow and u is S.Zero and not (arguments[1].is_number or arguments[1].is_positive):
+            raise Undecided(f"The pieces of {brief(node)} depend on its exponent. Give that a value.")
+        if node.is_Pow and arguments[1].has_free(x) and u is not S.Zero:
             return self.split(sympy.exp(arguments[1] * sympy.log(u), evaluate=False), low, high)
         expr = rebuilt(node, arguments)
         if expr.func is not node.func or (node.is_Pow and expr.base != u):  # sympy has rewritten it

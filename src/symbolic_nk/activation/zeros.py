@@ -5,7 +5,7 @@ from functools import lru_cache
 import sympy
 from sympy import S
 
-from symbolic_nk.activation.identity import brief, is_zero, parameters_of, polynomial_coefficients
+from symbolic_nk.activation.identity import brief, factored, is_zero, parameters_of, polynomial_coefficients
 from symbolic_nk.activation.isolation import isolated_zeros
 from symbolic_nk.activation.order import compare, in_order, sign
 from symbolic_nk.activation.ranges import range_between, range_of
@@ -35,15 +35,15 @@ def zeros(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> tuple[sympy.Ex
     return tuple(in_order(point for point in found if compare(low, point) < 0 and compare(point, high) < 0))
 
 
-def _candidates(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, factored: bool = False) -> list[sympy.Expr]:
+def _candidates(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, is_factor: bool = False) -> list[sympy.Expr]:
     if not expr.has_free(x):
         return []
     if expr == x:
         return [S.Zero]
     if expr.is_Mul:
-        return [point for factor in expr.args for point in _candidates(factor, low, high, factored)]
+        return [point for factor in expr.args for point in _candidates(factor, low, high, is_factor)]
     if expr.is_Pow:
-        return [] if expr.exp.is_negative else _candidates(expr.base, low, high, factored)
+        return [] if expr.exp.is_negative else _candidates(expr.base, low, high, is_factor)
     is_polynomial = expr.is_polynomial(x)
     coefficients = (polynomial_coefficients(expr, low, high) or {}) if is_polynomial else {}
     if is_polynomial and max(coefficients, default=0) <= 1:
@@ -53,12 +53,12 @@ def _candidates(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, factored: b
         return []
     if not is_polynomial and (inner := _inverted(expr)) is not None:
         return [point for equation in inner for point in _candidates(equation, low, high)]
-    if not factored and (product := sympy.factor(expr)) != expr:
-        return _candidates(product, low, high, factored=True)
+    if not is_factor and (product := factored(expr)) != expr:
+        return _candidates(product, low, high, is_factor=True)
     if is_polynomial and max(coefficients) == 2:
         return _quadratic(*(coefficients.get(power, S.Zero) for power in (2, 1, 0)))
     if (inner := _inverted(expr)) is not None:
-        return [point for equation in inner for point in _candidates(equation, low, high, factored=True)]
+        return [point for equation in inner for point in _candidates(equation, low, high, is_factor=True)]
     if parameters := parameters_of(expr, low, high):
         raise Undecided(f"Cannot tell where {brief(expr)} is zero. Give {parameters[0]} a value.")
     return isolated_zeros(expr, low, high)

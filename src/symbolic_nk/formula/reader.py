@@ -156,7 +156,7 @@ class _Reader:
             case ast.BinOp(left, ast.Mult(), right):
                 return self._number(left) * self._number(right)
             case ast.BinOp(left, ast.Div(), right):
-                return self._number(left) / self._number(right)
+                return self._number(left) * size.power(self._number(right), S.NegativeOne)
             case ast.BinOp(left, ast.FloorDiv() | ast.Mod() as operator, right):
                 dividend, divisor = self._number(left), self._number(right)
                 quotient = sympy.floor(dividend / divisor)

@@ -16,6 +16,8 @@ def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     """Return ``base**exponent``, unless it is past the limits."""
     if base is sympy.E:
         return exponential(exponent)
+    if base is sympy.S.Zero and exponent.is_negative:
+        raise InvalidInput("The formula divides by zero. Check its denominators and the values of its parameters.")
     _check_exponent(exponent)
     if exponent.is_Rational:
         bits = max((max(abs(n.p), n.q).bit_length() - 1 for n in _numeric_bases(base)), default=0)

@@ -13,27 +13,32 @@ import sympy
 from flint import fmpq
 from sympy import S
 
-from symbolic_nk.activation.sparse import ONE, Monomial, Sparse, content, plus, quotient, raised, scaled, times
 from symbolic_nk.formula.size import exponential
+from symbolic_nk.formula.sparse import ONE, Monomial, Sparse, content, plus, quotient, raised, scaled, times
 from symbolic_nk.symbols import x
 
 _ODD = (sympy.erf, sympy.atan, sympy.asin, sympy.asinh, sympy.atanh)
 
 
 class _Generator(NamedTuple):
-    """An atom. One with an `expansion` stands for that sum, so that it can have roots and inverses."""
+    """An atom. If it has an `expansion`, its power `order` is that sum: so sums get roots and inverses."""
 
     expr: sympy.Expr
     positive: bool
     real: bool = True
     expansion: Sparse | None = None
     logarithm: Sparse | None = None
+    order: int = 1
 
 
 class Forms:
-    """The generators met so far, and the forms of expressions in them."""
+    """The generators met so far, and the forms of expressions in them.
 
-    def __init__(self) -> None:
+    With `keep_constants`, a function value without x is an atom, and so comes back as it was written.
+    """
+
+    def __init__(self, keep_constants: bool = False) -> None:
+        self._keep_constants = keep_constants
         self._generators: list[_Generator] = []
         self._index: dict[object, int] = {}
         self._arguments: dict[object, list[tuple[Sparse, int]]] = {}
@@ -49,6 +54,11 @@ class Forms:
     def numerator(self, expr: sympy.Expr) -> Sparse:
         """Return a form that is empty only if `expr` is zero."""
         return self._cleared(self.of(expr))[0]
+
+    def as_fraction(self, expr: sympy.Expr) -> sympy.Expr:
+        """Return `expr` over a common denominator, which removes the cancellation in 1 − tanh(x)."""
+        top, bottom = self._cleared(self.of(expr))
+        return self._as_expr(top) / self._as_expr({bottom: fmpq(1)})
 
     def coefficients(self, expr: sympy.Expr) -> dict[int, sympy.Expr] | None:
         """Return the nonzero coefficients of `expr` by power of x, if its form shows a polynomial."""
@@ -66,7 +76,8 @@ class Forms:
                 return None
             by_power.setdefault(int(power), {})[tuple(powers.items())] = factor
         scale = self._as_expr({fixed: fmpq(1)})
-        return {power: self._as_expr(form) * scale for power, form in by_power.items()}
+        found = {power: self._as_expr(form) * scale for power, form in by_power.items()}
+        return {power: c.as_real_imag()[0] if c.has(sympy.I) else c for power, c in found.items()}
 
     def _varies(self, index: int) -> bool:
         return self._generators[index].expr.has_free(x)
@@ -91,8 +102,9 @@ class Forms:
         if expr is S.Exp1:
             return self._exp(ONE)
         if expr is sympy.I:
-            return self._atom(expr, _Generator(S.NegativeOne, False, False, scaled(ONE, -1)), Fraction(1, 2))
-        if isinstance(expr, sympy.Function) and len(expr.args) == 1:
+            return self._atom(expr, _Generator(expr, False, False, scaled(ONE, -1), order=2))
+        is_kept = self._keep_constants and not expr.has_free(x) and expr.func is not sympy.Abs
+        if isinstance(expr, sympy.Function) and len(expr.args) == 1 and not is_kept:
             return self._function(expr.func, expr.args[0])
         return self._atom(expr, _Generator(expr, bool(expr.is_Atom and expr.is_positive)))
 
@@ -115,15 +127,15 @@ class Forms:
             return plus(ONE, scaled(self._function(sympy.erf, argument), -1))
         if function is sympy.acos:
             return plus(self.of(S.Pi / 2), scaled(self._function(sympy.asin, argument), -1))
-        if function is sympy.Abs:
-            return self._power(times(form, form), Fraction(1, 2))
         if function is sympy.sign:
             return times(self._function(sympy.Abs, argument), self._power(form, Fraction(-1)))
-        for sign in (1, -1) if function in _ODD else (1,):
+        for sign in (1, -1) if function in (*_ODD, sympy.Abs) else (1,):
             if (index := self._find(function, scaled(form, sign))) is not None:
-                return {((index, 1),): fmpq(sign)}
-        index = self._register(function, form, _Generator(function(argument), False))
-        return {((index, 1),): fmpq(1)}
+                return {((index, 1),): fmpq(sign if function in _ODD else 1)}
+        generator = _Generator(function(argument), False)
+        if function is sympy.Abs:
+            generator = generator._replace(expansion=times(form, form), order=2)
+        return {((self._register(function, form, generator), 1),): fmpq(1)}
 
     def _wave(self, function: type, argument: sympy.Expr) -> Sparse:
         phase = S.Pi * argument.coeff(S.Pi) if argument.is_Add and argument.coeff(S.Pi).is_Rational else S.Zero
@@ -150,6 +162,9 @@ class Forms:
         return result
 
     def _log(self, form: Sparse) -> Sparse:
+        top, bottom = self._cleared(form)
+        if all(self._generators[index].positive for index, _ in bottom):
+            form = times(top, {tuple((index, -power) for index, power in bottom): fmpq(1)})
         number, powers, rest = self._split_content(form, only_positive=True)
         terms = [scaled(self._plain_log(scaled(ONE, prime)), power) for prime, power in _factors(number)]
         for index, power in powers:
@@ -171,6 +186,9 @@ class Forms:
         if not form or (whole and power >= 0):
             return raised(form, math.ceil(power)) if power >= 0 else self.of(S.ComplexInfinity)
         number, powers, rest = self._split_content(form, only_positive=not whole)
+        constant = self._as_expr(rest) if whole and not any(self._varies(i) for m in rest for i, _ in m) else None
+        if constant is not None and constant.is_negative:
+            number, rest, constant = -number, scaled(rest, -1), -constant
         result = {tuple((index, n * power) for index, n in powers): fmpq(1)}
         if whole:
             result = scaled(result, number ** int(power))
@@ -183,6 +201,7 @@ class Forms:
         if index is None:
             used = [self._generators[index] for monomial in rest for index, _ in monomial]
             positive = not whole or (all(c > 0 for c in rest.values()) and all(g.positive for g in used))
+            positive = positive or bool(constant is not None and constant.is_positive)
             generator = _Generator(self._as_expr(rest), positive, all(g.real for g in used), rest)
             index = self._register(whole, rest, generator)
         return times(result, {((index, power),): fmpq(1)})
@@ -218,21 +237,21 @@ class Forms:
         denominator: list[tuple[int, Fraction | int]] = []
         # An expansion holds only earlier generators, so one pass from the last is enough.
         for index in reversed(range(len(self._generators))):
-            expansion = self._generators[index].expansion
+            expansion, order = self._generators[index].expansion, self._generators[index].order
             if expansion is None or not form:
                 continue
             groups: dict[int, Sparse] = {}
             for monomial, factor in form.items():
-                whole = math.floor(dict(monomial).get(index, 0))
+                whole = dict(monomial).get(index, 0) // order
                 if whole < 0 and keep_inverses and not _is_number(expansion):
                     whole = 0
-                groups.setdefault(whole, {}).update(times({monomial: factor}, {((index, -whole),): fmpq(1)}))
+                groups.setdefault(whole, {}).update(times({monomial: factor}, {((index, -whole * order),): fmpq(1)}))
             if _is_number(expansion):
                 form = plus(*(scaled(group, expansion[()] ** whole) for whole, group in groups.items()))
                 continue
             lowest = min(0, *groups)
             form = plus(*(times(group, raised(expansion, whole - lowest)) for whole, group in groups.items()))
-            denominator += [(index, -lowest)] if lowest else []
+            denominator += [(index, -lowest * order)] if lowest else []
         return form, tuple(reversed(denominator))
 
 
