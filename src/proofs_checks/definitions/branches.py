@@ -70,9 +70,7 @@ class Branches:
         """Return x ↦ operation(self(x), other(x))."""
         breaks = tuple(sorted({*self.breaks, *other.breaks}))
         first = operation(self.formulas[0], other.formulas[0])
-        return Branches(
-            breaks, (first, *(operation(self.formula("+", b), other.formula("+", b)) for b in breaks))
-        )
+        return Branches(breaks, (first, *(operation(self.formula("+", b), other.formula("+", b)) for b in breaks)))
 
     def derivative(self, k: int = 1) -> "Branches":
         """Differentiate each branch k times."""
@@ -80,9 +78,7 @@ class Branches:
 
     def reflected(self) -> "Branches":
         """Return x ↦ φ(−x)."""
-        return Branches(
-            tuple(-b for b in self.breaks[::-1]), tuple(f.subs(x, -x) for f in self.formulas[::-1])
-        )
+        return Branches(tuple(-b for b in self.breaks[::-1]), tuple(f.subs(x, -x) for f in self.formulas[::-1]))
 
     @property
     def even(self) -> "Branches":

@@ -6,54 +6,87 @@ from typing import Any
 from mpmath import mp, mpf
 
 from proofs_checks.definitions.branches import Branches, literal
-from proofs_checks.definitions.gaussian import hermite_coefficients, product_mean, second_moment
+from proofs_checks.definitions.gaussian import (
+    first_edges,
+    hermite_coefficients,
+    product_mean,
+    rounded,
+    second_moment,
+    standardized,
+)
 from proofs_checks.definitions.plane import Plane
-from proofs_checks.definitions.quadrature import DIGITS, real, working
+from proofs_checks.definitions.quadrature import DIGITS, gauss_legendre, real, refine, working
 from proofs_checks.definitions.rectangles import MAX_REACH, reach, rectangle_mean
+from symbolic_nk.errors import InvalidInput
 
-# Lengths of Mehler's series to try. At a kink it converges too slowly for the longer ones to pay.
+# Lengths of Mehler's series to try. At a kink it converges too slowly for the longest to pay.
 SERIES_LENGTHS = (128, 512, 2048)
 
 _plane = lru_cache(maxsize=32)(Plane)
 _reflected = lru_cache(maxsize=256)(Branches.reflected)
 
 
-def dual(phi: Any, rho: Any, variance: Any = 1, digits: int = DIGITS, series: bool = True) -> mpf:
+def dual(phi: Any, rho: Any, variance: Any = 1, digits: int = DIGITS) -> mpf:
     """Return E[φ(u)·φ(v)] for centred normal u, v of that variance and correlation.
 
-    The error is about 10^(−digits)·E[φ²]. With ``series=False`` the value comes from the integral alone,
-    as it must where Mehler's series (A.2) is the claim under test.
+    The error is about 10^(−digits)·E[φ²].
 
     >>> mp.nstr(2 * mp.pi * dual("relu", 0), 15)
     '1.0'
     """
     phi = literal(phi)
-    return mixed_dual(phi, phi, rho, (variance, variance), digits, series)
+    return mixed_dual(phi, phi, rho, (variance, variance), digits)
 
 
-def mixed_dual(
-    f: Any, g: Any, rho: Any, variances: tuple[Any, Any] = (1, 1), digits: int = DIGITS, series: bool = True
-) -> mpf:
+def mixed_dual(f: Any, g: Any, rho: Any, variances: tuple[Any, Any] = (1, 1), digits: int = DIGITS) -> mpf:
     """Return E[f(u)·g(v)] for centred normal u, v with the two variances and the correlation ρ."""
     with working(digits):
-        p, q = map(real, variances)
-        return _mixed_dual(literal(f), p, literal(g), q, real(rho), digits, series)
+        rho, (p, q) = real(rho), (rounded(variance, digits) for variance in variances)
+        if abs(rho) > 1 + mpf(10) ** (2 - digits):
+            raise InvalidInput(f"A correlation lies in [-1, 1], but this is {mp.nstr(rho, digits)}.")
+        if abs(rho) > 1 - 64 * mp.eps:  # a jump of φ would turn a rounding error here into its square root
+            rho = mp.sign(rho)
+        return _mixed_dual(literal(f), p, literal(g), q, rho, digits)
 
 
 @lru_cache(maxsize=1 << 14)
-def _mixed_dual(f: Branches, p: mpf, g: Branches, q: mpf, rho: mpf, digits: int, series: bool) -> mpf:
-    if abs(rho) > 1:
-        raise ValueError(f"a correlation lies in [-1, 1], got {mp.nstr(rho, 20)}")
+def _mixed_dual(f: Branches, p: mpf, g: Branches, q: mpf, rho: mpf, digits: int) -> mpf:
     if abs(rho) == 1 or p == 0 or q == 0:
         return product_mean((f, p), (g if rho > 0 else _reflected(g), q), digits=digits)
     if max(reach(f, p), reach(g, q)) < MAX_REACH:
         return rectangle_mean(f, p, g, q, rho)
-    for length in SERIES_LENGTHS[: 1 if f.breaks or g.breaks else None] if series else ():
+    for length in SERIES_LENGTHS[: -1 if f.breaks or g.breaks else None]:
         products, tail = _mehler(f, p, g, q, length, digits)
         if tail * abs(rho) ** length < mpf(10) ** -digits:
             needed = int(-mp.dps / mp.log10(abs(rho))) + 1
             return mp.polyval(products[:needed][::-1], rho)
     return _plane(f, p, g if rho >= 0 else _reflected(g), q, digits)(abs(rho))
+
+
+def density_integral(f: Any, g: Any, rho: Any, digits: int = DIGITS) -> mpf:
+    """Integrate f(u)·g(v) against the density of a standard normal pair, on a grid, for |ρ| ≤ 1/2.
+
+    It rests on no formula at all, so it judges the claims that `mixed_dual` takes for granted.
+    """
+    with working(digits):
+        rho = real(rho)
+        if abs(rho) > 0.5:
+            raise InvalidInput("The grid resolves the density only for |ρ| ≤ 1/2. Use mixed_dual.")
+        spread = 1 - rho**2
+
+        def axis(phi: Branches) -> tuple[list[mpf], list[mpf]]:
+            h, breaks = standardized(phi, mp.one)
+
+            def weighted(u: mpf) -> mpf:
+                return h(u) * mp.exp(-u * u / 2)
+
+            edges = refine(weighted, first_edges(weighted, breaks, mp.one, digits), digits)
+            nodes, weights = gauss_legendre(digits).on(edges)
+            return nodes, [w * h(u) * mp.exp(-u * u / 2 / spread) for u, w in zip(nodes, weights, strict=True)]
+
+        (us, left), (vs, right) = axis(literal(f)), axis(literal(g))
+        rows = [mp.fdot(right, [mp.exp(slope * v) for v in vs]) for slope in (rho * u / spread for u in us)]
+        return mp.fdot(left, rows) / (2 * mp.pi * mp.sqrt(spread))
 
 
 @lru_cache(maxsize=256)

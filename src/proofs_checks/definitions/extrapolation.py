@@ -1,4 +1,4 @@
-"""Limits, boundary coefficients and rates from samples, each with an estimate of its error."""
+"""Coefficients of powers from samples, each with an estimate of its error."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -28,9 +28,7 @@ def fit_powers(
         column = [real(value) for value in values]
         full = mp.lu_solve(rows, column)
         short = mp.lu_solve([row[:-1] for row in rows[1:]], column[1:])
-        return [
-            Estimate(a / unit**p, abs(a - b) / unit**p) for a, b, p in zip(full, short, powers, strict=False)
-        ]
+        return [Estimate(a / unit**p, abs(a - b) / unit**p) for a, b, p in zip(full, short, powers, strict=False)]
 
 
 def boundary_coefficients(
@@ -50,32 +48,3 @@ def boundary_coefficients(
         steps = [real(largest) * mp.cospi(mpf(2 * i + 1) / (4 * size)) ** 4 for i in range(size)]
         points = [at * (1 - step) for step in steps]
         return fit_powers([1 - at * p for p in points], [kappa(p) for p in points], exponents, digits)
-
-
-def sequence_limit(
-    indices: Sequence[int], values: Sequence[Any], power: Any = 1, digits: int = DIGITS
-) -> Estimate:
-    """Extrapolate a sequence with an expansion in powers of n^(−power), sampled at rising indices.
-
-    >>> n = range(20, 60, 4)
-    >>> mp.nstr(sequence_limit(n, [(1 + mpf(1) / k) ** k for k in n]).value, 6)
-    '2.71828'
-    """
-    with working(2 * digits):
-        exponents = [k * real(power) for k in range(len(indices))]
-        return fit_powers([1 / mpf(n) for n in indices], values, exponents, digits)[0]
-
-
-def decay_rate(
-    indices: Sequence[int], values: Sequence[Any], power: Any = 1, digits: int = DIGITS
-) -> Estimate:
-    """Measure p in |values| ~ C·n^(−p), where corrections come in powers of n^(−power)."""
-    with working(2 * digits):
-
-        def fit(start: int) -> mpf:
-            powers = [-k * real(power) for k in range(len(indices) - start - 1)]
-            scaled = [mpf(n) / indices[0] for n in indices[start:]]
-            rows = [[-mp.log(n), *(n**p for p in powers)] for n in scaled]
-            return mp.lu_solve(rows, [mp.log(abs(real(value))) for value in values[start:]])[0]
-
-        return Estimate(full := fit(0), abs(full - fit(1)))

@@ -26,6 +26,12 @@ def density(z: mpf) -> mpf:
     return mp.exp(-z * z / 2) / mp.sqrt(2 * mp.pi)
 
 
+def rounded(variance: Any, digits: int) -> mpf:
+    """Drop a variance's last guard digits, so that two computations of it share what is cached for it."""
+    with mp.workdps(digits + 6):
+        return +real(variance)
+
+
 def standardized(phi: Branches, variance: mpf) -> tuple[Function, list[mpf]]:
     """Return z ↦ φ(√variance·z) and its breaks."""
     scale, f = mp.sqrt(variance), phi.function()
@@ -66,7 +72,7 @@ def _product_mean(factors: tuple[tuple[Branches, mpf], ...], digits: int) -> mpf
 def product_mean(*factors: tuple[Any, Any], digits: int = DIGITS) -> mpf:
     """Return E[Π φ(√variance·Z)] over the given pairs (φ, variance), for one standard normal Z."""
     with working(digits):
-        return _product_mean(tuple((literal(phi), real(variance)) for phi, variance in factors), digits)
+        return _product_mean(tuple((literal(phi), rounded(variance, digits)) for phi, variance in factors), digits)
 
 
 def mean(phi: Any, variance: Any = 1, digits: int = DIGITS) -> mpf:
@@ -90,7 +96,7 @@ def hermite_coefficients(phi: Any, count: int, variance: Any = 1, digits: int = 
     ['0.398942280401', '0.5', '0.282094791774']
     """
     with working(digits):
-        return _hermite_coefficients(literal(phi), count, real(variance), digits)
+        return _hermite_coefficients(literal(phi), count, rounded(variance, digits), digits)
 
 
 def hermite_steps(count: int) -> list[tuple[mpf, mpf]]:

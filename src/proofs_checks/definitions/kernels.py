@@ -61,8 +61,6 @@ class Network:
         phi, slope, variances = self.activations[index], self.slopes[index], (last.xx, last.yy)
         deviations = last.xx if last.xx == last.yy else mp.sqrt(last.xx * last.yy)
         rho = last.xy / deviations if deviations else mp.one
-        if abs(rho) > 1 - 64 * mp.eps:  # a jump of φ would turn a rounding error here into its square root
-            rho = mp.sign(rho)
         xx, yy = (second_moment(phi, variance, self.digits) for variance in variances)
         xy = mixed_dual(phi, phi, rho, variances, self.digits)
         gain = mixed_dual(slope, slope, rho, variances, self.digits) if with_ntk else mp.nan

@@ -6,6 +6,7 @@ from typing import Any
 import sympy
 from sympy import Expr, Poly, Rational, binomial, factorial, factorial2
 
+from proofs_checks.definitions.branches import Branches
 from symbolic_nk import t, x
 
 
@@ -27,6 +28,25 @@ def polynomial_mean(phi: Expr, xx: Any, yy: Any, xy: Any) -> Any:
     """Return E[φ(u)·φ(v)] for a polynomial in `x`. The covariance `xy` may be an expression or a `Poly`."""
     terms = Poly(phi, x).terms()
     return sum(gaussian_moment(j, k, xx, yy, xy) * (a * b) for (j,), a in terms for (k,), b in terms)
+
+
+def exact_hermite_coefficient(phi: Branches, n: int) -> Expr:
+    """Return a_n of a function that is one polynomial for x < 0 and another for x > 0.
+
+    >>> exact_hermite_coefficient(Branches((0,), (0 * x, x)), 2)
+    1/(2*sqrt(pi))
+    """
+    hermite = sympy.hermite_prob_poly(n, x, polys=True)
+    left, right = (Poly(phi.formula(side), x) * hermite for side in "-+")
+    moments = [c * _half_line_moment(k) for (k,), c in right.terms()]
+    moments += [(-1) ** k * c * _half_line_moment(k) for (k,), c in left.terms()]
+    return sympy.Add(*moments) / sympy.sqrt(factorial(n))
+
+
+@lru_cache(maxsize=1024)
+def _half_line_moment(k: int) -> Expr:
+    """Return E[Z^k; Z > 0]."""
+    return sympy.sqrt(2) ** k * sympy.gamma(Rational(k + 1, 2)) / (2 * sympy.sqrt(sympy.pi))
 
 
 def polynomial_kernels(

@@ -72,8 +72,7 @@ def gauss_legendre(digits: int, size: int | None = None) -> Rule:
             weights.append(2 / ((1 - node**2) * slope**2))
         table = [legendre_values(size, node) for node in nodes]
         legendre = [
-            [(k + 0.5) * weight * row[k] for weight, row in zip(weights, table, strict=True)]
-            for k in range(size)
+            [(k + 0.5) * weight * row[k] for weight, row in zip(weights, table, strict=True)] for k in range(size)
         ]
     return Rule(nodes, weights, legendre)
 
@@ -81,9 +80,7 @@ def gauss_legendre(digits: int, size: int | None = None) -> Rule:
 def _error(rule: Rule, values: list[mpf], interpolate: bool) -> mpf:
     """Estimate the first Legendre coefficient that the rule misses, from the decay of those it sees."""
     size = len(values)
-    middle, last = (
-        max(abs(mp.fdot(rule.legendre[k - i], values)) for i in (1, 2, 3)) for k in (size // 2, size)
-    )
+    middle, last = (max(abs(mp.fdot(rule.legendre[k - i], values)) for i in (1, 2, 3)) for k in (size // 2, size))
     return last if interpolate or last >= middle else last * (last / middle) ** 1.5
 
 
@@ -119,9 +116,7 @@ def integral(f: Function, edges: Iterable[Any], digits: int = DIGITS) -> mpf:
         return mp.fdot(weights, map(f, nodes))
 
 
-def polynomial_sums(
-    nodes: Sequence[mpf], weights: Sequence[mpf], steps: Iterable[tuple[mpf, mpf]]
-) -> list[mpf]:
+def polynomial_sums(nodes: Sequence[mpf], weights: Sequence[mpf], steps: Iterable[tuple[mpf, mpf]]) -> list[mpf]:
     """Return Σ weight·p_n(node) for p_0 = 1 and p_(n+1)(x) = a·x·p_n(x) − b·p_(n−1)(x), (a, b) in `steps`.
 
     The loop runs on mantissas with a common exponent, as mpmath's own series do, which is ten times faster.

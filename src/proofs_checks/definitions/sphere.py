@@ -15,9 +15,7 @@ from proofs_checks.definitions.quadrature import (
 )
 
 
-def eigenvalues(
-    kappa: Function, d: int, degrees: Iterable[int], digits: int = DIGITS, root: int = 1
-) -> list[mpf]:
+def eigenvalues(kappa: Function, d: int, degrees: Iterable[int], digits: int = DIGITS, root: int = 1) -> list[mpf]:
     """Return μ_l = ∫ κ(cos θ)·P_l(cos θ)·sin^(d−1) θ dθ / ∫ sin^(d−1) θ dθ, with P_l(1) = 1.
 
     The error is about 10^(−digits)·max|κ|, so a small eigenvalue needs more digits. The panels adapt to
@@ -48,9 +46,7 @@ def eigenvalues(
         start = [(mpf(i) / halves) ** (mp.one / root) for i in range(halves + 1)]
         nodes, weights = gauss_legendre(digits).on(refine(probe, [*start, *(2 - u for u in start)], digits))
         angles, values = zip(*map(sample, nodes), strict=True)
-        steps = [
-            (mpf(2 * l + d - 1) / (l + d - 1), mpf(l) / (l + d - 1)) if l else (1, 0) for l in range(top)
-        ]
+        steps = [(mpf(2 * l + d - 1) / (l + d - 1), mpf(l) / (l + d - 1)) if l else (1, 0) for l in range(top)]
         weighted = [weight * value for weight, value in zip(weights, values, strict=True)]
         sums = polynomial_sums([mp.cos(angle) for angle in angles], weighted, steps)
         area = mp.beta(mpf(d) / 2, 0.5)

@@ -1,0 +1,355 @@
+"""Appendix C.2: the Hermite coefficients and the duals of the reference activations."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+import sympy
+from mpmath import mp, mpf
+from sympy import Expr, Rational, acos, pi, sqrt
+
+import symbolic_nk as nk
+from proofs_checks import Exact, Growth, Inequality, Limit, Membership, Numerical, Part, Q, Statement, Variant, grid
+from proofs_checks.definitions.branches import literal, reference
+from proofs_checks.definitions.duals import density_integral
+from proofs_checks.definitions.gaussian import hermite_coefficients
+from proofs_checks.definitions.polynomials import exact_hermite_coefficient
+from proofs_checks.paper.dual_cases import ENDS, HALF, QUARTER, boundary_term, mass, without_term
+from proofs_checks.spectra.boundary import FITTED_DIGITS
+from symbolic_nk import eps, t, x
+
+
+def double_factorial(n: int) -> int:
+    """Return n!! of Definition C.4, which is 1 for every n ≤ 0."""
+    return math.prod(range(n, 0, -2))
+
+
+definition_c4 = Statement(
+    "definition-C.4",
+    "Double factorial",
+    parts=[
+        Part(
+            "n > 0",
+            "n!! = n·(n − 2)⋯, down to 2 or 1.",
+            Exact(
+                how="The library's E|Z|^(n+1), which is n!! for odd n and √(2/π)·n!! for even n.",
+                cases=grid(n=range(1, 13)),
+                computed=lambda n: nk.hermite_coefficient(abs(x) ** (n + 1), 0) * sqrt(pi / 2) ** (1 - n % 2),
+                claimed=double_factorial,
+            ),
+            variants=[Variant("n!", claimed=lambda n: math.factorial(n))],
+        ),
+        Part(
+            "n ≤ 0",
+            "n!! = 1 for n ≤ 0. So n!! = n·(n − 2)!! from n = 1 on, and n!!·(n − 1)!! = n! from n = 0 on.",
+            Exact(
+                how="The two identities, from the first n at which they reach below 1.",
+                cases=grid(n=range(13)),
+                computed=lambda n: [
+                    (n + 1) * double_factorial(n - 1),
+                    double_factorial(n) * double_factorial(n - 1),
+                    double_factorial(-n),
+                ],
+                claimed=lambda n: [sympy.factorial2(n + 1), math.factorial(n), 1],
+            ),
+            variants=[
+                Variant(
+                    "the recurrence goes on to (−3)!! = −1",
+                    cases=[{"n": 3}],
+                    claimed=lambda n: [sympy.factorial2(n + 1), math.factorial(n), sympy.factorial2(-n)],
+                )
+            ],
+        ),
+    ],
+)
+
+
+def printed_coefficient(n: int, k: int, factorial2: Callable[[int], object] = double_factorial) -> Expr:
+    if (n - k) % 2 == 0:
+        return sympy.S.Zero
+    sign = sympy.S(-1) ** ((max(1, n - k) - 1) // 2)
+    return sign * factorial2(n - k - 2) / factorial2(k - n) / sqrt(2 * pi * math.factorial(n))
+
+
+def integrated_sides(k: int) -> list[Expr]:
+    """Return ∫_0^x s_k on each half-line."""
+    return [formula.as_poly(x).integrate().as_expr() for formula in reference(k).formulas]
+
+
+COEFFICIENT_CLAIM = "a_n(s_k) = odd(n−k)·(−1)^((max(1, n−k) − 1)/2)·(n−k−2)!!/((k−n)!!·√(2π·n!))."
+COEFFICIENT_VARIANTS = [
+    Variant("without the sign", claimed=lambda n, k: abs(printed_coefficient(n, k))),
+    Variant("the usual (−3)!! = −1", claimed=lambda n, k: printed_coefficient(n, k, sympy.factorial2)),
+]
+
+proposition_c5 = Statement(
+    "proposition-C.5",
+    "Hermite coefficients of the reference activations",
+    uses=["definition-A.6", "definition-C.1", "lemma-C.2", "definition-C.4"],
+    notes=["In the proof's case n = 0, (k−1)!!/k! is written as 1/k!. It is 1/k!!, as the next step has it."],
+    parts=[
+        Part(
+            "L²",
+            "s_k is in L²(N(0, 1)).",
+            Numerical(
+                how="E[s_k²] in mpmath against the finite value (2k−1)!!/(2·k!)².",
+                cases=grid(k=range(8)),
+                computed=lambda k, digits: mass(nk.reference_activation(k), digits),
+                claimed=lambda k: Rational(double_factorial(2 * k - 1), (2 * math.factorial(k)) ** 2),
+            ),
+            variants=[Variant("with norm 1/2 for all k", claimed=QUARTER)],
+        ),
+        Part(
+            "pseudo-derivative",
+            "s_k is a pseudo-derivative of s_(k+1).",
+            Exact(
+                how="The integral of s_k from 0, against the library's s_(k+1), on each half-line.",
+                cases=grid(k=range(8)),
+                computed=integrated_sides,
+                claimed=lambda k: literal(nk.reference_activation(k + 1)).formulas,
+            ),
+            variants=[Variant("of s_(k+1)/(k+1)", claimed=lambda k: [f / (k + 1) for f in reference(k + 1).formulas])],
+        ),
+        Part(
+            "coefficients",
+            COEFFICIENT_CLAIM,
+            Exact(
+                how="The integral of s_k·h_n, from the Gaussian moments of a half-line.",
+                cases=grid(k=range(9), n=range(17)),
+                computed=lambda n, k: exact_hermite_coefficient(reference(k), n),
+                claimed=printed_coefficient,
+            ),
+            variants=COEFFICIENT_VARIANTS,
+        ),
+        Part(
+            "coefficients, far out",
+            COEFFICIENT_CLAIM,
+            Exact(
+                how="The library's exact coefficients.",
+                cases=grid(k=[0, 1, 2, 5, 12], n=[0, 1, 2, 3, 4, 11, 100, 101]),
+                computed=lambda n, k: nk.hermite_coefficient(nk.reference_activation(k), n),
+                claimed=printed_coefficient,
+            ),
+            variants=COEFFICIENT_VARIANTS,
+        ),
+    ],
+)
+
+DUAL_OF_S0 = QUARTER - acos(t) / (2 * pi)
+DUAL_OF_STEP = HALF - acos(t) / (2 * pi)
+
+
+def c6_part(name: str, kind: type, reading: Callable[[Expr], object], **fields: object) -> Part:
+    return Part(
+        name,
+        "dual(s_0)(t) = 1/4 − arccos(t)/(2π).",
+        kind(claimed=reading(DUAL_OF_S0), **fields),
+        variants=[
+            Variant("1/2 for 1/4", claimed=reading(DUAL_OF_STEP)),
+            Variant("twice as large", claimed=reading(2 * DUAL_OF_S0)),
+        ],
+    )
+
+
+lemma_c6 = Statement(
+    "lemma-C.6",
+    "The dual of s_0",
+    uses=["definition-A.4", "definition-A.6", "lemma-C.3"],
+    parts=[
+        c6_part(
+            "closed form",
+            Exact,
+            lambda formula: formula.rewrite(sympy.asin),
+            how="The library's closed form.",
+            computed=lambda: nk.Dual(nk.reference_activation(0)).closed_form().rewrite(sympy.asin),
+        ),
+        c6_part(
+            "Maclaurin series",
+            Exact,
+            lambda formula: lambda n: formula.diff(t, n).subs(t, 0) / math.factorial(n),
+            how="a_n(s_0)², from the Gaussian moments of a half-line, against the formula's coefficients.",
+            cases=grid(n=range(10)),
+            computed=lambda n: exact_hermite_coefficient(reference(0), n) ** 2,
+        ),
+        c6_part(
+            "integral",
+            Numerical,
+            lambda formula: lambda point: formula.subs(t, point),
+            how="s_0(u)·s_0(v) integrated with the bivariate normal density in mpmath.",
+            cases=grid(point=[HALF, Rational(-1, 7)]),
+            computed=lambda point, digits: density_integral(reference(0), reference(0), point, digits),
+        ),
+    ],
+)
+
+
+def integrated_coefficient(k: int, tau: int) -> Expr:
+    """Return the coefficient of t^(k+1/2) at τ after k integrations of Lemma C.6, by Lemma C.2 (d)."""
+    # As in the proof, the root comes from the derivative, which is algebraic.
+    slope = DUAL_OF_S0.diff(t).subs(t, tau * (1 - eps))
+    term = sympy.factor(slope).as_leading_term(eps)
+    for _ in range(k + 1):
+        term = -tau * term * eps / (term.as_coeff_exponent(eps)[1] + 1)
+    return term.coeff(eps ** (k + HALF))
+
+
+def printed_term(k: int, tau: int) -> Expr:
+    return (-tau) ** (k + 1) * nk.boundary_constant(k)
+
+
+def c7_rest(coefficient: Callable[[int, int], Expr]) -> Callable[..., nk.Series]:
+    return lambda k, tau: without_term(
+        nk.Dual(nk.reference_activation(k)).expansion(tau, k + 2), k + HALF, coefficient(k, tau)
+    )
+
+
+C7_MISTAKES = {
+    "(−τ)^k": lambda k, tau: -tau * printed_term(k, tau),
+    "τ^(k+1)": lambda k, tau: printed_term(k, -tau),
+    "b_0 for every k": lambda k, tau: (-tau) ** (k + 1) * nk.boundary_constant(0),
+}
+C7_VARIANTS = [Variant(says, claimed=wrong) for says, wrong in C7_MISTAKES.items()]
+
+lemma_c7 = Statement(
+    "lemma-C.7",
+    "Boundary behaviour of the duals of the reference activations",
+    uses=["definition-A.1", "lemma-B.1", "lemma-C.2", "lemma-C.3", "proposition-C.5", "lemma-C.6"],
+    parts=[
+        Part(
+            "expansion",
+            "dual(s_k)(τ(1−t)) = (−τ)^(k+1)·b_k·t^(k+1/2) + Q(−1, k+1/2) for τ = ±1.",
+            Membership(
+                how="The library's expansion, less this term.",
+                cases=grid(k=range(7), tau=ENDS),
+                computed=c7_rest(printed_term),
+                claimed=lambda k: Q(-1, k + HALF),
+            ),
+            variants=[Variant(says, computed=c7_rest(wrong)) for says, wrong in C7_MISTAKES.items()],
+        ),
+        Part(
+            "coefficient",
+            "The coefficient of t^(k+1/2) is (−τ)^(k+1)·b_k, with the same b_k at both ends.",
+            Exact(
+                how="Lemma C.6 integrated k times, against the library's b_k.",
+                cases=grid(k=range(13), tau=ENDS),
+                computed=integrated_coefficient,
+                claimed=printed_term,
+            ),
+            variants=C7_VARIANTS,
+        ),
+        Part(
+            "from the integral",
+            "The coefficient of t^(k+1/2) is (−τ)^(k+1)·b_k, and only whole powers come before it.",
+            Numerical(
+                how="Fitted to the Gaussian integral in mpmath, against the library's b_k.",
+                cases=grid(k=range(5), tau=ENDS),
+                computed=lambda k, tau: boundary_term(reference(k), tau, k),
+                claimed=printed_term,
+                digits=FITTED_DIGITS,
+            ),
+            variants=C7_VARIANTS,
+        ),
+        Part(
+            "b_k > 0",
+            "b_k > 0.",
+            Inequality(
+                how="The rational number √2·π·b_k, from Lemma C.6 integrated k times.",
+                cases=grid(k=range(13), tau=ENDS),
+                smaller=0,
+                larger=lambda k, tau: (-tau) ** (k + 1) * integrated_coefficient(k, tau) * sqrt(2) * pi,
+                strict=True,
+            ),
+            variants=[
+                Variant(
+                    "the coefficient itself is", larger=lambda k, tau: integrated_coefficient(k, tau) * sqrt(2) * pi
+                )
+            ],
+        ),
+    ],
+)
+
+
+def fourth_power(m: int, p: int, exponent: int) -> Fraction:
+    """Return the fourth power of m!!/√((m+p)!), over m^exponent."""
+    return Fraction(double_factorial(m) ** 2, math.factorial(m + p)) ** 2 / Fraction(m) ** exponent
+
+
+def c8_ratios(p: int, at: Sequence[int]) -> list[mpf]:
+    return [mp.fac2(m) / mp.sqrt(mp.factorial(m + p)) / mpf(m) ** (mpf(1 - 2 * p) / 4) for m in at]
+
+
+def c8_sandwich(p: int, shift: int = 0) -> list[Fraction]:
+    return [fourth_power(m, p, 1 - 2 * p + shift) for m in range(1, 302, 2)]
+
+
+lemma_c8 = Statement(
+    "lemma-C.8",
+    "A ratio of factorials",
+    hypotheses=["p ≥ 0", "m is odd"],
+    uses=["definition-A.2", "definition-C.4"],
+    parts=[
+        Part(
+            "limit",
+            "m!!/√((m+p)!) = Θ(m^(1/4−p/2)).",
+            Limit(
+                how="The ratio of the two sides in mpmath tends to (2/π)^(1/4) for each p.",
+                cases=grid(p=range(6)),
+                at=[10**k + 1 for k in range(3, 9)],
+                computed=c8_ratios,
+                claimed=(2 / pi) ** QUARTER,
+                tolerance=1e-18,
+            ),
+            variants=[Variant("the limit 1", claimed=1)],
+        ),
+        Part(
+            "every index",
+            "The bounds hold at every odd m.",
+            Inequality(
+                how="For odd m ≤ 301 the ratio's fourth power, a fraction, lies between 1/(2·(p+1)!²) and 1.",
+                cases=grid(p=range(6)),
+                smaller=lambda p: [Fraction(1, 2 * math.factorial(p + 1) ** 2), max(c8_sandwich(p))],
+                larger=lambda p: [min(c8_sandwich(p)), 1],
+            ),
+            variants=[
+                Variant("the exponent −p/2", smaller=lambda p: [0, max(c8_sandwich(p, -1))]),
+                Variant("the exponent 1/2 − p/2", larger=lambda p: [min(c8_sandwich(p, 1)), 1]),
+            ],
+        ),
+    ],
+)
+
+COUNT = 128
+
+lemma_c9 = Statement(
+    "lemma-C.9",
+    "Decay of the Hermite coefficients of the reference activations",
+    uses=["definition-A.2", "definition-C.4", "proposition-C.5", "lemma-C.8"],
+    parts=[
+        Part(
+            "rate",
+            "|a_n(s_k)| = Θ((n+1)^(−3/4−k/2)) for odd n − k.",
+            Growth(
+                how="The exponent fitted to Hermite coefficients by quadrature in mpmath.",
+                cases=grid(k=range(6)),
+                at=lambda k: range(49 + k % 2, COUNT, 8),
+                computed=lambda k, at: [hermite_coefficients(reference(k), COUNT)[n] for n in at],
+                claimed=lambda k: Rational(-3 - 2 * k, 4),
+                tolerance=1e-5,
+            ),
+            variants=[Variant("the exponent −1/2 − k/2", claimed=lambda k: Rational(-1 - k, 2))],
+        ),
+        Part(
+            "every index",
+            "Θ holds at every index, so a_n(s_k) = 0 exactly for even n − k.",
+            Exact(
+                how="The n < 30 at which the integral of s_k·h_n, from the moments of a half-line, is 0.",
+                cases=grid(k=range(8)),
+                computed=lambda k: [n for n in range(30) if exact_hermite_coefficient(reference(k), n) == 0],
+                claimed=lambda k: list(range(k % 2, 30, 2)),
+            ),
+            variants=[
+                Variant("also 0 for n < k", claimed=lambda k: [n for n in range(30) if n < k or (n - k) % 2 == 0])
+            ],
+        ),
+    ],
+)
