@@ -9,10 +9,10 @@ from sympy import S
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.integrals import mean_over, symmetric_coefficients
-from symbolic_nk.dual.named import NamedNumber, printed_size
 from symbolic_nk.dual.spans import Span, spans_of
 from symbolic_nk.dual.values import numeric_dual
 from symbolic_nk.numerics.balls import accurate, to_ball
+from symbolic_nk.series.named import NamedNumber, printed_size
 from symbolic_nk.symbols import x
 
 
@@ -43,9 +43,7 @@ class GaussianMean(NamedNumber):
         return f"E[{self._inside(printer, False)} | {self._law(printer, False)}]"
 
     def _latex(self, printer: Any) -> str:
-        return (
-            rf"\mathbb{{E}}\left[{self._inside(printer, True)} \,\middle|\, {self._law(printer, True)}\right]"
-        )
+        return rf"\mathbb{{E}}\left[{self._inside(printer, True)} \,\middle|\, {self._law(printer, True)}\right]"
 
 
 class IntervalMean(GaussianMean):

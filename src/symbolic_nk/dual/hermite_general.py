@@ -23,9 +23,7 @@ class FiniteSum(sympy.Sum):
     def __new__(cls, summand: sympy.Expr, *limits: Any, **options: Any) -> Any:
         index, low, high = limits[0]
         if sympy.S(high).is_Number:
-            return sympy.Add(
-                *(summand.xreplace({index: sympy.Integer(k)}) for k in range(low, int(high) + 1))
-            )
+            return sympy.Add(*(summand.xreplace({index: sympy.Integer(k)}) for k in range(low, int(high) + 1)))
         return super().__new__(cls, summand, *limits, **options)
 
 
@@ -80,9 +78,7 @@ def _sequence(term: Term, variance: sympy.Expr) -> _Sequence:
     elif len(gates) == 1 and quadratic == 0:
         ((slope, shift, noise),) = gates
         if noise != 0 and linear == 0:
-            bell = _sequence(
-                Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise, ()), variance
-            )
+            bell = _sequence(Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise, ()), variance)
             height = slope * deviation * _density(shift / sympy.sqrt(noise)) / sympy.sqrt(noise)
             return lambda n: height * bell(n - 1)
         if noise == 0 and not linear.has(sympy.I):
@@ -96,8 +92,7 @@ def _sequence(term: Term, variance: sympy.Expr) -> _Sequence:
                 slope * sympy.exp(linear * kink) * _density(kink / deviation),
             )
             return lambda n: (
-                mass * rate**n
-                + edge * FiniteSum(rate ** (n - 1 - k) * HermiteHe(k, kink / deviation), (k, 0, n - 1))
+                mass * rate**n + edge * FiniteSum(rate ** (n - 1 - k) * HermiteHe(k, kink / deviation), (k, 0, n - 1))
             )
     raise NoRule("no formula is known for this product of a Gaussian, a sine, an erf or a step")
 

@@ -12,13 +12,13 @@ from symbolic_nk.activation.splitting import Part, aligned
 from symbolic_nk.dual.closed_form import closed_form_by_rule
 from symbolic_nk.dual.gaussian_mean import DualMean, IntervalMean, derivative
 from symbolic_nk.dual.hermite_exact import exact_coefficient
-from symbolic_nk.dual.named import is_short
 from symbolic_nk.dual.rules import NoRule, gated_terms, has_rule, integral, times
 from symbolic_nk.dual.spans import Span
 from symbolic_nk.dual.special import BivariateNormalCDF
 from symbolic_nk.dual.tidy import tidy
 from symbolic_nk.dual.variance import GENERIC, at_variance
 from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.series.named import is_short
 from symbolic_nk.symbols import t, x
 
 _SHORT_DUAL = 100  # The most nodes of a closed form that is used at inner points.
@@ -90,9 +90,7 @@ def mean_of_derivatives(phi: Activation, at: int, order: int) -> sympy.Expr:
     else:
         products = [pair[0] * pair[1] if pair else None for pair in factors]
         products = [p if p is not None and has_rule(p, False) else None for p in products]
-        terms = gated_terms(
-            Span(s.low, s.high, p or S.Zero) for s, p in zip(stretches, products, strict=True)
-        )
+        terms = gated_terms(Span(s.low, s.high, p or S.Zero) for s, p in zip(stretches, products, strict=True))
         rest = [stretch for stretch, p in zip(stretches, products, strict=True) if p is None]
     try:
         means = [integral((term,), GENERIC) for term in terms]

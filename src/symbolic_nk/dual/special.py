@@ -9,8 +9,8 @@ from sympy import S
 from sympy.printing.precedence import PRECEDENCE
 
 from symbolic_nk.dual import bivariate
-from symbolic_nk.dual.named import BallValued
 from symbolic_nk.numerics.balls import sign_of, to_ball
+from symbolic_nk.series.named import BallValued
 
 
 def normal_cdf(z: sympy.Expr) -> sympy.Expr:

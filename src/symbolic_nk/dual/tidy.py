@@ -11,8 +11,8 @@ from typing import NamedTuple
 import sympy
 from sympy import S
 
-from symbolic_nk.dual.named import NamedNumber, is_short, printed_size
 from symbolic_nk.dual.special import ImaginaryErf, RealErf
+from symbolic_nk.series.named import NamedNumber, is_short, printed_size
 from symbolic_nk.symbols import t
 
 _FACTORED_SIZE = 120  # Factoring longer coefficients takes more time than it saves ink.

@@ -4,13 +4,13 @@ import sympy
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.expansion import singular_term
-from symbolic_nk.dual.named import definitions
 from symbolic_nk.network.architecture import distinct_activations
 from symbolic_nk.network.exact import exact_variances
 from symbolic_nk.network.leading import Germ, kernel_germs
 from symbolic_nk.network.recursion import Layer
 from symbolic_nk.network.support import kernel_support, nngp_outlines, smoothness
 from symbolic_nk.series.coefficients import tidy
+from symbolic_nk.series.named import definitions
 from symbolic_nk.sphere.decay import PARITIES
 from symbolic_nk.sphere.derivation import Equation, Step
 from symbolic_nk.sphere.support import Support
@@ -99,9 +99,13 @@ def _variance_step(layers: tuple[Layer, ...], with_ntk: bool) -> Step:
         text += " In the layers 2 … L − 1, the skip connection adds skip² times the kernel of the layer before."
     if layers[1].normalize:
         text += " Normalization divides each expectation by E[φ(u)²]."
+    variances = exact_variances(layers)[1:]
+    if extreme := [variance for variance in variances if isinstance(variance, KernelVariable)]:
+        text += f" The variance {extreme[0]} explodes or collapses past all use, and is left as a symbol."
     lines = tuple(
         Equation(f"q_{layer}", f"q_{{{layer}}}", tidy(getattr(variance, "definition", variance)))
-        for layer, variance in enumerate(exact_variances(layers)[1:], 1)
+        for layer, variance in enumerate(variances, 1)
+        if variance not in extreme
     )
     return Step("The layers", _uses("Lemma A.5", not (has_skip or layers[1].normalize)), text, lines)
 
