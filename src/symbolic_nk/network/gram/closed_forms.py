@@ -43,7 +43,7 @@ class Homogeneous:
         spread = math.hypot(self.regular, self.signed * math.sqrt(1 - _ROOT**2))
         return Statistics(self.signed * _ROOT * a, spread * a, self.regular * one, abs(self.signed) * one)
 
-    def gaps(self, below: Floats, above: Floats) -> tuple[Floats, Floats, Floats]:
+    def gaps(self, below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats, Floats]:
         """Return the two gaps of (φ(u), φ(v)), and E φ′(u) φ′(v)."""
         mass = self.regular**2 + self.signed**2
         share, rest = self.signed**2 / mass, self.regular**2 / mass
@@ -58,10 +58,13 @@ class Homogeneous:
         # The part of the correlation that the kink adds, (2/π)(sin θ − θ cos θ), is of the order θ³.
         cosine *= angle
         sine -= cosine
+        if careful and angle.min() < 0.02:
+            small = angle[is_small := angle < 0.02]
+            sine[is_small] = small**3 * (1 / 3 - small**2 * (1 / 30 - small**2 / 840))
         sine *= 2 / math.pi * share
         angle *= -2 / math.pi * self.signed**2
         angle += mass
-        return np.abs(below - sine), np.add(above, sine, out=sine), angle
+        return below - sine, np.add(above, sine, out=sine), angle
 
 
 @dataclass(frozen=True)

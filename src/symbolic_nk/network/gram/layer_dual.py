@@ -102,7 +102,7 @@ class LayerDual:
 
     def _random_pairs(self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool) -> list[Floats]:
         if isinstance(self.form, Homogeneous):
-            return list(self.form.gaps(below, above))
+            return list(self.form.gaps(below, above, careful))
         if self.form is None:
             results, left = self._by_series(u, v, below, above, careful)
             self._by_quadrature(u, v, below, above, results, left)

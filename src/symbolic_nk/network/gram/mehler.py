@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from symbolic_nk.network.gram.quadrature import gauss_rule, merged_edges
+from symbolic_nk.network.gram.blur import gauss_rule
+from symbolic_nk.network.gram.quadrature import merged_edges
 from symbolic_nk.network.gram.shape import FloatActivation
 from symbolic_nk.numerics.chebyshev_tree import ChebyshevTree
 from symbolic_nk.sphere.points import Floats, chunks, places

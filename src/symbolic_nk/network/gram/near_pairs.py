@@ -10,19 +10,20 @@ from symbolic_nk.numerics.chebyshev_tree import Box, ChebyshevTree
 from symbolic_nk.sphere.points import Floats
 
 _PRICE = 40
-_WIDTH = 1.0  # of a first box, in log ν
+# The largest first box, in log ν, log |λ| and σ/ν.
+_WIDTH, _LENGTH, _STEEPEST = 1.0, 2.0, 0.375
 
 
 class NearPairs:
-    """Quadrature pair by pair, and polynomials in (log ν, log |λ|, σ) where many pairs lie close together.
+    """Quadrature pair by pair, and polynomials in (log ν, log |λ|, arsinh σ) where many pairs lie close together.
 
     With kinks, the dual has a ridge along λ = ±1, σ = 0. In these coordinates it runs along an axis.
     """
 
     def __init__(self, phi: FloatActivation) -> None:
-        self._phi = phi
+        self._phi, self._jumps = phi, phi.phi.smoothness == 0
         self._trees = {
-            sign: ChebyshevTree(partial(self._at_points, sign), partial(self._on_grid, sign), _tolerance, _PRICE)
+            sign: ChebyshevTree(partial(self._at_points, sign), partial(self._on_grid, sign), self._tolerance, _PRICE)
             for sign in (1, -1)
         }
 
@@ -43,35 +44,35 @@ class NearPairs:
         return values
 
     def _on_grid(self, sign: int, axes: list[Floats]) -> Floats:
-        return pair_grid(self._phi, np.exp(axes[0]), sign * np.exp(axes[1]), axes[2])
+        return pair_grid(self._phi, np.exp(axes[0]), sign * np.exp(axes[1]), np.sinh(axes[2]))
 
     def _at_points(self, sign: int, points: Floats) -> Floats:
         return np.column_stack([self._on_grid(sign, list(point[:, None])).ravel() for point in points.T])
 
+    def _tolerance(self, points: Floats, values: Floats) -> Floats:
+        """Allow a small relative error in each gap, and what a few ulps in λ, or in a jump's place, would change."""
+        gaps, distances = np.abs(values[:2]), np.maximum(points[1] + np.sinh(points[2]) * np.exp(-points[0]), 1e-16)
+        ulps = 2e-15 * (1 if self._jumps else np.minimum(1, 16 * points[1] / distances))
+        allowed = np.full_like(values, 1e-13)
+        allowed[:2] = 1e-13 * gaps + ulps * (np.sqrt(gaps) + gaps / distances) + 1e-31
+        return allowed
+
 
 def _interpolate(tree: ChebyshevTree, points: Floats) -> Floats:
     """Start from boxes of about the size of a point's distance from the ridge, which spares a long descent."""
-    column = np.floor(points[0] / _WIDTH)
-    widest = np.exp((column + 1) * _WIDTH)
-    height = np.log2(np.maximum(points[2] / widest, 2.0**-200))
-    size = 2 * np.ceil(np.maximum(height, np.log2(np.maximum(points[1], 2.0**-200))) / 2)
-    height = np.minimum(size, np.minimum(8 * np.ceil(height / 8), 0))
-    row = np.floor(points[1] / 4)
-    size = np.minimum(size, 2)
+    column, row = np.floor(points[0] / _WIDTH), np.floor(points[1] / _LENGTH)
+    widest = _STEEPEST * np.exp((column + 1) * _WIDTH)
+    levels = np.log2(np.maximum([points[1] / _LENGTH, points[2] / widest], 2.0**-200))
+    # A coordinate takes the other's size, unless it is hundreds of times smaller.
+    sizes = np.minimum(2 * np.ceil(levels.max(axis=0) / 2), 8 * np.ceil(levels / 8 + 0.25) - 2)
+    length, height = np.minimum(sizes[0], 0), np.minimum(sizes[1], np.maximum(np.ceil(levels[1]), 0))
 
     def root(i: int) -> Box:
         return (
             (column[i] * _WIDTH, (column[i] + 1) * _WIDTH),
-            (4 * row[i], 4 * row[i] + 2 ** size[i]),
-            (0, widest[i] * 2 ** height[i]),
+            (row[i] * _LENGTH, (row[i] + 2 ** length[i]) * _LENGTH),
+            (0, np.arcsinh(widest[i] * 2 ** height[i])),
         )
 
-    return tree(points, (((column * 512 + row) * 512 + size) * 512 + height).astype(np.int64), root)
-
-
-def _tolerance(points: Floats, values: Floats) -> Floats:
-    """Allow a small relative error in each gap, and what a few ulps in the angle before or after would change."""
-    gaps, distances = np.abs(values[:2]), points[1] + points[2] * np.exp(-points[0])
-    allowed = np.full_like(values, 1e-13)
-    allowed[:2] = 1e-13 * gaps + 2e-15 * (np.sqrt(gaps) + gaps / np.maximum(distances, 1e-16)) + 1e-32
-    return allowed
+    labels = ((column * 512 + row) * 512 + length) * 512 + height
+    return tree(np.vstack([points[:2], np.arcsinh(points[2])]), labels.astype(np.int64), root)

@@ -8,19 +8,12 @@ of (ν, λ, σ) costs little more than a few dozen single pairs.
 import math
 
 import numpy as np
-from numpy.polynomial import hermite_e, legendre
 
-from symbolic_nk.errors import PrecisionError
+from symbolic_nk.network.gram.blur import blurred, blurred_grid, gauss_rule, normal_step
 from symbolic_nk.network.gram.closed_forms import Statistics
-from symbolic_nk.network.gram.shape import LEAST_REACH, FloatActivation
+from symbolic_nk.network.gram.shape import FloatActivation
 from symbolic_nk.numerics.chebyshev_tree import groups
-from symbolic_nk.sphere.points import Floats, chunks
-
-_NODES, _WEIGHTS = legendre.leggauss(20)
-_WEIGHTS = _WEIGHTS / math.sqrt(2 * math.pi)
-_HERMITE_NODES, _HERMITE_WEIGHTS = hermite_e.hermegauss(15)
-_HERMITE_WEIGHTS = _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum()
-_MOST_PANELS = 20_000_000
+from symbolic_nk.sphere.points import Floats
 
 
 def statistics(phi: FloatActivation, a: Floats) -> Statistics:
@@ -28,19 +21,8 @@ def statistics(phi: FloatActivation, a: Floats) -> Statistics:
     result = np.zeros((2, 2, len(a)))
     for group in groups(np.floor(2 * np.log(a)).astype(int)):
         reach = phi.reach(a[group].min(), a[group].max())
-        result[: 1 + phi.with_slope, :, group] = _blurred(phi, np.zeros(len(group)), a[group], reach)
+        result[: 1 + phi.with_slope, :, group] = blurred(phi, np.zeros(len(group)), a[group], reach)
     return Statistics(*result.reshape(4, -1))
-
-
-def gauss_rule(edges: Floats) -> tuple[Floats, Floats]:
-    """Return nodes and weights with a row for each panel. The weights include the factor 1/√(2π)."""
-    halves = np.diff(edges)[:, None] / 2
-    return edges[:-1, None] + halves * (_NODES + 1), halves * _WEIGHTS
-
-
-def normal_step(reach: float) -> float:
-    """Return a panel width for the normal density, which is steep where an integrand has its mass far out."""
-    return min(4.7, 30 / math.sqrt(max(reach**2 - LEAST_REACH**2, 1)))
 
 
 def merged_edges(phi: FloatActivation, factors: Floats, limit: float, *more: tuple[Floats, Floats]) -> Floats:
@@ -67,51 +49,6 @@ def _slack(phi: FloatActivation, edges: Floats) -> Floats:
     return slack
 
 
-def _blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> Floats:
-    """Return the mean and the standard deviation of φ(centre + σe), indexed by function, moment and centre."""
-    edges = phi.edges(np.abs(centres).max() + reach * sigmas.max())
-    first, last = (np.searchsorted(edges, centres + side * reach * sigmas) for side in (-1, 1))
-    result = np.empty((1 + phi.with_slope, 2, len(centres)))
-
-    # Within one panel φ is as good as a polynomial, for which Gauss–Hermite is exact.
-    plain = np.flatnonzero(first == last)
-    for part in (plain[chunk] for chunk in chunks(len(plain), 2048)):
-        values = phi(centres[part, None] + sigmas[part, None] * _HERMITE_NODES)
-        middles = values[..., len(_HERMITE_NODES) // 2]
-        values = values - middles[..., None]
-        shifts = values @ _HERMITE_WEIGHTS
-        result[:, 0, part] = middles + shifts
-        result[:, 1, part] = np.sqrt(np.square(values - shifts[..., None]) @ _HERMITE_WEIGHTS)
-
-    crossing, counts = np.flatnonzero(first < last), last - first
-    if counts.sum() > _MOST_PANELS:
-        raise PrecisionError(
-            f"{phi.phi} varies too fast at this variance to be integrated in float64; scale the rows or sigma_w down."
-        )
-    normal = np.linspace(-reach, reach, math.ceil(2 * reach / normal_step(reach)) + 1)
-    most = counts.max()
-    for part in (crossing[chunk] for chunk in chunks(len(crossing), 2048 // (most + len(normal)) + 1)):
-        own = edges.take(first[part, None] + np.arange(most), mode="clip")
-        own = np.clip((own - centres[part, None]) / sigmas[part, None], -reach, reach)
-        cuts = np.sort(np.hstack([own, np.broadcast_to(normal, (len(part), len(normal)))]))
-        halves = np.diff(cuts) / 2
-        owner, panel = np.nonzero(halves)
-        starts, halves = np.searchsorted(owner, np.arange(len(part))), halves[owner, panel, None]
-        e = halves * (_NODES + 1)
-        e += cuts[owner, panel, None]
-        values = phi(e * sigmas[part][owner, None] + centres[part][owner, None])
-        # Working with the root of the weight keeps the squares of a fast-growing φ in range.
-        roots = np.exp(e * e * -0.25)
-        roots *= np.sqrt(halves)
-        values *= roots
-        means = np.add.reduceat((values * roots) @ _WEIGHTS, starts, axis=1)
-        means /= np.add.reduceat((roots * roots) @ _WEIGHTS, starts)
-        values -= means[:, owner, None] * roots
-        result[:, 0, part] = means
-        result[:, 1, part] = np.sqrt(np.add.reduceat(np.square(values, out=values) @ _WEIGHTS, starts, axis=1))
-    return result
-
-
 def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats) -> Floats:
     """Return 1 − r and 1 + r for the cosine r between φ(u) and φ(v), and the cosine between φ′(u) and φ′(v).
 
@@ -129,8 +66,7 @@ def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats
     mu, weights = gauss_rule(edges)
     left = phi(lambdas[:, None, None] * mu).reshape(-1, len(lambdas), mu.size)
     mu, weights = mu.ravel(), weights.ravel()
-    blurred = _blurred(phi, np.tile(mu, len(sigmas)), np.repeat(sigmas, len(mu)), reach)
-    right, spreads = blurred.reshape(-1, 2, len(sigmas), len(mu)).swapaxes(0, 1)
+    right, spreads = blurred_grid(phi, mu, sigmas, reach).swapaxes(0, 1)
 
     result = np.zeros((3, len(nus), len(lambdas), len(sigmas)))
     for index, nu in enumerate(nus):
@@ -147,13 +83,12 @@ def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats
 
 def _gaps(first: Floats, second: Floats, rest: Floats, cosines: Floats) -> list[Floats]:
     """Return the two gaps between rows that are unit vectors once `rest` is added to the second's square."""
-    gaps = []
-    for sign in (1, -1):
-        gap = 1 - sign * cosines
-        for row in np.flatnonzero(gap.min(axis=1) < 0.1):
-            differences = second - sign * first[row]
-            gap[row] = (np.einsum("kn,kn->k", differences, differences) + rest) / 2
-        gaps.append(gap)
+    gaps = [1 - cosines, 1 + cosines]
+    for index, sign in enumerate((1, -1)):
+        if gaps[index].min() < 0.2:
+            # Measured from one of the rows, the rounding error is relative to the largest gap of the grid.
+            near, far = first - first[0], sign * second - first[0]
+            gaps[index] = (np.square(near).sum(axis=1)[:, None] + np.square(far).sum(axis=1) + rest) / 2 - near @ far.T
     return gaps
 
 

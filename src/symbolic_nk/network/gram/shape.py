@@ -19,7 +19,7 @@ LEAST_MASS = 1e-290  # Smaller second moments underflow to 0.
 
 _PROBES = np.linspace(-38.5, 38.5, 309)  # Beyond them the normal density underflows.
 _NODES = chebyshev.chebpts1(64)
-_TAIL = np.linalg.inv(chebyshev.chebvander(_NODES, 63))[24:]
+_TAIL = np.linalg.inv(chebyshev.chebvander(_NODES, 63))[28:]
 _MOST_PANELS = 50_000
 
 
@@ -50,8 +50,15 @@ class FloatActivation:
         return max(_reach(self, math.exp(step / 4)) for step in steps)
 
     def edges(self, limit: float) -> Floats:
-        """Return the breakpoints, and more points that cut [−`limit`, `limit`] into panels of degree 24."""
+        """Return the breakpoints, and more points that cut [−`limit`, `limit`] into panels of degree 28."""
         return _edges(self, max(math.ceil(math.log2(limit)), 0))
+
+    def too_fast(self, limit: float) -> PrecisionError:
+        """Return the error for an integral over [−`limit`, `limit`] that needs too many panels."""
+        return PrecisionError(
+            f"{self.phi.expr} varies too fast on [−{limit:g}, {limit:g}] to be integrated in float64; "
+            "scale the rows or sigma_w down."
+        )
 
 
 @lru_cache(maxsize=256)
@@ -103,8 +110,5 @@ def _edges(phi: FloatActivation, octaves: int) -> Floats:
         low, high = panels[~settled].T
         panels = np.concatenate([np.column_stack(half) for half in pairwise((low, (low + high) / 2, high))])
         if len(panels) > _MOST_PANELS:
-            raise PrecisionError(
-                f"{phi.phi} varies too fast on [−{limit:g}, {limit:g}] to be integrated in float64; "
-                "scale the rows or sigma_w down."
-            )
+            raise phi.too_fast(limit)
     return np.unique(np.concatenate(found))
