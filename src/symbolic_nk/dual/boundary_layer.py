@@ -9,7 +9,8 @@ Near r = 1 the density of s hardly changes, so a few moments in s, as functions 
 
 import math
 from bisect import bisect_right
-from functools import partial
+from collections import defaultdict
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -24,10 +25,10 @@ from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoi
 from symbolic_nk.numerics.panels import Panel, approximate, panel_at, panel_sizes, polynomial_at
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.numerics.quadrature import Ellipses, Floats, cells, power_sums, powers
+from symbolic_nk.numerics.quadrature import Cell, Ellipses, Floats, cells, power_sums, powers, rule_size
 
 # Differentiating a panel costs about this many bits.
-_SLOPE_GUARD = 8
+_SLOPE_GUARD = 4
 
 
 def layer_profile(spans: Spans, variance: arb, bits: int) -> Profile:
@@ -104,7 +105,7 @@ class _Moments:
     def __init__(
         self, profile: Profile, parity: int, power: int, widest: float, log_tolerance: float, bits: int
     ) -> None:
-        self.profile, self.sign, self.power = profile, (-1) ** parity, power
+        self.profile, self.parity, self.power = profile, parity, power
         self.widest, self.log_tolerance = widest, log_tolerance
         self.nats = 2 * profile.log_peak - log_tolerance + 5
         self.reach = profile.reach_of_square(self.nats)
@@ -114,8 +115,11 @@ class _Moments:
         self.edges = [panel.low for panel in profile.panels] + [profile.panels[-1].high]
         self.finest = min(1, *(float(panel.half_width) for panel in profile.panels))
         self.count = self._term_count()
-        self.factors = np.multiply.accumulate(balls([arb(1), *(-arb(self.drift) / k for k in range(1, self.count))]))
+        self.factors = np.multiply.accumulate(
+            balls([arb(1), *(-arb(self.drift) / (2 * k) for k in range(1, self.count))])
+        )
         self.panels: list[Panel] = []
+        self._size = cache(self._rule_size)  # on rounded arguments, which many w share
         self._grids: dict[int, tuple[Balls, arb_mat]] = {}
 
     def _term_count(self) -> int:
@@ -128,12 +132,14 @@ class _Moments:
 
     def _range(self, y: float) -> float:
         """Return the w past which nothing contributes. Mass far out at s + w pulls w with it."""
-        return y * math.sqrt(2 * self.nats) + y * y * (self.reach - math.sqrt(2 * self.nats))
+        return y * math.sqrt(2 * (self.nats + 5 - math.log(self.finest))) + y * y * (
+            self.reach - math.sqrt(2 * self.nats)
+        )
 
     def tabulate(self, kinks: list[arb], bits: int) -> None:
         """Approximate the moments for all w that matter."""
         last = self._range(self.widest)
-        graded = [arb(self.finest * 4**k) for k in range(round(math.log(last / self.finest, 4)))]
+        graded = [arb(last / 6**k) for k in range(1, math.ceil(math.log(last / self.finest, 6)) + 1)]
         inner = [edge for edge in kinks if edge < last]
         edges = [
             arb(0),
@@ -160,24 +166,34 @@ class _Moments:
 
     def _at(self, w: arb, log_tolerance: float) -> Balls:
         log_tolerance += self.power * math.log(max(float(w), self.finest / 64))
+        all_squares, all_weights = [balls([arb(0)])], [balls([arb(0)])]
+        for (upper, lower, is_across), rules in self._rules(w, log_tolerance).items():
+            s, weights = map(np.concatenate, zip(*rules, strict=True))
+            first, second = upper(s + w), lower(w - s if is_across else s - w)
+            difference = first + second if is_across and self.parity else first - second
+            all_squares.append(s * s)
+            all_weights.append(difference * difference * weights)
+        squares = np.concatenate(all_squares)
+        weights = np.concatenate(all_weights) * call("exp", squares * arb(-self.rate / 2))
+        return power_sums(weights, squares, self.count) * (self.factors / w**self.power)
+
+    def _rules(self, w: arb, log_tolerance: float) -> dict[tuple[Any, Any, bool], list[tuple[Balls, Balls]]]:
+        """Return rules in s, by the formulas at s + w and at |s − w|, and by whether 0 lies between the two."""
         last = min(self.edges[-1] - w, arb(self.reach))
         cuts = {cut.mid() for edge in self.edges for cut in (edge - w, edge + w, w - edge) if 0 < cut < last}
-        halves, weighted = [balls([arb(0)])], [balls([arb(0)])]
+        rules = defaultdict(list)
         for low, high in pairwise([arb(0), *sorted(cuts), last.mid()]):
             middle = (low + high) / 2
             upper, lower = (self._panel_index(point) for point in (middle + w, abs(middle - w)))
-            for cell in cells(low, high, partial(self._log_bound, upper, lower), log_tolerance):
-                s, weights = cell.rule()
-                first, second = self.profile.functions[upper](s + w), self.profile.functions[lower]
-                if middle > w:
-                    difference = first - second(s - w)
-                else:
-                    difference = first - second(w - s) if self.sign > 0 else first + second(w - s)
-                halves.append(s * s)
-                weighted.append(difference * difference * weights)
-        squares = np.concatenate(halves) / 2
-        weights = np.concatenate(weighted) * call("exp", squares * -arb(self.rate))
-        return power_sums(weights, squares, self.count) * (self.factors / w**self.power)
+            length = math.ceil(4 * math.log2(max(float(high - low), 1e-300))) / 4
+            if size := self._size(upper, lower, math.floor(2 * float(low)) / 2, length, log_tolerance // 3 * 3):
+                key = self.profile.functions[upper], self.profile.functions[lower], bool(middle < w)
+                rules[key].append(Cell(low, high, size).rule())
+        return rules
+
+    def _rule_size(self, upper: int, lower: int, low: float, log2_length: float, log_tolerance: float) -> int:
+        half_width = 2**log2_length / 2
+        return rule_size(low + half_width, half_width, partial(self._log_bound, upper, lower), log_tolerance)
 
     def _panel_index(self, point: arb) -> int:
         return min(bisect_right(self.edges, point.mid()), len(self.edges) - 1) - 1

@@ -76,7 +76,7 @@ def _exponential_integrals(quadratic: Any, linear: Any, ends: tuple[arb, arb], l
     for sign, end in zip((1, -1), ends, strict=True):
         if end.is_finite():
             density = sign * (end * (linear - spread * end / 2)).exp() / (2 * arb.pi()).sqrt()
-            source = source + _hermite_values(end, length - 1) * density
+            source = source + hermite_values(end, length - 1) * density
     # Subtract the two tails on the side where they are small.
     side = 1 if (ends[0] * spread - linear).real > 0 else -1
     low, high = (
@@ -99,8 +99,18 @@ def _recur(first: Any, quadratic: Any, linear: Any, source: Balls) -> Balls:
     return balls(values[1:])
 
 
-def _hermite_values(z: arb, length: int) -> Balls:
+def hermite_values(z: arb, length: int) -> Balls:
+    """Return He_n(z) for n below `length`."""
+    if z.is_exact() and length < 10_000:
+        return _cached_hermite_values(z, 1 << length.bit_length(), ctx.prec)[:length]
+    return _hermite_values(z, length, ctx.prec)
+
+
+def _hermite_values(z: arb, length: int, bits: int) -> Balls:
     values = [arb(0), arb(1)]
     for n in range(length - 1):
         values.append(z * values[-1] - n * values[-2])
     return balls(values[1 : length + 1])
+
+
+_cached_hermite_values = lru_cache(maxsize=32)(_hermite_values)

@@ -8,6 +8,7 @@ import sympy
 from flint import arb
 
 from symbolic_nk import limits
+from symbolic_nk.dual.hermite_fourier import coefficients_by_fourier
 from symbolic_nk.dual.hermite_quadrature import coefficients_by_quadrature
 from symbolic_nk.dual.hermite_rule import coefficients_by_rule, has_rule
 from symbolic_nk.dual.profile import profile_of
@@ -18,6 +19,7 @@ from symbolic_nk.numerics.precision import precision
 
 # |h_n(z)|·exp(−z²/2) ≤ exp(−z²/4) for every n, by Cramér's inequality.
 HERMITE_DECAY = 1 / 4
+_FEW = 128
 
 
 def gaussian_mean(pieces: Iterable[tuple[sympy.Interval, sympy.Expr]], variance: arb, bits: int) -> arb:
@@ -48,6 +50,10 @@ def symmetric_coefficients(
     """Return a_n for the first `count` n of a parity, of a function of that parity. `variance` is exact."""
     if len(spans) == 1 and has_rule(spans[0]):
         return _coefficients(spans, variance, parity, count, bits, decay)
+    if len(spans) == 1 and count > _FEW:
+        profile = profile_of(right_half(spans), variance, bits, decay)
+        if (coefficients := coefficients_by_fourier(profile, parity, count)) is not None:
+            return coefficients
     half = _coefficients(right_half(spans), variance, parity, count, bits, decay)
     with precision(bits + 64):
         return half * 2

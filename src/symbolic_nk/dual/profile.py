@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -28,24 +28,36 @@ class Profile:
     """
 
     def __init__(self, spans: Spans, variance: arb, bits: int, decay: float) -> None:
-        self.panels: list[Panel] = []
-        self.functions: list[Callable[[Balls], Balls]] = []
-        self.precision, self.decay = panel_precision(bits), decay
+        self.bits, self.precision, self.decay = bits, panel_precision(bits), decay
         with precision(self.precision):
             deviation = variance.sqrt().mid()
-            parts = [_Part(span, deviation) for span in spans]
-            self.levels = _scan([part for part in parts if part.low < part.high], decay, bits * LN2)
-            self.log_peak = max(self.levels.values())
-            self.log_tolerance = self.log_peak - bits * LN2
-            self.reach = max(_reach(self.levels, self.log_tolerance), math.sqrt(bits * LN2 / decay))
+            self.parts = [_Part(span, deviation) for span in spans]
+            self.levels = _scan([part for part in self.parts if part.low < part.high], decay, bits * LN2)
+        self.log_peak = max(self.levels.values())
+        self.log_tolerance = self.log_peak - bits * LN2
+        self.reach = max(_reach(self.levels, self.log_tolerance), math.sqrt(bits * LN2 / decay))
 
-            def log_tolerance(low: arb, high: arb) -> float:
-                return self.log_tolerance + decay * max(float(low), -float(high), 0) ** 2
+    @cached_property
+    def _models(self) -> list[tuple[Panel, Callable[[Balls], Balls]]]:
+        def log_tolerance(low: arb, high: arb) -> float:
+            return self.log_tolerance + self.decay * max(float(low), -float(high), 0) ** 2
 
-            for part in parts:
-                panels = approximate(part.sample, part.edges(self.reach), log_tolerance, panel_sizes(bits))
-                self.panels += panels
-                self.functions += [part.function] * len(panels)
+        with precision(self.precision):
+            return [
+                (panel, part.function)
+                for part in self.parts
+                for panel in approximate(part.sample, part.edges(self.reach), log_tolerance, panel_sizes(self.bits, 2))
+            ]
+
+    @cached_property
+    def panels(self) -> list[Panel]:
+        """The models, from left to right."""
+        return [panel for panel, _ in self._models]
+
+    @cached_property
+    def functions(self) -> list[Callable[[Balls], Balls]]:
+        """The formula on each panel."""
+        return [function for _, function in self._models]
 
     @property
     def degree(self) -> int:

@@ -5,29 +5,33 @@ and quadrature takes the boundary layer. Either way the error is estimated, not 
 """
 
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 import numpy as np
 import sympy
-from flint import arb, arb_series
+from flint import arb, arb_series, ctx
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.boundary_layer import BoundaryLayer, crossings, layer_profile
-from symbolic_nk.dual.hermite_rule import has_rule
-from symbolic_nk.dual.integrals import mean_over, symmetric_coefficients
-from symbolic_nk.dual.spans import Spans, spans_of
+from symbolic_nk.dual.hermite_rule import has_rule, hermite_values, inverse_root_factorials
+from symbolic_nk.dual.integrals import HERMITE_DECAY, mean_over, symmetric_coefficients
+from symbolic_nk.dual.profile import Profile, profile_of
+from symbolic_nk.dual.spans import Spans, right_half, spans_of
 from symbolic_nk.dual.tail import HermiteSum, split_tail
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size, midpoints
+from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, log_size, midpoints, values_within
 from symbolic_nk.numerics.precision import precision
+from symbolic_nk.symbols import x
 
 _MOST_SECONDS = 900
 
 
 class PartDual(Protocol):
     """A dual D on [0, 1], as a function of e = 1 − r, for an array of balls or a power series."""
+
+    mass: arb  # D(1), exactly as `gap` takes it
 
     def gap(self, e: Any) -> Any:
         """Return D(1) − D(1 − e), to relative accuracy."""
@@ -54,41 +58,56 @@ def _squared_spans(part: Activation) -> Spans:
 
 
 @lru_cache(maxsize=256)
-def part_dual(part: Activation, parity: int, variance: arb, bits: int) -> PartDual:
+def part_dual(part: Activation, parity: int, variance: arb, bits: int, relative_bits: int) -> PartDual:
     """Return the dual of an activation of one parity at an exact variance."""
     if part.degree is not None and part.degree <= 0:
-        return HermiteSum(parity, balls([mass_of(part, variance, bits).mid()]), bits)
-    problem = _Problem(part, parity, variance, bits)
+        return _Constant(mass_of(part, variance, relative_bits).mid())
+    problem = _Problem(part, parity, variance, bits, relative_bits)
     if part.degree is not None:
         return HermiteSum(parity, problem.squares(part.degree // 2 + 1), problem.bits)
     return problem.short_series() or _Split(problem)
 
 
+class _Constant:
+    def __init__(self, mass: arb) -> None:
+        self.mass = mass
+
+    def gap(self, e: Any) -> Any:
+        return e * 0
+
+    slope = gap
+
+
 class _Problem:
     """One part at one variance. Errors are measured against `spread`, the mass without the constant term."""
 
-    def __init__(self, part: Activation, parity: int, variance: arb, bits: int) -> None:
-        self.part, self.parity, self.variance, self.bits = part, parity, variance, bits
+    def __init__(self, part: Activation, parity: int, variance: arb, bits: int, relative_bits: int) -> None:
+        self.part, self.parity, self.variance = part, parity, variance
         self.spans = spans_of(part.pieces)
         self.by_rule = all(map(has_rule, self.spans))
+        working = relative_bits
         while True:
-            self.mass = mass_of(part, variance, self.bits)
-            with precision(self.bits + 32):
-                mean = arb(0) if parity else mean_over(self.spans, variance, self.bits + 8, is_even=True)
-                self.spread = self.mass - mean * mean
-            lost = (log_size(self.mass) - log_size(self.spread)) / LN2 if self.spread > 0 else 2 * self.bits
-            if bits + lost <= self.bits + 6:
+            mass = mass_of(part, variance, working)
+            with precision(working + 32):
+                mean = arb(0) if parity else mean_over(self.spans, variance, 8 + working // 2, is_even=True)
+                self.spread = mass - mean * mean
+            if self.spread.rel_accuracy_bits() > 4:
                 break
-            self.bits = bits + math.ceil(lost)
-            if self.bits > limits.WORKING_BITS:
+            if (working := 2 * working) > limits.WORKING_BITS:
                 raise PrecisionError("At this variance the activation cannot be told from a constant.")
-        self.log_tolerance = log_size(self.mass) - self.bits * LN2
+        lost = max(round((log_size(mass) - log_size(self.spread)) / LN2) - 3, 0)
+        self.bits, self.relative_bits = bits + lost, relative_bits + lost
+        self.log_mass = log_size(mass)
+        self.log_tolerance = self.log_mass - self.bits * LN2
 
-    def squares(self, count: int, extra_bits: int = 0) -> Balls:
-        """Return a_n² for the first `count` n of the parity."""
-        bits = self.bits + extra_bits
-        coefficients = symmetric_coefficients(self.spans, self.variance, self.parity, count, bits)
-        with precision(bits + 16):
+    @cached_property
+    def mass(self) -> arb:
+        return mass_of(self.part, self.variance, self.bits).mid()
+
+    def squares(self, count: int, bits: int | None = None) -> Balls:
+        """Return a_n² for the first `count` n of the parity, from a_n good to `bits`."""
+        coefficients = symmetric_coefficients(self.spans, self.variance, self.parity, count, bits or self.bits)
+        with precision(max(bits or 0, self.bits) + 16):
             return midpoints(coefficients * coefficients)
 
     def short_series(self) -> HermiteSum | None:
@@ -98,52 +117,83 @@ class _Problem:
             near = [span.low for span in self.spans[1:] if not abs(span.ends(arb(1))[0]) > far]
         if near and not (near == [0] and self.by_rule and 0 in self.part.kinks):
             return None
-        count = 16 * math.ceil(self.bits / 16)
+        count = 8 * math.ceil(self.bits / 8)
         while True:
             series, count = self._with_tail(count) if near else self._truncated(count)
-            if series is not None or self.series_seconds(count, bool(near)) > min(self.layer_seconds(), _MOST_SECONDS):
+            seconds = self.series_seconds(count, bool(near))
+            if series is not None or (seconds > 0.05 and seconds > min(self.layer_seconds(), _MOST_SECONDS)):
                 return series
 
     def _with_tail(self, count: int) -> tuple[HermiteSum | None, int]:
         order = int(self.part.smoothness_at(0))
         length = count + 2 * order
-        squares = self.squares(length, length + 16)
+        squares = self.squares(length, self.bits + length + 16)
         with precision(64 * math.ceil((self.bits + 2 * length) / 64)):
             regular, singular = split_tail(squares, order, count // 2)
             if log_size(regular.sum() - self.mass) > self.log_tolerance + 2:
-                return None, 16 * math.ceil(count / 12)
+                return None, 8 * math.ceil(count / 6.5)
             return HermiteSum(self.parity, regular, self.bits, singular, order), count
 
+    @property
+    def _coefficient_bits(self) -> int:
+        """An error ε in a_n changes a_n² by at most η·a_n² + ε²/η, so a relative slack η halves the bits."""
+        return self.bits if len(self.spans) > 1 else (self.bits + self.relative_bits) // 2
+
     def _truncated(self, count: int) -> tuple[HermiteSum | None, int]:
-        squares = self.squares(count)
+        coefficients = symmetric_coefficients(self.spans, self.variance, self.parity, count, self._coefficient_bits)
+        known_bits = self.bits if len(self.spans) > 1 else self.relative_bits
         with precision(self.bits + 32):
+            squares = midpoints(coefficients * coefficients)
             tails = np.cumsum(squares[::-1])[::-1]
-            missing = self.mass - tails[0]
-            if log_size(missing) < self.log_tolerance + 3:
-                # The slope weighs each term with its degree.
-                least = arb(self.log_tolerance).exp() / count
-                return HermiteSum(self.parity, squares[: max(np.sum(tails > least), 2)], self.bits), count
-            half, whole = (log_size(self.mass) - log_size(tail) for tail in (missing + tails[count // 2], missing))
+            missing = mass_of(self.part, self.variance, known_bits) - tails[0]
+        is_seen = log_size(missing) > self.log_mass - known_bits * LN2 + 3
+        half, whole = (
+            self.log_mass - log_size(tails[int(count * share)] + missing * is_seen) for share in (0.47, 0.94)
+        )
+        if not is_seen and whole > self.log_mass - self.log_tolerance:
+            if known_bits < self.bits and self._misses_a_ripple(coefficients):
+                return None, 2 * count
+            least = arb(self.log_tolerance).exp() / count  # the slope weighs each term with its degree
+            return HermiteSum(self.parity, squares[: max(np.sum(tails > least), 2)], self.bits), count
         if whole < 4:
             return None, 4 * count
         # Fit the digits gained to a power of the length: 1/2 for poles, 1 or more for entire functions.
         power = min(max(math.log2(whole / max(half, 1)), 0.5), 1)
         gained = (whole - half) / (1 - 2**-power) + 0.1
-        return None, math.ceil(1.08 * count * (1 + (self.bits * LN2 + 5 - whole) / gained) ** (1 / power))
+        growth = (1 + max(self.bits * LN2 + 2 - whole, 0) / gained) ** (1 / power)
+        return None, math.ceil(count * max(1.1 * growth, 1.2))
+
+    def _misses_a_ripple(self, coefficients: Balls) -> bool:
+        """Whether the series differs from the function. A small fast ripple shows in no early coefficient."""
+        with precision(64 * (self._coefficient_bits // 64 + 2)):
+            points = balls(map(arb, (0.3719, 0.9137, 1.6183)))
+            function, deviation = ball_function(self.spans[0].expr, x), self.variance.sqrt()
+            log_tolerance = (self.log_mass + self.log_tolerance) / 2 + math.log(len(coefficients)) + 3
+            values = values_within(lambda z: function(z * deviation), points, log_tolerance - 2)
+            scaled = coefficients * inverse_root_factorials(self.parity, len(coefficients), ctx.prec)
+            return any(
+                log_size(np.dot(scaled, hermite_values(z, 2 * len(scaled))[self.parity :: 2]) - value) > log_tolerance
+                for z, value in zip(points, values, strict=True)
+            )
 
     def series_seconds(self, count: int, has_tail: bool = False) -> float:
         """Estimate the time for a series of `count` terms."""
         size = 1 + self.bits / 400
         if self.by_rule:
             return count * (1e-4 * count / 100 if has_tail else 2e-5) * size
-        profile = layer_profile(self.spans, self.variance, self.bits)
+        profile = self._profile()
+        if len(self.spans) == 1:
+            return count**1.5 * 5e-7 * size
         waves = profile.reach * math.sqrt(2 * count)
         return count * (waves / 3 + profile.degree) * 1.5e-7 * (size + waves / 400)
 
     def layer_seconds(self) -> float:
         """Estimate the time for the boundary layer."""
-        degree = layer_profile(self.spans, self.variance, self.bits).degree + self.bits
-        return degree * degree * 2.5e-6 * (1 + self.bits / 300) ** 2
+        degree = self._profile().degree * self.bits / self._coefficient_bits + self.bits
+        return degree * degree * 1.5e-6 * (1 + self.bits / 300) ** 2
+
+    def _profile(self) -> Profile:
+        return profile_of(right_half(self.spans), self.variance, self._coefficient_bits, HERMITE_DECAY)
 
 
 class _Split:
@@ -155,13 +205,13 @@ class _Split:
                 f"The dual would take about {problem.layer_seconds() / 60:.0f} minutes at {problem.bits} bits; "
                 "ask for lower degrees or fewer digits, or use a smaller variance."
             )
-        self.problem, self.nats = problem, problem.bits * LN2 + 8
+        self.problem, self.mass, self.nats = problem, problem.mass, problem.bits * LN2 + 4
         profile = layer_profile(problem.spans, problem.variance, problem.bits)
         reach = profile.reach_of_square(self.nats)
         with precision(profile.precision):
             kinks = np.array([float(w) for w in crossings(problem.spans, problem.variance, reach)])
         # A thinner layer holds fewer pairs of kinks, and lengthens the series.
-        self.extent = self.nats / (4 * reach**2)
+        self.extent = self.nats / reach**2 / (12 if problem.by_rule else 4)
         while (pairs := np.sum(kinks < math.sqrt(self.extent * self.nats))) and (
             pairs * len(problem.spans) * 2e-3 > problem.series_seconds(round(self.nats / self.extent))
         ):

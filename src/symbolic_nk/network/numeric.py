@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,15 +15,17 @@ from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.values import NumericDual
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.network.recursion import Layer, Moments, State, covariance, propagate
+from symbolic_nk.network.recursion import Layer, Moments, State, covariance, propagate, propagate_exactly
 from symbolic_nk.network.taylor_zeros import taylor_vanishes
-from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size, to_ball, to_mpf
+from symbolic_nk.numerics.balls import LN2, Balls, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.sphere.support import Support
 
 # Covers the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
-_GUARD = 14
+_GUARD = 8
+# A high Taylor coefficient or a far kink magnifies a variance's relative error by up to 2 to this power.
+_SENSITIVITY = 21
 _LOG_VARIANCE_RANGE = 1e7
 
 
@@ -34,10 +36,14 @@ class NetworkSource:
     layers: tuple[Layer, ...]
     with_ntk: bool
     support: tuple[Support, Support]
+    relative_bits: int | None = None
     positive = True
 
+    def relaxed(self, relative_bits: int) -> "NetworkSource":
+        return replace(self, relative_bits=relative_bits + _SENSITIVITY)
+
     def scale(self) -> arb:
-        return _scale(self)
+        return _scale(self.layers, self.with_ntk)
 
     def breakpoints(self) -> list[arb]:
         return []
@@ -73,27 +79,25 @@ class NetworkSource:
             order = max((s for s in (phi.even.smoothness, phi.odd.smoothness) if s != sympy.oo), default=0)
         else:
             order = min(phi.smoothness for phi in activations)
-        return float(order) + 0.5 - self.with_ntk
+        return float(order) + 0.5  # the NTK's is 1 less, but at the same precision both share their duals
 
     def _run(self, below: Any, above: Any, bits: int) -> Any:
-        arithmetic = _BallArithmetic(self.layers, bits)
-        with precision(arithmetic.variance_bits + 16):
+        arithmetic = _BallArithmetic(self.layers, bits, self.relative_bits or bits)
+        with precision(arithmetic.bits + 16):
             one = arb(1)
             *_, state = arithmetic.run(Moments(one, one, below, above), self.with_ntk)
             return state.ntk if self.with_ntk else covariance(state.moments)
 
 
 @lru_cache(maxsize=256)
-def _scale(source: NetworkSource) -> arb:
-    """Return κ(1). The NTK's is a sum over layers of the same order as the variances and their slopes."""
-    if not source.with_ntk:
-        return layer_variances(source.layers, 16)[-1].mid()
-    return source.values(balls([arb(0)]), balls([arb(2)]), 16)[0].mid()
-
-
-def layer_variances(layers: tuple[Layer, ...], bits: int) -> list[arb]:
-    """Return the variance after each layer on the unit sphere, to a relative accuracy of `bits`."""
-    return _variances(layers, bits)[0]
+def _scale(layers: tuple[Layer, ...], with_ntk: bool) -> arb:
+    """Return κ(1) to a few digits."""
+    variances, bits = _variances(layers, 64)
+    if not with_ntk:
+        return variances[-1].mid()
+    with precision(bits + 16):
+        *_, ntk = propagate_exactly(layers, arb(1), _VarianceArithmetic(bits), True)
+    return ntk.mid()
 
 
 @lru_cache(maxsize=256)
@@ -101,11 +105,11 @@ def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
     """Return the variances, and the bits that each layer needs for them: x² doubles an error, exp does worse."""
     working = bits + _GUARD
     while working < limits.WORKING_BITS:
-        one, variances = arb(1), []
+        variances = []
         with precision(working + 16):
-            for state in propagate(layers, Moments(one, one, None, None), _VarianceArithmetic(working), False):
-                variances.append(state.moments.left)
-                if (accuracy := variances[-1].rel_accuracy_bits()) < bits + 2:
+            for variance in propagate_exactly(layers, arb(1), _VarianceArithmetic(working), False):
+                variances.append(variance)
+                if (accuracy := variance.rel_accuracy_bits()) < bits + 2:
                     break
             else:
                 return variances, working
@@ -115,7 +119,7 @@ def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
 
 
 class _VarianceArithmetic:
-    """Follows the variances alone, with their errors."""
+    """Follows the kernels at t = 1 alone, with their errors."""
 
     def __init__(self, bits: int) -> None:
         self.variance_bits = bits
@@ -129,18 +133,20 @@ class _VarianceArithmetic:
     def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
         with _naming(layer, inputs.left):
             mass = NumericDual(phi, inputs.left, self.variance_bits).mass
-        return Moments(mass, mass, inputs.below, inputs.above)
+        return Moments(mass, mass, None, None)
 
     def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
-        raise NotImplementedError
+        return NumericDual(phi.derivative(), inputs.left.mid(), 8).mass.mid()  # only for the kernel's scale
 
 
 class _BallArithmetic(_VarianceArithmetic):
     """Follows arrays of balls, or a power series in t."""
 
-    def __init__(self, layers: tuple[Layer, ...], bits: int) -> None:
-        super().__init__(_variances(layers, bits)[1])
-        self.layers, self.bits = layers, bits + _GUARD
+    def __init__(self, layers: tuple[Layer, ...], bits: int, relative_bits: int) -> None:
+        self.variances, variance_bits = _variances(layers, relative_bits)
+        super().__init__(variance_bits)
+        guard = _GUARD + 8 * (len(layers) > 8)
+        self.layers, self.bits, self.relative_bits = layers, bits + guard, relative_bits + guard
 
     def run(self, inputs: Moments, with_ntk: bool) -> Iterator[State]:
         for done, state in enumerate(propagate(self.layers, inputs, self, with_ntk), 1):
@@ -148,16 +154,18 @@ class _BallArithmetic(_VarianceArithmetic):
             yield state
 
     def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
-        mass = super().dual(phi, inputs, layer).left
-        with _naming(layer, inputs.left):
-            return Moments(mass, mass, *self._dual(phi, inputs).gaps(inputs.below, inputs.above))
+        variance = self.variances[layer - 1]
+        with _naming(layer, variance):
+            mass = NumericDual(phi, variance, self.variance_bits).mass.mid()
+            return Moments(mass, mass, *self._dual(phi, variance).gaps(inputs.below, inputs.above))
 
     def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
-        with _naming(layer, inputs.left):
-            return self._dual(phi, inputs).of_derivative(inputs.below, inputs.above)
+        variance = self.variances[layer - 1]
+        with _naming(layer, variance):
+            return self._dual(phi, variance).of_derivative(inputs.below, inputs.above)
 
-    def _dual(self, phi: Activation, inputs: Moments) -> NumericDual:
-        return NumericDual(phi, inputs.left, self.bits)
+    def _dual(self, phi: Activation, variance: arb) -> NumericDual:
+        return NumericDual(phi, variance, self.bits, self.relative_bits)
 
 
 @contextmanager

@@ -62,22 +62,22 @@ def panel_precision(bits: int) -> int:
     return 64 * math.ceil((1.3 * bits + 24) / 64)
 
 
-def panel_sizes(bits: int, count: int = 3) -> list[int]:
-    """Return nested sizes whose last resolves a function that is analytic about a panel's width away."""
-    smallest = 2 * math.ceil(min(bits, 900) / 14)
-    return [smallest << k for k in range(3)][-count:]
+def panel_sizes(bits: int, first: int = 1) -> range:
+    """Return the sizes to try. The largest resolves a function that is analytic a panel's width away."""
+    unit = 4 * math.ceil(min(bits, 600) / 40)
+    return range(first * unit, 9 * unit, unit)
 
 
 def approximate(
     sample: Callable[[Balls, float], Sequence[Balls]],
     edges: Sequence[arb],
     log_tolerance: Callable[[arb, arb], float],
-    sizes: Sequence[int],
+    sizes: range,
 ) -> list[Panel]:
     """Interpolate a vector-valued function between `edges`, splitting until the last coefficients vanish.
 
     `sample(points, log_tolerance)` gives one array for each component, and is never called at an edge.
-    Each of `sizes` is twice the one before, so that the nodes are nested.
+
     """
     done: list[Panel] = []
     waiting = list(pairwise(edges))[::-1]
@@ -100,36 +100,43 @@ def _interpolate(
     low: arb,
     high: arb,
     log_tolerance: float,
-    sizes: Sequence[int],
+    sizes: range,
 ) -> Panel | None:
-    values = None
-    for size in sizes:
-        nodes, transform = _chebyshev_rule(size, ctx.prec)
-        fresh = nodes if values is None else nodes[::2]
-        rows = np.array(sample(midpoints(fresh * ((high - low) / 2) + (low + high) / 2), log_tolerance - 3)).T
-        values = rows if values is None else np.insert(rows, np.arange(1, len(rows)), values, axis=0)
-        coefficients = (transform * arb_mat(values.tolist())).mid().tolist()
+    size, factor = sizes[0], 0
+    known = np.empty((0, 0), object)
+    while size <= sizes[-1]:
+        nodes, weights, transform = _chebyshev_rule(size, ctx.prec)
+        # A multiple of a size keeps its nodes.
+        is_new = np.arange(1, size) % (factor or size) != 0
+        points = midpoints(nodes[is_new] * ((high - low) / 2) + (low + high) / 2)
+        fresh = np.array(sample(points, log_tolerance - 3)).T
+        values = np.empty((size - 1, fresh.shape[1]), object)
+        values[is_new], values[~is_new] = fresh, known.reshape(-1, fresh.shape[1])
+        coefficients = (transform * arb_mat((values * weights).tolist())).mid().tolist()
         log_sizes = [max(map(log_size, row)) for row in coefficients]
         length = 1 + max((k for k, value in enumerate(log_sizes) if value > log_tolerance), default=0)
         if length < size - 3:
             return Panel(low, high, arb_mat(coefficients[:length]), log_sizes[:length])
-        # A steady fall that the largest size could not finish is not worth following.
+        # Follow the fall of the coefficients. It often steepens, so try twice the size before giving up.
         last, middle = max(log_sizes[-4:]), max(log_sizes[size // 2 - 3 :])
-        slope = (middle - last) / (size / 2)
-        if size * 4 >= sizes[-1] and 0.3 < slope < (last - log_tolerance) / (2.5 * max(sizes[-1] - size, 1)):
-            break
+        expected = size + 3 + (last - log_tolerance) * (size / 2) / max(middle - last, 1e-3)
+        factor = max(math.ceil(expected / size), 2)
+        if size * factor > sizes[-1]:
+            is_hopeless = size >= 4 * sizes.step and expected > 1.3 * sizes[-1]
+            factor = sizes[-1] + 1 if is_hopeless else 2
+        size, known = size * factor, values
     return None
 
 
 @lru_cache(maxsize=32)
-def _chebyshev_rule(size: int, bits: int) -> tuple[Balls, arb_mat]:
-    """Return the roots of U_(size−1), and the map from values there to coefficients."""
+def _chebyshev_rule(size: int, bits: int) -> tuple[Balls, Balls, arb_mat]:
+    """Return the roots of U_(size−1), and the weights and the matrix that map values there to coefficients."""
     sines = [arb.sin_pi_fmpq(fmpq(j, size)).mid() for j in range(size)]
     sines += [-sine for sine in sines]
     indices = np.arange(1, size)
-    matrix = balls(sines)[np.outer(indices, indices) % (2 * size)] * (balls(sines[1:size]) * 2 / size)
+    matrix = balls(sines)[np.outer(indices, indices) % (2 * size)]
     nodes = midpoints(arb.cos_pi_fmpq(fmpq(j, size)) for j in range(1, size))
-    return nodes, arb_mat(matrix.tolist()).mid()
+    return nodes, midpoints(balls(sines[1:size]) * 2 / size)[:, None], arb_mat(matrix.tolist())
 
 
 @lru_cache(maxsize=64)

@@ -49,27 +49,31 @@ class Cell(NamedTuple):
         return nodes * half_width + (self.low + self.high) / 2, weights * half_width
 
 
-def cells(low: arb, high: arb, log_bound: Callable[[Ellipses], Floats], log_tolerance: float) -> list[Cell]:
-    """Return rules that integrate over [low, high] to the tolerance; none where the integrand is negligible.
+def rule_size(centre: float, half_width: float, log_bound: Callable[[Ellipses], Floats], log_tolerance: float) -> int:
+    """Return how many nodes integrate to the tolerance; 0 where the integrand is negligible.
 
     An integrand below M on the ellipse of radius ρ has an error of about M·ρ^(−2n) with n nodes.
     """
-    half_width = float((high - low) / 2)
-    if not half_width > 0:
-        return []
-    ellipses = Ellipses(float((low + high) / 2), half_width, _EXCESS * half_width, _HEIGHT * half_width)
-    needed = ((log_bound(ellipses) + math.log(8 * half_width) - log_tolerance) / (2 * _LOG_RADII)).min()
-    if needed < -1:
-        return []
+    ellipses = Ellipses(centre, half_width, _EXCESS * half_width, _HEIGHT * half_width)
+    margins = log_bound(ellipses) + math.log(8 * half_width) - log_tolerance
+    if margins.min() < 0:
+        return 0
+    needed = (margins / (2 * _LOG_RADII)).min()
     if not needed < _MOST_NODES:
         raise PrecisionError("An integrand oscillates too fast to be resolved; ask for lower degrees.")
-    if needed > max(200, ctx.prec / 2):
+    # Few distinct sizes, so that the rules are reused.
+    step = 1 << max(math.ceil(needed).bit_length() - 4, 1)
+    return step * math.ceil((needed + 0.5) / step)
+
+
+def cells(low: arb, high: arb, log_bound: Callable[[Ellipses], Floats], log_tolerance: float) -> list[Cell]:
+    """Return rules of a moderate size that together integrate over [low, high]."""
+    half_width = float((high - low) / 2)
+    size = rule_size(float((low + high) / 2), half_width, log_bound, log_tolerance) if half_width > 0 else 0
+    if size > max(256, ctx.prec / 2):
         middle = ((low + high) / 2).mid()
         return cells(low, middle, log_bound, log_tolerance) + cells(middle, high, log_bound, log_tolerance)
-    # Few distinct sizes, so that the rules are reused.
-    size = max(math.ceil(needed), 0) + 1
-    step = 1 << max(size.bit_length() - 3, 1)
-    return [Cell(low, high, step * math.ceil(size / step))]
+    return [Cell(low, high, size)] if size else []
 
 
 @lru_cache(maxsize=256)

@@ -11,7 +11,11 @@ from symbolic_nk.numerics.balls import LN2, log_size
 from symbolic_nk.numerics.precision import bits_for
 
 _UNDERFLOW = arb(2) ** -1080
-_STEP = 16
+
+
+def promised_bits(digits: int | None) -> int:
+    """Return the relative accuracy to reach. The promise for a float, 1e-12, is 40 bits."""
+    return bits_for(digits) if digits else 43
 
 
 def refine(
@@ -27,12 +31,13 @@ def refine(
     `compute(indices, bits)` gives balls whose radii shrink like 2^-bits. `vanishes` proves an entry zero,
     which no precision can show. `extra_bits` is a guess of how small the smallest entry is.
     """
-    wanted = bits_for(digits) if digits else 46
+    wanted = promised_bits(digits)
     results: dict[int, arb] = {}
     sizes: dict[int, float] = {}
-    waiting, bits = sorted(set(indices)), wanted + extra_bits + 8
+    waiting, bits = sorted(set(indices)), wanted + extra_bits
     while waiting:
-        bits = _STEP * math.ceil(bits / _STEP)
+        step = 16 if bits < 160 else 32  # so that similar requests share their caches
+        bits = step * math.ceil(bits / step)
         if bits > limits.WORKING_BITS:
             raise PrecisionError(
                 f"{name} {waiting[0]} is zero, or too small for {limits.WORKING_BITS} bits of working precision."

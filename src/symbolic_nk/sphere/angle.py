@@ -23,7 +23,7 @@ def angle_panels(source: Source, bits: int, power: int) -> list[Panel]:
         sines = call("sin", angles / 2)
         near = midpoints(2 * sines * sines)
         far = midpoints(2 - near)
-        values = midpoints(source.values(np.concatenate([near, far]), np.concatenate([far, near]), bits + 2))
+        values = midpoints(source.values(np.concatenate([near, far]), np.concatenate([far, near]), bits))
         right, left = np.split(values, 2)
         return [(right + left) / 2, (right - left) / 2]
 
@@ -33,4 +33,4 @@ def angle_panels(source: Source, bits: int, power: int) -> list[Panel]:
     with precision(panel_precision(bits)):
         edges = {abs(point).acos().mid() for point in source.breakpoints() if not point.contains(0)}
         edges = [arb(0), *sorted(edges), (arb.pi() / 2).mid()]
-        return approximate(sample, edges, weighted_tolerance, panel_sizes(bits, 2))
+        return approximate(sample, edges, weighted_tolerance, panel_sizes(bits, 4))

@@ -34,6 +34,9 @@ class FormulaSource:
     def positive(self) -> bool:
         return has_positive_series(self.expr)
 
+    def relaxed(self, relative_bits: int) -> "FormulaSource":
+        return self
+
     def scale(self) -> arb:
         return _scale(self.expr)
 

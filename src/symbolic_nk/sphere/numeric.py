@@ -16,7 +16,7 @@ from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, balls, deliver, sign_of
 from symbolic_nk.numerics.precision import bits_for, precision
-from symbolic_nk.numerics.refinement import refine
+from symbolic_nk.numerics.refinement import promised_bits, refine
 from symbolic_nk.sphere.quadrature import eigenvalues_by_quadrature
 from symbolic_nk.sphere.source import Source
 from symbolic_nk.sphere.taylor_sums import eigenvalues_by_taylor_sums, terms_for_dimension
@@ -60,6 +60,7 @@ def _gaps(point: Any, bits: int) -> tuple[arb, arb]:
 def taylor(source: Source, count: int, digits: int | None) -> Any:
     """Return the first Taylor coefficients at 0."""
     count, digits = whole_number(count, "count", 0, limits.COEFFICIENT_COUNT), checked_digits(digits)
+    source = source.relaxed(promised_bits(digits))
 
     def compute(orders: list[int], bits: int) -> list[arb]:
         coefficients = source.taylor(orders[-1] + 1, bits)
@@ -103,12 +104,12 @@ class _Spectrum:
     """
 
     def __init__(self, source: Source, d: int, digits: int | None, factor: arb) -> None:
-        self.source, self.d, self.digits, self.factor = source, d, digits, factor
-        self.wanted = bits_for(digits)
+        self.wanted = promised_bits(digits)
+        self.source, self.d, self.digits, self.factor = source.relaxed(self.wanted), d, digits, factor
 
     def compute(self, degrees: list[int]) -> dict[int, arb]:
         power, last = self.source.singular_power(), degrees[-1]
-        guess = 62.0 if power == math.inf else 10 + 2 * power * math.log2(last + 1)
+        guess = 24.0 if power == math.inf else 7 + 2 * power * math.log2(last + 1)
         if self._taylor_count(last, self.wanted + round(guess)) is None:
             guess += self._log_multiplicity(last)
         return refine(self._at_bits, degrees, self.digits, self._vanishes, "Eigenvalue", guess)

@@ -17,6 +17,9 @@ class Source(Protocol):
     def positive(self) -> bool:
         """Whether the kernel is the sum of a power series in t with no negative coefficient."""
 
+    def relaxed(self, relative_bits: int) -> "Source":
+        """Return this source, or a cheaper one whose Taylor coefficients differ by a relative 2^-relative_bits."""
+
     def scale(self) -> arb:
         """Return the largest size of the kernel on [−1, 1], roughly. For a neural kernel it is κ(1)."""
 
