@@ -1,6 +1,7 @@
 """Dual activations (Definition A.4) and the mixed means E[f(u)·g(v)] of Lemma D.2."""
 
 from functools import lru_cache
+from operator import neg
 from typing import Any
 
 from mpmath import mp, mpf
@@ -14,16 +15,16 @@ from proofs_checks.definitions.gaussian import (
     second_moment,
     standardized,
 )
-from proofs_checks.definitions.plane import Plane
+from proofs_checks.definitions.plane import LEAST_CORRELATION, Plane
 from proofs_checks.definitions.quadrature import DIGITS, gauss_legendre, real, refine, working
 from proofs_checks.definitions.rectangles import MAX_REACH, reach, rectangle_mean
 from symbolic_nk.errors import InvalidInput
 
-# Lengths of Mehler's series to try. At a kink it converges too slowly for the longest to pay.
-SERIES_LENGTHS = (128, 512, 2048)
+# Terms of Mehler's series to try, for each digit. With 32 it converges up to LEAST_CORRELATION for any
+# function; for a smooth one a longer series is still cheaper than the double integral.
+TERMS_WITH_BREAKS, TERMS_WITHOUT = (4, 32), (4, 16, 72)
 
 _plane = lru_cache(maxsize=32)(Plane)
-_reflected = lru_cache(maxsize=256)(Branches.reflected)
 
 
 def dual(phi: Any, rho: Any, variance: Any = 1, digits: int = DIGITS) -> mpf:
@@ -52,15 +53,25 @@ def mixed_dual(f: Any, g: Any, rho: Any, variances: tuple[Any, Any] = (1, 1), di
 @lru_cache(maxsize=1 << 14)
 def _mixed_dual(f: Branches, p: mpf, g: Branches, q: mpf, rho: mpf, digits: int) -> mpf:
     if abs(rho) == 1 or p == 0 or q == 0:
-        return product_mean((f, p), (g if rho > 0 else _reflected(g), q), digits=digits)
+        sign, g = (1, g) if rho > 0 else _turned(g)
+        return sign * product_mean((f, p), (g, q), digits=digits)
     if max(reach(f, p), reach(g, q)) < MAX_REACH:
         return rectangle_mean(f, p, g, q, rho)
-    for length in SERIES_LENGTHS[: -1 if f.breaks or g.breaks else None]:
+    lengths = TERMS_WITHOUT if not (f.breaks or g.breaks) else TERMS_WITH_BREAKS if abs(rho) < LEAST_CORRELATION else ()
+    for length in (digits * terms for terms in lengths):
         products, tail = _mehler(f, p, g, q, length, digits)
         if tail * abs(rho) ** length < mpf(10) ** -digits:
             needed = int(-mp.dps / mp.log10(abs(rho))) + 1
             return mp.polyval(products[:needed][::-1], rho)
-    return _plane(f, p, g if rho >= 0 else _reflected(g), q, digits)(abs(rho))
+    sign, g = (1, g) if rho > 0 else _turned(g)
+    return sign * _plane(f, p, g, q, digits)(abs(rho))
+
+
+@lru_cache(maxsize=256)
+def _turned(g: Branches) -> tuple[int, Branches]:
+    """Write x ↦ g(−x) as a sign times a function, which is g itself if g is plainly even or odd."""
+    reflected = g.reflected()
+    return (-1, g) if reflected == g.map(neg) else (1, reflected)
 
 
 def density_integral(f: Any, g: Any, rho: Any, digits: int = DIGITS) -> mpf:

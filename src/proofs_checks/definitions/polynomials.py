@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy
 from sympy import Expr, Poly, Rational, binomial, factorial, factorial2
+from sympy.polys.orthopolys import gegenbauer_poly
 
 from proofs_checks.definitions.branches import Branches
 from symbolic_nk import t, x
@@ -69,11 +70,7 @@ def polynomial_kernels(
 @lru_cache(maxsize=1024)
 def gegenbauer(l: int, d: int) -> Poly:
     """Return the zonal polynomial P_l of S^d, with P_l(1) = 1."""
-    p = (
-        sympy.chebyshevt_poly(l, t, polys=True)
-        if d == 1
-        else sympy.gegenbauer_poly(l, Rational(d - 1, 2), t, polys=True)
-    )
+    p = sympy.chebyshevt_poly(l, t, polys=True) if d == 1 else gegenbauer_poly(l, Rational(d - 1, 2), t, polys=True)
     return p.to_field().quo_ground(p.eval(1))
 
 

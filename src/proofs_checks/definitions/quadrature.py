@@ -80,8 +80,13 @@ def gauss_legendre(digits: int, size: int | None = None) -> Rule:
 def _error(rule: Rule, values: list[mpf], interpolate: bool) -> mpf:
     """Estimate the first Legendre coefficient that the rule misses, from the decay of those it sees."""
     size = len(values)
-    middle, last = (max(abs(mp.fdot(rule.legendre[k - i], values)) for i in (1, 2, 3)) for k in (size // 2, size))
-    return last if interpolate or last >= middle else last * (last / middle) ** 1.5
+    middle, late, last = (
+        max(abs(mp.fdot(rule.legendre[k - i], values)) for i in (1, 2, 3)) for k in (size // 2, 3 * size // 4, size)
+    )
+    if interpolate or last >= min(middle, late):
+        return last
+    # Geometric decay would allow the exponents 2 and 4. Decay that slows down shows in the second ratio.
+    return last * max((last / middle) ** 1.25, (last / late) ** 2.5)
 
 
 def refine(f: Function, edges: Iterable[mpf], digits: int, interpolate: bool = False) -> list[mpf]:

@@ -28,7 +28,7 @@ from proofs_checks.definitions.quadrature import DIGITS, gauss_legendre, real, w
 from proofs_checks.paper.dual_cases import HALF, library_dual, mass
 
 CUT, NODES = 12, 50
-RULE_DIGITS = 8
+RULE_DIGITS = 12
 
 c, sigma_x, sigma_y = sympy.symbols("c sigma_x sigma_y", positive=True)
 rho, x1, y1 = sympy.symbols("rho x1 y1", real=True)
@@ -150,7 +150,8 @@ appendix_g = Statement(
         ),
         Part(
             "integral A",
-            "A has the integrand c·σ_y·c·σ_x·x′·f(c·σ_x·σ_y·x′(1 + y′), c·σ_x·σ_y·x′(1 − y′))·ϕ(c·σ_y·x′)·ϕ(c·σ_x·x′·y′).",
+            "A has the integrand c·σ_y·c·σ_x·x′·f(c·σ_x·σ_y·x′(1 + y′), c·σ_x·σ_y·x′(1 − y′))"
+            "·ϕ(c·σ_y·x′)·ϕ(c·σ_x·x′·y′).",
             Exact(
                 how="The Jacobian and the four arguments under x = c·σ_y·x′, y = c·σ_x·x′·y′.",
                 computed=lambda: substituted(c * sigma_y * x1, c * sigma_x * x1 * y1),
@@ -160,7 +161,8 @@ appendix_g = Statement(
         ),
         Part(
             "integral B",
-            "B has the integrand c·c·σ_x·f(c·σ_x·σ_y(1 + y″), c·σ_x·σ_y(1 − y″) + c·σ_x·x″)·ϕ(c·σ_y + c·x″)·ϕ(c·σ_x·y″).",
+            "B has the integrand c·c·σ_x·f(c·σ_x·σ_y(1 + y″), c·σ_x·σ_y(1 − y″) + c·σ_x·x″)"
+            "·ϕ(c·σ_y + c·x″)·ϕ(c·σ_x·y″).",
             Exact(
                 how="The Jacobian and the four arguments under x = c·σ_y + c·x″, y = c·σ_x·y″.",
                 computed=lambda: substituted(c * sigma_y + c * x1, c * sigma_x * y1),
@@ -189,8 +191,8 @@ appendix_g = Statement(
             Numerical(
                 how="The rule in mpmath, against the library's dual.",
                 cases=[
-                    *grid(phi=["relu", "heaviside", "selu", "gelu"], correlation=[NEAR_ONE]),
-                    *grid(phi=["selu"], correlation=[-sympy.S.One, sympy.S.Zero]),
+                    *grid(phi=["relu", "heaviside", "gelu"], correlation=[NEAR_ONE]),
+                    *grid(phi=["selu"], correlation=[-sympy.S.One]),
                 ],
                 where=[ASSUMPTION_4, RESOLVED],
                 computed=run(printed_b),

@@ -1,7 +1,6 @@
-"""Appendix C.1: pseudo-derivatives, and general properties of dual activations."""
+"""Definition C.1 and Lemma C.2: pseudo-derivatives."""
 
 from itertools import accumulate
-from typing import Any
 
 import sympy
 from mpmath import mp, mpf
@@ -18,7 +17,6 @@ from proofs_checks.paper.dual_cases import (
     CONTINUOUS,
     ENDS,
     HALF,
-    NOT_CONSTANT,
     QUARTER,
     library_dual,
     mass,
@@ -211,150 +209,6 @@ lemma_c2 = Statement(
                 scale=slope_mass,
             ),
             variants=[Variant("E[g²] at both ends", claimed=slope_mass)],
-        ),
-    ],
-)
-
-GENERAL = ["relu", "sign", "abs", "selu", "x*(x > 1/2)", "2", "gelu", *random_piecewise(3, seed=3)]
-RISING = [0, Rational(1, 10), QUARTER, HALF, Rational(3, 4), 1]
-INSIDE = [Rational(-3, 4), -QUARTER, 0, HALF]
-
-
-def parts_of_dual(phi: nk.Activation, digits: int) -> list[mpf]:
-    values = [library_dual(phi, [t, -t], digits + 1) for t in (QUARTER, 1)]
-    return [(right + sign * left) / 2 for sign in ENDS for right, left in values]
-
-
-def duals_of_parts(phi: nk.Activation, digits: int) -> list[mpf]:
-    return [dual(part, t, digits=digits) for part in (literal(phi).even, literal(phi).odd) for t in (QUARTER, 1)]
-
-
-def increments(phi: Any, digits: int, points: Any = RISING) -> list[mpf]:
-    """Return the dual at 0, and what it gains from each point to the next."""
-    values = [0, *(dual(phi, t, digits=digits) for t in points)]
-    return [values[i + 1] - values[i] for i in range(len(points))]
-
-
-def increments_of_parts(phi: nk.Activation, digits: int, points: Any = RISING) -> list[mpf]:
-    phi = literal(phi)
-    return [gain for part in (phi, phi.even, phi.odd) for gain in increments(part, digits, points)]
-
-
-def sizes(phi: nk.Activation, digits: int) -> list[mpf]:
-    return [abs(value) for value in library_dual(phi, INSIDE, digits)]
-
-
-def gap_at_minus_one(phi: nk.Activation, digits: int) -> mpf:
-    return library_dual(phi, 1, digits + 1) - abs(library_dual(phi, -1, digits + 1))
-
-
-def part_masses(phi: nk.Activation, digits: int) -> list[mpf]:
-    return [mass(part, digits) for part in (literal(phi).even, literal(phi).odd)]
-
-
-def taylor_sum(phi: nk.Activation, digits: int, radius: int = 1) -> mpf:
-    return mp.fsum(abs(c) * radius**n for n, c in enumerate(nk.Dual(phi).taylor(40, digits=digits)))
-
-
-lemma_c3 = Statement(
-    "lemma-C.3",
-    "General properties of dual activations",
-    hypotheses=["φ is in L²(N(0, 1))"],
-    uses=["definition-A.4"],
-    parts=[
-        Part(
-            "(a)",
-            "The even and odd parts of dual(φ) are the duals of φ_even and φ_odd.",
-            Numerical(
-                how="The parts of the library's dual, against Gaussian integrals in mpmath, at t = 1/4 and 1.",
-                cases=grid(phi=GENERAL),
-                computed=parts_of_dual,
-                claimed=duals_of_parts,
-                scale=mass,
-            ),
-            variants=[Variant("the parts swapped", claimed=lambda phi, digits: duals_of_parts(phi, digits)[::-1])],
-        ),
-        Part(
-            "(b)",
-            "The duals of φ, φ_even and φ_odd are non-negative and increasing on [0, 1].",
-            Inequality(
-                how="The Gaussian integrals in mpmath at 0, and their gains over five steps up to 1.",
-                cases=grid(phi=GENERAL),
-                smaller=0,
-                larger=increments_of_parts,
-                scale=mass,
-            ),
-            variants=[
-                Variant("on [−1, 0] too", larger=lambda phi, digits: increments_of_parts(phi, digits, [-1, -HALF, 0]))
-            ],
-        ),
-        Part(
-            "(b), strictly",
-            "If φ is not constant, dual(φ) is strictly increasing on [0, 1].",
-            Inequality(
-                how="The gains of the Gaussian integral in mpmath over five steps.",
-                cases=grid(phi=GENERAL),
-                where=[NOT_CONSTANT],
-                smaller=0,
-                larger=lambda phi, digits: increments(phi, digits)[1:],
-                strict=True,
-            ),
-            variants=[Variant("for constant φ too", drop=[NOT_CONSTANT])],
-        ),
-        Part(
-            "(c), (C.2)",
-            "|dual(φ)(t)| ≤ dual(φ)(|t|) ≤ dual(φ)(1).",
-            Inequality(
-                how="The library's dual against Gaussian integrals in mpmath, at four t.",
-                cases=grid(phi=GENERAL),
-                smaller=lambda phi, digits: [*sizes(phi, digits), *library_dual(phi, [abs(t) for t in INSIDE], digits)],
-                larger=lambda phi, digits: [dual(phi, abs(t), 1, digits) for t in [*INSIDE, *[1] * len(INSIDE)]],
-                scale=mass,
-            ),
-            variants=[
-                Variant(
-                    "≤ dual(φ)(t)",
-                    larger=lambda phi, digits: [dual(phi, t, 1, digits) for t in [*INSIDE, *[1] * len(INSIDE)]],
-                )
-            ],
-        ),
-        Part(
-            "(c), strictly",
-            "If φ is not constant, |dual(φ)(t)| < dual(φ)(1) for −1 < t < 1.",
-            Inequality(
-                how="The library's dual at four t, against E[φ²] in mpmath.",
-                cases=grid(phi=GENERAL),
-                where=[NOT_CONSTANT],
-                smaller=sizes,
-                larger=mass,
-                strict=True,
-            ),
-            variants=[Variant("for constant φ too", drop=[NOT_CONSTANT])],
-        ),
-        Part(
-            "(c), at −1",
-            "|dual(φ)(−1)| = dual(φ)(1) exactly when φ is even or odd.",
-            Numerical(
-                how="The gap between the library's two values is twice the smaller of E[φ_even²] and"
-                " E[φ_odd²], computed in mpmath, and so is 0 just when a part vanishes.",
-                cases=grid(phi=GENERAL),
-                computed=gap_at_minus_one,
-                claimed=lambda phi, digits: 2 * min(part_masses(phi, digits)),
-                scale=mass,
-            ),
-            variants=[Variant("only when φ is even", claimed=lambda phi, digits: 2 * part_masses(phi, digits)[1])],
-        ),
-        Part(
-            "(d)",
-            "dual(φ) is infinitely differentiable on (−1, 1).",
-            Inequality(
-                how="Its power series converges absolutely on [−1, 1]: the sizes of the library's first 40"
-                " Taylor coefficients add up to at most E[φ²], computed in mpmath.",
-                cases=grid(phi=GENERAL),
-                smaller=taylor_sum,
-                larger=mass,
-            ),
-            variants=[Variant("on (−2, 2)", smaller=lambda phi, digits: taylor_sum(phi, digits, radius=2))],
         ),
     ],
 )
