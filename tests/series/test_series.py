@@ -23,10 +23,10 @@ def series_with_function(draw, starts):
     return series, series.as_expr() + sympy.E * eps**series.order
 
 
-def scaled_error(series, function, point=Rational(1, 10**60)):
+def scaled_error(series, function):
     difference = sympy.lambdify(eps, (function - series.as_expr()) / eps**series.order, "mpmath")
     with mpmath.workdps(3000):
-        return abs(difference(mpmath.mpf(point.p) / point.q))
+        return abs(difference(mpmath.mpf(10) ** -60))
 
 
 ANY = series_with_function([S(-1), S(0), S.Half, S(2)])
@@ -98,6 +98,7 @@ def test_a_zero_in_disguise_is_not_divided_by():
         lambda: 1 / Series({0: 1, 1: 1}),
         lambda: Series({1: 1}, 2).compose(Series({0: 1, 1: 1})),
         lambda: 1 / Series({0: 1, "1/1000": 1}, 1),
+        lambda: Series.of("1/(1 - eps)", 400).compose(Series.of("eps/(1 - eps)", 400)),
         lambda: Series({1: 1}).apply(sympy.exp),
     ],
 )
@@ -127,3 +128,18 @@ def test_nested_coefficients_stay_shared_and_print_briefly():
     for _ in range(12):
         g = g * g / f + f
     assert len(repr(g)) < 2000
+    assert pickle.loads(pickle.dumps(g)) == g
+
+
+def test_long_recurrences_keep_their_coefficients_usable():
+    a = sympy.Symbol("a")
+    f = Series({0: 1, **{n: a + sympy.pi / n for n in range(1, 40)}}, 40)
+    last = (f ** Rational(1, 3)).coefficient(39).subs(a, 2)
+    with mpmath.workdps(60):
+        # Cauchy's formula on a small circle.
+        def root(z):
+            return mpmath.cbrt(1 + sum((2 + mpmath.pi / n) * z**n for n in range(1, 40)))
+
+        nodes = [z / 10 for z in mpmath.unitroots(256)]
+        expected = sum(root(z) / z**39 for z in nodes).real / 256
+        assert abs(last.n(40) / expected - 1) < 1e-30

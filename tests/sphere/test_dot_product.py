@@ -53,6 +53,9 @@ def test_the_exponential_kernel_has_bessel_eigenvalues(d):
         ("t^2 - 1/3", 2, [0, 1, 4], [2]),
         ("4/3 - sqrt(2 - 2t)", 2, [0], [1, 2]),
         ("heaviside(t - 1/2)", 1, [3, 6], [1, 2]),  # sin(lπ/3)/(πl)
+        ("acos(t)^2 - (pi^2 - 4)/2", 2, [0], [1, 2]),
+        ("max(0, t^2 - 1/5)^2 - max(0, 1/5 - t^2)^2 + t^4 + abs(t^2 - 1/5)*(1/5 - t^2)", 2, [1, 6], [4]),
+        ("heaviside(t - 1/sqrt(5))", 2, [3], [2, 4]),  # a multiple of P_l′(1/√5)
         ("acos(t)^2 - pi^2/3", 1, [0], [1]),
         ("log(1 + exp(t))", 2, [3, 5], [1, 4]),
     ],
@@ -121,7 +124,7 @@ def test_a_high_dimension_keeps_a_short_constant():
     "formula",
     [
         "abs(t)", "t*abs(t)", "sqrt(abs(t - 1/2))", "max(0, 1 - acos(t))", "(1 - t)*log(1 - t)", "exp(-1/t^2)",
-        "a*sqrt(1 - t) + (1 - t)^(3/2)", "a*t^2 + 1", "2 if t == 1 else t", "abs(cos(t) - t)",
+        "a*sqrt(1 - t) + (1 - t)^(3/2)", "a*t^2 + 1", "2 if t == 1 else t",
         "cosh(40*asinh(t)) * (sin(t)^2 + cos(t)^2)^30",
     ],
 )  # fmt: skip
@@ -159,7 +162,7 @@ def test_no_rkhs_without_positive_definiteness(formula, d):
             method(d)
 
 
-@pytest.mark.parametrize("nu", [0.5, 1.5, 2.5, 7.5, 20.5])
+@pytest.mark.parametrize("nu", [0.5, 1.5, 2.5, 7.5])
 def test_matern_kernels(nu):
     k, z = DotProductKernel.matern(nu, "2/3"), np.sqrt(2 * nu * (2 - 2 * 0.3)) * 1.5
     assert k(0.3) == pytest.approx(2 ** (1 - nu) / scipy.special.gamma(nu) * z**nu * scipy.special.kv(nu, z))

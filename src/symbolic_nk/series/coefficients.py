@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 
 import sympy
 
 from symbolic_nk.errors import Undecided
+from symbolic_nk.formula.normal_form import Forms
 from symbolic_nk.numerics.balls import sign_of
 from symbolic_nk.numerics.budget import budget
+from symbolic_nk.series import named
+from symbolic_nk.symbols import x
 
 _MOST_DISTRIBUTED_TERMS = 8
 _MOST_NODES_TO_REWRITE = 300
@@ -24,7 +26,12 @@ def sum_of_products(pairs: Iterable[tuple[sympy.Expr, sympy.Expr]]) -> sympy.Exp
             products += [p * q for p in left for q in right]
         else:
             products.append(a * b)
-    return sympy.Add(*products)
+    total = sympy.Add(*products)
+    # Recurrences nest their coefficients, which written out would double in length with every term.
+    # A named number is real, and to it x is a bound variable.
+    if is_short(total) or {x, sympy.I} & set(nodes(total)):
+        return total
+    return named.Abbreviation(total, f"c_{named._digest(total)[:6]}", False)
 
 
 def nodes(expr: sympy.Basic) -> Iterator[sympy.Basic]:
@@ -52,25 +59,33 @@ def has_parameters(expr: sympy.Expr) -> bool:
 
 def is_short(expr: sympy.Expr) -> bool:
     """Return whether `expr`, written out, is short enough for sympy's rewriting."""
-    return next(islice(sympy.preorder_traversal(expr), _MOST_NODES_TO_REWRITE, None), None) is None
+    return named.is_short(expr, _MOST_NODES_TO_REWRITE)
 
 
 def vanishes(expr: sympy.Expr) -> bool:
     """Return whether `expr` is zero, also in disguise. Parameters count as generic."""
     if expr.is_Number:
         return bool(expr == 0)
-    if has_parameters(expr):
-        with budget("whether a coefficient is zero"):
-            return is_short(expr) and sympy.expand(sympy.numer(sympy.together(expr))) == 0
-    if sign_of(expr) is not None:
+    is_generic = has_parameters(expr)
+    if not is_generic and sign_of(expr) is not None:
         return False
     with budget("whether a coefficient is zero"):
-        if is_short(expr) and (sympy.expand(expr) == 0 or sympy.simplify(expr) == 0):
+        if (is_short(expr) or not is_generic) and not Forms().numerator(expr):
+            return True
+        if is_generic:
+            return False
+        unfolded = named.unfold(expr)
+        if not Forms().numerator(unfolded) or (is_short(unfolded) and sympy.simplify(unfolded) == 0):
             return True
     raise Undecided(
         "A coefficient is zero to every precision tried, but was not proved to be zero. "
         "Write the formula so that its terms cancel visibly."
     )
+
+
+def is_negligible(expr: sympy.Expr) -> bool:
+    """Return whether `expr` vanishes, or is a number whose terms cancel to every precision tried."""
+    return vanishes(expr) if has_parameters(expr) else sign_of(expr) is None
 
 
 def sign(expr: sympy.Expr) -> int | None:

@@ -20,6 +20,7 @@ from symbolic_nk.symbols import x
 
 SHORT = 40  # The most nodes of an expression that is left written out.
 _CANCELLED_BITS = 1024  # A value that cancels beyond this many bits evaluates to 0.
+_MOST_CHAIN_BITS = 4096
 
 Rule = dict[sympy.Basic, sympy.Basic]
 
@@ -48,6 +49,8 @@ class NamedNumber(BallValued):
     parts: tuple[Any, ...]
     _digest: str
     _inner: tuple["NamedNumber", ...]
+    _height: int  # the length of the longest chain below it
+    _is_elementary: bool  # whether no integral lies below it
 
     def __new__(cls, *parts: Any) -> Any:
         contents = sympy.Tuple(*cls._contents(*parts))
@@ -56,6 +59,10 @@ class NamedNumber(BallValued):
         self = super().__new__(cls, *sorted(parameters, key=sympy.default_sort_key))
         self.parts, self._digest = parts, _digest(contents)
         self._inner = tuple(node for node in nodes if isinstance(node, NamedNumber))
+        self._height = max((inner._height + 1 for inner in self._inner), default=0)
+        self._is_elementary = cls is Abbreviation and all(
+            getattr(node, "_is_elementary", False) for node in nodes if isinstance(node, BallValued)
+        )
         return self
 
     @staticmethod
@@ -88,9 +95,19 @@ class NamedNumber(BallValued):
         return rule.get(self, self)
 
     def _eval_ball(self) -> arb:
-        for number in _innermost_first([self], lambda number: not _slot(number, ctx.prec)):
-            _slot(number, ctx.prec).append(number._enclose())
-        return _slot(self, ctx.prec)[0]
+        # Each link costs a ball a few bits. Where bits are cheap they are added here,
+        # or else the caller would raise the precision of every integral too.
+        def bits(number: NamedNumber) -> int:
+            floor = min(16 << number._height.bit_length(), _MOST_CHAIN_BITS)
+            return max(ctx.prec, floor) if number._is_elementary else ctx.prec
+
+        def is_due(number: NamedNumber) -> bool:
+            return bits(number) == ctx.prec and not _slot(number, ctx.prec)
+
+        with precision(bits(self)):
+            for number in _innermost_first([self], is_due):
+                _slot(number, ctx.prec).append(number._enclose())
+            return _slot(self, ctx.prec)[0]
 
     def _eval_is_extended_positive(self) -> bool | None:
         return None  # sympy's default would evaluate the number.

@@ -4,26 +4,31 @@ from collections.abc import Callable, Mapping
 
 import sympy
 
-from symbolic_nk.numerics.balls import to_ball
-from symbolic_nk.numerics.precision import precision
-from symbolic_nk.series.coefficients import has_parameters, is_short
+from symbolic_nk.numerics.balls import accurate, sign_of
+from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.series.coefficients import has_parameters, is_short, nodes
+from symbolic_nk.series.named import Abbreviation
 from symbolic_nk.symbols import eps
 
 Coefficients = Mapping[sympy.Rational, sympy.Expr]
 
 _SHOWN_DIGITS = 12
+_LONGEST_BRIEF = 80
 
 
-def as_text(expr: sympy.Expr, factor: bool = False) -> str:
-    """Return `expr` as text; as a `factor`, a sum has brackets. A very long one shows as digits."""
-    if not is_short(expr):
+def as_text(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
+    """Return `expr` as text. As a `factor`, a sum has brackets.
+
+    A very long number shows as digits. With `brief`, so does one that fills a line or holds an abbreviation.
+    """
+    if _is_too_long(expr, brief):
         return _abridged(expr, "…", "e{}", "(a long formula)")
     return f"({expr})" if factor and expr.is_Add else str(expr)
 
 
-def as_latex(expr: sympy.Expr, factor: bool = False) -> str:
+def as_latex(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
     """Return what `as_text` does, in LaTeX."""
-    if not is_short(expr):
+    if _is_too_long(expr, brief):
         return _abridged(expr, r"\ldots", r" \cdot 10^{{{}}}", r"(\text{a long formula})")
     latex = sympy.latex(expr, symbol_names={eps: r"\varepsilon"})
     return rf"\left({latex}\right)" if factor and expr.is_Add else latex
@@ -47,19 +52,26 @@ def joined(summands: list[str]) -> str:
 
 def _written(terms: Coefficients, order: sympy.Expr, write: Callable[..., str], times: str, error: str) -> str:
     summands = [
-        write(c * eps**e) if c.is_Rational or not e else write(c, factor=True) + times + write(eps**e)
+        write(c * eps**e)
+        if c.is_Rational and not _is_too_long(c, True)
+        else write(c, factor=e != 0, brief=True) + (times + write(eps**e) if e else "")
         for e, c in terms.items()
     ]
     return joined(summands + ([] if order is sympy.oo else [error.format(write(eps**order))]))
 
 
+def _is_too_long(expr: sympy.Expr, brief: bool) -> bool:
+    if not is_short(expr):
+        return True
+    return brief and not has_parameters(expr) and (expr.has(Abbreviation) or len(str(expr)) > _LONGEST_BRIEF)
+
+
+@isolated
 def _abridged(expr: sympy.Expr, dots: str, power_of_ten: str, unknown: str) -> str:
     """Written out, a deep network's coefficient can fill megabytes."""
-    if has_parameters(expr):
+    if has_parameters(expr) or sympy.I in nodes(expr):
         return unknown
-    with precision(8 * _SHOWN_DIGITS + 32):
-        ball = to_ball(expr)
-        if not ball.is_finite() or 0 in ball:
-            return unknown
-        digits, _, exponent = ball.str(_SHOWN_DIGITS, radius=False).partition("e")
+    if sign_of(expr) is None:
+        return "0.0" + dots
+    digits, _, exponent = accurate(expr, 4 * _SHOWN_DIGITS).str(_SHOWN_DIGITS, radius=False).partition("e")
     return digits + dots + (power_of_ten.format(int(exponent)) if exponent else "")

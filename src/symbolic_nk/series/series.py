@@ -13,6 +13,7 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.formula.numbers import NOT_FINITE, exact
 from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.progress import advance
 from symbolic_nk.series import sparse
 from symbolic_nk.series.coefficients import nodes, sign, vanishes
 from symbolic_nk.series.printing import series_latex, series_text
@@ -153,16 +154,7 @@ class Series:
             return as_series(self.coefficient(0))
         order = self._order * start if self._order < math.inf else math.inf
         order = min([order, *(inner._order + (e - 1) * start for e, _ in self._items if e)])
-        # Exponents that differ by whole numbers share one costly root of `inner`.
-        powers: dict[Fraction, Series] = {}
-        for exponent, _ in self._items:
-            if exponent * start < order:
-                near = [e for e in powers if (exponent - e).denominator == 1 and e * exponent > 0]
-                if near and start > 0:
-                    step = inner._power(rational(exponent - near[-1]), order - near[-1] * start)
-                    powers[exponent] = powers[near[-1]]._times(step, order)
-                else:
-                    powers[exponent] = inner._power(rational(exponent), order)
+        powers = inner._powers([e for e, _ in self._items if e * start < order], order)
         products = [({_ZERO: c}, dict(powers[e]._items)) for e, c in self._items if e in powers]
         return _series(sparse.sum_of(products, order), order)
 
@@ -204,6 +196,21 @@ class Series:
     @isolated
     def __pow__(self, power: Any) -> "Series":
         return self._power(_coefficient(power), math.inf)
+
+    def _powers(self, exponents: list[Fraction], order: Order) -> dict[Fraction, "Series"]:
+        """Return rising powers to `order`. Those whose exponents differ by whole numbers share one root."""
+        start, powers = self._valuation, dict[Fraction, Series]()
+        if order < math.inf:
+            sparse.check_work(dict(self._items), [order - e * start for e in exponents if e not in (0, 1)])
+        for exponent in exponents:
+            advance("series", len(powers), len(exponents))
+            near = [e for e in powers if (exponent - e).denominator == 1 and e * exponent > 0 and start > 0]
+            if near:
+                step = self._power(rational(exponent - near[-1]), order - near[-1] * start)
+                powers[exponent] = powers[near[-1]]._times(step, order)
+            else:
+                powers[exponent] = self._power(rational(exponent), order)
+        return powers
 
     def _times(self, other: "Series", cut: Order) -> "Series":
         order = min(self._order + other._valuation, other._order + self._valuation, cut)

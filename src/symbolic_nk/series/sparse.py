@@ -1,6 +1,7 @@
 """Truncated arithmetic on sparse sums of powers: dictionaries from rising exponents to coefficients."""
 
 import heapq
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
@@ -13,6 +14,8 @@ from symbolic_nk.series.coefficients import sum_of_products
 
 Terms = dict[Fraction, sympy.Expr]
 Order = Fraction | float  # the only float is infinity
+
+_RATIONAL_SPEED = 10
 
 
 class NoKnownTerm(InvalidInput):
@@ -28,6 +31,19 @@ def check_count(count: int) -> None:
     """Refuse a series with too many terms."""
     if count > limits.EXPANSION_TERMS:
         raise InvalidInput(f"The series would have more than {limits.EXPANSION_TERMS} terms. Ask for a lower order.")
+
+
+def check_work(terms: Terms, spans: list[Order]) -> None:
+    """Refuse at once to form powers of `terms`, each over a span of exponents, if that would take minutes."""
+    steps = [exponent - min(terms) for exponent in list(terms)[1:]]
+    reached = _sums_of(steps, max(spans, default=0))
+    products = sum(bisect(steps, span) * bisect(reached, span) for span in spans) // 2
+    speed = _RATIONAL_SPEED if all(c.is_Rational for c in terms.values()) else 1
+    if products > speed * limits.SERIES_PRODUCTS:
+        raise InvalidInput(
+            f"The composition needs about {products:,} products of coefficients, and the limit is "
+            f"{speed * limits.SERIES_PRODUCTS:,}. Ask for a lower order."
+        )
 
 
 def sum_of(products: Iterable[tuple[Terms, Terms]], order: Order) -> Terms:

@@ -12,7 +12,7 @@ from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, deliver
 from symbolic_nk.numerics.precision import bits_for, isolated, precision
-from symbolic_nk.series.coefficients import has_parameters, tidy
+from symbolic_nk.series.coefficients import has_parameters, is_negligible, tidy
 from symbolic_nk.series.printing import as_latex, as_text, joined
 from symbolic_nk.series.series import Series
 from symbolic_nk.sphere.harmonics import power_constant
@@ -80,7 +80,7 @@ class ParityDecay:
 
     def __repr__(self) -> str:
         if self.kind == "power":
-            return "μ_l ~ " + joined([f"{as_text(c, factor=True)} · l^({-p})" for p, c in self.terms])
+            return "μ_l ~ " + joined([f"{as_text(c, factor=True, brief=True)} · l^({-p})" for p, c in self.terms])
         if self.kind == "superpolynomial":
             return "μ_l falls faster than every power of l"
         return "μ_l = 0" if self.last_degree is None else f"μ_l = 0 for l > {self.last_degree}"
@@ -88,7 +88,8 @@ class ParityDecay:
     def _repr_latex_(self) -> str:
         if self.kind == "power":
             terms = [
-                rf"{as_latex(c, factor=True)}\, l^{{{sympy.latex(-p, fold_short_frac=True)}}}" for p, c in self.terms
+                rf"{as_latex(c, factor=True, brief=True)}\, l^{{{sympy.latex(-p, fold_short_frac=True)}}}"
+                for p, c in self.terms
             ]
             return rf"$\mu_l \sim {joined(terms)}$"
         if self.kind == "superpolynomial":
@@ -148,10 +149,12 @@ def fractional_part(expansion: Expansion, parity: int, order: sympy.Rational) ->
     return Series({e: c for e, c in both.terms.items() if not e.is_Integer}, both.order)
 
 
-def large_degree_series(fractional: Series, d: sympy.Expr) -> Series:
-    """Return l^d·μ_l as a series in eps = 1/l, by summing the exact eigenvalues of each power."""
+def large_degree_series(fractional: Series, first: sympy.Expr, d: sympy.Expr) -> Series:
+    """Return l^d·μ_l as a series in eps = 1/l, by summing the exact eigenvalues of the powers from `first` on."""
     total = Series({}, 2 * fractional.order)
     for beta, coefficient in fractional.terms.items():
+        if beta < first or is_negligible(coefficient):
+            continue
         ratio = _gamma_ratio(-beta, beta + d, int(sympy.ceiling(total.order - 2 * beta)))
         total += Series({2 * beta + k: coefficient * power_constant(beta, d) * c for k, c in enumerate(ratio)})
     return total

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import sympy
 from sympy import I, S
+from sympy.polys.orthopolys import gegenbauer_poly
 
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.budget import budget
@@ -95,7 +96,7 @@ def _waves(expr: sympy.Expr) -> Waves | None:
 
 def _weight(l: int, d: int) -> dict[int, sympy.Expr]:
     """Return a multiple of P_l(cos θ)·sin^(d−1) θ, by its coefficients of exp(ikθ/2)."""
-    gegenbauer = sympy.chebyshevt_poly(l, t) if d == 1 else sympy.gegenbauer_poly(l, S(d - 1) / 2, t)
+    gegenbauer = sympy.chebyshevt_poly(l, t) if d == 1 else gegenbauer_poly(l, S(d - 1) / 2, t)
     square = sympy.Poly(_z**2, _z, domain=sympy.QQ)
     product = sympy.Poly(gegenbauer, t, domain=sympy.QQ).replace(t, _z).transform(square + 1, sympy.Poly(2 * _z))
     return {2 * (n - l - d + 1): c for (n,), c in (product * (square - 1) ** (d - 1)).terms()}

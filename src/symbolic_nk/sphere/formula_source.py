@@ -37,7 +37,7 @@ class FormulaSource:
     def relaxed(self, relative_bits: int) -> "FormulaSource":
         return self
 
-    def scale(self) -> arb:
+    def scale(self, bits: int = 16) -> arb:
         return _scale(self.expr)
 
     def breakpoints(self) -> list[arb]:

@@ -12,7 +12,7 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import isolated
-from symbolic_nk.series.coefficients import tidy, vanishes
+from symbolic_nk.series.coefficients import is_negligible, tidy
 from symbolic_nk.series.series import Series, as_exponent
 from symbolic_nk.sphere import draws, numeric
 from symbolic_nk.sphere.conclusions import concluding_steps
@@ -208,8 +208,9 @@ class Kernel(ABC):
         first = self._singular_term(parity)
         law, span = [leading_law(first, d)], count * min(first.exponent, sympy.S.Half)
         while len(law) < count and span <= 2 * count:
-            series = large_degree_series(fractional_part(self.expansion, parity, first.exponent + span), d)
+            powers = fractional_part(self.expansion, parity, first.exponent + span)
+            series = large_degree_series(powers, first.exponent, d)
             later = [(d + e, c) for e, c in series.terms.items() if e > 2 * first.exponent]
-            law[1:] = [(p, tidy(c)) for p, c in later if not vanishes(c)][: count - 1]
+            law[1:] = [(p, tidy(c)) for p, c in later if not is_negligible(c)][: count - 1]
             span *= 2
         return tuple(law)

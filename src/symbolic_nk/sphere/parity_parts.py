@@ -1,21 +1,22 @@
 """The even and the odd part of a formula: polynomial, analytic on [−1, 1], or neither."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 
 import sympy
 from flint import arb, arb_series
 
 from symbolic_nk import limits
 from symbolic_nk.errors import Undecided
+from symbolic_nk.formula.normal_form import Forms
 from symbolic_nk.numerics.balls import ball_function, sign_of
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.series.coefficients import vanishes
 from symbolic_nk.sphere.pieces import is_analytic_at, pieces_of
 from symbolic_nk.sphere.zeros import in_order
-from symbolic_nk.symbols import t
+from symbolic_nk.symbols import t, x
 
 _CALLS_TO_CANCEL = 500_000
 _PROBED_TERMS = 24
@@ -30,7 +31,7 @@ def parity_part(expr: sympy.Expr, parity: int) -> tuple[sympy.Expr, ...]:
     def near(point: sympy.Expr) -> sympy.Expr:
         return next(piece.expr for piece in pieces if sign_of(piece.high - point) == 1)
 
-    middles = [(low + high) / 2 for low, high in zip(cuts, cuts[1:], strict=False)]
+    middles = [(low + high) / 2 for low, high in pairwise(cuts)]
     parts = [near(middle) / 2 + (-1) ** parity * near(-middle).subs(t, -t) / 2 for middle in middles]
     return tuple(dict.fromkeys(map(cancelled, parts)))
 
@@ -39,33 +40,31 @@ def cancelled(expr: sympy.Expr) -> sympy.Expr:
     """Return `expr` in a form where like terms meet, if that takes little work."""
     expr = expr.replace(sympy.acos, lambda z: sympy.pi / 2 - sympy.asin(z))
     expr = expr.replace(sympy.erfc, lambda z: 1 - sympy.erf(z))
-    with suppress(Undecided, sympy.PolynomialError), budget("cancelling terms", _CALLS_TO_CANCEL):
+    with suppress(Undecided), budget("cancelling terms", _CALLS_TO_CANCEL):
         expr = sympy.expand(expr, power_exp=False, power_base=False, log=False)
-        for form in _disguises(expr):
-            if form.is_polynomial(t) and not form.has(sympy.I):
-                return form
     return expr
 
 
-def _disguises(expr: sympy.Expr) -> Iterator[sympy.Expr]:
-    """Yield `expr` after each of the rewritings that can unmask a polynomial."""
-    yield expr
-    if expr.has(sympy.log):
-        yield sympy.expand_log(expr.replace(sympy.log, lambda z: sympy.log(sympy.factor(z))))
-    yield sympy.cancel(sympy.expand(expr, trig=True))
-    yield sympy.cancel(sympy.expand(expr.rewrite(sympy.exp)))
+def _coefficients(expr: sympy.Expr) -> dict[int, sympy.Expr] | None:
+    """Return the coefficients by degree if `expr` is seen to be a polynomial, also in disguise."""
+    if expr.is_polynomial(t):
+        return {n: c for (n,), c in sympy.Poly(expr, t).terms() if not vanishes(c)}
+    swap = {t: x, x: t}  # The normal form's variable is x, which here may be a parameter.
+    with suppress(Undecided), budget("whether a part is a polynomial", _CALLS_TO_CANCEL):
+        unfolded = sympy.expand_trig(expr) if expr.has(sympy.asin) else expr
+        if (found := Forms().coefficients(unfolded.xreplace(swap))) is not None:
+            return {n: c.xreplace(swap) for n, c in found.items() if not vanishes(c)}
+    return None
 
 
 @lru_cache(maxsize=512)
 def polynomial_part(expr: sympy.Expr, parity: int) -> tuple[tuple[int, sympy.Expr], ...] | None:
     """Return the degrees and the coefficients of a part that is seen to be a polynomial, or else None."""
-    part, *others = parity_part(expr, parity)
-    if others or not part.is_polynomial(t):
+    first, *others = map(_coefficients, parity_part(expr, parity))
+    # A degree of the other parity is left by a kink at 0: the even part of |t| is t on (0, 1).
+    if first is None or any(other != first for other in others) or any(n % 2 != parity for n in first):
         return None
-    terms = [(n, coefficient) for (n,), coefficient in reversed(sympy.Poly(part, t).terms())]
-    if any(n % 2 != parity and not vanishes(c) for n, c in terms):
-        return None  # as |t|, which is t on (0, 1)
-    return tuple((n, c) for n, c in terms if n % 2 == parity and not vanishes(c))
+    return tuple(sorted(first.items()))
 
 
 def is_analytic_at_ends(part: sympy.Expr) -> bool:
