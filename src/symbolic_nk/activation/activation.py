@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 from symbolic_nk import limits
 from symbolic_nk.activation import display, properties
 from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of, family_of, smoothness_of, split
+from symbolic_nk.activation.catalogue import entry_named
 from symbolic_nk.activation.identity import brief, parameters_of
 from symbolic_nk.activation.pieces import Cover, Piece, differentiated, parity_part, without_jumps
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
@@ -32,7 +33,10 @@ def _bounded(step: Callable[..., R], *arguments: Any) -> R:
         return step(*arguments)
 
 
-_cached: Callable[..., Any] = lru_cache(maxsize=4096)(_bounded)
+@lru_cache(maxsize=4096)
+def _cached(step: Callable[..., Any], *arguments: Any, is_quick: bool = False) -> Any:
+    """Run a symbolic step once. Metering halves its speed, so a step that is known to be quick goes without."""
+    return isolated(step)(*arguments) if is_quick else _bounded(step, *arguments)
 
 
 class Activation:
@@ -62,9 +66,10 @@ class Activation:
     2
     """
 
-    __slots__ = ("_family", "_hash", "name", "parameters")
+    __slots__ = ("_family", "_hash", "_is_quick", "name", "parameters")
     _family: Family
     _hash: int
+    _is_quick: bool  # a catalogue entry with its defaults, or one step from it
     name: str | None
     """The catalogue's name for it, or the formula as it was typed; None if it was not given as text."""
     parameters: tuple[sympy.Symbol, ...]
@@ -74,7 +79,7 @@ class Activation:
         if isinstance(source, Activation):
             return source.subs(**values) if values else source
         if isinstance(source, str) and not values:
-            return _cached(_read, source)
+            return _cached(_read, source, is_quick=entry_named(source) is not None)
         return _made(_cached(family_of, _bounded(expression_of, source, values)), name_of(source, values))
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -93,7 +98,9 @@ class Activation:
         return _made, (self._family, self.name)
 
     def __repr__(self) -> str:
-        return f"Activation({display.as_text(self._cover)!r}){display.case_as_text(self.condition)}"
+        text = str(self)
+        shown = self.name if self.name and len(text) > 100 else text
+        return f"Activation({shown!r})" + ("" if self.condition is S.true else f" where {self.condition}")
 
     def __str__(self) -> str:
         return display.as_text(self._cover)
@@ -117,12 +124,12 @@ class Activation:
     @property
     def expr(self) -> sympy.Expr:
         """The activation as one sympy expression in x."""
-        return _cached(properties.as_expression, self._cover)
+        return self._ask(properties.as_expression, self._cover)
 
     @property
     def pieces(self) -> tuple[Piece, ...]:
         """The pairs of an open interval and the analytic formula on it, from left to right."""
-        return _cached(_pieces, self._cover)
+        return self._ask(_pieces, self._cover)
 
     @property
     def breakpoints(self) -> tuple[sympy.Expr, ...]:
@@ -142,7 +149,7 @@ class Activation:
     @property
     def kinks(self) -> tuple[sympy.Expr, ...]:
         """The points where some derivative jumps, ascending; with parameters, for all but special values."""
-        return tuple(_cached(properties.kinks, self._cover))
+        return tuple(self._ask(properties.kinks, self._cover))
 
     @property
     def smoothness(self) -> sympy.Expr:
@@ -153,7 +160,7 @@ class Activation:
         >>> Activation("x if x > 0 else a*(exp(x) - 1)").smoothness
         Piecewise((2, Eq(a, 1)), (1, True))
         """
-        return _cached(smoothness_of, self._family)
+        return self._ask(smoothness_of, self._family)
 
     @property
     def degree(self) -> int | sympy.Expr | None:
@@ -164,17 +171,17 @@ class Activation:
         >>> Activation("silu").odd.degree
         1
         """
-        return _cached(degree_of, self._family)
+        return self._ask(degree_of, self._family)
 
     @property
     def even(self) -> "Activation":
         """The even part, (φ(x) + φ(−x))/2."""
-        return _cached(_derived, self, parity_part, 1, self._facts)
+        return self._ask(_derived, self, parity_part, 1, self._facts)
 
     @property
     def odd(self) -> "Activation":
         """The odd part, (φ(x) − φ(−x))/2."""
-        return _cached(_derived, self, parity_part, -1, self._facts)
+        return self._ask(_derived, self, parity_part, -1, self._facts)
 
     @property
     def assumption_4(self) -> properties.Assumption:
@@ -185,7 +192,7 @@ class Activation:
         >>> Activation("relu6").assumption_4.reason
         'it has a kink away from 0, at 6'
         """
-        return _cached(properties.assumption_4, self._cover)
+        return self._ask(properties.assumption_4, self._cover)
 
     def require_numeric(self) -> None:
         """Raise `InvalidInput`, naming the parameters, if there are any."""
@@ -203,7 +210,7 @@ class Activation:
         >>> [Activation("relu6").smoothness_at(point) for point in (3, 6)]
         [oo, 1]
         """
-        return _cached(properties.smoothness_at, self._cover, self._point(at), self._facts)
+        return self._ask(properties.smoothness_at, self._cover, self._point(at), self._facts)
 
     def limit(self, k: int, side: str, at: object = 0) -> sympy.Expr:
         """Return the `k`-th derivative at a point, from the right (``"+"``) or from the left (``"-"``).
@@ -216,7 +223,15 @@ class Activation:
         if not (isinstance(side, str) and side in _SIDES):
             raise InvalidInput(f"side must be '+' or '-', not {brief(repr(side))}.")
         order = whole_number(k, "k", 0, limits.JUMP_ORDER)
-        return _cached(properties.one_sided, self._cover, order, _SIDES[side], self._point(at), self._facts)
+        return _cached(
+            properties.one_sided,
+            self._cover,
+            order,
+            _SIDES[side],
+            self._point(at),
+            self._facts,
+            is_quick=self._is_quick and order < 32,
+        )
 
     def jump(self, k: int, at: object = 0) -> sympy.Expr:
         r"""Return the jump of the `k`-th derivative at a point, right minus left.
@@ -229,7 +244,9 @@ class Activation:
         [0, 1 - a, -a]
         """
         order = whole_number(k, "k", 0, limits.JUMP_ORDER)
-        return _cached(properties.jump, self._cover, order, self._point(at), self._facts)
+        return _cached(
+            properties.jump, self._cover, order, self._point(at), self._facts, is_quick=self._is_quick and order < 32
+        )
 
     def derivative(self) -> "Activation":
         """Return the derivative, taken piece by piece: a jump leaves no trace in it.
@@ -239,7 +256,7 @@ class Activation:
         >>> Activation("relu").derivative()
         Activation('0 if x < 0 else 1')
         """
-        return _cached(_derived, self, differentiated)
+        return self._ask(_derived, self, differentiated)
 
     def decompose(self, m: int) -> tuple[tuple[sympy.Expr, ...], "Activation"]:
         r"""Return the jumps :math:`\Delta_0, \dots, \Delta_{m-1}` at 0 and the remainder of Lemma C.15.
@@ -289,6 +306,9 @@ class Activation:
     def _facts(self) -> tuple[sympy.Expr, ...]:
         return self._family.case.facts
 
+    def _ask(self, step: Callable[..., R], *arguments: Any) -> R:
+        return _cached(step, *arguments, is_quick=self._is_quick)
+
     def _point(self, at: object) -> sympy.Expr:
         point = exact(at, "at")
         if isinstance(at, str):
@@ -298,20 +318,20 @@ class Activation:
         return point
 
 
-def _made(family: Family, name: str | None = None) -> Activation:
+def _made(family: Family, name: str | None = None, is_quick: bool = False) -> Activation:
     phi = object.__new__(Activation)
     parameters = parameters_of(*family.cover.breakpoints, *family.cover.formulas)
-    for slot, value in zip(Activation.__slots__, (family, hash(family[:2]), name, parameters), strict=True):
+    for slot, value in zip(Activation.__slots__, (family, hash(family[:2]), is_quick, name, parameters), strict=True):
         object.__setattr__(phi, slot, value)
     return phi
 
 
 def _read(text: str) -> Activation:
-    return _made(family_of(expression_of(text, {})), name_of(text, {}))
+    return _made(family_of(expression_of(text, {})), name_of(text, {}), entry_named(text) is not None)
 
 
 def _derived(phi: Activation, operation: Callable[..., Cover], *arguments: Any) -> Activation:
-    return _made(Family(operation(phi._cover, *arguments), phi._family.case))
+    return _made(Family(operation(phi._cover, *arguments), phi._family.case), is_quick=phi._is_quick and bool(phi.name))
 
 
 def _with_values(family: Family, values: tuple[tuple[sympy.Symbol, sympy.Expr], ...]) -> Activation:

@@ -41,7 +41,8 @@ class Case(NamedTuple):
     def condition(self) -> Boolean:
         """The same, as a sympy condition."""
         avoided = (sympy.Or(*(sympy.Ne(*pair) for pair in solution)) for solution in self.excluded)
-        return sympy.And(*avoided, *((fact > 0).canonical for fact in self.facts))
+        positive = ((sympy.Mul(*fact.as_numer_denom()) > 0).canonical for fact in self.facts)
+        return sympy.And(*avoided, *positive)
 
     def given(self, values: Values) -> "Case | None":
         """Return what is left to know once some parameters have `values`, or None if they contradict it."""

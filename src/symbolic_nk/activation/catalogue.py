@@ -103,6 +103,7 @@ CATALOGUE: tuple[Entry, ...] = (
 )
 FUNCTIONS = {name: entry for entry in CATALOGUE for name in (entry.name, *entry.aliases)}
 
+_BY_KEY = {key_of(name): entry for name, entry in FUNCTIONS.items()}
 _OTHER_KEYWORDS = {
     "alpha": ("negative_slope", "init"),
     "a": ("negative_slope", "init", "alpha"),
@@ -118,7 +119,7 @@ _SPECIAL = ("approximate", "coef")
 
 def entry_named(name: str) -> Entry | None:
     """Return the entry with this name or alias, in any letter case."""
-    return next((entry for known, entry in FUNCTIONS.items() if key_of(known) == key_of(name.strip())), None)
+    return _BY_KEY.get(key_of(name.strip()))
 
 
 def _written(formula: str, **values: Any) -> sympy.Expr:

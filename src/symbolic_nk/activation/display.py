@@ -13,11 +13,6 @@ def as_text(cover: Cover) -> str:
     return "".join(branches) + str(cover.formulas[-1])
 
 
-def case_as_text(condition: Boolean) -> str:
-    """Return the words that follow an activation from `cases`."""
-    return "" if condition is S.true else f" where {condition}"
-
-
 def as_latex(cover: Cover, condition: Boolean) -> str:
     """Return the pieces as LaTeX cases."""
     where = "" if condition is S.true else rf" \quad \text{{where }} {sympy.latex(condition)}"

@@ -63,25 +63,30 @@ def _size(expr: sympy.Expr, direction: int, probes: int) -> Growth:
     with precision(64):
         constants = [abs(to_ball(node)) for node in _constants(expr)]
         scale = max((abs(float(value.log().mid())) for value in constants if value > 0), default=0.0)
-    bits, degree = 64 + 8 * int(min(scale, 10_000)), degree_bound(expr)
-    with precision(min(bits * (degree + 2), 200_000)):
-        points = [direction * (arb(2) ** bits + probe) for probe in range(probes)]
-        polynomial = bits * (2 * degree + 2 + sum(constants))
-        sizes = [abs(ball_function(expr, x)(point)) for point in points]
-        if all(_below(size, polynomial) for size in sizes):
-            return Growth.POLYNOMIAL
-        if not all(size > 0 for size in sizes):  # terms cancel, so the upper bounds say little
-            least, most = range_of(expr, (points[0], INFINITY) if direction > 0 else (-INFINITY, points[0]))
-            if (most - least).is_finite():
+    far, degree = 64 + 8 * int(min(scale, 10_000)), degree_bound(expr)
+    # The nearer point is for towers, like exp(exp(x)), that balls cannot hold at the far one.
+    for bits, working in ((far, min(far * (degree + 2), 200_000)), (12, 40_000)):
+        with precision(working):
+            polynomial = bits * (2 * degree + 2 + sum(constants))
+            sizes = _sizes(expr, [direction * (arb(2) ** bits + n) for n in range(probes)], polynomial)
+            if all(_below(size, polynomial) for size in sizes):
                 return Growth.POLYNOMIAL
-            if probes == 1:
-                sizes = [abs(ball_function(Forms().as_fraction(expr), x)(points[0]))]
-        for growth, bound in ((Growth.POLYNOMIAL, polynomial), (Growth.FASTER, arb(2) ** (2 * bits - bits // 4))):
-            if all(_below(size, bound) for size in sizes):
-                return growth
-    if any(size.is_nan() for size in sizes):
-        raise Undecided(f"Cannot tell how fast {brief(expr)} grows. Write it without terms that cancel.")
-    return Growth.NO_MOMENTS
+            if all(_below(size, arb(2) ** (2 * bits - bits // 4)) for size in sizes):
+                return Growth.FASTER
+            if not any(size.is_nan() for size in sizes):
+                return Growth.NO_MOMENTS
+    raise Undecided(f"Cannot tell how fast {brief(expr)} grows. Write it without terms that cancel.")
+
+
+def _sizes(expr: sympy.Expr, points: list[arb], polynomial: arb) -> list[arb]:
+    """Return bounds on |expr| at the points, with a second try where terms cancel."""
+    sizes = [abs(ball_function(expr, x)(point)) for point in points]
+    if all(size > 0 or _below(size, polynomial) for size in sizes):
+        return sizes
+    least, most = range_of(expr, (points[0], INFINITY) if points[0] > 0 else (-INFINITY, points[0]))
+    if (most - least).is_finite():
+        return [max(-least, most)]
+    return sizes if len(points) > 1 else [abs(ball_function(Forms().as_fraction(expr), x)(points[0]))]
 
 
 def _below(size: arb, logarithm: arb) -> bool:

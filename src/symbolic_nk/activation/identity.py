@@ -15,7 +15,6 @@ from symbolic_nk import limits
 from symbolic_nk.activation.root import Root
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.formula.normal_form import Forms
-from symbolic_nk.formula.sparse import quotient
 from symbolic_nk.numerics.balls import ball_function, sign_of, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
@@ -82,10 +81,8 @@ def proved_zero(expr: sympy.Expr) -> bool:
 def _vanishes_by_roots(constant: sympy.Expr) -> bool:
     """Use the equations that define the named roots in `constant`."""
     roots = sorted(constant.atoms(Root), key=sympy.default_sort_key)
-    for root in roots:
-        forms = Forms()
-        if quotient(forms.numerator(constant.xreplace({root: x})), forms.numerator(root.function)) is not None:
-            return True
+    if any(Forms().vanishes_with(constant.xreplace({root: x}), root.function) for root in roots):
+        return True
     for root in roots:
         for twin in roots:
             if twin != root and twin.low == root.low and is_zero(twin.function.xreplace({x: root})):

@@ -47,10 +47,10 @@ class Root(sympy.AtomicExpr):
         return sympy.Float(to_mpf(_enclose(self, bits + 10), bits), precision=bits)
 
     def _sympystr(self, printer: Any) -> str:
-        return f"Root({printer._print(self.function)}, {self.evalf(8)})"
+        return f"zero_near({printer._print(self.function)}, {self.evalf(8)})"
 
     def _latex(self, printer: Any) -> str:
-        return rf"\operatorname{{root}}_{{{self.evalf(6)}}}\left({printer._print(self.function)}\right)"
+        return rf"\operatorname{{zero}}_{{{self.evalf(6)}}}\left({printer._print(self.function)}\right)"
 
     def _mpmathcode(self, printer: Any) -> str:
         return printer._print(self.evalf(100))

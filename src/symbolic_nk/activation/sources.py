@@ -6,6 +6,8 @@ import sympy
 
 from symbolic_nk.activation.catalogue import FUNCTIONS, entry_named
 from symbolic_nk.activation.identity import parameters_of
+from symbolic_nk.activation.splitting import Part, is_analytic
+from symbolic_nk.activation.zeros import zeros
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.formula.functions import as_number, is_condition, substituted
 from symbolic_nk.formula.numbers import exact, without_floats
@@ -54,7 +56,7 @@ def _value(key: object, value: object) -> sympy.Expr:
 
 def _expression(source: object) -> sympy.Expr:
     if isinstance(source, str):
-        return read_formula(source, x, FUNCTIONS)
+        return read_formula(source, x, FUNCTIONS | {"zero_near": _zero_near})
     if isinstance(source, sympy.Lambda) or (callable(source) and not isinstance(source, sympy.Basic)):
         try:
             value = source(x)
@@ -64,6 +66,16 @@ def _expression(source: object) -> sympy.Expr:
             ) from error
         return _adopted(value, named_only=True)
     return _adopted(source, named_only=False)
+
+
+def _zero_near(expr: sympy.Expr, guess: sympy.Expr) -> sympy.Expr:
+    """Read back a kink that has no closed form, as it prints."""
+    expr, guess = as_number(expr), as_number(guess)
+    if guess.is_Rational and guess and not parameters_of(expr):
+        near = Part(guess - abs(guess) / 10**6, guess + abs(guess) / 10**6, expr)
+        if is_analytic(near) and len(found := zeros(expr, near.low, near.high)) == 1:
+            return found[0]
+    raise InvalidInput("zero_near takes a formula in x and one of its zeros, to seven digits.")
 
 
 def _adopted(value: object, named_only: bool) -> sympy.Expr:

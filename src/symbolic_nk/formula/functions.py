@@ -1,6 +1,6 @@
 """The functions and constants that a formula may name, under NumPy's, PyTorch's and sympy's names.
 
-Max, Min and Piecewise are built unevaluated: sympy's own reasoning on them is slow, and not needed.
+Abs, Max, Min and Piecewise are built unevaluated: sympy's own reasoning on them is slow, and not needed.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +15,8 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.formula.size import checked, exponential, power
 
 Function = Callable[..., Any]
+
+_INFINITE = frozenset({S.Infinity, S.NegativeInfinity})
 
 CONSTANTS = {"pi": S.Pi, "e": S.Exp1, "oo": S.Infinity, "inf": S.Infinity, "true": S.true, "false": S.false}
 
@@ -48,7 +50,8 @@ def as_condition(value: object) -> Boolean:
 def compare(relation: type, left: object, right: object) -> Boolean:
     """Return the condition ``relation(left, right)``."""
     left, right = as_number(left), as_number(right)
-    return relation(left, right, evaluate=bool(left.is_Number and right.is_Number))
+    is_settled = (left.is_Number and right.is_Number) or not _INFINITE.isdisjoint((left, right))
+    return relation(left, right, evaluate=is_settled)
 
 
 def piecewise(*branches: tuple[object, object]) -> sympy.Expr:
@@ -83,6 +86,10 @@ def _clip(value: object, min: object = None, max: object = None, **renamed: obje
     return value if high is None else minimum(high, value)
 
 
+def _unevaluated(function: type) -> Function:
+    return lambda value, *others: function(value, *others, evaluate=bool(value.is_number))
+
+
 def _log(value: sympy.Expr, base: sympy.Expr = S.Exp1) -> sympy.Expr:
     return sympy.log(value) / sympy.log(base)
 
@@ -109,12 +116,12 @@ def _relation(relation: type) -> Function:
     return lambda left, right: compare(relation, left, right)
 
 
-_SAME_NAME = "sin cos tan cot sec csc sinh cosh tanh coth sech csch erf erfc sign floor sqrt sinc"
+_SAME_NAME = "sin cos tan cot sec csc sinh cosh tanh coth sech csch erf erfc floor sqrt sinc re im"
 _OF_ONE: dict[str, Function] = {
     **{name: getattr(sympy, name) for name in _SAME_NAME.split()},
     **{f"a{name} arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    "abs absolute fabs": sympy.Abs,
-    "sgn": sympy.sign,
+    "abs absolute fabs": _unevaluated(sympy.Abs),
+    "sign sgn": _unevaluated(sympy.sign),
     "ceil ceiling": sympy.ceiling,
     "round rint": lambda u: sympy.floor(u + S.Half),
     "exp": exponential,
@@ -143,7 +150,7 @@ _OF_NUMBERS: dict[str, Function] = {
     "multiply mul": lambda u, v: u * v,
     "logaddexp": lambda u, v: sympy.log(exponential(u) + exponential(v)),
     "hypot": lambda u, v: sympy.sqrt(u**2 + v**2),
-    "heaviside": lambda u, at_zero=S.Half: sympy.Heaviside(u, at_zero),
+    "heaviside": lambda u, at_zero=S.Half: _unevaluated(sympy.Heaviside)(u, at_zero),
 }
 _OF_CONDITIONS = {
     "And logical_and": sympy.And,
@@ -201,4 +208,5 @@ _CONSTRUCTORS: dict[type, Function] = {
     sympy.Max: maximum,
     sympy.Min: minimum,
     sympy.Piecewise: piecewise,
+    **{function: _unevaluated(function) for function in (sympy.Abs, sympy.sign, sympy.Heaviside)},
 }

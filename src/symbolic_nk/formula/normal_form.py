@@ -44,6 +44,8 @@ class Forms:
         self._arguments: dict[object, list[tuple[Sparse, int]]] = {}
         self._exponentials: dict[int, Sparse] = {}
         self._forms: dict[sympy.Expr, Sparse] = {}
+        self._modulus: Sparse | None = None
+        self._representatives: list[Sparse] = [{}, ONE]
 
     def of(self, expr: sympy.Expr) -> Sparse:
         """Return the form of `expr`."""
@@ -59,6 +61,12 @@ class Forms:
         """Return `expr` over a common denominator, which removes the cancellation in 1 − tanh(x)."""
         top, bottom = self._cleared(self.of(expr))
         return self._as_expr(top) / self._as_expr({bottom: fmpq(1)})
+
+    def vanishes_with(self, expr: sympy.Expr, factor: sympy.Expr) -> bool:
+        """Tell whether the form shows that `expr` is zero wherever `factor` is."""
+        self._modulus = self.numerator(factor)
+        self._forms.clear()
+        return quotient(self.numerator(expr), self._modulus) is not None
 
     def coefficients(self, expr: sympy.Expr) -> dict[int, sympy.Expr] | None:
         """Return the nonzero coefficients of `expr` by power of x, if its form shows a polynomial."""
@@ -96,7 +104,8 @@ class Forms:
         if expr.is_Mul:
             return reduce(times, map(self.of, expr.args))
         if expr.is_Pow and expr.exp.is_Rational:
-            return self._power(self.of(expr.base), Fraction(expr.exp.p, expr.exp.q))
+            base = self.of(expr.base) if expr.exp.is_Integer else self._argument(expr.base)
+            return self._power(base, Fraction(expr.exp.p, expr.exp.q))
         if expr.is_Pow:
             return self._exp(times(self.of(expr.exp), self._log(self.of(expr.base))))
         if expr is S.Exp1:
@@ -108,8 +117,20 @@ class Forms:
             return self._function(expr.func, expr.args[0])
         return self._atom(expr, _Generator(expr, bool(expr.is_Atom and expr.is_positive)))
 
+    def _argument(self, expr: sympy.Expr) -> Sparse:
+        """Return the form of a function's argument: the same for all that are equal where the modulus is zero."""
+        form = self.of(expr)
+        for known in self._representatives if self._modulus else ():
+            for signed in (known, scaled(known, -1)):
+                if quotient(self._cleared(plus(form, scaled(signed, -1)))[0], self._modulus or ONE) is not None:
+                    return signed
+        self._representatives.append(form)
+        return form
+
     def _function(self, function: type, argument: sympy.Expr) -> Sparse:
-        form = self.of(argument)
+        form = self._argument(argument)
+        if not form and function in _ODD:
+            return {}
         if function is sympy.exp:
             return self._exp(form)
         if function is sympy.log:
@@ -143,7 +164,7 @@ class Forms:
             rest = argument - phase
             return self.of(function(phase) * sympy.cos(rest) + function(phase + S.Pi / 2) * sympy.sin(rest))
         unit = self.of(sympy.I)
-        forward, backward = (self._exp(times(scaled(unit, sign), self.of(argument))) for sign in (1, -1))
+        forward, backward = (self._exp(times(scaled(unit, sign), self._argument(argument))) for sign in (1, -1))
         if function is sympy.cos:
             return scaled(plus(forward, backward), fmpq(1, 2))
         return times(plus(backward, scaled(forward, -1)), scaled(unit, fmpq(1, 2)))
@@ -177,6 +198,9 @@ class Forms:
     def _plain_log(self, form: Sparse) -> Sparse:
         index = self._find(sympy.log, form)
         if index is None:
+            for known, inverse in self._arguments.get(sympy.log, ()):  # as √2 + 1 and √2 − 1 are
+                if self._cleared(plus(times(known, form), scaled(ONE, -1)))[0] == {}:
+                    return {((inverse, 1),): fmpq(-1)}
             index = self._register(sympy.log, form, _Generator(sympy.log(self._as_expr(form)), False))
             self._exponentials[index] = form
         return {((index, 1),): fmpq(1)}

@@ -37,6 +37,7 @@ _RELATIONS = {
     ast.NotEq: sympy.Ne,
 }
 _CONNECTIVES = {ast.And: sympy.And, ast.BitAnd: sympy.And, ast.Or: sympy.Or, ast.BitOr: sympy.Or}
+_USUAL_PARAMETERS = frozenset({"threshold", "step", "power", "linear"})  # though they name functions
 _USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs"})
 
 
@@ -75,7 +76,9 @@ class _Reader:
         values: Mapping[str, Any],
     ) -> None:
         self.tokens, self.variable, self.values = tokens, variable, dict(values)
-        self.added = {key_of(name): function for name, function in functions.items()}
+        # A built-in name, such as sin, means the added function only where keywords set its parameters.
+        self.with_settings = {key_of(name): function for name, function in functions.items()}
+        self.added = {key: function for key, function in self.with_settings.items() if key not in _BUILT_IN}
         self.known_names = [*functions, *FUNCTIONS]
         self.variable_name = self._find_variable()
 
@@ -204,14 +207,15 @@ class _Reader:
             raise InvalidInput(f"{name} is not a real number. Give the parameter another name.")
         if self.variable is not None and name == self.variable.name:
             raise InvalidInput(f"{name} cannot be a parameter. Give it another name.")
-        if not _is_letter(name):
+        if not _is_letter(name) and (name not in _USUAL_PARAMETERS or len(self.tokens) == 1):
             if self.variable is not None and len(self.tokens) == 1:
                 return self._call(ast.Call(ast.Name(name), [], []), self.variable)
             if key in self.added or key in _BUILT_IN:
                 raise InvalidInput(f"{name} is a function. Give it an argument in brackets, as in {name}(x).")
             if self.variable is not None and re.fullmatch(f"[a-z]{self.variable}|{self.variable}[a-z]", name):
                 raise InvalidInput(f"Is {name} a product? Write {name[0]}*{name[1]}, or use another name.")
-            if self.variable is not None and self.variable_name is None and "=" not in self.tokens:
+            lone = self.variable is not None and self.variable_name is None and "=" not in self.tokens
+            if lone or (len(name) > 3 and any(sorted(key) == sorted(known) for known in self.with_settings)):
                 raise self._unknown(name)
         return sympy.Symbol(name, real=True)
 
@@ -227,7 +231,7 @@ class _Reader:
                 pass
             case _:
                 raise InvalidInput("Only a named function can be called. Put * between factors.")
-        function = self.added.get(key_of(name)) or _BUILT_IN.get(key_of(name))
+        function = (self.with_settings if settings else self.added).get(key_of(name)) or _BUILT_IN.get(key_of(name))
         if function is None or name == "phi":
             raise self._unknown(name)
         if not arguments and self.variable is not None:
@@ -241,7 +245,8 @@ class _Reader:
 
     def _unknown(self, name: str) -> InvalidInput:
         names = {key_of(known): known for known in self.known_names}
-        nearest = [names[key] for key in difflib.get_close_matches(key_of(name), names, n=3, cutoff=0.5)]
+        close = difflib.get_close_matches(key_of(name), names, n=3, cutoff=0.6)
+        nearest = [names[key] for key in sorted(close, key=lambda key: sorted(key) != sorted(key_of(name)))]
         advice = f"Did you mean {' or '.join(nearest)}?" if nearest else "Write it out with exp, log, max and so on."
         return InvalidInput(f"Unknown function {name[:40]!r}. {advice}")
 

@@ -58,6 +58,7 @@ def tokens_of(text: str) -> list[str]:
     """Split a formula into tokens, in plain spelling."""
     if len(text) > limits.FORMULA_LENGTH:
         raise InvalidInput(f"The formula is longer than {limits.FORMULA_LENGTH:,} characters. Shorten it.")
+    text = re.sub(r"\bS(?=\([0-9]+\))|#.*", "", text)  # sympy's S(1)/2, and comments
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"**(\g<0>)", text)
     text = re.sub("[¼-¾⅐-⅞]", r"(\g<0>)", text)
     text = re.sub(r"√\s*([0-9.]+|\w)", r"√(\1)", text).replace("√", " sqrt")

@@ -74,7 +74,7 @@ def _with_wide_range(steps: list[_Step], points: Floats) -> Floats:
 
 def _cancels_over_small_divisor(steps: list[_Step], divisors: list[int], values: list[Any]) -> Any:
     """Find the points near a removable singularity, where a division would magnify the error of a sum."""
-    small = reduce(operator.or_, (abs(values[index]) < 1 / 4 for index in divisors), np.False_)
+    small = reduce(operator.or_, (abs(values[index]) < 1 for index in divisors), np.False_)
     if not small.any():
         return np.False_
     sums = ((values[slot], step.inputs) for slot, step in enumerate(steps, 1) if step.node.is_Add)
