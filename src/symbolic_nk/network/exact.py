@@ -9,8 +9,14 @@ import sympy
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.means import second_moment
-from symbolic_nk.dual.named import abbreviate
+from symbolic_nk.dual.variance import GENERIC
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.network.names import named
 from symbolic_nk.network.recursion import Layer, Moments, propagate_exactly
+from symbolic_nk.numerics.balls import accurate, log_size
+from symbolic_nk.symbols import KernelVariable
+
+_LARGEST_LOG_VARIANCE = 2_000
 
 
 class ExactArithmetic(ABC):
@@ -57,7 +63,21 @@ class _Variances(ExactArithmetic):
 def exact_variances(layers: tuple[Layer, ...]) -> Sequence[sympy.Expr]:
     """Return 1, the squared length of an input, and then the variance q_l of each layer's pre-activations."""
 
-    def named(variance: sympy.Expr, name: str) -> sympy.Expr:
-        return abbreviate(variance, name.replace("K", "q"), positive=True)
+    readers = (layer.activation for layer in layers[1:])
 
-    return sympy.S.One, *propagate_exactly(layers, sympy.S.One, _Variances(), False, named)
+    def shorten(variance: sympy.Expr, name: str) -> sympy.Expr:
+        name = name.replace("K", "q")
+        variance = named(variance, name, positive=True)
+        return KernelVariable(name, positive=True) if _is_past_use(variance, next(readers)) else variance
+
+    return sympy.S.One, *propagate_exactly(layers, sympy.S.One, _Variances(), False, shorten)
+
+
+def _is_past_use(variance: sympy.Expr, phi: Activation) -> bool:
+    """Tell whether sympy would stall on exponentials of this variance. It then stays a symbol."""
+    if not (variance.is_number and second_moment(phi, GENERIC).has(sympy.exp, sympy.erf, sympy.erfc)):
+        return False
+    try:
+        return abs(log_size(accurate(variance, 8))) > _LARGEST_LOG_VARIANCE
+    except PrecisionError:
+        return True

@@ -1,6 +1,7 @@
 """A network's kernel as a series at t = ±1: the recursion in the calculus of Appendix B."""
 
 from functools import lru_cache
+from itertools import count
 
 import sympy
 from sympy import S
@@ -9,9 +10,9 @@ from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.expansion import dual_expansion, dual_taylor
 from symbolic_nk.dual.means import second_moment
-from symbolic_nk.dual.named import abbreviate
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.exact import ExactArithmetic, exact_variances
+from symbolic_nk.network.names import named, written_out
 from symbolic_nk.network.recursion import Layer, propagate_exactly
 from symbolic_nk.network.support import nngp_outlines, possible_smoothness, smoothness
 from symbolic_nk.series.series import Series
@@ -22,7 +23,7 @@ def kernel_expansion(layers: tuple[Layer, ...], with_ntk: bool, at: int, order: 
     """Return κ(at·(1 − eps)) to `order`."""
     arithmetic = _Expansions(layers, at, _working_orders(layers, with_ntk, order))
     *_, series = propagate_exactly(layers, Series({0: at, 1: -at}), arithmetic, with_ntk, _shortened)
-    return series
+    return series.truncate(order).map(written_out)
 
 
 def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rational) -> list[sympy.Expr]:
@@ -58,12 +59,13 @@ def _limits(layers: tuple[Layer, ...], at: int) -> list[int | None]:
 
 def _shortened(series: Series, name: str) -> Series:
     terms = enumerate(series.terms.items())
-    return Series({e: abbreviate(c, f"{name}_{number}") for number, (e, c) in terms}, series.order)
+    return Series({e: named(c, f"{name}_{number}") for number, (e, c) in terms}, series.order)
 
 
 class _Expansions(ExactArithmetic):
     def __init__(self, layers: tuple[Layer, ...], at: int, orders: list[sympy.Expr]) -> None:
         self._variances, self._limits, self._orders = exact_variances(layers), _limits(layers, at), orders
+        self._duals = count(1)
 
     def mass(self, phi: Activation, layer: int, features: Series) -> sympy.Expr:
         return second_moment(phi, self._variances[layer])
@@ -82,4 +84,4 @@ class _Expansions(ExactArithmetic):
             outer = dual_expansion(phi, variance, end, reach)
         if not shift.terms:
             return Series({0: outer.coefficient(0)}, order)
-        return _shortened(outer, f"D_{layer}").compose(shift).truncate(order)
+        return _shortened(outer, f"D_{next(self._duals)}").compose(shift).truncate(order)

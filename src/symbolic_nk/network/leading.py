@@ -16,14 +16,13 @@ from sympy import S
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.expansion import singular_term
 from symbolic_nk.dual.means import dual_value, second_moment
-from symbolic_nk.dual.named import Abbreviation, abbreviate
 from symbolic_nk.network.exact import ExactArithmetic, exact_variances
+from symbolic_nk.network.names import named, written_out
 from symbolic_nk.network.recursion import Layer, propagate_exactly
 from symbolic_nk.network.support import smoothness
 from symbolic_nk.sphere.decay import SingularTerm
 
 _EVEN, _ODD, _BOTH = frozenset({0}), frozenset({1}), frozenset({0, 1})
-_LOWEST_WRITTEN_POWER = sympy.Rational(1, 16)
 
 
 class Ends(NamedTuple):
@@ -78,7 +77,7 @@ class Germ:
     def bracket(self, parity: int) -> SingularTerm:
         """Return the exponent and c₊ ± c₋ of the first fractional power of a parity that has one."""
         exponent, ends = _first(term for term in self.terms if parity in term[1].parities)
-        return SingularTerm(exponent, ends.plus + (-1) ** parity * ends.minus)
+        return SingularTerm(exponent, written_out(ends.plus + (-1) ** parity * ends.minus))
 
     def first_term(self) -> Term:
         """Return the lowest fractional power, which must exist."""
@@ -122,11 +121,11 @@ def _shortened(germ: Germ, name: str) -> Germ:
     names = (f"{name}_{number}" for number in count(1))
 
     def short(ends: Ends) -> Ends:
-        plus = abbreviate(ends.plus, next(names))
-        return _ends(ends.parities, plus, abbreviate(ends.minus, next(names)))
+        plus = named(ends.plus, next(names))
+        return _ends(ends.parities, plus, named(ends.minus, next(names)))
 
     terms = tuple((exponent, short(ends)) for exponent, ends in germ.terms)
-    return Germ(short(germ.values), abbreviate(germ.slope, next(names), positive=True), terms)
+    return Germ(short(germ.values), named(germ.slope, next(names), positive=True), terms)
 
 
 class _Germs(ExactArithmetic):
@@ -165,9 +164,7 @@ class _Germs(ExactArithmetic):
         terms: list[Term] = []
         if order != sympy.oo:
             (power, coefficient), (start, gap) = singular_term(phi, variance, 1), _gap(kernel)
-            # sympy takes exponential time over a high root of an integer, so it gets a name to work on.
-            name = Abbreviation if start < _LOWEST_WRITTEN_POWER else abbreviate
-            ratio = name(gap / variance, f"g_{layer}", True)
+            ratio = named(gap / variance, f"g_{layer}", positive=True)
             terms.append((start * power, _ends(parities, coefficient * ratio**power)))
         if order > 0 and kernel.terms:
             terms += _scaled(kernel.terms, self._values(phi.derivative(), kernel, layer))
