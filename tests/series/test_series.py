@@ -77,6 +77,7 @@ def test_an_exact_series_takes_any_inner_one():
 def test_numbers_and_powers_of_eps_mix_with_series():
     f = Series({0: 1, 1: 1}, 3)
     assert (sympy.pi - f * eps + 0.1).terms == {0: sympy.pi + Rational(1, 10), 1: -1, 2: -1}
+    assert f.compose("eps^2") == Series({0: 1, 2: 1}, 6)
     assert (f ** sympy.Symbol("a")).coefficient(2).subs("a", 5) == 10
 
 
@@ -93,6 +94,7 @@ def test_a_zero_in_disguise_is_not_divided_by():
         lambda: Series({sympy.pi: 1}),
         lambda: Series({0: eps}),
         lambda: Series([1, 2]),
+        lambda: Series({1: 1}, 2).apply("exp"),
         lambda: Series({0: -1}, 1) ** S.Half,
         lambda: 1 / Series({}, 1),
         lambda: 1 / Series({0: 1, 1: 1}),

@@ -111,7 +111,7 @@ def test_symbolic_dimension_and_length_scale():
     assert k.rkhs(d).odd.order == (d + 1) / 2
     value = part.law(sympy.Symbol("l")).subs({d: 3, scale: 2, "l": 500})
     assert float(value) == pytest.approx(k.subs(ell=2).eigenvalues(3, [500])[0], rel=1e-4, abs=0)
-    assert DotProductKernel.gaussian(scale).decay(d).odd.kind == "superpolynomial"
+    assert DotProductKernel.gaussian("scale").decay(d).odd.kind == "superpolynomial"
 
 
 def test_a_high_dimension_keeps_a_short_constant():

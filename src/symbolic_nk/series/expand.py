@@ -49,7 +49,11 @@ def expand_formula(formula: Any, order: Any) -> Series:
 @isolated
 def apply_function(function: Callable[[sympy.Expr], sympy.Expr], value: Series) -> Series:
     """Return `function` of a series, to the order that the series justifies."""
-    return _Expander(_z, value, math.inf).series(exact_expression(function(_z)))
+    try:
+        expr = function(_z)
+    except TypeError:
+        raise InvalidInput("apply takes a function of a sympy expression, such as sympy.exp.") from None
+    return _Expander(_z, value, math.inf).series(exact_expression(expr))
 
 
 def expand(expr: sympy.Expr, variable: sympy.Symbol, value: Series, order: Order) -> Series:

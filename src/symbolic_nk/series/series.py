@@ -259,6 +259,8 @@ def as_series(value: Any) -> Series:
     """Return a series as it is, and a number or a sum of powers of ``eps`` as an exact series."""
     if isinstance(value, Series):
         return value
+    if isinstance(value, str) and eps.name in value:
+        return Series.of(value, sympy.oo)
     expr = exact_expression(value)
     if eps not in nodes(expr):
         return _series({_ZERO: expr}, math.inf)

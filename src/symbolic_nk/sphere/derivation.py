@@ -25,7 +25,8 @@ class Equation(NamedTuple):
     def as_text(self) -> str:
         """Return the line as plain text."""
         value = as_text(self.value) if isinstance(self.value, sympy.Expr) else str(self.value)
-        return f"{self.text} {self.relation} {value}".replace(" : ", ": ", 1) if self.text else value
+        relation = ":" if self.relation == ":" else f" {self.relation}"
+        return f"{self.text}{relation} {value}" if self.text else value
 
     def as_latex(self) -> str:
         """Return the line as LaTeX for mathematics mode."""

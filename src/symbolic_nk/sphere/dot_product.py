@@ -171,6 +171,8 @@ def _in_t(formula: Any) -> sympy.Expr:
     """Return a formula with the library's `t` in place of its variable: the symbol named t, or the only one."""
     if isinstance(formula, DotProductKernel):
         return formula.expr
+    if callable(formula) and not isinstance(formula, sympy.Expr):
+        raise InvalidInput("Pass the kernel as a formula, such as 'exp(t)', or as a sympy expression in t.")
     expr = exact(read_formula(formula, t) if isinstance(formula, str) else formula, "A kernel's formula")
     if isinstance(formula, str) or expr.has(t) or not expr.free_symbols:
         return expr
@@ -182,6 +184,8 @@ def _in_t(formula: Any) -> sympy.Expr:
 
 def _positive(length_scale: Any) -> sympy.Expr:
     value = exact(length_scale, "length_scale")
+    if isinstance(length_scale, str):
+        value = value.xreplace({name: sympy.Symbol(name.name, positive=True) for name in value.free_symbols})
     if value == 0 or sign(value) != 1:
         raise InvalidInput(f"length_scale must be a positive number or a positive symbol, not {value}.")
     return value

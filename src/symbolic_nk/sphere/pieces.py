@@ -156,7 +156,7 @@ def limits_at(expr: sympy.Expr, point: sympy.Expr) -> list[sympy.Expr]:
     sides = [(piece.expr, 1 if piece.low == point else -1) for piece in pieces_of(expr) if point in piece[:2]]
     limits = [_limit(formula, point, side) for formula, side in sides]
     if not all(map(_is_number, limits)):
-        raise InvalidInput(f"The formula has no finite value at t = {point}; a kernel is bounded on [-1, 1].")
+        raise InvalidInput(f"The formula has no finite real value at t = {point}; a kernel is bounded on [-1, 1].")
     return limits
 
 
