@@ -188,3 +188,8 @@ def test_a_neurons_fourier_coefficient_agrees_with_quadrature():
 
     expected = mpmath.quad(integrand, mpmath.linspace(1 - 2 * mpmath.pi / 3, 1 + 2 * mpmath.pi / 3, 5))
     assert abs(fourier_coefficients([Neuron(3, 1, HALF)], 2, range(5, 6))[0] - expected) < 1e-14
+
+
+def test_a_near_miss_of_the_judge_is_computed_again_before_it_refutes():
+    assert holds(Numerical(computed=lambda digits: 1 + mpf(10) ** (3 - digits), claimed=1))
+    assert not holds(Numerical(computed=1, claimed=lambda digits: 1 + mpf(10) ** (3 - digits)))

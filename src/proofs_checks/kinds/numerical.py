@@ -12,6 +12,7 @@ from proofs_checks.cases import Case, show, value_of
 from proofs_checks.kinds.base import Evidence, Outcome, counted, number, paired
 
 FLOAT_DIGITS = 13
+SECOND_LOOK = 10
 
 
 def _digits_held(pairs: Sequence[tuple[str, Any, Any]], case: Case) -> int:
@@ -49,24 +50,31 @@ class Numerical(Evidence):
     digits: Any = None
 
     def examine(self, case: Case) -> Outcome:
-        pairs = paired(value_of(self.computed, case), value_of(self.claimed, case))
+        outcome, error = self._compare(value_of(self.computed, case), case)
+        if outcome.holds is False and error**2 < mpmath.mpf(10) ** -outcome.quality:
+            # Errors of quadrature are only estimated, so a near miss refutes only if it survives more digits.
+            with mpmath.extradps(SECOND_LOOK):
+                computed = value_of(self.computed, case, digits=case["digits"] + SECOND_LOOK)
+            outcome, _ = self._compare(computed, case)
+        return outcome
+
+    def _compare(self, computed: Any, case: Case) -> tuple[Outcome, mpmath.mpf]:
+        """Return the outcome for the first entry that fails, or else the worst, with its relative error."""
+        pairs = paired(computed, value_of(self.claimed, case))
         digits = min(_digits_held(pairs, case), value_of(self.digits, case) or case["digits"])
         scale = abs(number(value_of(self.scale, case)))
         rows = []
         for label, *sides in pairs:
             left, right = map(number, sides)
             if not (mpmath.isfinite(left) and mpmath.isfinite(right)):
-                return Outcome(None, f"{label}computed {left}, claimed {right}", digits)
-            error = abs(left - right) / max(abs(left), abs(right), scale) if left != right else mpmath.mpf(0)
-            shown = max(12, 3 - int(mpmath.log10(error))) if error else 12
-            noise = _noise(left, right, scale, digits)
-            is_wrong = abs(left - right) > noise
-            left, right = mpmath.chop(left, noise), mpmath.chop(right, noise)
-            figures = f"{label}computed {show(left, shown)}, claimed {show(right, shown)}"
-            if is_wrong:
-                return Outcome(False, figures, digits)
+                return Outcome(None, f"{label}computed {left}, claimed {right}", digits), mpmath.inf
+            error = abs(left - right) / (max(abs(left), abs(right), scale) or 1)
+            if abs(left - right) > (noise := _noise(left, right, scale, digits)):
+                shown = (show(mpmath.chop(v, noise), max(12, 3 - int(mpmath.log10(error)))) for v in (left, right))
+                return Outcome(False, label + "computed {}, claimed {}".format(*shown), digits), error
             rows.append((error, f"{label}{show(left)}, error {show(error, 2)}"))
-        return Outcome(True, max(rows)[1], digits)
+        error, figures = max(rows)
+        return Outcome(True, figures, digits), error
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         digits = min(outcome.quality for outcome in outcomes)
