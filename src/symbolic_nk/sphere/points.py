@@ -1,6 +1,7 @@
 """Data as rows: their validation, their lengths, the gaps 1 ∓ cos θ between them, and matrices tile by tile."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,16 @@ def polar(rows: Floats) -> tuple[Floats, Floats]:
         return np.ldexp(norms, exponents), scaled
 
 
+@contextmanager
+def _unbuffered() -> Iterator[None]:
+    """Keep NumPy from copying a tile's rows into buffers, which doubles the cost of an outer product."""
+    before = np.setbufsize(CACHE_TILE[1])
+    try:
+        yield
+    finally:
+        np.setbufsize(before)
+
+
 class Pairs:
     """All pairs of a row of `left` and a row of `right`."""
 
@@ -98,20 +109,24 @@ class Pairs:
             result[part] = np.einsum("pk,pk->p", difference, difference) / 2
         return result
 
+    @_unbuffered()
     def matrices(
         self,
         entries: Callable[[slice, slice, Floats, Floats], Sequence[Floats]],
-        count: int,
+        diagonals: Sequence[Floats],
         tile: tuple[int, int] = CACHE_TILE,
     ) -> list[Floats]:
-        """Fill `count` matrices with `entries(rows, columns, below, above)`; of symmetric ones, compute half."""
+        """Fill one matrix for each of `diagonals` with `entries(rows, columns, below, above)`, tile by tile.
+
+        If the matrices are symmetric, they get these diagonals, and only the entries above them are computed.
+        """
         try:
-            results = [np.empty(self.shape) for _ in range(count)]
+            results = [np.empty(self.shape) for _ in diagonals]
         except MemoryError:
             raise InvalidInput(
                 f"A matrix of shape {self.shape} does not fit in memory; compute it in parts, as gram(X[:n], Y)."
             ) from None
-        lower = np.tri(min(tile[0], self.shape[0]), k=-1, dtype=bool)
+        lower = np.tri(min(tile[0], self.shape[0]), dtype=bool)
         for rows in chunks(self.shape[0], tile[0]):
             height = rows.stop - rows.start
             for columns in chunks(self.shape[1], tile[1], rows.start if self.symmetric else 0):
@@ -128,6 +143,8 @@ class Pairs:
                     if self.symmetric:
                         result[columns, rows] = values.T
             advance("Gram matrix", rows.stop, self.shape[0])
+        for result, diagonal in zip(results, diagonals, strict=True) if self.symmetric else ():
+            np.fill_diagonal(result, diagonal)
         return results
 
 

@@ -110,7 +110,7 @@ def tabulated_matrices(pairs: Pairs, profile: Profile) -> list[Floats]:
                 result[i, j] = values
         return results
 
-    return pairs.matrices(entries, len(table.scales))
+    return pairs.matrices(entries, list(table(np.zeros(1), np.full(1, 2.0))))
 
 
 @lru_cache(maxsize=32)

@@ -12,7 +12,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.gram.layer_dual import LayerDual, Routes
 from symbolic_nk.network.gram.shape import LEAST_MASS
-from symbolic_nk.network.recursion import Layer, Moments, State, propagate
+from symbolic_nk.network.recursion import Layer, Moments, State, covariance, propagate, scale
 from symbolic_nk.sphere.points import Floats
 
 _LARGEST_VARIANCE = 1e300
@@ -34,12 +34,14 @@ class FloatNetwork:
             variances.append(state.moments.left)
             self._require_range(state, index)
             lost = self._track_underflow(lost, variances[-1], index)
-        self.nngp_diagonal, self.ntk_diagonal = variances[-1], state.ntk
+        self.diagonals = {"nngp": variances[-1], "ntk": state.ntk}
         self.careful = self._layers_that_need_care(variances)
 
     def kernels(self, rows: Any, columns: Any, below: Floats, above: Floats) -> State:
         """Return the last layer's state between the rows at two indices, from the gaps of their directions."""
         inputs = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
+        if not self.careful[0]:
+            inputs = _without_gaps(covariance(inputs))
         states = propagate(self.layers, inputs, _TileArithmetic(self, rows, columns), self.with_ntk)
         return deque(states, maxlen=1)[0]
 
@@ -67,14 +69,19 @@ class FloatNetwork:
         return lost & (variances == 0)
 
     def _layers_that_need_care(self, variances: list[Floats]) -> dict[int, bool]:
-        """Tell for each dual whether later layers are steep enough to need its small gaps' digits."""
-        careful, gain = {}, 1.0
+        """Tell for each layer whether later ones are steep enough to need the digits of its small gaps."""
+        careful, gain = {len(self.duals): False}, 1.0
         for index, dual in reversed(self.duals.items()):
-            careful[index] = not gain <= _HARMLESS_GAIN
             forward, backward = dual.steepness()
             bias_share = _number(self.layers[index].bias_variance) / max(variances[index].max(), LEAST_MASS)
             gain = gain * max(forward, 1) * (1 - bias_share) + (backward if self.with_ntk else 1)
+            careful[index - 1] = careful[index] or not gain <= _HARMLESS_GAIN
         return careful
+
+
+def _without_gaps(covariances: Floats) -> Moments:
+    """Return the recursion's other form of moments, which adds covariances as they are and is far cheaper."""
+    return Moments(covariances, covariances, None, None)
 
 
 @lru_cache(maxsize=1024)
@@ -111,12 +118,22 @@ class _RowArithmetic(_FloatArithmetic):
 class _TileArithmetic(_FloatArithmetic):
     def __init__(self, network: FloatNetwork, rows: Any, columns: Any) -> None:
         self._network, self._rows, self._columns = network, rows, columns
+        self._masses: tuple[Floats, Floats] | None = None
 
     def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
-        dual = self._network.duals[layer]
+        dual, careful = self._network.duals[layer], self._network.careful[layer]
         u, v = dual.rows.at((self._rows, None)), dual.rows.at((None, self._columns))
-        below, above, self._slopes = dual(u, v, inputs.below, inputs.above, self._network.careful[layer])
-        return Moments(u.mass, v.mass, below, above)
+        # A skip connection adds the layer's inputs, so the outputs must keep their form.
+        if careful or (inputs.below is not None and self._network.layers[layer].skip_variance != 0):
+            below, above, self._slopes = dual(u, v, inputs.below, inputs.above, careful)
+            return Moments(u.mass, v.mass, below, above)
+        products, self._slopes = dual.products(u, v, inputs)
+        self._masses = u.mass, v.mass
+        return _without_gaps(products)
+
+    def share(self, part: Any, whole: Floats) -> Floats:
+        # Without gaps, the recursion divides only to normalise, and `whole` stands for the features' variances.
+        return super().share(part, whole if self._masses is None else scale(Moments(*self._masses, None, None)))
 
     def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Floats:
         return self._slopes

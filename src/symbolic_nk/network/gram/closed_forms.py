@@ -1,6 +1,7 @@
 """Duals with unequal variances in closed form, for the families of activations that have one.
 
-Throughout, u and v have the standard deviations a and b, and 1 − ρ = `below`, 1 + ρ = `above`.
+Throughout, u and v have the standard deviations a and b, and the correlation ρ = cos θ.
+1 − ρ, 1 + ρ and sin²θ = `square` are given to relative accuracy.
 """
 
 import math
@@ -78,18 +79,16 @@ class _SmoothedStep:
     def steepness(self, a: Floats) -> Floats:
         return 1 + a * a / self.w
 
-    def _angles(self, a: Floats, b: Floats, below: Floats, above: Floats) -> tuple[Floats, Floats]:
-        """Return the correlation r of (u + √w·Z, v + √w·Z′), and 1 − r² without cancellation."""
+    def _smoothed(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, ...]:
+        """Return the correlation r of (u + √w·Z, v + √w·Z′), 1 − r², and the shares of w in the two variances."""
         p, q = self.w / (a * a + self.w), self.w / (b * b + self.w)
-        damping = (a / np.sqrt(a * a + self.w) / 2) * (b / np.sqrt(b * b + self.w))
-        sine = above - below
-        sine *= damping
-        square = below * above
-        square *= 1 - p
-        square += p
-        square *= 1 - q
-        square += q
-        return sine, square
+        damping = (a / np.sqrt(a * a + self.w)) * (b / np.sqrt(b * b + self.w))
+        r = rho * damping
+        damping *= damping
+        damping *= square
+        damping += p * (1 - q)
+        damping += q
+        return r, damping, p, q
 
 
 class Erf(_SmoothedStep):
@@ -101,9 +100,9 @@ class Erf(_SmoothedStep):
         spread = abs(self.signed) * _ROOT * np.sqrt(np.arctan(a * a / root))
         return Statistics(mean, spread, slope_mean, _rest(self.signed**2 * _ROOT**2 / root, slope_mean))
 
-    def products(self, a: Floats, b: Floats, below: Floats, above: Floats) -> tuple[Floats, Floats]:
+    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
         """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
-        sine, cosine = self._angles(a, b, below, above)
+        sine, cosine, _, _ = self._smoothed(a, b, rho, square)
         np.sqrt(cosine, out=cosine)
         weight = 2 / math.pi * self.signed**2
         sine /= cosine
@@ -119,14 +118,13 @@ class Gelu(_SmoothedStep):
     """x · (regular + signed · erf(x/√(2w)))."""
 
     def statistics(self, a: Floats) -> Statistics:
-        mass, slope_mass = self.products(a, a, np.zeros_like(a), np.full_like(a, 2))
+        mass, slope_mass = self.products(a, a, np.ones_like(a), np.zeros_like(a))
         mean, slope_mean = self.signed * _ROOT * a * a / np.sqrt(a * a + self.w), np.full_like(a, self.regular)
         return Statistics(mean, _rest(mass, mean), slope_mean, _rest(slope_mass, slope_mean))
 
-    def products(self, a: Floats, b: Floats, below: Floats, above: Floats) -> tuple[Floats, Floats]:
+    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
         """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
-        sine, square = self._angles(a, b, below, above)
-        p, q = self.w / (a * a + self.w), self.w / (b * b + self.w)
+        sine, square, p, q = self._smoothed(a, b, rho, square)
         weight, cosine = 2 / math.pi * self.signed**2, np.sqrt(square)
         tangent = sine / cosine
         shared = np.arctan(tangent)
@@ -161,7 +159,7 @@ class Waves:
         return 2 + (max(self.waves)[0] * a) ** 2
 
     def statistics(self, a: Floats) -> Statistics:
-        variance, slope_variance = self._covariances(a, a, np.zeros_like(a), np.full_like(a, 2))
+        variance, slope_variance = self._covariances(a, a, np.ones_like(a), np.zeros_like(a))
         mean, slope_mean = self._means(a)
         return Statistics(mean, np.sqrt(np.abs(variance)), slope_mean, np.sqrt(np.abs(slope_variance)))
 
@@ -170,10 +168,10 @@ class Waves:
         plain = Waves(0, abs(self.slope), tuple((omega, abs(A), abs(B)) for omega, A, B in self.waves))
         return bool((plain.statistics(a).spread > 6 * self.statistics(a).spread).any())
 
-    def products(self, a: Floats, b: Floats, below: Floats, above: Floats) -> tuple[Floats, Floats]:
+    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
         """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
         (mean, slope_mean), (other, slope_other) = self._means(a), self._means(b)
-        values, slopes = self._covariances(a, b, below, above)
+        values, slopes = self._covariances(a, b, rho, square)
         return values + mean * other, slopes + slope_mean * slope_other
 
     def _means(self, a: Floats) -> tuple[Floats, Floats]:
@@ -183,9 +181,9 @@ class Waves:
             slope_mean += omega * B * np.exp(-((omega * a) ** 2) / 2)
         return mean, slope_mean
 
-    def _covariances(self, a: Floats, b: Floats, below: Floats, above: Floats) -> tuple[Floats, Floats]:
-        rho, area = (above - below) / 2, a * b
-        gap, overlap, sign = np.minimum(below, above) * area, np.abs(rho) * area, np.sign(rho)
+    def _covariances(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
+        area = a * b
+        gap, overlap, sign = square / (1 + np.abs(rho)) * area, np.abs(rho) * area, np.sign(rho)
         values = self.slope * (self._means(a)[1] + self._means(b)[1] - self.slope) * rho * area
         slopes = np.zeros_like(values)
         for omega, A, B in self.waves:

@@ -12,6 +12,7 @@ from symbolic_nk.network.gram.closed_forms import Homogeneous, Statistics, Waves
 from symbolic_nk.network.gram.mehler import MehlerSeries
 from symbolic_nk.network.gram.near_pairs import NearPairs
 from symbolic_nk.network.gram.shape import LEAST_MASS, FloatActivation, float_activation
+from symbolic_nk.network.recursion import Moments, covariance
 from symbolic_nk.sphere.points import SMALL_GAP, Floats, places
 
 _MEHLER_GAP = 2.0**-8  # The series keeps the relative accuracy of larger gaps.
@@ -100,6 +101,16 @@ class LayerDual:
         independent = *_gaps(u, v, 0), u.slope_mean * v.slope_mean
         return [np.where(both, *values) for values in zip(results, independent, strict=True)]
 
+    def products(self, u: Rows, v: Rows, inputs: Moments) -> tuple[Floats, Floats]:
+        """Return E φ(u) φ(v) and E φ′(u) φ′(v) to absolute accuracy, from the gaps or the covariance of (u, v)."""
+        below, above = inputs.below, inputs.above
+        rho = inputs.left * ((1 / u.scale) * (1 / v.scale)) if below is None else None
+        if self.form and not isinstance(self.form, Homogeneous) and self._all_random:
+            angle = ((above - below) / 2, below * above) if rho is None else (rho, 1 - rho * rho)
+            return self.form.products(u.scale, v.scale, *angle)
+        below, above, slopes = self(u, v, *((below, above) if rho is None else (1 - rho, 1 + rho)), careful=False)
+        return covariance(Moments(u.mass, v.mass, below, above)), slopes
+
     def _random_pairs(self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool) -> list[Floats]:
         if isinstance(self.form, Homogeneous):
             return list(self.form.gaps(below, above, careful))
@@ -107,7 +118,7 @@ class LayerDual:
             results, left = self._by_series(u, v, below, above, careful)
             self._by_quadrature(u, v, below, above, results, left)
             return results
-        cosines, slopes = self.form.products(u.scale, v.scale, below, above)
+        cosines, slopes = self.form.products(u.scale, v.scale, (above - below) / 2, below * above)
         cosines *= u.mass**-0.5
         cosines *= v.mass**-0.5
         results = [1 - cosines, np.add(1, cosines, out=cosines), slopes]

@@ -68,7 +68,7 @@ def network_diagonal(kernel: LayeredKernel, X: Any) -> Floats:
         return lengths
     with np.errstate(all="ignore"):
         network = FloatNetwork(kernel.layers, kernel.with_ntk, lengths)
-    return network.ntk_diagonal if kernel.with_ntk else network.nngp_diagonal
+    return network.diagonals["ntk" if kernel.with_ntk else "nngp"]
 
 
 def _matrices(kernel: LayeredKernel, names: tuple[str, ...], X: Any, Y: Any) -> list[Floats]:
@@ -88,7 +88,9 @@ def _matrices(kernel: LayeredKernel, names: tuple[str, ...], X: Any, Y: Any) -> 
             return _kernels(network, names, rows, slice(offset + columns.start, offset + columns.stop), below, above)
 
         closed = all(dual.form for dual in network.duals.values())
-        return pairs.matrices(entries, len(names), CACHE_TILE if closed else _LARGE_TILE)
+        return pairs.matrices(
+            entries, [network.diagonals[name] for name in names], CACHE_TILE if closed else _LARGE_TILE
+        )
 
 
 def _kernels(
@@ -116,8 +118,7 @@ class _OnSpheres:
             second = np.ones(len(below), int)
             return np.vstack(_kernels(network, self.names, slice(1), second, below[None], above[None]))
 
-        diagonals = [network.ntk_diagonal if name == "ntk" else network.nngp_diagonal for name in self.names]
-        return values, np.sqrt(diagonals).prod(axis=1)
+        return values, np.sqrt([network.diagonals[name] for name in self.names]).prod(axis=1)
 
 
 def _common_length(lengths: Floats) -> float:

@@ -9,9 +9,9 @@ from symbolic_nk.network.gram.shape import FloatActivation
 from symbolic_nk.numerics.chebyshev_tree import Box, ChebyshevTree
 from symbolic_nk.sphere.points import Floats
 
-_PRICE = 40
-# The largest first box, in log ν, log |λ| and σ/ν.
-_WIDTH, _LENGTH, _STEEPEST = 1.0, 2.0, 0.375
+_PRICE = 20
+_WIDTH, _LENGTH, _HEIGHT = 1.0, 2.0, 1.1  # of the largest first box
+_STEEPEST = 0.375  # σ/ν is seldom more, since Mehler's series serves there.
 
 
 class NearPairs:
@@ -61,6 +61,8 @@ class NearPairs:
 def _interpolate(tree: ChebyshevTree, points: Floats) -> Floats:
     """Start from boxes of about the size of a point's distance from the ridge, which spares a long descent."""
     column, row = np.floor(points[0] / _WIDTH), np.floor(points[1] / _LENGTH)
+    heights = np.arcsinh(points[2])
+    band = np.floor(heights / _HEIGHT)
     widest = _STEEPEST * np.exp((column + 1) * _WIDTH)
     levels = np.log2(np.maximum([points[1] / _LENGTH, points[2] / widest], 2.0**-200))
     # A coordinate takes the other's size, unless it is hundreds of times smaller.
@@ -71,8 +73,8 @@ def _interpolate(tree: ChebyshevTree, points: Floats) -> Floats:
         return (
             (column[i] * _WIDTH, (column[i] + 1) * _WIDTH),
             (row[i] * _LENGTH, (row[i] + 2 ** length[i]) * _LENGTH),
-            (0, np.arcsinh(widest[i] * 2 ** height[i])),
+            (band[i] * _HEIGHT, min((band[i] + 1) * _HEIGHT, np.arcsinh(widest[i] * 2 ** height[i]))),
         )
 
-    labels = ((column * 512 + row) * 512 + length) * 512 + height
-    return tree(np.vstack([points[:2], np.arcsinh(points[2])]), labels.astype(np.int64), root)
+    labels = (((column * 1024 + band) * 512 + row) * 512 + length) * 512 + height
+    return tree(np.vstack([points[:2], heights]), labels.astype(np.int64), root)

@@ -10,7 +10,7 @@ from numpy.polynomial import chebyshev
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.floats import float_function
+from symbolic_nk.network.gram.origin import accurate_near_zero
 from symbolic_nk.sphere.points import Floats
 from symbolic_nk.symbols import x
 
@@ -29,8 +29,11 @@ class FloatActivation:
     def __init__(self, phi: Activation, with_slope: bool) -> None:
         self.phi, self.with_slope = phi, with_slope
         self.breakpoints = np.array([float(point) for point in phi.breakpoints])
-        formulas = [[piece.expr, piece.expr.diff(x)][: 1 + with_slope] for piece in phi.pieces]
-        self._functions = [[float_function(formula, x) for formula in piece] for piece in formulas]
+        self._functions = []
+        for piece, (low, high) in zip(phi.pieces, pairwise([-np.inf, *self.breakpoints, np.inf]), strict=True):
+            ends = [end for end in (low, high) if end != 0 and low <= 0 <= high]
+            formulas = [piece.expr, piece.expr.diff(x)][: 1 + with_slope]
+            self._functions.append([accurate_near_zero(formula, ends) for formula in formulas])
         self._is_simple = [_is_short_polynomial(piece.expr) for piece in phi.pieces]
 
     def __call__(self, points: Floats) -> Floats:

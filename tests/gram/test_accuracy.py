@@ -1,0 +1,129 @@
+"""Gram entries against independent computations, to the promised 1e-12·√(k(x,x)·k(y,y))."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gram.lemma_d2 import CLOSED_FORMS, FUNCTIONS, LONG, by_closed_form, by_quadrature
+
+import symbolic_nk as nk
+
+PEER = json.loads((Path(__file__).parents[1] / "data" / "neural_tangents.json").read_text())
+DISCONTINUOUS = {"heaviside", "sign", "hardshrink"}
+needs_long = pytest.mark.skipif(np.finfo(LONG).eps > 1e-18, reason="the reference needs extended precision")
+
+
+def matrices(phi, X, Y=None, **settings):
+    """Return the matrices that exist, the NNGP's and perhaps the NTK's, and the scales of their errors."""
+    if isinstance(phi, str) and phi in DISCONTINUOUS:
+        kernels = [nk.NNGP(phi, **settings)]
+        results = [kernels[0].gram(X, Y)]
+    else:
+        kernels = [nk.NNGP(phi, **settings), nk.NTK(phi, **settings)]
+        results = nk.nngp_and_ntk(kernels[0], X, Y)
+    roots = [(np.sqrt(k.diagonal(X)), np.sqrt(k.diagonal(X if Y is None else Y))) for k in kernels]
+    return np.array(results), np.array([np.outer(*pair) for pair in roots])
+
+
+def assert_entry(results, scales, i, j, expected):
+    errors = np.abs(results[:, i, j] - expected[: len(results)])
+    assert (errors <= 1e-12 * scales[:, i, j] + 1e-100).all(), (i, j, errors, scales[:, i, j])
+
+
+@needs_long
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_depth_three_against_quadrature(name):
+    phi = FUNCTIONS[name]
+    X = np.array([[0.9, -1.3], [0.9 + 1e-7, -1.3], [-2.5, 3.0], [2e-3, 1e-3], [30.0, 2.0]])
+    settings = {"sigma_w": 1.25, "sigma_b": 0.5, "sigma_i": 0.5}
+    results, scales = matrices(phi.formula, X, depth=3, **settings)
+    for i, j, density in [(0, 1, 56), (0, 2, 24), (3, 4, 32)]:
+        assert_entry(results, scales, i, j, by_quadrature([phi] * 2, X[i], X[j], density=density, **settings))
+
+
+@needs_long
+@pytest.mark.parametrize("name", ["elu", "softsign", "hardtanh"])
+def test_crowded_pairs_against_quadrature(name):
+    """So many pairs are strongly correlated that they are interpolated."""
+    rng = np.random.default_rng(1)
+    X = (np.array([1.5, 0.5]) + 0.1 * rng.normal(size=(120, 2))) * rng.choice([-1, 1], size=(120, 1))
+    results, scales = matrices(name, X, depth=3, sigma_b=0)
+    for i, j in rng.integers(120, size=(3, 2)):
+        assert_entry(results, scales, i, j, by_quadrature([FUNCTIONS[name]] * 2, X[i], X[j], sigma_b=0))
+
+
+@needs_long
+@pytest.mark.parametrize("sphere", [False, True])
+def test_every_architectural_option_against_quadrature(sphere):
+    names, X = ["hardtanh", "elu", "tanh"], np.array([[3.0, 4.0], [4.0, 3.0 if sphere else 2.0]])
+    settings = {"sigma_w": 1.5, "sigma_b": 0.5, "sigma_i": 2, "skip": -0.75, "normalize": True}
+    results, scales = matrices(names, X, depth=4, **settings)
+    assert_entry(results, scales, 0, 1, by_quadrature([FUNCTIONS[name] for name in names], *X, **settings))
+
+
+def awkward_rows(longest):
+    x = np.array([0.75, -0.5, 0.25])
+    near = [x, x, -x, 2 * x, x + [0, 2e-2, 0], -x + [0, 0, 1e-3], x * (1 + 2.0**-20) + [1e-3, 0, 0], 0 * x]
+    lengths = np.geomspace(1e-3, longest, 7)[:, None]
+    return np.vstack([near, lengths * np.random.default_rng(2).normal(size=(7, 3)), longest * x])
+
+
+@pytest.mark.parametrize(("sigma_b", "sigma_i"), [(0, 1), (1, 1), (0.5, 0)])
+@pytest.mark.parametrize("name", CLOSED_FORMS)
+def test_awkward_rows_against_closed_forms(name, sigma_b, sigma_i):
+    depth, longest = {"exp(x)": (2, 4), "x**3": (3, 1e3)}.get(name, (4, 1e3))
+    X, settings = awkward_rows(longest), {"sigma_w": 1.5, "sigma_b": sigma_b, "sigma_i": sigma_i}
+    results, scales = matrices(name, X, depth=depth, **settings)
+    for i, j in zip(*np.triu_indices(len(X)), strict=True):
+        if name not in DISCONTINUOUS or (i, j) not in {(0, 15), (1, 15), (2, 15), (3, 15)}:  # parallel to an ulp
+            assert_entry(results, scales, i, j, by_closed_form(name, X[i], X[j], depth, **settings))
+
+
+@pytest.mark.parametrize(
+    ("name", "depth", "sigma_w"), [("relu", 30, 1.5), ("heaviside", 6, 1), ("erf(x)", 40, 4), ("sin(x)", 20, 3)]
+)
+@pytest.mark.parametrize("sphere", [False, True])
+def test_tiny_angles_survive_depth(name, depth, sigma_w, sphere):
+    """These rows are rounded in no step that matters, so even a chaotic network must get them right."""
+    angles = [1e-3, 1e-6, 1e-9] + ([1e-15, 1e-40] if name in ("relu", "heaviside") else [])
+    Y = np.array([[np.cos(angle), np.sin(angle)] for angle in angles] + [[0, 1 if sphere else 2]])
+    results, scales = matrices(name, [[1, 0]], Y, depth=depth, sigma_w=sigma_w, sigma_b=0)
+    for j, y in enumerate(Y):
+        assert_entry(results, scales, 0, j, by_closed_form(name, [1, 0], y, depth, sigma_w, 0))
+
+
+@pytest.mark.parametrize("case", PEER["cases"], ids=lambda case: "{phi}-skip{skip}".format(**case["settings"]))
+def test_against_neural_tangents(case):
+    results, scales = matrices(X=PEER["X"], Y=PEER["Y"], **case["settings"])
+    assert (np.abs(results - [case["nngp"], case["ntk"]]) <= 1e-12 * scales).all()
+
+
+@pytest.mark.parametrize(("name", "depth"), [("relu", 5), ("sign", 5), ("sin(x)", 3), ("x**3", 4)])
+@pytest.mark.parametrize("radii", [(1, 1), (30, 0.5)])
+def test_the_angle_table_against_closed_forms(name, depth, radii):
+    rng = np.random.default_rng(3)
+    angles = np.concatenate([np.geomspace(1e-7, 3, 150), np.pi - np.geomspace(1e-3, 3, 150)])
+    Y = radii[1] * np.column_stack([np.cos(angles), np.sin(angles)])
+    X = radii[0] * np.vstack([[1, 0], Y[:200] / radii[1]])
+    results, scales = matrices(name, X, Y, depth=depth, sigma_b=0.25)
+    for j in rng.choice(len(Y), 60, replace=False):
+        assert_entry(results, scales, 0, j, by_closed_form(name, X[0], Y[j], depth, sigma_b=0.25))
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("exp(-sqrt(2 - 2*t))", lambda chord: np.exp(-chord)),
+        ("exp(-(2 - 2*t)**(1/8))", lambda chord: np.exp(-(chord**0.25))),
+        ("exp(2000*(t - 1))", lambda chord: np.exp(-1000 * chord**2)),
+        ("Max(0, t - 1/3)", lambda chord: np.maximum(0, 2 / 3 - chord**2 / 2)),
+    ],
+)
+@pytest.mark.parametrize("count", [10, 300])
+def test_dot_product_kernels(formula, expected, count):
+    angles = np.random.default_rng(4).uniform(0, 2 * np.pi, count)
+    X = np.column_stack([np.cos(angles), np.sin(angles)])
+    kernel, chords = nk.DotProductKernel(formula), np.linalg.norm(X[:, None] - X, axis=2)
+    assert np.abs(kernel.gram(X) - expected(chords)).max() <= 1e-12
+    assert kernel.diagonal(X) == pytest.approx(expected(np.zeros(count)), abs=1e-15)
