@@ -29,6 +29,8 @@ def expression(text):
 
 def agree(exact, expected, digits=30, scale=None):
     """Tell whether `exact` is real and agrees with `expected`, relative to it or to `scale`."""
+    if isinstance(expected, mpmath.mpf):
+        expected = sympy.Float(expected, digits + 8)
     value, expected = sympy.N(exact, digits + 8), sympy.N(expected, digits + 8)
     size = abs(expected) if scale is None else sympy.N(scale)
     return value.is_Number and value.is_finite and abs(value - expected) <= size / 10**digits
@@ -52,7 +54,7 @@ def hermite_by_quadrature(pieces, variance, count):
         deviation = mpmath.sqrt(sympy.N(variance, DIGITS))
         sums, low = [mpmath.mpf(0)] * count, mpmath.mpf(-22)
         for end, formula in pieces:
-            high = min(mpmath.mpf(sympy.N(end, DIGITS)) / deviation, 22)
+            high = 22 if end == sympy.oo else mpmath.mpf(sympy.N(end, DIGITS)) / deviation
             function = sympy.lambdify(x, formula, "mpmath")
             for a, b in pairwise(mpmath.linspace(low, high, int((high - low) / 3) + 2) if formula != 0 else ()):
                 for node, weight in _rule():

@@ -104,7 +104,7 @@ class DualMean(GaussianMean):
 
     def _enclose(self) -> arb:
         variance, function, rho, k = self.parts
-        count = 2 ** max(int(k).bit_length(), 1)  # Neighbouring orders then share one computation.
+        count = 2 ** int(k + 1).bit_length()  # Neighbouring orders then share one computation.
         coefficient = _taylor_balls(function, variance, rho, count, ctx.prec)[k]
         return coefficient * to_ball(sympy.factorial(k) / variance**k)
 
@@ -161,7 +161,13 @@ _activation = lru_cache(maxsize=256)(Activation)
 
 @lru_cache(maxsize=1024)
 def _taylor_balls(function: sympy.Expr, variance: sympy.Expr, rho: sympy.Expr, count: int, bits: int) -> Any:
-    q, below, above = to_ball(variance), 1 - to_ball(rho), 1 + to_ball(rho)
-    if not (q > 0 and below > 0 and above > 0):
+    """Return `count` − 1 Taylor coefficients. The error of ρ enters by the slope, so a chain keeps its bits."""
+    q, point = to_ball(variance), to_ball(rho)
+    below, above, error = 1 - point.mid(), 1 + point.mid(), arb(0, point.rad())
+    room = below.min(above)
+    if not (q > 0 and room > 4 * count * point.rad()):
         return [arb.nan()] * count
-    return numeric_dual(_activation(function), q, bits).taylor_at(below, above, count)
+    dual = numeric_dual(_activation(function), q, bits)
+    values = dual.taylor_at(below, above, count)
+    curvature = dual.mass * (count * error / room) * (count * error / room)
+    return [values[k] + (k + 1) * values[k + 1] * error + curvature / room**k for k in range(count - 1)]

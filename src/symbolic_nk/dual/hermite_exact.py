@@ -144,7 +144,19 @@ def _degree(terms: list[Term]) -> int:
 
 @lru_cache(maxsize=256)
 def _general_moment(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
-    return tidy(sympy.Add(*(general_moment(term, variance) for term in _terms(phi))))
+    total = tidy(sympy.Add(*(general_moment(term, variance) for term in _terms(phi))))
+    return total.replace(lambda node: node.is_Mul, _one_power)
+
+
+def _one_power(product: sympy.Expr) -> sympy.Expr:
+    """Merge the factors c^(a·n + b) with c > 0 into one n-th power."""
+    growth = rest = S.One
+    for factor in product.args:
+        base, exponent = factor.as_base_exp()
+        if base.is_positive and exponent.has(INDEX) and (slope := exponent.diff(INDEX)).is_Rational:
+            growth, factor = growth * base ** (2 * slope), base ** (exponent - slope * INDEX)
+        rest *= factor
+    return rest * growth ** (INDEX / 2)
 
 
 def _general_coefficient(phi: Activation, variance: sympy.Expr) -> sympy.Expr:

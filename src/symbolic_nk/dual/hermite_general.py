@@ -9,10 +9,11 @@ from sympy import S
 
 from symbolic_nk.dual.rules import NoRule, Term, integral
 from symbolic_nk.dual.special import HermiteHe
-from symbolic_nk.dual.tidy import compact, real_and_imaginary, reduced
+from symbolic_nk.dual.tidy import compact, real_and_imaginary
 from symbolic_nk.symbols import x
 
 INDEX = sympy.Dummy("n", integer=True, nonnegative=True)
+_COUNTER = sympy.Dummy("k", integer=True, nonnegative=True)
 
 _Sequence = Callable[[sympy.Expr], sympy.Expr]
 
@@ -66,47 +67,45 @@ def _times_power(power: int) -> dict[int, sympy.Expr]:
 
 def _sequence(term: Term, variance: sympy.Expr) -> _Sequence:
     """Return the moments of a term whose polynomial is 1, from n = 1 on."""
-    _, quadratic, linear, gates = term
-    deviation = sympy.sqrt(variance)
-    if not gates:
-        mass, damping = integral((term,), variance), 1 - 2 * quadratic * variance
-        center, width = linear * deviation / damping, sympy.sqrt(compact(reduced(1 - 1 / damping)))
-        if quadratic == 0:
-            return lambda n: mass * _power(center, n)
-        if linear == 0 or (quadratic.is_negative and not linear.has(sympy.I)):
-            return lambda n: mass * width**n * HermiteHe(n, center / width)
-    elif len(gates) == 1 and quadratic == 0:
-        ((slope, shift, noise),) = gates
-        if noise != 0 and linear == 0:
-            bell = _sequence(Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise, ()), variance)
-            height = slope * deviation * _density(shift / sympy.sqrt(noise)) / sympy.sqrt(noise)
-            return lambda n: height * bell(n - 1)
-        if noise == 0 and not linear.has(sympy.I):
-            kink, rate, k = (
-                -shift * slope,
-                linear * deviation,
-                sympy.Dummy("k", integer=True, nonnegative=True),
-            )
-            mass, edge = (
-                integral((term,), variance),
-                slope * sympy.exp(linear * kink) * _density(kink / deviation),
-            )
-            return lambda n: (
-                mass * rate**n + edge * FiniteSum(rate ** (n - 1 - k) * HermiteHe(k, kink / deviation), (k, 0, n - 1))
-            )
-    raise NoRule("no formula is known for this product of a Gaussian, a sine, an erf or a step")
+    if not term.gates:
+        return _exponential(term, variance)
+    (slope, shift, noise), deviation = term.gates[0], sympy.sqrt(variance)
+    if len(term.gates) > 1 or term.quadratic != 0 or term.linear.has(sympy.I) or noise * term.linear != 0:
+        raise NoRule("a piece has a step or an erf together with a Gaussian, a sine or another erf")
+    if noise != 0:
+        bell = _exponential(Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise, ()), variance)
+        height = slope * deviation * _density(shift / sympy.sqrt(noise)) / sympy.sqrt(noise)
+        return lambda n: height * bell(n - 1)
+    kink, rate, mass = -shift * slope, term.linear * deviation, integral((term,), variance)
+    edge = slope * sympy.exp(term.linear * kink) * _density(kink / deviation)
+    hermite = HermiteHe(_COUNTER, kink / deviation)
+    return lambda n: mass * rate**n + edge * FiniteSum(rate ** (n - 1 - _COUNTER) * hermite, (_COUNTER, 0, n - 1))
 
 
-def _power(base: sympy.Expr, n: sympy.Expr) -> sympy.Expr:
-    """Return base^n, in polar form if it is complex."""
-    real, imaginary = real_and_imaginary(base)
-    if imaginary == 0:
-        return base**n
+def _exponential(term: Term, variance: sympy.Expr) -> _Sequence:
+    """Read the moments off their generating function, mass·exp(center·z − square·z²/2)."""
+    mass, damping = integral((term,), variance), 1 - 2 * term.quadratic * variance
+    real, imaginary = (part * sympy.sqrt(variance) / damping for part in real_and_imaginary(term.linear))
+    square, k = compact(1 - 1 / damping), _COUNTER
     turn = -1 if imaginary.could_extract_minus_sign() else 1
-    if real == 0:
-        return (turn * imaginary) ** n * sympy.exp(turn * sympy.I * sympy.pi * n / 2)
-    angle = turn * sympy.atan2(turn * imaginary, real)
-    return (real**2 + imaginary**2) ** (n / 2) * sympy.exp(sympy.I * n * angle)
+    if imaginary == 0:
+        size, angle = real, S.Zero
+    elif real == 0:
+        size, angle, square = turn * imaginary, turn * sympy.pi / 2, -square
+    elif square == 0:
+        size, angle = sympy.sqrt(real**2 + imaginary**2), turn * sympy.atan2(turn * imaginary, real)
+    else:
+        raise NoRule("a piece has a sine together with a shifted Gaussian")
+
+    def polynomial(n: sympy.Expr) -> sympy.Expr:
+        if square == 0:
+            return size**n
+        if square.is_positive or size == 0:
+            return sympy.sqrt(square) ** n * HermiteHe(n, size / sympy.sqrt(square))
+        count = sympy.factorial(n) / (sympy.factorial(k) * sympy.factorial(n - 2 * k))
+        return FiniteSum(count * (-square / 2) ** k * size ** (n - 2 * k), (k, 0, sympy.floor(n / 2)))
+
+    return lambda n: mass * sympy.exp(sympy.I * angle * n) * polynomial(n)
 
 
 def _density(z: sympy.Expr) -> sympy.Expr:

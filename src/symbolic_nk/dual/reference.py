@@ -1,6 +1,9 @@
 """The paper's reference activations s_k, their constants b_k and their mix terms."""
 
+import math
+
 import sympy
+from flint import fmpq_poly
 from sympy import S
 
 from symbolic_nk import limits
@@ -62,11 +65,11 @@ def mix_term(i: int, j: int) -> sympy.Expr:
     if (high - low) % 2:
         return S.Zero
     # A pair (A, B) of polynomials stands for (A·asin t + B·√(1 − t²))/(2π).
-    ring, z = sympy.ring([t], sympy.QQ)
+    one, z = fmpq_poly([1]), fmpq_poly([0, 1])
     gap = high - low
     # Stein's lemma on s_k = x·s_(k−1)/k gives k·b(k, l) = b(k − 2, l) + t·b(k − 1, l − 1), where s_(−1) is
     # a point mass, and b(k − 1, −1) is √(1 − t²)^(k−1)·E[s_(k−1)(Z)]/√(2π).
-    before, weight = (ring.one, ring.zero), ring.one
+    before, weight = (one, 0 * one), one
     for k in range(2, gap + 1, 2):
         before = (before[0] / k, (before[1] + z * weight) / k)
         weight = weight * (1 - z**2) / (k + 1)
@@ -76,10 +79,9 @@ def mix_term(i: int, j: int) -> sympy.Expr:
     # From there the hypergeometric equation goes up the diagonal, since b(k, l)′ = b(k − 1, l − 1).
     for l in range(2, low + 1):
         k = l + gap
-        first, second = (
-            ((1 - z**2) * a + (k + l - 1) * z * b) / (k * l) for a, b in zip(before, pair, strict=True)
-        )
+        parts = zip(before, pair, strict=True)
+        first, second = (((1 - z**2) * a + (k + l - 1) * z * b) / (k * l) for a, b in parts)
         before, pair = pair, (first, second)
-    scale = sympy.ilcm(*(part.clear_denoms()[0] for part in pair))
-    arc, root = (compact((part * scale).as_expr()) for part in pair)
+    scale = math.lcm(*(int(part.denom()) for part in pair))
+    arc, root = (compact(sympy.Add(*(int(c.p) * t**k for k, c in enumerate((part * scale).coeffs())))) for part in pair)
     return (arc * sympy.asin(t) + root * sympy.sqrt(1 - t**2)) / (2 * scale * sympy.pi)

@@ -16,9 +16,10 @@ import sympy
 from sympy import S
 
 from symbolic_nk.dual.families import terms_of
+from symbolic_nk.dual.rational import Quotient, quotients, reduced
 from symbolic_nk.dual.spans import Span
 from symbolic_nk.dual.special import BivariateNormalCDF, Ratio
-from symbolic_nk.dual.tidy import compact, reduced
+from symbolic_nk.dual.tidy import compact
 from symbolic_nk.symbols import t
 
 _Polynomial = dict[tuple[int, ...], sympy.Expr]
@@ -143,12 +144,12 @@ def _gated_mean(polynomial: _Polynomial, law: _Law, gates: list[tuple[int, Gate]
 def _lowered(polynomial: _Polynomial, law: _Law) -> tuple[sympy.Expr, list[_Polynomial]]:
     """Return c and the F_i with E[polynomial·G] = c·E[G] + Σ E[F_i·∂_i G] for every G."""
     size = len(law.mean)
-    ring, entries = sympy.sring([*law.mean, *sum(law.covariance, ()), *polynomial.values()])
+    zero, *entries = quotients(S.Zero, *law.mean, *sum(law.covariance, ()), *polynomial.values())
     mean, covariance = entries[:size], entries[size : size + size**2]
-    by_degree: dict[int, dict[tuple[int, ...], Any]] = defaultdict(lambda: defaultdict(lambda: ring.zero))
+    by_degree: dict[int, dict[tuple[int, ...], Quotient]] = defaultdict(lambda: defaultdict(lambda: zero))
     for powers, factor in zip(polynomial, entries[size + size**2 :], strict=True):
         by_degree[sum(powers)][powers] = factor
-    fluxes: list[dict[tuple[int, ...], Any]] = [defaultdict(lambda: ring.zero) for _ in mean]
+    fluxes: list[dict[tuple[int, ...], Quotient]] = [defaultdict(lambda: zero) for _ in mean]
 
     def lower(powers: tuple[int, ...], axis: int) -> tuple[int, ...]:
         return tuple(power - (index == axis) for index, power in enumerate(powers))
@@ -214,7 +215,7 @@ def _all_open(law: _Law, gates: list[tuple[int, Gate]]) -> sympy.Expr:
     covariance = reduced(first.slope * second.slope * law.covariance[i][j])
     left, right = (spread for _, spread in openings)
     if left == right:
-        rho = compact(reduced(covariance / left))
+        rho = compact(covariance / left)
     else:
         rho = compact(covariance) / _root(left) / _root(right)
     return BivariateNormalCDF(*(_over_root(*opening) for opening in openings), rho)
@@ -232,9 +233,10 @@ def _over_root(center: sympy.Expr, spread: sympy.Expr) -> sympy.Expr:
     """Return center/√spread, in a form that takes its limits at t = ±1."""
     if center == 0 or not _vanishes_at_an_end(spread):
         return compact(center) / _root(spread)
-    quotient = sympy.cancel(center / spread)
+    quotient = reduced(center / spread)
     if _vanishes_at_an_end(sympy.denom(quotient)):
-        return Ratio(compact(center), _root(spread))
+        sign = -1 if center.xreplace({t: S.Zero}).could_extract_minus_sign() else 1
+        return sign * Ratio(compact(sign * center), _root(spread))
     return compact(quotient) * _root(spread)
 
 

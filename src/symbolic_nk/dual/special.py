@@ -95,9 +95,8 @@ class Ratio(sympy.Function):
             return S.Zero
         if s.is_zero:
             return sympy.Piecewise((S.Infinity, m > 0), (S.NegativeInfinity, m < 0), (0, True))
-        if s.is_positive:
-            return m / s
-        return -cls(-m, s) if m.could_extract_minus_sign() else None
+        # The sign stays inside: evalf drops the sign of a finite factor next to an infinite one.
+        return m / s if s.is_positive else None
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
         m, s = self.args

@@ -11,11 +11,13 @@ from typing import NamedTuple
 import sympy
 from sympy import S
 
-from symbolic_nk.dual.special import ImaginaryErf, RealErf
-from symbolic_nk.series.named import NamedNumber, is_short, printed_size
+from symbolic_nk.dual.rational import quotients, reduced
+from symbolic_nk.dual.special import ImaginaryErf, Ratio, RealErf
+from symbolic_nk.series.coefficients import evaluated
+from symbolic_nk.series.named import NamedNumber, printed_size
 from symbolic_nk.symbols import t
 
-_FACTORED_SIZE = 120  # Factoring longer coefficients takes more time than it saves ink.
+_MOST_FACTORED_TERMS = 40  # Factoring more takes time and seldom saves ink.
 
 
 class _Kind(NamedTuple):
@@ -40,34 +42,24 @@ def tidy(expr: sympy.Expr) -> sympy.Expr:
 
 def compact(rational: sympy.Expr) -> sympy.Expr:
     """Return a rational function in the shorter of its factored and its expanded form."""
-    if rational.is_Atom:
-        return rational
-    forms = [sympy.factor_terms(rational, clear=True)]
-    if is_short(rational, _FACTORED_SIZE):
-        forms.insert(0, _positive_factors(sympy.factor(rational)))
-    return min(forms, key=printed_size)
+    (quotient,) = quotients(rational)
+    if not quotient:
+        return S.Zero
+    ways = (True, False) if len(quotient.top) <= _MOST_FACTORED_TERMS else (False,)
+    return min((_product(quotient.factors(splitting)) for splitting in ways), key=printed_size)
 
 
-def _positive_factors(factored: sympy.Expr) -> sympy.Expr:
+def _product(factors: dict[sympy.Expr, int]) -> sympy.Expr:
     """Write t − 1 as −(1 − t), and (1 − t)(1 + t) as 1 − t²."""
     sign, powers = 1, {}
-    for base, power in factored.as_powers_dict().items():
-        if base.is_Add and base.has(t) and power.is_Integer and base.xreplace({t: S.Zero}).is_negative:
+    for base, power in factors.items():
+        if base.is_Add and base.has(t) and base.xreplace({t: S.Zero}).is_negative:
             sign, base = sign * (-1) ** (power % 2), -base
         powers[base] = power
     if 1 - t in powers and powers[1 - t] == powers.get(1 + t):
         powers[1 - t**2] = powers.pop(1 - t)
         del powers[1 + t]
     return sympy.Mul(sign, *(base**power for base, power in powers.items()))
-
-
-def reduced(rational: sympy.Expr) -> sympy.Expr:
-    """Return a rational function in a normal form, which is 0 if it vanishes."""
-    if rational.is_Atom:
-        return rational
-    if any(power.exp.is_negative and power.base.is_Add for power in rational.atoms(sympy.Pow)):
-        return sympy.cancel(rational)
-    return sympy.expand(rational, power_base=False, power_exp=False, log=False)
 
 
 def real_and_imaginary(expr: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
@@ -79,12 +71,9 @@ def real_and_imaginary(expr: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
 def _merged(terms: list[tuple[_Kind, sympy.Expr]]) -> _Sum:
     groups = defaultdict(list)
     for kind, factor in terms:
-        groups[kind._replace(exponent=_reduced_exponent(kind.exponent))].append(factor)
+        groups[kind._replace(exponent=reduced(kind.exponent))].append(factor)
     sums = {kind: reduced(sympy.Add(*factors)) for kind, factors in groups.items()}
     return {kind: factor for kind, factor in sums.items() if factor != 0}
-
-
-_reduced_exponent = lru_cache(maxsize=1024)(reduced)
 
 
 @lru_cache(maxsize=20_000)
@@ -115,7 +104,7 @@ def _split(expr: sympy.Expr) -> list[tuple[_Kind, sympy.Expr]]:
         if not exponent.has(sympy.I):
             return [(_Kind(exponent), S.One)]
         growth, phase = real_and_imaginary(exponent)
-        phase = compact(reduced(phase))
+        phase = compact(phase)
         return _split(sympy.exp(growth) * (sympy.cos(phase) + sympy.I * sympy.sin(phase)))
     if isinstance(expr, sympy.erfc) and expr.has(sympy.I):
         a, b = (compact(part) for part in real_and_imaginary(expr.args[0]))
@@ -149,21 +138,28 @@ def _rewritten(terms: _Sum, function: sympy.Expr, form: tuple[sympy.Expr, int, s
 
 
 def _length(terms: _Sum) -> tuple[int, int]:
-    """Count the summands. On a tie, asin beats acos, and erfc beats erf, whose 1 − erf would cancel."""
+    """Count the summands, and for a tie the functions in their less welcome form."""
     summands = sum(len(sympy.Add.make_args(sympy.numer(factor))) for factor in terms.values())
-    return summands, sum(kind.functions.has(sympy.acos, sympy.erf) for kind in terms)
+    # In a tail 1 − erf would cancel. A ratio spans the line, and there erf's symmetry shows zeros.
+    unwelcome = (
+        kind.functions.has(sympy.acos, sympy.erfc if kind.functions.has(Ratio) else sympy.erf) for kind in terms
+    )
+    return summands, sum(unwelcome)
 
 
 def _written(kind: _Kind, factor: sympy.Expr) -> sympy.Expr:
     roots = []
     for root in sorted(kind.roots, key=sympy.default_sort_key):
-        parts, power = list(factor.as_numer_denom()), -S.Half
-        for side, step in enumerate((1, -1)):
-            while (division := sympy.div(parts[side], root))[1] == 0:
-                parts[side], power = division[0], power + step
-        factor = parts[0] / parts[1]
+        quotient, square = quotients(factor, root)
+        power = -S.Half
+        while not square.top.is_constant() and (quotient.top % square.top).is_zero():
+            quotient, power = quotient * square**-1, power + 1
+        while not square.top.is_constant() and (quotient.bottom % square.top).is_zero():
+            quotient, power = quotient * square, power - 1
+        factor = quotient.as_expr()
         roots.append(root**power)
-    return sympy.Mul(compact(factor), sympy.exp(compact(kind.exponent)), kind.functions, *roots)
+    exponent = kind.exponent if kind.exponent.has(Ratio) else compact(kind.exponent)
+    return sympy.Mul(compact(factor), sympy.exp(exponent), kind.functions, *roots)
 
 
 def _common_factor_out(terms: list[sympy.Expr]) -> sympy.Expr:
@@ -177,5 +173,6 @@ def _common_factor_out(terms: list[sympy.Expr]) -> sympy.Expr:
         for factor in sympy.Mul.make_args(term)
         if factor.is_Add or not _is_plain(factor)
     }
-    shared = sympy.gcd_terms(total.xreplace(hidden)).xreplace({new: old for old, new in hidden.items()})
-    return min(shared, total, key=printed_size)
+    is_few = len(total.args) <= 3  # One denominator under many terms reads worse than one each.
+    shared = sympy.gcd_terms(total.xreplace(hidden), clear=is_few, fraction=is_few)
+    return min(evaluated(shared.xreplace({new: old for old, new in hidden.items()})), total, key=printed_size)

@@ -20,6 +20,7 @@ from symbolic_nk.symbols import x
 
 SHORT = 40  # The most nodes of an expression that is left written out.
 _CANCELLED_BITS = 1024  # A value that cancels beyond this many bits evaluates to 0.
+_LEAST_BITS = 128  # Requests for fewer share one evaluation.
 _MOST_CHAIN_BITS = 4096
 
 Rule = dict[sympy.Basic, sympy.Basic]
@@ -99,7 +100,7 @@ class NamedNumber(BallValued):
         # or else the caller would raise the precision of every integral too.
         def bits(number: NamedNumber) -> int:
             floor = min(16 << number._height.bit_length(), _MOST_CHAIN_BITS)
-            return max(ctx.prec, floor) if number._is_elementary else ctx.prec
+            return max(ctx.prec, floor if number._is_elementary else _LEAST_BITS)
 
         def is_due(number: NamedNumber) -> bool:
             return bits(number) == ctx.prec and not _slot(number, ctx.prec)
@@ -118,8 +119,8 @@ class NamedNumber(BallValued):
     def _hashable_content(self) -> tuple[str]:
         return (self._digest,)
 
-    def sort_key(self, order: Any = None) -> tuple[Any, ...]:
-        return self.class_key(), (1, (self._digest,)), sympy.S.One.sort_key(), sympy.S.One
+    def class_key(self) -> tuple[int, int, str]:
+        return 5, 0, self._digest
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return _restore, (list(_innermost_first(self._inner)), type(self), self.parts)

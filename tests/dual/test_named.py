@@ -1,0 +1,103 @@
+import copy
+import pickle
+
+import mpmath
+import pytest
+import sympy
+from dual_oracle import agree
+from sympy import Rational, S, pi, sqrt
+
+import symbolic_nk as nk
+from symbolic_nk import x
+from symbolic_nk.dual.means import dual_value, second_moment
+from symbolic_nk.dual.special import BivariateNormalCDF, ImaginaryErf, RealErf
+from symbolic_nk.series.named import Abbreviation, abbreviate, definitions, unfold
+
+a = sympy.Symbol("a", positive=True)
+
+
+def step(value, library):
+    return library.erf(value) * value / 2 + library.exp(-value)
+
+
+def chain(start, length):
+    for index in range(length):
+        start = Abbreviation(step(start, sympy), f"q_{index}", True)
+    return start
+
+
+def test_a_long_chain_evaluates_substitutes_and_pickles():
+    number = chain(a, 400)
+    with mpmath.workdps(60):
+        expected = mpmath.mpf(2)
+        for _ in range(400):
+            expected = step(expected, mpmath)
+    assert number.free_symbols == {a} and number.is_positive and str(number) == "q_399"
+    assert agree(number.subs(a, 2), expected, 50)
+    assert pickle.loads(pickle.dumps(number)) == number == copy.deepcopy(number)
+    assert [entry.name for entry in definitions(number)] == [f"q_{index}" for index in range(400)]
+
+
+def test_unfolding_and_differentiating():
+    written = step(step(a, sympy), sympy)
+    assert unfold(chain(a, 2)) == chain(a, 2).doit() == written
+    assert agree(chain(a, 2).diff(a).subs(a, 1), written.diff(a).subs(a, 1))
+
+
+def test_equal_names_do_not_make_equal_numbers():
+    assert Abbreviation(pi + 1, "c", False) - Abbreviation(pi + 2, "c", False) != 0
+
+
+def test_only_long_expressions_get_a_name():
+    assert abbreviate(1 / pi + 1, "c") == 1 / pi + 1
+    assert isinstance(abbreviate(sum(sqrt(k) for k in range(40)), "c"), Abbreviation)
+
+
+def test_a_zero_in_disguise_evaluates():
+    assert sympy.N(Abbreviation(sympy.sin(1) ** 2 + sympy.cos(1) ** 2 - 1, "c", False), 50) == 0
+
+
+def test_a_named_mean_is_a_positive_number_that_prints():
+    mean = second_moment(nk.Activation("tanh"), S(2))
+    assert mean.is_positive and mean.is_number and pickle.loads(pickle.dumps(mean)) == mean
+    assert str(mean) == "E[tanh(x)**2 | x ~ N(0, 2)]"
+    assert r"\tanh^{2}" in sympy.latex(mean)
+    assert sympy.lambdify(a, a * mean)(1.0) == float(mean)
+
+
+def test_a_named_dual_value_follows_its_correlation_to_the_end():
+    phi = nk.Activation(sympy.tanh(x))
+    assert dual_value(phi, S.One, a).subs(a, 1) == second_moment(phi, S.One)
+
+
+@pytest.mark.parametrize(
+    "point", [(1, -1, "1/2"), ("sqrt(2)", "-sqrt(2)", "-1/3"), (-10, -10, "1/3"), (-30, 2, "-1/2"), (3, 5, "-9/10")]
+)
+def test_the_bivariate_distribution_keeps_relative_accuracy(point):
+    value = BivariateNormalCDF(*map(sympy.S, point))
+    with mpmath.workdps(40):
+        h, k, rho, scale = (mpmath.mpf(entry.n(40)) for entry in (*map(sympy.S, point), value))
+        ratio = mpmath.quad(
+            lambda u: mpmath.npdf(u) * mpmath.ncdf((k - rho * u) / mpmath.sqrt(1 - rho**2)) / scale,
+            [*(h - 2**j for j in range(5, -6, -1)), h],
+            method="gauss-legendre",
+        )
+    assert agree(S.One, ratio)
+    symbols = sympy.symbols("h k rho")
+    as_float = sympy.lambdify(symbols, BivariateNormalCDF(*symbols))(float(h), float(k), float(rho))
+    assert as_float == pytest.approx(float(scale), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    "expr",
+    [
+        BivariateNormalCDF(a, 1 - 2 * a, a / 2) ** 2,
+        RealErf(a, 2 * a + 1) ** 2,
+        ImaginaryErf(a, 2 * a + 1) ** 2,
+    ],
+)
+def test_derivatives_match_difference_quotients(expr):
+    point, width = Rational(2, 3), Rational(1, 10**20)
+    quotient = (expr.subs(a, point + width) - expr.subs(a, point - width)) / (2 * width)
+    assert agree(expr.diff(a).subs(a, point), quotient)
+    assert "^{2}" in sympy.latex(expr)
