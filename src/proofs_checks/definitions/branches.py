@@ -143,7 +143,7 @@ def compiled(expr: Expr, variable: sympy.Symbol = x) -> Function:
         join = add if expr.is_Add else mul
         return reduce(lambda f, g: lambda point: join(f(point), g(point)), parts)
     name = type(expr).__name__
-    outer = {"Pow": pow, "Abs": abs, "Max": max, "Min": min}.get(name) or getattr(mpmath, name.lower())
+    outer: Any = {"Pow": pow, "Abs": abs, "Max": max, "Min": min}.get(name) or getattr(mpmath, name.lower())
     if len(parts) == 1:
         return lambda point: outer(parts[0](point))
     return lambda point: outer(*[part(point) for part in parts])

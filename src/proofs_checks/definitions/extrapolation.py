@@ -36,7 +36,8 @@ def boundary_coefficients(
 ) -> list[Estimate]:
     """Fit κ(at·(1 − ε)) = Σ c_i·ε^exponents[i] on 0 < ε ≤ `largest`; return all c_i but the last.
 
-    κ must have `digits` digits. A power that κ has and the list lacks shows as a large error.
+    κ must have `digits` digits. If it has a power that the list lacks, the values mean nothing and the
+    errors no longer come near 10^(−digits).
 
     >>> root = boundary_coefficients(mp.acos, 1, [k / 2 for k in range(16)])[1]
     >>> mp.nstr(root.value**2, 15), root.error < 1e-20

@@ -21,6 +21,7 @@ from proofs_checks import (
 )
 from proofs_checks.definitions.branches import Branches, literal, reference
 from proofs_checks.definitions.gaussian import second_moment
+from proofs_checks.definitions.quadrature import real
 from proofs_checks.paper.dual_cases import (
     ENDS,
     HALF,
@@ -105,6 +106,10 @@ def rest_of_expansion(coefficient: Callable[[nk.Activation, int, int], Expr]) ->
 
 
 ORDER_EXISTS = Hypothesis("m ≥ 0", lambda phi, short: order(phi, short) >= 0)
+VISIBLE = Hypothesis(
+    "the check is within reach: Δ_m is 0, or Δ_m² is above 10^(−14)·E[φ²]",
+    lambda phi, short: not 0 < real(literal(phi).jump(order(phi, short))) ** 2 < second_moment(phi) / 10**14,
+)
 BOUNDARY_CASES = [
     *("relu", "heaviside", "-2*relu(x)", "elu", "selu", "celu(alpha=3/2)", "repu(degree=4)", "x**3"),
     *(formula for s in range(4) for formula in random_piecewise(1, seed=s, smoothness=s)),
@@ -130,6 +135,7 @@ def boundary_parts(tau: int) -> list[Part]:
         " before it. m is the smoothness less `short`.",
         cases=[*grid(phi=BOUNDARY_CASES, short=[0], tau=[tau]), {"phi": "elu", "short": 1, "tau": tau}],
         computed=lambda phi, short, tau: boundary_term(phi, tau, order(phi, short), term_scale(phi, short)),
+        where=[VISIBLE],
         claimed=term,
         scale=term_scale,
         digits=FITTED_DIGITS,

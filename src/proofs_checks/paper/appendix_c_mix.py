@@ -119,12 +119,10 @@ def late_product(n: Expr, i: Expr, j: Expr) -> Expr:
     return sign * odd_double_factorial(n - i - 2) * odd_double_factorial(n - j - 2) / sympy.gamma(n + 1)
 
 
-def late_ratio(factor: Expr) -> Expr:
-    """Return the right side's coefficient of t^n over the left side's, for n = k + 2l + 2j + 3."""
-    n, top = K + 2 * L + 2 * N + 3, K + 2 * L
-    left = late_product(n, K, top)
-    first, second = late_product(n, K + 2, top), late_product(n - 1, K + 1, top - 1)
-    return sympy.cancel(factor * sympy.expand_func(first / left) - sympy.expand_func(second / left))
+def late_ratio(shift: int, i: Expr, j: Expr) -> Expr:
+    """Return the coefficient of t^n in t^shift·f_(i,j) over that in f_(k,k+2l), for n = k + 2l + 2j + 3."""
+    n = K + 2 * L + 2 * N + 3
+    return sympy.cancel(sympy.expand_func(late_product(n - shift, i, j) / late_product(n, K, K + 2 * L)))
 
 
 RECURSION = "f_(k,k+2l)(t) = (k+2)·f_(k+2,k+2l)(t) − t·f_(k+1,k+2l−1)(t) + a polynomial."
@@ -156,12 +154,12 @@ lemma_c11 = Statement(
             "even gap, coefficients",
             RECURSION,
             Exact(
-                how="By Proposition C.5, the coefficients of t^n on the two sides have the ratio 1 for every"
+                how="By Proposition C.5, the coefficients of t^n on the two sides agree for every"
                 " n = k + 2l + 2j + 3. Those of the other parity vanish.",
-                computed=lambda: late_ratio(K + 2),
-                claimed=1,
+                computed=lambda: 1 + late_ratio(1, K + 1, K + 2 * L - 1),
+                claimed=lambda: (K + 2) * late_ratio(0, K + 2, K + 2 * L),
             ),
-            variants=[Variant("k + 1 for k + 2", computed=lambda: late_ratio(K + 1))],
+            variants=[Variant("k + 1 for k + 2", claimed=lambda: (K + 1) * late_ratio(0, K + 2, K + 2 * L))],
         ),
         Part(
             "even gap, closed forms",

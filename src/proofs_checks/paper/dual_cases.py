@@ -20,7 +20,6 @@ QUARTER = sympy.Rational(1, 4)
 ENDS = (1, -1)
 
 CONTINUOUS = Hypothesis("φ is continuous", lambda phi: phi.smoothness > 0)
-NOT_CONSTANT = Hypothesis("φ is not constant", lambda phi: phi.degree != 0)
 
 
 def random_piecewise(count: int, seed: int, smoothness: int = 0) -> list[str]:

@@ -6,18 +6,21 @@ from mpmath import mp, mpf
 from sympy import Rational
 
 import symbolic_nk as nk
-from proofs_checks import Inequality, Numerical, Part, Statement, Variant, grid
+from proofs_checks import Hypothesis, Inequality, Numerical, Part, Statement, Variant, grid
 from proofs_checks.definitions.branches import literal
 from proofs_checks.definitions.duals import dual
+from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.paper.dual_cases import (
     ENDS,
     HALF,
-    NOT_CONSTANT,
     QUARTER,
     library_dual,
     mass,
+    product_series,
     random_piecewise,
+    terms_at_a_quarter,
 )
+from proofs_checks.spectra.networks import NOT_CONSTANT
 
 GENERAL = ["relu", "sign", "abs", "selu", "x*(x > 1/2)", "2", "gelu", *random_piecewise(3, seed=3)]
 RISING = [0, Rational(1, 10), QUARTER, HALF, Rational(3, 4), 1]
@@ -60,6 +63,14 @@ def taylor_sum(phi: nk.Activation, digits: int, radius: int = 1) -> mpf:
     return mp.fsum(abs(c) * radius**n for n, c in enumerate(nk.Dual(phi).taylor(40, digits=digits)))
 
 
+def is_visible(phi: nk.Activation, digits: int) -> bool:
+    """Tell whether the dual's first gain stands clear of rounding, without which strictness cannot show."""
+    varying = [0, *hermite_coefficients(phi, terms_at_a_quarter(digits), digits=digits)[1:]]
+    return product_series(varying, varying, RISING[1]) > mass(phi, digits) / 10 ** (digits - 5)
+
+
+VISIBLE = Hypothesis("the check is within reach: the dual changes in the digits of the run", is_visible)
+
 lemma_c3 = Statement(
     "lemma-C.3",
     "General properties of dual activations",
@@ -98,12 +109,12 @@ lemma_c3 = Statement(
             Inequality(
                 how="The gains of the Gaussian integral in mpmath over five steps.",
                 cases=grid(phi=GENERAL),
-                where=[NOT_CONSTANT],
+                where=[NOT_CONSTANT, VISIBLE],
                 smaller=0,
                 larger=lambda phi, digits: increments(phi, digits)[1:],
                 strict=True,
             ),
-            variants=[Variant("for constant φ too", drop=[NOT_CONSTANT])],
+            variants=[Variant("for constant φ too", drop=[NOT_CONSTANT, VISIBLE])],
         ),
         Part(
             "(c), (C.2)",
@@ -128,12 +139,12 @@ lemma_c3 = Statement(
             Inequality(
                 how="The library's dual at four t, against E[φ²] in mpmath.",
                 cases=grid(phi=GENERAL),
-                where=[NOT_CONSTANT],
+                where=[NOT_CONSTANT, VISIBLE],
                 smaller=sizes,
                 larger=mass,
                 strict=True,
             ),
-            variants=[Variant("for constant φ too", drop=[NOT_CONSTANT])],
+            variants=[Variant("for constant φ too", drop=[NOT_CONSTANT, VISIBLE])],
         ),
         Part(
             "(c), at −1",

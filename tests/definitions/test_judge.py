@@ -1,0 +1,133 @@
+"""What the reference tables leave out, against closed forms and between the judge's own routes."""
+
+import pytest
+import sympy
+from mpmath import mp, mpf
+
+import symbolic_nk as nk
+from proofs_checks.definitions.branches import branches, literal, reference
+from proofs_checks.definitions.duals import density_integral, dual, mixed_dual
+from proofs_checks.definitions.extrapolation import boundary_coefficients
+from proofs_checks.definitions.gaussian import mean, second_moment
+from proofs_checks.definitions.kernels import Network
+from proofs_checks.definitions.plane import Plane
+from proofs_checks.definitions.polynomials import polynomial_eigenvalue, polynomial_kernels
+from proofs_checks.definitions.quadrature import NotConverged, integral, real, working
+from proofs_checks.definitions.sphere import eigenvalues
+from symbolic_nk import t, x
+
+RELU = branches(0, 0, x)
+ELU = branches(sympy.exp(x) - 1, 0, x)
+BUMPY = branches(1, -sympy.sqrt(2), x * sympy.exp(-x), sympy.Rational(1, 3), x**3)
+
+
+@pytest.fixture(autouse=True)
+def many_digits():
+    with mp.workdps(90):
+        yield
+
+
+def close(value, expected, digits=30):
+    return abs(value - expected) <= max(abs(expected), 1) / mpf(10) ** digits
+
+
+def arc_cosine(xx, yy, xy):
+    """Return E[relu(u)·relu(v)] and E[step(u)·step(v)], after Cho and Saul."""
+    angle = mp.acos(xy / mp.sqrt(xx * yy))
+    step = (mp.pi - angle) / (2 * mp.pi)
+    return mp.sqrt(xx * yy) * mp.sin(angle) / (2 * mp.pi) + xy * step, step
+
+
+def test_one_sided_derivatives():
+    sinc = branches(sympy.sin(x) / x, 0, 1)
+    assert [sinc.jump(k) for k in range(3)] == [0, 0, sympy.Rational(1, 3)]
+    assert (ELU.even.smoothness(), ELU.odd.smoothness(), RELU.odd.smoothness()) == (3, 2, sympy.oo)
+    assert BUMPY.reflected().jump(0, sympy.sqrt(2)) == -BUMPY.jump(0, -sympy.sqrt(2))
+    assert literal("heaviside")(0) == 0.5
+
+
+def test_an_identity_in_disguise_is_no_jump():
+    assert branches(sympy.cos(x) ** 2, 1, 1 - sympy.sin(x) ** 2).smoothness(up_to=2) == sympy.oo
+
+
+@pytest.mark.parametrize("variance", ["1e-20", "1", "400"])
+def test_means_at_any_scale(variance):
+    assert close(mean(branches(sympy.exp(x)), variance) / mp.exp(mpf(variance) / 2), 1)
+    assert close(second_moment(RELU, variance) / mpf(variance), 0.5)
+
+
+def test_a_far_kink_keeps_its_digits():
+    assert close(mean(branches(0, 30, 1)) / mp.ncdf(-30), 1)
+
+
+@pytest.mark.parametrize("rho", ["-1", "-0.999999999999", "0", "0.4", "0.999999999999", "1"])
+@pytest.mark.parametrize("digits", [30, 70])
+def test_unequal_variances(rho, digits):
+    value = mixed_dual(RELU, RELU, rho, (4, "1/4"), digits)
+    assert close(value, arc_cosine(4, mpf(0.25), mpf(rho))[0], digits - 6 if "999" in rho else digits)
+
+
+@pytest.mark.parametrize("rho", ["-0.99", "0.3", "1"])
+def test_smooth_mixed_duals(rho):
+    erf = branches(sympy.erf(x))
+    assert close(mixed_dual(erf, erf, rho, (1, "1/4")), 2 / mp.pi * mp.asin(mpf(rho) / mp.sqrt(4.5)))
+
+
+def test_the_three_integrals_agree():
+    assert close(density_integral(BUMPY, ELU, "-1/2"), mixed_dual(BUMPY, ELU, "-1/2"))
+    with working(30):
+        plane = Plane(BUMPY, mpf(1), ELU, mpf(2), 30)
+        for rho in map(mpf, ["0.93", "0.999", "0.9999999999"]):
+            assert close(plane(rho), mixed_dual(BUMPY, ELU, rho, (1, 2)))
+
+
+def test_skip_and_normalize_off_the_sphere():
+    xx, yy, xy = 1 + 4 * mpf(2), 1 + 4 * mpf(0.5), 1 + 4 * mpf(-0.25)
+    ntk = xy - 1 + mpf(0.25)
+    for skip in (mpf(9), 0):
+        product, gain = (2 * value / mp.sqrt(xx * yy) for value in arc_cosine(xx, yy, xy))
+        ntk = skip * ntk + mpf(0.25) + 4 * (product + gain * ntk)
+        xx, yy, xy = skip * xx + 5, skip * yy + 5, skip * xy + 1 + 4 * product
+    network = Network(RELU, 3, sigma_w=2, sigma_b="1/2", sigma_i=2, skip=3, normalize=True)
+    assert close(network.nngp("-1/4", 2, "1/2"), xy)
+    assert close(network.ntk("-1/4", 2, "1/2"), ntk)
+
+
+def test_a_list_of_activations():
+    first = 1 + arc_cosine(2, 2, mpf(1.5))[0]
+    assert close(Network([RELU, branches(x**2)]).nngp("1/2"), 1 + 2**2 + 2 * first**2)
+
+
+@pytest.mark.parametrize("d", [1, 2, 7])
+def test_polynomial_kernels_and_eigenvalues(d):
+    phi = x**3 - x + 1
+    exact = polynomial_kernels(phi, 3, sympy.S.Half, 2, 3)[1]
+    values = Network(branches(phi), 3, "1/2", 2, 3).eigenvalues("ntk", d, range(11))
+    total = real(exact.eval(1))
+    assert all(close(v / total, real(polynomial_eigenvalue(exact, d, l)) / total) for l, v in enumerate(values))
+    assert polynomial_eigenvalue(t, d, 1) == sympy.Rational(1, d + 1)
+
+
+def test_eigenvalues_of_a_root():
+    values = eigenvalues(lambda t: mp.sqrt((1 - t) / 2), 2, [0, 1, 200])
+    assert all(
+        close(v, mpf(-2) / ((2 * l - 1) * (2 * l + 1) * (2 * l + 3))) for l, v in zip([0, 1, 200], values, strict=True)
+    )
+
+
+def test_a_missing_power_shows_in_the_error():
+    def kappa(rho):
+        return dual(reference(0), rho)
+
+    root = boundary_coefficients(kappa, 1, [k / 2 for k in range(16)])[1]
+    assert close(root.value, -1 / (mp.pi * mp.sqrt(2)), 20) and root.error < 1e-20
+    assert boundary_coefficients(kappa, 1, range(16))[1].error > 1e-3
+
+
+def test_refusals():
+    with pytest.raises(NotConverged):
+        integral(lambda y: 1 / y, [0, 1], digits=15)
+    with pytest.raises(nk.InvalidInput):
+        dual(RELU, "1.001")
+    with pytest.raises(nk.InvalidInput):
+        density_integral(RELU, RELU, "0.9")
