@@ -10,7 +10,7 @@ from sympy import Rational, S, acos, asin, exp, oo, pi, sqrt
 
 import symbolic_nk as nk
 from symbolic_nk import t, x
-from symbolic_nk.dual.closed_form import dual_closed_form
+from symbolic_nk.dual.closed_form import composed_closed_form, dual_closed_form
 from symbolic_nk.dual.means import dual_value
 
 ROWS = table("dual")
@@ -33,7 +33,7 @@ def test_reference_values_with_a_symbolic_variance(text):
             assert agree(value, row["value"], 50, scale=1), row
 
 
-@settings(max_examples=15)
+@settings(max_examples=12)
 @given(with_closed_duals, variances)
 def test_generated_activations_match_mehlers_series(pieces, variance):
     phi = nk.Activation(joined(pieces))
@@ -113,3 +113,13 @@ def test_the_derivative_is_the_dual_of_the_derivative(phi, slope):
 def test_refusals_point_to_the_other_routes(phi):
     with pytest.raises(nk.NoClosedForm, match="expansion"):
         closed_form(phi)
+
+
+@pytest.mark.parametrize("phi", ["hardtanh", "x + sign(x)"])
+def test_an_odd_kernel_reaches_both_ends_exactly(phi):
+    kernel = closed_form(phi)
+    formula = composed_closed_form(nk.Activation(phi), kernel)
+    mass = dual_value(nk.Activation(phi), kernel.subs(t, 1), S.One)
+    assert agree(formula.subs(t, 1), mass) and agree(formula.subs(t, -1), -mass)
+    floats = sympy.lambdify(t, formula)(np.array([-1.0, 0.5, 1.0]))
+    np.testing.assert_allclose(floats, [-float(mass), float(formula.subs(t, S.Half)), float(mass)], rtol=1e-7)

@@ -102,3 +102,10 @@ def test_mix_terms_match_mehlers_series(i, j):
     series = sum(reference_coefficient(i, m) * reference_coefficient(j, m) * rho**m for m in range(60))
     assert agree(nk.mix_term(i, j).subs(t, rho), series)
     assert nk.mix_term(i, j + 1) == 0
+
+
+def test_a_named_mean_with_a_kink_of_unknown_sign():
+    b = sympy.Symbol("b", real=True)
+    value = nk.hermite_coefficient(sympy.Piecewise((0, x < b), (sympy.tanh(x), True)), 2).subs(b, 1)
+    pieces = [(S.One, S.Zero), *((S(k), sympy.tanh(x)) for k in range(2, 23))]
+    assert agree(value, hermite_by_quadrature(pieces, 1, 3)[2])

@@ -14,7 +14,7 @@ import mpmath
 import numpy as np
 from flint import acb, arb, ctx
 
-from symbolic_nk.numerics.balls import to_mpf
+from symbolic_nk.numerics.balls import LN2, log_size, to_mpf
 from symbolic_nk.numerics.precision import precision
 
 _NEGLIGIBLE = 40.0  # Floats drop what is this many e-folds below the integrand's peak.
@@ -41,7 +41,8 @@ def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
     if rho <= -1:
         return opposed
     bits = ctx.prec
-    with precision(bits + 32):
+    exponent = 1 + (h * h + k * k) / (1 - abs(rho))  # Its whole part costs that many bits.
+    with precision(bits + 32 + min(int(log_size(exponent) / LN2), bits)):
         a, b, top = (h + k) * (h + k) / 8, (h - k) * (h - k) / 8, rho.atanh()
 
         def integrand(s: acb, _: bool = False) -> acb:
@@ -59,7 +60,7 @@ def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
             ).real / arb.pi()  # fmt: skip
         else:
             # Below this the integrand is negligible, by its decay as exp(−A·e^(−2s)).
-            start = ((a / (bits - height.log())).log() / 2).min(peak - 1).mid()
+            start = ((a / (bits - height.log())).log() / 2).mid()
             tail = 2 * (start - a * (1 + (-2 * start).exp()) - b).exp()
         body = acb.integral(integrand, start, top, **tolerances).real
         return opposed + (body + tail.union(0)) / (2 * arb.pi())

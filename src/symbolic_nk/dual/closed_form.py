@@ -4,15 +4,18 @@ from functools import lru_cache
 from itertools import combinations_with_replacement
 
 import sympy
+from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.rules import NoRule, check_rule, gated_terms, integral
 from symbolic_nk.dual.spans import spans_of
+from symbolic_nk.dual.special import BivariateNormalCDF, Correlation
 from symbolic_nk.dual.tidy import tidy
 from symbolic_nk.dual.variance import GENERIC, at_variance
 from symbolic_nk.errors import NoClosedForm
 from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.symbols import t
 
 
 @isolated
@@ -27,6 +30,18 @@ def dual_closed_form(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
             f"No closed form is known for this dual: {reason}. For its values call the kernel, as in "
             "k(t, digits=30); for series use k.expansion(at, order) or k.taylor(count)."
         ) from None
+
+
+def composed_closed_form(phi: Activation, kernel: sympy.Expr) -> sympy.Expr:
+    """Return E[φ(u)φ(v)], where `kernel`, a formula in `t`, is the covariance of u and v."""
+    variance = kernel.xreplace({t: S.One})
+    rho = kernel / variance
+    # At a kink the dual has roots of 1 ± ρ, which magnify a correlation that misses ±1.
+    if phi.breakpoints and variance.is_Add:
+        exact = Correlation(kernel, variance)
+        if kernel.has(BivariateNormalCDF) or exact.xreplace({t: S(-1)}) != rho.xreplace({t: S(-1)}):
+            rho = exact
+    return dual_closed_form(phi, variance).xreplace({t: rho})
 
 
 @lru_cache(maxsize=256)

@@ -73,11 +73,12 @@ class IntervalMean(GaussianMean):
 
 
 class HermiteMean(GaussianMean):
-    """E[f(x)·h_n(x/√variance)] for an f with the parity of n; the parts are the variance, f and n."""
+    """E[f(x)·h_n(x/√variance)]; the parts are the variance, f and n."""
 
     def _enclose(self) -> arb:
         variance, function, n = self.parts
-        spans, rounded = spans_of(_activation(function).pieces), accurate(variance, ctx.prec + 64).mid()
+        part = _activation(function).odd if n % 2 else _activation(function).even
+        spans, rounded = spans_of(part.pieces), accurate(variance, ctx.prec + 64).mid()
         values = symmetric_coefficients(spans, rounded, int(n) % 2, int(n) // 2 + 1, ctx.prec)
         return values[-1] + arb(0, max(map(arb.abs_upper, values)) * arb(2) ** -(ctx.prec + 16))
 

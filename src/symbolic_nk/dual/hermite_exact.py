@@ -66,7 +66,7 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
     if isinstance(n, str):
         n = exact(n, "n")
     if not (isinstance(n, sympy.Expr) and n.free_symbols):
-        return exact_coefficient(phi, whole_number(n, "n", 0, limits.COEFFICIENT_COUNT), variance)
+        return exact_coefficient(phi, whole_number(n, "n", 0, limits.EXACT_DEGREE), variance)
     if n.is_integer is False or n.is_negative:
         raise InvalidInput(f"n must be able to be a whole number from 0 on, which {n} is not.")
     try:

@@ -214,10 +214,7 @@ def _all_open(law: _Law, gates: list[tuple[int, Gate]]) -> sympy.Expr:
     (i, first), (j, second) = gates
     covariance = reduced(first.slope * second.slope * law.covariance[i][j])
     left, right = (spread for _, spread in openings)
-    if left == right:
-        rho = compact(covariance / left)
-    else:
-        rho = compact(covariance) / _root(left) / _root(right)
+    rho = compact(covariance / left) if left == right else compact(covariance) / _root(left) / _root(right)
     return BivariateNormalCDF(*(_over_root(*opening) for opening in openings), rho)
 
 

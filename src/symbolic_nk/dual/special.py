@@ -11,6 +11,7 @@ from sympy.printing.precedence import PRECEDENCE
 from symbolic_nk.dual import bivariate
 from symbolic_nk.numerics.balls import sign_of, to_ball
 from symbolic_nk.series.named import BallValued
+from symbolic_nk.symbols import t
 
 
 def normal_cdf(z: sympy.Expr) -> sympy.Expr:
@@ -34,7 +35,7 @@ class BivariateNormalCDF(BallValued, sympy.Function):
     >>> BivariateNormalCDF(0, 0, Rational(1, 2))
     1/3
     >>> N(BivariateNormalCDF(1, -1, Rational(1, 2)), 20)
-    0.15487295185860278570
+    0.15487295185860278754
     """
 
     is_real = True
@@ -127,6 +128,25 @@ class Ratio(sympy.Function):
     def _mpmathcode(self, printer: Any) -> str:
         m, s = map(printer._print, self.args)
         return f"(({m})/({s}) if {s} else ({m}) and ({m})*{printer._print(S.Infinity)})"
+
+
+class Correlation(Ratio):
+    """A kernel over its value at t = 1. Unlike a plain quotient of sums it becomes exactly −1 where it is.
+
+    In ``lambdify`` rounding cannot take it out of [−1, 1].
+    """
+
+    @classmethod
+    def eval(cls, m: sympy.Expr, s: sympy.Expr) -> sympy.Expr | None:
+        if m.has_free(t):
+            return None
+        return next((S(end) for end in (1, -1) if sympy.expand_mul(m - end * s, deep=False) == 0), m / s)
+
+    def _numpycode(self, printer: Any) -> str:
+        inside = sympy.Min(1, self.args[0] / self.args[1], evaluate=False)
+        return printer._print(sympy.Max(-1, inside, evaluate=False))
+
+    _pythoncode = _mpmathcode = _numpycode
 
 
 class _ErfPart(BallValued, sympy.Function):
