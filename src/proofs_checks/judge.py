@@ -103,17 +103,17 @@ def _refute(variant: Variant, evidence: Evidence, context: Context) -> VariantRe
 
 
 def _try(evidence: Evidence, context: Context, until_refuted: bool = False) -> _Findings:
-    trials, settled, unmet = [], [], {}
+    trials, settled, unmet = [], [], []
     for case, outcome in _outcomes(evidence, context):
         if isinstance(outcome, str):
-            unmet[outcome] = None
+            unmet.append(outcome)
             continue
         trials.append(Trial(describe(case), outcome.holds, outcome.figures))
         if outcome.holds is not None:
             settled.append(outcome)
         if until_refuted and outcome.holds is False:
             break
-    return _Findings(tuple(trials), evidence.strength(settled) if settled else "none", tuple(unmet))
+    return _Findings(tuple(trials), evidence.strength(settled) if settled else "none", tuple(dict.fromkeys(unmet)))
 
 
 def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outcome | str]]:

@@ -78,7 +78,7 @@ def _about_part(part: PartResult) -> list[tuple[str, str | None]]:
         ("claim", part.claim),
         ("counterexample", part.counterexample),
         ("correction", part.correction),
-        ("nature", part.erratum and str(part.erratum)),
+        ("nature", str(part.erratum or "")),
         ("evidence", part.evidence),
         ("strength", part.strength if part.trials else None),
         *((_MARKS[trial.holds], str(trial)) for trial in part.trials),

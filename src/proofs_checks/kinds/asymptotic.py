@@ -52,6 +52,12 @@ def _estimate(rows: Sequence[Numbers], small: Numbers | None, values: Numbers) -
     return best, abs(best - _leading_coefficient(rows[:-1], small and small[:-1], values[:-1]))
 
 
+def _measured(value: mpmath.mpf, drift: mpmath.mpf, scale: Any) -> str:
+    """Write an estimate to 8 digits of `scale` at most, so that rounding noise never shows."""
+    floor = scale * mpmath.mpf(10) ** -8
+    return f"{show(mpmath.chop(value, floor), 8)} ± {show(max(drift, floor), 1)}"
+
+
 def _settle(miss: mpmath.mpf, drift: mpmath.mpf, tolerance: mpmath.mpf) -> bool | None:
     """Pass within the tolerance if the estimate has settled; fail only far outside its drift."""
     if miss > tolerance + 3 * drift:
@@ -87,7 +93,7 @@ class Limit(_Asymptotic):
         _, values, small = self._samples(case)
         limit, drift = _estimate([[1]] * len(values), small, values)
         claimed, tolerance = (number(value_of(field, case)) for field in (self.claimed, self.tolerance))
-        figures = f"limit {show(limit, 8)} ± {show(drift, 1)}, claimed {show(claimed, 8)}"
+        figures = f"limit {_measured(limit, drift, abs(claimed) or 1)}, claimed {show(claimed, 8)}"
         return Outcome(_settle(abs(limit - claimed), drift, tolerance * (abs(claimed) or 1)), figures, tolerance)
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
@@ -143,7 +149,8 @@ class Growth(_Asymptotic):
             return Outcome(_keep_steepening(slopes, mpmath.sign(claimed)), f"slopes {show(slopes, 4)}")
         exponent, drift = _estimate(rows, small, logs)
         miss = _MISS[relation](direction * (exponent - claimed), tolerance)
-        figures = f"exponent {show(exponent, 6)} ± {show(drift, 1)}, claimed {relation} of {show(claimed, 6)}"
+        figures = f"exponent {_measured(exponent, drift, 1)}, claimed {show(claimed, 8)}"
+        figures += "" if relation == "Θ" else f" as a bound ({relation})"
         return Outcome(_settle(miss, drift, tolerance), figures, tolerance)
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:

@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Any
 
 import mpmath
-import numpy as np
 import sympy
 from mpmath import mpf
 from sympy import S
@@ -30,11 +29,10 @@ def _increment_variance(n: int, start: Any, end: Any) -> sympy.Expr:
 
 
 def _network_jumps(neurons: tuple[Neuron, ...]) -> int:
-    """Count the changes of value around a grid on the circle. A finer grid could only find more."""
-    weight, phase, bias = np.array(neurons, dtype=float).T
-    active = np.cos(np.linspace(0, 2 * np.pi, 100_000, endpoint=False)[:, None] - phase) + bias > 0
-    values = active @ np.round(100 * weight).astype(int)
-    return int((values != np.roll(values, 1)).sum())
+    """Count the angles at which a neuron switches. Over one turn, solve gives each of them once."""
+    angle = sympy.Symbol("theta", real=True)
+    switches = [(n.phase, sympy.solve(sympy.cos(angle) + n.bias, angle)) for n in neurons if abs(n.bias) < 1]
+    return len({phase + root for phase, roots in switches for root in roots})
 
 
 def _heaviside(digits: int) -> Network:
@@ -93,7 +91,7 @@ remark_17 = Statement(
                 cases=lambda: grid(neurons=[ONE_NEURON, *(random_neurons(n, n) for n in (2, 3, 4, 6))]),
                 smaller=_network_jumps,
                 larger=lambda neurons: len(neurons),
-                how="The jumps are counted around the circle.",
+                how="The angles at which a neuron switches are solved for, and counted.",
             ),
             repair=Repair(
                 "It has at most 2n: each neuron switches on at one point of the circle and off at another.",
