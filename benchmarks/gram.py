@@ -24,7 +24,7 @@ import symbolic_nk as nk
 FORMULAS = {"relu": "relu", "erf": "erf(x)", "gelu": "gelu", "elu": "elu", "tanh": "tanh"}
 NUMERICAL = ("elu", "tanh")  # The peer has no closed form for these, and needs about 10 kB for each entry.
 COLUMNS = 10
-MEMORY_CONSTANT = 200e6
+MEMORY_CONSTANT = 100e6
 
 
 class Timing(NamedTuple):
@@ -112,7 +112,8 @@ def report(peer_python=None, points=2000, numerical_points=1000, memory_points=2
             yield "| " + " | ".join(cells + ["–"] * (9 - len(cells))) + " |"
     if not memory_points:
         return
-    yield f"\n| activation | rows | time, traced | result | peak | below 1.5 × result + {MEMORY_CONSTANT / 1e6:.0f} MB |"
+    bound = f"1.5 × result + {MEMORY_CONSTANT / 1e6:.0f} MB"
+    yield f"\n| activation | rows | time, traced | result | peak | below {bound} |"
     yield "| --- " * 6 + "|"
     for name, on_sphere in (("elu", True), ("relu", False), ("elu", False)):
         peak, size, seconds = peak_memory(name, on_sphere, memory_points)

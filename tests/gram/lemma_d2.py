@@ -119,6 +119,23 @@ def _erf(p, q, c):
     return 2 / mp.pi * mp.asin(2 * c / mp.sqrt(product)), 4 / mp.pi / mp.sqrt(product - 4 * c * c)
 
 
+def _absolute(p, q, c):
+    """|x| = 2·relu(x) − x."""
+    value, slope = _relu(p, q, c)
+    return 4 * value - c, 4 * slope - 1
+
+
+def _gelu(p, q, c):
+    """The formula that neural-tangents uses; its derivative in c is E φ′(u)φ′(v), by Price's theorem."""
+
+    def value(c):
+        square = (p + 1) * (q + 1) - c * c
+        rational = (c * c + p * q * square) / ((p + 1) * (q + 1) * mp.sqrt(square))
+        return c / 4 + (rational + c * mp.atan(c / mp.sqrt(square))) / (2 * mp.pi)
+
+    return value(c), mp.diff(value, c)
+
+
 def _snake(p, q, c):
     """x + sin(x)², which is x + (1 − cos 2x)/2."""
     u, v = mp.exp(-2 * p), mp.exp(-2 * q)
@@ -130,6 +147,8 @@ CLOSED_FORMS = {
     "relu": _relu,
     "heaviside": lambda p, q, c: ((mp.pi - _angle(p, q, c)) / (2 * mp.pi) if p * q else mp.mpf(1) / 4, 0),
     "sign": lambda p, q, c: (1 - 2 * _angle(p, q, c) / mp.pi if p * q else 0, 0),
+    "abs(x)": _absolute,
+    "gelu": _gelu,
     "erf(x)": _erf,
     "sin(x)": lambda p, q, c: (mp.exp(-(p + q) / 2) * mp.sinh(c), mp.exp(-(p + q) / 2) * mp.cosh(c)),
     "x + sin(x)**2": _snake,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gram.lemma_d2 import CLOSED_FORMS, FUNCTIONS, LONG, by_closed_form, by_quadrature
+from gram.lemma_d2 import CLOSED_FORMS, FUNCTIONS, LONG, Function, by_closed_form, by_quadrature
 
 import symbolic_nk as nk
 
@@ -64,8 +64,8 @@ def test_every_architectural_option_against_quadrature(sphere):
 
 def awkward_rows(longest):
     x = np.array([0.75, -0.5, 0.25])
-    near = [x, x, -x, 2 * x, x + [0, 2e-2, 0], -x + [0, 0, 1e-3], x * (1 + 2.0**-20) + [1e-3, 0, 0], 0 * x]
-    lengths = np.geomspace(1e-3, longest, 7)[:, None]
+    near = [x, x, -x, 2 * x, x + [0, 2e-2, 0], -x + [0, 0, 1e-6], x * (1 + 2.0**-20) + [1e-3, 0, 0], 0 * x]
+    lengths = np.geomspace(1e-7, longest, 7)[:, None]
     return np.vstack([near, lengths * np.random.default_rng(2).normal(size=(7, 3)), longest * x])
 
 
@@ -91,6 +91,29 @@ def test_tiny_angles_survive_depth(name, depth, sigma_w, sphere):
     results, scales = matrices(name, [[1, 0]], Y, depth=depth, sigma_w=sigma_w, sigma_b=0)
     for j, y in enumerate(Y):
         assert_entry(results, scales, 0, j, by_closed_form(name, [1, 0], y, depth, sigma_w, 0))
+
+
+@needs_long
+def test_formulas_that_cancel_at_a_small_variance():
+    """Their Taylor polynomials are the reference."""
+    X = 1e-3 * np.array([[1, 0], [0.9, 0.1], [-0.5, 1]])
+    for formula, series in {
+        "x - tanh(x)": [0, 0, 0, 1 / 3, 0, -2 / 15, 0, 17 / 315, 0, -62 / 2835],
+        "x - sin(x)": [0, 0, 0, 1 / 6, 0, -1 / 120, 0, 1 / 5040],
+        "log(cosh(x))": [0, 0, 1 / 2, 0, -1 / 12, 0, 1 / 45, 0, -17 / 2520],
+    }.items():
+        polynomial = np.polynomial.Polynomial(series)
+        phi = Function(formula, polynomial, polynomial.deriv())
+        results, scales = matrices(formula, X, sigma_b=0)
+        for j in (1, 2):
+            assert_entry(results, scales, 0, j, by_quadrature([phi], X[0], X[j], sigma_b=0))
+
+
+def test_a_small_value_far_from_a_step():
+    # 1 + tanh(y) = 2·exp(2y) to 1e-17 where y is near −20.
+    X = np.array([[0.1], [0.2]])
+    expected = 4 * np.exp(-80) * np.exp(2 * (X + X.T) ** 2)
+    assert nk.NNGP("1 + tanh(x - 20)", sigma_b=0).gram(X) == pytest.approx(expected, rel=1e-12, abs=0)
 
 
 @pytest.mark.parametrize("case", PEER["cases"], ids=lambda case: "{phi}-skip{skip}".format(**case["settings"]))

@@ -68,6 +68,14 @@ def test_nearly_unit_rows_are_not_taken_for_unit_rows():
     assert np.diag(nk.NNGP("x", sigma_b=0).gram(X)) == pytest.approx([1, 1 + 2e-11], abs=1e-14)
 
 
+def test_many_pairs_at_one_awkward_angle():
+    X = np.eye(3)[np.arange(600) % 3] * np.where(np.arange(600) % 2, 1, -1)[:, None]
+    assert np.abs(nk.DotProductKernel("abs(t)").gram(X) - np.abs(X @ X.T)).max() < 1e-13
+    X[0] *= 2
+    kernel = nk.NTK("hardtanh", depth=3, sigma_b=0)
+    assert kernel.gram(X)[-6:, 6:12] == pytest.approx(kernel.gram(X[:12])[6:, 6:], abs=1e-13)
+
+
 def test_zero_rows():
     X = [[0, 0], [0, 2]]
     # φ′(0) = 1/2 and E φ′(v) = 1/2, and each of the two biases has the gradient 1.

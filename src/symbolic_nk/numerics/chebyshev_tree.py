@@ -23,6 +23,7 @@ class _Cell(NamedTuple):
 
     bases: list[Floats]  # for each axis, the Chebyshev coefficients of those functions
     core: Floats  # indexed by the output, then by one function for each axis
+    offsets: Floats  # taken off each output, so that rounding is relative to its variation
     errors: Floats  # estimated, for each output
     split_axes: list[int]
 
@@ -58,13 +59,12 @@ class ChebyshevTree:
     def _descend(self, box: Box, points: Floats, depth: int) -> Floats:
         if box not in self._cells:
             # Pay point by point until that has cost as much as a grid: never more than twice the best choice.
-            distinct, inverse = np.unique(points[:, : 20 * self._price], axis=1, return_inverse=True)
+            distinct, inverse = _distinct(points[:, : 10 * self._price])
+            if self._spent[box] + distinct.shape[1] <= self._price or depth == _DEEPEST:
+                distinct, inverse = _distinct(points)
             self._spent[box] += distinct.shape[1]
             if self._spent[box] <= self._price or depth == _DEEPEST:
-                if inverse.size < points.shape[1]:
-                    rest = self._descend(box, points[:, inverse.size :], depth)
-                    return np.hstack([self._at_points(distinct)[:, inverse.ravel()], rest])
-                return self._at_points(distinct)[:, inverse.ravel()]
+                return self._at_points(distinct)[:, inverse]
             self._cells[box] = self._build(box)
         cell = self._cells[box]
         values = _evaluate(cell, box, points)
@@ -91,7 +91,9 @@ class ChebyshevTree:
         outputs = len(values)
         if not np.isfinite(values).all():
             blank = np.zeros((outputs, *[1] * len(box)))
-            return _Cell([np.zeros((1, 2))] * len(box), blank, np.full(outputs, np.inf), list(range(len(box))))
+            return _Cell(
+                [np.zeros((1, 2))] * len(box), blank, np.zeros(outputs), np.full(outputs, np.inf), list(range(len(box)))
+            )
         flat = values.reshape(outputs, -1)
         grid = np.reshape(np.meshgrid(*axes, indexing="ij"), (len(box), -1))
         sizes = np.abs(flat).max(axis=1)
@@ -105,7 +107,19 @@ class ChebyshevTree:
         if not split_axes:
             # The polynomial is good; a point can fail only because its value is far below the largest.
             split_axes = [int(np.argmax([np.ptp(values[0], axis=axis).max() for axis in range(len(box))]))]
-        return _Cell(*_compress(values, allowed), tails.sum(axis=0) + _ROUNDING * sizes, split_axes)
+        offsets = flat[:, flat.shape[1] // 2]
+        return _Cell(
+            *_compress((values.T - offsets).T, allowed), offsets, tails.sum(axis=0) + _ROUNDING * sizes, split_axes
+        )
+
+
+def _distinct(points: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    """Return `np.unique` along the points, with its inverse, many times faster."""
+    order = np.lexsort(points)
+    is_new = np.append(True, np.diff(points[:, order]).any(axis=0))
+    inverse = np.empty_like(order)
+    inverse[order] = np.cumsum(is_new) - 1
+    return points[:, order[is_new]], inverse
 
 
 def _compress(values: Floats, allowed: Floats) -> tuple[list[Floats], Floats]:
@@ -138,7 +152,7 @@ def _evaluate(cell: _Cell, box: Box, points: Floats) -> Floats:
         total = cell.core.reshape(-1, cell.core.shape[-1]) @ factors[-1]
         for factor in factors[-2::-1]:
             total = np.einsum("okp,kp->op", total.reshape(-1, *factor.shape), factor)
-        result[:, start : start + _CHUNK] = total
+        result[:, start : start + _CHUNK] = total + cell.offsets[:, None]
     return result
 
 

@@ -126,7 +126,9 @@ class Pairs:
             raise InvalidInput(
                 f"A matrix of shape {self.shape} does not fit in memory; compute it in parts, as gram(X[:n], Y)."
             ) from None
-        lower = np.tri(min(tile[0], self.shape[0]), dtype=bool)
+        if not self.symmetric and 0 < self.shape[1] < tile[1]:
+            tile = min(tile[0] * tile[1] // self.shape[1], 2048), tile[1]
+        lower = np.tri(tile[0] if self.symmetric else 0, dtype=bool)
         for rows in chunks(self.shape[0], tile[0]):
             height = rows.stop - rows.start
             for columns in chunks(self.shape[1], tile[1], rows.start if self.symmetric else 0):

@@ -15,7 +15,7 @@ from symbolic_nk.network.gram.shape import LEAST_MASS
 from symbolic_nk.network.recursion import Layer, Moments, State, covariance, propagate, scale
 from symbolic_nk.sphere.points import Floats
 
-_LARGEST_VARIANCE = 1e300
+_LARGEST_VARIANCE = 1e305
 _HARMLESS_GAIN = 100  # Later layers may magnify an absolute rounding error in a gap this much.
 
 
@@ -25,7 +25,7 @@ class FloatNetwork:
     def __init__(self, layers: Sequence[Layer], with_ntk: bool, lengths: Floats) -> None:
         self.layers, self.with_ntk, self.lengths = layers, with_ntk, lengths
         self._squares = lengths * lengths
-        arithmetic = _RowArithmetic(with_ntk)
+        arithmetic = _RowArithmetic(with_ntk, len(layers))
         self.duals = arithmetic.duals
         variances, lost = [], (self._squares < LEAST_MASS) & (lengths > 0)
         self._squares[lost] = 0
@@ -70,6 +70,9 @@ class FloatNetwork:
 
     def _layers_that_need_care(self, variances: list[Floats]) -> dict[int, bool]:
         """Tell for each layer whether later ones are steep enough to need the digits of its small gaps."""
+        # Only closed forms are right to rounding, and only theirs is a known steepness.
+        if not all(dual.form for dual in self.duals.values()):
+            return {index: index < len(self.duals) for index in range(len(self.layers))}
         careful, gain = {len(self.duals): False}, 1.0
         for index, dual in reversed(self.duals.items()):
             forward, backward = dual.steepness()
@@ -100,13 +103,13 @@ class _FloatArithmetic:
 class _RowArithmetic(_FloatArithmetic):
     """Pairs each row with itself, and sets up each layer's dual on the way."""
 
-    def __init__(self, with_ntk: bool) -> None:
-        self._with_ntk = with_ntk
+    def __init__(self, with_ntk: bool, depth: int) -> None:
+        self._with_ntk, self._depth = with_ntk, depth
         self._routes: dict[Activation, Routes] = {}
         self.duals: dict[int, LayerDual] = {}
 
     def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
-        routes = self._routes.setdefault(phi, Routes(phi, self._with_ntk))
+        routes = self._routes.setdefault(phi, Routes(phi, self._with_ntk, self._depth))
         self.duals[layer] = LayerDual(routes, inputs.left)
         mass = self.duals[layer].rows.mass
         return Moments(mass, mass, 0, 2)

@@ -3,13 +3,17 @@
 import math
 
 import numpy as np
-from numpy.polynomial import chebyshev, hermite_e, legendre
+from flint import arb
+from numpy.polynomial import chebyshev, hermite_e
 
 from symbolic_nk.network.gram.shape import LEAST_REACH, FloatActivation, float_activation
+from symbolic_nk.numerics.precision import FLOAT_BITS, precision
 from symbolic_nk.sphere.points import Floats, chunks
 
-_NODES, _WEIGHTS = legendre.leggauss(20)
-_WEIGHTS = _WEIGHTS / math.sqrt(2 * math.pi)
+# NumPy's own Gauss–Legendre weights are several ulps off, which would add up over the layers.
+with precision(2 * FLOAT_BITS):
+    _NODES, _WEIGHTS = np.array([arb.legendre_p_root(20, k, weight=True) for k in range(20)], float)[::-1].T.copy()
+_WEIGHTS /= math.sqrt(2 * math.pi)
 
 _HERMITE_NODES, _HERMITE_WEIGHTS = hermite_e.hermegauss(15)
 _HERMITE_WEIGHTS = _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum()
@@ -122,7 +126,8 @@ def _over_panels(phi: FloatActivation, centres: Floats, sigmas: Floats, cuts: Fl
     # Working with the root of the weight keeps the squares of a fast-growing φ in range.
     roots = np.exp(e * e * -0.25)
     weights = roots * roots
-    means = total(values * weights) / total(weights)
+    mass = total(weights)
+    means = total(values * weights) / mass
     values -= means[:, owner, None]
     values *= roots
-    return np.stack([means, np.sqrt(total(np.square(values, out=values)))], axis=1)
+    return np.stack([means, np.sqrt(total(np.square(values, out=values)) / mass)], axis=1)

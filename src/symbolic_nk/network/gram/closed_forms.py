@@ -54,18 +54,28 @@ class Homogeneous:
             return weight * np.arctan2(near, far), weight * np.arctan2(far, near) + 2 * rest, np.zeros_like(below)
         if share == 0:
             return below, above, np.full_like(below, mass)
-        sine, cosine = np.sqrt(below * above), 1 - below
-        angle = np.arctan2(sine, cosine)
-        # The part of the correlation that the kink adds, (2/π)(sin θ − θ cos θ), is of the order θ³.
-        cosine *= angle
-        sine -= cosine
-        if careful and angle.min() < 0.02:
-            small = angle[is_small := angle < 0.02]
-            sine[is_small] = small**3 * (1 / 3 - small**2 * (1 / 30 - small**2 / 840))
-        sine *= 2 / math.pi * share
-        angle *= -2 / math.pi * self.signed**2
-        angle += mass
-        return below - sine, np.add(above, sine, out=sine), angle
+        excess, slopes = _kink(below, above, careful)
+        excess *= 2 / math.pi * share
+        slopes *= -2 / math.pi * self.signed**2
+        slopes += mass
+        if careful and share > 0.9:
+            # |x| brings opposite rows together, and there `below − excess` would cancel.
+            least = np.minimum(below, above)
+            folded = least - 2 / math.pi * _kink(least, 2 - least, careful)[0]
+            return rest * below + share * folded, above + excess, slopes
+        return below - excess, np.add(above, excess, out=excess), slopes
+
+
+def _kink(below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats]:
+    """Return sin θ − θ cos θ, by which the dual of |x| exceeds that of x up to the factor 2/π, and θ."""
+    sine, cosine = np.sqrt(below * above), 1 - below
+    angle = np.arctan2(sine, cosine)
+    cosine *= angle
+    sine -= cosine
+    if careful and angle.min() < 0.02:
+        small = angle[is_small := angle < 0.02]
+        sine[is_small] = small**3 * (1 / 3 - small**2 * (1 / 30 - small**2 / 840))
+    return sine, angle
 
 
 @dataclass(frozen=True)
@@ -75,9 +85,6 @@ class _SmoothedStep:
     regular: float
     signed: float
     w: float
-
-    def steepness(self, a: Floats) -> Floats:
-        return 1 + a * a / self.w
 
     def _smoothed(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, ...]:
         """Return the correlation r of (u + √w·Z, v + √w·Z′), 1 − r², and the shares of w in the two variances."""
@@ -93,6 +100,10 @@ class _SmoothedStep:
 
 class Erf(_SmoothedStep):
     """regular + signed · erf(x/√(2w))."""
+
+    def steepness(self, a: Floats) -> Floats:
+        """Bound the derivative in ρ of the cosine between φ′(u) and φ′(v)."""
+        return 1 + a * a / self.w
 
     def statistics(self, a: Floats) -> Statistics:
         root = np.sqrt(self.w * (2 * a * a + self.w))
@@ -117,6 +128,9 @@ class Erf(_SmoothedStep):
 class Gelu(_SmoothedStep):
     """x · (regular + signed · erf(x/√(2w)))."""
 
+    def steepness(self, a: Floats) -> Floats:
+        return 3 + 2 * a / math.sqrt(self.w)
+
     def statistics(self, a: Floats) -> Statistics:
         mass, slope_mass = self.products(a, a, np.ones_like(a), np.zeros_like(a))
         mean, slope_mean = self.signed * _ROOT * a * a / np.sqrt(a * a + self.w), np.full_like(a, self.regular)
@@ -134,8 +148,8 @@ class Gelu(_SmoothedStep):
         values *= sine
         sine *= shared
         values += sine
-        cosine *= 1 - p
-        cosine *= 1 - q
+        cosine *= a * a / (a * a + self.w)
+        cosine *= b * b / (b * b + self.w)
         values += cosine
         values *= (weight * np.sqrt(a * a + self.w)) * np.sqrt(b * b + self.w)
         both /= square

@@ -21,8 +21,9 @@ _MEHLER_GAP = 2.0**-8  # The series keeps the relative accuracy of larger gaps.
 class Routes:
     """The general routes for one activation. All its layers share them, and with them their tables."""
 
-    def __init__(self, phi: Activation, with_slope: bool) -> None:
+    def __init__(self, phi: Activation, with_slope: bool, depth: int) -> None:
         self.phi, self.with_slope = phi, with_slope
+        self._tolerance = min(1e-13, 5e-13 / depth)  # The errors of the layers add up.
 
     @cached_property
     def floats(self) -> FloatActivation:
@@ -30,11 +31,11 @@ class Routes:
 
     @cached_property
     def series(self) -> MehlerSeries:
-        return MehlerSeries(self.floats)
+        return MehlerSeries(self.floats, self._tolerance / 5)
 
     @cached_property
     def near(self) -> NearPairs:
-        return NearPairs(self.floats)
+        return NearPairs(self.floats, self._tolerance)
 
 
 class Rows(NamedTuple):

@@ -14,7 +14,7 @@ from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.sphere.points import CACHE_TILE, Floats, Pairs, polar, read_points
 from symbolic_nk.sphere.table import AngleFunction, tabulated_matrices
 
-_LARGE_TILE = (512, 1024)  # The general routes pay for each call, and keep to the cache by themselves.
+_LARGE_TILE = (512, 512)  # The general routes pay for each call, and keep to the cache by themselves.
 _ROUNDING = 3 * np.finfo(float).eps  # of the length of a row that was normalised
 
 
@@ -85,7 +85,8 @@ def _matrices(kernel: LayeredKernel, names: tuple[str, ...], X: Any, Y: Any) -> 
         network = FloatNetwork(kernel.layers, "ntk" in names, lengths)
 
         def entries(rows: slice, columns: slice, below: Floats, above: Floats) -> list[Floats]:
-            return _kernels(network, names, rows, slice(offset + columns.start, offset + columns.stop), below, above)
+            columns = slice(offset + columns.start, offset + columns.stop)
+            return _kernels(network, names, rows, columns, below, above)
 
         closed = all(dual.form for dual in network.duals.values())
         return pairs.matrices(

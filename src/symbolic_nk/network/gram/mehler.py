@@ -12,7 +12,6 @@ from symbolic_nk.numerics.chebyshev_tree import ChebyshevTree
 from symbolic_nk.sphere.points import Floats, chunks, places
 
 _TERMS = 512
-_TOLERANCE = 2e-14
 _COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))
 _GATHER_COST = 3  # of a term for a single pair, against one for a pair in a whole tile
 _IN_CACHE = 2**14
@@ -24,8 +23,8 @@ class MehlerSeries:
     If the slope is wanted, the coefficients integrated are those of φ′, from which φ's follow without loss.
     """
 
-    def __init__(self, phi: FloatActivation) -> None:
-        self._phi = phi
+    def __init__(self, phi: FloatActivation, tolerance: float) -> None:
+        self._phi, self._tolerance = phi, tolerance
         self._tree = ChebyshevTree(
             lambda points: self._integrate(points[0]), lambda axes: self._integrate(axes[0]), lambda *_: 1e-14, 12
         )
@@ -37,7 +36,7 @@ class MehlerSeries:
         """
         (left, first), (right, second) = self._coefficients(a), self._coefficients(b)
         # By Cauchy–Schwarz, the error after n terms is below |ρ|^n times the mean of the two tails.
-        reaches = np.maximum.accumulate((_TOLERANCE / np.sqrt(first * second)) ** (1 / _COUNTS))
+        reaches = np.maximum.accumulate((self._tolerance / np.sqrt(first * second)) ** (1 / _COUNTS))
         classes = np.searchsorted(np.minimum(reaches, largest), np.abs(rho)).astype(np.uint8)
         terms = np.bincount(classes.ravel(), minlength=len(_COUNTS) + 1)[:-1] * _COUNTS
         shared = int(np.argmin(_COUNTS * rho.size + _GATHER_COST * (terms.sum() - np.cumsum(terms))))

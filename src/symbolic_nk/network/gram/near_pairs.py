@@ -10,6 +10,7 @@ from symbolic_nk.numerics.chebyshev_tree import Box, ChebyshevTree
 from symbolic_nk.sphere.points import Floats
 
 _PRICE = 20
+_LEAST_TOLERANCE = 2e-14  # An estimate of a polynomial's error cannot go far below this.
 _WIDTH, _LENGTH, _HEIGHT = 1.0, 2.0, 1.1  # of the largest first box
 _STEEPEST = 0.375  # σ/ν is seldom more, since Mehler's series serves there.
 
@@ -20,8 +21,9 @@ class NearPairs:
     With kinks, the dual has a ridge along λ = ±1, σ = 0. In these coordinates it runs along an axis.
     """
 
-    def __init__(self, phi: FloatActivation) -> None:
+    def __init__(self, phi: FloatActivation, tolerance: float) -> None:
         self._phi, self._jumps = phi, phi.phi.smoothness == 0
+        self._relative = max(tolerance, _LEAST_TOLERANCE)
         self._trees = {
             sign: ChebyshevTree(partial(self._at_points, sign), partial(self._on_grid, sign), self._tolerance, _PRICE)
             for sign in (1, -1)
@@ -53,8 +55,8 @@ class NearPairs:
         """Allow a small relative error in each gap, and what a few ulps in λ, or in a jump's place, would change."""
         gaps, distances = np.abs(values[:2]), np.maximum(points[1] + np.sinh(points[2]) * np.exp(-points[0]), 1e-16)
         ulps = 2e-15 * (1 if self._jumps else np.minimum(1, 16 * points[1] / distances))
-        allowed = np.full_like(values, 1e-13)
-        allowed[:2] = 1e-13 * gaps + ulps * (np.sqrt(gaps) + gaps / distances) + 1e-31
+        allowed = np.full_like(values, self._relative)
+        allowed[:2] = self._relative * gaps + ulps * (np.sqrt(gaps) + gaps / distances) + 1e-31
         return allowed
 
 

@@ -15,7 +15,7 @@ from symbolic_nk.sphere.points import Floats
 from symbolic_nk.symbols import x
 
 LEAST_REACH = 9.0  # The normal density is 3e-18 of its peak there.
-LEAST_MASS = 1e-290  # Smaller second moments underflow to 0.
+LEAST_MASS = 1e-305  # Smaller second moments underflow to 0.
 
 _PROBES = np.linspace(-38.5, 38.5, 309)  # Beyond them the normal density underflows.
 _NODES = chebyshev.chebpts1(64)
