@@ -100,14 +100,14 @@ class BoundaryLayer:
 
 
 class _Moments:
-    """The integrals of (f(s + w) − f(s − w))² exp(−rate·s²/2) (drift·s²/2)^k / k! over s > 0, over w^power."""
+    """The integrals of (f(s + w) − f(s − w))² exp(−rate·s²/2) (−drift·s²/2)^k / k! over s > 0, over w^power."""
 
     def __init__(
         self, profile: Profile, parity: int, power: int, widest: float, log_tolerance: float, bits: int
     ) -> None:
         self.profile, self.parity, self.power = profile, parity, power
         self.widest, self.log_tolerance = widest, log_tolerance
-        self.nats = 2 * profile.log_peak - log_tolerance + 5
+        self.nats = max(2 * profile.log_peak - log_tolerance, (bits + _SLOPE_GUARD) * LN2) + 5
         self.reach = profile.reach_of_square(self.nats)
         # 1/(1 − y²) stays within `drift` of `rate`.
         self.drift = widest**2 / (1 - widest**2) / 2
@@ -132,7 +132,7 @@ class _Moments:
 
     def _range(self, y: float) -> float:
         """Return the w past which nothing contributes. Mass far out at s + w pulls w with it."""
-        return y * math.sqrt(2 * (self.nats + 5 - math.log(self.finest))) + y * y * (
+        return y * math.sqrt(2 * (self.nats + 5 - 2 * math.log(self.finest))) + y * y * (
             self.reach - math.sqrt(2 * self.nats)
         )
 

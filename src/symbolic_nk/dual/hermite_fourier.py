@@ -21,10 +21,12 @@ _EDGE_WIDTH = 0.6
 def coefficients_by_fourier(profile: Profile, parity: int, count: int) -> Balls | None:
     """Return the first a_n of a smooth function of one parity, or None if it needs too many samples."""
     nats = profile.log_peak - profile.log_tolerance
-    size = 1 << math.ceil(math.log2(2 * nats))
-    while (waves := _waves(profile, parity, size)) is None:
-        if (size := 2 * size) > 12 * max(count, nats):
+    # Samples further apart than the function's finest detail could miss it altogether.
+    size, waves = 1 << math.ceil(math.log2(max(2 * nats, 3 * profile.reach / profile.parts[0].finest))), None
+    while waves is None:
+        if size > 12 * max(count, nats):
             return None
+        waves, size = _waves(profile, parity, size), 2 * size
     amplitudes, step = waves
     needed = math.ceil((math.sqrt(2 * count) + math.sqrt(2 * nats)) / step)
     with precision(math.ceil((max(map(log_size, amplitudes)) - profile.log_tolerance) / LN2) + 24):

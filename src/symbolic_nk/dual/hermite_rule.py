@@ -30,6 +30,12 @@ def has_rule(span: Span) -> bool:
     )
 
 
+def peak_order(span: Span, variance: arb) -> float:
+    """Return the n at which the a_n of the fastest exponential or wave on the whole line are largest."""
+    shapes = [shape for _, shape in terms_of(span.expr) or () if shape.quadratic == 0]
+    return min(max((float(abs(to_complex_ball(shape.linear)) ** 2 * variance) for shape in shapes), default=0), 1e30)
+
+
 def coefficients_by_rule(spans: Spans, variance: arb, parity: int, count: int) -> Balls:
     """Return a_n for the first `count` n of a parity, at the working precision."""
     length, deviation = 2 * count - 1 + parity, variance.sqrt()

@@ -77,7 +77,7 @@ def _by_rule(spans: Spans, variance: arb, parity: int, count: int, bits: int) ->
         with precision(64 * math.ceil((bits + guard) / 64)):
             values = coefficients_by_rule(spans, variance, parity, count)
             noise, size = max(value.rad() for value in values), max(value.abs_lower() for value in values)
-        shortfall = (log_size(noise) - log_size(size)) / LN2 + bits
+            shortfall = log_size(noise / size) / LN2 + bits if size > 0 else math.inf
         # If all are lost in their radii they may well be zero; the caller sees the radii.
         if noise == 0 or shortfall < 0 or (size == 0 and guard > 4 * bits and count <= 2):
             return values

@@ -17,6 +17,7 @@ from symbolic_nk.numerics.panels import Panel, approximate, panel_precision, pan
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
 
+TOO_FAR_OUT = "The activation's mass lies too far out in the Gaussian's tail; try a variance nearer to 1."
 _FARTHEST = 1e6  # in standard deviations
 _FINEST = 1e-60
 
@@ -81,9 +82,10 @@ class _Part:
         self.is_zero = span.expr == 0
         formula = ball_function(span.expr, x)
         self.function = lambda z: formula(z * deviation)
-        self.marks = [0.0]
+        self.marks, self.finest = [0.0], 1.0
         for centre, width in _features(span.expr):
             centre, width = float(centre / deviation), float(width / deviation)
+            self.finest = min(self.finest, width)
             if width < _FINEST:
                 raise PrecisionError("The variance is too large for the activation's detail to be resolved.")
             steps = [width * 4**k for k in range(1, 2 - math.floor(math.log(min(width, 4), 4)))]
@@ -144,7 +146,7 @@ def _scan(parts: list[_Part], decay: float, nats: float) -> dict[float, float]:
         if is_clear:
             return levels
     if not levels or max(levels.values()) == -math.inf:
-        raise PrecisionError("The variance is so small that the activation is never seen to be nonzero.")
+        raise PrecisionError(TOO_FAR_OUT)
     return levels
 
 
@@ -176,5 +178,5 @@ def _zoom(probes: dict[_Part, list[float]], decay: float, nats: float) -> tuple[
 def _reach(levels: dict[float, float], log_tolerance: float) -> float:
     reach = 1.5 + max(abs(z) for z, level in levels.items() if level >= log_tolerance)
     if reach > _FARTHEST / 10:
-        raise PrecisionError("At this variance the activation's mass lies too far out in the Gaussian's tail.")
+        raise PrecisionError(TOO_FAR_OUT)
     return reach

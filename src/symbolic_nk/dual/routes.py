@@ -15,17 +15,19 @@ from flint import arb, arb_series, ctx
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.boundary_layer import BoundaryLayer, crossings, layer_profile
-from symbolic_nk.dual.hermite_rule import has_rule, hermite_values, inverse_root_factorials
+from symbolic_nk.dual.hermite_rule import has_rule, hermite_values, inverse_root_factorials, peak_order
 from symbolic_nk.dual.integrals import HERMITE_DECAY, mean_over, symmetric_coefficients
-from symbolic_nk.dual.profile import Profile, profile_of
+from symbolic_nk.dual.profile import TOO_FAR_OUT, Profile, profile_of
 from symbolic_nk.dual.spans import Spans, right_half, spans_of
-from symbolic_nk.dual.tail import HermiteSum, split_tail
+from symbolic_nk.dual.tail import HermiteSum, HermiteSumWithTail, split_tail
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, log_size, midpoints, values_within
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
 
 _MOST_SECONDS = 900
+_MOST_TERMS = 3_000_000
+_FARTHEST_LAYER = 400  # in standard deviations
 
 
 class PartDual(Protocol):
@@ -64,7 +66,7 @@ def part_dual(part: Activation, parity: int, variance: arb, bits: int, relative_
         return _Constant(mass_of(part, variance, relative_bits).mid())
     problem = _Problem(part, parity, variance, bits, relative_bits)
     if part.degree is not None:
-        return HermiteSum(parity, problem.squares(part.degree // 2 + 1), problem.bits)
+        return problem.sum_of(problem.squares(part.degree // 2 + 1))
     return problem.short_series() or _Split(problem)
 
 
@@ -110,6 +112,9 @@ class _Problem:
         with precision(max(bits or 0, self.bits) + 16):
             return midpoints(coefficients * coefficients)
 
+    def sum_of(self, squares: Balls, missing: Any = 0) -> HermiteSum:
+        return HermiteSum(self.parity, squares, self.bits, self.relative_bits, missing)
+
     def short_series(self) -> HermiteSum | None:
         """Return a series that adds up to the mass, unless quadrature is cheaper."""
         with precision(64):
@@ -118,21 +123,27 @@ class _Problem:
         if near and not (near == [0] and self.by_rule and 0 in self.part.kinks):
             return None
         count = 8 * math.ceil(self.bits / 8)
-        while True:
+        if self.by_rule and len(self.spans) == 1:
+            peak = peak_order(self.spans[0], self.variance)
+            count += math.ceil(peak / 2 + math.sqrt(peak * self.bits / 2)) if peak > count else 0
+        series = None
+        while series is None and self._is_worth_trying(count, bool(near)):
             series, count = self._with_tail(count) if near else self._truncated(count)
-            seconds = self.series_seconds(count, bool(near))
-            if series is not None or (seconds > 0.05 and seconds > min(self.layer_seconds(), _MOST_SECONDS)):
-                return series
+        return series
+
+    def _is_worth_trying(self, count: int, has_tail: bool) -> bool:
+        seconds = self.series_seconds(count, has_tail)
+        return seconds < 0.05 or (count < _MOST_TERMS and seconds < min(self.layer_seconds(), _MOST_SECONDS))
 
     def _with_tail(self, count: int) -> tuple[HermiteSum | None, int]:
         order = int(self.part.smoothness_at(0))
         length = count + 2 * order
-        squares = self.squares(length, self.bits + length + 16)
+        squares = self.squares(length, self.bits + 5 * length // 4 + 8)
         with precision(64 * math.ceil((self.bits + 2 * length) / 64)):
             regular, singular = split_tail(squares, order, count // 2)
             if log_size(regular.sum() - self.mass) > self.log_tolerance + 2:
                 return None, 8 * math.ceil(count / 6.5)
-            return HermiteSum(self.parity, regular, self.bits, singular, order), count
+            return HermiteSumWithTail(self.parity, regular, singular, order, self.bits), count
 
     @property
     def _coefficient_bits(self) -> int:
@@ -154,7 +165,7 @@ class _Problem:
             if known_bits < self.bits and self._misses_a_ripple(coefficients):
                 return None, 2 * count
             least = arb(self.log_tolerance).exp() / count  # the slope weighs each term with its degree
-            return HermiteSum(self.parity, squares[: max(np.sum(tails > least), 2)], self.bits), count
+            return self.sum_of(squares[: max(np.sum(tails > least), 2)]), count
         if whole < 4:
             return None, 4 * count
         # Fit the digits gained to a power of the length: 1/2 for poles, 1 or more for entire functions.
@@ -189,6 +200,8 @@ class _Problem:
 
     def layer_seconds(self) -> float:
         """Estimate the time for the boundary layer."""
+        if self._profile().reach > _FARTHEST_LAYER:
+            return math.inf
         degree = self._profile().degree * self.bits / self._coefficient_bits + self.bits
         return degree * degree * 1.5e-6 * (1 + self.bits / 300) ** 2
 
@@ -200,6 +213,8 @@ class _Split:
     """A Hermite series for e ≥ `extent`, and the boundary layer below."""
 
     def __init__(self, problem: _Problem) -> None:
+        if problem.layer_seconds() == math.inf:
+            raise PrecisionError(TOO_FAR_OUT)
         if problem.layer_seconds() > _MOST_SECONDS:
             raise PrecisionError(
                 f"The dual would take about {problem.layer_seconds() / 60:.0f} minutes at {problem.bits} bits; "
@@ -217,7 +232,7 @@ class _Split:
         ):
             self.extent /= 2
         if problem.series_seconds(round(self.nats / self.extent)) > _MOST_SECONDS:
-            raise PrecisionError("At this variance the activation's mass lies too far out in the Gaussian's tail.")
+            raise PrecisionError(TOO_FAR_OUT)
         self._series = lru_cache(maxsize=4)(self._build_series)
         self._layer = lru_cache(maxsize=4)(self._build_layer)
 
@@ -253,7 +268,7 @@ class _Split:
         squares = self.problem.squares(count)
         with precision(self.problem.bits + 32):
             missing = (self.problem.mass - squares.sum()).mid()
-        return HermiteSum(self.problem.parity, squares, self.problem.bits, missing=missing)
+        return self.problem.sum_of(squares, missing)
 
     def _build_layer(self, bits: int) -> BoundaryLayer:
         problem = self.problem

@@ -5,11 +5,12 @@ makes A = R(z) + (1 − z)^(s+1/2)·P(1 − z) with R and P smooth, so that both
 """
 
 import math
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_poly, ctx
+from flint import arb, arb_poly, arb_series, ctx
 
 from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
 from symbolic_nk.numerics.panels import polynomial_at
@@ -19,73 +20,104 @@ _SHORT = 128
 
 
 class HermiteSum:
-    """r^parity·(R(r²) + (1 − r²)^(order + 1/2)·P(1 − r²)) as a function of e = 1 − r.
+    """r^parity·R(r²) as a function of e = 1 − r, where R has no negative coefficient.
 
-    `missing` is the mass of the terms that were cut off, where they matter only near r = 1.
+    `missing` is the mass of the terms that were cut off, where they matter only near r = 1. Nothing cancels
+    in a composition with a kernel's power series, so that needs only `series_bits`.
     """
 
-    def __init__(
-        self,
-        parity: int,
-        regular: Balls,
-        bits: int,
-        singular: Balls | None = None,
-        order: int = 0,
-        missing: Any = 0,
-    ) -> None:
-        self.parity, self.regular, self.singular, self.order = parity, regular, singular, order
-        self.missing, self.precision = missing, bits + 16
-        if singular is not None:
-            sizes = [log_size(value) / LN2 for value in (*regular, *singular)]
-            self.precision += math.ceil(max(max(sizes) - log_size(regular.sum()) / LN2, 0))
+    def __init__(self, parity: int, squares: Balls, bits: int, series_bits: int, missing: Any = 0) -> None:
+        self.parity, self.squares, self.missing = parity, squares, missing
+        self.precision, self.series_precision = bits + 16, series_bits + 16
         with precision(self.precision):
-            self._tail_sums = midpoints(np.cumsum(regular[::-1])[::-1])
-            self.mass = (self._tail_sums[0] + missing).mid()
+            tail_sums = midpoints(np.cumsum(squares[::-1])[::-1])
+            self.mass = (tail_sums[0] + missing).mid()
+            self._tail_sums = self._polynomial(tail_sums[1:])
 
     def gap(self, e: Any) -> Any:
         """Return D(1) − D(1 − e), to relative accuracy."""
-        with precision(self.precision):
-            r, distance = 1 - e, e * (2 - e)
-            fall = self._gap_regular(r * r) * distance + self.missing
-            if self.singular is not None:
-                fall = fall - polynomial_at(self._gap_singular, distance) * _half_power(distance, self.order)
-            return e * self.mass + r * fall if self.parity else fall
+        if isinstance(e, arb_series):
+            series = self._compose(-self._in_r, e)
+            return arb_series([self._gap(e[0]), *series.coeffs()[1:]], prec=e.prec)
+        return self._gap(e)
 
     def slope(self, e: Any) -> Any:
-        """Return D′(1 − e). The activation must be continuous."""
+        """Return D′(1 − e)."""
+        return self._compose(self._in_r.derivative(), e) if isinstance(e, arb_series) else self._slope(e)
+
+    def _gap(self, e: Any) -> Any:
         with precision(self.precision):
-            r, distance = 1 - e, e * (2 - e)
-            slope = self._slope_regular(r * r)
-            if self.singular is not None:
-                slope = slope + polynomial_at(self._slope_singular, distance) * _half_power(distance, self.order - 1)
-            return slope if self.parity else r * slope
+            r = 1 - e
+            fall = self._fall(r * r, e * (2 - e))
+            return e * self.mass + r * fall if self.parity else fall
+
+    def _slope(self, e: Any) -> Any:
+        with precision(self.precision):
+            r = 1 - e
+            rate = self._rate(r * r, e * (2 - e))
+            return rate if self.parity else r * rate
+
+    def _fall(self, z: Any, distance: Any) -> Any:
+        """Return A(1) − A(z), where `distance` is 1 − z."""
+        return self._tail_sums(z) * distance + self.missing
+
+    def _rate(self, z: Any, distance: Any) -> Any:
+        """Return D′(r)·r^(parity − 1)."""
+        return self._slopes(z)
+
+    def _compose(self, polynomial: arb_poly, e: arb_series) -> arb_series:
+        with precision(self.precision):
+            r = 1 - e
+        with precision(self.series_precision):
+            return polynomial_at(polynomial, r)
+
+    def _polynomial(self, coefficients: Balls) -> Callable[[Any], Any]:
+        return _PowerSeries(coefficients)
 
     @cached_property
-    def _gap_regular(self) -> "_PowerSeries":
-        return _PowerSeries(self._tail_sums[1:], self.singular is None)
+    def _slopes(self) -> Callable[[Any], Any]:
+        degrees = np.arange(self.parity, 2 * len(self.squares), 2, dtype=object)
+        return self._polynomial((self.squares * degrees)[1 - self.parity :])
 
     @cached_property
-    def _slope_regular(self) -> "_PowerSeries":
-        degrees = np.arange(self.parity, 2 * len(self.regular), 2, dtype=object)
-        return _PowerSeries((self.regular * degrees)[1 - self.parity :], self.singular is None)
+    def _in_r(self) -> arb_poly:
+        coefficients = [0] * (2 * len(self.squares))
+        coefficients[self.parity :: 2] = self.squares
+        return arb_poly(coefficients)
 
-    @cached_property
-    def _gap_singular(self) -> arb_poly:
-        return arb_poly(list(self.singular))  # type: ignore[arg-type]
 
-    @cached_property
-    def _slope_singular(self) -> arb_poly:
-        polynomial, distance = self._gap_singular, arb_poly([0, 1])
-        twice_derivative = polynomial * (2 * self.order + 1) + 2 * distance * polynomial.derivative()
-        return distance * polynomial - (1 - distance) * twice_derivative if self.parity else -twice_derivative
+class HermiteSumWithTail(HermiteSum):
+    """r^parity·(R(r²) + (1 − r²)^(order + 1/2)·P(1 − r²)). R and P cancel in part."""
+
+    gap, slope = HermiteSum._gap, HermiteSum._slope
+
+    def __init__(self, parity: int, regular: Balls, singular: Balls, order: int, bits: int) -> None:
+        lost = max(map(log_size, (*regular, *singular))) - log_size(regular.sum())
+        bits += math.ceil(max(lost, 0) / LN2)
+        super().__init__(parity, regular, bits, bits)
+        self.order, self._tail = order, arb_poly(list(singular))
+        with precision(self.precision):
+            distance = arb_poly([0, 1])
+            change = self._tail * (2 * order + 1) + 2 * distance * self._tail.derivative()
+            self._tail_rate = distance * self._tail - (1 - distance) * change if parity else -change
+
+    def _fall(self, z: Any, distance: Any) -> Any:
+        return super()._fall(z, distance) - polynomial_at(self._tail, distance) * _half_power(distance, self.order)
+
+    def _rate(self, z: Any, distance: Any) -> Any:
+        tail = polynomial_at(self._tail_rate, distance) * _half_power(distance, self.order - 1)
+        return super()._rate(z, distance) + tail
+
+    def _polynomial(self, coefficients: Balls) -> Callable[[Any], Any]:
+        return partial(polynomial_at, arb_poly(list(coefficients)))
 
 
 class _PowerSeries:
-    """A polynomial on [0, 1]. If its terms are positive, it skips those that a point does not need."""
+    """A polynomial on [0, 1]. Its terms are positive, so it skips those that a point does not need."""
 
-    def __init__(self, coefficients: Balls, is_positive: bool) -> None:
+    def __init__(self, coefficients: Balls) -> None:
         self._whole = arb_poly(list(coefficients))
-        doublings = (len(coefficients) // _SHORT).bit_length() if is_positive else 0
+        doublings = (len(coefficients) // _SHORT).bit_length()
         self._cuts = [self._whole.truncate(_SHORT << k) for k in range(doublings)]
 
     def __call__(self, z: Any) -> Any:

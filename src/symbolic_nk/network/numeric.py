@@ -16,8 +16,9 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.values import NumericDual
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.recursion import Layer, Moments, State, covariance, propagate, propagate_exactly
+from symbolic_nk.network.support import kernel_support
 from symbolic_nk.network.taylor_zeros import taylor_vanishes
-from symbolic_nk.numerics.balls import LN2, Balls, log_size, to_ball, to_mpf
+from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.sphere.support import Support
@@ -27,6 +28,7 @@ _GUARD = 8
 # A high Taylor coefficient or a far kink magnifies a variance's relative error by up to 2 to this power.
 _SENSITIVITY = 21
 _LOG_VARIANCE_RANGE = 1e7
+_LOG_USUAL_VARIANCES = math.log(2e6)
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,18 @@ class NetworkSource:
     def relaxed(self, relative_bits: int) -> "NetworkSource":
         return replace(self, relative_bits=relative_bits + _SENSITIVITY)
 
-    def scale(self) -> arb:
-        return _scale(self.layers, self.with_ntk)
+    def of_parity(self, parity: int) -> "NetworkSource":
+        first, last = self.layers[0], self.layers[-1]
+        bias = first.bias_gradient if self.with_ntk else first.bias_variance
+        is_mixed = {part.kind for part in self.support} == {"smooth", "singular"}
+        if not is_mixed or len(self.layers) > 2 or bias != 0 or last.normalize or last.activation is None:
+            return self
+        # Proposition D.4: the smooth part's tiny eigenvalues need not drag the other to their precision.
+        layers = first, replace(last, activation=last.activation.odd if parity else last.activation.even)
+        return replace(self, layers=layers, support=kernel_support(layers, self.with_ntk))
+
+    def scale(self, bits: int = 16) -> arb:
+        return _scale(self, bits)
 
     def breakpoints(self) -> list[arb]:
         return []
@@ -53,8 +65,8 @@ class NetworkSource:
 
     def taylor(self, count: int, bits: int) -> list[arb]:
         with precision(bits, max(count, 2)):
-            series = self._run(arb_series([1, -1]), arb_series([1, 1]), bits + count.bit_length())
-            error = arb(0, self.scale() * arb(2) ** -bits)
+            series = self._run(arb_series([1, -1]), arb_series([1, 1]), bits)
+            error = arb(0, self.scale(bits) * count * arb(2) ** -bits)
             return [series[n] + error for n in range(count)]
 
     def taylor_vanishes(self, n: int) -> bool:
@@ -90,14 +102,10 @@ class NetworkSource:
 
 
 @lru_cache(maxsize=256)
-def _scale(layers: tuple[Layer, ...], with_ntk: bool) -> arb:
-    """Return κ(1) to a few digits."""
-    variances, bits = _variances(layers, 64)
-    if not with_ntk:
-        return variances[-1].mid()
-    with precision(bits + 16):
-        *_, ntk = propagate_exactly(layers, arb(1), _VarianceArithmetic(bits), True)
-    return ntk.mid()
+def _scale(source: NetworkSource, bits: int) -> arb:
+    if source.with_ntk:
+        return source.values(balls([arb(0)]), balls([arb(2)]), bits)[0].mid()
+    return _variances(source.layers, source.relative_bits or bits)[0][-1].mid()
 
 
 @lru_cache(maxsize=256)
@@ -119,7 +127,7 @@ def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
 
 
 class _VarianceArithmetic:
-    """Follows the kernels at t = 1 alone, with their errors."""
+    """Follows the variances alone, with their errors."""
 
     def __init__(self, bits: int) -> None:
         self.variance_bits = bits
@@ -136,7 +144,7 @@ class _VarianceArithmetic:
         return Moments(mass, mass, None, None)
 
     def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
-        return NumericDual(phi.derivative(), inputs.left.mid(), 8).mass.mid()  # only for the kernel's scale
+        raise NotImplementedError("the variances need no derivative")
 
 
 class _BallArithmetic(_VarianceArithmetic):
@@ -172,14 +180,14 @@ class _BallArithmetic(_VarianceArithmetic):
 def _naming(layer: int, variance: arb) -> Iterator[None]:
     """Say in which layer, and at which variance, a computation fails."""
     log_variance = log_size(variance)
+    fate = f"The variance {'explodes' if log_variance > 0 else 'collapses'} in layer {layer}"
+    advice = "Use fewer layers, other σ's, or normalize=True."
     if abs(log_variance) > _LOG_VARIANCE_RANGE:
-        raise PrecisionError(
-            f"The variance {'explodes' if log_variance > 0 else 'collapses'} in layer {layer}, to about "
-            f"2^{log_variance / LN2:.3g}. Use fewer layers, other σ's, or normalize=True."
-        )
+        raise PrecisionError(f"{fate}, past 10^{math.copysign(_LOG_VARIANCE_RANGE, log_variance) / 2.5:.0f}. {advice}")
     try:
         yield
     except PrecisionError as error:
-        raise PrecisionError(
-            f"In layer {layer} the variance is {mpmath.nstr(to_mpf(variance, 30), 3)}. {error}"
-        ) from None
+        shown = mpmath.nstr(to_mpf(variance, 30), 3)
+        if abs(log_variance) > _LOG_USUAL_VARIANCES:
+            raise PrecisionError(f"{fate}, to {shown}, where the next layer cannot be computed. {advice}") from error
+        raise PrecisionError(f"In layer {layer} the variance is {shown}. {error}") from None

@@ -81,6 +81,7 @@ def approximate(
     """
     done: list[Panel] = []
     waiting = list(pairwise(edges))[::-1]
+    shortest = max(map(abs, edges), default=0) * arb(2) ** (8 - ctx.prec)
     while waiting:
         low, high = waiting.pop()
         panel = _interpolate(sample, low, high, log_tolerance(low, high), sizes)
@@ -89,7 +90,7 @@ def approximate(
             continue
         # Singularities gather at 0, where panels should shrink faster.
         middle = (high / 4 if low == 0 else low / 4 if high == 0 else (low + high) / 2).mid()
-        if len(done) + len(waiting) > _MOST_PANELS or not low < middle < high:
+        if len(done) + len(waiting) > _MOST_PANELS or not high - low > shortest:
             raise PrecisionError("The function varies too fast to be resolved to this accuracy.")
         waiting += [(middle, high), (low, middle)]
     return done

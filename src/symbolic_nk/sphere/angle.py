@@ -17,7 +17,7 @@ def angle_panels(source: Source, bits: int, power: int) -> list[Panel]:
 
     The integral has the weight θ^(power−1). It ends the refinement towards singularities such as θ^(1/4).
     """
-    log_tolerance = log_size(source.scale()) - bits * LN2
+    log_tolerance = log_size(source.scale(bits)) - bits * LN2
 
     def sample(angles: Balls, _: float) -> list[Balls]:
         sines = call("sin", angles / 2)

@@ -37,6 +37,9 @@ class FormulaSource:
     def relaxed(self, relative_bits: int) -> "FormulaSource":
         return self
 
+    def of_parity(self, parity: int) -> "FormulaSource":
+        return self
+
     def scale(self, bits: int = 16) -> arb:
         return _scale(self.expr)
 

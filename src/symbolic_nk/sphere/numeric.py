@@ -31,7 +31,7 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
         gaps = [_gaps(point, bits + 32) for point in points.flat]
         results = source.values(*map(balls, zip(*gaps, strict=True)), bits) if gaps else []
         # Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it.
-        error = source.scale() * arb(2) ** -bits
+        error = source.scale(bits) * arb(2) ** -bits
         numbers = deliver([arb(0) if abs(value) < error else value for value in results], digits)
     shaped = np.asarray(numbers, dtype=object if digits else float).reshape(points.shape)
     return shaped.tolist() if digits else shaped[()]
@@ -68,7 +68,7 @@ def taylor(source: Source, count: int, digits: int | None) -> Any:
 
     last, power = source.last_degrees(), source.singular_power()
     orders = [n for n in range(count) if n <= last[n % 2]]
-    guess = 32 if power == math.inf else 12 + (power + 1) * count.bit_length()
+    guess = 48 if power == math.inf else 16 + (power + 2) * count.bit_length()
     results = refine(compute, orders, digits, source.taylor_vanishes, "Taylor coefficient", guess)
     return deliver([results.get(n, arb(0)) for n in range(count)], digits)
 
@@ -79,11 +79,15 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
     if measure not in ("probability", "surface"):
         raise InvalidInput(f'measure must be "probability" or "surface", not {measure!r}.')
     degrees, last = _checked_degrees(degrees), source.last_degrees()
-    waiting = sorted({l for l in degrees if l <= last[l % 2]})
+    waiting: dict[Source, list[int]] = {}
+    sources, results = [source.of_parity(parity) for parity in (0, 1)], {}
+    for parity, part in enumerate(sources):
+        waiting.setdefault(part, []).extend(l for l in set(degrees) if l % 2 == parity and l <= last[parity])
     with precision(bits_for(digits) + 64):
         half = arb(d + 1) / 2
-        spectrum = _Spectrum(source, d, digits, 2 * arb.pi() ** half / half.gamma() if measure == "surface" else arb(1))
-        results = spectrum.compute(waiting) if waiting else {}
+        factor = 2 * arb.pi() ** half / half.gamma() if measure == "surface" else arb(1)
+        for part, wanted in waiting.items():
+            results |= _Spectrum(part, d, digits, factor).compute(sorted(wanted)) if wanted else {}
     return deliver([results.get(l, arb(0)) for l in degrees], digits)
 
 
@@ -129,8 +133,9 @@ class _Spectrum:
         most = min(round(max(3 * l + 200, ((bits + self._log_multiplicity(l)) / 8) ** 2)), limits.COEFFICIENT_COUNT)
         if degree < min(most, 3 * l + 200):
             return round(degree) + 1
-        if self.source.singular_power() == math.inf and bits > 4 * l + 300 and 2 * l < most:
-            return l + l // 4 + 64
+        bits_per_degree = (bits - self.wanted) / (l + 16)
+        if self.source.singular_power() == math.inf and bits_per_degree > 1.5 and bits - self.wanted > 320:
+            return round(l * (1 + 2.6 / bits_per_degree)) + 24
         return terms_for_dimension(self.d, l, self.wanted + 20, most)
 
     def _at_bits(self, degrees: list[int], bits: int) -> list[arb]:

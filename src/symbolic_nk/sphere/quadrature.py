@@ -40,7 +40,7 @@ class _Block(NamedTuple):
 def eigenvalues_by_quadrature(source: Source, d: int, degrees: list[int], bits: int) -> list[arb]:
     """Return μ_l for sorted degrees, each with an error of about 2^-bits of the kernel's size."""
     panels = angle_panels(source, bits, min(d, 2))
-    log_tolerance = log_size(source.scale()) - bits * LN2
+    log_tolerance = log_size(source.scale(bits)) - bits * LN2
     values: list[arb] = []
     with precision(panel_precision(bits)):
         error = arb(0, arb(log_tolerance).exp() * 2 * math.sqrt(len(panels)))
@@ -50,7 +50,7 @@ def eigenvalues_by_quadrature(source: Source, d: int, degrees: list[int], bits: 
             for panel in panels:
                 high = min(panel.high, arb(2 * block.window.centre)) if block.window else panel.high
                 for cell in cells(panel.low, high, partial(_log_bound, panel, block, d), log_tolerance - 2):
-                    totals = totals + _integrate(panel, cell, block, d, bits, source.scale())
+                    totals = totals + _integrate(panel, cell, block, d, bits, source.scale(bits))
             values += list(totals)
     return values
 
@@ -90,7 +90,10 @@ def _blocks(degrees: list[int], nats: float, first_windowed: float) -> Iterator[
 def _log_bound(panel: Panel, block: _Block, d: int, ellipses: Ellipses) -> Floats:
     """Bound κ·P_l·sin^(d−1), in which P_l is a trigonometric polynomial below 1."""
     farthest = np.minimum(ellipses.centre + ellipses.half_width + ellipses.excess, math.pi / 2)
-    log_sine = np.logaddexp(2 * np.log(np.sin(farthest)), 2 * np.log(np.sinh(np.minimum(ellipses.height, 300)))) / 2
+    log_sine = (
+        np.logaddexp(2 * np.log(np.sin(farthest)), 2 * (ellipses.height + np.log(-np.expm1(-2 * ellipses.height) / 2)))
+        / 2
+    )
     bound = panel.log_bound(ellipses.excess) + block.degrees[-1] * ellipses.height + (d - 1) * log_sine
     return bound + math.log(d) / 2 + ((ellipses.height / block.window.width) ** 2 if block.window else 0)
 

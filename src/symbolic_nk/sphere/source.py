@@ -20,8 +20,11 @@ class Source(Protocol):
     def relaxed(self, relative_bits: int) -> "Source":
         """Return this source, or a cheaper one whose Taylor coefficients differ by a relative 2^-relative_bits."""
 
-    def scale(self) -> arb:
-        """Return the largest size of the kernel on [−1, 1], roughly. For a neural kernel it is κ(1)."""
+    def of_parity(self, parity: int) -> "Source":
+        """Return this source, or a cheaper one with the same eigenvalues of that parity."""
+
+    def scale(self, bits: int = 16) -> arb:
+        """Return roughly the largest size of the kernel on [−1, 1]. At the `bits` in use it costs least."""
 
     def breakpoints(self) -> list[arb]:
         """Return the t in (−1, 1) where the kernel is not analytic, at the working precision."""

@@ -28,11 +28,13 @@ def _log_ratios(d: int, l: int, count: int) -> NDArray[np.float64]:
 def eigenvalues_by_taylor_sums(
     source: Source, d: int, degrees: list[int], count: int, bits: int, sum_bits: int
 ) -> list[tuple[arb, arb]]:
-    """Return for each degree the sum over `count` Taylor coefficients, and a bound on the rest."""
+    """Return for each degree the sum over `count` Taylor coefficients, and the size of the rest."""
     coefficients = balls(source.taylor(count, bits))
     with precision(bits + 32):
         whole = source.values(balls([arb(0)]), balls([arb(2)]), bits)[0]
-        rest = (whole - coefficients.sum() + source.scale() * arb(2) ** -bits).abs_upper()
+        rest, noise = (whole - coefficients.sum()).abs_upper(), whole * arb(2) ** (40 - sum_bits)
+        if rest < noise:  # the mass tells no more, so the last coefficients stand for those that follow
+            rest = sum(abs(coefficient.mid()) for coefficient in coefficients[-4 - count // 30 :])
     results = []
     with precision(sum_bits):
         # μ_l(tⁿ) = Γ((d+1)/2) · n!/2ⁿ · 1/k! · 1/Γ(l + k + (d+1)/2), with n = l + 2k.
