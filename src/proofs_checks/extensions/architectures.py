@@ -62,9 +62,9 @@ lists = Statement(
         "The roughest layer sets the exponent, and each further discontinuous one halves its excess over d. Without "
         "bias, an even layer makes the kernel even, and odd layers keep the parts of the next one apart.",
         [
-            _listed("x*abs(x)", "relu", sigmas=ZERO_INITIALISED, d=2),
+            _listed("abs", "relu", sigmas=ZERO_INITIALISED, d=2),
             _listed("heaviside", "relu", "sign", sigmas=BIASED, d=1),
-            _listed("abs", "elu", sigmas=BIAS_FREE, d=3),
+            _listed("x*abs(x)", "elu", sigmas=BIAS_FREE, d=3),
             _listed("x", "relu", sigmas=BIAS_FREE, d=2),
             _listed("relu", "x**2", sigmas=BIAS_FREE, d=1),
         ],
@@ -105,7 +105,7 @@ normalize = Statement(
         "The exponents and the zeros stay those of the plain network.",
         [
             network("relu", 3, ZERO_INITIALISED, normalize=True, d=2),
-            network("elu", 3, UNEVEN, normalize=True, skip="1/2", d=1),
+            network("leaky_relu", 3, UNEVEN, normalize=True, skip="1/2", d=1),
             network("heaviside", 3, BIASED, normalize=True, d=3),
             network("relu", 2, BIAS_FREE, normalize=True, d=2),
         ],

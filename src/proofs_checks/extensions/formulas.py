@@ -87,7 +87,8 @@ formulas = Statement(
             "constants",
             "The power laws have the right constants and signs, whether or not the formula is positive definite.",
             Numerical(
-                how="The library's exact constant against (c₊ ± c₋)·C(d, ν) of Theorem D.5, with c₊ ± c₋ fitted to values in mpmath.",
+                how="The library's exact constant against (c₊ ± c₋)·C(d, ν) of Theorem D.5, with c₊ ± c₋ "
+                "fitted to values in mpmath.",
                 cases=crossed([*POSITIVE, *INDEFINITE], parity=[0, 1]),
                 where=[
                     Hypothesis(

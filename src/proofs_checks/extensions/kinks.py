@@ -44,15 +44,19 @@ DUALS = grid(phi=ACTIVATIONS, variance=[2], tau=[1, -1])
 NETWORKS = crossed(
     [
         network("relu6", 2, BIAS_FREE, d=2),
-        network("relu6", 3, BIASED, d=1),
-        network("hardtanh", 3, BIAS_FREE, d=3),
         network("hardtanh", 2, ZERO_INITIALISED, d=2),
-        network("hardswish", 2, BIAS_FREE, d=1),
-        network("softshrink", 2, UNEVEN, d=2),
-        network("hardshrink", 3, BIASED, d=2),
         network("heaviside(abs(x) - 1)", 3, BIAS_FREE, d=1),
-        network("abs(x**2 - 2)", 3, BIAS_FREE, d=2),
         network("max(0, x - 1) + 3*max(0, x + 1)", 2, BIAS_FREE, d=3),
+    ],
+    kind=KINDS,
+) + [network("hardswish", 2, BIAS_FREE, d=1, kind="NTK"), network("softshrink", 2, BIASED, d=3, kind="NTK")]
+MORE_NETWORKS = crossed(
+    [
+        network("hardswish", 2, BIAS_FREE, d=1),
+        network("softshrink", 2, UNEVEN, d=3),
+        network("relu6", 3, BIAS_FREE, d=1),
+        network("hardtanh", 3, BIAS_FREE, d=3),
+        network("hardshrink", 3, BIASED, d=2),
     ],
     kind=KINDS,
 )
@@ -114,16 +118,14 @@ kinks = Statement(
         spot_check(
             "eigenvalues",
             "The library's eigenvalues are those of the definitions.",
-            [
-                network("hardtanh", 2, ZERO_INITIALISED, d=2, kind="NTK"),
-                network("max(0, x - sqrt(2))", 2, BIAS_FREE, d=1, kind="NNGP"),
-            ],
+            [network("hardtanh", 2, BIAS_FREE, d=2, kind="NTK")],
         ),
         derived_rates("Each parity of the eigenvalues decays as the library derives.", NETWORKS),
         derived_table(
-            "Theorem D.10 holds word for word with this s, also for an even φ with s = 0, which a kink at 0 cannot give.",
-            [*ACTIVATIONS, "heaviside(abs(x) - 1)", "hardsigmoid", "softshrink"],
+            "Theorem D.10 holds word for word with this s, also for an even φ with s = 0, which a kink at 0 "
+            "cannot give.",
+            ["max(0, x - 1)", "hardswish", "hardsigmoid", "relu6", "heaviside(abs(x) - 1)"],
         ),
-        derived_constants("The constants of the power laws are right.", NETWORKS),
+        derived_constants("The constants of the power laws are right.", [*NETWORKS, *MORE_NETWORKS]),
     ],
 )

@@ -9,7 +9,7 @@ from mpmath import mpf
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, ERROR, Growth, Hypothesis, Part, Repair, Statement, Variant
 from proofs_checks.spectra.laws import derived_decay
-from proofs_checks.spectra.measured import eigenvalues, far_degrees
+from proofs_checks.spectra.measured import correction_step, eigenvalues, far_degrees
 from proofs_checks.spectra.networks import (
     BIAS_FREE,
     BIASED,
@@ -23,18 +23,10 @@ from proofs_checks.spectra.networks import (
     of_net,
 )
 
-# Eigenvalues that fall faster than any power cost too many bits farther out.
-MODERATE_DEGREES = (56, 58, 60)
-
 
 def _ratios(net: Net, other: nk.Activation, d: int, at: Sequence[int]) -> list[mpf]:
     scaled, plain = (eigenvalues(replace(net, phi=phi).kernel, d, at) for phi in (other, net.phi))
     return [a / b for a, b in zip(scaled, plain, strict=True)]
-
-
-def _degrees(net: Net, d: int, parity: int) -> list[int]:
-    is_power = derived_decay(net.kernel, d)[parity].kind == "power"
-    return far_degrees(net, d, parity) if is_power else [l + parity for l in MODERATE_DEGREES]
 
 
 scaling = Statement(
@@ -43,7 +35,8 @@ scaling = Statement(
     hypotheses=[ASSUMPTION_4, DEFINED, WITHIN_REACH],
     uses=["theorem-9"],
     notes=[
-        "This remark of the paper has no number. Where only finitely many μ_l are positive, Theorem D.10 (3.1) settles it."
+        "This remark of the paper has no number. Where only finitely many μ_l are positive, Theorem D.10 "
+        "(3.1) settles it."
     ],
     parts=[
         Part(
@@ -69,8 +62,8 @@ scaling = Statement(
                         of_net(lambda net, d, parity: derived_decay(net.kernel, d)[parity].kind != "finite"),
                     )
                 ],
-                at=of_net(_degrees),
-                step=of_net(lambda net: None if net.phi.smoothness == sympy.oo else 2 * net.unit),
+                at=of_net(far_degrees),
+                step=of_net(correction_step),
                 computed=of_net(lambda net, d, at: _ratios(net, nk.Activation(2 * net.phi.expr), d, at)),
                 claimed=0,
             ),

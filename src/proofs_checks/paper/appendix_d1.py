@@ -155,7 +155,8 @@ lemma_d2 = Statement(
     parts=[
         Part(
             "two layers",
-            "k_2^NNGP = σ_b²σ_i² + σ_w²·E[φ(u)φ(v)], and k_2^NTK = σ_b²(1 − σ_i²) + k_2^NNGP + σ_w²·E[φ′(u)φ′(v)]·k_1^NTK.",
+            "k_2^NNGP = σ_b²σ_i² + σ_w²·E[φ(u)φ(v)], and k_2^NTK = σ_b²(1 − σ_i²) + k_2^NNGP + "
+            "σ_w²·E[φ′(u)φ′(v)]·k_1^NTK.",
             Exact(
                 how="The mean over all parameters of a network of width 1, by Gaussian moments, against the recursion.",
                 cases=grid(activation=[sympy.S.One, x, x**2 + x, x**3 - 2], kind=KINDS),

@@ -63,7 +63,8 @@ theorem_d5 = Statement(
     "Theorem 7 of Bietti and Bach",
     hypotheses=["k is smooth on (−1, 1)", "ν_1 > 0 is no integer"],
     notes=[
-        "The remainder O(t^(ν_(r+1)+ε)) of (D.5) is read as O(t^(ν_1+1+ε)), as in (D.6), and the d̃ of the third case as d.",
+        "The remainder O(t^(ν_(r+1)+ε)) of (D.5) is read as O(t^(ν_1+1+ε)), as in (D.6), and the d̃ of the "
+        "third case as d.",
         "The paper leaves C(d, ν) open. For the probability measure it is 2^ν·Γ(d)·Γ(ν + d/2)/(Γ(d/2)·Γ(−ν)).",
     ],
     parts=[

@@ -1,7 +1,7 @@
 """Lemma D.9: the behaviour of g_l, G_l and H_l at 1."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
@@ -15,11 +15,13 @@ from proofs_checks import (
     Inequality,
     Membership,
     Numerical,
+    Outcome,
     Part,
     Q,
     Statement,
     Variant,
 )
+from proofs_checks.cases import Case
 from proofs_checks.definitions.quadrature import real
 from proofs_checks.paper.appendix_d4 import LayerMaps
 from proofs_checks.spectra.boundary import FITTED_DIGITS, fitted_coefficient
@@ -123,6 +125,14 @@ def _library_constant(net: Net) -> sympy.Expr:
     return (-1) ** (net.phi.smoothness + 1) * series.coefficient(beta) / series.coefficient(0)
 
 
+@dataclass(frozen=True, kw_only=True)
+class _FittedInequality(Inequality):
+    """One side has only the digits of a fit."""
+
+    def examine(self, case: Case) -> Outcome:
+        return super().examine({**case, "digits": FITTED_DIGITS})
+
+
 lemma_d9 = Statement(
     "lemma-D.9",
     "Behaviour at 1",
@@ -156,7 +166,7 @@ lemma_d9 = Statement(
         Part(
             "2, the inequality",
             "C_l ≥ g_l′(1)·C_(l−1) for l ≥ 3.",
-            Inequality(
+            _FittedInequality(
                 how="C_l is the library's exact coefficient. The other side is fitted to values of "
                 f"g_l and G_(l−1) in mpmath, to {FITTED_DIGITS} digits.",
                 cases=NETWORKS,

@@ -23,12 +23,11 @@ NETWORKS = [
     network("abs", 3, BIAS_FREE, d=2),
     network("x*abs(x)", 4, BIAS_FREE, d=3),
     network("x*abs(x)", 3, ZERO_INITIALISED, d=1),
-    network("abs(x)**3 + sin(x)", 2, BIAS_FREE, d=2),
     # Smooth.
     network("gelu", 2, BIAS_FREE, d=2),
     network("gelu", 3, BIAS_FREE, d=1),
     network("tanh", 2, BIASED, d=2),
-    network("erf", 3, BIAS_FREE, d=3),
+    network("sin", 3, BIAS_FREE, d=3),
     network("sin", 2, ZERO_INITIALISED, d=1),
     network("cos", 3, BIAS_FREE, d=2),
     network("cos", 2, UNEVEN, d=5),

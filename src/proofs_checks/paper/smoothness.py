@@ -130,8 +130,9 @@ remark_8 = Statement(
                     [
                         network("max(0, x - 1)", 2, BIASED, d=2),
                         network("max(0, x - 1)", 2, BIAS_FREE, d=1),
-                        network("max(0, x + 1/2)**2", 3, UNEVEN, d=3),
-                        network("heaviside(x - 1)", 3, BIAS_FREE, d=2),
+                        network("max(0, x + 1/2)**2", 2, UNEVEN, d=3),
+                        network("heaviside(x - 1)", 2, BIAS_FREE, d=2),
+                        network("max(0, x - 1)", 3, BIAS_FREE, d=2),
                     ],
                     kind=KINDS,
                 ),

@@ -142,6 +142,7 @@ remark_10 = Statement(
             "For a discontinuous activation the NTK is not defined.",
             Growth(
                 how="The NTK at t = 1, in mpmath, of ramps of width h that tend to the step: it grows as 1/h.",
+                cases=[named("heaviside", kind="NTK")],
                 at=[sympy.Rational(1, 10**k) for k in (2, 3, 4, 5)],
                 computed=_ntk_of_ramps,
                 claimed=-1,
@@ -268,7 +269,7 @@ example_11 = Statement(
             "At any depth, the RKHSs of the NNGP and the NTK hold only odd functions.",
             [
                 named("tanh", 2, BIAS_FREE, d=2, kind="NTK", parity=0),
-                named("tanh", 3, BIAS_FREE, d=1, kind="NTK", parity=0),
+                named("tanh", 3, BIAS_FREE, d=1, kind="NNGP", parity=0),
                 named("tanh", 2, ZERO_INITIALISED, d=2, kind="NNGP", parity=0),
             ],
             (ZERO, FASTER_THAN_POWERS),

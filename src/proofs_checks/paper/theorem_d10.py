@@ -10,7 +10,7 @@ from proofs_checks import ASSUMPTION_4, Hypothesis, Limit, Part, Statement, Vari
 from proofs_checks.paper.main_networks import NETWORKS
 from proofs_checks.spectra.boundary import judged_constant
 from proofs_checks.spectra.case_table import case_of, predicted_law, predicted_laws
-from proofs_checks.spectra.laws import polynomials, shifted
+from proofs_checks.spectra.laws import polynomials, shifted, sobolev
 from proofs_checks.spectra.measured import Spectrum, eigenvalues, far_degrees
 from proofs_checks.spectra.networks import (
     BIAS_FREE,
@@ -28,7 +28,10 @@ from proofs_checks.spectra.networks import (
 from proofs_checks.spectra.spot_checks import POWER_LAW, derived_table, spot_check
 
 CASES = crossed(crossed(NETWORKS, kind=KINDS), parity=[0, 1])
-ACTIVATIONS = dict.fromkeys(case["phi"] for case in NETWORKS)
+ACTIVATIONS = [
+    *("heaviside", "sign", "x + sign(x)", "relu", "elu", "abs", "x*abs(x)", "abs(x)**3 + sin(x)"),
+    *("gelu", "tanh", "cos", "1 + sin(x)", "1", "x", "x + 1", "x**2", "x**3", "x**3 + 1", "x**4 + x"),
+]
 
 
 def _case(number: str, claim: str, *variants: Variant) -> Part:
@@ -56,6 +59,7 @@ def _constant(net: Net, d: int, parity: int) -> mpf:
 
 
 WITHOUT_SIMPLIFYING = _as_if("φ in place of φ̃", **BIASED)
+SOME_POWER = Variant("μ_l = Θ(l^(−40))", claimed=sobolev(20))
 FEW_EIGENVALUES = Variant("μ_l = 0 past l = 4", claimed=polynomials(4))
 
 theorem_d10 = Statement(
@@ -90,14 +94,14 @@ theorem_d10 = Statement(
             "(1.3)",
             "NNGP, φ̃ smooth and no polynomial: μ_l > 0, and μ_l is o of every power.",
             FEW_EIGENVALUES,
-            WITHOUT_SIMPLIFYING,
+            SOME_POWER,
         ),
         _case("(2.1)", "NTK, 1 ≤ s < ∞: μ_l = Θ((l+1)^(−d−2s+1)).", _exponent_off_by(2), WITHOUT_SIMPLIFYING),
         _case(
             "(2.2)",
             "NTK, φ̃ smooth and no polynomial: μ_l > 0, and μ_l is o of every power.",
             FEW_EIGENVALUES,
-            WITHOUT_SIMPLIFYING,
+            SOME_POWER,
         ),
         _case(
             "(3.1)",
@@ -121,7 +125,7 @@ theorem_d10 = Statement(
                 network("sign", 3, BIAS_FREE, d=1, kind="NNGP"),
                 network("elu", 2, BIAS_FREE, d=2, kind="NTK"),
                 network("x*abs(x)", 3, ZERO_INITIALISED, d=1, kind="NTK"),
-                network("tanh", 2, BIASED, d=2, kind="NNGP"),
+                network("gelu", 2, BIAS_FREE, d=2, kind="NNGP"),
                 network("cos", 2, UNEVEN, d=5, kind="NTK"),
             ],
         ),
@@ -141,6 +145,8 @@ theorem_d10 = Statement(
             ),
             variants=[Variant("0.1% larger", claimed=of_net(lambda net, d, parity: 1.001 * _constant(net, d, parity)))],
         ),
-        derived_table("What the library derives through the layers is what the cases say, for every d.", ACTIVATIONS),
+        derived_table(
+            "What the library derives through the layers is what the cases say, for every d.", ACTIVATIONS, (2, 3, 4)
+        ),
     ],
 )

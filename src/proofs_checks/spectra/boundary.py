@@ -23,12 +23,14 @@ def fitted_coefficient(
     The result has `FITTED_DIGITS` digits of its own size, or of `scale` where it may be 0.
     """
     powers = sorted({*range(int(sympy.ceiling(exponent))), *(exponent + k * unit for k in range(_FURTHER_TERMS + 1))})
-    for decades in (3, 6, 12):
-        digits = max(30, int(14 + (decades + 1) * max(exponent, 1) / unit))
+    for decades in (3, 6, 12, 24):
+        # Closer to the end the later powers matter less, so a fainter term shows, given the digits for it.
+        digits = max(30, int(16 + (decades + 1) * max(exponent, 1) / unit) + 5 * (decades - 3))
         with mp.workdps(digits + 10):
             steps = [(mpf(10) ** -decades / (k + 1)) ** real(1 / unit) for k in range(len(powers))]
-            fit = fit_powers(steps, list(map(near_end(digits), steps)), powers, digits)
-        value, error = fit[powers.index(exponent)]
+            values = list(map(near_end(digits), steps))
+            value, error = fit_powers(steps, values, powers, digits)[powers.index(exponent)]
+            error += max(map(abs, values)) * mpf(10) ** (3 - digits) / steps[-1] ** real(exponent)
         if error <= max(abs(value), abs(scale)) / 10**FITTED_DIGITS:
             return value
     raise nk.Undecided(f"The coefficient of ε^({exponent}) does not settle: {mp.nstr(value, 8)} ± {mp.nstr(error, 1)}.")

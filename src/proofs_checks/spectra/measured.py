@@ -11,15 +11,17 @@ from mpmath import mpf
 
 from proofs_checks.cases import Case, show, value_of
 from proofs_checks.definitions.polynomials import polynomial_eigenvalue
-from proofs_checks.kinds.asymptotic import Growth
+from proofs_checks.kinds.asymptotic import Growth, Limit
 from proofs_checks.kinds.base import Evidence, Outcome, counted
-from proofs_checks.spectra.laws import PARITIES, Law
+from proofs_checks.spectra.laws import PARITIES, Law, derived_decay
 from proofs_checks.spectra.networks import of_net
 
 LOW_DEGREES = 24
-LADDERS = ((600, 900, 1400, 2000, 3000), (10**5, 10**6, 10**7, 10**8, 10**9 - 2))
+LADDERS = (range(120, 240, 20), range(10_000, 15_000, 900), [10**4, 10**5, 10**6, 10**7, 10**8, 10**9 - 2])
+# Eigenvalues that fall faster than any power cost too many bits far out.
+MODERATE_DEGREES = (56, 58, 60)
 STEEP_DEGREES = ((8, 16, 32, 64), (64, 128, 256, 512))
-DIGITS = 12
+DIGITS = 18
 TOLERANCE = 0.001
 _THE_NETWORK = of_net(lambda net: net)
 
@@ -39,15 +41,13 @@ class Subject(Protocol):
 
 
 def eigenvalues(kernel: Any, d: int, degrees: Sequence[int]) -> list[mpf]:
-    """Return the library's eigenvalues. Both parities come from one call, which costs no more than one."""
-    table = _both_parities(kernel, d, tuple(sorted({l - l % 2 for l in degrees})))
-    return [table[l] for l in degrees]
+    """Return the library's eigenvalues."""
+    return _remembered(kernel, d, tuple(degrees))
 
 
-@lru_cache(maxsize=1024)
-def _both_parities(kernel: Any, d: int, evens: tuple[int, ...]) -> dict[int, mpf]:
-    degrees = [l + parity for l in evens for parity in (0, 1)]
-    return dict(zip(degrees, kernel.eigenvalues(d, degrees, digits=DIGITS), strict=True))
+@lru_cache(maxsize=2048)
+def _remembered(kernel: Any, d: int, degrees: tuple[int, ...]) -> list[mpf]:
+    return kernel.eigenvalues(d, degrees, digits=DIGITS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,30 +105,38 @@ def _growth(subject: Subject, d: int, degrees: Sequence[int], **fields: Any) -> 
 
 def _power_law(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
     degrees = far_degrees(subject, d, parity)
-    outcome = _growth(subject, d, degrees, claimed=-law.value, step=2 * subject.unit, tolerance=TOLERANCE)
-    if outcome.holds is False and not _has_begun(subject, d, degrees):
+    step = correction_step(subject, d, parity)
+    outcome = _growth(subject, d, degrees, claimed=-law.value, step=step, tolerance=TOLERANCE)
+    if outcome.holds is False and step and abs(_over_law(subject, d, degrees)[-1] - 1) > 0.5:
         return Outcome(None, f"the power law begins past these degrees: {outcome.figures}")
     return outcome._replace(quality=f"exponent within {TOLERANCE}")
 
 
+def correction_step(subject: Subject, d: int, parity: int) -> sympy.Rational | None:
+    """Return the power of 1/l in which a power law is corrected, or None if the library derives no such law."""
+    return 2 * subject.unit if derived_decay(subject.kernel, d)[parity].kind == "power" else None
+
+
+@lru_cache(maxsize=1024)
 def far_degrees(subject: Subject, d: int, parity: int) -> list[int]:
-    """Return degrees of one parity at which to measure a power law: the cheapest at which it has begun."""
+    """Return degrees of one parity at which to measure a rate.
+
+    A faint kink, or a deep network, reaches its power law late. So these are the cheapest degrees from which
+    the library's own law can be told. The rate that is then measured there does not use that law.
+    """
+    if (step := correction_step(subject, d, parity)) is None:
+        return [l + parity for l in MODERATE_DEGREES]
     for ladder in LADDERS:
         degrees = [l + parity for l in ladder]
-        if _has_begun(subject, d, degrees):
+        ratios = _over_law(subject, d, degrees)
+        if Limit(computed=ratios, claimed=1, at=degrees, step=step, tolerance=TOLERANCE / 20).examine({}).holds:
             break
     return degrees
 
 
-def _has_begun(subject: Subject, d: int, degrees: Sequence[int]) -> bool:
-    """Tell whether the library's own law is near: a faint kink, or a deep network, reaches it late.
-
-    This only chooses where to measure. The rate found there does not depend on that law.
-    """
-    decay = getattr(subject.kernel.decay(d), PARITIES[degrees[0] % 2])
-    if decay.kind != "power":
-        return True
-    return abs(eigenvalues(subject.kernel, d, degrees)[0] / decay.law(degrees[0], DIGITS) - 1) < 0.1
+def _over_law(subject: Subject, d: int, degrees: Sequence[int]) -> list[mpf]:
+    law = getattr(subject.kernel.decay(d), PARITIES[degrees[0] % 2]).law(degrees, DIGITS)
+    return [mu / value for mu, value in zip(eigenvalues(subject.kernel, d, degrees), law, strict=True)]
 
 
 def _finitely_many(subject: Subject, d: int, parity: int, law: Law, digits: int) -> Outcome:

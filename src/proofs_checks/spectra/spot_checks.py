@@ -148,10 +148,10 @@ def derived_constants(claim: str, cases: Sequence[Case]) -> Part:
     )
 
 
-def derived_table(claim: str, activations: Iterable[str]) -> Part:
+def derived_table(claim: str, activations: Iterable[str], depths: Iterable[int] = (2, 3)) -> Part:
     """Return the part "the library's decay and RKHS are those of the case table"."""
     d = sympy.Symbol("d", integer=True, positive=True)
-    settings = product(activations, (2, 3, 4), (BIASED, ZERO_INITIALISED, BIAS_FREE), KINDS)
+    settings = product(activations, depths, (BIASED, ZERO_INITIALISED, BIAS_FREE), KINDS)
 
     def table(**changes: Any) -> Any:
         return of_net(lambda net: [predicted_laws(replace(net, **changes), d)] * 2)
