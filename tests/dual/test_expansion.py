@@ -102,3 +102,12 @@ def test_no_singular_term(phi, at):
 def test_too_many_terms_are_refused():
     with pytest.raises(nk.InvalidInput, match="limit"):
         dual_expansion(nk.Activation("relu"), S.One, 1, S(10**6))
+
+
+def test_kinks_can_cancel_at_minus_one():
+    height, step = exp(Rational(1, 4)) / sqrt(2), Rational(1, 10**20)
+    phi = nk.Activation(sympy.Heaviside(x) + height * (sympy.Heaviside(x - 1) + sympy.Heaviside(-x - 1)))
+    exponent, coefficient = singular_term(phi, S.One, -1)
+    whole = sum(dual_expansion(phi, S.One, -1, S(2)).coefficient(k) * step**k for k in (0, 1))
+    rest = dual_closed_form(phi, S.One).subs(t, step - 1) - whole
+    assert exponent == Rational(3, 2) and agree(rest / step**exponent, coefficient, 9)

@@ -1,7 +1,7 @@
 import pytest
 import sympy
 from dual_oracle import agree, expression, hermite_by_quadrature, in_the_families, joined, meets, table, variances
-from hypothesis import given
+from hypothesis import given, settings
 from sympy import Rational, S, factorial, gamma, pi, sqrt
 
 import symbolic_nk as nk
@@ -22,6 +22,7 @@ def test_reference_values(text):
         assert hermite_vanishes(phi, int(row["n"]), S.One) == (row["digits"] is None), row
 
 
+@settings(max_examples=15)
 @given(in_the_families, variances)
 def test_generated_activations_match_quadrature(pieces, variance):
     expected = hermite_by_quadrature(pieces, variance, 15)

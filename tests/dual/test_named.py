@@ -62,7 +62,9 @@ def test_a_named_mean_is_a_positive_number_that_prints():
     assert mean.is_positive and mean.is_number and pickle.loads(pickle.dumps(mean)) == mean
     assert str(mean) == "E[tanh(x)**2 | x ~ N(0, 2)]"
     assert r"\tanh^{2}" in sympy.latex(mean)
-    assert sympy.lambdify(a, a * mean)(1.0) == float(mean)
+    assert sympy.lambdify(a, a * mean)(1.0) == pytest.approx(float(mean), rel=1e-15, abs=0)
+    with mpmath.workdps(40):
+        assert agree(mean, sympy.lambdify(a, a * mean, "mpmath")(1))
 
 
 def test_a_named_dual_value_follows_its_correlation_to_the_end():

@@ -107,11 +107,7 @@ def _single_masses(
     jumps = {n - 1 - k: size for k in range(n) if (size := jump(k)) != 0}
     averages = [average(n + i) for i in range(max(jumps, default=-1) + 1)]
     weights = [
-        [
-            (-1) ** (r - m) * sympy.binomial(r, m) * size * averages[r - m]
-            for r, size in jumps.items()
-            if r >= m
-        ]
+        [(-1) ** (r - m) * sympy.binomial(r, m) * size * averages[r - m] for r, size in jumps.items() if r >= m]
         for m in range(len(averages))
     ]
     return _against_density(weights, point)
@@ -132,9 +128,5 @@ def _meeting_masses(phi: Activation, at: int, point: sympy.Expr, n: int) -> symp
 def _against_density(weights: list[list[sympy.Expr]], point: sympy.Expr) -> sympy.Expr:
     """Return Σ_m (Σ weights[m]) · (−1)ᵐ p⁽ᵐ⁾(point)."""
     deviation = sympy.sqrt(GENERIC)
-    terms = (
-        sympy.Add(*row) * HermiteHe(m, point / deviation) / deviation**m
-        for m, row in enumerate(weights)
-        if row
-    )
+    terms = (sympy.Add(*row) * HermiteHe(m, point / deviation) / deviation**m for m, row in enumerate(weights) if row)
     return sympy.Add(*terms) * sympy.exp(-(point**2) / (2 * GENERIC)) / (sympy.sqrt(2 * sympy.pi) * deviation)

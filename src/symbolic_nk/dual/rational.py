@@ -86,10 +86,10 @@ def quotients(*exprs: sympy.Expr) -> list[Quotient]:
         ((base, power),) = _leaves(expr)
         return Quotient(generators[base], one, variables) ** int(power * degrees[base])
 
-    return [
-        Quotient(*(reduce(operator.mod, relations, side) for side in (value.top, value.bottom)), variables)
-        for value in map(convert, exprs)
-    ]
+    def lowered(polynomial: Any) -> Any:
+        return reduce(operator.mod, relations, polynomial)
+
+    return [Quotient(lowered(value.top), lowered(value.bottom), variables) for value in map(convert, exprs)]
 
 
 @lru_cache(maxsize=4096)

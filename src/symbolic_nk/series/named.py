@@ -11,9 +11,11 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+import mpmath
 import sympy
 from flint import arb, ctx
 
+from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.balls import accurate, sign_of, to_ball, to_mpf
 from symbolic_nk.numerics.precision import isolated, precision
 from symbolic_nk.symbols import x
@@ -126,9 +128,17 @@ class NamedNumber(BallValued):
         return _restore, (list(_innermost_first(self._inner)), type(self), self.parts)
 
     def _numpycode(self, printer: Any) -> str:
-        return printer._print_not_supported(self) if self.args else repr(float(self))
+        return f"({printer._print(self._literal(17))})"
 
     _pythoncode = _numpycode
+
+    def _mpmathcode(self, printer: Any) -> str:
+        return printer._print(self._literal(max(mpmath.mp.dps, 50) + 3))
+
+    def _literal(self, digits: int) -> sympy.Expr:
+        if self.args:
+            raise InvalidInput(f"A named number depends on {self.args[0]}; give that a value before lambdify.")
+        return self.evalf(digits)
 
 
 class Abbreviation(NamedNumber):
