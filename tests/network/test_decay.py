@@ -60,12 +60,13 @@ def test_discontinuous_constants_to_two_digits(phi, sigma_b, depth):
 def test_constants_with_kinks_away_from_zero(phi, sigma_w, depth, sigma_b):
     kernel = nk.NTK(phi, depth, sigma_w, sigma_b)
     assert kernel.decay(2).basis == "extension"
-    assert_laws_hold(kernel, degrees=range(300, 601, 100), tolerance=1e-5)
+    assert_laws_hold(kernel, degrees=range(300, 601, 100))
 
 
 @pytest.mark.parametrize(
     ("phi", "options"),
     [
+        ("softsign", {"depth": 3}),
         (["x", "elu"], {"sigma_b": 0}),
         (["erf", "elu"], {"sigma_b": 0}),
         (["elu", "x"], {"sigma_b": 0}),
@@ -150,6 +151,10 @@ def test_a_deep_discontinuous_constant_survives_awkward_scales():
         assert abs(sympy.N(constant, 40) / expected - 1) < 1e-35
 
 
+def test_a_constant_with_large_exponents_is_not_factored_for_ever():
+    assert nk.NTK(["relu", "x^3", "elu"], sigma_w="3/2", sigma_b=0).decay(2).odd.exponent == 3
+
+
 def test_a_collapsing_variance_leaves_the_exponent_known():
     assert nk.NTK("softshrink", 30, sigma_b=0).decay(2).odd.exponent == 3
 
@@ -166,6 +171,12 @@ def test_parameters_are_decided_case_by_case():
             expected = nk.NTK(phi.subs(a=value), 3, sigma_b=sigma_b).decay(2).odd.constant
             assert law.exponent == exponent
             assert abs(sympy.N(law.constant.subs(a, value) / expected - 1, 20)) < 1e-15
+
+
+def test_the_zero_function_is_no_case_to_decide():
+    law = nk.NTK("a*relu(x)").decay(2).even
+    (a,) = law.constant.free_symbols
+    assert law.constant == a**2 * sqrt(2) / (4 * pi)
 
 
 def test_a_bias_that_may_vanish_is_undecided():

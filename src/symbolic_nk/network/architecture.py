@@ -1,6 +1,9 @@
 """From the settings of a network (Definition 1) to its list of layers."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +12,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.formula.numbers import exact
 from symbolic_nk.network.recursion import Layer
 from symbolic_nk.numerics.arguments import whole_number
@@ -75,6 +78,18 @@ def dual_layers(phi: Activation, variance: sympy.Expr) -> tuple[Layer, ...]:
 def distinct_activations(layers: Sequence[Layer]) -> list[Activation]:
     """Return each activation of the network once, in order."""
     return list(dict.fromkeys(layer.activation for layer in layers if layer.activation is not None))
+
+
+@lru_cache(maxsize=256)
+def without_zero_cases(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
+    """Let an activation such as a·relu(x) assume that it is not zero, if that settles all its cases."""
+    settled: dict[Activation | None, Activation] = {}
+    for phi in distinct_activations(layers):
+        with suppress(Undecided):
+            cases = [case for _, case in phi.cases() if not case.is_zero] if phi.parameters else []
+            if len(cases) == 1:
+                settled[phi] = cases[0]
+    return tuple(replace(layer, activation=settled.get(layer.activation, layer.activation)) for layer in layers)
 
 
 def read_activation(value: Any) -> Activation:

@@ -17,6 +17,7 @@ from symbolic_nk.numerics.balls import accurate, log_size
 from symbolic_nk.symbols import KernelVariable
 
 _LARGEST_LOG_VARIANCE = 2_000
+_MOST_VARIANCE_NODES = 12  # A variance recurs in every term of the next layer.
 
 
 class ExactArithmetic(ABC):
@@ -67,7 +68,7 @@ def exact_variances(layers: tuple[Layer, ...]) -> Sequence[sympy.Expr]:
 
     def shorten(variance: sympy.Expr, name: str) -> sympy.Expr:
         name = name.replace("K", "q")
-        variance = named(variance, name, positive=True)
+        variance = named(variance, name, positive=True, most=_MOST_VARIANCE_NODES)
         return KernelVariable(name, positive=True) if _is_past_use(variance, next(readers)) else variance
 
     return sympy.S.One, *propagate_exactly(layers, sympy.S.One, _Variances(), False, shorten)

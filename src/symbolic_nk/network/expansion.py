@@ -14,7 +14,7 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.exact import ExactArithmetic, exact_variances
 from symbolic_nk.network.names import named, written_out
 from symbolic_nk.network.recursion import Layer, propagate_exactly
-from symbolic_nk.network.support import nngp_outlines, possible_smoothness, smoothness
+from symbolic_nk.network.support import generic_smoothness, nngp_outlines, smoothness
 from symbolic_nk.series.series import Series
 
 
@@ -34,7 +34,7 @@ def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rati
     """
     start, losses = S.One, []
     for layer in layers[1:]:
-        lowest = min(possible_smoothness(layer.activation))
+        lowest = generic_smoothness(layer.activation)
         if lowest == 0 and len(layers) > 2:
             smoothness(layer.activation)  # The roots that follow divide by the jump, so it must not vanish.
         losses.append(start / 2 if lowest == (1 if with_ntk else 0) else S.Zero)

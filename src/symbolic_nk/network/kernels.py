@@ -1,5 +1,6 @@
 """The kernels of infinitely wide networks: `Dual`, `NNGP` and `NTK`."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import sympy
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.errors import InvalidInput, UndefinedKernel
+from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.network.architecture import (
     Architecture,
     distinct_activations,
@@ -15,9 +16,10 @@ from symbolic_nk.network.architecture import (
     read_activation,
     read_architecture,
     read_scale,
+    without_zero_cases,
 )
 from symbolic_nk.network.recursion import Layer
-from symbolic_nk.network.support import is_present, kernel_support, possible_smoothness, smoothness
+from symbolic_nk.network.support import generic_smoothness, is_present, kernel_support, smoothness
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.series.series import Series
 from symbolic_nk.sphere.decay import Basis, SingularTerm
@@ -81,17 +83,20 @@ class LayeredKernel(Kernel):
         return NetworkSource(self.layers, self.with_ntk, self._support())
 
     def _support(self) -> tuple[Support, Support]:
-        return kernel_support(self.layers, self.with_ntk)
+        return kernel_support(without_zero_cases(self.layers), self.with_ntk)
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
         from symbolic_nk.network.expansion import kernel_expansion
 
-        return kernel_expansion(self.layers, self.with_ntk, at, order)
+        try:
+            return kernel_expansion(self.layers, self.with_ntk, at, order)
+        except Undecided:  # Most expansions need no split into cases, which can be slow.
+            return kernel_expansion(without_zero_cases(self.layers), self.with_ntk, at, order)
 
     def _singular_term(self, parity: int) -> SingularTerm:
-        from symbolic_nk.network.leading import kernel_germs
+        from symbolic_nk.network.leading import kernel_singular_term
 
-        return kernel_germs(self.layers, self.with_ntk)[-1].bracket(parity)
+        return kernel_singular_term(without_zero_cases(self.layers), self.with_ntk, parity)
 
     def _basis(self) -> Basis:
         phi, *others = distinct_activations(self.layers)
@@ -101,10 +106,11 @@ class LayeredKernel(Kernel):
     def _steps(self, d: sympy.Expr) -> Sequence[Step]:
         from symbolic_nk.network.steps import derivation_steps
 
-        return derivation_steps(self.layers, self.with_ntk)
+        return derivation_steps(without_zero_cases(self.layers), self.with_ntk, self._basis() == "theorem")
 
+    @abstractmethod
     def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
-        raise NotImplementedError
+        """Return the activations and the other settings, as they are shown."""
 
     def __repr__(self) -> str:
         activations, settings = self._settings()
@@ -247,7 +253,7 @@ class NTK(NetworkKernel):
 
 
 def _require_continuous(phi: Activation) -> None:
-    if 0 in possible_smoothness(phi) and smoothness(phi) == 0:
+    if generic_smoothness(phi) == 0 and smoothness(phi) == 0:
         raise UndefinedKernel(
             f"The activation {phi} is discontinuous, so its network has no gradient to form an NTK from. "
             "Use NNGP, or a continuous activation."

@@ -77,7 +77,7 @@ class Germ:
     def bracket(self, parity: int) -> SingularTerm:
         """Return the exponent and c₊ ± c₋ of the first fractional power of a parity that has one."""
         exponent, ends = _first(term for term in self.terms if parity in term[1].parities)
-        return SingularTerm(exponent, written_out(ends.plus + (-1) ** parity * ends.minus))
+        return SingularTerm(exponent, ends.plus + (-1) ** parity * ends.minus)
 
     def first_term(self) -> Term:
         """Return the lowest fractional power, which must exist."""
@@ -89,6 +89,12 @@ def kernel_germs(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Germ, ...]:
     """Return the germ of the kernel after each layer."""
     linear = Germ(_ends(_ODD, S.One), S.One)
     return tuple(propagate_exactly(layers, linear, _Germs(layers), with_ntk, _shortened))
+
+
+def kernel_singular_term(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> SingularTerm:
+    """Return the term that decides the decay of a singular parity."""
+    exponent, coefficient = kernel_germs(layers, with_ntk)[-1].bracket(parity)
+    return SingularTerm(exponent, written_out(coefficient))
 
 
 def _as_germ(value: Any) -> Germ:

@@ -3,19 +3,20 @@
 import sympy
 
 from symbolic_nk.series.coefficients import nodes
-from symbolic_nk.series.named import Abbreviation, abbreviate, definitions, is_short, unfold
+from symbolic_nk.series.named import SHORT, Abbreviation, definitions, is_short, unfold
 
 _MOST_WRITTEN_NODES = 300
 _MOST_RADICAND_BITS = 256
 
 
-def named(value: sympy.Expr, name: str, positive: bool = False) -> sympy.Expr:
-    """Return `value` if it is short and stands alone, and else a name for it."""
+def named(value: sympy.Expr, name: str, positive: bool = False, most: int = SHORT) -> sympy.Expr:
+    """Return `value` if it has at most `most` nodes and rests on no other name, and else a name for it."""
     if isinstance(value, Abbreviation):
         return value
-    if any(isinstance(node, Abbreviation) or _is_hard_to_root(node) for node in nodes(value)):
-        return Abbreviation(value, name, positive)
-    return abbreviate(value, name, positive)
+    is_plain = is_short(value, most) and not any(
+        isinstance(node, Abbreviation) or _is_hard_to_root(node) for node in nodes(value)
+    )
+    return value if is_plain else Abbreviation(value, name, positive)
 
 
 def written_out(value: sympy.Expr) -> sympy.Expr:

@@ -19,8 +19,8 @@ from symbolic_nk.symbols import KernelVariable, eps
 _VARIANCE = KernelVariable("q", positive=True)
 
 
-def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool) -> list[Step]:
-    """Return the derivation up to the point where the eigenvalues can be read off."""
+def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool, is_covered: bool) -> list[Step]:
+    """Return the derivation up to the eigenvalues; `is_covered` says that the paper's hypotheses hold."""
     supports, activations = kernel_support(layers, with_ntk), distinct_activations(layers)
     outlines = nngp_outlines(layers[:-1])
     split = {layer.activation for layer, rho in zip(layers[1:], outlines, strict=True) if rho.parities == {1}}
@@ -35,7 +35,7 @@ def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool) -> list[Step]:
     steps += [_variance_step(layers, with_ntk), _support_step(supports)]
     if any(support.kind == "singular" for support in supports):
         germs = kernel_germs(layers, with_ntk)
-        steps += [_layer_step(germs, with_ntk), _bracket_step(germs[-1], supports)]
+        steps += [_layer_step(germs, with_ntk, is_covered), _bracket_step(germs[-1], supports)]
     return steps + _names_step(steps)
 
 
@@ -119,7 +119,7 @@ def _support_step(supports: tuple[Support, Support]) -> Step:
     return Step("The two parities", "Lemmas D.3 and D.12", text)
 
 
-def _layer_step(germs: tuple[Germ, ...], with_ntk: bool) -> Step:
+def _layer_step(germs: tuple[Germ, ...], with_ntk: bool, is_covered: bool) -> Step:
     name, latex = ("Θ", r"\Theta") if with_ntk else ("K", "K")
     lines = []
     for layer, germ in enumerate(germs, 1):
@@ -133,7 +133,7 @@ def _layer_step(germs: tuple[Germ, ...], with_ntk: bool) -> Step:
         "A layer multiplies the earlier fractional power by the slope of its dual, and adds the dual's own "
         "where the correlation tends to ±1. Here sing is the term of the layer's lowest fractional exponent."
     )
-    return Step("Each layer's coefficient", "Lemma D.9 and Proposition B.2", text, tuple(lines))
+    return Step("Each layer's coefficient", _uses("Lemma D.9 and Proposition B.2", is_covered), text, tuple(lines))
 
 
 def _bracket_step(germ: Germ, supports: tuple[Support, Support]) -> Step:

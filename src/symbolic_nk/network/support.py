@@ -104,10 +104,9 @@ def smoothness(phi: Activation) -> sympy.Expr:
     return order
 
 
-def possible_smoothness(phi: Activation) -> list[sympy.Expr]:
-    """Return the smoothness of `phi` in each case of its parameters."""
-    order = phi.smoothness
-    return [value for value, _ in order.args] if isinstance(order, sympy.Piecewise) else [order]
+def generic_smoothness(phi: Activation) -> sympy.Expr:
+    """Return the smoothness for all but special values of the parameters, which can only raise it."""
+    return min(map(phi.smoothness_at, phi.kinks), default=sympy.oo)
 
 
 @lru_cache(maxsize=1024)

@@ -102,8 +102,10 @@ def tidy(expr: sympy.Expr) -> sympy.Expr:
     if not is_short(expr):
         return expr
     forms = [sympy.factor_terms(expr), expr]
+    # To `factor`, exp(p/q) would be a dense polynomial of degree p in exp(1/q).
+    masks = {power: sympy.Dummy() for power in sympy.ordered(expr.atoms(sympy.exp))}
     with suppress(Undecided, sympy.PolynomialError), budget("a shorter form", calls=_CALLS_TO_TIDY):
-        forms.insert(0, sympy.factor(expr))
+        forms.insert(0, sympy.factor(expr.xreplace(masks)).xreplace({v: k for k, v in masks.items()}))
     return min(map(evaluated, forms), key=sympy.count_ops)
 
 
