@@ -1,6 +1,5 @@
 """What the library says of an activation, with kinks anywhere, confirmed in mpmath."""
 
-from functools import partial
 from typing import Any
 
 import mpmath
@@ -118,16 +117,10 @@ def _boundary_term(phi: Any, tau: int, variance: int = 1) -> sympy.Expr:
 
 
 def _fitted_boundary_term(phi: Any, tau: int) -> mpf:
-    size = abs(real(_boundary_term(phi, 1)))
-    # A kink far out leaves a faint term, which takes as many more digits to see.
-    faintness = max(0, int(mpmath.log10(second_moment(phi) / size)) - 3)
+    def near_end(digits: int) -> Any:
+        return lambda step: dual(phi, tau * (1 - step), 1, digits)
 
-    def value(step: mpf, digits: int) -> mpf:
-        with mpmath.extradps(faintness):
-            return dual(phi, tau * (1 - step), 1, digits + faintness)
-
-    exponent = phi.smoothness + sympy.S.Half
-    return fitted_coefficient(lambda digits: partial(value, digits=digits), exponent, scale=size)
+    return fitted_coefficient(near_end, phi.smoothness + sympy.S.Half, scale=real(_boundary_term(phi, 1)))
 
 
 boundary = Statement(
