@@ -1,4 +1,6 @@
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
+settings.register_profile("seeded", derandomize=True, max_examples=25, **common)
+settings.register_profile("long", max_examples=1000, **common)  # pytest --hypothesis-profile=long
 settings.load_profile("seeded")

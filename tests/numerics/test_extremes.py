@@ -1,0 +1,129 @@
+"""Sizes and variances at the edge of use, against formulas that are known in closed form."""
+
+import mpmath
+import numpy as np
+import pytest
+from mpmath import mp, mpf
+
+import symbolic_nk as nk
+
+
+@pytest.fixture(autouse=True)
+def forty_digits():
+    with mpmath.workdps(40):
+        yield
+
+
+def monomial_eigenvalue(n, l, d):
+    half = mpf(d + 1) / 2
+    return mp.gamma(half) * mp.factorial(n) / (2**n * mp.factorial((n - l) // 2) * mp.gamma(half + (n + l) // 2))
+
+
+def relu_eigenvalue(l, d):
+    """The dual of |x|/2 has μ_l = (d + 1)·(the Funk–Hecke coefficient of |t|/2)², for even l ≥ 2."""
+    ratio = mp.gamma(mpf(d + 1) / 2) * mp.gamma(mpf(l - 1) / 2) / mp.gamma(mpf(l + d + 2) / 2)
+    return (d + 1) * (ratio / (4 * mp.pi)) ** 2
+
+
+@pytest.mark.parametrize(("d", "l"), [(1, 2), (2, 998), (2, 10**4), (3, 10**6), (100, 300), (3071, 200)])
+def test_relu_at_high_degree_and_dimension(d, l):
+    (value,) = nk.Dual("relu").eigenvalues(d, [l], digits=15)
+    assert abs(value / relu_eigenvalue(l, d) - 1) < 1e-14
+
+
+def test_a_long_run_of_degrees():
+    values = nk.Dual("relu").eigenvalues(2, range(3000))
+    np.testing.assert_allclose(values[2::2], [float(relu_eigenvalue(l, 2)) for l in range(2, 3000, 2)], rtol=1e-12)
+    assert not values[3::2].any()
+
+
+@pytest.mark.parametrize(("variance", "l"), [(1, 301), ("1/10000", 41), (10**4, 99)])
+def test_sine_far_below_float_range(variance, l):
+    """The dual of sin is exp(−q)·sinh(qt), and exp(qt) has Bessel functions as eigenvalues."""
+    q = mpf(1) / 10000 if isinstance(variance, str) else mpf(variance)
+    expected = mp.exp(-q) * mp.sqrt(mp.pi / (2 * q)) * mp.besseli(l + mpf(1) / 2, q)
+    kernel = nk.Dual("sin", variance)
+    assert abs(kernel.eigenvalues(2, [l], digits=20)[0] / expected - 1) < 1e-19
+    assert kernel.eigenvalues(2, [l])[0] == pytest.approx(float(expected), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("variance", [10**-4, 30, 10**6])
+@pytest.mark.parametrize("t", [-0.4, 1 - 2**-20, 1 - 2**-52])
+def test_erf_at_every_variance(variance, t):
+    q = mpf(str(variance))
+    kernel = nk.NTK("erf", sigma_w=f"sqrt({variance})", sigma_b=0)
+    nngp = 2 / mp.pi * mp.asin(2 * q * t / (1 + 2 * q))
+    expected = q * (nngp + q * t * 4 / mp.pi / mp.sqrt((1 + 2 * q) ** 2 - (2 * q * t) ** 2))
+    assert abs(kernel(t) - expected) < 1e-13 * kernel(1)
+
+
+def test_one_hundred_digits():
+    with mpmath.workdps(120):
+        t = mpf(99) / 100
+        expected = (mp.sqrt(1 - t * t) + t * (mp.pi - mp.acos(t))) / (2 * mp.pi)
+        assert abs(nk.Dual("relu")("99/100", digits=100) - expected) < mpf(10) ** -99
+
+
+def test_depth_one_hundred():
+    rho, ntk = mpf(1) / 4, mpf(1) / 2
+    for _ in range(99):
+        slope = 1 - mp.acos(rho) / mp.pi
+        rho = mp.sqrt(1 - rho * rho) / mp.pi + rho * slope
+        ntk = 2 * rho + slope * ntk
+    assert abs(nk.NTK("relu", 100, "sqrt(2)", 0)(0.25) - ntk) < 1e-13 * 200
+
+
+def test_deep_sign_network_near_one():
+    gap = mpf(2) ** -53
+    for _ in range(5):
+        gap = 4 / mp.pi * mp.asin(mp.sqrt(gap / 2))
+    assert abs(nk.NNGP("sign", 6, sigma_b=0)(1 - 2.0**-53) - (1 - gap)) < 1e-13
+
+
+def test_a_narrow_bump_is_not_stepped_over():
+    bump = "exp(-10000*(x - 5/2)^2)"
+    mean = mp.exp(-mpf(62500) / 20001) / mp.sqrt(20001)
+    with_bump, without = (nk.hermite_coefficients(f, 300)[0] for f in (f"tanh(x)^2 + {bump}", "tanh(x)^2"))
+    assert with_bump - without == pytest.approx(float(mean), rel=1e-11)
+
+
+def test_a_tiny_ripple_rules_the_high_eigenvalues():
+    """Past the Hermite coefficients of erf, those of the ripple remain, and its dual has Bessel eigenvalues."""
+    (value,) = nk.Dual("erf(x/4) + 10^-15*sin(30*x)").eigenvalues(2, [61])
+    expected = mpf(10) ** -30 * mp.exp(-900) * mp.sqrt(mp.pi / 1800) * mp.besseli(61.5, 900)
+    assert value == pytest.approx(float(expected), rel=1e-12, abs=0)
+
+
+def test_polynomial_kernels_have_exact_zeros():
+    kernel = nk.Dual("x^3 - 3*x")  # its dual is 6t³
+    assert kernel.taylor(5).tolist() == [0, 0, 0, pytest.approx(6, rel=1e-12), 0]
+    expected = [0, 6 * monomial_eigenvalue(3, 1, 4), 0, 6 * monomial_eigenvalue(3, 3, 4), 0, 0]
+    np.testing.assert_allclose(kernel.eigenvalues(4, range(6)), np.array(expected, dtype=float), rtol=1e-12)
+    assert nk.NNGP("x^3", 3, sigma_b=0).taylor(12, digits=20)[::2] == [0] * 6
+
+
+def test_surface_measure():
+    kernel = nk.NTK("elu")
+    np.testing.assert_allclose(kernel.eigenvalues(2, [3], measure="surface"), 4 * np.pi * kernel.eigenvalues(2, [3]))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: nk.NNGP("exp", 8)(0.5), "explodes in layer"),
+        (lambda: nk.NNGP("softshrink", 12, sigma_b=0)(0.5), "collapses in layer"),
+        (lambda: nk.NNGP("x^2", 12)(0.5), "digits"),
+        (lambda: nk.NNGP("relu")(1.5), r"\[-1, 1\]"),
+        (lambda: nk.NNGP("relu")(float("nan")), r"\[-1, 1\]"),
+        (lambda: nk.NNGP("relu")(0.5, digits=10**9), "digits"),
+        (lambda: nk.NNGP("relu").eigenvalues(2, 10), "range"),
+        (lambda: nk.NNGP("relu").eigenvalues(2, [-1]), "degree"),
+        (lambda: nk.NNGP("relu").eigenvalues(2, range(10**12)), "At most"),
+        (lambda: nk.NNGP("relu").eigenvalues(0, [1]), "d "),
+        (lambda: nk.NNGP("relu").eigenvalues(2, [1], measure="area"), "measure"),
+        (lambda: nk.hermite_coefficients("relu", 3, variance=0), "positive"),
+    ],
+)
+def test_refusals_name_their_cause(call, message):
+    with pytest.raises(nk.Error, match=message):
+        call()
