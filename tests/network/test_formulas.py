@@ -74,6 +74,13 @@ def test_symbolic_closed_forms_match_values(kind, phi, depth, sigma_b):
         assert_close(formula.subs(t, point), kernel(point, digits=32), 1e-30)
 
 
+@pytest.mark.parametrize("phi", ["hardtanh", "relu6"])
+def test_bias_free_closed_forms_hold_at_the_ends(phi):
+    kernel = nk.NTK(phi, 3, sigma_b=0)
+    for point in (-1, 1):
+        assert_close(kernel.closed_form().subs(t, point), kernel(point, digits=32), 1e-30)
+
+
 def test_the_relu_ntk_is_the_arc_cosine_formula():
     by_hand = (sqrt(1 - t**2) + 2 * t * (pi - acos(t))) / (2 * pi)
     assert sympy.expand(nk.NTK("relu", sigma_b=0).closed_form() - by_hand) == 0

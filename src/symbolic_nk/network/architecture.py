@@ -57,27 +57,19 @@ def read_architecture(
     )
 
 
-def build_layers(
-    phi: Any,
-    depth: Any = None,
-    sigma_w: Any = 1,
-    sigma_b: Any = 1,
-    sigma_i: Any = 1,
-    skip: Any = 0,
-    normalize: Any = False,
-) -> tuple[Layer, ...]:
-    """Return the layers of the network with these settings, after validating them."""
-    return read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize).layers()
-
-
 def dual_layers(phi: Activation, variance: sympy.Expr) -> tuple[Layer, ...]:
     """Return the bias-free network whose NNGP kernel is the dual of `phi` at that variance."""
     return Layer(None, variance, S.Zero, S.Zero), Layer(phi, S.One, S.Zero, S.Zero)
 
 
+def layer_activations(layers: Sequence[Layer]) -> list[Activation]:
+    """Return the activations of the layers 2 … L."""
+    return [layer.activation for layer in layers if layer.activation is not None]
+
+
 def distinct_activations(layers: Sequence[Layer]) -> list[Activation]:
     """Return each activation of the network once, in order."""
-    return list(dict.fromkeys(layer.activation for layer in layers if layer.activation is not None))
+    return list(dict.fromkeys(layer_activations(layers)))
 
 
 @lru_cache(maxsize=256)

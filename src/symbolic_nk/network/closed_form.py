@@ -9,7 +9,7 @@ import sympy
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.closed_form import dual_closed_form
+from symbolic_nk.dual.closed_form import composed_closed_form
 from symbolic_nk.errors import NoClosedForm, Undecided
 from symbolic_nk.network.exact import ExactArithmetic
 from symbolic_nk.network.recursion import Layer, propagate_exactly
@@ -49,16 +49,11 @@ def _extent(formula: sympy.Basic) -> tuple[float, int]:
     return 1 + sum(size for size, _ in parts), 1 + max((nesting for _, nesting in parts), default=0)
 
 
-def _at_one(formula: sympy.Expr) -> sympy.Expr:
-    return formula.xreplace({t: sympy.S.One})
-
-
 class _Formulas(ExactArithmetic):
     """Variances are the formulas themselves at t = 1, so that each correlation there cancels to 1."""
 
     def mass(self, phi: Activation, layer: int, features: sympy.Expr) -> sympy.Expr:
-        return _at_one(features)
+        return features.xreplace({t: sympy.S.One})
 
     def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
-        variance = _at_one(kernel)
-        return dual_closed_form(phi, variance).xreplace({t: kernel / variance})
+        return composed_closed_form(phi, kernel)

@@ -11,6 +11,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.means import second_moment
 from symbolic_nk.dual.variance import GENERIC
 from symbolic_nk.errors import PrecisionError
+from symbolic_nk.network.architecture import layer_activations
 from symbolic_nk.network.names import named
 from symbolic_nk.network.recursion import Layer, Moments, propagate_exactly
 from symbolic_nk.numerics.balls import accurate, log_size
@@ -64,7 +65,7 @@ class _Variances(ExactArithmetic):
 def exact_variances(layers: tuple[Layer, ...]) -> Sequence[sympy.Expr]:
     """Return 1, the squared length of an input, and then the variance q_l of each layer's pre-activations."""
 
-    readers = (layer.activation for layer in layers[1:])
+    readers = iter(layer_activations(layers))
 
     def shorten(variance: sympy.Expr, name: str) -> sympy.Expr:
         name = name.replace("K", "q")

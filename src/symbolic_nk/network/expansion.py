@@ -11,6 +11,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.expansion import dual_expansion, dual_taylor
 from symbolic_nk.dual.means import second_moment
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.network.architecture import layer_activations
 from symbolic_nk.network.exact import ExactArithmetic, exact_variances
 from symbolic_nk.network.names import named, written_out
 from symbolic_nk.network.recursion import Layer, propagate_exactly
@@ -33,10 +34,10 @@ def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rati
     its order. The NTK meets this in the derivative of a kinked function, a loss that does not add up.
     """
     start, losses = S.One, []
-    for layer in layers[1:]:
-        lowest = generic_smoothness(layer.activation)
+    for phi in layer_activations(layers):
+        lowest = generic_smoothness(phi)
         if lowest == 0 and len(layers) > 2:
-            smoothness(layer.activation)  # The roots that follow divide by the jump, so it must not vanish.
+            smoothness(phi)  # The roots that follow divide by the jump, so it must not vanish.
         losses.append(start / 2 if lowest == (1 if with_ntk else 0) else S.Zero)
         start = start / 2 if lowest == 0 else start
     if order / start > limits.EXPANSION_TERMS:

@@ -166,13 +166,13 @@ class _Germs(ExactArithmetic):
 
     def _terms(self, phi: Activation, parities: frozenset[int], kernel: Germ, layer: int) -> list[Term]:
         """Return the power that the dual adds, and those of `kernel` after the chain rule."""
-        variance, order = self._variances[layer], smoothness(phi)
+        variance = self._variances[layer]
         terms: list[Term] = []
-        if order != sympy.oo:
-            (power, coefficient), (start, gap) = singular_term(phi, variance, 1), _gap(kernel)
+        if own := singular_term(phi, variance, 1):
+            (power, coefficient), (start, gap) = own, _gap(kernel)
             ratio = named(gap / variance, f"g_{layer}", positive=True)
             terms.append((start * power, _ends(parities, coefficient * ratio**power)))
-        if order > 0 and kernel.terms:
+        if smoothness(phi) > 0 and kernel.terms:
             terms += _scaled(kernel.terms, self._values(phi.derivative(), kernel, layer))
         return terms
 
