@@ -10,7 +10,7 @@ from sympy import S
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.integrals import mean_over, symmetric_coefficients
 from symbolic_nk.dual.spans import Span, spans_of
-from symbolic_nk.dual.values import numeric_dual
+from symbolic_nk.dual.values import NumericDual
 from symbolic_nk.numerics.balls import accurate, to_ball
 from symbolic_nk.series.named import NamedNumber, printed_size
 from symbolic_nk.symbols import x
@@ -168,7 +168,7 @@ def _taylor_balls(function: sympy.Expr, variance: sympy.Expr, rho: sympy.Expr, c
     room = below.min(above)
     if not (q > 0 and room > 4 * count * point.rad()):
         return [arb.nan()] * count
-    dual = numeric_dual(_activation(function), q, bits)
+    dual = NumericDual(_activation(function), q, bits)
     values = dual.taylor_at(below, above, count)
     curvature = dual.mass * (count * error / room) * (count * error / room)
     return [values[k] + (k + 1) * values[k + 1] * error + curvature / room**k for k in range(count - 1)]

@@ -7,7 +7,8 @@ import numpy as np
 from flint import arb, arb_series
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.routes import PartDual, mass_of, part_dual
+from symbolic_nk.dual.problem import mass_of
+from symbolic_nk.dual.routes import PartDual, part_dual
 from symbolic_nk.numerics.balls import balls, midpoints
 from symbolic_nk.numerics.precision import precision
 
@@ -79,9 +80,6 @@ class NumericDual:
 def _at_points(even: PartDual, odd: PartDual, method: str, e: tuple[arb, ...]) -> list[Any]:
     """The NNGP, the NTK and deeper networks all pass the same points through their first layers."""
     return [getattr(dual, method)(balls(e)) for dual in (even, odd)]
-
-
-numeric_dual = NumericDual
 
 
 def exact_copy(value: Any) -> Any:

@@ -90,10 +90,8 @@ def _blocks(degrees: list[int], nats: float, first_windowed: float) -> Iterator[
 def _log_bound(panel: Panel, block: _Block, d: int, ellipses: Ellipses) -> Floats:
     """Bound κ·P_l·sin^(d−1), in which P_l is a trigonometric polynomial below 1."""
     farthest = np.minimum(ellipses.centre + ellipses.half_width + ellipses.excess, math.pi / 2)
-    log_sine = (
-        np.logaddexp(2 * np.log(np.sin(farthest)), 2 * (ellipses.height + np.log(-np.expm1(-2 * ellipses.height) / 2)))
-        / 2
-    )
+    log_sinh = ellipses.height + np.log(-np.expm1(-2 * ellipses.height) / 2)
+    log_sine = np.logaddexp(2 * np.log(np.sin(farthest)), 2 * log_sinh) / 2
     bound = panel.log_bound(ellipses.excess) + block.degrees[-1] * ellipses.height + (d - 1) * log_sine
     return bound + math.log(d) / 2 + ((ellipses.height / block.window.width) ** 2 if block.window else 0)
 
