@@ -50,3 +50,8 @@ def test_keywords():
     assert nk.Activation("hermite(3)") == nk.Activation("(x^3 - 3x)/sqrt(6)")
     keras_relu = nk.Activation("relu(negative_slope=0.5, max_value=4, threshold=1)")
     assert keras_relu([-1, 2, 9]).tolist() == [-1, 2, 4]
+
+
+def test_the_manual_lists_each_formula():
+    manual = (Path(__file__).parents[2] / "docs/activations.md").read_text(encoding="utf-8")
+    assert all(f"`{entry.name}`" in manual and f"`{entry.formula}`" in manual for entry in CATALOGUE)

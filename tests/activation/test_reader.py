@@ -144,3 +144,10 @@ def test_a_budget_ends_endless_work_and_outlasts_inner_ones():
         while True:
             with contextlib.suppress(Exception), budget("the inner step", calls=100):
                 sum(abs(x + n) for n in range(1000))
+
+
+@pytest.mark.parametrize("calls", range(20, 26))
+def test_a_budget_survives_running_out_while_a_generator_closes(calls):
+    with pytest.raises(nk.Undecided), budget("a loop", calls=calls):
+        for _ in range(10_000):
+            any(Fraction(n) for n in range(3))

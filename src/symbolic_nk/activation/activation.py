@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeVar
 import sympy
 from sympy import S
 from sympy.logic.boolalg import Boolean
+from sympy.polys.polyerrors import BasePolynomialError
 
 from symbolic_nk import limits
 from symbolic_nk.activation import display, properties
@@ -15,7 +16,7 @@ from symbolic_nk.activation.catalogue import entry_named
 from symbolic_nk.activation.identity import brief, parameters_of
 from symbolic_nk.activation.pieces import Cover, Piece, differentiated, parity_part, without_jumps
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import Error, InvalidInput, Undecided
 from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.budget import budget
@@ -29,8 +30,14 @@ _SIDES = {"+": 1, "-": -1}
 
 @isolated
 def _bounded(step: Callable[..., R], *arguments: Any) -> R:
-    with budget("the analysis of this activation", calls=limits.SYMBOLIC_CALLS):
-        return step(*arguments)
+    try:
+        with budget("the analysis of this activation", calls=limits.SYMBOLIC_CALLS):
+            return step(*arguments)
+    except Error:
+        raise
+    except (TypeError, ValueError, ArithmeticError, NotImplementedError, MemoryError, BasePolynomialError) as error:
+        # How sympy fails on a degenerate expression, such as a comparison with a complex number.
+        raise Undecided(f"Sympy cannot handle this formula: {brief(error)}. Write it in a simpler form.") from error
 
 
 @lru_cache(maxsize=4096)

@@ -46,7 +46,8 @@ class Case(NamedTuple):
 
     def given(self, values: Values) -> "Case | None":
         """Return what is left to know once some parameters have `values`, or None if they contradict it."""
-        excluded, facts = [], []
+        excluded: list[Solution] = []
+        facts: list[sympy.Expr] = []
         for solution in self.excluded:
             gaps = [(unknown - value).xreplace(values) for unknown, value in solution]
             if not any(gap.has(*NOT_FINITE) for gap in gaps):
@@ -216,8 +217,11 @@ def _high_terms(cover: Cover) -> list[sympy.Expr]:
         if not expr.is_polynomial(x):
             point = S.Zero if not cover.breakpoints else point_between(low, high)
             bound, wanted = degree_bound(expr), len(parameters_of(expr)) + 2
-            series = taylor(expr, point, 1, (bound + 1) * 2 + 2 * wanted)[bound + 1 :]
-            terms += [term for term in series if not is_zero(term)][:wanted]
+            for count in (n * (bound + 1 + wanted) for n in (1, 2, 4)):
+                found = [term for term in taylor(expr, point, 1, count)[bound + 1 :] if not is_zero(term)]
+                if len(found) >= wanted - 1:
+                    break
+            terms += found[:wanted]
     if not terms:
         raise Undecided(
             f"Cannot tell when the activation is a polynomial. Give {parameters_of(*cover.formulas)[0]} a value."

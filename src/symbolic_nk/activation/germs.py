@@ -216,9 +216,9 @@ class _Expander:
         base, power = self.series(expr.base), expr.exp
         if power.is_Integer and power > 0:
             if base.terms[1:] and all(term is S.Zero for term in base.terms[2:]) and base.start == 0:
-                terms = (sympy.binomial(power, n) * base.terms[0] ** (power - n) * base.terms[1] ** n
+                binomials = (sympy.binomial(power, n) * base.terms[0] ** (power - n) * base.terms[1] ** n
                          if n <= power else S.Zero for n in range(len(base.terms)))  # fmt: skip
-                return _Laurent(0, list(terms))
+                return _Laurent(0, list(binomials))
             root = self.series(expr.base ** (power // 2))
             return _product(_product(root, root), base) if power % 2 else _product(root, root)
         start, terms = _stripped(base)

@@ -97,11 +97,11 @@ def degree_bound(expr: sympy.Expr) -> int:
     if expr.is_Mul:
         return sum(map(degree_bound, expr.args))
     if expr.is_Pow and expr.exp.is_number:
-        return degree_bound(expr.base) * math.ceil(abs(expr.exp))
+        return degree_bound(expr.base) * math.ceil(abs(complex(expr.exp)))
     bound = max(map(degree_bound, expr.args), default=1)
     if isinstance(expr, sympy.Function):  # cosh(n·asinh(x)) has degree n
         terms = (term.as_coeff_Mul() for term in sympy.Add.make_args(expr.args[0]))
-        return bound * max((math.ceil(abs(n)) for n, rest in terms if isinstance(rest, _INVERSES)), default=1)
+        return bound * max((int(abs(n)) + 1 for n, rest in terms if isinstance(rest, _INVERSES)), default=1)
     return bound
 
 
@@ -178,6 +178,8 @@ def shortest(constant: sympy.Expr) -> sympy.Expr:
 
 def factored(expr: sympy.Expr) -> sympy.Expr:
     """Factor `expr`. Function values with large arguments stay whole: to sympy exp(n·x) has degree n."""
+    if any(power.exp.is_Rational and abs(power.exp.p) > 40 for power in expr.atoms(sympy.Pow)):
+        return sympy.together(expr)  # a full factorisation takes minutes, in loops that no budget sees
     steep = (node for node in expr.atoms(sympy.Function) if any(abs(n.p) > 20 for n in node.atoms(sympy.Rational)))
     names = {node: sympy.Dummy(real=True) for node in sorted(steep, key=sympy.default_sort_key)}
     return sympy.factor(expr.xreplace(names)).xreplace({name: node for node, name in names.items()})

@@ -84,7 +84,7 @@ class _Search:
             a, b = boxes.pop()
             if (inside := self._zeros_in(a, b)) is not None:
                 found += inside
-            elif b - a > _NARROWEST * max(b, 1):
+            elif b - a > _NARROWEST * max(b, Fraction(1)):
                 boxes += [((a + b) / 2, b), (a, (a + b) / 2)]
             else:
                 raise Undecided(f"Cannot settle the sign of {brief(self.expr)} near |x| = {float(a):g}. Factor it.")
@@ -135,7 +135,7 @@ class _Search:
             return self._crossing(a, b)
         # The formula may be singular at an end of its interval; nothing is sought closer to it than this.
         touches_end = any(end in self.ends for end in self._exact_candidates(a, b))
-        return [] if touches_end and b - a < 2 * _NARROWEST * max(b, 1) else None
+        return [] if touches_end and b - a < 2 * _NARROWEST * max(b, Fraction(1)) else None
 
     def _is_far_and_plain(self, a: Fraction, b: Fraction) -> bool:
         """Far out, terms cancel beyond the reach of Taylor bounds. There the signs on a fine grid decide."""

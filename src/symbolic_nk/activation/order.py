@@ -21,11 +21,13 @@ class UnknownSign(Undecided):
         self.expr = expr
 
     def __str__(self) -> str:
-        name = parameters_of(self.expr)[0]
-        return (
-            f"The answer depends on the sign of {brief(self.expr)}. Give {name} a value, or an assumption "
-            f"as in Activation(formula, {name}=sympy.Symbol('{name}', positive=True))."
+        name, *others = parameters_of(self.expr)
+        advice = (
+            "Give the parameters values, or write the formula with a positive symbol for that quantity."
+            if others
+            else f"Give {name} a value, or an assumption: Activation(formula, {name}=Symbol('{name}', positive=True))."
         )
+        return f"The answer depends on the sign of {brief(self.expr)}. {advice}"
 
 
 def as_real(expr: sympy.Expr) -> sympy.Expr:

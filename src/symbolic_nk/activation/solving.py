@@ -76,7 +76,8 @@ def _steps(factor: sympy.Expr) -> Iterator[tuple[Solution, Sequence[sympy.Expr]]
 def _roots(factor: sympy.Expr) -> list[tuple[sympy.Symbol, sympy.Expr]]:
     for symbol in parameters_of(factor):
         expr = factor.xreplace({symbol: x})
-        guards = {guard_of(node) for node in sympy.preorder_traversal(expr) if node.has_free(x)} - {None}
+        varying = (node for node in sympy.preorder_traversal(expr) if node.has_free(x))
+        guards = {guard for guard in map(guard_of, varying) if guard is not None}
         positive = symbol.is_positive or x in guards
         if any(guard != x and not guard.is_positive for guard in guards):
             continue

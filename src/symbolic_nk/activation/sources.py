@@ -56,7 +56,7 @@ def _value(key: object, value: object) -> sympy.Expr:
 
 def _expression(source: object) -> sympy.Expr:
     if isinstance(source, str):
-        return read_formula(source, x, FUNCTIONS | {"zero_near": _zero_near})
+        return read_formula(source, x, {**FUNCTIONS, "zero_near": _zero_near})
     if isinstance(source, sympy.Lambda) or (callable(source) and not isinstance(source, sympy.Basic)):
         try:
             value = source(x)

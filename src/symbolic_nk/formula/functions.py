@@ -57,9 +57,10 @@ def compare(relation: type, left: object, right: object) -> Boolean:
 def piecewise(*branches: tuple[object, object]) -> sympy.Expr:
     """Return the first of the (value, condition) `branches` whose condition holds."""
     pairs = [(as_number(value), as_condition(holds)) for value, holds in branches if holds is not S.false]
-    if pairs and pairs[0][1] is S.true:
-        return pairs[0][0]
-    return sympy.Piecewise(*(sympy.Tuple.__new__(ExprCondPair, *pair) for pair in pairs), evaluate=False)
+    if not pairs or pairs[0][1] is S.true:
+        return pairs[0][0] if pairs else S.NaN
+    # Even unevaluated, the constructors multiply out every Piecewise inside a condition.
+    return sympy.Basic.__new__(sympy.Piecewise, *(sympy.Basic.__new__(ExprCondPair, *pair) for pair in pairs))
 
 
 def where(condition: object, chosen: object, other: object) -> sympy.Expr:

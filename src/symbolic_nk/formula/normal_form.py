@@ -213,7 +213,7 @@ class Forms:
         constant = self._as_expr(rest) if whole and not any(self._varies(i) for m in rest for i, _ in m) else None
         if constant is not None and constant.is_negative:
             number, rest, constant = -number, scaled(rest, -1), -constant
-        result = {tuple((index, n * power) for index, n in powers): fmpq(1)}
+        result: Sparse = {tuple((index, n * power) for index, n in powers): fmpq(1)}
         if whole:
             result = scaled(result, number ** int(power))
         for prime, count in () if whole else _factors(number):

@@ -29,7 +29,10 @@ _SPELLING = str.maketrans(
     | dict.fromkeys("×·⋅∗", "*")
     | {"{": "(", "}": ")"}
 )
-_LIBRARIES = "np|numpy|jnp|jax|lax|torch|F|nn|functional|math|scipy|special|sympy|sp|mpmath|mp|tf|keras|K|ops|activations|layers|stax"
+_LIBRARIES = (
+    "np|numpy|scipy|special|math|sympy|sp|mpmath|mp|"
+    "torch|F|nn|functional|jnp|jax|lax|stax|tf|keras|K|ops|activations|layers"
+)
 _PREFIX = re.compile(rf"(?<![\w.])(?:(?:{_LIBRARIES})\.)+(?=[A-Za-z])")
 _DEFINITION = re.compile(r"(?:def\s+)?\w+\s*\(([^()]*)\)\s*(?::\s*return\b|:?=(?!=))")
 _NUMBER = r"(?:[0-9][0-9_]*(?:\.(?![a-df-zA-DF-Z])[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"

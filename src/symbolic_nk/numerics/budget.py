@@ -4,6 +4,8 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import CO_GENERATOR
+from types import FrameType
 
 from symbolic_nk.errors import Undecided
 
@@ -20,10 +22,16 @@ class _Meter(threading.local):
 _meter = _Meter()
 
 
-def _count(*_: object) -> None:
+def _count(frame: FrameType, *_: object) -> None:
     _meter.calls += 1
-    if _meter.limit is not None and _meter.calls > _meter.limit:
+    if _meter.limit is not None and _meter.calls > _meter.limit and _can_be_interrupted(frame):
         raise _Spent
+
+
+def _can_be_interrupted(frame: FrameType) -> bool:
+    """Python drops an exception in a finaliser, and the meter with it; one in `__exit__` would skip a clean-up."""
+    is_finaliser = frame.f_code.co_flags & CO_GENERATOR or frame.f_code.co_name in ("__del__", "__exit__")
+    return not is_finaliser and frame.f_globals.get("__name__") != "importlib._bootstrap"
 
 
 @contextmanager
