@@ -64,7 +64,7 @@ def test_every_architectural_option_against_quadrature(sphere):
 
 def awkward_rows(longest):
     x = np.array([0.75, -0.5, 0.25])
-    near = [x, x, -x, 2 * x, x + [0, 2e-2, 0], -x + [0, 0, 1e-6], x * (1 + 2.0**-20) + [1e-3, 0, 0], 0 * x]
+    near = [x, x, -x, 2 * x, np.add(x, [0, 2e-2, 0]), -x + [0, 0, 1e-6], x * (1 + 2.0**-20) + [1e-3, 0, 0], 0 * x]
     lengths = np.geomspace(1e-7, longest, 7)[:, None]
     return np.vstack([near, lengths * np.random.default_rng(2).normal(size=(7, 3)), longest * x])
 

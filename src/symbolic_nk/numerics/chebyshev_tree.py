@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 Box = tuple[tuple[float, float], ...]
 
 _NODES = chebyshev.chebpts2(24)
-_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
+_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1)).astype(float)
 _ROUNDING = 2e-15  # of an interpolant, relative to its largest value
 _DEEPEST = 60
 _CHUNK = 1024

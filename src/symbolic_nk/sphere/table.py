@@ -1,6 +1,6 @@
 """Gram matrices on the sphere, by looking a kernel up in a table over the angle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Protocol
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 AngleFunction = Callable[[Floats, Floats], Floats]
 
 
-class Profile(Protocol):
+class Profile(Hashable, Protocol):
     """One or two kernels of the angle. It is hashable, since its table is cached."""
 
     def sampler(self) -> tuple[AngleFunction, Floats]:

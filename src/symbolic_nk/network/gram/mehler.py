@@ -13,6 +13,7 @@ from symbolic_nk.sphere.points import Floats, chunks, places
 
 _TERMS = 512
 _COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))
+_STEPS = 2**14  # |ρ| is rounded up to a multiple of 1/_STEPS to look up its count of terms.
 _GATHER_COST = 3  # of a term for a single pair, against one for a pair in a whole tile
 _IN_CACHE = 2**14
 
@@ -37,7 +38,8 @@ class MehlerSeries:
         (left, first), (right, second) = self._coefficients(a), self._coefficients(b)
         # By Cauchy–Schwarz, the error after n terms is below |ρ|^n times the mean of the two tails.
         reaches = np.maximum.accumulate((self._tolerance / np.sqrt(first * second)) ** (1 / _COUNTS))
-        classes = np.searchsorted(np.minimum(reaches, largest), np.abs(rho)).astype(np.uint8)
+        class_by_step = np.searchsorted(np.minimum(reaches, largest), np.arange(1, _STEPS + 2) / _STEPS)
+        classes = class_by_step.astype(np.uint8).take((np.abs(rho) * _STEPS).astype(np.intp), mode="clip")
         terms = np.bincount(classes.ravel(), minlength=len(_COUNTS) + 1)[:-1] * _COUNTS
         shared = int(np.argmin(_COUNTS * rho.size + _GATHER_COST * (terms.sum() - np.cumsum(terms))))
 
@@ -78,13 +80,14 @@ class MehlerSeries:
         logarithms, inverse = np.unique(np.log(a), return_inverse=True)
         starts = np.floor(logarithms)
         table = self._tree(logarithms[None], starts.astype(int), lambda i: ((starts[i], starts[i] + 1),))
-        tails = np.cumsum(np.square(table[::-1]), axis=0)[::-1]
-        tails += np.where(tails[0] > 0, np.abs(1 - tails[0]), 0) + 1e-16
+        table, constant = (table, 0) if self._phi.with_slope else (table[1:], table[0])
+        tails = np.cumsum(np.add.reduceat(np.square(table), np.append(0, _COUNTS - 1))[::-1], axis=0)[::-1]
+        total = tails[0] + constant**2
+        tails += np.abs(1 - total) + 1e-16  # What the table leaves of the unit norm lies past its end.
+        tails = np.where(total > 0, tails[1:] / tails[0], 1e-16)
         if self._phi.with_slope:
             table /= np.sqrt(np.arange(1, _TERMS + 1))[:, None]
-        else:
-            table, tails = table[1:], tails[1:] / tails[1]
-        return table.take(inverse, axis=1), tails[_COUNTS - 1].max(axis=1)
+        return table.take(inverse, axis=1), tails.max(axis=1)
 
     def _integrate(self, logarithms: Floats) -> Floats:
         """Return the Hermite coefficients of the unit vector along z ↦ φ(az) or φ′(az), a column for each log a."""

@@ -109,7 +109,7 @@ def _edges(phi: FloatActivation, octaves: int) -> Floats:
         smooth = (np.abs(values @ _TAIL.T).max(axis=2) <= 4e-15 * scales + 3e-16 * noise + 1e-300).all(axis=0)
         overflows = ~np.isfinite(values).all(axis=(0, 2))
         settled = smooth | (halves < np.where(overflows, 1e-2, 1e-14) * np.maximum(np.abs(middles), 1e-15))
-        settled |= ~np.isfinite(values).all(axis=0).any(axis=1)
+        settled |= ~np.any(np.isfinite(values).all(axis=0), axis=1)
         low, high = panels[~settled].T
         panels = np.concatenate([np.column_stack(half) for half in pairwise((low, (low + high) / 2, high))])
         if len(panels) > _MOST_PANELS:
