@@ -1,0 +1,63 @@
+"""Timing in a fresh process, so that every cache starts empty."""
+
+import gc
+import importlib
+import multiprocessing
+import pkgutil
+import resource
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, NamedTuple
+
+
+class Measurement(NamedTuple):
+    cold: float  # seconds
+    warm: float  # seconds for the same call again
+    megabytes: float  # the process's peak, imports included
+    result: Any
+
+
+def measure(function, *arguments, runs=1):
+    """Call `function` twice in each of `runs` fresh processes, after the imports, and return the median run."""
+    measurements = []
+    for _ in range(runs):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            measurements.append(fresh.submit(_measure_here, function, arguments).result())
+    median = statistics.median_low(measurement.cold for measurement in measurements)
+    return next(measurement for measurement in measurements if measurement.cold == median)
+
+
+def _measure_here(function, arguments):
+    import sympy.core.cache
+
+    import symbolic_nk
+
+    for module in pkgutil.walk_packages(symbolic_nk.__path__, "symbolic_nk."):
+        if not module.name.startswith("symbolic_nk.report"):
+            importlib.import_module(module.name)
+    sympy.Symbol("x") + 1  # sympy imports its tensors on the first addition
+    sympy.core.cache.clear_cache()
+    gc.collect()
+    cold, result = timed(function, *arguments)
+    warm, _ = timed(function, *arguments)
+    return Measurement(cold, warm, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, result)
+
+
+def timed(function, *arguments):
+    """Return the seconds that a call takes, and its result."""
+    start = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - start, result
+
+
+def shown(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
+def header(*names):
+    return row(*names) + "\n" + row(*["---"] * len(names))
+
+
+def row(*cells):
+    return "| " + " | ".join(map(str, cells)) + " |"
