@@ -15,6 +15,7 @@ from proofs_checks.spectra.networks import (
     UNEVEN,
     ZERO_INITIALISED,
     crossed,
+    named,
     network,
     of_net,
 )
@@ -31,7 +32,7 @@ from proofs_checks.spectra.spot_checks import (
 def _parts(
     recursion: str, rates: str, networks: Sequence[Case], plain_rates: Sequence[Variant], **plain: Any
 ) -> list[Part]:
-    """Return the checks of an architecture, which `plain` would take away. The first network is also simulated."""
+    """Return the checks of an architecture, which `plain` would take away. Only the first network is simulated."""
     cases = crossed(networks, kind=KINDS)
     return [
         finite_networks(
@@ -49,7 +50,7 @@ def _rates_of(says: str, **changes: Any) -> Variant:
 
 
 def _listed(first: str, *later: str, sigmas: Case, d: int) -> dict[str, Any]:
-    return {"phi": first, "then": later, **sigmas, "d": d}
+    return {"activation": first, "then": later, **sigmas, "d": d}
 
 
 lists = Statement(
@@ -62,7 +63,7 @@ lists = Statement(
         "The roughest layer sets the exponent, and each further discontinuous one halves its excess over d. Without "
         "bias, an even layer makes the kernel even, and odd layers keep the parts of the next one apart.",
         [
-            _listed("abs", "relu", sigmas=ZERO_INITIALISED, d=2),
+            {"phi": "abs", "then": ("relu",), **ZERO_INITIALISED, "d": 2},
             _listed("heaviside", "relu", "sign", sigmas=BIASED, d=1),
             _listed("x*abs(x)", "elu", sigmas=BIAS_FREE, d=3),
             _listed("x", "relu", sigmas=BIAS_FREE, d=2),
@@ -85,9 +86,9 @@ skip = Statement(
         "activation would remove.",
         [
             network("relu", 3, ZERO_INITIALISED, skip="3/2", d=2),
-            network("sign", 3, UNEVEN, skip=1, d=1),
-            network("abs", 3, BIAS_FREE, skip="1/2", d=2),
-            network("x*abs(x)", 4, BIAS_FREE, skip=-1, d=3),
+            named("sign", 3, UNEVEN, skip=1, d=1),
+            named("abs", 3, BIAS_FREE, skip="1/2", d=2),
+            named("x*abs(x)", 4, BIAS_FREE, skip=-1, d=3),
         ],
         [_rates_of("a skip never changes the rates", skip=0)],
         skip=0,
@@ -105,9 +106,9 @@ normalize = Statement(
         "The exponents and the zeros stay those of the plain network.",
         [
             network("relu", 3, ZERO_INITIALISED, normalize=True, d=2),
-            network("leaky_relu", 3, UNEVEN, normalize=True, skip="1/2", d=1),
-            network("heaviside", 3, BIASED, normalize=True, d=3),
-            network("relu", 2, BIAS_FREE, normalize=True, d=2),
+            named("leaky_relu", 3, UNEVEN, normalize=True, skip="1/2", d=1),
+            named("heaviside", 3, BIASED, normalize=True, d=3),
+            named("relu", 2, BIAS_FREE, normalize=True, d=2),
         ],
         [],
         normalize=False,

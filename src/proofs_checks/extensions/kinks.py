@@ -49,7 +49,8 @@ NETWORKS = crossed(
         network("max(0, x - 1) + 3*max(0, x + 1)", 2, BIAS_FREE, d=3),
     ],
     kind=KINDS,
-) + [network("hardswish", 2, BIAS_FREE, d=1, kind="NTK"), network("softshrink", 2, BIASED, d=3, kind="NTK")]
+)
+NETWORKS += [network("hardswish", 2, BIAS_FREE, d=1, kind="NTK"), network("softshrink", 2, BIASED, d=3, kind="NTK")]
 MORE_NETWORKS = crossed(
     [
         network("hardswish", 2, BIAS_FREE, d=1),

@@ -67,7 +67,7 @@ paths = Statement(
             Growth(
                 how="The terms N_(l,d)·μ_l, from the library's eigenvalues, must fall as l^(−1−2r).",
                 cases=NETWORKS,
-                at=of_net(lambda net, d: max(far_degrees(net, d, 0), [l - 1 for l in far_degrees(net, d, 1)])),
+                at=of_net(lambda net, d: max(far_degrees(net, d, 0), [l - 1 for l in far_degrees(net, d, 1)], key=max)),
                 step=of_net(lambda net: 2 * net.unit),
                 computed=of_net(_energies),
                 claimed=_exponent(lambda r, d: -1 - 2 * r),

@@ -29,6 +29,14 @@ def _ratios(net: Net, other: nk.Activation, d: int, at: Sequence[int]) -> list[m
     return [a / b for a, b in zip(scaled, plain, strict=True)]
 
 
+def _doubled(phi: nk.Activation) -> nk.Activation:
+    return nk.Activation(2 * phi.expr)
+
+
+def _degrees(net: Net, d: int, parity: int) -> list[int]:
+    return max((far_degrees(replace(net, phi=phi), d, parity) for phi in (net.phi, _doubled(net.phi))), key=max)
+
+
 scaling = Statement(
     "extension-scaling",
     "Scaling the activation (Section 6)",
@@ -49,7 +57,7 @@ scaling = Statement(
                         [
                             network("sin", 3, BIAS_FREE, d=2),
                             network("sin", 2, UNEVEN, d=2),
-                            network("elu", 3, BIASED, d=1),
+                            network("x*abs(x)", 3, BIASED, d=1),
                             network("heaviside", 3, BIAS_FREE, d=2),
                         ],
                         kind=KINDS,
@@ -62,9 +70,9 @@ scaling = Statement(
                         of_net(lambda net, d, parity: derived_decay(net.kernel, d)[parity].kind != "finite"),
                     )
                 ],
-                at=of_net(far_degrees),
+                at=of_net(_degrees),
                 step=of_net(correction_step),
-                computed=of_net(lambda net, d, at: _ratios(net, nk.Activation(2 * net.phi.expr), d, at)),
+                computed=of_net(lambda net, d, at: _ratios(net, _doubled(net.phi), d, at)),
                 claimed=0,
             ),
             repair=Repair(

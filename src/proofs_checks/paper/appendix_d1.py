@@ -25,7 +25,7 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
-from proofs_checks.spectra.spot_checks import FEW_LAYERS, FLOAT_DIGITS, finite_networks, off_the_sphere, other_network
+from proofs_checks.spectra.spot_checks import FLOAT_DIGITS, TAME, finite_networks, off_the_sphere, other_network
 from symbolic_nk import x
 
 WIDTH, SEED = 3, 1
@@ -63,7 +63,7 @@ def _output_product(net: Net, size: int, seed: int) -> Any:
 definition_d1 = Statement(
     "definition-D.1",
     "Neural kernels",
-    hypotheses=[DEFINED, FEW_LAYERS],
+    hypotheses=[DEFINED],
     uses=["definition-1"],
     parts=[
         Part(
@@ -72,6 +72,7 @@ definition_d1 = Statement(
             Statistical(
                 how="The mean product of the outputs of seeded networks of width 64, against the library's kernel.",
                 cases=[network("relu", 2, UNEVEN), network("tanh", 3, ZERO_INITIALISED)],
+                where=[TAME],
                 sizes=[64],
                 draws=600,
                 computed=of_net(_output_product),

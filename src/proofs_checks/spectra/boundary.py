@@ -41,7 +41,8 @@ def parity_coefficient(subject: Any, parity: int, exponent: Any) -> mpf:
 
     def near_end(digits: int) -> Function:
         kappa = subject.judged_kernel(digits)
-        return lambda step: kappa(1 - step) + (-1) ** parity * kappa(step - 1)
+        # The constant keeps the values as large as κ(1), to which their errors are relative.
+        return lambda step: 3 * kappa(1) + kappa(1 - step) + (-1) ** parity * kappa(step - 1)
 
     return fitted_coefficient(near_end, exponent, subject.unit)
 

@@ -1,6 +1,6 @@
 """Evidence for a law of decay: signs, zeros and rates, measured from computed eigenvalues."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol
@@ -26,7 +26,7 @@ TOLERANCE = 0.001
 _THE_NETWORK = of_net(lambda net: net)
 
 
-class Subject(Protocol):
+class Subject(Hashable, Protocol):
     """A kernel that both the library and the definitions can compute."""
 
     @property
@@ -128,8 +128,9 @@ def far_degrees(subject: Subject, d: int, parity: int) -> list[int]:
         return [l + parity for l in MODERATE_DEGREES]
     for ladder in LADDERS:
         degrees = [l + parity for l in ladder]
-        ratios = _over_law(subject, d, degrees)
-        if Limit(computed=ratios, claimed=1, at=degrees, step=step, tolerance=TOLERANCE / 20).examine({}).holds:
+        fit: dict[str, Any] = {"computed": _over_law(subject, d, degrees), "at": degrees, "step": step}
+        tests = Limit(claimed=1, tolerance=TOLERANCE / 20, **fit), Growth(claimed=0, tolerance=TOLERANCE / 3, **fit)
+        if all(test.examine({}).holds for test in tests):
             break
     return degrees
 

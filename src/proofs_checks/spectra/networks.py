@@ -16,10 +16,10 @@ from proofs_checks.definitions.kernels import Network
 from proofs_checks.definitions.polynomials import polynomial_kernels
 from symbolic_nk.formula.numbers import exact
 
-BIASED = {"sigma_w": 1, "sigma_b": 1, "sigma_i": 1}
-UNEVEN = {"sigma_w": "3/2", "sigma_b": "1/2", "sigma_i": 2}
-ZERO_INITIALISED = {"sigma_w": 1, "sigma_b": "1/2", "sigma_i": 0}
-BIAS_FREE = {"sigma_w": 1, "sigma_b": 0, "sigma_i": 0}
+BIASED: Case = {"sigma_w": 1, "sigma_b": 1, "sigma_i": 1}
+UNEVEN: Case = {"sigma_w": "3/2", "sigma_b": "1/2", "sigma_i": 2}
+ZERO_INITIALISED: Case = {"sigma_w": 1, "sigma_b": "1/2", "sigma_i": 0}
+BIAS_FREE: Case = {"sigma_w": 1, "sigma_b": 0, "sigma_i": 0}
 KINDS = ("NNGP", "NTK")
 
 # Rows of unequal lengths, at an obtuse angle.

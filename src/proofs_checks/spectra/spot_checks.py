@@ -10,6 +10,7 @@ import sympy
 
 from proofs_checks import Exact, Hypothesis, Numerical, Part, Statistical, Variant
 from proofs_checks.cases import Case
+from proofs_checks.definitions.gaussian import product_mean
 from proofs_checks.spectra.boundary import FITTED_DIGITS, judged_constant
 from proofs_checks.spectra.case_table import predicted_laws
 from proofs_checks.spectra.laws import PARITIES, derived_decay, derived_space, shifted
@@ -28,13 +29,26 @@ from proofs_checks.spectra.networks import (
 )
 
 FLOAT_DIGITS = 12
+_ROUGH_DIGITS = 10
 DEGREES = (0, 1, 2, 3, 10, 11, 22, 23)
-# The mean of an empirical kernel is off by about L/width, and its spread has ever heavier tails.
-FEW_LAYERS = Hypothesis("L ≤ 4, for narrow networks to stand in for wide ones", lambda depth: depth <= 4)
 POWER_LAW = Hypothesis(
     "the eigenvalues of this parity follow a power law",
     of_net(lambda net, d, parity: derived_decay(net.kernel, d)[parity].kind == "power"),
 )
+
+
+def _is_tame(net: Net) -> bool:
+    """Tell whether narrow networks can stand in for wide ones: a deep or heavy-tailed one needs more width."""
+    if len(net.activations) > 3:
+        return False
+    for phi, layer in zip(net.activations, net.judge(_ROUGH_DIGITS).layers(1, with_ntk=False), strict=False):
+        second, fourth = (product_mean(*[(phi, layer.xx)] * power, digits=_ROUGH_DIGITS) for power in (2, 4))
+        if fourth > 9 * second**2:
+            return False
+    return True
+
+
+TAME = Hypothesis("a simulation is within reach: L ≤ 4, and E φ⁴ ≤ 9·(E φ²)² in each layer", of_net(_is_tame))
 
 
 def as_if(says: str, field: str, function: Any, **changes: Any) -> Variant:
@@ -76,10 +90,10 @@ def spot_check(name: str, claim: str, cases: Sequence[Case], **wrong: Any) -> Pa
 def finite_networks(name: str, claim: str, cases: Sequence[Case], *variants: Variant) -> Part:
     """Return the part "empirical kernels tend to those of the recursion, as width^(−1/2)"."""
     evidence = Statistical(
-        how="Seeded networks of widths 24 and 192, at two points of unequal lengths, against the recursion in mpmath.",
+        how="Seeded networks of widths 32 and 400, at two points of unequal lengths, against the recursion in mpmath.",
         cases=cases,
-        where=[FEW_LAYERS],
-        sizes=(24, 192),
+        where=[TAME],
+        sizes=(32, 400),
         draws=60,
         computed=of_net(lambda net, size, seed: net.empirical_gram(size, seed)),
         claimed=of_net(lambda net, digits: net.judged_gram(digits)),
