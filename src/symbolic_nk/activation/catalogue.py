@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     formula: str
     parameters: tuple[tuple[str, str], ...]
 
-    def __call__(self, argument: object, /, *positional: Any, **named: Any) -> sympy.Expr:
+    def __call__(self, argument: Any, /, *positional: Any, **named: Any) -> sympy.Expr:
         """Return the formula at `argument`, with the given parameters."""
         defaults = dict(self.parameters)
         given = dict(zip(defaults, positional, strict=False))
@@ -101,7 +101,7 @@ CATALOGUE: tuple[Entry, ...] = (
     _entry("hardshrink", "x if abs(x) > lambd else 0", lambd=0.5),
     _entry("threshold", "x if x > threshold else value", threshold=1, value=0),
 )
-FUNCTIONS = {name: entry for entry in CATALOGUE for name in (entry.name, *entry.aliases)}
+FUNCTIONS: dict[str, Any] = {name: entry for entry in CATALOGUE for name in (entry.name, *entry.aliases)}
 
 _BY_KEY = {key_of(name): entry for name, entry in FUNCTIONS.items()}
 _OTHER_KEYWORDS = {

@@ -47,7 +47,7 @@ def as_condition(value: object) -> Boolean:
     return value
 
 
-def compare(relation: type, left: object, right: object) -> Boolean:
+def compare(relation: type, left: Any, right: Any) -> Boolean:
     """Return the condition ``relation(left, right)``."""
     left, right = as_number(left), as_number(right)
     is_settled = (left.is_Number and right.is_Number) or not _INFINITE.isdisjoint((left, right))
@@ -68,7 +68,7 @@ def where(condition: object, chosen: object, other: object) -> sympy.Expr:
     return piecewise((chosen, condition), (other, S.true))
 
 
-def _extreme(kind: type) -> Function:
+def _extreme(kind: Any) -> Function:
     def choose(first: object, second: object, *others: object) -> sympy.Expr:
         values = [value for value in map(as_number, (first, second, *others)) if value is not kind.identity]
         return kind(*values, evaluate=all(value.is_number for value in values))
@@ -93,6 +93,10 @@ def _unevaluated(function: type) -> Function:
 
 def _log(value: sympy.Expr, base: sympy.Expr = S.Exp1) -> sympy.Expr:
     return sympy.log(value) / sympy.log(base)
+
+
+def _divide(dividend: sympy.Expr, divisor: sympy.Expr = S.One) -> sympy.Expr:
+    return dividend * power(divisor, S.NegativeOne)
 
 
 def _factorial(n: sympy.Expr) -> sympy.Expr:
@@ -147,11 +151,11 @@ _OF_ONE: dict[str, Function] = {
 _OF_NUMBERS: dict[str, Function] = {
     "log ln": _log,
     "pow power": power,
-    "Rational divide div": lambda p, q=S.One: p / q,
+    "Rational divide div": _divide,
     "multiply mul": lambda u, v: u * v,
     "logaddexp": lambda u, v: sympy.log(exponential(u) + exponential(v)),
     "hypot": lambda u, v: sympy.sqrt(u**2 + v**2),
-    "heaviside": lambda u, at_zero=S.Half: _unevaluated(sympy.Heaviside)(u, at_zero),
+    "heaviside": _unevaluated(sympy.Heaviside),
 }
 _OF_CONDITIONS = {
     "And logical_and": sympy.And,
