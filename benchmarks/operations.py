@@ -67,7 +67,7 @@ OPERATIONS = {
     "`k.measured_decay` (depth)": ((2, 5), lambda n: nk.NTK("silu", n).measured_decay(2)),
     "`k.draw` on S² (degree)": ((20, 500), lambda n: nk.NNGP("relu").draw(2, degree=n)(np.eye(3))),
     "`k.gram` off the sphere (rows)": ((20, 2000), lambda n: nk.NTK("silu", 3).gram(rows_of(n))),
-    "`FiniteNetwork.ntk` (width)": ((100, 4000), lambda n: nk.FiniteNetwork("elu", [10, n, n]).ntk(rows_of(20))),
+    "`FiniteNetwork.ntk` (width)": ((100, 4000), lambda n: nk.FiniteNetwork("elu", [10, n, n, 1]).ntk(rows_of(20))),
     "`DotProductKernel.eigenvalues` (count)": (
         (10, 1000),
         lambda n: nk.DotProductKernel.matern("5/2").eigenvalues(2, range(n)),

@@ -127,3 +127,10 @@ def test_surface_measure():
 def test_refusals_name_their_cause(call, message):
     with pytest.raises(nk.Error, match=message):
         call()
+
+
+def test_a_long_array_of_points():
+    t = np.linspace(-1, 1, 20_001)
+    values = nk.Dual("relu")(t)
+    expected = (np.sqrt((1 - t) * (1 + t)) + t * (np.pi - np.arccos(t))) / (2 * np.pi)
+    assert values[0] == 0 and np.abs(values - expected).max() < 0.5e-13

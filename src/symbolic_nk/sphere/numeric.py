@@ -19,13 +19,18 @@ from symbolic_nk.numerics.precision import bits_for, precision
 from symbolic_nk.numerics.refinement import promised_bits, refine
 from symbolic_nk.sphere.quadrature import eigenvalues_by_quadrature
 from symbolic_nk.sphere.source import Source
+from symbolic_nk.sphere.table import AngleTable, BallProfile
 from symbolic_nk.sphere.taylor_sums import eigenvalues_by_taylor_sums, terms_for_dimension
+
+_FEW_POINTS = 2_000
 
 
 def values(source: Source, t: Any, digits: int | None) -> Any:
     """Return κ(t): a number for a number, and an array (with `digits`, a list) for an array or a sequence."""
     digits = checked_digits(digits)
     bits = bits_for(digits) + 3
+    if digits is None and (table := _tabulated(source, t)) is not None:
+        return table
     points = np.asarray(list(t) if isinstance(t, Iterable) and not hasattr(t, "__len__") else t, dtype=object)
     with precision(bits + 32):
         gaps = [_gaps(point, bits + 32) for point in points.flat]
@@ -35,6 +40,17 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
         numbers = deliver([arb(0) if abs(value) < error else value for value in results], digits)
     shaped = np.asarray(numbers, dtype=object if digits else float).reshape(points.shape)
     return shaped.tolist() if digits else shaped[()]
+
+
+def _tabulated(source: Source, t: Any) -> Any:
+    """Return the values on a long array of floats by interpolation, or None for any other input."""
+    if not (isinstance(t, np.ndarray) and t.dtype == float and t.size > _FEW_POINTS and np.all(np.abs(t) <= 1)):
+        return None
+    results = AngleTable(BallProfile(source))(1 - t.ravel(), 1 + t.ravel()).reshape(t.shape)
+    for point in (-1.0, 0.0, 1.0):  # where a kernel can be exactly zero
+        if np.any(t == point):
+            results[t == point] = values(source, point, None)
+    return results
 
 
 def _gaps(point: Any, bits: int) -> tuple[arb, arb]:

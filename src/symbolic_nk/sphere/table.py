@@ -139,12 +139,14 @@ def _look_up(cubics: Floats, below: Floats, above: Floats) -> list[Floats]:
 
 
 @dataclass(frozen=True)
-class _BallProfile:
+class BallProfile:
+    """The profile of a kernel that is computed in ball arithmetic."""
+
     source: Source
 
     def sampler(self) -> tuple[AngleFunction, Floats]:
         with precision(2 * FLOAT_BITS):
-            return self.values, np.array([to_float(self.source.scale())])
+            return self.values, np.array([to_float(self.source.scale(FLOAT_BITS))])
 
     def values(self, below: Floats, above: Floats) -> Floats:
         with precision(2 * FLOAT_BITS):
@@ -158,14 +160,14 @@ def sphere_gram(kernel: "Kernel", X: Any, Y: Any = None) -> Floats:
     _require_unit(pairs.left_lengths, X, "X")
     if Y is not None:
         _require_unit(pairs.right_lengths, Y, "Y")
-    return tabulated_matrices(pairs, _BallProfile(kernel._source()))[0]
+    return tabulated_matrices(pairs, BallProfile(kernel._source()))[0]
 
 
 def sphere_diagonal(kernel: "Kernel", X: Any) -> Floats:
     """Return κ(1) for each of the unit rows."""
     lengths = polar(read_points(X)[0])[0]
     _require_unit(lengths, X, "X")
-    return np.full(len(lengths), _BallProfile(kernel._source()).values(np.zeros(1), np.full(1, 2.0)).item())
+    return np.full(len(lengths), BallProfile(kernel._source()).values(np.zeros(1), np.full(1, 2.0)).item())
 
 
 def _require_unit(lengths: Floats, data: Any, name: str) -> None:
