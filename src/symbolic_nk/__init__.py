@@ -19,6 +19,8 @@ _NAMES_BY_MODULE = {
     "dual.reference": ["boundary_constant", "mix_term", "reference_activation"],
     "network.kernels": ["Dual", "NNGP", "NTK"],
     "network.finite": ["FiniteNetwork"],
+    "report.analysis": ["Report", "analyze"],
+    "report.comparison": ["Comparison", "compare"],
     "network.gram.matrix": ["nngp_and_ntk"],
 }
 _MODULE_BY_NAME = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

@@ -35,7 +35,7 @@ class Equation(NamedTuple):
         else:
             value = self.value._repr_latex_().strip("$")
         line = f"{self.latex} {self.relation} {value}" if self.latex else value
-        return "".join(c if c.isascii() else f"{_command(c)} " for c in line)
+        return ascii_math(line)
 
 
 class Step(NamedTuple):
@@ -59,17 +59,21 @@ class Derivation:
 
     def markdown(self) -> str:
         """Return the derivation in Markdown, with ``$$`` around its equations."""
-        blocks = [f"**{_markdown(self.title)}**"]
+        blocks = [f"**{prose_markdown(self.title)}**"]
         for number, step in enumerate(self.steps, 1):
-            blocks.append(f"**{number}. {_markdown(step.title)}** ({_markdown(step.uses)}). {_markdown(step.text)}")
+            blocks.append(
+                f"**{number}. {prose_markdown(step.title)}** ({prose_markdown(step.uses)}). {prose_markdown(step.text)}"
+            )
             blocks += [f"$$\n{equation.as_latex()}\n$$" for equation in step.equations]
         return "\n\n".join(blocks) + "\n"
 
     def latex(self) -> str:
         """Return the derivation as a piece of a LaTeX document, which needs amsmath and amssymb."""
-        lines = [rf"\noindent\textbf{{{_latex(self.title)}}}", r"\begin{enumerate}"]
+        lines = [rf"\noindent\textbf{{{prose_latex(self.title)}}}", r"\begin{enumerate}"]
         for step in self.steps:
-            lines.append(rf"\item \textbf{{{_latex(step.title)}}} ({_latex(step.uses)}). {_latex(step.text)}")
+            lines.append(
+                rf"\item \textbf{{{prose_latex(step.title)}}} ({prose_latex(step.uses)}). {prose_latex(step.text)}"
+            )
             lines += [rf"\[ {equation.as_latex()} \]" for equation in step.equations]
         return "\n".join([*lines, r"\end{enumerate}"]) + "\n"
 
@@ -107,7 +111,12 @@ def _command(character: str) -> str:
     return rf"\mathrm{{U{ord(character):04X}}}"
 
 
-def _latex(text: str) -> str:
+def ascii_math(latex: str) -> str:
+    """Return mathematics with commands in place of the characters that pdflatex does not know."""
+    return "".join(c if c.isascii() else f"{_command(c)} " for c in latex)
+
+
+def prose_latex(text: str) -> str:
     """Return prose as ASCII LaTeX in which no character of it can act as a command."""
 
     def escaped(match: re.Match[str]) -> str:
@@ -118,5 +127,6 @@ def _latex(text: str) -> str:
     return re.sub(rf"{_SCRIPT.pattern}|[#$%&_{{}}~<>|\\^]|[^\x00-\x7f]", escaped, text, flags=re.ASCII)
 
 
-def _markdown(text: str) -> str:
+def prose_markdown(text: str) -> str:
+    """Return prose in which no character can act as Markdown or HTML."""
     return re.sub(r"[\\`*_\[\]<>$&~|]", lambda match: "\\" + match[0], text)

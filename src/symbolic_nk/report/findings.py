@@ -1,0 +1,235 @@
+"""What a report holds, and how each part is found. A part that fails says why, and the others stand."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from typing import Any, NamedTuple, TypeVar
+
+import mpmath
+import sympy
+from sympy import S
+from sympy.logic.boolalg import Boolean
+
+from symbolic_nk import limits
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.expansion import singular_term
+from symbolic_nk.dual.hermite import hermite_coefficients
+from symbolic_nk.dual.hermite_exact import hermite_coefficient
+from symbolic_nk.errors import Error, Undecided
+from symbolic_nk.network.kernels import NetworkKernel
+from symbolic_nk.numerics.budget import budget
+from symbolic_nk.sphere.decay import Basis, Decay
+from symbolic_nk.sphere.derivation import Derivation
+from symbolic_nk.sphere.measured import MeasuredDecay
+from symbolic_nk.sphere.rkhs import RKHS
+from symbolic_nk.symbols import eps
+
+R = TypeVar("R")
+
+DIGITS = 10
+_HERMITE_COUNT = 6
+_EXACT_HERMITE_COUNT = 3
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A part that could not be given: the name of the `error`, and its message. It is false."""
+
+    error: str
+    reason: str
+
+    def __bool__(self) -> bool:
+        return False
+
+
+def attempt(what: str, find: Callable[[], R]) -> R | Missing:
+    """Return what `find` does, or why it fails or costs too much."""
+    try:
+        with budget(what, calls=limits.REPORT_CALLS):
+            return find()
+    except Error as error:
+        reason = str(error)
+        if reason.startswith(f"Gave up on {what}:"):
+            reason = f"Finding {what} takes too much work for a report. In Python, ask for it alone."
+        return Missing(type(error).__name__, reason)
+
+
+class Regularity(NamedTuple):
+    """An entry of the paper's Table 1: the smoothness, and the degree of a polynomial (else None)."""
+
+    smoothness: sympy.Expr
+    degree: int | sympy.Expr | None
+
+
+class Kink(NamedTuple):
+    """A kink, the lowest order that jumps there, and the jumps from that order on."""
+
+    at: sympy.Expr
+    order: int
+    jumps: tuple[sympy.Expr, ...]
+
+
+class Sample(NamedTuple):
+    """A computed eigenvalue, and the value of the power law at its degree if there is one."""
+
+    degree: int
+    value: mpmath.mpf
+    law: mpmath.mpf | None
+
+    @property
+    def ratio(self) -> mpmath.mpf | None:
+        """The eigenvalue over the law."""
+        return self.value / self.law if self.law else None
+
+
+@dataclass(frozen=True)
+class ActivationFindings:
+    """What holds of one activation, whatever the network.
+
+    `regularity` is that of φ, its even part and its odd part. `hermite` and `dual` are at the variance 1;
+    `dual` holds the lowest fractional power at t = 1 and at t = −1, or 0 where there is none.
+    """
+
+    phi: Activation
+    assumption_4: Any
+    kinks: tuple[Kink, ...] | Missing
+    regularity: tuple[Regularity | Missing, ...]
+    hermite: tuple[Any, ...] | Missing
+    dual: tuple[sympy.Expr | Missing, ...]
+
+    @property
+    def dual_basis(self) -> Basis:
+        """What the dual's terms rest on."""
+        return "theorem" if self.assumption_4 and self.assumption_4.holds else "extension"
+
+
+@dataclass(frozen=True)
+class KernelFindings:
+    """What holds of one kernel. `measured` and `derivation` are None where they do not apply or were not asked."""
+
+    kernel: NetworkKernel
+    decay: Decay | Missing
+    rkhs: RKHS | Missing
+    measured: MeasuredDecay | Missing | None
+    eigenvalues: tuple[Sample, ...] | Missing
+    derivation: Derivation | Missing | None
+
+    @property
+    def law_is_reached(self) -> bool | None:
+        """Whether the last computed eigenvalue of each parity is within 10% of its power law; None without one."""
+        return all(abs(sample.ratio - 1) <= 0.1 for sample in last) if (last := self.last_samples()) else None
+
+    def last_samples(self, below: float = float("inf")) -> list[Sample]:
+        """Return, for each parity with a power law, the sample of the highest degree under `below`."""
+        return list({s.degree % 2: s for s in self.eigenvalues or () if s.law and s.degree < below}.values())
+
+
+@dataclass(frozen=True)
+class Case:
+    """The findings under one `condition` on the parameters, with an entry in `activations` for each distinct one."""
+
+    condition: Boolean
+    activations: tuple[ActivationFindings, ...]
+    nngp: KernelFindings | Missing
+    ntk: KernelFindings | Missing
+
+    @property
+    def kernels(self) -> dict[str, KernelFindings | Missing]:
+        """Both kernels' findings, by name."""
+        return {"NNGP": self.nngp, "NTK": self.ntk}
+
+
+def split(activations: Sequence[Activation]) -> list[tuple[Boolean, tuple[Activation, ...]]]:
+    """Return the cases of a network's activations. One that shares a parameter with another is left whole."""
+    distinct = list(dict.fromkeys(activations))
+
+    def cases_of(phi: Activation) -> Iterable[tuple[Boolean, Activation]]:
+        shares = any(set(phi.parameters) & set(other.parameters) for other in distinct if other != phi)
+        return (not shares and attempt("the cases", phi.cases)) or [(phi.condition, phi)]
+
+    choices = list(islice(product(*map(cases_of, distinct)), limits.CASES + 1))
+    if len(choices) > limits.CASES:
+        raise Undecided(f"The parameters give more than {limits.CASES} cases. Give some of them values.")
+    return [
+        (
+            sympy.And(*(condition for condition, _ in choice), *(phi.condition for phi in distinct)),
+            tuple(choice[distinct.index(phi)][1] for phi in activations),
+        )
+        for choice in choices
+    ]
+
+
+def regularities(phi: Activation) -> tuple[Regularity | Missing, ...]:
+    """Return the entries of Table 1 for φ, its even part and its odd part."""
+
+    def of(parity: str) -> Regularity | Missing:
+        def find() -> Regularity:
+            part = getattr(phi, parity) if parity else phi
+            return Regularity(part.smoothness, part.degree)
+
+        return attempt("the smoothness", find)
+
+    return of(""), of("even"), of("odd")
+
+
+def activation_findings(phi: Activation) -> ActivationFindings:
+    """Return what holds of `phi`."""
+    return ActivationFindings(
+        phi,
+        attempt("the growth", lambda: phi.assumption_4),
+        attempt("the jumps", lambda: _kinks(phi)),
+        regularities(phi),
+        attempt("the Hermite coefficients", lambda: _hermite(phi)),
+        (attempt("the dual's term", lambda: _dual(phi, 1)), attempt("the dual's term", lambda: _dual(phi, -1))),
+    )
+
+
+def _kinks(phi: Activation) -> tuple[Kink, ...]:
+    orders = {point: int(phi.smoothness_at(point)) for point in phi.kinks}
+    return tuple(Kink(point, s, tuple(phi.jump(s + k, point) for k in range(3))) for point, s in orders.items())
+
+
+def _hermite(phi: Activation) -> tuple[Any, ...]:
+    if phi.parameters:
+        return tuple(hermite_coefficient(phi, n) for n in range(_EXACT_HERMITE_COUNT))
+    return tuple(hermite_coefficients(phi, _HERMITE_COUNT, digits=DIGITS))
+
+
+def _dual(phi: Activation, at: int) -> sympy.Expr:
+    exponent, coefficient = singular_term(phi, S.One, at) or (0, S.Zero)
+    return coefficient * eps**exponent
+
+
+def kernel_findings(
+    kernel: NetworkKernel, d: sympy.Expr, decay: Decay | Missing, degrees: Sequence[int], explain: bool
+) -> KernelFindings:
+    """Return what holds of a kernel on S^d whose `decay` has been sought."""
+    is_smooth = isinstance(decay, Decay) and "superpolynomial" in (decay.even.kind, decay.odd.kind)
+    free = sorted(map(str, _parameters(kernel) | d.free_symbols))
+    return KernelFindings(
+        kernel,
+        decay,
+        attempt("the RKHS", lambda: kernel.rkhs(d)),
+        attempt("the form of the decay", lambda: kernel.measured_decay(d)) if is_smooth and not free else None,
+        Missing("InvalidInput", f"Numbers need a value for {', '.join(free)}.")
+        if free
+        else attempt("the eigenvalues", lambda: _samples(kernel, d, decay, degrees)),
+        attempt("the derivation", lambda: kernel.explain(d)) if explain else None,
+    )
+
+
+def _parameters(kernel: NetworkKernel) -> set[sympy.Symbol]:
+    activations, *scales, _ = kernel.architecture
+    return set().union(*(phi.parameters for phi in activations), *(scale.free_symbols for scale in scales))
+
+
+def _samples(
+    kernel: NetworkKernel, d: sympy.Expr, decay: Decay | Missing, degrees: Sequence[int]
+) -> tuple[Sample, ...]:
+    laws: dict[int, mpmath.mpf] = {}
+    for parity, part in enumerate((decay.even, decay.odd) if isinstance(decay, Decay) else ()):
+        own = [l for l in degrees if l % 2 == parity and l]
+        if part.kind == "power":
+            laws.update(zip(own, part.law(own, digits=DIGITS), strict=True))
+    values = kernel.eigenvalues(d, degrees, digits=DIGITS)
+    return tuple(Sample(l, value, laws.get(l)) for l, value in zip(degrees, values, strict=True))
