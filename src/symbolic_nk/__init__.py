@@ -21,6 +21,8 @@ _NAMES_BY_MODULE = {
     "network.finite": ["FiniteNetwork"],
     "report.analysis": ["Report", "analyze"],
     "report.comparison": ["Comparison", "compare"],
+    "report.plots": ["plot_activation", "plot_kernel", "plot_paths"],
+    "report.spectrum_plot": ["plot_spectrum"],
     "network.gram.matrix": ["nngp_and_ntk"],
 }
 _MODULE_BY_NAME = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

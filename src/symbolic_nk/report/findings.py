@@ -119,9 +119,9 @@ class KernelFindings:
         """Whether the last computed eigenvalue of each parity is within 10% of its power law; None without one."""
         return all(abs(sample.ratio - 1) <= 0.1 for sample in last) if (last := self.last_samples()) else None
 
-    def last_samples(self, below: float = float("inf")) -> list[Sample]:
-        """Return, for each parity with a power law, the sample of the highest degree under `below`."""
-        return list({s.degree % 2: s for s in self.eigenvalues or () if s.law and s.degree < below}.values())
+    def last_samples(self) -> list[Sample]:
+        """Return, for each parity with a power law, the sample of the highest degree."""
+        return list({s.degree % 2: s for s in self.eigenvalues or () if s.law}.values())
 
 
 @dataclass(frozen=True)

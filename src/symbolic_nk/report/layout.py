@@ -137,7 +137,7 @@ def _kernel_table(name: str, found: KernelFindings | Missing) -> Table:
 
 
 def _agreement(found: KernelFindings) -> Line:
-    """Say how near the law the last eigenvalues are, and whether those a decade lower are still far from it."""
+    """Say how near the law the last eigenvalues are, and up to where earlier ones are far from it."""
 
     def worst(samples: list[Sample]) -> Sample:
         return max(samples, key=lambda sample: max(sample.ratio, 1 / sample.ratio) if sample.value else S.Infinity)
@@ -152,8 +152,8 @@ def _agreement(found: KernelFindings) -> Line:
     if not found.law_is_reached:
         return not_reached(last)
     line = [f"{float(abs(last.ratio - 1)) * 100:.2g}% from the law ", at(last)]
-    earlier = [s for s in found.last_samples(below=last.degree / 4) if s.degree > 30 and not 0.5 < s.ratio < 2]
-    return [not_reached(worst(earlier)), ", but ", line] if earlier else line
+    far = [s for s in found.eigenvalues or () if s.law and s.degree >= 10 and not 0.25 < s.ratio < 4]
+    return [not_reached(far[-1]), ", but ", line] if far else line
 
 
 def _eigenvalue_blocks(case: Case) -> Iterator[Block]:

@@ -61,9 +61,8 @@ class Derivation:
         """Return the derivation in Markdown, with ``$$`` around its equations."""
         blocks = [f"**{prose_markdown(self.title)}**"]
         for number, step in enumerate(self.steps, 1):
-            blocks.append(
-                f"**{number}. {prose_markdown(step.title)}** ({prose_markdown(step.uses)}). {prose_markdown(step.text)}"
-            )
+            title, uses, text = map(prose_markdown, step[:3])
+            blocks.append(f"**{number}. {title}** ({uses}). {text}")
             blocks += [f"$$\n{equation.as_latex()}\n$$" for equation in step.equations]
         return "\n\n".join(blocks) + "\n"
 
@@ -71,9 +70,8 @@ class Derivation:
         """Return the derivation as a piece of a LaTeX document, which needs amsmath and amssymb."""
         lines = [rf"\noindent\textbf{{{prose_latex(self.title)}}}", r"\begin{enumerate}"]
         for step in self.steps:
-            lines.append(
-                rf"\item \textbf{{{prose_latex(step.title)}}} ({prose_latex(step.uses)}). {prose_latex(step.text)}"
-            )
+            title, uses, text = map(prose_latex, step[:3])
+            lines.append(rf"\item \textbf{{{title}}} ({uses}). {text}")
             lines += [rf"\[ {equation.as_latex()} \]" for equation in step.equations]
         return "\n".join([*lines, r"\end{enumerate}"]) + "\n"
 
