@@ -40,6 +40,9 @@ SPELLINGS = [
     ("||x| − 1|", Abs(Abs(x) - 1)),
     ("φ(u) = u²", x**2),
     ("αx", alpha * x),
+    ("xσ(αx)", x / (1 + exp(-alpha * x))),
+    ("\ufeffx*norm.cdf(x)", x * (1 + erf(x / sqrt(2))) / 2),
+    ("x/2 + 2x", 5 * x / 2),
     ("a(exp(x) - 1)", a * (exp(x) - 1)),
     ("x(1 - x)^2", x * (1 - x) ** 2),
     ("0.5x(1 + erf(x/√2))", x * (1 + erf(x / sqrt(2))) / 2),
@@ -70,6 +73,8 @@ def test_what_is_printed_reads_back(text):
     ("text", "message"),
     [
         ("rleu", "Did you mean relu"),
+        ("exp(-x^2/2s^2)", "denominator"),
+        ("1/2x", "denominator"),
         ("x + rleu", "Did you mean relu"),
         ("tnah(x)", "Did you mean tanh"),
         ("exp(ax)", "a\\*x"),

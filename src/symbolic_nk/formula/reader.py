@@ -134,7 +134,7 @@ class _Reader:
         if not is_name(before) or before == self.variable_name or key_of(before) in CONSTANTS:
             return False
         looks_applied = before in "fgh" or tokens[index + 1 : index + 3] == [self.variable_name, ")"]
-        return looks_applied or before == "Phi" or not (_is_letter(before) or before in self.values)
+        return looks_applied or before in ("Phi", "sigma") or not (_is_letter(before) or before in self.values)
 
     def _is_added_call(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and key_of(node.func.id) in self.added

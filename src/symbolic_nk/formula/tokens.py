@@ -62,12 +62,14 @@ def tokens_of(text: str) -> list[str]:
     if len(text) > limits.FORMULA_LENGTH:
         raise InvalidInput(f"The formula is longer than {limits.FORMULA_LENGTH:,} characters. Shorten it.")
     text = re.sub(r"\bS(?=\([0-9]+\))|#.*", "", text)  # sympy's S(1)/2, and comments
+    text = "".join(character for character in text if unicodedata.category(character) != "Cf")  # invisible marks
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"**(\g<0>)", text)
     text = re.sub("[¼-¾⅐-⅞]", r"(\g<0>)", text)
     text = re.sub(r"√\s*([0-9.]+|\w)", r"√(\1)", text).replace("√", " sqrt")
     text = re.sub(r"([α-ω])(?=[A-Za-zα-ω])", r"\1 ", unicodedata.normalize("NFKC", text))
     text = re.sub(r"(?<=[A-Za-z])([α-ωΦ])", r" \1", text).translate(_SPELLING).strip()
     text = re.sub(r"\b(np|numpy|jnp|torch|special)\.sinc\b", "normalized_sinc", text)
+    text = re.sub(r"\b(?:stats\.)?norm\.cdf\b", "Phi", text)
     text = re.sub(r"^y\s*=(?!=)", "", _PREFIX.sub("", text))
     if definition := _DEFINITION.match(text):
         text = f"lambda {definition[1]}: {text[definition.end() :]}"
@@ -95,6 +97,7 @@ def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]
     """
     out: list[str] = []
     groups: list[_Group] = []
+    dividing: set[int] = set()  # the depths of brackets at which a denominator is being read
     closed_comparison = False
     for index, token in enumerate(tokens):
         after_operand = bool(out) and (out[-1] in (")", "]") or is_name(out[-1]) or is_number(out[-1]))
@@ -102,6 +105,7 @@ def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]
         if token in (")", "]") or (token == "|" and after_operand and in_bars):
             if not groups or in_bars != (token == "|"):
                 raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
+            dividing.discard(len(groups))
             closed_comparison = not _COMPARISONS.isdisjoint(out[max(groups.pop().start - 1, 0) :])
             out.append(")" if token == "|" else token)
             continue
@@ -110,7 +114,16 @@ def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]
             continue
         closed_comparison = False
         if after_operand and (is_name(token) or token == "|" or (token == "(" and not is_called(tokens, index))):
+            if len(groups) in dividing:
+                raise InvalidInput(
+                    f"It is unclear whether {token} is part of the denominator before it. "
+                    "Add brackets, as in (1/2)x or 1/(2x)."
+                )
             out.append("*")
+        elif token == "/":
+            dividing.add(len(groups))
+        elif after_operand and token not in ("**", "(", "."):
+            dividing.discard(len(groups))
         if token in ("(", "[", "|"):
             groups.append(_Group(token, len(out)))
             if len(groups) > limits.FORMULA_NESTING:
