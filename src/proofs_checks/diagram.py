@@ -2,6 +2,7 @@
 
 from graphlib import TopologicalSorter
 from html import escape
+from math import copysign
 from statistics import fmean
 
 from proofs_checks.results import Results, Verdict
@@ -32,7 +33,7 @@ def diagram(results: Results) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         f'height="{height}" font-family="sans-serif" font-size="12" text-anchor="middle">',
         f'<rect width="{width}" height="{height}" fill="white"/>',
-        *(_line(places[used], places[id]) for id in ids for used in uses[id]),
+        *(_line(places[used], places[id], [*places.values()], ids.index(used)) for id in ids for used in uses[id]),
         *(_box(places[result.id], result.id, result.verdict) for result in results),
         *(_box(((i + 0.5) * COLUMN, height - ROW / 2), v, v) for i, v in enumerate(verdicts)),
         "</svg>\n",
@@ -77,9 +78,18 @@ def _places(rows: list[list[str]], uses: Uses) -> dict[str, Point]:
     return places
 
 
-def _line(start: Point, end: Point) -> str:
-    (x0, y0), (x1, y1) = (start[0], start[1] + BOX_HEIGHT / 2), (end[0], end[1] - BOX_HEIGHT / 2)
-    path = f"M{x0:g} {y0:g}C{x0:g} {y0 + 24:g} {x1:g} {y1 - 24:g} {x1:g} {y1:g}"
+def _line(start: Point, end: Point, boxes: list[Point], lane: int) -> str:
+    """Join two boxes. The line passes beside those in between, where it would otherwise seem to end."""
+    x, y = start
+    path = f"M{x:g} {y + BOX_HEIGHT / 2:g}"
+    while y < end[1]:
+        before, top = x, y + BOX_HEIGHT / 2
+        x, y = round(x + (end[0] - x) * ROW / (end[1] - y)), y + ROW
+        for box_x, box_y in boxes:
+            if box_y == y < end[1] and abs(x - box_x) < BOX_WIDTH / 2 + 4:
+                x = box_x + copysign(BOX_WIDTH / 2 + 3 + 2 * (lane % 3), x - box_x)
+        bottom = y - BOX_HEIGHT / 2
+        path += f"V{top:g}C{before:g} {top + 24:g} {x:g} {bottom - 24:g} {x:g} {bottom:g}"
     return f'<path d="{path}" fill="none" stroke="#7a8699"/>'
 
 

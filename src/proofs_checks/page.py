@@ -57,7 +57,8 @@ def _errata(result: Result) -> str:
     for part in result.parts:
         if part.counterexample:
             lines += ["", f"**{_plain(part.name or 'The claim')}** ({part.verdict})", ""]
-            lines += [f"- Printed: {_plain(part.claim)}", f"- Counterexample: {_plain(part.counterexample)}"]
+            lines += [f"- Printed: {_plain(part.claim)}", f"- Evidence: {_plain(part.evidence)}"]
+            lines.append(f"- Counterexample: {_plain(part.counterexample)}")
         if part.correction:
             lines.append(f"- Correction ({_plain(part.strength)}): {_plain(part.correction)}")
             lines.append(f"- {_plain(str(part.erratum))}")
