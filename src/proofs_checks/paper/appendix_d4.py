@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import sympy
@@ -53,6 +53,11 @@ NETWORKS = [
 ]
 
 
+@lru_cache(maxsize=64)
+def _variances(net: Net, digits: int) -> list[mpf]:
+    return net.judge(digits).variances()
+
+
 @dataclass(frozen=True)
 class LayerMaps:
     """The functions of Notation 7, as printed, in mpmath."""
@@ -61,7 +66,7 @@ class LayerMaps:
     digits: int
 
     def alpha(self, l: int) -> mpf:
-        return self.net.judge(self.digits).variances()[l - 1]
+        return _variances(self.net, self.digits)[l - 1]
 
     def g(self, l: int, t: Any) -> mpf:
         with working(self.digits):

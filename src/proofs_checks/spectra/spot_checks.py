@@ -14,11 +14,12 @@ from proofs_checks.definitions.gaussian import product_mean
 from proofs_checks.spectra.boundary import FITTED_DIGITS, judged_constant
 from proofs_checks.spectra.case_table import predicted_laws
 from proofs_checks.spectra.laws import PARITIES, derived_decay, derived_space, shifted
-from proofs_checks.spectra.measured import Spectrum
+from proofs_checks.spectra.measured import Spectrum, judged_spectrum
 from proofs_checks.spectra.networks import (
     BIAS_FREE,
     BIASED,
     KINDS,
+    NOT_CONSTANT,
     POINTS,
     WITHIN_REACH,
     ZERO_INITIALISED,
@@ -74,7 +75,9 @@ def spot_check(name: str, claim: str, cases: Sequence[Case], **wrong: Any) -> Pa
             how=f"The library's μ_l for l in {DEGREES} against the Funk–Hecke integral of the recursion of "
             "Lemma D.2 in mpmath. Errors are relative to κ(1).",
             cases=cases,
-            computed=of_net(lambda net, d, digits: net.judged_eigenvalues(d, DEGREES, digits)),
+            computed=of_net(
+                lambda net, d, digits: [judged_spectrum(net, d, DEGREES[-1] + 1, digits)[l] for l in DEGREES]
+            ),
             claimed=of_net(_eigenvalues),
             scale=of_net(lambda net, digits: net.judged_kernel(digits)(1)),
         ),
@@ -92,7 +95,7 @@ def finite_networks(name: str, claim: str, cases: Sequence[Case], *variants: Var
     evidence = Statistical(
         how="Seeded networks of widths 32 and 400, at two points of unequal lengths, against the recursion in mpmath.",
         cases=cases,
-        where=[TAME],
+        where=[NOT_CONSTANT, TAME],
         sizes=(32, 400),
         draws=60,
         computed=of_net(lambda net, size, seed: net.empirical_gram(size, seed)),
