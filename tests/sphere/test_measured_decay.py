@@ -40,3 +40,8 @@ def test_a_power_law_or_noise_is_given_no_form():
     assert fitted_form({l: -l + 2 * math.sin(l * l) for l in DEGREES}).form == "unclear"
     with pytest.raises(nk.InvalidInput):
         DotProductKernel.laplace().measured_decay(2)
+
+
+def test_a_change_of_regime_is_given_no_form():
+    crossing = {l: math.log(math.exp(-1.3 * l) + math.exp(-15 - 0.85 * l)) for l in DEGREES[::2]}
+    assert fitted_form(crossing).form == "unclear"

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # A power law needs high degrees to show. A smooth kernel's eigenvalues there are tiny, and cost many bits.
-_POWER_DEGREES = (0, 1, 10, 11, 100, 101, 1000, 1001)
+_POWER_DEGREES = (0, 1, 10, 11, 100, 101, 500, 501)
 _LOW_DEGREES = (0, 1, 2, 3, 10, 11, 40, 41)
 
 
@@ -136,7 +136,7 @@ def analyze(
     depth, sigma_w, sigma_b, sigma_i, skip, normalize
         As for `NNGP`. The depth is 2 by default, or one more than the list's length.
     degrees : iterable of int, optional
-        The degrees whose eigenvalues are computed. By default eight, up to 1001 if there is a power law.
+        The degrees whose eigenvalues are computed. By default eight, up to 501 if there is a power law.
     explain : bool, default False
         Add each kernel's derivation.
 

@@ -1,5 +1,6 @@
 """Values as the cells of a table, and as JSON."""
 
+import re
 import sys
 from typing import Any
 
@@ -12,9 +13,12 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.report.document import Line, Math, separated
 from symbolic_nk.report.findings import Missing, Regularity
+from symbolic_nk.series.coefficients import is_short
 from symbolic_nk.series.printing import as_latex, as_text
+from symbolic_nk.symbols import eps
 
 PARTS = (Math("φ", r"\varphi"), Math("φ_even", r"\varphi_\text{even}"), Math("φ_odd", r"\varphi_\text{odd}"))
+_LONGEST_FRACTION = 10**12
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _MEANINGS = {
     "theorem": "the paper's, with its hypotheses checked.",
@@ -30,13 +34,23 @@ def shown(value: Any) -> Line:
     if isinstance(value, mpmath.mpf):
         return number(value)
     if isinstance(value, sympy.Expr):
+        if is_short(value) and value.free_symbols:
+            return formula(value)
         return Math(as_text(value, brief=True).replace("**", "^"), as_latex(value, brief=True))
     return Math(str(value).replace("**", "^"), value._repr_latex_().strip("$"))
 
 
 def formula(expr: sympy.Expr) -> Math:
-    """Return an expression in full, however long it is."""
-    return Math(str(expr).replace("**", "^"), sympy.latex(expr))
+    """Return an expression in full, but for long fractions, which show as decimals."""
+    decimals = {r: _decimal(abs(r)) for r in expr.atoms(sympy.Rational) if max(abs(r.p), r.q) > _LONGEST_FRACTION}
+    short = expr.xreplace({r: sympy.sign(r) * sympy.Symbol(cell.text) for r, cell in decimals.items()})
+    names = {eps: r"\varepsilon", **{sympy.Symbol(cell.text): cell.latex for cell in decimals.values()}}
+    return Math(str(short).replace("**", "^"), sympy.latex(short, symbol_names=names))
+
+
+def _decimal(value: sympy.Rational) -> Math:
+    text, latex = number(mpmath.mpf(value.p) / value.q, 9)
+    return Math(re.sub(r"(?=e)|$", "…", text, count=1), re.sub(r"(?= )|$", r"\\ldots", latex, count=1))
 
 
 def equation(left: Math, right: Line) -> Line:

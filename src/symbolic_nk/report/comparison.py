@@ -173,12 +173,11 @@ class Catalogue(Document):
         rows = [
             [
                 ", ".join((entry.name, *entry.aliases)),
-                entry.formula,
-                ", ".join(f"{name}={value}" for name, value in entry.parameters),
+                ",  ".join([entry.formula, *(f"{name}={value}" for name, value in entry.parameters)]),
                 *map(cells.regularity, regularities(Activation(entry.name))),
             ]
             for entry in CATALOGUE
         ]
-        yield Table("wwwlll", ["Name", "Formula", "Parameters", *cells.PARTS], rows)
+        yield Table("wwlll", ["Name", "Formula, and its parameters' defaults", *cells.PARTS], rows)
         usage = 'Set a parameter by its name, as in "elu(alpha=1/2)".'
         yield Note(["The last columns give the smoothness at the defaults; ", *_POLYNOMIALS, usage], is_aside=True)

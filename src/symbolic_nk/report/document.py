@@ -9,6 +9,7 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from io import StringIO
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from symbolic_nk import limits
@@ -135,11 +136,13 @@ def _screen(blocks: Iterable[Block], width: int, color: bool) -> str:
         file=page, width=width, height=25, color_system="standard" if color else None, force_jupyter=False
     )
     previous = None
-    for block in blocks:
+    # Neighbouring tables of one shape share their columns, so that they line up.
+    for _, group in groupby(blocks, lambda block: block.columns if isinstance(block, Table) else object()):
+        block, *others = group
         if previous is not None and not (isinstance(block, Note) and not block.is_aside):
             console.print()
         if isinstance(block, Table):
-            console.print(_grid(block, width))
+            console.print(_grid([block, *others], width))
         elif isinstance(block, Derivation):
             for line in str(block).splitlines():
                 indent = len(line) - len(line.lstrip())
@@ -151,22 +154,26 @@ def _screen(blocks: Iterable[Block], width: int, color: bool) -> str:
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
 
 
-def _grid(table: Table, width: int) -> Any:
+def _grid(tables: Sequence[Any], width: int) -> Any:
     from rich.table import Table as Grid
     from rich.text import Text
 
-    header, *rows = ([Text(plain(cell)) for cell in row] for row in (table.header, *table.rows))
-    widths = [max(cell.cell_len for cell in column) for column in zip(header, *rows, strict=True)]
-    fixed = sum(12 if kind == "w" else size + 2 for kind, size in zip(table.columns, widths, strict=True))
-    grid = Grid(box=None, padding=(0, 2, 0, 0), pad_edge=False, header_style="bold cyan")
-    for kind, title in zip(table.columns, header, strict=True):
+    kinds, rows = tables[0].columns, []
+    for table in tables:
+        rows += [[Text() for _ in kinds]] * bool(rows)
+        rows.append([Text(plain(cell), "bold cyan") for cell in table.header])
+        rows += [[Text(plain(cell)) for cell in row] for row in table.rows]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
+    fixed = sum(12 if kind == "w" else size + 2 for kind, size in zip(kinds, widths, strict=True))
+    grid = Grid.grid(padding=(0, 2, 0, 0))
+    for kind in kinds:
         # Nothing is ever cut off: on a screen too narrow for the fixed columns, they fold too.
         grid.add_column(
-            title,
             justify="right" if kind == "r" else "left",
             style="dim" if kind == "d" else "",
             no_wrap=kind != "w" and fixed <= width,
             overflow="fold",
+            max_width=max(width // 4, 20) if kind == "w" and not grid.columns and sum(widths) > width else None,
         )
     for row in rows:
         grid.add_row(*row)

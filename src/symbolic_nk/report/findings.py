@@ -26,7 +26,7 @@ from symbolic_nk.symbols import eps
 
 R = TypeVar("R")
 
-DIGITS = 10
+DIGITS = 6
 _HERMITE_COUNT = 6
 _EXACT_HERMITE_COUNT = 3
 

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 
+import sympy
 from sympy import S
 
 from symbolic_nk.report import cells
 from symbolic_nk.report.cells import equation, number, shown
 from symbolic_nk.report.document import Block, Heading, Line, Math, Note, Table, plain, separated
-from symbolic_nk.report.findings import ActivationFindings, Case, KernelFindings, Kink, Missing, Sample
+from symbolic_nk.report.findings import ActivationFindings, Case, KernelFindings, Kink, Missing, Regularity, Sample
+from symbolic_nk.series.series import Series
 from symbolic_nk.sphere.decay import PARITIES, Decay
 from symbolic_nk.sphere.derivation import Derivation
 from symbolic_nk.sphere.measured import MeasuredDecay
 from symbolic_nk.sphere.rkhs import RKHS
+from symbolic_nk.symbols import eps
 
 Row = list[Line]
 
 _L = Math("l", "l")
+_CONVENTIONS = "Hermite coefficients and the dual are for the variance 1, eigenvalues for the probability measure."
 _MOST_ROWS = 8  # of pieces, and of kinks
 _ENDS = Math("1 - eps", r"1 - \varepsilon"), Math("-1 + eps", r"-1 + \varepsilon")
 
@@ -34,7 +38,7 @@ def case_blocks(cases: Sequence[Case]) -> Iterator[Block]:
     decays = [found.decay for found in kernels if isinstance(found.decay, Decay)]
     has_constants = any(decay.basis == "theorem" and (decay.even.terms or decay.odd.terms) for decay in decays)
     constants = " The constants of the laws are this project's." * has_constants
-    yield Note(f"{cells.legend(bases)}{constants} Eigenvalues are for the probability measure.", is_aside=True)
+    yield Note(f"{cells.legend(bases)}{constants} {_CONVENTIONS}".strip(), is_aside=True)
     for found in kernels:
         if isinstance(found.derivation, Derivation):
             yield found.derivation
@@ -60,15 +64,11 @@ def _activation_tables(activations: Sequence[ActivationFindings]) -> Iterator[Ta
             verdict = "holds"
         else:
             verdict = f"fails, so the paper's theorems do not apply: {assumption.reason}"
-        orders = [
-            equation(*pair)
-            for pair in zip(map(_smoothness_of, cells.PARTS), map(cells.regularity, found.regularity), strict=True)
-        ]
         rows = [
             *_labelled(Math("φ(x)", r"\varphi(x)"), _first_few(cells.pieces(found.phi), "pieces")),
             ["Assumption 4", verdict, "exact" if assumption else ""],
             *_jump_rows(found.kinks),
-            ["Smoothness", separated(orders), "exact"],
+            ["Smoothness", separated(map(_smoothness, cells.PARTS, found.regularity)), "exact"],
             *_hermite_rows(found),
             *_dual_rows(found),
         ]
@@ -76,8 +76,12 @@ def _activation_tables(activations: Sequence[ActivationFindings]) -> Iterator[Ta
         yield Table("lwd", ["Activation", name, "rests on"], rows)
 
 
-def _smoothness_of(part: Math) -> Math:
-    return Math(f"s({part.text})", f"s({part.latex})")
+def _smoothness(part: Math, value: Regularity | Missing) -> Line:
+    if isinstance(value, Missing) or value.degree is None:
+        return equation(Math(f"s({part.text})", f"s({part.latex})"), cells.regularity(value))
+    if value.degree is S.NegativeInfinity:
+        return [part, " is zero"]
+    return [part, " ", Math("∈", r"\in"), " ", cells.regularity(value)]
 
 
 def _jump_rows(kinks: tuple[Kink, ...] | Missing) -> list[Row]:
@@ -104,11 +108,17 @@ def _hermite_rows(found: ActivationFindings) -> list[Row]:
 def _dual_rows(found: ActivationFindings) -> list[Row]:
     if found.dual == (0, 0):
         return [["Dual", ["no singular term at ", Math("t = ±1", r"t = \pm 1")], found.dual_basis]]
-    lines: list[Line] = [
-        ["at ", end, ": ", "no singular term" if term == 0 else shown(term)]
-        for end, term in zip(_ENDS, found.dual, strict=True)
-    ]
+    lines: list[Line] = [["at ", end, ": ", _term(term)] for end, term in zip(_ENDS, found.dual, strict=True)]
     return _labelled("Dual's term", lines, found.dual_basis)
+
+
+def _term(term: sympy.Expr | Missing) -> Line:
+    if isinstance(term, Missing) or term == 0:
+        return "no singular term" if term == 0 else shown(term)
+    coefficient, power = term.as_independent(eps, as_Add=False)
+    if coefficient.free_symbols:
+        return shown(term)
+    return shown(Series({power.exp: coefficient}))
 
 
 def _kernel_table(name: str, found: KernelFindings | Missing) -> Table:

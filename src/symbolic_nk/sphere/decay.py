@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -127,6 +128,7 @@ class Decay:
         return "$" + r", \qquad ".join(lines) + "$"
 
 
+@lru_cache(maxsize=256)
 def leading_law(term: SingularTerm, d: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
     """Return the exponent p and the constant C of the law μ_l ~ C·l^(−p) that `term` gives."""
     return d + 2 * term.exponent, tidy(term.coefficient * power_constant(term.exponent, d))

@@ -13,6 +13,7 @@ _POWERS = np.arange(0.2, 1.3, 0.005)
 _HIGHEST_ROOT = 0.92
 _LEAST_FACTORIAL_RATE = 0.05
 _LARGEST_MISFIT = 0.5
+_LARGEST_DRIFT = 0.3
 _LEAST_FALL = 1.0  # of log μ_l over the degrees, beyond what a power of l explains
 
 
@@ -74,20 +75,22 @@ def fitted_form(by_degree: dict[int, float]) -> MeasuredForm:
         return MeasuredForm("unclear")
     degrees, logarithms = np.array(list(by_degree.items())).T
 
-    def fit(*columns: Floats) -> tuple[float, float]:
-        """Return the largest misfit, and minus the coefficient of the first column."""
-        model = np.column_stack([*columns, np.log(degrees), np.ones_like(degrees)])
-        weights = np.linalg.lstsq(model, logarithms, rcond=None)[0]
-        return float(np.abs(model @ weights - logarithms).max()), -float(weights[0])
+    def fit(*columns: Floats) -> tuple[float, float, float]:
+        """Return the largest misfit, minus the coefficient of the first column, and that of the later degrees alone."""
+        model, half = np.column_stack([*columns, np.log(degrees), np.ones_like(degrees)]), len(degrees) // 2
+        weights, later = (np.linalg.lstsq(model[start:], logarithms[start:], rcond=None)[0] for start in (0, half))
+        return float(np.abs(model @ weights - logarithms).max()), -float(weights[0]), -float(later[0])
 
-    (misfit, rate), power = min((fit(degrees**p, degrees**-p), float(p)) for p in _POWERS)
+    (misfit, rate, later_rate), power = min((fit(degrees**p, degrees**-p), float(p)) for p in _POWERS)
     result = MeasuredForm("root-exponential", rate, round(power, 2))
     if power > _HIGHEST_ROOT:
-        misfit, rate = fit(degrees * np.log(degrees), degrees, 1 / degrees)
+        misfit, rate, later_rate = fit(degrees * np.log(degrees), degrees, 1 / degrees)
         result = MeasuredForm("factorial", rate, 1.0)
         if rate < _LEAST_FACTORIAL_RATE:
-            misfit, rate = fit(degrees, 1 / degrees)
+            misfit, rate, later_rate = fit(degrees, 1 / degrees)
             result = MeasuredForm("geometric", rate, 1.0)
     fall = rate * np.ptp(degrees ** min(power, 1))
     is_clear = misfit < _LARGEST_MISFIT and fall > _LEAST_FALL and power > _POWERS[0]
-    return result if is_clear else MeasuredForm("unclear")
+    # Where one regime gives way to another within these degrees, a fit can be close and its rate mean nothing.
+    is_steady = abs(later_rate - rate) < _LARGEST_DRIFT * rate
+    return result if is_clear and is_steady else MeasuredForm("unclear")
