@@ -71,7 +71,7 @@ class DotProductKernel(Kernel):
 
     @classmethod
     def gaussian(cls, length_scale: Any = 1) -> "DotProductKernel":
-        """Return exp(−r²/(2·`length_scale`²)), where r = √(2 − 2t)."""
+        """Return exp(−r²/(2ℓ²)), where r = √(2 − 2t) and ℓ is the `length_scale`."""
         return cls(sympy.exp((t - 1) / _positive(length_scale) ** 2))
 
     @classmethod
