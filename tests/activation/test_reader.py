@@ -41,7 +41,7 @@ SPELLINGS = [
     ("φ(u) = u²", x**2),
     ("αx", alpha * x),
     ("xσ(αx)", x / (1 + exp(-alpha * x))),
-    ("\ufeffx*norm.cdf(x)", x * (1 + erf(x / sqrt(2))) / 2),
+    ("\ufeffx*norm.cdf(x)", x * ((1 + erf(x / sqrt(2))) / 2)),
     ("x/2 + 2x", 5 * x / 2),
     ("a(exp(x) - 1)", a * (exp(x) - 1)),
     ("x(1 - x)^2", x * (1 - x) ** 2),
