@@ -140,7 +140,7 @@ class Activation:
 
     @property
     def breakpoints(self) -> tuple[sympy.Expr, ...]:
-        """The ends of the pieces: the kinks, and the points where pieces join smoothly but not analytically."""
+        """The ends of the pieces. They are the kinks, and the points where pieces join smoothly but not analytically."""
         return self._cover.breakpoints
 
     @property
@@ -160,7 +160,7 @@ class Activation:
 
     @property
     def smoothness(self) -> sympy.Expr:
-        """The lowest order that jumps anywhere (Definition 6): an integer, ``oo``, or a ``Piecewise`` of them.
+        """The lowest order that jumps anywhere (Definition 6), as an integer, ``oo``, or a ``Piecewise`` of them.
 
         Examples
         --------
@@ -192,7 +192,7 @@ class Activation:
 
     @property
     def assumption_4(self) -> properties.Assumption:
-        """Whether the paper's Assumption 4 holds: smooth away from 0, polynomially bounded derivatives, not zero.
+        """Whether Assumption 4 holds (smooth away from 0, polynomially bounded derivatives, not zero), and why.
 
         Examples
         --------

@@ -45,7 +45,7 @@ class SamplePath:
 
     @property
     def coefficients(self) -> list[Floats]:
-        """For each degree, the coefficients of the orthonormal real harmonics: m = 0, then cos and sin for each m."""
+        """Each degree's coefficients of the orthonormal real harmonics (m = 0, then cos and sin for each m)."""
         counts = _multiplicities(self.d, self.degree + 1)
         normal = np.random.default_rng(self.seed).standard_normal(counts.sum())
         return np.split(normal * np.repeat(np.sqrt(self._eigenvalues), counts), np.cumsum(counts)[:-1])

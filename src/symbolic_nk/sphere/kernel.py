@@ -77,6 +77,10 @@ class Kernel(ABC):
         """Return the first fractional power of κ(1 − eps) + (−1)^parity·κ(−1 + eps), which is singular."""
         return first_singular_term(self.expansion, parity)
 
+    def _singular_exponent(self, parity: int) -> sympy.Expr:
+        """Return that power's exponent, which can be known where its coefficient is not."""
+        return self._singular_term(parity).exponent
+
     @isolated
     def __call__(self, t: Any, digits: int | None = None) -> Any:
         """Return κ(t) for a number or an array in [−1, 1], to within 1e-13·κ(1) or 10^(1−digits)·κ(1)."""
@@ -99,7 +103,10 @@ class Kernel(ABC):
         return numeric.eigenvalues(self._source(), d, degrees, digits, measure)
 
     def gram(self, X: Any, Y: Any = None) -> Any:
-        """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`): unit vectors."""
+        """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`).
+
+        `NNGP`, `NTK` and `Dual` take rows of any length, and a `DotProductKernel` takes unit vectors.
+        """
         from symbolic_nk.sphere.table import sphere_gram
 
         return sphere_gram(self, X, Y)
@@ -161,7 +168,7 @@ class Kernel(ABC):
         """Return the RKHS on S^d: for each parity a Sobolev space, a smoother space, or polynomials."""
         d = dimension(d)
         even, odd = (
-            ParitySpace(d / 2 + self._singular_term(parity).exponent)
+            ParitySpace(d / 2 + self._singular_exponent(parity))
             if support.kind == "singular"
             else ParitySpace(sympy.oo if support.kind == "smooth" else None, support.last_degree)
             for parity, support in enumerate(self._support())
@@ -211,6 +218,10 @@ class Kernel(ABC):
             powers = fractional_part(self.expansion, parity, first.exponent + span)
             series = large_degree_series(powers, first.exponent, d)
             later = [(d + e, c) for e, c in series.terms.items() if e > 2 * first.exponent]
-            law[1:] = [(p, tidy(c)) for p, c in later if not is_negligible(c)][: count - 1]
+            law[1:] = [
+                (p, tidy(c.replace(lambda node: node.func is sympy.gamma, sympy.expand_func)))
+                for p, c in later
+                if not is_negligible(c)
+            ][: count - 1]
             span *= 2
         return tuple(law)
