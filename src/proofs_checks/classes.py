@@ -1,7 +1,7 @@
 """The classes P, R and Q of Definition A.1, as tests on expansions at 0.
 
 An expansion is a mapping from exponents to coefficients, for a finite sum of powers, or has such a
-mapping as ``terms`` and an error of the order t^``order``, as `symbolic_nk.Series` does.
+mapping as ``terms`` and an error of the order ``t**order``, as `symbolic_nk.Series` does.
 """
 
 from collections.abc import Callable, Mapping
@@ -73,7 +73,7 @@ class P(Q):
 
 @dataclass(frozen=True)
 class R:
-    """Expansions that start at t^`gamma` or later.
+    """Expansions that start at ``t**gamma`` or later.
 
     Examples
     --------

@@ -15,7 +15,7 @@ STANDARD_ERRORS = 4.5
 
 @dataclass(frozen=True, kw_only=True)
 class Statistical(Evidence):
-    """The random values `computed` have the mean `claimed`, and converge to it as size^`rate`.
+    """The random values `computed` have the mean `claimed`, and converge to it as ``size**rate``.
 
     Parameters
     ----------
