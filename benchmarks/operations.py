@@ -44,7 +44,7 @@ def closed_form(formula):
 # Each takes the size of its input.
 OPERATIONS = {
     "`Activation`, smoothness, parts (kinks)": (
-        (1, 50),
+        (1, 20),
         lambda n: nk.Activation(" + ".join(f"elu(x - {k})" for k in range(n))).even.smoothness,
     ),
     "`phi(values)` (points)": ((100, 10**6), lambda n: nk.Activation("mish")(np.linspace(-50, 50, n))),
@@ -72,7 +72,7 @@ OPERATIONS = {
         (10, 1000),
         lambda n: nk.DotProductKernel.matern("5/2").eigenvalues(2, range(n)),
     ),
-    "`analyze`, typeset for a notebook (depth)": ((2, 10), lambda n: nk.analyze("selu", depth=n)._repr_mimebundle_()),
+    "`analyze`, typeset for a notebook (depth)": ((2, 10), lambda n: nk.analyze("selu", depth=n)._repr_markdown_()),
     "`proofs_checks.verify` (depth)": ((2, 3), lambda n: proofs_checks.verify("celu", depth=n)),
 }
 ON_RANDOM = {
