@@ -140,7 +140,7 @@ class Activation:
 
     @property
     def breakpoints(self) -> tuple[sympy.Expr, ...]:
-        """The ends of the pieces. They are the kinks, and the points where pieces join smoothly but not analytically."""
+        """The ends of the pieces, which are the kinks and the points where they join smoothly but not analytically."""
         return self._cover.breakpoints
 
     @property
