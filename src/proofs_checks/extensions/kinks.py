@@ -10,7 +10,7 @@ from proofs_checks import Numerical, Part, Statement, Variant, grid
 from proofs_checks.definitions.branches import literal
 from proofs_checks.definitions.duals import dual
 from proofs_checks.kinds.base import number
-from proofs_checks.paper.smoothness import KINK_ELSEWHERE
+from proofs_checks.paper.section_3_smoothness import KINK_ELSEWHERE
 from proofs_checks.spectra.boundary import FITTED_DIGITS, fitted_coefficient
 from proofs_checks.spectra.networks import (
     BIAS_FREE,

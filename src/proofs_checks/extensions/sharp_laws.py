@@ -8,7 +8,7 @@ from mpmath import mpf
 
 from proofs_checks import ASSUMPTION_4, FINITE_SMOOTHNESS, Limit, Part, Statement, Variant
 from proofs_checks.kinds.base import number
-from proofs_checks.paper.main_networks import NETWORKS
+from proofs_checks.paper.shared_networks import NETWORKS
 from proofs_checks.spectra.laws import PARITIES
 from proofs_checks.spectra.measured import judged_spectrum
 from proofs_checks.spectra.networks import (

@@ -25,7 +25,7 @@ from proofs_checks import (
 from proofs_checks.definitions.branches import Branches, literal
 from proofs_checks.definitions.gaussian import density
 from proofs_checks.definitions.quadrature import DIGITS, gauss_legendre, real, working
-from proofs_checks.paper.dual_cases import HALF, library_dual, mass
+from proofs_checks.paper.shared_duals import HALF, library_dual, mass
 
 CUT, NODES = 12, 50
 RULE_DIGITS = 12

@@ -10,7 +10,7 @@ from proofs_checks import Hypothesis, Inequality, Numerical, Part, Statement, Va
 from proofs_checks.definitions.branches import literal
 from proofs_checks.definitions.duals import dual
 from proofs_checks.definitions.gaussian import hermite_coefficients
-from proofs_checks.paper.dual_cases import (
+from proofs_checks.paper.shared_duals import (
     ENDS,
     HALF,
     QUARTER,

@@ -26,7 +26,7 @@ from proofs_checks.definitions.duals import mixed_dual
 from proofs_checks.definitions.extrapolation import boundary_coefficients
 from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.paper.dual_cases import ENDS, QUARTER, norm, product_series, terms_at_a_quarter
+from proofs_checks.paper.shared_duals import ENDS, QUARTER, norm, product_series, terms_at_a_quarter
 from symbolic_nk import t
 
 PAIRS = grid(i=range(5), j=range(5))

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from proofs_checks import ASSUMPTION_4, ERROR, Hypothesis, Part, Repair, Statement, Variant
-from proofs_checks.paper.main_networks import NETWORKS
+from proofs_checks.paper.shared_networks import NETWORKS
 from proofs_checks.spectra.case_table import predicted_laws
 from proofs_checks.spectra.laws import FASTER_THAN_POWERS, ZERO, Laws, polynomials, shifted, sobolev
 from proofs_checks.spectra.measured import Spectrum

@@ -7,7 +7,7 @@ import sympy
 from mpmath import mpf
 
 from proofs_checks import ASSUMPTION_4, Hypothesis, Limit, Part, Statement, Variant
-from proofs_checks.paper.main_networks import NETWORKS
+from proofs_checks.paper.shared_networks import NETWORKS
 from proofs_checks.spectra.boundary import judged_constant
 from proofs_checks.spectra.case_table import case_of, predicted_law, predicted_laws
 from proofs_checks.spectra.laws import polynomials, shifted, sobolev

@@ -13,7 +13,7 @@ from proofs_checks.definitions.branches import Branches, literal
 from proofs_checks.definitions.duals import density_integral, dual
 from proofs_checks.definitions.polynomials import polynomial_kernels
 from proofs_checks.definitions.quadrature import real
-from proofs_checks.paper.dual_cases import (
+from proofs_checks.paper.shared_duals import (
     CONTINUOUS,
     HALF,
     QUARTER,

@@ -22,7 +22,7 @@ from proofs_checks import (
 from proofs_checks.definitions.branches import Branches, literal, reference
 from proofs_checks.definitions.gaussian import hermite_coefficients, second_moment
 from proofs_checks.definitions.quadrature import real
-from proofs_checks.paper.dual_cases import (
+from proofs_checks.paper.shared_duals import (
     QUARTER,
     library_dual,
     mass,

@@ -11,7 +11,7 @@ import symbolic_nk as nk
 from proofs_checks import Exact, Growth, P, Part, Statement, Variant, grid
 from proofs_checks.definitions.branches import compiled
 from proofs_checks.definitions.quadrature import real
-from proofs_checks.paper.dual_cases import HALF
+from proofs_checks.paper.shared_duals import HALF
 
 t = nk.eps
 n = sympy.Symbol("n", nonnegative=True, integer=True)

@@ -13,7 +13,7 @@ from proofs_checks.definitions.branches import Branches, literal, reference
 from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
 from proofs_checks.definitions.quadrature import integral, real
-from proofs_checks.paper.dual_cases import ENDS, HALF, library_dual, mass, norm, random_piecewise
+from proofs_checks.paper.shared_duals import ENDS, HALF, library_dual, mass, norm, random_piecewise
 
 COUNT = 128
 DIFFERENTIABLE = Hypothesis("f has an m-fold pseudo-derivative", lambda phi, m: phi.smoothness >= m)

@@ -11,7 +11,7 @@ from proofs_checks import Exact, Inequality, Membership, Numerical, Part, Q, Sta
 from proofs_checks.definitions.branches import reference
 from proofs_checks.definitions.duals import density_integral
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.paper.dual_cases import ENDS, HALF, QUARTER, boundary_term, without_term
+from proofs_checks.paper.shared_duals import ENDS, HALF, QUARTER, boundary_term, without_term
 from proofs_checks.spectra.boundary import FITTED_DIGITS
 from symbolic_nk import eps, t
 

@@ -13,7 +13,7 @@ from proofs_checks import Exact, Growth, Inequality, Limit, Numerical, Part, Sta
 from proofs_checks.definitions.branches import literal, reference
 from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.paper.dual_cases import QUARTER, mass
+from proofs_checks.paper.shared_duals import QUARTER, mass
 from symbolic_nk import x
 
 

@@ -13,7 +13,7 @@ from proofs_checks import Growth, Hypothesis, Inequality, Limit, Numerical, Part
 from proofs_checks.definitions.branches import compiled
 from proofs_checks.definitions.quadrature import DIGITS, real, working
 from proofs_checks.definitions.sphere import eigenvalues
-from proofs_checks.paper.dual_cases import ENDS, HALF
+from proofs_checks.paper.shared_duals import ENDS, HALF
 from symbolic_nk import t
 
 DEGREES = 58

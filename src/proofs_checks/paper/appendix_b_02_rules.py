@@ -7,7 +7,7 @@ from sympy import Expr, Max, Min, S
 import symbolic_nk as nk
 from proofs_checks import ERROR, Exact, Hypothesis, Membership, Part, Q, Repair, Statement, Variant
 from proofs_checks.definitions.power_sums import power_of, powers_of, random_sum, smooth_of, t, terms_of
-from proofs_checks.paper.appendix_b_lemma import (
+from proofs_checks.paper.appendix_b_01_powers import (
     HALF,
     ORDERED,
     first_order,

@@ -13,7 +13,7 @@ from proofs_checks.definitions.duals import dual
 from proofs_checks.definitions.gaussian import density, hermite_coefficients, hermite_steps, mean
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
 from proofs_checks.definitions.quadrature import integral, polynomial_sums, real
-from proofs_checks.paper.dual_cases import (
+from proofs_checks.paper.shared_duals import (
     CONTINUOUS,
     ENDS,
     HALF,
