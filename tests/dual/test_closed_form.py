@@ -118,7 +118,7 @@ def test_refusals_point_to_the_other_routes(phi):
 @pytest.mark.parametrize("phi", ["hardtanh", "x + sign(x)"])
 def test_an_odd_kernel_reaches_both_ends_exactly(phi):
     kernel = closed_form(phi)
-    formula = composed_closed_form(nk.Activation(phi), kernel)
+    formula = composed_closed_form(nk.Activation(phi), kernel, kernel.subs(t, 1))
     mass = dual_value(nk.Activation(phi), kernel.subs(t, 1), S.One)
     assert agree(formula.subs(t, 1), mass) and agree(formula.subs(t, -1), -mass)
     floats = sympy.lambdify(t, formula)(np.array([-1.0, 0.5, 1.0]))

@@ -47,3 +47,9 @@ def test_exact_eigenvalues_agree_with_quadrature(l, d):
         power = integrated(lambda angle: (2 * mpmath.cos(angle / 2) ** 2) ** 0.75, l, d)
         assert abs(monomial_eigenvalue(6, l, symbol).subs(symbol, d).n(30) - monomial) < 1e-22
         assert abs(power_eigenvalue(Rational(3, 4), l, d, at=-1).n(30) - power) < 1e-22
+
+
+def test_multiplicities_with_one_symbol_are_short():
+    l, d = sympy.symbols("l d")
+    assert nk.multiplicity(2, d) == d * (d + 3) / 2
+    assert [nk.multiplicity(l, 1).subs(l, degree) for degree in range(3)] == [1, 2, 2]

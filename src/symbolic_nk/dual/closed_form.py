@@ -4,13 +4,12 @@ from functools import lru_cache
 from itertools import combinations_with_replacement
 
 import sympy
-from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.rules import NoRule, check_rule, gated_terms, integral
 from symbolic_nk.dual.spans import spans_of
-from symbolic_nk.dual.special import BivariateNormalCDF, Correlation
+from symbolic_nk.dual.special import Correlation
 from symbolic_nk.dual.tidy import tidy
 from symbolic_nk.dual.variance import GENERIC, at_variance
 from symbolic_nk.errors import NoClosedForm
@@ -32,15 +31,11 @@ def dual_closed_form(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
         ) from None
 
 
-def composed_closed_form(phi: Activation, kernel: sympy.Expr) -> sympy.Expr:
-    """Return E[φ(u)φ(v)], where `kernel`, a formula in `t`, is the covariance of u and v."""
-    variance = kernel.xreplace({t: S.One})
-    rho = kernel / variance
+def composed_closed_form(phi: Activation, kernel: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
+    """Return E[φ(u)φ(v)], where u and v have the covariance `kernel`, a formula in `t` that is `variance` at 1."""
     # At a kink the dual has roots of 1 ± ρ, which magnify a correlation that misses ±1.
-    if phi.breakpoints and variance.is_Add:
-        exact = Correlation(kernel, variance)
-        if kernel.has(BivariateNormalCDF) or exact.xreplace({t: S(-1)}) != rho.xreplace({t: S(-1)}):
-            rho = exact
+    may_miss = phi.breakpoints and variance.has(sympy.Function, sympy.pi) and not kernel.is_polynomial(t)
+    rho = Correlation(kernel, variance) if may_miss else kernel / variance
     return dual_closed_form(phi, variance).xreplace({t: rho})
 
 

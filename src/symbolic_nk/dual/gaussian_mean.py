@@ -9,11 +9,14 @@ from sympy import S
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.integrals import mean_over, symmetric_coefficients
+from symbolic_nk.dual.rational import reduced
 from symbolic_nk.dual.spans import Span, spans_of
 from symbolic_nk.dual.values import NumericDual
 from symbolic_nk.numerics.balls import accurate, to_ball
-from symbolic_nk.series.named import NamedNumber, printed_size
+from symbolic_nk.series.named import NamedNumber, Rule, definitions, printed_size, unfold
 from symbolic_nk.symbols import x
+
+_MOST_UNFOLDED = 8
 
 
 class GaussianMean(NamedNumber):
@@ -49,9 +52,24 @@ class GaussianMean(NamedNumber):
 class IntervalMean(GaussianMean):
     """E[f(x)·1(low < x < high)]; the parts are the variance, f, low and high."""
 
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        _, integrand, low, high = parts = [part.xreplace(rule) for part in self.parts]
+        if x in integrand.free_symbols or not (low.is_infinite and high.is_infinite):
+            return IntervalMean(*parts)
+        return _differentiated(integrand)
+
     def _enclose(self) -> arb:
         variance, integrand, low, high = self.parts
         return mean_over((Span(low, high, _differentiated(integrand)),), to_ball(variance), ctx.prec)
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        variance, integrand, low, high = self.parts
+        integrand = _differentiated(integrand)
+        density = sympy.exp(-(x**2) / (2 * variance)) / sympy.sqrt(2 * sympy.pi * variance)
+        inside = integrand.diff(symbol) + integrand * variance.diff(symbol) * (x**2 - variance) / (2 * variance**2)
+        edges = [(sign, end) for sign, end in ((-1, low), (1, high)) if end.has(symbol)]
+        total = sympy.Add(*(sign * end.diff(symbol) * (integrand * density).xreplace({x: end}) for sign, end in edges))
+        return total if inside == 0 else total + IntervalMean(variance, inside, low, high)
 
     def _eval_is_extended_nonnegative(self) -> bool | None:
         powers = (factor.as_base_exp()[1] for factor in sympy.Mul.make_args(self.parts[1]))
@@ -95,12 +113,16 @@ class DualMean(GaussianMean):
     By Price's theorem it is the dual's k-th derivative in the correlation ρ, over variance^k.
     """
 
-    def _replaced(self, rule: dict[sympy.Basic, sympy.Basic]) -> sympy.Expr:
+    def _replaced(self, rule: Rule) -> sympy.Expr:
         from symbolic_nk.dual.means import dual_value
 
         variance, function, rho, k = parts = [part.xreplace(rule) for part in self.parts]
-        if k == 0 and rho in (1, -1):
-            return dual_value(_activation(function), variance, rho)
+        if x not in function.free_symbols:
+            return derivative(function, int(k)) ** 2
+        # A value such as σ_b = 0 can put the correlation on an end, under the names of earlier layers.
+        end = reduced(unfold(rho)) if rho.is_number and len(definitions(rho)) <= _MOST_UNFOLDED else rho
+        if end in (1, -1) and (k == 0 or not _activation(function).breakpoints):
+            return dual_value(_activation(derivative(function, int(k))), variance, end)
         return DualMean(*parts)
 
     def _enclose(self) -> arb:
@@ -157,7 +179,10 @@ def _factor(expr: sympy.Expr, printer: Any) -> str:
     return printer.parenthesize(expr, sympy.printing.precedence.PRECEDENCE["Add"])
 
 
-_activation = lru_cache(maxsize=256)(Activation)
+@lru_cache(maxsize=256)
+def _activation(function: sympy.Expr) -> Activation:
+    """Return `function` of x. Given a bare constant such as b, `Activation` would take b as the variable."""
+    return Activation(sympy.Lambda(x, function))
 
 
 @lru_cache(maxsize=1024)

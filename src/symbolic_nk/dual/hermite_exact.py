@@ -112,7 +112,7 @@ def _part(phi: Activation, n: int) -> Activation:
 def _moment(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr | None:
     """Return √n!·a_n by rule, or None."""
     part = _part(phi, n)
-    if part.is_zero or (part.degree is not None and n > part.degree):
+    if part.is_zero or (not part.parameters and part.degree is not None and n > part.degree):
         return S.Zero
     # A part can be in the families when φ is not: softplus has the odd part x/2.
     for function in (phi, part):

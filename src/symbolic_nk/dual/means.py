@@ -69,7 +69,7 @@ def _short_derivative(phi: Activation, k: int) -> sympy.Expr | None:
     except NoRule:
         return None
     is_elementary = not formula.has(BivariateNormalCDF) and is_short(formula, _SHORT_DUAL)
-    return formula if is_elementary or phi.degree is not None else None
+    return formula if is_elementary or formula.is_polynomial(t) else None
 
 
 @lru_cache(maxsize=1024)

@@ -3,15 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+import mpmath
+import numpy as np
 import sympy
 from flint import acb, arb
 from sympy import S
 from sympy.printing.precedence import PRECEDENCE
 
 from symbolic_nk.dual import bivariate
+from symbolic_nk.dual.rational import reduced
 from symbolic_nk.numerics.balls import sign_of, to_ball
 from symbolic_nk.series.named import BallValued
 from symbolic_nk.symbols import t
+
+_ROUNDING_ULPS = 64
 
 
 def normal_cdf(z: sympy.Expr) -> sympy.Expr:
@@ -45,6 +50,8 @@ class BivariateNormalCDF(BallValued, sympy.Function):
     def eval(cls, h: sympy.Expr, k: sympy.Expr, rho: sympy.Expr) -> sympy.Expr | None:
         if h.is_Number and k.is_Number and (h.is_infinite or k.is_infinite):
             return normal_cdf(sympy.Min(h, k))
+        if rho.is_Float and abs(rho) - 1 == 0:
+            rho = sympy.Integer(rho)
         if rho == 0:
             return normal_cdf(h) * normal_cdf(k)
         if h == 0 and k == 0:
@@ -133,20 +140,36 @@ class Ratio(sympy.Function):
 class Correlation(Ratio):
     """A kernel over its value at t = 1. Unlike a plain quotient of sums it becomes exactly −1 where it is.
 
-    In ``lambdify`` rounding cannot take it out of [−1, 1].
+    In floats and in ``lambdify`` it is ±1 wherever it is that but for rounding.
     """
 
     @classmethod
     def eval(cls, m: sympy.Expr, s: sympy.Expr) -> sympy.Expr | None:
         if m.has_free(t):
             return None
-        return next((S(end) for end in (1, -1) if sympy.expand_mul(m - end * s, deep=False) == 0), m / s)
+        if m.is_number and s.is_number and (floats := m.atoms(sympy.Float)):
+            bits = min(number._prec for number in floats)
+            rho = (m / s).evalf(mpmath.libmp.prec_to_dps(bits))
+            return sympy.sign(rho) if 1 - abs(rho) < _ROUNDING_ULPS * S.Half**bits else rho
+        return next((S(end) for end in (1, -1) if reduced(m - end * s) == 0), m / s)
 
     def _numpycode(self, printer: Any) -> str:
-        inside = sympy.Min(1, self.args[0] / self.args[1], evaluate=False)
-        return printer._print(sympy.Max(-1, inside, evaluate=False))
+        return _call_code(printer, f"{__name__}.snapped_floats", (self.args[0] / self.args[1],))
 
-    _pythoncode = _mpmathcode = _numpycode
+    _pythoncode = _numpycode
+
+    def _mpmathcode(self, printer: Any) -> str:
+        return _call_code(printer, f"{__name__}.snapped_mpf", (self.args[0] / self.args[1],))
+
+
+def snapped_floats(rho: Any) -> Any:
+    """Return correlations, with ±1 for those that only rounding keeps from it."""
+    return np.where(1 - np.abs(rho) < _ROUNDING_ULPS * 2.0**-53, np.sign(rho), rho)
+
+
+def snapped_mpf(rho: mpmath.mpf) -> mpmath.mpf:
+    """Return what `snapped_floats` does, at mpmath's working precision."""
+    return mpmath.sign(rho) if 1 - abs(rho) < mpmath.ldexp(_ROUNDING_ULPS, -mpmath.mp.prec) else rho
 
 
 class _ErfPart(BallValued, sympy.Function):

@@ -1,10 +1,10 @@
 """From the settings of a network (Definition 1) to its list of layers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import sympy
@@ -17,6 +17,8 @@ from symbolic_nk.formula.numbers import exact
 from symbolic_nk.network.recursion import Layer
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.symbols import eps, t, x
+
+R = TypeVar("R")
 
 
 class Architecture(NamedTuple):
@@ -84,6 +86,24 @@ def without_zero_cases(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
     return tuple(replace(layer, activation=settled.get(layer.activation, layer.activation)) for layer in layers)
 
 
+def whatever_the_scales(question: Callable[[tuple[Layer, ...]], R], layers: tuple[Layer, ...]) -> R:
+    """Return the answer to `question`, if it stays the same where a symbolic bias or skip connection is 0."""
+    weights = {layer.weight_variance for layer in layers}  # positive, whatever their symbols
+    answer, cases = question(layers), [layers]
+    for fields in (["skip_variance"], ["bias_variance"], ["bias_gradient", "bias_variance"]):
+        if (scale := getattr(layers[1], fields[0])).is_zero is not None or scale in weights:
+            continue
+        zeros: dict[str, Any] = dict.fromkeys(fields, S.Zero)
+        without = [tuple(replace(layer, **zeros) for layer in case) for case in cases]
+        if any(question(case) != answer for case in without):
+            raise Undecided(
+                f"The answer depends on whether {scale} is 0. Give it a value, or declare its symbols "
+                "positive, as in sympy.Symbol('sigma_b', positive=True)."
+            )
+        cases += without
+    return answer
+
+
 def read_activation(value: Any) -> Activation:
     """Return `value` as an activation that has a kernel."""
     phi = Activation(value)
@@ -107,6 +127,8 @@ def _read_real(value: Any, name: str, activations: Sequence[Activation]) -> symp
     number = exact(value, name)
     if number.is_Rational:
         return number
+    if number.is_zero:
+        return S.Zero
     if number.free_symbols & {x, t, eps}:
         raise InvalidInput(f"{name} must not depend on the variables x, t or eps; give its symbol another name.")
     if isinstance(value, str):

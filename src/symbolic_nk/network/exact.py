@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
+from flint import arb
+from sympy.core.symbol import Str
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.means import second_moment
@@ -15,7 +17,7 @@ from symbolic_nk.network.architecture import layer_activations
 from symbolic_nk.network.names import named
 from symbolic_nk.network.recursion import Layer, Moments, propagate_exactly
 from symbolic_nk.numerics.balls import accurate, log_size
-from symbolic_nk.symbols import KernelVariable
+from symbolic_nk.series.named import NamedNumber, Rule, digest
 
 _LARGEST_LOG_VARIANCE = 2_000
 _MOST_VARIANCE_NODES = 12  # A variance recurs in every term of the next layer.
@@ -53,6 +55,30 @@ class ExactArithmetic(ABC):
         return part * (1 / self._mass)
 
 
+class ExtremeVariance(NamedNumber):
+    """A variance past all use: a positive unknown to sympy, and an error to evaluate.
+
+    The parts are its layer and the digest of its formula.
+    """
+
+    is_number = False
+    is_positive = True
+
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        return self
+
+    def _enclose(self) -> arb:
+        raise PrecisionError(
+            f"The variance explodes or collapses past all use in layer {self.parts[0]}, so this number cannot "
+            "be evaluated. Lower the depth, change sigma_w, or pass normalize=True."
+        )
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print(sympy.Symbol(f"q_{self.parts[0]}"))
+
+    _latex = _pretty = _sympystr
+
+
 class _Variances(ExactArithmetic):
     def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
         return second_moment(phi, kernel)
@@ -68,15 +94,17 @@ def exact_variances(layers: tuple[Layer, ...]) -> Sequence[sympy.Expr]:
     readers = iter(layer_activations(layers))
 
     def shorten(variance: sympy.Expr, name: str) -> sympy.Expr:
-        name = name.replace("K", "q")
-        variance = named(variance, name, positive=True, most=_MOST_VARIANCE_NODES)
-        return KernelVariable(name, positive=True) if _is_past_use(variance, next(readers)) else variance
+        layer = name.removeprefix("K_")
+        variance = named(variance, f"q_{layer}", positive=True, most=_MOST_VARIANCE_NODES)
+        if _is_past_use(variance, next(readers)):
+            return ExtremeVariance(Str(layer), Str(digest(variance)))
+        return variance
 
     return sympy.S.One, *propagate_exactly(layers, sympy.S.One, _Variances(), False, shorten)
 
 
 def _is_past_use(variance: sympy.Expr, phi: Activation) -> bool:
-    """Tell whether sympy would stall on exponentials of this variance. It then stays a symbol."""
+    """Tell whether sympy would stall on exponentials of this variance."""
     if not (variance.is_number and second_moment(phi, GENERIC).has(sympy.exp, sympy.erf, sympy.erfc)):
         return False
     try:

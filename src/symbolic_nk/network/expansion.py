@@ -15,7 +15,7 @@ from symbolic_nk.network.architecture import layer_activations
 from symbolic_nk.network.exact import ExactArithmetic, exact_variances
 from symbolic_nk.network.names import named, written_out
 from symbolic_nk.network.recursion import Layer, propagate_exactly
-from symbolic_nk.network.support import generic_smoothness, nngp_outlines, smoothness
+from symbolic_nk.network.support import generic_smoothness, limits_at_minus_one, smoothness
 from symbolic_nk.series.series import Series
 
 
@@ -50,14 +50,6 @@ def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rati
     return [order + combine([S.Zero, *losses[index:]]) for index in range(len(layers))]
 
 
-def _limits(layers: tuple[Layer, ...], at: int) -> list[int | None]:
-    """Return for each hidden layer the end that its correlation tends to; None for a point inside."""
-    if at == 1:
-        return [1] * (len(layers) - 1)
-    ends = {frozenset({0}): 1, frozenset({1}): -1}
-    return [ends.get(outline.parities) for outline in nngp_outlines(layers[:-1])]
-
-
 def _shortened(series: Series, name: str) -> Series:
     terms = enumerate(series.terms.items())
     return Series({e: named(c, f"{name}_{number}") for number, (e, c) in terms}, series.order)
@@ -65,7 +57,8 @@ def _shortened(series: Series, name: str) -> Series:
 
 class _Expansions(ExactArithmetic):
     def __init__(self, layers: tuple[Layer, ...], at: int, orders: list[sympy.Expr]) -> None:
-        self._variances, self._limits, self._orders = exact_variances(layers), _limits(layers, at), orders
+        self._variances, self._orders = exact_variances(layers), orders
+        self._limits = limits_at_minus_one(layers) if at == -1 else [1] * len(layers)
         self._duals = count(1)
 
     def mass(self, phi: Activation, layer: int, features: Series) -> sympy.Expr:

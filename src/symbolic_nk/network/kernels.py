@@ -13,13 +13,15 @@ from symbolic_nk.network.architecture import (
     Architecture,
     distinct_activations,
     dual_layers,
+    layer_activations,
     read_activation,
     read_architecture,
     read_scale,
+    whatever_the_scales,
     without_zero_cases,
 )
 from symbolic_nk.network.recursion import Layer
-from symbolic_nk.network.support import generic_smoothness, is_present, kernel_support, smoothness
+from symbolic_nk.network.support import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.series.series import Series
 from symbolic_nk.sphere.decay import Basis, SingularTerm
@@ -83,24 +85,39 @@ class LayeredKernel(Kernel):
         return NetworkSource(self.layers, self.with_ntk, self._support())
 
     def _support(self) -> tuple[Support, Support]:
-        return kernel_support(without_zero_cases(self.layers), self.with_ntk)
+        return whatever_the_scales(lambda case: kernel_support(case, self.with_ntk), without_zero_cases(self.layers))
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
         from symbolic_nk.network.expansion import kernel_expansion
 
+        def expansion(layers: tuple[Layer, ...]) -> Series:
+            if at == -1:
+                whatever_the_scales(_limits_at_kinks, layers)
+            return kernel_expansion(layers, self.with_ntk, at, order)
+
         try:
-            return kernel_expansion(self.layers, self.with_ntk, at, order)
+            return expansion(self.layers)
         except Undecided:  # Most expansions need no split into cases, which can be slow.
-            return kernel_expansion(without_zero_cases(self.layers), self.with_ntk, at, order)
+            return expansion(without_zero_cases(self.layers))
+
+    def _singular_exponent(self, parity: int) -> sympy.Expr:
+        from symbolic_nk.network.leading import kernel_germs
+
+        return whatever_the_scales(
+            lambda case: kernel_germs(case, self.with_ntk)[-1].bracket(parity).exponent, without_zero_cases(self.layers)
+        )
 
     def _singular_term(self, parity: int) -> SingularTerm:
         from symbolic_nk.network.leading import kernel_singular_term
 
-        return kernel_singular_term(without_zero_cases(self.layers), self.with_ntk, parity)
+        # With the same exponent and the same ends, one formula for the coefficient serves every scale.
+        self._singular_exponent(parity)
+        whatever_the_scales(_limits_at_kinks, layers := without_zero_cases(self.layers))
+        return kernel_singular_term(layers, self.with_ntk, parity)
 
     def _basis(self) -> Basis:
         phi, *others = distinct_activations(self.layers)
-        is_plain = not any(layer.normalize or is_present(layer.skip_variance) for layer in self.layers)
+        is_plain = not any(layer.normalize or layer.skip_variance != 0 for layer in self.layers)
         return "theorem" if is_plain and not others and phi.assumption_4.holds else "extension"
 
     def _steps(self, d: sympy.Expr) -> Sequence[Step]:
@@ -250,6 +267,11 @@ class NTK(NetworkKernel):
     """
 
     with_ntk = True
+
+
+def _limits_at_kinks(layers: tuple[Layer, ...]) -> list[int | None]:
+    pairs = zip(layer_activations(layers), limits_at_minus_one(layers), strict=True)
+    return [limit for phi, limit in pairs if phi.breakpoints]
 
 
 def _require_continuous(phi: Activation) -> None:

@@ -2,8 +2,7 @@
 
 import sympy
 
-from symbolic_nk.series.coefficients import nodes
-from symbolic_nk.series.named import SHORT, Abbreviation, definitions, is_short, unfold
+from symbolic_nk.series.named import SHORT, Abbreviation, definitions, is_short, nodes, unfold
 
 _MOST_WRITTEN_NODES = 300
 _MOST_RADICAND_BITS = 256

@@ -5,10 +5,10 @@ import sympy
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.expansion import singular_term
 from symbolic_nk.network.architecture import distinct_activations
-from symbolic_nk.network.exact import exact_variances
+from symbolic_nk.network.exact import ExtremeVariance, exact_variances
 from symbolic_nk.network.leading import Germ, kernel_germs
 from symbolic_nk.network.recursion import Layer
-from symbolic_nk.network.support import kernel_support, nngp_outlines, smoothness
+from symbolic_nk.network.support import kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.series.coefficients import tidy
 from symbolic_nk.series.named import definitions
 from symbolic_nk.sphere.decay import PARITIES
@@ -22,8 +22,7 @@ _VARIANCE = KernelVariable("q", positive=True)
 def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool, is_covered: bool) -> list[Step]:
     """Return the derivation up to the eigenvalues; `is_covered` says that the paper's hypotheses hold."""
     supports, activations = kernel_support(layers, with_ntk), distinct_activations(layers)
-    outlines = nngp_outlines(layers[:-1])
-    split = {layer.activation for layer, rho in zip(layers[1:], outlines, strict=True) if rho.parities == {1}}
+    split = {layer.activation for layer, rho in zip(layers[1:], limits_at_minus_one(layers), strict=True) if rho == -1}
     steps = []
     for number, phi in enumerate(activations, 1):
         label = f"_{number}" if len(activations) > 1 else ""
@@ -100,8 +99,8 @@ def _variance_step(layers: tuple[Layer, ...], with_ntk: bool) -> Step:
     if layers[1].normalize:
         text += " Normalization divides each expectation by E[φ(u)²]."
     variances = exact_variances(layers)[1:]
-    if extreme := [variance for variance in variances if isinstance(variance, KernelVariable)]:
-        text += f" The variance {extreme[0]} explodes or collapses past all use, and is left as a symbol."
+    if extreme := [variance for variance in variances if isinstance(variance, ExtremeVariance)]:
+        text += f" The variance {extreme[0]} explodes or collapses past all use, so it has a name but no value."
     lines = tuple(
         Equation(f"q_{layer}", f"q_{{{layer}}}", tidy(getattr(variance, "definition", variance)))
         for layer, variance in enumerate(variances, 1)

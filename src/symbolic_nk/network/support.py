@@ -13,11 +13,13 @@ import sympy
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import Undecided
+from symbolic_nk.network.architecture import layer_activations
 from symbolic_nk.network.recursion import Layer, Moments, propagate_exactly
 from symbolic_nk.sphere.support import Support
 from symbolic_nk.symbols import x
 
 _ABSENT, _FINITE, _SMOOTH, _SINGULAR = range(4)
+_CHOOSE_A_CASE = "Take one activation from phi.cases(), or give the parameters values with phi.subs."
 
 
 class Extent(NamedTuple):
@@ -74,33 +76,25 @@ CONSTANT, LINEAR = Profile(even=_CONSTANT), Profile(odd=Extent(_FINITE, 1))
 @lru_cache(maxsize=256)
 def kernel_support(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Support, Support]:
     """Return the supports of the kernel's even and odd part."""
-    *_, profile = propagate_exactly(layers, LINEAR, _Profiles(layers, _extent), with_ntk)
+    *_, profile = propagate_exactly(layers, LINEAR, _Profiles(_extent), with_ntk)
     return _as_support(profile.even), _as_support(profile.odd)
 
 
-def nngp_outlines(layers: Sequence[Layer]) -> list[Profile]:
-    """Return for each layer a profile that tells only whether its NNGP kernel is constant, even or odd."""
-    measure = _presence if is_present(layers[0].bias_variance) else _extent
-    return list(propagate_exactly(layers, LINEAR, _Profiles(layers, measure), False))
+def limits_at_minus_one(layers: Sequence[Layer]) -> list[int | None]:
+    """Return the correlation that enters each activation at t = −1: ±1, or None for a point inside.
 
-
-def is_present(scale: sympy.Expr) -> bool:
-    """Return whether a bias or a skip connection is there."""
-    if (absent := scale.is_zero) is None:
-        raise Undecided(
-            f"The answer depends on whether {scale} is 0. Give it a value, or declare its symbols "
-            "positive, as in sympy.Symbol('sigma_b', positive=True)."
-        )
-    return not absent
+    A smooth dual has one formula for both, so only a kink needs the parameters' special values to agree.
+    """
+    is_critical = layers[0].bias_variance == 0 and any(phi.breakpoints for phi in layer_activations(layers)[1:])
+    outlines = propagate_exactly(layers[:-1], LINEAR, _Profiles(_certain_presence if is_critical else _presence), False)
+    ends = {frozenset({0}): 1, frozenset({1}): -1}
+    return [ends.get(outline.parities) for outline in outlines]
 
 
 def smoothness(phi: Activation) -> sympy.Expr:
     """Return the smoothness of `phi`, which must not depend on its parameters."""
     if isinstance(order := phi.smoothness, sympy.Piecewise):
-        raise Undecided(
-            f"The answer depends on the smoothness of {phi}, which is {order}. "
-            "Take one activation from phi.cases(), or give the parameters values with phi.subs."
-        )
+        raise Undecided(f"The answer depends on the smoothness of {phi}, which is {order}. {_CHOOSE_A_CASE}")
     return order
 
 
@@ -120,8 +114,17 @@ def _extent(phi: Activation) -> Extent:
 
 
 def _presence(phi: Activation) -> Extent:
-    """Tell only whether `phi` is constant, which needs no split into cases."""
-    return Extent(_SMOOTH) if phi.expr.has_free(x) else _CONSTANT
+    """Tell only whether `phi` is zero or constant, for all but special values of its parameters."""
+    if phi.is_zero:
+        return _NOTHING
+    is_constant = not phi.expr.has_free(x) or (not phi.parameters and phi.degree == 0)
+    return _CONSTANT if is_constant else Extent(_SMOOTH)
+
+
+def _certain_presence(phi: Activation) -> Extent:
+    if len({_presence(case) for _, case in phi.cases()}) > 1:
+        raise Undecided(f"The answer depends on whether {phi} vanishes or is constant. {_CHOOSE_A_CASE}")
+    return _presence(phi)
 
 
 def _lowered(extent: Extent) -> Extent:
@@ -141,12 +144,11 @@ def _compose(outer: Extent, parity: int, inner: Profile) -> Profile:
 
 
 class _Profiles:
-    def __init__(self, layers: Sequence[Layer], measure: Measure) -> None:
+    def __init__(self, measure: Measure) -> None:
         self.measure = measure
-        self.weights = [layer.weight_variance for layer in layers[:2]]  # positive, whatever their symbols
 
     def number(self, value: sympy.Expr) -> Profile:
-        return CONSTANT if value in self.weights or is_present(value) else Profile()
+        return Profile() if value == 0 else CONSTANT
 
     def share(self, part: Profile, whole: Profile) -> Profile:
         return part

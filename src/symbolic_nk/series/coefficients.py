@@ -1,7 +1,8 @@
 """Arithmetic on coefficients. They share their subexpressions, so nothing here walks one as a tree."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 
 import sympy
 
@@ -10,6 +11,7 @@ from symbolic_nk.formula.normal_form import Forms
 from symbolic_nk.numerics.balls import sign_of
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.series import named
+from symbolic_nk.series.named import nodes
 from symbolic_nk.symbols import x
 
 _MOST_DISTRIBUTED_TERMS = 8
@@ -31,28 +33,18 @@ def sum_of_products(pairs: Iterable[tuple[sympy.Expr, sympy.Expr]]) -> sympy.Exp
     # A named number is real, and to it x is a bound variable.
     if is_short(total) or {x, sympy.I} & set(nodes(total)):
         return total
-    return named.Abbreviation(total, f"c_{named._digest(total)[:6]}", False)
-
-
-def nodes(expr: sympy.Basic) -> Iterator[sympy.Basic]:
-    """Yield each distinct subexpression once."""
-    seen, stack = {expr}, [expr]
-    while stack:
-        yield (node := stack.pop())
-        fresh = [arg for arg in dict.fromkeys(node.args) if arg not in seen]
-        seen.update(fresh)
-        stack += fresh
+    return named.Abbreviation(total, f"c_{named.digest(total)[:6]}", False)
 
 
 def has_parameters(expr: sympy.Expr) -> bool:
-    """Return whether `expr` has a free symbol."""
+    """Return whether `expr` has a free symbol, or anything else that cannot be evaluated."""
     seen, stack = {expr}, [expr]
     while stack:
         node = stack.pop()
         if node.is_Add or node.is_Mul or node.is_Pow:
             stack += [arg for arg in node.args if arg not in seen]
             seen.update(node.args)
-        elif node.free_symbols:
+        elif not node.is_number:
             return True
     return False
 
@@ -97,9 +89,10 @@ def sign(expr: sympy.Expr) -> int | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def tidy(expr: sympy.Expr) -> sympy.Expr:
-    """Return a short expression as a person would write it, and a long one as it is."""
-    if not is_short(expr):
+    """Return a short expression as a person would write it, and one that is long or rests on names as it is."""
+    if not is_short(expr) or expr.has(named.Abbreviation):
         return expr
     forms = [sympy.factor_terms(expr), expr]
     # To `factor`, exp(p/q) would be a dense polynomial of degree p in exp(1/q).

@@ -15,7 +15,7 @@ import mpmath
 import sympy
 from flint import arb, ctx
 
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import accurate, sign_of, to_ball, to_mpf
 from symbolic_nk.numerics.precision import isolated, precision
 from symbolic_nk.symbols import x
@@ -33,7 +33,7 @@ class BallValued(sympy.Expr):
 
     @isolated
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
-        if not self.is_number:
+        if self.free_symbols:
             return None
         if sign_of(self) is None:
             with precision(prec + _CANCELLED_BITS + 64):
@@ -54,17 +54,19 @@ class NamedNumber(BallValued):
     _inner: tuple["NamedNumber", ...]
     _height: int  # the length of the longest chain below it
     _is_elementary: bool  # whether no integral lies below it
+    _is_number: bool
 
     def __new__(cls, *parts: Any) -> Any:
         contents = sympy.Tuple(*cls._contents(*parts))
-        nodes = _distinct_nodes(contents)
-        parameters = {node for node in nodes if node.is_Symbol} - {x}
+        parts_below = list(nodes(contents))
+        parameters = {node for node in parts_below if node.is_Symbol} - {x}
         self = super().__new__(cls, *sorted(parameters, key=sympy.default_sort_key))
-        self.parts, self._digest = parts, _digest(contents)
-        self._inner = tuple(node for node in nodes if isinstance(node, NamedNumber))
+        self.parts, self._digest = parts, digest(contents)
+        self._inner = tuple(node for node in parts_below if isinstance(node, NamedNumber))
         self._height = max((inner._height + 1 for inner in self._inner), default=0)
+        self._is_number = not parameters and all(inner.is_number for inner in self._inner)
         self._is_elementary = cls is Abbreviation and all(
-            getattr(node, "_is_elementary", False) for node in nodes if isinstance(node, BallValued)
+            getattr(node, "_is_elementary", False) for node in parts_below if isinstance(node, BallValued)
         )
         return self
 
@@ -85,6 +87,11 @@ class NamedNumber(BallValued):
     def printed_size(self) -> int:
         """Roughly how many nodes its printed form shows."""
         return 1
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it can be evaluated."""
+        return self._is_number
 
     @property
     def func(self) -> Callable[..., sympy.Expr]:
@@ -127,18 +134,30 @@ class NamedNumber(BallValued):
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return _restore, (list(_innermost_first(self._inner)), type(self), self.parts)
 
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        raise Undecided(f"No derivative of {self} in {symbol} is known. Give {symbol} values, and compare the numbers.")
+
     def _numpycode(self, printer: Any) -> str:
-        return f"({printer._print(self._literal(17))})"
+        return self._code(printer, 17)
 
     _pythoncode = _numpycode
 
     def _mpmathcode(self, printer: Any) -> str:
-        return printer._print(self._literal(max(mpmath.mp.dps, 50) + 3))
+        return self._code(printer, max(mpmath.mp.dps, 50) + 3)
 
-    def _literal(self, digits: int) -> sympy.Expr:
-        if self.args:
-            raise InvalidInput(f"A named number depends on {self.args[0]}; give that a value before lambdify.")
-        return self.evalf(digits)
+    def _code(self, printer: Any, digits: int) -> str:
+        """Return a literal, or with parameters a list that assigns each abbreviation of the chain once."""
+        if not self.args:
+            return f"({printer._print(self.evalf(digits))})"
+        names: Rule = {}
+        steps = []
+        for number in _innermost_first([self], lambda number: bool(number.args)):
+            if not isinstance(number, Abbreviation):
+                raise InvalidInput(f"{number} is an integral; give {number.args[0]} a value before lambdify.")
+            value = printer._print(number.definition.xreplace(names))
+            names[number] = sympy.Symbol(f"named_{number._digest}")
+            steps.append(f"({names[number]} := {value})")
+        return f"[{', '.join(steps)}][-1]"
 
 
 class Abbreviation(NamedNumber):
@@ -214,8 +233,8 @@ def _sizes(expr: sympy.Basic) -> Iterator[int]:
         yield from _sizes(argument)
 
 
-def definitions(expr: sympy.Expr) -> list[Abbreviation]:
-    """Return the abbreviations that `expr` rests on, each after those in its own definition.
+def definitions(expr: Any) -> list[Abbreviation]:
+    """Return the abbreviations that an expression or a series rests on, each after those in its own definition.
 
     Examples
     --------
@@ -224,7 +243,10 @@ def definitions(expr: sympy.Expr) -> list[Abbreviation]:
     >>> [(number, number.definition) for number in definitions(Abbreviation(first**2, "alpha_3", True))]
     [(alpha_2, 1 + pi), (alpha_3, alpha_2**2)]
     """
-    return [number for number in _named_under(expr) if isinstance(number, Abbreviation)]
+    if not isinstance(expr, sympy.Basic) and not hasattr(expr, "as_expr"):
+        raise InvalidInput("definitions takes a series or a sympy expression, such as k.decay(d).even.constant.")
+    whole = expr if isinstance(expr, sympy.Basic) else expr.as_expr()
+    return [number for number in _named_under(whole) if isinstance(number, Abbreviation)]
 
 
 def unfold(expr: sympy.Expr) -> sympy.Expr:
@@ -244,7 +266,7 @@ def unfold(expr: sympy.Expr) -> sympy.Expr:
 
 
 def _named_under(expr: sympy.Expr) -> Iterator[NamedNumber]:
-    return _innermost_first([node for node in _distinct_nodes(expr) if isinstance(node, NamedNumber)])
+    return _innermost_first([node for node in nodes(expr) if isinstance(node, NamedNumber)])
 
 
 def _innermost_first(
@@ -261,13 +283,14 @@ def _innermost_first(
             stack += [(number, True), *((inner, False) for inner in number._inner)]
 
 
-def _distinct_nodes(expr: sympy.Basic) -> list[sympy.Basic]:
-    seen, stack = {}, [expr]
+def nodes(expr: sympy.Basic) -> Iterator[sympy.Basic]:
+    """Yield each distinct subexpression once."""
+    seen, stack = set(), [expr]
     while stack:
         if (node := stack.pop()) not in seen:
-            seen[node] = True
+            seen.add(node)
             stack += node.args
-    return list(seen)
+            yield node
 
 
 @lru_cache(maxsize=50_000)
@@ -277,13 +300,14 @@ def _slot(number: NamedNumber, bits: int) -> list[arb]:
 
 
 @lru_cache(maxsize=20_000)
-def _digest(expr: sympy.Basic) -> str:
+def digest(expr: sympy.Basic) -> str:
+    """Return a short text that differs between different expressions."""
     if isinstance(expr, NamedNumber):
         text = expr._digest
     elif expr.is_Rational:
         text = f"{expr.p:x}/{expr.q:x}"
     else:
-        text = " ".join(map(_digest, expr.args)) if expr.args else sympy.srepr(expr)
+        text = " ".join(map(digest, expr.args)) if expr.args else sympy.srepr(expr)
     return hashlib.blake2b(f"{type(expr).__name__}({text})".encode(), digest_size=16).hexdigest()
 
 

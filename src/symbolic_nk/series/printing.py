@@ -1,13 +1,13 @@
 """Writing series and their coefficients, as text and as LaTeX."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import sympy
 
 from symbolic_nk.numerics.balls import accurate, sign_of
 from symbolic_nk.numerics.precision import isolated
-from symbolic_nk.series.coefficients import has_parameters, is_short, nodes
-from symbolic_nk.series.named import Abbreviation
+from symbolic_nk.series.coefficients import has_parameters, is_short
+from symbolic_nk.series.named import Abbreviation, nodes
 from symbolic_nk.symbols import eps
 
 Coefficients = Mapping[sympy.Rational, sympy.Expr]
@@ -36,7 +36,14 @@ def as_latex(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str
 
 def series_text(terms: Coefficients, order: sympy.Expr) -> str:
     """Return a series in rising powers."""
-    return _written(terms, order, as_text, "*", "O({})")
+    return _written(terms, order, as_text, "*", "O({})") + legend(terms.values())
+
+
+def legend(shown: Iterable[sympy.Expr]) -> str:
+    """Return a note on the abbreviations that show in these expressions when written briefly, if any do."""
+    written = sympy.Tuple(*(expr for expr in shown if not _is_too_long(expr, True)))
+    names = sorted({number.name for number in written.atoms(Abbreviation)})
+    return f"  [nk.definitions explains {', '.join(names)}]" if names else ""
 
 
 def series_latex(terms: Coefficients, order: sympy.Expr) -> str:

@@ -15,7 +15,8 @@ from symbolic_nk.formula.numbers import NOT_FINITE, exact
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.series import sparse
-from symbolic_nk.series.coefficients import nodes, sign, vanishes
+from symbolic_nk.series.coefficients import sign, vanishes
+from symbolic_nk.series.named import nodes
 from symbolic_nk.series.printing import series_latex, series_text
 from symbolic_nk.series.sparse import NoKnownTerm, Order, Terms, rational
 from symbolic_nk.symbols import eps

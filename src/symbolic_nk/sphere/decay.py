@@ -13,8 +13,8 @@ from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, deliver
 from symbolic_nk.numerics.precision import bits_for, isolated, precision
-from symbolic_nk.series.coefficients import has_parameters, is_negligible, tidy
-from symbolic_nk.series.printing import as_latex, as_text, joined
+from symbolic_nk.series.coefficients import is_negligible, tidy
+from symbolic_nk.series.printing import as_latex, as_text, joined, legend
 from symbolic_nk.series.series import Series
 from symbolic_nk.sphere.harmonics import power_constant
 
@@ -69,7 +69,7 @@ class ParityDecay:
             raise InvalidInput(f"These eigenvalues follow no power law: {self}. Use .eigenvalues for values.")
         if isinstance(l, sympy.Expr) and l.free_symbols:
             return sympy.Add(*(c * l**-p for p, c in self.terms))
-        if any(has_parameters(part) for term in self.terms for part in term):
+        if any(part.free_symbols for term in self.terms for part in term):
             raise InvalidInput("The law has a free parameter. Give it a value, or pass a symbol as l.")
         several = isinstance(l, Iterable) and not isinstance(l, str) and np.iterable(l)
         degrees = [whole_number(degree, "l", 1, limits.DEGREE) for degree in (l if several else [l])]
@@ -81,7 +81,8 @@ class ParityDecay:
 
     def __repr__(self) -> str:
         if self.kind == "power":
-            return "μ_l ~ " + joined([f"{as_text(c, factor=True, brief=True)} · l^({-p})" for p, c in self.terms])
+            terms = [f"{as_text(c, factor=True, brief=True)} · l^({-p})" for p, c in self.terms]
+            return f"μ_l ~ {joined(terms)}{legend(c for _, c in self.terms)}"
         if self.kind == "superpolynomial":
             return "μ_l falls faster than every power of l"
         return "μ_l = 0" if self.last_degree is None else f"μ_l = 0 for l > {self.last_degree}"

@@ -45,6 +45,10 @@ def multiplicity(l: Any, d: Any) -> Any:
     if l.is_Integer and d.is_Integer:
         l, d = int(l), int(d)
         return int(fmpz.bin_uiui(l + d - 1, d - 1) + fmpz.bin_uiui(l + d - 2, d - 1)) if l else 1
+    if d == 1:
+        return sympy.Piecewise((1, sympy.Eq(l, 0)), (2, True))
+    if l.is_Integer and 1 < l <= _LARGEST_WRITTEN_GAMMA:
+        return sympy.factor((2 * l + d - 1) * sympy.rf(d, l - 1) / sympy.factorial(l))
     if d.is_Integer and 1 < d <= _LARGEST_WRITTEN_GAMMA:
         return sympy.factor((2 * l + d - 1) * sympy.rf(l + 1, d - 2) / sympy.factorial(d - 1))
     return sympy.binomial(l + d - 1, l) + sympy.binomial(l + d - 2, l - 1)

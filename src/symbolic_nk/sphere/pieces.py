@@ -12,8 +12,9 @@ from symbolic_nk.formula.numbers import NOT_FINITE
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.series.coefficients import has_parameters, nodes, sign, vanishes
+from symbolic_nk.series.coefficients import has_parameters, sign, vanishes
 from symbolic_nk.series.expand import ANALYTIC_ON_THE_LINE, INTEGRALS_OF_SIMPLER_FUNCTIONS, QUOTIENTS, expand
+from symbolic_nk.series.named import nodes
 from symbolic_nk.series.series import Series, as_order
 from symbolic_nk.sphere.zeros import in_order, zeros
 from symbolic_nk.symbols import t

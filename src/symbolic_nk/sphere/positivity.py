@@ -7,7 +7,8 @@ import sympy
 
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.budget import budget
-from symbolic_nk.series.coefficients import nodes, sign, vanishes
+from symbolic_nk.series.coefficients import sign, vanishes
+from symbolic_nk.series.named import nodes
 from symbolic_nk.sphere.pieces import pieces_of
 from symbolic_nk.symbols import t
 
