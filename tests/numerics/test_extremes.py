@@ -134,3 +134,48 @@ def test_a_long_array_of_points():
     values = nk.Dual("relu")(t)
     expected = (np.sqrt((1 - t) * (1 + t)) + t * (np.pi - np.arccos(t))) / (2 * np.pi)
     assert values[0] == 0 and np.abs(values - expected).max() < 0.5e-13
+
+
+def test_a_tiny_ripple_rules_in_a_high_dimension_too():
+    """There the Taylor sum is short, and must not end before the ripple's coefficients near n = 3600."""
+    (value,) = nk.Dual("sin(x) + 10^-9*sin(60*x)").eigenvalues(50, [61])
+    expected = mpf(10) ** -18 * mp.exp(-3600) * mp.gamma(25.5) * mpf(1800) ** -24.5 * mp.besseli(85.5, 3600)
+    assert value == pytest.approx(float(expected), rel=1e-12, abs=0)
+
+
+def test_the_spike_of_a_chaotic_network_is_not_stepped_over():
+    """The kernel leaves its fixed point only at angles below 1e-7. On the circle, μ_0 is its mean."""
+
+    def kernel(angle):
+        variance, covariance = mpf(17), 16 * mp.cos(angle) + 1
+        for _ in range(19):
+            covariance = 16 * mp.exp(-variance) * mp.sinh(covariance) + 1
+            variance = 16 * mp.exp(-variance) * mp.sinh(variance) + 1
+        return covariance
+
+    expected = mp.quad(kernel, [0, *(mp.pi / 3**k for k in range(24, -1, -1))], method="gauss-legendre") / mp.pi
+    assert nk.NNGP("sin", 20, sigma_w=4).eigenvalues(1, [0])[0] == pytest.approx(float(expected), rel=1e-12)
+
+
+def test_a_variance_that_has_faded_through_the_layers():
+    """Near 0, GELU is x/2 + x²/√(2π), and the dual of x² has 2q²t² as its last term."""
+    assert nk.Dual("gelu", "10^-31").eigenvalues(2, [2, 10])[0] == pytest.approx(1e-62 / np.pi * 2 / 15, abs=1e-75)
+
+
+def test_exponential_pieces_at_a_huge_variance():
+    kernel = nk.Dual("exp(x)", 10**4)  # its dual is exp(q + qt)
+    assert abs(kernel.eigenvalues(2, [0], digits=12)[0] / (mp.exp(20_000) / 20_000) - 1) < 1e-11
+    with pytest.raises(nk.InvalidInput, match="digits"):
+        kernel(0.5)
+    mean = 10**7 / mp.sqrt(2 * mp.pi) - 0.5 + 1e-7 / mp.sqrt(2 * mp.pi)
+    assert nk.hermite_coefficients("elu", 1, 10**14)[0] == pytest.approx(float(mean), rel=1e-12)
+
+
+def test_points_of_other_types():
+    kernel = nk.Dual("x")
+    points = np.linspace(-1, 1, 3000, dtype=np.float32)
+    assert np.abs(kernel(points) - points).max() < 1e-13 and np.abs(kernel(points.tolist()) - points).max() < 1e-13
+    numerator, denominator = (third := np.longdouble(1) / 3).as_integer_ratio()
+    assert abs(kernel(third, digits=30) - mpf(numerator) / denominator) < 1e-29
+    with pytest.raises(nk.InvalidInput, match="rectangular"):
+        kernel([np.zeros((2, 2)), np.zeros((2, 3))])

@@ -86,10 +86,17 @@ def _exponential_integrals(quadratic: Any, linear: Any, ends: tuple[arb, arb], l
     # Subtract the two tails on the side where they are small.
     side = 1 if (ends[0] * spread - linear).real > 0 else -1
     low, high = (
-        (side * (end * spread - linear) / (2 * spread).sqrt()).erfc() if end.is_finite() else 2 * (side * end < 0)
+        _erfc(side * (end * spread - linear) / (2 * spread).sqrt()) if end.is_finite() else 2 * (side * end < 0)
         for end in ends
     )
     return _recur(_line_integral(spread, linear) * side * (low - high) / 2, quadratic, linear, source)
+
+
+def _erfc(z: Any) -> Any:
+    # Far out, flint's bound for the effect of the argument's radius dwarfs the value at any precision.
+    if z.real > 1000 and abs(z.imag) < z.real:
+        return (-z * z).exp() * (z * z).hypgeom_u(0.5, 0.5) / arb.const_sqrt_pi()
+    return z.erfc()
 
 
 def _line_integral(spread: Any, linear: Any) -> Any:
@@ -108,15 +115,16 @@ def _recur(first: Any, quadratic: Any, linear: Any, source: Balls) -> Balls:
 def hermite_values(z: arb, length: int) -> Balls:
     """Return He_n(z) for n below `length`."""
     if z.is_exact() and length < 10_000:
-        return _cached_hermite_values(z, 1 << length.bit_length(), ctx.prec)[:length]
-    return _hermite_values(z, length, ctx.prec)
+        return _short_hermite_values(z, z.rad(), 1 << length.bit_length(), ctx.prec)[:length]
+    return _last_hermite_values(z.mid(), z.rad(), length, ctx.prec)
 
 
-def _hermite_values(z: arb, length: int, bits: int) -> Balls:
-    values = [arb(0), arb(1)]
+def _hermite_values(centre: arb, radius: arb, length: int, bits: int) -> Balls:
+    z, values = arb(centre, radius), [arb(0), arb(1)]
     for n in range(length - 1):
         values.append(z * values[-1] - n * values[-2])
     return balls(values[1 : length + 1])
 
 
-_cached_hermite_values = lru_cache(maxsize=32)(_hermite_values)
+_short_hermite_values = lru_cache(maxsize=32)(_hermite_values)
+_last_hermite_values = lru_cache(maxsize=1)(_hermite_values)  # neighbouring spans share an end

@@ -72,7 +72,7 @@ class Problem:
             return midpoints(coefficients * coefficients)
 
     def sum_of(self, squares: Balls, missing: Any = 0) -> HermiteSum:
-        return HermiteSum(self.parity, squares, self.bits, self.relative_bits, missing)
+        return HermiteSum(self.parity, squares, self.bits, missing)
 
     @property
     def coefficient_bits(self) -> int:
@@ -83,7 +83,7 @@ class Problem:
         """Estimate the time for a series of `count` terms."""
         size = 1 + self.bits / 400
         if self.by_rule:
-            return count * (1e-4 * count / 100 if has_tail else 2e-5) * size
+            return count * (1e-4 * count / 100 if has_tail else 2e-5) * size * max(len(self.spans) / 3, 1)
         profile = self._profile()
         if len(self.spans) == 1:
             return count**1.5 * 5e-7 * size

@@ -78,8 +78,8 @@ def _misses_a_ripple(problem: Problem, coefficients: Balls) -> bool:
     """Whether the series differs from the function. A small fast ripple shows in no early coefficient."""
     with precision(64 * (problem.coefficient_bits // 64 + 2)):
         points = balls(map(arb, (0.3719, 0.9137, 1.6183)))
-        function, deviation = ball_function(problem.spans[0].expr, x), problem.variance.sqrt()
-        log_tolerance = (problem.log_mass + problem.log_tolerance) / 2 + math.log(len(coefficients)) + 3
+        function, deviation = ball_function(problem.spans[0].expr, x), problem.variance.sqrt().mid()
+        log_tolerance = problem.log_tolerance / 2 + math.log(len(coefficients)) + 3
         values = values_within(lambda z: function(z * deviation), points, log_tolerance - 2)
         scaled = coefficients * inverse_root_factorials(problem.parity, len(coefficients), ctx.prec)
         return any(

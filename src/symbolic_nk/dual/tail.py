@@ -22,13 +22,12 @@ _SHORT = 128
 class HermiteSum:
     """r^parity·R(r²) as a function of e = 1 − r, where R has no negative coefficient.
 
-    `missing` is the mass of the terms that were cut off, where they matter only near r = 1. Nothing cancels
-    in a composition with a kernel's power series, so that needs only `series_bits`.
+    `missing` is the mass of the terms that were cut off, where they matter only near r = 1.
     """
 
-    def __init__(self, parity: int, squares: Balls, bits: int, series_bits: int, missing: Any = 0) -> None:
+    def __init__(self, parity: int, squares: Balls, bits: int, missing: Any = 0) -> None:
         self.parity, self.squares, self.missing = parity, squares, missing
-        self.precision, self.series_precision = bits + 16, series_bits + 16
+        self.precision = bits + 16
         with precision(self.precision):
             tail_sums = midpoints(np.cumsum(squares[::-1])[::-1])
             self.mass = (tail_sums[0] + missing).mid()
@@ -67,9 +66,7 @@ class HermiteSum:
 
     def _compose(self, polynomial: arb_poly, e: arb_series) -> arb_series:
         with precision(self.precision):
-            r = 1 - e
-        with precision(self.series_precision):
-            return polynomial_at(polynomial, r)
+            return polynomial_at(polynomial, 1 - e)
 
     def _polynomial(self, coefficients: Balls) -> Callable[[Any], Any]:
         return _PowerSeries(coefficients)
@@ -94,7 +91,7 @@ class HermiteSumWithTail(HermiteSum):
     def __init__(self, parity: int, regular: Balls, singular: Balls, order: int, bits: int) -> None:
         lost = max(map(log_size, (*regular, *singular))) - log_size(regular.sum())
         bits += math.ceil(max(lost, 0) / LN2)
-        super().__init__(parity, regular, bits, bits)
+        super().__init__(parity, regular, bits)
         self.order, self._tail = order, arb_poly(list(singular))
         with precision(self.precision):
             distance = arb_poly([0, 1])

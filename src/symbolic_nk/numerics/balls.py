@@ -174,7 +174,8 @@ def values_within(function: Callable[[Balls], Balls], points: Balls, log_toleran
     """Evaluate at exact `points`, with more precision where a formula cancels, and return midpoints."""
     values, bits = function(points), ctx.prec
     tolerance = arb(2) ** math.floor(log_tolerance / LN2)
-    while loose := [index for index, value in enumerate(values) if not value.rad() < tolerance]:
+    # A value that is right to the working precision will do, however large it is.
+    while loose := [k for k, v in enumerate(values) if not (v.rad() < tolerance or v.rel_accuracy_bits() > ctx.prec)]:
         bits *= 2
         if bits > 64 * ctx.prec:
             raise PrecisionError(f"The formula cannot be evaluated near {float(points[loose[0]]):g}.")

@@ -5,10 +5,12 @@ from functools import lru_cache
 import numpy as np
 from flint import arb
 
-from symbolic_nk.numerics.balls import LN2, Balls, call, log_size, midpoints
+from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
 from symbolic_nk.numerics.panels import Panel, approximate, panel_precision, panel_sizes
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.sphere.source import Source
+
+_LOG_PANEL_TO_FIRST_NODE = 6
 
 
 @lru_cache(maxsize=64)
@@ -33,4 +35,15 @@ def angle_panels(source: Source, bits: int, power: int) -> list[Panel]:
     with precision(panel_precision(bits)):
         edges = {abs(point).acos().mid() for point in source.breakpoints() if not point.contains(0)}
         edges = [arb(0), *sorted(edges), (arb.pi() / 2).mid()]
-        return approximate(sample, edges, weighted_tolerance, panel_sizes(bits, 4))
+        panels = approximate(sample, edges, weighted_tolerance, panel_sizes(bits, 4))
+        peaks = sample(balls([arb(0)]), log_tolerance)
+        while _misses_a_spike(panels[0], peaks, weighted_tolerance(arb(0), panels[0].high)):
+            edges = [arb(0), panels[0].high / 64, panels[0].high]
+            panels[:1] = approximate(sample, edges, weighted_tolerance, panel_sizes(bits, 4))
+        return panels
+
+
+def _misses_a_spike(panel: Panel, peaks: list[Balls], log_tolerance: float) -> bool:
+    """Whether the kernel rises between θ = 0 and the first node, as that of a deep chaotic network does."""
+    errors = (polynomial(arb(-1)) - peak for polynomial, (peak,) in zip(panel.polynomials, peaks, strict=True))
+    return max(map(log_size, errors)) > log_tolerance + _LOG_PANEL_TO_FIRST_NODE

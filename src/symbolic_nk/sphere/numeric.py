@@ -1,7 +1,7 @@
 """A kernel's values, Taylor coefficients and eigenvalues as numbers, to the promised accuracy."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -17,6 +17,7 @@ from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, balls, deliver, sign_of
 from symbolic_nk.numerics.precision import bits_for, precision
 from symbolic_nk.numerics.refinement import promised_bits, refine
+from symbolic_nk.sphere.points import Floats
 from symbolic_nk.sphere.quadrature import eigenvalues_by_quadrature
 from symbolic_nk.sphere.source import Source
 from symbolic_nk.sphere.table import AngleTable, BallProfile
@@ -29,23 +30,28 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
     """Return κ(t): a number for a number, and an array (with `digits`, a list) for an array or a sequence."""
     digits = checked_digits(digits)
     bits = bits_for(digits) + 3
-    if digits is None and (table := _tabulated(source, t)) is not None:
-        return table
-    points = np.asarray(list(t) if isinstance(t, Iterable) and not hasattr(t, "__len__") else t, dtype=object)
+    t = list(t) if isinstance(t, Iterator) else t
+    try:
+        plain = np.asarray(t)
+    except ValueError:
+        raise InvalidInput("t must be a number or a rectangular array of numbers; its rows differ in length.") from None
+    if digits is None and plain.size > _FEW_POINTS and plain.dtype in ("f4", "f8") and np.all(np.abs(plain) <= 1):
+        return _tabulated(source, plain.astype(float))
+    points = np.asarray(t, dtype=object)
     with precision(bits + 32):
         gaps = [_gaps(point, bits + 32) for point in points.flat]
         results = source.values(*map(balls, zip(*gaps, strict=True)), bits) if gaps else []
         # Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it.
         error = source.scale(bits) * arb(2) ** -bits
+        if digits is None and math.isinf(float(error)):
+            raise InvalidInput("The kernel is far above float64's range; pass `digits` to get its values.")
         numbers = deliver([arb(0) if abs(value) < error else value for value in results], digits)
     shaped = np.asarray(numbers, dtype=object if digits else float).reshape(points.shape)
     return shaped.tolist() if digits else shaped[()]
 
 
-def _tabulated(source: Source, t: Any) -> Any:
-    """Return the values on a long array of floats by interpolation, or None for any other input."""
-    if not (isinstance(t, np.ndarray) and t.dtype == float and t.size > _FEW_POINTS and np.all(np.abs(t) <= 1)):
-        return None
+def _tabulated(source: Source, t: Floats) -> Floats:
+    """Return the values on a long array by interpolation."""
     results = AngleTable(BallProfile(source))(1 - t.ravel(), 1 + t.ravel()).reshape(t.shape)
     for point in (-1.0, 0.0, 1.0):  # where a kernel can be exactly zero
         if np.any(t == point):
@@ -57,6 +63,8 @@ def _gaps(point: Any, bits: int) -> tuple[arb, arb]:
     """Return 1 − t and 1 + t, each to relative accuracy. A binary number means its binary value."""
     if isinstance(point, float | np.floating | mpmath.mpf):
         value = arb(point if isinstance(point, mpmath.mpf) else float(point))
+        if isinstance(point, np.longdouble) and value.is_finite():
+            value += float(point - float(point))
         if value >= -1 and value <= 1:
             return (1 - value).mid(), (1 + value).mid()
     else:

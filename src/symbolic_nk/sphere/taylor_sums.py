@@ -32,9 +32,9 @@ def eigenvalues_by_taylor_sums(
     coefficients = balls(source.taylor(count, bits))
     with precision(bits + 32):
         whole = source.values(balls([arb(0)]), balls([arb(2)]), bits)[0]
-        rest, noise = (whole - coefficients.sum()).abs_upper(), whole * arb(2) ** (40 - sum_bits)
-        if rest < noise:  # the mass tells no more, so the last coefficients stand for those that follow
-            rest = sum(abs(coefficient.mid()) for coefficient in coefficients[-4 - count // 30 :])
+        mass = whole.mid() - coefficients.sum()
+        # Once the mass tells no more, the last coefficients stand for those that follow.
+        rest = mass.abs_upper() if mass > 0 else sum(abs(c.mid()) for c in coefficients[-4 - count // 30 :])
     results = []
     with precision(sum_bits):
         # μ_l(tⁿ) = Γ((d+1)/2) · n!/2ⁿ · 1/k! · 1/Γ(l + k + (d+1)/2), with n = l + 2k.
