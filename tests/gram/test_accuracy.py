@@ -150,3 +150,12 @@ def test_dot_product_kernels(formula, expected, count):
     kernel, chords = nk.DotProductKernel(formula), np.linalg.norm(X[:, None] - X, axis=2)
     assert np.abs(kernel.gram(X) - expected(chords)).max() <= 1e-12
     assert kernel.diagonal(X) == pytest.approx(expected(np.zeros(count)), abs=1e-15)
+
+
+@pytest.mark.parametrize("length", [0.5, 4])
+def test_a_narrow_bump_is_not_stepped_over(length):
+    rate, centre = 10_000, 7.3
+    spread = 1 + 4 * rate * length**2
+    expected = np.exp(-2 * rate * centre**2 / spread) / np.sqrt(spread)
+    (value,) = nk.Dual(f"exp(-{rate}*(x - {centre})^2)").diagonal([[length]])
+    assert value == pytest.approx(expected, rel=1e-12, abs=0)

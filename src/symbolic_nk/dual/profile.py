@@ -83,13 +83,12 @@ class _Part:
         formula = ball_function(span.expr, x)
         self.function = lambda z: formula(z * deviation)
         self.marks, self.finest = [0.0], 1.0
-        for centre, width in _features(span.expr):
+        for centre, width in features(span.expr):
             centre, width = float(centre / deviation), float(width / deviation)
             self.finest = min(self.finest, width)
             if width < _FINEST:
                 raise PrecisionError("The variance is too large for the activation's detail to be resolved.")
-            steps = [width * 4**k for k in range(1, 2 - math.floor(math.log(min(width, 4), 4)))]
-            self.marks += [centre + sign * step for step in [0, *steps] if steps for sign in (1, -1)]
+            self.marks += marks_around(centre, width, 4)
 
     def sample(self, points: Balls, log_tolerance: float) -> list[Balls]:
         return [values_within(self.function, points, log_tolerance)]
@@ -112,8 +111,14 @@ class _Part:
         return [low + 0.4871 * (high - low) for low, high in pairwise(edges)]
 
 
+def marks_around(centre: float, width: float, farthest: float) -> list[float]:
+    """Return points at growing distances from a feature, up to about `farthest`; none if it is that wide."""
+    steps = [width * 4**k for k in range(1, 1 + math.ceil(math.log(farthest / width, 4)))] if width < farthest else []
+    return [centre + sign * step for step in [0, *steps] if steps for sign in (1, -1)]
+
+
 @lru_cache(maxsize=512)
-def _features(expr: sympy.Expr) -> frozenset[tuple[float, float]]:
+def features(expr: sympy.Expr) -> frozenset[tuple[float, float]]:
     """Return the centre and width of each place where the polynomial argument of a function is small.
 
     Sampling alone could step over a narrow bump such as exp(−10⁴(x − 2)²).
@@ -121,7 +126,7 @@ def _features(expr: sympy.Expr) -> frozenset[tuple[float, float]]:
     arguments = {node.args[0] for node in expr.atoms(sympy.Function)}
     arguments |= {node.base for node in expr.atoms(sympy.Pow) if not (node.exp.is_Integer and node.exp > 0)}
     arguments |= {node.exp for node in expr.atoms(sympy.Pow)}
-    features = set()
+    found = set()
     for argument in arguments:
         terms = terms_of(argument) if argument.has_free(x) else None
         if not terms or any(shape != Shape(shape.power) or shape.power > 12 for _, shape in terms):
@@ -133,8 +138,8 @@ def _features(expr: sympy.Expr) -> frozenset[tuple[float, float]]:
         unit_points = (polynomial - 1).roots()
         for root in polynomial.roots():
             width = max(np.abs(unit_points - root).min(), 1e-12 * abs(root))
-            features.add((round(root.real / width) * float(width), float(width)))
-    return frozenset(features)
+            found.add((round(root.real / width) * float(width), float(width)))
+    return frozenset(found)
 
 
 def _scan(parts: list[_Part], decay: float, nats: float) -> dict[float, float]:

@@ -9,6 +9,7 @@ import sympy
 from numpy.polynomial import chebyshev
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.profile import features, marks_around
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.gram.origin import accurate_near_zero
 from symbolic_nk.sphere.points import Floats
@@ -35,6 +36,13 @@ class FloatActivation:
             formulas = [piece.expr, piece.expr.diff(x)][: 1 + with_slope]
             self._functions.append([accurate_near_zero(formula, ends) for formula in formulas])
         self._is_simple = [_is_short_polynomial(piece.expr) for piece in phi.pieces]
+        # The nodes of a panel could step over a narrow bump.
+        self._marks = np.array([
+            mark
+            for piece in phi.pieces
+            for centre, width in features(piece.expr)
+            for mark in marks_around(centre, width, max(abs(centre), 1) / 16)
+        ])  # fmt: skip
 
     def __call__(self, points: Floats) -> Floats:
         """Evaluate at `points`, of which those along the last axis lie in one piece."""
@@ -76,7 +84,7 @@ def _is_short_polynomial(expr: sympy.Expr) -> bool:
 
 @lru_cache(maxsize=8192)
 def _reach(phi: FloatActivation, a: float) -> float:
-    middles = (phi.breakpoints[1:] + phi.breakpoints[:-1]) / (2 * a)
+    middles = np.append((phi.breakpoints[1:] + phi.breakpoints[:-1]) / 2, phi._marks) / a
     z = np.concatenate([_PROBES, middles[np.abs(middles) < _PROBES[-1]]])
     densities = 2 * np.log(np.abs(phi(a * z[:, None])[..., 0])) - z * z / 2
     densities[~np.isfinite(densities)] = -np.inf
@@ -89,10 +97,10 @@ def _reach(phi: FloatActivation, a: float) -> float:
 def _edges(phi: FloatActivation, octaves: int) -> Floats:
     limit = 2.0**octaves
     ladder = np.append(4.0 ** np.arange((octaves + 1) // 2), limit)
-    found = [phi.breakpoints]
+    found, cuts = [phi.breakpoints], np.append(phi.breakpoints, phi._marks)
     panels = np.array([
         panel
-        for panel in pairwise(np.union1d(phi.breakpoints[np.abs(phi.breakpoints) < limit], [*-ladder, 0, *ladder]))
+        for panel in pairwise(np.union1d(cuts[np.abs(cuts) < limit], [*-ladder, 0, *ladder]))
         if not phi._is_simple[np.searchsorted(phi.breakpoints, sum(panel) / 2)]
     ]).reshape(-1, 2)  # fmt: skip
     # The Gaussian weight falls away from 0, so what lies further in sets the size that errors are relative to.
