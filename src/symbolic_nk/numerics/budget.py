@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from inspect import CO_GENERATOR
@@ -59,3 +60,28 @@ def budget(what: str, calls: int = 2_000_000) -> Iterator[None]:
         ) from None
     finally:
         sys.settrace(outer_trace)
+
+
+@contextmanager
+def time_limit(what: str, seconds: float) -> Iterator[None]:
+    """Raise `Undecided` at the block's first Python call after `seconds` of the process's CPU time.
+
+    It suits numerical work, whose calls are few and long. Unlike a budget, it depends on the machine.
+    """
+    meter, deadline, finished = vars(_meter), time.process_time() + seconds, threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(min(seconds, 0.25)):
+            if time.process_time() > deadline:
+                meter["calls"] += sys.maxsize  # This spends the budget below, and any inside it.
+                return
+
+    meter.setdefault("calls", 0)
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        with budget(what, calls=sys.maxsize):
+            yield
+    finally:
+        finished.set()
+        watcher.join()

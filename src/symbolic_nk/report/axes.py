@@ -40,7 +40,11 @@ def finish(ax: Axes, xlabel: str, ylabel: str = "", **legend: Any) -> Axes:
 def literal(text: str) -> str:
     """Return a label of bounded length that matplotlib neither typesets nor, for a leading underscore, hides."""
     text = text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
-    return " " * text.startswith("_") + text.replace("$", r"\$")
+    return _visible(text.replace("$", r"\$"))
+
+
+def _visible(label: str) -> str:
+    return " " * label.startswith("_") + label
 
 
 def checked_kernel(kernel: Any) -> Kernel:
@@ -53,7 +57,7 @@ def checked_kernel(kernel: Any) -> Kernel:
 def labelled(kernels: Any) -> list[tuple[str, Kernel]]:
     """Return one kernel, several, or a mapping from labels to them, as pairs of a label and a kernel."""
     if isinstance(kernels, Mapping):
-        pairs = [(str(label), checked_kernel(kernel)) for label, kernel in kernels.items()]
+        pairs = [(_visible(str(label)), checked_kernel(kernel)) for label, kernel in kernels.items()]
     else:
         several = isinstance(kernels, Iterable) and not isinstance(kernels, str)
         listed = list(map(checked_kernel, kernels if several else [kernels]))

@@ -142,10 +142,10 @@ def spectrum(
 def compare(kernel: str, d: int, plot: Path | None, **options: Any) -> str:
     """Tabulate the smoothness and the RKHSs of several activations."""
     write, save = _writer(options), _saver(plot)
-    activations = _activations(options)
-    comparison = nk.compare(activations, d, **options)
+    comparison = nk.compare(_activations(options), d, **options)
     kind = getattr(nk, kernel.upper())
-    save(lambda figure: nk.plot_spectrum([kind(phi, **options) for phi in activations], d, ax=figure.add_subplot()))
+    drawn = [row.phi for row in comparison.rows if getattr(row, kernel)]
+    save(lambda figure: nk.plot_spectrum([kind(phi, **options) for phi in drawn], d, ax=figure.add_subplot()))
     return write(comparison)
 
 

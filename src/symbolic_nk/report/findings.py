@@ -17,7 +17,7 @@ from symbolic_nk.dual.hermite import hermite_coefficients
 from symbolic_nk.dual.hermite_exact import hermite_coefficient
 from symbolic_nk.errors import Error, Undecided
 from symbolic_nk.network.kernels import NetworkKernel
-from symbolic_nk.numerics.budget import budget
+from symbolic_nk.numerics.budget import time_limit
 from symbolic_nk.sphere.decay import Basis, Decay
 from symbolic_nk.sphere.derivation import Derivation
 from symbolic_nk.sphere.measured import MeasuredDecay
@@ -45,12 +45,12 @@ class Missing:
 def attempt(what: str, find: Callable[[], R]) -> R | Missing:
     """Return what `find` does, or why it fails or costs too much."""
     try:
-        with budget(what, calls=limits.REPORT_CALLS):
+        with time_limit(what, limits.REPORT_SECONDS):
             return find()
     except Error as error:
         reason = str(error)
         if reason.startswith(f"Gave up on {what}:"):
-            reason = f"Finding {what} takes too much work for a report. In Python, ask for it alone."
+            reason = f"Gave up on {what} after {limits.REPORT_SECONDS} s. Asked for alone, that has no time limit."
         return Missing(type(error).__name__, reason)
 
 

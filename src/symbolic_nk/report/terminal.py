@@ -5,7 +5,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import click
 
@@ -43,11 +42,12 @@ class FormulaCommand(click.Command):
         """Run the command, and print the text that it returns once the progress bar has gone."""
         try:
             with _progress_bar():
-                output = super().invoke(ctx)
+                output = super().invoke(ctx).rstrip("\n")
             # Pipes on Windows default to an encoding without Greek letters.
-            click.echo(output.rstrip("\n").encode(errors="replace") if not sys.stdout.isatty() else output.rstrip("\n"))
+            click.echo(output if sys.stdout.isatty() else output.encode(errors="replace"))
         except Error as error:
-            raise Refusal(str(error)) from None
+            # The library's advice names its own calls; here the same is done by an option.
+            raise Refusal(re.sub(r"phi\.subs\((\w+=1)\)", r"--set \1", str(error))) from None
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(_INTERRUPTED)
@@ -66,7 +66,7 @@ def _progress_bar() -> Iterator[None]:
     bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     task = bar.add_task("working", total=None)
 
-    def show(label: str, done: Any, total: int) -> None:
+    def show(label: str, done: int, total: int) -> None:
         # A bar that is full would stop its clock, though more loops follow.
         bar.update(task, description=label, completed=min(done, 0.99 * total), total=max(total, 1))
 
