@@ -87,7 +87,7 @@ def show(value: Any, digits: int = 12) -> str:
     if isinstance(value, mpmath.mpf):
         return mpmath.nstr(value, digits)
     if isinstance(value, float):
-        return f"{value:.{digits}g}"
+        return f"{value:.{digits}g}".replace("inf", "∞")
     if type(value) in (list, tuple):
         return f"({', '.join(show(entry, digits) for entry in value)})"
     if isinstance(value, set | frozenset):

@@ -21,8 +21,9 @@ import symbolic_nk as nk
 @click.option("--sigma-i", metavar="I", help="With --activation: the biases' initial scale.  [default: 1]")
 @click.option("--skip", metavar="C", help="With --activation: the weight of skip connections.  [default: 0]")
 @click.option("--normalize", is_flag=True, default=None, help="With --activation: RMSNorm in each layer.")
+@click.option("--seconds", type=int, help="With --activation: about how much CPU time to take.  [default: 40]")
 @click.option("--digits", default=30, show_default=True, help="The digits to which numbers are compared.")
-@click.option("--jobs", type=int, help="The number of processes.  [default: the cores, up to 4]")
+@click.option("--jobs", type=int, help="Without --activation: the number of processes.  [default: the cores, up to 4]")
 @click.option("--json", "as_json", is_flag=True, help="Print a list with one object for each item.")
 @click.option(
     "--page",
@@ -47,7 +48,7 @@ def main(
     """
     network = {name: value for name, value in network.items() if value is not None}
     if network and activation is None:
-        raise click.UsageError("The options of the network need --activation.")
+        raise click.UsageError("The options of the network, and --seconds, need --activation.")
     if page and (ids or activation is not None):
         raise click.UsageError("--page describes a full run, so it takes no ID and no --activation.")
 
@@ -55,11 +56,12 @@ def main(
     from proofs_checks.catalogue import GROUPS
     from proofs_checks.page import write_page
 
-    run: dict[str, Any] = {"ids": ids, "digits": digits}
-    run["jobs"] = min(os.cpu_count() or 1, 4) if jobs is None else jobs
     try:
         with terminal.progress_bar(runner.LABEL):
-            results = runner.check_all(**run) if activation is None else runner.verify(activation, **network, **run)
+            if activation is None:
+                results = runner.check_all(ids, digits, min(os.cpu_count() or 1, 4) if jobs is None else jobs)
+            else:
+                results = runner.verify(activation, **network, ids=ids, digits=digits)
     except nk.Error as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)

@@ -1,12 +1,15 @@
 """From evidence to a verdict."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import mpmath
 
 import symbolic_nk as nk
+from proofs_checks.allowance import Allowance, OutOfReach
 from proofs_checks.cases import Case, Hypothesis, describe
+from proofs_checks.definitions.quadrature import NotConverged
 from proofs_checks.kinds.base import Evidence, Outcome
 from proofs_checks.results import Erratum, PartResult, Result, Trial, VariantResult, Verdict
 from proofs_checks.statement import NotCheckable, Part, Statement, Variant
@@ -21,6 +24,7 @@ class Context:
 
     digits: int = 30
     settings: Case | None = None
+    allowance: Allowance = field(default_factory=lambda: Allowance(math.inf))
 
     def cases(self, evidence: Evidence) -> list[Case]:
         cases = evidence.cases() if callable(evidence.cases) else evidence.cases
@@ -69,7 +73,14 @@ def relevant_parts(statement: Statement, context: Context) -> list[Part]:
 def _judge_part(part: Part, shared: list[Hypothesis], context: Context) -> PartResult:
     if isinstance(part.evidence, NotCheckable):
         return PartResult(part.name, part.claim, Verdict.NOT_CHECKABLE, "none", part.evidence.reason)
-    evidence = replace(part.evidence, where=[*shared, *part.evidence.where])
+    try:
+        with context.allowance.share():
+            return _weigh(part, replace(part.evidence, where=[*shared, *part.evidence.where]), context)
+    except OutOfReach as reason:
+        return PartResult(part.name, part.claim, Verdict.NOT_CHECKABLE, "none", f"out of the judge's reach: {reason}")
+
+
+def _weigh(part: Part, evidence: Evidence, context: Context) -> PartResult:
     found = _try(evidence, context)
     how = evidence.how or "The claim is evaluated on each case."
     result = PartResult(part.name, part.claim, Verdict.CONFIRMED, found.strength, how, trials=found.trials)
@@ -127,7 +138,16 @@ def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outc
         case = {**entries, "digits": context.digits}
         try:
             unmet = next((h.says for h in evidence.where if not h.admits(case)), None)
-            yield case, unmet or evidence.examine(case)
+            outcome = unmet or evidence.examine(case)
+            if isinstance(outcome, Outcome) and outcome.holds is None and evidence.extrapolates:
+                raise NotConverged(outcome.figures)
+            yield case, outcome
+        except OutOfReach:
+            raise
+        except NotConverged as error:
+            if context.settings is not None:  # A declared case must settle, but a user's may be too hard.
+                raise OutOfReach(error) from None
+            yield case, Outcome(None, str(error))
         except nk.UndefinedKernel as error:
             yield case, Outcome(None, str(error)) if context.settings is None else "a kernel that exists"
         except nk.Error as error:

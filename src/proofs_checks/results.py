@@ -183,7 +183,8 @@ def remarks(result: Result) -> list[str]:
         return list(dict.fromkeys(part.evidence for part in result.parts))
     lines = [strengths(result)]
     for part in result.parts:
-        found = [part.correction or part.counterexample, *part.problems]
+        skipped = part.evidence if part.verdict == Verdict.NOT_CHECKABLE else None
+        found = [part.correction or part.counterexample or skipped, *part.problems]
         lines += [f"{part.name or 'claim'}: {line}" for line in found if line]
     return lines
 

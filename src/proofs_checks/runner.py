@@ -1,11 +1,13 @@
 """The entry points: check one statement, the whole paper, or an activation."""
 
+import math
 import multiprocessing
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from typing import Any
 
 import symbolic_nk as nk
+from proofs_checks.allowance import Allowance
 from proofs_checks.catalogue import select
 from proofs_checks.judge import Context, judge, relevant_parts
 from proofs_checks.results import Result, Results
@@ -18,6 +20,7 @@ from symbolic_nk.numerics.progress import advance
 
 FEWEST_DIGITS, MOST_DIGITS = 15, 200
 MOST_JOBS = 64
+MOST_SECONDS = 10**6
 LABEL = "statements"
 
 
@@ -76,7 +79,7 @@ def verify(
     *,
     ids: str | Iterable[str] = (),
     digits: int = 30,
-    jobs: int = 1,
+    seconds: int = 40,
 ) -> Results:
     """Confirm in mpmath what the library says of an activation, and run on it each statement about one.
 
@@ -88,8 +91,11 @@ def verify(
         In any form that `symbolic_nk.Activation` takes, with a value for each parameter.
     d, depth, sigma_w, sigma_b, sigma_i, skip, normalize
         As for `symbolic_nk.analyze`. The paper's own statements ignore `skip` and `normalize`.
-    ids, digits, jobs
+    ids, digits
         As for `check_all`. The group ``"library"`` holds the checks of what the library says.
+    seconds : int, default 40
+        About how much CPU time the run may take. A part that needs more than half of what is left is given
+        up, and reported as ``"not checkable"``.
 
     Examples
     --------
@@ -104,7 +110,7 @@ def verify(
         network["skip"] = skip
     if normalize is not False:
         network["normalize"] = normalize
-    nk.NNGP(activation, depth, **network)(1)  # It refuses a network that has no numbers.
+    nk.NNGP(activation, depth, **network)(1, digits=FEWEST_DIGITS)  # It refuses a network that has no numbers.
     settings = {
         "phi": phi if isinstance(phi, str) else activation,
         "as_written": activation.expr if isinstance(phi, nk.Activation) else expression_of(phi, {}),
@@ -112,17 +118,18 @@ def verify(
         "depth": whole_number(depth, "depth", 2, limits.DEPTH),
         **{name: value if name == "normalize" else exact(value, name) for name, value in network.items()},
     }
-    context, ids = _context(digits, settings), _listed(ids)
+    context, ids = _context(digits, settings, whole_number(seconds, "seconds", 1, MOST_SECONDS)), _listed(ids)
     chosen = select(ids or ["library", "paper", "extensions"])
-    return _run([statement for statement in chosen if ids or relevant_parts(statement, context)], context, jobs)
+    # One process is enough: the statements share most of their integrals.
+    return _run([statement for statement in chosen if ids or relevant_parts(statement, context)], context, jobs=1)
 
 
 def _listed(ids: str | Iterable[str]) -> list[str]:
     return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
 
 
-def _context(digits: int, settings: dict[str, Any] | None = None) -> Context:
-    return Context(whole_number(digits, "digits", FEWEST_DIGITS, MOST_DIGITS), settings)
+def _context(digits: int, settings: dict[str, Any] | None = None, seconds: float = math.inf) -> Context:
+    return Context(whole_number(digits, "digits", FEWEST_DIGITS, MOST_DIGITS), settings, Allowance(seconds))
 
 
 def _run(statements: Sequence[Statement], context: Context, jobs: int) -> Results:

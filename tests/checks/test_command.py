@@ -1,6 +1,7 @@
 """The command line, and the checks of a user's activation."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -58,6 +59,7 @@ def test_a_surviving_variant_fails_the_run(monkeypatch):
         (["--activation", "x +"], "Error"),
         (["--activation", "0"], "zero"),
         (["--activation", "slope*x"], "slope"),
+        (["--activation", "relu", "--seconds", "0"], "seconds"),
         (["--activation", "relu", "--depth", "1"], "depth"),
         (["--activation", "relu", "--dim", "0"], "d must"),
         (["--activation", "relu", "--sigma-w", "0"], "sigma_w"),
@@ -89,6 +91,22 @@ def test_verify_notices_a_wrong_jump(monkeypatch):
     jump = nk.Activation.jump
     monkeypatch.setattr(nk.Activation, "jump", lambda phi, k, at=0: jump(phi, k, at) * (1 + (k == 2)))
     assert verify("x if x > 0 else 7*x**2", ids="library-jumps")[0].verdict == "refuted"
+
+
+def test_verify_runs_in_a_thread():
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(verify, "relu", ids="library-boundary").result()[0].verdict == "confirmed"
+
+
+def test_a_check_past_its_time_is_given_up_and_not_counted_against_the_library():
+    result = verify("softsign", depth=200, ids="library-eigenvalues", seconds=1)[0]
+    assert (result.verdict, result.ok) == ("not checkable", True)
+    assert "seconds" in result.parts[0].evidence
+
+
+def test_an_eigenvalue_below_the_judges_digits_refutes_nothing():
+    results = verify("x + x**3 / 10**20", sigma_b=0, normalize=True, ids="library-rate")
+    assert results[0].parts[0].verdict == "confirmed"
 
 
 def test_check_takes_one_statement():

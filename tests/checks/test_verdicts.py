@@ -11,6 +11,7 @@ import symbolic_nk as nk
 from proofs_checks import (
     Exact,
     Hypothesis,
+    Limit,
     NotCheckable,
     Numerical,
     Part,
@@ -85,6 +86,18 @@ def test_a_crash_is_reported_and_fails_the_run(fields):
     result = judged(squares(**fields))
     assert (result.verdict, result.ok) == ("undecided", False)
     assert "crashed with ZeroDivisionError" in result.parts[0].evidence
+
+
+def test_a_fit_that_does_not_settle_fails_a_declared_case_but_not_a_users():
+    wandering = Limit(cases=grid(phi=["relu"]), at=[1, 2, 3], step=None, computed=(0, 3, 2), claimed=1)
+    statement = Statement("s", "", [Part("", "", wandering)])
+    assert check(statement).verdict == "undecided"
+    assert judge(statement, Context(settings={"phi": "elu"})).verdict == "not checkable"
+
+
+def test_a_counterexample_names_the_entry():
+    (part,) = judged(Exact(computed=[1, 2], claimed=[1, 3], labels=["even", "odd"])).parts
+    assert part.counterexample == "odd: computed 2, claimed 3"
 
 
 def test_a_misspelt_field_is_refused_when_declared():

@@ -50,7 +50,7 @@ def test_a_faint_term_is_fitted_and_not_taken_for_none(size):
 
 
 def test_a_lower_fractional_power_leaves_the_fit_undecided():
-    with mp.workdps(40), pytest.raises(nk.Undecided):
+    with mp.workdps(40), pytest.raises(nk.PrecisionError):
         fitted_coefficient(lambda digits: mp.sqrt, 3 * HALF)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from mpmath import mp, mpf
 
+from proofs_checks.allowance import require_time
 from proofs_checks.definitions.branches import Branches, literal
 from proofs_checks.definitions.gaussian import (
     first_edges,
@@ -52,6 +53,7 @@ def mixed_dual(f: Any, g: Any, rho: Any, variances: tuple[Any, Any] = (1, 1), di
 
 @lru_cache(maxsize=1 << 14)
 def _mixed_dual(f: Branches, p: mpf, g: Branches, q: mpf, rho: mpf, digits: int) -> mpf:
+    require_time()
     if abs(rho) == 1 or p == 0 or q == 0:
         sign, g = (1, g) if rho > 0 else _turned(g)
         return sign * product_mean((f, p), (g, q), digits=digits)

@@ -11,6 +11,7 @@ from itertools import count, pairwise
 
 from mpmath import mp, mpf
 
+from proofs_checks.allowance import require_time
 from proofs_checks.definitions.branches import Branches
 from proofs_checks.definitions.gaussian import first_edges, standardized
 from proofs_checks.definitions.quadrature import Function, gauss_legendre, polynomial_sums, refine
@@ -19,12 +20,14 @@ LEAST_CORRELATION = 0.93
 CENTRE = (1 / 2 + 1 / (1 + LEAST_CORRELATION)) / 2
 # Below this h the inner integral is interpolated, since the density of h may be arbitrarily narrow.
 NEAR = 0.25
+SECONDS_AT_30_DIGITS = 2.5
 
 
 class Plane:
     """The double integral for f(√p·z) and g(√q·z). Build and call it at the precision of `digits`."""
 
     def __init__(self, f: Branches, p: mpf, g: Branches, q: mpf, digits: int) -> None:
+        require_time(SECONDS_AT_30_DIGITS * (digits / 30) ** 4)
         self.digits, self.rule = digits, gauss_legendre(digits)
         (self.f, self.f_breaks), (self.g, self.g_breaks) = standardized(f, p), standardized(g, q)
         self.f_edges, self.g_edges = self._edges(self.f, self.f_breaks, p), self._edges(self.g, self.g_breaks, q)

@@ -10,6 +10,7 @@ import numpy as np
 import sympy
 from mpmath import mp, mpf
 
+from proofs_checks.allowance import require_time
 from symbolic_nk.errors import PrecisionError
 
 DIGITS = 30
@@ -94,6 +95,7 @@ def refine(f: Function, edges: Iterable[mpf], digits: int, interpolate: bool = F
     rule = gauss_legendre(digits)
 
     def examine(a: mpf, b: mpf) -> tuple[mpf, mpf, mpf, mpf]:
+        require_time()
         nodes, weights = rule.on([a, b])
         values = [f(node) for node in nodes]
         return (b - a) * _error(rule, values, interpolate), mp.fdot(weights, map(abs, values)), a, b
@@ -132,6 +134,7 @@ def polynomial_sums(nodes: Sequence[mpf], weights: Sequence[mpf], steps: Iterabl
     now = np.array([(weight / scale).to_fixed(bits) for weight in weights], dtype=object)
     before, sums = 0 * now, [now.sum()]
     for a, b in steps:
+        require_time()
         step = x * now >> bits
         if (a, b) != (1, 0):
             step = (mpf(a).to_fixed(mp.prec) * step - mpf(b).to_fixed(mp.prec) * before) >> mp.prec

@@ -8,10 +8,9 @@ from mpmath import mpf
 import symbolic_nk as nk
 from proofs_checks import Numerical, Part, Statement, Variant, grid
 from proofs_checks.definitions.branches import literal
-from proofs_checks.definitions.duals import dual
 from proofs_checks.kinds.base import number
 from proofs_checks.paper.section_3_smoothness import KINK_ELSEWHERE
-from proofs_checks.spectra.boundary import FITTED_DIGITS, fitted_coefficient
+from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
 from proofs_checks.spectra.networks import (
     BIAS_FREE,
     BIASED,
@@ -77,10 +76,7 @@ def _size(phi: nk.Activation, variance: Any) -> mpf:
 
 
 def _fitted(phi: nk.Activation, variance: Any, tau: int) -> mpf:
-    def near_end(digits: int) -> Any:
-        return lambda step: dual(phi, tau * (1 - step), variance, digits)
-
-    return fitted_coefficient(near_end, phi.smoothness + HALF, scale=_size(phi, variance))
+    return dual_coefficient(phi, tau, phi.smoothness, _size(phi, variance), variance)
 
 
 def _derived(phi: nk.Activation, variance: Any, tau: int) -> sympy.Expr:

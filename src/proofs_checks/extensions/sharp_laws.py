@@ -21,7 +21,6 @@ from proofs_checks.spectra.networks import (
     Net,
     crossed,
     named,
-    network,
     of_net,
 )
 from proofs_checks.spectra.spot_checks import POWER_LAW, derived_constants
@@ -103,7 +102,7 @@ series = Statement(
         _last_term(
             "far out",
             "The library's eigenvalues of degrees from a million on, by quadrature, which does not use the series.",
-            [network("heaviside", 3, BIASED, d=2, kind="NNGP"), network("selu", 2, UNEVEN, d=2, kind="NTK")],
+            [named("heaviside", 3, BIASED, d=2, kind="NNGP"), named("selu", 2, UNEVEN, d=2, kind="NTK")],
             [10**6, 12 * 10**5, 14 * 10**5],
             _far_remainders,
         ),

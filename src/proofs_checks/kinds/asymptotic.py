@@ -21,6 +21,7 @@ class _Asymptotic(Evidence):
     at: Any
     step: Any = 1
     tolerance: Any
+    extrapolates = True
 
     def _samples(self, case: Case) -> tuple[Numbers, Numbers, Numbers | None]:
         """Return the points, the values there, and the small quantity in whose powers they are corrected."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import mpmath
 import numpy as np
@@ -43,11 +43,15 @@ class Evidence(ABC):
         Cases that fail one are left out.
     how : str
         Where the two sides come from, in a sentence.
+    labels : sequence of str
+        What a counterexample calls the entries of sides that are sequences.
     """
 
     cases: Sequence[Case] | Callable[[], Sequence[Case]] = ({},)
     where: Sequence[Hypothesis] = ()
     how: str = ""
+    labels: Sequence[str] = ()
+    extrapolates: ClassVar[bool] = False
 
     @abstractmethod
     def examine(self, case: Case) -> Outcome:
@@ -75,7 +79,11 @@ def entries(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
 
 
-def paired(left: Any, right: Any) -> list[tuple[str, Any, Any]]:
+def label(labels: Sequence[str], index: int) -> str:
+    return f"{labels[index]}: " if index < len(labels) else f"entry {index}: "
+
+
+def paired(left: Any, right: Any, labels: Sequence[str]) -> list[tuple[str, Any, Any]]:
     """Pair two sides entry by entry, with a label for each. A single value meets every entry."""
     lefts, rights = entries(left), entries(right)
     count = max(len(lefts), len(rights))
@@ -85,4 +93,4 @@ def paired(left: Any, right: Any) -> list[tuple[str, Any, Any]]:
     )
     if not lefts or len(lefts) != len(rights):
         raise nk.InvalidInput(f"The sides have {len(lefts)} and {len(rights)} entries. Give equally many.")
-    return [(f"entry {i}: " if count > 1 else "", lefts[i], rights[i]) for i in range(count)]
+    return [(label(labels, i) if count > 1 else "", lefts[i], rights[i]) for i in range(count)]

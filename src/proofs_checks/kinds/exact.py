@@ -9,7 +9,7 @@ import sympy
 
 import symbolic_nk as nk
 from proofs_checks.cases import Case, describe, show, value_of
-from proofs_checks.kinds.base import Evidence, Outcome, counted
+from proofs_checks.kinds.base import Evidence, Outcome, counted, label
 from symbolic_nk.numerics.budget import budget
 
 _SAMPLES = [sympy.Rational(value) for value in ("1/3", "-2/7", "3/5", "2", "-3", "5", "7/4", "4", "-2", "0")]
@@ -40,7 +40,7 @@ class Exact(Evidence):
     claimed: Any
 
     def examine(self, case: Case) -> Outcome:
-        return compare(value_of(self.computed, case), value_of(self.claimed, case))
+        return compare(value_of(self.computed, case), value_of(self.claimed, case), self.labels)
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         instances = counted(len(outcomes), "instance")
@@ -50,12 +50,12 @@ class Exact(Evidence):
         return f"exact identity for all {names}" + (f", on {instances}" if len(outcomes) > 1 else "")
 
 
-def compare(computed: Any, claimed: Any) -> Outcome:
+def compare(computed: Any, claimed: Any, labels: Sequence[str] = ()) -> Outcome:
     """Decide whether two exact values are equal. The quality is the set of their symbols' names."""
     if isinstance(computed, list | tuple) and isinstance(claimed, list | tuple):
-        return _compare_sequences(computed, claimed)
+        return _compare_sequences(computed, claimed, labels or getattr(computed, "_fields", ()))
     if isinstance(computed, Mapping) and isinstance(claimed, Mapping) and computed.keys() == claimed.keys():
-        return _compare_sequences([computed[key] for key in claimed], list(claimed.values()))
+        return _compare_sequences([computed[key] for key in claimed], list(claimed.values()), [*map(str, claimed)])
     sides = computed, claimed
     if any(map(_is_rounded, sides)):
         raise nk.InvalidInput("Exact evidence was given a floating-point number. Use Numerical for it.")
@@ -78,7 +78,7 @@ def compare(computed: Any, claimed: Any) -> Outcome:
     return Outcome(None, f"neither shown equal nor different: {both}", names)
 
 
-def _compare_sequences(computed: Sequence[Any], claimed: Sequence[Any]) -> Outcome:
+def _compare_sequences(computed: Sequence[Any], claimed: Sequence[Any], labels: Sequence[str]) -> Outcome:
     if len(computed) != len(claimed):
         return Outcome(False, f"computed {show(computed)}, claimed {show(claimed)}", set())
     outcomes = [compare(*pair) for pair in zip(computed, claimed, strict=True)]
@@ -86,7 +86,7 @@ def _compare_sequences(computed: Sequence[Any], claimed: Sequence[Any]) -> Outco
     for bad in (False, None):
         for index, outcome in enumerate(outcomes):
             if outcome.holds is bad:
-                return Outcome(bad, f"entry {index}: {outcome.figures}", names)
+                return Outcome(bad, label(labels, index) + outcome.figures, names)
     return Outcome(True, f"both sides are {show(claimed)}", names)
 
 
@@ -125,7 +125,7 @@ def _differ(left: sympy.Expr, right: sympy.Expr) -> bool:
 class Holds(Evidence):
     """The predicate `claimed`, decided exactly, is true of each case.
 
-    It may take the value of `computed` by that name; a counterexample then shows it.
+    It may take the value of `computed` by that name; a counterexample then shows it, after `labels`.
 
     Examples
     --------
@@ -142,7 +142,7 @@ class Holds(Evidence):
         answer = value_of(self.claimed, case, computed=computed)
         holds = bool(answer) if answer in (True, False) else None
         word = {True: "true", False: "false", None: "not decided"}[holds]
-        return Outcome(holds, word if computed is None else f"{word} of {show(computed)}")
+        return Outcome(holds, word if computed is None else " ".join([word, "of", *self.labels, show(computed)]))
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         return f"exact on {counted(len(outcomes), 'instance')}"

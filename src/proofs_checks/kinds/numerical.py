@@ -60,7 +60,7 @@ class Numerical(Evidence):
 
     def _compare(self, computed: Any, case: Case) -> tuple[Outcome, mpmath.mpf]:
         """Return the outcome for the first entry that fails, or else the worst, with its relative error."""
-        pairs = paired(computed, value_of(self.claimed, case))
+        pairs = paired(computed, value_of(self.claimed, case), self.labels)
         digits = min(_digits_held(pairs, case), value_of(self.digits, case) or case["digits"])
         scale = abs(number(value_of(self.scale, case)))
         rows = []
@@ -101,7 +101,7 @@ class Inequality(Evidence):
 
     def examine(self, case: Case) -> Outcome:
         strict, scale = value_of(self.strict, case), abs(number(value_of(self.scale, case)))
-        pairs = paired(value_of(self.smaller, case), value_of(self.larger, case))
+        pairs = paired(value_of(self.smaller, case), value_of(self.larger, case), self.labels)
         exact = all(isinstance(side, Rational) for _, *sides in pairs for side in sides)
         digits = _digits_held(pairs, case)
         rows = []

@@ -1,5 +1,8 @@
 """What the library says of an activation, with kinks anywhere, confirmed in mpmath."""
 
+from collections.abc import Callable
+from functools import reduce
+from operator import add
 from typing import Any
 
 import mpmath
@@ -8,11 +11,10 @@ from mpmath import mpf
 
 import symbolic_nk as nk
 from proofs_checks import FINITE_SMOOTHNESS, Exact, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import compiled, literal
-from proofs_checks.definitions.duals import dual
+from proofs_checks.definitions.branches import Branches, branches, compiled, literal
 from proofs_checks.definitions.gaussian import hermite_coefficients, second_moment
 from proofs_checks.definitions.quadrature import real
-from proofs_checks.spectra.boundary import FITTED_DIGITS, fitted_coefficient
+from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
 from symbolic_nk import x
 from symbolic_nk.activation.sources import expression_of
 
@@ -116,11 +118,30 @@ def _boundary_term(phi: Any, tau: int, variance: int = 1) -> sympy.Expr:
     return nk.Dual(phi, variance).expansion(tau, phi.smoothness + 1).coefficient(phi.smoothness + sympy.S.Half)
 
 
-def _fitted_boundary_term(phi: Any, tau: int) -> mpf:
-    def near_end(digits: int) -> Any:
-        return lambda step: dual(phi, tau * (1 - step), 1, digits)
+def _kinks_alone(phi: Any) -> Branches:
+    """Return the piecewise power that has φ's leading jumps and is 0 near the origin, where it can be."""
+    whole, s = literal(phi), int(phi.smoothness)
+    powers = {b: whole.jump(s, b) * (x - b) ** s / sympy.factorial(s) for b in whole.breaks}
+    terms = (branches(-power, b, 0) if b < 0 else branches(0, b, power) for b, power in powers.items())
+    return reduce(lambda total, term: total.combine(term, add), terms)
 
-    return fitted_coefficient(near_end, phi.smoothness + sympy.S.Half, scale=real(_boundary_term(phi, 1)))
+
+def _boundary_part(name: str, function: Callable[[Any], Branches], how: str) -> Part:
+    return Part(
+        name,
+        "Dual(phi).expansion(τ, …) has the right coefficient of ε^(s+1/2), at both ends τ = ±1.",
+        Numerical(
+            cases=grid(phi=KINKED, tau=[1, -1]),
+            computed=lambda phi, tau: dual_coefficient(
+                function(phi), tau, phi.smoothness, real(_boundary_term(phi, 1))
+            ),
+            claimed=_boundary_term,
+            scale=lambda phi: _boundary_term(phi, 1),
+            digits=FITTED_DIGITS,
+            how=how,
+        ),
+        variants=[Variant("at the variance 2", claimed=lambda phi, tau: _boundary_term(phi, tau, 2))],
+    )
 
 
 boundary = Statement(
@@ -128,18 +149,12 @@ boundary = Statement(
     "The dual's singular term",
     hypotheses=[FINITE_SMOOTHNESS],
     parts=[
-        Part(
-            "coefficient",
-            "Dual(phi).expansion(τ, …) has the right coefficient of ε^(s+1/2), at both ends τ = ±1.",
-            Numerical(
-                cases=grid(phi=KINKED, tau=[1, -1]),
-                computed=_fitted_boundary_term,
-                claimed=_boundary_term,
-                scale=lambda phi: _boundary_term(phi, 1),
-                digits=FITTED_DIGITS,
-                how="Powers of ε are fitted to the dual's values next to τ, computed in mpmath.",
-            ),
-            variants=[Variant("at the variance 2", claimed=lambda phi, tau: _boundary_term(phi, tau, 2))],
-        )
+        _boundary_part(
+            "from the kinks",
+            _kinks_alone,
+            "Powers of ε are fitted, in mpmath, to the dual of the piecewise power with φ's leading jumps. "
+            "That shows a term however faint it is beside the rest of φ's dual.",
+        ),
+        _boundary_part("from the dual", literal, "Powers of ε are fitted to the dual's values next to τ, in mpmath."),
     ],
 )

@@ -25,11 +25,10 @@ from proofs_checks.definitions.quadrature import real
 from proofs_checks.paper.shared_duals import (
     ENDS,
     HALF,
-    boundary_term,
     random_piecewise,
     without_term,
 )
-from proofs_checks.spectra.boundary import FITTED_DIGITS
+from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
 from symbolic_nk import x
 
 
@@ -65,14 +64,14 @@ remark_a7 = Statement(
             Numerical(
                 how="The coefficient of t^(k+1/2), fitted to the Gaussian integral in mpmath.",
                 cases=grid(k=range(3), b=[HALF, -sympy.sqrt(2)]),
-                computed=lambda k, b: boundary_term(shifted(k, b), 1, k),
+                computed=lambda k, b: dual_coefficient(shifted(k, b), 1, k),
                 claimed=lambda k, b: (-1) ** (k + 1) * nk.boundary_constant(k) * sympy.exp(-(b**2) / 2),
                 digits=FITTED_DIGITS,
             ),
             variants=[
                 Variant("the same term as for b = 0", claimed=lambda k: (-1) ** (k + 1) * nk.boundary_constant(k)),
                 Variant(
-                    "such a term at t = −1 too", computed=lambda k, b: boundary_term(shifted(k, b), -1, k, scale=1)
+                    "such a term at t = −1 too", computed=lambda k, b: dual_coefficient(shifted(k, b), -1, k, scale=1)
                 ),
             ],
         ),
@@ -134,7 +133,7 @@ def boundary_parts(tau: int) -> list[Part]:
         how="The coefficient of t^(m+1/2), fitted to the Gaussian integral in mpmath with only whole powers"
         " before it. m is the smoothness less `short`.",
         cases=[*grid(phi=BOUNDARY_CASES, short=[0], tau=[tau]), {"phi": "elu", "short": 1, "tau": tau}],
-        computed=lambda phi, short, tau: boundary_term(phi, tau, order(phi, short), term_scale(phi, short)),
+        computed=lambda phi, short, tau: dual_coefficient(phi, tau, order(phi, short), term_scale(phi, short)),
         where=[VISIBLE],
         claimed=term,
         scale=term_scale,

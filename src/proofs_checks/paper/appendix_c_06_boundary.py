@@ -11,8 +11,8 @@ from proofs_checks import Exact, Inequality, Membership, Numerical, Part, Q, Sta
 from proofs_checks.definitions.branches import reference
 from proofs_checks.definitions.duals import density_integral
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.paper.shared_duals import ENDS, HALF, QUARTER, boundary_term, without_term
-from proofs_checks.spectra.boundary import FITTED_DIGITS
+from proofs_checks.paper.shared_duals import ENDS, HALF, QUARTER, without_term
+from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
 from symbolic_nk import eps, t
 
 DUAL_OF_S0 = QUARTER - acos(t) / (2 * pi)
@@ -123,7 +123,7 @@ lemma_c7 = Statement(
             Numerical(
                 how="Fitted to the Gaussian integral in mpmath, against the library's b_k.",
                 cases=grid(k=range(5), tau=ENDS),
-                computed=lambda k, tau: boundary_term(reference(k), tau, k),
+                computed=lambda k, tau: dual_coefficient(reference(k), tau, k),
                 claimed=printed_term,
                 digits=FITTED_DIGITS,
             ),

@@ -139,6 +139,7 @@ lemma_c11 = Statement(
             Holds(
                 how="The index itself: Definition C.10 has no f_(i,j) with j < 0.",
                 cases=grid(k=range(4), l=range(4)),
+                labels=["the index"],
                 computed=lambda k, l: k + 1 + 2 * (l - 1),
                 claimed=lambda computed: computed >= 0,
             ),

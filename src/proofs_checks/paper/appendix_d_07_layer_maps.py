@@ -115,14 +115,11 @@ def _bounded(
     return Inequality(
         how="Values in mpmath, at points that include ±1 and ±999/1000.",
         cases=cases,
+        labels=[f"t = {t}" for t in points],
         smaller=_at(points, value),
         larger=1,
         **fields,
     )
-
-
-def _size_of_G(maps: LayerMaps, l: int, t: Any) -> mpf:
-    return abs(maps.G(l, t))
 
 
 def _size_of_H(maps: LayerMaps, l: int, t: Any) -> mpf:
@@ -192,6 +189,7 @@ def _open_range(name: str, hypothesis: Hypothesis, first: int, says: str, *more:
             says,
             kind=ERROR if more else MISPRINT,
             main_theorem="Unaffected: its proof needs only G_l(−1) ∈ (−1, 1), and not for a constant φ.",
+            labels=[f"t = {t}" for t in BELOW_ONE],
             smaller=_at(BELOW_ONE, _largest_G(first)),
             assume=more,
         ),

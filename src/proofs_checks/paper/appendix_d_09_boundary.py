@@ -45,6 +45,7 @@ NETWORKS = [
     network("heaviside", 3, BIAS_FREE),
     network("x + sign(x)", 4, UNEVEN),
     network("relu", 2, BIASED),
+    network("relu", 3, BIAS_FREE),
     network("relu", 3, UNEVEN),
     network("abs", 4, BIAS_FREE),
     network("elu", 3, ZERO_INITIALISED),
@@ -140,7 +141,8 @@ lemma_d9 = Statement(
     uses=["notation-7", "lemma-D.8", "theorem-A.8", "proposition-B.2"],
     notes=[
         "The lemma holds, but the recursion C_l = b_l·C_(l−1)·(b_l·B_(l−1))^β in its proof does not. The right "
-        "one is C_l = b_l·C_(l−1) + c_l·B_(l−1)^β, which gives the lemma's inequality, so Theorem 9 is unaffected."
+        "one is C_l = b_l·C_(l−1) + c_l·B_(l−1)^β, which gives the lemma's inequality, so Theorem 9 is unaffected. "
+        "For ReLU without bias, b_l = B_l = 1 and c_l = C_2 = 2√2/(3π): then C_3 = 2·C_2, where the proof has C_2."
     ],
     parts=[
         Part(

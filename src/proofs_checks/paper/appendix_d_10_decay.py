@@ -11,7 +11,7 @@ from proofs_checks.paper.shared_networks import NETWORKS
 from proofs_checks.spectra.boundary import judged_constant
 from proofs_checks.spectra.case_table import case_of, predicted_law, predicted_laws
 from proofs_checks.spectra.laws import polynomials, shifted, sobolev
-from proofs_checks.spectra.measured import Spectrum, eigenvalues, far_degrees
+from proofs_checks.spectra.measured import Spectrum, centred, far_degrees, scaled_eigenvalues
 from proofs_checks.spectra.networks import (
     BIAS_FREE,
     BIASED,
@@ -49,9 +49,8 @@ def _exponent_off_by(change: Any) -> Variant:
     return Variant(f"the exponent changed by {change}", claimed=laws)
 
 
-def _scaled_eigenvalues(net: Net, d: int, parity: int, at: tuple[int, ...]) -> list[mpf]:
-    exponent = predicted_law(net, d, parity).value
-    return [mu * mpf(l) ** exponent for l, mu in zip(at, eigenvalues(net.kernel, d, at), strict=True)]
+def _scaled_eigenvalues(net: Net, d: int, parity: int) -> list[mpf]:
+    return scaled_eigenvalues(net, d, far_degrees(net, d, parity), predicted_law(net, d, parity).value)
 
 
 def _constant(net: Net, d: int, parity: int) -> mpf:
@@ -137,7 +136,7 @@ theorem_d10 = Statement(
                 "to ±1 in mpmath.",
                 cases=CASES,
                 where=[WITHIN_REACH, POWER_LAW],
-                at=of_net(far_degrees),
+                at=of_net(lambda net, d, parity: centred(far_degrees(net, d, parity), d)),
                 step=of_net(lambda net: 2 * net.unit),
                 computed=of_net(_scaled_eigenvalues),
                 claimed=of_net(_constant),

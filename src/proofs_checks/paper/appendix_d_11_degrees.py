@@ -241,8 +241,9 @@ lemma_d12 = Statement(
             "2",
             "The degrees of g + f, g·f and g∘f depend only on those of g and f.",
             Exact(
-                how="Each pair against the pair that keeps only the top even and odd terms.",
+                how="The degrees for each pair, against those for the pair that keeps only the top even and odd terms.",
                 cases=PAIRS,
+                labels=["g + f", "g·f", "g∘f"],
                 computed=_all_three,
                 claimed=lambda g, f: _all_three(_thinned(g), _thinned(f)),
             ),

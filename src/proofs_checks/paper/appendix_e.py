@@ -106,10 +106,11 @@ definition_e2 = Statement(
             "softplus",
             "softplus(x) = log(1 + e^(−x)).",
             Exact(
+                labels=["its derivative", "its value"],
                 computed=lambda: [sigmoid, nk.Activation("softplus").expr],
                 claimed=[log(1 + exp(-x)).diff(x), log(1 + exp(-x))],
-                how="Entry 0: its derivative is the sigmoid, as the proof of Lemma E.3 has it. "
-                "Entry 1: it is the library's softplus.",
+                how="Its derivative must be the sigmoid, as the proof of Lemma E.3 has it, and its value "
+                "that of the library's softplus.",
             ),
             repair=Repair(
                 "softplus(x) = log(1 + e^x).",

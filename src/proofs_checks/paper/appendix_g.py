@@ -22,6 +22,7 @@ from proofs_checks import (
     Variant,
     grid,
 )
+from proofs_checks.allowance import require_time
 from proofs_checks.definitions.branches import Branches, literal
 from proofs_checks.definitions.gaussian import density
 from proofs_checks.definitions.quadrature import DIGITS, gauss_legendre, real, working
@@ -83,6 +84,7 @@ def quadrant_rule(integrand: Integrand, correlation: Expr, cut: int, nodes: int)
 def quadrature(phi: Branches, correlation: Expr, b: Integrand, cut: int = CUT, nodes: int = NODES) -> mpf:
     """Add A + B over the four quadrants. Turning one variable's sign turns the correlation's."""
     with working(DIGITS):
+        require_time()
         f = phi.function()
         total = mp.fdot(
             (weight, f(u) * f(sign * v) + f(-u) * f(-sign * v))
@@ -164,7 +166,9 @@ appendix_g = Statement(
             "B has the integrand c·c·σ_x·f(c·σ_x·σ_y(1 + y″), c·σ_x·σ_y(1 − y″) + c·σ_x·x″)"
             "·ϕ(c·σ_y + c·x″)·ϕ(c·σ_x·y″).",
             Exact(
-                how="The Jacobian and the four arguments under x = c·σ_y + c·x″, y = c·σ_x·y″.",
+                how="The Jacobian and the four arguments under x = c·σ_y + c·x″, y = c·σ_x·y″, with x1 and y1 "
+                "for x″ and y″.",
+                labels=["the Jacobian", "f's first argument", "f's second argument", "x", "y"],
                 computed=lambda: substituted(c * sigma_y + c * x1, c * sigma_x * y1),
                 claimed=printed_b(*SYMBOLS),
             ),

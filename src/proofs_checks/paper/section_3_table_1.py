@@ -18,6 +18,7 @@ from symbolic_nk import x
 
 alpha, epsilon = sympy.symbols("α ε", real=True)
 scale = sympy.Symbol("λ", positive=True)
+COLUMNS = ("φ", "φ_even", "φ_odd")
 UNAFFECTED = "Unaffected: Theorem 9 takes the smoothness of the activation itself, not the table's entry."
 
 
@@ -77,6 +78,7 @@ def _row(
     evidence = Exact(
         how="One-sided derivatives at 0 of the formula and its two parts; a part with one formula on both "
         "sides is simplified to see whether it is a polynomial.",
+        labels=COLUMNS,
         computed=lambda: cells(phi),
         claimed=claimed,
     )
@@ -84,9 +86,10 @@ def _row(
         evidence = _ForAllValues(
             how=f"{evidence.how} This is done for a symbol, and again for each value at which a deciding "
             "jump or leading coefficient vanishes.",
-            cases=lambda: grid(value=[parameter, *_special_values(phi, parameter)]),
+            cases=lambda: grid(parameter_value=[parameter, *_special_values(phi, parameter)]),
             where=[_other_than(parameter, value) for value in excluded],
-            computed=lambda value: cells(_at(phi, parameter, value)),
+            labels=COLUMNS,
+            computed=lambda parameter_value: cells(_at(phi, parameter, parameter_value)),
             claimed=claimed,
         )
     right = repair.changes.get("claimed", claimed) if repair else claimed
@@ -100,7 +103,7 @@ def _row(
 
 
 def _other_than(parameter: sympy.Symbol, excluded: int) -> Hypothesis:
-    return Hypothesis(f"{parameter} ≠ {excluded}", lambda value: value != excluded)
+    return Hypothesis(f"{parameter} ≠ {excluded}", lambda parameter_value: parameter_value != excluded)
 
 
 def _also_excluding(parameter: sympy.Symbol, value: int, why: str) -> Repair:

@@ -21,7 +21,6 @@ from proofs_checks.spectra.networks import (
     KINDS,
     POLYNOMIAL,
     UNEVEN,
-    WITHIN_REACH,
     ZERO_INITIALISED,
     Net,
     crossed,
@@ -188,9 +187,9 @@ remark_10 = Statement(
                 ),
                 where=[
                     POLYNOMIAL,
-                    WITHIN_REACH,
                     Hypothesis("φ has degree ≤ 4, within reach", lambda phi: phi.degree <= 4),
                 ],
+                labels=["the degrees"],
                 computed=of_net(_top_degrees),
                 claimed=of_net(lambda net: (n := _top_degrees(net))[0] < n[1] and n[0] * n[2] == n[1] ** 2),
             ),

@@ -21,17 +21,12 @@ from proofs_checks import (
     grid,
 )
 from proofs_checks.definitions.branches import literal, reference
-from proofs_checks.definitions.duals import dual
 from proofs_checks.definitions.quadrature import real
-from proofs_checks.spectra.boundary import FITTED_DIGITS, fitted_coefficient
+from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
 
 HALF = sympy.S.Half
 ACTIVATIONS = ["2*max(0, x)", "-max(0, x)", "relu", "heaviside", "x + sign(x)", "selu", "elu", "repu(degree=3)"]
 CASES = grid(phi=ACTIVATIONS, tau=[1, -1])
-
-
-def _coefficient(phi: Any, s: int, tau: int) -> mpf:
-    return fitted_coefficient(lambda digits: lambda step: dual(phi, tau * (1 - step), digits=digits), s + HALF)
 
 
 def _term(power: int, sign: int = 1) -> Any:
@@ -39,7 +34,8 @@ def _term(power: int, sign: int = 1) -> Any:
 
     def claimed(phi: nk.Activation, tau: int) -> mpf:
         s = int(phi.smoothness)
-        return real(literal(phi).jump(s)) ** power * (-sign * tau) ** (s + 1) * abs(_coefficient(reference(s), s, 1))
+        b_s = abs(dual_coefficient(reference(s), 1, s))
+        return real(literal(phi).jump(s)) ** power * (-sign * tau) ** (s + 1) * b_s
 
     return claimed
 
@@ -83,7 +79,7 @@ theorem_13 = Statement(
                 how="Both the coefficient and b_s, which is that of s_s, are fitted to values of the Gaussian "
                 "integral, computed in mpmath at 30 digits or more.",
                 cases=CASES,
-                computed=lambda phi, tau: _coefficient(phi, phi.smoothness, tau),
+                computed=lambda phi, tau: dual_coefficient(phi, tau, phi.smoothness),
                 claimed=_term(1),
                 digits=FITTED_DIGITS,
             ),
@@ -115,6 +111,7 @@ theorem_13 = Statement(
             Exact(
                 how="The one-sided derivatives of r at 0, for K = s + 3.",
                 cases=grid(phi=["relu", "elu", "selu", "heaviside"]),
+                labels=["Δ_s(r)", "Δ_(s+1)(r)", "Δ_(s+2)(r)"],
                 computed=_jumps_left(lambda s, k: s),
                 claimed=[0, 0, 0],
             ),

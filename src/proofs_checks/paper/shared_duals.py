@@ -9,11 +9,8 @@ from mpmath import mp, mpf
 
 import symbolic_nk as nk
 from proofs_checks.cases import Hypothesis
-from proofs_checks.definitions.branches import literal
-from proofs_checks.definitions.duals import dual
 from proofs_checks.definitions.gaussian import second_moment
 from proofs_checks.definitions.quadrature import real
-from proofs_checks.spectra.boundary import fitted_coefficient
 
 HALF = sympy.S.Half
 QUARTER = sympy.Rational(1, 4)
@@ -58,19 +55,6 @@ def terms_at_a_quarter(digits: int) -> int:
 def product_series(first: Sequence[mpf], second: Sequence[mpf], t: Any) -> mpf:
     """Return Σ first[n]·second[n]·t^n."""
     return mp.polyval([a * b for a, b in zip(first, second, strict=True)][::-1], real(t))
-
-
-def boundary_term(phi: Any, tau: int, m: int, scale: Any = 0) -> mpf:
-    """Return the coefficient of t^(m+1/2) in dual(φ)(τ(1 − t)), fitted to the Gaussian integral's values.
-
-    Where it may be 0, `scale` says against what it is small.
-    """
-    phi = literal(phi)
-    return fitted_coefficient(
-        lambda digits: lambda step: dual(phi, tau * (1 - step), digits=digits),
-        m + HALF,
-        scale=scale,
-    )
 
 
 def without_term(series: nk.Series, exponent: sympy.Expr, coefficient: sympy.Expr) -> nk.Series:

@@ -6,9 +6,10 @@ from typing import Any
 import sympy
 from mpmath import mp, mpf
 
-import symbolic_nk as nk
+from proofs_checks.definitions.branches import literal
+from proofs_checks.definitions.duals import dual
 from proofs_checks.definitions.extrapolation import fit_powers
-from proofs_checks.definitions.quadrature import Function, real
+from proofs_checks.definitions.quadrature import Function, NotConverged, real
 
 FITTED_DIGITS = 8
 _FURTHER_TERMS = 6
@@ -33,7 +34,15 @@ def fitted_coefficient(
             error += max(map(abs, values)) * mpf(10) ** (3 - digits) / steps[-1] ** real(exponent)
         if error <= max(abs(value), abs(scale)) / 10**FITTED_DIGITS:
             return value
-    raise nk.Undecided(f"The coefficient of ε^({exponent}) does not settle: {mp.nstr(value, 8)} ± {mp.nstr(error, 1)}.")
+    raise NotConverged(f"The coefficient of ε^({exponent}) does not settle: {mp.nstr(value, 8)} ± {mp.nstr(error, 1)}.")
+
+
+def dual_coefficient(phi: Any, tau: int, m: int, scale: Any = 0, variance: Any = 1) -> mpf:
+    """Return the coefficient of t^(m+1/2) in dual(φ)(τ(1 − t)), fitted to the Gaussian integral's values."""
+    phi = literal(phi)
+    return fitted_coefficient(
+        lambda digits: lambda step: dual(phi, tau * (1 - step), variance, digits), m + sympy.S.Half, scale=scale
+    )
 
 
 def parity_coefficient(subject: Any, parity: int, exponent: Any) -> mpf:

@@ -12,12 +12,17 @@ from mpmath import mpf
 from proofs_checks.cases import Case, show, value_of
 from proofs_checks.definitions.polynomials import polynomial_eigenvalue
 from proofs_checks.kinds.asymptotic import Growth, Limit
-from proofs_checks.kinds.base import Evidence, Outcome, counted
+from proofs_checks.kinds.base import Evidence, Outcome, counted, number
 from proofs_checks.spectra.laws import PARITIES, Law, derived_decay
 from proofs_checks.spectra.networks import of_net
 
 LOW_DEGREES = 24
-LADDERS = (range(120, 240, 20), range(10_000, 15_000, 900), [10**4, 10**5, 10**6, 10**7, 10**8, 10**9 - 2])
+LADDERS = (
+    range(120, 240, 20),
+    range(1_000, 1_500, 90),
+    range(10_000, 15_000, 900),
+    [10**4, 10**5, 10**6, 10**7, 10**8, 10**9 - 2],
+)
 # Eigenvalues that fall faster than any power cost too many bits far out.
 MODERATE_DEGREES = (56, 58, 60)
 STEEP_DEGREES = ((8, 16, 32, 64), (64, 128, 256, 512))
@@ -59,6 +64,7 @@ class Spectrum(Evidence):
 
     claimed: Any
     computed: Any = _THE_NETWORK
+    extrapolates = True
     how: str = (
         f"Rates are fitted to the library's eigenvalues, at degrees from {LADDERS[0][0]} on for a power, "
         f"and the first {LOW_DEGREES} must be positive. Zeros come from the definitions: exactly for a "
@@ -93,20 +99,23 @@ def _measure(subject: Subject, d: int, parity: int, law: Law, digits: int) -> Ou
     if law.kind == "power":
         return _power_law(subject, d, parity, law)
     for degrees in STEEP_DEGREES:
-        outcome = _growth(subject, d, [l + parity for l in degrees], claimed=-sympy.oo)
+        at = [l + parity for l in degrees]
+        outcome = Growth(computed=eigenvalues(subject.kernel, d, at), at=at, claimed=-sympy.oo).examine({})
         if outcome.holds:
             break
     return outcome._replace(quality="ever steeper slopes")
 
 
-def _growth(subject: Subject, d: int, degrees: Sequence[int], **fields: Any) -> Outcome:
-    return Growth(computed=eigenvalues(subject.kernel, d, degrees), at=degrees, **fields).examine({})
+def centred(degrees: Sequence[int], d: int) -> list[mpf]:
+    """Return l + (d − 1)/2, in which a power law shows far sooner than in l if d is large."""
+    return [l + mpf(d - 1) / 2 for l in degrees]
 
 
 def _power_law(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
     degrees = far_degrees(subject, d, parity)
     step = correction_step(subject, d, parity)
-    outcome = _growth(subject, d, degrees, claimed=-law.value, step=step, tolerance=TOLERANCE)
+    fit: dict[str, Any] = {"computed": eigenvalues(subject.kernel, d, degrees), "at": centred(degrees, d), "step": step}
+    outcome = Growth(claimed=-law.value, tolerance=TOLERANCE, **fit).examine({})
     if outcome.holds is False and step and abs(_over_law(subject, d, degrees)[-1] - 1) > 0.5:
         return Outcome(None, f"the power law begins past these degrees: {outcome.figures}")
     return outcome._replace(quality=f"exponent within {TOLERANCE}")
@@ -128,7 +137,7 @@ def far_degrees(subject: Subject, d: int, parity: int) -> list[int]:
         return [l + parity for l in MODERATE_DEGREES]
     for ladder in LADDERS:
         degrees = [l + parity for l in ladder]
-        fit: dict[str, Any] = {"computed": _over_law(subject, d, degrees), "at": degrees, "step": step}
+        fit: dict[str, Any] = {"computed": _over_law(subject, d, degrees), "at": centred(degrees, d), "step": step}
         tests = Limit(claimed=1, tolerance=TOLERANCE / 20, **fit), Growth(claimed=0, tolerance=TOLERANCE / 3, **fit)
         if all(test.examine({}).holds for test in tests):
             break
@@ -136,8 +145,14 @@ def far_degrees(subject: Subject, d: int, parity: int) -> list[int]:
 
 
 def _over_law(subject: Subject, d: int, degrees: Sequence[int]) -> list[mpf]:
-    law = getattr(subject.kernel.decay(d), PARITIES[degrees[0] % 2]).law(degrees, DIGITS)
-    return [mu / value for mu, value in zip(eigenvalues(subject.kernel, d, degrees), law, strict=True)]
+    law = getattr(subject.kernel.decay(d), PARITIES[degrees[0] % 2])
+    return [value / number(law.constant) for value in scaled_eigenvalues(subject, d, degrees, law.exponent)]
+
+
+def scaled_eigenvalues(subject: Subject, d: int, degrees: Sequence[int], exponent: Any) -> list[mpf]:
+    """Return numbers that tend to C if μ_l ~ C·l^(−exponent)."""
+    values = eigenvalues(subject.kernel, d, degrees)
+    return [mu * n ** number(exponent) for n, mu in zip(centred(degrees, d), values, strict=True)]
 
 
 def _finitely_many(subject: Subject, d: int, parity: int, law: Law, digits: int) -> Outcome:
@@ -145,12 +160,15 @@ def _finitely_many(subject: Subject, d: int, parity: int, law: Law, digits: int)
     kappa = subject.polynomial()
     if kappa is None:
         values = judged_spectrum(subject, d, max(last + 7, 12), digits)
-        signs = [int(mpmath.sign(mpmath.chop(v, max(values) / 10**digits))) for v in values]
+        noise = max(values) / 10**digits
+        signs = [int(mpmath.sign(mpmath.chop(v, noise))) for v in values]
     else:
         values = [polynomial_eigenvalue(kappa, d, l) for l in range(max(last, kappa.degree()) + 3)]
         signs = [sympy.sign(value) for value in values]
     degrees = range(parity, len(values), 2)
     for l, own in zip(degrees, eigenvalues(subject.kernel, d, degrees), strict=True):
+        if kappa is None and l <= last and not signs[l] and 0 < own < 2 * noise:
+            continue  # Too small for the digits of the run to tell from 0.
         if signs[l] != int(l <= last):
             return Outcome(False, f"μ_{l} = {show(values[l] * abs(signs[l]))}, claimed {law}")
         if mpmath.sign(own) != signs[l]:
