@@ -11,7 +11,8 @@ import symbolic_nk as nk
 from symbolic_nk import x
 from symbolic_nk.dual.means import dual_value, second_moment
 from symbolic_nk.dual.special import BivariateNormalCDF, ImaginaryErf, RealErf
-from symbolic_nk.series.named import Abbreviation, abbreviate, definitions, unfold
+from symbolic_nk.network.names import named
+from symbolic_nk.series.named import Abbreviation, definitions, unfold
 
 a = sympy.Symbol("a", positive=True)
 
@@ -49,12 +50,20 @@ def test_equal_names_do_not_make_equal_numbers():
 
 
 def test_only_long_expressions_get_a_name():
-    assert abbreviate(1 / pi + 1, "c") == 1 / pi + 1
-    assert isinstance(abbreviate(sum(sqrt(k) for k in range(40)), "c"), Abbreviation)
+    assert named(1 / pi + 1, "c") == 1 / pi + 1
+    assert isinstance(named(sum(sqrt(k) for k in range(40)), "c"), Abbreviation)
 
 
 def test_a_zero_in_disguise_evaluates():
     assert sympy.N(Abbreviation(sympy.sin(1) ** 2 + sympy.cos(1) ** 2 - 1, "c", False), 50) == 0
+
+
+def test_a_pickle_grows_linearly_with_the_chain_and_holds_a_series_names_once():
+    short, long = (len(pickle.dumps(chain(a, length))) for length in (100, 400))
+    assert long < 4.2 * short
+    series = nk.Series({power: chain(a, 400) ** power for power in range(1, 6)})
+    assert len(data := pickle.dumps(series)) < 1.2 * long
+    assert pickle.loads(data) == series
 
 
 def test_a_named_mean_is_a_positive_number_that_prints():

@@ -18,6 +18,7 @@ from flint import arb, ctx
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import accurate, sign_of, to_ball, to_mpf
 from symbolic_nk.numerics.precision import isolated, precision
+from symbolic_nk.series.pickling import packed, unpacked
 from symbolic_nk.symbols import x
 
 SHORT = 40  # The most nodes of an expression that is left written out.
@@ -132,7 +133,7 @@ class NamedNumber(BallValued):
         return 5, 0, self._digest
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return _restore, (list(_innermost_first(self._inner)), type(self), self.parts)
+        return unpacked, (packed(self, named_under(self)),)
 
     def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
         raise Undecided(f"No derivative of {self} in {symbol} is known. Give {symbol} values, and compare the numbers.")
@@ -208,11 +209,6 @@ class Abbreviation(NamedNumber):
     _latex = _pretty = _sympystr
 
 
-def abbreviate(expr: sympy.Expr, name: str, positive: bool = False) -> sympy.Expr:
-    """Return `expr` if it is short, and else an `Abbreviation`; `positive` is the caller's promise."""
-    return expr if is_short(expr) else Abbreviation(expr, name, positive)
-
-
 def is_short(expr: sympy.Expr, most: int = SHORT) -> bool:
     """Tell whether `expr` prints with at most `most` nodes, without walking further than that."""
     return printed_size(expr, most + 1) <= most
@@ -246,7 +242,7 @@ def definitions(expr: Any) -> list[Abbreviation]:
     if not isinstance(expr, sympy.Basic) and not hasattr(expr, "as_expr"):
         raise InvalidInput("definitions takes a series or a sympy expression, such as k.decay(d).even.constant.")
     whole = expr if isinstance(expr, sympy.Basic) else expr.as_expr()
-    return [number for number in _named_under(whole) if isinstance(number, Abbreviation)]
+    return [number for number in named_under(whole) if isinstance(number, Abbreviation)]
 
 
 def unfold(expr: sympy.Expr) -> sympy.Expr:
@@ -259,13 +255,14 @@ def unfold(expr: sympy.Expr) -> sympy.Expr:
     2 + 2*pi
     """
     rule: Rule = {}
-    for number in _named_under(expr):
+    for number in named_under(expr):
         is_name = isinstance(number, Abbreviation)
         rule[number] = number.definition.xreplace(rule) if is_name else number._replaced(rule)
     return expr.xreplace(rule)
 
 
-def _named_under(expr: sympy.Expr) -> Iterator[NamedNumber]:
+def named_under(expr: sympy.Expr) -> Iterator[NamedNumber]:
+    """Yield the named numbers that `expr` rests on, each after those in its own parts."""
     return _innermost_first([node for node in nodes(expr) if isinstance(node, NamedNumber)])
 
 
@@ -309,8 +306,3 @@ def digest(expr: sympy.Basic) -> str:
     else:
         text = " ".join(map(digest, expr.args)) if expr.args else sympy.srepr(expr)
     return hashlib.blake2b(f"{type(expr).__name__}({text})".encode(), digest_size=16).hexdigest()
-
-
-def _restore(inner: list[NamedNumber], kind: type[NamedNumber], parts: tuple[Any, ...]) -> NamedNumber:
-    """Unpickle. `inner` is there only so that pickle meets a chain from its start, and does not recurse."""
-    return kind(*parts)

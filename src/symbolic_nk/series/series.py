@@ -16,7 +16,8 @@ from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.series import sparse
 from symbolic_nk.series.coefficients import sign, vanishes
-from symbolic_nk.series.named import nodes
+from symbolic_nk.series.named import named_under, nodes
+from symbolic_nk.series.pickling import packed, unpacked
 from symbolic_nk.series.printing import series_latex, series_text
 from symbolic_nk.series.sparse import NoKnownTerm, Order, Terms, rational
 from symbolic_nk.symbols import eps
@@ -249,6 +250,11 @@ class Series:
         unit = sparse.unit_power(sparse.sum_of([(dict(rest), inverse)], span), power, span)
         return _series(sparse.sum_of([(unit, {shift: lead**power})], span + shift), span + shift)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pack the coefficients together, since they share their named numbers."""
+        terms = dict(self._items)
+        return _restored, (packed(terms, named_under(sympy.Tuple(*terms.values()))), self._order)
+
     def __repr__(self) -> str:
         return series_text(self.terms, self.order)
 
@@ -293,6 +299,10 @@ def _coefficient(value: Any) -> sympy.Expr:
     if eps in nodes(expr):
         raise InvalidInput(f"The coefficient {expr} depends on eps. Expand it with Series.of.")
     return expr
+
+
+def _restored(data: bytes, order: Order) -> Series:
+    return _series(unpacked(data), order)
 
 
 def _series(terms: Terms, order: Order) -> Series:
