@@ -60,7 +60,7 @@ def test_labels_tell_kernels_apart(ax):
     nk.plot_spectrum([nk.NTK("tanh", 2), nk.NTK("tanh", 3)], count=4, ax=ax)
     nk.plot_spectrum({"_mine": nk.NNGP("x")}, count=4, ax=ax)
     labels = [text.get_text().strip() for text in ax.get_legend().get_texts()]
-    assert labels[:3] == ["tanh NTK, $L$ = 2", "tanh NTK, $L$ = 3", "_mine"]
+    assert labels[:3] == ["NTK of tanh, $L$ = 2", "NTK of tanh, $L$ = 3", "_mine"]
 
 
 @pytest.mark.parametrize("d", [1, 2])

@@ -83,7 +83,7 @@ class Report(Document):
         }
 
     def plot(self, figure: "Figure | None" = None) -> "Figure":
-        """Draw the activation beside the spectra of both kernels, on `figure` or a new one, and return it."""
+        """Draw the activation beside the spectra of both kernels, on a new figure or on `figure`, which is resized."""
         from symbolic_nk.report.figures import draw_report
 
         return draw_report(self, figure)
@@ -105,7 +105,11 @@ class Report(Document):
         yield from case_blocks(self.cases)
 
     def __repr__(self) -> str:
-        spaces = [f"{name} {found.rkhs}" for name, found in self.cases[0].kernels.items() if found and found.rkhs]
+        spaces = [
+            f"{name} {found.rkhs}"
+            for name, found in self.cases[0].kernels.items()
+            if isinstance(found, KernelFindings) and found.rkhs
+        ]
         summary = f"{len(self.cases)} cases" if len(self.cases) > 1 else ", ".join(spaces)
         return f"<Report on {self._name()!r} at depth {len(self.architecture.activations) + 1}: {summary}>"
 

@@ -78,4 +78,4 @@ def _label(kernel: Kernel, among: list[Kernel]) -> str:
         for name, value in settings.items()
         if any(other.keys() & settings.keys() and other.get(name) != value for other in others)
     ]
-    return ", ".join([f"{literal(', '.join(map(name_of, activations)))} {type(kernel).__name__}", *differences])
+    return ", ".join([f"{type(kernel).__name__} of {literal(', '.join(map(name_of, activations)))}", *differences])

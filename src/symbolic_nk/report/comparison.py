@@ -78,7 +78,9 @@ class Comparison(Document):
         return {"settings": cells.settings_dict(self.architecture, self.d), "rows": rows}
 
     def _blocks(self) -> Iterator[Block]:
-        first, second, bases, reasons = [], [], set(), {}
+        first, second = [], []
+        bases: set[str] = set()
+        reasons: dict[str, str] = {}
         for row in self.rows:
             name = [row.name, *([] if row.condition is S.true else [" where ", cells.condition(row.condition)])]
             first.append([name, separated(cells.pieces(row.phi), "; "), *map(cells.regularity, row.regularity)])

@@ -158,7 +158,8 @@ def _grid(tables: Sequence[Any], width: int) -> Any:
     from rich.table import Table as Grid
     from rich.text import Text
 
-    kinds, rows = tables[0].columns, []
+    kinds = tables[0].columns
+    rows: list[list[Text]] = []
     for table in tables:
         rows += [[Text() for _ in kinds]] * bool(rows)
         rows.append([Text(plain(cell), "bold cyan") for cell in table.header])
@@ -202,21 +203,29 @@ def _markdown_block(block: Block) -> str:
 def _latex_line(line: Line) -> str:
     # Character by character, so that the underscore of a name is not taken for a subscript.
     return "".join(
-        f"${ascii_math(span.latex)}$" if isinstance(span, Math) else "".join(map(prose_latex, span))
+        f"${_breakable(ascii_math(span.latex))}$" if isinstance(span, Math) else "".join(map(prose_latex, span))
         for span in _spans(line)
     )
+
+
+def _breakable(latex: str) -> str:
+    """Let a line break between the words of a formula."""
+    return re.sub(r"\\text\{[a-z ]+\}", lambda match: re.sub(r"\b \b", r" }\\allowbreak\\text{", match[0]), latex)
 
 
 def _latex_block(block: Block) -> str:
     if isinstance(block, Derivation):
         return block.latex()
     if isinstance(block, Heading):
-        return rf"\noindent\textbf{{\large {_latex_line(block.line)}}}"
+        return rf"\medskip\noindent\textbf{{\large {_latex_line(block.line)}}}"
     if isinstance(block, Note):
         return r"\noindent{" + r"\footnotesize " * block.is_aside + _latex_line(block.line) + r"\par}"
+    starts = [r"\raggedright" * (kind == "w") for kind in block.columns]
     # The braces keep a leading [ or * from being read as an argument of the line break before it.
     header, *rows = (
-        " & ".join(f"{{{_latex_line(cell)}}}" for cell in row) + r" \\" for row in (block.header, *block.rows)
+        " & ".join(start + f"{{{_latex_line(cell)}}}" for start, cell in zip(starts, row, strict=True))
+        + r" \tabularnewline"
+        for row in (block.header, *block.rows)
     )
     begin = rf"\noindent{{\renewcommand{{\arraystretch}}{{1.3}}\begin{{tabular}}{{{_latex_columns(block)}}}"
     return "\n\n".join(

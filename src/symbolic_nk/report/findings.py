@@ -77,8 +77,8 @@ class Sample(NamedTuple):
     law: mpmath.mpf | None
 
     @property
-    def ratio(self) -> mpmath.mpf | None:
-        """The eigenvalue over the law."""
+    def ratio(self) -> Any:
+        """The eigenvalue over the law; None without one."""
         return self.value / self.law if self.law else None
 
 
@@ -121,7 +121,11 @@ class KernelFindings:
 
     def last_samples(self) -> list[Sample]:
         """Return, for each parity with a power law, the sample of the highest degree."""
-        return list({s.degree % 2: s for s in self.eigenvalues or () if s.law}.values())
+        return list({sample.degree % 2: sample for sample in self.beside_a_law()}.values())
+
+    def beside_a_law(self) -> list[Sample]:
+        """Return the samples whose parity has a power law."""
+        return [] if isinstance(self.eigenvalues, Missing) else [sample for sample in self.eigenvalues if sample.law]
 
 
 @dataclass(frozen=True)
@@ -145,7 +149,8 @@ def split(activations: Sequence[Activation]) -> list[tuple[Boolean, tuple[Activa
 
     def cases_of(phi: Activation) -> Iterable[tuple[Boolean, Activation]]:
         shares = any(set(phi.parameters) & set(other.parameters) for other in distinct if other != phi)
-        return (not shares and attempt("the cases", phi.cases)) or [(phi.condition, phi)]
+        cases = None if shares else attempt("the cases", phi.cases)
+        return cases if isinstance(cases, tuple) else [(phi.condition, phi)]
 
     choices = list(islice(product(*map(cases_of, distinct)), limits.CASES + 1))
     if len(choices) > limits.CASES:

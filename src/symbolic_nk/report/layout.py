@@ -64,7 +64,7 @@ def _activation_tables(activations: Sequence[ActivationFindings]) -> Iterator[Ta
             verdict = "holds"
         else:
             verdict = f"fails, so the paper's theorems do not apply: {assumption.reason}"
-        rows = [
+        rows: list[Row] = [
             *_labelled(Math("φ(x)", r"\varphi(x)"), _first_few(cells.pieces(found.phi), "pieces")),
             ["Assumption 4", verdict, "exact" if assumption else ""],
             *_jump_rows(found.kinks),
@@ -162,7 +162,7 @@ def _agreement(found: KernelFindings) -> Line:
     if not found.law_is_reached:
         return not_reached(last)
     line = [f"{float(abs(last.ratio - 1)) * 100:.2g}% from the law ", at(last)]
-    far = [s for s in found.eigenvalues or () if s.law and s.degree >= 10 and not 0.25 < s.ratio < 4]
+    far = [s for s in found.beside_a_law() if s.degree >= 10 and not 0.25 < s.ratio < 4]
     return [not_reached(far[-1]), ", but ", line] if far else line
 
 
