@@ -28,7 +28,7 @@ from symbolic_nk.report.findings import (
 from symbolic_nk.report.layout import case_blocks
 from symbolic_nk.sphere.decay import Decay
 from symbolic_nk.sphere.harmonics import dimension
-from symbolic_nk.sphere.numeric import _checked_degrees
+from symbolic_nk.sphere.numeric import checked_degrees
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -160,7 +160,7 @@ def analyze(
     architecture, d = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize), dimension(d)
     if not isinstance(explain, bool):
         raise InvalidInput(f"explain must be True or False, not {explain!r}.")
-    chosen = None if degrees is None else sorted(set(_checked_degrees(degrees)))
+    chosen = None if degrees is None else sorted(set(checked_degrees(degrees)))
     cases = [
         _case(condition, architecture._replace(activations=activations), d, chosen, explain)
         for condition, activations in split(architecture.activations)

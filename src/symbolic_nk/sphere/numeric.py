@@ -14,7 +14,7 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
-from symbolic_nk.numerics.balls import accurate, balls, deliver, sign_of
+from symbolic_nk.numerics.balls import LN2, accurate, balls, deliver, log_size, sign_of
 from symbolic_nk.numerics.precision import bits_for, precision
 from symbolic_nk.numerics.refinement import promised_bits, refine
 from symbolic_nk.sphere.points import Floats
@@ -102,7 +102,7 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
     d, digits = whole_number(d, "d", 1, limits.DIMENSION), checked_digits(digits)
     if measure not in ("probability", "surface"):
         raise InvalidInput(f'measure must be "probability" or "surface", not {measure!r}.')
-    degrees, last = _checked_degrees(degrees), source.last_degrees()
+    degrees, last = checked_degrees(degrees), source.last_degrees()
     waiting: dict[Source, list[int]] = {}
     sources, results = [source.of_parity(parity) for parity in (0, 1)], {}
     for parity, part in enumerate(sources):
@@ -115,7 +115,7 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
     return deliver([results.get(l, arb(0)) for l in degrees], digits)
 
 
-def _checked_degrees(degrees: Iterable[int]) -> list[int]:
+def checked_degrees(degrees: Iterable[int]) -> list[int]:
     if isinstance(degrees, str) or not np.iterable(degrees):
         raise InvalidInput(f"degrees must be an iterable of whole numbers, such as range(100), not {degrees!r}.")
     listed = list(islice(degrees, limits.DEGREE_COUNT + 1))
@@ -136,11 +136,23 @@ class _Spectrum:
         self.source, self.d, self.digits, self.factor = source.relaxed(self.wanted), d, digits, factor
 
     def compute(self, degrees: list[int]) -> dict[int, arb]:
+        if not (degrees := self._without_underflows(degrees)):
+            return {}
         power, last = self.source.singular_power(), degrees[-1]
         guess = 24.0 if power == math.inf else 7 + 2 * power * math.log2(last + 1)
         if self._taylor_count(last, self.wanted + round(guess)) is None:
             guess += self._log_multiplicity(last)
+        if power == math.inf and self.source.positive and last > 100:
+            # Lower degrees of the same parity foretell how many bits the last one needs.
+            degrees = [*degrees, *((last >> k) // 2 * 2 + last % 2 for k in range(1, last.bit_length() - 3))]
         return refine(self._at_bits, degrees, self.digits, self._vanishes, "Eigenvalue", guess)
+
+    def _without_underflows(self, degrees: list[int]) -> list[int]:
+        """Drop the degrees with so many harmonics that their share of κ(1) is below float64's range."""
+        if self.digits or not self.source.positive or self._log_multiplicity(degrees[-1]) < 1000:
+            return degrees
+        room = log_size(self.source.scale() * self.factor) / LN2 + 1100
+        return [l for l in degrees if self._log_multiplicity(l) - math.log2(l + 1) < room]
 
     def _vanishes(self, l: int) -> bool:
         return self.source.eigenvalue_vanishes(l, self.d)

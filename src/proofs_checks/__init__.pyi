@@ -1,0 +1,45 @@
+from .cases import Hypothesis, grid
+from .classes import P, Q, R
+from .hypotheses import ASSUMPTION_4, FINITE_SMOOTHNESS
+from .kinds.asymptotic import Growth, Limit
+from .kinds.base import Evidence, Outcome
+from .kinds.exact import Exact, Holds, Membership
+from .kinds.numerical import Inequality, Numerical
+from .kinds.statistical import Statistical
+from .results import PartResult, Result, Results, Verdict
+from .runner import check, check_all, verify
+from .statement import ERROR, MISPRINT, NotCheckable, Part, Repair, Statement, Variant
+
+__all__ = [
+    "ASSUMPTION_4",
+    "ERROR",
+    "FINITE_SMOOTHNESS",
+    "MISPRINT",
+    "Evidence",
+    "Exact",
+    "Growth",
+    "Holds",
+    "Hypothesis",
+    "Inequality",
+    "Limit",
+    "Membership",
+    "NotCheckable",
+    "Numerical",
+    "Outcome",
+    "P",
+    "Part",
+    "PartResult",
+    "Q",
+    "R",
+    "Repair",
+    "Result",
+    "Results",
+    "Statement",
+    "Statistical",
+    "Variant",
+    "Verdict",
+    "check",
+    "check_all",
+    "grid",
+    "verify",
+]
