@@ -71,10 +71,9 @@ def test_commands(command, shown, tmp_path):
         capture_output=True,
         encoding="utf-8",
     )
-    assert done.returncode == (2 if shown.startswith("Error") else 0), done.stderr
-    printed = done.stderr if done.returncode else done.stdout
-    matches = doctest.OutputChecker().check_output(shown.strip() or "...", printed.strip(), FLAGS)
-    assert matches, f"The command now prints:\n{printed}"
+    assert done.returncode == 0, done.stderr
+    matches = doctest.OutputChecker().check_output(shown.strip() or "...", done.stdout.strip(), FLAGS)
+    assert matches, f"The command now prints:\n{done.stdout}"
 
 
 @pytest.mark.parametrize("command", QUOTED)
