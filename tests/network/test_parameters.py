@@ -47,6 +47,7 @@ def test_an_expansion_at_minus_one_holds_at_special_values(phi, sigma_b, values)
     [
         lambda: nk.NTK(LEAKY, 3, sigma_b=0).expansion(-1, 1),  # a = ±1 adds a root
         lambda: nk.NTK("relu", sigma_b=b).expansion(-1, 1),
+        lambda: nk.Dual(Max(0, x - sympy.Symbol("c", nonnegative=True))).expansion(-1, 2),  # c = 0 adds a root
         lambda: nk.NTK("relu", sigma_b=b).rkhs(2),  # without bias the odd part is linear
         lambda: nk.NTK("relu", 3, sigma_i=b).decay(2),  # without initial bias the parities differ
         lambda: nk.NTK("abs", 3, sigma_b=0, skip=b).rkhs(2),  # without a skip the kernel is even
@@ -114,3 +115,9 @@ def test_shallow_kernels_read_as_they_are_printed():
     arc, root = sympy.pi - sympy.acos(t), sympy.sqrt(1 - t**2)
     assert nk.NTK("relu", sigma_b=0).closed_form() == (2 * t * arc + root) / (2 * sympy.pi)
     assert nk.NTK("x^2", sigma_b=0).closed_form() == 6 * t**2 + 1
+
+
+def test_a_kink_of_unknown_sign_is_explained_where_the_bias_makes_its_sign_irrelevant():
+    assert "H^(3/2)(S^2)" in str(nk.NTK(Max(0, x - b)).explain(2))
+    with pytest.raises(nk.Undecided, match="sign of b"):
+        nk.NTK(Max(0, x - b), sigma_b=0).explain(2)

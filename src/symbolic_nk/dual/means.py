@@ -1,7 +1,7 @@
 """Exact Gaussian means: by rule where the pieces are in the families, and else as named numbers."""
 
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import sympy
@@ -17,6 +17,7 @@ from symbolic_nk.dual.spans import Span
 from symbolic_nk.dual.special import BivariateNormalCDF
 from symbolic_nk.dual.tidy import tidy
 from symbolic_nk.dual.variance import GENERIC, at_variance
+from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.series.named import is_short
 from symbolic_nk.symbols import t, x
@@ -117,8 +118,15 @@ def _named(stretch: _Stretch, order: int) -> sympy.Expr:
 
 
 def cuts(phi: Activation, at: int) -> list[sympy.Expr]:
-    """Return the breakpoints of φ(x) and of φ(at·x) together, in order."""
-    return [stretch.high for stretch in _stretches(phi, at)[:-1]]
+    """Return the breakpoints of φ(x) and of φ(at·x) together, in order. No two of them can meet."""
+    points = [stretch.high for stretch in _stretches(phi, at)[:-1]]
+    # Points are ordered as if a parameter that is not negative were positive, but a series jumps where they meet.
+    signed = [p for p in phi.parameters if p.is_zero is None and (p.is_nonnegative or p.is_nonpositive)]
+    zeros = {p: S.Zero for p in signed if phi.condition.subs(p, 0) is not S.false}
+    for low, high in pairwise(points if zeros else []):
+        if (high - low).xreplace(zeros) == 0:
+            raise Undecided(f"The answer depends on whether {high - low} is 0. Declare its symbols nonzero too.")
+    return points
 
 
 @lru_cache(maxsize=256)

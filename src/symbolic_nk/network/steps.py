@@ -4,6 +4,7 @@ import sympy
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.expansion import singular_term
+from symbolic_nk.errors import Undecided
 from symbolic_nk.network.architecture import distinct_activations
 from symbolic_nk.network.exact import ExtremeVariance, exact_variances
 from symbolic_nk.network.leading import Germ, kernel_germs
@@ -64,7 +65,10 @@ def _subscript(label: str) -> str:
 def _dual_step(phi: Activation, label: str) -> Step:
     lines = []
     for at, argument in ((1, "1 − ε"), (-1, "−1 + ε")):
-        exponent, coefficient = singular_term(phi, _VARIANCE, at) or (0, sympy.S.Zero)
+        try:
+            exponent, coefficient = singular_term(phi, _VARIANCE, at) or (0, sympy.S.Zero)
+        except Undecided:  # Symbolic kinks may or may not mirror each other. If that matters, the law says so.
+            continue
         latex = rf"\operatorname{{sing}} \hat\varphi{_subscript(label)}({argument})"
         lines.append(Equation(f"sing dual({argument})", latex, coefficient * eps**exponent))
     text = "The dual at the variance q is E[φ(u)φ(v)], as a function of the correlation of u and v. "
