@@ -179,3 +179,22 @@ def test_points_of_other_types():
     assert abs(kernel(third, digits=30) - mpf(numerator) / denominator) < 1e-29
     with pytest.raises(nk.InvalidInput, match="rectangular"):
         kernel([np.zeros((2, 2)), np.zeros((2, 3))])
+
+
+def test_kinks_far_out_in_the_tail():
+    """With kinks at ±b deviations, D″ is q times a difference of bivariate normal densities (Price's theorem)."""
+    q, b, l = mpf(1) / 400, 20, 3
+
+    def integrand(angle):  # μ_l on S², after two integrations by parts; P₃″ = 15t
+        t = mp.cos(angle)
+        return q / mp.pi * mp.exp(-b * b / (1 + t)) * mp.sin(angle) ** 4 * 15 * t
+
+    expected = mp.quad(lambda angle: integrand(angle) * mp.exp(200), mp.linspace(0, 2, 21)) * mp.exp(-200) / 120
+    assert nk.Dual("hardtanh", "1/400").eigenvalues(2, [l])[0] == pytest.approx(float(expected), rel=1e-12, abs=0)
+    slope = nk.NTK("hardtanh", sigma_w="1/20", sigma_b=0).taylor(4)[3]  # (1 + 3)·q·a₃²
+    assert slope == pytest.approx(float(4 * q * q * (2 * b * mp.npdf(b)) ** 2 / 6), rel=1e-12, abs=0)
+
+
+def test_a_high_degree_in_a_high_dimension_underflows():
+    values = nk.Dual("relu").eigenvalues(3071, [10**6, 2, 180])
+    np.testing.assert_allclose(values, [float(relu_eigenvalue(l, 3071)) for l in (10**6, 2, 180)], rtol=1e-12)

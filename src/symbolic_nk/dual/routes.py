@@ -9,17 +9,23 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
+import sympy
 from flint import arb, arb_series
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.boundary_layer import BoundaryLayer, crossings, layer_profile
+from symbolic_nk.dual.integrals import symmetric_coefficients
 from symbolic_nk.dual.problem import MOST_SECONDS, Problem, mass_of
 from symbolic_nk.dual.profile import TOO_FAR_OUT
 from symbolic_nk.dual.short_series import short_series
+from symbolic_nk.dual.spans import spans_of
 from symbolic_nk.dual.tail import HermiteSum
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import LN2, balls
+from symbolic_nk.numerics.balls import LN2, balls, log_size, midpoints
 from symbolic_nk.numerics.precision import precision
+from symbolic_nk.symbols import x
+
+_FAR = 10  # in standard deviations
 
 
 class PartDual(Protocol):
@@ -42,7 +48,40 @@ def part_dual(part: Activation, parity: int, variance: arb, bits: int, relative_
     problem = Problem(part, parity, variance, bits, relative_bits)
     if part.degree is not None:
         return problem.sum_of(problem.squares(part.degree // 2 + 1))
-    return short_series(problem) or _Split(problem)
+    return short_series(problem) or _polynomial_and_rest(problem) or _Split(problem)
+
+
+def _polynomial_and_rest(problem: Problem) -> PartDual | None:
+    """Take out a polynomial middle piece if the kinks are far: what is left is tiny, and needs few bits."""
+    middle = problem.spans[len(problem.spans) // 2]
+    if middle.low == 0 or middle.expr == 0 or len(problem.spans) == 1 or not middle.expr.is_polynomial(x):
+        return None
+    if not middle.ends(problem.variance.sqrt())[1] > _FAR:
+        return None
+    rest, parity = Activation(problem.part.expr - middle.expr), problem.parity
+    rest_bits = (log_size(mass_of(rest, problem.variance, 16)) - problem.log_tolerance) / LN2
+    bits = 32 * math.ceil(max(rest_bits + 16, 1) / 32)
+    # Past the polynomial's degree the two have the same Hermite coefficients.
+    count = int(sympy.degree(middle.expr, x)) // 2 + 1
+    shared = symmetric_coefficients(spans_of(rest.pieces), problem.variance, parity, count, bits)
+    with precision(problem.bits + 16):
+        first = problem.sum_of(problem.squares(count) - midpoints(shared * shared))
+    return _Sum(first, part_dual(rest, parity, problem.variance, bits, bits))
+
+
+class _Sum:
+    def __init__(self, first: HermiteSum, second: PartDual) -> None:
+        self.first, self.second = first, second
+        with precision(first.precision):
+            self.mass = (first.mass + second.mass).mid()
+
+    def gap(self, e: Any) -> Any:
+        with precision(self.first.precision):
+            return self.first.gap(e) + self.second.gap(e)
+
+    def slope(self, e: Any) -> Any:
+        with precision(self.first.precision):
+            return self.first.slope(e) + self.second.slope(e)
 
 
 class _Constant:

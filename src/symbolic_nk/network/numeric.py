@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import mpmath
@@ -27,6 +27,7 @@ from symbolic_nk.sphere.support import Support
 _GUARD = 8
 # A high Taylor coefficient or a far kink magnifies a variance's relative error by up to 2 to this power.
 _SENSITIVITY = 21
+_CHEAP_BITS = 128
 _LOG_VARIANCE_RANGE = 1e7
 _LOG_USUAL_VARIANCES = math.log(2e6)
 
@@ -47,15 +48,19 @@ class NetworkSource:
     def of_parity(self, parity: int) -> "NetworkSource":
         first, last = self.layers[0], self.layers[-1]
         bias = first.bias_gradient if self.with_ntk else first.bias_variance
-        is_mixed = {part.kind for part in self.support} == {"smooth", "singular"}
-        if not is_mixed or len(self.layers) > 2 or bias != 0 or last.normalize or last.activation is None:
+        if len(self.layers) > 2 or bias != 0 or last.normalize or last.activation is None:
             return self
-        # Proposition D.4: the smooth part's tiny eigenvalues need not drag the other to their precision.
+        kinds = {part.kind for part in self.support}
+        if kinds != {"smooth", "singular"} and not (kinds == {"singular"} and any(last.activation.kinks)):
+            return self
+        # Proposition D.4: where a part is smooth or its kinks are far, its tiny eigenvalues
+        # need not drag the other to their precision.
         layers = first, replace(last, activation=last.activation.odd if parity else last.activation.even)
         return replace(self, layers=layers, support=kernel_support(layers, self.with_ntk))
 
     def scale(self, bits: int = 16) -> arb:
-        return _scale(self, bits)
+        # At many bits, the NTK at t = 1 would cost a boundary layer that the caller may not need.
+        return _scale(self, 32 if bits > _CHEAP_BITS and self.singular_power() < math.inf else bits)
 
     def breakpoints(self) -> list[arb]:
         return []
@@ -94,7 +99,7 @@ class NetworkSource:
         return float(order) + 0.5  # the NTK's is 1 less, but at the same precision both share their duals
 
     def _run(self, below: Any, above: Any, bits: int) -> Any:
-        arithmetic = _BallArithmetic(self.layers, bits, self.relative_bits or bits)
+        arithmetic = _ball_arithmetic(self.layers, bits, self.relative_bits or bits)
         with precision(arithmetic.bits + 16):
             one = arb(1)
             *_, state = arithmetic.run(Moments(one, one, below, above), self.with_ntk)
@@ -154,7 +159,8 @@ class _BallArithmetic(_VarianceArithmetic):
         self.variances, variance_bits = _variances(layers, relative_bits)
         super().__init__(variance_bits)
         guard = _GUARD + 8 * (len(layers) > 8)
-        self.layers, self.bits, self.relative_bits = layers, bits + guard, relative_bits + guard
+        self.layers, self.bits = layers, bits + guard
+        self._for_layer = cache(partial(self._set_up, relative_bits + guard))
 
     def run(self, inputs: Moments, with_ntk: bool) -> Iterator[State]:
         for done, state in enumerate(propagate(self.layers, inputs, self, with_ntk), 1):
@@ -162,18 +168,22 @@ class _BallArithmetic(_VarianceArithmetic):
             yield state
 
     def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
-        variance = self.variances[layer - 1]
-        with _naming(layer, variance):
-            mass = NumericDual(phi, variance, self.variance_bits).mass.mid()
-            return Moments(mass, mass, *self._dual(phi, variance).gaps(inputs.below, inputs.above))
+        with _naming(layer, self.variances[layer - 1]):
+            mass, dual = self._for_layer(phi, layer)
+            return Moments(mass, mass, *dual.gaps(inputs.below, inputs.above))
 
     def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
-        variance = self.variances[layer - 1]
-        with _naming(layer, variance):
-            return self._dual(phi, variance).of_derivative(inputs.below, inputs.above)
+        with _naming(layer, self.variances[layer - 1]):
+            return self._for_layer(phi, layer)[1].of_derivative(inputs.below, inputs.above)
 
-    def _dual(self, phi: Activation, variance: arb) -> NumericDual:
-        return NumericDual(phi, variance, self.bits, self.relative_bits)
+    def _set_up(self, relative_bits: int, phi: Activation, layer: int) -> tuple[arb, NumericDual]:
+        variance = self.variances[layer - 1]
+        mass = NumericDual(phi, variance, self.variance_bits).mass.mid()
+        return mass, NumericDual(phi, variance, self.bits, relative_bits)
+
+
+# It holds every layer's dual. A deep network has more of them than their own cache does.
+_ball_arithmetic = lru_cache(maxsize=4)(_BallArithmetic)
 
 
 @contextmanager

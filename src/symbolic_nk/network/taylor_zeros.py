@@ -13,8 +13,7 @@ from symbolic_nk.dual.hermite_exact import hermite_vanishes
 from symbolic_nk.network.exact import exact_variances
 from symbolic_nk.network.recursion import Layer, Moments, propagate_exactly
 
-# A gap in a composition comes from gaps among its first coefficients.
-_SEARCHED = 256
+_SEARCHED = 1024  # The search costs about the square of this.
 
 
 def taylor_vanishes(layers: tuple[Layer, ...], with_ntk: bool, n: int) -> bool:

@@ -59,7 +59,10 @@ def refine(
         if hidden:
             _refuse_hidden_zero(hidden[0], sizes, log_radius, wanted, digits, name)
             expected = _extrapolate(sizes, hidden[-1])
-            gap = bits if expected is None else min(max(log_radius - expected + wanted, bits / 4), 8 * bits)
+            if expected is None:  # small steps, since the cost can grow like the cube of the bits
+                gap = max(min(bits, 160), bits / 3)
+            else:
+                gap = min(max(log_radius - expected + wanted, bits / 4), 8 * bits)
             shortfall = max(shortfall, gap if digits else min(gap, log_radius + 1090))
         waiting, bits = [index for index in waiting if index not in results], bits + shortfall
     return results
