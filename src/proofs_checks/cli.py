@@ -22,7 +22,7 @@ import symbolic_nk as nk
 @click.option("--skip", metavar="C", help="With --activation: the weight of skip connections.  [default: 0]")
 @click.option("--normalize", is_flag=True, default=None, help="With --activation: RMSNorm in each layer.")
 @click.option("--seconds", type=int, help="With --activation: about how much CPU time to take.  [default: 40]")
-@click.option("--digits", default=30, show_default=True, help="The digits to which numbers are compared.")
+@click.option("--digits", type=int, help="The digits to which numbers are compared.  [default: 30]")
 @click.option("--jobs", type=int, help="Without --activation: the number of processes.  [default: the cores, up to 4]")
 @click.option("--json", "as_json", is_flag=True, help="Print a list with one object for each item.")
 @click.option(
@@ -33,7 +33,7 @@ import symbolic_nk as nk
 def main(
     ids: tuple[str, ...],
     activation: str | None,
-    digits: int,
+    digits: int | None,
     jobs: int | None,
     as_json: bool,
     page: Path | None,
@@ -59,7 +59,8 @@ def main(
     try:
         with terminal.progress_bar(runner.LABEL):
             if activation is None:
-                results = runner.check_all(ids, digits, min(os.cpu_count() or 1, 4) if jobs is None else jobs)
+                jobs = min(os.cpu_count() or 1, 4) if jobs is None else jobs
+                results = runner.check_all(ids, runner.DIGITS if digits is None else digits, jobs)
             else:
                 results = runner.verify(activation, **network, ids=ids, digits=digits)
     except nk.Error as error:

@@ -144,8 +144,8 @@ def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outc
             yield case, outcome
         except OutOfReach:
             raise
-        except NotConverged as error:
-            if context.settings is not None:  # A declared case must settle, but a user's may be too hard.
+        except (NotConverged, nk.InvalidInput) as error:
+            if context.settings is not None:  # A declared case must settle, but a user's may be past a limit.
                 raise OutOfReach(error) from None
             yield case, Outcome(None, str(error))
         except nk.UndefinedKernel as error:

@@ -9,6 +9,8 @@ from typing import Any
 import symbolic_nk as nk
 from proofs_checks.allowance import Allowance
 from proofs_checks.catalogue import select
+from proofs_checks.definitions.duals import seconds_per_layer
+from proofs_checks.definitions.quadrature import DIGITS
 from proofs_checks.judge import Context, judge, relevant_parts
 from proofs_checks.results import Result, Results
 from proofs_checks.statement import Statement
@@ -16,6 +18,7 @@ from symbolic_nk import limits
 from symbolic_nk.activation.sources import expression_of
 from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.numerics.progress import advance
 
 FEWEST_DIGITS, MOST_DIGITS = 15, 200
@@ -67,6 +70,7 @@ def check_all(ids: str | Iterable[str] = (), digits: int = 30, jobs: int = 1) ->
     return _run(select(_listed(ids) or ["paper", "extensions"]), _context(digits), jobs)
 
 
+@isolated
 def verify(
     phi: Any,
     d: int = 2,
@@ -78,7 +82,7 @@ def verify(
     normalize: bool = False,
     *,
     ids: str | Iterable[str] = (),
-    digits: int = 30,
+    digits: int | None = None,
     seconds: int = 40,
 ) -> Results:
     """Confirm in mpmath what the library says of an activation, and run on it each statement about one.
@@ -91,8 +95,10 @@ def verify(
         In any form that `symbolic_nk.Activation` takes, with a value for each parameter.
     d, depth, sigma_w, sigma_b, sigma_i, skip, normalize
         As for `symbolic_nk.analyze`. The paper's own statements ignore `skip` and `normalize`.
-    ids, digits
+    ids
         As for `check_all`. The group ``"library"`` holds the checks of what the library says.
+    digits : int, optional
+        By default 30, or 15 for a network so deep that 30 would not fit into the time.
     seconds : int, default 40
         About how much CPU time the run may take. A part that needs more than half of what is left is given
         up, and reported as ``"not checkable"``.
@@ -105,20 +111,22 @@ def verify(
     """
     activation = nk.Activation(phi)
     activation.require_numeric()
-    network = {"sigma_w": sigma_w, "sigma_b": sigma_b, "sigma_i": sigma_i}
-    if skip not in (0, "0"):
-        network["skip"] = skip
-    if normalize is not False:
-        network["normalize"] = normalize
-    nk.NNGP(activation, depth, **network)(1, digits=FEWEST_DIGITS)  # It refuses a network that has no numbers.
-    settings = {
+    network = {"sigma_w": sigma_w, "sigma_b": sigma_b, "sigma_i": sigma_i, "skip": skip}
+    nk.NNGP(activation, depth, **network, normalize=normalize)(
+        1, digits=FEWEST_DIGITS
+    )  # It refuses a network that has no numbers.
+    settings: dict[str, Any] = {
         "phi": phi if isinstance(phi, str) else activation,
         "as_written": activation.expr if isinstance(phi, nk.Activation) else expression_of(phi, {}),
         "d": whole_number(d, "d", 1, limits.DIMENSION),
         "depth": whole_number(depth, "depth", 2, limits.DEPTH),
-        **{name: value if name == "normalize" else exact(value, name) for name, value in network.items()},
+        "normalize": normalize,
+        **{name: exact(value, name) for name, value in network.items()},
     }
-    context, ids = _context(digits, settings, whole_number(seconds, "seconds", 1, MOST_SECONDS)), _listed(ids)
+    seconds = whole_number(seconds, "seconds", 1, MOST_SECONDS)
+    if digits is None:
+        digits = DIGITS if 2 * (settings["depth"] - 1) * seconds_per_layer(activation) < seconds else FEWEST_DIGITS
+    context, ids = _context(digits, settings, seconds), _listed(ids)
     chosen = select(ids or ["library", "paper", "extensions"])
     # One process is enough: the statements share most of their integrals.
     return _run([statement for statement in chosen if ids or relevant_parts(statement, context)], context, jobs=1)

@@ -38,6 +38,11 @@ def standardized(phi: Branches, variance: mpf) -> tuple[Function, list[mpf]]:
     return lambda z: f(scale * z), [real(b) / scale for b in phi.breaks]
 
 
+def _fine_variance(phi: Branches, variance: mpf) -> mpf:
+    """Polynomial branches have no scale of their own, so a large variance gives them no fine detail near 0."""
+    return mp.one if all(formula.is_polynomial() for formula in phi.formulas) else variance
+
+
 def first_edges(f: Function, breaks: list[mpf], variance: mpf, digits: int) -> list[mpf]:
     """Return panel edges that follow the breaks and the activation's own scale, as far as f matters."""
     reach = max([0, *(abs(b) for b in breaks if abs(b) < MAX_DEVIATIONS)])
@@ -64,7 +69,7 @@ def _product_mean(factors: tuple[tuple[Branches, mpf], ...], digits: int) -> mpf
     def integrand(z: mpf) -> mpf:
         return mp.fprod(f(z) for f in functions) * density(z)
 
-    largest = max(variance for _, variance in factors)
+    largest = max(_fine_variance(*factor) for factor in factors)
     edges = first_edges(integrand, [b for some in breaks for b in some], largest, digits)
     return integral(integrand, edges, digits)
 
@@ -113,7 +118,9 @@ def _hermite_coefficients(phi: Branches, count: int, variance: mpf, digits: int)
     def envelope(z: mpf) -> mpf:
         return f(z) * mp.exp(-z * z / 4)
 
-    edges = refine(lambda z: f(z) * density(z), first_edges(envelope, breaks, variance, digits), digits)
+    edges = refine(
+        lambda z: f(z) * density(z), first_edges(envelope, breaks, _fine_variance(phi, variance), digits), digits
+    )
     edges = refine(lambda z: envelope(z) * mp.cos(frequency * z + 1), edges, digits)
     nodes, weights = gauss_legendre(digits).on(edges)
     weighted = [weight * f(z) * density(z) for z, weight in zip(nodes, weights, strict=True)]

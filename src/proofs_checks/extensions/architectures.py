@@ -63,7 +63,7 @@ lists = Statement(
         "The roughest layer sets the exponent, and each further discontinuous one halves its excess over d. Without "
         "bias, an even layer makes the kernel even, and odd layers keep the parts of the next one apart.",
         [
-            {"phi": "abs", "then": ("relu",), **ZERO_INITIALISED, "d": 2},
+            _listed("abs", "relu", sigmas=ZERO_INITIALISED, d=2),
             _listed("heaviside", "relu", "sign", sigmas=BIASED, d=1),
             _listed("x*abs(x)", "elu", sigmas=BIAS_FREE, d=3),
             _listed("x", "relu", sigmas=BIAS_FREE, d=2),
@@ -78,7 +78,10 @@ lists = Statement(
 skip = Statement(
     "extension-skip",
     "Skip connections",
-    hypotheses=[DEFINED, Hypothesis("L ≥ 3, so that a layer has a skip", lambda depth: depth >= 3)],
+    hypotheses=[
+        DEFINED,
+        Hypothesis("a layer has a skip: c ≠ 0 and L ≥ 3", lambda skip, depth: skip != 0 and depth >= 3),
+    ],
     uses=["lemma-D.2", "theorem-D.10"],
     parts=_parts(
         "Where z^(l) gains c·z^(l−1), both kernels of that layer gain c² times those of the layer before.",
@@ -98,7 +101,7 @@ skip = Statement(
 normalize = Statement(
     "extension-normalize",
     "RMSNorm",
-    hypotheses=[DEFINED],
+    hypotheses=[DEFINED, Hypothesis("the layers are normalised", lambda normalize: normalize)],
     uses=["lemma-D.2", "theorem-D.10"],
     parts=_parts(
         "Dividing post-activations by their root mean square divides E[φ(u)φ(v)] and E[φ′(u)φ′(v)] by "
