@@ -135,8 +135,8 @@ def features(expr: sympy.Expr) -> frozenset[tuple[float, float]]:
         for factor, shape in terms:
             coefficients[shape.power] = np.clip(float(to_ball(factor)), -1e150, 1e150)
         polynomial = np.polynomial.Polynomial(coefficients).trim()
-        unit_points = (polynomial - 1).roots()
-        for root in polynomial.roots():
+        unit_points = (polynomial - 1).roots().astype(complex)
+        for root in map(complex, polynomial.roots()):
             width = max(np.abs(unit_points - root).min(), 1e-12 * abs(root))
             found.add((round(root.real / width) * float(width), float(width)))
     return frozenset(found)

@@ -5,6 +5,7 @@ and quadrature takes the boundary layer. Either way the error is estimated, not 
 """
 
 import math
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -28,7 +29,7 @@ from symbolic_nk.symbols import x
 _FAR = 10  # in standard deviations
 
 
-class PartDual(Protocol):
+class PartDual(Hashable, Protocol):
     """A dual D on [0, 1], as a function of e = 1 − r, for an array of balls or a power series."""
 
     mass: arb  # D(1), exactly as `gap` takes it
@@ -137,7 +138,7 @@ class _Split:
             values[~inside] = getattr(self._series(math.ceil(self.nats / self.extent / 2)), method)(e[~inside])
         return values
 
-    def _for_series(self, e: arb_series) -> PartDual:
+    def _for_series(self, e: arb_series) -> HermiteSum | BoundaryLayer:
         """Return the cheaper route that is right for every coefficient, off the real line too."""
         count, bits = _terms_needed(e, self.nats), self.problem.bits
         layer_seconds = self.problem.layer_seconds() * (1 + 2 * e.prec / bits) ** 3

@@ -33,8 +33,8 @@ def angle_panels(source: Source, bits: int, power: int) -> list[Panel]:
         return log_tolerance - min(log_size(high - low) + (power - 1) * log_size(high), 0)
 
     with precision(panel_precision(bits)):
-        edges = {abs(point).acos().mid() for point in source.breakpoints() if not point.contains(0)}
-        edges = [arb(0), *sorted(edges), (arb.pi() / 2).mid()]
+        inner = {abs(point).acos().mid() for point in source.breakpoints() if not point.contains(0)}
+        edges = [arb(0), *sorted(inner), (arb.pi() / 2).mid()]
         panels = approximate(sample, edges, weighted_tolerance, panel_sizes(bits, 4))
         peaks = sample(balls([arb(0)]), log_tolerance)
         while _misses_a_spike(panels[0], peaks, weighted_tolerance(arb(0), panels[0].high)):

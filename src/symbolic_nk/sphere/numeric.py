@@ -39,8 +39,8 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
         return _tabulated(source, plain.astype(float))
     points = np.asarray(t, dtype=object)
     with precision(bits + 32):
-        gaps = [_gaps(point, bits + 32) for point in points.flat]
-        results = source.values(*map(balls, zip(*gaps, strict=True)), bits) if gaps else []
+        gaps = np.array([_gaps(point, bits + 32) for point in points.flat], dtype=object)
+        results = source.values(gaps[:, 0], gaps[:, 1], bits) if len(gaps) else balls([])
         # Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it.
         error = source.scale(bits) * arb(2) ** -bits
         if digits is None and math.isinf(float(error)):
@@ -104,8 +104,9 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
         raise InvalidInput(f'measure must be "probability" or "surface", not {measure!r}.')
     degrees, last = checked_degrees(degrees), source.last_degrees()
     waiting: dict[Source, list[int]] = {}
-    sources, results = [source.of_parity(parity) for parity in (0, 1)], {}
-    for parity, part in enumerate(sources):
+    results: dict[int, arb] = {}
+    for parity in (0, 1):
+        part = source.of_parity(parity)
         waiting.setdefault(part, []).extend(l for l in set(degrees) if l % 2 == parity and l <= last[parity])
     with precision(bits_for(digits) + 64):
         half = arb(d + 1) / 2

@@ -1,5 +1,6 @@
 """What a kernel supplies so that its values, Taylor coefficients and eigenvalues can be computed."""
 
+from collections.abc import Hashable
 from typing import Protocol
 
 from flint import arb
@@ -7,7 +8,7 @@ from flint import arb
 from symbolic_nk.numerics.balls import Balls
 
 
-class Source(Protocol):
+class Source(Hashable, Protocol):
     """A kernel in ball arithmetic. It is hashable, since its approximations are cached.
 
     Methods set the working precision that they need. `bits` asks for an error below 2^-bits · `scale()`.

@@ -35,7 +35,7 @@ def eigenvalues_by_taylor_sums(
         mass = whole.mid() - coefficients.sum()
         # Once the mass tells no more, the last coefficients stand for those that follow.
         rest = mass.abs_upper() if mass > 0 else sum(abs(c.mid()) for c in coefficients[-4 - count // 30 :])
-    results = []
+    results: list[tuple[arb, arb]] = []
     with precision(sum_bits):
         # μ_l(tⁿ) = Γ((d+1)/2) · n!/2ⁿ · 1/k! · 1/Γ(l + k + (d+1)/2), with n = l + 2k.
         by_n = np.multiply.accumulate(balls([arb(1), *(arb(n) / 2 for n in range(1, count))])) * coefficients
