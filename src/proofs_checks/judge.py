@@ -144,7 +144,7 @@ def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outc
             yield case, outcome
         except OutOfReach:
             raise
-        except (NotConverged, nk.InvalidInput) as error:
+        except (nk.PrecisionError, nk.InvalidInput) as error:
             if context.settings is not None:  # A declared case must settle, but a user's may be past a limit.
                 raise OutOfReach(error) from None
             yield case, Outcome(None, str(error))

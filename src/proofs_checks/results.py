@@ -152,11 +152,16 @@ class Results(tuple[Result, ...]):
         return f"<Results: {self.summary}>"
 
     def __str__(self) -> str:
-        return "\n".join(f"{result.id:<24}{result.verdict}" for result in self)
+        return "\n".join(f"{result.id:<23} {result.verdict}{_unchecked(result)}" for result in self)
 
     def _repr_html_(self) -> str:
         rows = [[result.id, result.title, result.verdict, "\n".join(remarks(result))] for result in self]
         return _html_table(self.summary, ["item", "subject", "verdict", "remarks"], rows)
+
+
+def _unchecked(result: Result) -> str:
+    names = [part.name for part in result.parts if part.verdict == Verdict.NOT_CHECKABLE != result.verdict]
+    return f" (not checkable: {'; '.join(names)})" if names else ""
 
 
 def findings(part: PartResult) -> list[str]:

@@ -104,7 +104,12 @@ def density_integral(f: Any, g: Any, rho: Any, digits: int = DIGITS) -> mpf:
             return nodes, [w * h(u) * mp.exp(-u * u / 2 / spread) for u, w in zip(nodes, weights, strict=True)]
 
         (us, left), (vs, right) = axis(literal(f)), axis(literal(g))
-        rows = [mp.fdot(right, [mp.exp(slope * v) for v in vs]) for slope in (rho * u / spread for u in us)]
+
+        def row(slope: mpf) -> mpf:
+            require_time()
+            return mp.fdot(right, [mp.exp(slope * v) for v in vs])
+
+        rows = [row(rho * u / spread) for u in us]
         return mp.fdot(left, rows) / (2 * mp.pi * mp.sqrt(spread))
 
 

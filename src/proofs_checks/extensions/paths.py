@@ -7,7 +7,7 @@ import sympy
 from mpmath import mp, mpf
 
 from proofs_checks import FINITE_SMOOTHNESS, Growth, Hypothesis, Part, Statement, Variant
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.definitions.quadrature import NotConverged, real
 from proofs_checks.spectra.measured import TOLERANCE, eigenvalues, far_degrees
 from proofs_checks.spectra.networks import (
     BIAS_FREE,
@@ -47,7 +47,11 @@ def _energies(net: Net, d: int, at: Sequence[int]) -> list[mpf]:
 def _increments(net: Net, at: Sequence[Any], digits: int) -> list[mpf]:
     kappa = net.judged_kernel(digits + 20)
     with mp.workdps(digits + 20):
-        return [2 * (kappa(1) - kappa(mp.cos(real(angle)))) for angle in at]
+        increments = [2 * (kappa(1) - kappa(mp.cos(real(angle)))) for angle in at]
+        smooth_part = increments[0] * real(at[1] / at[0]) ** 2
+        if increments[-1] < kappa(1) / 10 ** (digits + 10) or increments[1] < 2 * smooth_part:
+            raise NotConverged("the kink is too faint to show at these angles")
+        return increments
 
 
 def _exponent(formula: Any) -> Any:

@@ -35,8 +35,8 @@ def judged_values(phi: Any, digits: int) -> list[mpf]:
 
 def rescaled(phi: nk.Activation, a: Expr) -> Branches:
     """Return x ↦ φ(ax)."""
-    phi = literal(phi) if a > 0 else literal(phi).reflected()
-    return Branches(tuple(b / abs(a) for b in phi.breaks), tuple(f.subs(nk.x, abs(a) * nk.x) for f in phi.formulas))
+    g = literal(phi) if a > 0 else literal(phi).reflected()
+    return Branches(tuple(b / abs(a) for b in g.breaks), tuple(f.subs(nk.x, abs(a) * nk.x) for f in g.formulas))
 
 
 def hermite_series(phi: nk.Activation, t: Expr, digits: int, squared: bool = True) -> mpf:

@@ -5,7 +5,7 @@ from typing import Any
 from sympy import Expr, Max, Min, S
 
 import symbolic_nk as nk
-from proofs_checks import ERROR, Exact, Hypothesis, Membership, Part, Q, Repair, Statement, Variant
+from proofs_checks import ERROR, Evidence, Exact, Hypothesis, Membership, Part, Q, Repair, Statement, Variant
 from proofs_checks.definitions.power_sums import power_of, powers_of, random_sum, smooth_of, t, terms_of
 from proofs_checks.paper.appendix_b_01_powers import (
     HALF,
@@ -140,6 +140,7 @@ proposition_b2 = Statement(
 
 
 def _row(number: int, part: Part, claim: str = "", **changes: Any) -> Part:
+    assert isinstance(part.evidence, Evidence)
     evidence = Variant("", **changes).applied_to(part.evidence)
     return Part(f"row {number}", claim or part.claim, evidence, variants=part.variants)
 

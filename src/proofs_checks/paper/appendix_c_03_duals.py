@@ -43,8 +43,8 @@ def increments(phi: Any, digits: int, points: Any = RISING) -> list[mpf]:
 
 
 def increments_of_parts(phi: nk.Activation, digits: int, points: Any = RISING) -> list[mpf]:
-    phi = literal(phi)
-    return [gain for part in (phi, phi.even, phi.odd) for gain in increments(part, digits, points)]
+    whole = literal(phi)
+    return [gain for part in (whole, whole.even, whole.odd) for gain in increments(part, digits, points)]
 
 
 def sizes(phi: nk.Activation, digits: int) -> list[mpf]:

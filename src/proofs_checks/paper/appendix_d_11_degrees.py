@@ -49,7 +49,7 @@ def unbounded(short: Degrees, long: Degrees) -> Degrees:
 
 def _hermite_degrees(phi: nk.Activation) -> Degrees:
     polynomial = phi.pieces[0].expr
-    products = (sympy.Poly(polynomial * sympy.hermite_prob_poly(n, x), x) for n in range(max(phi.degree, 0) + 3))
+    products = (sympy.Poly(polynomial * sympy.hermite_prob_poly(n, x), x) for n in range(max(phi.degree or 0, 0) + 3))
     means = [sum(c * gaussian_moment(k, 0, 1, 1, 0) for (k,), c in p.terms()) for p in products]
     return top_degrees(n for n, mean in enumerate(means) if sympy.expand(mean) != 0)
 

@@ -154,7 +154,7 @@ lemma_2 = Statement(
                 cases=grid(beta=[HALF, HALF / 2], d=[1, 2, 3]),
                 at=DEGREES,
                 computed=_spectrum,
-                claimed=lambda beta, d: -2 * nk.DotProductKernel(_rough_kernel(beta)).rkhs(d).even.order,
+                claimed=lambda beta, d: -2 * sympy.S(nk.DotProductKernel(_rough_kernel(beta)).rkhs(d).even.order),
                 tolerance=0.001,
                 how="The eigenvalues of 2 − (1 − t)^β in mpmath are set against the order s of the library's RKHS.",
             ),

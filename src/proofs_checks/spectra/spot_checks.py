@@ -52,13 +52,13 @@ def _is_tame(net: Net) -> bool:
 TAME = Hypothesis("a simulation is within reach: L ≤ 4, and E φ⁴ ≤ 9·(E φ²)² in each layer", of_net(_is_tame))
 
 
-def as_if(says: str, field: str, function: Any, **changes: Any) -> Variant:
-    """Return the variant in which one side is computed for another network."""
+def as_if(says: str, function: Any, **changes: Any) -> Variant:
+    """Return the variant in which the claim is computed for another network."""
 
     def changed(net: Net, digits: int, d: int = 0) -> Any:
         return function(replace(net, **changes), d, digits)
 
-    return Variant(says, **{field: of_net(changed)})
+    return Variant(says, claimed=of_net(changed))
 
 
 def _eigenvalues(net: Net, d: int, digits: int) -> Any:
@@ -85,7 +85,7 @@ def spot_check(name: str, claim: str, cases: Sequence[Case], **wrong: Any) -> Pa
             Variant(
                 "the eigenvalues on S^(d+1)", claimed=of_net(lambda net, d, digits: _eigenvalues(net, d + 1, digits))
             ),
-            *([as_if(f"those for {says}", "claimed", _eigenvalues, **wrong)] if wrong else []),
+            *([as_if(f"those for {says}", _eigenvalues, **wrong)] if wrong else []),
         ],
     )
 
@@ -124,7 +124,7 @@ def off_the_sphere(cases: Sequence[Case]) -> Part:
 
 def other_network(says: str, **changes: Any) -> Variant:
     """Return the variant of `finite_networks` with the recursion of another network."""
-    return as_if(says, "claimed", lambda net, d, digits: net.judged_gram(digits), **changes)
+    return as_if(says, lambda net, d, digits: net.judged_gram(digits), **changes)
 
 
 def derived_rates(claim: str, cases: Sequence[Case], *variants: Variant) -> Part:
