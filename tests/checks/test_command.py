@@ -109,6 +109,10 @@ def test_an_eigenvalue_below_the_judges_digits_refutes_nothing():
     assert results[0].parts[0].verdict == "confirmed"
 
 
+def test_a_kernel_too_steep_for_the_judge_refutes_nothing():
+    assert verify("sign", depth=30, sigma_b=0, ids="library-eigenvalues")[0].verdict == "not checkable"
+
+
 def test_check_takes_one_statement():
     with pytest.raises(nk.InvalidInput, match="check_all"):
         check("lemma-C.*")

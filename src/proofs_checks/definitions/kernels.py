@@ -7,8 +7,10 @@ from mpmath import mp, mpf
 from proofs_checks.definitions.branches import Branches, literal
 from proofs_checks.definitions.duals import mixed_dual
 from proofs_checks.definitions.gaussian import second_moment
-from proofs_checks.definitions.quadrature import DIGITS, real, working
+from proofs_checks.definitions.quadrature import DIGITS, NotConverged, real, working
 from proofs_checks.definitions.sphere import eigenvalues
+
+HIGHEST_ROOT = 8
 
 
 class Covariance(NamedTuple):
@@ -88,4 +90,6 @@ class Network:
         """Return the eigenvalues on S^d of the kernel "nngp" or "ntk", to `digits` digits of κ(1)."""
         # Each discontinuous layer takes the square root of the angle that the next one sees.
         root = 2 ** sum(phi.smoothness(up_to=0) == 0 for phi in self.activations[:-1])
+        if root > HIGHEST_ROOT:
+            raise NotConverged("so many discontinuous layers leave the kernel too steep at t = ±1 to integrate")
         return eigenvalues({"nngp": self.nngp, "ntk": self.ntk}[kind.lower()], d, degrees, self.digits, root)
