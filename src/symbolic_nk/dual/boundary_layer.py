@@ -15,7 +15,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, arb_poly, arb_series, ctx, fmpz_poly
+from flint import arb, arb_mat, arb_poly, arb_series, fmpz_poly
 
 from symbolic_nk.dual.integrals import HERMITE_DECAY
 from symbolic_nk.dual.profile import Profile, profile_of
@@ -114,7 +114,7 @@ class _Moments:
         self.rate = 1 + self.drift
         self.edges = [panel.low for panel in profile.panels] + [profile.panels[-1].high]
         self.finest = min(1, *(float(panel.half_width) for panel in profile.panels))
-        self.count = self._term_count()
+        self.count, self.least_precision = self._term_count(), 64 * math.ceil((profile.bits + 20) / 64)
         self.factors = np.multiply.accumulate(
             balls([arb(1), *(-arb(self.drift) / (2 * k) for k in range(1, self.count))])
         )
@@ -139,7 +139,9 @@ class _Moments:
     def tabulate(self, kinks: list[arb], bits: int) -> None:
         """Approximate the moments for all w that matter."""
         last = self._range(self.widest)
-        graded = [arb(last / 6**k) for k in range(1, math.ceil(math.log(last / self.finest, 6)) + 1)]
+        # The moments are as rough near w = 0 as the function is anywhere.
+        is_rough = self.profile.degree > 8 * len(self.profile.panels)
+        graded = [arb(last / 6**k) for k in range(1, math.ceil(math.log(last / self.finest, 6)) + 1) if is_rough]
         inner = [edge for edge in kinks if edge < last]
         edges = [
             arb(0),
@@ -158,9 +160,9 @@ class _Moments:
 
     def _accurate_at(self, w: arb, log_tolerance: float) -> Balls:
         for shift in range(6):
-            with precision(ctx.prec << shift):
+            with precision(self.least_precision << shift):
                 moments = self._at(w, log_tolerance)
-            if moments[0].is_finite() and log_size(moments[0].rad()) < log_tolerance:
+            if moments[0].is_finite() and log_size(moments[0].rad()) < log_tolerance + 3:
                 return midpoints(moments)
         raise PrecisionError("The activation's formula cancels too heavily at this variance.")
 
@@ -208,7 +210,8 @@ class _Moments:
 
     def _gap(self, y: arb) -> arb:
         squares, table = self._grid(math.floor(math.log(self.widest / float(y), 4)))
-        moments = arb_mat([list(call("exp", squares / (-2 * y * y)))]) * table
+        with precision(self.least_precision):
+            moments = arb_mat([list(call("exp", squares * (-0.5 / (y * y))))]) * table
         variance = 1 - y * y
         total = arb_poly(moments.entries())((1 / variance - self.rate) / self.drift)
         return (total / (arb.pi() * y ** (self.power + 1) * variance.sqrt())).mid()

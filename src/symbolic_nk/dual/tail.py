@@ -6,7 +6,7 @@ makes A = R(z) + (1 − z)^(s+1/2)·P(1 − z) with R and P smooth, so that both
 
 import math
 from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoi
 from symbolic_nk.numerics.panels import polynomial_at
 from symbolic_nk.numerics.precision import precision
 
-_SHORT = 128
+_SHORT = 32
 
 
 class HermiteSum:
@@ -114,16 +114,19 @@ class _PowerSeries:
 
     def __init__(self, coefficients: Balls) -> None:
         self._whole = arb_poly(list(coefficients))
-        doublings = (len(coefficients) // _SHORT).bit_length()
-        self._cuts = [self._whole.truncate(_SHORT << k) for k in range(doublings)]
+        count = math.ceil(2 * math.log2(max(len(coefficients) / _SHORT, 1)))
+        self._lengths = [int(len(coefficients) / 2 ** (k / 2)) for k in range(count, 0, -1)]
+        rests = np.cumsum(coefficients[::-1])[::-1]
+        # Each length serves the z up to which its rest is lost in the precision.
+        log_reaches = [(log_size(rests[0]) - log_size(rests[n]) - ctx.prec * LN2) / n for n in self._lengths]
+        self._reaches = np.maximum.accumulate(np.exp(np.minimum(log_reaches, 1)))
+        self._cut = cache(self._whole.truncate)
 
     def __call__(self, z: Any) -> Any:
-        if not (self._cuts and isinstance(z, np.ndarray)):
+        if not (self._lengths and isinstance(z, np.ndarray)):
             return polynomial_at(self._whole, z)
-        lengths = (ctx.prec * LN2 + 10) / -np.log(np.clip(z.astype(float), 1e-300, 1 - 1e-15))
-        choices = np.clip(np.ceil(np.log2(lengths / _SHORT)), 0, len(self._cuts)).astype(int)
-        polynomials = [*self._cuts, self._whole]
-        return balls(polynomials[choice](point) for choice, point in zip(choices, z, strict=True))
+        lengths = np.take([*self._lengths, self._whole.length()], np.searchsorted(self._reaches, z.astype(float)))
+        return balls(self._cut(length)(point) for length, point in zip(lengths.tolist(), z, strict=True))
 
 
 def _half_power(base: Any, order: int) -> Any:

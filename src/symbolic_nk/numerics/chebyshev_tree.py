@@ -157,14 +157,10 @@ def _evaluate(cell: _Cell, box: Box, points: Floats) -> Floats:
 
 
 def _by_group(labels: NDArray[np.integer], function: Callable[[NDArray[np.intp]], Floats]) -> Floats:
-    result = None
-    for group in groups(labels):
-        values = function(group)
-        if result is None:
-            result = np.empty((len(values), len(labels)))
-        result[:, group] = values
-    assert result is not None
-    return result
+    members = list(groups(labels))
+    places = np.empty(len(labels), np.intp)
+    places[np.concatenate(members)] = np.arange(len(labels))
+    return np.concatenate([function(group) for group in members], axis=1).take(places, axis=1)
 
 
 def groups(labels: NDArray[np.integer]) -> Iterator[NDArray[np.intp]]:

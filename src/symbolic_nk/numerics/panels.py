@@ -114,7 +114,7 @@ def _interpolate(
         values = np.empty((size - 1, fresh.shape[1]), object)
         values[is_new], values[~is_new] = fresh, known.reshape(-1, fresh.shape[1])
         coefficients = (transform * arb_mat((values * weights).tolist())).mid().tolist()
-        log_sizes = [max(map(log_size, row)) for row in coefficients]
+        log_sizes = [log_size(max(map(abs, row))) for row in coefficients]
         length = 1 + max((k for k, value in enumerate(log_sizes) if value > log_tolerance), default=0)
         if length < size - 3:
             return Panel(low, high, arb_mat(coefficients[:length]), log_sizes[:length])

@@ -171,7 +171,7 @@ class _Spectrum:
         if degree < min(most, 3 * l + 200):
             return round(degree) + 1
         bits_per_degree = (bits - self.wanted) / (l + 16)
-        if self.source.singular_power() == math.inf and bits_per_degree > 1.5 and bits - self.wanted > 180:
+        if self.source.singular_power() == math.inf and bits_per_degree > 1.7 and bits - self.wanted > 180:
             return round(l * (1 + 2.6 / bits_per_degree)) + 24
         return terms_for_dimension(self.d, l, self.wanted + 20, most)
 

@@ -14,7 +14,7 @@ from symbolic_nk.sphere.points import Floats, chunks, places
 _TERMS = 512
 _COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))
 _STEPS = 2**14  # |ρ| is rounded up to a multiple of 1/_STEPS to look up its count of terms.
-_GATHER_COST = 3  # of a term for a single pair, against one for a pair in a whole tile
+_GATHER_COST = 2  # of a term for a single pair, against one for a pair in a whole tile
 _IN_CACHE = 2**14
 
 
