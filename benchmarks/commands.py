@@ -24,7 +24,7 @@ def report():
     unit = seconds([sys.executable, "-c", "import sympy"], 15)
 
     def line(label, time):
-        return row(label, shown(time), f"{time / unit:.2g}")
+        return row(label, shown(time), f"{time / unit:.1f}")
 
     yield header("process", "time", "in imports of sympy")
     yield line('`python -c "import sympy"`', unit)

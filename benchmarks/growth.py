@@ -30,7 +30,7 @@ def call(phi, settings):
 
 
 def cell(phi, settings):
-    measured = measure(call, phi, settings)
+    measured = measure(call, phi, settings, warm=False)
     return f"{shown(measured.cold)}, {measured.megabytes:.0f} MB"
 
 

@@ -13,22 +13,22 @@ from typing import Any, NamedTuple
 
 class Measurement(NamedTuple):
     cold: float  # seconds
-    warm: float  # seconds for the same call again
+    warm: float | None  # seconds for the same call again
     megabytes: float  # the process's peak, imports included
     result: Any
 
 
-def measure(function, *arguments, runs=1):
-    """Call `function` twice in each of `runs` fresh processes, after the imports, and return the median run."""
+def measure(function, *arguments, runs=1, warm=True):
+    """Call `function` in each of `runs` fresh processes, after the imports, and return the median run."""
     measurements = []
     for _ in range(runs):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            measurements.append(fresh.submit(_measure_here, function, arguments).result())
+            measurements.append(fresh.submit(_measure_here, function, arguments, warm).result())
     median = statistics.median_low(measurement.cold for measurement in measurements)
     return next(measurement for measurement in measurements if measurement.cold == median)
 
 
-def _measure_here(function, arguments):
+def _measure_here(function, arguments, warm):
     import sympy.core.cache
 
     import symbolic_nk
@@ -40,8 +40,8 @@ def _measure_here(function, arguments):
     sympy.core.cache.clear_cache()
     gc.collect()
     cold, result = timed(function, *arguments)
-    warm, _ = timed(function, *arguments)
-    return Measurement(cold, warm, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, result)
+    again = timed(function, *arguments)[0] if warm else None
+    return Measurement(cold, again, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, result)
 
 
 def timed(function, *arguments):

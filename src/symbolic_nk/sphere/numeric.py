@@ -135,6 +135,7 @@ class _Spectrum:
     def __init__(self, source: Source, d: int, digits: int | None, factor: arb) -> None:
         self.wanted = promised_bits(digits)
         self.source, self.d, self.digits, self.factor = source.relaxed(self.wanted), d, digits, factor
+        self._sizes: dict[int, float] = {}  # log₂ of the eigenvalues seen so far
 
     def compute(self, degrees: list[int]) -> dict[int, arb]:
         if not (degrees := self._without_underflows(degrees)):
@@ -170,12 +171,27 @@ class _Spectrum:
         most = min(round(max(3 * l + 200, ((bits + self._log_multiplicity(l)) / 8) ** 2)), limits.COEFFICIENT_COUNT)
         if degree < min(most, 3 * l + 200):
             return round(degree) + 1
-        bits_per_degree = (bits - self.wanted) / (l + 16)
-        if self.source.singular_power() == math.inf and bits_per_degree > 1.7 and bits - self.wanted > 180:
-            return round(l * (1 + 2.6 / bits_per_degree)) + 24
+        rate = (bits - self.wanted) / (l + 16) if bits - self.wanted > 1.5 * l + 320 else self._geometric_rate()
+        if self.source.singular_power() == math.inf and rate * l > 150:
+            return round(l * (1 + 2.6 / rate)) + 24
         return terms_for_dimension(self.d, l, self.wanted + 20, most)
 
+    def _geometric_rate(self) -> float:
+        """Return the bits by which the eigenvalues seen so far fall with each degree, or 0 if that rate fades."""
+        last = max(self._sizes, default=0)
+        known = [l for l in self._sizes if l > 0 and (last - l) % 2 == 0]
+        first, middle = (min(known, key=lambda l: abs(l - last / k), default=0) for k in (4, 2))
+        if not first < middle < last:
+            return 0
+        early, late = ((self._sizes[a] - self._sizes[b]) / (b - a) for a, b in ((first, middle), (middle, last)))
+        return late if late > 4 or (late > 1 and late > 0.9 * early) else 0
+
     def _at_bits(self, degrees: list[int], bits: int) -> list[arb]:
+        values = self._by_cheaper_route(degrees, bits)
+        self._sizes |= {l: log_size(value) / LN2 for l, value in zip(degrees, values, strict=True) if value > 0}
+        return values
+
+    def _by_cheaper_route(self, degrees: list[int], bits: int) -> list[arb]:
         count = self._taylor_count(degrees[-1], bits)
         for _ in range(3):
             if count is None or count > limits.COEFFICIENT_COUNT:
