@@ -1,4 +1,4 @@
-"""Closed forms, expansions and derivations, against the numerical kernel and formulas worked by hand."""
+"""Closed forms, expansions and derivations, against the numerical kernel and formulas derived apart."""
 
 import mpmath
 import pytest
