@@ -42,6 +42,7 @@ SPELLINGS = [
     ("αx", alpha * x),
     ("xσ(αx)", x / (1 + exp(-alpha * x))),
     ("\ufeffx*norm.cdf(x)", x * ((1 + erf(x / sqrt(2))) / 2)),
+    ("x + 2sin^2(3x) - tanh²(x(1 - x))", x + 2 * sin(3 * x) ** 2 - tanh(x * (1 - x)) ** 2),
     ("x/2 + 2x", 5 * x / 2),
     ("a(exp(x) - 1)", a * (exp(x) - 1)),
     ("x(1 - x)^2", x * (1 - x) ** 2),

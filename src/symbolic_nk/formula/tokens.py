@@ -37,6 +37,9 @@ _PREFIX = re.compile(rf"(?<![\w.])(?:(?:{_LIBRARIES})\.)+(?=[A-Za-z])")
 _DEFINITION = re.compile(r"(?:def\s+)?\w+\s*\(([^()]*)\)\s*(?::\s*return\b|:?=(?!=))")
 _NUMBER = r"(?:[0-9][0-9_]*(?:\.(?![a-df-zA-DF-Z])[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _TOKEN = re.compile(rf"""{_NUMBER}|[A-Za-z][A-Za-z0-9_]*|'\w*'|"\w*"|\*\*|//|[<>=!]=|\S""")
+_POWER_OF_FUNCTION = re.compile(
+    r"(?i)(?<![a-z_])((?:sin|cos|tan|sec)h?|erf|relu)\s*\*\*\s*([0-9]+|\([0-9]+\))\s*(\((?:[^()]|\([^()]*\))*\))"
+)
 _COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!=", "Eq", "Ne"})
 _OPERATORS = _COMPARISONS | set("+-*/()[],:=&|~.%") | {"**", "//"}
 
@@ -71,6 +74,7 @@ def tokens_of(text: str) -> list[str]:
     text = re.sub(r"\b(np|numpy|jnp|torch|special)\.sinc\b", "normalized_sinc", text)
     text = re.sub(r"\b(?:stats\.)?norm\.cdf\b", "Phi", text)
     text = re.sub(r"^y\s*=(?!=)", "", _PREFIX.sub("", text))
+    text = _POWER_OF_FUNCTION.sub(r"(\1\3**\2)", text)  # sin^2(x)
     if definition := _DEFINITION.match(text):
         text = f"lambda {definition[1]}: {text[definition.end() :]}"
     tokens = _TOKEN.findall(text)
