@@ -21,7 +21,7 @@ from symbolic_nk.dual.integrals import HERMITE_DECAY
 from symbolic_nk.dual.profile import Profile, profile_of
 from symbolic_nk.dual.spans import Spans, right_half
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
+from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, running_products
 from symbolic_nk.numerics.panels import Panel, approximate, panel_at, panel_sizes, polynomial_at
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
@@ -115,9 +115,7 @@ class _Moments:
         self.edges = [panel.low for panel in profile.panels] + [profile.panels[-1].high]
         self.finest = min(1, *(float(panel.half_width) for panel in profile.panels))
         self.count, self.least_precision = self._term_count(), 64 * math.ceil((profile.bits + 20) / 64)
-        self.factors = np.multiply.accumulate(
-            balls([arb(1), *(-arb(self.drift) / (2 * k) for k in range(1, self.count))])
-        )
+        self.factors = running_products(-arb(self.drift) / (2 * k) for k in range(1, self.count))
         self.panels: list[Panel] = []
         self._size = cache(self._rule_size)  # on rounded arguments, which many w share
         self._grids: dict[int, tuple[Balls, arb_mat]] = {}

@@ -12,7 +12,7 @@ from flint import arb, arb_poly, ctx
 
 from symbolic_nk.dual.hermite_rule import inverse_root_factorials
 from symbolic_nk.dual.profile import Profile
-from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, values_within
+from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, running_products, values_within
 from symbolic_nk.numerics.panels import Panel
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.quadrature import Ellipses, Floats, cells, power_sums
@@ -30,7 +30,7 @@ def coefficients_by_quadrature(profile: Profile, parity: int, count: int) -> Bal
         normalisers = inverse_root_factorials(parity, count, ctx.prec)
         moments = power_sums(weights * nodes if parity else weights, nodes * nodes, count)
         # Σ a_n yⁿ/√n! = exp(−y²/2) Σ moment_k yᵏ/k!, as a series in y².
-        damping = np.multiply.accumulate(balls([arb(1), *(arb(-1) / (2 * k) for k in range(1, count))]))
+        damping = running_products(arb(-1) / (2 * k) for k in range(1, count))
         product = arb_poly(list(moments * normalisers * normalisers)) * arb_poly(list(damping))
         error = arb(0, arb(profile.log_tolerance + 4).exp())
         return balls(product[k] for k in range(count)) / normalisers + error

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_poly, arb_series, ctx
 
-from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
+from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, running_products
 from symbolic_nk.numerics.panels import polynomial_at
 from symbolic_nk.numerics.precision import precision
 
@@ -143,7 +143,7 @@ def split_tail(squares: Balls, order: int, count: int) -> tuple[Balls, Balls]:
     length = len(squares)
     scale, alternating, shift, newton, leading = _tail_constants(length, order, count, ctx.prec)
     differences = arb_poly(list(squares[: -count - 1 : -1] * scale)) * alternating
-    factorials = np.multiply.accumulate(balls([arb(1), *range(1, count)]))
+    factorials = running_products(range(1, count))
     shifted = arb_poly(list(balls(differences[m] for m in range(count)) * factorials)[::-1]) * shift
     singular = balls(shifted[k] for k in range(count)) * newton
     tail = arb_poly(list(singular))(arb_poly([1, -1])) * leading
@@ -155,9 +155,9 @@ def _tail_constants(length: int, order: int, count: int, bits: int) -> tuple[Any
     beta = arb(order + 0.5)
 
     def binomials(top: arb, size: int, sign: int = 1) -> Balls:
-        return np.multiply.accumulate(balls([arb(1), *(sign * (top - k) / (k + 1) for k in range(size - 1))]))
+        return running_products(sign * (top - k) / (k + 1) for k in range(size - 1))
 
-    inverse_factorials = np.multiply.accumulate(balls([arb(1), *(arb(1) / k for k in range(1, count))]))
+    inverse_factorials = running_products(arb(1) / k for k in range(1, count))
     return (
         inverse_factorials / binomials(beta + count - 1, length, -1)[: -count - 1 : -1],
         arb_poly(list(inverse_factorials * balls((-1) ** k for k in range(count)))),

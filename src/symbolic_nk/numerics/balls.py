@@ -53,6 +53,11 @@ def balls(values: Iterable[Any]) -> Balls:
     return np.fromiter(values, object)
 
 
+def running_products(factors: Iterable[Any]) -> Balls:
+    """Return 1, then the product of the first factor, of the first two, and so on."""
+    return np.multiply.accumulate(balls([arb(1), *factors]))
+
+
 def midpoints(values: Iterable[Any]) -> Balls:
     """Drop the radii. Ball arithmetic overestimates them in long recurrences, and then cuts its precision."""
     return balls(value.mid() for value in values)

@@ -1,7 +1,7 @@
 """The precision loop: computing a sequence with more and more bits until every entry is relatively right."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from flint import arb
 
@@ -77,13 +77,17 @@ def _refuse_hidden_zero(
         raise PrecisionError(f"{name} {index} seems to be zero, but no proof was found; leave out `digits`.")
 
 
+def doubling_indices(indices: Iterable[int], parity: int) -> tuple[int, int, int]:
+    """Return the positive indices of a parity nearest to a quarter and a half of the last, and the last; or zeros."""
+    known = [index for index in indices if index > 0 and index % 2 == parity]
+    last = max(known, default=0)
+    first, middle = (min(known, key=lambda index: abs(index - last / k), default=0) for k in (4, 2))
+    return first, middle, last
+
+
 def _extrapolate(sizes: dict[int, float], target: int) -> float | None:
     """Fit log₂ size = a − c·index^p to three entries of the target's parity."""
-    known = [index for index in sizes if 0 < index < target and (target - index) % 2 == 0]
-    if not known:
-        return None
-    last = max(known)
-    first, middle = (min(known, key=lambda index: abs(index - last / k)) for k in (4, 2))
+    first, middle, last = doubling_indices([index for index in sizes if index < target], target % 2)
     if not (first < middle < last and sizes[first] > sizes[middle] > sizes[last]):
         return None
     early = (sizes[first] - sizes[middle]) / math.log(middle / first)

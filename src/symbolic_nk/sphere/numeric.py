@@ -16,7 +16,7 @@ from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import LN2, accurate, balls, deliver, log_size, sign_of
 from symbolic_nk.numerics.precision import bits_for, precision
-from symbolic_nk.numerics.refinement import promised_bits, refine
+from symbolic_nk.numerics.refinement import doubling_indices, promised_bits, refine
 from symbolic_nk.sphere.points import Floats
 from symbolic_nk.sphere.quadrature import eigenvalues_by_quadrature
 from symbolic_nk.sphere.source import Source
@@ -178,9 +178,7 @@ class _Spectrum:
 
     def _geometric_rate(self) -> float:
         """Return the bits by which the eigenvalues seen so far fall with each degree, or 0 if that rate fades."""
-        last = max(self._sizes, default=0)
-        known = [l for l in self._sizes if l > 0 and (last - l) % 2 == 0]
-        first, middle = (min(known, key=lambda l: abs(l - last / k), default=0) for k in (4, 2))
+        first, middle, last = doubling_indices(self._sizes, max(self._sizes, default=0) % 2)
         if not first < middle < last:
             return 0
         early, late = ((self._sizes[a] - self._sizes[b]) / (b - a) for a, b in ((first, middle), (middle, last)))

@@ -7,7 +7,7 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from symbolic_nk.numerics.balls import LN2, balls
+from symbolic_nk.numerics.balls import LN2, balls, running_products
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.sphere.source import Source
@@ -38,9 +38,9 @@ def eigenvalues_by_taylor_sums(
     results: list[tuple[arb, arb]] = []
     with precision(sum_bits):
         # μ_l(tⁿ) = Γ((d+1)/2) · n!/2ⁿ · 1/k! · 1/Γ(l + k + (d+1)/2), with n = l + 2k.
-        by_n = np.multiply.accumulate(balls([arb(1), *(arb(n) / 2 for n in range(1, count))])) * coefficients
-        by_k = np.multiply.accumulate(balls([arb(1), *(arb(1) / k for k in range(1, count))]))
-        by_sum = np.multiply.accumulate(balls([arb(1), *(arb(2) / (d + 1 + 2 * j) for j in range(count))]))
+        by_n = running_products(arb(n) / 2 for n in range(1, count)) * coefficients
+        by_k = running_products(arb(1) / k for k in range(1, count))
+        by_sum = running_products(arb(2) / (d + 1 + 2 * j) for j in range(count))
         for l in degrees:
             advance("eigenvalues", len(results), len(degrees))
             terms = by_n[l::2]
