@@ -16,10 +16,10 @@ from proofs_checks.results import Result, Results
 from proofs_checks.statement import Statement
 from symbolic_nk import limits
 from symbolic_nk.activation.sources import expression_of
-from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.numerics.progress import advance
+from symbolic_nk.reading.numbers import exact
 
 FEWEST_DIGITS, MOST_DIGITS = 15, 200
 MOST_JOBS = 64

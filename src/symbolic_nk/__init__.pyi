@@ -1,21 +1,21 @@
 from .activation.activation import Activation
-from .dual.gaussian_mean import GaussianMean
+from .algebra.constants.named import Abbreviation, definitions, unfold
+from .algebra.series.series import Series
+from .dual.exact.hermite_formulas import hermite_coefficient
+from .dual.exact.named_means import GaussianMean
+from .dual.exact.reference import boundary_constant, mix_term, reference_activation
+from .dual.exact.special import BivariateNormalCDF
 from .dual.hermite import hermite_coefficients
-from .dual.hermite_exact import hermite_coefficient
-from .dual.reference import boundary_constant, mix_term, reference_activation
-from .dual.special import BivariateNormalCDF
 from .errors import Error, InvalidInput, NoClosedForm, PrecisionError, Undecided, UndefinedKernel
+from .kernel.formula.dot_product import DotProductKernel
 from .network.finite import FiniteNetwork
-from .network.gram.matrix import nngp_and_ntk
 from .network.kernels import NNGP, NTK, Dual
+from .network.matrices import nngp_and_ntk
 from .report.analysis import Report, analyze
 from .report.comparison import Comparison, compare
 from .report.plots import plot_activation, plot_kernel, plot_paths
 from .report.spectrum_plot import plot_spectrum
-from .series.named import Abbreviation, definitions, unfold
-from .series.series import Series
-from .sphere.dot_product import DotProductKernel
-from .sphere.harmonics import multiplicity
+from .spectrum.harmonics import multiplicity
 from .symbols import eps, t, x
 
 __all__ = [

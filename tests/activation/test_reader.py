@@ -13,9 +13,9 @@ from sympy import Abs, Max, Min, Piecewise, Rational, erf, exp, log, sin, sqrt, 
 
 import symbolic_nk as nk
 from symbolic_nk import x
-from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.budget import budget
+from symbolic_nk.reading.numbers import exact
 
 a, alpha = sympy.symbols("a alpha", real=True)
 RELU = Max(0, x)

@@ -10,8 +10,8 @@ from sympy import Rational, S, acos, asin, exp, oo, pi, sqrt
 
 import symbolic_nk as nk
 from symbolic_nk import t, x
-from symbolic_nk.dual.closed_form import composed_closed_form, dual_closed_form
-from symbolic_nk.dual.means import dual_value
+from symbolic_nk.dual.exact.closed_form import composed_closed_form, dual_closed_form
+from symbolic_nk.dual.exact.gaussian_means import dual_value
 
 ROWS = table("dual")
 WITHOUT = ["Max(0, tanh(x))", "log(1 + exp(x))", "tanh(x)", "x/(1 + Abs(x))", "x/(1 + exp(-x))"]

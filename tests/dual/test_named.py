@@ -9,10 +9,10 @@ from sympy import Rational, S, pi, sqrt
 
 import symbolic_nk as nk
 from symbolic_nk import x
-from symbolic_nk.dual.means import dual_value, second_moment
-from symbolic_nk.dual.special import BivariateNormalCDF, ImaginaryErf, RealErf
-from symbolic_nk.network.names import named
-from symbolic_nk.series.named import Abbreviation, definitions, unfold
+from symbolic_nk.algebra.constants.named import Abbreviation, definitions, unfold
+from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment
+from symbolic_nk.dual.exact.special import BivariateNormalCDF, ImaginaryErf, RealErf
+from symbolic_nk.network.exact.names import named
 
 a = sympy.Symbol("a", positive=True)
 

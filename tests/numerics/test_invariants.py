@@ -9,7 +9,7 @@ from random_networks import EXPONENTIAL, SMOOTH, formulas, kernels_of, settings_
 import symbolic_nk as nk
 from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.kernels import Network
-from symbolic_nk.sphere.quadrature import eigenvalues_by_quadrature
+from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
 
 few = settings(max_examples=settings().max_examples // 4)
 dimensions = st.sampled_from([1, 2, 3, 9])

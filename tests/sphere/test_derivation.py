@@ -6,7 +6,7 @@ import pytest
 import sympy
 
 import symbolic_nk as nk
-from symbolic_nk.sphere.derivation import Derivation, Equation, Step
+from symbolic_nk.document.derivation import Derivation, Equation, Step
 
 AWKWARD = Derivation(
     r"a_b^ \input{nothing} 100% & <b>$",

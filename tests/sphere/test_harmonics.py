@@ -6,7 +6,7 @@ import sympy
 from sympy import Rational
 
 import symbolic_nk as nk
-from symbolic_nk.sphere.harmonics import monomial_eigenvalue, power_eigenvalue, sphere_area
+from symbolic_nk.spectrum.harmonics import monomial_eigenvalue, power_eigenvalue, sphere_area
 
 
 def integrated(function, l, d):

@@ -63,7 +63,7 @@ def test_the_main_theorem_is_corrected_only_for_a_polynomial_with_a_gap():
 
 
 def test_a_wrong_constant_in_the_library_is_refuted(monkeypatch):
-    from symbolic_nk.sphere import decay
+    from symbolic_nk.spectrum import decay
 
     right = decay.power_constant
     monkeypatch.setattr(decay, "power_constant", lambda beta, d: 2 * right(beta, d))
@@ -72,7 +72,7 @@ def test_a_wrong_constant_in_the_library_is_refuted(monkeypatch):
 
 
 def test_a_wrong_support_in_the_library_is_refuted(monkeypatch):
-    from symbolic_nk.network import support
+    from symbolic_nk.network import degrees as support
 
     # Taking φ′ for as high a degree as φ makes the NTK's polynomials too long.
     monkeypatch.setattr(support, "_lowered", lambda extent: extent)

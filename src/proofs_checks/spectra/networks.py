@@ -14,7 +14,7 @@ import symbolic_nk as nk
 from proofs_checks.cases import Case, Hypothesis
 from proofs_checks.definitions.kernels import Network
 from proofs_checks.definitions.polynomials import polynomial_kernels
-from symbolic_nk.formula.numbers import exact
+from symbolic_nk.reading.numbers import exact
 
 BIASED: Case = {"sigma_w": 1, "sigma_b": 1, "sigma_i": 1}
 UNEVEN: Case = {"sigma_w": "3/2", "sigma_b": "1/2", "sigma_i": 2}

@@ -13,14 +13,14 @@ from symbolic_nk import limits
 from symbolic_nk.activation import display, properties
 from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of, family_of, smoothness_of, split
 from symbolic_nk.activation.catalogue import entry_named
-from symbolic_nk.activation.identity import brief, parameters_of
-from symbolic_nk.activation.pieces import Cover, Piece, differentiated, parity_part, without_jumps
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
+from symbolic_nk.algebra.pieces import Cover, Piece, differentiated, parity_part, without_jumps
+from symbolic_nk.algebra.polynomials import brief, parameters_of
 from symbolic_nk.errors import Error, InvalidInput, Undecided
-from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.reading.numbers import exact
 from symbolic_nk.symbols import x
 
 R = TypeVar("R")
@@ -123,7 +123,7 @@ class Activation:
         >>> Activation("heaviside")([-1, 0, 2]).tolist()
         [0.0, 0.5, 1.0]
         """
-        from symbolic_nk.activation.values import evaluate
+        from symbolic_nk.activation.float_values import evaluate
 
         self.require_numeric()
         return evaluate(self._cover, values)

@@ -11,15 +11,15 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.activation import properties
-from symbolic_nk.activation.germs import taylor
-from symbolic_nk.activation.identity import Values, degree_bound, is_zero, parameters_of, point_between
-from symbolic_nk.activation.order import Facts, UnknownSign, sign
-from symbolic_nk.activation.pieces import Cover, cover_of, parity_part
-from symbolic_nk.activation.solving import Solution, followed_by, solutions, values_of
-from symbolic_nk.activation.splitting import Part, guard_of, parts_of
+from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, sign
+from symbolic_nk.algebra.germs import taylor
+from symbolic_nk.algebra.pieces import Cover, cover_of, parity_part
+from symbolic_nk.algebra.polynomials import Values, degree_bound, is_zero, parameters_of, point_between
+from symbolic_nk.algebra.solving import Solution, followed_by, solutions, values_of
+from symbolic_nk.algebra.splitting import Part, guard_of, parts_of
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.formula.functions import substituted
-from symbolic_nk.formula.numbers import NOT_FINITE
+from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import x
 
 

@@ -6,9 +6,9 @@ import sympy
 from sympy import S
 
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.formula.functions import as_number, key_of
-from symbolic_nk.formula.reader import read_formula
 from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.reading.functions import as_number, key_of
+from symbolic_nk.reading.reader import read_formula
 
 
 class Entry(NamedTuple):

@@ -4,7 +4,7 @@ import sympy
 from sympy import S
 from sympy.logic.boolalg import Boolean
 
-from symbolic_nk.activation.pieces import Cover
+from symbolic_nk.algebra.pieces import Cover
 
 
 def as_text(cover: Cover) -> str:

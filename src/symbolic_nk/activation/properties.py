@@ -6,12 +6,12 @@ from typing import NamedTuple
 import sympy
 from sympy import S
 
-from symbolic_nk.activation.germs import first_difference, germ, taylor
-from symbolic_nk.activation.growth import Growth, growths
-from symbolic_nk.activation.identity import brief, is_zero, parameters_of, polynomial_coefficients, shortest
-from symbolic_nk.activation.order import Facts
-from symbolic_nk.activation.pieces import Cover
-from symbolic_nk.formula.functions import piecewise
+from symbolic_nk.algebra.constants.signs import Facts
+from symbolic_nk.algebra.germs import first_difference, germ, taylor
+from symbolic_nk.algebra.growth import Growth, growths
+from symbolic_nk.algebra.pieces import Cover
+from symbolic_nk.algebra.polynomials import brief, is_zero, parameters_of, polynomial_coefficients, shortest
+from symbolic_nk.reading.functions import piecewise
 from symbolic_nk.symbols import x
 
 

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 import sympy
 
 from symbolic_nk.activation.catalogue import FUNCTIONS, entry_named
-from symbolic_nk.activation.identity import parameters_of
-from symbolic_nk.activation.splitting import Part, is_analytic
-from symbolic_nk.activation.zeros import zeros
+from symbolic_nk.algebra.polynomials import parameters_of
+from symbolic_nk.algebra.splitting import Part, is_analytic
+from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.formula.functions import as_number, is_condition, substituted
-from symbolic_nk.formula.numbers import exact, without_floats
-from symbolic_nk.formula.reader import read_formula
-from symbolic_nk.formula.size import checked, too_deep
-from symbolic_nk.formula.tokens import plain_name
+from symbolic_nk.reading.functions import as_number, is_condition, substituted
+from symbolic_nk.reading.numbers import exact, without_floats
+from symbolic_nk.reading.reader import read_formula
+from symbolic_nk.reading.size import checked, too_deep
+from symbolic_nk.reading.tokens import plain_name
 from symbolic_nk.symbols import KernelVariable, x
 
 _ADVICE = "Pass a catalogue name or a formula as text, such as 'x if x > 0 else exp(x) - 1'."

@@ -7,15 +7,15 @@ from flint import arb
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.hermite_exact import hermite_vanishes
-from symbolic_nk.dual.integrals import symmetric_coefficients
+from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
+from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.dual.spans import spans_of
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.formula.numbers import exact
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, deliver, sign_of
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.numerics.refinement import refine
+from symbolic_nk.reading.numbers import exact
 
 
 @isolated

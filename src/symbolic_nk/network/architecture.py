@@ -13,9 +13,9 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.formula.numbers import exact
 from symbolic_nk.network.recursion import Layer
 from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.reading.numbers import exact
 from symbolic_nk.symbols import eps, t, x
 
 R = TypeVar("R")

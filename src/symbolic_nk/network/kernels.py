@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import sympy
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.document.derivation import Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.architecture import (
     Architecture,
     distinct_activations,
@@ -20,17 +23,14 @@ from symbolic_nk.network.architecture import (
     whatever_the_scales,
     without_zero_cases,
 )
+from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.recursion import Layer
-from symbolic_nk.network.support import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.numerics.precision import isolated
-from symbolic_nk.series.series import Series
-from symbolic_nk.sphere.decay import Basis, SingularTerm
-from symbolic_nk.sphere.derivation import Step
-from symbolic_nk.sphere.kernel import Kernel
-from symbolic_nk.sphere.support import Support
+from symbolic_nk.spectrum.decay import Basis, SingularTerm
+from symbolic_nk.spectrum.support import Support
 
 if TYPE_CHECKING:
-    from symbolic_nk.sphere.source import Source
+    from symbolic_nk.spectrum.source import Source
 
 
 class LayeredKernel(Kernel):
@@ -53,19 +53,19 @@ class LayeredKernel(Kernel):
         >>> NTK("x^2", sigma_b=0).closed_form().expand()
         6*t**2 + 1
         """
-        from symbolic_nk.network.closed_form import kernel_closed_form
+        from symbolic_nk.network.exact.formula import kernel_closed_form
 
         return kernel_closed_form(self.layers, self.with_ntk)
 
     def gram(self, X: Any, Y: Any = None) -> Any:
         """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`), of any length."""
-        from symbolic_nk.network.gram.matrix import network_gram
+        from symbolic_nk.network.matrices import network_gram
 
         return network_gram(self, X, Y)
 
     def diagonal(self, X: Any) -> Any:
         """Return k(x, x) for each row x of `X`."""
-        from symbolic_nk.network.gram.matrix import network_diagonal
+        from symbolic_nk.network.matrices import network_diagonal
 
         return network_diagonal(self, X)
 
@@ -79,7 +79,7 @@ class LayeredKernel(Kernel):
                 raise InvalidInput(f"The parameter {free[0]} needs a value before a number can be computed.")
 
     def _source(self) -> "Source":
-        from symbolic_nk.network.numeric import NetworkSource
+        from symbolic_nk.network.ball_arithmetic import NetworkSource
 
         self.require_numeric()
         return NetworkSource(self.layers, self.with_ntk, self._support())
@@ -88,7 +88,7 @@ class LayeredKernel(Kernel):
         return whatever_the_scales(lambda case: kernel_support(case, self.with_ntk), without_zero_cases(self.layers))
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
-        from symbolic_nk.network.expansion import kernel_expansion
+        from symbolic_nk.network.exact.end_series import kernel_expansion
 
         def expansion(layers: tuple[Layer, ...]) -> Series:
             if at == -1:
@@ -101,14 +101,14 @@ class LayeredKernel(Kernel):
             return expansion(without_zero_cases(self.layers))
 
     def _singular_exponent(self, parity: int) -> sympy.Expr:
-        from symbolic_nk.network.leading import kernel_germs
+        from symbolic_nk.network.exact.leading import kernel_germs
 
         return whatever_the_scales(
             lambda case: kernel_germs(case, self.with_ntk)[-1].bracket(parity).exponent, without_zero_cases(self.layers)
         )
 
     def _singular_term(self, parity: int) -> SingularTerm:
-        from symbolic_nk.network.leading import kernel_singular_term
+        from symbolic_nk.network.exact.leading import kernel_singular_term
 
         # With the same exponent and the same ends, one formula for the coefficient serves every scale.
         self._singular_exponent(parity)
@@ -121,7 +121,7 @@ class LayeredKernel(Kernel):
         return "theorem" if is_plain and not others and phi.assumption_4.holds else "extension"
 
     def _steps(self, d: sympy.Expr) -> Sequence[Step]:
-        from symbolic_nk.network.steps import derivation_steps
+        from symbolic_nk.network.exact.steps import derivation_steps
 
         return derivation_steps(without_zero_cases(self.layers), self.with_ntk, self._basis() == "theorem")
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import sympy
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.moments import Moments, covariance, scale
 
 
 @dataclass(frozen=True)
@@ -23,19 +24,6 @@ class Layer:
     bias_gradient: sympy.Expr  # σ_b²
     skip_variance: sympy.Expr = sympy.S.Zero  # skip²
     normalize: bool = False
-
-
-class Moments(NamedTuple):
-    """The second moments of a pair of signals. On the sphere `left` and `right` are one object.
-
-    Exact arithmetic has no rounding to avoid. It leaves the gaps None, and its `left` and `right` are
-    the whole covariance as a function of t, whose value at 1 is the variance.
-    """
-
-    left: Any
-    right: Any
-    below: Any  # 1 − ρ
-    above: Any  # 1 + ρ
 
 
 class State(NamedTuple):
@@ -88,18 +76,6 @@ def propagate_exactly(
             nngp = shorten(nngp, f"K_{index + 1}")
             ntk = shorten(ntk, f"Theta_{index + 1}") if with_ntk else None
         yield ntk if with_ntk else nngp
-
-
-def covariance(moments: Moments) -> Any:
-    """Return E[uv]. For the last layer's pre-activations this is the NNGP kernel."""
-    if moments.below is None:
-        return moments.left
-    return (moments.above - moments.below) * (scale(moments) / 2)
-
-
-def scale(moments: Moments) -> Any:
-    """Return the geometric mean of the two variances."""
-    return moments.left if moments.left is moments.right else moments.left**0.5 * moments.right**0.5
 
 
 def _step(layer: Layer, index: int, state: State, arithmetic: Arithmetic, with_ntk: bool) -> State:

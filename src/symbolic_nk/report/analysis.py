@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
+from symbolic_nk.document.document import Block, Document, Heading, Note
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.report import cells, records
-from symbolic_nk.report.document import Block, Document, Heading, Note
 from symbolic_nk.report.findings import (
     Case,
     KernelFindings,
@@ -26,9 +26,9 @@ from symbolic_nk.report.findings import (
     split,
 )
 from symbolic_nk.report.layout import case_blocks
-from symbolic_nk.sphere.decay import Decay
-from symbolic_nk.sphere.harmonics import dimension
-from symbolic_nk.sphere.numeric import checked_degrees
+from symbolic_nk.spectrum.decay import Decay
+from symbolic_nk.spectrum.eigenvalues import checked_degrees
+from symbolic_nk.spectrum.harmonics import dimension
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

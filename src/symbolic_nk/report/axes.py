@@ -6,9 +6,9 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.kernels import LayeredKernel
 from symbolic_nk.report.cells import name_of
-from symbolic_nk.sphere.kernel import Kernel
 
 SIZE = 5.0, 3.6  # inches: a text column, with type of its usual size
 GUIDE = "0.35"

@@ -10,11 +10,11 @@ from sympy import S
 from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.series.coefficients import is_short
+from symbolic_nk.algebra.series.printing import as_latex, as_text
+from symbolic_nk.document.document import Line, Math, separated
 from symbolic_nk.network.architecture import Architecture
-from symbolic_nk.report.document import Line, Math, separated
 from symbolic_nk.report.findings import Missing, Regularity
-from symbolic_nk.series.coefficients import is_short
-from symbolic_nk.series.printing import as_latex, as_text
 from symbolic_nk.symbols import eps
 
 PARTS = (Math("φ", r"\varphi"), Math("φ_even", r"\varphi_\text{even}"), Math("φ_odd", r"\varphi_\text{odd}"))

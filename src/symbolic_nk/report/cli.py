@@ -13,7 +13,7 @@ import symbolic_nk as nk
 from symbolic_nk.report.terminal import FormulaCommand
 
 if TYPE_CHECKING:
-    from symbolic_nk.report.document import Document
+    from symbolic_nk.document.document import Document
 
 Decorator = Callable[[Any], Any]
 
@@ -125,7 +125,7 @@ def spectrum(
 
     ACTIVATION is a catalogue name or a formula in x. Several are one for each hidden layer.
     """
-    from symbolic_nk.report.spectrum import spectrum
+    from symbolic_nk.report.spectrum_table import spectrum
 
     write, save = _writer(options), _saver(plot)
     k = getattr(nk, kernel.upper())(_layers(options), **options)

@@ -11,16 +11,16 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.activation.catalogue import CATALOGUE
+from symbolic_nk.document.document import Block, Document, Heading, Line, Math, Note, Table, separated
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.report import cells, records
 from symbolic_nk.report.analysis import kernels_of
-from symbolic_nk.report.document import Block, Document, Heading, Line, Math, Note, Table, separated
 from symbolic_nk.report.findings import Missing, Regularity, attempt, regularities, split
-from symbolic_nk.sphere.harmonics import dimension
-from symbolic_nk.sphere.rkhs import RKHS
+from symbolic_nk.spectrum.harmonics import dimension
+from symbolic_nk.spectrum.rkhs import RKHS
 
 _POLYNOMIALS: list[Line] = [
     Math("P_m", r"\mathcal{P}_m"),

@@ -12,16 +12,16 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.expansion import singular_term
+from symbolic_nk.document.derivation import Derivation
+from symbolic_nk.dual.exact.expansion import singular_term
+from symbolic_nk.dual.exact.hermite_formulas import hermite_coefficient
 from symbolic_nk.dual.hermite import hermite_coefficients
-from symbolic_nk.dual.hermite_exact import hermite_coefficient
 from symbolic_nk.errors import Error, Undecided
 from symbolic_nk.network.kernels import NetworkKernel
 from symbolic_nk.numerics.budget import time_limit
-from symbolic_nk.sphere.decay import Basis, Decay
-from symbolic_nk.sphere.derivation import Derivation
-from symbolic_nk.sphere.measured import MeasuredDecay
-from symbolic_nk.sphere.rkhs import RKHS
+from symbolic_nk.spectrum.decay import Basis, Decay
+from symbolic_nk.spectrum.measured import MeasuredDecay
+from symbolic_nk.spectrum.rkhs import RKHS
 from symbolic_nk.symbols import eps
 
 R = TypeVar("R")

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.document.derivation import Derivation
+from symbolic_nk.document.document import Block, Heading, Line, Math, Note, Table, plain, separated
 from symbolic_nk.report import cells
 from symbolic_nk.report.cells import equation, number, shown
-from symbolic_nk.report.document import Block, Heading, Line, Math, Note, Table, plain, separated
 from symbolic_nk.report.findings import ActivationFindings, Case, KernelFindings, Kink, Missing, Regularity, Sample
-from symbolic_nk.series.series import Series
-from symbolic_nk.sphere.decay import PARITIES, Decay
-from symbolic_nk.sphere.derivation import Derivation
-from symbolic_nk.sphere.measured import MeasuredDecay
-from symbolic_nk.sphere.rkhs import RKHS
+from symbolic_nk.spectrum.decay import PARITIES, Decay
+from symbolic_nk.spectrum.measured import MeasuredDecay
+from symbolic_nk.spectrum.rkhs import RKHS
 from symbolic_nk.symbols import eps
 
 Row = list[Line]

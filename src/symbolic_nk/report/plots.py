@@ -9,13 +9,13 @@ import sympy
 from matplotlib.axes import Axes
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.formula.numbers import exact
+from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.reading.numbers import exact
 from symbolic_nk.report.axes import axes, checked_kernel, finish, labelled
-from symbolic_nk.series.series import Series
-from symbolic_nk.sphere.kernel import Kernel
 
 _POINTS = 800
 _DASHES = ("-", "--", "-.", ":")

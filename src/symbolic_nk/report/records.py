@@ -8,14 +8,14 @@ import sympy
 from sympy import S
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.series.coefficients import has_parameters
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import accurate, to_mpf
 from symbolic_nk.report.cells import condition, json_exact, json_number
 from symbolic_nk.report.findings import DIGITS, ActivationFindings, Case, KernelFindings, Missing, Regularity, Sample
-from symbolic_nk.series.coefficients import has_parameters
-from symbolic_nk.sphere.decay import PARITIES, Decay, ParityDecay
-from symbolic_nk.sphere.measured import MeasuredDecay
-from symbolic_nk.sphere.rkhs import RKHS
+from symbolic_nk.spectrum.decay import PARITIES, Decay, ParityDecay
+from symbolic_nk.spectrum.measured import MeasuredDecay
+from symbolic_nk.spectrum.rkhs import RKHS
 
 Record = dict[str, Any]
 

@@ -14,10 +14,10 @@ from matplotlib.ticker import Formatter, MaxNLocator
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
+from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.report.axes import GUIDE, axes, finish, labelled
-from symbolic_nk.sphere.kernel import Kernel
 
 _DIGITS = 6
 _FLOAT_DECADES = 250  # With its margins, a logarithmic axis holds no more.

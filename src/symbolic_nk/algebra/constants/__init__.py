@@ -1,0 +1,1 @@
+"""Exact real numbers: their names, their normal form, and the one test of their sign."""

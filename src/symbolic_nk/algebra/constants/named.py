@@ -1,0 +1,308 @@
+"""Named numbers: exact values whose definitions sympy does not look into.
+
+Each layer's variance enters the next layer's formulas several times, so written out they grow
+exponentially with depth. To sympy a named number is a leaf whose only arguments are its free parameters.
+Chains of them are as long as the network is deep, so nothing here recurses along a chain.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import mpmath
+import sympy
+from flint import arb, ctx
+
+from symbolic_nk.algebra.constants.pickling import packed, unpacked
+from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.numerics.balls import accurate, sign_of, to_ball, to_mpf
+from symbolic_nk.numerics.precision import isolated, precision
+from symbolic_nk.symbols import x
+
+SHORT = 40  # The most nodes of an expression that is left written out.
+_CANCELLED_BITS = 1024  # A value that cancels beyond this many bits evaluates to 0.
+_LEAST_BITS = 128  # Requests for fewer share one evaluation.
+_MOST_CHAIN_BITS = 4096
+
+Rule = dict[sympy.Basic, sympy.Basic]
+
+
+class BallValued(sympy.Expr):
+    """A real number that sympy evaluates through its enclosure."""
+
+    @isolated
+    def _eval_evalf(self, prec: int) -> sympy.Expr | None:
+        if self.free_symbols:
+            return None
+        if sign_of(self) is None:
+            with precision(prec + _CANCELLED_BITS + 64):
+                value = to_ball(self)
+                if value.contains(0) and value.rad() < arb(2) ** -(prec + _CANCELLED_BITS // 2):
+                    return sympy.S.Zero
+        return sympy.Float(to_mpf(accurate(self, prec), prec), precision=prec)
+
+
+class NamedNumber(BallValued):
+    """A real number defined by `parts`, in which ``x`` is a bound variable."""
+
+    is_commutative = True
+    is_real = True
+
+    parts: tuple[Any, ...]
+    _digest: str
+    _inner: tuple["NamedNumber", ...]
+    _height: int  # the length of the longest chain below it
+    _is_elementary: bool  # whether no integral lies below it
+    _is_number: bool
+
+    def __new__(cls, *parts: Any) -> Any:
+        contents = sympy.Tuple(*cls._contents(*parts))
+        parts_below = list(nodes(contents))
+        parameters = {node for node in parts_below if node.is_Symbol} - {x}
+        self = super().__new__(cls, *sorted(parameters, key=sympy.default_sort_key))
+        self.parts, self._digest = parts, digest(contents)
+        self._inner = tuple(node for node in parts_below if isinstance(node, NamedNumber))
+        self._height = max((inner._height + 1 for inner in self._inner), default=0)
+        self._is_number = not parameters and all(inner.is_number for inner in self._inner)
+        self._is_elementary = cls is Abbreviation and all(
+            getattr(node, "_is_elementary", False) for node in parts_below if isinstance(node, BallValued)
+        )
+        return self
+
+    @staticmethod
+    def _contents(*parts: Any) -> Iterable[Any]:
+        """Return the sympy objects that determine the value."""
+        return parts
+
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        """Return the number with `rule` applied to its parts."""
+        return type(self)(*(part.xreplace(rule) for part in self.parts))
+
+    def _enclose(self) -> arb:
+        """Compute the value at the working precision."""
+        raise NotImplementedError
+
+    @property
+    def printed_size(self) -> int:
+        """Roughly how many nodes its printed form shows."""
+        return 1
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it can be evaluated."""
+        return self._is_number
+
+    @property
+    def func(self) -> Callable[..., sympy.Expr]:
+        return self._with_parameters
+
+    def _with_parameters(self, *values: sympy.Expr) -> sympy.Expr:
+        rule = {old: new for old, new in zip(self.args, values, strict=True) if old != new}
+        changed = set(rule)
+        for number in _innermost_first([self], lambda number: not changed.isdisjoint(number.args)):
+            rule[number] = number._replaced(rule)
+        return rule.get(self, self)
+
+    def _eval_ball(self) -> arb:
+        # Each link costs a ball a few bits. Where bits are cheap they are added here,
+        # or else the caller would raise the precision of every integral too.
+        def bits(number: NamedNumber) -> int:
+            floor = min(16 << number._height.bit_length(), _MOST_CHAIN_BITS)
+            return max(ctx.prec, floor if number._is_elementary else _LEAST_BITS)
+
+        def is_due(number: NamedNumber) -> bool:
+            return bits(number) == ctx.prec and not _slot(number, ctx.prec)
+
+        with precision(bits(self)):
+            for number in _innermost_first([self], is_due):
+                _slot(number, ctx.prec).append(number._enclose())
+            return _slot(self, ctx.prec)[0]
+
+    def _eval_is_extended_positive(self) -> bool | None:
+        return None  # sympy's default would evaluate the number.
+
+    def _eval_is_extended_negative(self) -> bool | None:
+        return None
+
+    def _hashable_content(self) -> tuple[str]:
+        return (self._digest,)
+
+    def class_key(self) -> tuple[int, int, str]:
+        return 5, 0, self._digest
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return unpacked, (packed(self, named_under(self)),)
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        raise Undecided(f"No derivative of {self} in {symbol} is known. Give {symbol} values, and compare the numbers.")
+
+    def _numpycode(self, printer: Any) -> str:
+        return self._code(printer, 17)
+
+    _pythoncode = _numpycode
+
+    def _mpmathcode(self, printer: Any) -> str:
+        return self._code(printer, max(mpmath.mp.dps, 50) + 3)
+
+    def _code(self, printer: Any, digits: int) -> str:
+        """Return a literal, or with parameters a list that assigns each abbreviation of the chain once."""
+        if not self.args:
+            return f"({printer._print(self.evalf(digits))})"
+        names: Rule = {}
+        steps = []
+        for number in _innermost_first([self], lambda number: bool(number.args)):
+            if not isinstance(number, Abbreviation):
+                raise InvalidInput(f"{number} is an integral; give {number.args[0]} a value before lambdify.")
+            value = printer._print(number.definition.xreplace(names))
+            names[number] = sympy.Symbol(f"named_{number._digest}")
+            steps.append(f"({names[number]} := {value})")
+        return f"[{', '.join(steps)}][-1]"
+
+
+class Abbreviation(NamedNumber):
+    """A name that stands for a long exact expression, its `definition`. ``doit()`` writes it out.
+
+    Examples
+    --------
+    >>> from sympy import N, Symbol, sqrt
+    >>> a = Symbol("a", positive=True)
+    >>> alpha = Abbreviation(sqrt(a) + 1, "alpha_2", True)
+    >>> 2 * alpha, alpha.definition, N(alpha.subs(a, 2), 5)
+    (2*alpha_2, sqrt(a) + 1, 2.4142)
+    """
+
+    @staticmethod
+    def _contents(*parts: Any) -> Iterable[Any]:
+        return parts[0], sympy.core.symbol.Str(parts[1])
+
+    @property
+    def definition(self) -> sympy.Expr:
+        """The expression that the name stands for."""
+        return self.parts[0]
+
+    @property
+    def name(self) -> str:
+        """What it prints as."""
+        return self.parts[1]
+
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        definition = self.definition.xreplace(rule)
+        return definition if definition.is_Atom else Abbreviation(definition, *self.parts[1:])
+
+    def _enclose(self) -> arb:
+        return to_ball(self.definition)
+
+    def _eval_is_extended_positive(self) -> bool | None:
+        return self.parts[2] or None
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        return self.definition.diff(symbol)
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        return unfold(self)
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print(sympy.Symbol(self.name))
+
+    _latex = _pretty = _sympystr
+
+
+def is_short(expr: sympy.Expr, most: int = SHORT) -> bool:
+    """Tell whether `expr` prints with at most `most` nodes, without walking further than that."""
+    return printed_size(expr, most + 1) <= most
+
+
+def printed_size(expr: sympy.Basic, enough: int = 1000) -> int:
+    """Count the nodes that `expr` prints with, but stop at `enough`."""
+    return sum(islice(_sizes(expr), enough))
+
+
+def _sizes(expr: sympy.Basic) -> Iterator[int]:
+    if isinstance(expr, NamedNumber):
+        yield expr.printed_size
+        return
+    # Squaring a fraction in each layer doubles its digits, with no new node.
+    yield 1 + (expr.p.bit_length() + expr.q.bit_length()) // 64 if expr.is_Rational else 1
+    for argument in expr.args:
+        yield from _sizes(argument)
+
+
+def definitions(expr: Any) -> list[Abbreviation]:
+    """Return the abbreviations that an expression or a series rests on, each after those in its own definition.
+
+    Examples
+    --------
+    >>> from sympy import pi
+    >>> first = Abbreviation(pi + 1, "alpha_2", True)
+    >>> [(number, number.definition) for number in definitions(Abbreviation(first**2, "alpha_3", True))]
+    [(alpha_2, 1 + pi), (alpha_3, alpha_2**2)]
+    """
+    if not isinstance(expr, sympy.Basic) and not hasattr(expr, "as_expr"):
+        raise InvalidInput("definitions takes a series or a sympy expression, such as k.decay(d).even.constant.")
+    whole = expr if isinstance(expr, sympy.Basic) else expr.as_expr()
+    return [number for number in named_under(whole) if isinstance(number, Abbreviation)]
+
+
+def unfold(expr: sympy.Expr) -> sympy.Expr:
+    """Write out every abbreviation in `expr`. The result can grow exponentially with a network's depth.
+
+    Examples
+    --------
+    >>> from sympy import pi
+    >>> unfold(2 * Abbreviation(pi + 1, "alpha_2", True))
+    2 + 2*pi
+    """
+    rule: Rule = {}
+    for number in named_under(expr):
+        is_name = isinstance(number, Abbreviation)
+        rule[number] = number.definition.xreplace(rule) if is_name else number._replaced(rule)
+    return expr.xreplace(rule)
+
+
+def named_under(expr: sympy.Expr) -> Iterator[NamedNumber]:
+    """Yield the named numbers that `expr` rests on, each after those in its own parts."""
+    return _innermost_first([node for node in nodes(expr) if isinstance(node, NamedNumber)])
+
+
+def _innermost_first(
+    roots: Iterable[NamedNumber], wanted: Callable[[NamedNumber], bool] = lambda _: True
+) -> Iterator[NamedNumber]:
+    seen: set[NamedNumber] = set()
+    stack = [(root, False) for root in roots]
+    while stack:
+        number, is_ready = stack.pop()
+        if is_ready:
+            yield number
+        elif number not in seen and wanted(number):
+            seen.add(number)
+            stack += [(number, True), *((inner, False) for inner in number._inner)]
+
+
+def nodes(expr: sympy.Basic) -> Iterator[sympy.Basic]:
+    """Yield each distinct subexpression once."""
+    seen, stack = set(), [expr]
+    while stack:
+        if (node := stack.pop()) not in seen:
+            seen.add(node)
+            stack += node.args
+            yield node
+
+
+@lru_cache(maxsize=50_000)
+def _slot(number: NamedNumber, bits: int) -> list[arb]:
+    """Return the place of a value, which is empty until that has been computed."""
+    return []
+
+
+@lru_cache(maxsize=20_000)
+def digest(expr: sympy.Basic) -> str:
+    """Return a short text that differs between different expressions."""
+    if isinstance(expr, NamedNumber):
+        text = expr._digest
+    elif expr.is_Rational:
+        text = f"{expr.p:x}/{expr.q:x}"
+    else:
+        text = " ".join(map(digest, expr.args)) if expr.args else sympy.srepr(expr)
+    return hashlib.blake2b(f"{type(expr).__name__}({text})".encode(), digest_size=16).hexdigest()

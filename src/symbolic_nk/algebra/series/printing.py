@@ -1,0 +1,84 @@
+"""Writing series and their coefficients, as text and as LaTeX."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+import sympy
+
+from symbolic_nk.algebra.constants.named import Abbreviation, nodes
+from symbolic_nk.algebra.series.coefficients import has_parameters, is_short
+from symbolic_nk.numerics.balls import accurate, sign_of
+from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.symbols import eps
+
+Coefficients = Mapping[sympy.Rational, sympy.Expr]
+
+_SHOWN_DIGITS = 12
+_LONGEST_BRIEF = 80
+
+
+def as_text(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
+    """Return `expr` as text. As a `factor`, a sum has brackets.
+
+    A very long number shows as digits. With `brief`, so does one that fills a line or holds an abbreviation.
+    """
+    if _is_too_long(expr, brief):
+        return _abridged(expr, "…", "e{}", "(a long formula)")
+    return f"({expr})" if factor and expr.is_Add else str(expr)
+
+
+def as_latex(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
+    """Return what `as_text` does, in LaTeX."""
+    if _is_too_long(expr, brief):
+        return _abridged(expr, r"\ldots", r" \cdot 10^{{{}}}", r"(\text{a long formula})")
+    latex = sympy.latex(expr, symbol_names={eps: r"\varepsilon"})
+    return rf"\left({latex}\right)" if factor and expr.is_Add else latex
+
+
+def series_text(terms: Coefficients, order: sympy.Expr) -> str:
+    """Return a series in rising powers."""
+    return _written(terms, order, as_text, "*", "O({})") + legend(terms.values())
+
+
+def legend(shown: Iterable[sympy.Expr]) -> str:
+    """Return a note on the abbreviations that show in these expressions when written briefly, if any do."""
+    written = sympy.Tuple(*(expr for expr in shown if not _is_too_long(expr, True)))
+    names = sorted({number.name for number in written.atoms(Abbreviation)})
+    return f"  [nk.definitions explains {', '.join(names)}]" if names else ""
+
+
+def series_latex(terms: Coefficients, order: sympy.Expr) -> str:
+    """Return a series in rising powers, in LaTeX."""
+    return _written(terms, order, as_latex, r"\, ", r"O\left({}\right)")
+
+
+def joined(summands: list[str]) -> str:
+    """Return the sum of written terms, in the order given."""
+    signed = [f" - {text[1:].lstrip()}" if text.startswith("-") else f" + {text}" for text in summands[1:]]
+    return "".join(summands[:1] + signed) or "0"
+
+
+def _written(terms: Coefficients, order: sympy.Expr, write: Callable[..., str], times: str, error: str) -> str:
+    summands = [
+        write(c * eps**e)
+        if c.is_Rational and not _is_too_long(c, True)
+        else write(c, factor=e != 0, brief=True) + (times + write(eps**e) if e else "")
+        for e, c in terms.items()
+    ]
+    return joined(summands + ([] if order is sympy.oo else [error.format(write(eps**order))]))
+
+
+def _is_too_long(expr: sympy.Expr, brief: bool) -> bool:
+    if not is_short(expr):
+        return True
+    return brief and not has_parameters(expr) and (expr.has(Abbreviation) or len(str(expr)) > _LONGEST_BRIEF)
+
+
+@isolated
+def _abridged(expr: sympy.Expr, dots: str, power_of_ten: str, unknown: str) -> str:
+    """Written out, a deep network's coefficient can fill megabytes."""
+    if has_parameters(expr) or sympy.I in nodes(expr):
+        return unknown
+    if sign_of(expr) is None:
+        return "0.0" + dots
+    digits, _, exponent = accurate(expr, 4 * _SHOWN_DIGITS).str(_SHOWN_DIGITS, radius=False).partition("e")
+    return digits + dots + (power_of_ten.format(int(exponent)) if exponent else "")

@@ -1,0 +1,97 @@
+"""The zeros of an analytic formula in an interval: in closed form where there is one."""
+
+from functools import lru_cache
+
+import sympy
+from sympy import S
+
+from symbolic_nk.algebra.constants.signs import compare, in_order, sign
+from symbolic_nk.algebra.isolation import isolated_zeros
+from symbolic_nk.algebra.polynomials import brief, factored, is_zero, parameters_of, polynomial_coefficients
+from symbolic_nk.algebra.ranges import range_between, range_of
+from symbolic_nk.errors import Undecided
+from symbolic_nk.reading.size import checked, exponential
+from symbolic_nk.symbols import x
+
+_INFINITE = (S.NegativeInfinity, S.Infinity)
+# Each one-to-one function's inverse, and the open interval of its values.
+_INVERSES = {
+    sympy.exp: (sympy.log, S.Zero, S.Infinity),
+    sympy.log: (exponential, *_INFINITE),
+    sympy.tanh: (sympy.atanh, S.NegativeOne, S.One),
+    sympy.atanh: (sympy.tanh, *_INFINITE),
+    sympy.sinh: (sympy.asinh, *_INFINITE),
+    sympy.asinh: (sympy.sinh, *_INFINITE),
+    sympy.atan: (sympy.tan, -S.Pi / 2, S.Pi / 2),
+    sympy.erf: (None, S.NegativeOne, S.One),
+    sympy.erfc: (None, S.Zero, S(2)),
+}
+
+
+@lru_cache(maxsize=1024)
+def zeros(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> tuple[sympy.Expr, ...]:
+    """Return the zeros of `expr`, which is analytic and not zero throughout, in the open interval."""
+    found = _candidates(expr, low, high)
+    return tuple(in_order(point for point in found if compare(low, point) < 0 and compare(point, high) < 0))
+
+
+def _candidates(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, is_factor: bool = False) -> list[sympy.Expr]:
+    if not expr.has_free(x):
+        return []
+    if expr == x:
+        return [S.Zero]
+    if expr.is_Mul:
+        return [point for factor in expr.args for point in _candidates(factor, low, high, is_factor)]
+    if expr.is_Pow:
+        return [] if expr.exp.is_negative else _candidates(expr.base, low, high, is_factor)
+    is_polynomial = expr.is_polynomial(x)
+    coefficients = (polynomial_coefficients(expr, low, high) or {}) if is_polynomial else {}
+    if is_polynomial and max(coefficients, default=0) <= 1:
+        return [-coefficients.get(0, S.Zero) / coefficients[1]] if 1 in coefficients else []
+    least, most = range_of(expr, range_between(low, high))
+    if least > 0 or most < 0:
+        return []
+    if not is_polynomial and (inner := _inverted(expr)) is not None:
+        return [point for equation in inner for point in _candidates(equation, low, high)]
+    if not is_factor and (product := factored(expr)) != expr:
+        return _candidates(product, low, high, is_factor=True)
+    if is_polynomial and max(coefficients) == 2:
+        return _quadratic(*(coefficients.get(power, S.Zero) for power in (2, 1, 0)))
+    if (inner := _inverted(expr)) is not None:
+        return [point for equation in inner for point in _candidates(equation, low, high, is_factor=True)]
+    if parameters := parameters_of(expr, low, high):
+        raise Undecided(f"Cannot tell where {brief(expr)} is zero. Give {parameters[0]} a value.")
+    return isolated_zeros(expr, low, high)
+
+
+def _quadratic(a: sympy.Expr, b: sympy.Expr, c: sympy.Expr) -> list[sympy.Expr]:
+    middle = -b / (2 * a)
+    square = sympy.expand(middle**2 - c / a)
+    return [] if sign(square) < 0 else [middle - sympy.sqrt(square), middle + sympy.sqrt(square)]
+
+
+def _inverted(expr: sympy.Expr) -> list[sympy.Expr] | None:
+    """If `expr` is a·f(u) + b for an f that can be undone, return formulas u − c that have its zeros."""
+    shift, rest = expr.as_independent(x, as_Add=True)
+    scale, outer = rest.as_independent(x, as_Add=False)
+    value = -shift / scale
+    if outer.is_Pow and outer.exp.is_Rational:
+        even, whole = outer.exp.p % 2 == 0, outer.exp.is_Integer
+        direction = sign(value)
+        if direction == 0:
+            return [outer.base] if outer.exp > 0 else []
+        if direction < 0 and (even or not whole):
+            return []
+        root = direction * (direction * value) ** (1 / outer.exp)
+        return [outer.base - root, outer.base + root] if even and whole else [outer.base - root]
+    if outer.func is sympy.cosh:
+        reach = sympy.acosh(value)
+        return [] if compare(value, S.One) < 0 else [outer.args[0] - reach, outer.args[0] + reach]
+    if outer.func not in _INVERSES:
+        return None
+    inverse, least, most = _INVERSES[outer.func]
+    if compare(value, least) <= 0 or compare(value, most) >= 0:
+        return []
+    if inverse is None:
+        return [outer.args[0]] if is_zero(value - outer.func(S.Zero)) else None
+    return [outer.args[0] - checked(inverse(value))]

@@ -1,0 +1,1 @@
+"""One model of a document, shown in a terminal, in Markdown or in LaTeX."""

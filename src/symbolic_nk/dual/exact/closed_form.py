@@ -1,0 +1,52 @@
+"""Duals in closed form."""
+
+from functools import lru_cache
+from itertools import combinations_with_replacement
+
+import sympy
+
+from symbolic_nk import limits
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.exact.rules import NoRule, check_rule, gated_terms, integral
+from symbolic_nk.dual.exact.special import Correlation
+from symbolic_nk.dual.exact.tidy import tidy
+from symbolic_nk.dual.exact.variance import GENERIC, at_variance
+from symbolic_nk.dual.spans import spans_of
+from symbolic_nk.errors import NoClosedForm
+from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.symbols import t
+
+
+@isolated
+def dual_closed_form(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
+    """Return E[φ(u)φ(v)] as an expression in their correlation `t`, valid on all of [−1, 1]."""
+    try:
+        if variance.is_Rational and variance > 0:
+            return closed_form_by_rule(phi, variance)
+        return at_variance(closed_form_by_rule(phi, GENERIC), variance)
+    except NoRule as reason:
+        raise NoClosedForm(
+            f"No closed form is known for this dual: {reason}. For its values call the kernel, as in "
+            "k(t, digits=30); for series use k.expansion(at, order) or k.taylor(count)."
+        ) from None
+
+
+def composed_closed_form(phi: Activation, kernel: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
+    """Return E[φ(u)φ(v)], where u and v have the covariance `kernel`, a formula in `t` that is `variance` at 1."""
+    # At a kink the dual has roots of 1 ± ρ, which magnify a correlation that misses ±1.
+    may_miss = phi.breakpoints and variance.has(sympy.Function, sympy.pi) and not kernel.is_polynomial(t)
+    rho = Correlation(kernel, variance) if may_miss else kernel / variance
+    return dual_closed_form(phi, variance).xreplace({t: rho})
+
+
+@lru_cache(maxsize=256)
+def closed_form_by_rule(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
+    """Return the dual at a rational or the generic variance, or raise `NoRule`."""
+    terms = gated_terms(spans_of(phi.pieces))
+    size = sum(1 + max(term.polynomial)[0] for term in terms)
+    if len(terms) > limits.CLOSED_FORM_TERMS or size > limits.CLOSED_FORM_DEGREE:
+        raise NoRule("it would be too long to print")
+    pairs = list(combinations_with_replacement(terms, 2))
+    for pair in pairs:
+        check_rule(pair)
+    return tidy(sympy.Add(*((1 if pair[0] is pair[1] else 2) * integral(pair, variance) for pair in pairs)))

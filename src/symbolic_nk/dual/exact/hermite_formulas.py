@@ -1,0 +1,182 @@
+"""Hermite coefficients as exact expressions."""
+
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from sympy import S
+
+from symbolic_nk import limits
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.exact.hermite_general import INDEX, general_moment
+from symbolic_nk.dual.exact.named_means import HermiteMean
+from symbolic_nk.dual.exact.rules import NoRule, Term, gated_terms, integral, times
+from symbolic_nk.dual.exact.special import hermite_terms, known_sign
+from symbolic_nk.dual.exact.tidy import tidy
+from symbolic_nk.dual.exact.variance import GENERIC, at_variance
+from symbolic_nk.dual.spans import spans_of
+from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
+from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.reading.numbers import exact
+from symbolic_nk.symbols import x
+
+_DIRECT_DEGREE = 12  # Above it a general formula is cheaper than integrating He_n term by term.
+
+
+@isolated
+def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
+    r"""Return a Hermite coefficient of :math:`\varphi(\sqrt{q}\,x)`, exactly.
+
+    .. math:: a_n = E[\varphi(\sqrt{q}\,Z)\,\mathrm{He}_n(Z)] / \sqrt{n!}
+
+    Parameters
+    ----------
+    phi : Activation, str or sympy.Expr
+        The activation; it may have free parameters.
+    n : int or sympy.Expr
+        The degree. A symbol gives a general formula, which holds for every whole number from 0 on.
+    variance : number or sympy.Expr, default 1
+        The variance :math:`q`.
+
+    Returns
+    -------
+    sympy.Expr
+        A closed form for pieces that are sums of polynomial × exponential, Gaussian, sine, cosine or erf.
+        Otherwise it holds a `GaussianMean`, which ``sympy.N`` evaluates.
+
+    Raises
+    ------
+    NoClosedForm
+        If `n` is a symbol and no general formula is known.
+
+    Examples
+    --------
+    >>> hermite_coefficient("relu", 2)
+    1/(2*sqrt(pi))
+    >>> hermite_coefficient("exp(x)", sympy.Symbol("n"))
+    exp(1/2)/sqrt(factorial(n))
+    """
+    phi, variance = Activation(phi), exact(variance, "variance")
+    if known_sign(variance) in (0, -1) or (variance.is_number and known_sign(variance) is None):
+        raise InvalidInput(f"The variance must be positive, not {variance}.")
+    if variance.has(x):
+        raise InvalidInput("The variance cannot depend on x, the activation's argument; use another symbol.")
+    if isinstance(n, str):
+        n = exact(n, "n")
+    if not (isinstance(n, sympy.Expr) and n.free_symbols):
+        return exact_coefficient(phi, whole_number(n, "n", 0, limits.EXACT_DEGREE), variance)
+    if n.is_integer is False or n.is_negative:
+        raise InvalidInput(f"n must be able to be a whole number from 0 on, which {n} is not.")
+    try:
+        return _general_coefficient(phi, _working(variance)).xreplace({GENERIC: variance, INDEX: n})
+    except NoRule as reason:
+        raise NoClosedForm(
+            f"No formula for a symbolic n is known: {reason}. Give n a value, or use hermite_coefficients."
+        ) from None
+
+
+def exact_coefficient(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
+    """Return a_n for arguments that need no validation."""
+    part = _part(phi, n)
+    moment = _moment(phi, n, _working(variance))
+    if moment is None:
+        return HermiteMean(variance, part.expr, sympy.Integer(n))
+    return at_variance(moment, variance) / _root_of_factorial(n)
+
+
+@isolated
+def hermite_vanishes(phi: Activation, n: int, variance: sympy.Expr) -> bool:
+    """Tell whether a_n is proved to be 0, by parity, by degree or by its closed form."""
+    variance = sympy.S(variance)
+    moment = _moment(phi, n, _working(variance))
+    if moment is None or moment == 0 or variance.is_Rational:
+        return bool(moment == 0)
+    return bool(tidy(at_variance(moment, variance)) == 0)
+
+
+def _working(variance: sympy.Expr) -> sympy.Expr:
+    return variance if variance.is_Rational else GENERIC
+
+
+def _part(phi: Activation, n: int) -> Activation:
+    """Return the part of φ with the parity of n; φ itself if symbolic kinks cannot be mirrored."""
+    try:
+        return phi.odd if n % 2 else phi.even
+    except Undecided:
+        return phi
+
+
+@lru_cache(maxsize=4096)
+def _moment(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr | None:
+    """Return √n!·a_n by rule, or None."""
+    part = _part(phi, n)
+    if part.is_zero or (not part.parameters and part.degree is not None and n > part.degree):
+        return S.Zero
+    # A part can be in the families when φ is not: softplus has the odd part x/2.
+    for function in (phi, part):
+        with suppress(NoRule):
+            return _moment_by_rule(function, n, variance)
+    return None
+
+
+def _moment_by_rule(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
+    terms = _terms(phi)
+    if n > max(_DIRECT_DEGREE, _degree(terms)):
+        with suppress(NoRule):
+            return tidy(_general_moment(phi, variance).xreplace({INDEX: sympy.Integer(n)}))
+    if n > limits.CLOSED_FORM_DEGREE:
+        raise NoRule("it would be too long to print")
+    polynomial = tuple((power, factor / sympy.sqrt(variance) ** power) for power, factor in hermite_terms(n))
+    hermite = Term(polynomial, S.Zero, S.Zero, ())
+    return tidy(sympy.Add(*(integral((times(term, hermite),), variance) for term in terms)))
+
+
+@lru_cache(maxsize=256)
+def _terms(phi: Activation) -> list[Term]:
+    return gated_terms(spans_of(phi.pieces))
+
+
+def _degree(terms: list[Term]) -> int:
+    return max((power for term in terms for power, _ in term.polynomial), default=0)
+
+
+@lru_cache(maxsize=256)
+def _general_moment(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
+    total = tidy(sympy.Add(*(general_moment(term, variance) for term in _terms(phi))))
+    return total.replace(lambda node: node.is_Mul, _one_power)
+
+
+def _one_power(product: sympy.Expr) -> sympy.Expr:
+    """Merge the factors c^(a·n + b) with c > 0 into one n-th power."""
+    growth = rest = S.One
+    for factor in product.args:
+        base, exponent = factor.as_base_exp()
+        if base.is_positive and exponent.has(INDEX) and (slope := exponent.diff(INDEX)).is_Rational:
+            growth, factor = growth * base ** (2 * slope), base ** (exponent - slope * INDEX)
+        rest *= factor
+    return rest * growth ** (INDEX / 2)
+
+
+def _general_coefficient(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
+    """Return the general formula, after those low degrees at which it fails."""
+    moment = _general_moment(phi, variance)
+    # A parameter's value could turn a power such as a^(n − 1) into 1/0.
+    bases = [power.base for power in moment.atoms(sympy.Pow) if power.exp.has(INDEX)]
+    is_safe = all(base.is_nonzero for base in bases)
+    cases = []
+    for n in range(_degree(_terms(phi)) + 1):
+        guess, value = moment.xreplace({INDEX: sympy.Integer(n)}), _moment_by_rule(phi, n, variance)
+        if not is_safe or guess.has(S.NaN, S.ComplexInfinity) or tidy(guess - value) != 0:
+            cases.append((value / _root_of_factorial(n), sympy.Eq(INDEX, n)))
+    return sympy.Piecewise(*cases, (moment / sympy.sqrt(sympy.factorial(INDEX)), True))
+
+
+def _root_of_factorial(n: int) -> sympy.Expr:
+    """Return √n! from Legendre's formula, since sympy would look for the factors by trial."""
+    outside = inside = 1
+    for prime in sympy.primerange(n + 1):
+        count = sum(n // prime**k for k in range(1, n.bit_length()))
+        outside, inside = outside * prime ** (count // 2), inside * prime ** (count % 2)
+    return outside * sympy.sqrt(inside)

@@ -1,0 +1,277 @@
+"""The functions that closed forms need and sympy lacks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy
+from flint import acb, arb
+from sympy import S
+from sympy.printing.precedence import PRECEDENCE
+
+from symbolic_nk.algebra.constants.named import BallValued
+from symbolic_nk.dual.exact import bivariate
+from symbolic_nk.dual.exact.rational import reduced
+from symbolic_nk.numerics.balls import sign_of, to_ball
+from symbolic_nk.symbols import t
+
+_ROUNDING_ULPS = 64
+
+
+def normal_cdf(z: sympy.Expr) -> sympy.Expr:
+    """Return Φ(z)."""
+    return sympy.erfc(-z / sympy.sqrt(2)) / 2
+
+
+def _call_code(printer: Any, function: str, arguments: tuple[sympy.Expr, ...]) -> str:
+    return f"{printer._module_format(function)}({', '.join(map(printer._print, arguments))})"
+
+
+class BivariateNormalCDF(BallValued, sympy.Function):
+    r"""The bivariate normal distribution function :math:`\Phi_2(h, k; \rho) = P(U \le h, V \le k)`.
+
+    U and V are standard normal with correlation :math:`-1 \le \rho \le 1`. It can be differentiated,
+    evaluated to any number of digits, typeset, and passed to ``lambdify`` for NumPy, SciPy or mpmath.
+
+    Examples
+    --------
+    >>> from sympy import N, Rational
+    >>> BivariateNormalCDF(0, 0, Rational(1, 2))
+    1/3
+    >>> N(BivariateNormalCDF(1, -1, Rational(1, 2)), 20)
+    0.15487295185860278754
+    """
+
+    is_real = True
+    is_nonnegative = True
+
+    @classmethod
+    def eval(cls, h: sympy.Expr, k: sympy.Expr, rho: sympy.Expr) -> sympy.Expr | None:
+        if h.is_Number and k.is_Number and (h.is_infinite or k.is_infinite):
+            return normal_cdf(sympy.Min(h, k))
+        if rho.is_Float and abs(rho) - 1 == 0:
+            rho = sympy.Integer(rho)
+        if rho == 0:
+            return normal_cdf(h) * normal_cdf(k)
+        if h == 0 and k == 0:
+            return S.One / 4 + sympy.asin(rho) / (2 * sympy.pi)
+        if rho == 1 and (gap := known_sign(h - k)) is not None:
+            return normal_cdf(h if gap < 0 else k)
+        if rho == -1 and (overlap := known_sign(h + k)) is not None:
+            return normal_cdf(h) - normal_cdf(-k) if overlap > 0 else S.Zero
+        return cls(k, h, rho) if h.compare(k) > 0 else None
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        h, k, rho = self.args
+        spread = sympy.sqrt(1 - rho**2)
+        if argindex == 3:
+            exponent = -(h**2 - 2 * rho * h * k + k**2) / (2 * spread**2)
+            return sympy.exp(exponent) / (2 * sympy.pi * spread)
+        if argindex == 2:
+            h, k = k, h
+        return sympy.exp(-(h**2) / 2) / sympy.sqrt(2 * sympy.pi) * normal_cdf(Ratio(k - rho * h, spread))
+
+    def _eval_ball(self) -> arb:
+        return bivariate.cdf_ball(*map(to_ball, self.args))
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        h, k, rho = map(printer._print, self.args)
+        return rf"\Phi_2{f'^{{{exp}}}' if exp else ''}\left({h}, {k}; {rho}\right)"
+
+    def _numpycode(self, printer: Any) -> str:
+        return _call_code(printer, f"{bivariate.__name__}.cdf_floats", self.args)
+
+    _pythoncode = _numpycode
+
+    def _mpmathcode(self, printer: Any) -> str:
+        return _call_code(printer, f"{bivariate.__name__}.cdf_mpf", self.args)
+
+
+class Ratio(sympy.Function):
+    """The quotient m/s for s ≥ 0, which at s = 0 is ±∞ by the sign of m, and 0 if m is.
+
+    It prints as a plain fraction. Under erf or exp it gives the limits at t = ±1, where m/s gives ``nan``.
+    """
+
+    is_extended_real = True
+    precedence = PRECEDENCE["Add"]  # Printers then put it in brackets inside products.
+
+    @classmethod
+    def eval(cls, m: sympy.Expr, s: sympy.Expr) -> sympy.Expr | None:
+        if m == 0:
+            return S.Zero
+        if s.is_zero:
+            return sympy.Piecewise((S.Infinity, m > 0), (S.NegativeInfinity, m < 0), (0, True))
+        # The sign stays inside: evalf drops the sign of a finite factor next to an infinite one.
+        return m / s if s.is_positive else None
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        m, s = self.args
+        return 1 / s if argindex == 1 else -m / s**2
+
+    def _eval_evalf(self, prec: int) -> sympy.Expr | None:
+        return (self.args[0] / self.args[1])._eval_evalf(prec) if self.is_number else None
+
+    def _eval_ball(self) -> arb:
+        return to_ball(self.args[0]) / to_ball(self.args[1])
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print(self.args[0] / self.args[1])
+
+    _pretty = _sympystr
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        fraction = r"\frac{{{}}}{{{}}}".format(*map(printer._print, self.args))
+        return rf"\left({fraction}\right)^{{{exp}}}" if exp else fraction
+
+    def _numpycode(self, printer: Any) -> str:
+        # No s between 0 and this arises from a float t, and the square of the quotient stays finite.
+        m, s = self.args
+        return f"(({printer._print(m)})/({printer._print(s)} + 1e-100))"
+
+    _pythoncode = _numpycode
+
+    def _mpmathcode(self, printer: Any) -> str:
+        m, s = map(printer._print, self.args)
+        return f"(({m})/({s}) if {s} else ({m}) and ({m})*{printer._print(S.Infinity)})"
+
+
+class Correlation(Ratio):
+    """A kernel over its value at t = 1. Unlike a plain quotient of sums it becomes exactly −1 where it is.
+
+    In floats and in ``lambdify`` it is ±1 wherever it is that but for rounding.
+    """
+
+    @classmethod
+    def eval(cls, m: sympy.Expr, s: sympy.Expr) -> sympy.Expr | None:
+        if m.has_free(t):
+            return None
+        if m.is_number and s.is_number and (floats := m.atoms(sympy.Float)):
+            bits = min(number._prec for number in floats)
+            rho = (m / s).evalf(mpmath.libmp.prec_to_dps(bits))
+            return sympy.sign(rho) if 1 - abs(rho) < _ROUNDING_ULPS * S.Half**bits else rho
+        return next((S(end) for end in (1, -1) if reduced(m - end * s) == 0), m / s)
+
+    def _numpycode(self, printer: Any) -> str:
+        return _call_code(printer, f"{__name__}.snapped_floats", (self.args[0] / self.args[1],))
+
+    _pythoncode = _numpycode
+
+    def _mpmathcode(self, printer: Any) -> str:
+        return _call_code(printer, f"{__name__}.snapped_mpf", (self.args[0] / self.args[1],))
+
+
+def snapped_floats(rho: Any) -> Any:
+    """Return correlations, with ±1 for those that only rounding keeps from it."""
+    return np.where(1 - np.abs(rho) < _ROUNDING_ULPS * 2.0**-53, np.sign(rho), rho)
+
+
+def snapped_mpf(rho: mpmath.mpf) -> mpmath.mpf:
+    """Return what `snapped_floats` does, at mpmath's working precision."""
+    return mpmath.sign(rho) if 1 - abs(rho) < mpmath.ldexp(_ROUNDING_ULPS, -mpmath.mp.prec) else rho
+
+
+class _ErfPart(BallValued, sympy.Function):
+    """The real or imaginary part of erf(a + ib). sympy's own `re` and `im` turn it into a complex sum."""
+
+    is_real = True
+    part: type[sympy.Function]
+
+    def _written(self) -> sympy.Expr:
+        return self.part(sympy.erf(self.args[0] + sympy.I * self.args[1], evaluate=False), evaluate=False)
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        a, b = self.args
+        phase = -2 * a * b + (argindex - 1) * sympy.pi / 2
+        wave = sympy.cos(phase) if self.part is sympy.re else sympy.sin(phase)
+        return 2 * sympy.exp(b**2 - a**2) * wave / sympy.sqrt(sympy.pi)
+
+    def _eval_ball(self) -> arb:
+        value = acb(*map(to_ball, self.args)).erf()
+        return value.real if self.part is sympy.re else value.imag
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print(self._written())
+
+    _pretty = _sympystr
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = printer._print(self._written())
+        return rf"\left({text}\right)^{{{exp}}}" if exp else text
+
+    def _numpycode(self, printer: Any) -> str:
+        return f"{printer._print(self._written().args[0])}.{'real' if self.part is sympy.re else 'imag'}"
+
+    _mpmathcode = _numpycode
+
+
+class RealErf(_ErfPart):
+    """Re erf(a + ib)."""
+
+    part = sympy.re
+
+    @classmethod
+    def eval(cls, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr | None:
+        if a == 0 or b == 0:
+            return sympy.erf(a)
+        if a.could_extract_minus_sign():
+            return -cls(-a, b)
+        return cls(a, -b) if b.could_extract_minus_sign() else None
+
+
+class ImaginaryErf(_ErfPart):
+    """Im erf(a + ib)."""
+
+    part = sympy.im
+
+    @classmethod
+    def eval(cls, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr | None:
+        if a == 0 or b == 0:
+            return sympy.erfi(b)
+        if a.could_extract_minus_sign():
+            return cls(-a, b)
+        return -cls(a, -b) if b.could_extract_minus_sign() else None
+
+
+class HermiteHe(sympy.Function):
+    """The Hermite polynomial He_n(z). sympy's `hermite_prob` is wrong at z = 0 for a symbolic n."""
+
+    @classmethod
+    def eval(cls, n: sympy.Expr, z: sympy.Expr) -> sympy.Expr | None:
+        if z == 0:
+            return 2 ** (n / 2) * sympy.sqrt(sympy.pi) / sympy.gamma((1 - n) / 2)
+        if not (n.is_Number and n >= 0 and n % 1 == 0):
+            return None
+        if not (square := z**2).is_Rational:
+            return sympy.Add(*(factor * z**power for power, factor in hermite_terms(int(n))))
+        # With z² = a/b, the numbers He_k(z)·b^(k//2)/z^(k%2) are whole.
+        previous, current = 0, 1
+        for k in range(int(n)):
+            previous, current = current, current * (square.p if k % 2 else 1) - k * square.q * previous
+        return sympy.Rational(current, square.q ** (int(n) // 2)) * z ** (int(n) % 2)
+
+    def fdiff(self, argindex: int = 2) -> sympy.Expr:
+        n, z = self.args
+        return n * HermiteHe(n - 1, z) if argindex == 2 else super().fdiff(argindex)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        n, z = map(printer._print, self.args)
+        return rf"\mathrm{{He}}_{{{n}}}{f'^{{{exp}}}' if exp else ''}\left({z}\right)"
+
+
+def hermite_terms(n: int) -> Iterator[tuple[int, int]]:
+    """Yield the powers and coefficients of He_n."""
+    factor = 1
+    for power in range(n, -1, -2):
+        yield power, factor
+        factor = -factor * power * (power - 1) // (n - power + 2)
+
+
+def known_sign(expr: sympy.Expr) -> int | None:
+    """Return a sign s with expr = s·|expr|, or None if none is proved."""
+    if expr == 0:
+        return 0
+    if expr.is_number:
+        return sign_of(expr)
+    return 1 if expr.is_nonnegative else -1 if expr.is_nonpositive else None

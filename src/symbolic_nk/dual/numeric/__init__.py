@@ -1,0 +1,1 @@
+"""Gaussian means, Hermite coefficients and duals in multiple precision."""

@@ -1,1 +1,0 @@
-"""Text to sympy, without running the text."""

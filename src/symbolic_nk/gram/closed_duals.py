@@ -1,0 +1,255 @@
+"""Duals with unequal variances in closed form, for the families of activations that have one.
+
+Throughout, u and v have the standard deviations a and b, and the correlation ρ = cos θ.
+1 − ρ, 1 + ρ and sin²θ = `square` are given to relative accuracy.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+from sympy import S
+
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.families import Shape, terms_of
+from symbolic_nk.gram.points import Floats
+
+_ROOT = math.sqrt(2 / math.pi)  # E|Z|
+
+
+class Statistics(NamedTuple):
+    """The means and standard deviations of φ(u) and φ′(u), one for each standard deviation of u."""
+
+    mean: Floats
+    spread: Floats
+    slope_mean: Floats
+    slope_spread: Floats
+
+
+@dataclass(frozen=True)
+class Homogeneous:
+    """x^degree · (regular + signed · sign x) for degree 0 or 1. Its correlation depends on the angle alone."""
+
+    degree: int
+    regular: float
+    signed: float
+
+    def statistics(self, a: Floats) -> Statistics:
+        one = np.ones_like(a)
+        if self.degree == 0:
+            return Statistics(self.regular * one, abs(self.signed) * one, 0 * one, 0 * one)
+        spread = math.hypot(self.regular, self.signed * math.sqrt(1 - _ROOT**2))
+        return Statistics(self.signed * _ROOT * a, spread * a, self.regular * one, abs(self.signed) * one)
+
+    def gaps(self, below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats, Floats]:
+        """Return the two gaps of (φ(u), φ(v)), and E φ′(u) φ′(v)."""
+        mass = self.regular**2 + self.signed**2
+        share, rest = self.signed**2 / mass, self.regular**2 / mass
+        if self.degree == 0:
+            near, far = np.sqrt(below), np.sqrt(above)
+            weight = 4 / math.pi * share
+            return weight * np.arctan2(near, far), weight * np.arctan2(far, near) + 2 * rest, np.zeros_like(below)
+        if share == 0:
+            return below, above, np.full_like(below, mass)
+        excess, slopes = _kink(below, above, careful)
+        excess *= 2 / math.pi * share
+        slopes *= -2 / math.pi * self.signed**2
+        slopes += mass
+        if careful and share > 0.9:
+            # |x| brings opposite rows together, and there `below − excess` would cancel.
+            least = np.minimum(below, above)
+            folded = least - 2 / math.pi * _kink(least, 2 - least, careful)[0]
+            return rest * below + share * folded, above + excess, slopes
+        return below - excess, np.add(above, excess, out=excess), slopes
+
+
+def _kink(below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats]:
+    """Return sin θ − θ cos θ, by which the dual of |x| exceeds that of x up to the factor 2/π, and θ."""
+    sine, cosine = np.sqrt(below * above), 1 - below
+    angle = np.arctan2(sine, cosine)
+    cosine *= angle
+    sine -= cosine
+    if careful and angle.min() < 0.02:
+        small = angle[is_small := angle < 0.02]
+        sine[is_small] = small**3 * (1 / 3 - small**2 * (1 / 30 - small**2 / 840))
+    return sine, angle
+
+
+@dataclass(frozen=True)
+class _SmoothedStep:
+    """The part that erf(x/√(2w)) = E sign(x + √w·Z) shares with x times it."""
+
+    regular: float
+    signed: float
+    w: float
+
+    def _smoothed(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, ...]:
+        """Return the correlation r of (u + √w·Z, v + √w·Z′), 1 − r², and the shares of w in the two variances."""
+        p, q = self.w / (a * a + self.w), self.w / (b * b + self.w)
+        damping = (a / np.sqrt(a * a + self.w)) * (b / np.sqrt(b * b + self.w))
+        r = rho * damping
+        damping *= damping
+        damping *= square
+        damping += p * (1 - q)
+        damping += q
+        return r, damping, p, q
+
+
+class Erf(_SmoothedStep):
+    """regular + signed · erf(x/√(2w))."""
+
+    def steepness(self, a: Floats) -> Floats:
+        """Bound the derivative in ρ of the cosine between φ′(u) and φ′(v)."""
+        return 1 + a * a / self.w
+
+    def statistics(self, a: Floats) -> Statistics:
+        root = np.sqrt(self.w * (2 * a * a + self.w))
+        mean, slope_mean = np.full_like(a, self.regular), self.signed * _ROOT / np.sqrt(a * a + self.w)
+        spread = abs(self.signed) * _ROOT * np.sqrt(np.arctan(a * a / root))
+        return Statistics(mean, spread, slope_mean, _rest(self.signed**2 * _ROOT**2 / root, slope_mean))
+
+    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
+        """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
+        sine, cosine, _, _ = self._smoothed(a, b, rho, square)
+        np.sqrt(cosine, out=cosine)
+        weight = 2 / math.pi * self.signed**2
+        sine /= cosine
+        values = np.arctan(sine, out=sine)
+        values *= weight
+        values += self.regular**2
+        slopes = (weight / np.sqrt(a * a + self.w)) * (1 / np.sqrt(b * b + self.w))
+        slopes /= cosine
+        return values, slopes
+
+
+class Gelu(_SmoothedStep):
+    """x · (regular + signed · erf(x/√(2w)))."""
+
+    def steepness(self, a: Floats) -> Floats:
+        return 3 + 2 * a / math.sqrt(self.w)
+
+    def statistics(self, a: Floats) -> Statistics:
+        mass, slope_mass = self.products(a, a, np.ones_like(a), np.zeros_like(a))
+        mean, slope_mean = self.signed * _ROOT * a * a / np.sqrt(a * a + self.w), np.full_like(a, self.regular)
+        return Statistics(mean, _rest(mass, mean), slope_mean, _rest(slope_mass, slope_mean))
+
+    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
+        """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
+        sine, square, p, q = self._smoothed(a, b, rho, square)
+        weight, cosine = 2 / math.pi * self.signed**2, np.sqrt(square)
+        tangent = sine / cosine
+        shared = np.arctan(tangent)
+        shared += self.regular**2 / weight
+        both = p * q
+        values = both * tangent
+        values *= sine
+        sine *= shared
+        values += sine
+        cosine *= a * a / (a * a + self.w)
+        cosine *= b * b / (b * b + self.w)
+        values += cosine
+        values *= (weight * np.sqrt(a * a + self.w)) * np.sqrt(b * b + self.w)
+        both /= square
+        both += p
+        both += q
+        both *= tangent
+        both += shared
+        both *= weight
+        return values, both
+
+
+@dataclass(frozen=True)
+class Waves:
+    """start + slope·x + Σ A·(cos ωx − 1) + B·sin ωx. Quadrature could not follow it at a large variance."""
+
+    start: float
+    slope: float
+    waves: tuple[tuple[float, float, float], ...]  # ω, A and B
+
+    def steepness(self, a: Floats) -> Floats:
+        return 2 + (max(self.waves)[0] * a) ** 2
+
+    def statistics(self, a: Floats) -> Statistics:
+        variance, slope_variance = self._covariances(a, a, np.ones_like(a), np.zeros_like(a))
+        mean, slope_mean = self._means(a)
+        return Statistics(mean, np.sqrt(np.abs(variance)), slope_mean, np.sqrt(np.abs(slope_variance)))
+
+    def cancels(self, a: Floats) -> bool:
+        """Whether terms cancel so far that digits are lost, as those of x − sin x do at a small variance."""
+        plain = Waves(0, abs(self.slope), tuple((omega, abs(A), abs(B)) for omega, A, B in self.waves))
+        return bool((plain.statistics(a).spread > 6 * self.statistics(a).spread).any())
+
+    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
+        """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
+        (mean, slope_mean), (other, slope_other) = self._means(a), self._means(b)
+        values, slopes = self._covariances(a, b, rho, square)
+        return values + mean * other, slopes + slope_mean * slope_other
+
+    def _means(self, a: Floats) -> tuple[Floats, Floats]:
+        mean, slope_mean = np.full_like(a, self.start), np.full_like(a, self.slope)
+        for omega, A, B in self.waves:
+            mean += A * np.expm1(-((omega * a) ** 2) / 2)
+            slope_mean += omega * B * np.exp(-((omega * a) ** 2) / 2)
+        return mean, slope_mean
+
+    def _covariances(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
+        area = a * b
+        gap, overlap, sign = square / (1 + np.abs(rho)) * area, np.abs(rho) * area, np.sign(rho)
+        values = self.slope * (self._means(a)[1] + self._means(b)[1] - self.slope) * rho * area
+        slopes = np.zeros_like(values)
+        for omega, A, B in self.waves:
+            for nu, C, D in self.waves:
+                # With y = ων·Cov(u, v), the cosines' covariance goes as cosh y − 1 and the sines' as sinh y.
+                rise = -np.expm1(-omega * nu * overlap)
+                size = np.exp(-((omega * a - nu * b) ** 2) / 2 - omega * nu * gap) * rise / 2
+                even, odd = size * rise, size * sign * (2 - rise)
+                values += A * C * even + B * D * odd
+                slopes += omega * nu * (B * D * even + A * C * odd)
+        return values, slopes
+
+
+ClosedForm = Homogeneous | Erf | Gelu | Waves
+
+
+def _rest(mass: Floats, mean: Floats) -> Floats:
+    return np.sqrt(np.maximum(mass - mean * mean, 0))
+
+
+@lru_cache(maxsize=256)
+def closed_form_of(phi: Activation) -> ClosedForm | None:
+    """Return the family that `phi` belongs to, with its constants."""
+    split = [terms_of(piece.expr) for piece in phi.pieces]
+    pieces = [{shape: factor for factor, shape in terms} for terms in split if terms is not None]
+    if len(pieces) < len(split) or any(point != 0 for point in phi.breakpoints):
+        return None
+    for degree in (0, 1):
+        if all(set(terms) <= {Shape(degree)} for terms in pieces):
+            left, right = (pieces[side].get(Shape(degree), S.Zero) for side in (0, -1))
+            return Homogeneous(degree, float((right + left) / 2), float((right - left) / 2))
+    return (_smoothed_step(pieces[0]) or _waves(pieces[0])) if len(pieces) == 1 else None
+
+
+def _smoothed_step(terms: dict[Shape, sympy.Expr]) -> ClosedForm | None:
+    for shape, factor in terms.items():
+        if shape.erf and shape.power < 2 and shape == Shape(shape.power, erf=(shape.erf[0], S.Zero)):
+            if not set(terms) <= {shape, Shape(shape.power)}:
+                return None
+            regular, rate = float(terms.get(Shape(shape.power), 0)), float(shape.erf[0])
+            return (Gelu if shape.power else Erf)(regular, float(factor) * math.copysign(1, rate), 0.5 / rate**2)
+    return None
+
+
+def _waves(terms: dict[Shape, sympy.Expr]) -> ClosedForm | None:
+    waves = []
+    for shape, factor in terms.items():
+        if shape not in (Shape(0), Shape(1)):
+            rate = complex(shape.linear)
+            if shape != Shape(linear=shape.linear) or rate.real != 0:
+                return None
+            if rate.imag > 0:
+                waves.append((rate.imag, 2 * complex(factor).real, -2 * complex(factor).imag))
+    start = sum((factor for shape, factor in terms.items() if shape.power == 0), S.Zero)
+    return Waves(complex(start).real, float(terms.get(Shape(1), 0)), tuple(waves)) if waves else None

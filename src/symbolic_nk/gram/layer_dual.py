@@ -1,0 +1,170 @@
+"""One layer's dual on pairs of rows. This is where the route to each pair is chosen."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.moments import Moments, covariance
+from symbolic_nk.gram import gaussian_integrals as quadrature
+from symbolic_nk.gram.closed_duals import Homogeneous, Statistics, Waves, closed_form_of
+from symbolic_nk.gram.float_activation import LEAST_MASS, FloatActivation, float_activation
+from symbolic_nk.gram.mehler import MehlerSeries
+from symbolic_nk.gram.near_pairs import NearPairs
+from symbolic_nk.gram.points import SMALL_GAP, Floats, places
+
+_MEHLER_GAP = 2.0**-8  # The series keeps the relative accuracy of larger gaps.
+
+
+class Routes:
+    """The general routes for one activation. All its layers share them, and with them their tables."""
+
+    def __init__(self, phi: Activation, with_slope: bool, depth: int) -> None:
+        self.phi, self.with_slope = phi, with_slope
+        self._tolerance = min(1e-13, 5e-13 / depth)  # The errors of the layers add up.
+
+    @cached_property
+    def floats(self) -> FloatActivation:
+        return float_activation(self.phi, self.with_slope)
+
+    @cached_property
+    def series(self) -> MehlerSeries:
+        return MehlerSeries(self.floats, self._tolerance / 5)
+
+    @cached_property
+    def near(self) -> NearPairs:
+        return NearPairs(self.floats, self._tolerance)
+
+
+class Rows(NamedTuple):
+    """What a layer does to each row by itself."""
+
+    scale: Floats  # the standard deviation a of the pre-activation, or 1 in place of 0
+    is_random: NDArray[np.bool_]  # false if the pre-activation is 0, or the post-activation underflows
+    mass: Floats  # E φ(u)²
+    mean: Floats  # E φ(u) / ‖φ(u)‖
+    spread: Floats  # √(1 − mean²)
+    slope_mean: Floats
+    slope_norm: Floats
+
+    def at(self, index: object) -> "Rows":
+        return Rows._make(column[index] for column in self)  # type: ignore[call-overload]
+
+
+class LayerDual:
+    """The dual of an activation between any two of the given rows.
+
+    A closed form is tried first, or else Mehler's series; the pairs that these leave go to quadrature.
+    """
+
+    def __init__(self, routes: Routes, variances: Floats) -> None:
+        self._routes = routes
+        is_zero = variances == 0
+        scales, inverse = np.unique(np.sqrt(np.where(is_zero, 1, variances)), return_inverse=True)
+        self.form = closed_form_of(routes.phi)
+        if isinstance(self.form, Waves) and self.form.cancels(scales):
+            self.form = None
+        moments = np.array(self.form.statistics(scales) if self.form else quadrature.statistics(routes.floats, scales))[
+            :, inverse
+        ]
+        if is_zero.any():
+            slope = routes.phi.derivative()(0.0) if routes.with_slope else 0
+            moments[:, is_zero] = np.array(Statistics(routes.phi(0.0), 0, slope, 0))[:, None]  # type: ignore[arg-type]
+        mean, spread, slope_mean, slope_spread = moments
+        norm = np.hypot(mean, spread)
+        norm[norm * norm < LEAST_MASS] = 0
+        self.underflows = (norm == 0) & ~is_zero
+        mean, spread = np.where(norm > 0, mean / norm, 0), np.where(norm > 0, spread / norm, 1)
+        is_random, slope_norm = (norm > 0) & ~is_zero, np.hypot(slope_mean, slope_spread)
+        self.rows = Rows(scales[inverse], is_random, norm * norm, mean, spread, slope_mean, slope_norm)
+        self._all_random = bool(is_random.all())
+
+    def steepness(self) -> tuple[float, float]:
+        """Bound the derivatives in ρ of the cosines between the φ's and between the φ′'s; infinite if unknown."""
+        if self.form is None or isinstance(self.form, Homogeneous):
+            return np.inf, np.inf
+        rows = self.rows.at(self.rows.is_random)
+        gains = np.square(rows.scale * rows.slope_norm) / rows.mass
+        return gains.max(initial=0), self.form.steepness(rows.scale).max(initial=0)
+
+    def __call__(self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool) -> list[Floats]:
+        """Return the two gaps of (φ(u), φ(v)) and E φ′(u) φ′(v), for a column of u's and a row of v's.
+
+        Small gaps are right to relative accuracy if `careful`, and otherwise to absolute accuracy.
+        """
+        if self._all_random:
+            return self._random_pairs(u, v, below, above, careful)
+        # A constant is independent of everything, whatever the gaps say.
+        both = u.is_random & v.is_random
+        results = self._random_pairs(u, v, np.where(both, below, 1), np.where(both, above, 1), careful)
+        independent = *_gaps(u, v, 0), u.slope_mean * v.slope_mean
+        return [np.where(both, *values) for values in zip(results, independent, strict=True)]
+
+    def products(self, u: Rows, v: Rows, inputs: Moments) -> tuple[Floats, Floats]:
+        """Return E φ(u) φ(v) and E φ′(u) φ′(v) to absolute accuracy, from the gaps or the covariance of (u, v)."""
+        below, above = inputs.below, inputs.above
+        rho = inputs.left * ((1 / u.scale) * (1 / v.scale)) if below is None else None
+        if self.form and not isinstance(self.form, Homogeneous) and self._all_random:
+            angle = ((above - below) / 2, below * above) if rho is None else (rho, 1 - rho * rho)
+            return self.form.products(u.scale, v.scale, *angle)
+        below, above, slopes = self(u, v, *((below, above) if rho is None else (1 - rho, 1 + rho)), careful=False)
+        return covariance(Moments(u.mass, v.mass, below, above)), slopes
+
+    def _random_pairs(self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool) -> list[Floats]:
+        if isinstance(self.form, Homogeneous):
+            return list(self.form.gaps(below, above, careful))
+        if self.form is None:
+            results, left = self._by_series(u, v, below, above, careful)
+            self._by_quadrature(u, v, below, above, results, left)
+            return results
+        cosines, slopes = self.form.products(u.scale, v.scale, (above - below) / 2, below * above)
+        cosines *= u.mass**-0.5
+        cosines *= v.mass**-0.5
+        results = [1 - cosines, np.add(1, cosines, out=cosines), slopes]
+        if careful and not min(results[0].min(), results[1].min()) >= SMALL_GAP:
+            self._refine(u, v, below, above, results)
+        return results
+
+    def _refine(self, u: Rows, v: Rows, below: Floats, above: Floats, results: list[Floats]) -> None:
+        """Compute anew the pairs for which a closed form has lost the digits of a gap."""
+        lost = (np.minimum(results[0], results[1]) < SMALL_GAP) & u.is_random & v.is_random
+        # A large mean makes the gap small for weakly correlated pairs too, and those suit the series.
+        if (weak := lost & (np.minimum(below, above) > 0.2)).any():
+            series, left = self._by_series(u, v, np.where(weak, below, 1), np.where(weak, above, 1), True)
+            for result, values in zip(results, series, strict=True):
+                np.copyto(result, values, where=weak & ~left)
+            lost &= left | ~weak
+        self._by_quadrature(u, v, below, above, results, lost)
+
+    def _by_series(
+        self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool
+    ) -> tuple[list[Floats], NDArray[np.bool_]]:
+        sums, slopes, left = self._routes.series(
+            u.scale.ravel(), v.scale.ravel(), (above - below) / 2, 1 - _MEHLER_GAP if careful else 2
+        )
+        if self._routes.with_slope:
+            for rows in (u, v):
+                sums *= rows.scale * rows.slope_norm / np.sqrt(rows.mass)
+                slopes *= rows.slope_norm
+        return [*_gaps(u, v, sums), slopes], left
+
+    def _by_quadrature(
+        self, u: Rows, v: Rows, below: Floats, above: Floats, results: list[Floats], wanted: NDArray[np.bool_]
+    ) -> None:
+        i, j = places(wanted)
+        a, b, below, above = u.scale[i, 0], v.scale[0, j], below[i, j], above[i, j]
+        values = np.tile([[0.0], [2.0], [1.0]], len(i))
+        if (differ := (below > 0) | (a != b)).any():
+            values[:, differ] = self._routes.near(a[differ], b[differ], below[differ], above[differ])
+        values[2] *= u.slope_norm[i, 0] * v.slope_norm[0, j]
+        for result, column in zip(results, values, strict=True):
+            result[i, j] = column
+
+
+def _gaps(u: Rows, v: Rows, covariance: Floats | float) -> tuple[Floats, Floats]:
+    """Return 1 ∓ (mean·mean + `covariance`), without cancellation if the means are most of the norms."""
+    shared = np.square(u.spread - v.spread) / 2 + u.spread * v.spread
+    below = np.square(u.mean - v.mean) / 2 + np.abs(shared - covariance)
+    return below, np.square(u.mean + v.mean) / 2 + np.abs(shared + covariance)

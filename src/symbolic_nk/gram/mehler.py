@@ -1,0 +1,110 @@
+"""Mehler's series E φ(u)φ(v) = Σ a_n(u) a_n(v) ρ^n, for pairs whose correlation is not close to ±1."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symbolic_nk.gram.blur import gauss_rule
+from symbolic_nk.gram.float_activation import FloatActivation
+from symbolic_nk.gram.gaussian_integrals import merged_edges
+from symbolic_nk.gram.points import Floats, chunks, places
+from symbolic_nk.numerics.chebyshev_tree import ChebyshevTree
+
+_TERMS = 512
+_COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))
+_STEPS = 2**14  # |ρ| is rounded up to a multiple of 1/_STEPS to look up its count of terms.
+_GATHER_COST = 2  # of a term for a single pair, against one for a pair in a whole tile
+_IN_CACHE = 2**14
+
+
+class MehlerSeries:
+    """The series of one activation. Hermite coefficients are smooth in log a, so few are ever integrated.
+
+    If the slope is wanted, the coefficients integrated are those of φ′, from which φ's follow without loss.
+    """
+
+    def __init__(self, phi: FloatActivation, tolerance: float) -> None:
+        self._phi, self._tolerance = phi, tolerance
+        self._tree = ChebyshevTree(
+            lambda points: self._integrate(points[0]), lambda axes: self._integrate(axes[0]), lambda *_: 1e-14, 12
+        )
+
+    def __call__(self, a: Floats, b: Floats, rho: Floats, largest: float) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """Return a tile's sums over n ≥ 1, their derivatives in ρ, and the pairs left out, as are all past `largest`.
+
+        The coefficients are divided by ‖φ(u)‖, or if the slope is wanted by a·‖φ′(u)‖.
+        """
+        (left, first), (right, second) = self._coefficients(a), self._coefficients(b)
+        # By Cauchy–Schwarz, the error after n terms is below |ρ|^n times the mean of the two tails.
+        reaches = np.maximum.accumulate((self._tolerance / np.sqrt(first * second)) ** (1 / _COUNTS))
+        class_by_step = np.searchsorted(np.minimum(reaches, largest), np.arange(1, _STEPS + 2) / _STEPS)
+        classes = class_by_step.astype(np.uint8).take((np.abs(rho) * _STEPS).astype(np.intp), mode="clip")
+        terms = np.bincount(classes.ravel(), minlength=len(_COUNTS) + 1)[:-1] * _COUNTS
+        shared = int(np.argmin(_COUNTS * rho.size + _GATHER_COST * (terms.sum() - np.cumsum(terms))))
+
+        sums, slopes = np.empty_like(rho), np.empty_like(rho)
+        for rows in chunks(len(rho), _IN_CACHE // rho.shape[1] + 1):
+            sums[rows], slopes[rows] = self._sum_tile(left[: _COUNTS[shared], rows], right, rho[rows])
+        i, j = places((classes > shared) & (classes < len(_COUNTS)))
+        order = np.argsort(classes[i, j], kind="stable")[::-1]
+        for part in (order[chunk] for chunk in chunks(len(order), _IN_CACHE)):
+            pairs = i[part], j[part]
+            sums[pairs], slopes[pairs] = self._sum_pairs(left, right, *pairs, rho[pairs], _COUNTS[classes[pairs]])
+        return sums, slopes, classes == len(_COUNTS)
+
+    def _sum_tile(self, left: Floats, right: Floats, rho: Floats) -> tuple[Floats, Floats]:
+        total, slope, term = np.zeros((3, *rho.shape))
+        for n in range(len(left) - 1, -1, -1):
+            self._horner_step(total, slope, np.multiply(left[n, :, None], right[n], out=term), rho)
+        return total * rho, total + slope * rho
+
+    def _sum_pairs(
+        self, left: Floats, right: Floats, i: NDArray, j: NDArray, rho: Floats, counts: NDArray
+    ) -> tuple[Floats, Floats]:
+        """Sum `counts` terms for each pair. The counts descend, so the pairs that need a term come first."""
+        total, slope = np.zeros((2, len(rho)))
+        for n, end in reversed(list(enumerate(np.searchsorted(-counts, -np.arange(counts[0]))))):
+            self._horner_step(total[:end], slope[:end], left[n][i[:end]] * right[n][j[:end]], rho[:end])
+        return total * rho, total + slope * rho
+
+    def _horner_step(self, total: Floats, slope: Floats, term: Floats, rho: Floats) -> None:
+        if self._phi.with_slope:
+            slope *= rho
+            slope += total
+        total *= rho
+        total += term
+
+    def _coefficients(self, a: Floats) -> tuple[Floats, Floats]:
+        """Return the coefficients 1, 2, … in rows, and the largest relative tail after each of `_COUNTS` terms."""
+        logarithms, inverse = np.unique(np.log(a), return_inverse=True)
+        starts = np.floor(logarithms)
+        table = self._tree(logarithms[None], starts.astype(int), lambda i: ((starts[i], starts[i] + 1),))
+        table, constant = (table, 0) if self._phi.with_slope else (table[1:], table[0])
+        tails = np.cumsum(np.add.reduceat(np.square(table), np.append(0, _COUNTS - 1))[::-1], axis=0)[::-1]
+        total = tails[0] + constant**2
+        tails += np.abs(1 - total) + 1e-16  # What the table leaves of the unit norm lies past its end.
+        tails = np.where(total > 0, tails[1:] / tails[0], 1e-16)
+        if self._phi.with_slope:
+            table /= np.sqrt(np.arange(1, _TERMS + 1))[:, None]
+        return table.take(inverse, axis=1), tails.max(axis=1)
+
+    def _integrate(self, logarithms: Floats) -> Floats:
+        """Return the Hermite coefficients of the unit vector along z ↦ φ(az) or φ′(az), a column for each log a."""
+        scales = np.exp(logarithms)
+        # A coefficient is linear in φ, so its integrand falls only half as fast as that of the norm.
+        limit = min(math.hypot(self._phi.reach(scales.min(), scales.max()), 9), 40)
+        step = 16 / math.sqrt(_TERMS)
+        even = np.arange(-limit, limit, step)
+        z, weights = gauss_rule(merged_edges(self._phi, scales, limit, (even, np.full(len(even), step / 3))))
+        coefficients, masses = np.zeros((_TERMS, len(scales))), np.zeros(len(scales))
+        for part in chunks(len(z), 128):
+            nodes = z[part].ravel()
+            hermite = np.zeros((_TERMS + 1, len(nodes)))  # The last row stands for the degree −1.
+            hermite[0] = np.exp(-nodes * nodes / 4) * np.sqrt(weights[part].ravel())
+            for n in range(1, _TERMS):
+                hermite[n] = (nodes * hermite[n - 1] - math.sqrt(n - 1) * hermite[n - 2]) / math.sqrt(n)
+            values = self._phi(scales[:, None, None] * z[part])[-1].reshape(len(scales), -1) * hermite[0]
+            coefficients += hermite[:-1] @ values.T
+            masses += np.square(values).sum(axis=1)
+        return np.where(masses == 0, 0, coefficients / np.sqrt(masses))

@@ -1,0 +1,1 @@
+"""Kernels given by a formula in t."""

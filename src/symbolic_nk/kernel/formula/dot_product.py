@@ -1,0 +1,191 @@
+"""Kernels given by a formula in t."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy import S
+
+from symbolic_nk.algebra.series.coefficients import evaluated, sign
+from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.document.derivation import Equation, Step
+from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.kernel.conclusions import decay_step
+from symbolic_nk.kernel.formula.formula_balls import FormulaSource
+from symbolic_nk.kernel.formula.formula_spectrum import checked_space, first_fractional_term, formula_support
+from symbolic_nk.kernel.formula.kernel_pieces import end_series, limits_at, pieces_of
+from symbolic_nk.kernel.formula.positivity import has_positive_series
+from symbolic_nk.kernel.kernel import Kernel
+from symbolic_nk.numerics.budget import budget
+from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.reader import read_formula
+from symbolic_nk.spectrum.decay import Basis, SingularTerm
+from symbolic_nk.spectrum.rkhs import RKHS
+from symbolic_nk.spectrum.support import Support
+from symbolic_nk.symbols import t
+
+_LARGEST_MATERN_ORDER = S(41) / 2
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class DotProductKernel(Kernel):
+    r"""The kernel :math:`\kappa(t)` = `expr` on the sphere, where t is the inner product of two points.
+
+    It need not be positive definite: its eigenvalues then have both signs, and it has no RKHS.
+    `decay` answers only where the formula is shown to be analytic in (−1, 1), with pure powers at the ends.
+
+    Parameters
+    ----------
+    expr : str or sympy.Expr
+        A real, bounded function of ``t`` on [−1, 1]. Its other symbols are parameters.
+
+    Examples
+    --------
+    >>> k = DotProductKernel("pi - acos(t)")
+    >>> k.decay(1)
+    even l: μ_l = 0 for l > 0; odd l: μ_l ~ 2/pi · l^(-2)
+    >>> DotProductKernel.laplace().rkhs(2)
+    H^(3/2)(S^2)
+    """
+
+    expr: sympy.Expr
+
+    @isolated
+    def __init__(self, expr: Any) -> None:
+        with budget("reading the kernel's formula"):
+            formula = evaluated(_in_t(expr))
+        if formula == 0:
+            raise InvalidInput("The formula is zero, and the zero kernel has nothing to compute.")
+        # What cannot be decided yet matters only to some methods, which then say so.
+        with suppress(Undecided):
+            for end in {end for piece in pieces_of(formula) for end in piece[:2]}:
+                limits_at(formula, end)
+        object.__setattr__(self, "expr", formula)
+
+    @classmethod
+    def laplace(cls, length_scale: Any = 1) -> "DotProductKernel":
+        """Return exp(−r/`length_scale`), where r = √(2 − 2t) is the distance through space."""
+        return cls.matern(S.Half, length_scale)
+
+    @classmethod
+    def gaussian(cls, length_scale: Any = 1) -> "DotProductKernel":
+        """Return exp(−r²/(2ℓ²)), where r = √(2 − 2t) and ℓ is the `length_scale`."""
+        return cls(sympy.exp((t - 1) / _positive(length_scale) ** 2))
+
+    @classmethod
+    def matern(cls, nu: Any, length_scale: Any = 1) -> "DotProductKernel":
+        """Return the Matérn kernel of order `nu` = 1/2, 3/2, … in the distance r = √(2 − 2t).
+
+        >>> DotProductKernel.matern("5/2").rkhs(3)
+        H^4(S^3)
+        """
+        order = exact(nu, "nu")
+        if not ((n := order - S.Half).is_Integer and 0 < order <= _LARGEST_MATERN_ORDER):
+            raise InvalidInput(f"nu must be one of 1/2, 3/2, …, {_LARGEST_MATERN_ORDER}, not {order}.")
+        r = sympy.sqrt(2 * order) * sympy.sqrt(2 - 2 * t) / _positive(length_scale)
+        polynomial = sum(sympy.binomial(n, k) / sympy.ff(2 * n, k) * (2 * r) ** k for k in range(n + 1))
+        return cls(polynomial * sympy.exp(-r))
+
+    @property
+    def parameters(self) -> tuple[sympy.Symbol, ...]:
+        """The free symbols other than ``t``, by name."""
+        return tuple(sorted(self.expr.free_symbols - {t}, key=str))
+
+    def subs(self, **values: Any) -> "DotProductKernel":
+        """Return the kernel with values for the parameters of these names."""
+        if unknown := sorted(set(values) - {p.name for p in self.parameters}):
+            raise InvalidInput(f"The kernel has no parameter {unknown[0]}; it has {list(self.parameters)}.")
+        chosen = {p: exact(values[p.name], p.name) for p in self.parameters if p.name in values}
+        return type(self)(self.expr.xreplace(chosen))
+
+    def closed_form(self) -> sympy.Expr:
+        """Return the formula, in ``t``."""
+        return self.expr
+
+    @isolated
+    def rkhs(self, d: Any) -> RKHS:
+        """Return the RKHS on S^d, or raise UndefinedKernel if an eigenvalue there is negative.
+
+        Its basis is ``"numerical"`` unless the formula is proved to be positive definite on S^d.
+        """
+        return checked_space(self, d, super().rkhs)
+
+    def _source(self) -> FormulaSource:
+        if self.parameters:
+            name = self.parameters[0].name
+            raise InvalidInput(f"The parameter {name} needs a value first, as in .subs({name}=1).")
+        return FormulaSource(self.expr)
+
+    def _expansion(self, at: int, order: sympy.Rational) -> Series:
+        return end_series(self.expr, at, order)
+
+    def _support(self) -> tuple[Support, Support]:
+        return formula_support(self.expr, 0), formula_support(self.expr, 1)
+
+    def _singular_term(self, parity: int) -> SingularTerm:
+        return first_fractional_term(self.expr, parity)
+
+    def _basis(self) -> Basis:
+        """Theorem D.5 gives a law only if the first fractional power acts on both parities."""
+        singular = all(support.kind == "singular" for support in self._support())
+        return "theorem" if singular and self._singular_term(0)[0] == self._singular_term(1)[0] else "extension"
+
+    def _steps(self, d: sympy.Expr) -> list[Step]:
+        singular = [parity for parity, support in enumerate(self._support()) if support.kind == "singular"]
+        order = max((self._singular_term(parity).exponent for parity in singular), default=1) + S.Half
+        positive = " No Taylor coefficient of it is negative, so it is positive definite on every sphere."
+        return [
+            Step(
+                "The kernel",
+                "Section 2",
+                "The formula is analytic in (−1, 1)." + positive * has_positive_series(self.expr),
+                (Equation("κ(t)", r"\kappa(t)", self.expr),),
+            ),
+            Step(
+                "Its ends",
+                "Proposition B.2",
+                "Only the fractional powers at t = ±1 can give the eigenvalues a power law.",
+                (
+                    Equation("κ(1 − eps)", r"\kappa(1 - \varepsilon)", self.expansion(1, order)),
+                    Equation("κ(−1 + eps)", r"\kappa(-1 + \varepsilon)", self.expansion(-1, order)),
+                ),
+            ),
+        ]
+
+    def _concluding_steps(self, d: sympy.Expr) -> list[Step]:
+        try:
+            return super()._concluding_steps(d)
+        except (UndefinedKernel, Undecided) as error:
+            return [decay_step(self.decay(d)), Step("The RKHS", "Section 2", str(error))]
+
+    def __repr__(self) -> str:
+        return f"DotProductKernel({str(self.expr)!r})"
+
+    def _repr_latex_(self) -> str:
+        return rf"$\kappa(t) = {sympy.latex(self.expr)}$"
+
+
+def _in_t(formula: Any) -> sympy.Expr:
+    """Return a formula with the library's `t` in place of its variable: the symbol named t, or the only one."""
+    if isinstance(formula, DotProductKernel):
+        return formula.expr
+    if callable(formula) and not isinstance(formula, sympy.Expr):
+        raise InvalidInput("Pass the kernel as a formula, such as 'exp(t)', or as a sympy expression in t.")
+    expr = exact(read_formula(formula, t) if isinstance(formula, str) else formula, "A kernel's formula")
+    if isinstance(formula, str) or expr.has(t) or not expr.free_symbols:
+        return expr
+    variables = [symbol for symbol in expr.free_symbols if symbol.name == "t"] or list(expr.free_symbols)
+    if len(variables) > 1:
+        raise InvalidInput(f"Which of {sorted(variables, key=str)} is the variable? Use symbolic_nk.t.")
+    return expr.xreplace({variables[0]: t})
+
+
+def _positive(length_scale: Any) -> sympy.Expr:
+    value = exact(length_scale, "length_scale")
+    if isinstance(length_scale, str):
+        value = value.xreplace({name: sympy.Symbol(name.name, positive=True) for name in value.free_symbols})
+    if value == 0 or sign(value) != 1:
+        raise InvalidInput(f"length_scale must be a positive number or a positive symbol, not {value}.")
+    return value

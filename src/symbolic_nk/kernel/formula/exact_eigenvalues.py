@@ -1,0 +1,111 @@
+"""Exact eigenvalues of simple formulas. They prove the zeros that no precision could show."""
+
+from collections import defaultdict
+from contextlib import suppress
+from functools import lru_cache
+
+import sympy
+from sympy import I, S
+from sympy.polys.orthopolys import gegenbauer_poly
+
+from symbolic_nk.algebra.series.coefficients import vanishes
+from symbolic_nk.errors import Undecided
+from symbolic_nk.kernel.formula.kernel_pieces import pieces_of
+from symbolic_nk.kernel.formula.parity_parts import polynomial_part
+from symbolic_nk.numerics.budget import budget
+from symbolic_nk.spectrum.harmonics import monomial_eigenvalue, power_eigenvalue
+from symbolic_nk.symbols import t
+
+Waves = dict[tuple[int, int], sympy.Expr]  # (m, k) ↦ the coefficient of θ^m·exp(ikθ/2)
+
+_angle = sympy.Dummy("angle", positive=True)
+_z = sympy.Dummy("z")
+_LARGEST_INTEGRAL = 1_000
+
+
+def polynomial_eigenvalue(terms: tuple[tuple[int, sympy.Expr], ...], l: int, d: sympy.Expr | int) -> sympy.Expr:
+    """Return μ_l of the polynomial with these degrees and coefficients."""
+    return sympy.Add(*(coefficient * monomial_eigenvalue(n, l, d) for n, coefficient in terms))
+
+
+@lru_cache(maxsize=4096)
+def eigenvalue_vanishes(expr: sympy.Expr, l: int, d: int) -> bool:
+    """Try to show that μ_l on S^d is 0."""
+    with suppress(Undecided):
+        if (terms := polynomial_part(expr, l % 2)) is not None:
+            return vanishes(polynomial_eigenvalue(terms, l, d))
+        if l + d <= _LARGEST_INTEGRAL:
+            with budget("an exact eigenvalue"):
+                value = _of_powers(expr, l, d)
+                value = _angle_integral(expr, l, d) if value is None else value
+            return value is not None and vanishes(value)
+    return False
+
+
+def _of_powers(expr: sympy.Expr, l: int, d: int) -> sympy.Expr | None:
+    """Return μ_l of a sum of monomials and of powers of 1 ∓ t."""
+    total = S.Zero
+    for term in sympy.Add.make_args(expr):
+        factor, rest = term.as_independent(t, as_Add=False)
+        base, power = rest.as_base_exp()
+        if rest.is_polynomial(t):
+            total += factor * polynomial_eigenvalue(tuple((n, c) for (n,), c in sympy.Poly(rest, t).terms()), l, d)
+        elif not power.has(t) and (at := -base.diff(t) / base.subs(t, 0)) in (1, -1):
+            total += factor * base.subs(t, 0) ** power * power_eigenvalue(power, l, d, at)
+        else:
+            return None
+    return total
+
+
+def _angle_integral(expr: sympy.Expr, l: int, d: int) -> sympy.Expr | None:
+    """Return a multiple of μ_l, if every piece is a polynomial in θ = arccos t, sin(θ/2) and cos(θ/2)."""
+    pieces = [(piece, _waves(piece.expr)) for piece in pieces_of(expr)]
+    total = []
+    for piece, waves in pieces:
+        if waves is None:
+            return None
+        product: Waves = defaultdict(lambda: S.Zero)
+        for frequency, weight in _weight(l, d).items():
+            for (m, k), coefficient in waves.items():
+                product[m, k + frequency] += weight * coefficient
+        for (m, k), c in product.items():
+            total.append(c * (_primitive(m, k, piece.low) - _primitive(m, k, piece.high)))
+    return sympy.expand(sympy.Add(*total))
+
+
+@lru_cache(maxsize=256)
+def _waves(expr: sympy.Expr) -> Waves | None:
+    sine, cosine = sympy.symbols("s c", cls=sympy.Dummy, positive=True)
+
+    def root(power: sympy.Expr) -> sympy.Expr:
+        factored = sympy.factor(power.base).subs({t - 1: -2 * sine**2, t + 1: 2 * cosine**2})
+        return factored**power.exp
+
+    form = expr.replace(sympy.acos, lambda u: S.Pi / 2 - sympy.asin(u)).subs(sympy.asin(t), S.Pi / 2 - _angle)
+    form = form.replace(lambda node: node.is_Pow and node.has(t) and not node.exp.is_Integer, root)
+    form = form.subs(t, 1 - 2 * sine**2)
+    if not form.is_polynomial(_angle, sine, cosine):
+        return None
+    waves: Waves = defaultdict(lambda: S.Zero)
+    for term in sympy.Add.make_args(sympy.expand(form.subs({sine: (_z - 1 / _z) / 2 / I, cosine: (_z + 1 / _z) / 2}))):
+        rest, m = term.as_coeff_exponent(_angle)
+        coefficient, k = rest.as_coeff_exponent(_z)
+        waves[int(m), int(k)] += coefficient
+    return waves
+
+
+def _weight(l: int, d: int) -> dict[int, sympy.Expr]:
+    """Return a multiple of P_l(cos θ)·sin^(d−1) θ, by its coefficients of exp(ikθ/2)."""
+    gegenbauer = sympy.chebyshevt_poly(l, t) if d == 1 else gegenbauer_poly(l, S(d - 1) / 2, t)
+    square = sympy.Poly(_z**2, _z, domain=sympy.QQ)
+    product = sympy.Poly(gegenbauer, t, domain=sympy.QQ).replace(t, _z).transform(square + 1, sympy.Poly(2 * _z))
+    return {2 * (n - l - d + 1): c for (n,), c in (product * (square - 1) ** (d - 1)).terms()}
+
+
+def _primitive(m: int, k: int, point: sympy.Expr) -> sympy.Expr:
+    """Return a primitive of θ^m·exp(ikθ/2) at θ = arccos(point)."""
+    angle, rate = sympy.acos(point), I * k / 2
+    if k == 0:
+        return angle ** (m + 1) / (m + 1)
+    wave = sympy.cos(k * angle / 2) + I * sympy.sin(k * angle / 2)
+    return wave * sum((-1) ** j * sympy.ff(m, j) * angle ** (m - j) / rate ** (j + 1) for j in range(m + 1))

@@ -1,0 +1,228 @@
+"""What every dot-product kernel on the sphere can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import mpmath
+import sympy
+
+from symbolic_nk import limits
+from symbolic_nk.algebra.series.coefficients import is_negligible, tidy
+from symbolic_nk.algebra.series.series import Series, as_exponent
+from symbolic_nk.document.derivation import Derivation, Step
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.kernel import values
+from symbolic_nk.kernel.conclusions import concluding_steps
+from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.reading.numbers import exact
+from symbolic_nk.spectrum import draws, eigenvalues
+from symbolic_nk.spectrum.decay import (
+    Basis,
+    Decay,
+    ParityDecay,
+    SingularTerm,
+    first_singular_term,
+    fractional_part,
+    large_degree_series,
+    leading_law,
+)
+from symbolic_nk.spectrum.draws import SamplePath
+from symbolic_nk.spectrum.harmonics import dimension
+from symbolic_nk.spectrum.measured import DEGREES, MeasuredDecay, fitted_form
+from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
+from symbolic_nk.spectrum.source import Source
+from symbolic_nk.spectrum.support import Support
+
+_MOST_LAW_TERMS = 20
+
+
+class Kernel(ABC):
+    r"""A dot-product kernel :math:`k(x, y) = \kappa(\langle x, y \rangle)` on :math:`S^d \subset R^{d+1}`.
+
+    Without `digits`, numbers are float64; with ``digits=n`` they are ``mpmath.mpf`` with n right digits.
+    The methods that return formulas also take a symbol as `d`.
+
+    Notes
+    -----
+    A subclass is an immutable value. It supplies `closed_form`, `_source`, `_expansion`, `_support`,
+    `_basis` and `_steps`, and may replace `_singular_term`, `gram` and `diagonal`. Arguments reach them validated.
+    """
+
+    @abstractmethod
+    def closed_form(self) -> sympy.Expr:
+        """Return κ as a sympy expression in ``t``, with no integral or infinite sum in it."""
+
+    @abstractmethod
+    def _source(self) -> Source:
+        """Return the kernel's values as balls; raise InvalidInput if a parameter is free."""
+
+    @abstractmethod
+    def _expansion(self, at: int, order: sympy.Rational) -> Series:
+        """Return κ(at·(1 − eps)) to `order` or beyond, for `at` = ±1 and a positive `order`."""
+
+    @abstractmethod
+    def _support(self) -> tuple[Support, Support]:
+        """Return the supports of the even and the odd part; raise Undecided if they are not certain."""
+
+    @abstractmethod
+    def _basis(self) -> Basis:
+        """Return what the supports and the exponents rest on."""
+
+    @abstractmethod
+    def _steps(self, d: sympy.Expr) -> Sequence[Step]:
+        """Return the steps of `explain` up to the singular terms at ±1. The law and the RKHS follow them."""
+
+    def _singular_term(self, parity: int) -> SingularTerm:
+        """Return the first fractional power of κ(1 − eps) + (−1)^parity·κ(−1 + eps), which is singular."""
+        return first_singular_term(self.expansion, parity)
+
+    def _singular_exponent(self, parity: int) -> sympy.Expr:
+        """Return that power's exponent, which can be known where its coefficient is not."""
+        return self._singular_term(parity).exponent
+
+    @isolated
+    def __call__(self, t: Any, digits: int | None = None) -> Any:
+        """Return κ(t) for a number or an array in [−1, 1], to within 1e-13·κ(1) or 10^(1−digits)·κ(1)."""
+        return values.values(self._source(), t, digits)
+
+    @isolated
+    def taylor(self, count: int, digits: int | None = None) -> Any:
+        """Return the first `count` Taylor coefficients of κ at 0, each to relative accuracy."""
+        return eigenvalues.taylor(self._source(), count, digits)
+
+    @isolated
+    def eigenvalues(
+        self, d: int, degrees: Iterable[int], digits: int | None = None, measure: str = "probability"
+    ) -> Any:
+        r"""Return the eigenvalue :math:`\mu_l` on :math:`S^d` for each l in `degrees`, to relative accuracy.
+
+        They satisfy :math:`\sum_l N_{l,d} \mu_l = \kappa(1)`; ``measure="surface"`` multiplies them
+        by the sphere's area. One that is provably zero is exactly 0.
+        """
+        return eigenvalues.eigenvalues(self._source(), d, degrees, digits, measure)
+
+    def gram(self, X: Any, Y: Any = None) -> Any:
+        """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`).
+
+        `NNGP`, `NTK` and `Dual` take rows of any length, and a `DotProductKernel` takes unit vectors.
+        """
+        from symbolic_nk.gram.angle_table import sphere_gram
+
+        return sphere_gram(self, X, Y)
+
+    def diagonal(self, X: Any) -> Any:
+        """Return k(x, x) for each row x of `X`."""
+        from symbolic_nk.gram.angle_table import sphere_diagonal
+
+        return sphere_diagonal(self, X)
+
+    @isolated
+    def expansion(self, at: int, order: Any) -> Series:
+        """Return κ(`at`·(1 − ``eps``)) near `at` = ±1: the terms with exponents below `order`."""
+        end, bound = exact(at, "at"), exact(order, "order")
+        if end not in (1, -1):
+            raise InvalidInput(f"at must be 1 or -1, the ends of the interval, not {end}.")
+        if not 0 <= as_exponent(bound) <= limits.EXPANSION_TERMS:
+            raise InvalidInput(f"order must lie between 0 and {limits.EXPANSION_TERMS}, not {bound}.")
+        return self._expansion(int(end), bound).truncate(bound) if bound else Series({}, 0)
+
+    @isolated
+    def decay(self, d: Any, terms: int = 1) -> Decay:
+        """Return how the eigenvalues on S^d fall with the degree, for each parity of the degree.
+
+        A power law comes with its exact constant, and with the first `terms` terms of its series for large
+        degrees; with fewer where the later ones vanish.
+        """
+        d, count = dimension(d), whole_number(terms, "terms", 1, _MOST_LAW_TERMS)
+        even, odd = (
+            ParityDecay("power", self._law(parity, d, count))
+            if support.kind == "singular"
+            else ParityDecay("superpolynomial" if support.kind == "smooth" else "finite", (), support.last_degree)
+            for parity, support in enumerate(self._support())
+        )
+        return Decay(even, odd, self._basis(), d)
+
+    @isolated
+    def measured_decay(self, d: int) -> MeasuredDecay:
+        """Return the form of a superpolynomial decay, fitted to computed eigenvalues: numerical, not proved.
+
+        The dimension changes only the power of l in front, but a high one delays the law past the degrees
+        that are fitted. So for d > 2 the eigenvalues are those on S².
+        """
+        d = min(whole_number(d, "d", 1, limits.DIMENSION), 2)
+        smooth = [support.kind == "smooth" for support in self._support()]
+        if not any(smooth):
+            raise InvalidInput("These eigenvalues end or follow a power law, which .decay(d) gives exactly.")
+        degrees = [l for l in DEGREES if smooth[l % 2]]
+        values = zip(degrees, self.eigenvalues(d, degrees, digits=10), strict=True)
+        logarithms = {l: float(mpmath.log(abs(value))) for l, value in values if value}
+        even, odd = (
+            fitted_form({l: y for l, y in logarithms.items() if l % 2 == parity}) if smooth[parity] else None
+            for parity in (0, 1)
+        )
+        return MeasuredDecay(even, odd)
+
+    @isolated
+    def rkhs(self, d: Any) -> RKHS:
+        """Return the RKHS on S^d: for each parity a Sobolev space, a smoother space, or polynomials."""
+        d = dimension(d)
+        even, odd = (
+            ParitySpace(d / 2 + self._singular_exponent(parity))
+            if support.kind == "singular"
+            else ParitySpace(sympy.oo if support.kind == "smooth" else None, support.last_degree)
+            for parity, support in enumerate(self._support())
+        )
+        return RKHS(even, odd, self._basis(), d)
+
+    def path_smoothness(self, d: Any) -> sympy.Expr:
+        """Return the supremum of the Sobolev orders of the Gaussian process's paths on S^d.
+
+        ``rkhs(d).paths`` holds it together with what it rests on.
+        """
+        return self.rkhs(d).paths.order
+
+    def draw(self, d: int, seed: int = 0, tolerance: Any = None, degree: int | None = None) -> SamplePath:
+        """Return a seeded draw from the centred Gaussian process on S¹ or S², as a function of points.
+
+        Its harmonics end at `degree` (by default 128), or as soon as the root mean square of the rest is
+        below `tolerance`·√κ(1). The result's ``.error`` states that share.
+        """
+        return draws.draw(self, d, seed, tolerance, degree)
+
+    def has_equivalent_rkhs(self, other: "Kernel", d: Any) -> bool:
+        """Return whether both kernels have the same RKHS on S^d, up to equivalent norms (Remark 12).
+
+        Raises Undecided for two kernels that agree in being smoother than every Sobolev space.
+        """
+        if not isinstance(other, Kernel):
+            raise InvalidInput(f"other must be a kernel, such as DotProductKernel(formula), not {other!r}.")
+        space = self.rkhs(d)
+        return self == other or space.is_equivalent(other.rkhs(d))
+
+    @isolated
+    def explain(self, d: Any) -> Derivation:
+        """Return the derivation of the decay and the RKHS on S^d, with the statements that it uses."""
+        d = dimension(d)
+        steps = (*self._steps(d), *self._concluding_steps(d))
+        return Derivation(f"{self!r} on S^{d}", steps)
+
+    def _concluding_steps(self, d: sympy.Expr) -> list[Step]:
+        return concluding_steps(self.decay(d), self.rkhs(d))
+
+    def _law(self, parity: int, d: sympy.Expr, count: int) -> tuple[tuple[sympy.Expr, sympy.Expr], ...]:
+        """Return the first terms of the series for large degrees, expanding no further than they need."""
+        first = self._singular_term(parity)
+        law, span = [leading_law(first, d)], count * min(first.exponent, sympy.S.Half)
+        while len(law) < count and span <= 2 * count:
+            powers = fractional_part(self.expansion, parity, first.exponent + span)
+            series = large_degree_series(powers, first.exponent, d)
+            later = [(d + e, c) for e, c in series.terms.items() if e > 2 * first.exponent]
+            law[1:] = [
+                (p, tidy(c.replace(lambda node: node.func is sympy.gamma, sympy.expand_func)))
+                for p, c in later
+                if not is_negligible(c)
+            ][: count - 1]
+            span *= 2
+        return tuple(law)

@@ -1,0 +1,204 @@
+"""The layer recursion in ball arithmetic: a network kernel's values and Taylor coefficients."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
+from typing import Any
+
+import mpmath
+import sympy
+from flint import arb, arb_series
+
+from symbolic_nk import limits
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.moments import Moments, covariance
+from symbolic_nk.dual.numeric.ball_dual import NumericDual
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.network.degrees import kernel_support
+from symbolic_nk.network.exact.taylor_zeros import taylor_vanishes
+from symbolic_nk.network.recursion import Layer, State, propagate, propagate_exactly
+from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
+from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.progress import advance
+from symbolic_nk.spectrum.support import Support
+
+# Covers the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
+_GUARD = 8
+# A high Taylor coefficient or a far kink magnifies a variance's relative error by up to 2 to this power.
+_SENSITIVITY = 21
+_CHEAP_BITS = 128
+_LOG_VARIANCE_RANGE = 1e7
+_LOG_USUAL_VARIANCES = math.log(2e6)
+
+
+@dataclass(frozen=True)
+class NetworkSource:
+    """The `Source` of a network's NNGP kernel or NTK."""
+
+    layers: tuple[Layer, ...]
+    with_ntk: bool
+    support: tuple[Support, Support]
+    relative_bits: int | None = None
+    positive = True
+
+    def relaxed(self, relative_bits: int) -> "NetworkSource":
+        return replace(self, relative_bits=relative_bits + _SENSITIVITY)
+
+    def of_parity(self, parity: int) -> "NetworkSource":
+        first, last = self.layers[0], self.layers[-1]
+        bias = first.bias_gradient if self.with_ntk else first.bias_variance
+        if len(self.layers) > 2 or bias != 0 or last.normalize or last.activation is None:
+            return self
+        kinds = {part.kind for part in self.support}
+        if kinds != {"smooth", "singular"} and not (kinds == {"singular"} and any(last.activation.kinks)):
+            return self
+        # Proposition D.4: where a part is smooth or its kinks are far, its tiny eigenvalues
+        # need not drag the other to their precision.
+        layers = first, replace(last, activation=last.activation.odd if parity else last.activation.even)
+        return replace(self, layers=layers, support=kernel_support(layers, self.with_ntk))
+
+    def scale(self, bits: int = 16) -> arb:
+        # At many bits, the NTK at t = 1 would cost a boundary layer that the caller may not need.
+        return _scale(self, 32 if bits > _CHEAP_BITS and self.singular_power() < math.inf else bits)
+
+    def breakpoints(self) -> list[arb]:
+        return []
+
+    def values(self, below: Balls, above: Balls, bits: int) -> Balls:
+        return self._run(below, above, bits)
+
+    def taylor(self, count: int, bits: int) -> list[arb]:
+        with precision(bits, max(count, 2)):
+            series = self._run(arb_series([1, -1]), arb_series([1, 1]), bits)
+            error = arb(0, self.scale(bits) * count * arb(2) ** -bits)
+            return [series[n] + error for n in range(count)]
+
+    def taylor_vanishes(self, n: int) -> bool:
+        return taylor_vanishes(self.layers, self.with_ntk, n)
+
+    def last_degrees(self) -> tuple[float, float]:
+        even, odd = (
+            math.inf if part.kind != "finite" else -1 if part.last_degree is None else part.last_degree
+            for part in self.support
+        )
+        return even, odd
+
+    def eigenvalue_vanishes(self, l: int, d: int) -> bool:
+        return False  # Lemma D.6
+
+    def singular_power(self) -> float:
+        if all(part.kind != "singular" for part in self.support):
+            return math.inf
+        activations = {layer.activation for layer in self.layers if layer.activation is not None}
+        if len(self.layers) == 2 and self.layers[0].bias_variance == 0:
+            (phi,) = activations
+            order = max((s for s in (phi.even.smoothness, phi.odd.smoothness) if s != sympy.oo), default=0)
+        else:
+            order = min(phi.smoothness for phi in activations)
+        return float(order) + 0.5  # the NTK's is 1 less, but at the same precision both share their duals
+
+    def _run(self, below: Any, above: Any, bits: int) -> Any:
+        arithmetic = _ball_arithmetic(self.layers, bits, self.relative_bits or bits)
+        with precision(arithmetic.bits + 16):
+            one = arb(1)
+            *_, state = arithmetic.run(Moments(one, one, below, above), self.with_ntk)
+            return state.ntk if self.with_ntk else covariance(state.moments)
+
+
+@lru_cache(maxsize=256)
+def _scale(source: NetworkSource, bits: int) -> arb:
+    if source.with_ntk:
+        return source.values(balls([arb(0)]), balls([arb(2)]), bits)[0].mid()
+    return _variances(source.layers, source.relative_bits or bits)[0][-1].mid()
+
+
+@lru_cache(maxsize=256)
+def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
+    """Return the variances, and the bits that each layer needs for them: x² doubles an error, exp does worse."""
+    working = bits + _GUARD
+    while working < limits.WORKING_BITS:
+        variances = []
+        with precision(working + 16):
+            for variance in propagate_exactly(layers, arb(1), _VarianceArithmetic(working), False):
+                variances.append(variance)
+                if (accuracy := variance.rel_accuracy_bits()) < bits + 2:
+                    break
+            else:
+                return variances, working
+        lost = working - max(accuracy, 0)
+        working += 16 * math.ceil(lost * min(len(layers) / len(variances), 4) / 16)
+    raise PrecisionError("The variances are too sensitive to their own rounding; use fewer layers.")
+
+
+class _VarianceArithmetic:
+    """Follows the variances alone, with their errors."""
+
+    def __init__(self, bits: int) -> None:
+        self.variance_bits = bits
+
+    def number(self, value: sympy.Expr) -> arb:
+        return to_ball(value)
+
+    def share(self, part: arb, whole: arb) -> arb:
+        return arb(1) if part is whole else part / whole
+
+    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
+        with _naming(layer, inputs.left):
+            mass = NumericDual(phi, inputs.left, self.variance_bits).mass
+        return Moments(mass, mass, None, None)
+
+    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
+        raise NotImplementedError("the variances need no derivative")
+
+
+class _BallArithmetic(_VarianceArithmetic):
+    """Follows arrays of balls, or a power series in t."""
+
+    def __init__(self, layers: tuple[Layer, ...], bits: int, relative_bits: int) -> None:
+        self.variances, variance_bits = _variances(layers, relative_bits)
+        super().__init__(variance_bits)
+        guard = _GUARD + 8 * (len(layers) > 8)
+        self.layers, self.bits = layers, bits + guard
+        self._for_layer = cache(partial(self._set_up, relative_bits + guard))
+
+    def run(self, inputs: Moments, with_ntk: bool) -> Iterator[State]:
+        for done, state in enumerate(propagate(self.layers, inputs, self, with_ntk), 1):
+            advance("layers", done, len(self.layers))
+            yield state
+
+    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
+        with _naming(layer, self.variances[layer - 1]):
+            mass, dual = self._for_layer(phi, layer)
+            return Moments(mass, mass, *dual.gaps(inputs.below, inputs.above))
+
+    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
+        with _naming(layer, self.variances[layer - 1]):
+            return self._for_layer(phi, layer)[1].of_derivative(inputs.below, inputs.above)
+
+    def _set_up(self, relative_bits: int, phi: Activation, layer: int) -> tuple[arb, NumericDual]:
+        variance = self.variances[layer - 1]
+        mass = NumericDual(phi, variance, self.variance_bits).mass.mid()
+        return mass, NumericDual(phi, variance, self.bits, relative_bits)
+
+
+# It holds every layer's dual. A deep network has more of them than their own cache does.
+_ball_arithmetic = lru_cache(maxsize=4)(_BallArithmetic)
+
+
+@contextmanager
+def _naming(layer: int, variance: arb) -> Iterator[None]:
+    """Say in which layer, and at which variance, a computation fails."""
+    log_variance = log_size(variance)
+    fate = f"The variance {'explodes' if log_variance > 0 else 'collapses'} in layer {layer}"
+    advice = "Use fewer layers, other σ's, or normalize=True."
+    if abs(log_variance) > _LOG_VARIANCE_RANGE:
+        raise PrecisionError(f"{fate}, past 10^{math.copysign(_LOG_VARIANCE_RANGE, log_variance) / 2.5:.0f}. {advice}")
+    try:
+        yield
+    except PrecisionError as error:
+        shown = mpmath.nstr(to_mpf(variance, 30), 3)
+        if abs(log_variance) > _LOG_USUAL_VARIANCES:
+            raise PrecisionError(f"{fate}, to {shown}, where the next layer cannot be computed. {advice}") from error
+        raise PrecisionError(f"In layer {layer} the variance is {shown}. {error}") from None

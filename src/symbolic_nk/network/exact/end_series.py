@@ -1,0 +1,81 @@
+"""A network's kernel as a series at t = ±1: the recursion in the calculus of Appendix B."""
+
+from functools import lru_cache
+from itertools import count
+
+import sympy
+from sympy import S
+
+from symbolic_nk import limits
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.dual.exact.expansion import dual_expansion, dual_taylor
+from symbolic_nk.dual.exact.gaussian_means import second_moment
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.network.architecture import layer_activations
+from symbolic_nk.network.degrees import generic_smoothness, limits_at_minus_one, smoothness
+from symbolic_nk.network.exact.arithmetic import ExactArithmetic, exact_variances
+from symbolic_nk.network.exact.names import named, written_out
+from symbolic_nk.network.recursion import Layer, propagate_exactly
+
+
+@lru_cache(maxsize=64)
+def kernel_expansion(layers: tuple[Layer, ...], with_ntk: bool, at: int, order: sympy.Rational) -> Series:
+    """Return κ(at·(1 − eps)) to `order`."""
+    arithmetic = _Expansions(layers, at, _working_orders(layers, with_ntk, order))
+    *_, series = propagate_exactly(layers, Series({0: at, 1: -at}), arithmetic, with_ntk, _shortened)
+    return series.truncate(order).map(written_out)
+
+
+def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rational) -> list[sympy.Expr]:
+    """Return the order to which each layer's dual is needed.
+
+    The dual of a discontinuous function takes the root of a gap that starts at eps^γ, and so loses γ/2 of
+    its order. The NTK meets this in the derivative of a kinked function, a loss that does not add up.
+    """
+    start, losses = S.One, []
+    for phi in layer_activations(layers):
+        lowest = generic_smoothness(phi)
+        if lowest == 0 and len(layers) > 2:
+            smoothness(phi)  # The roots that follow divide by the jump, so it must not vanish.
+        losses.append(start / 2 if lowest == (1 if with_ntk else 0) else S.Zero)
+        start = start / 2 if lowest == 0 else start
+    if order / start > limits.EXPANSION_TERMS:
+        raise InvalidInput(
+            f"Each discontinuous layer halves the step between exponents, here to {start}, so the expansion "
+            f"would have more than {limits.EXPANSION_TERMS} terms. Ask for an order of at most "
+            f"{limits.EXPANSION_TERMS * start}, or use .decay for the leading term."
+        )
+    combine = max if with_ntk else sum
+    return [order + combine([S.Zero, *losses[index:]]) for index in range(len(layers))]
+
+
+def _shortened(series: Series, name: str) -> Series:
+    terms = enumerate(series.terms.items())
+    return Series({e: named(c, f"{name}_{number}") for number, (e, c) in terms}, series.order)
+
+
+class _Expansions(ExactArithmetic):
+    def __init__(self, layers: tuple[Layer, ...], at: int, orders: list[sympy.Expr]) -> None:
+        self._variances, self._orders = exact_variances(layers), orders
+        self._limits = limits_at_minus_one(layers) if at == -1 else [1] * len(layers)
+        self._duals = count(1)
+
+    def mass(self, phi: Activation, layer: int, features: Series) -> sympy.Expr:
+        return second_moment(phi, self._variances[layer])
+
+    def compose(self, phi: Activation, kernel: Series, layer: int) -> Series:
+        if phi.is_zero:
+            return Series({})
+        variance, end, order = self._variances[layer], self._limits[layer - 1], self._orders[layer]
+        factor = (1 if end is None else -end) / variance
+        shift = Series({e: c * factor for e, c in kernel.terms.items() if e}, kernel.order)
+        # With no term in the shift, the dual's constant term is all that lies below the order.
+        reach = order / shift.valuation if shift.terms else S.Half
+        if end is None:
+            outer = dual_taylor(phi, variance, kernel.coefficient(0) / variance, sympy.ceiling(reach))
+        else:
+            outer = dual_expansion(phi, variance, end, reach)
+        if not shift.terms:
+            return Series({0: outer.coefficient(0)}, order)
+        return _shortened(outer, f"D_{next(self._duals)}").compose(shift).truncate(order)

@@ -1,0 +1,161 @@
+"""The steps of `explain`, from the activation's jumps to the kernel's fractional powers at t = ±1."""
+
+import sympy
+
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.named import definitions
+from symbolic_nk.algebra.series.coefficients import tidy
+from symbolic_nk.document.derivation import Equation, Step
+from symbolic_nk.dual.exact.expansion import singular_term
+from symbolic_nk.errors import Undecided
+from symbolic_nk.network.architecture import distinct_activations
+from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
+from symbolic_nk.network.exact.arithmetic import ExtremeVariance, exact_variances
+from symbolic_nk.network.exact.leading import Germ, kernel_germs
+from symbolic_nk.network.recursion import Layer
+from symbolic_nk.spectrum.decay import PARITIES
+from symbolic_nk.spectrum.support import Support
+from symbolic_nk.symbols import KernelVariable, eps
+
+_VARIANCE = KernelVariable("q", positive=True)
+
+
+def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool, is_covered: bool) -> list[Step]:
+    """Return the derivation up to the eigenvalues; `is_covered` says that the paper's hypotheses hold."""
+    supports, activations = kernel_support(layers, with_ntk), distinct_activations(layers)
+    split = {layer.activation for layer, rho in zip(layers[1:], limits_at_minus_one(layers), strict=True) if rho == -1}
+    steps = []
+    for number, phi in enumerate(activations, 1):
+        label = f"_{number}" if len(activations) > 1 else ""
+        steps.append(_activation_step(phi, label))
+        if smoothness(phi) != sympy.oo:
+            steps.append(_dual_step(phi, label))
+        if phi in split:
+            steps.append(_parts_step(phi, label))
+    steps += [_variance_step(layers, with_ntk), _support_step(supports)]
+    if any(support.kind == "singular" for support in supports):
+        germs = kernel_germs(layers, with_ntk)
+        steps += [_layer_step(germs, with_ntk, is_covered), _bracket_step(germs[-1], supports)]
+    return steps + _names_step(steps)
+
+
+def _uses(statement: str, is_covered: bool) -> str:
+    return statement if is_covered else f"{statement}, extended"
+
+
+def _activation_step(phi: Activation, label: str) -> Step:
+    order, assumption = smoothness(phi), phi.assumption_4
+    text = "Assumption 4 holds." if assumption.holds else f"Assumption 4 fails: {assumption.reason}."
+    lines = [Equation(f"φ{label}(x)", rf"\varphi{_subscript(label)}(x)", phi.expr), Equation("s", "s", order)]
+    if order == sympy.oo:
+        text += " No derivative jumps, so the dual is smooth on [−1, 1]."
+    else:
+        text += " The smoothness s is the lowest order k with a jump Δ_k, right side minus left."
+        lines += [
+            Equation(f"Δ_{order}({kink})", rf"\Delta_{{{order}}}({sympy.latex(kink)})", phi.jump(order, kink))
+            for kink in phi.kinks
+        ]
+    return Step(f"The activation φ{label}", "Definitions 6 and A.6", text, tuple(lines))
+
+
+def _subscript(label: str) -> str:
+    return label and f"_{{{label[1:]}}}"
+
+
+def _dual_step(phi: Activation, label: str) -> Step:
+    lines = []
+    for at, argument in ((1, "1 − ε"), (-1, "−1 + ε")):
+        try:
+            exponent, coefficient = singular_term(phi, _VARIANCE, at) or (0, sympy.S.Zero)
+        except Undecided:  # Symbolic kinks may or may not mirror each other. If that matters, the law says so.
+            continue
+        latex = rf"\operatorname{{sing}} \hat\varphi{_subscript(label)}({argument})"
+        lines.append(Equation(f"sing dual({argument})", latex, coefficient * eps**exponent))
+    text = "The dual at the variance q is E[φ(u)φ(v)], as a function of the correlation of u and v. "
+    text += "Its lowest fractional power at an end, written sing, comes from the jumps."
+    if any(kink != 0 for kink in phi.kinks):
+        text += " A kink at b enters with the weight exp(−b²/2q), and reaches −1 only with a kink at −b."
+    uses = _uses("Theorem A.8", phi.assumption_4.holds)
+    return Step(f"The dual of φ{label} at ±1", uses, text, tuple(lines))
+
+
+def _parts_step(phi: Activation, label: str) -> Step:
+    lines = []
+    for name, part in zip(PARITIES, (phi.even, phi.odd), strict=True):
+        if part.degree is None:
+            lines.append(Equation(f"s_{name}", rf"s_\text{{{name}}}", smoothness(part)))
+        else:
+            lines.append(Equation(f"φ_{name}(x)", rf"\varphi_\text{{{name}}}(x)", part.expr))
+    text = (
+        "Without initial bias, the correlation that enters this activation is odd in t. The even part of φ "
+        "then acts on the even degrees alone and the odd part on the odd ones, each with its own smoothness."
+    )
+    return Step(f"The even and odd parts of φ{label}", "Proposition D.4", text, tuple(lines))
+
+
+def _variance_step(layers: tuple[Layer, ...], with_ntk: bool) -> Step:
+    text = "Layer l has the covariance K_l = σ_b² σ_i² + σ_w² E[φ(u)φ(v)], where u and v have the covariance "
+    text += "of the layer before it, and the variance q_l = K_l(1)."
+    if with_ntk:
+        text += " Its NTK is Θ_l = σ_b² (1 − σ_i²) + K_l + σ_w² E[φ′(u)φ′(v)] Θ_(l-1)."
+    if has_skip := layers[1].skip_variance != 0:
+        text += " In the layers 2 … L − 1, the skip connection adds skip² times the kernel of the layer before."
+    if layers[1].normalize:
+        text += " Normalization divides each expectation by E[φ(u)²]."
+    variances = exact_variances(layers)[1:]
+    if extreme := [variance for variance in variances if isinstance(variance, ExtremeVariance)]:
+        text += f" The variance {extreme[0]} explodes or collapses past all use, so it has a name but no value."
+    lines = tuple(
+        Equation(f"q_{layer}", f"q_{{{layer}}}", tidy(getattr(variance, "definition", variance)))
+        for layer, variance in enumerate(variances, 1)
+        if variance not in extreme
+    )
+    return Step("The layers", _uses("Lemma A.5", not (has_skip or layers[1].normalize)), text, lines)
+
+
+def _support_step(supports: tuple[Support, Support]) -> Step:
+    text = "No power series here has a negative coefficient, so no degree cancels on the way through the layers."
+    for name, (kind, last_degree) in zip(PARITIES, supports, strict=True):
+        finite = "is zero" if last_degree is None else f"is a polynomial of degree {last_degree}"
+        kinds = {"smooth": "is smooth but no polynomial", "singular": "has a fractional power at ±1"}
+        text += f" The {name} part of the kernel {kinds.get(kind, finite)}."
+    return Step("The two parities", "Lemmas D.3 and D.12", text)
+
+
+def _layer_step(germs: tuple[Germ, ...], with_ntk: bool, is_covered: bool) -> Step:
+    name, latex = ("Θ", r"\Theta") if with_ntk else ("K", "K")
+    lines = []
+    for layer, germ in enumerate(germs, 1):
+        if germ.terms:
+            exponent, ends = germ.first_term()
+            for argument, coefficient in (("1 − ε", ends.plus), ("−1 + ε", ends.minus)):
+                value = tidy(coefficient) * eps**exponent
+                left = f"sing {name}_{layer}({argument})"
+                lines.append(Equation(left, rf"\operatorname{{sing}} {latex}_{{{layer}}}({argument})", value))
+    text = (
+        "A layer multiplies the earlier fractional power by the slope of its dual, and adds the dual's own "
+        "where the correlation tends to ±1. Here sing is the term of the layer's lowest fractional exponent."
+    )
+    return Step("Each layer's coefficient", _uses("Lemma D.9 and Proposition B.2", is_covered), text, tuple(lines))
+
+
+def _bracket_step(germ: Germ, supports: tuple[Support, Support]) -> Step:
+    lines = []
+    for parity, (name, sign) in enumerate(zip(PARITIES, "+−", strict=True)):
+        if supports[parity].kind == "singular":
+            exponent, coefficient = germ.bracket(parity)
+            lines.append(Equation(f"β_{name}", rf"\beta_\text{{{name}}}", exponent))
+            lines.append(Equation(f"c₊ {sign} c₋", f"c_+ {sign} c_-", tidy(coefficient)))
+    text = "For each parity, β is the lowest fractional exponent whose coefficients at 1 and −1 do not cancel."
+    return Step("The deciding terms", "Theorem A.3", text, tuple(lines))
+
+
+def _names_step(steps: list[Step]) -> list[Step]:
+    shown = sympy.Tuple(*(line.value for step in steps for line in step.equations))
+    lines = tuple(
+        Equation(named.name, sympy.latex(named), named.definition)
+        for named in definitions(shown)
+        if not named.name.startswith("q_")
+    )
+    text = "These names stand for numbers that are too long to repeat."
+    return [Step("Abbreviations", "notation", text, lines)] if lines else []

@@ -1,0 +1,1 @@
+"""From a user's text or number to an exact sympy expression."""

@@ -1,0 +1,217 @@
+"""The functions and constants that a formula may name, under NumPy's, PyTorch's and sympy's names.
+
+Abs, Max, Min and Piecewise are built unevaluated: sympy's own reasoning on them is slow, and not needed.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import sympy
+from sympy import S
+from sympy.functions.elementary.piecewise import ExprCondPair
+from sympy.logic.boolalg import Boolean
+
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.size import checked, exponential, power
+
+Function = Callable[..., Any]
+
+_INFINITE = frozenset({S.Infinity, S.NegativeInfinity})
+
+CONSTANTS = {"pi": S.Pi, "e": S.Exp1, "oo": S.Infinity, "inf": S.Infinity, "true": S.true, "false": S.false}
+
+
+def key_of(name: str) -> str:
+    """Return the form in which names are compared, so that ``LeakyReLU`` is ``leaky_relu``."""
+    return name.lower().replace("_", "")
+
+
+def is_condition(value: object) -> bool:
+    """Tell a truth value from a number; to sympy a symbol is both."""
+    return isinstance(value, Boolean) and not isinstance(value, sympy.Expr)
+
+
+def as_number(value: object) -> sympy.Expr:
+    """Return `value` as a number; a condition counts as 1 or 0."""
+    if is_condition(value):
+        return S(int(bool(value))) if value in (S.true, S.false) else where(value, S.One, S.Zero)
+    if not isinstance(value, sympy.Expr):
+        raise InvalidInput("The formula has a list, a text or None where a number belongs.")
+    return value
+
+
+def as_condition(value: object) -> Boolean:
+    """Return `value`, which must be a condition."""
+    if not is_condition(value):
+        raise InvalidInput("The formula has a number where a condition belongs. Write one as (x > 0) & (x < 1).")
+    return value
+
+
+def compare(relation: type, left: Any, right: Any) -> Boolean:
+    """Return the condition ``relation(left, right)``."""
+    left, right = as_number(left), as_number(right)
+    is_settled = (left.is_Number and right.is_Number) or not _INFINITE.isdisjoint((left, right))
+    return relation(left, right, evaluate=is_settled)
+
+
+def piecewise(*branches: tuple[object, object]) -> sympy.Expr:
+    """Return the first of the (value, condition) `branches` whose condition holds."""
+    pairs = [(as_number(value), as_condition(holds)) for value, holds in branches if holds is not S.false]
+    if not pairs or pairs[0][1] is S.true:
+        return pairs[0][0] if pairs else S.NaN
+    # Even unevaluated, the constructors multiply out every Piecewise inside a condition.
+    return sympy.Basic.__new__(sympy.Piecewise, *(sympy.Basic.__new__(ExprCondPair, *pair) for pair in pairs))
+
+
+def where(condition: object, chosen: object, other: object) -> sympy.Expr:
+    """Return `chosen` where `condition` holds, and `other` elsewhere."""
+    return piecewise((chosen, condition), (other, S.true))
+
+
+def _extreme(kind: Any) -> Function:
+    def choose(first: object, second: object, *others: object) -> sympy.Expr:
+        values = [value for value in map(as_number, (first, second, *others)) if value is not kind.identity]
+        return kind(*values, evaluate=all(value.is_number for value in values))
+
+    return choose
+
+
+maximum, minimum = _extreme(sympy.Max), _extreme(sympy.Min)
+
+
+def _clip(value: object, min: object = None, max: object = None, **renamed: object) -> sympy.Expr:
+    low, high = renamed.pop("a_min", min), renamed.pop("a_max", max)
+    if renamed:
+        raise TypeError
+    value = as_number(value) if low is None else maximum(low, value)
+    return value if high is None else minimum(high, value)
+
+
+def _unevaluated(function: type) -> Function:
+    return lambda value, *others: function(value, *others, evaluate=bool(value.is_number))
+
+
+def _log(value: sympy.Expr, base: sympy.Expr = S.Exp1) -> sympy.Expr:
+    return sympy.log(value) / sympy.log(base)
+
+
+def _divide(dividend: sympy.Expr, divisor: sympy.Expr = S.One) -> sympy.Expr:
+    return dividend * power(divisor, S.NegativeOne)
+
+
+def _factorial(n: sympy.Expr) -> sympy.Expr:
+    if not (n.is_Integer and 0 <= n <= 1000):
+        raise InvalidInput("factorial takes an integer from 0 to 1,000.")
+    return sympy.factorial(n)
+
+
+def _of_numbers(function: Function) -> Function:
+    return lambda *values: function(*map(as_number, values))
+
+
+def _of_one(function: Function) -> Function:
+    return lambda value: function(as_number(value))
+
+
+def _of_conditions(function: Function) -> Function:
+    return lambda *values: function(*map(as_condition, values))
+
+
+def _relation(relation: type) -> Function:
+    return lambda left, right: compare(relation, left, right)
+
+
+_SAME_NAME = "sin cos tan cot sec csc sinh cosh tanh coth sech csch erf erfc floor sqrt sinc re im"
+_OF_ONE: dict[str, Function] = {
+    **{name: getattr(sympy, name) for name in _SAME_NAME.split()},
+    **{f"a{name} arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    "abs absolute fabs": _unevaluated(sympy.Abs),
+    "sign sgn": _unevaluated(sympy.sign),
+    "ceil ceiling": sympy.ceiling,
+    "round rint": lambda u: sympy.floor(u + S.Half),
+    "exp": exponential,
+    "exp2": lambda u: power(S(2), u),
+    "expm1": lambda u: exponential(u) - 1,
+    "log1p": lambda u: sympy.log(1 + u),
+    "log2": lambda u: _log(u, S(2)),
+    "log10": lambda u: _log(u, S(10)),
+    "square": lambda u: u**2,
+    "rsqrt": lambda u: 1 / sympy.sqrt(u),
+    "cbrt": lambda u: sympy.sign(u) * sympy.cbrt(abs(u)),
+    "reciprocal": lambda u: 1 / u,
+    "negative neg": lambda u: -u,
+    "ndtr Phi": lambda u: (1 + sympy.erf(u / sympy.sqrt(2))) / 2,
+    "expit": lambda u: 1 / (1 + exponential(-u)),
+    "normalized_sinc": lambda u: sympy.sinc(S.Pi * u),
+    "factorial": _factorial,
+    "float double tensor array asarray Integer": lambda u: u,
+    "zeros_like": lambda u: S.Zero,
+    "ones_like": lambda u: S.One,
+}
+_OF_NUMBERS: dict[str, Function] = {
+    "log ln": _log,
+    "pow power": power,
+    "Rational divide div": _divide,
+    "multiply mul": lambda u, v: u * v,
+    "logaddexp": lambda u, v: sympy.log(exponential(u) + exponential(v)),
+    "hypot": lambda u, v: sympy.sqrt(u**2 + v**2),
+    "heaviside": _unevaluated(sympy.Heaviside),
+}
+_OF_CONDITIONS = {
+    "And logical_and": sympy.And,
+    "Or logical_or": sympy.Or,
+    "Not logical_not": sympy.Not,
+    "ITE": sympy.ITE,
+}
+_OTHERS: dict[str, Function] = {
+    "max maximum fmax clamp_min": maximum,
+    "min minimum fmin clamp_max": minimum,
+    "clip clamp": _clip,
+    "where select": where,
+    "Piecewise": piecewise,
+    **{name: _relation(getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
+}
+FUNCTIONS: dict[str, Function] = {
+    name: wrap(function)
+    for table, wrap in (
+        (_OF_ONE, _of_one),
+        (_OF_NUMBERS, _of_numbers),
+        (_OF_CONDITIONS, _of_conditions),
+        (_OTHERS, lambda function: function),
+    )
+    for names, function in table.items()
+    for name in names.split()
+}
+
+
+def rebuilt(node: sympy.Basic, arguments: Sequence[Any]) -> sympy.Basic:
+    """Return `node` with other `arguments`, as cheaply and as safely as the reader would build it."""
+    if all(new is old for new, old in zip(arguments, node.args, strict=True)):
+        return node
+    if isinstance(node, ExprCondPair):
+        return sympy.Tuple(*arguments)
+    if node.is_Relational:
+        return compare(node.func, *arguments)
+    return _CONSTRUCTORS.get(node.func, node.func)(*arguments)
+
+
+def substituted(expr: sympy.Basic, values: Mapping[sympy.Basic, sympy.Basic]) -> sympy.Basic:
+    """Replace parts of `expr`, all at once, within the limits on size."""
+    done = dict(values)
+
+    def visit(node: sympy.Basic) -> sympy.Basic:
+        if node not in done:
+            done[node] = checked(rebuilt(node, [visit(argument) for argument in node.args]))
+        return done[node]
+
+    return visit(expr)
+
+
+_CONSTRUCTORS: dict[type, Function] = {
+    sympy.Pow: power,
+    sympy.exp: exponential,
+    sympy.Max: maximum,
+    sympy.Min: minimum,
+    sympy.Piecewise: piecewise,
+    **{function: _unevaluated(function) for function in (sympy.Abs, sympy.sign, sympy.Heaviside)},
+}

@@ -1,0 +1,68 @@
+"""From whatever a caller passes as a number to an exact sympy expression."""
+
+import decimal as decimals
+import numbers
+import reprlib
+
+import mpmath
+import sympy
+from sympy import S
+
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading import size
+from symbolic_nk.reading.reader import decimal, read_formula
+
+NOT_FINITE = (S.NaN, S.Infinity, S.NegativeInfinity, S.ComplexInfinity)
+
+
+def exact(value: object, name: str) -> sympy.Expr:
+    """Return the finite real `value` exactly, or refuse it under its `name`.
+
+    A float means the decimal that it prints as. Text and sympy expressions may hold symbols.
+    """
+    if getattr(value, "shape", None) == () and not isinstance(value, numbers.Number):
+        value = value[()]  # type: ignore[index]
+    try:
+        number = _convert(value)
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}: {error}") from None
+    if number is None or not (number.is_Rational or _may_be_real(number)):
+        raise InvalidInput(
+            f"{name} must be a finite real number, such as 2, 0.5, '1/3' or 'sqrt(2)', not {reprlib.repr(value)}."
+        )
+    return number
+
+
+def without_floats(expr: sympy.Expr) -> sympy.Expr:
+    """Replace each float in `expr` by the decimal that it prints as."""
+    decimals_by_float = {number: _printed(number) for number in expr.atoms(sympy.Float)}
+    for power in expr.atoms(sympy.Pow) if decimals_by_float else ():
+        size.checked(sympy.Pow(power.base, decimals_by_float.get(power.exp, power.exp), evaluate=False))
+    return expr.xreplace(decimals_by_float)
+
+
+def _printed(number: sympy.Float) -> sympy.Rational:
+    # Sympy shows 15 digits of a float64; Python's shortest form keeps them all.
+    is_float64 = number._prec == 53 and sympy.Float(float(number)) == number
+    return decimal(repr(float(number)) if is_float64 else str(number))
+
+
+def _convert(value: object) -> sympy.Expr | None:
+    if isinstance(value, bool):
+        return None
+    if isinstance(value, str):
+        return read_formula(value, None)
+    if isinstance(value, sympy.Expr):
+        return size.checked(without_floats(value))
+    if isinstance(value, numbers.Rational):
+        return size.checked(sympy.Rational(int(value.numerator), int(value.denominator)))
+    if isinstance(value, mpmath.mpf):
+        # The caller's mpmath precision must not matter, so the number's own length sets the digits.
+        return _convert(sympy.Float(value, precision=max(53, value.bc))) if mpmath.isfinite(value) else None
+    if isinstance(value, numbers.Real | decimals.Decimal):
+        return decimal(str(value)) if str(value)[-1].isdigit() else None
+    return None
+
+
+def _may_be_real(number: sympy.Expr) -> bool:
+    return number.is_commutative and not number.has(*NOT_FINITE) and number.is_extended_real is not False

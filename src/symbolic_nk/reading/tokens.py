@@ -1,0 +1,138 @@
+"""From what people type and paste to Python's syntax: Unicode, ``^``, ``2x``, ``|x|``, library prefixes."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from symbolic_nk import limits
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.size import too_deep
+
+KEYWORDS = frozenset({"if", "else", "and", "or", "not", "lambda"})
+_GREEK = {chr(code): unicodedata.name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)}
+GREEK_NAMES = frozenset(_GREEK.values())
+_SPELLING = str.maketrans(
+    {
+        **_GREEK,
+        "Φ": "Phi",
+        "π": " pi ",
+        "∞": " oo ",
+        "^": "**",
+        "÷": "/",
+        "⁄": "/",
+        "≤": "<=",
+        "≥": ">=",
+        "≠": "!=",
+    }
+    | dict.fromkeys("−–‐", "-")
+    | dict.fromkeys("×·⋅∗", "*")
+    | {"{": "(", "}": ")"}
+)
+_LIBRARIES = (
+    "np|numpy|scipy|special|math|sympy|sp|mpmath|mp|"
+    "torch|F|nn|functional|jnp|jax|lax|stax|tf|keras|K|ops|activations|layers"
+)
+_PREFIX = re.compile(rf"(?<![\w.])(?:(?:{_LIBRARIES})\.)+(?=[A-Za-z])")
+_DEFINITION = re.compile(r"(?:def\s+)?\w+\s*\(([^()]*)\)\s*(?::\s*return\b|:?=(?!=))")
+_NUMBER = r"(?:[0-9][0-9_]*(?:\.(?![a-df-zA-DF-Z])[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_TOKEN = re.compile(rf"""{_NUMBER}|[A-Za-z][A-Za-z0-9_]*|'\w*'|"\w*"|\*\*|//|[<>=!]=|\S""")
+_POWER_OF_FUNCTION = re.compile(
+    r"(?i)(?<![a-z_])((?:sin|cos|tan|sec)h?|erf|relu)\s*\*\*\s*([0-9]+|\([0-9]+\))\s*(\((?:[^()]|\([^()]*\))*\))"
+)
+_COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!=", "Eq", "Ne"})
+_OPERATORS = _COMPARISONS | set("+-*/()[],:=&|~.%") | {"**", "//"}
+
+
+def plain_name(name: str) -> str:
+    """Return the name under which a parameter is kept: α is ``alpha``, and λ is sympy's ``lamda``."""
+    name = unicodedata.normalize("NFKC", name).translate(_SPELLING)
+    return "lamda" if name == "lambda" else name
+
+
+def is_name(token: str) -> bool:
+    """Tell whether `token` names a variable, a constant or a function."""
+    return token[:1].isalpha() and token not in KEYWORDS
+
+
+def is_number(token: str) -> bool:
+    """Tell whether `token` is a numeral."""
+    return token.lstrip(".")[:1].isdigit()
+
+
+def tokens_of(text: str) -> list[str]:
+    """Split a formula into tokens, in plain spelling."""
+    if len(text) > limits.FORMULA_LENGTH:
+        raise InvalidInput(f"The formula is longer than {limits.FORMULA_LENGTH:,} characters. Shorten it.")
+    text = re.sub(r"\bS(?=\([0-9]+\))|#.*", "", text)  # sympy's S(1)/2, and comments
+    text = "".join(character for character in text if unicodedata.category(character) != "Cf")  # invisible marks
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"**(\g<0>)", text)
+    text = re.sub("[¼-¾⅐-⅞]", r"(\g<0>)", text)
+    text = re.sub(r"√\s*([0-9.]+|\w)", r"√(\1)", text).replace("√", " sqrt")
+    text = re.sub(r"([α-ω])(?=[A-Za-zα-ω])", r"\1 ", unicodedata.normalize("NFKC", text))
+    text = re.sub(r"(?<=[A-Za-z])([α-ωΦ])", r" \1", text).translate(_SPELLING).strip()
+    text = re.sub(r"\b(np|numpy|jnp|torch|special)\.sinc\b", "normalized_sinc", text)
+    text = re.sub(r"\b(?:stats\.)?norm\.cdf\b", "Phi", text)
+    text = re.sub(r"^y\s*=(?!=)", "", _PREFIX.sub("", text))
+    text = _POWER_OF_FUNCTION.sub(r"(\1\3**\2)", text)  # sin^2(x)
+    if definition := _DEFINITION.match(text):
+        text = f"lambda {definition[1]}: {text[definition.end() :]}"
+    tokens = _TOKEN.findall(text)
+    for index, token in enumerate(tokens):
+        if not (token.isascii() and (token in _OPERATORS or token[0].isalnum() or len(token) > 1)):
+            raise InvalidInput(f"A formula cannot hold the character {token!r}. Write it as in Python or NumPy.")
+        if token == "lambda" and (index > 0 or ":" not in tokens):
+            tokens[index] = "lamda"
+    return tokens
+
+
+@dataclass
+class _Group:
+    """An open bracket or bar."""
+
+    opener: str
+    start: int
+
+
+def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]) -> list[str]:
+    """Write out products and absolute values.
+
+    ``is_called(tokens, i)`` tells whether the bracket at `i` holds arguments, and not a factor.
+    """
+    out: list[str] = []
+    groups: list[_Group] = []
+    dividing: set[int] = set()  # the depths of brackets at which a denominator is being read
+    closed_comparison = False
+    for index, token in enumerate(tokens):
+        after_operand = bool(out) and (out[-1] in (")", "]") or is_name(out[-1]) or is_number(out[-1]))
+        in_bars = bool(groups) and groups[-1].opener == "|"
+        if token in (")", "]") or (token == "|" and after_operand and in_bars):
+            if not groups or in_bars != (token == "|"):
+                raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
+            dividing.discard(len(groups))
+            closed_comparison = not _COMPARISONS.isdisjoint(out[max(groups.pop().start - 1, 0) :])
+            out.append(")" if token == "|" else token)
+            continue
+        if token == "|" and closed_comparison and tokens[index + 1 : index + 2] in (["("], ["~"], ["Eq"], ["Ne"]):
+            out.append(token)
+            continue
+        closed_comparison = False
+        if after_operand and (is_name(token) or token == "|" or (token == "(" and not is_called(tokens, index))):
+            if len(groups) in dividing:
+                raise InvalidInput(
+                    f"It is unclear whether {token} is part of the denominator before it. "
+                    "Add brackets, as in (1/2)x or 1/(2x)."
+                )
+            out.append("*")
+        elif token == "/":
+            dividing.add(len(groups))
+        elif after_operand and token not in ("**", "(", "."):
+            dividing.discard(len(groups))
+        if token in ("(", "[", "|"):
+            groups.append(_Group(token, len(out)))
+            if len(groups) > limits.FORMULA_NESTING:
+                raise too_deep()
+        out += ["abs", "("] if token == "|" else [token]
+    if groups:
+        raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
+    return out

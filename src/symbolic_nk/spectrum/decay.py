@@ -1,0 +1,172 @@
+"""How eigenvalues fall with the degree, and how that follows from the fractional powers at t = ±1."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import sympy
+
+from symbolic_nk import limits
+from symbolic_nk.algebra.series.coefficients import is_negligible, tidy
+from symbolic_nk.algebra.series.printing import as_latex, as_text, joined, legend
+from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.numerics.arguments import checked_digits, whole_number
+from symbolic_nk.numerics.balls import accurate, deliver
+from symbolic_nk.numerics.precision import bits_for, isolated, precision
+from symbolic_nk.spectrum.harmonics import power_constant
+
+Basis = Literal["theorem", "extension", "numerical"]
+Expansion = Callable[[int, sympy.Rational], Series]
+PARITIES = ("even", "odd")
+_SEARCHED_ORDERS = (1, 2, 4, 8, 16, 24, 32, 64)
+
+
+class SingularTerm(NamedTuple):
+    """A fractional power eps^β in κ(1 − eps) ± κ(−1 + eps), with + for even degrees and − for odd ones."""
+
+    exponent: sympy.Expr
+    coefficient: sympy.Expr
+
+
+@dataclass(frozen=True, repr=False)
+class ParityDecay:
+    """The decay of the eigenvalues of even or of odd degree, for the probability measure.
+
+    Attributes
+    ----------
+    kind : {"power", "superpolynomial", "finite"}
+    terms : tuple of (exponent, coefficient)
+        For a power law, μ_l ~ Σ coefficient·l^(−exponent), with the leading term first.
+    last_degree : int or None
+        For finitely many eigenvalues, the last degree whose eigenvalue is not 0; None if there is none.
+    """
+
+    kind: Literal["power", "superpolynomial", "finite"]
+    terms: tuple[tuple[sympy.Expr, sympy.Expr], ...] = ()
+    last_degree: int | None = None
+
+    @property
+    def exponent(self) -> sympy.Expr | None:
+        """The p of μ_l ~ C·l^(−p); None if there is no power law."""
+        return self.terms[0][0] if self.terms else None
+
+    @property
+    def constant(self) -> sympy.Expr | None:
+        """The exact C of μ_l ~ C·l^(−p); None if there is no power law."""
+        return self.terms[0][1] if self.terms else None
+
+    @isolated
+    def law(self, l: Any, digits: int | None = None) -> Any:
+        """Return the power law at `l`: a number, an array for several degrees, a formula for a symbol.
+
+        >>> ParityDecay("power", ((sympy.S(3), sympy.S(2)),)).law([1, 10]).tolist()
+        [2.0, 0.002]
+        """
+        if self.kind != "power":
+            raise InvalidInput(f"These eigenvalues follow no power law: {self}. Use .eigenvalues for values.")
+        if isinstance(l, sympy.Expr) and l.free_symbols:
+            return sympy.Add(*(c * l**-p for p, c in self.terms))
+        if any(part.free_symbols for term in self.terms for part in term):
+            raise InvalidInput("The law has a free parameter. Give it a value, or pass a symbol as l.")
+        several = isinstance(l, Iterable) and not isinstance(l, str) and np.iterable(l)
+        degrees = [whole_number(degree, "l", 1, limits.DEGREE) for degree in (l if several else [l])]
+        bits = 2 * bits_for(checked_digits(digits))
+        with precision(bits):
+            terms = [(accurate(p, bits), accurate(c, bits)) for p, c in self.terms]
+            values = deliver([sum(c * degree**-p for p, c in terms) for degree in degrees], digits)
+        return values if several else values[0]
+
+    def __repr__(self) -> str:
+        if self.kind == "power":
+            terms = [f"{as_text(c, factor=True, brief=True)} · l^({-p})" for p, c in self.terms]
+            return f"μ_l ~ {joined(terms)}{legend(c for _, c in self.terms)}"
+        if self.kind == "superpolynomial":
+            return "μ_l falls faster than every power of l"
+        return "μ_l = 0" if self.last_degree is None else f"μ_l = 0 for l > {self.last_degree}"
+
+    def _repr_latex_(self) -> str:
+        if self.kind == "power":
+            terms = [
+                rf"{as_latex(c, factor=True, brief=True)}\, l^{{{sympy.latex(-p, fold_short_frac=True)}}}"
+                for p, c in self.terms
+            ]
+            return rf"$\mu_l \sim {joined(terms)}$"
+        if self.kind == "superpolynomial":
+            return r"$\mu_l = o(l^{-p}) \text{ for every } p$"
+        return r"$\mu_l = 0$" if self.last_degree is None else rf"$\mu_l = 0 \text{{ for }} l > {self.last_degree}$"
+
+
+@dataclass(frozen=True, repr=False)
+class Decay:
+    """The decay of a kernel's eigenvalues on S^d.
+
+    Attributes
+    ----------
+    even, odd : ParityDecay
+        The decay for each parity of the degree l.
+    basis : {"theorem", "extension", "numerical"}
+        What the kinds and the exponents rest on. The paper gives no constants.
+    d : sympy.Expr
+        The sphere's dimension.
+    """
+
+    even: ParityDecay
+    odd: ParityDecay
+    basis: Basis
+    d: sympy.Expr
+
+    def _lines(self) -> list[tuple[str, ParityDecay]]:
+        return [("all", self.even)] if self.even == self.odd else [("even", self.even), ("odd", self.odd)]
+
+    def __repr__(self) -> str:
+        return "; ".join(f"{name} l: {part}" for name, part in self._lines())
+
+    def _repr_latex_(self) -> str:
+        lines = [rf"{part._repr_latex_()[1:-1]} \quad (\text{{{name} }} l)" for name, part in self._lines()]
+        return "$" + r", \qquad ".join(lines) + "$"
+
+
+@lru_cache(maxsize=256)
+def leading_law(term: SingularTerm, d: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return the exponent p and the constant C of the law μ_l ~ C·l^(−p) that `term` gives."""
+    return d + 2 * term.exponent, tidy(term.coefficient * power_constant(term.exponent, d))
+
+
+def first_singular_term(expansion: Expansion, parity: int) -> SingularTerm:
+    """Search the expansions at 1 and −1 for the first fractional power that acts on one parity."""
+    for order in _SEARCHED_ORDERS:
+        if terms := fractional_part(expansion, parity, sympy.S(order)).stripped().terms:
+            return SingularTerm(*next(iter(terms.items())))
+    raise Undecided(
+        f"No fractional power below eps^{order} at t = ±1 acts on the {PARITIES[parity]} degrees, "
+        "and it is not known whether a later one does. Use .eigenvalues for values."
+    )
+
+
+def fractional_part(expansion: Expansion, parity: int, order: sympy.Rational) -> Series:
+    """Return the fractional powers at 1 and −1 as they act on one parity."""
+    both = expansion(1, order) + (-1) ** parity * expansion(-1, order)
+    return Series({e: c for e, c in both.terms.items() if not e.is_Integer}, both.order)
+
+
+def large_degree_series(fractional: Series, first: sympy.Expr, d: sympy.Expr) -> Series:
+    """Return l^d·μ_l as a series in eps = 1/l, by summing the exact eigenvalues of the powers from `first` on."""
+    total = Series({}, 2 * fractional.order)
+    for beta, coefficient in fractional.terms.items():
+        if beta < first or is_negligible(coefficient):
+            continue
+        ratio = _gamma_ratio(-beta, beta + d, int(sympy.ceiling(total.order - 2 * beta)))
+        total += Series({2 * beta + k: coefficient * power_constant(beta, d) * c for k, c in enumerate(ratio)})
+    return total
+
+
+def _gamma_ratio(a: sympy.Expr, b: sympy.Expr, count: int) -> list[sympy.Expr]:
+    """Return the first coefficients of l^(b − a)·Γ(l + a)/Γ(l + b) in powers of 1/l (Stirling's series)."""
+    slopes = [(-1) ** (n + 1) * (sympy.bernoulli(n + 1, a) - sympy.bernoulli(n + 1, b)) / (n + 1) for n in range(count)]
+    ratio = [sympy.S.One]
+    for n in range(1, count):
+        ratio.append(sympy.expand(sum(slopes[k] * ratio[n - k] for k in range(1, n + 1)) / n))
+    return [sympy.factor(coefficient) for coefficient in ratio]

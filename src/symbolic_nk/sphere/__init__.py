@@ -1,1 +1,0 @@
-"""Dot-product kernels on the sphere: eigenvalues, decay, RKHS and sample paths."""
