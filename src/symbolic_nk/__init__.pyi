@@ -1,13 +1,16 @@
 from .activation.activation import Activation
 from .algebra.constants.named import Abbreviation, definitions, unfold
 from .algebra.series.series import Series
+from .document.derivation import Derivation
 from .dual.exact.hermite_formulas import hermite_coefficient
 from .dual.exact.named_means import GaussianMean
 from .dual.exact.reference import boundary_constant, mix_term, reference_activation
 from .dual.exact.special import BivariateNormalCDF
 from .dual.hermite import hermite_coefficients
 from .errors import Error, InvalidInput, NoClosedForm, PrecisionError, Undecided, UndefinedKernel
+from .kernel.draws import SamplePath
 from .kernel.formula.dot_product import DotProductKernel
+from .kernel.kernel import Kernel
 from .network.finite import FiniteNetwork
 from .network.kernels import NNGP, NTK, Dual
 from .network.matrices import nngp_and_ntk
@@ -15,25 +18,38 @@ from .report.analysis import Report, analyze
 from .report.comparison import Comparison, compare
 from .report.plots import plot_activation, plot_kernel, plot_paths
 from .report.spectrum_plot import plot_spectrum
+from .spectrum.decay import Decay, ParityDecay
 from .spectrum.harmonics import multiplicity
+from .spectrum.measured import MeasuredDecay, MeasuredForm
+from .spectrum.rkhs import RKHS, ParitySpace, PathSmoothness
 from .symbols import eps, t, x
 
 __all__ = [
     "NNGP",
     "NTK",
+    "RKHS",
     "Abbreviation",
     "Activation",
     "BivariateNormalCDF",
     "Comparison",
+    "Decay",
+    "Derivation",
     "DotProductKernel",
     "Dual",
     "Error",
     "FiniteNetwork",
     "GaussianMean",
     "InvalidInput",
+    "Kernel",
+    "MeasuredDecay",
+    "MeasuredForm",
     "NoClosedForm",
+    "ParityDecay",
+    "ParitySpace",
+    "PathSmoothness",
     "PrecisionError",
     "Report",
+    "SamplePath",
     "Series",
     "Undecided",
     "UndefinedKernel",

@@ -15,13 +15,13 @@ from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of,
 from symbolic_nk.activation.catalogue import entry_named
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
 from symbolic_nk.algebra.pieces import Cover, Piece, differentiated, parity_part, without_jumps
-from symbolic_nk.algebra.polynomials import brief, parameters_of
+from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Error, InvalidInput, Undecided
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.reading.numbers import exact
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, parameters_of, x
 
 R = TypeVar("R")
 
@@ -137,6 +137,11 @@ class Activation:
     def pieces(self) -> tuple[Piece, ...]:
         """The pairs of an open interval and the analytic formula on it, from left to right."""
         return self._ask(_pieces, self._cover)
+
+    @property
+    def spans(self) -> Spans:
+        """The same as triples of two ends and a formula, which cost less to build than sympy's intervals."""
+        return self._cover.spans
 
     @property
     def breakpoints(self) -> tuple[sympy.Expr, ...]:
@@ -353,4 +358,4 @@ def _cases(family: Family) -> tuple[tuple[Boolean, Activation], ...]:
 
 
 def _pieces(cover: Cover) -> tuple[Piece, ...]:
-    return tuple(Piece(sympy.Interval.open(low, high), expr) for low, high, expr in cover.parts)
+    return tuple(Piece(sympy.Interval.open(low, high), expr) for low, high, expr in cover.spans)

@@ -11,16 +11,18 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.activation import properties
-from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, sign
+from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, Values, is_zero, sign
 from symbolic_nk.algebra.germs import taylor
 from symbolic_nk.algebra.pieces import Cover, cover_of, parity_part
-from symbolic_nk.algebra.polynomials import Values, degree_bound, is_zero, parameters_of, point_between
+from symbolic_nk.algebra.polynomials import degree_bound
 from symbolic_nk.algebra.solving import Solution, followed_by, solutions, values_of
-from symbolic_nk.algebra.splitting import Part, guard_of, parts_of
+from symbolic_nk.algebra.spans import Span, point_between
+from symbolic_nk.algebra.splitting import parts_of
+from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import NOT_FINITE
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import parameters_of, x
 
 
 class Watch(Enum):
@@ -168,7 +170,7 @@ def _with_signs(cover: Cover, facts: Facts) -> Cover:
             settled[node] = sign(node.args[0], facts) * (node.args[0] if node.func is sympy.Abs else S.One)
         except UnknownSign:
             continue
-    return cover_of([Part(a, b, expr.xreplace(settled)) for a, b, expr in cover.parts]) if settled else cover
+    return cover_of([Span(a, b, expr.xreplace(settled)) for a, b, expr in cover.spans]) if settled else cover
 
 
 def _watched(family: Family, watch: Watch) -> list[Cover]:
@@ -213,7 +215,7 @@ def _high_terms(cover: Cover) -> list[sympy.Expr]:
     if degree is not None:
         return [properties.one_sided(cover, int(degree), 1, S.Zero)]
     terms = []
-    for low, high, expr in cover.parts:
+    for low, high, expr in cover.spans:
         if not expr.is_polynomial(x):
             point = S.Zero if not cover.breakpoints else point_between(low, high)
             bound, wanted = degree_bound(expr), len(parameters_of(expr)) + 2

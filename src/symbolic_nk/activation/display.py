@@ -18,7 +18,7 @@ def as_latex(cover: Cover, condition: Boolean) -> str:
     where = "" if condition is S.true else rf" \quad \text{{where }} {sympy.latex(condition)}"
     if not cover.breakpoints:
         return sympy.latex(cover.formulas[0]) + where
-    rows = [f"{sympy.latex(expr)} & {_interval(low, high)}" for low, high, expr in cover.parts]
+    rows = [f"{sympy.latex(expr)} & {_interval(low, high)}" for low, high, expr in cover.spans]
     return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}" + where
 
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.signs import Facts
+from symbolic_nk.algebra.constants.rewriting import shortest
+from symbolic_nk.algebra.constants.signs import Facts, is_zero
 from symbolic_nk.algebra.germs import first_difference, germ, taylor
 from symbolic_nk.algebra.growth import Growth, growths
 from symbolic_nk.algebra.pieces import Cover
-from symbolic_nk.algebra.polynomials import brief, is_zero, parameters_of, polynomial_coefficients, shortest
+from symbolic_nk.algebra.polynomials import polynomial_coefficients
 from symbolic_nk.reading.functions import piecewise
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, parameters_of, x
 
 
 class Assumption(NamedTuple):

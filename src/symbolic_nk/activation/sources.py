@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import sympy
 
 from symbolic_nk.activation.catalogue import FUNCTIONS, entry_named
-from symbolic_nk.algebra.polynomials import parameters_of
-from symbolic_nk.algebra.splitting import Part, is_analytic
+from symbolic_nk.algebra.solving import admits
+from symbolic_nk.algebra.spans import Span
+from symbolic_nk.algebra.splitting import is_analytic
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.functions import as_number, is_condition, substituted
@@ -14,7 +15,7 @@ from symbolic_nk.reading.numbers import exact, without_floats
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.reading.size import checked, too_deep
 from symbolic_nk.reading.tokens import plain_name
-from symbolic_nk.symbols import KernelVariable, x
+from symbolic_nk.symbols import KernelVariable, parameters_of, x
 
 _ADVICE = "Pass a catalogue name or a formula as text, such as 'x if x > 0 else exp(x) - 1'."
 
@@ -72,7 +73,7 @@ def _zero_near(expr: sympy.Expr, guess: sympy.Expr) -> sympy.Expr:
     """Read back a kink that has no closed form, as it prints."""
     expr, guess = as_number(expr), as_number(guess)
     if guess.is_Rational and guess and not parameters_of(expr):
-        near = Part(guess - abs(guess) / 10**6, guess + abs(guess) / 10**6, expr)
+        near = Span(guess - abs(guess) / 10**6, guess + abs(guess) / 10**6, expr)
         if is_analytic(near) and len(found := zeros(expr, near.low, near.high)) == 1:
             return found[0]
     raise InvalidInput("zero_near takes a formula in x and one of its zeros, to seven digits.")
@@ -126,8 +127,3 @@ def parameter_values(
                 )
             values[symbol] = number
     return values
-
-
-def admits(symbol: sympy.Symbol, value: sympy.Expr) -> bool:
-    """Tell whether `value` may meet the assumptions on `symbol`."""
-    return all(getattr(value, f"is_{fact}") in (holds, None) for fact, holds in symbol.assumptions0.items())

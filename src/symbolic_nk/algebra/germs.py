@@ -8,11 +8,10 @@ import sympy
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.signs import sign
-from symbolic_nk.algebra.polynomials import brief, is_zero, proved_zero
+from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.functions import rebuilt
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, x
 
 # A part that grows faster than any power towards the point, as exp(1/x) does.
 _HUGE = sympy.Dummy("huge")

@@ -11,12 +11,13 @@ import sympy
 from flint import arb
 
 from symbolic_nk.algebra.constants.normal_form import Forms
-from symbolic_nk.algebra.polynomials import brief, degree_bound, sample_values
+from symbolic_nk.algebra.constants.signs import sample_values
+from symbolic_nk.algebra.polynomials import degree_bound
 from symbolic_nk.algebra.ranges import INFINITY, range_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, x
 
 
 class Growth(IntEnum):

@@ -11,14 +11,13 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.root import Root
-from symbolic_nk.algebra.constants.signs import compare
+from symbolic_nk.algebra.constants.signs import compare, is_zero, proved_zero
 from symbolic_nk.algebra.germs import first_difference
-from symbolic_nk.algebra.polynomials import brief, is_zero, proved_zero
 from symbolic_nk.algebra.ranges import INFINITY, range_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, x
 
 _BITS = 256
 _ORDER = 12

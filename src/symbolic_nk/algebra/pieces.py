@@ -10,10 +10,11 @@ from sympy import S
 from symbolic_nk.algebra.constants.signs import Facts, compare
 from symbolic_nk.algebra.germs import first_difference, germ
 from symbolic_nk.algebra.growth import Growth, growths
-from symbolic_nk.algebra.polynomials import brief, undisguised
-from symbolic_nk.algebra.splitting import Part, aligned, is_analytic
+from symbolic_nk.algebra.polynomials import undisguised
+from symbolic_nk.algebra.spans import Span, aligned, mirrored
+from symbolic_nk.algebra.splitting import is_analytic
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, x
 
 
 class Piece(NamedTuple):
@@ -30,10 +31,10 @@ class Cover(NamedTuple):
     formulas: tuple[sympy.Expr, ...]
 
     @property
-    def parts(self) -> list[Part]:
+    def spans(self) -> tuple[Span, ...]:
         """Each formula with the ends of its interval."""
         ends = pairwise([S.NegativeInfinity, *self.breakpoints, S.Infinity])
-        return [Part(low, high, expr) for (low, high), expr in zip(ends, self.formulas, strict=True)]
+        return tuple(Span(low, high, expr) for (low, high), expr in zip(ends, self.formulas, strict=True))
 
     @property
     def joints(self) -> list[tuple[sympy.Expr, sympy.Expr, sympy.Expr]]:
@@ -58,7 +59,7 @@ class Cover(NamedTuple):
         return self.formulas[sum((compare(point, end, facts) or side) > 0 for end in self.breakpoints)]
 
 
-def cover_of(parts: list[Part]) -> Cover:
+def cover_of(parts: list[Span]) -> Cover:
     """Join equal neighbours and show polynomials as such. Refuse poles and growth past Gaussian moments."""
     breakpoints: list[sympy.Expr] = []
     formulas: list[sympy.Expr] = []
@@ -66,7 +67,7 @@ def cover_of(parts: list[Part]) -> Cover:
         expr = undisguised(expr, low, high)
         if not formulas:
             formulas.append(expr)
-        elif not _continues(formulas[-1], Part(low, high, expr)):
+        elif not _continues(formulas[-1], Span(low, high, expr)):
             breakpoints.append(low)
             formulas.append(expr)
     cover = Cover(tuple(breakpoints), tuple(formulas))
@@ -79,37 +80,34 @@ def cover_of(parts: list[Part]) -> Cover:
     return cover
 
 
-def _continues(left: sympy.Expr, right: Part) -> bool:
+def _continues(left: sympy.Expr, right: Span) -> bool:
     """Tell whether the formula `left` also holds on the part to its right, and across the point between them."""
     point, high, expr = right
     if first_difference(left, expr, point) is not None:
         return False
     if germ(left, point, -1) != left or germ(expr, point, 1) != expr:
         return False
-    return left == expr or is_analytic(Part(point, high, left))
+    return left == expr or is_analytic(Span(point, high, left))
 
 
 @lru_cache(maxsize=512)
 def parity_part(cover: Cover, parity: int, facts: Facts) -> Cover:
     """Return (φ(x) + parity·φ(−x))/2."""
-    mirror = [Part(-high, -low, expr.xreplace({x: -x})) for low, high, expr in reversed(cover.parts)]
     parts = []
-    for low, high, (own, mirrored) in aligned([cover.parts, mirror], facts):
-        other_part = undisguised((own - parity * mirrored) / 2, low, high)
+    for low, high, (own, mirror) in aligned([cover.spans, mirrored(cover.spans)], facts):
+        other_part = undisguised((own - parity * mirror) / 2, low, high)
         # Where the other part is a polynomial, subtracting it keeps the formula short.
-        parts.append(
-            Part(low, high, own - other_part if other_part.is_polynomial(x) else (own + parity * mirrored) / 2)
-        )
+        parts.append(Span(low, high, own - other_part if other_part.is_polynomial(x) else (own + parity * mirror) / 2))
     return cover_of(parts)
 
 
 def differentiated(cover: Cover) -> Cover:
     """Return the derivative of each piece."""
-    return cover_of([Part(low, high, expr.diff(x)) for low, high, expr in cover.parts])
+    return cover_of([Span(low, high, expr.diff(x)) for low, high, expr in cover.spans])
 
 
 def without_jumps(cover: Cover, jumps: tuple[sympy.Expr, ...], facts: Facts) -> Cover:
     """Subtract Σ jumps[k]·s_k, with the reference activations s_k(x) = sgn(x)·x^k/(2·k!)."""
     right = sympy.Add(*(jump * x**k / (2 * sympy.factorial(k)) for k, jump in enumerate(jumps)))
-    rows = aligned([cover.parts, Cover((S.Zero,), (-right, right)).parts], facts)
-    return cover_of([Part(low, high, own - reference) for low, high, (own, reference) in rows])
+    rows = aligned([cover.spans, Cover((S.Zero,), (-right, right)).spans], facts)
+    return cover_of([Span(low, high, own - reference) for low, high, (own, reference) in rows])

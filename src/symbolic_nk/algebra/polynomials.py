@@ -1,10 +1,6 @@
-"""Exact decisions: a ball disproves an identity, a normal form proves it, and otherwise it is undecided.
-
-With parameters, "zero" means zero for all their values.
-"""
+"""Whether a formula is a polynomial, also in disguise. A ball disproves that, and a normal form proves it."""
 
 import math
-from collections.abc import Iterator
 from functools import lru_cache
 
 import sympy
@@ -13,81 +9,15 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.normal_form import Forms
-from symbolic_nk.algebra.constants.root import Root
+from symbolic_nk.algebra.constants.signs import is_zero, sample_values
+from symbolic_nk.algebra.spans import point_between
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.balls import ball_function, sign_of, to_ball
+from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.symbols import x
-
-Values = dict[sympy.Symbol, sympy.Expr]
+from symbolic_nk.symbols import brief, x
 
 _INVERSES = (sympy.log, sympy.asinh, sympy.acosh, sympy.atanh, sympy.atan, sympy.asin, sympy.acos)
 _PROBES = (sympy.Rational(27, 64), sympy.Rational(59, 64))
-
-
-def brief(expr: object) -> str:
-    """Return `expr` as text that fits a message."""
-    text = str(expr)
-    return text if len(text) <= 80 else f"{text[:77]}..."
-
-
-def parameters_of(*exprs: sympy.Basic) -> tuple[sympy.Symbol, ...]:
-    """Return the free symbols other than x, by name."""
-    symbols = set().union(*(expr.free_symbols for expr in exprs)) - {x}
-    return tuple(sorted(symbols, key=lambda symbol: symbol.sort_key()))
-
-
-def sample_values(*exprs: sympy.Expr) -> Iterator[Values]:
-    """Yield a few unremarkable values for the parameters, of both signs where their assumptions allow."""
-    parameters = parameters_of(*exprs)
-    for trial in range(4 if parameters else 1):
-        values = {}
-        for index, symbol in enumerate(parameters):
-            size = sympy.Rational(37 + 11 * index * (index + 2), 53) * (1, 1, 7, 7)[trial]
-            if symbol.is_integer:
-                size = 2 * (size.p + trial) + (not symbol.is_even)
-            flipped = (False, True, index % 2 == 1, index % 2 == 0)[trial]
-            values[symbol] = -size if symbol.is_nonpositive or (flipped and not symbol.is_nonnegative) else size
-        yield values
-
-
-def point_between(low: sympy.Expr, high: sympy.Expr, share: sympy.Rational = S.Half) -> sympy.Expr:
-    """Return a point of the open interval, near its finite end if it has only one."""
-    if low is S.NegativeInfinity:
-        return 2 * share if high is S.Infinity else high - 2 * share
-    return low + 2 * share if high is S.Infinity else low + share * (high - low)
-
-
-@lru_cache(maxsize=4096)
-def is_zero(constant: sympy.Expr) -> bool:
-    """Tell whether an expression without x is zero."""
-    if constant.is_Rational:
-        return not constant
-    if any(sign_of(constant.xreplace(values)) for values in sample_values(constant)):
-        return False
-    if proved_zero(constant) or _vanishes_by_roots(constant):
-        return True
-    with precision(20_000):
-        if any(abs(to_ball(constant.xreplace(values))) > 0 for values in sample_values(constant)):
-            return False
-    raise Undecided(f"Cannot tell whether {brief(constant)} is zero. Write the formula in a simpler form.")
-
-
-def proved_zero(expr: sympy.Expr) -> bool:
-    """Tell whether the normal form shows that `expr` is zero wherever it is real."""
-    return not Forms().numerator(expr)
-
-
-def _vanishes_by_roots(constant: sympy.Expr) -> bool:
-    """Use the equations that define the named roots in `constant`."""
-    roots = sorted(constant.atoms(Root), key=sympy.default_sort_key)
-    if any(Forms().vanishes_with(constant.xreplace({root: x}), root.function) for root in roots):
-        return True
-    for root in roots:
-        for twin in roots:
-            if twin != root and twin.low == root.low and is_zero(twin.function.xreplace({x: root})):
-                return is_zero(constant.xreplace({twin: root}))
-    return False
 
 
 def degree_bound(expr: sympy.Expr) -> int:
@@ -167,19 +97,3 @@ def undisguised(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> sympy.Ex
     if coefficients is None or (len(coefficients) > 2 and not expr.is_Add and expr.is_polynomial(x)):
         return expr
     return _as_polynomial(coefficients)
-
-
-def shortest(constant: sympy.Expr) -> sympy.Expr:
-    """Return `constant`, or its normal form if that is shorter."""
-    if constant.is_Atom or constant.has(sympy.sin, sympy.cos, sympy.tan):
-        return constant
-    return min(constant, (Forms().coefficients(constant) or {}).get(0, constant), key=sympy.count_ops)
-
-
-def factored(expr: sympy.Expr) -> sympy.Expr:
-    """Factor `expr`. Function values with large arguments stay whole: to sympy exp(n·x) has degree n."""
-    if any(power.exp.is_Rational and abs(power.exp.p) > 40 for power in expr.atoms(sympy.Pow)):
-        return sympy.together(expr)  # a full factorisation takes minutes, in loops that no budget sees
-    steep = (node for node in expr.atoms(sympy.Function) if any(abs(n.p) > 20 for n in node.atoms(sympy.Rational)))
-    names = {node: sympy.Dummy(real=True) for node in sorted(steep, key=sympy.default_sort_key)}
-    return sympy.factor(expr.xreplace(names)).xreplace({name: node for node, name in names.items()})

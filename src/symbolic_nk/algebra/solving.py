@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 import sympy
 from sympy import S
 
-from symbolic_nk.activation.sources import admits
-from symbolic_nk.algebra.constants.signs import UnknownSign, as_real
-from symbolic_nk.algebra.polynomials import Values, brief, factored, is_zero, parameters_of
-from symbolic_nk.algebra.splitting import guard_of
+from symbolic_nk.algebra.constants.rewriting import factored
+from symbolic_nk.algebra.constants.signs import UnknownSign, Values, as_real, is_zero
 from symbolic_nk.algebra.zeros import zeros
+from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.numbers import NOT_FINITE
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, parameters_of, x
 
 # Pairs of a parameter, or of Mod(parameter, 2π), and its value in the other parameters.
 Solution = tuple[tuple[sympy.Expr, sympy.Expr], ...]
@@ -87,3 +86,8 @@ def _roots(factor: sympy.Expr) -> list[tuple[sympy.Symbol, sympy.Expr]]:
             continue
         return [(symbol, root) for root in found]
     raise Undecided(f"Cannot list the solutions of {brief(factor)} = 0. Give {parameters_of(factor)[0]} a value.")
+
+
+def admits(symbol: sympy.Symbol, value: sympy.Expr) -> bool:
+    """Tell whether `value` may meet the assumptions on `symbol`."""
+    return all(getattr(value, f"is_{fact}") in (holds, None) for fact, holds in symbol.assumptions0.items())

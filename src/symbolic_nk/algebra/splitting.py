@@ -1,31 +1,25 @@
 """Cutting a formula into analytic parts: at the switches of Max, Abs and Piecewise, and at singular points."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
 
 import sympy
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, as_real, compare, in_order, sign
-from symbolic_nk.algebra.polynomials import brief, factored, parameters_of, point_between, undisguised
+from symbolic_nk.algebra.constants.rewriting import factored
+from symbolic_nk.algebra.constants.signs import UnknownSign, as_real, sign
+from symbolic_nk.algebra.polynomials import undisguised
 from symbolic_nk.algebra.ranges import range_between, range_of
+from symbolic_nk.algebra.spans import Span, aligned, point_between
 from symbolic_nk.algebra.zeros import zeros
+from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.reading.functions import is_condition, rebuilt
 from symbolic_nk.reading.numbers import NOT_FINITE
-from symbolic_nk.symbols import x
-
-
-class Part(NamedTuple):
-    """A formula on an open interval."""
-
-    low: sympy.Expr
-    high: sympy.Expr
-    expr: sympy.Expr
+from symbolic_nk.symbols import brief, parameters_of, x
 
 
 class _NotReal(sympy.Function):
@@ -55,7 +49,7 @@ _SYNONYMS: dict[type, Callable[[sympy.Expr], sympy.Expr]] = {
 }
 
 
-def parts_of(expr: sympy.Expr) -> list[Part]:
+def parts_of(expr: sympy.Expr) -> list[Span]:
     """Return formulas that cover the line, each real and analytic on its interval."""
     parts = _Splitter().split(expr, S.NegativeInfinity, S.Infinity)
     for part in parts:
@@ -63,38 +57,12 @@ def parts_of(expr: sympy.Expr) -> list[Part]:
     return parts
 
 
-def is_analytic(part: Part) -> bool:
+def is_analytic(part: Span) -> bool:
     """Tell whether a formula has no singular point or switch in its interval."""
     return _Splitter().split(part.expr, part.low, part.high) == [part]
 
 
-def aligned(
-    lists: Sequence[Sequence[Part]], facts: Facts = ()
-) -> list[tuple[sympy.Expr, sympy.Expr, list[sympy.Expr]]]:
-    """Cut several covers of one interval at all their ends; return each interval with its formula in each."""
-    low, high = lists[0][0].low, lists[0][-1].high
-    cuts = in_order((part.high for parts in lists for part in parts[:-1]), facts)
-    if len(cuts) > 2 * limits.KINKS:
-        raise InvalidInput(f"The activation has more than {limits.KINKS:,} kinks. Use fewer.")
-    places, rows = [0] * len(lists), []
-    for start, end in pairwise([low, *cuts, high]):
-        rows.append((start, end, [parts[place].expr for parts, place in zip(lists, places, strict=True)]))
-        places = [
-            place + (compare(parts[place].high, end, facts) == 0) for parts, place in zip(lists, places, strict=True)
-        ]
-    return rows
-
-
-def guard_of(expr: sympy.Expr) -> sympy.Expr | None:
-    """Return the formula at whose zeros the top operation of `expr` is singular, if there is one."""
-    if expr.is_Pow and not (expr.exp.is_integer and expr.exp.is_nonnegative):
-        return expr.base
-    if expr.func is sympy.tan:
-        return sympy.cos(expr.args[0])
-    return _DOMAINS[expr.func](expr.args[0]) if expr.func in _DOMAINS else None
-
-
-def _require_real(part: Part) -> None:
+def _require_real(part: Span) -> None:
     low, high, expr = part
     if not expr.has(_NotReal, sympy.I, *NOT_FINITE):
         return
@@ -106,21 +74,21 @@ def _require_real(part: Part) -> None:
     raise InvalidInput(f"The formula {fault} {where}. An activation needs a finite real value at every x.")
 
 
-def _signs(part: Part) -> list[Part]:
+def _signs(part: Span) -> list[Span]:
     """Return the sign of a formula, which is constant between its zeros but may depend on parameters."""
     _require_real(part)
     low, high, expr = part.low, part.high, undisguised(part.expr, part.low, part.high)
     if expr.has_free(x) and not expr.is_polynomial(x) and not parameters_of(expr):
         least, most = range_of(expr, range_between(low, high))
         if least >= 0 or most <= 0:
-            return [Part(low, high, S.One if least >= 0 else S.NegativeOne)]
+            return [Span(low, high, S.One if least >= 0 else S.NegativeOne)]
     parts = []
     for start, end in pairwise([low, *zeros(expr, low, high), high]):
         value = expr.xreplace({x: point_between(start, end)})
         try:
-            parts.append(Part(start, end, S(sign(value))))
+            parts.append(Span(start, end, S(sign(value))))
         except UnknownSign:
-            parts.append(Part(start, end, _sign_of_factors(value)))
+            parts.append(Span(start, end, _sign_of_factors(value)))
     return parts
 
 
@@ -147,26 +115,26 @@ class _Splitter:
     """Splits each part of a formula once for each interval. A condition becomes 1 or 0."""
 
     def __init__(self) -> None:
-        self.known: dict[Part, list[Part]] = {}
+        self.known: dict[Span, list[Span]] = {}
 
-    def split(self, expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Part]:
-        key = Part(low, high, expr)
+    def split(self, expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Span]:
+        key = Span(low, high, expr)
         if key not in self.known:
             self.known[key] = self._split(expr, low, high)
         return self.known[key]
 
-    def _split(self, expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Part]:
+    def _split(self, expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Span]:
         if expr is S.true or expr is S.false:
-            return [Part(low, high, S(int(bool(expr))))]
+            return [Span(low, high, S(int(bool(expr))))]
         if not expr.args:
-            return [Part(low, high, expr)]
+            return [Span(low, high, expr)]
         if isinstance(expr, sympy.Piecewise):
             return self._branches([pair.args for pair in expr.args], low, high)
         if isinstance(expr, sympy.ITE):
             return self._branches([(expr.args[1], expr.args[0]), (expr.args[2], S.true)], low, high)
         if isinstance(expr, sympy.Expr) and expr.is_number and not expr.has(sympy.Piecewise):
             real = expr.has(*NOT_FINITE) or to_ball(expr).is_finite()
-            return [Part(low, high, expr if real else _NotReal(expr))]
+            return [Span(low, high, expr if real else _NotReal(expr))]
         if not isinstance(expr, sympy.Function | sympy.Add | sympy.Mul | sympy.Pow | sympy.Max | sympy.Min) and not (
             expr.is_Relational or isinstance(expr, sympy.And | sympy.Or | sympy.Not)
         ):
@@ -174,9 +142,9 @@ class _Splitter:
         rows = aligned([self.split(argument, low, high) for argument in expr.args])
         return [part for start, end, arguments in rows for part in self._apply(expr, arguments, start, end)]
 
-    def _branches(self, branches: list[tuple[sympy.Basic, ...]], low: sympy.Expr, high: sympy.Expr) -> list[Part]:
+    def _branches(self, branches: list[tuple[sympy.Basic, ...]], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
         """Split each branch only where it applies, since it may make no sense elsewhere."""
-        parts = [Part(low, high, S.NaN)]
+        parts = [Span(low, high, S.NaN)]
         open_ends = {0}
         for number, (value, condition) in enumerate(branches):
             previous, pending, parts, open_ends = parts, open_ends, [], set()
@@ -187,29 +155,29 @@ class _Splitter:
                 for start, end, weight in self.split(condition, part.low, part.high):
                     if weight is S.Zero:
                         open_ends.add(len(parts))
-                        parts.append(Part(start, end, S.NaN))
+                        parts.append(Span(start, end, S.NaN))
                     elif weight is S.One:
                         parts += self.split(value, start, end)
                     else:
                         both = [self.split(value, start, end), self._branches(branches[number + 1 :], start, end)]
-                        parts += [Part(a, b, weight * u + (1 - weight) * v) for a, b, (u, v) in aligned(both)]
+                        parts += [Span(a, b, weight * u + (1 - weight) * v) for a, b, (u, v) in aligned(both)]
         return parts
 
-    def _apply(self, node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Part]:
+    def _apply(self, node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
         """Apply the top operation of `node` to analytic `arguments`."""
         u = arguments[0]
 
-        def by_sign(expr: sympy.Expr, value: Callable[[sympy.Expr], sympy.Expr]) -> list[Part]:
-            return [Part(a, b, value(direction)) for a, b, direction in _signs(Part(low, high, expr))]
+        def by_sign(expr: sympy.Expr, value: Callable[[sympy.Expr], sympy.Expr]) -> list[Span]:
+            return [Span(a, b, value(direction)) for a, b, direction in _signs(Span(low, high, expr))]
 
         if isinstance(node, _ANALYTIC):
-            return [Part(low, high, rebuilt(node, arguments))]
+            return [Span(low, high, rebuilt(node, arguments))]
         if node.is_Relational:
             below, at, above = (S(int(bool(node.func(direction, 0)))) for direction in (-1, 0, 1))
             return by_sign(u - arguments[1], lambda s: _switch(s, below, at, above))
         if is_condition(node):
             truth = sympy.Mul(*arguments) if isinstance(node, sympy.And) else sympy.Mul(*(1 - v for v in arguments))
-            return [Part(low, high, 1 - truth if isinstance(node, sympy.Or) else truth)]
+            return [Span(low, high, 1 - truth if isinstance(node, sympy.Or) else truth)]
         if isinstance(node, sympy.Max | sympy.Min):
             return self._extreme(node, arguments, low, high)
         if isinstance(node, sympy.Abs):
@@ -221,7 +189,7 @@ class _Splitter:
         if node.func in _SYNONYMS:
             return self.split(_SYNONYMS[node.func](u), low, high)
         if isinstance(node, sympy.floor) and u.has_free(x):
-            return self.split(_staircase(Part(low, high, u)), low, high)
+            return self.split(_staircase(Span(low, high, u)), low, high)
         if node.is_Pow and u is S.Zero and not (arguments[1].is_number or arguments[1].is_positive):
             raise Undecided(f"The pieces of {brief(node)} depend on its exponent. Give that a value.")
         if node.is_Pow and arguments[1].has_free(x) and u is not S.Zero:
@@ -230,26 +198,26 @@ class _Splitter:
         if expr.func is not node.func or (node.is_Pow and expr.base != u):  # sympy has rewritten it
             return self.split(expr, low, high)
         if not expr.has_free(x) or expr.has(_NotReal):
-            return [Part(low, high, expr)]
+            return [Span(low, high, expr)]
         if (guard := guard_of(expr)) is not None:
-            return _guarded(Part(low, high, expr), guard)
+            return _guarded(Span(low, high, expr), guard)
         if expr.is_Pow:
-            return [Part(low, high, expr)]
+            return [Span(low, high, expr)]
         raise _unsupported(node)
 
-    def _extreme(self, node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Part]:
+    def _extreme(self, node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
         direction = 1 if isinstance(node, sympy.Max) else -1
         arguments = [argument for argument in arguments if argument is not node.identity]
-        parts = [Part(low, high, arguments[0])]
+        parts = [Span(low, high, arguments[0])]
         for v in arguments[1:]:
             parts = [
-                Part(
+                Span(
                     a,
                     b,
                     (u if s == direction else v) if s.is_Integer else (u + v + direction * _magnitude(u - v, s)) / 2,
                 )
                 for start, end, u in parts
-                for a, b, s in _signs(Part(start, end, u - v))
+                for a, b, s in _signs(Span(start, end, u - v))
             ]
         return parts
 
@@ -265,7 +233,7 @@ def _unsupported(node: sympy.Basic) -> InvalidInput:
     )
 
 
-def _staircase(part: Part) -> sympy.Expr:
+def _staircase(part: Span) -> sympy.Expr:
     """Return the floor of a bounded formula as a sum of steps."""
     least, most = range_of(part.expr, range_between(part.low, part.high))
     if not most - least < limits.KINKS:
@@ -277,12 +245,12 @@ def _staircase(part: Part) -> sympy.Expr:
     return first + sympy.Add(*(sympy.Heaviside(part.expr - n, 1, evaluate=False) for n in range(first + 1, last + 1)))
 
 
-def _guarded(part: Part, guard: sympy.Expr) -> list[Part]:
+def _guarded(part: Span, guard: sympy.Expr) -> list[Span]:
     """Cut a part at the zeros of its guard, and mark where it is not real."""
     low, high, expr = part
     guard = undisguised(guard, low, high)
     if guard is S.Zero:
-        return [Part(low, high, rebuilt(expr, [undisguised(expr.args[0], low, high), *expr.args[1:]]))]
+        return [Span(low, high, rebuilt(expr, [undisguised(expr.args[0], low, high), *expr.args[1:]]))]
     try:
         cuts = zeros(guard, low, high)
     except Undecided:
@@ -297,5 +265,5 @@ def _guarded(part: Part, guard: sympy.Expr) -> list[Part]:
     for start, end in pairwise([low, *cuts, high]):
         value = guard.xreplace({x: point_between(start, end)}) if needs_sign else S.One
         negative = as_real(value).is_negative if value.free_symbols else sign(value) < 0
-        parts.append(Part(start, end, _NotReal(expr) if negative else expr))
+        parts.append(Span(start, end, _NotReal(expr) if negative else expr))
     return parts

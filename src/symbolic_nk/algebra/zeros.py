@@ -5,13 +5,14 @@ from functools import lru_cache
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.signs import compare, in_order, sign
+from symbolic_nk.algebra.constants.rewriting import factored
+from symbolic_nk.algebra.constants.signs import compare, in_order, is_zero, sign
 from symbolic_nk.algebra.isolation import isolated_zeros
-from symbolic_nk.algebra.polynomials import brief, factored, is_zero, parameters_of, polynomial_coefficients
+from symbolic_nk.algebra.polynomials import polynomial_coefficients
 from symbolic_nk.algebra.ranges import range_between, range_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.reading.size import checked, exponential
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, parameters_of, x
 
 _INFINITE = (S.NegativeInfinity, S.Infinity)
 # Each one-to-one function's inverse, and the open interval of its values.

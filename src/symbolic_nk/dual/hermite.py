@@ -7,12 +7,12 @@ from flint import arb
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
-from symbolic_nk.dual.spans import spans_of
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
-from symbolic_nk.numerics.balls import accurate, deliver, sign_of
+from symbolic_nk.numerics.balls import accurate, deliver
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.numerics.refinement import refine
 from symbolic_nk.reading.numbers import exact
@@ -64,7 +64,7 @@ def _of_parity(phi: Activation, parity: int, count: int, variance: sympy.Expr, d
     def compute(orders: list[int], bits: int) -> list[arb]:
         # The Gaussian's far tail amplifies an error in the variance.
         rounded = accurate(variance, bits + 64).mid()
-        values = symmetric_coefficients(spans_of(part.pieces), rounded, parity, orders[-1] // 2 + 1, bits)
+        values = symmetric_coefficients(part.spans, rounded, parity, orders[-1] // 2 + 1, bits)
         if not variance.is_Integer:
             values = values + arb(0, max(map(arb.abs_upper, values)) * arb(2) ** -(bits + 16))
         return [values[n // 2] for n in orders]

@@ -8,16 +8,18 @@ import mpmath
 import sympy
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.series.coefficients import is_negligible, tidy
+from symbolic_nk.algebra.constants.rewriting import tidy
+from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.series.series import Series, as_exponent
 from symbolic_nk.document.derivation import Derivation, Step
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.kernel import values
+from symbolic_nk.kernel import draws, values
 from symbolic_nk.kernel.conclusions import concluding_steps
+from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.reading.numbers import exact
-from symbolic_nk.spectrum import draws, eigenvalues
+from symbolic_nk.spectrum import eigenvalues
 from symbolic_nk.spectrum.decay import (
     Basis,
     Decay,
@@ -28,7 +30,6 @@ from symbolic_nk.spectrum.decay import (
     large_degree_series,
     leading_law,
 )
-from symbolic_nk.spectrum.draws import SamplePath
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.measured import DEGREES, MeasuredDecay, fitted_form
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
@@ -222,7 +223,7 @@ class Kernel(ABC):
             law[1:] = [
                 (p, tidy(c.replace(lambda node: node.func is sympy.gamma, sympy.expand_func)))
                 for p, c in later
-                if not is_negligible(c)
+                if not is_zero(c)
             ][: count - 1]
             span *= 2
         return tuple(law)

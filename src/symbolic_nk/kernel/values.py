@@ -9,11 +9,12 @@ import numpy as np
 import sympy
 from flint import arb
 
+from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram.angle_table import AngleTable, BallProfile
 from symbolic_nk.gram.points import Floats
 from symbolic_nk.numerics.arguments import checked_digits
-from symbolic_nk.numerics.balls import accurate, balls, deliver, sign_of
+from symbolic_nk.numerics.balls import accurate, balls, deliver
 from symbolic_nk.numerics.precision import bits_for, precision
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum.source import Source

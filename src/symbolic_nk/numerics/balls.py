@@ -13,20 +13,19 @@ from flint import acb, arb, arb_series, ctx, fmpq
 from mpmath.libmp import dps_to_prec, from_man_exp, round_nearest
 from numpy.typing import NDArray
 
+from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, PrecisionError
-from symbolic_nk.numerics.precision import FLOAT_BITS, precision
+from symbolic_nk.numerics.precision import FLOAT_BITS, precision, with_enough_bits
+from symbolic_nk.symbols import brief
 
 Balls = NDArray[np.object_]
 LN2 = math.log(2)
+_GUARD_BITS = 32
+_MOST_CANCELLED_BITS = 4_500  # That is how small a number may be beside its terms, and still be evaluated.
 
-_METHODS = {
-    sympy.exp: "exp", sympy.log: "log", sympy.sin: "sin", sympy.cos: "cos", sympy.tan: "tan",
-    sympy.asin: "asin", sympy.acos: "acos", sympy.atan: "atan", sympy.sinh: "sinh", sympy.cosh: "cosh",
-    sympy.tanh: "tanh", sympy.sech: "sech", sympy.csch: "csch", sympy.coth: "coth", sympy.asinh: "asinh",
-    sympy.acosh: "acosh", sympy.atanh: "atanh", sympy.erf: "erf", sympy.erfc: "erfc", sympy.erfi: "erfi",
-    sympy.gamma: "gamma", sympy.loggamma: "lgamma", sympy.sinc: "sinc", sympy.sec: "sec", sympy.csc: "csc",
-    sympy.cot: "cot", sympy.Si: "si", sympy.Abs: "__abs__", sympy.sign: "sgn",
-}  # fmt: skip
+_METHODS = {function: known.flint for function, known in ELEMENTARY.items()}
+_METHODS |= {sympy.gamma: "gamma", sympy.loggamma: "lgamma", sympy.Abs: "__abs__", sympy.sign: "sgn"}  # in constants
+
 
 # flint's power series lack these methods.
 _FOR_SERIES: dict[str, Callable[[Any], Any]] = {
@@ -189,28 +188,25 @@ def values_within(function: Callable[[Balls], Balls], points: Balls, log_toleran
     return midpoints(values)
 
 
-def _rising_precision(expr: sympy.Expr, bits: int) -> Iterable[arb]:
-    for guard in (32, 128, 448):
-        with precision(64 * math.ceil((bits + guard) / 64)):
-            value = to_ball(expr)
-        yield value
-
-
 def accurate(expr: sympy.Expr, bits: int) -> arb:
     """Return a real number to a relative accuracy of `bits`."""
-    for start in (bits, 2 * bits + 1000, 4 * bits + 4000):
-        for value in _rising_precision(expr, start):
-            if value.rel_accuracy_bits() >= bits:
-                return value
-    raise PrecisionError(f"{str(expr)[:80]} could not be told from zero or is not real; simplify it first.")
+
+    def attempt() -> arb | None:
+        return value if (value := to_ball(expr)).rel_accuracy_bits() >= bits else None
+
+    value = with_enough_bits(attempt, bits + _GUARD_BITS, 4 * bits + _MOST_CANCELLED_BITS)
+    if value is None:
+        raise PrecisionError(f"{brief(expr)} could not be told from zero or is not real; simplify it first.")
+    return value
 
 
-def sign_of(expr: sympy.Expr) -> int | None:
-    """Return the proven sign of a real number, or None if it cannot be told from zero."""
-    for value in _rising_precision(expr, 32):
-        if value > 0 or value < 0:
-            return 1 if value > 0 else -1
-    return None
+def sign_by_balls(expr: sympy.Expr, most_bits: int) -> int | None:
+    """Return the sign of a real number if a ball of at most `most_bits` excludes 0. Use `signs.sign_of` instead."""
+
+    def attempt() -> int | None:
+        return 1 if (value := to_ball(expr)) > 0 else -1 if value < 0 else None
+
+    return with_enough_bits(attempt, 2 * _GUARD_BITS, most_bits)
 
 
 def to_mpf(value: arb, bits: int) -> mpmath.mpf:

@@ -5,15 +5,18 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import NamedTuple, ParamSpec, TypeVar
 
 import mpmath
 from flint import ctx
+
+from symbolic_nk import limits
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 FLOAT_BITS = 53
+_WORD_BITS = 64  # Balls cost the same within a machine word, and equal precisions share their caches.
 _lock = threading.RLock()
 
 
@@ -27,6 +30,30 @@ def precision(bits: int, terms: int | None = None) -> Iterator[None]:
             yield
         finally:
             ctx.prec, ctx.cap = before
+
+
+class Shortfall(NamedTuple):
+    """What a failed attempt returns if it knows how many more bits it needs."""
+
+    bits: float
+
+
+def with_enough_bits(
+    attempt: Callable[[], R | Shortfall | None], bits: float, most_bits: float = limits.WORKING_BITS
+) -> R | None:
+    """Run `attempt` at a rising working precision until it gives a result; None if it fails at `most_bits` too.
+
+    The precision starts at `bits`. It doubles when the attempt returns None, and grows by a `Shortfall`.
+    """
+    while True:
+        working = _WORD_BITS * math.ceil(min(bits, most_bits) / _WORD_BITS)
+        with precision(working):
+            result = attempt()
+        if not (result is None or isinstance(result, Shortfall)):
+            return result
+        if working >= most_bits:
+            return None
+        bits = working + (working if result is None else max(result.bits, 1))
 
 
 def isolated(function: Callable[P, R]) -> Callable[P, R]:

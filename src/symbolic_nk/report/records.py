@@ -8,7 +8,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.series.coefficients import has_parameters
+from symbolic_nk.algebra.constants.named import has_parameters
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import accurate, to_mpf
 from symbolic_nk.report.cells import condition, json_exact, json_number

@@ -9,7 +9,8 @@ import numpy as np
 import sympy
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.series.coefficients import is_negligible, tidy
+from symbolic_nk.algebra.constants.rewriting import tidy
+from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.series.printing import as_latex, as_text, joined, legend
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -156,7 +157,7 @@ def large_degree_series(fractional: Series, first: sympy.Expr, d: sympy.Expr) ->
     """Return l^d·μ_l as a series in eps = 1/l, by summing the exact eigenvalues of the powers from `first` on."""
     total = Series({}, 2 * fractional.order)
     for beta, coefficient in fractional.terms.items():
-        if beta < first or is_negligible(coefficient):
+        if beta < first or is_zero(coefficient):
             continue
         ratio = _gamma_ratio(-beta, beta + d, int(sympy.ceiling(total.order - 2 * beta)))
         total += Series({2 * beta + k: coefficient * power_constant(beta, d) * c for k, c in enumerate(ratio)})

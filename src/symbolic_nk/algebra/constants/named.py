@@ -17,7 +17,7 @@ from flint import arb, ctx
 
 from symbolic_nk.algebra.constants.pickling import packed, unpacked
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.balls import accurate, sign_of, to_ball, to_mpf
+from symbolic_nk.numerics.balls import accurate, sign_by_balls, to_ball, to_mpf
 from symbolic_nk.numerics.precision import isolated, precision
 from symbolic_nk.symbols import x
 
@@ -36,7 +36,7 @@ class BallValued(sympy.Expr):
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
         if self.free_symbols:
             return None
-        if sign_of(self) is None:
+        if sign_by_balls(self, 512) is None:
             with precision(prec + _CANCELLED_BITS + 64):
                 value = to_ball(self)
                 if value.contains(0) and value.rad() < arb(2) ** -(prec + _CANCELLED_BITS // 2):
@@ -54,7 +54,7 @@ class NamedNumber(BallValued):
     _digest: str
     _inner: tuple["NamedNumber", ...]
     _height: int  # the length of the longest chain below it
-    _is_elementary: bool  # whether no integral lies below it
+    is_elementary: bool  # whether no integral lies below it
     _is_number: bool
 
     def __new__(cls, *parts: Any) -> Any:
@@ -66,8 +66,8 @@ class NamedNumber(BallValued):
         self._inner = tuple(node for node in parts_below if isinstance(node, NamedNumber))
         self._height = max((inner._height + 1 for inner in self._inner), default=0)
         self._is_number = not parameters and all(inner.is_number for inner in self._inner)
-        self._is_elementary = cls is Abbreviation and all(
-            getattr(node, "_is_elementary", False) for node in parts_below if isinstance(node, BallValued)
+        self.is_elementary = cls is Abbreviation and all(
+            getattr(node, "is_elementary", False) for node in parts_below if isinstance(node, BallValued)
         )
         return self
 
@@ -110,7 +110,7 @@ class NamedNumber(BallValued):
         # or else the caller would raise the precision of every integral too.
         def bits(number: NamedNumber) -> int:
             floor = min(16 << number._height.bit_length(), _MOST_CHAIN_BITS)
-            return max(ctx.prec, floor if number._is_elementary else _LEAST_BITS)
+            return max(ctx.prec, floor if number.is_elementary else _LEAST_BITS)
 
         def is_due(number: NamedNumber) -> bool:
             return bits(number) == ctx.prec and not _slot(number, ctx.prec)
@@ -306,3 +306,16 @@ def digest(expr: sympy.Basic) -> str:
     else:
         text = " ".join(map(digest, expr.args)) if expr.args else sympy.srepr(expr)
     return hashlib.blake2b(f"{type(expr).__name__}({text})".encode(), digest_size=16).hexdigest()
+
+
+def has_parameters(expr: sympy.Expr) -> bool:
+    """Return whether `expr` has a free symbol, or anything else that cannot be evaluated."""
+    seen, stack = {expr}, [expr]
+    while stack:
+        node = stack.pop()
+        if node.is_Add or node.is_Mul or node.is_Pow:
+            stack += [arg for arg in node.args if arg not in seen]
+            seen.update(node.args)
+        elif not node.is_number:
+            return True
+    return False

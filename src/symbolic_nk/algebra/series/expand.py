@@ -11,7 +11,8 @@ import sympy
 from sympy import cos, cosh, sin, sinh
 from sympy.core.function import AppliedUndef
 
-from symbolic_nk.algebra.series.coefficients import is_short, sign, vanishes
+from symbolic_nk.algebra.constants.rewriting import is_short
+from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series.series import Series, as_order, as_series, exact_expression
 from symbolic_nk.algebra.series.terms import NoKnownTerm, Order, check_count
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -117,7 +118,7 @@ class _Expander:
                 "Say how many you want with .truncate(order) first."
             )
         # At 1, arcsin and arccos exist only on the left.
-        side = -1 if function in (sympy.asin, sympy.acos) and vanishes(centre - 1) else 1
+        side = -1 if function in (sympy.asin, sympy.acos) and is_zero(centre - 1) else 1
         return _near(function, centre, side, max(1, math.ceil(reach / step._valuation))).compose(side * step)
 
 
@@ -126,7 +127,7 @@ def sign_near_zero(series: Series) -> int:
     if not (terms := series.stripped().terms):
         raise NoKnownTerm("A series with no known term has no sign. Expand it further.")
     lead = next(iter(terms.values()))
-    if (result := sign(lead)) is None:
+    if (result := sign_of(lead)) is None:
         raise Undecided(f"The expansion depends on the sign of {lead}. Give its parameters values.")
     return result
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 
 import sympy
 
-from symbolic_nk.algebra.constants.named import Abbreviation, nodes
-from symbolic_nk.algebra.series.coefficients import has_parameters, is_short
-from symbolic_nk.numerics.balls import accurate, sign_of
+from symbolic_nk.algebra.constants.named import Abbreviation, has_parameters, nodes
+from symbolic_nk.algebra.constants.rewriting import is_short
+from symbolic_nk.numerics.balls import accurate, sign_by_balls
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.symbols import eps
 
@@ -78,7 +78,7 @@ def _abridged(expr: sympy.Expr, dots: str, power_of_ten: str, unknown: str) -> s
     """Written out, a deep network's coefficient can fill megabytes."""
     if has_parameters(expr) or sympy.I in nodes(expr):
         return unknown
-    if sign_of(expr) is None:
+    if sign_by_balls(expr, 512) is None:
         return "0.0" + dots
     digits, _, exponent = accurate(expr, 4 * _SHOWN_DIGITS).str(_SHOWN_DIGITS, radius=False).partition("e")
     return digits + dots + (power_of_ten.format(int(exponent)) if exponent else "")

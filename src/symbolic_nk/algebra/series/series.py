@@ -12,8 +12,8 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import named_under, nodes
 from symbolic_nk.algebra.constants.pickling import packed, unpacked
+from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series import terms as sparse
-from symbolic_nk.algebra.series.coefficients import sign, vanishes
 from symbolic_nk.algebra.series.printing import series_latex, series_text
 from symbolic_nk.algebra.series.terms import NoKnownTerm, Order, Terms, rational
 from symbolic_nk.errors import InvalidInput
@@ -125,7 +125,7 @@ class Series:
     @isolated
     def stripped(self) -> "Series":
         """Return the series without leading terms whose coefficients are zero in disguise."""
-        start = next((i for i, (_, c) in enumerate(self._items) if not vanishes(c)), len(self._items))
+        start = next((i for i, (_, c) in enumerate(self._items) if not is_zero(c)), len(self._items))
         return _series(dict(self._items[start:]), self._order)
 
     def apply(self, function: Callable[[sympy.Expr], sympy.Expr]) -> "Series":
@@ -237,7 +237,7 @@ class Series:
                 raise NoKnownTerm(f"A series with no known term has no power {power}. Expand it further.")
             return _series({}, self._order * as_exponent(power))
         (start, lead), rest = self._items[0], self._items[1:]
-        if not power.is_integer and sign(lead) == -1:
+        if not power.is_integer and sign_of(lead) == -1:
             raise InvalidInput(f"The series is negative near 0, so its power {power} is not real.")
         shift = start * as_exponent(power) if start else _ZERO
         span = self._order - start

@@ -11,7 +11,6 @@ from symbolic_nk.dual.exact.rules import NoRule, check_rule, gated_terms, integr
 from symbolic_nk.dual.exact.special import Correlation
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
-from symbolic_nk.dual.spans import spans_of
 from symbolic_nk.errors import NoClosedForm
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.symbols import t
@@ -42,7 +41,7 @@ def composed_closed_form(phi: Activation, kernel: sympy.Expr, variance: sympy.Ex
 @lru_cache(maxsize=256)
 def closed_form_by_rule(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     """Return the dual at a rational or the generic variance, or raise `NoRule`."""
-    terms = gated_terms(spans_of(phi.pieces))
+    terms = gated_terms(phi.spans)
     size = sum(1 + max(term.polynomial)[0] for term in terms)
     if len(terms) > limits.CLOSED_FORM_TERMS or size > limits.CLOSED_FORM_DEGREE:
         raise NoRule("it would be too long to print")

@@ -18,13 +18,13 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.dual.exact.gaussian_means import cuts, dual_derivative, mean_of_derivatives
 from symbolic_nk.dual.exact.special import HermiteHe
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.balls import sign_of
 from symbolic_nk.numerics.precision import isolated
 
 _LATER_TERMS = 12  # How many cancelling powers at −1 are passed over before giving up.

@@ -9,7 +9,7 @@ from sympy import S
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import is_short
-from symbolic_nk.algebra.splitting import Part, aligned
+from symbolic_nk.algebra.spans import Span, aligned
 from symbolic_nk.dual.exact.closed_form import closed_form_by_rule
 from symbolic_nk.dual.exact.hermite_formulas import exact_coefficient
 from symbolic_nk.dual.exact.named_means import DualMean, IntervalMean, derivative
@@ -17,7 +17,6 @@ from symbolic_nk.dual.exact.rules import NoRule, gated_terms, has_rule, integral
 from symbolic_nk.dual.exact.special import BivariateNormalCDF
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
-from symbolic_nk.dual.spans import Span
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import isolated
 from symbolic_nk.symbols import t, x
@@ -131,8 +130,8 @@ def cuts(phi: Activation, at: int) -> list[sympy.Expr]:
 
 @lru_cache(maxsize=256)
 def _stretches(phi: Activation, at: int) -> list[_Stretch]:
-    parts = [Part(interval.start, interval.end, formula) for interval, formula in phi.pieces]
+    parts = [Span(interval.start, interval.end, formula) for interval, formula in phi.pieces]
     if at == 1:
         return [_Stretch(*part, part.expr) for part in parts]
-    mirror = [Part(-high, -low, formula.xreplace({x: -x})) for low, high, formula in reversed(parts)]
+    mirror = [Span(-high, -low, formula.xreplace({x: -x})) for low, high, formula in reversed(parts)]
     return [_Stretch(low, high, *formulas) for low, high, formulas in aligned([parts, mirror])]

@@ -9,13 +9,13 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.dual.exact.hermite_general import INDEX, general_moment
 from symbolic_nk.dual.exact.named_means import HermiteMean
 from symbolic_nk.dual.exact.rules import NoRule, Term, gated_terms, integral, times
-from symbolic_nk.dual.exact.special import hermite_terms, known_sign
+from symbolic_nk.dual.exact.special import hermite_terms
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
-from symbolic_nk.dual.spans import spans_of
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import isolated
@@ -59,7 +59,7 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
     exp(1/2)/sqrt(factorial(n))
     """
     phi, variance = Activation(phi), exact(variance, "variance")
-    if known_sign(variance) in (0, -1) or (variance.is_number and known_sign(variance) is None):
+    if sign_of(variance) in (0, -1) or (variance.is_number and sign_of(variance) is None):
         raise InvalidInput(f"The variance must be positive, not {variance}.")
     if variance.has(x):
         raise InvalidInput("The variance cannot depend on x, the activation's argument; use another symbol.")
@@ -135,7 +135,7 @@ def _moment_by_rule(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr
 
 @lru_cache(maxsize=256)
 def _terms(phi: Activation) -> list[Term]:
-    return gated_terms(spans_of(phi.pieces))
+    return gated_terms(phi.spans)
 
 
 def _degree(terms: list[Term]) -> int:

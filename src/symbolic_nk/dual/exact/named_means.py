@@ -9,10 +9,10 @@ from sympy import S
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import NamedNumber, Rule, definitions, printed_size, unfold
+from symbolic_nk.algebra.spans import Span
 from symbolic_nk.dual.exact.rational import reduced
 from symbolic_nk.dual.numeric.ball_dual import NumericDual
 from symbolic_nk.dual.numeric.hermite_balls import mean_over, symmetric_coefficients
-from symbolic_nk.dual.spans import Span, spans_of
 from symbolic_nk.numerics.balls import accurate, to_ball
 from symbolic_nk.symbols import x
 
@@ -96,7 +96,7 @@ class HermiteMean(GaussianMean):
     def _enclose(self) -> arb:
         variance, function, n = self.parts
         part = _activation(function).odd if n % 2 else _activation(function).even
-        spans, rounded = spans_of(part.pieces), accurate(variance, ctx.prec + 64).mid()
+        spans, rounded = part.spans, accurate(variance, ctx.prec + 64).mid()
         values = symmetric_coefficients(spans, rounded, int(n) % 2, int(n) // 2 + 1, ctx.prec)
         return values[-1] + arb(0, max(map(arb.abs_upper, values)) * arb(2) ** -(ctx.prec + 16))
 

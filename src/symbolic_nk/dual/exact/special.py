@@ -11,9 +11,10 @@ from sympy import S
 from sympy.printing.precedence import PRECEDENCE
 
 from symbolic_nk.algebra.constants.named import BallValued
+from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.dual.exact import bivariate
 from symbolic_nk.dual.exact.rational import reduced
-from symbolic_nk.numerics.balls import sign_of, to_ball
+from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.symbols import t
 
 _ROUNDING_ULPS = 64
@@ -56,9 +57,9 @@ class BivariateNormalCDF(BallValued, sympy.Function):
             return normal_cdf(h) * normal_cdf(k)
         if h == 0 and k == 0:
             return S.One / 4 + sympy.asin(rho) / (2 * sympy.pi)
-        if rho == 1 and (gap := known_sign(h - k)) is not None:
+        if rho == 1 and (gap := sign_of(h - k)) is not None:
             return normal_cdf(h if gap < 0 else k)
-        if rho == -1 and (overlap := known_sign(h + k)) is not None:
+        if rho == -1 and (overlap := sign_of(h + k)) is not None:
             return normal_cdf(h) - normal_cdf(-k) if overlap > 0 else S.Zero
         return cls(k, h, rho) if h.compare(k) > 0 else None
 
@@ -266,12 +267,3 @@ def hermite_terms(n: int) -> Iterator[tuple[int, int]]:
     for power in range(n, -1, -2):
         yield power, factor
         factor = -factor * power * (power - 1) // (n - power + 2)
-
-
-def known_sign(expr: sympy.Expr) -> int | None:
-    """Return a sign s with expr = s·|expr|, or None if none is proved."""
-    if expr == 0:
-        return 0
-    if expr.is_number:
-        return sign_of(expr)
-    return 1 if expr.is_nonnegative else -1 if expr.is_nonpositive else None

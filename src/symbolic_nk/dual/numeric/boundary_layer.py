@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, arb_poly, arb_series, fmpz_poly
 
+from symbolic_nk.algebra.spans import Spans, right_half
 from symbolic_nk.dual.numeric.hermite_balls import HERMITE_DECAY
 from symbolic_nk.dual.numeric.weighted_model import Profile, profile_of
-from symbolic_nk.dual.spans import Spans, right_half
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, running_products
 from symbolic_nk.numerics.gauss_legendre import Cell, Ellipses, Floats, cells, power_sums, powers, rule_size

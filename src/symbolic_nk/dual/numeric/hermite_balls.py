@@ -1,18 +1,16 @@
 """Gaussian means and Hermite coefficients as balls: by rule where there is one, else by quadrature."""
 
 import math
-from collections.abc import Iterable
 from functools import lru_cache
 
-import sympy
 from flint import arb
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.spans import Spans, right_half
 from symbolic_nk.dual.numeric.hermite_fourier import coefficients_by_fourier
 from symbolic_nk.dual.numeric.hermite_quadrature import coefficients_by_quadrature
 from symbolic_nk.dual.numeric.hermite_rule import coefficients_by_rule, has_rule
 from symbolic_nk.dual.numeric.weighted_model import profile_of
-from symbolic_nk.dual.spans import Spans, right_half, spans_of
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size
 from symbolic_nk.numerics.precision import precision
@@ -20,11 +18,6 @@ from symbolic_nk.numerics.precision import precision
 # |h_n(z)|·exp(−z²/2) ≤ exp(−z²/4) for every n, by Cramér's inequality.
 HERMITE_DECAY = 1 / 4
 _FEW = 128
-
-
-def gaussian_mean(pieces: Iterable[tuple[sympy.Interval, sympy.Expr]], variance: arb, bits: int) -> arb:
-    """Return E f(√variance·Z), with an error near 2^-bits·E|f|. The radius covers that of `variance` too."""
-    return mean_over(spans_of(pieces), variance, bits)
 
 
 def mean_over(spans: Spans, variance: arb, bits: int, is_even: bool = False) -> arb:

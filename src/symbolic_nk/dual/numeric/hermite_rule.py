@@ -12,8 +12,8 @@ import numpy as np
 import sympy
 from flint import arb, ctx
 
+from symbolic_nk.algebra.spans import Span, Spans
 from symbolic_nk.dual.families import Shape, terms_of
-from symbolic_nk.dual.spans import Span, Spans
 from symbolic_nk.numerics.balls import Balls, balls, to_complex_ball
 
 

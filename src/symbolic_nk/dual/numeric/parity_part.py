@@ -9,11 +9,11 @@ from flint import arb
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.spans import Spans, right_half
 from symbolic_nk.dual.numeric.hermite_balls import HERMITE_DECAY, mean_over, symmetric_coefficients
 from symbolic_nk.dual.numeric.hermite_rule import has_rule
 from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
 from symbolic_nk.dual.numeric.weighted_model import Profile, profile_of
-from symbolic_nk.dual.spans import Spans, right_half, spans_of
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, log_size, midpoints
 from symbolic_nk.numerics.precision import precision
@@ -36,7 +36,7 @@ def mass_of(part: Activation, variance: arb, bits: int) -> arb:
 
 @lru_cache(maxsize=512)
 def _squared_spans(part: Activation) -> Spans:
-    return tuple(span._replace(expr=sympy.Pow(span.expr, 2, evaluate=False)) for span in spans_of(part.pieces))
+    return tuple(span._replace(expr=sympy.Pow(span.expr, 2, evaluate=False)) for span in part.spans)
 
 
 class Problem:
@@ -44,7 +44,7 @@ class Problem:
 
     def __init__(self, part: Activation, parity: int, variance: arb, bits: int, relative_bits: int) -> None:
         self.part, self.parity, self.variance = part, parity, variance
-        self.spans = spans_of(part.pieces)
+        self.spans = part.spans
         self.by_rule = all(map(has_rule, self.spans))
         working = relative_bits
         while True:

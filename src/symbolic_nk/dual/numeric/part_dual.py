@@ -20,7 +20,6 @@ from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
 from symbolic_nk.dual.numeric.parity_part import MOST_SECONDS, Problem, mass_of
 from symbolic_nk.dual.numeric.short_series import short_series
 from symbolic_nk.dual.numeric.weighted_model import TOO_FAR_OUT
-from symbolic_nk.dual.spans import spans_of
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, balls, log_size, midpoints
 from symbolic_nk.numerics.precision import precision
@@ -64,7 +63,7 @@ def _polynomial_and_rest(problem: Problem) -> PartDual | None:
     bits = 32 * math.ceil(max(rest_bits + 16, 1) / 32)
     # Past the polynomial's degree the two have the same Hermite coefficients.
     count = int(sympy.degree(middle.expr, x)) // 2 + 1
-    shared = symmetric_coefficients(spans_of(rest.pieces), problem.variance, parity, count, bits)
+    shared = symmetric_coefficients(rest.spans, problem.variance, parity, count, bits)
     with precision(problem.bits + 16):
         first = problem.sum_of(problem.squares(count) - midpoints(shared * shared))
     return _Sum(first, part_dual(rest, parity, problem.variance, bits, bits))

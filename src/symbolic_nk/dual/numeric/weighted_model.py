@@ -9,8 +9,8 @@ import numpy as np
 import sympy
 from flint import arb, ctx
 
+from symbolic_nk.algebra.spans import Span, Spans
 from symbolic_nk.dual.families import Shape, terms_of
-from symbolic_nk.dual.spans import Span, Spans
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, log_size, to_ball, values_within
 from symbolic_nk.numerics.panels import Panel, approximate, panel_precision, panel_sizes

@@ -7,7 +7,8 @@ from typing import Any
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.series.coefficients import evaluated, sign
+from symbolic_nk.algebra.constants.rewriting import evaluated
+from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.derivation import Equation, Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
@@ -186,6 +187,6 @@ def _positive(length_scale: Any) -> sympy.Expr:
     value = exact(length_scale, "length_scale")
     if isinstance(length_scale, str):
         value = value.xreplace({name: sympy.Symbol(name.name, positive=True) for name in value.free_symbols})
-    if value == 0 or sign(value) != 1:
+    if value == 0 or sign_of(value) != 1:
         raise InvalidInput(f"length_scale must be a positive number or a positive symbol, not {value}.")
     return value

@@ -8,7 +8,7 @@ import sympy
 from sympy import I, S
 from sympy.polys.orthopolys import gegenbauer_poly
 
-from symbolic_nk.algebra.series.coefficients import vanishes
+from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.errors import Undecided
 from symbolic_nk.kernel.formula.kernel_pieces import pieces_of
 from symbolic_nk.kernel.formula.parity_parts import polynomial_part
@@ -33,12 +33,12 @@ def eigenvalue_vanishes(expr: sympy.Expr, l: int, d: int) -> bool:
     """Try to show that μ_l on S^d is 0."""
     with suppress(Undecided):
         if (terms := polynomial_part(expr, l % 2)) is not None:
-            return vanishes(polynomial_eigenvalue(terms, l, d))
+            return is_zero(polynomial_eigenvalue(terms, l, d))
         if l + d <= _LARGEST_INTEGRAL:
             with budget("an exact eigenvalue"):
                 value = _of_powers(expr, l, d)
                 value = _angle_integral(expr, l, d) if value is None else value
-            return value is not None and vanishes(value)
+            return value is not None and is_zero(value)
     return False
 
 

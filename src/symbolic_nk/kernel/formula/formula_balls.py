@@ -9,13 +9,13 @@ import numpy as np
 import sympy
 from flint import arb, arb_series
 
-from symbolic_nk.algebra.series.coefficients import vanishes
+from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.formula.exact_eigenvalues import eigenvalue_vanishes
 from symbolic_nk.kernel.formula.kernel_pieces import Piece, is_analytic_at, pieces_of, series_at, value_at
 from symbolic_nk.kernel.formula.parity_parts import polynomial_part
 from symbolic_nk.kernel.formula.positivity import has_positive_series
-from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, log_size, sign_of, to_ball
+from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, log_size, to_ball
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import t
@@ -129,5 +129,5 @@ def _central_piece(expr: sympy.Expr) -> Piece:
 def _taylor_zeros(expr: sympy.Expr, count: int) -> frozenset[int]:
     with suppress(Undecided, InvalidInput), budget("exact Taylor coefficients"):
         terms = series_at(_central_piece(expr).expr, 0, 1, count).terms
-        return frozenset(n for n in range(count) if vanishes(terms.get(n, sympy.S.Zero)))
+        return frozenset(n for n in range(count) if is_zero(terms.get(n, sympy.S.Zero)))
     return frozenset()

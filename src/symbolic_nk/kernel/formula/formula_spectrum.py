@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import mpmath
 import sympy
 
-from symbolic_nk.algebra.series.coefficients import has_parameters, sign, vanishes
+from symbolic_nk.algebra.constants.named import has_parameters
+from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.errors import PrecisionError, Undecided, UndefinedKernel
 from symbolic_nk.kernel.formula.exact_eigenvalues import polynomial_eigenvalue
 from symbolic_nk.kernel.formula.kernel_pieces import end_series, is_analytic_at, limits_at, pieces_of, value_at
@@ -61,7 +62,7 @@ def _require_analytic_inside(expr: sympy.Expr) -> None:
     first, *others = pieces = pieces_of(expr)
     kinks = [p.low for p in others if p.expr != first.expr or not is_analytic_at(p.expr, p.low)]
     ends = {end for piece in pieces for end in piece[:2]}
-    jumps = [end for end in ends if not vanishes(value_at(expr, end) - limits_at(expr, end)[0])]
+    jumps = [end for end in ends if not is_zero(value_at(expr, end) - limits_at(expr, end)[0])]
     doubts = [f"See t = {point}." for point in kinks + jumps] + [p.doubt for p in pieces if p.doubt]
     if doubts:
         raise Undecided(
@@ -126,7 +127,7 @@ def _computed_signs(kernel: "DotProductKernel", d: sympy.Expr, parities: list[in
             continue
         singular = [p for p in parities if formula_support(kernel.expr, p).kind == "singular"]
         for parity in singular:
-            if sign(leading_law(first_fractional_term(kernel.expr, parity), d)[1]) == -1:
+            if sign_of(leading_law(first_fractional_term(kernel.expr, parity), d)[1]) == -1:
                 raise _not_positive_definite(f"μ_l is negative for large {PARITIES[parity]} l", d)
         if all(signs[l] for l in degrees[len(degrees) // 2 :]) and _is_falling(values):
             return signs
@@ -139,10 +140,10 @@ def _is_falling(values: dict[int, Any]) -> bool:
 
 
 def _sign(value: sympy.Expr) -> int:
-    if vanishes(value):
+    if is_zero(value):
         return 0
     value = sympy.factor(value) if has_parameters(value) else value
-    if (result := sign(value)) is None or (has_parameters(value) and not value.is_nonzero):
+    if (result := sign_of(value)) is None or (has_parameters(value) and not value.is_nonzero):
         raise Undecided(f"The RKHS depends on the sign of the eigenvalue {value}. Give its symbols values.")
     return result
 

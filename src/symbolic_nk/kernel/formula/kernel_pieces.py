@@ -7,8 +7,8 @@ from typing import NamedTuple
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.named import nodes
-from symbolic_nk.algebra.series.coefficients import has_parameters, sign, vanishes
+from symbolic_nk.algebra.constants.named import has_parameters, nodes
+from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series.expand import ANALYTIC_ON_THE_LINE, INTEGRALS_OF_SIMPLER_FUNCTIONS, QUOTIENTS, expand
 from symbolic_nk.algebra.series.series import Series, as_order
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -61,7 +61,7 @@ def _side(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> int:
     if cuts := zeros(expr, low, high):
         raise _Split(cuts)
     value = expr.subs(t, (low + high) / 2)
-    if (result := 0 if vanishes(value) else sign(value)) is None:
+    if (result := 0 if is_zero(value) else sign_of(value)) is None:
         raise Undecided(f"The sign of {expr} depends on its parameters. Give them values with .subs.")
     return result
 

@@ -5,9 +5,11 @@ from functools import lru_cache
 import sympy
 from flint import arb
 
-from symbolic_nk.algebra.series.coefficients import has_parameters, is_short, vanishes
+from symbolic_nk.algebra.constants.named import has_parameters
+from symbolic_nk.algebra.constants.rewriting import is_short
+from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.errors import Undecided
-from symbolic_nk.numerics.balls import ball_function, sign_of, to_ball
+from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import t
@@ -73,7 +75,7 @@ def _solutions(expr: sympy.Expr) -> list[sympy.Expr]:
 def _is_zero_at(expr: sympy.Expr, point: sympy.Expr) -> bool:
     value = expr.subs(t, point)
     with precision(_BITS):
-        return to_ball(value).is_finite() and vanishes(value)
+        return to_ball(value).is_finite() and is_zero(value)
 
 
 def _has_no_zero(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, derivatives: int = 0) -> bool:

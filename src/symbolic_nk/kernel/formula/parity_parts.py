@@ -9,11 +9,11 @@ from flint import arb, arb_series
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.normal_form import Forms
-from symbolic_nk.algebra.series.coefficients import vanishes
+from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.kernel.formula.kernel_pieces import is_analytic_at, pieces_of
 from symbolic_nk.kernel.formula.kernel_zeros import in_order
-from symbolic_nk.numerics.balls import ball_function, sign_of
+from symbolic_nk.numerics.balls import ball_function
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import t, x
@@ -48,12 +48,12 @@ def cancelled(expr: sympy.Expr) -> sympy.Expr:
 def _coefficients(expr: sympy.Expr) -> dict[int, sympy.Expr] | None:
     """Return the coefficients by degree if `expr` is seen to be a polynomial, also in disguise."""
     if expr.is_polynomial(t):
-        return {n: c for (n,), c in sympy.Poly(expr, t).terms() if not vanishes(c)}
+        return {n: c for (n,), c in sympy.Poly(expr, t).terms() if not is_zero(c)}
     swap = {t: x, x: t}  # The normal form's variable is x, which here may be a parameter.
     with suppress(Undecided), budget("whether a part is a polynomial", _CALLS_TO_CANCEL):
         unfolded = sympy.expand_trig(expr) if expr.has(sympy.asin) else expr
         if (found := Forms().coefficients(unfolded.xreplace(swap))) is not None:
-            return {n: c.xreplace(swap) for n, c in found.items() if not vanishes(c)}
+            return {n: c.xreplace(swap) for n, c in found.items() if not is_zero(c)}
     return None
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import sympy
 
 from symbolic_nk.algebra.constants.named import nodes
-from symbolic_nk.algebra.series.coefficients import sign, vanishes
+from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.kernel.formula.kernel_pieces import pieces_of
 from symbolic_nk.numerics.budget import budget
@@ -53,7 +53,7 @@ def _expanded(expr: sympy.Expr) -> sympy.Expr:
 
 def _starts_nonnegative(expr: sympy.Expr) -> bool:
     value = expr.xreplace({t: sympy.S.Zero})
-    return vanishes(value) or sign(value) == 1
+    return is_zero(value) or sign_of(value) == 1
 
 
 def _is_positive_factor(expr: sympy.Expr) -> bool:
@@ -71,8 +71,8 @@ def _direction(expr: sympy.Expr) -> int | None:
     if expr.is_Mul:
         constant, rest = expr.as_independent(t, as_Add=False)
         if rest.is_Mul:
-            return sign(constant) if all(map(_is_positive_factor, rest.args)) else None
-        return (sign(constant) or 0) * (_direction(rest) or 0) or None
+            return sign_of(constant) if all(map(_is_positive_factor, rest.args)) else None
+        return (sign_of(constant) or 0) * (_direction(rest) or 0) or None
     if expr.is_Pow and not expr.base.has(t):
         return 1 if _direction(expr.exp * sympy.log(expr.base)) == 1 else None
     if expr.is_Pow:
