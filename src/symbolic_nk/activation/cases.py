@@ -13,16 +13,17 @@ from symbolic_nk import limits
 from symbolic_nk.activation import properties
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, Values, is_zero, sign
 from symbolic_nk.algebra.germs import taylor
+from symbolic_nk.algebra.growth import Growth, growths
 from symbolic_nk.algebra.pieces import Cover, cover_of, parity_part
 from symbolic_nk.algebra.polynomials import degree_bound
 from symbolic_nk.algebra.solving import Solution, followed_by, solutions, values_of
 from symbolic_nk.algebra.spans import Span, point_between
-from symbolic_nk.algebra.splitting import parts_of
+from symbolic_nk.algebra.splitting import spans_of
 from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import NOT_FINITE
-from symbolic_nk.symbols import parameters_of, x
+from symbolic_nk.symbols import brief, parameters_of, x
 
 
 class Watch(Enum):
@@ -86,7 +87,14 @@ class Family(NamedTuple):
 
 def family_of(expr: sympy.Expr) -> Family:
     """Return the family that `expr` describes, with nothing known of its parameters."""
-    return Family(cover_of(parts_of(expr)), Case(), expr if parameters_of(expr) else None)
+    cover = cover_of(spans_of(expr))
+    for expr, direction in cover.tails:
+        if growths(expr, direction) == {Growth.NO_MOMENTS}:
+            raise InvalidInput(
+                f"{brief(expr)} grows like exp(c·x²) or faster as x → {'+' if direction > 0 else '−'}∞, so it lacks "
+                "Gaussian moments and the kernels do not exist. Clip it, or let it grow more slowly."
+            )
+    return Family(cover, Case(), expr if parameters_of(expr) else None)
 
 
 def smoothness_of(family: Family) -> sympy.Expr:

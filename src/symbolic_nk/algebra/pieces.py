@@ -9,12 +9,10 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.signs import Facts, compare
 from symbolic_nk.algebra.germs import first_difference, germ
-from symbolic_nk.algebra.growth import Growth, growths
 from symbolic_nk.algebra.polynomials import undisguised
 from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.algebra.splitting import is_analytic
-from symbolic_nk.errors import InvalidInput
-from symbolic_nk.symbols import brief, x
+from symbolic_nk.symbols import x
 
 
 class Piece(NamedTuple):
@@ -60,7 +58,7 @@ class Cover(NamedTuple):
 
 
 def cover_of(parts: list[Span]) -> Cover:
-    """Join equal neighbours and show polynomials as such. Refuse poles and growth past Gaussian moments."""
+    """Join equal neighbours and show polynomials as such. Refuse poles."""
     breakpoints: list[sympy.Expr] = []
     formulas: list[sympy.Expr] = []
     for low, high, expr in parts:
@@ -70,14 +68,7 @@ def cover_of(parts: list[Span]) -> Cover:
         elif not _continues(formulas[-1], Span(low, high, expr)):
             breakpoints.append(low)
             formulas.append(expr)
-    cover = Cover(tuple(breakpoints), tuple(formulas))
-    for expr, direction in cover.tails:
-        if growths(expr, direction) == {Growth.NO_MOMENTS}:
-            raise InvalidInput(
-                f"{brief(expr)} grows like exp(c·x²) or faster as x → {'+' if direction > 0 else '−'}∞, so it lacks "
-                "Gaussian moments and the kernels do not exist. Clip it, or let it grow more slowly."
-            )
-    return cover
+    return Cover(tuple(breakpoints), tuple(formulas))
 
 
 def _continues(left: sympy.Expr, right: Span) -> bool:

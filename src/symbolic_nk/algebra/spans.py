@@ -50,7 +50,7 @@ def aligned(
     low, high = lists[0][0].low, lists[0][-1].high
     cuts = in_order((part.high for parts in lists for part in parts[:-1]), facts)
     if len(cuts) > 2 * limits.KINKS:
-        raise InvalidInput(f"The activation has more than {limits.KINKS:,} kinks. Use fewer.")
+        raise InvalidInput(f"The formula has more than {limits.KINKS:,} kinks. Use fewer.")
     places, rows = [0] * len(lists), []
     for start, end in pairwise([low, *cuts, high]):
         rows.append((start, end, [parts[place].expr for parts, place in zip(lists, places, strict=True)]))

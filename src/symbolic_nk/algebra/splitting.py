@@ -1,4 +1,4 @@
-"""Cutting a formula into analytic parts: at the switches of Max, Abs and Piecewise, and at singular points."""
+"""Cutting a formula into analytic spans: at the switches of Max, Abs and Piecewise, and at singular points."""
 
 import math
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from symbolic_nk.algebra.polynomials import undisguised
 from symbolic_nk.algebra.ranges import range_between, range_of
 from symbolic_nk.algebra.spans import Span, aligned, point_between
 from symbolic_nk.algebra.zeros import zeros
-from symbolic_nk.elementary import guard_of
+from symbolic_nk.elementary import ELEMENTARY, Formula, guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.reading.functions import is_condition, rebuilt
@@ -26,22 +26,9 @@ class _NotReal(sympy.Function):
     """Marks a value that is not real. It does no harm where a factor of zero removes it."""
 
 
-_ENTIRE = (sympy.exp, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh, sympy.tanh, sympy.erf, sympy.erfc)
-_ANALYTIC = (sympy.Add, sympy.Mul, *_ENTIRE, sympy.atan, sympy.asinh)
-# What must stay positive for each function to be real and analytic.
-_DOMAINS: dict[type, Callable[[sympy.Expr], sympy.Expr]] = {
-    sympy.log: lambda u: u,
-    sympy.acosh: lambda u: u - 1,
-    **dict.fromkeys((sympy.asin, sympy.acos, sympy.atanh), lambda u: (1 - u) * (1 + u)),
-}
-_SYNONYMS: dict[type, Callable[[sympy.Expr], sympy.Expr]] = {
-    sympy.sinc: lambda u: sympy.sin(u) / u if u != 0 else S.One,
-    sympy.sec: lambda u: 1 / sympy.cos(u),
-    sympy.csc: lambda u: 1 / sympy.sin(u),
-    sympy.cot: lambda u: sympy.cos(u) / sympy.sin(u),
-    sympy.sech: lambda u: 1 / sympy.cosh(u),
-    sympy.csch: lambda u: 1 / sympy.sinh(u),
-    sympy.coth: lambda u: 1 / sympy.tanh(u),
+# Functions that are written out before a formula is split, so that no later step meets them.
+_SYNONYMS: dict[type, Formula] = {
+    **{function: known.definition for function, known in ELEMENTARY.items() if known.definition and not known.ufunc},
     sympy.ceiling: lambda u: -sympy.floor(-u),
     sympy.frac: lambda u: u - sympy.floor(u),
     **dict.fromkeys((sympy.re, sympy.conjugate), lambda u: u),
@@ -49,47 +36,47 @@ _SYNONYMS: dict[type, Callable[[sympy.Expr], sympy.Expr]] = {
 }
 
 
-def parts_of(expr: sympy.Expr) -> list[Span]:
-    """Return formulas that cover the line, each real and analytic on its interval."""
-    parts = _Splitter().split(expr, S.NegativeInfinity, S.Infinity)
-    for part in parts:
-        _require_real(part)
-    return parts
+def spans_of(expr: sympy.Expr, low: sympy.Expr = S.NegativeInfinity, high: sympy.Expr = S.Infinity) -> list[Span]:
+    """Return formulas that cover the interval, each real and analytic on its interval."""
+    spans = _Splitter().split(expr, low, high)
+    for span in spans:
+        _require_real(span)
+    return spans
 
 
-def is_analytic(part: Span) -> bool:
+def is_analytic(span: Span) -> bool:
     """Tell whether a formula has no singular point or switch in its interval."""
-    return _Splitter().split(part.expr, part.low, part.high) == [part]
+    return _Splitter().split(span.expr, span.low, span.high) == [span]
 
 
-def _require_real(part: Span) -> None:
-    low, high, expr = part
+def _require_real(span: Span) -> None:
+    low, high, expr = span
     if not expr.has(_NotReal, sympy.I, *NOT_FINITE):
         return
-    where = f"between x = {brief(low)} and x = {brief(high)}"
+    where = f"for {brief(x)} between {brief(low)} and {brief(high)}"
     if marks := expr.atoms(_NotReal):
         culprit = min(marks, key=sympy.count_ops).args[0]
         raise InvalidInput(f"{brief(culprit)} is not real {where}. Give that interval a formula of its own.")
     fault = "is not real" if expr.has(sympy.I) else "is infinite or undefined"
-    raise InvalidInput(f"The formula {fault} {where}. An activation needs a finite real value at every x.")
+    raise InvalidInput(f"The formula {fault} {where}. It needs a finite real value at every {brief(x)}.")
 
 
-def _signs(part: Span) -> list[Span]:
+def _signs(span: Span) -> list[Span]:
     """Return the sign of a formula, which is constant between its zeros but may depend on parameters."""
-    _require_real(part)
-    low, high, expr = part.low, part.high, undisguised(part.expr, part.low, part.high)
+    _require_real(span)
+    low, high, expr = span.low, span.high, undisguised(span.expr, span.low, span.high)
     if expr.has_free(x) and not expr.is_polynomial(x) and not parameters_of(expr):
         least, most = range_of(expr, range_between(low, high))
         if least >= 0 or most <= 0:
             return [Span(low, high, S.One if least >= 0 else S.NegativeOne)]
-    parts = []
+    spans = []
     for start, end in pairwise([low, *zeros(expr, low, high), high]):
         value = expr.xreplace({x: point_between(start, end)})
         try:
-            parts.append(Span(start, end, S(sign(value))))
+            spans.append(Span(start, end, S(sign(value))))
         except UnknownSign:
-            parts.append(Span(start, end, _sign_of_factors(value)))
-    return parts
+            spans.append(Span(start, end, _sign_of_factors(value)))
+    return spans
 
 
 def _sign_of_factors(value: sympy.Expr) -> sympy.Expr:
@@ -140,28 +127,28 @@ class _Splitter:
         ):
             raise _unsupported(expr)
         rows = aligned([self.split(argument, low, high) for argument in expr.args])
-        return [part for start, end, arguments in rows for part in self._apply(expr, arguments, start, end)]
+        return [span for start, end, arguments in rows for span in self._apply(expr, arguments, start, end)]
 
     def _branches(self, branches: list[tuple[sympy.Basic, ...]], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
         """Split each branch only where it applies, since it may make no sense elsewhere."""
-        parts = [Span(low, high, S.NaN)]
+        spans = [Span(low, high, S.NaN)]
         open_ends = {0}
         for number, (value, condition) in enumerate(branches):
-            previous, pending, parts, open_ends = parts, open_ends, [], set()
-            for index, part in enumerate(previous):
+            previous, pending, spans, open_ends = spans, open_ends, [], set()
+            for index, span in enumerate(previous):
                 if index not in pending:
-                    parts.append(part)
+                    spans.append(span)
                     continue
-                for start, end, weight in self.split(condition, part.low, part.high):
+                for start, end, weight in self.split(condition, span.low, span.high):
                     if weight is S.Zero:
-                        open_ends.add(len(parts))
-                        parts.append(Span(start, end, S.NaN))
+                        open_ends.add(len(spans))
+                        spans.append(Span(start, end, S.NaN))
                     elif weight is S.One:
-                        parts += self.split(value, start, end)
+                        spans += self.split(value, start, end)
                     else:
                         both = [self.split(value, start, end), self._branches(branches[number + 1 :], start, end)]
-                        parts += [Span(a, b, weight * u + (1 - weight) * v) for a, b, (u, v) in aligned(both)]
-        return parts
+                        spans += [Span(a, b, weight * u + (1 - weight) * v) for a, b, (u, v) in aligned(both)]
+        return spans
 
     def _apply(self, node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
         """Apply the top operation of `node` to analytic `arguments`."""
@@ -170,7 +157,7 @@ class _Splitter:
         def by_sign(expr: sympy.Expr, value: Callable[[sympy.Expr], sympy.Expr]) -> list[Span]:
             return [Span(a, b, value(direction)) for a, b, direction in _signs(Span(low, high, expr))]
 
-        if isinstance(node, _ANALYTIC):
+        if node.is_Add or node.is_Mul or _is_analytic_everywhere(node):
             return [Span(low, high, rebuilt(node, arguments))]
         if node.is_Relational:
             below, at, above = (S(int(bool(node.func(direction, 0)))) for direction in (-1, 0, 1))
@@ -208,18 +195,22 @@ class _Splitter:
     def _extreme(self, node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
         direction = 1 if isinstance(node, sympy.Max) else -1
         arguments = [argument for argument in arguments if argument is not node.identity]
-        parts = [Span(low, high, arguments[0])]
+        spans = [Span(low, high, arguments[0])]
         for v in arguments[1:]:
-            parts = [
+            spans = [
                 Span(
                     a,
                     b,
                     (u if s == direction else v) if s.is_Integer else (u + v + direction * _magnitude(u - v, s)) / 2,
                 )
-                for start, end, u in parts
+                for start, end, u in spans
                 for a, b, s in _signs(Span(start, end, u - v))
             ]
-        return parts
+        return spans
+
+
+def _is_analytic_everywhere(node: sympy.Basic) -> bool:
+    return node.func in ELEMENTARY and node.func not in _SYNONYMS and guard_of(node.func(x)) is None
 
 
 def _switch(direction: sympy.Expr, below: sympy.Expr, at: sympy.Expr, above: sympy.Expr) -> sympy.Expr:
@@ -228,26 +219,26 @@ def _switch(direction: sympy.Expr, below: sympy.Expr, at: sympy.Expr, above: sym
 
 def _unsupported(node: sympy.Basic) -> InvalidInput:
     return InvalidInput(
-        f"{node.func.__name__} is not supported in an activation. Use arithmetic, exp, log, erf, the "
+        f"{node.func.__name__} is not supported in a formula. Use arithmetic, exp, log, erf, the "
         "trigonometric and hyperbolic functions, Abs, Max, Min, sign, Heaviside and Piecewise."
     )
 
 
-def _staircase(part: Span) -> sympy.Expr:
+def _staircase(span: Span) -> sympy.Expr:
     """Return the floor of a bounded formula as a sum of steps."""
-    least, most = range_of(part.expr, range_between(part.low, part.high))
+    least, most = range_of(span.expr, range_between(span.low, span.high))
     if not most - least < limits.KINKS:
         raise InvalidInput(
-            f"Rounding {brief(part.expr)} gives infinitely many jumps, or more than {limits.KINKS:,}. "
+            f"Rounding {brief(span.expr)} gives infinitely many jumps, or more than {limits.KINKS:,}. "
             "Clip the argument first, as in floor(clip(x, -3, 3))."
         )
     first, last = math.floor(float(least)) - 1, math.floor(float(most)) + 1
-    return first + sympy.Add(*(sympy.Heaviside(part.expr - n, 1, evaluate=False) for n in range(first + 1, last + 1)))
+    return first + sympy.Add(*(sympy.Heaviside(span.expr - n, 1, evaluate=False) for n in range(first + 1, last + 1)))
 
 
-def _guarded(part: Span, guard: sympy.Expr) -> list[Span]:
-    """Cut a part at the zeros of its guard, and mark where it is not real."""
-    low, high, expr = part
+def _guarded(span: Span, guard: sympy.Expr) -> list[Span]:
+    """Cut a span at the zeros of its guard, and mark where it is not real."""
+    low, high, expr = span
     guard = undisguised(guard, low, high)
     if guard is S.Zero:
         return [Span(low, high, rebuilt(expr, [undisguised(expr.args[0], low, high), *expr.args[1:]]))]
@@ -261,9 +252,9 @@ def _guarded(part: Span, guard: sympy.Expr) -> list[Span]:
             raise
         cuts = ()
     needs_sign = expr.func is not sympy.tan and not (expr.is_Pow and expr.exp.is_integer)
-    parts = []
+    spans = []
     for start, end in pairwise([low, *cuts, high]):
         value = guard.xreplace({x: point_between(start, end)}) if needs_sign else S.One
         negative = as_real(value).is_negative if value.free_symbols else sign(value) < 0
-        parts.append(Span(start, end, _NotReal(expr) if negative else expr))
-    return parts
+        spans.append(Span(start, end, _NotReal(expr) if negative else expr))
+    return spans
