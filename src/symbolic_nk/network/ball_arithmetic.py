@@ -42,6 +42,7 @@ class NetworkSource:
     support: tuple[Support, Support]
     relative_bits: int | None = None
     positive = True
+    spans = None
 
     def relaxed(self, relative_bits: int) -> "NetworkSource":
         return replace(self, relative_bits=relative_bits + _SENSITIVITY)

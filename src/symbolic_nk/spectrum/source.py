@@ -5,6 +5,7 @@ from typing import Protocol
 
 from flint import arb
 
+from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.numerics.balls import Balls
 
 
@@ -17,6 +18,10 @@ class Source(Hashable, Protocol):
     @property
     def positive(self) -> bool:
         """Whether the kernel is the sum of a power series in t with no negative coefficient."""
+
+    @property
+    def spans(self) -> Spans | None:
+        """A formula's pieces on (−1, 1) in the variable x, each analytic between its ends. A network has None."""
 
     def relaxed(self, relative_bits: int) -> "Source":
         """Return this source, or a cheaper one whose Taylor coefficients differ by a relative 2^-relative_bits."""

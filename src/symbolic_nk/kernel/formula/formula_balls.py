@@ -10,6 +10,7 @@ import sympy
 from flint import arb, arb_series
 
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
+from symbolic_nk.algebra.spans import Span, Spans
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.formula.exact_eigenvalues import eigenvalue_vanishes
 from symbolic_nk.kernel.formula.kernel_pieces import Piece, is_analytic_at, pieces_of, series_at, value_at
@@ -18,7 +19,7 @@ from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, log_size, to_ball
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.symbols import t
+from symbolic_nk.symbols import t, x
 
 _GUARD_BITS = (32, 256, 2048, 16384)
 _SAMPLES_PER_PIECE = 32
@@ -33,6 +34,10 @@ class FormulaSource:
     @property
     def positive(self) -> bool:
         return has_positive_series(self.expr)
+
+    @property
+    def spans(self) -> Spans:
+        return tuple(Span(low, high, expr.xreplace({t: x})) for low, high, expr, _ in pieces_of(self.expr))
 
     def relaxed(self, relative_bits: int) -> "FormulaSource":
         return self
