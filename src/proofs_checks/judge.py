@@ -13,7 +13,7 @@ from proofs_checks.definitions.quadrature import NotConverged
 from proofs_checks.kinds.base import Evidence, Outcome
 from proofs_checks.results import Erratum, PartResult, Result, Trial, VariantResult, Verdict
 from proofs_checks.statement import NotCheckable, Part, Statement, Variant
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 
 GUARD_DIGITS = 10
 
@@ -53,7 +53,7 @@ class _Findings:
         return str(self.first(None)) if self.first(None) else None
 
 
-@isolated
+@shielded
 def judge(statement: Statement, context: Context) -> Result:
     """Run a statement's evidence. With the user's settings, run the parts that speak of an activation."""
     shared = [hypothesis for hypothesis in statement.hypotheses if isinstance(hypothesis, Hypothesis)]

@@ -17,7 +17,7 @@ from proofs_checks.statement import Statement
 from symbolic_nk import limits
 from symbolic_nk.activation.sources import expression_of
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import exact
 
@@ -70,7 +70,7 @@ def check_all(ids: str | Iterable[str] = (), digits: int = 30, jobs: int = 1) ->
     return _run(select(_listed(ids) or ["paper", "extensions"]), _context(digits), jobs)
 
 
-@isolated
+@shielded
 def verify(
     phi: Any,
     d: int = 2,

@@ -19,7 +19,7 @@ from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Error, InvalidInput, Undecided
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.budget import budget
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.symbols import brief, parameters_of, x
 
@@ -28,7 +28,7 @@ R = TypeVar("R")
 _SIDES = {"+": 1, "-": -1}
 
 
-@isolated
+@shielded
 def _bounded(step: Callable[..., R], *arguments: Any) -> R:
     try:
         with budget("the analysis of this activation", calls=limits.SYMBOLIC_CALLS):
@@ -43,7 +43,7 @@ def _bounded(step: Callable[..., R], *arguments: Any) -> R:
 @lru_cache(maxsize=4096)
 def _cached(step: Callable[..., Any], *arguments: Any, is_quick: bool = False) -> Any:
     """Run a symbolic step once. Metering halves its speed, so a step that is known to be quick goes without."""
-    return isolated(step)(*arguments) if is_quick else _bounded(step, *arguments)
+    return shielded(step)(*arguments) if is_quick else _bounded(step, *arguments)
 
 
 class Activation:

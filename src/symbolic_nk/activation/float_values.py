@@ -10,7 +10,7 @@ from symbolic_nk.algebra.pieces import Cover
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.floats import Floats, float_function
-from symbolic_nk.numerics.precision import isolated, precision
+from symbolic_nk.numerics.precision import precision, shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.symbols import x
 
@@ -36,7 +36,7 @@ def evaluate(cover: Cover, values: Any) -> Any:
 
 
 @lru_cache(maxsize=256)
-@isolated
+@shielded
 def _edges(cover: Cover) -> tuple[Floats, Floats]:
     """Return the floats that stand for the breakpoints, and the values there."""
     pairs = [(point, value_at(cover, point)) for point in cover.breakpoints]
@@ -58,6 +58,6 @@ def _as_floats(values: Any) -> Floats:
     raise InvalidInput("An activation takes finite real numbers, or an array of them. For symbols, use phi.expr.")
 
 
-@isolated
+@shielded
 def _as_float(value: object) -> float:
     return float(exact(value, "x").evalf(20))

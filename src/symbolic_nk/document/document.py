@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from symbolic_nk import limits
 from symbolic_nk.document.derivation import Derivation, ascii_math, prose_latex, prose_markdown
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 
 
 class Math(NamedTuple):
@@ -72,18 +72,18 @@ class Document(ABC):
     def as_dict(self) -> dict[str, Any]:
         """Return the content as plain dictionaries, lists, strings and numbers."""
 
-    @isolated
+    @shielded
     def text(self, width: int | None = None, color: bool = False) -> str:
         """Return the screen, for a terminal of `width` columns (by default the present one)."""
         width = shutil.get_terminal_size().columns if width is None else whole_number(width, "width", 1, limits.DEGREE)
         return _screen(self._blocks(), max(width, 20), color)
 
-    @isolated
+    @shielded
     def markdown(self) -> str:
         """Return Markdown, with tables and with ``$`` around formulas."""
         return "\n\n".join(map(_markdown_block, self._blocks())) + "\n"
 
-    @isolated
+    @shielded
     def latex(self, standalone: bool = False) -> str:
         """Return LaTeX that needs amsmath and amssymb: a piece to paste, or a whole document."""
         body = "\n\n\\medskip\n".join(map(_latex_block, self._blocks())) + "\n"

@@ -13,12 +13,12 @@ from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, deliver
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.refinement import refine
 from symbolic_nk.reading.numbers import exact
 
 
-@isolated
+@shielded
 def hermite_coefficients(phi: Any, count: int, variance: Any = 1, digits: int | None = None) -> Any:
     r"""Return the first Hermite coefficients of :math:`\varphi(\sqrt{q}\,x)` as numbers.
 

@@ -17,7 +17,7 @@ from symbolic_nk.kernel import draws, values
 from symbolic_nk.kernel.conclusions import concluding_steps
 from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum import eigenvalues
 from symbolic_nk.spectrum.decay import (
@@ -83,17 +83,17 @@ class Kernel(ABC):
         """Return that power's exponent, which can be known where its coefficient is not."""
         return self._singular_term(parity).exponent
 
-    @isolated
+    @shielded
     def __call__(self, t: Any, digits: int | None = None) -> Any:
         """Return κ(t) for a number or an array in [−1, 1], to within 1e-13·κ(1) or 10^(1−digits)·κ(1)."""
         return values.values(self._source(), t, digits)
 
-    @isolated
+    @shielded
     def taylor(self, count: int, digits: int | None = None) -> Any:
         """Return the first `count` Taylor coefficients of κ at 0, each to relative accuracy."""
         return eigenvalues.taylor(self._source(), count, digits)
 
-    @isolated
+    @shielded
     def eigenvalues(
         self, d: int, degrees: Iterable[int], digits: int | None = None, measure: str = "probability"
     ) -> Any:
@@ -119,7 +119,7 @@ class Kernel(ABC):
 
         return sphere_diagonal(self, X)
 
-    @isolated
+    @shielded
     def expansion(self, at: int, order: Any) -> Series:
         """Return κ(`at`·(1 − ``eps``)) near `at` = ±1: the terms with exponents below `order`."""
         end, bound = exact(at, "at"), exact(order, "order")
@@ -129,7 +129,7 @@ class Kernel(ABC):
             raise InvalidInput(f"order must lie between 0 and {limits.EXPANSION_TERMS}, not {bound}.")
         return self._expansion(int(end), bound).truncate(bound) if bound else Series({}, 0)
 
-    @isolated
+    @shielded
     def decay(self, d: Any, terms: int = 1) -> Decay:
         """Return how the eigenvalues on S^d fall with the degree, for each parity of the degree.
 
@@ -145,7 +145,7 @@ class Kernel(ABC):
         )
         return Decay(even, odd, self._basis(), d)
 
-    @isolated
+    @shielded
     def measured_decay(self, d: int) -> MeasuredDecay:
         """Return the form of a superpolynomial decay, fitted to computed eigenvalues: numerical, not proved.
 
@@ -165,7 +165,7 @@ class Kernel(ABC):
         )
         return MeasuredDecay(even, odd)
 
-    @isolated
+    @shielded
     def rkhs(self, d: Any) -> RKHS:
         """Return the RKHS on S^d: for each parity a Sobolev space, a smoother space, or polynomials."""
         d = dimension(d)
@@ -202,7 +202,7 @@ class Kernel(ABC):
         space = self.rkhs(d)
         return self == other or space.is_equivalent(other.rkhs(d))
 
-    @isolated
+    @shielded
     def explain(self, d: Any) -> Derivation:
         """Return the derivation of the decay and the RKHS on S^d, with the statements that it uses."""
         d = dimension(d)

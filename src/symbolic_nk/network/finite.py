@@ -13,7 +13,7 @@ from symbolic_nk.errors import InvalidInput, UndefinedKernel
 from symbolic_nk.gram.points import Floats, polar, read_points
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 
 Parameters = Sequence[tuple[Floats, Floats]]
 
@@ -58,7 +58,7 @@ class FiniteNetwork:
     widths: tuple[int, ...]
     seed: int
 
-    @isolated
+    @shielded
     def __init__(
         self,
         phi: Any,
@@ -82,7 +82,7 @@ class FiniteNetwork:
         object.__setattr__(self, "widths", sizes)
         object.__setattr__(self, "seed", whole_number(seed, "seed", 0, 2**128))
 
-    @isolated
+    @shielded
     def parameters(self) -> list[tuple[Floats, Floats]]:
         """Return each layer's weights W, of shape (fan-out, fan-in), and biases b, as drawn from the seed.
 
@@ -94,7 +94,7 @@ class FiniteNetwork:
         normal, sigma_i = np.random.default_rng(self.seed).standard_normal, float(self.architecture.sigma_i)
         return [(normal((rows, columns)), sigma_i * normal(rows)) for columns, rows in pairwise(self.widths)]
 
-    @isolated
+    @shielded
     def __call__(self, X: Any, parameters: Parameters | None = None) -> Floats:
         """Return one row of outputs for each row of `X`, at the drawn `parameters` or at the given ones."""
         if parameters is None:
@@ -105,7 +105,7 @@ class FiniteNetwork:
             raise InvalidInput("The parameters must have the shapes of those that parameters() returns.")
         return self._forward(read_points(X)[0], parameters)[-1].outputs
 
-    @isolated
+    @shielded
     def nngp(self, X: Any, Y: Any = None) -> Floats:
         """Return the empirical NNGP: the covariance of an output when only the readout is drawn anew.
 
@@ -120,7 +120,7 @@ class FiniteNetwork:
             products = left[-1].inputs @ right[-1].inputs.T
         return _finite(products + float(self.architecture.layers()[-1].bias_variance), "The NNGP")
 
-    @isolated
+    @shielded
     def ntk(self, X: Any, Y: Any = None) -> Floats:
         """Return the empirical NTK: the inner products of an output's gradients, averaged over the outputs.
 

@@ -25,7 +25,7 @@ from symbolic_nk.network.architecture import (
 )
 from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.recursion import Layer
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.spectrum.decay import Basis, SingularTerm
 from symbolic_nk.spectrum.support import Support
 
@@ -39,7 +39,7 @@ class LayeredKernel(Kernel):
     layers: tuple[Layer, ...]
     with_ntk: ClassVar[bool] = False
 
-    @isolated
+    @shielded
     def closed_form(self) -> sympy.Expr:
         """Return κ as a sympy expression in ``t``, with no integral or infinite sum in it.
 
@@ -169,7 +169,7 @@ class Dual(LayeredKernel):
 
     layers: tuple[Layer, ...]
 
-    @isolated
+    @shielded
     def __init__(self, phi: Any, variance: Any = 1) -> None:
         phi = read_activation(phi)
         variance = read_scale(variance, "variance", [phi], may_vanish=False)
@@ -186,7 +186,7 @@ class NetworkKernel(LayeredKernel):
     architecture: Architecture
     layers: tuple[Layer, ...]
 
-    @isolated
+    @shielded
     def __init__(
         self,
         phi: Any,

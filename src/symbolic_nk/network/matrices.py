@@ -13,7 +13,7 @@ from symbolic_nk.network.architecture import distinct_activations
 from symbolic_nk.network.float_arithmetic import FloatNetwork
 from symbolic_nk.network.kernels import NNGP, NTK, LayeredKernel
 from symbolic_nk.network.recursion import Layer
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 
 _LARGE_TILE = (512, 512)  # The general routes pay for each call, and keep to the cache by themselves.
 _ROUNDING = 3 * np.finfo(float).eps  # of the length of a row that was normalised
@@ -26,7 +26,7 @@ class GramMatrices(NamedTuple):
     ntk: Floats
 
 
-@isolated
+@shielded
 def nngp_and_ntk(kernel: NNGP | NTK, X: Any, Y: Any = None) -> GramMatrices:
     """Return the Gram matrices of a network's NNGP and NTK, for the price of the NTK's.
 
@@ -54,13 +54,13 @@ def nngp_and_ntk(kernel: NNGP | NTK, X: Any, Y: Any = None) -> GramMatrices:
     return GramMatrices(*_matrices(kernel, ("nngp", "ntk"), X, Y))
 
 
-@isolated
+@shielded
 def network_gram(kernel: LayeredKernel, X: Any, Y: Any = None) -> Floats:
     """Return the matrix of k(x, y)."""
     return _matrices(kernel, ("ntk" if kernel.with_ntk else "nngp",), X, Y)[0]
 
 
-@isolated
+@shielded
 def network_diagonal(kernel: LayeredKernel, X: Any) -> Floats:
     """Return k(x, x) for each row."""
     _require_kernel(kernel, kernel.with_ntk)

@@ -56,7 +56,7 @@ def with_enough_bits(
         bits = working + (working if result is None else max(result.bits, 1))
 
 
-def isolated(function: Callable[P, R]) -> Callable[P, R]:
+def shielded(function: Callable[P, R]) -> Callable[P, R]:
     """Shield a public call from other threads and from the caller's precision, which it leaves as it was."""
 
     @wraps(function)

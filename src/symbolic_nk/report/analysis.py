@@ -13,7 +13,7 @@ from symbolic_nk.document.document import Block, Document, Heading, Note
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.report import cells, records
 from symbolic_nk.report.findings import (
@@ -73,7 +73,7 @@ class Report(Document):
         """The same for the NTK."""
         return self._only_case().ntk
 
-    @isolated
+    @shielded
     def as_dict(self) -> dict[str, Any]:
         """Return the content as plain dictionaries, lists, strings and numbers."""
         return {
@@ -114,7 +114,7 @@ class Report(Document):
         return f"<Report on {self._name()!r} at depth {len(self.architecture.activations) + 1}: {summary}>"
 
 
-@isolated
+@shielded
 def analyze(
     phi: Any,
     d: Any = 2,

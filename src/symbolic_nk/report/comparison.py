@@ -14,7 +14,7 @@ from symbolic_nk.activation.catalogue import CATALOGUE
 from symbolic_nk.document.document import Block, Document, Heading, Line, Math, Note, Table, separated
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.architecture import Architecture, read_architecture
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.report import cells, records
 from symbolic_nk.report.analysis import kernels_of
@@ -61,7 +61,7 @@ class Comparison(Document):
     d: sympy.Expr
     rows: tuple[Row, ...]
 
-    @isolated
+    @shielded
     def as_dict(self) -> dict[str, Any]:
         """Return the content as plain dictionaries, lists, strings and numbers."""
         rows = [
@@ -108,7 +108,7 @@ def _space(space: RKHS | Missing) -> Line:
     return "does not exist" if space.error == "UndefinedKernel" else "not given"
 
 
-@isolated
+@shielded
 def compare(
     activations: Iterable[Any] | Mapping[str, Any],
     d: Any = 2,

@@ -13,7 +13,7 @@ from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.report.axes import axes, checked_kernel, finish, labelled
 
@@ -22,7 +22,7 @@ _DASHES = ("-", "--", "-.", ":")
 _MOST_CURVES = 12
 
 
-@isolated
+@shielded
 def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes | None = None) -> Axes:
     """Draw an activation and its first derivatives. At a jump, circles mark the two sides.
 
@@ -76,7 +76,7 @@ def _span(span: Any, kinks: list[float]) -> tuple[float, float]:
     return float(ends[0]), float(ends[1])
 
 
-@isolated
+@shielded
 def plot_kernel(kernel: Kernel, order: Any = 2, ax: Axes | None = None) -> Axes:
     """Draw κ(t) on [−1, 1], with its expansions at both ends laid over it.
 
@@ -116,7 +116,7 @@ def _partial_sum(series: Series, gaps: Any) -> Any:
     return sum((float(sympy.N(c)) * gaps ** float(e) for e, c in series.terms.items()), np.zeros_like(gaps))
 
 
-@isolated
+@shielded
 def plot_paths(
     kernel: Kernel, d: int = 1, count: int = 3, seed: int = 0, degree: int = 256, ax: Axes | None = None
 ) -> Axes:

@@ -16,7 +16,7 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.report.axes import GUIDE, axes, finish, labelled
 
 _DIGITS = 6
@@ -39,7 +39,7 @@ class _PowersOfTen(Formatter):
         return f"$10^{{{x:.0f}}}$"
 
 
-@isolated
+@shielded
 def plot_spectrum(
     kernels: Any, d: int = 2, count: int = 100, measure: str = "probability", ax: Axes | None = None
 ) -> Axes:

@@ -11,7 +11,7 @@ from symbolic_nk import limits
 from symbolic_nk.document.document import Block, Document, Heading, Math, Note, Table, separated
 from symbolic_nk.network.kernels import NetworkKernel
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.report import cells, records
 
 _DEFAULT_DIGITS = 13
@@ -27,7 +27,7 @@ class Spectrum(Document):
     digits: int
     values: tuple[mpmath.mpf, ...]
 
-    @isolated
+    @shielded
     def as_dict(self) -> dict[str, Any]:
         """Return the content as plain dictionaries, lists, strings and numbers."""
         architecture = self.kernel.architecture

@@ -16,7 +16,7 @@ from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, deliver
-from symbolic_nk.numerics.precision import bits_for, isolated, precision
+from symbolic_nk.numerics.precision import bits_for, precision, shielded
 from symbolic_nk.spectrum.harmonics import power_constant
 
 Basis = Literal["theorem", "extension", "numerical"]
@@ -59,7 +59,7 @@ class ParityDecay:
         """The exact C of μ_l ~ C·l^(−p); None if there is no power law."""
         return self.terms[0][1] if self.terms else None
 
-    @isolated
+    @shielded
     def law(self, l: Any, digits: int | None = None) -> Any:
         """Return the power law at `l`: a number, an array for several degrees, a formula for a symbol.
 

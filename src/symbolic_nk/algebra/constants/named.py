@@ -18,7 +18,7 @@ from flint import arb, ctx
 from symbolic_nk.algebra.constants.pickling import packed, unpacked
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import accurate, sign_by_balls, to_ball, to_mpf
-from symbolic_nk.numerics.precision import isolated, precision
+from symbolic_nk.numerics.precision import precision, shielded
 from symbolic_nk.symbols import x
 
 SHORT = 40  # The most nodes of an expression that is left written out.
@@ -32,7 +32,7 @@ Rule = dict[sympy.Basic, sympy.Basic]
 class BallValued(sympy.Expr):
     """A real number that sympy evaluates through its enclosure."""
 
-    @isolated
+    @shielded
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
         if self.free_symbols:
             return None

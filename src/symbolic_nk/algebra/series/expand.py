@@ -16,7 +16,7 @@ from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series.series import Series, as_order, as_series, exact_expression
 from symbolic_nk.algebra.series.terms import NoKnownTerm, Order, check_count
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.symbols import eps
 
@@ -40,14 +40,14 @@ QUOTIENTS: dict[Any, Callable[[sympy.Expr], sympy.Expr]] = {
 }
 
 
-@isolated
+@shielded
 def expand_formula(formula: Any, order: Any) -> Series:
     """Return a formula or an expression in `eps` as a series."""
     expr = read_formula(formula, eps) if isinstance(formula, str) else exact_expression(formula)
     return expand(expr, eps, Series({1: 1}), as_order(order))
 
 
-@isolated
+@shielded
 def apply_function(function: Callable[[sympy.Expr], sympy.Expr], value: Series) -> Series:
     """Return `function` of a series, to the order that the series justifies."""
     try:

@@ -7,7 +7,7 @@ import sympy
 from symbolic_nk.algebra.constants.named import Abbreviation, has_parameters, nodes
 from symbolic_nk.algebra.constants.rewriting import is_short
 from symbolic_nk.numerics.balls import accurate, sign_by_balls
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.symbols import eps
 
 Coefficients = Mapping[sympy.Rational, sympy.Expr]
@@ -73,7 +73,7 @@ def _is_too_long(expr: sympy.Expr, brief: bool) -> bool:
     return brief and not has_parameters(expr) and (expr.has(Abbreviation) or len(str(expr)) > _LONGEST_BRIEF)
 
 
-@isolated
+@shielded
 def _abridged(expr: sympy.Expr, dots: str, power_of_ten: str, unknown: str) -> str:
     """Written out, a deep network's coefficient can fill megabytes."""
     if has_parameters(expr) or sympy.I in nodes(expr):

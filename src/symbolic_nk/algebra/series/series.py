@@ -17,7 +17,7 @@ from symbolic_nk.algebra.series import terms as sparse
 from symbolic_nk.algebra.series.printing import series_latex, series_text
 from symbolic_nk.algebra.series.terms import NoKnownTerm, Order, Terms, rational
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import NOT_FINITE, exact
 from symbolic_nk.symbols import eps
@@ -122,7 +122,7 @@ class Series:
         """Return the derivative in ``eps``, given that the error may be differentiated (Definition A.1)."""
         return _series({e - 1: rational(e) * c for e, c in self._items}, self._order - 1)
 
-    @isolated
+    @shielded
     def stripped(self) -> "Series":
         """Return the series without leading terms whose coefficients are zero in disguise."""
         start = next((i for i, (_, c) in enumerate(self._items) if not is_zero(c)), len(self._items))
@@ -138,7 +138,7 @@ class Series:
 
         return apply_function(function, self)
 
-    @isolated
+    @shielded
     def compose(self, inner: Any) -> "Series":
         """Return the series with `inner` in place of ``eps``. If it has an error, `inner` must tend to 0."""
         inner = as_series(inner)
@@ -160,7 +160,7 @@ class Series:
         products = [({_ZERO: c}, dict(powers[e]._items)) for e, c in self._items if e in powers]
         return _series(sparse.sum_of(products, order), order)
 
-    @isolated
+    @shielded
     def __add__(self, other: Any) -> "Series":
         other = as_series(other)
         order, total = min(self._order, other._order), dict(self._items)
@@ -168,7 +168,7 @@ class Series:
             total[exponent] = total[exponent] + coefficient if exponent in total else coefficient
         return _series(dict(sorted(total.items())), order)
 
-    @isolated
+    @shielded
     def __mul__(self, other: Any) -> "Series":
         return self._times(as_series(other), math.inf)
 
@@ -184,7 +184,7 @@ class Series:
     def __rsub__(self, other: Any) -> "Series":
         return -self + other
 
-    @isolated
+    @shielded
     def __truediv__(self, other: Any) -> "Series":
         divisor = as_series(other).stripped()
         if not divisor._items:
@@ -195,7 +195,7 @@ class Series:
     def __rtruediv__(self, other: Any) -> "Series":
         return as_series(other) / self
 
-    @isolated
+    @shielded
     def __pow__(self, power: Any) -> "Series":
         return self._power(_coefficient(power), math.inf)
 

@@ -12,11 +12,11 @@ from symbolic_nk.dual.exact.special import Correlation
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
 from symbolic_nk.errors import NoClosedForm
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.symbols import t
 
 
-@isolated
+@shielded
 def dual_closed_form(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     """Return E[φ(u)φ(v)] as an expression in their correlation `t`, valid on all of [−1, 1]."""
     try:

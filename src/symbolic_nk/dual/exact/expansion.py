@@ -25,12 +25,12 @@ from symbolic_nk.dual.exact.special import HermiteHe
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 
 _LATER_TERMS = 12  # How many cancelling powers at −1 are passed over before giving up.
 
 
-@isolated
+@shielded
 def dual_expansion(phi: Activation, variance: sympy.Expr, at: int, order: sympy.Rational) -> Series:
     """Return E[φ(u)φ(v)] at the correlation at·(1 − eps), with every term below `order`."""
     variance = sympy.S(variance)
@@ -39,14 +39,14 @@ def dual_expansion(phi: Activation, variance: sympy.Expr, at: int, order: sympy.
     return Series({e: at_variance(_coefficient(phi, int(at), e), variance) for e in exponents}, order)
 
 
-@isolated
+@shielded
 def dual_taylor(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, order: sympy.Rational) -> Series:
     """Return E[φ(u)φ(v)] at the correlation rho + eps, for a `rho` inside (−1, 1)."""
     orders = range(_count(order))
     return Series({k: dual_derivative(phi, variance, rho, k) / sympy.factorial(k) for k in orders}, order)
 
 
-@isolated
+@shielded
 def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy.Rational, sympy.Expr] | None:
     """Return the first fractional power at `at` and its coefficient, or None if there is none.
 

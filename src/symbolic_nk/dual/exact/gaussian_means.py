@@ -18,7 +18,7 @@ from symbolic_nk.dual.exact.special import BivariateNormalCDF
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
 from symbolic_nk.errors import Undecided
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.symbols import t, x
 
 _SHORT_DUAL = 100  # The most nodes of a closed form that is used at inner points.
@@ -43,7 +43,7 @@ def dual_value(phi: Activation, variance: sympy.Expr, rho: sympy.Expr) -> sympy.
     return dual_derivative(phi, variance, rho, 0)
 
 
-@isolated
+@shielded
 def dual_derivative(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, k: int) -> sympy.Expr:
     """Return the dual's k-th derivative in the correlation, which for k > 0 must be inside (−1, 1)."""
     variance, rho = sympy.S(variance), sympy.S(rho)

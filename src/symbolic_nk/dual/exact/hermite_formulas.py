@@ -18,14 +18,14 @@ from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.symbols import x
 
 _DIRECT_DEGREE = 12  # Above it a general formula is cheaper than integrating He_n term by term.
 
 
-@isolated
+@shielded
 def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
     r"""Return a Hermite coefficient of :math:`\varphi(\sqrt{q}\,x)`, exactly.
 
@@ -86,7 +86,7 @@ def exact_coefficient(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Ex
     return at_variance(moment, variance) / _root_of_factorial(n)
 
 
-@isolated
+@shielded
 def hermite_vanishes(phi: Activation, n: int, variance: sympy.Expr) -> bool:
     """Tell whether a_n is proved to be 0, by parity, by degree or by its closed form."""
     variance = sympy.S(variance)

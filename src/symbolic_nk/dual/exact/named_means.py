@@ -9,8 +9,8 @@ from sympy import S
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import NamedNumber, Rule, definitions, printed_size, unfold
+from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.spans import Span
-from symbolic_nk.dual.exact.rational import reduced
 from symbolic_nk.dual.numeric.ball_dual import NumericDual
 from symbolic_nk.dual.numeric.hermite_balls import mean_over, symmetric_coefficients
 from symbolic_nk.numerics.balls import accurate, to_ball

@@ -11,7 +11,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.exact.tidy import compact
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.symbols import t, x
 
 
@@ -29,7 +29,7 @@ def reference_activation(k: int) -> Activation:
     return Activation(sympy.sign(x) * x**k / (2 * sympy.factorial(k)))
 
 
-@isolated
+@shielded
 def boundary_constant(k: int | sympy.Expr) -> sympy.Expr:
     r"""Return :math:`b_k = 1 / (2\sqrt{2\pi}\,\Gamma(k + 3/2))` of Theorem A.8; `k` may be a symbol.
 
@@ -48,7 +48,7 @@ def boundary_constant(k: int | sympy.Expr) -> sympy.Expr:
     return 1 / (2 * sympy.sqrt(2 * sympy.pi) * sympy.gamma(k + 3 * S.Half))
 
 
-@isolated
+@shielded
 def mix_term(i: int, j: int) -> sympy.Expr:
     r"""Return :math:`b(s_i, s_j)(t) = E[s_i(u)\,s_j(v)]`, for standard normal u, v of correlation `t`.
 

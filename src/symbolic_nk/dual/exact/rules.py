@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.constants.rational import Quotient, quotients, reduced
 from symbolic_nk.algebra.spans import Span
-from symbolic_nk.dual.exact.rational import Quotient, quotients, reduced
 from symbolic_nk.dual.exact.special import BivariateNormalCDF, Ratio
 from symbolic_nk.dual.exact.tidy import compact
 from symbolic_nk.dual.families import terms_of

@@ -11,9 +11,9 @@ from sympy import S
 from sympy.printing.precedence import PRECEDENCE
 
 from symbolic_nk.algebra.constants.named import BallValued
+from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.dual.exact import bivariate
-from symbolic_nk.dual.exact.rational import reduced
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.symbols import t
 

@@ -12,8 +12,8 @@ import sympy
 from sympy import S
 
 from symbolic_nk.algebra.constants.named import NamedNumber, printed_size
+from symbolic_nk.algebra.constants.rational import quotients, reduced
 from symbolic_nk.algebra.constants.rewriting import evaluated
-from symbolic_nk.dual.exact.rational import quotients, reduced
 from symbolic_nk.dual.exact.special import ImaginaryErf, Ratio, RealErf
 from symbolic_nk.symbols import t
 

@@ -19,7 +19,7 @@ from symbolic_nk.kernel.formula.kernel_pieces import end_series, limits_at, piec
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.budget import budget
-from symbolic_nk.numerics.precision import isolated
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.spectrum.decay import Basis, SingularTerm
@@ -53,7 +53,7 @@ class DotProductKernel(Kernel):
 
     expr: sympy.Expr
 
-    @isolated
+    @shielded
     def __init__(self, expr: Any) -> None:
         with budget("reading the kernel's formula"):
             formula = evaluated(_in_t(expr))
@@ -105,7 +105,7 @@ class DotProductKernel(Kernel):
         """Return the formula, in ``t``."""
         return self.expr
 
-    @isolated
+    @shielded
     def rkhs(self, d: Any) -> RKHS:
         """Return the RKHS on S^d, or raise UndefinedKernel if an eigenvalue there is negative.
 
