@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.moments import Moments, covariance
+from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.gram import gaussian_integrals as quadrature
 from symbolic_nk.gram.closed_duals import Homogeneous, Statistics, Waves, closed_form_of
 from symbolic_nk.gram.float_activation import LEAST_MASS, FloatActivation, float_activation
@@ -102,15 +102,17 @@ class LayerDual:
         independent = *_gaps(u, v, 0), u.slope_mean * v.slope_mean
         return [np.where(both, *values) for values in zip(results, independent, strict=True)]
 
-    def products(self, u: Rows, v: Rows, inputs: Moments) -> tuple[Floats, Floats]:
+    def products(self, u: Rows, v: Rows, inputs: Moments | Covariance) -> tuple[Floats, Floats]:
         """Return E φ(u) φ(v) and E φ′(u) φ′(v) to absolute accuracy, from the gaps or the covariance of (u, v)."""
-        below, above = inputs.below, inputs.above
-        rho = inputs.left * ((1 / u.scale) * (1 / v.scale)) if below is None else None
+        if isinstance(inputs, Moments):
+            below, above, rho = inputs.below, inputs.above, None
+        else:
+            rho = inputs.covariance * ((1 / u.scale) * (1 / v.scale))
         if self.form and not isinstance(self.form, Homogeneous) and self._all_random:
             angle = ((above - below) / 2, below * above) if rho is None else (rho, 1 - rho * rho)
             return self.form.products(u.scale, v.scale, *angle)
         below, above, slopes = self(u, v, *((below, above) if rho is None else (1 - rho, 1 + rho)), careful=False)
-        return covariance(Moments(u.mass, v.mass, below, above)), slopes
+        return Moments(u.mass, v.mass, below, above).covariance, slopes
 
     def _random_pairs(self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool) -> list[Floats]:
         if isinstance(self.form, Homogeneous):

@@ -13,12 +13,12 @@ from flint import arb, arb_series
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.moments import Moments, covariance
+from symbolic_nk.dual.moments import Moments
 from symbolic_nk.dual.numeric.ball_dual import NumericDual
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.degrees import kernel_support
 from symbolic_nk.network.exact.taylor_zeros import taylor_vanishes
-from symbolic_nk.network.recursion import Layer, State, propagate, propagate_exactly
+from symbolic_nk.network.recursion import Arithmetic, Features, KernelArithmetic, Layer, State, propagate
 from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
@@ -105,7 +105,7 @@ class NetworkSource:
         with precision(arithmetic.bits + 16):
             one = arb(1)
             *_, state = arithmetic.run(Moments(one, one, below, above), self.with_ntk)
-            return state.ntk if self.with_ntk else covariance(state.moments)
+            return state.ntk if self.with_ntk else state.moments.covariance
 
 
 @lru_cache(maxsize=256)
@@ -122,7 +122,7 @@ def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
     while working < limits.WORKING_BITS:
         variances = []
         with precision(working + 16):
-            for variance in propagate_exactly(layers, arb(1), _VarianceArithmetic(working), False):
+            for variance in _VarianceArithmetic(working).kernels(layers, arb(1), False):
                 variances.append(variance)
                 if (accuracy := variance.rel_accuracy_bits()) < bits + 2:
                     break
@@ -133,7 +133,7 @@ def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
     raise PrecisionError("The variances are too sensitive to their own rounding; use fewer layers.")
 
 
-class _VarianceArithmetic:
+class _VarianceArithmetic(KernelArithmetic):
     """Follows the variances alone, with their errors."""
 
     def __init__(self, bits: int) -> None:
@@ -142,24 +142,19 @@ class _VarianceArithmetic:
     def number(self, value: sympy.Expr) -> arb:
         return to_ball(value)
 
-    def share(self, part: arb, whole: arb) -> arb:
-        return arb(1) if part is whole else part / whole
+    def compose(self, phi: Activation, kernel: arb, layer: int) -> arb:
+        with _naming(layer, kernel):
+            return NumericDual(phi, kernel, self.variance_bits).mass
 
-    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
-        with _naming(layer, inputs.left):
-            mass = NumericDual(phi, inputs.left, self.variance_bits).mass
-        return Moments(mass, mass, None, None)
-
-    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
-        raise NotImplementedError("the variances need no derivative")
+    def mass(self, phi: Activation, composed: arb, layer: int) -> arb:
+        return composed
 
 
-class _BallArithmetic(_VarianceArithmetic):
+class _BallArithmetic(Arithmetic):
     """Follows arrays of balls, or a power series in t."""
 
     def __init__(self, layers: tuple[Layer, ...], bits: int, relative_bits: int) -> None:
-        self.variances, variance_bits = _variances(layers, relative_bits)
-        super().__init__(variance_bits)
+        self.variances, self.variance_bits = _variances(layers, relative_bits)
         guard = _GUARD + 8 * (len(layers) > 8)
         self.layers, self.bits = layers, bits + guard
         self._for_layer = cache(partial(self._set_up, relative_bits + guard))
@@ -169,14 +164,14 @@ class _BallArithmetic(_VarianceArithmetic):
             advance("layers", done, len(self.layers))
             yield state
 
-    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
+    def number(self, value: sympy.Expr) -> arb:
+        return to_ball(value)
+
+    def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
         with _naming(layer, self.variances[layer - 1]):
             mass, dual = self._for_layer(phi, layer)
-            return Moments(mass, mass, *dual.gaps(inputs.below, inputs.above))
-
-    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
-        with _naming(layer, self.variances[layer - 1]):
-            return self._for_layer(phi, layer)[1].of_derivative(inputs.below, inputs.above)
+            moments = Moments(mass, mass, *dual.gaps(inputs.below, inputs.above))
+            return Features(moments, (mass, mass), dual.of_derivative(inputs.below, inputs.above) if with_ntk else None)
 
     def _set_up(self, relative_bits: int, phi: Activation, layer: int) -> tuple[arb, NumericDual]:
         variance = self.variances[layer - 1]

@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 import sympy
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.moments import Moments
 from symbolic_nk.errors import Undecided
 from symbolic_nk.network.architecture import layer_activations
-from symbolic_nk.network.recursion import Layer, propagate_exactly
+from symbolic_nk.network.recursion import KernelArithmetic, Layer
 from symbolic_nk.spectrum.support import Support
 from symbolic_nk.symbols import x
 
@@ -54,11 +53,12 @@ class Profile:
         return frozenset(parity for parity, part in enumerate((self.even, self.odd)) if part != _NOTHING)
 
     def __add__(self, other: Any) -> "Profile":
-        return Profile(max(self.even, other.even), max(self.odd, other.odd)) if other else self
+        other = other if isinstance(other, Profile) else Profile() if other == 0 else CONSTANT
+        return Profile(max(self.even, other.even), max(self.odd, other.odd))
 
-    __radd__ = __add__
-
-    def __mul__(self, other: "Profile") -> "Profile":
+    def __mul__(self, other: Any) -> "Profile":
+        if not isinstance(other, Profile):
+            return Profile() if other == 0 else self
         return Profile(
             max(self.even.times(other.even), self.odd.times(other.odd)),
             max(self.even.times(other.odd), self.odd.times(other.even)),
@@ -77,7 +77,7 @@ CONSTANT, LINEAR = Profile(even=_CONSTANT), Profile(odd=Extent(_FINITE, 1))
 @lru_cache(maxsize=256)
 def kernel_support(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Support, Support]:
     """Return the supports of the kernel's even and odd part."""
-    *_, profile = propagate_exactly(layers, LINEAR, _Profiles(_extent), with_ntk)
+    *_, profile = _Profiles(_extent).kernels(layers, LINEAR, with_ntk)
     return _as_support(profile.even), _as_support(profile.odd)
 
 
@@ -87,7 +87,7 @@ def limits_at_minus_one(layers: Sequence[Layer]) -> list[int | None]:
     A smooth dual has one formula for both, so only a kink needs the parameters' special values to agree.
     """
     is_critical = layers[0].bias_variance == 0 and any(phi.breakpoints for phi in layer_activations(layers)[1:])
-    outlines = propagate_exactly(layers[:-1], LINEAR, _Profiles(_certain_presence if is_critical else _presence), False)
+    outlines = _Profiles(_certain_presence if is_critical else _presence).kernels(layers[:-1], LINEAR, False)
     ends = {frozenset({0}): 1, frozenset({1}): -1}
     return [ends.get(outline.parities) for outline in outlines]
 
@@ -144,30 +144,20 @@ def _compose(outer: Extent, parity: int, inner: Profile) -> Profile:
     return inner ** (2 + parity) * Profile(even=outer)
 
 
-class _Profiles:
+class _Profiles(KernelArithmetic):
     def __init__(self, measure: Measure) -> None:
         self.measure = measure
 
-    def number(self, value: sympy.Expr) -> Profile:
-        return Profile() if value == 0 else CONSTANT
+    def compose_derivative(self, phi: Activation, kernel: Profile, layer: int) -> Profile:
+        return self.compose(phi, kernel, layer, derivative=1)
 
-    def share(self, part: Profile, whole: Profile) -> Profile:
-        return part
-
-    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
-        profile = self._dual(phi, inputs.left, 0)
-        return Moments(profile, profile, None, None)
-
-    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Profile:
-        return self._dual(phi, inputs.left, 1)
-
-    def _dual(self, phi: Activation, inner: Profile, derivative: int) -> Profile:
+    def compose(self, phi: Activation, kernel: Profile, layer: int, derivative: int = 0) -> Profile:
         # Only an odd correlation keeps the two parts of φ apart (Proposition D.4).
-        parts = (phi.even, phi.odd) if inner.even == _NOTHING else (phi,)
+        parts = (phi.even, phi.odd) if kernel.even == _NOTHING else (phi,)
         total = Profile()
         for parity, part in enumerate(parts):
             extent = _lowered(self.measure(part)) if derivative else self.measure(part)
-            total += _compose(extent, parity ^ derivative, inner)
+            total += _compose(extent, parity ^ derivative, kernel)
         return total
 
 

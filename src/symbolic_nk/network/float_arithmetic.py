@@ -3,18 +3,18 @@
 from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import sympy
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.moments import Moments, covariance, scale
+from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram.float_activation import LEAST_MASS
 from symbolic_nk.gram.layer_dual import LayerDual, Routes
 from symbolic_nk.gram.points import Floats
-from symbolic_nk.network.recursion import Layer, State, propagate
+from symbolic_nk.network.recursion import Arithmetic, Features, Layer, State, propagate
 
 _LARGEST_VARIANCE = 1e305
 _HARMLESS_GAIN = 100  # Later layers may magnify an absolute rounding error in a gap this much.
@@ -26,28 +26,26 @@ class FloatNetwork:
     def __init__(self, layers: Sequence[Layer], with_ntk: bool, lengths: Floats) -> None:
         self.layers, self.with_ntk, self.lengths = layers, with_ntk, lengths
         self._squares = lengths * lengths
-        arithmetic = _RowArithmetic(with_ntk, len(layers))
+        arithmetic = _RowArithmetic(len(layers))
         self.duals = arithmetic.duals
         variances, lost = [], (self._squares < LEAST_MASS) & (lengths > 0)
         self._squares[lost] = 0
         inputs = Moments(self._squares, self._squares, 0, 2)
         for index, state in enumerate(propagate(layers, inputs, arithmetic, with_ntk)):
-            variances.append(state.moments.left)
-            self._require_range(state, index)
+            variances.append(cast(Moments, state.moments).left)
+            self._require_range(np.maximum(state.ntk, variances[-1]) if with_ntk else variances[-1], index)
             lost = self._track_underflow(lost, variances[-1], index)
         self.diagonals = {"nngp": variances[-1], "ntk": state.ntk}
         self.careful = self._layers_that_need_care(variances)
 
     def kernels(self, rows: Any, columns: Any, below: Floats, above: Floats) -> State:
         """Return the last layer's state between the rows at two indices, from the gaps of their directions."""
-        inputs = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
-        if not self.careful[0]:
-            inputs = _without_gaps(covariance(inputs))
+        moments = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
+        inputs = moments if self.careful[0] else Covariance(moments.covariance)
         states = propagate(self.layers, inputs, _TileArithmetic(self, rows, columns), self.with_ntk)
         return deque(states, maxlen=1)[0]
 
-    def _require_range(self, state: State, index: int) -> None:
-        largest = np.maximum(state.ntk, state.moments.left) if self.with_ntk else state.moments.left
+    def _require_range(self, largest: Floats, index: int) -> None:
         if len(rows := np.flatnonzero(~(largest < _LARGEST_VARIANCE))):
             raise InvalidInput(
                 f"In layer {index + 1}, the kernel of a row of length {self.lengths[rows[0]]:.3g} explodes past "
@@ -83,17 +81,12 @@ class FloatNetwork:
         return careful
 
 
-def _without_gaps(covariances: Floats) -> Moments:
-    """Return the recursion's other form of moments, which adds covariances as they are and is far cheaper."""
-    return Moments(covariances, covariances, None, None)
-
-
 @lru_cache(maxsize=1024)
 def _number(value: sympy.Expr) -> float:
     return float(value)
 
 
-class _FloatArithmetic:
+class _FloatArithmetic(Arithmetic):
     def number(self, value: sympy.Expr) -> float:
         return _number(value)
 
@@ -104,40 +97,28 @@ class _FloatArithmetic:
 class _RowArithmetic(_FloatArithmetic):
     """Pairs each row with itself, and sets up each layer's dual on the way."""
 
-    def __init__(self, with_ntk: bool, depth: int) -> None:
-        self._with_ntk, self._depth = with_ntk, depth
+    def __init__(self, depth: int) -> None:
+        self._depth = depth
         self._routes: dict[Activation, Routes] = {}
         self.duals: dict[int, LayerDual] = {}
 
-    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
-        routes = self._routes.setdefault(phi, Routes(phi, self._with_ntk, self._depth))
+    def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
+        routes = self._routes.setdefault(phi, Routes(phi, with_ntk, self._depth))
         self.duals[layer] = LayerDual(routes, inputs.left)
-        mass = self.duals[layer].rows.mass
-        return Moments(mass, mass, 0, 2)
-
-    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Floats:
-        return np.square(self.duals[layer].rows.slope_norm)
+        rows = self.duals[layer].rows
+        return Features(Moments(rows.mass, rows.mass, 0, 2), (rows.mass, rows.mass), np.square(rows.slope_norm))
 
 
 class _TileArithmetic(_FloatArithmetic):
     def __init__(self, network: FloatNetwork, rows: Any, columns: Any) -> None:
         self._network, self._rows, self._columns = network, rows, columns
-        self._masses: tuple[Floats, Floats] | None = None
 
-    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
+    def features(self, phi: Activation, inputs: Moments | Covariance, layer: int, with_ntk: bool) -> Features:
         dual, careful = self._network.duals[layer], self._network.careful[layer]
         u, v = dual.rows.at((self._rows, None)), dual.rows.at((None, self._columns))
         # A skip connection adds the layer's inputs, so the outputs must keep their form.
-        if careful or (inputs.below is not None and self._network.layers[layer].skip_variance != 0):
-            below, above, self._slopes = dual(u, v, inputs.below, inputs.above, careful)
-            return Moments(u.mass, v.mass, below, above)
-        products, self._slopes = dual.products(u, v, inputs)
-        self._masses = u.mass, v.mass
-        return _without_gaps(products)
-
-    def share(self, part: Any, whole: Floats) -> Floats:
-        # Without gaps, the recursion divides only to normalise, and `whole` stands for the features' variances.
-        return super().share(part, whole if self._masses is None else scale(Moments(*self._masses, None, None)))
-
-    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Floats:
-        return self._slopes
+        if isinstance(inputs, Moments) and (careful or self._network.layers[layer].skip_variance != 0):
+            below, above, slopes = dual(u, v, inputs.below, inputs.above, careful)
+            return Features(Moments(u.mass, v.mass, below, above), (u.mass, v.mass), slopes)
+        products, slopes = dual.products(u, v, inputs)
+        return Features(Covariance(products), (u.mass, v.mass), slopes)

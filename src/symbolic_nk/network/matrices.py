@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symbolic_nk.dual.moments import covariance
 from symbolic_nk.errors import InvalidInput, UndefinedKernel
 from symbolic_nk.gram.angle_table import AngleFunction, tabulated_matrices
 from symbolic_nk.gram.points import CACHE_TILE, Floats, Pairs, polar, read_points
@@ -99,7 +98,7 @@ def _kernels(
     network: FloatNetwork, names: tuple[str, ...], rows: Any, columns: Any, below: Floats, above: Floats
 ) -> list[Floats]:
     state = network.kernels(rows, columns, below, above)
-    results = [state.ntk if name == "ntk" else covariance(state.moments) for name in names]
+    results = [state.ntk if name == "ntk" else state.moments.covariance for name in names]
     if not all(np.isfinite(result).all() for result in results):
         raise InvalidInput("An integral for these rows explodes past float64's range; scale the rows or sigma_w down.")
     return results

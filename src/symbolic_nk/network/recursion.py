@@ -4,14 +4,15 @@ The state keeps 1 − ρ and 1 + ρ in place of the correlation ρ, and no step 
 a dual has square-root singularities at ρ = ±1, where forming ρ would lose half the digits.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import sympy
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.moments import Moments, covariance, scale
+from symbolic_nk.dual.moments import Covariance, Moments, geometric_mean
 
 
 @dataclass(frozen=True)
@@ -29,27 +30,37 @@ class Layer:
 class State(NamedTuple):
     """A layer's pre-activations, and the NTK up to that layer if it was asked for."""
 
-    moments: Moments
+    moments: Moments | Covariance
     ntk: Any
 
 
-class Arithmetic(Protocol):
+class Features(NamedTuple):
+    """What an activation φ makes of the pre-activations (u, v)."""
+
+    moments: Moments | Covariance  # of (φ(u), φ(v))
+    variances: tuple[Any, Any]  # E φ(u)² and E φ(v)², by which normalization divides
+    slopes: Any  # E φ′(u) φ′(v), which only the NTK reads
+
+
+class Arithmetic(ABC):
     """One kind of number, and the duals in it."""
+
+    @abstractmethod
+    def features(self, phi: Activation, inputs: Any, layer: int, with_ntk: bool) -> Features:
+        """Apply `phi` to the pre-activations of `layer`, whose moments are `inputs`."""
 
     def number(self, value: sympy.Expr) -> Any:
         """Convert an exact constant."""
-
-    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
-        """Return the moments of (φ(u), φ(v)), where (u, v) are the pre-activations of `layer`."""
-
-    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> Any:
-        """Return E[φ′(u) φ′(v)]."""
+        return value
 
     def share(self, part: Any, whole: Any) -> Any:
-        """Return `part` / `whole`, where `whole` is a variance; 0 where that vanishes."""
+        """Return `part` / `whole`, where `whole` is a variance."""
+        return self.number(sympy.S.One) if part is whole else part * (1 / whole)
 
 
-def propagate(layers: Sequence[Layer], inputs: Moments, arithmetic: Arithmetic, with_ntk: bool) -> Iterator[State]:
+def propagate(
+    layers: Sequence[Layer], inputs: Moments | Covariance, arithmetic: Arithmetic, with_ntk: bool
+) -> Iterator[State]:
     """Yield the state after each layer."""
     state = State(inputs, 0)
     for index, layer in enumerate(layers):
@@ -57,77 +68,66 @@ def propagate(layers: Sequence[Layer], inputs: Moments, arithmetic: Arithmetic, 
         yield state
 
 
-def propagate_exactly(
-    layers: Sequence[Layer],
-    linear: Any,
-    arithmetic: Arithmetic,
-    with_ntk: bool,
-    shorten: Callable[[Any, str], Any] = lambda kernel, name: kernel,
-) -> Iterator[Any]:
-    """Yield the kernel after each layer, in an exact arithmetic in which `linear` is the function t.
-
-    `shorten` rewrites a layer's kernel, given with its name, before the next layer builds on it.
-    """
-    nngp, ntk = linear, None
-    for index, layer in enumerate(layers):
-        moments, ntk = _step(layer, index, State(Moments(nngp, nngp, None, None), ntk), arithmetic, with_ntk)
-        nngp = moments.left
-        if index + 1 < len(layers):
-            nngp = shorten(nngp, f"K_{index + 1}")
-            ntk = shorten(ntk, f"Theta_{index + 1}") if with_ntk else None
-        yield ntk if with_ntk else nngp
-
-
 def _step(layer: Layer, index: int, state: State, arithmetic: Arithmetic, with_ntk: bool) -> State:
-    before, phi, number = state.moments, layer.activation, arithmetic.number
-    features = before if phi is None else arithmetic.dual(phi, before, index)
-    weight = gain = number(layer.weight_variance)
-    if layer.normalize:
-        gain = arithmetic.share(weight, scale(features))
-        features = _map_variances(features, lambda variance: arithmetic.share(variance, variance))
+    before, phi, number, share = state.moments, layer.activation, arithmetic.number, arithmetic.share
+    after, weight = before, number(layer.weight_variance)
+    if phi is not None:
+        after, variances, slopes = arithmetic.features(phi, before, index, with_ntk)
+        gain = weight
+        if layer.normalize:
+            scale = geometric_mean(*variances)
+            after, gain = after.normalized(scale, share), share(weight, scale)
 
-    parts = [_map_variances(features, lambda variance: variance * weight)]
+    parts = [after.times(weight)]
     if layer.bias_variance != 0:
-        bias = number(layer.bias_variance)
-        parts.append(Moments(bias, bias, 0, 2))
+        parts.append(after.of_bias(number(layer.bias_variance)))
     if layer.skip_variance != 0:
-        parts.append(_map_variances(before, lambda variance: variance * number(layer.skip_variance)))
-    moments = _independent_sum(parts, arithmetic)
+        parts.append(before.times(number(layer.skip_variance)))
+    moments = after.of_sum(parts, share) if len(parts) > 1 else parts[0]
     if not with_ntk:
         return State(moments, None)
 
-    ntk = covariance(parts[0]) + number(layer.bias_gradient)
+    ntk = parts[0].covariance + number(layer.bias_gradient)
     if phi is not None:
-        backward = arithmetic.derivative_dual(phi, before, index) * gain
+        backward = slopes * gain
         if layer.skip_variance != 0:
             backward = backward + number(layer.skip_variance)
         ntk = ntk + backward * state.ntk
     return State(moments, ntk)
 
 
-def _map_variances(moments: Moments, function: Any) -> Moments:
-    left = function(moments.left)
-    return moments._replace(left=left, right=left if moments.left is moments.right else function(moments.right))
+class KernelArithmetic(Arithmetic):
+    """An arithmetic that follows the kernel itself, in one description: a formula, a series, its value at 1."""
 
+    @abstractmethod
+    def compose(self, phi: Activation, kernel: Any, layer: int) -> Any:
+        """Return E φ(u) φ(v), where `kernel` is the covariance of the pre-activations of `layer`."""
 
-def _independent_sum(parts: list[Moments], arithmetic: Arithmetic) -> Moments:
-    """Return the moments of a sum of independent pairs: its gaps are averages of theirs."""
-    if len(parts) == 1:
-        return parts[0]
-    left = right = sum(part.left for part in parts)
-    if parts[0].below is None:
-        return Moments(left, right, None, None)
-    weights = [arithmetic.share(part.left, left) for part in parts]
-    mismatch: Any = 0
-    if any(part.left is not part.right for part in parts):
-        right = sum(part.right for part in parts)
-        roots = [
-            (weight**0.5, arithmetic.share(part.right, right) ** 0.5)
-            for weight, part in zip(weights, parts, strict=True)
-        ]
-        weights = [first * second for first, second in roots]
-        # This equals 1 − Σ weights, without the cancellation.
-        mismatch = sum((first - second) ** 2 for first, second in roots) / 2
-    below = sum((part.below * weight for weight, part in zip(weights, parts, strict=True)), mismatch)
-    above = sum((part.above * weight for weight, part in zip(weights, parts, strict=True)), mismatch)
-    return Moments(left, right, below, above)
+    def compose_derivative(self, phi: Activation, kernel: Any, layer: int) -> Any:
+        """Return E φ′(u) φ′(v)."""
+        return self.compose(phi.derivative(), kernel, layer)
+
+    def mass(self, phi: Activation, composed: Any, layer: int) -> Any:
+        """Return E φ(u)², the value of `composed` at t = 1. A description that ignores positive factors keeps 1."""
+        return self.number(sympy.S.One)
+
+    def shortened(self, kernel: Any, layer: int, letter: str) -> Any:
+        """Rewrite the kernel of a hidden layer before the next builds on it. `letter` is "K" or "Theta"."""
+        return kernel
+
+    def features(self, phi: Activation, inputs: Covariance, layer: int, with_ntk: bool) -> Features:
+        composed = self.compose(phi, inputs.covariance, layer)
+        mass = self.mass(phi, composed, layer)
+        slopes = self.compose_derivative(phi, inputs.covariance, layer) if with_ntk else None
+        return Features(Covariance(composed), (mass, mass), slopes)
+
+    def kernels(self, layers: Sequence[Layer], linear: Any, with_ntk: bool) -> Iterator[Any]:
+        """Yield the kernel after each layer, where `linear` describes the function t."""
+        nngp, ntk = linear, None
+        for index, layer in enumerate(layers):
+            moments, ntk = _step(layer, index, State(Covariance(nngp), ntk), self, with_ntk)
+            nngp = moments.covariance
+            if index + 1 < len(layers):
+                nngp = self.shortened(nngp, index + 1, "K")
+                ntk = self.shortened(ntk, index + 1, "Theta") if with_ntk else None
+            yield ntk if with_ntk else nngp

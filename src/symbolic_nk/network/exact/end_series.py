@@ -14,16 +14,16 @@ from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.architecture import layer_activations
 from symbolic_nk.network.degrees import generic_smoothness, limits_at_minus_one, smoothness
-from symbolic_nk.network.exact.arithmetic import ExactArithmetic, exact_variances
 from symbolic_nk.network.exact.names import named, written_out
-from symbolic_nk.network.recursion import Layer, propagate_exactly
+from symbolic_nk.network.exact.variances import exact_variances
+from symbolic_nk.network.recursion import KernelArithmetic, Layer
 
 
 @lru_cache(maxsize=64)
 def kernel_expansion(layers: tuple[Layer, ...], with_ntk: bool, at: int, order: sympy.Rational) -> Series:
     """Return κ(at·(1 − eps)) to `order`."""
     arithmetic = _Expansions(layers, at, _working_orders(layers, with_ntk, order))
-    *_, series = propagate_exactly(layers, Series({0: at, 1: -at}), arithmetic, with_ntk, _shortened)
+    *_, series = arithmetic.kernels(layers, Series({0: at, 1: -at}), with_ntk)
     return series.truncate(order).map(written_out)
 
 
@@ -55,14 +55,17 @@ def _shortened(series: Series, name: str) -> Series:
     return Series({e: named(c, f"{name}_{number}") for number, (e, c) in terms}, series.order)
 
 
-class _Expansions(ExactArithmetic):
+class _Expansions(KernelArithmetic):
     def __init__(self, layers: tuple[Layer, ...], at: int, orders: list[sympy.Expr]) -> None:
         self._variances, self._orders = exact_variances(layers), orders
         self._limits = limits_at_minus_one(layers) if at == -1 else [1] * len(layers)
         self._duals = count(1)
 
-    def mass(self, phi: Activation, layer: int, features: Series) -> sympy.Expr:
+    def mass(self, phi: Activation, composed: Series, layer: int) -> sympy.Expr:
         return second_moment(phi, self._variances[layer])
+
+    def shortened(self, kernel: Series, layer: int, letter: str) -> Series:
+        return _shortened(kernel, f"{letter}_{layer}")
 
     def compose(self, phi: Activation, kernel: Series, layer: int) -> Series:
         if phi.is_zero:

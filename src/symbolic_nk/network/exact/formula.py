@@ -15,8 +15,8 @@ from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.errors import NoClosedForm, Undecided
 from symbolic_nk.network.architecture import distinct_activations, layer_activations
-from symbolic_nk.network.exact.arithmetic import ExactArithmetic, exact_variances
-from symbolic_nk.network.recursion import Layer, propagate_exactly
+from symbolic_nk.network.exact.variances import exact_variances
+from symbolic_nk.network.recursion import KernelArithmetic, Layer
 from symbolic_nk.numerics.budget import budget
 from symbolic_nk.symbols import t, x
 
@@ -34,7 +34,7 @@ def kernel_closed_form(layers: tuple[Layer, ...], with_ntk: bool) -> sympy.Expr:
     usable = layers[: 1 + sum(nesting <= _MOST_NESTED_DUALS for nesting in nestings)]
     # sympy overflows on the root of an integer with hundreds of digits.
     with suppress(Undecided, OverflowError), budget("a closed form", limits.SYMBOLIC_CALLS):
-        for kernel in takewhile(_is_printable, propagate_exactly(usable, t, _Formulas(layers), with_ntk)):
+        for kernel in takewhile(_is_printable, _Formulas(layers).kernels(usable, t, with_ntk)):
             built.append(kernel)
     if len(built) < len(layers):
         raise NoClosedForm(
@@ -70,7 +70,7 @@ def _extent(formula: sympy.Basic) -> tuple[float, int]:
     return 1 + sum(size for size, _ in parts), 1 + max((nesting for _, nesting in parts), default=0)
 
 
-class _Formulas(ExactArithmetic):
+class _Formulas(KernelArithmetic):
     """Variances are the formulas themselves at t = 1, so that each correlation there cancels to 1.
 
     Only a kink needs that. Without one, deep variances get names: sympy evaluates a number whenever it puts it
@@ -84,10 +84,10 @@ class _Formulas(ExactArithmetic):
     def _is_named(self, layer: int) -> bool:
         return self._is_smooth and layer > _WRITTEN_LAYERS
 
-    def mass(self, phi: Activation, layer: int, features: sympy.Expr) -> sympy.Expr:
+    def mass(self, phi: Activation, composed: sympy.Expr, layer: int) -> sympy.Expr:
         if self._is_named(layer):
             return second_moment(phi, exact_variances(self._layers)[layer])
-        return features.xreplace({t: sympy.S.One})
+        return composed.xreplace({t: sympy.S.One})
 
     def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
         variance = exact_variances(self._layers)[layer] if self._is_named(layer) else kernel.xreplace({t: sympy.S.One})

@@ -17,9 +17,9 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.exact.expansion import singular_term
 from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment
 from symbolic_nk.network.degrees import smoothness
-from symbolic_nk.network.exact.arithmetic import ExactArithmetic, exact_variances
 from symbolic_nk.network.exact.names import named, written_out
-from symbolic_nk.network.recursion import Layer, propagate_exactly
+from symbolic_nk.network.exact.variances import exact_variances
+from symbolic_nk.network.recursion import KernelArithmetic, Layer
 from symbolic_nk.spectrum.decay import SingularTerm
 
 _EVEN, _ODD, _BOTH = frozenset({0}), frozenset({1}), frozenset({0, 1})
@@ -66,8 +66,6 @@ class Germ:
         other = _as_germ(other)
         return Germ(self.values.sum(other.values), self.slope + other.slope, _leading(self.terms + other.terms))
 
-    __radd__ = __add__
-
     def __mul__(self, other: Any) -> "Germ":
         slope = S.Zero if isinstance(other, Germ) else self.slope * other
         other = _as_germ(other)
@@ -88,7 +86,7 @@ class Germ:
 def kernel_germs(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Germ, ...]:
     """Return the germ of the kernel after each layer."""
     linear = Germ(_ends(_ODD, S.One), S.One)
-    return tuple(propagate_exactly(layers, linear, _Germs(layers), with_ntk, _shortened))
+    return tuple(_Germs(layers).kernels(layers, linear, with_ntk))
 
 
 def kernel_singular_term(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> SingularTerm:
@@ -123,25 +121,24 @@ def _first(terms: Iterable[Term]) -> Term:
     return exponent, reduce(Ends.sum, (ends for _, ends in group))
 
 
-def _shortened(germ: Germ, name: str) -> Germ:
-    names = (f"{name}_{number}" for number in count(1))
-
-    def short(ends: Ends) -> Ends:
-        plus = named(ends.plus, next(names))
-        return _ends(ends.parities, plus, named(ends.minus, next(names)))
-
-    terms = tuple((exponent, short(ends)) for exponent, ends in germ.terms)
-    return Germ(short(germ.values), named(germ.slope, next(names), positive=True), terms)
-
-
-class _Germs(ExactArithmetic):
+class _Germs(KernelArithmetic):
     def __init__(self, layers: tuple[Layer, ...]) -> None:
         self._variances = exact_variances(layers)
         # With bias no fractional power ever appears at −1, so the values there are never read.
         self._reaches_minus = layers[0].bias_variance == 0
 
-    def mass(self, phi: Activation, layer: int, features: Germ) -> sympy.Expr:
-        return features.values.plus
+    def mass(self, phi: Activation, composed: Germ, layer: int) -> sympy.Expr:
+        return composed.values.plus
+
+    def shortened(self, kernel: Germ, layer: int, letter: str) -> Germ:
+        names = (f"{letter}_{layer}_{number}" for number in count(1))
+
+        def short(ends: Ends) -> Ends:
+            plus = named(ends.plus, next(names))
+            return _ends(ends.parities, plus, named(ends.minus, next(names)))
+
+        terms = tuple((exponent, short(ends)) for exponent, ends in kernel.terms)
+        return Germ(short(kernel.values), named(kernel.slope, next(names), positive=True), terms)
 
     def compose(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
         values = self._values(phi, kernel, layer)

@@ -10,8 +10,8 @@ from symbolic_nk.dual.exact.expansion import singular_term
 from symbolic_nk.errors import Undecided
 from symbolic_nk.network.architecture import distinct_activations
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
-from symbolic_nk.network.exact.arithmetic import ExtremeVariance, exact_variances
 from symbolic_nk.network.exact.leading import Germ, kernel_germs
+from symbolic_nk.network.exact.variances import ExtremeVariance, exact_variances
 from symbolic_nk.network.recursion import Layer
 from symbolic_nk.spectrum.decay import PARITIES
 from symbolic_nk.spectrum.support import Support

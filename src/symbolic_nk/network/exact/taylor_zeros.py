@@ -6,13 +6,12 @@ No coefficient is negative, so the recursion can run on polynomials whose coeffi
 from functools import lru_cache
 
 import sympy
-from flint import fmpz_poly
+from flint import fmpz, fmpz_poly
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
-from symbolic_nk.dual.moments import Moments
-from symbolic_nk.network.exact.arithmetic import exact_variances
-from symbolic_nk.network.recursion import Layer, propagate_exactly
+from symbolic_nk.network.exact.variances import exact_variances
+from symbolic_nk.network.recursion import KernelArithmetic, Layer
 
 _SEARCHED = 1024  # The search costs about the square of this.
 
@@ -29,42 +28,31 @@ _hermite_vanishes = lru_cache(maxsize=4096)(hermite_vanishes)
 
 @lru_cache(maxsize=64)
 def _pattern(layers: tuple[Layer, ...], with_ntk: bool, count: int) -> fmpz_poly:
-    def shorten(kernel: fmpz_poly, _: str) -> fmpz_poly:
-        return _presence(kernel, count)
-
-    *_, pattern = propagate_exactly(layers, fmpz_poly([0, 1]), _Patterns(layers, count), with_ntk, shorten)
+    *_, pattern = _Patterns(layers, count).kernels(layers, fmpz_poly([0, 1]), with_ntk)
     return pattern
 
 
-def _presence(polynomial: fmpz_poly, count: int) -> fmpz_poly:
-    return fmpz_poly([int(coefficient != 0) for coefficient in polynomial.coeffs()[:count]])
-
-
-class _Patterns:
+class _Patterns(KernelArithmetic):
     def __init__(self, layers: tuple[Layer, ...], count: int) -> None:
-        self.layers, self.count = layers, count
+        self._layers, self._count = layers, count
 
-    def number(self, value: sympy.Expr) -> fmpz_poly:
-        return fmpz_poly([int(value != 0)])
+    def number(self, value: sympy.Expr) -> fmpz:
+        return fmpz(int(value != 0))
 
-    def share(self, part: fmpz_poly, whole: fmpz_poly) -> fmpz_poly:
-        return part
+    def shortened(self, kernel: fmpz_poly, layer: int, letter: str = "") -> fmpz_poly:
+        return fmpz_poly([int(coefficient != 0) for coefficient in kernel.coeffs()[: self._count]])
 
-    def dual(self, phi: Activation, inputs: Moments, layer: int) -> Moments:
-        pattern = self._compose(phi, inputs.left, layer, 0)
-        return Moments(pattern, pattern, None, None)
+    def compose_derivative(self, phi: Activation, kernel: fmpz_poly, layer: int) -> fmpz_poly:
+        return self.compose(phi, kernel, layer, derivative=1)
 
-    def derivative_dual(self, phi: Activation, inputs: Moments, layer: int) -> fmpz_poly:
-        return self._compose(phi, inputs.left, layer, 1)
-
-    def _compose(self, phi: Activation, inner: fmpz_poly, layer: int, derivatives: int) -> fmpz_poly:
-        if inner[0] != 0:  # then the highest power holds every lower one
-            power = self.count if phi.degree is None else min(phi.degree - derivatives, self.count)
+    def compose(self, phi: Activation, kernel: fmpz_poly, layer: int, derivative: int = 0) -> fmpz_poly:
+        if kernel[0] != 0:  # With a constant term, the kernel's highest power holds the degrees of every lower one.
+            power = self._count if phi.degree is None else min(phi.degree - derivative, self._count)
             orders = {power} if power >= 0 else set()
         else:
-            variance = exact_variances(self.layers)[layer]
-            orders = {n for n in range(self.count) if not _hermite_vanishes(phi, n + derivatives, variance)}
+            variance = exact_variances(self._layers)[layer]
+            orders = {n for n in range(self._count) if not _hermite_vanishes(phi, n + derivative, variance)}
         total = fmpz_poly([])
         for n in range(max(orders, default=0), -1, -1):
-            total = _presence(total * inner + int(n in orders), self.count)
+            total = self.shortened(total * kernel + int(n in orders), layer)
         return total

@@ -1,0 +1,79 @@
+"""The exact variance of each layer's pre-activations."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from flint import arb
+from sympy.core.symbol import Str
+
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.named import NamedNumber, Rule, digest
+from symbolic_nk.dual.exact.gaussian_means import second_moment
+from symbolic_nk.dual.exact.variance import GENERIC
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.network.architecture import layer_activations
+from symbolic_nk.network.exact.names import named
+from symbolic_nk.network.recursion import KernelArithmetic, Layer
+from symbolic_nk.numerics.balls import accurate, log_size
+
+_LARGEST_LOG_VARIANCE = 2_000
+_MOST_VARIANCE_NODES = 12  # A variance recurs in every term of the next layer.
+
+
+class ExtremeVariance(NamedNumber):
+    """A variance past all use: a positive unknown to sympy, and an error to evaluate.
+
+    The parts are its layer and the digest of its formula.
+    """
+
+    is_number = False
+    is_positive = True
+
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        return self
+
+    def _enclose(self) -> arb:
+        raise PrecisionError(
+            f"The variance explodes or collapses past all use in layer {self.parts[0]}, so this number cannot "
+            "be evaluated. Lower the depth, change sigma_w, or pass normalize=True."
+        )
+
+    def _sympystr(self, printer: Any) -> str:
+        return printer._print(sympy.Symbol(f"q_{self.parts[0]}"))
+
+    _latex = _pretty = _sympystr
+
+
+class _Variances(KernelArithmetic):
+    def __init__(self, layers: tuple[Layer, ...]) -> None:
+        self._activations = layer_activations(layers)
+
+    def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
+        return second_moment(phi, kernel)
+
+    def mass(self, phi: Activation, composed: sympy.Expr, layer: int) -> sympy.Expr:
+        return composed
+
+    def shortened(self, kernel: sympy.Expr, layer: int, letter: str) -> sympy.Expr:
+        variance = named(kernel, f"q_{layer}", positive=True, most=_MOST_VARIANCE_NODES)
+        if _is_past_use(variance, self._activations[layer - 1]):
+            return ExtremeVariance(Str(str(layer)), Str(digest(variance)))
+        return variance
+
+
+@lru_cache(maxsize=64)
+def exact_variances(layers: tuple[Layer, ...]) -> Sequence[sympy.Expr]:
+    """Return 1, the squared length of an input, and then the variance q_l of each layer's pre-activations."""
+    return sympy.S.One, *_Variances(layers).kernels(layers, sympy.S.One, False)
+
+
+def _is_past_use(variance: sympy.Expr, phi: Activation) -> bool:
+    """Tell whether sympy would stall on exponentials of this variance."""
+    if not (variance.is_number and second_moment(phi, GENERIC).has(sympy.exp, sympy.erf, sympy.erfc)):
+        return False
+    try:
+        return abs(log_size(accurate(variance, 8))) > _LARGEST_LOG_VARIANCE
+    except PrecisionError:
+        return True
