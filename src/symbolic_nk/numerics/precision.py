@@ -8,9 +8,11 @@ from functools import wraps
 from typing import NamedTuple, ParamSpec, TypeVar
 
 import mpmath
+import numpy as np
 from flint import ctx
 
 from symbolic_nk import limits
+from symbolic_nk.errors import Undecided
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -57,12 +59,18 @@ def with_enough_bits(
 
 
 def shielded(function: Callable[P, R]) -> Callable[P, R]:
-    """Shield a public call from other threads and from the caller's precision, which it leaves as it was."""
+    """Shield a public call from other threads and from the caller's precision and NumPy error state.
+
+    It leaves those as they were, and turns a recursion that is too deep into `Undecided`.
+    """
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        with precision(2 * FLOAT_BITS), mpmath.workprec(FLOAT_BITS):
-            return function(*args, **kwargs)
+        try:
+            with precision(2 * FLOAT_BITS), mpmath.workprec(FLOAT_BITS), np.errstate(all="warn", under="ignore"):
+                return function(*args, **kwargs)
+        except RecursionError:
+            raise Undecided("A formula is nested too deeply for this step. Flatten it.") from None
 
     return call
 

@@ -4,6 +4,9 @@ from fractions import Fraction
 
 from flint import fmpq
 
+from symbolic_nk import limits
+from symbolic_nk.errors import Undecided
+
 Monomial = tuple[tuple[int, Fraction | int], ...]  # pairs of a generator's number and its power, sorted
 Sparse = dict[Monomial, fmpq]
 
@@ -24,19 +27,6 @@ def scaled(form: Sparse, number: fmpq | int) -> Sparse:
     return {monomial: factor * number for monomial, factor in form.items()} if number else {}
 
 
-def times(left: Sparse, right: Sparse) -> Sparse:
-    """Return the product."""
-    return plus(*({_product(a, b): p * q for a, p in left.items()} for b, q in right.items()))
-
-
-def raised(form: Sparse, power: int) -> Sparse:
-    """Return a whole power."""
-    if power <= 1:
-        return form if power else ONE
-    root = raised(form, power // 2)
-    return times(times(root, root), form) if power % 2 else times(root, root)
-
-
 def content(form: Sparse) -> Monomial:
     """Return the monomial of the lowest power of each generator."""
     terms = [dict(monomial) for monomial in form]
@@ -44,31 +34,61 @@ def content(form: Sparse) -> Monomial:
     return tuple(pair for pair in lowest if pair[1])
 
 
-def quotient(dividend: Sparse, divisor: Sparse) -> Sparse | None:
-    """Return the exact quotient, or None if there is a remainder."""
-    if divisor == ONE or not dividend:
-        return dividend
-    if not divisor:
-        return None
-    indices = sorted({index for form in (dividend, divisor) for monomial in form for index, _ in monomial})
+class Multiplier:
+    """Multiplies and divides polynomials, and raises `Undecided` once all its products together are too large."""
 
-    def powers(monomial: Monomial) -> list[Fraction | int]:
-        return [dict(monomial).get(index, 0) for index in indices]
+    def __init__(self) -> None:
+        self._size = 0
 
-    leader = max(divisor, key=powers)
-    floor = powers(_product(content(dividend), _inverse(content(divisor))))
-    result: Sparse = {}
-    while dividend:
-        top = max(dividend, key=powers)
-        step = _product(top, _inverse(leader))
-        if any(power < lowest for power, lowest in zip(powers(step), floor, strict=True)):
+    def times(self, left: Sparse, right: Sparse) -> Sparse:
+        """Return the product."""
+        self._count(len(left) * _size(right) + len(right) * _size(left))
+        return plus(*({_product(a, b): p * q for a, p in left.items()} for b, q in right.items()))
+
+    def raised(self, form: Sparse, power: int) -> Sparse:
+        """Return a whole power."""
+        if power <= 1:
+            return form if power else ONE
+        root = self.raised(form, power // 2)
+        return self.times(self.times(root, root), form) if power % 2 else self.times(root, root)
+
+    def quotient(self, dividend: Sparse, divisor: Sparse) -> Sparse | None:
+        """Return the exact quotient, or None if there is a remainder."""
+        if divisor == ONE or not dividend:
+            return dividend
+        if not divisor:
             return None
-        result[step] = dividend[top] / divisor[leader]
-        dividend = plus(dividend, times(divisor, {step: -result[step]}))
-    return result
+        indices = sorted({index for form in (dividend, divisor) for monomial in form for index, _ in monomial})
+
+        def powers(monomial: Monomial) -> list[Fraction | int]:
+            return list((dict.fromkeys(indices, 0) | dict(monomial)).values())
+
+        leader = max(divisor, key=powers)
+        floor = powers(_product(content(dividend), inverse(content(divisor))))
+        result: Sparse = {}
+        while dividend:
+            self._count(_size(dividend))
+            top = max(dividend, key=powers)
+            step = _product(top, inverse(leader))
+            if any(power < lowest for power, lowest in zip(powers(step), floor, strict=True)):
+                return None
+            result[step] = dividend[top] / divisor[leader]
+            dividend = plus(dividend, self.times(divisor, {step: -result[step]}))
+        return result
+
+    def _count(self, size: int) -> None:
+        self._size += size
+        if self._size > limits.NORMAL_FORM_SIZE:
+            raise Undecided("A formula is too long when multiplied out. Simplify it, or give its parameters values.")
 
 
-def _inverse(monomial: Monomial) -> Monomial:
+def _size(form: Sparse) -> int:
+    """Count the terms, the generators in them, and the machine words of their coefficients."""
+    return sum(1 + len(monomial) + factor.height_bits() // 64 for monomial, factor in form.items())
+
+
+def inverse(monomial: Monomial) -> Monomial:
+    """Return the reciprocal."""
     return tuple((index, -power) for index, power in monomial)
 
 

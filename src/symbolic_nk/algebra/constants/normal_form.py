@@ -13,17 +13,7 @@ import sympy
 from flint import fmpq
 from sympy import S
 
-from symbolic_nk.algebra.constants.monomials import (
-    ONE,
-    Monomial,
-    Sparse,
-    content,
-    plus,
-    quotient,
-    raised,
-    scaled,
-    times,
-)
+from symbolic_nk.algebra.constants.monomials import ONE, Monomial, Multiplier, Sparse, content, inverse, plus, scaled
 from symbolic_nk.reading.size import exponential
 from symbolic_nk.symbols import x
 
@@ -41,13 +31,15 @@ class _Generator(NamedTuple):
     order: int = 1
 
 
-class Forms:
+class Forms(Multiplier):
     """The generators met so far, and the forms of expressions in them.
 
     With `keep_constants`, a function value without x is an atom, and so comes back as it was written.
+    Every method raises `Undecided` if the forms grow too large.
     """
 
     def __init__(self, keep_constants: bool = False) -> None:
+        super().__init__()
         self._keep_constants = keep_constants
         self._generators: list[_Generator] = []
         self._index: dict[object, int] = {}
@@ -76,14 +68,14 @@ class Forms:
         """Tell whether the form shows that `expr` is zero wherever `factor` is."""
         self._modulus = self.numerator(factor)
         self._forms.clear()
-        return quotient(self.numerator(expr), self._modulus) is not None
+        return self.quotient(self.numerator(expr), self._modulus) is not None
 
     def coefficients(self, expr: sympy.Expr) -> dict[int, sympy.Expr] | None:
         """Return the nonzero coefficients of `expr` by power of x, if its form shows a polynomial."""
         top, bottom = self._cleared(self.of(expr))
         fixed = tuple((index, -power) for index, power in bottom if not self._varies(index))
         divisor, rest = self._cleared({tuple(pair for pair in bottom if self._varies(pair[0])): fmpq(1)})
-        whole = quotient(times(top, self._cleared({rest: fmpq(1)})[0]), divisor)
+        whole = self.quotient(self.times(top, self._cleared({rest: fmpq(1)})[0]), divisor)
         if whole is None:
             return None
         by_power: dict[int, Sparse] = {}
@@ -112,12 +104,12 @@ class Forms:
         if expr.is_Add:
             return plus(*map(self.of, expr.args))
         if expr.is_Mul:
-            return reduce(times, map(self.of, expr.args))
+            return reduce(self.times, map(self.of, expr.args))
         if expr.is_Pow and expr.exp.is_Rational:
             base = self.of(expr.base) if expr.exp.is_Integer else self._argument(expr.base)
             return self._power(base, Fraction(expr.exp.p, expr.exp.q))
         if expr.is_Pow:
-            return self._exp(times(self.of(expr.exp), self._log(self.of(expr.base))))
+            return self._exp(self.times(self.of(expr.exp), self._log(self.of(expr.base))))
         if expr is S.Exp1:
             return self._exp(ONE)
         if expr is sympy.I:
@@ -132,7 +124,7 @@ class Forms:
         form = self.of(expr)
         for known in self._representatives if self._modulus else ():
             for signed in (known, scaled(known, -1)):
-                if quotient(self._cleared(plus(form, scaled(signed, -1)))[0], self._modulus or ONE) is not None:
+                if self.quotient(self._cleared(plus(form, scaled(signed, -1)))[0], self._modulus or ONE) is not None:
                     return signed
         self._representatives.append(form)
         return form
@@ -153,19 +145,21 @@ class Forms:
         if function in (sympy.sin, sympy.cos):
             return self._wave(function, argument)
         if function is sympy.tan:
-            return times(self._wave(sympy.sin, argument), self._power(self._wave(sympy.cos, argument), Fraction(-1)))
+            return self.times(
+                self._wave(sympy.sin, argument), self._power(self._wave(sympy.cos, argument), Fraction(-1))
+            )
         if function is sympy.erfc:
             return plus(ONE, scaled(self._function(sympy.erf, argument), -1))
         if function is sympy.acos:
             return plus(self.of(S.Pi / 2), scaled(self._function(sympy.asin, argument), -1))
         if function is sympy.sign:
-            return times(self._function(sympy.Abs, argument), self._power(form, Fraction(-1)))
+            return self.times(self._function(sympy.Abs, argument), self._power(form, Fraction(-1)))
         for sign in (1, -1) if function in (*_ODD, sympy.Abs) else (1,):
             if (index := self._find(function, scaled(form, sign))) is not None:
                 return {((index, 1),): fmpq(sign if function in _ODD else 1)}
         generator = _Generator(function(argument), False)
         if function is sympy.Abs:
-            generator = generator._replace(expansion=times(form, form), order=2)
+            generator = generator._replace(expansion=self.times(form, form), order=2)
         return {((self._register(function, form, generator), 1),): fmpq(1)}
 
     def _wave(self, function: type, argument: sympy.Expr) -> Sparse:
@@ -174,28 +168,28 @@ class Forms:
             rest = argument - phase
             return self.of(function(phase) * sympy.cos(rest) + function(phase + S.Pi / 2) * sympy.sin(rest))
         unit = self.of(sympy.I)
-        forward, backward = (self._exp(times(scaled(unit, sign), self._argument(argument))) for sign in (1, -1))
+        forward, backward = (self._exp(self.times(scaled(unit, sign), self._argument(argument))) for sign in (1, -1))
         if function is sympy.cos:
             return scaled(plus(forward, backward), fmpq(1, 2))
-        return times(plus(backward, scaled(forward, -1)), scaled(unit, fmpq(1, 2)))
+        return self.times(plus(backward, scaled(forward, -1)), scaled(unit, fmpq(1, 2)))
 
     def _exp(self, form: Sparse) -> Sparse:
         result = ONE
         for monomial, factor in self._cleared(form, keep_inverses=True)[0].items():
             power = Fraction(int(factor.p), int(factor.q))
             if len(monomial) == 1 and monomial[0][1] == 1 and monomial[0][0] in self._exponentials:
-                result = times(result, self._power(self._exponentials[monomial[0][0]], power))
+                result = self.times(result, self._power(self._exponentials[monomial[0][0]], power))
                 continue
             exponent = {monomial: fmpq(1)}
             real = all(self._generators[index].real for index, _ in monomial)
             generator = _Generator(exponential(self._as_expr(exponent)), real, real, logarithm=exponent)
-            result = times(result, self._atom(("exp", monomial), generator, power))
+            result = self.times(result, self._atom(("exp", monomial), generator, power))
         return result
 
     def _log(self, form: Sparse) -> Sparse:
         top, bottom = self._cleared(form)
         if all(self._generators[index].positive for index, _ in bottom):
-            form = times(top, {tuple((index, -power) for index, power in bottom): fmpq(1)})
+            form = self.times(top, {inverse(bottom): fmpq(1)})
         number, powers, rest = self._split_content(form, only_positive=True)
         terms = [scaled(self._plain_log(scaled(ONE, prime)), power) for prime, power in _factors(number)]
         for index, power in powers:
@@ -208,9 +202,9 @@ class Forms:
     def _plain_log(self, form: Sparse) -> Sparse:
         index = self._find(sympy.log, form)
         if index is None:
-            for known, inverse in self._arguments.get(sympy.log, ()):  # as √2 + 1 and √2 − 1 are
-                if self._cleared(plus(times(known, form), scaled(ONE, -1)))[0] == {}:
-                    return {((inverse, 1),): fmpq(-1)}
+            for known, other in self._arguments.get(sympy.log, ()):  # as √2 + 1 and √2 − 1 are
+                if self._cleared(plus(self.times(known, form), scaled(ONE, -1)))[0] == {}:
+                    return {((other, 1),): fmpq(-1)}
             index = self._register(sympy.log, form, _Generator(sympy.log(self._as_expr(form)), False))
             self._exponentials[index] = form
         return {((index, 1),): fmpq(1)}
@@ -218,17 +212,17 @@ class Forms:
     def _power(self, form: Sparse, power: Fraction) -> Sparse:
         whole = power.denominator == 1
         if not form or (whole and power >= 0):
-            return raised(form, math.ceil(power)) if power >= 0 else self.of(S.ComplexInfinity)
+            return self.raised(form, math.ceil(power)) if power >= 0 else self.of(S.ComplexInfinity)
         number, powers, rest = self._split_content(form, only_positive=not whole)
         constant = self._as_expr(rest) if whole and not any(self._varies(i) for m in rest for i, _ in m) else None
         if constant is not None and constant.is_negative:
             number, rest, constant = -number, scaled(rest, -1), -constant
         result: Sparse = {tuple((index, n * power) for index, n in powers): fmpq(1)}
         if whole:
-            result = scaled(result, number ** int(power))
+            result = self.times(result, self.raised({(): 1 / number}, -int(power)))
         for prime, count in () if whole else _factors(number):
             root = _Generator(S(prime), True, expansion=scaled(ONE, prime))
-            result = times(result, self._atom(prime, root, count * power))
+            result = self.times(result, self._atom(prime, root, count * power))
         if rest == ONE:
             return result
         index = self._find(whole, rest)
@@ -238,12 +232,12 @@ class Forms:
             positive = positive or bool(constant is not None and constant.is_positive)
             generator = _Generator(self._as_expr(rest), positive, all(g.real for g in used), rest)
             index = self._register(whole, rest, generator)
-        return times(result, {((index, power),): fmpq(1)})
+        return self.times(result, {((index, power),): fmpq(1)})
 
     def _split_content(self, form: Sparse, only_positive: bool) -> tuple[fmpq, Monomial, Sparse]:
         """Write `form` as number · monomial · rest, so that its multiples share the rest."""
         powers = tuple(pair for pair in content(form) if not only_positive or self._generators[pair[0]].positive)
-        rest = times(form, {tuple((index, -power) for index, power in powers): fmpq(1)})
+        rest = self.times(form, {inverse(powers): fmpq(1)})
         number = rest[min(rest)] if rest else fmpq(1)
         number = abs(number) if only_positive else number
         return number, powers, scaled(rest, 1 / number)
@@ -257,6 +251,7 @@ class Forms:
     def _find(self, kind: object, argument: Sparse) -> int | None:
         """Return the generator that is the function `kind` of an equal argument, however that was written."""
         for known, index in self._arguments.get(kind, ()):
+            self._count(len(known) + len(argument))
             if known == argument or not self._cleared(plus(known, scaled(argument, -1)))[0]:
                 return index
         return None
@@ -270,21 +265,23 @@ class Forms:
         """Write `form` over a common denominator, and expand the whole powers of sums above it."""
         denominator: list[tuple[int, Fraction | int]] = []
         # An expansion holds only earlier generators, so one pass from the last is enough.
-        for index in reversed(range(len(self._generators))):
-            expansion, order = self._generators[index].expansion, self._generators[index].order
-            if expansion is None or not form:
-                continue
+        index = len(self._generators)
+        while sums := [i for monomial in form for i, _ in monomial if i < index and self._generators[i].expansion]:
+            index = max(sums)
+            expansion, order = self._generators[index].expansion or ONE, self._generators[index].order
             groups: dict[int, Sparse] = {}
             for monomial, factor in form.items():
                 whole = dict(monomial).get(index, 0) // order
                 if whole < 0 and keep_inverses and not _is_number(expansion):
                     whole = 0
-                groups.setdefault(whole, {}).update(times({monomial: factor}, {((index, -whole * order),): fmpq(1)}))
+                groups.setdefault(whole, {}).update(
+                    self.times({monomial: factor}, {((index, -whole * order),): fmpq(1)})
+                )
             if _is_number(expansion):
-                form = plus(*(scaled(group, expansion[()] ** whole) for whole, group in groups.items()))
+                form = plus(*(self.times(group, self._power(expansion, Fraction(n))) for n, group in groups.items()))
                 continue
             lowest = min(0, *groups)
-            form = plus(*(times(group, raised(expansion, whole - lowest)) for whole, group in groups.items()))
+            form = plus(*(self.times(group, self.raised(expansion, whole - lowest)) for whole, group in groups.items()))
             denominator += [(index, -lowest * order)] if lowest else []
         return form, tuple(reversed(denominator))
 

@@ -1,6 +1,7 @@
 """Rational functions on flint's polynomials, many times faster than sympy's `cancel` and `factor`.
 
 Whatever is not a sum, a product or a whole power is a variable: symbols, π, roots, functions.
+A product that is too large raises `Undecided`.
 """
 
 import math
@@ -12,6 +13,11 @@ from typing import Any
 import sympy
 from flint import fmpq, fmpq_mpoly_ctx
 from sympy import S
+
+from symbolic_nk.errors import Undecided
+
+_MOST_PAIRS = 1_000_000  # of terms, in one product of polynomials
+_MOST_DEGREE = 10_000
 
 
 class Quotient:
@@ -27,17 +33,17 @@ class Quotient:
     def __add__(self, other: "Quotient") -> "Quotient":
         if self.bottom == other.bottom:
             return Quotient(self.top + other.top, self.bottom, self.variables)
-        top = self.top * other.bottom + other.top * self.bottom
-        return Quotient(top, self.bottom * other.bottom, self.variables)
+        top = _times(self.top, other.bottom) + _times(other.top, self.bottom)
+        return Quotient(top, _times(self.bottom, other.bottom), self.variables)
 
     def __mul__(self, other: "Quotient | int") -> "Quotient":
         if isinstance(other, int):
             return Quotient(self.top * other, self.bottom, self.variables)
-        return Quotient(self.top * other.top, self.bottom * other.bottom, self.variables)
+        return Quotient(_times(self.top, other.top), _times(self.bottom, other.bottom), self.variables)
 
     def __pow__(self, power: int) -> "Quotient":
         top, bottom = (self.top, self.bottom) if power > 0 else (self.bottom, self.top)
-        return Quotient(top ** abs(power), bottom ** abs(power), self.variables)
+        return Quotient(_raised(top, abs(power)), _raised(bottom, abs(power)), self.variables)
 
     def as_expr(self) -> sympy.Expr:
         """Return the numerator multiplied out, over the factored denominator."""
@@ -96,6 +102,19 @@ def quotients(*exprs: sympy.Expr) -> list[Quotient]:
 def reduced(rational: sympy.Expr) -> sympy.Expr:
     """Return a rational function in lowest terms, which is 0 if it vanishes."""
     return rational if rational.is_Atom else quotients(rational)[0].as_expr()
+
+
+def _times(left: Any, right: Any) -> Any:
+    if len(left) * len(right) > _MOST_PAIRS or left.total_degree() + right.total_degree() > _MOST_DEGREE:
+        raise Undecided("A formula is too long when multiplied out. Simplify it, or give its parameters values.")
+    return left * right
+
+
+def _raised(base: Any, power: int) -> Any:
+    if power <= 1 or len(base) <= 1:
+        return base**power
+    root = _raised(base, power // 2)
+    return _times(_times(root, root), base ** (power % 2))
 
 
 def _leaves(expr: sympy.Expr) -> Iterator[tuple[sympy.Expr, sympy.Rational]]:

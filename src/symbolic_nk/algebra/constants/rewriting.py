@@ -7,11 +7,13 @@ import sympy
 
 from symbolic_nk.algebra.constants import named
 from symbolic_nk.algebra.constants.normal_form import Forms
+from symbolic_nk.algebra.constants.rational import quotients
 from symbolic_nk.errors import Undecided
-from symbolic_nk.numerics.budget import budget
 
 _MOST_NODES_TO_REWRITE = 300
-_CALLS_TO_TIDY = 200_000
+# Within these limits on a polynomial, sympy factors it in about a second at most.
+_MOST_VARIABLES, _MOST_TERMS, _MOST_DEGREE = 12, 100, 40
+_STEEPEST_EXPONENTIAL = 20  # To sympy, exp(p·x/q) is a polynomial of degree p in exp(x/q).
 
 
 def is_short(expr: sympy.Expr) -> bool:
@@ -21,18 +23,17 @@ def is_short(expr: sympy.Expr) -> bool:
 
 def shortest(constant: sympy.Expr) -> sympy.Expr:
     """Return `constant`, or its normal form if that is shorter."""
-    if constant.is_Atom or constant.has(sympy.sin, sympy.cos, sympy.tan):
-        return constant
-    return min(constant, (Forms().coefficients(constant) or {}).get(0, constant), key=sympy.count_ops)
+    if not (constant.is_Atom or constant.has(sympy.sin, sympy.cos, sympy.tan)):
+        with suppress(Undecided):
+            return min(constant, (Forms().coefficients(constant) or {}).get(0, constant), key=sympy.count_ops)
+    return constant
 
 
 def factored(expr: sympy.Expr) -> sympy.Expr:
-    """Factor `expr`. Function values with large arguments stay whole: to sympy exp(n·x) has degree n."""
-    if any(power.exp.is_Rational and abs(power.exp.p) > 40 for power in expr.atoms(sympy.Pow)):
-        return sympy.together(expr)  # a full factorisation takes minutes, in loops that no budget sees
-    steep = (node for node in expr.atoms(sympy.Function) if any(abs(n.p) > 20 for n in node.atoms(sympy.Rational)))
-    names = {node: sympy.Dummy(real=True) for node in sorted(steep, key=sympy.default_sort_key)}
-    return sympy.factor(expr.xreplace(names)).xreplace({name: node for node, name in names.items()})
+    """Factor `expr` if it is small. Otherwise only the factors that its terms visibly share are taken out."""
+    functions = expr.atoms(sympy.Function)
+    steep = {f for f in functions if any(abs(n.p) > _STEEPEST_EXPONENTIAL for n in f.atoms(sympy.Rational))}
+    return _factored(expr, steep)
 
 
 @lru_cache(maxsize=4096)
@@ -40,12 +41,29 @@ def tidy(expr: sympy.Expr) -> sympy.Expr:
     """Return a short expression as a person would write it, and one that is long or rests on names as it is."""
     if not is_short(expr) or expr.has(named.Abbreviation):
         return expr
-    forms = [sympy.factor_terms(expr), expr]
-    # To `factor`, exp(p/q) would be a dense polynomial of degree p in exp(1/q).
-    masks = {power: sympy.Dummy() for power in sympy.ordered(expr.atoms(sympy.exp))}
-    with suppress(Undecided, sympy.PolynomialError), budget("a shorter form", calls=_CALLS_TO_TIDY):
-        forms.insert(0, sympy.factor(expr.xreplace(masks)).xreplace({v: k for k, v in masks.items()}))
+    forms = _factored(expr, expr.atoms(sympy.exp)), sympy.factor_terms(expr), expr
     return min(map(evaluated, forms), key=sympy.count_ops)
+
+
+def _factored(expr: sympy.Expr, kept_whole: set[sympy.Expr]) -> sympy.Expr:
+    names = {node: sympy.Dummy(real=True) for node in sympy.ordered(kept_whole)}
+    masked = expr.xreplace(names)
+    # sympy takes each factor apart, and also multiplies out what is under a function or a root.
+    inner = (node.args[0] for node in masked.atoms(sympy.Function, sympy.Pow) if isinstance(node.args[0], sympy.Expr))
+    with suppress(Undecided, sympy.PolynomialError):
+        if all(_is_small(part) for whole in (masked, *inner) for part in sympy.Mul.make_args(whole) if part.is_Add):
+            return sympy.factor(masked).xreplace({name: node for node, name in names.items()})
+    return sympy.factor_terms(expr)
+
+
+def _is_small(total: sympy.Expr) -> bool:
+    if not is_short(total):
+        return False
+    (quotient,) = quotients(total)
+    sides = quotient.top, quotient.bottom
+    return len(quotient.variables) <= _MOST_VARIABLES and all(
+        len(side) <= _MOST_TERMS and side.total_degree() <= _MOST_DEGREE for side in sides
+    )
 
 
 def evaluated(expr: sympy.Basic) -> sympy.Basic:

@@ -5,6 +5,7 @@ With parameters, "zero" means zero for all their values.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cmp_to_key, lru_cache
 
 import sympy
@@ -131,7 +132,9 @@ def sample_values(*exprs: sympy.Expr) -> Iterator[Values]:
 
 def proved_zero(expr: sympy.Expr) -> bool:
     """Tell whether the normal form shows that `expr` is zero wherever it is real."""
-    return not Forms().numerator(expr)
+    with suppress(Undecided):
+        return not Forms().numerator(expr)
+    return False
 
 
 def _vanishes_by_roots(constant: sympy.Expr) -> bool:
