@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate, takewhile
+from typing import NamedTuple
 
 import sympy
 
@@ -17,13 +18,15 @@ from symbolic_nk.errors import NoClosedForm, Undecided
 from symbolic_nk.network.architecture import distinct_activations, layer_activations
 from symbolic_nk.network.exact.variances import exact_variances
 from symbolic_nk.network.recursion import KernelArithmetic, Layer
-from symbolic_nk.numerics.budget import budget
+from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import t, x
 
 _LARGEST_INTEGER = 10**limits.NUMBER_DIGITS
-_WRITTEN_LAYERS = 3
+_MOST_CLEARED_BITS = 2**20  # sympy clears the denominators of a sum before it takes a power of it.
+_WRITTEN_LAYERS = 3  # Later variances get names, where no kink needs them written out.
 _MOST_NESTED_DUALS = 6  # With each one, sympy takes several times longer to evaluate the formula.
 _MOST_TIDIED_NODES = 300
+_MOST_TIDIED_TERMS = 2_000  # once multiplied out; past that, collecting is slow and does not shorten
 
 
 @lru_cache(maxsize=64)
@@ -33,9 +36,10 @@ def kernel_closed_form(layers: tuple[Layer, ...], with_ntk: bool) -> sympy.Expr:
     nestings = accumulate(int(not phi.expr.is_polynomial(x)) for phi in layer_activations(layers))
     usable = layers[: 1 + sum(nesting <= _MOST_NESTED_DUALS for nesting in nestings)]
     # sympy overflows on the root of an integer with hundreds of digits.
-    with suppress(Undecided, OverflowError), budget("a closed form", limits.SYMBOLIC_CALLS):
+    with suppress(Undecided, OverflowError, RecursionError):
         for kernel in takewhile(_is_printable, _Formulas(layers).kernels(usable, t, with_ntk)):
             built.append(kernel)
+            advance("layers", len(built), len(layers))
     if len(built) < len(layers):
         raise NoClosedForm(
             f"From layer {len(built) + 1} on, the closed form is too long to print and evaluate. "
@@ -47,27 +51,44 @@ def kernel_closed_form(layers: tuple[Layer, ...], with_ntk: bool) -> sympy.Expr:
 
 def _collected(formula: sympy.Expr, depth: int) -> sympy.Expr:
     """Collect like terms, where no formula in t is nested in another, and if the result is shorter."""
-    if not (is_short(formula, _MOST_TIDIED_NODES) and (depth == 2 or formula.is_polynomial(t))):
+    is_small = is_short(formula, _MOST_TIDIED_NODES) and _terms(formula) <= _MOST_TIDIED_TERMS
+    if not (is_small and (depth == 2 or formula.is_polynomial(t))):
         return formula
-    with suppress(Undecided), budget("a shorter form", calls=300_000):
+    with suppress(Undecided):
         collected = tidy(formula.replace(sympy.acos, lambda z: sympy.pi / 2 - sympy.asin(z)))
         if formula.has(sympy.acos) or not collected.has(sympy.acos):  # erf's kernel is known by its arcsine.
             return min(collected, formula, key=printed_size)
     return formula
 
 
+def _terms(formula: sympy.Expr) -> int:
+    """Bound the number of terms that `formula` has once it is multiplied out."""
+    if formula.is_Pow and formula.exp.is_Integer:
+        return math.comb(min(_terms(formula.base), _MOST_TIDIED_TERMS + 1) + abs(formula.exp.p) - 1, abs(formula.exp.p))
+    if formula.is_Mul:
+        return math.prod(map(_terms, formula.args))
+    return sum(map(_terms, formula.args)) if formula.is_Add else 1
+
+
+class _Size(NamedTuple):
+    nodes: float  # as written out
+    nesting: int
+    cleared_bits: int  # a bound on the length of the integers once all denominators are cleared
+
+
 def _is_printable(formula: sympy.Expr) -> bool:
-    size, nesting = _extent(formula)
-    return size <= limits.CLOSED_FORM_SIZE and nesting <= limits.FORMULA_NESTING
+    nodes, nesting, bits = _size(formula)
+    return nodes <= limits.CLOSED_FORM_SIZE and nesting <= limits.FORMULA_NESTING and bits <= _MOST_CLEARED_BITS
 
 
 @lru_cache(maxsize=20_000)
-def _extent(formula: sympy.Basic) -> tuple[float, int]:
-    """Return the number of nodes as written out, and how deeply they nest."""
+def _size(formula: sympy.Basic) -> _Size:
     if formula.is_Rational:
-        return (1 if max(abs(formula.p), formula.q) < _LARGEST_INTEGER else math.inf), 1
-    parts = [_extent(argument) for argument in formula.args]
-    return 1 + sum(size for size, _ in parts), 1 + max((nesting for _, nesting in parts), default=0)
+        height = max(abs(formula.p), formula.q)
+        return _Size(1 if height < _LARGEST_INTEGER else math.inf, 1, height.bit_length())
+    nodes, nestings, bits = zip(_Size(1, 0, 0), *map(_size, formula.args), strict=True)
+    power = abs(formula.exp.p) if formula.is_Pow and formula.exp.is_Integer else 1
+    return _Size(sum(nodes), 1 + max(nestings), power * sum(bits))
 
 
 class _Formulas(KernelArithmetic):
