@@ -1,0 +1,263 @@
+"""Proved bounds on a formula in x around an interval, in the complex plane.
+
+If f is analytic and at most M on the ellipse with foci `low` and `high` whose half-axes add up to ρ half-widths,
+its Chebyshev series on [low, high] is within 2M·ρ^(−n)/(ρ − 1) of f after degree n, and its interpolant within
+twice that. So an overestimate of M costs only its logarithm.
+
+The upper half of the region is covered by squares, and the formula is evaluated on each as a complex ball. A square
+that meets a pole or a branch cut gives no finite ball, so a finite bound also proves that f is analytic there.
+The squares lie on one dyadic grid, so that neighbouring regions share their work.
+"""
+
+import heapq
+import math
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import Any
+
+import sympy
+from flint import acb, acb_poly, arb, ctx, fmpq
+from sympy import S
+
+from symbolic_nk.elementary import ELEMENTARY, guard_of
+from symbolic_nk.numerics.balls import LN2, to_ball
+from symbolic_nk.numerics.precision import precision, with_enough_bits
+from symbolic_nk.symbols import x
+
+Real = Fraction | float
+
+_HALVINGS = 4  # The smallest square is about a sixteenth of the region's height.
+_TIGHT = 3.0  # A square is not split if its middle has a bound within this many nats of its own.
+_MOST_CANCELLED_BITS = 2048
+_HIGHEST_REMOVABLE_ORDER = 24
+_FAR = 3  # From this size of an exponent, or of erf's argument, the leading term is taken out.
+_UNKNOWN = acb(arb.nan(), arb.nan())
+
+
+def log_bound(expr: sympy.Expr, low: Real, high: Real, log_radius: float) -> float:
+    """Bound log |f| on the ellipse of radius ρ = exp(`log_radius`), where f continues `expr` from [low, high].
+
+    The result is +inf if f was not proved analytic there. The work grows like 1/`log_radius`.
+
+    >>> log_bound(sympy.tanh(x), 0, 2, 1.0) < 6, log_bound(sympy.tanh(x), 0, 2, 1.4)
+    (True, inf)
+    """
+    return _log_bound(expr, Fraction(low), Fraction(high), math.cosh(log_radius), math.sinh(log_radius), True)
+
+
+def log_bound_on_strip(expr: sympy.Expr, low: Real, high: Real, height: Real) -> float:
+    """Bound log |f| likewise on the rectangle that reaches `height` above and below [low, high]."""
+    return _log_bound(expr, Fraction(low), Fraction(high), 1.0, float(2 * height / (high - low)), False)
+
+
+def rational_ball(value: Fraction) -> arb:
+    """Return a fraction as a ball at the working precision."""
+    return arb(fmpq(value.numerator, value.denominator))
+
+
+def log_upper(value: arb | acb) -> float:
+    """Return an upper bound on log |value|, which is +inf for NaN."""
+    if not value.is_finite():
+        return math.inf
+    mantissa, exponent = map(int, value.abs_upper().man_exp())
+    if not mantissa or abs(exponent) > 1e18:
+        return math.inf if exponent > 0 else -1e17
+    size = math.log(mantissa) + exponent * LN2
+    return size + 1e-12 * (abs(size) + 1)
+
+
+@lru_cache(maxsize=1 << 14)
+def _log_bound(expr: sympy.Expr, low: Fraction, high: Fraction, length: float, height: float, is_round: bool) -> float:
+    """Split the square with the largest bound until it is tight. `length` and `height` are in half-widths."""
+    if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
+        return int(expr.exp) * _log_bound(expr.base, low, high, length, height, is_round)
+    centre, half_width = (low + high) / 2, (high - low) / 2
+    spelling, bits = _prepared(expr, centre, half_width)
+    top = half_width.numerator.bit_length() - half_width.denominator.bit_length() + math.ceil(math.log2(height))
+    origin, offset = divmod(centre / Fraction(2) ** top, 1)
+    unit, shift = float(half_width / Fraction(2) ** top) * (1 + 1e-9), float(offset)
+    squares: list[tuple[float, int, int, int]] = []
+
+    def add(depth: int, column: int, row: int) -> None:
+        left = (column - (origin << depth)) / 2**depth - shift
+        across, up = max(left, -left - 2**-depth, 0) / (unit * length), row / 2**depth / (unit * height)
+        if (math.hypot(across, up) if is_round else max(across, up)) <= 1:
+            size = _on_square(spelling, bits, top - depth - 1, 2 * column + 1, 2 * row + 1)
+            heapq.heappush(squares, (-size, -depth, column, row))
+
+    with precision(bits):
+        for column in range(math.floor(shift - unit * length), math.floor(shift + unit * length) + 1):
+            for row in range(math.floor(unit * height) + 1):
+                add(0, origin + column, row)
+        while True:
+            negated_size, negated_depth, column, row = heapq.heappop(squares)
+            size, depth = -negated_size, -negated_depth
+            if depth == _HALVINGS or size < _TIGHT + (
+                _on_square(spelling, bits, top - depth - 3, 8 * column + 4, 8 * row + 4) if size < math.inf else 0
+            ):
+                return size
+            for right, above in ((0, 0), (0, 1), (1, 0), (1, 1)):
+                add(depth + 1, 2 * column + right, 2 * row + above)
+
+
+@lru_cache(maxsize=1 << 16)
+def _on_square(function: Callable[[acb], acb], bits: int, exponent: int, real: int, imaginary: int) -> float:
+    """Bound log |function| on the square of radius 2^exponent, whose centre is given in that unit."""
+    radius = (1, exponent)
+    return log_upper(function(acb(arb((real, exponent), radius), arb((imaginary, exponent), radius))))
+
+
+@lru_cache(maxsize=4096)
+def _prepared(expr: sympy.Expr, centre: Fraction, half_width: Fraction) -> tuple[Callable[[acb], acb], int]:
+    """Return the formula as it is best written near an interval, and a precision that survives its cancellation."""
+    point = centre + half_width / 7  # The centre is often a zero.
+    least = 64 * math.ceil((int(abs(centre) / half_width).bit_length() + 48) / 64)
+    with precision(least):
+        function = _compiled(_joined(*_factored(expr, acb(rational_ball(point)), False)))
+
+    def attempt() -> int | None:
+        return ctx.prec if function(acb(rational_ball(point))).is_finite() else None
+
+    return function, with_enough_bits(attempt, least, least + _MOST_CANCELLED_BITS) or least
+
+
+class _ScaledErfc(sympy.Function):
+    """exp(u²)·erfc(u), which varies slowly where erfc is tiny."""
+
+    @staticmethod
+    def on_ball(u: acb) -> acb:
+        if not u.real > 1:
+            return (u * u).exp() * (1 - u.erf())
+        # Integrate 2/√π·∫ exp(−s² − 2us) ds over s > 0 by parts.
+        return _around_one(1 / (2 * u.real.lower() ** 2)) / (u * arb.const_sqrt_pi())
+
+
+class _ScaledLog(sympy.Function):
+    """log(1 + u)/u, which varies slowly where u is tiny."""
+
+    @staticmethod
+    def on_ball(u: acb) -> acb:
+        return _around_one(u.abs_upper()) if u.abs_upper() < 0.5 else (1 + u).log(analytic=True) / u
+
+
+def _around_one(radius: arb) -> acb:
+    return acb(arb(1, radius), arb(0, radius))
+
+
+def _joined(exponent: sympy.Expr, factor: sympy.Expr) -> sympy.Expr:
+    return factor if exponent == 0 else sympy.Mul(sympy.exp(exponent, evaluate=False), factor, evaluate=False)
+
+
+def _factored(node: sympy.Expr, point: acb, is_divisor: bool) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return E and m with `node` = exp(E)·m on the real line, where exp(E) is what leads at `point`.
+
+    Far out, 1 + exp(x) winds around 0, so that its logarithm crosses the cut, whereas x + log(1 + exp(−x)) does
+    not. Only a divisor, which here is whatever must be kept away from 0, has its sums and functions factored.
+    """
+
+    def at_point(formula: sympy.Expr) -> float:
+        return float(_compiled(formula)(point).real)
+
+    if is_divisor and node.is_Add:
+        far = {erf: 1 if u > 0 else -1 for erf in node.atoms(sympy.erf) if abs(u := at_point(erf.args[0])) > _FAR}
+        tails = {erf: side - side * sympy.erfc(side * erf.args[0], evaluate=False) for erf, side in far.items()}
+        node = node.xreplace(tails)
+    elif is_divisor and node.func in (sympy.sinh, sympy.cosh):
+        node = ELEMENTARY[node.func].definition(node.args[0])  # type: ignore[misc]
+    if not (node.args and node.has_free(x)):
+        return S.Zero, node
+    is_quotient = node.is_Mul and any(factor.is_Pow and factor.exp.is_negative for factor in node.args)
+    has_divisors = is_quotient or guard_of(node) is not None or (is_divisor and not node.is_Function)
+    parts = [_factored(argument, point, has_divisors) for argument in node.args]
+    (exponent, factor), whole = parts[0], [_joined(*part) for part in parts]
+    if node.func is sympy.exp:
+        return whole[0], S.One
+    if node.is_Mul:
+        return sympy.Add(*(part[0] for part in parts)), sympy.Mul(*(part[1] for part in parts), evaluate=False)
+    if node.is_Pow:
+        return exponent * whole[1], sympy.Pow(factor, whole[1], evaluate=False)
+    if node.is_Add and is_divisor:
+        leading = max((part[0] for part in parts), key=at_point)
+        return leading, sympy.Add(*(_joined(other - leading, rest) for other, rest in parts), evaluate=False)
+    if node.func is sympy.erfc and is_divisor and at_point(whole[0]) > _FAR:
+        return -(whole[0] ** 2), _ScaledErfc(whole[0])
+    if node.func is sympy.log and is_divisor and S.One in sympy.Add.make_args(node.args[0]):
+        small = _factored(node.args[0] - 1, point, True)
+        if at_point(small[0]) < -_FAR:
+            return small[0], sympy.Mul(small[1], _ScaledLog(_joined(*small)), evaluate=False)
+    if node.func is sympy.log:
+        return S.Zero, sympy.Add(exponent, sympy.log(factor, evaluate=False), evaluate=False)
+    return S.Zero, node.func(*whole, evaluate=False)
+
+
+@lru_cache(maxsize=4096)
+def _compiled(node: sympy.Expr, may_cancel: bool = True) -> Callable[[Any], Any]:
+    """Compile a formula for complex balls. The result is finite only if the formula is analytic on the ball."""
+    if node == x:
+        return lambda z: z
+    if not node.has_free(x):
+        return lambda _: acb(to_ball(node))
+    parts = [_compiled(argument, may_cancel) for argument in node.args]
+    if node.is_Pow and node.exp.is_Integer:
+        count = int(node.exp)
+        return (lambda z: parts[0](z) ** count) if count > 0 else (lambda z: (1 / parts[0](z)) ** -count)
+    if not (node.is_Add or node.is_Mul):
+        return lambda z: _applied(node.func, *[part(z) for part in parts])
+    operation = operator.add if node.is_Add else operator.mul
+
+    def plain(z: Any) -> Any:
+        return reduce(operation, [part(z) for part in parts])
+
+    def centred(z: Any) -> Any:
+        # The terms of a polynomial such as x² − 2x + 1 cancel less in powers of the distance from the centre.
+        return plain(acb_poly([z.mid(), 1]))(z - z.mid()) if isinstance(z, acb) else plain(z)
+
+    def cancelled(z: acb) -> acb:
+        value = plain(z)
+        for point, formulas in () if value.is_finite() else _removable_points(node):
+            hull = z.union(acb(to_ball(point)))
+            values = [_compiled(formula, False)(hull) for formula in formulas]
+            if all(map(acb.is_finite, values)) and (ratio := values[-2] / values[-1]).is_finite():
+                return ratio
+        return value
+
+    if node.is_polynomial(x):
+        return centred if node.is_Add and sum(term.has_free(x) for term in node.args) > 1 else plain
+    return cancelled if may_cancel and any(power.exp.is_negative for power in node.atoms(sympy.Pow)) else plain
+
+
+def _applied(function: type, u: acb, power: acb = _UNKNOWN) -> acb:
+    if not u.is_finite():
+        return _UNKNOWN
+    if function is sympy.Pow:
+        return u.pow(power, analytic=True)
+    if function in (_ScaledErfc, _ScaledLog):
+        return function.on_ball(u)  # type: ignore[attr-defined]
+    if (known := ELEMENTARY.get(function)) is None:
+        return _UNKNOWN
+    if function in (sympy.atan, sympy.asinh) and u.real.contains(0) and not abs(u.imag) < 1:
+        return _UNKNOWN
+    if known.positive and (guard := known.positive(u)).imag.contains(0) and not guard.real > 0:
+        return _UNKNOWN
+    value = getattr(u, known.flint)()
+    return 1 - u.erf() if function is sympy.erfc and not value.is_finite() else value  # flint's gives up early
+
+
+@lru_cache(maxsize=1024)
+def _removable_points(node: sympy.Expr) -> list[tuple[sympy.Expr, list[sympy.Expr]]]:
+    """Return points a at which `node` is N/D and both vanish to order k, each with N, D, N⁽ᵏ⁾ and D⁽ᵏ⁾.
+
+    On a convex set that holds a, N(z)/(z − a)^k is a mean of N⁽ᵏ⁾/k!. The points tried are 0 and the zeros of
+    the linear parts of the formula.
+    """
+    lines = [part for part in node.atoms(sympy.Add) if part.is_polynomial(x) and part.diff(x).is_number]
+    points = {S.Zero, *(-line.xreplace({x: S.Zero}) / line.diff(x) for line in lines if line.diff(x) != 0)}
+    found, quotient = [], node.as_numer_denom()
+    for point in sorted(points, key=sympy.default_sort_key):
+        pair, order = list(quotient), 0
+        while order < _HIGHEST_REMOVABLE_ORDER and all(part.xreplace({x: point}) == 0 for part in pair[::-1]):
+            pair, order = [part.diff(x) for part in pair], order + 1
+        found += [(point, [*quotient, *pair])] if order else []
+    return found
