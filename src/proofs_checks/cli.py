@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-import symbolic_nk as nk
+from symbolic_nk.report.terminal import Program
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.command(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("ids", nargs=-1, metavar="[ID ...]")
 @click.option("--activation", metavar="FORMULA", help="Run the statements on this name or formula.")
 @click.option("--dim", "d", type=int, help="With --activation: the sphere's dimension.  [default: 2]")
@@ -56,16 +56,12 @@ def main(
     from proofs_checks.catalogue import GROUPS
     from proofs_checks.page import write_page
 
-    try:
-        with terminal.progress_bar(runner.LABEL):
-            if activation is None:
-                jobs = min(os.cpu_count() or 1, 4) if jobs is None else jobs
-                results = runner.check_all(ids, runner.DIGITS if digits is None else digits, jobs)
-            else:
-                results = runner.verify(activation, **network, ids=ids, digits=digits)
-    except nk.Error as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(2)
+    with terminal.progress_bar(runner.LABEL):
+        if activation is None:
+            jobs = min(os.cpu_count() or 1, 4) if jobs is None else jobs
+            results = runner.check_all(ids, runner.DIGITS if digits is None else digits, jobs)
+        else:
+            results = runner.verify(activation, **network, ids=ids, digits=digits)
     if page:
         write_page(results, page)
     if as_json:

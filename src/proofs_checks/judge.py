@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from time import thread_time
 
 import mpmath
 
 import symbolic_nk as nk
-from proofs_checks.allowance import Allowance, OutOfReach
 from proofs_checks.cases import Case, Hypothesis, describe
 from proofs_checks.definitions.quadrature import NotConverged
 from proofs_checks.kinds.base import Evidence, Outcome
 from proofs_checks.results import Erratum, PartResult, Result, Trial, VariantResult, Verdict
 from proofs_checks.statement import NotCheckable, Part, Statement, Variant
 from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.numerics.progress import OutOfTime, time_limit
 
 GUARD_DIGITS = 10
+_LEAST_SECONDS = 1.0  # Each part gets these, even after the run's time is used up.
+
+
+class _PastALimit(Exception):
+    """A user's network cannot be checked. That says nothing about the claim."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,7 @@ class Context:
 
     digits: int = 30
     settings: Case | None = None
-    allowance: Allowance = field(default_factory=lambda: Allowance(math.inf))
+    deadline: float = math.inf  # in the thread's CPU time
 
     def cases(self, evidence: Evidence) -> list[Case]:
         cases = evidence.cases() if callable(evidence.cases) else evidence.cases
@@ -74,10 +80,14 @@ def _judge_part(part: Part, shared: list[Hypothesis], context: Context) -> PartR
     if isinstance(part.evidence, NotCheckable):
         return PartResult(part.name, part.claim, Verdict.NOT_CHECKABLE, "none", part.evidence.reason)
     try:
-        with context.allowance.share():
+        # Each part may take half of the time that is left, so that none starves the rest.
+        with time_limit(max((context.deadline - thread_time()) / 2, _LEAST_SECONDS)):
             return _weigh(part, replace(part.evidence, where=[*shared, *part.evidence.where]), context)
-    except OutOfReach as reason:
-        return PartResult(part.name, part.claim, Verdict.NOT_CHECKABLE, "none", f"out of the judge's reach: {reason}")
+    except OutOfTime:
+        reason = "it needs more time; raise `seconds`, or name this item alone"
+    except _PastALimit as error:
+        reason = str(error)
+    return PartResult(part.name, part.claim, Verdict.NOT_CHECKABLE, "none", f"not computed: {reason}")
 
 
 def _weigh(part: Part, evidence: Evidence, context: Context) -> PartResult:
@@ -142,11 +152,9 @@ def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outc
             if isinstance(outcome, Outcome) and outcome.holds is None and evidence.extrapolates:
                 raise NotConverged(outcome.figures)
             yield case, outcome
-        except OutOfReach:
-            raise
         except (nk.PrecisionError, nk.InvalidInput) as error:
             if context.settings is not None:  # A declared case must settle, but a user's may be past a limit.
-                raise OutOfReach(error) from None
+                raise _PastALimit(error) from None
             yield case, Outcome(None, str(error))
         except nk.UndefinedKernel as error:
             yield case, Outcome(None, str(error)) if context.settings is None else "a kernel that exists"

@@ -2,12 +2,13 @@
 
 import math
 import multiprocessing
+import signal
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from time import thread_time
 from typing import Any
 
 import symbolic_nk as nk
-from proofs_checks.allowance import Allowance
 from proofs_checks.catalogue import select
 from proofs_checks.definitions.duals import seconds_per_layer
 from proofs_checks.definitions.quadrature import DIGITS
@@ -137,7 +138,7 @@ def _listed(ids: str | Iterable[str]) -> list[str]:
 
 
 def _context(digits: int, settings: dict[str, Any] | None = None, seconds: float = math.inf) -> Context:
-    return Context(whole_number(digits, "digits", FEWEST_DIGITS, MOST_DIGITS), settings, Allowance(seconds))
+    return Context(whole_number(digits, "digits", FEWEST_DIGITS, MOST_DIGITS), settings, thread_time() + seconds)
 
 
 def _run(statements: Sequence[Statement], context: Context, jobs: int) -> Results:
@@ -151,7 +152,10 @@ def _run(statements: Sequence[Statement], context: Context, jobs: int) -> Result
 
 
 def _in_parallel(ids: Sequence[str], context: Context, jobs: int) -> Iterator[Result]:
-    pool = ProcessPoolExecutor(jobs, mp_context=multiprocessing.get_context("spawn"))
+    # Ctrl-C must end the workers at once. Python's own handler would let each go on to its next statement.
+    pool = ProcessPoolExecutor(
+        jobs, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
+    )
     try:
         for future in as_completed([pool.submit(_judge_by_id, id, context) for id in ids]):
             yield future.result()

@@ -109,7 +109,7 @@ def test_a_part_that_never_ends_leaves_the_rest(monkeypatch):
 
     def endless(*_, **__):
         while True:
-            json.dumps(0)
+            nk.NNGP("relu")(0.5)
 
     monkeypatch.setattr(nk.NTK, "eigenvalues", endless)
     monkeypatch.setattr(limits, "REPORT_SECONDS", 1)

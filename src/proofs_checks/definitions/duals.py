@@ -6,7 +6,6 @@ from typing import Any
 
 from mpmath import mp, mpf
 
-from proofs_checks.allowance import require_time
 from proofs_checks.definitions.branches import Branches, literal
 from proofs_checks.definitions.gaussian import (
     first_edges,
@@ -20,6 +19,7 @@ from proofs_checks.definitions.plane import LEAST_CORRELATION, Plane
 from proofs_checks.definitions.quadrature import DIGITS, gauss_legendre, real, refine, working
 from proofs_checks.definitions.rectangles import MAX_REACH, reach, rectangle_mean
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.numerics.progress import require_time
 
 # Terms of Mehler's series to try, for each digit. With 32 it converges up to LEAST_CORRELATION for any
 # function; for a smooth one a longer series is still cheaper than the double integral.

@@ -10,8 +10,8 @@ import numpy as np
 import sympy
 from mpmath import mp, mpf
 
-from proofs_checks.allowance import require_time
 from symbolic_nk.errors import PrecisionError
+from symbolic_nk.numerics.progress import require_time
 
 DIGITS = 30
 GUARD_DIGITS = 12

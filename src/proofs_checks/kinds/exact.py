@@ -10,15 +10,19 @@ import sympy
 import symbolic_nk as nk
 from proofs_checks.cases import Case, describe, show, value_of
 from proofs_checks.kinds.base import Evidence, Outcome, counted, label
-from symbolic_nk.numerics.budget import budget
+from symbolic_nk.algebra.expanded_size import expanded_terms
+from symbolic_nk.numerics.progress import require_time
 
 _SAMPLES = [sympy.Rational(value) for value in ("1/3", "-2/7", "3/5", "2", "-3", "5", "7/4", "4", "-2", "0")]
+_MOST_EXPANDED_TERMS = 100_000
+_MOST_SIMPLIFIED_TERMS = 200
+# Each way to show that a difference is 0, with the most terms on which sympy ends it in reasonable time.
 _REWRITES = (
-    sympy.expand,
-    lambda difference: sympy.expand(sympy.numer(sympy.together(difference))),
-    lambda difference: sympy.cancel(sympy.expand(difference.rewrite(sympy.exp))),
-    sympy.gammasimp,
-    sympy.simplify,
+    (sympy.expand, _MOST_EXPANDED_TERMS),
+    (lambda difference: sympy.expand(sympy.numer(sympy.together(difference))), _MOST_EXPANDED_TERMS),
+    (lambda difference: sympy.cancel(sympy.expand(difference.rewrite(sympy.exp))), _MOST_SIMPLIFIED_TERMS),
+    (sympy.gammasimp, _MOST_SIMPLIFIED_TERMS),
+    (sympy.simplify, _MOST_SIMPLIFIED_TERMS),
 )
 
 
@@ -72,8 +76,10 @@ def compare(computed: Any, claimed: Any, labels: Sequence[str] = ()) -> Outcome:
         if _differ(left, right):
             where = f"at {describe({str(s): value for s, value in point.items()})}: " if point else ""
             return Outcome(False, f"{where}computed {left}, claimed {right}", names)
-    with budget("comparing the two sides", calls=10_000_000):
-        if any(rewrite(computed - claimed) == 0 for rewrite in _REWRITES):
+    terms = expanded_terms(computed - claimed)
+    for rewrite, most_terms in _REWRITES:
+        require_time()
+        if terms <= most_terms and rewrite(computed - claimed) == 0:
             return Outcome(True, f"both sides are {show(claimed)}", names)
     return Outcome(None, f"neither shown equal nor different: {both}", names)
 

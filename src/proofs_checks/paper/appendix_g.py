@@ -22,11 +22,11 @@ from proofs_checks import (
     Variant,
     grid,
 )
-from proofs_checks.allowance import require_time
 from proofs_checks.definitions.branches import Branches, literal
 from proofs_checks.definitions.gaussian import density
 from proofs_checks.definitions.quadrature import DIGITS, gauss_legendre, real, working
 from proofs_checks.paper.shared_duals import HALF, library_dual, mass
+from symbolic_nk.numerics.progress import require_time
 
 CUT, NODES = 12, 50
 RULE_DIGITS = 12

@@ -13,6 +13,7 @@ from flint import ctx
 
 from symbolic_nk import limits
 from symbolic_nk.errors import Undecided
+from symbolic_nk.numerics.progress import require_time
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,6 +26,7 @@ _lock = threading.RLock()
 @contextmanager
 def precision(bits: int, terms: int | None = None) -> Iterator[None]:
     """Set flint's precision, and the length of its power series, for the block."""
+    require_time()
     with _lock:
         before = ctx.prec, ctx.cap
         try:

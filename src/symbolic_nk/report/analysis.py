@@ -171,7 +171,7 @@ def analyze(
 def kernels_of(architecture: Architecture) -> list[NetworkKernel | Missing]:
     """Return the NNGP and the NTK of a network, or why one does not exist."""
     activations, *settings = architecture
-    return [attempt("the kernel", partial(kind, activations, None, *settings)) for kind in (NNGP, NTK)]
+    return [attempt(f"{kind.__name__}(phi)", partial(kind, activations, None, *settings)) for kind in (NNGP, NTK)]
 
 
 def _case(
@@ -181,7 +181,7 @@ def _case(
     activations = tuple(map(activation_findings, dict.fromkeys(architecture.activations)))
     advance("analysis", 1, 4)
     kernels = kernels_of(architecture)
-    decays = [k if isinstance(k, Missing) else attempt("the decay", partial(k.decay, d)) for k in kernels]
+    decays = [k if isinstance(k, Missing) else attempt("kernel.decay(d)", partial(k.decay, d)) for k in kernels]
     if degrees is None:
         kinds = {part.kind for decay in decays if isinstance(decay, Decay) for part in (decay.even, decay.odd)}
         degrees = _POWER_DEGREES if "power" in kinds and "superpolynomial" not in kinds else _LOW_DEGREES

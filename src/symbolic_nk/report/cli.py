@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import symbolic_nk as nk
-from symbolic_nk.report.terminal import FormulaCommand
+from symbolic_nk.report.terminal import ProgramGroup, Refusal
 
 if TYPE_CHECKING:
     from symbolic_nk.document.document import Document
@@ -66,6 +66,7 @@ _plot = click.option(
 
 
 @click.group(
+    cls=ProgramGroup,
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog=_examples(
         'analyze "x if x > 0 else exp(x) - 1" --depth 3',
@@ -77,9 +78,6 @@ _plot = click.option(
 @click.version_option(package_name="symbolic-nk", prog_name="symbolic-nk")
 def main() -> None:
     """What an activation function does to an infinitely wide network."""
-
-
-main.command_class = FormulaCommand
 
 
 @main.command(
@@ -100,7 +98,7 @@ def analyze(plot: Path | None, **options: Any) -> str:
     ACTIVATION is a catalogue name or a formula in x. Several are one for each hidden layer.
     """
     write, save = _writer(options), _saver(plot)
-    report = nk.analyze(_layers(options), **options)
+    report = nk.analyze(_layers(options, is_numeric=plot is not None), **options)
     save(report.plot)
     return write(report)
 
@@ -128,7 +126,7 @@ def spectrum(
     from symbolic_nk.report.spectrum_table import spectrum
 
     write, save = _writer(options), _saver(plot)
-    k = getattr(nk, kernel.upper())(_layers(options), **options)
+    k = getattr(nk, kernel.upper())(_layers(options, is_numeric=True), **options)
     table = spectrum(k, d, count, digits, measure)
     save(lambda figure: nk.plot_spectrum(k, d, count, measure=measure, ax=figure.add_subplot()))
     return write(table)
@@ -142,7 +140,7 @@ def spectrum(
 def compare(kernel: str, d: int, plot: Path | None, **options: Any) -> str:
     """Tabulate the smoothness and the RKHSs of several activations."""
     write, save = _writer(options), _saver(plot)
-    comparison = nk.compare(_activations(options), d, **options)
+    comparison = nk.compare(_activations(options, is_numeric=plot is not None), d, **options)
     kind = getattr(nk, kernel.upper())
     drawn = [row.phi for row in comparison.rows if getattr(row, kernel)]
     save(lambda figure: nk.plot_spectrum([kind(phi, **options) for phi in drawn], d, ax=figure.add_subplot()))
@@ -178,13 +176,13 @@ def _saver(path: Path | None) -> Callable[[Any], None]:
     return saver(path)
 
 
-def _layers(options: dict[str, Any]) -> Any:
-    activations = _activations(options)
+def _layers(options: dict[str, Any], is_numeric: bool) -> Any:
+    activations = _activations(options, is_numeric)
     return activations if len(activations) > 1 else activations[0]
 
 
-def _activations(options: dict[str, Any]) -> list[Any]:
-    """Take the formulas out of the options, and give each the parameters that it names."""
+def _activations(options: dict[str, Any], is_numeric: bool) -> list[Any]:
+    """Take the formulas out of the options, and give each the parameters that it names; all, if `is_numeric`."""
     import sympy
 
     from symbolic_nk.activation.catalogue import entry_named
@@ -202,7 +200,10 @@ def _activations(options: dict[str, Any]) -> list[Any]:
     ]
     # A name that no formula has goes to all, and the first of them refuses it.
     unknown = values.keys() - set().union(*names)
-    return [
+    activations = [
         nk.Activation(text, **{name: value for name, value in values.items() if name in own | unknown})
         for text, own in zip(formulas, names, strict=True)
     ]
+    if is_numeric and (free := [symbol for phi in activations for symbol in phi.parameters]):
+        raise Refusal(f"The parameter {free[0]} needs a value. Give it one, as in --set {free[0]}=1.")
+    return activations

@@ -147,7 +147,7 @@ def compare(
         architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize)
         for condition, layers in split(architecture.activations):
             nngp, ntk = (
-                kernel if isinstance(kernel, Missing) else attempt("the RKHS", partial(kernel.rkhs, d))
+                kernel if isinstance(kernel, Missing) else attempt("kernel.rkhs(d)", partial(kernel.rkhs, d))
                 for kernel in kernels_of(architecture._replace(activations=layers))
             )
             rows.append(Row(name, condition, layers[0], regularities(layers[0]), nngp, ntk))

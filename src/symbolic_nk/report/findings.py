@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, product
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,7 +19,8 @@ from symbolic_nk.dual.exact.hermite_formulas import hermite_coefficient
 from symbolic_nk.dual.hermite import hermite_coefficients
 from symbolic_nk.errors import Error, Undecided
 from symbolic_nk.network.kernels import NetworkKernel
-from symbolic_nk.numerics.budget import time_limit
+from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.numerics.progress import OutOfTime, time_limit
 from symbolic_nk.spectrum.decay import Basis, Decay
 from symbolic_nk.spectrum.measured import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS
@@ -42,16 +44,15 @@ class Missing:
         return False
 
 
-def attempt(what: str, find: Callable[[], R]) -> R | Missing:
-    """Return what `find` does, or why it fails or costs too much."""
+def attempt(call: str, find: Callable[[], R]) -> R | Missing:
+    """Return what `find` does, or why it fails or costs too much. `call` tells a user how to ask for it alone."""
     try:
-        with time_limit(what, limits.REPORT_SECONDS):
-            return find()
+        with time_limit(limits.REPORT_SECONDS):
+            return shielded(find)()
+    except OutOfTime:
+        return Missing("Undecided", f"Gave up after {limits.REPORT_SECONDS} s. In Python, {call} has no time limit.")
     except Error as error:
-        reason = str(error)
-        if reason.startswith(f"Gave up on {what}:"):
-            reason = f"Gave up on {what} after {limits.REPORT_SECONDS} s. Asked for alone, that has no time limit."
-        return Missing(type(error).__name__, reason)
+        return Missing(type(error).__name__, str(error))
 
 
 class Regularity(NamedTuple):
@@ -149,7 +150,7 @@ def split(activations: Sequence[Activation]) -> list[tuple[Boolean, tuple[Activa
 
     def cases_of(phi: Activation) -> Iterable[tuple[Boolean, Activation]]:
         shares = any(set(phi.parameters) & set(other.parameters) for other in distinct if other != phi)
-        cases = None if shares else attempt("the cases", phi.cases)
+        cases = None if shares else attempt("phi.cases()", phi.cases)
         return cases if isinstance(cases, tuple) else [(phi.condition, phi)]
 
     choices = list(islice(product(*map(cases_of, distinct)), limits.CASES + 1))
@@ -172,7 +173,7 @@ def regularities(phi: Activation) -> tuple[Regularity | Missing, ...]:
             part = getattr(phi, parity) if parity else phi
             return Regularity(part.smoothness, part.degree)
 
-        return attempt("the smoothness", find)
+        return attempt("phi.smoothness", find)
 
     return of(""), of("even"), of("odd")
 
@@ -181,11 +182,11 @@ def activation_findings(phi: Activation) -> ActivationFindings:
     """Return what holds of `phi`."""
     return ActivationFindings(
         phi,
-        attempt("the growth", lambda: phi.assumption_4),
-        attempt("the jumps", lambda: _kinks(phi)),
+        attempt("phi.assumption_4", lambda: phi.assumption_4),
+        attempt("phi.jump(order, at)", lambda: _kinks(phi)),
         regularities(phi),
-        attempt("the Hermite coefficients", lambda: _hermite(phi)),
-        (attempt("the dual's term", lambda: _dual(phi, 1)), attempt("the dual's term", lambda: _dual(phi, -1))),
+        attempt("hermite_coefficients(phi, count)", lambda: _hermite(phi)),
+        tuple(attempt(f"Dual(phi).expansion({at}, order)", partial(_dual, phi, at)) for at in (1, -1)),
     )
 
 
@@ -214,12 +215,12 @@ def kernel_findings(
     return KernelFindings(
         kernel,
         decay,
-        attempt("the RKHS", lambda: kernel.rkhs(d)),
-        attempt("the form of the decay", lambda: kernel.measured_decay(d)) if is_smooth and not free else None,
+        attempt("kernel.rkhs(d)", lambda: kernel.rkhs(d)),
+        attempt("kernel.measured_decay(d)", lambda: kernel.measured_decay(d)) if is_smooth and not free else None,
         Missing("InvalidInput", f"Numbers need a value for {', '.join(free)}.")
         if free
-        else attempt("the eigenvalues", lambda: _samples(kernel, d, decay, degrees)),
-        attempt("the derivation", lambda: kernel.explain(d)) if explain else None,
+        else attempt("kernel.eigenvalues(d, degrees)", lambda: _samples(kernel, d, decay, degrees)),
+        attempt("kernel.explain(d)", lambda: kernel.explain(d)) if explain else None,
     )
 
 

@@ -1,10 +1,13 @@
 """How a command meets its terminal: arguments that look like options, failures, progress and output."""
 
+import io
+import os
 import re
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import click
 
@@ -13,6 +16,8 @@ from symbolic_nk.numerics.progress import progress_to
 
 _QUIET_SECONDS = 1.0
 _INTERRUPTED = 130
+# Dashes and then a word, such as -d, -d3, --dim=3 or -sigma-w. Word processors turn dashes into longer ones.
+_OPTION_LIKE = re.compile(r"([-–—]+([A-Za-z][\w-]*))(=.*)?")
 
 
 class Refusal(click.ClickException):
@@ -21,8 +26,33 @@ class Refusal(click.ClickException):
     exit_code = 2
 
 
+class Program(click.Command):
+    """A command that a shell starts. It writes UTF-8 to files and pipes, and fails without a traceback."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe's own encoding has no Greek letters.
+            sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+        try:
+            # On Windows, click would take a*x for a pattern of file names.
+            return super().main(*args, **{**kwargs, "windows_expand_args": False})
+        except OSError as error:
+            Refusal(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.").show()
+            with suppress(OSError):  # At exit Python would try to write the rest, and complain again.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(Refusal.exit_code)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Error as error:
+            raise Refusal(str(error)) from None
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
 class FormulaCommand(click.Command):
-    """A command whose arguments may begin with a minus sign, and whose failures end without a traceback."""
+    """A subcommand whose `formulas` may begin with a minus sign, and which returns the text to print."""
 
     ignore_unknown_options = True
 
@@ -30,27 +60,26 @@ class FormulaCommand(click.Command):
         return ["--help"]  # With a short option, click would find the -h in -tanh(x).
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        known = [name for parameter in self.get_params(ctx) for name in parameter.opts if name.startswith("--")]
-        for argument in args[: args.index("--") if "--" in args else None]:
-            if (match := re.fullmatch(r"(--[A-Za-z][\w-]+)(=.*)?", argument)) and match[1] not in known:
-                from difflib import get_close_matches
-
-                raise click.NoSuchOption(match[1], possibilities=get_close_matches(match[1], known), ctx=ctx)
-        return super().parse_args(ctx, ["--help" if argument == "-h" else argument for argument in args])
+        rest = super().parse_args(ctx, ["--help" if argument == "-h" else argument for argument in args])
+        escaped = args[args.index("--") :] if "--" in args else []
+        for formula in ctx.params.get("formulas") or ():
+            match = _OPTION_LIKE.fullmatch(formula)
+            if match and formula not in escaped and "x" not in match[2].lower().split("-"):
+                known = [name for parameter in self.get_params(ctx) for name in parameter.opts if name[0] == "-"]
+                near = [name for name in known if name[2:].startswith(match[2][:3])]
+                raise click.NoSuchOption(match[1], possibilities=near, ctx=ctx)
+        return rest
 
     def invoke(self, ctx: click.Context) -> None:
-        """Run the command, and print the text that it returns once the progress bar has gone."""
-        try:
-            with _progress_bar():
-                output = super().invoke(ctx).rstrip("\n")
-            # Pipes on Windows default to an encoding without Greek letters.
-            click.echo(output if sys.stdout.isatty() else output.encode(errors="replace"))
-        except Error as error:
-            # The library's advice names its own calls; here the same is done by an option.
-            raise Refusal(re.sub(r"phi\.subs\((\w+=1)\)", r"--set \1", str(error))) from None
-        except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
-            ctx.exit(_INTERRUPTED)
+        with _progress_bar():
+            output = super().invoke(ctx)
+        click.echo(output.rstrip("\n"))
+
+
+class ProgramGroup(Program, click.Group):
+    """A program whose subcommands take formulas."""
+
+    command_class = FormulaCommand
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import sympy
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import is_short, printed_size
+from symbolic_nk.algebra.expanded_size import expanded_terms
 from symbolic_nk.dual.exact.closed_form import composed_closed_form
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.tidy import tidy
@@ -26,7 +27,7 @@ _MOST_CLEARED_BITS = 2**20  # sympy clears the denominators of a sum before it t
 _WRITTEN_LAYERS = 3  # Later variances get names, where no kink needs them written out.
 _MOST_NESTED_DUALS = 6  # With each one, sympy takes several times longer to evaluate the formula.
 _MOST_TIDIED_NODES = 300
-_MOST_TIDIED_TERMS = 2_000  # once multiplied out; past that, collecting is slow and does not shorten
+_MOST_TIDIED_TERMS = 2_000  # once multiplied out; past that, collecting is slow and seldom shortens
 
 
 @lru_cache(maxsize=64)
@@ -51,7 +52,7 @@ def kernel_closed_form(layers: tuple[Layer, ...], with_ntk: bool) -> sympy.Expr:
 
 def _collected(formula: sympy.Expr, depth: int) -> sympy.Expr:
     """Collect like terms, where no formula in t is nested in another, and if the result is shorter."""
-    is_small = is_short(formula, _MOST_TIDIED_NODES) and _terms(formula) <= _MOST_TIDIED_TERMS
+    is_small = is_short(formula, _MOST_TIDIED_NODES) and expanded_terms(formula) <= _MOST_TIDIED_TERMS
     if not (is_small and (depth == 2 or formula.is_polynomial(t))):
         return formula
     with suppress(Undecided):
@@ -59,15 +60,6 @@ def _collected(formula: sympy.Expr, depth: int) -> sympy.Expr:
         if formula.has(sympy.acos) or not collected.has(sympy.acos):  # erf's kernel is known by its arcsine.
             return min(collected, formula, key=printed_size)
     return formula
-
-
-def _terms(formula: sympy.Expr) -> int:
-    """Bound the number of terms that `formula` has once it is multiplied out."""
-    if formula.is_Pow and formula.exp.is_Integer:
-        return math.comb(min(_terms(formula.base), _MOST_TIDIED_TERMS + 1) + abs(formula.exp.p) - 1, abs(formula.exp.p))
-    if formula.is_Mul:
-        return math.prod(map(_terms, formula.args))
-    return sum(map(_terms, formula.args)) if formula.is_Add else 1
 
 
 class _Size(NamedTuple):
