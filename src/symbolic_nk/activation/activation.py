@@ -12,13 +12,11 @@ from sympy.polys.polyerrors import BasePolynomialError
 from symbolic_nk import limits
 from symbolic_nk.activation import display, properties
 from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of, family_of, smoothness_of, split
-from symbolic_nk.activation.catalogue import entry_named
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
 from symbolic_nk.algebra.pieces import Cover, Piece, differentiated, parity_part, without_jumps
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Error, InvalidInput, Undecided
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.budget import budget
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.symbols import brief, parameters_of, x
@@ -29,21 +27,20 @@ _SIDES = {"+": 1, "-": -1}
 
 
 @shielded
-def _bounded(step: Callable[..., R], *arguments: Any) -> R:
+def _guarded(step: Callable[..., R], *arguments: Any) -> R:
+    """Run a symbolic step, so that only the library's own errors escape."""
     try:
-        with budget("the analysis of this activation", calls=limits.SYMBOLIC_CALLS):
-            return step(*arguments)
+        return step(*arguments)
     except Error:
         raise
+    except RecursionError:
+        raise Undecided("The formula is nested too deeply to be analysed. Write it in a simpler form.") from None
     except (TypeError, ValueError, ArithmeticError, NotImplementedError, MemoryError, BasePolynomialError) as error:
         # How sympy fails on a degenerate expression, such as a comparison with a complex number.
         raise Undecided(f"Sympy cannot handle this formula: {brief(error)}. Write it in a simpler form.") from error
 
 
-@lru_cache(maxsize=4096)
-def _cached(step: Callable[..., Any], *arguments: Any, is_quick: bool = False) -> Any:
-    """Run a symbolic step once. Metering halves its speed, so a step that is known to be quick goes without."""
-    return shielded(step)(*arguments) if is_quick else _bounded(step, *arguments)
+_cached: Callable[..., Any] = lru_cache(maxsize=4096)(_guarded)
 
 
 class Activation:
@@ -73,10 +70,9 @@ class Activation:
     2
     """
 
-    __slots__ = ("_family", "_hash", "_is_quick", "name", "parameters")
+    __slots__ = ("_family", "_hash", "name", "parameters")
     _family: Family
     _hash: int
-    _is_quick: bool  # a catalogue entry with its defaults, or one step from it
     name: str | None
     """The catalogue's name for it, or the formula as it was typed; None if it was not given as text."""
     parameters: tuple[sympy.Symbol, ...]
@@ -86,8 +82,8 @@ class Activation:
         if isinstance(source, Activation):
             return source.subs(**values) if values else source
         if isinstance(source, str) and not values:
-            return _cached(_read, source, is_quick=entry_named(source) is not None)
-        return _made(_cached(family_of, _bounded(expression_of, source, values)), name_of(source, values))
+            return _cached(_read, source)
+        return _made(_cached(family_of, _guarded(expression_of, source, values)), name_of(source, values))
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("An activation is immutable.")
@@ -131,12 +127,12 @@ class Activation:
     @property
     def expr(self) -> sympy.Expr:
         """The activation as one sympy expression in x."""
-        return self._ask(properties.as_expression, self._cover)
+        return _cached(properties.as_expression, self._cover)
 
     @property
     def pieces(self) -> tuple[Piece, ...]:
         """The pairs of an open interval and the analytic formula on it, from left to right."""
-        return self._ask(_pieces, self._cover)
+        return _cached(_pieces, self._cover)
 
     @property
     def spans(self) -> Spans:
@@ -161,7 +157,7 @@ class Activation:
     @property
     def kinks(self) -> tuple[sympy.Expr, ...]:
         """The points where some derivative jumps, ascending; with parameters, for all but special values."""
-        return tuple(self._ask(properties.kinks, self._cover))
+        return tuple(_cached(properties.kinks, self._cover))
 
     @property
     def smoothness(self) -> sympy.Expr:
@@ -172,7 +168,7 @@ class Activation:
         >>> Activation("x if x > 0 else a*(exp(x) - 1)").smoothness
         Piecewise((2, Eq(a, 1)), (1, True))
         """
-        return self._ask(smoothness_of, self._family)
+        return _cached(smoothness_of, self._family)
 
     @property
     def degree(self) -> int | sympy.Expr | None:
@@ -183,17 +179,17 @@ class Activation:
         >>> Activation("silu").odd.degree
         1
         """
-        return self._ask(degree_of, self._family)
+        return _cached(degree_of, self._family)
 
     @property
     def even(self) -> "Activation":
         """The even part, (φ(x) + φ(−x))/2."""
-        return self._ask(_derived, self, parity_part, 1, self._facts)
+        return _cached(_derived, self, parity_part, 1, self._facts)
 
     @property
     def odd(self) -> "Activation":
         """The odd part, (φ(x) − φ(−x))/2."""
-        return self._ask(_derived, self, parity_part, -1, self._facts)
+        return _cached(_derived, self, parity_part, -1, self._facts)
 
     @property
     def assumption_4(self) -> properties.Assumption:
@@ -204,7 +200,7 @@ class Activation:
         >>> Activation("relu6").assumption_4.reason
         'it has a kink away from 0, at 6'
         """
-        return self._ask(properties.assumption_4, self._cover)
+        return _cached(properties.assumption_4, self._cover, self._facts)
 
     def require_numeric(self) -> None:
         """Raise `InvalidInput`, naming the parameters, if there are any."""
@@ -212,6 +208,14 @@ class Activation:
             raise InvalidInput(
                 f"A number needs a value for the parameter {', '.join(map(str, parameters))}. "
                 f"Give it one, as in phi.subs({parameters[0]}=1)."
+            )
+
+    def require_moments(self) -> None:
+        """Raise `Undecided` if the kernels do not exist for some values of the parameters."""
+        if self.parameters and not _cached(properties.has_moments, self._cover, self._facts):
+            raise Undecided(
+                f"For some values of {', '.join(map(str, self.parameters))} the activation grows like exp(c·x²), and "
+                "has no kernel. Give them values, or assumptions such as Symbol('b', negative=True)."
             )
 
     def smoothness_at(self, at: object = 0) -> sympy.Expr:
@@ -222,7 +226,7 @@ class Activation:
         >>> [Activation("relu6").smoothness_at(point) for point in (3, 6)]
         [oo, 1]
         """
-        return self._ask(properties.smoothness_at, self._cover, self._point(at), self._facts)
+        return _cached(properties.smoothness_at, self._cover, self._point(at), self._facts)
 
     def limit(self, k: int, side: str, at: object = 0) -> sympy.Expr:
         """Return the `k`-th derivative at a point, from the right (``"+"``) or from the left (``"-"``).
@@ -235,15 +239,7 @@ class Activation:
         if not (isinstance(side, str) and side in _SIDES):
             raise InvalidInput(f"side must be '+' or '-', not {brief(repr(side))}.")
         order = whole_number(k, "k", 0, limits.JUMP_ORDER)
-        return _cached(
-            properties.one_sided,
-            self._cover,
-            order,
-            _SIDES[side],
-            self._point(at),
-            self._facts,
-            is_quick=self._is_quick and order < 32,
-        )
+        return _cached(properties.one_sided, self._cover, order, _SIDES[side], self._point(at), self._facts)
 
     def jump(self, k: int, at: object = 0) -> sympy.Expr:
         r"""Return the jump of the `k`-th derivative at a point, right minus left.
@@ -256,9 +252,7 @@ class Activation:
         [0, 1 - a, -a]
         """
         order = whole_number(k, "k", 0, limits.JUMP_ORDER)
-        return _cached(
-            properties.jump, self._cover, order, self._point(at), self._facts, is_quick=self._is_quick and order < 32
-        )
+        return _cached(properties.jump, self._cover, order, self._point(at), self._facts)
 
     def derivative(self) -> "Activation":
         """Return the derivative, taken piece by piece: a jump leaves no trace in it.
@@ -268,7 +262,7 @@ class Activation:
         >>> Activation("relu").derivative()
         Activation('0 if x < 0 else 1')
         """
-        return self._ask(_derived, self, differentiated)
+        return _cached(_derived, self, differentiated)
 
     def decompose(self, m: int) -> tuple[tuple[sympy.Expr, ...], "Activation"]:
         r"""Return the jumps :math:`\Delta_0, \dots, \Delta_{m-1}` at 0 and the remainder of Lemma C.15.
@@ -294,7 +288,7 @@ class Activation:
         if not isinstance(values, Mapping | None):
             raise InvalidInput("subs takes values by name, as in phi.subs(a=1), or in a dictionary.")
         known = parameters_of(_cached(Family.formula, self._family))
-        given = _bounded(parameter_values, known, {**(values or {}), **named})
+        given = _guarded(parameter_values, known, {**(values or {}), **named})
         return _cached(_with_values, self._family, tuple(given.items()))
 
     def cases(self) -> tuple[tuple[Boolean, "Activation"], ...]:
@@ -318,9 +312,6 @@ class Activation:
     def _facts(self) -> tuple[sympy.Expr, ...]:
         return self._family.case.facts
 
-    def _ask(self, step: Callable[..., R], *arguments: Any) -> R:
-        return _cached(step, *arguments, is_quick=self._is_quick)
-
     def _point(self, at: object) -> sympy.Expr:
         point = exact(at, "at")
         if isinstance(at, str):
@@ -330,20 +321,20 @@ class Activation:
         return point
 
 
-def _made(family: Family, name: str | None = None, is_quick: bool = False) -> Activation:
+def _made(family: Family, name: str | None = None) -> Activation:
     phi = object.__new__(Activation)
     parameters = parameters_of(*family.cover.breakpoints, *family.cover.formulas)
-    for slot, value in zip(Activation.__slots__, (family, hash(family[:2]), is_quick, name, parameters), strict=True):
+    for slot, value in zip(Activation.__slots__, (family, hash(family[:2]), name, parameters), strict=True):
         object.__setattr__(phi, slot, value)
     return phi
 
 
 def _read(text: str) -> Activation:
-    return _made(family_of(expression_of(text, {})), name_of(text, {}), entry_named(text) is not None)
+    return _made(family_of(expression_of(text, {})), name_of(text, {}))
 
 
 def _derived(phi: Activation, operation: Callable[..., Cover], *arguments: Any) -> Activation:
-    return _made(Family(operation(phi._cover, *arguments), phi._family.case), is_quick=phi._is_quick and bool(phi.name))
+    return _made(Family(operation(phi._cover, *arguments), phi._family.case))
 
 
 def _with_values(family: Family, values: tuple[tuple[sympy.Symbol, sympy.Expr], ...]) -> Activation:

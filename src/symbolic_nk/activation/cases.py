@@ -13,7 +13,6 @@ from symbolic_nk import limits
 from symbolic_nk.activation import properties
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, Values, is_zero, sign
 from symbolic_nk.algebra.germs import taylor
-from symbolic_nk.algebra.growth import Growth, growths
 from symbolic_nk.algebra.pieces import Cover, cover_of, parity_part
 from symbolic_nk.algebra.polynomials import degree_bound
 from symbolic_nk.algebra.solving import Solution, followed_by, solutions, values_of
@@ -23,7 +22,7 @@ from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import NOT_FINITE
-from symbolic_nk.symbols import brief, parameters_of, x
+from symbolic_nk.symbols import parameters_of, x
 
 
 class Watch(Enum):
@@ -88,12 +87,7 @@ class Family(NamedTuple):
 def family_of(expr: sympy.Expr) -> Family:
     """Return the family that `expr` describes, with nothing known of its parameters."""
     cover = cover_of(spans_of(expr))
-    for expr, direction in cover.tails:
-        if growths(expr, direction) == {Growth.NO_MOMENTS}:
-            raise InvalidInput(
-                f"{brief(expr)} grows like exp(c·x²) or faster as x → {'+' if direction > 0 else '−'}∞, so it lacks "
-                "Gaussian moments and the kernels do not exist. Clip it, or let it grow more slowly."
-            )
+    properties.has_moments(cover, ())
     return Family(cover, Case(), expr if parameters_of(expr) else None)
 
 
@@ -226,7 +220,7 @@ def _high_terms(cover: Cover) -> list[sympy.Expr]:
     for low, high, expr in cover.spans:
         if not expr.is_polynomial(x):
             point = S.Zero if not cover.breakpoints else point_between(low, high)
-            bound, wanted = degree_bound(expr), len(parameters_of(expr)) + 2
+            bound, wanted = degree_bound(expr, point), len(parameters_of(expr)) + 2
             for count in (n * (bound + 1 + wanted) for n in (1, 2, 4)):
                 found = [term for term in taylor(expr, point, 1, count)[bound + 1 :] if not is_zero(term)]
                 if len(found) >= wanted - 1:

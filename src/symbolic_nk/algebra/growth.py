@@ -1,100 +1,195 @@
-"""How fast a piece grows: whether it has Gaussian moments, and whether it is polynomially bounded.
+"""How fast a formula and all its derivatives grow, proved from its structure.
 
-A formula without sines is monotone in the end, and so are its derivatives, which are polynomially
-bounded if it is. Its growth is read off balls at points beyond all of its constants.
+A formula without waves lies in a Hardy field: it is monotone far out, and by l'Hôpital's rule its derivatives stay in
+its own class of growth. With waves, the chain rule gives bounds, and points of equal phase disprove them.
 """
 
-from enum import IntEnum
+from contextlib import suppress
+from enum import Enum
 from functools import lru_cache
 
 import sympy
 from flint import arb
+from sympy import S
 
-from symbolic_nk.algebra.constants.normal_form import Forms
-from symbolic_nk.algebra.constants.signs import sample_values
-from symbolic_nk.algebra.polynomials import degree_bound
-from symbolic_nk.algebra.ranges import INFINITY, range_of
+from symbolic_nk.algebra.asymptotics import Bounds, Expansion, NotReal, TooNear, monomial_of, times
+from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, sign_of
+from symbolic_nk.algebra.ranges import INFINITY, magnitude, product, range_of, total
+from symbolic_nk.algebra.solving import solutions, values_of
+from symbolic_nk.algebra.tails import expansion_of, limit_of, sign_on, subsequences
+from symbolic_nk.algebra.waves import phases_of
+from symbolic_nk.elementary import ELEMENTARY, WAVES, guard_of
 from symbolic_nk.errors import Undecided
-from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
+from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, x
 
+_SQUARE = times(monomial_of(0), monomial_of(0))
+_HALF_LINE = arb(0), INFINITY
+_DERIVATIVES_TO_DISPROVE = 4
+_BITS = 64
+_LARGEST_EXACT_FLOAT = 2**53
 
-class Growth(IntEnum):
-    """The classes of growth, slowest first."""
 
-    POLYNOMIAL = 0  # with all derivatives
-    FASTER = 1  # but with every Gaussian moment
-    NO_MOMENTS = 2
+class Growth(Enum):
+    """The bounds that an activation may keep, with all its derivatives."""
+
+    POLYNOMIAL = "polynomially bounded"
+    SUBGAUSSIAN = "below exp(c·x²) for every c > 0"  # So it has every Gaussian moment, at every variance.
 
 
 @lru_cache(maxsize=1024)
-def growths(expr: sympy.Expr, direction: int) -> frozenset[Growth]:
-    """Return how `expr` grows towards ±∞, for a few values of its parameters."""
-    if expr.is_polynomial(x):
-        return frozenset({Growth.POLYNOMIAL})
-    found, doubt = set(), None
-    for values in sample_values(expr):
+def keeps(growth: Growth, expr: sympy.Expr, facts: Facts = ()) -> frozenset[bool]:
+    """Return whether `expr` keeps a bound as x → +∞: both answers, if that depends on its parameters."""
+    try:
+        with precision(_BITS):
+            if _Proof(growth, facts).bounds_derivatives(expr):
+                return frozenset({True})
+            for order in range(_DERIVATIVES_TO_DISPROVE + 1 if phases_of(expr) else 1):
+                samples = subsequences(expr.diff(x, order), facts)
+                if any(_exceeds(sample, growth) and sign_on(sample, None) for sample in samples):
+                    return frozenset({False})
+    except UnknownSign as unknown:
+        if unknown.expr in facts or -unknown.expr in facts:
+            raise
+        return frozenset().union(*(keeps(growth, *case) for case in _cases(expr, facts, unknown.expr)))
+    except NotReal:  # A family stands for the values at which it is real.
+        return frozenset()
+    raise Undecided(f"Cannot tell whether {brief(expr)} and its derivatives are {growth.value}. Simplify it.")
+
+
+def _cases(expr: sympy.Expr, facts: Facts, unknown: sympy.Expr) -> list[tuple[sympy.Expr, Facts]]:
+    """Return the formula and the facts where `unknown` is positive, negative and zero."""
+    cases = [(expr, (*facts, fact)) for fact in (unknown, -unknown) if sign_of(fact, facts) != -1]
+    for values in map(values_of, solutions([unknown])):
+        special, known = expr.xreplace(values), [fact.xreplace(values) for fact in facts]
+        if not sympy.Tuple(special, *known).has(*NOT_FINITE) and all(sign_of(fact) in (1, None) for fact in known):
+            cases.append((special, tuple(fact for fact in known if fact.free_symbols)))
+    return cases
+
+
+def _exceeds(expansion: Expansion, growth: Growth) -> bool | None:
+    """Tell whether the first monomial is past the bound, or return None if it swings, as exp(x·sin x) does."""
+
+    def counts(scale: int | frozenset) -> bool:
+        is_polynomial = growth is Growth.POLYNOMIAL
+        return expansion.compare(scale, 1) > 0 if is_polynomial else expansion.compare(scale, _SQUARE) >= 0
+
+    first = expansion.terms[0][0] if expansion.terms else ()
+    try:
+        return expansion.order(frozenset(pair for pair in first if counts(pair[0]))) > 0
+    except UnknownSign:
+        raise
+    except Undecided:
+        return None
+
+
+class _Proof:
+    """Attempts to show one bound. False means that no proof was found."""
+
+    def __init__(self, growth: Growth, facts: Facts) -> None:
+        self.growth, self.facts = growth, facts
+
+    def bounds_values(self, expr: sympy.Expr) -> bool:
+        majorant = _majorant(expr)
+        return majorant.is_polynomial(x) or self._by_expansion(majorant) or self._by_expansion(expr)
+
+    def bounds_derivatives(self, expr: sympy.Expr) -> bool:
+        if not (phases := phases_of(expr)):
+            return self.bounds_values(expr)
+        if self._by_chain_rule(expr):
+            return True
+        # The derivatives of an expansion's coefficients grow no faster than those of the phases.
+        return all(map(self.bounds_derivatives, phases)) and self._by_expansion(expr, may_be_opaque=False)
+
+    def _by_expansion(self, expr: sympy.Expr, may_be_opaque: bool = True) -> bool:
         try:
-            found.add(_growth(expr.xreplace(values), direction))
-        except Undecided as error:  # as where sqrt(1 + a·x²) is not real
-            doubt = error
-    if doubt and not found:
-        raise doubt
-    return frozenset(found)
+            expansion = expansion_of(expr, self.facts)
+            return (may_be_opaque or not expansion.has_opaque_part) and _exceeds(expansion, self.growth) is False
+        except (UnknownSign, NotReal):
+            raise
+        except Undecided:
+            return False
+
+    def _by_chain_rule(self, expr: sympy.Expr) -> bool:
+        if expr.func is sympy.log and self._bounds_relative_derivatives(expr.args[0]):
+            return True
+        if self._bounds_relative_derivatives(expr):
+            return self.bounds_values(expr)
+        if expr.is_Add or expr.is_Mul:
+            wavy = [argument for argument in expr.args if phases_of(argument)]
+            calm = expr.func(*(argument for argument in expr.args if argument not in wavy))
+            return all(map(self.bounds_derivatives, [calm, *wavy])) or (expr.is_Mul and self._damps(calm, wavy))
+        # A derivative of f(u) is below a polynomial in f(u), in the derivatives of u, and in 1/guard.
+        guard = guard_of(expr)
+        sizes = [expr] if guard is None else [expr, 1 / guard]
+        return all(map(self.bounds_derivatives, expr.args)) and all(map(self.bounds_values, sizes))
+
+    def _bounds_relative_derivatives(self, expr: sympy.Expr) -> bool:
+        """Show that `expr` is positive, and that its derivatives divided by it keep the bound."""
+        if not expr.has_free(x):
+            return bool(expr.is_positive)
+        if expr.func is sympy.exp:
+            return self.bounds_derivatives(expr.args[0])
+        if expr.is_Pow:
+            return not expr.exp.has_free(x) and self._bounds_relative_derivatives(expr.base)
+        return (expr.is_Add or expr.is_Mul) and all(map(self._bounds_relative_derivatives, expr.args))
+
+    def _damps(self, envelope: sympy.Expr, waves: list[sympy.Expr]) -> bool:
+        """Show that `envelope` is below every negative power of the phases, which each derivative brings down."""
+        powers = [wave.as_base_exp() for wave in waves]
+        if not all(base.func in WAVES and n.is_Integer and n > 0 and not phases_of(base.args[0]) for base, n in powers):
+            return False
+        speed = sympy.log(x + sympy.Add(*(base.args[0] ** 2 for base, _ in powers)))
+        return limit_of(sympy.log(envelope**2) / speed, S.Infinity, -1, self.facts) is S.NegativeInfinity
 
 
-def _growth(expr: sympy.Expr, direction: int) -> Growth:
-    phases = [wave.args[0] for wave in expr.atoms(sympy.sin, sympy.cos) if wave.has_free(x)]
-    size = _size(expr, direction, 8 if phases else 1)
-    if size is Growth.POLYNOMIAL and any(_growth(phase, direction) for phase in phases):
-        # Each derivative of sin(u) brings a factor u′, unless something damps it.
-        return min(_size(expr.diff(x), direction, 8), Growth.FASTER) or _damped(expr, phases, direction)
-    return size
-
-
-def _damped(expr: sympy.Expr, phases: list[sympy.Expr], direction: int) -> Growth:
-    """Compare the part of `expr` that holds waves with a high power of their phases."""
-    waves = sympy.Add(*(term for term in sympy.Add.make_args(expr) if term.has(sympy.sin, sympy.cos)))
-    return min(max(_size(waves * phase ** (2**40), direction, 8) for phase in phases), Growth.FASTER)
-
-
-def _size(expr: sympy.Expr, direction: int, probes: int) -> Growth:
-    """Return the growth of the values alone."""
-    with precision(64):
-        constants = [abs(to_ball(node)) for node in _constants(expr)]
-        scale = max((abs(float(value.log().mid())) for value in constants if value > 0), default=0.0)
-    far, degree = 64 + 8 * int(min(scale, 10_000)), degree_bound(expr)
-    # The nearer point is for towers, like exp(exp(x)), that balls cannot hold at the far one.
-    for bits, working in ((far, min(far * (degree + 2), 200_000)), (12, 40_000)):
-        with precision(working):
-            polynomial = bits * (2 * degree + 2 + sum(constants))
-            sizes = _sizes(expr, [direction * (arb(2) ** bits + n) for n in range(probes)], polynomial)
-            if all(_below(size, polynomial) for size in sizes):
-                return Growth.POLYNOMIAL
-            if all(_below(size, arb(2) ** (2 * bits - bits // 4)) for size in sizes):
-                return Growth.FASTER
-            if not any(size.is_nan() for size in sizes):
-                return Growth.NO_MOMENTS
-    raise Undecided(f"Cannot tell how fast {brief(expr)} grows. Write it without terms that cancel.")
-
-
-def _sizes(expr: sympy.Expr, points: list[arb], polynomial: arb) -> list[arb]:
-    """Return bounds on |expr| at the points, with a second try where terms cancel."""
-    sizes = [abs(ball_function(expr, x)(point)) for point in points]
-    if all(size > 0 or _below(size, polynomial) for size in sizes):
-        return sizes
-    least, most = range_of(expr, (points[0], INFINITY) if points[0] > 0 else (-INFINITY, points[0]))
-    if (most - least).is_finite():
-        return [max(-least, most)]
-    return sizes if len(points) > 1 else [abs(ball_function(Forms().as_fraction(expr), x)(points[0]))]
-
-
-def _below(size: arb, logarithm: arb) -> bool:
-    return size < 1 or size.abs_upper().log() < logarithm
-
-
-def _constants(expr: sympy.Expr) -> list[sympy.Expr]:
+@lru_cache(maxsize=4096)
+def _majorant(expr: sympy.Expr) -> sympy.Expr:
+    """Return a formula that is at least 1 and at least |expr| for x ≥ 1. Little in it cancels or oscillates."""
+    if expr == x:
+        return x
+    if (size := magnitude(range_of(expr, _HALF_LINE))[1]) < _LARGEST_EXACT_FLOAT:
+        return sympy.Integer(int(float(size)) + 1)
     if not expr.has_free(x):
-        return [expr]
-    return [constant for argument in expr.args for constant in _constants(argument)]
+        return 1 + abs(expr)
+    if expr.is_Add or expr.is_Mul:
+        return expr.func(*map(_majorant, expr.args))
+    u = expr.args[0]
+    if expr.is_Pow and expr.exp.is_number and expr.exp.is_positive:
+        return _majorant(u) ** expr.exp
+    if expr.func is sympy.log:
+        return 1 + sympy.log(_majorant(u) + _majorant(1 / u))
+    if expr.func is sympy.exp:
+        terms = sympy.Add.make_args(u)
+        return 1 + sympy.exp(sympy.Add(*(_majorant(v) if phases_of(v) or v.free_symbols - {x} else v for v in terms)))
+    definition = ELEMENTARY[expr.func].definition if expr.func in ELEMENTARY else None
+    return _majorant(definition(u)) if definition else sympy.sqrt(1 + expr**2)
+
+
+def quadratic_rate(expr: sympy.Expr, start: arb) -> arb:
+    """Return a C with |expr| ≤ exp(C·x²) for all x from `start` on, away from 0; +∞ if none is found.
+
+    For a formula with all Gaussian moments it tends to 0 as `start` moves out.
+    """
+    formula, rate = expr if start > 0 else expr.xreplace({x: -x}), INFINITY
+    with precision(_BITS):
+        near = start.abs_lower()
+        for candidate in (_majorant(formula), formula) if near >= 1 else ():
+            with suppress(Undecided, TooNear):
+                expansion = expansion_of(candidate)
+                rate = min(rate, _quadratic_rate(expansion, near))
+                if _exceeds(expansion, Growth.SUBGAUSSIAN) is False:
+                    break
+    return rate
+
+
+def _quadratic_rate(expansion: Expansion, start: arb) -> arb:
+    bounds = Bounds(expansion, (start, INFINITY))
+    first = expansion.terms[0][0] if expansion.terms else frozenset()
+    factor = magnitude(bounds.of_terms(expansion.terms, first))[1]
+    if not (bounds.is_valid() and factor.is_finite()):
+        return INFINITY
+    rate = total(product(bounds[power], bounds.of_ratio(scale, _SQUARE)) for scale, power in first)[1]
+    rate = rate if not bounds.of_monomial(first)[1] <= 1 else arb(0)
+    return (rate.max(0) + factor.max(1).log() / start / start).upper() if rate.is_finite() else INFINITY

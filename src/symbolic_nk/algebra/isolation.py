@@ -1,36 +1,49 @@
-"""Finding the zeros of a formula with ball arithmetic, when they have no closed form."""
+"""Finding all zeros of a formula, with a proof that there are no others, when they have no closed form.
+
+Towards infinity, and towards an end where the formula is singular, its expansion shows from where on it keeps one
+sign. What lies between is halved into boxes, until in each the formula or one of its derivatives keeps one sign.
+"""
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise
+from functools import cached_property
 
 import sympy
-from flint import arb, arb_series, fmpq
+from flint import arb, arb_poly, arb_series, ctx, fmpq
 from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.root import Root
-from symbolic_nk.algebra.constants.signs import compare, is_zero, proved_zero
+from symbolic_nk.algebra.constants.signs import compare, sign_of
 from symbolic_nk.algebra.germs import first_difference
-from symbolic_nk.algebra.ranges import INFINITY, range_of
+from symbolic_nk.algebra.ranges import INFINITY, Range, hull, range_of, sign_of_range
+from symbolic_nk.algebra.tails import expansion_of, has_endless_zeros, sign_on, towards
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
-from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.precision import precision, with_enough_bits
+from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief, x
 
 _BITS = 256
-_ORDER = 12
-_NEAR, _FAR = 16, 2**16
-_NARROWEST = Fraction(1, 2**70)
+_MOST_BITS = 4096  # for one value
+_LEAST_ORDER, _MOST_ORDER = 12, 160  # of the Taylor polynomial on a box
+_CANCELLED_BITS_PER_ORDER = 4
+_BOXES_PER_ZERO, _SPARE_BOXES = 50, 4_000
+_NARROWEST = Fraction(1, 2**100)
+_CUT = Fraction(31, 64)  # Off the middle, so that no edge is a round number, beside which a zero often lies.
+_REACHES = (*range(12), *(round(12 * 1.5**k) for k in range(19)))  # Tails are tried from these powers of 2 on.
+_NAMING_BITS = (60, 160)  # A zero is named by a point of a grid this fine, or finer if another zero is as near.
+_SIMPLE_DENOMINATOR = 2**40
 
 
 def isolated_zeros(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> list[sympy.Expr]:
     """Return the zeros of `expr` in the interval. Those at its ends, or just outside, may come too."""
     with precision(_BITS):
         # Negative zeros are found as the positive ones of the mirror image, so that ±r get one name.
-        mirrored = _Search(expr.xreplace({x: -x}), -high, -low).zeros()
-        return [-point for point in mirrored] + _Search(expr, low, high).zeros()
+        mirrored = _Search(expr, -1, -high, -low).zeros()
+        return [-point for point in mirrored] + _Search(expr, 1, low, high).zeros()
 
 
 def _ball(number: Fraction) -> arb:
@@ -42,6 +55,10 @@ def _fraction(ball: arb) -> Fraction:
     return int(mantissa) * Fraction(2) ** int(exponent)
 
 
+def _log2(number: Fraction) -> float:
+    return math.log2(number.numerator) - math.log2(number.denominator)
+
+
 def _simplest(low: Fraction, high: Fraction) -> Fraction:
     """Return the fraction with the smallest denominator in a closed interval of numbers that are not negative."""
     whole = math.floor(low)
@@ -50,144 +67,164 @@ def _simplest(low: Fraction, high: Fraction) -> Fraction:
     return whole + 1 / _simplest(1 / (high - whole), 1 / (low - whole))
 
 
-def _sign(function: Callable[[arb], arb], point: Fraction) -> int:
-    """Return the sign of a value, or 0 if it is too small to tell."""
-    for bits in (_BITS, 16 * _BITS):
-        with precision(bits):
-            value = function(_ball(point))
-        if abs(value) > 0:
-            return 1 if value > 0 else -1
-    return 0
+def _sign_by_expansion(expr: sympy.Expr, domain: Range) -> int | None:
+    with suppress(Undecided):
+        return sign_on(expansion_of(expr), domain)
+    return None
 
 
 class _Search:
-    """Bisection of the part of an interval that is not negative."""
+    """The search in the part of an interval that is not negative, for a formula or its mirror image."""
 
-    def __init__(self, expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> None:
+    def __init__(self, original: sympy.Expr, direction: int, low: sympy.Expr, high: sympy.Expr) -> None:
+        expr = original.xreplace({x: direction * x})
+        self.original, self.direction, self.low, self.high = original, direction, low, high
         self.expr = -expr if expr.could_extract_minus_sign() else expr
         self.function = ball_function(self.expr, x)
-        self.slope = ball_function(self.expr.diff(x), x)
-        self.has_waves = any(wave.has_free(x) for wave in expr.atoms(sympy.sin, sympy.cos, sympy.tan))
-        self.low, self.high = low, high
-        self.ends = [end for end in (low, high) if end.is_finite]
+        self.slope = self.expr.diff(x)
 
     def zeros(self) -> list[sympy.Expr]:
         if compare(self.high, S.Zero) <= 0:
             return []
-        start = _fraction(to_ball(self.low).lower()) if compare(self.low, S.Zero) > 0 else Fraction(0)
-        end = self._last_possible(start) if self.high is S.Infinity else _fraction(to_ball(self.high).upper())
-        cuts = [Fraction(2) ** n for n in range(math.ceil(end).bit_length()) if start < 2**n < end]
-        boxes = list(pairwise([start, *cuts, end]))[::-1]
-        found: list[sympy.Expr] = []
+        start = self._edge(self.low, 1) if compare(self.low, S.Zero) >= 0 else Fraction(0)
+        end = self._last_possible(start) if self.high is S.Infinity else self._edge(self.high, -1)
+        boxes, found, count = [(start, end)] if start < end else [], list[sympy.Expr](), 0
         while boxes:
             a, b = boxes.pop()
+            advance("zeros", count := count + 1, allowed := _SPARE_BOXES + _BOXES_PER_ZERO * len(found))
             if (inside := self._zeros_in(a, b)) is not None:
                 found += inside
-            elif b - a > _NARROWEST * max(b, Fraction(1)):
-                boxes += [((a + b) / 2, b), (a, (a + b) / 2)]
+            elif count < allowed and b - a > _NARROWEST * max(b, Fraction(1)):
+                near = max(a, Fraction(1))
+                cut = near * 2 ** round(_log2(b / near) / 2) * 2 * _CUT if b > 8 * near else a + (b - a) * _CUT
+                boxes += [(cut, b), (a, cut)]
             else:
-                raise Undecided(f"Cannot settle the sign of {brief(self.expr)} near |x| = {float(a):g}. Factor it.")
+                raise self._unsettled(f"near {brief(sympy.N(self.direction * sympy.Rational(a), 6))}")
             if len(found) > 2 * limits.KINKS:
                 raise self._endless()
         return found
 
+    def _unsettled(self, where: str) -> Undecided:
+        return Undecided(
+            f"Cannot settle the sign of {brief(self.original)} {where}. Factor it, or write out its pieces."
+        )
+
     def _endless(self) -> InvalidInput:
         return InvalidInput(
-            f"{brief(self.expr)} is zero again and again, which gives infinitely many kinks or poles. "
+            f"{brief(self.original)} is zero again and again, which gives infinitely many kinks or poles. "
             f"The theory needs finitely many, here at most {limits.KINKS:,}: confine it to an interval."
         )
 
+    def _edge(self, end: sympy.Expr, side: int) -> Fraction:
+        """Return where the boxes begin: at an end, or a little inside if the formula is singular there."""
+        ball = to_ball(end)
+        if self.function(ball).is_finite() and ball_function(self.slope, x)(ball).is_finite():
+            return _fraction(ball.lower() if side > 0 else ball.upper())
+        formula = towards(self.expr, end, side)
+        reach = self._reach(formula, lambda bound: _sign_by_expansion(formula, bound), f"beside {self.direction * end}")
+        return _fraction(ball + side / _ball(reach + 1))
+
     def _last_possible(self, start: Fraction) -> Fraction:
         """Return a point past which there is no zero."""
-        for bits in (*range(12), 16, 24, 32, 64, 128):
-            end = max(start, Fraction(1)) * 2**bits
-            least, most = range_of(self.expr, (_ball(end).lower(), INFINITY))
-            if least > 0 or most < 0:
-                return end
-        if self.expr.is_polynomial(x):  # Cauchy's bound
-            leading, *others = (abs(to_ball(factor)) for factor in sympy.Poly(self.expr, x).all_coeffs())
-            return max(start, _fraction((2 + sum(others) / leading).upper()))
-        if self.has_waves:
-            raise self._endless()
-        # Without waves the sign settles in the end, but no bound says when.
-        return max(start, Fraction(1)) * _FAR
+        origin = max(start, *self._origins)
+        formula, far = (self.expr.xreplace({x: x + point}) for point in (origin, max(self._origins)))
+        shift = _ball(origin - max(self._origins))
+
+        def tail_sign(bound: Range) -> int | None:
+            return _sign_by_expansion(far, ((bound[0] + shift).lower(), INFINITY))
+
+        return origin + self._reach(formula, tail_sign, "far out")
+
+    def _reach(self, formula: sympy.Expr, tail_sign: Callable[[Range], int | None], where: str) -> Fraction:
+        """Return a point from which on `formula` keeps one sign."""
+        for bits in _REACHES:
+            beyond = arb(2) ** bits, INFINITY
+            if sign_of_range(range_of(formula, beyond)) or tail_sign(beyond):
+                return Fraction(2**bits)
+        raise self._endless() if has_endless_zeros(formula) else self._unsettled(where)
+
+    @cached_property
+    def _origins(self) -> list[Fraction]:
+        """The points where a linear argument of a function is 0. Expansions hold best when measured from them."""
+        arguments = {node.args[0] for node in self.expr.atoms(sympy.Function, sympy.Pow) if node.args[0].has_free(x)}
+        roots = {-line.xreplace({x: 0}) / slope for line in arguments if (slope := line.diff(x)).is_number and slope}
+        return [Fraction(r.p, r.q) if r.is_Rational else _fraction(to_ball(r)) for r in roots] or [Fraction(0)]
+
+    def _sign_in_tail(self, formula: sympy.Expr, a: Fraction, b: Fraction) -> int | None:
+        """Return a sign on a box by an expansion in either direction, in which large terms have cancelled exactly."""
+        for side, near, far in ((1, a, b), (-1, b, a)):
+            if behind := [side * origin for origin in self._origins if side * (near - origin) > 0]:
+                origin = side * max(behind)
+                distances = hull(_ball(abs(near - origin)), _ball(abs(far - origin)))
+                if found := _sign_by_expansion(formula.xreplace({x: origin + side * x}), distances):
+                    return found
+        return None
 
     def _zeros_in(self, a: Fraction, b: Fraction) -> list[sympy.Expr] | None:
         """Return the zeros in [a, b], or None if the box must be split."""
-        least, most = range_of(self.expr, (_ball(a).lower(), _ball(b).upper()))
-        if least > 0 or most < 0:
+        if sign_of_range(range_of(self.expr, hull(_ball(a), _ball(b)))):
             return []
-        bounds = self._derivative_bounds(a, b, _ORDER)
-        order = next((n for n, bound in enumerate(bounds) if abs(bound) > 0), None)
-        if order == 0:
+        steady = self._steady_order(a, b)
+        if steady == 0:
             return []
-        if order != 1 and self._is_far_and_plain(a, b):
-            return self._crossing(a, b)
         for point in self._exact_candidates(a, b):
             if self._is_zero_at(point):
-                multiplicity = first_difference(S.Zero, self.expr, point) or 0
-                if multiplicity >= _ORDER:
-                    bounds = self._derivative_bounds(a, b, multiplicity + _ORDER)
-                # By Rolle's theorem, a further zero would make this derivative vanish in the box.
-                return [point] if abs(bounds[multiplicity]) > 0 else None
-        if order == 1:
-            return self._crossing(a, b)
-        # The formula may be singular at an end of its interval; nothing is sought closer to it than this.
-        touches_end = any(end in self.ends for end in self._exact_candidates(a, b))
-        return [] if touches_end and b - a < 2 * _NARROWEST * max(b, Fraction(1)) else None
+                # By Rolle's theorem, a further zero would make the derivative of this order vanish in the box.
+                order = first_difference(S.Zero, self.expr, point) or 0
+                return [point] if order == steady or self._steady_order(a, b, order) == order else None
+        if steady is None:
+            return None
+        signs = [self._sign_at(end) for end in (a, b)]
+        return None if not all(signs) else [self._named(a, b)] if signs[0] != signs[1] else []
 
-    def _is_far_and_plain(self, a: Fraction, b: Fraction) -> bool:
-        """Far out, terms cancel beyond the reach of Taylor bounds. There the signs on a fine grid decide."""
-        if a < _NEAR or b - a > a / 16 or self.has_waves or self.expr.is_polynomial(x):
-            return False
-        return _sign(self.slope, a) * _sign(self.slope, b) >= 0 or b - a < a / 2**20
+    def _steady_order(self, a: Fraction, b: Fraction, first: int = 0) -> int | None:
+        """Return `first` or the next order if the derivative of that order is proved to keep one sign on the box."""
+        middle, box = _ball((a + b) / 2), _ball(a).union(_ball(b))
+        cancelled = with_enough_bits(lambda: self._cancelled_bits(middle), _BITS, _MOST_BITS) or 0
+        # The remainder of a Taylor polynomial does not cancel, so it needs a high order where the formula does.
+        order = first + min(_LEAST_ORDER + cancelled // _CANCELLED_BITS_PER_ORDER, _MOST_ORDER)
+        with precision(_BITS + cancelled, order + 1), suppress(ValueError, ZeroDivisionError):  # as flint fails
+            central, wide = (self.function(arb_series([at, 1])) for at in (middle, box))
+            polynomial = arb_poly([*(central[n] for n in range(order)), wide[order]])
+            for n in range(first + 2):
+                if n >= first and abs(polynomial(box - middle)) > 0:
+                    return n
+                polynomial = polynomial.derivative()
+        is_worth_expanding = first == 0 and (cancelled > _LEAST_ORDER or b - a > _LEAST_ORDER)
+        formulas = (self.expr, self.slope) if is_worth_expanding else ()
+        return next((n for n, formula in enumerate(formulas) if self._sign_in_tail(formula, a, b)), None)
 
-    def _crossing(self, a: Fraction, b: Fraction) -> list[sympy.Expr]:
-        """Return the zero, if there is one, of a box in which the formula is monotone."""
-        signs = [_sign(self.function, end) for end in (a, b)]
-        # A value too small to tell is a zero only if the slope is not as small.
-        at_edge = any(not s and abs(self.slope(_ball(end))) > 2.0**-100 for s, end in zip(signs, (a, b), strict=True))
-        return [self._named(a, b)] if at_edge or signs[0] * signs[1] < 0 else []
+    def _cancelled_bits(self, point: arb) -> int | None:
+        accuracy = self.function(point).rel_accuracy_bits()
+        return max(ctx.prec - accuracy, 0) if accuracy > 0 else None
+
+    def _sign_at(self, point: Fraction) -> int | None:
+        return sign_of_range(hull(self.function(_ball(point)))) or sign_of(self.expr.xreplace({x: S(point)}))
 
     def _exact_candidates(self, a: Fraction, b: Fraction) -> list[sympy.Expr]:
-        pi = _fraction(arb.pi())
-        simple = [sympy.Rational(_simplest(a, b)), S.Pi * sympy.Rational(_simplest(a / pi, b / pi))]
-        box = _ball(a).union(_ball(b))
-        return [end for end in self.ends if box.overlaps(to_ball(end))] + simple
+        pi, box = _fraction(arb.pi()), _ball(a).union(_ball(b))
+        ends = [end for end in (self.low, self.high) if end.is_finite and box.overlaps(to_ball(end))]
+        return [*ends, S(_simplest(a, b)), S.Pi * S(_simplest(a / pi, b / pi))]
 
     def _is_zero_at(self, point: sympy.Expr) -> bool:
-        if abs(self.function(to_ball(point))) > 0:
-            return False
-        value = self.expr.xreplace({x: point})
-        if not to_ball(value).is_finite() or not self.slope(to_ball(point)).is_finite():
-            return False
-        return is_zero(value) if point in self.ends else proved_zero(value)
-
-    def _derivative_bounds(self, a: Fraction, b: Fraction, order: int) -> list[arb]:
-        """Enclose the Taylor coefficients below `order` over the box, by Taylor's theorem about its middle."""
-        middle, box = _ball((a + b) / 2), _ball(a).union(_ball(b))
-        with precision(_BITS, order + 1):
-            try:
-                central, wide = (
-                    [*self.function(arb_series([at, 1])).coeffs(), *[arb(0)] * (order + 1)] for at in (middle, box)
-                )
-            except (ValueError, ZeroDivisionError):  # flint cannot divide by a ball around zero
-                return [arb.nan()] * order
-        terms, offset = [*central[:order], wide[order]], box - middle
-        for start in range(order):
-            for n in reversed(range(start, order)):
-                terms[n] += offset * terms[n + 1]
-        return terms[:order]
+        ball = to_ball(point)
+        is_possible = self.function(ball).contains(0) and ball_function(self.slope, x)(ball).is_finite()
+        return is_possible and sign_of(self.expr.xreplace({x: point})) == 0
 
     def _named(self, a: Fraction, b: Fraction) -> sympy.Expr:
         """Name the simple zero in the box by the nearest point of a fixed grid, whatever the box was."""
-        first_sign = _sign(self.function, a)
-        while b - a > b / 2**100:
-            middle = (a + b) / 2
-            a, b = (middle, b) if first_sign and _sign(self.function, middle) == first_sign else (a, middle)
-        for point in self._exact_candidates(a, b):
-            if point.as_coeff_Mul()[0].q < 2**40 and self._is_zero_at(point):
-                return point
-        step = Fraction(2) ** (round(math.log2(b)) - 60)
-        nearest = round(b / step)
-        return Root(self.expr, sympy.Rational((nearest - 1) * step), sympy.Rational((nearest + 1) * step))
+        first_sign, (start, end) = self._sign_at(a), (a, b)
+        for bits in _NAMING_BITS:
+            while b - a > b / 2**bits / _SIMPLE_DENOMINATOR:
+                cut = a + _fraction(_ball((b - a) * _CUT))
+                if (found := self._sign_at(cut)) is None:
+                    raise self._unsettled(f"near {float(self.direction * cut):g}")
+                a, b = (cut, b) if found == first_sign else (a, cut)
+            for point in self._exact_candidates(a, b):
+                if point.as_coeff_Mul()[0].q < _SIMPLE_DENOMINATOR and self._is_zero_at(point):
+                    return point
+            step = Fraction(2) ** (round(_log2(b)) - bits)
+            low, high = ((round(b / step) + side) * step for side in (-1, 1))
+            if (start <= low and high <= end) or self._steady_order(low, high) == 1:
+                return Root(self.expr, S(low), S(high))
+        raise self._unsettled("between two zeros that nearly meet")

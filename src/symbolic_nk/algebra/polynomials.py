@@ -1,51 +1,74 @@
 """Whether a formula is a polynomial, also in disguise. A ball disproves that, and a normal form proves it."""
 
 import math
+from contextlib import suppress
 from functools import lru_cache
 
 import sympy
-from flint import arb_series
+from flint import arb, arb_series
 from sympy import S
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.asymptotics import Expansion, Remainder, is_whole_power
+from symbolic_nk.algebra.constants.named import nodes
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.signs import is_zero, sample_values
+from symbolic_nk.algebra.ranges import range_between, range_of, sign_of_range
 from symbolic_nk.algebra.spans import point_between
+from symbolic_nk.elementary import ELEMENTARY, guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import brief, x
 
-_INVERSES = (sympy.log, sympy.asinh, sympy.acosh, sympy.atanh, sympy.atan, sympy.asin, sympy.acos)
+_EXPONENTIALS = (sympy.exp, sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.tanh)
+_LOGARITHMS = [function for function, known in ELEMENTARY.items() if known.inverse in _EXPONENTIALS]
+_QUICK_BITS, _MOST_BITS = 128, 8000
+_MOST_DERIVATIVES = 3
+_TERMS_FAR_OUT = 6
 _PROBES = (sympy.Rational(27, 64), sympy.Rational(59, 64))
 
 
-def degree_bound(expr: sympy.Expr) -> int:
-    """Return the largest degree that `expr` could have if it were a polynomial in disguise."""
+def degree_bound(expr: sympy.Expr, probe: sympy.Expr, is_inverted: bool = False) -> int:
+    """Return the largest degree that `expr` could have if it were a polynomial in disguise. It is real at `probe`.
+
+    Exponentials and logarithms are independent of x and of one another (Risch's structure theorem), except that
+    exp(n·log v) is the power vⁿ. A sum that `is_inverted` may cancel, so there the degrees of its terms add up.
+    """
     if not expr.has_free(x):
         return 0
-    if expr.is_Mul:
-        return sum(map(degree_bound, expr.args))
     if expr.is_Pow and expr.exp.is_number:
-        return degree_bound(expr.base) * math.ceil(abs(complex(expr.exp)))
-    bound = max(map(degree_bound, expr.args), default=1)
-    if isinstance(expr, sympy.Function):  # cosh(n·asinh(x)) has degree n
-        terms = (term.as_coeff_Mul() for term in sympy.Add.make_args(expr.args[0]))
-        return bound * max((int(abs(n)) + 1 for n, rest in terms if isinstance(rest, _INVERSES)), default=1)
-    return bound
+        inverts = is_inverted or bool(expr.exp.is_negative)
+        roots = {power.base: power.exp.q for power in expr.base.atoms(sympy.Pow) if power.exp.is_Rational}
+        conjugates = math.prod(q for base, q in roots.items() if base.has_free(x)) if expr.exp.is_negative else 1
+        return conjugates * degree_bound(expr.base, probe, inverts) * math.ceil(abs(complex(expr.exp)))
+    is_exponential = isinstance(expr, _EXPONENTIALS) and expr.has(*_LOGARITHMS)
+    bounds = [degree_bound(argument, probe, is_inverted or is_exponential) for argument in expr.args]
+    if expr.is_Mul or (expr.is_Add and is_inverted and not expr.is_polynomial(x)):
+        return sum(bounds)
+    return max(bounds, default=1) * (_weight_of_logarithms(expr.args[0], probe) if is_exponential else 1)
+
+
+def _weight_of_logarithms(argument: sympy.Expr, probe: sympy.Expr) -> int:
+    """Bound the sum of the constant factors of the logarithms in `argument`: cosh(n·asinh(x)) has the degree n."""
+    name, weight = sympy.Dummy(real=True), arb(1)
+    for logarithm in (node for node in argument.atoms(*_LOGARITHMS) if node.has_free(x)):
+        factor = argument.xreplace({logarithm: name}).diff(name).xreplace({name: logarithm}).xreplace({x: probe})
+        weight += abs(to_ball(factor.xreplace(next(sample_values(factor)))))
+    return math.ceil(float(weight.upper())) if weight < 2 * limits.EXPONENT else 2 * limits.EXPONENT + 1
 
 
 @lru_cache(maxsize=1024)
 def polynomial_coefficients(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> dict[int, sympy.Expr] | None:
     """Return the nonzero coefficients by power if `expr` is a polynomial on the interval, else None."""
-    bound = degree_bound(expr)
+    bound = degree_bound(expr, point_between(low, high, _PROBES[0]))
     if bound > 2 * limits.EXPONENT:
         raise InvalidInput(f"The formula's powers multiply to more than {2 * limits.EXPONENT:,}. Use smaller ones.")
-    if not expr.is_polynomial(x) and _has_term(expr, low, high, bound + 1, 128):
+    if not expr.is_polynomial(x) and _has_term(expr, low, high, bound + 1, _QUICK_BITS):
         return None
-    if (coefficients := _proved_coefficients(expr, low, high, 3)) is not None:
+    if (coefficients := _proved_coefficients(expr, low, high, _MOST_DERIVATIVES)) is not None:
         return {power: factor for power, factor in coefficients.items() if not is_zero(factor)}
-    if _has_term(expr, low, high, bound + 1, 8000):
+    if _has_other_term_far_out(expr, low, high) or _has_term(expr, low, high, bound + 1, _MOST_BITS):
         return None
     raise Undecided(f"Cannot tell whether {brief(expr)} is a polynomial. Write it in a simpler form.")
 
@@ -62,6 +85,22 @@ def _has_term(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, order: int, b
                     continue
                 if any(abs(term) > 0 for term in series.coeffs()[order:]):
                     return True
+    return False
+
+
+def _has_other_term_far_out(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> bool:
+    """Tell whether the formula continues analytically to ±∞, and has a term there that is no whole power of x.
+
+    This finds what is too small for balls, such as the difference of log(1 + exp(x)) from x past 10⁵.
+    """
+    guards = [guard for node in nodes(expr) if node.has_free(x) and (guard := guard_of(node)) is not None]
+    for side, start, end in ((1, low, S.Infinity), (-1, S.NegativeInfinity, high)):
+        if (start, end) == (low, high) or all(sign_of_range(range_of(g, range_between(start, end))) for g in guards):
+            with suppress(Undecided):
+                expansion = Expansion(expr.xreplace({x: side * x}), _TERMS_FAR_OUT)
+                for monomial, factor in expansion.terms:
+                    if not is_whole_power(monomial) and not factor.has(Remainder) and expansion.sign(factor):
+                        return True
     return False
 
 

@@ -1,98 +1,113 @@
 """Interval arithmetic with infinite ends: bounds on a formula over a half-line, where balls do not reach."""
 
+from collections.abc import Iterable
 from functools import reduce
 
 import sympy
 from flint import arb
 from sympy import S
 
+from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.symbols import x
 
 Range = tuple[arb, arb]
 
 INFINITY = arb.pos_inf()
-_ZERO, _ONE = arb(0), arb(1)
-_EVERYTHING = (-INFINITY, INFINITY)
-# The functions that increase, and bounds on their values.
-_INCREASING = {
-    sympy.exp: (_ZERO, INFINITY),
-    sympy.tanh: (-_ONE, _ONE),
-    sympy.erf: (-_ONE, _ONE),
-    **dict.fromkeys((sympy.atan, sympy.asin), (arb(-1.5708), arb(1.5708))),
-    **dict.fromkeys((sympy.log, sympy.sinh, sympy.asinh, sympy.atanh, sympy.acosh), _EVERYTHING),
-}
+EVERYTHING = (-INFINITY, INFINITY)
+ZERO = (arb(0), arb(0))
+_FAR_ARGUMENT = arb(2) ** 60  # Balls cannot hold exp or erfc of much more.
 
 
 def range_between(low: sympy.Expr, high: sympy.Expr) -> Range:
     """Return bounds on an interval whose ends may be infinite or hold parameters."""
-    return (
-        -INFINITY if low is S.NegativeInfinity else range_of(low, _EVERYTHING)[0],
-        INFINITY if high is S.Infinity else range_of(high, _EVERYTHING)[1],
-    )
+    return range_of(low, EVERYTHING)[0], range_of(high, EVERYTHING)[1]
 
 
 def range_of(expr: sympy.Expr, domain: Range) -> Range:
-    """Return a lower and an upper bound of `expr` for x in `domain`."""
-    if expr == x:
-        return domain
-    if expr.is_Symbol:
-        return _ZERO if expr.is_nonnegative else -INFINITY, _ZERO if expr.is_nonpositive else INFINITY
-    if expr.is_number:
-        return _hull(to_ball(expr))
-    ranges = [range_of(argument, domain) for argument in expr.args if isinstance(argument, sympy.Expr)]
-    if expr.is_Add:
-        return reduce(lambda a, b: (_hull(a[0] + b[0])[0], _hull(a[1] + b[1])[1]), ranges)
-    if expr.is_Mul:
-        return reduce(_product, ranges)
-    if expr.is_Pow:
-        return _power(ranges[0], expr.exp, ranges[1])
-    if expr.func in _INCREASING:
-        return _increasing(expr.func, ranges[0])
-    if expr.func is sympy.acos:
-        return range_of(S.Pi / 2 - sympy.asin(expr.args[0]), domain)
-    if expr.func is sympy.erfc:
-        low, high = ranges[0]
-        return _ZERO.max(_hull(high.erfc())[0]), arb(2).min(_hull(low.erfc())[1])
-    if expr.func is sympy.cosh:
-        return _hull(_magnitude(ranges[0])[0].cosh())[0], _hull(_magnitude(ranges[0])[1].cosh())[1]
-    if expr.func in (sympy.sin, sympy.cos):
-        low, high = _hull(getattr(ranges[0][0].union(ranges[0][1]), expr.func.__name__)())
-        return low if low > -1 else -_ONE, high if high < 1 else _ONE
-    return _magnitude(ranges[0]) if expr.func is sympy.Abs else _EVERYTHING
+    """Return a lower and an upper bound of `expr` for those x in `domain` at which it is real."""
+    return Ranges({x: domain})[expr]
 
 
-def _hull(*values: arb) -> Range:
+class Ranges(dict[sympy.Expr, Range]):
+    """The ranges of formulas on one domain, each worked out when it is first looked up."""
+
+    def __missing__(self, expr: sympy.Expr) -> Range:
+        self[expr] = bounds = self.work_out(expr)
+        return bounds
+
+    def work_out(self, expr: sympy.Expr) -> Range:
+        """Return the range of `expr` from those of its arguments."""
+        if expr.is_Symbol:
+            return ZERO[0] if expr.is_nonnegative else -INFINITY, ZERO[1] if expr.is_nonpositive else INFINITY
+        if expr is S.Infinity or expr is S.NegativeInfinity:
+            return hull(INFINITY if expr is S.Infinity else -INFINITY)
+        if expr.is_number:
+            return hull(to_ball(expr))
+        if expr.is_Add:
+            return total(self[term] for term in expr.args)
+        if expr.is_Mul:
+            return reduce(product, (self[factor] for factor in expr.args))
+        if expr.is_Pow and expr.exp.is_Integer:
+            return _whole_power(self[expr.base], int(expr.exp))
+        if expr.is_Pow:
+            return image(sympy.exp, product(self[expr.exp], image(sympy.log, self[expr.base])))
+        if expr.func in ELEMENTARY:
+            return image(expr.func, self[expr.args[0]])
+        return magnitude(self[expr.args[0]]) if expr.func is sympy.Abs else EVERYTHING
+
+
+def hull(*values: arb) -> Range:
+    """Return the least range that holds these balls and infinities."""
     if any(value.is_nan() or not value.rad().is_finite() for value in values):
-        return _EVERYTHING
-    return min(v.lower() if v.is_finite() else v for v in values), max(
-        v.upper() if v.is_finite() else v for v in values
-    )
+        return EVERYTHING
+    lows, highs = zip(*((v.lower(), v.upper()) if v.is_finite() else (v, v) for v in values), strict=True)
+    return min(lows), max(highs)
 
 
-def _product(a: Range, b: Range) -> Range:
-    return _hull(*(_ZERO if p.is_zero() or q.is_zero() else p * q for p in a for q in b))
+def total(terms: Iterable[Range]) -> Range:
+    """Return the range of a sum."""
+    return reduce(lambda a, b: (hull(a[0] + b[0])[0], hull(a[1] + b[1])[1]), terms, ZERO)
 
 
-def _magnitude(bounds: Range) -> Range:
+def product(a: Range, b: Range) -> Range:
+    """Return the range of a product."""
+    return hull(*(ZERO[0] if p.is_zero() or q.is_zero() else p * q for p in a for q in b))
+
+
+def magnitude(bounds: Range) -> Range:
+    """Return the range of the absolute value."""
     low, high = bounds
-    return max(_ZERO, low, -high), max(-low, high)
+    return max(ZERO[0], low, -high), max(-low, high)
 
 
-def _increasing(function: type, bounds: Range) -> Range:
-    least, most = _INCREASING[function]
-    low, high = (_hull(getattr(end, function.__name__)()) if end.is_finite() else _EVERYTHING for end in bounds)
-    return max(least, low[0]), min(most, high[1])
+def sign_of_range(bounds: Range) -> int | None:
+    """Return the sign of all numbers in a range, or None if it holds 0."""
+    return 1 if bounds[0] > 0 else -1 if bounds[1] < 0 else None
 
 
-def _power(base: Range, power: sympy.Expr, powers: Range) -> Range:
-    if power.is_Integer and power < 0:
-        low, high = _power(base, -power, powers)
-        if low < 0 < high:
-            return _EVERYTHING
-        pole = INFINITY if high > 0 else -INFINITY
-        return _hull(*(pole if end.is_zero() else 1 / end if end.is_finite() else _ZERO for end in (low, high)))
-    if power.is_Integer:
-        ends = base if power % 2 else _magnitude(base)
-        return _hull(*(end ** int(power) if end.is_finite() else end for end in ends))
-    return _increasing(sympy.exp, _product(powers, _increasing(sympy.log, base)))
+def image(function: type, bounds: Range) -> Range:
+    """Return the range of an elementary function."""
+    known = ELEMENTARY[function]
+    least, most = range_between(*known.values)
+    apply = getattr(arb, known.flint)
+    slope, (low, high) = (1, magnitude(bounds)) if function is sympy.cosh else (known.slope, bounds)
+    if not slope:
+        low, high = hull(apply(low.union(high)))
+        return max(least, low), min(most, high)
+    if known.positive is None and function is not sympy.asinh:
+        # Widening a range is safe, and keeps the bound at its nearer end finite.
+        low, high = min(low, _FAR_ARGUMENT), max(high, -_FAR_ARGUMENT)
+    first, last = (hull(apply(end)) if end.is_finite() else EVERYTHING for end in (low, high)[::slope])
+    return max(least, first[0]), min(most, last[1])
+
+
+def _whole_power(base: Range, power: int) -> Range:
+    if power >= 0:
+        ends = base if power % 2 else magnitude(base)
+        return hull(*(end**power if end.is_finite() else end for end in ends))
+    low, high = _whole_power(base, -power)
+    if low < 0 < high:
+        return EVERYTHING
+    pole = INFINITY if high > 0 else -INFINITY
+    return hull(*(pole if end.is_zero() else 1 / end if end.is_finite() else ZERO[0] for end in (low, high)))

@@ -9,24 +9,11 @@ from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import compare, in_order, is_zero, sign
 from symbolic_nk.algebra.isolation import isolated_zeros
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
-from symbolic_nk.algebra.ranges import range_between, range_of
-from symbolic_nk.errors import Undecided
+from symbolic_nk.algebra.ranges import range_between, range_of, sign_of_range
+from symbolic_nk.elementary import ELEMENTARY
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.size import checked, exponential
 from symbolic_nk.symbols import brief, parameters_of, x
-
-_INFINITE = (S.NegativeInfinity, S.Infinity)
-# Each one-to-one function's inverse, and the open interval of its values.
-_INVERSES = {
-    sympy.exp: (sympy.log, S.Zero, S.Infinity),
-    sympy.log: (exponential, *_INFINITE),
-    sympy.tanh: (sympy.atanh, S.NegativeOne, S.One),
-    sympy.atanh: (sympy.tanh, *_INFINITE),
-    sympy.sinh: (sympy.asinh, *_INFINITE),
-    sympy.asinh: (sympy.sinh, *_INFINITE),
-    sympy.atan: (sympy.tan, -S.Pi / 2, S.Pi / 2),
-    sympy.erf: (None, S.NegativeOne, S.One),
-    sympy.erfc: (None, S.Zero, S(2)),
-}
 
 
 @lru_cache(maxsize=1024)
@@ -49,8 +36,7 @@ def _candidates(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, is_factor: 
     coefficients = (polynomial_coefficients(expr, low, high) or {}) if is_polynomial else {}
     if is_polynomial and max(coefficients, default=0) <= 1:
         return [-coefficients.get(0, S.Zero) / coefficients[1]] if 1 in coefficients else []
-    least, most = range_of(expr, range_between(low, high))
-    if least > 0 or most < 0:
+    if sign_of_range(range_of(expr, range_between(low, high))):
         return []
     if not is_polynomial and (inner := _inverted(expr)) is not None:
         return [point for equation in inner for point in _candidates(equation, low, high)]
@@ -74,6 +60,8 @@ def _quadratic(a: sympy.Expr, b: sympy.Expr, c: sympy.Expr) -> list[sympy.Expr]:
 def _inverted(expr: sympy.Expr) -> list[sympy.Expr] | None:
     """If `expr` is a·f(u) + b for an f that can be undone, return formulas u − c that have its zeros."""
     shift, rest = expr.as_independent(x, as_Add=True)
+    if shift == 0 and rest.is_Add and len(rest.args) == 2:
+        return _equal_arguments(*rest.args)
     scale, outer = rest.as_independent(x, as_Add=False)
     value = -shift / scale
     if outer.is_Pow and outer.exp.is_Rational:
@@ -88,11 +76,21 @@ def _inverted(expr: sympy.Expr) -> list[sympy.Expr] | None:
     if outer.func is sympy.cosh:
         reach = sympy.acosh(value)
         return [] if compare(value, S.One) < 0 else [outer.args[0] - reach, outer.args[0] + reach]
-    if outer.func not in _INVERSES:
+    if outer.func not in ELEMENTARY or not (known := ELEMENTARY[outer.func]).slope:
         return None
-    inverse, least, most = _INVERSES[outer.func]
-    if compare(value, least) <= 0 or compare(value, most) >= 0:
+    if compare(value, known.values[0]) <= 0 or compare(value, known.values[1]) >= 0:
         return []
-    if inverse is None:
+    if known.inverse is None:
         return [outer.args[0]] if is_zero(value - outer.func(S.Zero)) else None
-    return [outer.args[0] - checked(inverse(value))]
+    try:
+        return [outer.args[0] - checked(exponential(value) if known.inverse is sympy.exp else known.inverse(value))]
+    except InvalidInput:  # The zero of log(1 + exp(x)) − 10⁴ is ordinary, but its closed form holds a huge number.
+        return None
+
+
+def _equal_arguments(first: sympy.Expr, second: sympy.Expr) -> list[sympy.Expr] | None:
+    """If the terms are a·f(u) and −a·f(v) for a one-to-one f, return the formula u − v."""
+    (a, left), (b, right) = (term.as_independent(x, as_Add=False) for term in (first, second))
+    if a + b == 0 and left.func is right.func and left.func in ELEMENTARY and ELEMENTARY[left.func].slope:
+        return [left.args[0] - right.args[0]]
+    return None

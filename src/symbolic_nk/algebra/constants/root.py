@@ -6,10 +6,13 @@ from typing import Any
 import sympy
 from flint import arb, ctx
 
+from symbolic_nk import limits
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import ball_function, to_ball, to_mpf
-from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.precision import with_enough_bits
 from symbolic_nk.symbols import x
+
+_SPARE_BITS = 128  # With these the ball lies inside the narrowest interval that names a zero.
 
 
 class Root(sympy.AtomicExpr):
@@ -63,14 +66,16 @@ def _enclose(root: Root, bits: int) -> arb:
     """Run Newton's method, and prove the result by a change of sign."""
     function = ball_function(root.function, x)
     slope = ball_function(root.function.diff(x), x)
-    for working in (bits + 200, 4 * bits + 1000, 8 * bits + 8000):
-        with precision(working):
-            low, high = to_ball(root.low), to_ball(root.high)
-            point = ((low + high) / 2).mid()
-            for _ in range(working.bit_length()):
-                point = (point - function(point) / slope(point)).mid()
-            radius = (abs(point) * arb(2) ** -(bits + 80)).mid()
-            below, above = point - radius, point + radius
-            if low < below and above < high and function(below) * function(above) < 0:
-                return below.union(above)
-    raise PrecisionError(f"The zero of {root.function} near {float(root.low):g} could not be refined.")
+
+    def attempt() -> arb | None:
+        low, high = to_ball(root.low), to_ball(root.high)
+        point = ((low + high) / 2).mid()
+        for _ in range(ctx.prec.bit_length()):
+            point = (point - function(point) / slope(point)).mid()
+        radius = (abs(point) * arb(2) ** -(bits + _SPARE_BITS)).mid()
+        below, above = point - radius, point + radius
+        return below.union(above) if low < below and above < high and function(below) * function(above) < 0 else None
+
+    if (ball := with_enough_bits(attempt, bits + 2 * _SPARE_BITS, bits + limits.WORKING_BITS)) is None:
+        raise PrecisionError(f"The zero of {root.function} near {root.low.evalf(6)} could not be refined.")
+    return ball

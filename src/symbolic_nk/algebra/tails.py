@@ -1,0 +1,83 @@
+"""What a formula does far out, or towards an end of its interval: its limit, and its sign with a proof."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+import sympy
+from sympy import S
+
+from symbolic_nk.algebra.asymptotics import BITS, Bounds, Expansion, Remainder, TooFewTerms, TooNear
+from symbolic_nk.algebra.constants.signs import Facts
+from symbolic_nk.algebra.ranges import Range, sign_of_range
+from symbolic_nk.algebra.waves import at_fixed_angles, phases_of
+from symbolic_nk.errors import Undecided
+from symbolic_nk.numerics.precision import precision
+from symbolic_nk.reading.numbers import NOT_FINITE
+from symbolic_nk.symbols import brief, x
+
+_TERM_COUNTS = (1, 2, 4, 8, 16)
+
+
+def towards(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
+    """Return the formula whose behaviour as x → +∞ is that of `expr` left (−1) or right (+1) of `point`."""
+    return expr.xreplace({x: point + side / x if point.is_finite is not False else -side * x})
+
+
+@lru_cache(maxsize=1024)
+def expansion_of(expr: sympy.Expr, facts: Facts = ()) -> Expansion:
+    """Return an expansion as x → +∞ with an exact first term, or else the longest that was tried."""
+    found = None
+    for count in _TERM_COUNTS:
+        with suppress(TooFewTerms), precision(BITS):
+            found = Expansion(expr, count, facts)
+            if not (found.terms and found.terms[0][1].has(Remainder)):
+                break
+    if found is None:
+        raise TooFewTerms(f"Too many terms of {brief(expr)} cancel far out. Write it without terms that cancel.")
+    return found
+
+
+def limit_of(expr: sympy.Expr, point: sympy.Expr, side: int, facts: Facts = ()) -> sympy.Expr:
+    """Return the limit left (−1) or right (+1) of `point`, perhaps ±∞; raise `Undecided` if none is found."""
+    expansion = expansion_of(towards(expr, point, side), facts)
+    if not expansion.terms or expansion.order(expansion.terms[0][0]) < 0:
+        return S.Zero
+    monomial, coefficient = expansion.terms[0]
+    if monomial:
+        return expansion.sign(coefficient) * S.Infinity
+    if coefficient.has(x, Remainder):
+        raise Undecided(f"No limit of {brief(expr)} at {brief(point)} was found. Write it in a simpler form.")
+    return coefficient
+
+
+def sign_on(expansion: Expansion, domain: Range | None) -> int | None:
+    """Return the sign that is proved for all x in `domain`, or for all large x if that is None."""
+    bounds, terms, allowed = Bounds(expansion, domain), expansion.terms, {1, -1}
+    with suppress(TooNear):
+        for index, (monomial, coefficient) in enumerate(terms if bounds.is_valid() else []):
+            if (found := sign_of_range(bounds.of_terms(terms[index:], monomial))) in allowed:
+                return found
+            # A term such as 1 − cos(x) touches 0, and then the later ones decide if they have its sign.
+            low, high = bounds[coefficient]
+            allowed &= {1} if low >= 0 else {-1} if high <= 0 else set()
+    return None
+
+
+def subsequences(expr: sympy.Expr, facts: Facts = ()) -> Iterator[Expansion]:
+    """Yield expansions that each equal `expr` at some x beyond any bound. They can disprove what it does far out."""
+    formulas = [expr]
+    for phase in phases_of(expr):
+        with suppress(Undecided):
+            if limit_of(phase, S.Infinity, -1, facts).is_infinite:
+                formulas += at_fixed_angles(expr, phase)
+    for formula in dict.fromkeys(formulas):
+        if not formula.has(*NOT_FINITE):
+            with suppress(Undecided):
+                yield expansion_of(formula, facts)
+
+
+def has_endless_zeros(expr: sympy.Expr) -> bool:
+    """Tell whether a continuous formula is proved to have zeros beyond any bound."""
+    signs = {sign_on(expansion, None) if expansion.terms else 0 for expansion in subsequences(expr)}
+    return 0 in signs or signs >= {1, -1}
