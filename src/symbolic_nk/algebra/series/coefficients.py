@@ -9,10 +9,18 @@ from symbolic_nk.algebra.constants.named import nodes
 from symbolic_nk.algebra.constants.rewriting import is_short
 from symbolic_nk.symbols import x
 
+Pairs = Iterable[tuple[sympy.Expr, sympy.Expr]]
+
 _MOST_DISTRIBUTED_TERMS = 8
 
 
-def sum_of_products(pairs: Iterable[tuple[sympy.Expr, sympy.Expr]]) -> sympy.Expr:
+def flat_sum(pairs: Pairs) -> sympy.Expr:
+    """Return Σ a·b with every product multiplied out, so that it can be solved for a parameter."""
+    split = sympy.Add.make_args
+    return sympy.Add(*[p * q for a, b in pairs for p in split(a) for q in split(b)])
+
+
+def abbreviated_sum(pairs: Pairs) -> sympy.Expr:
     """Return Σ a·b. Short products are multiplied out, so that like terms meet; long ones stay factored."""
     products = []
     for a, b in pairs:

@@ -1,153 +1,162 @@
-"""Expanding an expression by running series through it, from its leaves up (Proposition B.2)."""
+"""Expanding an expression by running series through it, from its leaves up (Proposition B.2).
+
+A function y = f(u) of a series solves eps·y′ = f′(u)·eps·u′. The operator eps·d/d(eps) multiplies each term by
+its exponent, so this gives y term by term, for whole and for fractional powers alike.
+"""
 
 import math
-import operator
-from collections.abc import Callable
-from fractions import Fraction
+from contextlib import suppress
 from functools import lru_cache, reduce
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import sympy
-from sympy import cos, cosh, sin, sinh
+from sympy import S
 from sympy.core.function import AppliedUndef
 
+from symbolic_nk import limits
 from symbolic_nk.algebra.constants.rewriting import is_short
-from symbolic_nk.algebra.constants.signs import is_zero, sign_of
-from symbolic_nk.algebra.series.series import Series, as_order, as_series, exact_expression
-from symbolic_nk.algebra.series.terms import NoKnownTerm, Order, check_count
-from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.reader import read_formula
-from symbolic_nk.symbols import eps
+from symbolic_nk.algebra.constants.signs import sign
+from symbolic_nk.algebra.series.truncated import Exponent, NoKnownTerm, Order, Terms, Truncated, fraction, rational
+from symbolic_nk.elementary import ELEMENTARY
+from symbolic_nk.errors import Undecided
+from symbolic_nk.reading.functions import substituted
+from symbolic_nk.symbols import brief
 
-_z = sympy.Dummy("z", real=True)
-_ATTEMPTS = 7
+T = TypeVar("T", bound=Truncated)
 
-ANALYTIC_ON_THE_LINE = (sympy.exp, sin, cos, sinh, cosh, sympy.tanh)
-INTEGRALS_OF_SIMPLER_FUNCTIONS = (
-    sympy.log, sympy.asin, sympy.acos, sympy.atan, sympy.asinh, sympy.acosh, sympy.atanh,
-    sympy.erf, sympy.erfc, sympy.erfi, sympy.Si,
-)  # fmt: skip
-QUOTIENTS: dict[Any, Callable[[sympy.Expr], sympy.Expr]] = {
-    sympy.tan: lambda z: sin(z) / cos(z),
-    sympy.cot: lambda z: cos(z) / sin(z),
-    sympy.sec: lambda z: 1 / cos(z),
-    sympy.csc: lambda z: 1 / sin(z),
-    sympy.coth: lambda z: cosh(z) / sinh(z),
-    sympy.sech: lambda z: 1 / cosh(z),
-    sympy.csch: lambda z: 1 / sinh(z),
-    sympy.sinc: lambda z: sin(z) / z,
-}
+_u = sympy.Dummy("u", real=True)
+_FEW_TERMS = 8  # A product or a power this short is not cut, so that a polynomial inside a root stays exact.
 
 
-@shielded
-def expand_formula(formula: Any, order: Any) -> Series:
-    """Return a formula or an expression in `eps` as a series."""
-    expr = read_formula(formula, eps) if isinstance(formula, str) else exact_expression(formula)
-    return expand(expr, eps, Series({1: 1}), as_order(order))
+class NoExpansion(Undecided):
+    """A part of a formula has no series in powers. The arguments are that part, and what it has instead."""
+
+    def __str__(self) -> str:
+        return f"{brief(self.args[0])} {self.args[1]} here, so there is no expansion in rational powers."
 
 
-@shielded
-def apply_function(function: Callable[[sympy.Expr], sympy.Expr], value: Series) -> Series:
-    """Return `function` of a series, to the order that the series justifies."""
-    try:
-        expr = function(_z)
-    except TypeError:
-        raise InvalidInput("apply takes a function of a sympy expression, such as sympy.exp.") from None
-    return _Expander(_z, value, math.inf).series(exact_expression(expr))
+def expand(expr: sympy.Expr, variable: sympy.Symbol, value: T, order: Order) -> T:
+    """Return `expr` to `order` or beyond, with an exact series as `variable`. It adds terms where some cancel."""
+    extra = 0
+    while extra <= limits.JUMP_ORDER:
+        missing = 1
+        with suppress(NoKnownTerm):
+            result = Expander({variable: value}, max(order, 1) + extra).series(expr)
+            if result._order >= order:
+                return result
+            missing = math.ceil(order - result._order)
+        extra += max(missing, extra)
+    raise Undecided(f"Too many terms cancel in {brief(expr)} to expand it. Write it in a simpler form.")
 
 
-def expand(expr: sympy.Expr, variable: sympy.Symbol, value: Series, order: Order) -> Series:
-    """Return `expr` to `order`, with an exact series as `variable`. It adds terms where some cancel."""
-    cut = max(order, Fraction(1))
-    for _ in range(_ATTEMPTS):
-        try:
-            result = _Expander(variable, value, cut).series(expr)
-        except NoKnownTerm:
-            cut *= 2
-            continue
-        if result._order >= order:
-            return result.truncate(order)
-        cut += max(math.ceil(order - result._order), cut / 2)
-    raise Undecided(f"Too many terms cancel in {expr} to expand it. Write it in a simpler form.")
+@lru_cache(maxsize=64)
+def _derivatives(function: Any) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return f′ and f″/f."""
+    slope = function(_u).fdiff()
+    return slope, slope.diff(_u) / function(_u)
 
 
-class _Expander:
-    """Gives the series of each subexpression once, and cuts those that do not end at `cut`."""
+class Expander(Generic[T]):
+    """Gives the series of each subexpression once. One that does not end is kept over a `span` of exponents."""
 
-    def __init__(self, variable: sympy.Symbol, value: Series, cut: Order) -> None:
-        self.variable, self.cut, self.known = variable, cut, {variable: value}
+    def __init__(self, values: dict[sympy.Expr, T], span: Order) -> None:
+        self.variables, self.known, self.span = tuple(values), dict(values), span
+        self.new = next(iter(values.values()))._new
 
-    def series(self, expr: sympy.Expr) -> Series:
+    def series(self, expr: sympy.Expr) -> T:
+        """Return the series of `expr`, to the order that the span and the variables justify."""
         if expr not in self.known:
-            self.known[expr] = self._series(expr) if expr.has_free(self.variable) else as_series(expr)
+            self.known[expr] = self._series(expr) if expr.has_free(*self.variables) else self.new({0: expr})
         return self.known[expr]
 
-    def _series(self, expr: sympy.Expr) -> Series:
-        if expr.is_Add or expr.is_Mul:
-            return reduce(operator.add if expr.is_Add else operator.mul, map(self.series, expr.args))
-        if expr.is_Pow and expr.exp.has_free(self.variable):
-            logarithm = self._function(sympy.log, self.series(expr.base))
-            return self._function(sympy.exp, self.series(expr.exp) * logarithm)
+    def _series(self, expr: sympy.Expr) -> T:
+        if expr.is_Add:
+            return Truncated._plus(*map(self.series, expr.args))
+        if expr.is_Mul:
+            return reduce(self._product, map(self.series, expr.args))
+        if expr.is_Pow and expr.exp.has_free(*self.variables):
+            logarithm = self._function(expr, sympy.log, self.series(expr.base))
+            return self._function(expr, sympy.exp, self._product(self.series(expr.exp), logarithm))
         if expr.is_Pow:
-            base = self.series(expr.base)
-            if not expr.exp.is_Rational and base.stripped()._valuation != 0:
-                raise Undecided(f"{expr} has no expansion in rational powers. Make its exponent rational.")
-            return base._power(expr.exp, self.cut)
-        if len(expr.args) != 1:
-            raise Undecided(f"No expansion of {expr.func} is known. Use elementary functions.")
-        argument = self.series(expr.args[0])
-        if expr.func in QUOTIENTS:
-            return _Expander(_z, argument, self.cut).series(QUOTIENTS[expr.func](_z))
+            return self._power(expr, self.series(expr.base))
         if isinstance(expr, sympy.Abs | sympy.sign):
-            return (argument if isinstance(expr, sympy.Abs) else as_series(1)) * sign_near_zero(argument)
-        return self._function(expr.func, argument)
+            if not (argument := self.series(expr.args[0])._stripped())._items:
+                raise NoKnownTerm("A series with no known term has no sign. Expand it further.")
+            direction = self.new({0: S(sign(argument._items[0][1]))})
+            return argument._times(direction) if isinstance(expr, sympy.Abs) else direction
+        known = ELEMENTARY.get(expr.func)
+        if known and known.definition and (expr.func is sympy.tan or not known.ufunc):  # a quotient, with poles
+            return Expander({_u: self.series(expr.args[0])}, self.span).series(known.definition(_u))
+        if len(expr.args) == 1 and (known or isinstance(expr, AppliedUndef)):
+            return self._function(expr, expr.func, self.series(expr.args[0]))
+        if len(expr.args) == 1 and isinstance(expr, sympy.Function) and expr.func(_u) == _u:  # the identity
+            return self.series(expr.args[0])
+        raise Undecided(f"No expansion of {expr.func} is known. Use elementary functions.")
 
-    def _function(self, function: Any, argument: Series) -> Series:
-        if argument._valuation < 0 and (argument := argument.stripped())._valuation < 0 and argument.terms:
-            raise Undecided(f"{function} has an unbounded argument here, so it has no expansion in powers.")
+    def _product(self, left: T, right: T) -> T:
+        is_few = len(left._items) * len(right._items) <= _FEW_TERMS
+        return left._times(right, math.inf if is_few else left._valuation + right._valuation + self.span)
+
+    def _power(self, expr: sympy.Expr, base: T) -> T:
+        power = expr.exp
+        if not (power.is_Integer and power > 0):
+            base = base._stripped()
+        elif (len(base._items) - 1) * int(power) < _FEW_TERMS:
+            return base._power(power, math.inf)
+        if not power.is_Rational and base._items and base._valuation != 0:
+            raise NoExpansion(expr, "has a branch point of an order that is not rational")
+        start = base._valuation * fraction(power) if power.is_Rational and base._items else 0
+        return base._power(power, start + self.span)
+
+    def _function(self, expr: sympy.Expr, function: Any, argument: T) -> T:
+        if (argument := argument._stripped(below=0))._items and argument._valuation < 0:
+            raise NoExpansion(expr, "has no limit, or an unbounded argument,")
         if argument._order <= 0:
             raise NoKnownTerm(f"The argument of {function} has no known limit. Expand it further.")
-        centre = argument.coefficient(0)
-        step = argument - centre
+        with suppress(Undecided):  # A constant term that is zero in disguise would lengthen every coefficient.
+            argument = argument._stripped(below=1)
+        terms = argument._terms
+        centre = {_u: terms.pop(0, S.Zero)}
+        step, value = self.new(terms, argument._order), substituted(function(_u), centre)
+        if function not in ELEMENTARY:
+            return self._by_taylor_formula(function(_u), centre[_u], step)
+        if ELEMENTARY[function].positive and is_short(value) and value.is_real is False:
+            raise NoExpansion(expr, "has a branch point, or is not real,")
         if step._valuation == math.inf:
-            return as_series(function(centre))
-        if (reach := min(self.cut, step._order + step._valuation)) == math.inf:
-            raise InvalidInput(
-                f"{function} of this exact series has infinitely many terms. "
-                "Say how many you want with .truncate(order) first."
-            )
-        # At 1, arcsin and arccos exist only on the left.
-        side = -1 if function in (sympy.asin, sympy.acos) and is_zero(centre - 1) else 1
-        return _near(function, centre, side, max(1, math.ceil(reach / step._valuation))).compose(side * step)
+            return self.new({0: value})
+        slope, bend = _derivatives(function)
+        rise = self.new({e: rational(e) * c for e, c in step._items}, step._order)
+        if bend.is_Integer or function is sympy.tanh:
+            return self._by_recurrence(function, value, substituted(slope, centre), rise)
+        rise = Expander({_u: argument}, self.span).series(slope)._times(rise, self.span)._stripped(below=1)
+        if rise._valuation <= 0:
+            raise NoExpansion(expr, "has a branch point") if rise._items else NoKnownTerm("Expand it further.")
+        return self.new({0: value, **{e: c / rational(e) for e, c in rise._items}}, rise._order)
 
+    def _by_recurrence(self, function: Any, value: sympy.Expr, slope: sympy.Expr, rise: T) -> T:
+        """Return f(u) where f′ follows from f: f′ = f, f′ = 1 − f² or f″ = ±f. `rise` is eps·u′."""
 
-def sign_near_zero(series: Series) -> int:
-    """Return the sign that a series has for small `eps`."""
-    if not (terms := series.stripped().terms):
-        raise NoKnownTerm("A series with no known term has no sign. Expand it further.")
-    lead = next(iter(terms.values()))
-    if (result := sign_of(lead)) is None:
-        raise Undecided(f"The expansion depends on the sign of {lead}. Give its parameters values.")
-    return result
+        def product(left: Terms, right: Terms, exponent: Exponent) -> sympy.Expr:
+            return rise._dot((c, right[exponent - e]) for e, c in left.items() if exponent - e in right)
 
+        # Where f′ vanishes, the argument's error enters only together with its first term.
+        order = min(self.span, rise._order + (rise._valuation if slope is S.Zero else 0))
+        steps, values, slopes = rise._terms, Terms({0: value}), Terms({0: slope})
+        for e in rise._reached_by(list(steps), order):
+            values[e] = product(steps, slopes, e) / rational(e)
+            if function is sympy.exp:
+                slopes[e] = values[e]
+            elif function is sympy.tanh:
+                slopes[e] = -product(values, values, e)
+            else:
+                slopes[e] = _derivatives(function)[1] * product(steps, values, e) / rational(e)
+        return self.new(values, order)
 
-@lru_cache(maxsize=256)
-def _near(function: Any, centre: sympy.Expr, side: int, order: int) -> Series:
-    """Return function(centre + side·eps)."""
-    check_count(order)
-    value = function(centre)
-    if is_short(value) and (value.is_extended_real is False or value.is_finite is False):
-        raise Undecided(f"{function}({centre}) is infinite or not real, so there is no expansion in powers.")
-    if function in INTEGRALS_OF_SIMPLER_FUNCTIONS:
-        slope = expand(function(_z).diff(_z), _z, Series({0: centre, 1: side}), Fraction(order - 1))
-        if slope._valuation <= -1:
-            raise Undecided(f"{function}({centre}) is infinite, so there is no expansion in powers.")
-        return value + Series({e + 1: side * c / (e + 1) for e, c in slope.terms.items()}, order)
-    if function not in ANALYTIC_ON_THE_LINE and not isinstance(value, AppliedUndef):
-        raise Undecided(f"No expansion of {function} is known. Use elementary functions.")
-    derivative, terms = function(_z), {}
-    for n in range(order):
-        terms[n] = derivative.subs(_z, centre)
-        derivative = sympy.expand_mul(derivative.diff(_z) / (n + 1))
-    return Series(terms, order)
+    def _by_taylor_formula(self, function: sympy.Expr, centre: sympy.Expr, step: T) -> T:
+        """Return an undefined function of centre + step, through its derivatives."""
+        order, power = min(self.span, step._order), self.new({0: S.One})
+        products = [({0: function.subs(_u, centre)}, power._terms)]
+        for n, _ in enumerate(step._reached_by(list(step._terms)[:1], order), 1):
+            function, power = function.diff(_u) / n, power._times(step, order)
+            products.append(({0: function.subs(_u, centre)}, power._terms))
+        return step._sum_of(products, order)

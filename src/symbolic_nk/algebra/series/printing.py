@@ -6,14 +6,15 @@ import sympy
 
 from symbolic_nk.algebra.constants.named import Abbreviation, has_parameters, nodes
 from symbolic_nk.algebra.constants.rewriting import is_short
-from symbolic_nk.numerics.balls import accurate, sign_by_balls
-from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.numerics.balls import accurate, to_ball
+from symbolic_nk.numerics.precision import precision, shielded
 from symbolic_nk.symbols import eps
 
 Coefficients = Mapping[sympy.Rational, sympy.Expr]
 
 _SHOWN_DIGITS = 12
 _LONGEST_BRIEF = 80
+_BITS = 512  # A number that these bits cannot tell from 0 is shown by a bound on its size.
 
 
 def as_text(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
@@ -22,14 +23,14 @@ def as_text(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
     A very long number shows as digits. With `brief`, so does one that fills a line or holds an abbreviation.
     """
     if _is_too_long(expr, brief):
-        return _abridged(expr, "…", "e{}", "(a long formula)")
+        return _abridged(expr, "…", "e{}", "±", "(a long formula)")
     return f"({expr})" if factor and expr.is_Add else str(expr)
 
 
 def as_latex(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
     """Return what `as_text` does, in LaTeX."""
     if _is_too_long(expr, brief):
-        return _abridged(expr, r"\ldots", r" \cdot 10^{{{}}}", r"(\text{a long formula})")
+        return _abridged(expr, r"\ldots", r" \cdot 10^{{{}}}", r"\pm", r"(\text{a long formula})")
     latex = sympy.latex(expr, symbol_names={eps: r"\varepsilon"})
     return rf"\left({latex}\right)" if factor and expr.is_Add else latex
 
@@ -74,11 +75,15 @@ def _is_too_long(expr: sympy.Expr, brief: bool) -> bool:
 
 
 @shielded
-def _abridged(expr: sympy.Expr, dots: str, power_of_ten: str, unknown: str) -> str:
+def _abridged(expr: sympy.Expr, dots: str, power_of_ten: str, plus_minus: str, unknown: str) -> str:
     """Written out, a deep network's coefficient can fill megabytes."""
     if has_parameters(expr) or sympy.I in nodes(expr):
         return unknown
-    if sign_by_balls(expr, 512) is None:
-        return "0.0" + dots
+    with precision(_BITS):
+        if not (ball := to_ball(expr)).is_finite():
+            return unknown
+        if ball.contains(0):
+            bound = ball.abs_upper().log_base(10).upper().ceil().unique_fmpz()
+            return "0" if ball.is_zero() else f"(0 {plus_minus} 1{power_of_ten.format(bound)})"
     digits, _, exponent = accurate(expr, 4 * _SHOWN_DIGITS).str(_SHOWN_DIGITS, radius=False).partition("e")
     return digits + dots + (power_of_ten.format(int(exponent)) if exponent else "")

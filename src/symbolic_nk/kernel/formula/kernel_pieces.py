@@ -9,8 +9,9 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.named import has_parameters, nodes
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
-from symbolic_nk.algebra.series.expand import ANALYTIC_ON_THE_LINE, INTEGRALS_OF_SIMPLER_FUNCTIONS, QUOTIENTS, expand
+from symbolic_nk.algebra.series.expand import expand
 from symbolic_nk.algebra.series.series import Series, as_order
+from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.kernel.formula.kernel_zeros import in_order, zeros
 from symbolic_nk.numerics.balls import to_ball
@@ -100,9 +101,10 @@ def _guards(node: sympy.Expr) -> tuple[list[sympy.Expr], list[sympy.Expr]]:
         return [1 - node.args[0], 1 + node.args[0]], []
     if isinstance(node, sympy.acosh):
         return [node.args[0] - 1], []
-    if node.func in QUOTIENTS:
-        return [], [sympy.denom(QUOTIENTS[node.func](t)).subs(t, node.args[0])]
-    if node.is_Add or node.is_Mul or isinstance(node, ANALYTIC_ON_THE_LINE + INTEGRALS_OF_SIMPLER_FUNCTIONS):
+    known = ELEMENTARY.get(node.func)
+    if known and known.definition and (node.func is sympy.tan or not known.ufunc):
+        return [], [sympy.denom(known.definition(t)).subs(t, node.args[0])]
+    if node.is_Add or node.is_Mul or known:
         return [], []
     raise InvalidInput(f"A kernel's formula cannot hold {node.func}. Use elementary functions and erf.")
 
@@ -127,7 +129,7 @@ def _doubt(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> str | None:
 
 def series_at(expr: sympy.Expr, point: sympy.Expr, side: int, order: sympy.Expr | int) -> Series:
     """Return a piece's formula at t = point + side·eps."""
-    return expand(expr, t, Series({0: point, 1: side}), as_order(order))
+    return expand(expr, t, Series({0: point, 1: side}), as_order(order)).truncate(order)
 
 
 def end_series(expr: sympy.Expr, at: int, order: sympy.Expr | int) -> Series:
