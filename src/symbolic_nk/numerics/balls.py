@@ -3,48 +3,45 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, partial, reduce
 from typing import Any
 
 import mpmath
 import numpy as np
 import sympy
-from flint import acb, arb, arb_series, ctx, fmpq
+from flint import acb, arb, ctx, fmpq, fmpz_poly
 from mpmath.libmp import dps_to_prec, from_man_exp, round_nearest
 from numpy.typing import NDArray
 
+from symbolic_nk import limits
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, PrecisionError
-from symbolic_nk.numerics.precision import FLOAT_BITS, precision, with_enough_bits
+from symbolic_nk.numerics.precision import FLOAT_BITS, with_enough_bits
 from symbolic_nk.symbols import brief
 
 Balls = NDArray[np.object_]
 LN2 = math.log(2)
 _GUARD_BITS = 32
-_MOST_CANCELLED_BITS = 4_500  # That is how small a number may be beside its terms, and still be evaluated.
+_MOST_GROWTH = 64  # How many times its working precision a formula may need where it cancels.
 
 _METHODS = {function: known.flint for function, known in ELEMENTARY.items()}
-_METHODS |= {sympy.gamma: "gamma", sympy.loggamma: "lgamma", sympy.Abs: "__abs__", sympy.sign: "sgn"}  # in constants
-
-
-# flint's power series lack these methods.
-_FOR_SERIES: dict[str, Callable[[Any], Any]] = {
-    "sinh": lambda y: (y.exp() - (-y).exp()) / 2,
-    "cosh": lambda y: (y.exp() + (-y).exp()) / 2,
-    "tanh": lambda y: 1 - 2 / ((2 * y).exp() + 1),
-    "sech": lambda y: 2 / (y.exp() + (-y).exp()),
-    "csch": lambda y: 2 / (y.exp() - (-y).exp()),
-    "coth": lambda y: 1 + 2 / ((2 * y).exp() - 1),
-    "asinh": lambda y: (y + (y * y + 1).sqrt()).log(),
-    "acosh": lambda y: (y + (y * y - 1).sqrt()).log(),
-    "atanh": lambda y: ((1 + y) / (1 - y)).log() / 2,
-    "sinc": lambda y: y.sin() / y,
-    "sec": lambda y: 1 / y.cos(),
-    "csc": lambda y: 1 / y.sin(),
-    "cot": lambda y: y.cos() / y.sin(),
-    "__abs__": lambda y: (y * y).sqrt(),
-    "sgn": lambda y: (y * y).sqrt() / y,
+# These occur in constants.
+_METHODS |= {sympy.Abs: "__abs__", sympy.sign: "sgn", sympy.floor: "floor", sympy.ceiling: "ceil"}
+_METHODS |= {sympy.gamma: "gamma", sympy.loggamma: "lgamma", sympy.factorial: "fac", sympy.zeta: "zeta"}
+_METHODS |= {sympy.LambertW: "lambertw", sympy.erfinv: "erfinv", sympy.erfcinv: "erfcinv"}
+_CONSTANTS = {
+    sympy.pi: arb.pi,
+    sympy.E: arb.const_e,
+    sympy.I: lambda: acb(0, 1),
+    sympy.EulerGamma: arb.const_euler,
+    sympy.Catalan: arb.const_catalan,
+    sympy.GoldenRatio: lambda: (1 + arb(5).sqrt()) / 2,
 }
+
+# flint's power series lack some methods, and take these formulas in their place.
+_U = sympy.Dummy("u")
+_DEFINITIONS = {function: known.definition for function, known in ELEMENTARY.items()}
+_DEFINITIONS |= {sympy.Abs: lambda u: sympy.sqrt(u**2), sympy.sign: lambda u: sympy.sqrt(u**2) / u}
 
 
 def balls(values: Iterable[Any]) -> Balls:
@@ -71,10 +68,12 @@ def log_size(value: arb) -> float:
 
 
 def to_ball(expr: sympy.Expr) -> arb:
-    """Return a real number as a ball at the working precision; NaN if it is not real."""
+    """Return a real number as a ball at the working precision; NaN if it is not real or has no enclosure."""
     value = to_complex_ball(expr)
     if isinstance(value, acb):
-        return value.real if value.imag.contains(0) else arb.nan()
+        # An imaginary part that is merely lost in its radius may not be 0. It is if the number is its own conjugate.
+        is_real = value.imag.is_zero() or (value.imag.contains(0) and expr.xreplace({sympy.I: -sympy.I}) == expr)
+        return value.real if is_real else arb.nan()
     return value
 
 
@@ -91,22 +90,15 @@ def _constant(expr: sympy.Expr, bits: int) -> arb | acb:
         return expr._eval_ball()
     if expr.is_Symbol:
         raise InvalidInput(f"The parameter {expr} needs a value before a number can be computed.")
-    if expr is sympy.pi:
-        return arb.pi()
-    if expr is sympy.E:
-        return arb.const_e()
-    if expr is sympy.I:
-        return acb(0, 1)
-    operation = _operation(expr)
-    if operation is not None:
+    if expr in _CONSTANTS:
+        return _CONSTANTS[expr]()
+    if expr.is_Float:
+        return _constant(sympy.Rational(expr), bits)
+    if isinstance(expr, sympy.CRootOf) and expr.is_real:  # Both libraries list the real roots first, ascending.
+        return fmpz_poly([int(c) for c in reversed(expr.poly.all_coeffs())]).complex_roots()[expr.index][0].real
+    if (operation := _operation(expr)) is not None:
         return operation(*[_constant(argument, bits) for argument in expr.args])
-    if expr.free_symbols:
-        return _constant(min(expr.free_symbols, key=str), bits)
-    value = expr.evalf(int(bits / 3.3) + 10)
-    if not (value.is_Number and value.is_finite):
-        return arb.nan()
-    rational = sympy.Rational(value)
-    return arb(fmpq(rational.p, rational.q)) * arb(1, arb(2) ** -bits)
+    return _constant(min(expr.free_symbols, key=str), bits) if expr.free_symbols else arb.nan()
 
 
 def _operation(expr: sympy.Expr) -> Callable[..., Any] | None:
@@ -122,18 +114,29 @@ def _operation(expr: sympy.Expr) -> Callable[..., Any] | None:
         return operator.pow
     if isinstance(expr, sympy.Max | sympy.Min):
         return lambda *values: reduce(arb.max if isinstance(expr, sympy.Max) else arb.min, values)
+    if expr.func is sympy.atan2:
+        return arb.atan2
     if expr.func in _METHODS and len(expr.args) == 1:
-        return lambda argument: call(_METHODS[expr.func], argument)
+        return partial(_apply, expr.func)
     return None
 
 
+def _apply(function: type, argument: Any) -> Any:
+    if isinstance(argument, np.ndarray) or hasattr(argument, _METHODS[function]):
+        return call(_METHODS[function], argument)
+    return _by_definition(function)(argument)
+
+
+@cache
+def _by_definition(function: type) -> Callable[[Any], Any]:
+    if (definition := _DEFINITIONS.get(function)) is None:
+        raise InvalidInput(f"The function {function} cannot be evaluated here; use elementary functions.")
+    return ball_function(definition(_U), _U)
+
+
 def call(name: str, argument: Any) -> Any:
-    """Apply flint's function `name` to a ball, an array of balls or a power series."""
-    if isinstance(argument, np.ndarray):
-        return balls(map(getattr(arb, name), argument))
-    if isinstance(argument, arb_series) and name in _FOR_SERIES:
-        return _FOR_SERIES[name](argument)
-    return getattr(argument, name)()
+    """Apply flint's method `name` to a ball, a power series, or each ball of an array."""
+    return balls(map(getattr(arb, name), argument)) if isinstance(argument, np.ndarray) else getattr(argument, name)()
 
 
 def _integer_power(base: Any, count: int) -> Any:
@@ -178,35 +181,30 @@ def values_within(function: Callable[[Balls], Balls], points: Balls, log_toleran
     """Evaluate at exact `points`, with more precision where a formula cancels, and return midpoints."""
     values, bits = function(points), ctx.prec
     tolerance = arb(2) ** math.floor(log_tolerance / LN2)
-    # A value that is right to the working precision will do, however large it is.
-    while loose := [k for k, v in enumerate(values) if not (v.rad() < tolerance or v.rel_accuracy_bits() > ctx.prec)]:
-        bits *= 2
-        if bits > 64 * ctx.prec:
-            raise PrecisionError(f"The formula cannot be evaluated near {float(points[loose[0]]):g}.")
-        with precision(bits):
-            values[loose] = function(points[loose])
+
+    def loose() -> list[int]:
+        # A value that is right to the working precision will do, however large it is.
+        return [k for k, v in enumerate(values) if not (v.rad() < tolerance or v.rel_accuracy_bits() > bits)]
+
+    def attempt() -> bool | None:
+        indices = loose()
+        values[indices] = function(points[indices])
+        return None if loose() else True
+
+    if loose() and not with_enough_bits(attempt, 2 * bits, _MOST_GROWTH * bits):
+        raise PrecisionError(f"The formula cannot be evaluated near {float(points[loose()[0]]):g}.")
     return midpoints(values)
 
 
-def accurate(expr: sympy.Expr, bits: int) -> arb:
-    """Return a real number to a relative accuracy of `bits`."""
+def accurate(expr: sympy.Expr, bits: int, spare_bits: int = limits.WORKING_BITS) -> arb:
+    """Return a real number to a relative accuracy of `bits`. Its terms may cancel by up to `spare_bits`."""
 
     def attempt() -> arb | None:
         return value if (value := to_ball(expr)).rel_accuracy_bits() >= bits else None
 
-    value = with_enough_bits(attempt, bits + _GUARD_BITS, 4 * bits + _MOST_CANCELLED_BITS)
-    if value is None:
+    if (value := with_enough_bits(attempt, bits + _GUARD_BITS, 2 * bits + spare_bits)) is None:
         raise PrecisionError(f"{brief(expr)} could not be told from zero or is not real; simplify it first.")
     return value
-
-
-def sign_by_balls(expr: sympy.Expr, most_bits: int) -> int | None:
-    """Return the sign of a real number if a ball of at most `most_bits` excludes 0. Use `signs.sign_of` instead."""
-
-    def attempt() -> int | None:
-        return 1 if (value := to_ball(expr)) > 0 else -1 if value < 0 else None
-
-    return with_enough_bits(attempt, 2 * _GUARD_BITS, most_bits)
 
 
 def to_mpf(value: arb, bits: int) -> mpmath.mpf:

@@ -1,6 +1,7 @@
 """The working precision. mpmath and flint keep theirs in global state, so one thread computes at a time."""
 
 import math
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,16 @@ R = TypeVar("R")
 FLOAT_BITS = 53
 _WORD_BITS = 64  # Balls cost the same within a machine word, and equal precisions share their caches.
 _lock = threading.RLock()
+
+
+def _renew_lock() -> None:
+    """A forked process lacks the other threads, so a lock that one of them held would never be released."""
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):  # Windows does not fork.
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from sympy import S
 from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.constants.rewriting import is_short
+from symbolic_nk.algebra.constants.named import is_short
 from symbolic_nk.algebra.series.printing import as_latex, as_text
 from symbolic_nk.document.document import Line, Math, separated
 from symbolic_nk.network.architecture import Architecture

@@ -7,6 +7,7 @@ Chains of them are as long as the network is deep, so nothing here recurses alon
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -15,33 +16,45 @@ import mpmath
 import sympy
 from flint import arb, ctx
 
+from symbolic_nk import limits
+from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.pickling import packed, unpacked
-from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.balls import accurate, sign_by_balls, to_ball, to_mpf
-from symbolic_nk.numerics.precision import precision, shielded
+from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
+from symbolic_nk.numerics.balls import accurate, to_ball, to_mpf
+from symbolic_nk.numerics.precision import precision, shielded, with_enough_bits
 from symbolic_nk.symbols import x
 
-SHORT = 40  # The most nodes of an expression that is left written out.
-_CANCELLED_BITS = 1024  # A value that cancels beyond this many bits evaluates to 0.
+_SHORT = 300  # The most nodes of an expression that sympy rewrites and prints quickly.
+_MOST_UNFOLDED_NODES, _MOST_UNFOLDED_LINKS = 2_000, 16  # How far a proof writes out a chain.
 _LEAST_BITS = 128  # Requests for fewer share one evaluation.
-_MOST_CHAIN_BITS = 4096
+_BITS_PER_LINK, _MOST_CHAIN_BITS = 16, 4096
+# The bits spent on a number that seems to be 0. The cost of quadrature grows like their cube.
+_BITS_FOR_ONE_INTEGRAL, _BITS_FOR_INTEGRALS = 4096, 512
+_ESTIMATE_MARGIN = 24  # A radius from quadrature may be an estimate, so a sign must exceed it by this many bits.
 
 Rule = dict[sympy.Basic, sympy.Basic]
+
+
+class _NoDigits(PrecisionError, ValueError):
+    """sympy evaluates numbers to sort terms and to guess signs. There it takes a ValueError for "unknown"."""
 
 
 class BallValued(sympy.Expr):
     """A real number that sympy evaluates through its enclosure."""
 
+    is_elementary = False  # whether it is evaluated without an integral
+
     @shielded
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
         if self.free_symbols:
             return None
-        if sign_by_balls(self, 512) is None:
-            with precision(prec + _CANCELLED_BITS + 64):
-                value = to_ball(self)
-                if value.contains(0) and value.rad() < arb(2) ** -(prec + _CANCELLED_BITS // 2):
-                    return sympy.S.Zero
-        return sympy.Float(to_mpf(accurate(self, prec), prec), precision=prec)
+        if not sign_by_balls(self, is_quick=True) and cancels(self):
+            return sympy.S.Zero
+        try:
+            value = accurate(self, max(prec, _ESTIMATE_MARGIN), _spare_bits(self))
+        except PrecisionError as error:
+            raise _NoDigits(*error.args) from None
+        return sympy.Float(to_mpf(value, prec), precision=prec)
 
 
 class NamedNumber(BallValued):
@@ -54,7 +67,6 @@ class NamedNumber(BallValued):
     _digest: str
     _inner: tuple["NamedNumber", ...]
     _height: int  # the length of the longest chain below it
-    is_elementary: bool  # whether no integral lies below it
     _is_number: bool
 
     def __new__(cls, *parts: Any) -> Any:
@@ -66,9 +78,7 @@ class NamedNumber(BallValued):
         self._inner = tuple(node for node in parts_below if isinstance(node, NamedNumber))
         self._height = max((inner._height + 1 for inner in self._inner), default=0)
         self._is_number = not parameters and all(inner.is_number for inner in self._inner)
-        self.is_elementary = cls is Abbreviation and all(
-            getattr(node, "is_elementary", False) for node in parts_below if isinstance(node, BallValued)
-        )
+        self.is_elementary = cls is Abbreviation and _is_elementary(contents)
         return self
 
     @staticmethod
@@ -106,10 +116,10 @@ class NamedNumber(BallValued):
         return rule.get(self, self)
 
     def _eval_ball(self) -> arb:
-        # Each link costs a ball a few bits. Where bits are cheap they are added here,
-        # or else the caller would raise the precision of every integral too.
+        # Each link of a chain costs a ball a few bits. An elementary chain gets them here, where they are cheap.
+        # Otherwise the caller would raise the precision, and with it that of every integral.
         def bits(number: NamedNumber) -> int:
-            floor = min(16 << number._height.bit_length(), _MOST_CHAIN_BITS)
+            floor = min(_BITS_PER_LINK << number._height.bit_length(), _MOST_CHAIN_BITS)
             return max(ctx.prec, floor if number.is_elementary else _LEAST_BITS)
 
         def is_due(number: NamedNumber) -> bool:
@@ -209,7 +219,52 @@ class Abbreviation(NamedNumber):
     _latex = _pretty = _sympystr
 
 
-def is_short(expr: sympy.Expr, most: int = SHORT) -> bool:
+def sign_by_balls(number: sympy.Expr, is_quick: bool) -> int | None:
+    """Return the sign if a ball excludes 0. This is one step of `signs.sign_of`, which other code should call."""
+    margin = 0 if _is_elementary(number) else _ESTIMATE_MARGIN
+
+    def attempt() -> int | None:
+        value = to_ball(number)
+        is_clear = abs(value) > 0 and (not margin or value.rel_accuracy_bits() >= margin)
+        return (1 if value > 0 else -1) if is_clear else None
+
+    return with_enough_bits(attempt, _LEAST_BITS // 2, _LEAST_BITS if is_quick else _spare_bits(number))
+
+
+def _spare_bits(number: sympy.Expr) -> int:
+    if _is_elementary(number):
+        return limits.WORKING_BITS
+    # Unlike a sum, a single integral can be tiny without any cancellation, so it is likely to be nonzero.
+    first, *others = (factor for factor in sympy.Mul.make_args(number) if not _is_elementary(factor))
+    is_integral = isinstance(first, BallValued) and not isinstance(first, Abbreviation)
+    is_single = is_integral and not others and all(inner.is_elementary for inner in getattr(first, "_inner", ()))
+    return _BITS_FOR_ONE_INTEGRAL if is_single else _BITS_FOR_INTEGRALS
+
+
+def _is_elementary(expr: sympy.Basic) -> bool:
+    return all(node.is_elementary for node in nodes(expr) if isinstance(node, BallValued))
+
+
+def cancels(expr: sympy.Expr) -> bool:
+    """Tell whether the normal form of `expr` is zero, once enough of its abbreviations are written out."""
+    forms = Forms()
+    with suppress(Undecided, RecursionError):
+        return any(not forms.numerator(written) for written in unfoldings(expr))
+    return False
+
+
+def unfoldings(expr: sympy.Expr) -> Iterator[sympy.Expr]:
+    """Yield `expr`, and then the same with ever more abbreviations written out, for as long as that is not too long."""
+    yield expr
+    for _ in range(_MOST_UNFOLDED_LINKS):
+        if not (heights := [name._height for name in definitions(expr)]):
+            return
+        if not is_short(expr := _unfolded(expr, max(heights)), _MOST_UNFOLDED_NODES):
+            return
+        yield expr
+
+
+def is_short(expr: sympy.Expr, most: int = _SHORT) -> bool:
     """Tell whether `expr` prints with at most `most` nodes, without walking further than that."""
     return printed_size(expr, most + 1) <= most
 
@@ -254,10 +309,15 @@ def unfold(expr: sympy.Expr) -> sympy.Expr:
     >>> unfold(2 * Abbreviation(pi + 1, "alpha_2", True))
     2 + 2*pi
     """
+    return _unfolded(expr, 0)
+
+
+def _unfolded(expr: sympy.Expr, least_height: int) -> sympy.Expr:
     rule: Rule = {}
     for number in named_under(expr):
-        is_name = isinstance(number, Abbreviation)
-        rule[number] = number.definition.xreplace(rule) if is_name else number._replaced(rule)
+        if number._height >= least_height:
+            is_name = isinstance(number, Abbreviation)
+            rule[number] = number.definition.xreplace(rule) if is_name else number._replaced(rule)
     return expr.xreplace(rule)
 
 

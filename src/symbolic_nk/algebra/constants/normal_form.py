@@ -6,18 +6,22 @@ proves an identity, and one that is not proves nothing.
 
 import math
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import sympy
 from flint import fmpq
 from sympy import S
 
+from symbolic_nk import limits
 from symbolic_nk.algebra.constants.monomials import ONE, Monomial, Multiplier, Sparse, content, inverse, plus, scaled
+from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.reading.size import exponential
 from symbolic_nk.symbols import x
 
-_ODD = (sympy.erf, sympy.atan, sympy.asin, sympy.asinh, sympy.atanh)
+# For these f, exp(f(u)) or exp(i·f(u)) is algebraic in u.
+_ARCS = (sympy.asin, sympy.atan, sympy.asinh, sympy.atanh)
+_LARGEST_TRIAL_FACTOR = 1000
 
 
 class _Generator(NamedTuple):
@@ -65,9 +69,13 @@ class Forms(Multiplier):
         return self._as_expr(top) / self._as_expr({bottom: fmpq(1)})
 
     def vanishes_with(self, expr: sympy.Expr, factor: sympy.Expr) -> bool:
-        """Tell whether the form shows that `expr` is zero wherever `factor` is."""
+        """Tell whether the form shows that `expr` is zero wherever `factor` is, for x ≠ 0."""
         self._modulus = self.numerator(factor)
         self._forms.clear()
+        # Any form can be divided by a lone generator, so that proves nothing if the generator is what vanishes.
+        shared = (self._generators[index] for index, power in content(self._modulus) if power > 0)
+        if not all(g.positive or g.logarithm or g.expr.is_Atom for g in shared):
+            return False
         return self.quotient(self.numerator(expr), self._modulus) is not None
 
     def coefficients(self, expr: sympy.Expr) -> dict[int, sympy.Expr] | None:
@@ -131,7 +139,9 @@ class Forms(Multiplier):
 
     def _function(self, function: type, argument: sympy.Expr) -> Sparse:
         form = self._argument(argument)
-        if not form and function in _ODD:
+        known = ELEMENTARY.get(function)
+        parity = known.parity if known else {sympy.Abs: 1, sympy.sign: -1}.get(function, 0)
+        if (parity < 0 or function is sympy.Abs) and not self._cleared(form)[0]:
             return {}
         if function is sympy.exp:
             return self._exp(form)
@@ -142,21 +152,21 @@ class Forms(Multiplier):
             return scaled(plus(self._exp(form), scaled(self._exp(scaled(form, -1)), sign)), fmpq(1, 2))
         if function is sympy.tanh:
             return plus(ONE, scaled(self._power(plus(self._exp(scaled(form, 2)), ONE), Fraction(-1)), -2))
-        if function in (sympy.sin, sympy.cos):
+        if function in WAVES:
             return self._wave(function, argument)
-        if function is sympy.tan:
-            return self.times(
-                self._wave(sympy.sin, argument), self._power(self._wave(sympy.cos, argument), Fraction(-1))
-            )
         if function is sympy.erfc:
             return plus(ONE, scaled(self._function(sympy.erf, argument), -1))
-        if function is sympy.acos:
-            return plus(self.of(S.Pi / 2), scaled(self._function(sympy.asin, argument), -1))
         if function is sympy.sign:
             return self.times(self._function(sympy.Abs, argument), self._power(form, Fraction(-1)))
-        for sign in (1, -1) if function in (*_ODD, sympy.Abs) else (1,):
+        # The other odd functions stay atoms, since their definitions would hide that symmetry.
+        if known and known.definition and (function is sympy.tan or not parity):
+            return self.of(known.definition(argument))
+        if function is sympy.gamma and 1 < (shift := argument.as_coeff_Add(rational=True)[0]) < limits.EXPONENT:
+            steps = [argument - k for k in range(1, math.ceil(shift))]
+            return self.of(sympy.Mul(*steps, function(steps[-1])))
+        for sign in (1, -1) if parity else (1,):
             if (index := self._find(function, scaled(form, sign))) is not None:
-                return {((index, 1),): fmpq(sign if function in _ODD else 1)}
+                return {((index, 1),): fmpq(1 if sign > 0 else parity)}
         generator = _Generator(function(argument), False)
         if function is sympy.Abs:
             generator = generator._replace(expansion=self.times(form, form), order=2)
@@ -180,11 +190,21 @@ class Forms(Multiplier):
             if len(monomial) == 1 and monomial[0][1] == 1 and monomial[0][0] in self._exponentials:
                 result = self.times(result, self._power(self._exponentials[monomial[0][0]], power))
                 continue
-            exponent = {monomial: fmpq(1)}
-            real = all(self._generators[index].real for index, _ in monomial)
-            generator = _Generator(exponential(self._as_expr(exponent)), real, real, logarithm=exponent)
-            result = self.times(result, self._atom(("exp", monomial), generator, power))
+            result = self.times(result, self._exp_of_monomial(monomial, power))
         return result
+
+    def _exp_of_monomial(self, monomial: Monomial, power: Fraction) -> Sparse:
+        exponent = self._as_expr({monomial: fmpq(1)})
+        if exponent == sympy.I * S.Pi:
+            return {((self._index[sympy.I], 2 * power),): fmpq(1)}
+        real = all(self._generators[index].real for index, _ in monomial)
+        generator = _Generator(exponential(exponent), real, real, logarithm={monomial: fmpq(1)})
+        if not (exponent.has(*_ARCS) and (cosh := sympy.cosh(exponent)).func not in (sympy.cos, sympy.cosh)):
+            return self._atom(("exp", monomial), generator, power)
+        # sympy has written the cosh with roots. Whole powers are multiplied out, and only a fraction stays an atom.
+        even, odd, (whole, fraction) = self.of(cosh), self.of(sympy.sinh(exponent)), divmod(power, 1)
+        atom = self._atom(("exp", monomial), generator._replace(expansion=plus(even, odd)), fraction)
+        return self.times(atom, self.raised(plus(even, scaled(odd, 1 if whole > 0 else -1)), abs(whole)))
 
     def _log(self, form: Sparse) -> Sparse:
         top, bottom = self._cleared(form)
@@ -292,8 +312,6 @@ def _is_number(form: Sparse) -> bool:
 
 def _factors(number: fmpq) -> list[tuple[int, int]]:
     """Split off the small prime factors of a positive rational."""
-    return [
-        (int(factor), sign * count)
-        for part, sign in ((number.p, 1), (number.q, -1))
-        for factor, count in sympy.factorint(int(part), limit=1000, use_rho=False, use_pm1=False, use_ecm=False).items()
-    ]
+    by_trial = partial(sympy.factorint, limit=_LARGEST_TRIAL_FACTOR, use_rho=False, use_pm1=False, use_ecm=False)
+    sides = ((int(number.p), 1), (int(number.q), -1))
+    return [(int(factor), sign * count) for part, sign in sides for factor, count in by_trial(part).items()]

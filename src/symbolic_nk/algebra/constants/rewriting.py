@@ -5,20 +5,14 @@ from functools import lru_cache
 
 import sympy
 
-from symbolic_nk.algebra.constants import named
+from symbolic_nk.algebra.constants.named import Abbreviation, is_short
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.rational import quotients
 from symbolic_nk.errors import Undecided
 
-_MOST_NODES_TO_REWRITE = 300
 # Within these limits on a polynomial, sympy factors it in about a second at most.
 _MOST_VARIABLES, _MOST_TERMS, _MOST_DEGREE = 12, 100, 40
 _STEEPEST_EXPONENTIAL = 20  # To sympy, exp(p·x/q) is a polynomial of degree p in exp(x/q).
-
-
-def is_short(expr: sympy.Expr) -> bool:
-    """Return whether `expr`, written out, is short enough for sympy's rewriting."""
-    return named.is_short(expr, _MOST_NODES_TO_REWRITE)
 
 
 def shortest(constant: sympy.Expr) -> sympy.Expr:
@@ -39,7 +33,7 @@ def factored(expr: sympy.Expr) -> sympy.Expr:
 @lru_cache(maxsize=4096)
 def tidy(expr: sympy.Expr) -> sympy.Expr:
     """Return a short expression as a person would write it, and one that is long or rests on names as it is."""
-    if not is_short(expr) or expr.has(named.Abbreviation):
+    if not is_short(expr) or expr.has(Abbreviation):
         return expr
     forms = _factored(expr, expr.atoms(sympy.exp)), sympy.factor_terms(expr), expr
     return min(map(evaluated, forms), key=sympy.count_ops)

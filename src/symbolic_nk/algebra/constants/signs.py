@@ -1,29 +1,29 @@
 """The one test of an exact real number's sign, with three answers: a sign, zero, or "cannot tell".
 
 A ball that excludes 0 proves a sign. That a number is 0 no ball can show: the normal form must prove it.
-With parameters, "zero" means zero for all their values.
+With parameters, "zero" means zero for all their values, so one sample that is not 0 disproves it.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cmp_to_key, lru_cache
+from itertools import permutations
 
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.named import has_parameters, named_under, unfold
+from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, cancels, is_short, nodes, sign_by_balls
 from symbolic_nk.algebra.constants.normal_form import Forms
-from symbolic_nk.algebra.constants.rewriting import factored, is_short
+from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.root import Root
-from symbolic_nk.errors import Undecided
-from symbolic_nk.numerics.balls import sign_by_balls
+from symbolic_nk.errors import Error, PrecisionError, Undecided
 from symbolic_nk.symbols import brief, parameters_of, x
 
 Facts = tuple[sympy.Expr, ...]  # expressions in the parameters that are known to be positive
 Values = dict[sympy.Symbol, sympy.Expr]
 
-_BITS_BEFORE_PROOF = 512  # Past these, a number is likely to be 0, and a proof is cheaper than more bits.
-_MOST_BITS = 32_768
+_FAR_SCALES = (sympy.Rational(1, 100), S(100))  # for a formula that is real or nonzero only far from 1
 
 
 class UnknownSign(Undecided):
@@ -57,15 +57,21 @@ def sign_of(constant: sympy.Expr, facts: Facts = ()) -> int | None:
     """
     if constant.is_Rational:
         return (constant.p > 0) - (constant.p < 0)
-    somewhere = _sign_somewhere(constant)
-    return _sign_in_parameters(constant, facts) if somewhere and constant.free_symbols else somewhere
+    if not constant.free_symbols:
+        return _sign_somewhere(constant)
+    if evident := _evident_sign(constant):
+        return evident
+    return _sign_somewhere(constant) and _sign_in_parameters(constant, facts)
 
 
 def is_zero(constant: sympy.Expr) -> bool:
-    """Tell whether an expression without x is zero, or raise `Undecided`."""
+    """Tell whether an expression without x is zero, or raise `Undecided`. It may be complex."""
     if constant.is_Rational:
         return not constant
-    if (somewhere := _sign_somewhere(constant)) is None:
+    if constant.free_symbols and _evident_sign(constant):
+        return False
+    size = sympy.Abs(constant, evaluate=False) if sympy.I in nodes(constant) else constant
+    if (somewhere := _sign_somewhere(size)) is None:
         raise Undecided(f"Cannot tell whether {brief(constant)} is zero. Write the formula in a simpler form.")
     return somewhere == 0
 
@@ -74,33 +80,63 @@ def sign(constant: sympy.Expr, facts: Facts = ()) -> int:
     """Return `sign_of`, or raise `Undecided` with the reason why it is not known."""
     if (known := sign_of(constant, facts)) is not None:
         return known
-    is_zero(constant)
+    if is_zero(constant) or not constant.free_symbols:
+        raise Undecided(f"{brief(constant)} is not known to be real. Write the formula in a simpler form.")
     primitive = constant.as_content_primitive()[1]
     raise UnknownSign(-primitive if primitive.could_extract_minus_sign() else primitive)
 
 
 @lru_cache(maxsize=4096)
+def _evident_sign(expr: sympy.Expr) -> int:
+    """Return the sign that the signs of the parts imply for all values of the parameters, or else 0."""
+    if isinstance(expr, NamedNumber) and expr.is_positive:
+        return 1
+    if expr.is_Symbol:
+        return bool(expr.is_nonnegative) - bool(expr.is_nonpositive)
+    if expr.is_Mul:
+        return math.prod(map(_evident_sign, expr.args))
+    if expr.is_Pow and expr.exp.is_Integer:
+        return _evident_sign(expr.base) ** (int(expr.exp) % 2 or 2)
+    if expr.is_Pow or expr.func is sympy.exp:
+        base, exponent = expr.as_base_exp()
+        return int(_evident_sign(base) == 1 and sympy.I not in nodes(exponent))
+    if not expr.free_symbols:
+        return sign_of(expr) or 0
+    if expr.is_Add and (first := _evident_sign(expr.args[0])):
+        return first if all(_evident_sign(term) == first for term in expr.args) else 0
+    return 0
+
+
+@lru_cache(maxsize=4096)
 def _sign_somewhere(constant: sympy.Expr) -> int | None:
     """Return the sign for some values of the parameters at which it is not 0; 0 if there is proved to be none."""
-    if has_parameters(constant) and not is_short(constant):
-        return 1
-    samples = [constant.xreplace(values) for values in sample_values(constant)]
-    for sample in samples:
-        if found := sign_by_balls(sample, _BITS_BEFORE_PROOF):
-            return found
-    if proved_zero(constant) or _vanishes_by_roots(constant):
+    # A number that a short ball cannot tell from 0 is likely to be 0, so a proof is tried before more bits.
+    if found := _sign_at_samples(constant, S.One, is_quick=True):
+        return found
+    if proved_zero(constant):
         return 0
-    if not constant.free_symbols and (
-        proved_zero(whole := unfold(constant)) or (is_short(whole) and sympy.simplify(whole) == 0)
-    ):
-        return 0
-    for sample in samples if all(number.is_elementary for number in named_under(constant)) else ():
-        if found := sign_by_balls(sample, _MOST_BITS):
+    for scale in _FAR_SCALES if constant.free_symbols else ():
+        if found := _sign_at_samples(constant, scale, is_quick=True):
             return found
+    return _sign_at_samples(constant, S.One, is_quick=False)
+
+
+def _sign_at_samples(constant: sympy.Expr, scale: sympy.Expr, is_quick: bool) -> int | None:
+    is_chain = any(isinstance(node, Abbreviation) for node in nodes(constant))
+    # A kernel need not exist at a sample. Here x is a parameter like any other.
+    for values in sample_values(constant, with_x=True):
+        for symbol, value in values.items():
+            if not symbol.is_integer:
+                # A bare fraction would be multiplied out along a chain, and double its digits at each link.
+                values[symbol] = Abbreviation(value * scale, symbol.name, value.p > 0) if is_chain else value * scale
+        with suppress(Error if values else PrecisionError):
+            if found := sign_by_balls(constant.xreplace(values), is_quick):
+                return found
     return None
 
 
 def _sign_in_parameters(constant: sympy.Expr, facts: Facts) -> int | None:
+    """Return 1 if `constant` is never negative, and −1 if it is never positive, by a fact or by its factors."""
     if not is_short(constant):
         return None
     for fact in facts:
@@ -116,9 +152,9 @@ def _sign_in_parameters(constant: sympy.Expr, facts: Facts) -> int | None:
     return None
 
 
-def sample_values(*exprs: sympy.Expr) -> Iterator[Values]:
+def sample_values(*exprs: sympy.Expr, with_x: bool = False) -> Iterator[Values]:
     """Yield a few unremarkable values for the parameters, of both signs where their assumptions allow."""
-    parameters = parameters_of(*exprs)
+    parameters = parameters_of(*exprs) + ((x,) if with_x and any(x in expr.free_symbols for expr in exprs) else ())
     for trial in range(4 if parameters else 1):
         values = {}
         for index, symbol in enumerate(parameters):
@@ -132,20 +168,21 @@ def sample_values(*exprs: sympy.Expr) -> Iterator[Values]:
 
 def proved_zero(expr: sympy.Expr) -> bool:
     """Tell whether the normal form shows that `expr` is zero wherever it is real."""
-    with suppress(Undecided):
-        return not Forms().numerator(expr)
-    return False
+    return cancels(expr) or (x not in expr.free_symbols and _vanishes_by_roots(expr))
 
 
 def _vanishes_by_roots(constant: sympy.Expr) -> bool:
     """Use the equations that define the named roots in `constant`."""
-    roots = sorted(constant.atoms(Root), key=sympy.default_sort_key)
-    if any(Forms().vanishes_with(constant.xreplace({root: x}), root.function) for root in roots):
-        return True
+    roots = sorted((node for node in nodes(constant) if isinstance(node, Root)), key=sympy.default_sort_key)
     for root in roots:
-        for twin in roots:
-            if twin != root and twin.low == root.low and is_zero(twin.function.xreplace({x: root})):
-                return is_zero(constant.xreplace({twin: root}))
+        with suppress(Undecided):
+            if Forms().vanishes_with(constant.xreplace({root: x}), root.function):
+                return True
+    # A zero of another root's function, within that root's interval, is that root.
+    for root, twin in permutations(roots, 2):
+        is_inside = sign_of(root - twin.low) == sign_of(twin.high - root) == 1
+        if is_inside and proved_zero(twin.function.xreplace({x: root})):
+            return proved_zero(constant.xreplace({twin: root}))
     return False
 
 

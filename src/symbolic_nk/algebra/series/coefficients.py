@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import sympy
 
 from symbolic_nk.algebra.constants import named
-from symbolic_nk.algebra.constants.named import nodes
-from symbolic_nk.algebra.constants.rewriting import is_short
+from symbolic_nk.algebra.constants.named import is_short, nodes
 from symbolic_nk.symbols import x
 
 Pairs = Iterable[tuple[sympy.Expr, sympy.Expr]]

@@ -14,7 +14,7 @@ from sympy import S
 from sympy.core.function import AppliedUndef
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.rewriting import is_short
+from symbolic_nk.algebra.constants.named import is_short
 from symbolic_nk.algebra.constants.signs import sign
 from symbolic_nk.algebra.series.truncated import Exponent, NoKnownTerm, Order, Terms, Truncated, fraction, rational
 from symbolic_nk.elementary import ELEMENTARY

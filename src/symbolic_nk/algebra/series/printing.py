@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import sympy
 
-from symbolic_nk.algebra.constants.named import Abbreviation, has_parameters, nodes
-from symbolic_nk.algebra.constants.rewriting import is_short
+from symbolic_nk.algebra.constants.named import Abbreviation, has_parameters, is_short, nodes
 from symbolic_nk.numerics.balls import accurate, to_ball
 from symbolic_nk.numerics.precision import precision, shielded
 from symbolic_nk.symbols import eps

@@ -176,7 +176,7 @@ def snapped_mpf(rho: mpmath.mpf) -> mpmath.mpf:
 class _ErfPart(BallValued, sympy.Function):
     """The real or imaginary part of erf(a + ib). sympy's own `re` and `im` turn it into a complex sum."""
 
-    is_real = True
+    is_real = is_elementary = True
     part: type[sympy.Function]
 
     def _written(self) -> sympy.Expr:

@@ -5,8 +5,7 @@ from functools import lru_cache
 import sympy
 from flint import arb
 
-from symbolic_nk.algebra.constants.named import has_parameters
-from symbolic_nk.algebra.constants.rewriting import is_short
+from symbolic_nk.algebra.constants.named import has_parameters, is_short
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball

@@ -2,13 +2,14 @@
 
 import sympy
 
-from symbolic_nk.algebra.constants.named import SHORT, Abbreviation, definitions, is_short, nodes, unfold
+from symbolic_nk.algebra.constants.named import Abbreviation, definitions, is_short, nodes, unfold
 
+_MOST_PLAIN_NODES = 40
 _MOST_WRITTEN_NODES = 300
 _MOST_RADICAND_BITS = 256
 
 
-def named(value: sympy.Expr, name: str, positive: bool = False, most: int = SHORT) -> sympy.Expr:
+def named(value: sympy.Expr, name: str, positive: bool = False, most: int = _MOST_PLAIN_NODES) -> sympy.Expr:
     """Return `value` if it has at most `most` nodes and rests on no other name, and else a name for it."""
     if isinstance(value, Abbreviation):
         return value
