@@ -6,9 +6,10 @@ from typing import NamedTuple
 import sympy
 from sympy import S
 
+from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.symbols import x
 
-_MOST_TERMS = 2_000
+_MOST_TERMS = 2_000  # Past these, quadrature is the cheaper route.
 
 
 class Shape(NamedTuple):
@@ -54,27 +55,15 @@ def _split(expr: sympy.Expr) -> Terms:
         return _exponential(expr.exp, sympy.log(expr.base))
     if isinstance(expr, sympy.exp):
         return _exponential(expr.exp, S.One)
-    if expr.func in _AS_EXPONENTIALS:
-        rate, first, second = _AS_EXPONENTIALS[expr.func]
-        return _sum([
-            (shape, factor * weight)
-            for sign, weight in ((1, first), (-1, second))
-            for shape, factor in _exponential(expr.args[0], sign * rate).items()
-        ])  # fmt: skip
     if isinstance(expr, sympy.erf | sympy.erfc):
         shift, slope = _coefficients(expr.args[0], 2)
         shape = Shape(erf=(slope, shift))
         return {shape: S.One} if isinstance(expr, sympy.erf) else {Shape(): S.One, shape: S.NegativeOne}
+    if expr.func in WAVES:
+        return _split(expr.rewrite(sympy.exp, deep=False))
+    if expr.func in ELEMENTARY and (definition := ELEMENTARY[expr.func].definition):
+        return _split(definition(expr.args[0]))
     raise _OutsideFamilies
-
-
-# f(y) = first·exp(rate·y) + second·exp(−rate·y)
-_AS_EXPONENTIALS = {
-    sympy.cos: (sympy.I, S.Half, S.Half),
-    sympy.sin: (sympy.I, -sympy.I / 2, sympy.I / 2),
-    sympy.cosh: (S.One, S.Half, S.Half),
-    sympy.sinh: (S.One, S.Half, -S.Half),
-}
 
 
 def _exponential(argument: sympy.Expr, rate: sympy.Expr) -> Terms:

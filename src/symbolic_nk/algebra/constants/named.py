@@ -249,19 +249,13 @@ def cancels(expr: sympy.Expr) -> bool:
     """Tell whether the normal form of `expr` is zero, once enough of its abbreviations are written out."""
     forms = Forms()
     with suppress(Undecided, RecursionError):
-        return any(not forms.numerator(written) for written in unfoldings(expr))
+        for _ in range(_MOST_UNFOLDED_LINKS):
+            if not forms.numerator(expr):
+                return True
+            heights = [name._height for name in definitions(expr)]
+            if not (heights and is_short(expr := _unfolded(expr, max(heights)), _MOST_UNFOLDED_NODES)):
+                break
     return False
-
-
-def unfoldings(expr: sympy.Expr) -> Iterator[sympy.Expr]:
-    """Yield `expr`, and then the same with ever more abbreviations written out, for as long as that is not too long."""
-    yield expr
-    for _ in range(_MOST_UNFOLDED_LINKS):
-        if not (heights := [name._height for name in definitions(expr)]):
-            return
-        if not is_short(expr := _unfolded(expr, max(heights)), _MOST_UNFOLDED_NODES):
-            return
-        yield expr
 
 
 def is_short(expr: sympy.Expr, most: int = _SHORT) -> bool:

@@ -1,5 +1,6 @@
 """Shorter and factored forms of an expression."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
@@ -27,7 +28,7 @@ def factored(expr: sympy.Expr) -> sympy.Expr:
     """Factor `expr` if it is small. Otherwise only the factors that its terms visibly share are taken out."""
     functions = expr.atoms(sympy.Function)
     steep = {f for f in functions if any(abs(n.p) > _STEEPEST_EXPONENTIAL for n in f.atoms(sympy.Rational))}
-    return _factored(expr, steep)
+    return with_stand_ins(expr, steep, _factored_if_small)
 
 
 @lru_cache(maxsize=4096)
@@ -35,18 +36,22 @@ def tidy(expr: sympy.Expr) -> sympy.Expr:
     """Return a short expression as a person would write it, and one that is long or rests on names as it is."""
     if not is_short(expr) or expr.has(Abbreviation):
         return expr
-    forms = _factored(expr, expr.atoms(sympy.exp)), sympy.factor_terms(expr), expr
+    forms = with_stand_ins(expr, expr.atoms(sympy.exp), _factored_if_small), sympy.factor_terms(expr), expr
     return min(map(evaluated, forms), key=sympy.count_ops)
 
 
-def _factored(expr: sympy.Expr, kept_whole: set[sympy.Expr]) -> sympy.Expr:
-    names = {node: sympy.Dummy(real=True) for node in sympy.ordered(kept_whole)}
-    masked = expr.xreplace(names)
+def with_stand_ins(expr: sympy.Expr, kept: set[sympy.Expr], rewrite: Callable[[sympy.Expr], sympy.Expr]) -> sympy.Expr:
+    """Apply `rewrite`, with symbols in place of the subexpressions that are to be `kept` whole."""
+    names = {node: sympy.Dummy(real=True) for node in sympy.ordered(kept)}
+    return rewrite(expr.xreplace(names)).xreplace({name: node for node, name in names.items()})
+
+
+def _factored_if_small(expr: sympy.Expr) -> sympy.Expr:
     # sympy takes each factor apart, and also multiplies out what is under a function or a root.
-    inner = (node.args[0] for node in masked.atoms(sympy.Function, sympy.Pow) if isinstance(node.args[0], sympy.Expr))
+    inner = (node.args[0] for node in expr.atoms(sympy.Function, sympy.Pow) if isinstance(node.args[0], sympy.Expr))
     with suppress(Undecided, sympy.PolynomialError):
-        if all(_is_small(part) for whole in (masked, *inner) for part in sympy.Mul.make_args(whole) if part.is_Add):
-            return sympy.factor(masked).xreplace({name: node for node, name in names.items()})
+        if all(_is_small(part) for whole in (expr, *inner) for part in sympy.Mul.make_args(whole) if part.is_Add):
+            return sympy.factor(expr)
     return sympy.factor_terms(expr)
 
 

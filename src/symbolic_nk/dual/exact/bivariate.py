@@ -19,6 +19,9 @@ from symbolic_nk.numerics.precision import precision
 
 _NEGLIGIBLE = 40.0  # Floats drop what is this many e-folds below the integrand's peak.
 _PANELS, _NODES = 64, 16
+_TINY = 1e-150  # This keeps A/B finite and nonzero in floats.
+_CORRELATION_ROUNDING = 1e-14  # Rounding may leave a correlation this far outside [−1, 1].
+_GUARD_BITS = 32
 
 
 def cdf_ball(h: arb, k: arb, rho: arb) -> arb:
@@ -41,8 +44,8 @@ def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
     if rho <= -1:
         return opposed
     bits = ctx.prec
-    exponent = 1 + (h * h + k * k) / (1 - abs(rho))  # Its whole part costs that many bits.
-    with precision(bits + 32 + min(int(log_size(exponent) / LN2), bits)):
+    exponent = 1 + (h * h + k * k) / (1 - abs(rho))  # An exponential loses as many bits as its exponent has.
+    with precision(bits + _GUARD_BITS + min(int(log_size(exponent) / LN2), bits)):
         a, b, top = (h + k) * (h + k) / 8, (h - k) * (h - k) / 8, rho.atanh()
 
         def integrand(s: acb, _: bool = False) -> acb:
@@ -69,7 +72,7 @@ def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
 def cdf_mpf(h: Any, k: Any, rho: Any) -> mpmath.mpf:
     """Return Φ₂ at mpmath's working precision."""
     bits = mpmath.mp.prec
-    with precision(bits + 32):
+    with precision(bits + _GUARD_BITS):
         return to_mpf(cdf_ball(*(arb(mpmath.mpf(value)) for value in (h, k, rho))), bits)
 
 
@@ -78,11 +81,9 @@ def cdf_floats(h: Any, k: Any, rho: Any) -> Any:
     from scipy.special import ndtr
 
     h, k, rho = np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in (h, k, rho)))
-    tiny = 1e-150
-    a, b = (h + k) ** 2 / 8 + tiny, (h - k) ** 2 / 8 + tiny
-    # Rounding may leave a correlation just outside [−1, 1].
+    a, b = (h + k) ** 2 / 8 + _TINY, (h - k) ** 2 / 8 + _TINY
     with np.errstate(divide="ignore", invalid="ignore"):
-        top = np.arctanh(np.where(np.abs(rho) < 1 + 1e-14, np.clip(rho, -1, 1), np.nan))
+        top = np.arctanh(np.where(np.abs(rho) < 1 + _CORRELATION_ROUNDING, np.clip(rho, -1, 1), np.nan))
     top = np.clip(top, -2 * _NEGLIGIBLE, _NEGLIGIBLE)
     square = np.minimum(np.sqrt(a / b), np.exp(2 * top))
     level = a / square + b * square + 2 * _NEGLIGIBLE

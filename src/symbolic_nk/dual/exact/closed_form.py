@@ -32,7 +32,7 @@ def dual_closed_form(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
 
 def composed_closed_form(phi: Activation, kernel: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
     """Return E[φ(u)φ(v)], where u and v have the covariance `kernel`, a formula in `t` that is `variance` at 1."""
-    # At a kink the dual has roots of 1 ± ρ, which magnify a correlation that misses ±1.
+    # With a kink the dual holds roots of 1 ± ρ. They magnify the rounding in a correlation that should be ±1.
     may_miss = phi.breakpoints and variance.has(sympy.Function, sympy.pi) and not kernel.is_polynomial(t)
     rho = Correlation(kernel, variance) if may_miss else kernel / variance
     return dual_closed_form(phi, variance).xreplace({t: rho})

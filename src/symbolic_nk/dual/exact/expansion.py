@@ -18,10 +18,10 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.constants.signs import sign_of
+from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.dual.exact.gaussian_means import cuts, dual_derivative, mean_of_derivatives
-from symbolic_nk.dual.exact.special import HermiteHe
+from symbolic_nk.dual.exact.special import HermiteHe, normal_density
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -60,11 +60,9 @@ def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy
     for n in range(first, first + _LATER_TERMS):
         coefficient = at_variance(_coefficient(phi, int(at), n + S.Half), sympy.S(variance))
         # At +1 it is a sum of squares. At −1 the kinks' terms can cancel.
-        if coefficient != 0 and (at == 1 or not coefficient.is_number or sign_of(coefficient)):
+        if coefficient != 0 and (at == 1 or not is_zero(coefficient)):
             return n + S.Half, coefficient
-        if tidy(coefficient) != 0:
-            break
-    raise Undecided("The kinks' terms at t = −1 seem to cancel, which could not be proved; use k.expansion.")
+    raise Undecided(f"The kinks' first {_LATER_TERMS} terms at t = −1 cancel, and later ones may not; use k.expansion.")
 
 
 def _count(order: sympy.Expr) -> int:
@@ -129,4 +127,4 @@ def _against_density(weights: list[list[sympy.Expr]], point: sympy.Expr) -> symp
     """Return Σ_m (Σ weights[m]) · (−1)ᵐ p⁽ᵐ⁾(point)."""
     deviation = sympy.sqrt(GENERIC)
     terms = (sympy.Add(*row) * HermiteHe(m, point / deviation) / deviation**m for m, row in enumerate(weights) if row)
-    return sympy.Add(*terms) * sympy.exp(-(point**2) / (2 * GENERIC)) / (sympy.sqrt(2 * sympy.pi) * deviation)
+    return sympy.Add(*terms) * normal_density(point, GENERIC)

@@ -1,36 +1,74 @@
 """Exact Gaussian means: by rule where the pieces are in the families, and else as named numbers."""
 
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise, product
-from typing import NamedTuple
+from typing import Any
 
 import sympy
+from flint import arb, ctx
 from sympy import S
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.constants.named import is_short
-from symbolic_nk.algebra.spans import Span, aligned
+from symbolic_nk.algebra.constants.named import Rule, definitions, is_short, unfold
+from symbolic_nk.algebra.constants.rational import reduced
+from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.dual.exact.closed_form import closed_form_by_rule
 from symbolic_nk.dual.exact.hermite_formulas import exact_coefficient
-from symbolic_nk.dual.exact.named_means import DualMean, IntervalMean, derivative
+from symbolic_nk.dual.exact.named_means import GaussianMean, IntervalMean, activation_of, derivative
 from symbolic_nk.dual.exact.rules import NoRule, gated_terms, has_rule, integral, times
 from symbolic_nk.dual.exact.special import BivariateNormalCDF
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
+from symbolic_nk.dual.numeric.ball_dual import NumericDual
 from symbolic_nk.errors import Undecided
+from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.symbols import t, x
 
 _SHORT_DUAL = 100  # The most nodes of a closed form that is used at inner points.
+_MOST_UNFOLDED = 8  # The most abbreviations that are written out to recognize a correlation.
 
 
-class _Stretch(NamedTuple):
-    """An interval on which both φ(x) and φ(at·x) have one formula."""
+class DualMean(GaussianMean):
+    """E[φ⁽ᵏ⁾(u)φ⁽ᵏ⁾(v)], point masses at kinks included; the parts are the variance, φ, ρ and k.
 
-    low: sympy.Expr
-    high: sympy.Expr
-    first: sympy.Expr
-    second: sympy.Expr
+    By Price's theorem it is the dual's k-th derivative in the correlation ρ, over variance^k.
+    """
+
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        variance, function, rho, k = parts = [part.xreplace(rule) for part in self.parts]
+        if x not in function.free_symbols:
+            return derivative(function, int(k)) ** 2
+        # A value such as σ_b = 0 can put the correlation on 0 or on an end, under the names of earlier layers.
+        if rho.is_number and len(definitions(rho)) <= _MOST_UNFOLDED:
+            with suppress(Undecided):
+                rho = reduced(unfold(rho))
+        if rho == 0:
+            return dual_derivative(activation_of(function), variance, rho, int(k)) / variance**k
+        if rho in (1, -1) and (k == 0 or not activation_of(function).breakpoints):
+            return dual_value(activation_of(derivative(function, int(k))), variance, rho)
+        return DualMean(*parts)
+
+    def _enclose(self) -> arb:
+        variance, function, rho, k = self.parts
+        count = 2 ** int(k + 1).bit_length()  # Neighbouring orders then share one computation.
+        coefficient = _taylor_balls(function, variance, rho, count, ctx.prec)[k]
+        return coefficient * to_ball(sympy.factorial(k) / variance**k)
+
+    def _inside(self, printer: Any, is_latex: bool) -> str:
+        _, function, _, k = self.parts
+        if is_latex:
+            prime = f"^{{({k})}}" if k else ""
+            return rf"\varphi{prime}(u) \varphi{prime}(v),\ \varphi(x) = {printer._print(function)}"
+        prime = f"^({k})" if k else ""
+        return f"phi{prime}(u)*phi{prime}(v), phi(x) = {printer._print(function)}"
+
+    def _law(self, printer: Any, is_latex: bool) -> str:
+        variance, rho = printer._print(self.parts[0]), printer._print(self.parts[2])
+        if is_latex:
+            return rf"u, v \sim \mathcal{{N}}\left(0, {variance}\right),\ \rho = {rho}"
+        return f"u, v ~ N(0, {variance}), rho = {rho}"
 
 
 def second_moment(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
@@ -75,32 +113,30 @@ def _short_derivative(phi: Activation, k: int) -> sympy.Expr | None:
 @lru_cache(maxsize=1024)
 def mean_of_derivatives(phi: Activation, at: int, order: int) -> sympy.Expr:
     """Return E[f⁽ⁿ⁾(u)·g⁽ⁿ⁾(u)] for f(x) = φ(x), g(x) = φ(at·x), piece by piece, at the generic variance."""
-    stretches = _stretches(phi, at)
-    is_whole = len(stretches) == 1
-    factors = [
-        (derivative(first, order), derivative(second, order))
-        if has_rule(first, is_whole) and has_rule(second, is_whole)
-        else None
-        for _, _, first, second in stretches
+    rows = _side_by_side(phi, at)
+    is_whole = len(rows) == 1
+    pairs = [
+        [derivative(formula, order) for formula in formulas] if all(has_rule(f, is_whole) for f in formulas) else None
+        for _, _, formulas in rows
     ]
-    if is_whole and (pair := factors[0]):
+    if is_whole and (pair := pairs[0]):
         # Multiplying terms, not formulas, also covers a product of two erfs.
-        left, right = (gated_terms([Span(-sympy.oo, sympy.oo, factor)]) for factor in pair)
+        left, right = (gated_terms((Span(-sympy.oo, sympy.oo, factor),)) for factor in pair)
         terms, rest = [times(*both) for both in product(left, right)], []
     else:
-        products = [pair[0] * pair[1] if pair else None for pair in factors]
-        products = [p if p is not None and has_rule(p, False) else None for p in products]
-        terms = gated_terms(Span(s.low, s.high, p or S.Zero) for s, p in zip(stretches, products, strict=True))
-        rest = [stretch for stretch, p in zip(stretches, products, strict=True) if p is None]
+        products = [p if pair and has_rule(p := pair[0] * pair[1], False) else None for pair in pairs]
+        terms = gated_terms(
+            tuple(Span(low, high, p or S.Zero) for (low, high, _), p in zip(rows, products, strict=True))
+        )
+        rest = [row for row, p in zip(rows, products, strict=True) if p is None]
     try:
         means = [integral((term,), GENERIC) for term in terms]
     except NoRule:
-        means, rest = [], stretches
-    return tidy(sympy.Add(*means, *(_named(stretch, order) for stretch in rest)))
+        means, rest = [], rows
+    return tidy(sympy.Add(*means, *(_named(*row, order) for row in rest)))
 
 
-def _named(stretch: _Stretch, order: int) -> sympy.Expr:
-    low, high, *formulas = stretch
+def _named(low: sympy.Expr, high: sympy.Expr, formulas: list[sympy.Expr], order: int) -> sympy.Expr:
     if high.is_nonpositive:  # Mirror images then get one name.
         low, high, formulas = -high, -low, [formula.xreplace({x: -x}) for formula in formulas]
     constant = integrand = S.One
@@ -118,7 +154,7 @@ def _named(stretch: _Stretch, order: int) -> sympy.Expr:
 
 def cuts(phi: Activation, at: int) -> list[sympy.Expr]:
     """Return the breakpoints of φ(x) and of φ(at·x) together, in order. No two of them can meet."""
-    points = [stretch.high for stretch in _stretches(phi, at)[:-1]]
+    points = [high for _, high, _ in _side_by_side(phi, at)[:-1]]
     # Points are ordered as if a parameter that is not negative were positive, but a series jumps where they meet.
     signed = [p for p in phi.parameters if p.is_zero is None and (p.is_nonnegative or p.is_nonpositive)]
     zeros = {p: S.Zero for p in signed if phi.condition.subs(p, 0) is not S.false}
@@ -129,9 +165,22 @@ def cuts(phi: Activation, at: int) -> list[sympy.Expr]:
 
 
 @lru_cache(maxsize=256)
-def _stretches(phi: Activation, at: int) -> list[_Stretch]:
-    parts = [Span(interval.start, interval.end, formula) for interval, formula in phi.pieces]
-    if at == 1:
-        return [_Stretch(*part, part.expr) for part in parts]
-    mirror = [Span(-high, -low, formula.xreplace({x: -x})) for low, high, formula in reversed(parts)]
-    return [_Stretch(low, high, *formulas) for low, high, formulas in aligned([parts, mirror])]
+def _side_by_side(phi: Activation, at: int) -> list[tuple[sympy.Expr, sympy.Expr, list[sympy.Expr]]]:
+    """Return the intervals on which φ(x) and φ(at·x) each have one formula, with the two formulas."""
+    if at == 1:  # Nothing is compared here, so kinks that only the case of the parameters orders will do.
+        return [(low, high, [formula, formula]) for low, high, formula in phi.spans]
+    return aligned([phi.spans, mirrored(phi.spans)])
+
+
+@lru_cache(maxsize=1024)
+def _taylor_balls(function: sympy.Expr, variance: sympy.Expr, rho: sympy.Expr, count: int, bits: int) -> Any:
+    """Return `count` − 1 Taylor coefficients. The error of ρ enters by the slope, so a chain keeps its bits."""
+    q, point = to_ball(variance), to_ball(rho)
+    below, above, error = 1 - point.mid(), 1 + point.mid(), arb(0, point.rad())
+    room = below.min(above)
+    if not (q > 0 and room > 4 * count * point.rad()):
+        return [arb.nan()] * count
+    dual = NumericDual(activation_of(function), q, bits)
+    values = dual.taylor_at(below, above, count)
+    curvature = dual.mass * (count * error / room) * (count * error / room)
+    return [values[k] + (k + 1) * values[k + 1] * error + curvature / room**k for k in range(count - 1)]

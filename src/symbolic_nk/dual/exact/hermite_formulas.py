@@ -5,24 +5,52 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
+from flint import arb, ctx
 from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.constants.signs import sign_of
+from symbolic_nk.algebra.constants.named import Rule
+from symbolic_nk.algebra.constants.signs import sign, sign_of
 from symbolic_nk.dual.exact.hermite_general import INDEX, general_moment
-from symbolic_nk.dual.exact.named_means import HermiteMean
+from symbolic_nk.dual.exact.named_means import GaussianMean, activation_of, as_factor
 from symbolic_nk.dual.exact.rules import NoRule, Term, gated_terms, integral, times
 from symbolic_nk.dual.exact.special import hermite_terms
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
+from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
 from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.numerics.balls import accurate
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.symbols import x
 
 _DIRECT_DEGREE = 12  # Above it a general formula is cheaper than integrating He_n term by term.
+
+
+class HermiteMean(GaussianMean):
+    """E[f(x)·h_n(x/√variance)]; the parts are the variance, f and n."""
+
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        variance, function, n = parts = [part.xreplace(rule) for part in self.parts]
+        # With values for its parameters, the function may have a closed form, which shows a zero.
+        is_settled = function != self.parts[1] and function.free_symbols <= {x}
+        return exact_coefficient(activation_of(function), int(n), variance) if is_settled else HermiteMean(*parts)
+
+    def _enclose(self) -> arb:
+        variance, function, n = self.parts
+        part = activation_of(function).odd if n % 2 else activation_of(function).even
+        # The variance is rounded far below the working precision. The added radius is an estimate of what that costs.
+        rounded = accurate(variance, ctx.prec + 64).mid()
+        values = symmetric_coefficients(part.spans, rounded, int(n) % 2, int(n) // 2 + 1, ctx.prec)
+        return values[-1] + arb(0, max(map(arb.abs_upper, values)) * arb(2) ** -(ctx.prec + 16))
+
+    def _inside(self, printer: Any, is_latex: bool) -> str:
+        variance, function, n = self.parts
+        argument = printer._print(x / sympy.sqrt(variance))
+        hermite = rf" h_{{{n}}}\left({argument}\right)" if is_latex else f"*h_{n}({argument})"
+        return as_factor(function, printer) + (hermite if n else "")
 
 
 @shielded
@@ -59,7 +87,7 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
     exp(1/2)/sqrt(factorial(n))
     """
     phi, variance = Activation(phi), exact(variance, "variance")
-    if sign_of(variance) in (0, -1) or (variance.is_number and sign_of(variance) is None):
+    if (sign(variance) if variance.is_number else sign_of(variance)) in (0, -1):
         raise InvalidInput(f"The variance must be positive, not {variance}.")
     if variance.has(x):
         raise InvalidInput("The variance cannot depend on x, the activation's argument; use another symbol.")
@@ -122,7 +150,7 @@ def _moment(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr | None:
 
 
 def _moment_by_rule(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
-    terms = _terms(phi)
+    terms = gated_terms(phi.spans)
     if n > max(_DIRECT_DEGREE, _degree(terms)):
         with suppress(NoRule):
             return tidy(_general_moment(phi, variance).xreplace({INDEX: sympy.Integer(n)}))
@@ -133,18 +161,13 @@ def _moment_by_rule(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr
     return tidy(sympy.Add(*(integral((times(term, hermite),), variance) for term in terms)))
 
 
-@lru_cache(maxsize=256)
-def _terms(phi: Activation) -> list[Term]:
-    return gated_terms(phi.spans)
-
-
 def _degree(terms: list[Term]) -> int:
     return max((power for term in terms for power, _ in term.polynomial), default=0)
 
 
 @lru_cache(maxsize=256)
 def _general_moment(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
-    total = tidy(sympy.Add(*(general_moment(term, variance) for term in _terms(phi))))
+    total = tidy(sympy.Add(*(general_moment(term, variance) for term in gated_terms(phi.spans))))
     return total.replace(lambda node: node.is_Mul, _one_power)
 
 
@@ -166,7 +189,7 @@ def _general_coefficient(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     bases = [power.base for power in moment.atoms(sympy.Pow) if power.exp.has(INDEX)]
     is_safe = all(base.is_nonzero for base in bases)
     cases = []
-    for n in range(_degree(_terms(phi)) + 1):
+    for n in range(_degree(gated_terms(phi.spans)) + 1):
         guess, value = moment.xreplace({INDEX: sympy.Integer(n)}), _moment_by_rule(phi, n, variance)
         if not is_safe or guess.has(S.NaN, S.ComplexInfinity) or tidy(guess - value) != 0:
             cases.append((value / _root_of_factorial(n), sympy.Eq(INDEX, n)))

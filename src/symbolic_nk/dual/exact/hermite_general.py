@@ -8,7 +8,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.dual.exact.rules import NoRule, Term, integral
-from symbolic_nk.dual.exact.special import HermiteHe
+from symbolic_nk.dual.exact.special import HermiteHe, normal_density
 from symbolic_nk.dual.exact.tidy import compact, real_and_imaginary
 from symbolic_nk.symbols import x
 
@@ -51,7 +51,7 @@ def _cut_polynomial(term: Term, deviation: sympy.Expr) -> sympy.Expr:
     for k in range(max(term.polynomial)[0] + 1):
         total += polynomial.xreplace({x: kink}) * deviation**k * HermiteHe(INDEX - 1 - k, kink / deviation)
         polynomial = polynomial.diff(x)
-    return direction * total * _density(kink / deviation)
+    return direction * total * normal_density(kink / deviation)
 
 
 def _times_power(power: int) -> dict[int, sympy.Expr]:
@@ -74,10 +74,10 @@ def _sequence(term: Term, variance: sympy.Expr) -> _Sequence:
         raise NoRule("a piece has a step or an erf together with a Gaussian, a sine or another erf")
     if noise != 0:
         bell = _exponential(Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise, ()), variance)
-        height = slope * deviation * _density(shift / sympy.sqrt(noise)) / sympy.sqrt(noise)
+        height = slope * deviation * normal_density(shift / sympy.sqrt(noise)) / sympy.sqrt(noise)
         return lambda n: height * bell(n - 1)
     kink, rate, mass = -shift * slope, term.linear * deviation, integral((term,), variance)
-    edge = slope * sympy.exp(term.linear * kink) * _density(kink / deviation)
+    edge = slope * sympy.exp(term.linear * kink) * normal_density(kink / deviation)
     hermite = HermiteHe(_COUNTER, kink / deviation)
     return lambda n: mass * rate**n + edge * FiniteSum(rate ** (n - 1 - _COUNTER) * hermite, (_COUNTER, 0, n - 1))
 
@@ -106,7 +106,3 @@ def _exponential(term: Term, variance: sympy.Expr) -> _Sequence:
         return FiniteSum(count * (-square / 2) ** k * size ** (n - 2 * k), (k, 0, sympy.floor(n / 2)))
 
     return lambda n: mass * sympy.exp(sympy.I * angle * n) * polynomial(n)
-
-
-def _density(z: sympy.Expr) -> sympy.Expr:
-    return sympy.exp(-(z**2) / 2) / sympy.sqrt(2 * sympy.pi)

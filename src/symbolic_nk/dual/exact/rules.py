@@ -7,7 +7,6 @@ leaves an integral with one gate fewer. What remains is the probability that all
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.algebra.constants.rational import Quotient, quotients, reduced
-from symbolic_nk.algebra.spans import Span
+from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.dual.exact.special import BivariateNormalCDF, Ratio
 from symbolic_nk.dual.exact.tidy import compact
 from symbolic_nk.dual.families import terms_of
@@ -55,9 +54,9 @@ class _Law(NamedTuple):
     radicand: sympy.Expr = S.One
 
 
-def gated_terms(spans: Iterable[Span]) -> list[Term]:
+@lru_cache(maxsize=256)
+def gated_terms(pieces: Spans) -> list[Term]:
     """Write a function, given by sorted pieces that cover the line, as a sum of terms."""
-    pieces = list(spans)
     classes: dict[Any, list[dict[int, sympy.Expr]]] = defaultdict(lambda: [{} for _ in pieces])
     for index, (_, _, formula) in enumerate(pieces):
         if not has_rule(formula, is_whole=len(pieces) == 1):
@@ -107,9 +106,8 @@ def times(first: Term, second: Term) -> Term:
     return Term(polynomial, quadratic, linear, first.gates + second.gates)
 
 
-def check_rule(terms: Iterable[Term]) -> None:
+def check_rule(terms: tuple[Term, ...]) -> None:
     """Raise `NoRule` unless the product of the terms can be integrated."""
-    terms = list(terms)
     gate_count = sum(len(term.gates) for term in terms)
     if gate_count > 2:
         raise NoRule("an erf that is cut off at a kink leads to normal integrals in three dimensions")

@@ -1,6 +1,6 @@
 """The functions that closed forms need and sympy lacks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import mpmath
@@ -15,9 +15,10 @@ from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.dual.exact import bivariate
 from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.numerics.precision import FLOAT_BITS
 from symbolic_nk.symbols import t
 
-_ROUNDING_ULPS = 64
+_ROUNDING_ULPS = 64  # A float correlation this near to ±1 is taken to be ±1.
 
 
 def normal_cdf(z: sympy.Expr) -> sympy.Expr:
@@ -25,8 +26,15 @@ def normal_cdf(z: sympy.Expr) -> sympy.Expr:
     return sympy.erfc(-z / sympy.sqrt(2)) / 2
 
 
-def _call_code(printer: Any, function: str, arguments: tuple[sympy.Expr, ...]) -> str:
-    return f"{printer._module_format(function)}({', '.join(map(printer._print, arguments))})"
+def normal_density(z: sympy.Expr, variance: sympy.Expr = S.One) -> sympy.Expr:
+    """Return the density of N(0, variance) at z."""
+    return sympy.exp(-(z**2) / (2 * variance)) / sympy.sqrt(2 * sympy.pi * variance)
+
+
+def _code_for(function: Callable[..., Any]) -> Callable[[sympy.Expr, Any], str]:
+    """Return a method for ``lambdify``'s printers that calls `function` on the arguments."""
+    name = f"{function.__module__}.{function.__name__}"
+    return lambda self, printer: f"{printer._module_format(name)}({', '.join(map(printer._print, self.args))})"
 
 
 class BivariateNormalCDF(BallValued, sympy.Function):
@@ -71,7 +79,7 @@ class BivariateNormalCDF(BallValued, sympy.Function):
             return sympy.exp(exponent) / (2 * sympy.pi * spread)
         if argindex == 2:
             h, k = k, h
-        return sympy.exp(-(h**2) / 2) / sympy.sqrt(2 * sympy.pi) * normal_cdf(Ratio(k - rho * h, spread))
+        return normal_density(h) * normal_cdf(Ratio(k - rho * h, spread))
 
     def _eval_ball(self) -> arb:
         return bivariate.cdf_ball(*map(to_ball, self.args))
@@ -80,13 +88,8 @@ class BivariateNormalCDF(BallValued, sympy.Function):
         h, k, rho = map(printer._print, self.args)
         return rf"\Phi_2{f'^{{{exp}}}' if exp else ''}\left({h}, {k}; {rho}\right)"
 
-    def _numpycode(self, printer: Any) -> str:
-        return _call_code(printer, f"{bivariate.__name__}.cdf_floats", self.args)
-
-    _pythoncode = _numpycode
-
-    def _mpmathcode(self, printer: Any) -> str:
-        return _call_code(printer, f"{bivariate.__name__}.cdf_mpf", self.args)
+    _numpycode = _pythoncode = _code_for(bivariate.cdf_floats)
+    _mpmathcode = _code_for(bivariate.cdf_mpf)
 
 
 class Ratio(sympy.Function):
@@ -127,7 +130,7 @@ class Ratio(sympy.Function):
         return rf"\left({fraction}\right)^{{{exp}}}" if exp else fraction
 
     def _numpycode(self, printer: Any) -> str:
-        # No s between 0 and this arises from a float t, and the square of the quotient stays finite.
+        # This avoids 0/0. A float t gives no other s as small as 1e-100, and the quotient's square stays finite.
         m, s = self.args
         return f"(({printer._print(m)})/({printer._print(s)} + 1e-100))"
 
@@ -136,6 +139,16 @@ class Ratio(sympy.Function):
     def _mpmathcode(self, printer: Any) -> str:
         m, s = map(printer._print, self.args)
         return f"(({m})/({s}) if {s} else ({m}) and ({m})*{printer._print(S.Infinity)})"
+
+
+def snapped_floats(m: Any, s: Any) -> Any:
+    """Return the correlations m/s, with ±1 for those that only rounding keeps from it."""
+    return np.where(1 - np.abs(m / s) < _ROUNDING_ULPS * 2.0**-FLOAT_BITS, np.sign(m), m / s)
+
+
+def snapped_mpf(m: Any, s: Any) -> mpmath.mpf:
+    """Return what `snapped_floats` does, at mpmath's working precision."""
+    return mpmath.sign(m) if 1 - abs(m / s) < mpmath.ldexp(_ROUNDING_ULPS, -mpmath.mp.prec) else m / s
 
 
 class Correlation(Ratio):
@@ -154,23 +167,8 @@ class Correlation(Ratio):
             return sympy.sign(rho) if 1 - abs(rho) < _ROUNDING_ULPS * S.Half**bits else rho
         return next((S(end) for end in (1, -1) if reduced(m - end * s) == 0), m / s)
 
-    def _numpycode(self, printer: Any) -> str:
-        return _call_code(printer, f"{__name__}.snapped_floats", (self.args[0] / self.args[1],))
-
-    _pythoncode = _numpycode
-
-    def _mpmathcode(self, printer: Any) -> str:
-        return _call_code(printer, f"{__name__}.snapped_mpf", (self.args[0] / self.args[1],))
-
-
-def snapped_floats(rho: Any) -> Any:
-    """Return correlations, with ±1 for those that only rounding keeps from it."""
-    return np.where(1 - np.abs(rho) < _ROUNDING_ULPS * 2.0**-53, np.sign(rho), rho)
-
-
-def snapped_mpf(rho: mpmath.mpf) -> mpmath.mpf:
-    """Return what `snapped_floats` does, at mpmath's working precision."""
-    return mpmath.sign(rho) if 1 - abs(rho) < mpmath.ldexp(_ROUNDING_ULPS, -mpmath.mp.prec) else rho
+    _numpycode = _pythoncode = _code_for(snapped_floats)
+    _mpmathcode = _code_for(snapped_mpf)
 
 
 class _ErfPart(BallValued, sympy.Function):
@@ -178,6 +176,16 @@ class _ErfPart(BallValued, sympy.Function):
 
     is_real = is_elementary = True
     part: type[sympy.Function]
+
+    @classmethod
+    def eval(cls, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr | None:
+        # The real part is odd in a and even in b. The imaginary part is the reverse.
+        parity_in_b = 1 if cls.part is sympy.re else -1
+        if a == 0 or b == 0:
+            return sympy.erf(a) if cls.part is sympy.re else sympy.erfi(b)
+        if a.could_extract_minus_sign():
+            return -parity_in_b * cls(-a, b)
+        return parity_in_b * cls(a, -b) if b.could_extract_minus_sign() else None
 
     def _written(self) -> sympy.Expr:
         return self.part(sympy.erf(self.args[0] + sympy.I * self.args[1], evaluate=False), evaluate=False)
@@ -212,27 +220,11 @@ class RealErf(_ErfPart):
 
     part = sympy.re
 
-    @classmethod
-    def eval(cls, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr | None:
-        if a == 0 or b == 0:
-            return sympy.erf(a)
-        if a.could_extract_minus_sign():
-            return -cls(-a, b)
-        return cls(a, -b) if b.could_extract_minus_sign() else None
-
 
 class ImaginaryErf(_ErfPart):
     """Im erf(a + ib)."""
 
     part = sympy.im
-
-    @classmethod
-    def eval(cls, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr | None:
-        if a == 0 or b == 0:
-            return sympy.erfi(b)
-        if a.could_extract_minus_sign():
-            return cls(-a, b)
-        return -cls(a, -b) if b.could_extract_minus_sign() else None
 
 
 class HermiteHe(sympy.Function):

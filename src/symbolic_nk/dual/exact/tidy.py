@@ -5,7 +5,7 @@ Terms that share all but the first factor are collected, which also makes cancel
 """
 
 from collections import defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import sympy
@@ -13,11 +13,12 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.named import NamedNumber, printed_size
 from symbolic_nk.algebra.constants.rational import quotients, reduced
-from symbolic_nk.algebra.constants.rewriting import evaluated
+from symbolic_nk.algebra.constants.rewriting import evaluated, with_stand_ins
 from symbolic_nk.dual.exact.special import ImaginaryErf, Ratio, RealErf
 from symbolic_nk.symbols import t
 
-_MOST_FACTORED_TERMS = 40  # Factoring more takes time and seldom saves ink.
+_MOST_FACTORED_TERMS = 40  # Factoring more takes time and seldom shortens the result.
+_MOST_UNMERGED_TERMS = 50
 
 
 class _Kind(NamedTuple):
@@ -94,7 +95,7 @@ def _split(expr: sympy.Expr) -> list[tuple[_Kind, sympy.Expr]]:
         terms = [(_Kind(), S.One)]
         for factor in expr.args if expr.is_Mul else [expr.base] * int(expr.exp):
             terms = [_times(*first, *second) for second in _split(factor) for first in terms]
-            if len(terms) > 50:
+            if len(terms) > _MOST_UNMERGED_TERMS:
                 terms = list(_merged(terms).items())
         return terms
     if expr.is_Pow and expr.base.is_Add and expr.exp.is_Rational and expr.exp.q == 2:
@@ -140,7 +141,7 @@ def _rewritten(terms: _Sum, function: sympy.Expr, form: tuple[sympy.Expr, int, s
 def _length(terms: _Sum) -> tuple[int, int]:
     """Count the summands, and for a tie the functions in their less welcome form."""
     summands = sum(len(sympy.Add.make_args(sympy.numer(factor))) for factor in terms.values())
-    # In a tail 1 − erf would cancel. A ratio spans the line, and there erf's symmetry shows zeros.
+    # erfc is preferred, as 1 − erf cancels in a tail. Of a `Ratio`, erf is preferred, as its symmetry shows zeros.
     unwelcome = (
         kind.functions.has(sympy.acos, sympy.erfc if kind.functions.has(Ratio) else sympy.erf) for kind in terms
     )
@@ -167,12 +168,7 @@ def _common_factor_out(terms: list[sympy.Expr]) -> sympy.Expr:
     if not total.is_Add or total.is_number:
         return total
     # Stand-ins keep sympy from reshaping the insides of functions and roots.
-    hidden = {
-        factor: sympy.Dummy()
-        for term in total.args
-        for factor in sympy.Mul.make_args(term)
-        if factor.is_Add or not _is_plain(factor)
-    }
+    kept = {part for term in total.args for part in sympy.Mul.make_args(term) if part.is_Add or not _is_plain(part)}
     is_few = len(total.args) <= 3  # One denominator under many terms reads worse than one each.
-    shared = sympy.gcd_terms(total.xreplace(hidden), clear=is_few, fraction=is_few)
-    return min(evaluated(shared.xreplace({new: old for old, new in hidden.items()})), total, key=printed_size)
+    shared = with_stand_ins(total, kept, partial(sympy.gcd_terms, clear=is_few, fraction=is_few))
+    return min(evaluated(shared), total, key=printed_size)
