@@ -2,14 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import mpmath
 import sympy
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.rewriting import tidy
-from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.series.series import Series, as_exponent
 from symbolic_nk.document.derivation import Derivation, Step
 from symbolic_nk.errors import InvalidInput
@@ -27,7 +26,7 @@ from symbolic_nk.spectrum.decay import (
     SingularTerm,
     first_singular_term,
     fractional_part,
-    large_degree_series,
+    later_terms,
     leading_law,
 )
 from symbolic_nk.spectrum.harmonics import dimension
@@ -134,7 +133,7 @@ class Kernel(ABC):
         """Return how the eigenvalues on S^d fall with the degree, for each parity of the degree.
 
         A power law comes with its exact constant, and with the first `terms` terms of its series for large
-        degrees; with fewer where the later ones vanish.
+        degrees. There are fewer if the others vanish up to an exponent 2·`terms` past the first.
         """
         d, count = dimension(d), whole_number(terms, "terms", 1, _MOST_LAW_TERMS)
         even, odd = (
@@ -218,12 +217,6 @@ class Kernel(ABC):
         law, span = [leading_law(first, d)], count * min(first.exponent, sympy.S.Half)
         while len(law) < count and span <= 2 * count:
             powers = fractional_part(self.expansion, parity, first.exponent + span)
-            series = large_degree_series(powers, first.exponent, d)
-            later = [(d + e, c) for e, c in series.terms.items() if e > 2 * first.exponent]
-            law[1:] = [
-                (p, tidy(c.replace(lambda node: node.func is sympy.gamma, sympy.expand_func)))
-                for p, c in later
-                if not is_zero(c)
-            ][: count - 1]
+            law[1:] = islice(later_terms(powers, first.exponent, d), count - 1)
             span *= 2
         return tuple(law)

@@ -1,10 +1,7 @@
 """From the settings of a network (Definition 1) to its list of layers."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -12,13 +9,12 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.algebra.constants.signs import is_zero, sign
+from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.recursion import Layer
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.symbols import eps, t, x
-
-R = TypeVar("R")
 
 
 class Architecture(NamedTuple):
@@ -64,46 +60,6 @@ def dual_layers(phi: Activation, variance: sympy.Expr) -> tuple[Layer, ...]:
     return Layer(None, variance, S.Zero, S.Zero), Layer(phi, S.One, S.Zero, S.Zero)
 
 
-def layer_activations(layers: Sequence[Layer]) -> list[Activation]:
-    """Return the activations of the layers 2 … L."""
-    return [layer.activation for layer in layers if layer.activation is not None]
-
-
-def distinct_activations(layers: Sequence[Layer]) -> list[Activation]:
-    """Return each activation of the network once, in order."""
-    return list(dict.fromkeys(layer_activations(layers)))
-
-
-@lru_cache(maxsize=256)
-def without_zero_cases(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
-    """Let an activation such as a·relu(x) assume that it is not zero, if that settles all its cases."""
-    settled: dict[Activation | None, Activation] = {}
-    for phi in distinct_activations(layers):
-        with suppress(Undecided):
-            cases = [case for _, case in phi.cases() if not case.is_zero] if phi.parameters else []
-            if len(cases) == 1:
-                settled[phi] = cases[0]
-    return tuple(replace(layer, activation=settled.get(layer.activation, layer.activation)) for layer in layers)
-
-
-def whatever_the_scales(question: Callable[[tuple[Layer, ...]], R], layers: tuple[Layer, ...]) -> R:
-    """Return the answer to `question`, if it stays the same where a symbolic bias or skip connection is 0."""
-    weights = {layer.weight_variance for layer in layers}  # positive, whatever their symbols
-    answer, cases = question(layers), [layers]
-    for fields in (["skip_variance"], ["bias_variance"], ["bias_gradient", "bias_variance"]):
-        if (scale := getattr(layers[1], fields[0])).is_zero is not None or scale in weights:
-            continue
-        zeros: dict[str, Any] = dict.fromkeys(fields, S.Zero)
-        without = [tuple(replace(layer, **zeros) for layer in case) for case in cases]
-        if any(question(case) != answer for case in without):
-            raise Undecided(
-                f"The answer depends on whether {scale} is 0. Give it a value, or declare its symbols "
-                "positive, as in sympy.Symbol('sigma_b', positive=True)."
-            )
-        cases += without
-    return answer
-
-
 def read_activation(value: Any) -> Activation:
     """Return `value` as an activation that has a kernel."""
     phi = Activation(value)
@@ -118,7 +74,9 @@ def read_activation(value: Any) -> Activation:
 def read_scale(value: Any, name: str, activations: Sequence[Activation], may_vanish: bool = True) -> sympy.Expr:
     """Return a standard deviation or a variance as an exact expression."""
     scale = _read_real(value, name, activations)
-    if scale.is_negative or (scale.is_nonpositive and not may_vanish):
+    # A symbol whose sign is open is taken to stand for the values that are allowed.
+    is_negative = scale.is_negative if scale.free_symbols else sign(scale) < 0
+    if is_negative or (not may_vanish and (scale == 0 or (scale.free_symbols and scale.is_nonpositive))):
         raise InvalidInput(f"{name} must be {'at least 0' if may_vanish else 'positive'}, not {scale}.")
     return scale
 
@@ -127,8 +85,6 @@ def _read_real(value: Any, name: str, activations: Sequence[Activation]) -> symp
     number = exact(value, name)
     if number.is_Rational:
         return number
-    if number.is_zero:
-        return S.Zero
     if number.free_symbols & {x, t, eps}:
         raise InvalidInput(f"{name} must not depend on the variables x, t or eps; give its symbol another name.")
     if isinstance(value, str):
@@ -139,7 +95,8 @@ def _read_real(value: Any, name: str, activations: Sequence[Activation]) -> symp
         )
     if number.is_real is False:
         raise InvalidInput(f"{name} must be a finite real number, not {number}.")
-    return number
+    # The layers tell a missing bias or skip connection by a literal 0.
+    return S.Zero if (number.free_symbols and number.is_zero) or is_zero(number) else number
 
 
 def _hidden_activations(phi: Any, depth: Any) -> tuple[Activation, ...]:

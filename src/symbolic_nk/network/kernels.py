@@ -12,19 +12,10 @@ from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.derivation import Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.kernel.kernel import Kernel
-from symbolic_nk.network.architecture import (
-    Architecture,
-    distinct_activations,
-    dual_layers,
-    layer_activations,
-    read_activation,
-    read_architecture,
-    read_scale,
-    whatever_the_scales,
-    without_zero_cases,
-)
+from symbolic_nk.network.architecture import Architecture, dual_layers, read_activation, read_architecture, read_scale
 from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
-from symbolic_nk.network.recursion import Layer
+from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
+from symbolic_nk.network.special_values import meets_assumption_4, whatever_the_scales, without_zero_cases
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.spectrum.decay import Basis, SingularTerm
 from symbolic_nk.spectrum.support import Support
@@ -85,6 +76,8 @@ class LayeredKernel(Kernel):
         return NetworkSource(self.layers, self.with_ntk, self._support())
 
     def _support(self) -> tuple[Support, Support]:
+        for phi in distinct_activations(self.layers):
+            phi.require_moments()
         return whatever_the_scales(lambda case: kernel_support(case, self.with_ntk), without_zero_cases(self.layers))
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
@@ -118,11 +111,12 @@ class LayeredKernel(Kernel):
     def _basis(self) -> Basis:
         phi, *others = distinct_activations(self.layers)
         is_plain = not any(layer.normalize or layer.skip_variance != 0 for layer in self.layers)
-        return "theorem" if is_plain and not others and phi.assumption_4.holds else "extension"
+        return "theorem" if is_plain and not others and meets_assumption_4(phi) else "extension"
 
     def _steps(self, d: sympy.Expr) -> Sequence[Step]:
         from symbolic_nk.network.exact.steps import derivation_steps
 
+        self._support()  # This refuses a network whose kernel, or whose degrees, depend on its symbols.
         return derivation_steps(without_zero_cases(self.layers), self.with_ntk, self._basis() == "theorem")
 
     @abstractmethod

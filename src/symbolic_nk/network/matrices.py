@@ -8,10 +8,9 @@ import numpy as np
 from symbolic_nk.errors import InvalidInput, UndefinedKernel
 from symbolic_nk.gram.angle_table import AngleFunction, tabulated_matrices
 from symbolic_nk.gram.points import CACHE_TILE, Floats, Pairs, polar, read_points
-from symbolic_nk.network.architecture import distinct_activations
 from symbolic_nk.network.float_arithmetic import FloatNetwork
 from symbolic_nk.network.kernels import NNGP, NTK, LayeredKernel
-from symbolic_nk.network.recursion import Layer
+from symbolic_nk.network.recursion import Layer, distinct_activations
 from symbolic_nk.numerics.precision import shielded
 
 _LARGE_TILE = (512, 512)  # The general routes pay for each call, and keep to the cache by themselves.

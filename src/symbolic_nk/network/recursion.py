@@ -27,6 +27,16 @@ class Layer:
     normalize: bool = False
 
 
+def layer_activations(layers: Sequence[Layer]) -> list[Activation]:
+    """Return the activations of the layers 2 … L."""
+    return [layer.activation for layer in layers if layer.activation is not None]
+
+
+def distinct_activations(layers: Sequence[Layer]) -> list[Activation]:
+    """Return each activation of the network once, in order."""
+    return list(dict.fromkeys(layer_activations(layers)))
+
+
 class State(NamedTuple):
     """A layer's pre-activations, and the NTK up to that layer if it was asked for."""
 

@@ -1,6 +1,6 @@
 """How eigenvalues fall with the degree, and how that follows from the fractional powers at t = ±1."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -10,7 +10,7 @@ import sympy
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.rewriting import tidy
-from symbolic_nk.algebra.constants.signs import is_zero
+from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series.printing import as_latex, as_text, joined, legend
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -153,15 +153,25 @@ def fractional_part(expansion: Expansion, parity: int, order: sympy.Rational) ->
     return Series({e: c for e, c in both.terms.items() if not e.is_Integer}, both.order)
 
 
-def large_degree_series(fractional: Series, first: sympy.Expr, d: sympy.Expr) -> Series:
-    """Return l^d·μ_l as a series in eps = 1/l, by summing the exact eigenvalues of the powers from `first` on."""
-    total = Series({}, 2 * fractional.order)
+def later_terms(fractional: Series, first: sympy.Expr, d: sympy.Expr) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
+    """Yield the terms (p, C) of μ_l ~ Σ C·l^(−p) after the leading one, which the power `first` gives."""
+    total = Series({}, 2 * fractional.order)  # l^d·μ_l in powers of 1/l: the exact eigenvalues of each power
     for beta, coefficient in fractional.terms.items():
-        if beta < first or is_zero(coefficient):
-            continue
-        ratio = _gamma_ratio(-beta, beta + d, int(sympy.ceiling(total.order - 2 * beta)))
-        total += Series({2 * beta + k: coefficient * power_constant(beta, d) * c for k, c in enumerate(ratio)})
-    return total
+        if beta >= first and sign_of(coefficient) != 0:
+            ratio = _gamma_ratio(-beta, beta + d, int(sympy.ceiling(total.order - 2 * beta)))
+            total += Series({2 * beta + k: coefficient * power_constant(beta, d) * c for k, c in enumerate(ratio)})
+    found = 1
+    for exponent, coefficient in total.terms.items():
+        try:
+            if exponent <= 2 * first or is_zero(coefficient):
+                continue
+        except Undecided:
+            raise Undecided(
+                f"Cannot tell whether the law has a term in l^({-d - exponent}): its coefficient seems to cancel, "
+                f"but no proof of that was found. Ask for terms={found}."
+            ) from None
+        found += 1
+        yield d + exponent, tidy(coefficient.replace(lambda node: node.func is sympy.gamma, sympy.expand_func))
 
 
 def _gamma_ratio(a: sympy.Expr, b: sympy.Expr, count: int) -> list[sympy.Expr]:

@@ -12,11 +12,10 @@ from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.dual.exact.expansion import dual_expansion, dual_taylor
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.network.architecture import layer_activations
 from symbolic_nk.network.degrees import generic_smoothness, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.names import named, written_out
 from symbolic_nk.network.exact.variances import exact_variances
-from symbolic_nk.network.recursion import KernelArithmetic, Layer
+from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 
 
 @lru_cache(maxsize=64)

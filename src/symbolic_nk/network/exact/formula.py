@@ -16,9 +16,8 @@ from symbolic_nk.dual.exact.closed_form import composed_closed_form
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.errors import NoClosedForm, Undecided
-from symbolic_nk.network.architecture import distinct_activations, layer_activations
 from symbolic_nk.network.exact.variances import exact_variances
-from symbolic_nk.network.recursion import KernelArithmetic, Layer
+from symbolic_nk.network.recursion import KernelArithmetic, Layer, distinct_activations, layer_activations
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import t, x
 

@@ -8,11 +8,11 @@ from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.document.derivation import Equation, Step
 from symbolic_nk.dual.exact.expansion import singular_term
 from symbolic_nk.errors import Undecided
-from symbolic_nk.network.architecture import distinct_activations
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.leading import Germ, kernel_germs
 from symbolic_nk.network.exact.variances import ExtremeVariance, exact_variances
-from symbolic_nk.network.recursion import Layer
+from symbolic_nk.network.recursion import Layer, distinct_activations
+from symbolic_nk.network.special_values import meets_assumption_4
 from symbolic_nk.spectrum.decay import PARITIES
 from symbolic_nk.spectrum.support import Support
 from symbolic_nk.symbols import KernelVariable, eps
@@ -44,8 +44,11 @@ def _uses(statement: str, is_covered: bool) -> str:
 
 
 def _activation_step(phi: Activation, label: str) -> Step:
-    order, assumption = smoothness(phi), phi.assumption_4
-    text = "Assumption 4 holds." if assumption.holds else f"Assumption 4 fails: {assumption.reason}."
+    order = smoothness(phi)
+    try:
+        text = "Assumption 4 holds." if phi.assumption_4.holds else f"Assumption 4 fails: {phi.assumption_4.reason}."
+    except Undecided:
+        text = "Whether Assumption 4 holds is not known."
     lines = [Equation(f"φ{label}(x)", rf"\varphi{_subscript(label)}(x)", phi.expr), Equation("s", "s", order)]
     if order == sympy.oo:
         text += " No derivative jumps, so the dual is smooth on [−1, 1]."
@@ -75,7 +78,7 @@ def _dual_step(phi: Activation, label: str) -> Step:
     text += "Its lowest fractional power at an end, written sing, comes from the jumps."
     if any(kink != 0 for kink in phi.kinks):
         text += " A kink at b enters with the weight exp(−b²/2q), and reaches −1 only with a kink at −b."
-    uses = _uses("Theorem A.8", phi.assumption_4.holds)
+    uses = _uses("Theorem A.8", meets_assumption_4(phi))
     return Step(f"The dual of φ{label} at ±1", uses, text, tuple(lines))
 
 

@@ -13,9 +13,8 @@ from symbolic_nk.algebra.constants.named import NamedNumber, Rule, digest
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.variance import GENERIC
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.network.architecture import layer_activations
 from symbolic_nk.network.exact.names import named
-from symbolic_nk.network.recursion import KernelArithmetic, Layer
+from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 from symbolic_nk.numerics.balls import accurate, log_size
 
 _LARGEST_LOG_VARIANCE = 2_000
