@@ -18,11 +18,10 @@ def as_latex(cover: Cover, condition: Boolean) -> str:
     where = "" if condition is S.true else rf" \quad \text{{where }} {sympy.latex(condition)}"
     if not cover.breakpoints:
         return sympy.latex(cover.formulas[0]) + where
-    rows = [f"{sympy.latex(expr)} & {_interval(low, high)}" for low, high, expr in cover.spans]
+    rows = [("{2} & " + interval_template(span.low, span.high)).format(*map(sympy.latex, span)) for span in cover.spans]
     return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}" + where
 
 
-def _interval(low: sympy.Expr, high: sympy.Expr) -> str:
-    if low is S.NegativeInfinity:
-        return f"x < {sympy.latex(high)}"
-    return f"x > {sympy.latex(low)}" if high is S.Infinity else f"{sympy.latex(low)} < x < {sympy.latex(high)}"
+def interval_template(low: sympy.Expr, high: sympy.Expr) -> str:
+    """Return the condition on x between two breakpoints, with the fields 0 and 1 for them."""
+    return "x < {1}" if low is S.NegativeInfinity else "x > {0}" if high is S.Infinity else "{0} < x < {1}"

@@ -1,7 +1,4 @@
-"""Headings, tables and notes, written once and shown in a terminal, in Markdown or in LaTeX.
-
-A plain string is always literal text: no format reads markup in it.
-"""
+"""A document, and its blocks in a terminal and in Markdown."""
 
 import json
 import re
@@ -10,55 +7,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from io import StringIO
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from symbolic_nk import limits
-from symbolic_nk.document.derivation import Derivation, ascii_math, prose_latex, prose_markdown
+from symbolic_nk.document.blocks import Block, Heading, Item, Line, Math, Note, Table, plain, spans
+from symbolic_nk.document.latex import PREAMBLE, ascii_math, latex_block
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 
-
-class Math(NamedTuple):
-    """A formula as plain text and as LaTeX."""
-
-    text: str
-    latex: str
-
-
-Line = str | Math | list[Any]  # a list holds lines that follow one another
-
-
-class Heading(NamedTuple):
-    """The title of what follows."""
-
-    line: Line
-
-
-class Note(NamedTuple):
-    """A paragraph; an aside is set less prominently."""
-
-    line: Line
-    is_aside: bool = False
-
-
-class Table(NamedTuple):
-    """Rows under a header. `columns` has a letter for each: l or r to align it, w if it may wrap, d to dim it."""
-
-    columns: str
-    header: Sequence[Line]
-    rows: Sequence[Sequence[Line]]
-
-
-Block = Heading | Note | Table | Derivation
-
-_PREAMBLE = r"""\documentclass{article}
-\usepackage{amsmath,amssymb}
-\usepackage[margin=2cm]{geometry}
-\begin{document}
-"""
 _MATH_IN_MARKDOWN = {"|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "$": r"\$"}
-_LATEX_ROWS = 40  # A tabular cannot break across pages.
-_LATEX_LINE = 95  # characters
 
 
 class Document(ABC):
@@ -86,8 +43,8 @@ class Document(ABC):
     @shielded
     def latex(self, standalone: bool = False) -> str:
         """Return LaTeX that needs amsmath and amssymb: a piece to paste, or a whole document."""
-        body = "\n\n\\medskip\n".join(map(_latex_block, self._blocks())) + "\n"
-        return _PREAMBLE + body + "\\end{document}\n" if standalone else body
+        body = "\n\n\\medskip\n".join(map(latex_block, self._blocks())) + "\n"
+        return PREAMBLE + body + "\\end{document}\n" if standalone else body
 
     def json(self) -> str:
         """Return `as_dict` as JSON."""
@@ -96,34 +53,10 @@ class Document(ABC):
     def __str__(self) -> str:
         return self.text()
 
-    def _repr_markdown_(self) -> str:
-        return self.markdown()
-
-    def _repr_latex_(self) -> str:
-        return self.latex()
+    _repr_markdown_, _repr_latex_ = markdown, latex
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(self.text())
-
-
-def separated(lines: Iterable[Line], separator: str = ", ") -> list[Line]:
-    """Return the lines as one."""
-    return [part for line in lines for part in (separator, line)][1:]
-
-
-def plain(line: Line) -> str:
-    """Return a line as text."""
-    return "".join(span.text if isinstance(span, Math) else span for span in _spans(line))
-
-
-def _spans(line: Line) -> list[str | Math]:
-    if isinstance(line, list):
-        return [span for part in line for span in _spans(part)]
-    return [Math(*map(_printable, line)) if isinstance(line, Math) else _printable(line)]
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+        printer.text(str(self))
 
 
 def _screen(blocks: Iterable[Block], width: int, color: bool) -> str:
@@ -143,10 +76,10 @@ def _screen(blocks: Iterable[Block], width: int, color: bool) -> str:
             console.print()
         if isinstance(block, Table):
             console.print(_grid([block, *others], width))
-        elif isinstance(block, Derivation):
-            for line in str(block).splitlines():
-                indent = len(line) - len(line.lstrip())
-                console.print(Padding.indent(Text(_printable(line.lstrip()), "" if indent else "bold"), indent))
+        elif isinstance(block, Item):
+            console.print(Text(plain([block.title, " (", block.remark, ")"]), "bold"))
+            for line, indent in [(block.line, 3), *((formula, 5) for formula in block.formulas)]:
+                console.print(Padding.indent(Text(plain(line)), indent))
         else:
             style = "bold" if isinstance(block, Heading) else "dim" if block.is_aside else ""
             console.print(Text(plain(block.line), style))
@@ -185,69 +118,18 @@ def _markdown_line(line: Line) -> str:
     return "".join(
         "$" + re.sub(r"[|<>$]", lambda match: _MATH_IN_MARKDOWN[match[0]], span.latex).strip() + "$"
         if isinstance(span, Math)
-        else prose_markdown(span)
-        for span in _spans(line)
+        else re.sub(r"[\\`*_\[\]<>$&~|]", r"\\\g<0>", span)
+        for span in spans(line)
     )
 
 
 def _markdown_block(block: Block) -> str:
-    if isinstance(block, Derivation):
-        return block.markdown().rstrip()
+    if isinstance(block, Item):
+        title, remark, line = map(_markdown_line, block[:3])
+        formulas = [f"$$\n{ascii_math(formula.latex)}\n$$" for formula in block.formulas]
+        return "\n\n".join([f"**{title}** ({remark}). {line}", *formulas])
     if not isinstance(block, Table):
         return "#### " * isinstance(block, Heading) + _markdown_line(block.line)
     header, *rows = ([_markdown_line(cell) for cell in row] for row in (block.header, *block.rows))
     rule = ["---:" if kind == "r" else ":---" for kind in block.columns]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-
-
-def _latex_line(line: Line) -> str:
-    # Character by character, so that the underscore of a name is not taken for a subscript.
-    return "".join(
-        f"${_breakable(ascii_math(span.latex))}$" if isinstance(span, Math) else "".join(map(prose_latex, span))
-        for span in _spans(line)
-    )
-
-
-def _breakable(latex: str) -> str:
-    """Let a line break between the words of a formula."""
-    return re.sub(r"\\text\{[a-z ]+\}", lambda match: re.sub(r"\b \b", r" }\\allowbreak\\text{", match[0]), latex)
-
-
-def _latex_block(block: Block) -> str:
-    if isinstance(block, Derivation):
-        return block.latex()
-    if isinstance(block, Heading):
-        return rf"\medskip\noindent\textbf{{\large {_latex_line(block.line)}}}"
-    if isinstance(block, Note):
-        return r"\noindent{" + r"\footnotesize " * block.is_aside + _latex_line(block.line) + r"\par}"
-    starts = [r"\raggedright" * (kind == "w") for kind in block.columns]
-    # The braces keep a leading [ or * from being read as an argument of the line break before it.
-    header, *rows = (
-        " & ".join(start + f"{{{_latex_line(cell)}}}" for start, cell in zip(starts, row, strict=True))
-        + r" \tabularnewline"
-        for row in (block.header, *block.rows)
-    )
-    begin = rf"\noindent{{\renewcommand{{\arraystretch}}{{1.3}}\begin{{tabular}}{{{_latex_columns(block)}}}"
-    return "\n\n".join(
-        "\n".join(
-            [begin, r"\hline", header, r"\hline", *rows[start : start + _LATEX_ROWS], r"\hline", r"\end{tabular}}"]
-        )
-        for start in range(0, len(rows), _LATEX_ROWS)
-    )
-
-
-def _latex_columns(table: Table) -> str:
-    """Share out what the fixed columns leave of a line among those that may wrap, if they need it."""
-    sizes = [max(len(plain(cell)) for cell in column) for column in zip(table.header, *table.rows, strict=True)]
-    columns = list(zip(table.columns, sizes, strict=True))
-    wanted = sum(size + 10 for kind, size in columns if kind == "w")
-    left = max(_LATEX_LINE - sum(3 + size * (kind != "w") for kind, size in columns), 20)
-    is_tight = sum(size for kind, size in columns if kind == "w") > left
-    return "".join(
-        rf"p{{{left * (size + 10) / wanted / _LATEX_LINE:.2f}\linewidth}}"
-        if kind == "w" and is_tight
-        else "r"
-        if kind == "r"
-        else "l"
-        for kind, size in columns
-    )

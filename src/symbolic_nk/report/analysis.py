@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from symbolic_nk.document.document import Block, Document, Heading, Note
+from symbolic_nk.document.blocks import Block, Heading, Note
+from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
@@ -17,7 +18,7 @@ from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.report import cells, records
 from symbolic_nk.report.findings import (
-    Case,
+    CaseFindings,
     KernelFindings,
     Missing,
     activation_findings,
@@ -61,7 +62,7 @@ class Report(Document):
 
     architecture: Architecture
     d: sympy.Expr
-    cases: tuple[Case, ...]
+    cases: tuple[CaseFindings, ...]
 
     @property
     def nngp(self) -> KernelFindings | Missing:
@@ -86,9 +87,9 @@ class Report(Document):
         """Draw the activation beside the spectra of both kernels, on a new figure or on `figure`, which is resized."""
         from symbolic_nk.report.figures import draw_report
 
-        return draw_report(self, figure)
+        return draw_report(self.architecture, self.d, self.cases[0], figure)
 
-    def _only_case(self) -> Case:
+    def _only_case(self) -> CaseFindings:
         if len(self.cases) > 1:
             raise Undecided(f"The answer depends on the parameters. Choose one of the {len(self.cases)} .cases.")
         return self.cases[0]
@@ -176,7 +177,7 @@ def kernels_of(architecture: Architecture) -> list[NetworkKernel | Missing]:
 
 def _case(
     condition: Boolean, architecture: Architecture, d: sympy.Expr, degrees: Sequence[int] | None, explain: bool
-) -> Case:
+) -> CaseFindings:
     advance("analysis", 0, 4)
     activations = tuple(map(activation_findings, dict.fromkeys(architecture.activations)))
     advance("analysis", 1, 4)
@@ -189,4 +190,4 @@ def _case(
     for kernel, decay in zip(kernels, decays, strict=True):
         advance("analysis", 2 + len(found), 4)
         found.append(kernel if isinstance(kernel, Missing) else kernel_findings(kernel, d, decay, degrees, explain))
-    return Case(condition, activations, *found)
+    return CaseFindings(condition, activations, *found)

@@ -10,9 +10,10 @@ from sympy import S
 from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.activation.display import interval_template
 from symbolic_nk.algebra.constants.named import is_short
-from symbolic_nk.algebra.series.printing import as_latex, as_text
-from symbolic_nk.document.document import Line, Math, separated
+from symbolic_nk.algebra.series.printing import as_text
+from symbolic_nk.document.blocks import Line, Math, separated
 from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.report.findings import Missing, Regularity
 from symbolic_nk.symbols import eps
@@ -33,11 +34,10 @@ def shown(value: Any) -> Line:
         return value.reason
     if isinstance(value, mpmath.mpf):
         return number(value)
-    if isinstance(value, sympy.Expr):
-        if is_short(value) and value.free_symbols:
-            return formula(value)
-        return Math(as_text(value, brief=True).replace("**", "^"), as_latex(value, brief=True))
-    return Math(str(value).replace("**", "^"), value._repr_latex_().strip("$"))
+    if isinstance(value, sympy.Expr) and is_short(value) and value.free_symbols:
+        return formula(value)
+    text, latex = Math.of(value, brief=True)
+    return Math(text.replace("**", "^"), latex)
 
 
 def formula(expr: sympy.Expr) -> Math:
@@ -104,10 +104,9 @@ def pieces(phi: Activation) -> list[Line]:
     if len(phi.pieces) == 1:
         return [formula(phi.pieces[0].expr)]
     lines: list[Line] = []
-    for interval, expr in phi.pieces:
-        low, high = formula(interval.start), formula(interval.end)
-        where = "x < {1}" if not lines else "x > {0}" if interval.end is S.Infinity else "{0} < x < {1}"
-        lines.append([formula(expr), " for ", Math(*(where.format(*ends) for ends in zip(low, high, strict=True)))])
+    for low, high, expr in phi.spans:
+        where = (interval_template(low, high).format(*ends) for ends in zip(formula(low), formula(high), strict=True))
+        lines.append([formula(expr), " for ", Math(*where)])
     return lines
 
 

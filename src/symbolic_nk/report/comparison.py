@@ -11,7 +11,8 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.activation.catalogue import CATALOGUE
-from symbolic_nk.document.document import Block, Document, Heading, Line, Math, Note, Table, separated
+from symbolic_nk.document.blocks import Block, Heading, Line, Math, Note, Table, separated
+from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.numerics.precision import shielded

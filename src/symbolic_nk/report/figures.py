@@ -2,27 +2,24 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.report.axes import SIZE, literal
 from symbolic_nk.report.cells import name_of
-from symbolic_nk.report.findings import KernelFindings
+from symbolic_nk.report.findings import CaseFindings, KernelFindings
 from symbolic_nk.report.plots import plot_activation
 from symbolic_nk.report.spectrum_plot import plot_spectrum
-
-if TYPE_CHECKING:
-    from symbolic_nk.report.analysis import Report
 
 _MOST_ACTIVATIONS = 3
 
 
-def draw_report(report: "Report", figure: Figure | None) -> Figure:
+def draw_report(architecture: Architecture, d: int, case: CaseFindings, figure: Figure | None) -> Figure:
     """Draw the first activations, and the spectra of the kernels that have one."""
-    activations = list(dict.fromkeys(report.architecture.activations))
+    activations = list(dict.fromkeys(architecture.activations))
     for phi in activations:
         phi.require_numeric()
     if figure is None:
@@ -33,7 +30,7 @@ def draw_report(report: "Report", figure: Figure | None) -> Figure:
         raise InvalidInput(f"figure must be a matplotlib Figure, not a {type(figure).__name__}.")
     kernels = {
         name: found.kernel
-        for name, found in report.cases[0].kernels.items()
+        for name, found in case.kernels.items()
         if isinstance(found, KernelFindings) and found.eigenvalues
     }
     activations = activations[:_MOST_ACTIVATIONS]
@@ -43,8 +40,8 @@ def draw_report(report: "Report", figure: Figure | None) -> Figure:
     for phi, ax in zip(activations, panels, strict=False):
         plot_activation(phi, ax=ax).set_title(literal(name_of(phi)), fontsize="medium")
     if kernels:
-        title = f"depth $L$ = {len(report.architecture.activations) + 1}"
-        plot_spectrum(kernels, report.d, ax=panels[-1]).set_title(title, fontsize="medium")
+        title = f"depth $L$ = {len(architecture.activations) + 1}"
+        plot_spectrum(kernels, d, ax=panels[-1]).set_title(title, fontsize="medium")
     return figure
 
 

@@ -130,7 +130,7 @@ class KernelFindings:
 
 
 @dataclass(frozen=True)
-class Case:
+class CaseFindings:
     """The findings under one `condition` on the parameters, with an entry in `activations` for each distinct one."""
 
     condition: Boolean

@@ -6,11 +6,19 @@ import sympy
 from sympy import S
 
 from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.document.blocks import Block, Heading, Line, Math, Note, Table, plain, separated
 from symbolic_nk.document.derivation import Derivation
-from symbolic_nk.document.document import Block, Heading, Line, Math, Note, Table, plain, separated
 from symbolic_nk.report import cells
 from symbolic_nk.report.cells import equation, number, shown
-from symbolic_nk.report.findings import ActivationFindings, Case, KernelFindings, Kink, Missing, Regularity, Sample
+from symbolic_nk.report.findings import (
+    ActivationFindings,
+    CaseFindings,
+    KernelFindings,
+    Kink,
+    Missing,
+    Regularity,
+    Sample,
+)
 from symbolic_nk.spectrum.decay import PARITIES, Decay
 from symbolic_nk.spectrum.measured import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS
@@ -24,7 +32,7 @@ _MOST_ROWS = 8  # of pieces, and of kinks
 _ENDS = Math("1 - eps", r"1 - \varepsilon"), Math("-1 + eps", r"-1 + \varepsilon")
 
 
-def case_blocks(cases: Sequence[Case]) -> Iterator[Block]:
+def case_blocks(cases: Sequence[CaseFindings]) -> Iterator[Block]:
     """Return the blocks of each case, and a key to the words in them."""
     bases: set[str] = set()
     for count, case in enumerate(cases, 1):
@@ -41,7 +49,7 @@ def case_blocks(cases: Sequence[Case]) -> Iterator[Block]:
     yield Note(f"{cells.legend(bases)}{constants} {_CONVENTIONS}".strip(), is_aside=True)
     for found in kernels:
         if isinstance(found.derivation, Derivation):
-            yield found.derivation
+            yield from found.derivation._blocks()
         elif found.derivation is not None:
             yield Note(f"No derivation for {found.kernel!r}: {found.derivation.reason}", is_aside=True)
 
@@ -108,13 +116,13 @@ def _hermite_rows(found: ActivationFindings) -> list[Row]:
 def _dual_rows(found: ActivationFindings) -> list[Row]:
     if found.dual == (0, 0):
         return [["Dual", ["no singular term at ", Math("t = ±1", r"t = \pm 1")], found.dual_basis]]
-    lines: list[Line] = [["at ", end, ": ", _term(term)] for end, term in zip(_ENDS, found.dual, strict=True)]
-    return _labelled("Dual's term", lines, found.dual_basis)
+    terms = zip(_ENDS, map(_term, found.dual), strict=True)
+    return _labelled("Dual", [["singular term at ", end, ": ", term] for end, term in terms], found.dual_basis)
 
 
 def _term(term: sympy.Expr | Missing) -> Line:
     if isinstance(term, Missing) or term == 0:
-        return "no singular term" if term == 0 else shown(term)
+        return "none" if term == 0 else shown(term)
     coefficient, power = term.as_independent(eps, as_Add=False)
     if coefficient.free_symbols:
         return shown(term)

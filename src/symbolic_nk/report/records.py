@@ -12,7 +12,14 @@ from symbolic_nk.algebra.constants.named import has_parameters
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import accurate, to_mpf
 from symbolic_nk.report.cells import condition, json_exact, json_number
-from symbolic_nk.report.findings import DIGITS, ActivationFindings, Case, KernelFindings, Missing, Regularity, Sample
+from symbolic_nk.report.findings import (
+    DIGITS,
+    ActivationFindings,
+    KernelFindings,
+    Missing,
+    Regularity,
+    Sample,
+)
 from symbolic_nk.spectrum.decay import PARITIES, Decay, ParityDecay
 from symbolic_nk.spectrum.measured import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS

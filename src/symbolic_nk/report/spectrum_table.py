@@ -8,7 +8,8 @@ import mpmath
 import sympy
 
 from symbolic_nk import limits
-from symbolic_nk.document.document import Block, Document, Heading, Math, Note, Table, separated
+from symbolic_nk.document.blocks import Block, Heading, Math, Note, Table, separated
+from symbolic_nk.document.document import Document
 from symbolic_nk.network.kernels import NetworkKernel
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.precision import shielded
@@ -18,7 +19,7 @@ _DEFAULT_DIGITS = 13
 
 
 @dataclass(frozen=True)
-class Spectrum(Document):
+class SpectrumTable(Document):
     """The eigenvalues of the degrees 0, 1, … of a network's kernel on S^d."""
 
     kernel: NetworkKernel
@@ -55,9 +56,9 @@ class Spectrum(Document):
         yield Table("rw", [Math("l", "l"), Math("μ_l", r"\mu_l")], rows)
 
 
-def spectrum(kernel: NetworkKernel, d: int, count: int, digits: int | None, measure: str) -> Spectrum:
+def spectrum(kernel: NetworkKernel, d: int, count: int, digits: int | None, measure: str) -> SpectrumTable:
     """Return the first `count` eigenvalues."""
     count, digits = whole_number(count, "count", 1, limits.DEGREE_COUNT), checked_digits(digits) or _DEFAULT_DIGITS
     # One digit more is computed than shown, to leave room for the rounding.
     values = kernel.eigenvalues(d, range(count), digits=min(digits + 1, limits.DIGITS), measure=measure)
-    return Spectrum(kernel, d, measure, digits, tuple(values))
+    return SpectrumTable(kernel, d, measure, digits, tuple(values))

@@ -1,0 +1,84 @@
+"""The parts of a document. A plain string is always literal text: no format reads markup in it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import sympy
+
+from symbolic_nk.algebra.series.printing import as_latex, as_text
+
+
+class Math(NamedTuple):
+    """A formula as plain text and as LaTeX."""
+
+    text: str
+    latex: str
+
+    @staticmethod
+    def of(value: Any, brief: bool = False) -> "Math":
+        """Return a number, a sympy expression or an object that typesets itself. `brief` is that of `as_text`."""
+        if hasattr(value, "_repr_latex_") and not isinstance(value, sympy.Expr):
+            return Math(str(value), value._repr_latex_().strip("$"))
+        value = sympy.S(value, strict=True)
+        return Math(as_text(value, brief=brief), as_latex(value, brief=brief))
+
+
+class Prose(str):
+    """Text in which, as in K_l and l^(−3), an underscore or a caret begins a subscript or a superscript."""
+
+
+Line = str | Math | list[Any]  # a list holds lines that follow one another
+
+
+class Heading(NamedTuple):
+    """The title of what follows."""
+
+    line: Line
+
+
+class Note(NamedTuple):
+    """A paragraph; an aside is set less prominently."""
+
+    line: Line
+    is_aside: bool = False
+
+
+class Table(NamedTuple):
+    """Rows under a header. `columns` has a letter for each: l or r to align it, w if it may wrap, d to dim it."""
+
+    columns: str
+    header: Sequence[Line]
+    rows: Sequence[Sequence[Line]]
+
+
+class Item(NamedTuple):
+    """A paragraph with a title and a remark in brackets, followed by displayed formulas."""
+
+    title: Line
+    remark: Line
+    line: Line
+    formulas: Sequence[Math]
+
+
+Block = Heading | Note | Table | Item
+
+
+def separated(lines: Iterable[Line], separator: str = ", ") -> list[Line]:
+    """Return the lines as one."""
+    return [part for line in lines for part in (separator, line)][1:]
+
+
+def plain(line: Line) -> str:
+    """Return a line as text."""
+    return "".join(span.text if isinstance(span, Math) else span for span in spans(line))
+
+
+def spans(line: Line) -> list[str | Math]:
+    """Return the texts and formulas of a line in order, with spaces in place of control characters."""
+    if isinstance(line, list):
+        return [span for part in line for span in spans(part)]
+    return [Math(*map(_printable, line)) if isinstance(line, Math) else _printable(line)]
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else type(text)("".join(c if c.isprintable() else " " for c in text))
