@@ -199,6 +199,11 @@ def test_random_formulas_against_mpmath(pair):
         values, mirrored = (np.array([float(function(mpmath.mpf(s * u))) for u in points]) for s in (1, -1))
         np.testing.assert_allclose(phi(points), values, atol=1e-13)
         np.testing.assert_allclose(phi.odd(points), (values - mirrored) / 2, atol=1e-13)
+        # Each piece is analytic, so one that ran over a missed kink would differ from the function beyond it.
+        for interval, expr in phi.pieces:
+            piece, ends = sympy.lambdify(x, expr, "mpmath"), (float(interval.start), float(interval.end))
+            for u in (mpmath.mpf(u) for u in np.sinh(np.linspace(-4.01, 4, 80)) if ends[0] < u < ends[1]):
+                assert mpmath.almosteq(piece(u), function(u), 1e-45, 1e-45)
         for kink in phi.kinks:
             at, step = mpmath.mpf(sympy.N(kink, 60)), mpmath.mpf(10) ** -30
             for k in range(phi.smoothness_at(kink) + 1):

@@ -29,6 +29,7 @@ Scale = int | Monomial  # The int k stands for the k-fold logarithm of x.
 Terms = list[tuple[Monomial, sympy.Expr]]  # largest first
 
 BITS = 256  # for the ranges of coefficients
+_MOST_PRODUCTS = 10_000  # of two terms, in one expansion
 ONE: Monomial = frozenset()
 _z = sympy.Dummy("z", real=True)
 
@@ -41,6 +42,10 @@ class Remainder(sympy.Dummy):
 
 class TooFewTerms(Undecided):
     """All known terms have cancelled."""
+
+
+class TooLong(Undecided):
+    """The expansion is past the limit on its size."""
 
 
 class NotReal(Undecided):
@@ -106,6 +111,7 @@ class Expansion:
         self.corrections: list[Terms] = []  # The identity holds where each of these small sums is above −1.
         self.has_opaque_part = False  # whether a bounded part of the formula serves as a coefficient unexpanded
         self._known: dict[sympy.Expr, Terms] = {x: [(monomial_of(0), S.One)]}
+        self._products = 0
         self._orders: dict[Monomial, int] = {ONE: 0}
         self.at_infinity = Bounds(self, None)
         self.terms = self._of(expr)
@@ -233,6 +239,9 @@ class Expansion:
         return self._sum([*terms, *((monomial, last * factor) for monomial, factor in power)])
 
     def _product(self, left: Terms, right: Terms) -> Terms:
+        self._products += len(left) * len(right)
+        if self._products > _MOST_PRODUCTS:
+            raise TooLong("The formula's expansion far out is too long. Write it without terms that cancel.")
         return self._sum((times(m, n), _multiplied_out(a, b)) for m, a in left for n, b in right)
 
     def _sum(self, terms: Iterable[tuple[Monomial, sympy.Expr]]) -> Terms:
@@ -240,7 +249,7 @@ class Expansion:
         collected = defaultdict(list)
         for monomial, coefficient in terms:
             collected[monomial].append(coefficient)
-        by_size = cmp_to_key(lambda left, right: self.order(over(right, left)))
+        by_size = cmp_to_key(self._larger_first)
         result: Terms = []
         for _, group in groupby(sorted(collected, key=by_size), key=by_size):
             equal = list(group)
@@ -251,6 +260,9 @@ class Expansion:
                 rest = [(over(other, monomial), factor) for other, factor in result[index:]]
                 return [*result[:index], (monomial, self._remainder(lambda bounds: bounds.of_terms(rest)))]  # noqa: B023
         return result
+
+    def _larger_first(self, left: Monomial, right: Monomial) -> int:
+        return self.order(over(right, left))
 
     def _remainder(self, enclose: Callable[["Bounds"], Range]) -> Remainder:
         self.remainders[remainder := Remainder(real=True)] = enclose

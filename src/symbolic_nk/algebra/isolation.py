@@ -16,7 +16,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.root import Root
-from symbolic_nk.algebra.constants.signs import compare, sign_of
+from symbolic_nk.algebra.constants.signs import compare, proved_zero, sign_of
 from symbolic_nk.algebra.germs import first_difference
 from symbolic_nk.algebra.ranges import INFINITY, Range, hull, range_of, sign_of_range
 from symbolic_nk.algebra.tails import expansion_of, has_endless_zeros, sign_on, towards
@@ -209,7 +209,11 @@ class _Search:
     def _is_zero_at(self, point: sympy.Expr) -> bool:
         ball = to_ball(point)
         is_possible = self.function(ball).contains(0) and ball_function(self.slope, x)(ball).is_finite()
-        return is_possible and sign_of(self.expr.xreplace({x: point})) == 0
+        return is_possible and self._is_proved_zero_at(point)
+
+    def _is_proved_zero_at(self, point: sympy.Expr) -> bool:
+        value = self.expr.xreplace({x: point})
+        return sign_of(value) == 0 if point in (self.low, self.high) else proved_zero(value)
 
     def _named(self, a: Fraction, b: Fraction) -> sympy.Expr:
         """Name the simple zero in the box by the nearest point of a fixed grid, whatever the box was."""

@@ -1,6 +1,7 @@
 """Whether a formula is a polynomial, also in disguise. A ball disproves that, and a normal form proves it."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -13,7 +14,7 @@ from symbolic_nk.algebra.asymptotics import Expansion, Remainder, is_whole_power
 from symbolic_nk.algebra.constants.named import nodes
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.signs import is_zero, sample_values
-from symbolic_nk.algebra.ranges import range_between, range_of, sign_of_range
+from symbolic_nk.algebra.ranges import Range, hull, range_between, range_of, sign_of_range
 from symbolic_nk.algebra.spans import point_between
 from symbolic_nk.elementary import ELEMENTARY, guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -26,6 +27,7 @@ _LOGARITHMS = [function for function, known in ELEMENTARY.items() if known.inver
 _QUICK_BITS, _MOST_BITS = 128, 8000
 _MOST_DERIVATIVES = 3
 _TERMS_FAR_OUT = 6
+_NEAR_ZERO = sympy.Rational(3, 128)
 _PROBES = (sympy.Rational(27, 64), sympy.Rational(59, 64))
 
 
@@ -63,6 +65,8 @@ def polynomial_coefficients(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr)
     """Return the nonzero coefficients by power if `expr` is a polynomial on the interval, else None."""
     bound = degree_bound(expr, point_between(low, high, _PROBES[0]))
     if bound > 2 * limits.EXPONENT:
+        if not expr.is_polynomial(x) and _has_other_term_far_out(expr, low, high):
+            return None
         raise InvalidInput(f"The formula's powers multiply to more than {2 * limits.EXPONENT:,}. Use smaller ones.")
     if not expr.is_polynomial(x) and _has_term(expr, low, high, bound + 1, _QUICK_BITS):
         return None
@@ -77,10 +81,10 @@ def _has_term(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, order: int, b
     """Tell whether a ball shows a nonzero Taylor coefficient of this order somewhere in the interval."""
     for values in sample_values(expr, low, high):
         function = ball_function(expr.xreplace(values), x)
-        for share in _PROBES:
+        for probe in _probes(expr, low, high):
             with precision(bits + 2 * order, order + 1):
                 try:
-                    series = function(arb_series([to_ball(point_between(low, high, share).xreplace(values)), 1]))
+                    series = function(arb_series([to_ball(probe.xreplace(values)), 1]))
                 except (ValueError, ZeroDivisionError):  # flint cannot divide by a ball around zero
                     continue
                 if any(abs(term) > 0 for term in series.coeffs()[order:]):
@@ -88,14 +92,26 @@ def _has_term(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, order: int, b
     return False
 
 
+def _probes(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> Iterator[sympy.Expr]:
+    """Yield points of the interval, and points near 0, where less cancels, if the formula continues to them."""
+    yield from (point_between(low, high, share) for share in _PROBES)
+    for point in (_NEAR_ZERO, -_NEAR_ZERO):
+        if _is_analytic_on(expr, hull(*range_between(low, high), to_ball(point))):
+            yield point
+
+
+def _is_analytic_on(expr: sympy.Expr, domain: Range) -> bool:
+    guards = (guard_of(node) for node in nodes(expr) if node.has_free(x))
+    return all(sign_of_range(range_of(guard, domain)) for guard in guards if guard is not None)
+
+
 def _has_other_term_far_out(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> bool:
     """Tell whether the formula continues analytically to ±∞, and has a term there that is no whole power of x.
 
     This finds what is too small for balls, such as the difference of log(1 + exp(x)) from x past 10⁵.
     """
-    guards = [guard for node in nodes(expr) if node.has_free(x) and (guard := guard_of(node)) is not None]
     for side, start, end in ((1, low, S.Infinity), (-1, S.NegativeInfinity, high)):
-        if (start, end) == (low, high) or all(sign_of_range(range_of(g, range_between(start, end))) for g in guards):
+        if (start, end) == (low, high) or _is_analytic_on(expr, range_between(start, end)):
             with suppress(Undecided):
                 expansion = Expansion(expr.xreplace({x: side * x}), _TERMS_FAR_OUT)
                 for monomial, factor in expansion.terms:

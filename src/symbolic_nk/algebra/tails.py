@@ -8,7 +8,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.algebra.asymptotics import BITS, Bounds, Expansion, Remainder, TooFewTerms, TooNear
-from symbolic_nk.algebra.constants.signs import Facts
+from symbolic_nk.algebra.constants.signs import Facts, UnknownSign
 from symbolic_nk.algebra.ranges import Range, sign_of_range
 from symbolic_nk.algebra.waves import at_fixed_angles, phases_of
 from symbolic_nk.errors import Undecided
@@ -16,7 +16,7 @@ from symbolic_nk.numerics.precision import precision
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, x
 
-_TERM_COUNTS = (1, 2, 4, 8, 16)
+_TERM_COUNTS = (1, 2, 3, 5, 8, 13)
 
 
 def towards(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
@@ -24,18 +24,28 @@ def towards(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
     return expr.xreplace({x: point + side / x if point.is_finite is not False else -side * x})
 
 
-@lru_cache(maxsize=1024)
 def expansion_of(expr: sympy.Expr, facts: Facts = ()) -> Expansion:
     """Return an expansion as x → +∞ with an exact first term, or else the longest that was tried."""
-    found = None
-    for count in _TERM_COUNTS:
-        with suppress(TooFewTerms), precision(BITS):
-            found = Expansion(expr, count, facts)
-            if not (found.terms and found.terms[0][1].has(Remainder)):
-                break
-    if found is None:
-        raise TooFewTerms(f"Too many terms of {brief(expr)} cancel far out. Write it without terms that cancel.")
+    if isinstance(found := _attempt(expr, facts), Undecided):
+        raise found.with_traceback(None)
     return found
+
+
+@lru_cache(maxsize=1024)
+def _attempt(expr: sympy.Expr, facts: Facts) -> Expansion | Undecided:
+    """A failure is returned, so that it is cached too: it costs the most, and each box of a search asks again."""
+    found: Expansion | None = None
+    for count in _TERM_COUNTS:
+        try:
+            with precision(BITS):
+                found = Expansion(expr, count, facts)
+        except TooFewTerms:
+            continue
+        except Undecided as error:
+            return error if found is None or isinstance(error, UnknownSign) else found
+        if not (found.terms and found.terms[0][1].has(Remainder)):
+            break
+    return found or TooFewTerms("Too many terms cancel far out. Write the formula without terms that cancel.")
 
 
 def limit_of(expr: sympy.Expr, point: sympy.Expr, side: int, facts: Facts = ()) -> sympy.Expr:

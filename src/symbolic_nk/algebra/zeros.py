@@ -1,5 +1,6 @@
 """The zeros of an analytic formula in an interval: in closed form where there is one."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 import sympy
@@ -19,36 +20,53 @@ from symbolic_nk.symbols import brief, parameters_of, x
 @lru_cache(maxsize=1024)
 def zeros(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> tuple[sympy.Expr, ...]:
     """Return the zeros of `expr`, which is analytic and not zero throughout, in the open interval."""
-    found = _candidates(expr, low, high)
+    found: list[sympy.Expr] = []
+    for factor in _factors(expr, low, high):
+        points, equations = _reduced(factor, low, high)
+        # A zero is named after the formula as it was given, since that is what later steps must see to be 0.
+        if len(equations) == 1 and not points and not equations[0].is_polynomial(x):
+            with suppress(Undecided):
+                points, equations = _isolated(factor, low, high), []
+        found += points + [point for equation in equations for point in _isolated(equation, low, high)]
     return tuple(in_order(point for point in found if compare(low, point) < 0 and compare(point, high) < 0))
 
 
-def _candidates(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, is_factor: bool = False) -> list[sympy.Expr]:
-    if not expr.has_free(x):
-        return []
-    if expr == x:
-        return [S.Zero]
-    if expr.is_Mul:
-        return [point for factor in expr.args for point in _candidates(factor, low, high, is_factor)]
-    if expr.is_Pow:
-        return [] if expr.exp.is_negative else _candidates(expr.base, low, high, is_factor)
-    is_polynomial = expr.is_polynomial(x)
-    coefficients = (polynomial_coefficients(expr, low, high) or {}) if is_polynomial else {}
-    if is_polynomial and max(coefficients, default=0) <= 1:
-        return [-coefficients.get(0, S.Zero) / coefficients[1]] if 1 in coefficients else []
-    if sign_of_range(range_of(expr, range_between(low, high))):
-        return []
-    if not is_polynomial and (inner := _inverted(expr)) is not None:
-        return [point for equation in inner for point in _candidates(equation, low, high)]
-    if not is_factor and (product := factored(expr)) != expr:
-        return _candidates(product, low, high, is_factor=True)
-    if is_polynomial and max(coefficients) == 2:
-        return _quadratic(*(coefficients.get(power, S.Zero) for power in (2, 1, 0)))
-    if (inner := _inverted(expr)) is not None:
-        return [point for equation in inner for point in _candidates(equation, low, high, is_factor=True)]
+def _isolated(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> list[sympy.Expr]:
     if parameters := parameters_of(expr, low, high):
         raise Undecided(f"Cannot tell where {brief(expr)} is zero. Give {parameters[0]} a value.")
     return isolated_zeros(expr, low, high)
+
+
+def _factors(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> list[sympy.Expr]:
+    """Return the visible factors of `expr` that may be zero."""
+    if expr.is_Mul:
+        return [factor for argument in expr.args for factor in _factors(argument, low, high)]
+    if expr.is_Pow:
+        return [] if expr.exp.is_negative else _factors(expr.base, low, high)
+    return [expr] if expr.has_free(x) and not sign_of_range(range_of(expr, range_between(low, high))) else []
+
+
+def _reduced(
+    expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, is_factored: bool = False
+) -> tuple[list[sympy.Expr], list[sympy.Expr]]:
+    """Factor and invert. Return the zeros that have a closed form, and formulas that hold all the others."""
+    coefficients = (polynomial_coefficients(expr, low, high) or {}) if expr.is_polynomial(x) else None
+    if coefficients is not None and max(coefficients, default=0) <= 1:
+        return [-coefficients.get(0, S.Zero) / coefficients[1]] if 1 in coefficients else [], []
+    simpler = _inverted(expr) if coefficients is None else None
+    # To factor a root, sympy may bring in an absolute value, which is not analytic.
+    if simpler is None and not is_factored and (product := factored(expr)).count(sympy.Abs) <= expr.count(sympy.Abs):
+        simpler, is_factored = [product], True
+    elif coefficients is not None and max(coefficients) == 2:
+        return _quadratic(*(coefficients.get(power, S.Zero) for power in (2, 1, 0))), []
+    elif coefficients is not None:
+        simpler = _inverted(expr)
+    else:
+        is_factored = False
+    if simpler is None:
+        return [], [expr]
+    results = [_reduced(f, low, high, is_factored) for equation in simpler for f in _factors(equation, low, high)]
+    return [point for points, _ in results for point in points], [left for _, rest in results for left in rest]
 
 
 def _quadratic(a: sympy.Expr, b: sympy.Expr, c: sympy.Expr) -> list[sympy.Expr]:

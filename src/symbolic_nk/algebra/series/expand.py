@@ -19,7 +19,7 @@ from symbolic_nk.algebra.constants.signs import sign
 from symbolic_nk.algebra.series.truncated import Exponent, NoKnownTerm, Order, Terms, Truncated, fraction, rational
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import Undecided
-from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.functions import rebuilt
 from symbolic_nk.symbols import brief
 
 T = TypeVar("T", bound=Truncated)
@@ -117,7 +117,7 @@ class Expander(Generic[T]):
             argument = argument._stripped(below=1)
         terms = argument._terms
         centre = {_u: terms.pop(0, S.Zero)}
-        step, value = self.new(terms, argument._order), substituted(function(_u), centre)
+        step, value = self.new(terms, argument._order), rebuilt(function(_u), [centre[_u]])
         if function not in ELEMENTARY:
             return self._by_taylor_formula(function(_u), centre[_u], step)
         if ELEMENTARY[function].positive and is_short(value) and value.is_real is False:
@@ -127,7 +127,7 @@ class Expander(Generic[T]):
         slope, bend = _derivatives(function)
         rise = self.new({e: rational(e) * c for e, c in step._items}, step._order)
         if bend.is_Integer or function is sympy.tanh:
-            return self._by_recurrence(function, value, substituted(slope, centre), rise)
+            return self._by_recurrence(function, value, slope.xreplace(centre), rise)
         rise = Expander({_u: argument}, self.span).series(slope)._times(rise, self.span)._stripped(below=1)
         if rise._valuation <= 0:
             raise NoExpansion(expr, "has a branch point") if rise._items else NoKnownTerm("Expand it further.")

@@ -1,0 +1,190 @@
+"""Kinks, poles and growth are found on the whole line, however far out, narrow or cancelling they are."""
+
+import mpmath
+import pytest
+import sympy
+from flint import arb
+from hypothesis import given
+from hypothesis import strategies as st
+from sympy import S, acos, exp, log, oo, pi, sqrt
+
+import symbolic_nk as nk
+from symbolic_nk import x
+from symbolic_nk.algebra.asymptotics import Bounds, Expansion, TooNear
+from symbolic_nk.algebra.growth import quadratic_rate
+from symbolic_nk.algebra.tails import limit_of
+from symbolic_nk.numerics.balls import to_mpf
+from symbolic_nk.numerics.precision import precision
+
+
+def softplus(u):
+    return mpmath.log1p(mpmath.exp(u))
+
+
+@pytest.mark.parametrize(
+    ("formula", "equation", "guesses"),
+    [
+        ("min(silu(x), 70000)", lambda u: u * mpmath.sigmoid(u) - 70000, [70000]),
+        ("min(softplus(x), 1e4)", lambda u: softplus(u) - 10**4, [1e4]),
+        ("max(softplus(x), 2*x - 10^5)", lambda u: softplus(u) - 2 * u + 10**5, [1e5]),
+        ("max(softplus(x), x + 1e-100)", lambda u: softplus(-u) * 10**100 - 1, [230]),
+        ("min(asinh(x) + atan(x), 100)", lambda u: mpmath.asinh(u) + mpmath.atan(u) - 100, [(2.7e42, 2.9e42)]),
+        (
+            "abs(2 + atan(x) - 5*exp(-400*(x - 20.3)^2))",
+            lambda u: 2 + mpmath.atan(u) - 5 * mpmath.exp(-400 * (u - mpmath.mpf("20.3")) ** 2),
+            [(20.26, 20.28), (20.32, 20.34)],
+        ),
+        (
+            "abs(exp(-1/x) - x/10) if x > 0 else 0",
+            lambda u: mpmath.exp(-1 / u) - u / 10,
+            [None, 0.28, 8.9],
+        ),
+    ],
+)
+def test_far_and_narrow_kinks(formula, equation, guesses):
+    with mpmath.workdps(60):
+        for kink, guess in zip(nk.Activation(formula).kinks, guesses, strict=True):
+            expected = mpmath.findroot(equation, guess) if guess else 0
+            assert mpmath.almosteq(mpmath.mpf(sympy.N(kink, 50)), expected, 1e-40)
+
+
+def test_a_far_kink_changes_the_values_and_the_law():
+    assert nk.Activation("min(silu(x), 70000)")(2e5) == 70000
+    assert nk.NTK("max(softplus(x), 2*x - 10^5)").rkhs(2).even.order == S(3) / 2
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "max(x, softplus(x))",
+        "max(x, softplus(100x)/100)",
+        "max(x + 50, softplus(x + 50))",
+        "max(500 - x, softplus(500 - x))",
+        "max(x, softplus(softplus(x)))",
+        "max(gelu(x), silu(x))",
+        "max(squareplus(x), softplus(x))",
+        "max(gabor(x), sigmoid(x))",
+        "max(sin(x)*sigmoid(x), sin(x) - 1.5)",
+        "max(cos(x), squareplus(x) + 1)",
+        "1/(1.5 + sin(x) + cos(x))",
+        "log(Phi(x))",
+        "softplus(x + 1e5)",
+    ],
+)
+def test_tails_that_cancel_without_crossing(formula):
+    phi = nk.Activation(formula)
+    assert (phi.breakpoints, phi.degree) == ((), None)
+
+
+@pytest.mark.parametrize(
+    ("formula", "reason"),
+    [
+        ("1/(10^5 + softplus(x) - 2*x)", "pole"),
+        ("1/(2 + atan(x) - 5*exp(-10^8*(x + 777.7)^2))", "pole"),
+        ("sqrt(10^9 - silu(x))", "not real"),
+        ("max(sin(x), tanh(x))", "infinitely many"),
+        ("1/(1 + sin(x)*cos(2x))", "infinitely many"),
+        ("sin(exp(x^2))", "Gaussian moments"),
+        ("exp(x^2*sin(x))", "Gaussian moments"),
+        ("exp(x^2/10^9 - 10^9*softplus(x)^(3/2))", "Gaussian moments"),
+    ],
+)
+def test_far_faults_are_refused(formula, reason):
+    with pytest.raises(nk.InvalidInput, match=reason):
+        nk.Activation(formula)
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_polynomially_bounded"),
+    [
+        ("exp(x*sin(pi*x))", False),
+        ("exp((1 + x^2)^(9/10))", False),
+        ("exp(log(1 + x^2)^2/10^20)", False),
+        ("sigmoid(-x)^2*sin(exp(x))", False),
+        ("x^9 + exp(x - 10^30)", False),
+        ("exp(sqrt(log(2 + x^2)))", True),
+        ("gabor(exp(x))", True),
+        ("tanh(exp(x) + sin(x))", True),
+        ("mish(x^2*sin(x))", True),
+        ("exp(x)*sigmoid(-x)*cos(x)", True),
+    ],
+)
+def test_growth_of_every_derivative(formula, is_polynomially_bounded):
+    assert nk.Activation(formula).assumption_4.growth is is_polynomially_bounded
+
+
+def test_growth_for_every_value_of_the_parameters():
+    assert nk.Activation("softplus(beta=b)").assumption_4.holds
+    assert "for some a" in nk.Activation("exp((a - 1000)*x)").assumption_4.reason
+    with pytest.raises(nk.Undecided, match="some values of a"):
+        nk.Activation("relu(x) + exp((a - 10)*x^2)").require_moments()
+    with pytest.raises(nk.InvalidInput, match="Gaussian moments"):
+        nk.Activation("exp((a^2 + 1)*x^2)")
+    assert nk.Activation("gaussian(b=b)", b=sympy.Symbol("b", negative=True)).assumption_4.holds
+
+
+@pytest.mark.parametrize(
+    ("formula", "degree"), [("1/(1/(x^2 + 1) - 1/(x^2 + 2))", 4), ("cosh(sqrt(2)*(sqrt(8)*asinh(x) + 0))", 4)]
+)
+def test_a_disguised_polynomial_is_never_called_smooth(formula, degree):
+    try:
+        assert nk.Activation(formula).degree == degree
+    except nk.Undecided as error:
+        assert "is a polynomial" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("expr", "point", "side", "expected"),
+    [
+        ((1 - x) * log(1 - x), 1, -1, 0),
+        (acos(x) / sqrt(1 - x), 1, -1, sqrt(2)),
+        (exp(-1 / x) / x**5, 0, 1, 0),
+        (1 / x, 0, -1, -oo),
+        ((1 + 1 / x) ** x, oo, -1, S.Exp1),
+        (x * exp(x**2) * sympy.erfc(x), oo, -1, 1 / sqrt(pi)),
+        (x * (sympy.atan(x) + pi / 2), -oo, 1, -1),
+    ],
+)
+def test_limits(expr, point, side, expected):
+    assert limit_of(expr, S(point), side) == expected
+
+
+NAMES = st.sampled_from(["softplus", "tanh", "gelu", "mish", "squareplus", "atan", "sin", "asinh", "log_sigmoid"])
+LINES = st.sampled_from(["x", "-x", "2*x - 3", "x/3 + 1", "1/x"])
+TERMS = st.builds("{}({})".format, NAMES, LINES | st.builds("{}({})".format, NAMES, LINES))
+FORMULAS = st.builds("{} {} {}".format, TERMS, st.sampled_from("+-*"), TERMS | LINES)
+
+
+def expression(formula):
+    return nk.Activation(f"{formula} if x > 1/2 else 0").pieces[-1].expr
+
+
+@given(FORMULAS, st.integers(1, 4), st.sampled_from([3, 8, 40]), st.sampled_from([1, 1.1, 7]))
+def test_an_expansion_bounds_its_formula_on_a_half_line(formula, count, start, ratio):
+    expr = expression(formula)
+    with precision(256), mpmath.workdps(400):
+        try:
+            expansion = Expansion(expr, count)
+            for domain in ((arb(start), arb.pos_inf()), (arb(start * ratio), arb(start * ratio))):
+                bounds = Bounds(expansion, domain)
+                low, high = (
+                    to_mpf(end, 256) if end.is_finite() else float(end) for end in bounds.of_terms(expansion.terms)
+                )
+                value = sympy.lambdify(x, expr, "mpmath")(mpmath.mpf(start * ratio))
+                assert not bounds.is_valid() or low - 1e-300 <= value <= high + 1e-300
+        except (nk.Undecided, TooNear):
+            assert count < 3 or "sin" in formula
+
+
+@given(FORMULAS, st.sampled_from(["{}", "exp({})", "({})^6"]))
+def test_the_quadratic_rate_is_a_bound_that_tends_to_zero(formula, outer):
+    try:
+        expr = expression(outer.format(formula))
+    except nk.InvalidInput as error:
+        assert "Gaussian moments" in str(error)
+        return
+    function = sympy.lambdify(x, expr, "mpmath")
+    for start in (5, 60):
+        rate = float(quadratic_rate(expr, arb(start)))
+        assert all(abs(function(mpmath.mpf(u))) <= mpmath.exp(rate * u * u) * (1 + 1e-9) for u in (start, 1.3 * start))
+    assert quadratic_rate(expr, arb(10) ** 9) < 1e-6
