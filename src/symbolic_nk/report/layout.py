@@ -174,7 +174,7 @@ def _agreement(found: KernelFindings) -> Line:
     return [not_reached(far[-1]), ", but ", line] if far else line
 
 
-def _eigenvalue_blocks(case: Case) -> Iterator[Block]:
+def _eigenvalue_blocks(case: CaseFindings) -> Iterator[Block]:
     header: Row = [_L]
     columns: list[list[Line]] = []
     reasons: dict[str, list[str]] = {}

@@ -15,6 +15,7 @@ from symbolic_nk.report.cells import condition, json_exact, json_number
 from symbolic_nk.report.findings import (
     DIGITS,
     ActivationFindings,
+    CaseFindings,
     KernelFindings,
     Missing,
     Regularity,
@@ -34,7 +35,7 @@ def unless_missing(value: Any, record: Callable[[Any], Any]) -> Any:
     return None if value is None else record(value)
 
 
-def case_record(case: Case) -> Record:
+def case_record(case: CaseFindings) -> Record:
     """Return one case."""
     return {
         "condition": condition_record(case.condition),
