@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from symbolic_nk.report.terminal import Program
+from symbolic_nk.report.terminal import Program, progress_bar
 
 
 @click.command(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
@@ -56,7 +56,7 @@ def main(
     from proofs_checks.catalogue import GROUPS
     from proofs_checks.page import write_page
 
-    with terminal.progress_bar(runner.LABEL):
+    with progress_bar(runner.LABEL):
         if activation is None:
             jobs = min(os.cpu_count() or 1, 4) if jobs is None else jobs
             results = runner.check_all(ids, runner.DIGITS if digits is None else digits, jobs)

@@ -1,17 +1,12 @@
 """Results in a terminal. All text goes through `Text`, so a user's formula is never read as markup."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
 from proofs_checks.catalogue import GROUPS, SOURCE, group_of
 from proofs_checks.results import PartResult, Result, Results, Verdict, remarks
-from symbolic_nk.numerics.progress import progress_to
 
 _COLOURS = {
     Verdict.CONFIRMED: "green",
@@ -20,24 +15,6 @@ _COLOURS = {
     Verdict.UNDECIDED: "magenta",
 }
 _MARKS = {True: "holds", False: "fails", None: "open"}
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[None]:
-    """Show on standard error, if that is a terminal, how far the loop with this label has come."""
-    console, columns = (
-        Console(stderr=True),
-        ("Checking", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()),
-    )
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(label, total=None)
-
-        def update(loop: str, done: int, total: int) -> None:
-            if loop == label:
-                bar.update(task, completed=done, total=total)
-
-        with progress_to(update):
-            yield
 
 
 def print_tables(results: Results) -> None:

@@ -1,8 +1,6 @@
-import shutil
-import subprocess
-
 import pytest
 from markdown_it import MarkdownIt
+from typesetting import assert_compiles, needs_pdflatex
 
 import symbolic_nk as nk
 from symbolic_nk.report.comparison import Catalogue
@@ -17,13 +15,10 @@ DOCUMENTS = {
 }
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@needs_pdflatex
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_latex_compiles(name, tmp_path):
-    (tmp_path / "a.tex").write_text(DOCUMENTS[name]().latex(standalone=True), encoding="ascii")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-no-shell-escape", "a.tex"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert run.returncode == 0, run.stdout[-1000:]
+    assert_compiles(DOCUMENTS[name]().latex(standalone=True), tmp_path)
 
 
 def test_a_name_stays_text():

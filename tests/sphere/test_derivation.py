@@ -1,9 +1,7 @@
 import pickle
-import shutil
-import subprocess
 
-import pytest
 import sympy
+from typesetting import assert_compiles, needs_pdflatex
 
 import symbolic_nk as nk
 from symbolic_nk.document.derivation import Derivation, Equation, Step
@@ -31,7 +29,7 @@ def test_text_stays_text():
     assert "<b>" not in AWKWARD.markdown()
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@needs_pdflatex
 def test_the_latex_compiles(tmp_path):
     smooth = nk.DotProductKernel("t^2 - 1/3 + sinh(t)")
     kernels = [nk.DotProductKernel("acos(t)"), smooth, nk.NTK("elu", depth=3), nk.NNGP("heaviside", depth=3)]
@@ -39,6 +37,4 @@ def test_the_latex_compiles(tmp_path):
     parts += [smooth, smooth.decay(2), smooth.measured_decay(2), smooth.draw(1, degree=3)]
     body = "\n\n".join(part._repr_latex_() for part in parts)
     preamble = r"\documentclass{article}\usepackage{amsmath,amssymb}"
-    (tmp_path / "a.tex").write_text(f"{preamble}\n\\begin{{document}}\n{body}\n\\end{{document}}\n", "ascii")
-    run = subprocess.run(["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=tmp_path, capture_output=True)
-    assert run.returncode == 0, run.stdout[-2000:]
+    assert_compiles(f"{preamble}\n\\begin{{document}}\n{body}\n\\end{{document}}\n", tmp_path)

@@ -9,7 +9,7 @@ import symbolic_nk as nk
 from proofs_checks import Numerical, Part, Statement, Variant, grid
 from proofs_checks.definitions.branches import literal
 from proofs_checks.kinds.base import number
-from proofs_checks.paper.section_3_smoothness import KINK_ELSEWHERE
+from proofs_checks.paper.sections.section_3_smoothness import KINK_ELSEWHERE
 from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
 from proofs_checks.spectra.networks import (
     BIAS_FREE,

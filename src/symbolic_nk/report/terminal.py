@@ -71,7 +71,7 @@ class FormulaCommand(click.Command):
         return rest
 
     def invoke(self, ctx: click.Context) -> None:
-        with _progress_bar():
+        with progress_bar():
             output = super().invoke(ctx)
         click.echo(output.rstrip("\n"))
 
@@ -83,8 +83,8 @@ class ProgramGroup(Program, click.Group):
 
 
 @contextmanager
-def _progress_bar() -> Iterator[None]:
-    """Show the innermost running loop on standard error, if that is a terminal and the work lasts."""
+def progress_bar(only: str | None = None) -> Iterator[None]:
+    """Show the innermost loop, or `only` that with this label, on standard error if it is a terminal and work lasts."""
     if not sys.stderr.isatty():
         yield
         return
@@ -96,8 +96,8 @@ def _progress_bar() -> Iterator[None]:
     task = bar.add_task("working", total=None)
 
     def show(label: str, done: int, total: int) -> None:
-        # A bar that is full would stop its clock, though more loops follow.
-        bar.update(task, description=label, completed=min(done, 0.99 * total), total=max(total, 1))
+        if only in (None, label):  # The bar stays short of full, which would stop its clock though more loops follow.
+            bar.update(task, description=label, completed=min(done, 0.99 * total), total=max(total, 1))
 
     timer = threading.Timer(_QUIET_SECONDS, bar.start)
     timer.start()

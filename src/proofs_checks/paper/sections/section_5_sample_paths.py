@@ -27,7 +27,7 @@ from proofs_checks.definitions.branches import literal
 from proofs_checks.definitions.circle import Neuron, octave_energies
 from proofs_checks.definitions.kernels import Network
 from proofs_checks.definitions.quadrature import real
-from proofs_checks.paper.section_2 import DEGREES, HALF, l, sobolev_weight
+from proofs_checks.paper.sections.section_2 import DEGREES, HALF, l, sobolev_weight
 from proofs_checks.spectra.laws import derived_space, sobolev
 from proofs_checks.spectra.measured import Spectrum
 from proofs_checks.spectra.networks import BIASED, KINDS, KINKED, UNEVEN, crossed, network, of_net

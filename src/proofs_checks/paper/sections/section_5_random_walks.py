@@ -11,8 +11,8 @@ from sympy import S
 from proofs_checks import ERROR, MISPRINT, Exact, Growth, Inequality, Part, Repair, Statement, Variant, grid
 from proofs_checks.definitions.circle import Neuron
 from proofs_checks.definitions.kernels import Network
-from proofs_checks.paper.section_2 import DEGREES, HALF
-from proofs_checks.paper.section_5_sample_paths import ONE_NEURON, order_of_paths, random_neurons
+from proofs_checks.paper.sections.section_2 import DEGREES, HALF
+from proofs_checks.paper.sections.section_5_sample_paths import ONE_NEURON, order_of_paths, random_neurons
 
 
 def _walk(n: int, time: Any) -> sympy.Expr:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from proofs_checks import ASSUMPTION_4, MISPRINT, Exact, Hypothesis, Part, Repair, Statement, Variant
-from proofs_checks.paper.appendix_d_11_degrees import NONE, FromNumbers, plus, polynomial_degrees, times
+from proofs_checks.paper.appendix_d.appendix_d_11_degrees import NONE, FromNumbers, plus, polynomial_degrees, times
 from proofs_checks.paper.shared_networks import NETWORKS
 from proofs_checks.spectra.case_table import Degrees, degrees_of
 from proofs_checks.spectra.laws import Laws, shifted, up_to

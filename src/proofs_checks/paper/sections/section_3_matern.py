@@ -8,7 +8,7 @@ from mpmath import mpf
 
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, Growth, Holds, Part, Statement, Variant
-from proofs_checks.paper.section_3_theorem_9 import REGULAR
+from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR
 from proofs_checks.spectra.formulas import Formula, matern
 from proofs_checks.spectra.measured import TOLERANCE, eigenvalues, far_degrees
 from proofs_checks.spectra.networks import (

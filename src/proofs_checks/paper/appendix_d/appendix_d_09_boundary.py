@@ -23,7 +23,7 @@ from proofs_checks import (
 )
 from proofs_checks.cases import Case
 from proofs_checks.definitions.quadrature import real
-from proofs_checks.paper.appendix_d_07_layer_maps import LayerMaps
+from proofs_checks.paper.appendix_d.appendix_d_07_layer_maps import LayerMaps
 from proofs_checks.spectra.boundary import FITTED_DIGITS, fitted_coefficient
 from proofs_checks.spectra.networks import (
     BIAS_FREE,

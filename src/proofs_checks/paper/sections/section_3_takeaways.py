@@ -11,7 +11,7 @@ from proofs_checks import ERROR, Growth, Holds, Hypothesis, Part, Repair, Statem
 from proofs_checks.cases import Case
 from proofs_checks.definitions.branches import branches
 from proofs_checks.definitions.kernels import Network
-from proofs_checks.paper.section_3_theorem_9 import REGULAR, whole_space
+from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR, whole_space
 from proofs_checks.spectra.case_table import predicted_laws
 from proofs_checks.spectra.laws import FASTER_THAN_POWERS, ZERO, Laws, power, shifted, sobolev, up_to
 from proofs_checks.spectra.measured import Spectrum
