@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import sympy
 
@@ -18,14 +18,12 @@ from symbolic_nk.network.recursion import Layer, distinct_activations, layer_act
 from symbolic_nk.network.special_values import meets_assumption_4, whatever_the_scales, without_zero_cases
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.spectrum.decay import Basis, SingularTerm
+from symbolic_nk.spectrum.source import Source
 from symbolic_nk.spectrum.support import Support
-
-if TYPE_CHECKING:
-    from symbolic_nk.spectrum.source import Source
 
 
 class LayeredKernel(Kernel):
-    """A kernel that the layer recursion gives. Each route is imported when first used, to start quickly."""
+    """A kernel that the layer recursion gives. It imports each arithmetic on first use, to start quickly."""
 
     layers: tuple[Layer, ...]
     with_ntk: ClassVar[bool] = False
@@ -69,7 +67,7 @@ class LayeredKernel(Kernel):
             if free := sorted(str(symbol) for scale in scales for symbol in scale.free_symbols):
                 raise InvalidInput(f"The parameter {free[0]} needs a value before a number can be computed.")
 
-    def _source(self) -> "Source":
+    def _source(self) -> Source:
         from symbolic_nk.network.ball_arithmetic import NetworkSource
 
         self.require_numeric()
@@ -103,7 +101,7 @@ class LayeredKernel(Kernel):
     def _singular_term(self, parity: int) -> SingularTerm:
         from symbolic_nk.network.exact.leading import kernel_singular_term
 
-        # With the same exponent and the same ends, one formula for the coefficient serves every scale.
+        # The coefficient's formula holds where a symbolic scale is 0, if the exponent and the limits at −1 do.
         self._singular_exponent(parity)
         whatever_the_scales(_limits_at_kinks, layers := without_zero_cases(self.layers))
         return kernel_singular_term(layers, self.with_ntk, parity)
@@ -264,6 +262,7 @@ class NTK(NetworkKernel):
 
 
 def _limits_at_kinks(layers: tuple[Layer, ...]) -> list[int | None]:
+    """Return the correlation at t = −1 that enters each activation with a kink."""
     pairs = zip(layer_activations(layers), limits_at_minus_one(layers), strict=True)
     return [limit for phi, limit in pairs if phi.breakpoints]
 

@@ -198,7 +198,7 @@ def _activations(options: dict[str, Any], is_numeric: bool) -> list[Any]:
         set(dict(entry.parameters) if (entry := entry_named(text)) else re.findall(r"[^\W\d]\w*", text))
         for text in formulas
     ]
-    # A name that no formula has goes to all, and the first of them refuses it.
+    # A name that occurs in no formula is passed to all of them, so that the first one reports the mistake.
     unknown = values.keys() - set().union(*names)
     activations = [
         nk.Activation(text, **{name: value for name, value in values.items() if name in own | unknown})

@@ -29,6 +29,7 @@ from symbolic_nk.symbols import eps
 R = TypeVar("R")
 
 DIGITS = 6
+_NEAR_THE_LAW = 0.1
 _HERMITE_COUNT = 6
 _EXACT_HERMITE_COUNT = 3
 
@@ -118,7 +119,7 @@ class KernelFindings:
     @property
     def law_is_reached(self) -> bool | None:
         """Whether the last computed eigenvalue of each parity is within 10% of its power law; None without one."""
-        return all(abs(sample.ratio - 1) <= 0.1 for sample in last) if (last := self.last_samples()) else None
+        return all(abs(sample.ratio - 1) <= _NEAR_THE_LAW for sample in last) if (last := self.last_samples()) else None
 
     def last_samples(self) -> list[Sample]:
         """Return, for each parity with a power law, the sample of the highest degree."""
@@ -211,7 +212,8 @@ def kernel_findings(
 ) -> KernelFindings:
     """Return what holds of a kernel on S^d whose `decay` has been sought."""
     is_smooth = isinstance(decay, Decay) and "superpolynomial" in (decay.even.kind, decay.odd.kind)
-    free = sorted(map(str, _parameters(kernel) | d.free_symbols))
+    activations, *scales, _ = kernel.architecture
+    free = sorted(map(str, sympy.Tuple(d, *scales).free_symbols.union(*(phi.parameters for phi in activations))))
     return KernelFindings(
         kernel,
         decay,
@@ -222,11 +224,6 @@ def kernel_findings(
         else attempt("kernel.eigenvalues(d, degrees)", lambda: _samples(kernel, d, decay, degrees)),
         attempt("kernel.explain(d)", lambda: kernel.explain(d)) if explain else None,
     )
-
-
-def _parameters(kernel: NetworkKernel) -> set[sympy.Symbol]:
-    activations, *scales, _ = kernel.architecture
-    return set().union(*(phi.parameters for phi in activations), *(scale.free_symbols for scale in scales))
 
 
 def _samples(

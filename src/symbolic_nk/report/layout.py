@@ -19,7 +19,7 @@ from symbolic_nk.report.findings import (
     Regularity,
     Sample,
 )
-from symbolic_nk.spectrum.decay import PARITIES, Decay
+from symbolic_nk.spectrum.decay import Decay
 from symbolic_nk.spectrum.measured import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS
 from symbolic_nk.symbols import eps
@@ -29,6 +29,7 @@ Row = list[Line]
 _L = Math("l", "l")
 _CONVENTIONS = "Hermite coefficients and the dual are for the variance 1, eigenvalues for the probability measure."
 _MOST_ROWS = 8  # of pieces, and of kinks
+_FIRST_JUDGED_DEGREE, _FAR = 10, 4  # From this degree on, an eigenvalue this factor off its law is pointed out.
 _ENDS = Math("1 - eps", r"1 - \varepsilon"), Math("-1 + eps", r"-1 + \varepsilon")
 
 
@@ -97,7 +98,7 @@ def _jump_rows(kinks: tuple[Kink, ...] | Missing) -> list[Row]:
         return [["Jumps", shown(kinks), ""]]
     lines: list[Line] = []
     for at, order, jumps in kinks:
-        # The zeros before the first jump show where it is; a long run of them says no more than one.
+        # Up to two lower orders are shown as 0, so that the reader sees which order is the first to jump.
         sizes = [(k, S.Zero) for k in range(max(order - 2, 0), order)] + list(enumerate(jumps, order))
         terms = [equation(Math(f"Δ_{k}", rf"\Delta_{{{k}}}"), shown(size)) for k, size in sizes[:4]]
         lines.append(["at ", shown(at), ": ", separated(terms)])
@@ -139,7 +140,7 @@ def _kernel_table(name: str, found: KernelFindings | Missing) -> Table:
     else:
         rows.append(["Decay", shown(found.decay), ""])
     if isinstance(found.measured, MeasuredDecay):
-        forms = {parity: shown(form) for parity in PARITIES if (form := getattr(found.measured, parity))}
+        forms = {parity: shown(form) for parity, form in found.measured._parts()}
         forms = {"all": forms["even"]} if forms.get("even") == forms.get("odd") else forms
         rows += [[[f"Fit, {parity} ", _L], form, found.measured.basis] for parity, form in forms.items()]
     elif found.measured is not None:
@@ -170,7 +171,7 @@ def _agreement(found: KernelFindings) -> Line:
     if not found.law_is_reached:
         return not_reached(last)
     line = [f"{float(abs(last.ratio - 1)) * 100:.2g}% from the law ", at(last)]
-    far = [s for s in found.beside_a_law() if s.degree >= 10 and not 0.25 < s.ratio < 4]
+    far = [s for s in found.beside_a_law() if s.degree >= _FIRST_JUDGED_DEGREE and not 1 / _FAR < s.ratio < _FAR]
     return [not_reached(far[-1]), ", but ", line] if far else line
 
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 DEGREES = range(20, 61)
-_POWERS = np.arange(0.2, 1.3, 0.005)
-_HIGHEST_ROOT = 0.92
-_LEAST_FACTORIAL_RATE = 0.05
-_LARGEST_MISFIT = 0.5
-_LARGEST_DRIFT = 0.3
+_POWERS = np.arange(0.2, 1.3, 0.005)  # the p tried in exp(−rate·l^p)
+_HIGHEST_ROOT = 0.92  # A fitted p above this cannot be told from 1.
+_LEAST_FACTORIAL_RATE = 0.05  # A smaller power of l! cannot be told from a geometric law.
+_LARGEST_MISFIT = 0.5  # in log μ_l
+_LARGEST_DRIFT = 0.3  # the relative change of the rate when only the later half of the degrees is fitted
 _LEAST_FALL = 1.0  # of log μ_l over the degrees, beyond what a power of l explains
 
 

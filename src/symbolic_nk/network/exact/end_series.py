@@ -29,8 +29,9 @@ def kernel_expansion(layers: tuple[Layer, ...], with_ntk: bool, at: int, order: 
 def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rational) -> list[sympy.Expr]:
     """Return the order to which each layer's dual is needed.
 
-    The dual of a discontinuous function takes the root of a gap that starts at eps^γ, and so loses γ/2 of
-    its order. The NTK meets this in the derivative of a kinked function, a loss that does not add up.
+    The dual of a discontinuous function takes the square root of 1 ∓ ρ. If that starts at eps^γ, the result is
+    known to an order that is lower by γ/2, and in the NNGP kernel these losses add up over the layers. The NTK
+    has such a loss in the derivative of a function with a kink. No later dual reads that, so the largest counts.
     """
     start, losses = S.One, []
     for phi in layer_activations(layers):
@@ -72,7 +73,7 @@ class _Expansions(KernelArithmetic):
         variance, end, order = self._variances[layer], self._limits[layer - 1], self._orders[layer]
         factor = (1 if end is None else -end) / variance
         shift = Series({e: c * factor for e, c in kernel.terms.items() if e}, kernel.order)
-        # With no term in the shift, the dual's constant term is all that lies below the order.
+        # If the kernel is constant up to this order, only the dual's constant term is needed.
         reach = order / shift.valuation if shift.terms else S.Half
         if end is None:
             outer = dual_taylor(phi, variance, kernel.coefficient(0) / variance, sympy.ceiling(reach))

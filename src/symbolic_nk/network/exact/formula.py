@@ -45,7 +45,7 @@ def kernel_closed_form(layers: tuple[Layer, ...], with_ntk: bool) -> sympy.Expr:
             f"From layer {len(built) + 1} on, the closed form is too long to print and evaluate. "
             "Lower the depth, or use k(t) for values and k.expansion(at, order) for exact series."
         )
-    is_dual = len(layers) == 2 and not with_ntk and layers[0].bias_variance == 0  # It is tidy already.
+    is_dual = len(layers) == 2 and not with_ntk and layers[0].bias_variance == 0  # A dual's formula comes tidy.
     return built[-1] if is_dual else _collected(built[-1], len(layers))
 
 
@@ -56,7 +56,7 @@ def _collected(formula: sympy.Expr, depth: int) -> sympy.Expr:
         return formula
     with suppress(Undecided):
         collected = tidy(formula.replace(sympy.acos, lambda z: sympy.pi / 2 - sympy.asin(z)))
-        if formula.has(sympy.acos) or not collected.has(sympy.acos):  # erf's kernel is known by its arcsine.
+        if formula.has(sympy.acos) or not collected.has(sympy.acos):  # Readers expect erf's kernel with an arcsine.
             return min(collected, formula, key=printed_size)
     return formula
 
@@ -83,10 +83,10 @@ def _size(formula: sympy.Basic) -> _Size:
 
 
 class _Formulas(KernelArithmetic):
-    """Variances are the formulas themselves at t = 1, so that each correlation there cancels to 1.
+    """Takes each variance from the layer's own formula at t = 1, so that the correlation there cancels to 1.
 
-    Only a kink needs that. Without one, deep variances get names: sympy evaluates a number whenever it puts it
-    into a function, in a time that is exponential in its nesting.
+    Only an activation with a kink needs that. Otherwise the variances of deep layers get names, because sympy
+    evaluates each number that it puts into a function, in a time that is exponential in the number's nesting.
     """
 
     def __init__(self, layers: tuple[Layer, ...]) -> None:

@@ -26,7 +26,7 @@ _EVEN, _ODD, _BOTH = frozenset({0}), frozenset({1}), frozenset({0, 1})
 
 
 class Ends(NamedTuple):
-    """A number at t = 1 and its counterpart at t = −1. `plus` ± `minus` is 0 just for an absent parity."""
+    """A number at t = 1 and its counterpart at t = −1. `plus` ± `minus` is 0 only for a parity not in `parities`."""
 
     parities: frozenset[int] = frozenset()
     plus: sympy.Expr = S.Zero
@@ -106,7 +106,7 @@ def _scaled(terms: Iterable[Term], factor: Ends) -> tuple[Term, ...]:
 
 
 def _leading(terms: Iterable[Term]) -> tuple[Term, ...]:
-    """Keep the terms that come first in some parity. Even and odd ones stay apart, so no bracket cancels."""
+    """Keep the terms that come first in some parity. Even and odd ones stay apart, so c₊ ± c₋ never cancels."""
     kept: dict[tuple[sympy.Rational, frozenset[int]], Ends] = {}
     for exponent, ends in sorted(terms, key=lambda term: term[0]):
         if ends.parities.difference(*(parities for lower, parities in kept if lower < exponent)):
@@ -124,7 +124,7 @@ def _first(terms: Iterable[Term]) -> Term:
 class _Germs(KernelArithmetic):
     def __init__(self, layers: tuple[Layer, ...]) -> None:
         self._variances = exact_variances(layers)
-        # With bias no fractional power ever appears at −1, so the values there are never read.
+        # With a bias, no fractional power ever appears at −1, so the values there need not be computed.
         self._reaches_minus = layers[0].bias_variance == 0
 
     def mass(self, phi: Activation, composed: Germ, layer: int) -> sympy.Expr:

@@ -30,7 +30,7 @@ def written_out(value: sympy.Expr) -> sympy.Expr:
 
 
 def _is_hard_to_root(product: sympy.Basic) -> bool:
-    """Sympy factors the integers under a root and multiplies their powers out, until it stalls or overflows."""
+    """Tell whether sympy could stall on a root of this: it factors the integers and multiplies their powers out."""
     if not (product.is_Mul or product.is_Pow or product.is_Rational):
         return False
     powers = [(f, sympy.S.One) if f.is_Rational else f.as_base_exp() for f in sympy.Mul.make_args(product)]

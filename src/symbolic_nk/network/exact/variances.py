@@ -17,12 +17,12 @@ from symbolic_nk.network.exact.names import named
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 from symbolic_nk.numerics.balls import accurate, log_size
 
-_LARGEST_LOG_VARIANCE = 2_000
-_MOST_VARIANCE_NODES = 12  # A variance recurs in every term of the next layer.
+_LARGEST_LOG_VARIANCE = 2_000  # The exponential of a larger variance has an exponent of a thousand digits.
+_MOST_VARIANCE_NODES = 12  # A longer variance gets a name, since it recurs in every term of the next layer.
 
 
 class ExtremeVariance(NamedNumber):
-    """A variance past all use: a positive unknown to sympy, and an error to evaluate.
+    """A variance too large or too small to compute with. Sympy sees a positive symbol, and evaluating it fails.
 
     The parts are its layer and the digest of its formula.
     """
