@@ -4,6 +4,7 @@ Abs, Max, Min and Piecewise are built unevaluated: sympy's own reasoning on them
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import sympy
@@ -11,6 +12,7 @@ from sympy import S
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
+from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.size import checked, exponential, power
 
@@ -117,14 +119,11 @@ def _of_conditions(function: Function) -> Function:
     return lambda *values: function(*map(as_condition, values))
 
 
-def _relation(relation: type) -> Function:
-    return lambda left, right: compare(relation, left, right)
-
-
-_SAME_NAME = "sin cos tan cot sec csc sinh cosh tanh coth sech csch erf erfc floor sqrt sinc re im"
+# The algebra meets erfi and Si only in results. The logarithm takes a base too.
+_ELEMENTARY = {f: known for f, known in ELEMENTARY.items() if f not in (sympy.erfi, sympy.Si, sympy.exp, sympy.log)}
 _OF_ONE: dict[str, Function] = {
-    **{name: getattr(sympy, name) for name in _SAME_NAME.split()},
-    **{f"a{name} arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{name: f for f, known in _ELEMENTARY.items() for name in (f.__name__, known.ufunc) if name},
+    **{name: getattr(sympy, name) for name in ("floor", "sqrt", "re", "im")},
     "abs absolute fabs": _unevaluated(sympy.Abs),
     "sign sgn": _unevaluated(sympy.sign),
     "ceil ceiling": sympy.ceiling,
@@ -169,7 +168,7 @@ _OTHERS: dict[str, Function] = {
     "clip clamp": _clip,
     "where select": where,
     "Piecewise": piecewise,
-    **{name: _relation(getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
+    **{name: partial(compare, getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
 }
 FUNCTIONS: dict[str, Function] = {
     name: wrap(function)

@@ -294,6 +294,7 @@ def definitions(expr: Any) -> list[Abbreviation]:
     return [number for number in named_under(whole) if isinstance(number, Abbreviation)]
 
 
+@shielded
 def unfold(expr: sympy.Expr) -> sympy.Expr:
     """Write out every abbreviation in `expr`. The result can grow exponentially with a network's depth.
 

@@ -7,13 +7,17 @@ import sympy
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.named import printed_size
 from symbolic_nk.dual.exact.rules import NoRule, check_rule, gated_terms, integral
 from symbolic_nk.dual.exact.special import Correlation
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
 from symbolic_nk.errors import NoClosedForm
 from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import t
+
+_MOST_RAW_NODES = 2 * limits.CLOSED_FORM_SIZE  # before like terms are collected
 
 
 @shielded
@@ -48,4 +52,10 @@ def closed_form_by_rule(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     pairs = list(combinations_with_replacement(terms, 2))
     for pair in pairs:
         check_rule(pair)
-    return tidy(sympy.Add(*((1 if pair[0] is pair[1] else 2) * integral(pair, variance) for pair in pairs)))
+    summands, nodes = [], 0
+    for done, pair in enumerate(pairs):
+        advance("closed form", done, len(pairs))
+        summands.append((1 if pair[0] is pair[1] else 2) * integral(pair, variance))
+        if (nodes := nodes + printed_size(summands[-1], _MOST_RAW_NODES + 1)) > _MOST_RAW_NODES:
+            raise NoRule("it would be too long to print")
+    return tidy(sympy.Add(*summands))

@@ -21,6 +21,8 @@ from symbolic_nk.dual.exact.tidy import compact
 from symbolic_nk.dual.families import terms_of
 from symbolic_nk.symbols import t
 
+_MOST_LOWERED_TERMS = 50_000  # The terms that Stein's lemma may handle in one integral: a few seconds' work.
+
 _Polynomial = dict[tuple[int, ...], sympy.Expr]
 
 
@@ -133,13 +135,13 @@ def _gated_mean(polynomial: _Polynomial, law: _Law, gates: list[tuple[int, Gate]
     constant, fluxes = _lowered(polynomial, law)
     total = S.Zero if constant == 0 else constant * _weight(law) * _all_open(law, gates)
     for index, (axis, gate) in enumerate(gates):
-        if fluxes[axis]:
-            rest = _gated_mean(fluxes[axis], _on_edge(law, axis, gate), gates[:index] + gates[index + 1 :])
+        if flux := {powers: factor.as_expr() for powers, factor in fluxes[axis].items() if factor}:
+            rest = _gated_mean(flux, _on_edge(law, axis, gate), gates[:index] + gates[index + 1 :])
             total += gate.slope * rest / sympy.sqrt(2 * sympy.pi)
     return total
 
 
-def _lowered(polynomial: _Polynomial, law: _Law) -> tuple[sympy.Expr, list[_Polynomial]]:
+def _lowered(polynomial: _Polynomial, law: _Law) -> tuple[sympy.Expr, list[dict[tuple[int, ...], Quotient]]]:
     """Return c and the F_i with E[polynomial·G] = c·E[G] + Σ E[F_i·∂_i G] for every G."""
     size = len(law.mean)
     zero, *entries = quotients(S.Zero, *law.mean, *sum(law.covariance, ()), *polynomial.values())
@@ -152,8 +154,11 @@ def _lowered(polynomial: _Polynomial, law: _Law) -> tuple[sympy.Expr, list[_Poly
     def lower(powers: tuple[int, ...], axis: int) -> tuple[int, ...]:
         return tuple(power - (index == axis) for index, power in enumerate(powers))
 
+    handled = 0
     for degree in range(max(by_degree), 0, -1):
         for powers, factor in by_degree.pop(degree, {}).items():
+            if (handled := handled + len(factor.top)) > _MOST_LOWERED_TERMS:
+                raise NoRule("it would be too long to print")
             axis = powers.index(max(powers))
             rest = lower(powers, axis)
             if mean[axis]:
@@ -163,8 +168,7 @@ def _lowered(polynomial: _Polynomial, law: _Law) -> tuple[sympy.Expr, list[_Poly
                     fluxes[other][rest] += scaled
                     if rest[other]:
                         by_degree[degree - 2][lower(rest, other)] += scaled * rest[other]
-    written = [{powers: factor.as_expr() for powers, factor in flux.items() if factor} for flux in fluxes]
-    return by_degree[0][(0,) * size].as_expr(), written
+    return by_degree[0][(0,) * size].as_expr(), fluxes
 
 
 @lru_cache(maxsize=1024)
@@ -187,6 +191,7 @@ def _on_edge(law: _Law, axis: int, gate: Gate) -> _Law:
 def _updated(
     law: _Law, axis: int, scale: sympy.Expr, pull: sympy.Expr, widening: sympy.Expr, exponent: sympy.Expr
 ) -> _Law:
+    """Return the law after a Gaussian factor along `axis`. It moves the mean by `pull` and widens the covariance."""
     column, scale = law.covariance[axis], reduced(scale)
     return _Law(
         tuple(reduced(mean + entry * pull / scale) for mean, entry in zip(law.mean, column, strict=True)),
