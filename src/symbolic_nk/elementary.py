@@ -20,6 +20,7 @@ class Elementary(NamedTuple):
     inverse: Formula | None = None
     positive: Formula | None = None  # f is real and analytic just where this formula in u is positive
     definition: Formula | None = None  # f through the functions that have none: exp, log, sin, cos, atan, erfc
+    taylor_sign: int = 0  # the sign that all Taylor coefficients at 0 share, after the constant; 0 if they differ
 
 
 def _inside_unit_interval(u: sympy.Expr) -> sympy.Expr:
@@ -40,22 +41,40 @@ ELEMENTARY: dict[type, Elementary] = {
     sympy.atan: Elementary("atan", "arctan", _HALF_TURN, 1, -1, sympy.tan),
     sympy.erfc: Elementary("erfc", "erfc", (S.Zero, S(2)), -1),
     sympy.erf: Elementary("erf", "erf", _UNIT, 1, -1, definition=lambda u: 1 - sympy.erfc(u)),
-    sympy.tan: Elementary("tan", "tan", parity=-1, definition=lambda u: sin(u) / cos(u)),
-    sinh: Elementary("sinh", "sinh", (-oo, oo), 1, -1, sympy.asinh, definition=lambda u: (exp(u) - exp(-u)) / 2),
-    cosh: Elementary("cosh", "cosh", (S.One, oo), parity=1, definition=lambda u: (exp(u) + exp(-u)) / 2),
+    sympy.tan: Elementary("tan", "tan", parity=-1, definition=lambda u: sin(u) / cos(u), taylor_sign=1),
+    sinh: Elementary(
+        "sinh", "sinh", (-oo, oo), 1, -1, sympy.asinh, definition=lambda u: (exp(u) - exp(-u)) / 2, taylor_sign=1
+    ),
+    cosh: Elementary("cosh", "cosh", (S.One, oo), parity=1, definition=lambda u: (exp(u) + exp(-u)) / 2, taylor_sign=1),
     sympy.tanh: Elementary("tanh", "tanh", _UNIT, 1, -1, sympy.atanh, definition=lambda u: 1 - 2 / (exp(2 * u) + 1)),
-    sympy.asin: Elementary("asin", "arcsin", _HALF_TURN, 1, -1, sin, _inside_unit_interval, _arcsine),
+    sympy.asin: Elementary("asin", "arcsin", _HALF_TURN, 1, -1, sin, _inside_unit_interval, _arcsine, taylor_sign=1),
     sympy.acos: Elementary(
-        "acos", "arccos", (S.Zero, pi), -1, 0, cos, _inside_unit_interval, lambda u: pi / 2 - sympy.asin(u)
+        "acos",
+        "arccos",
+        (S.Zero, pi),
+        -1,
+        0,
+        cos,
+        _inside_unit_interval,
+        lambda u: pi / 2 - sympy.asin(u),
+        taylor_sign=-1,
     ),
     sympy.asinh: Elementary("asinh", "arcsinh", (-oo, oo), 1, -1, sinh, definition=lambda u: log(u + sqrt(u**2 + 1))),
     sympy.acosh: Elementary(
         "acosh", "arccosh", (S.Zero, oo), 1, 0, cosh, lambda u: u - 1, lambda u: log(u + sqrt(u**2 - 1))
     ),
     sympy.atanh: Elementary(
-        "atanh", "arctanh", (-oo, oo), 1, -1, sympy.tanh, _inside_unit_interval, lambda u: log((1 + u) / (1 - u)) / 2
+        "atanh",
+        "arctanh",
+        (-oo, oo),
+        1,
+        -1,
+        sympy.tanh,
+        _inside_unit_interval,
+        lambda u: log((1 + u) / (1 - u)) / 2,
+        taylor_sign=1,
     ),
-    sympy.erfi: Elementary("erfi", "erfi", slope=1, parity=-1),
+    sympy.erfi: Elementary("erfi", "erfi", slope=1, parity=-1, taylor_sign=1),
     sympy.Si: Elementary("si", values=(S(-2), S(2)), parity=-1),
     sympy.cot: Elementary("cot", definition=lambda u: cos(u) / sin(u)),
     sympy.sec: Elementary("sec", definition=lambda u: 1 / cos(u)),

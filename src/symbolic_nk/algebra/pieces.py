@@ -1,4 +1,4 @@
-"""The line cut into analytic pieces, and the operations on such a cover."""
+"""An interval cut into analytic pieces, and the operations on such a cover."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -23,15 +23,16 @@ class Piece(NamedTuple):
 
 
 class Cover(NamedTuple):
-    """Ascending breakpoints, and the formulas before, between and after them."""
+    """Ascending breakpoints, and the formulas before, between and after them, on the interval between `ends`."""
 
     breakpoints: tuple[sympy.Expr, ...]
     formulas: tuple[sympy.Expr, ...]
+    ends: tuple[sympy.Expr, sympy.Expr] = (S.NegativeInfinity, S.Infinity)
 
     @property
     def spans(self) -> tuple[Span, ...]:
         """Each formula with the ends of its interval."""
-        ends = pairwise([S.NegativeInfinity, *self.breakpoints, S.Infinity])
+        ends = pairwise([self.ends[0], *self.breakpoints, self.ends[1]])
         return tuple(Span(low, high, expr) for (low, high), expr in zip(ends, self.formulas, strict=True))
 
     @property
@@ -68,7 +69,7 @@ def cover_of(parts: list[Span]) -> Cover:
         elif not _continues(formulas[-1], Span(low, high, expr)):
             breakpoints.append(low)
             formulas.append(expr)
-    return Cover(tuple(breakpoints), tuple(formulas))
+    return Cover(tuple(breakpoints), tuple(formulas), (parts[0].low, parts[-1].high))
 
 
 def _continues(left: sympy.Expr, right: Span) -> bool:

@@ -1,27 +1,28 @@
 """Seeded draws from a kernel's Gaussian process on the circle and on S², by spherical harmonics."""
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from symbolic_nk import limits
-from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided, UndefinedKernel
+from symbolic_nk.errors import InvalidInput, PrecisionError, UndefinedKernel
 from symbolic_nk.gram.points import Floats, chunks, polar, read_points
+from symbolic_nk.kernel.values import values as kernel_values
 from symbolic_nk.numerics.arguments import whole_number
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import exact
-
-if TYPE_CHECKING:
-    from symbolic_nk.kernel.kernel import Kernel
+from symbolic_nk.spectrum import eigenvalues as spectrum
+from symbolic_nk.spectrum.source import Source
 
 _DEFAULT_DEGREE = 128
 _LEAST_TOLERANCE = 1e-5
 _VARIANCE_ERROR = 2e-12  # that of the eigenvalues and of κ(1)
-_TILE = 1 << 16
+_FIRST_DEGREE = 16  # The search for the degree that meets a tolerance starts here.
+_TILE = 1 << 16  # so many values at once stay in the processor's cache
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,24 +74,24 @@ class SamplePath:
         )
 
 
-def draw(kernel: "Kernel", d: Any, seed: Any, tolerance: Any, degree: Any) -> SamplePath:
+def draw(source: Source, d: Any, seed: Any, tolerance: Any, degree: Any) -> SamplePath:
     """Return a draw that ends at `degree`, or at the first degree that meets `tolerance`."""
     d, seed = whole_number(d, "d (for a draw)", 1, 2), whole_number(seed, "seed", 0, 2**64)
     if tolerance is None:
         last = whole_number(_DEFAULT_DEGREE if degree is None else degree, "degree", 0, limits.DRAW_DEGREE)
     elif degree is None:
-        last = _degree_for(kernel, d, exact(tolerance, "tolerance"))
+        last = _degree_for(source, d, exact(tolerance, "tolerance"))
     else:
         raise InvalidInput("Give either a tolerance or a degree; each one settles the other.")
-    eigenvalues, errors = _spectrum(kernel, d, last + 1)
+    eigenvalues, errors = _spectrum(source, d, last + 1)
     return SamplePath(d, seed, last, errors[-1], eigenvalues)
 
 
-def _degree_for(kernel: "Kernel", d: int, tolerance: Any) -> int:
+def _degree_for(source: Source, d: int, tolerance: Any) -> int:
     if tolerance.free_symbols or not _LEAST_TOLERANCE <= float(tolerance) < 1:
         raise InvalidInput(f"tolerance must be at least {_LEAST_TOLERANCE} and below 1, not {tolerance}.")
-    last = 16
-    while (errors := _spectrum(kernel, d, last + 1)[1])[-1] > float(tolerance):
+    last = _FIRST_DEGREE
+    while (errors := _spectrum(source, d, last + 1)[1])[-1] > float(tolerance):
         if last == limits.DRAW_DEGREE:
             raise PrecisionError(
                 f"At the highest degree, {last}, the error is still {errors[-1]:.3g}: these paths are rough. "
@@ -101,12 +102,11 @@ def _degree_for(kernel: "Kernel", d: int, tolerance: Any) -> int:
 
 
 @lru_cache(maxsize=32)
-def _spectrum(kernel: "Kernel", d: int, count: int) -> tuple[tuple[float, ...], list[float]]:
+@shielded
+def _spectrum(source: Source, d: int, count: int) -> tuple[tuple[float, ...], list[float]]:
     """Return the first eigenvalues, and the error that is left after each."""
-    with suppress(Undecided):
-        kernel.rkhs(d)  # This refuses a kernel that is known not to be positive definite.
-    eigenvalues = kernel.eigenvalues(d, range(count))
-    left = 1 - np.cumsum(eigenvalues * _multiplicities(d, count)) / kernel(1)
+    eigenvalues = spectrum.eigenvalues(source, d, range(count), None, "probability")
+    left = 1 - np.cumsum(eigenvalues * _multiplicities(d, count)) / kernel_values(source, 1, None)
     if eigenvalues.min() < 0 or not left[-1] > -_VARIANCE_ERROR:
         raise UndefinedKernel(f"The kernel is not positive definite on S^{d}, so it has no Gaussian process.")
     return tuple(eigenvalues.tolist()), np.sqrt(np.maximum(left, 0) + _VARIANCE_ERROR).tolist()

@@ -189,7 +189,7 @@ class Kernel(ABC):
         Its harmonics end at `degree` (by default 128), or as soon as the root mean square of the rest is
         below `tolerance`·√κ(1). The result's ``.error`` states that share.
         """
-        return draws.draw(self, d, seed, tolerance, degree)
+        return draws.draw(self._source(), d, seed, tolerance, degree)
 
     def has_equivalent_rkhs(self, other: "Kernel", d: Any) -> bool:
         """Return whether both kernels have the same RKHS on S^d, up to equivalent norms (Remark 12).

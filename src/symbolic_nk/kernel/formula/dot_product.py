@@ -1,28 +1,33 @@
 """Kernels given by a formula in t."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from numbers import Rational
 from typing import Any
 
+import numpy as np
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.rewriting import evaluated
+from symbolic_nk.algebra.constants.rewriting import evaluated, is_short
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.derivation import Equation, Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.kernel.conclusions import decay_step
+from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.kernel.formula.formula_spectrum import checked_space, first_fractional_term, formula_support
-from symbolic_nk.kernel.formula.kernel_pieces import end_series, limits_at, pieces_of
+from symbolic_nk.kernel.formula.formula_spans import end_series, ends_of, limits_at
+from symbolic_nk.kernel.formula.formula_spectrum import first_fractional_term, formula_support, vanishing_degrees
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.kernel.kernel import Kernel
-from symbolic_nk.numerics.budget import budget
-from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.numerics.balls import deliver
+from symbolic_nk.numerics.precision import bits_for, shielded
+from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.spectrum.decay import Basis, SingularTerm
+from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.rkhs import RKHS
 from symbolic_nk.spectrum.support import Support
 from symbolic_nk.symbols import t
@@ -55,15 +60,21 @@ class DotProductKernel(Kernel):
 
     @shielded
     def __init__(self, expr: Any) -> None:
-        with budget("reading the kernel's formula"):
-            formula = evaluated(_in_t(expr))
+        formula = _in_t(expr)
+        # Evaluating multiplies out the cases inside a condition, and compares all pairs in a maximum.
+        if is_short(formula) and not any(test.has(sympy.Piecewise) for test in formula.atoms(sympy.Rel)):
+            formula = evaluated(formula)
         if formula == 0:
             raise InvalidInput("The formula is zero, and the zero kernel has nothing to compute.")
-        # What cannot be decided yet matters only to some methods, which then say so.
-        with suppress(Undecided):
-            for end in {end for piece in pieces_of(formula) for end in piece[:2]}:
-                limits_at(formula, end)
+        if formula.has(sympy.floor, sympy.ceiling, sympy.frac):
+            raise InvalidInput("A kernel's formula cannot round. Write its steps with conditions.")
         object.__setattr__(self, "expr", formula)
+        try:
+            for end in ends_of(formula):
+                limits_at(formula, end)
+        except Undecided:
+            if not self.parameters:  # Otherwise their values may still decide it.
+                raise
 
     @classmethod
     def laplace(cls, length_scale: Any = 1) -> "DotProductKernel":
@@ -99,11 +110,25 @@ class DotProductKernel(Kernel):
         if unknown := sorted(set(values) - {p.name for p in self.parameters}):
             raise InvalidInput(f"The kernel has no parameter {unknown[0]}; it has {list(self.parameters)}.")
         chosen = {p: exact(values[p.name], p.name) for p in self.parameters if p.name in values}
-        return type(self)(self.expr.xreplace(chosen))
+        return type(self)(substituted(self.expr, chosen))
 
     def closed_form(self) -> sympy.Expr:
         """Return the formula, in ``t``."""
         return self.expr
+
+    @shielded
+    def __call__(self, t: Any, digits: int | None = None) -> Any:
+        """Return κ(t) for a number or an array in [−1, 1], with an error relative to the kernel's largest size."""
+        t = list(t) if isinstance(t, Iterator) else t
+        results = super().__call__(t, digits)
+        if np.asarray(t).dtype.kind not in "OU":
+            return results
+        # A point such as "1/3" has been rounded, which may have moved it across a jump or up a steep slope.
+        results = np.array(results, dtype=object if digits else float)
+        for index, point in np.ndenumerate(np.asarray(t, dtype=object)):
+            if isinstance(point, str | Rational | sympy.Expr) and not isinstance(point, sympy.Float):
+                results[index] = deliver([self._source().value_at(exact(point, "t"), bits_for(digits) + 3)], digits)[0]
+        return results.tolist() if digits else results[()]
 
     @shielded
     def rkhs(self, d: Any) -> RKHS:
@@ -111,7 +136,25 @@ class DotProductKernel(Kernel):
 
         Its basis is ``"numerical"`` unless the formula is proved to be positive definite on S^d.
         """
-        return checked_space(self, d, super().rkhs)
+        if has_positive_series(self.expr):
+            return super().rkhs(d)
+        vanishing, examined = vanishing_degrees(self.expr, dimension(d))
+        space = super().rkhs(d)
+        if examined and any(l >= examined // 2 and (space.even, space.odd)[l % 2].order for l in vanishing):
+            raise Undecided(f"Eigenvalues still vanish near degree {examined}, so the RKHS may lack infinitely many.")
+        even, odd = (
+            replace(part, missing=tuple(sorted(l for l in vanishing if l % 2 == parity)))
+            for parity, part in enumerate((space.even, space.odd))
+        )
+        return RKHS(even, odd, "numerical" if examined else space.basis, space.d)
+
+    @shielded
+    def draw(self, d: int, seed: int = 0, tolerance: Any = None, degree: int | None = None) -> SamplePath:
+        """Return a draw as `Kernel.draw` does, once the signs of the eigenvalues are settled as for `rkhs`."""
+        path = super().draw(d, seed, tolerance, degree)
+        if not has_positive_series(self.expr):
+            vanishing_degrees(self.expr, dimension(d))
+        return path
 
     def _source(self) -> FormulaSource:
         if self.parameters:

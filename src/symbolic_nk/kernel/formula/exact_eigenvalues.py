@@ -8,19 +8,22 @@ import sympy
 from sympy import I, S
 from sympy.polys.orthopolys import gegenbauer_poly
 
+from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import is_zero
+from symbolic_nk.algebra.expanded_size import expanded_terms
+from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Undecided
-from symbolic_nk.kernel.formula.kernel_pieces import pieces_of
+from symbolic_nk.kernel.formula.formula_spans import kernel_spans
 from symbolic_nk.kernel.formula.parity_parts import polynomial_part
-from symbolic_nk.numerics.budget import budget
 from symbolic_nk.spectrum.harmonics import monomial_eigenvalue, power_eigenvalue
-from symbolic_nk.symbols import t
+from symbolic_nk.symbols import x
 
 Waves = dict[tuple[int, int], sympy.Expr]  # (m, k) ↦ the coefficient of θ^m·exp(ikθ/2)
 
 _angle = sympy.Dummy("angle", positive=True)
 _z = sympy.Dummy("z")
-_LARGEST_INTEGRAL = 1_000
+# An exact integral is tried up to this l + d, and with this many terms in the formula and in the integrand.
+_LARGEST_INTEGRAL, _MOST_TERMS, _MOST_PRODUCTS = 1_000, 2_000, 20_000
 
 
 def polynomial_eigenvalue(terms: tuple[tuple[int, sympy.Expr], ...], l: int, d: sympy.Expr | int) -> sympy.Expr:
@@ -34,10 +37,10 @@ def eigenvalue_vanishes(expr: sympy.Expr, l: int, d: int) -> bool:
     with suppress(Undecided):
         if (terms := polynomial_part(expr, l % 2)) is not None:
             return is_zero(polynomial_eigenvalue(terms, l, d))
-        if l + d <= _LARGEST_INTEGRAL:
-            with budget("an exact eigenvalue"):
-                value = _of_powers(expr, l, d)
-                value = _angle_integral(expr, l, d) if value is None else value
+        spans = kernel_spans(expr)
+        if l + d <= _LARGEST_INTEGRAL and all(expanded_terms(span.expr) <= _MOST_TERMS for span in spans):
+            value = _of_powers(spans[0].expr, l, d) if len(spans) == 1 else None
+            value = _angle_integral(spans, l, d) if value is None else value
             return value is not None and is_zero(value)
     return False
 
@@ -46,30 +49,29 @@ def _of_powers(expr: sympy.Expr, l: int, d: int) -> sympy.Expr | None:
     """Return μ_l of a sum of monomials and of powers of 1 ∓ t."""
     total = S.Zero
     for term in sympy.Add.make_args(expr):
-        factor, rest = term.as_independent(t, as_Add=False)
+        factor, rest = term.as_independent(x, as_Add=False)
         base, power = rest.as_base_exp()
-        if rest.is_polynomial(t):
-            total += factor * polynomial_eigenvalue(tuple((n, c) for (n,), c in sympy.Poly(rest, t).terms()), l, d)
-        elif not power.has(t) and (at := -base.diff(t) / base.subs(t, 0)) in (1, -1):
-            total += factor * base.subs(t, 0) ** power * power_eigenvalue(power, l, d, at)
+        if rest.is_polynomial(x):
+            total += factor * polynomial_eigenvalue(tuple((n, c) for (n,), c in sympy.Poly(rest, x).terms()), l, d)
+        elif not power.has(x) and (at := -base.diff(x) / base.subs(x, 0)) in (1, -1):
+            total += factor * base.subs(x, 0) ** power * power_eigenvalue(power, l, d, at)
         else:
             return None
     return total
 
 
-def _angle_integral(expr: sympy.Expr, l: int, d: int) -> sympy.Expr | None:
+def _angle_integral(spans: Spans, l: int, d: int) -> sympy.Expr | None:
     """Return a multiple of μ_l, if every piece is a polynomial in θ = arccos t, sin(θ/2) and cos(θ/2)."""
-    pieces = [(piece, _waves(piece.expr)) for piece in pieces_of(expr)]
     total = []
-    for piece, waves in pieces:
-        if waves is None:
+    for low, high, formula in spans:
+        if (waves := _waves(formula)) is None or len(spans) * len(waves) * (l + d) > _MOST_PRODUCTS:
             return None
         product: Waves = defaultdict(lambda: S.Zero)
         for frequency, weight in _weight(l, d).items():
             for (m, k), coefficient in waves.items():
                 product[m, k + frequency] += weight * coefficient
         for (m, k), c in product.items():
-            total.append(c * (_primitive(m, k, piece.low) - _primitive(m, k, piece.high)))
+            total.append(c * (_primitive(m, k, low) - _primitive(m, k, high)))
     return sympy.expand(sympy.Add(*total))
 
 
@@ -78,16 +80,16 @@ def _waves(expr: sympy.Expr) -> Waves | None:
     sine, cosine = sympy.symbols("s c", cls=sympy.Dummy, positive=True)
 
     def root(power: sympy.Expr) -> sympy.Expr:
-        factored = sympy.factor(power.base).subs({t - 1: -2 * sine**2, t + 1: 2 * cosine**2})
-        return factored**power.exp
+        return factored(power.base).subs({x - 1: -2 * sine**2, x + 1: 2 * cosine**2}) ** power.exp
 
-    form = expr.replace(sympy.acos, lambda u: S.Pi / 2 - sympy.asin(u)).subs(sympy.asin(t), S.Pi / 2 - _angle)
-    form = form.replace(lambda node: node.is_Pow and node.has(t) and not node.exp.is_Integer, root)
-    form = form.subs(t, 1 - 2 * sine**2)
-    if not form.is_polynomial(_angle, sine, cosine):
+    form = expr.replace(sympy.acos, lambda u: S.Pi / 2 - sympy.asin(u)).subs(sympy.asin(x), S.Pi / 2 - _angle)
+    form = form.replace(lambda node: node.is_Pow and node.has(x) and not node.exp.is_Integer, root)
+    form = form.subs(x, 1 - 2 * sine**2)
+    in_waves = form.subs({sine: (_z - 1 / _z) / 2 / I, cosine: (_z + 1 / _z) / 2})
+    if not form.is_polynomial(_angle, sine, cosine) or expanded_terms(in_waves) > _MOST_TERMS:
         return None
     waves: Waves = defaultdict(lambda: S.Zero)
-    for term in sympy.Add.make_args(sympy.expand(form.subs({sine: (_z - 1 / _z) / 2 / I, cosine: (_z + 1 / _z) / 2}))):
+    for term in sympy.Add.make_args(sympy.expand(in_waves)):
         rest, m = term.as_coeff_exponent(_angle)
         coefficient, k = rest.as_coeff_exponent(_z)
         waves[int(m), int(k)] += coefficient
@@ -96,9 +98,9 @@ def _waves(expr: sympy.Expr) -> Waves | None:
 
 def _weight(l: int, d: int) -> dict[int, sympy.Expr]:
     """Return a multiple of P_l(cos θ)·sin^(d−1) θ, by its coefficients of exp(ikθ/2)."""
-    gegenbauer = sympy.chebyshevt_poly(l, t) if d == 1 else gegenbauer_poly(l, S(d - 1) / 2, t)
+    gegenbauer = sympy.chebyshevt_poly(l, x) if d == 1 else gegenbauer_poly(l, S(d - 1) / 2, x)
     square = sympy.Poly(_z**2, _z, domain=sympy.QQ)
-    product = sympy.Poly(gegenbauer, t, domain=sympy.QQ).replace(t, _z).transform(square + 1, sympy.Poly(2 * _z))
+    product = sympy.Poly(gegenbauer, x, domain=sympy.QQ).replace(x, _z).transform(square + 1, sympy.Poly(2 * _z))
     return {2 * (n - l - d + 1): c for (n,), c in (product * (square - 1) ** (d - 1)).terms()}
 
 

@@ -1,28 +1,33 @@
 """A formula in t, in ball arithmetic."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
 import sympy
 from flint import arb, arb_series
+from sympy import S
 
-from symbolic_nk.algebra.constants.signs import is_zero, sign_of
-from symbolic_nk.algebra.spans import Span, Spans
+from symbolic_nk.algebra.constants.signs import compare, is_zero, sign
+from symbolic_nk.algebra.germs import is_analytic_at
+from symbolic_nk.algebra.ranges import magnitude, range_of
+from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.formula.exact_eigenvalues import eigenvalue_vanishes
-from symbolic_nk.kernel.formula.kernel_pieces import Piece, is_analytic_at, pieces_of, series_at, value_at
+from symbolic_nk.kernel.formula.formula_spans import ends_of, is_analytic_across, kernel_spans, series_at, value_at_end
 from symbolic_nk.kernel.formula.parity_parts import polynomial_part
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, log_size, to_ball
-from symbolic_nk.numerics.budget import budget
-from symbolic_nk.numerics.precision import precision
-from symbolic_nk.symbols import t, x
+from symbolic_nk.numerics.precision import precision, with_enough_bits
+from symbolic_nk.symbols import x
 
-_GUARD_BITS = (32, 256, 2048, 16384)
-_SAMPLES_PER_PIECE = 32
+_GUARD_BITS = 32
+_USUAL_POWER = 1.5  # That of ReLU's dual. It stands for any singularity, as a first guess of the bits needed.
+# The search for the kernel's size ends within this factor of it, or after this many boxes.
+_SIZE_FACTOR, _MOST_BOXES = 8, 300
+_SIZE_BITS = 2048  # Terms may cancel by this much before a value is lost to the search.
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class FormulaSource:
 
     @property
     def spans(self) -> Spans:
-        return tuple(Span(low, high, expr.xreplace({t: x})) for low, high, expr, _ in pieces_of(self.expr))
+        return kernel_spans(self.expr)
 
     def relaxed(self, relative_bits: int) -> "FormulaSource":
         return self
@@ -49,36 +54,47 @@ class FormulaSource:
         return _scale(self.expr)
 
     def breakpoints(self) -> list[arb]:
-        return [to_ball(piece.low) for piece in pieces_of(self.expr)[1:]]
+        return [to_ball(span.low) for span in self.spans[1:]]
 
     def values(self, below: Balls, above: Balls, bits: int) -> Balls:
-        tolerance = self.scale() * arb(2) ** -bits
-        return balls(self._value(*gaps, bits, tolerance) for gaps in zip(below, above, strict=True))
+        def value(end: int, gap: arb) -> arb:
+            closeness = max(0, round(-log_size(gap) / LN2)) if gap > 0 else 0
+            return self._accurate(lambda: _at(self.expr, end * (1 - gap)), bits, closeness)
 
-    def _value(self, below: arb, above: arb, bits: int, tolerance: arb) -> arb:
-        end, gap = (1, below.mid()) if below.mid() < above.mid() else (-1, above.mid())
-        closeness = max(0, round(-log_size(gap) / LN2)) if gap > 0 else 0
-        for guard in _GUARD_BITS:
-            with precision(64 * math.ceil((bits + closeness + guard) / 64)):
-                value = _at(self.expr, end * (1 - gap), 2 * gap.bits() // 3 if gap.bits() > bits else None)
-            if value.rad() < tolerance:
-                return value
-        raise PrecisionError(f"The formula has no accurate real value at t = {float(end * (1 - gap)):g}.")
+        pairs = zip(below, above, strict=True)
+        return balls(value(1, a.mid()) if a.mid() < b.mid() else value(-1, b.mid()) for a, b in pairs)
+
+    def value_at(self, point: sympy.Expr, bits: int) -> arb:
+        """Return the value at an exact point, which no ball could tell from a breakpoint."""
+        if met := [end for end in ends_of(self.expr) if compare(point, end) == 0]:
+            return self._accurate(lambda: to_ball(value_at_end(self.expr, met[0])), bits)
+        return self._accurate(lambda: _at(self.expr, to_ball(point)), bits)
+
+    def _accurate(self, value: Callable[[], arb], bits: int, extra_bits: int = 0) -> arb:
+        tolerance = self.scale() * arb(2) ** -bits
+        start = bits + extra_bits + _GUARD_BITS
+        if (found := with_enough_bits(lambda: v if (v := value()).rad() < tolerance else None, start)) is None:
+            raise PrecisionError(
+                "The formula's terms cancel too much for an accurate value. Write it in a simpler form."
+            )
+        return found
 
     def taylor(self, count: int, bits: int) -> list[arb]:
-        piece = _central_piece(self.expr)
-        with precision(bits + 32 + count.bit_length(), count + 1):
-            if 0 in piece[:2]:
-                terms = series_at(piece.expr, 0, 1, count).terms
-                return [to_ball(terms.get(n, sympy.S.Zero)) for n in range(count)]
-            series = ball_function(piece.expr, t)(arb_series([0, 1]))
+        formula, is_joint = _central_formula(self.expr)
+        with precision(bits + _GUARD_BITS + count.bit_length(), count + 1):
+            if is_joint:  # The formula may divide by zero there, as sin(t)/t does.
+                terms = series_at(formula, 0, 1, count).terms
+                return [to_ball(terms.get(n, S.Zero)) for n in range(count)]
+            series = ball_function(formula, x)(arb_series([0, 1]))
             return [series[n] for n in range(count)]
 
     def taylor_vanishes(self, n: int) -> bool:
-        with suppress(Undecided, InvalidInput):
-            if (terms := polynomial_part(self.expr, n % 2)) is not None:
-                return n not in dict(terms)
-            return n in _taylor_zeros(self.expr, 1 << n.bit_length())
+        if (terms := polynomial_part(self.expr, n % 2)) is not None:
+            return n not in dict(terms)
+        with suppress(Undecided):
+            return (exact := _exact_taylor(self.expr, 1 << n.bit_length())) is not None and is_zero(
+                exact.get(n, S.Zero)
+            )
         return False
 
     def last_degrees(self) -> tuple[float, float]:
@@ -90,49 +106,62 @@ class FormulaSource:
         return eigenvalue_vanishes(self.expr, l, d)
 
     def singular_power(self) -> float:
-        first, *others = pieces_of(self.expr)
-        return math.inf if not others and all(is_analytic_at(first.expr, sympy.S(end)) for end in (1, -1)) else 1.5
+        first, *others = self.spans
+        is_analytic = not others and all(is_analytic_at(first.expr, S(end), -end) for end in (1, -1))
+        return math.inf if is_analytic else _USUAL_POWER
 
 
-def _at(expr: sympy.Expr, point: arb, rounded_to: int | None = None) -> arb:
-    """Return the value at a point. One that was rounded counts as a breakpoint if that many bits agree."""
-    pieces = pieces_of(expr)
-    for piece in pieces:
-        for end in piece[:2]:
-            distance = abs(point - to_ball(end))
-            if distance.contains(0) or (rounded_to and abs(end) != 1 and distance < arb(2) ** -rounded_to):
-                return to_ball(value_at(expr, end))
-        if point < to_ball(piece.high):
-            break
-    return ball_function(piece.expr, t)(point)
+def _at(expr: sympy.Expr, point: arb) -> arb:
+    """Return the value on a ball, or NaN if the working precision cannot tell on which span it lies."""
+    for low, high, formula in kernel_spans(expr):
+        start, end = to_ball(low), to_ball(high)
+        if start < point < end:
+            return ball_function(formula, x)(point)
+        if point in (start, end):  # Balls are equal only if both are exact.
+            return to_ball(value_at_end(expr, low if point == start else high))
+    return arb.nan()
 
 
 @lru_cache(maxsize=256)
+@precision(_SIZE_BITS)
 def _scale(expr: sympy.Expr) -> arb:
-    """Return the largest size among samples, and refuse a formula that is not real at one of them."""
-    shares = (1 - np.cos(np.linspace(0, np.pi, _SAMPLES_PER_PIECE + 1))) / 2
-    with precision(_GUARD_BITS[-2]):
-        points = [to_ball(p.low) + to_ball(p.high - p.low) * float(share) for p in pieces_of(expr) for share in shares]
-        values = [_at(expr, point) for point in points]
-    for point, value in zip(points, values, strict=True):
-        if not value.is_finite():
-            raise InvalidInput(f"The formula has no finite real value at t = {float(point):g}.")
-    if not (largest := max(value.abs_lower() for value in values)) > 0:
+    """Return a size that the kernel is proved to reach, so that an error measured against it is never too large.
+
+    Boxes are halved while their range allows much larger values, which finds a narrow peak. Those with no
+    finite range, as beside the 0 of sin(t)/t, come last.
+    """
+    values = [to_ball(value_at_end(expr, end)) for end in ends_of(expr)]
+    largest = max([arb(0), *(value.abs_lower() for value in values if value.is_finite())])
+    boxes: list[tuple[arb, arb, arb, sympy.Expr]] = []
+    halves = [(to_ball(low).upper(), to_ball(high).lower(), formula) for low, high, formula in kernel_spans(expr)]
+    for _ in range(_MOST_BOXES):
+        for low, high, formula in halves:
+            if (value := ball_function(formula, x)(((low + high) / 2).mid())).is_finite():
+                largest = max(largest, value.abs_lower())
+            boxes.append((magnitude(range_of(formula, (low, high)))[1], low, high, formula))
+        if not (boxes := [box for box in boxes if box[0] > _SIZE_FACTOR * largest]):
+            break
+        highest = max(range(len(boxes)), key=lambda n: boxes[n][0] if boxes[n][0].is_finite() else arb(0))
+        _, low, high, formula = boxes.pop(highest)
+        halves = [(low, middle := ((low + high) / 2).mid(), formula), (middle, high, formula)]
+    if largest > 0:
+        return largest
+    if polynomial_part(expr, 0) == polynomial_part(expr, 1) == ():
         raise InvalidInput("The formula is zero on [-1, 1], and the zero kernel has nothing to compute.")
-    return largest
+    raise PrecisionError("No value of the formula could be told from zero. Write it in a simpler form.")
 
 
-def _central_piece(expr: sympy.Expr) -> Piece:
-    """Return a piece whose formula holds around t = 0."""
-    near = [piece for piece in pieces_of(expr) if sign_of(piece.low) != 1 and sign_of(piece.high) != -1]
-    if len(near) > 1 and not (near[0].expr == near[1].expr and is_analytic_at(near[0].expr, sympy.S.Zero)):
+def _central_formula(expr: sympy.Expr) -> tuple[sympy.Expr, bool]:
+    """Return the formula that holds around t = 0, and whether two spans meet there."""
+    near = [span for span in kernel_spans(expr) if sign(span.low) <= 0 <= sign(span.high)]
+    if len(near) > 1 and not is_analytic_across(*near):
         raise InvalidInput("The formula is not analytic at t = 0, so it has no Taylor series there.")
-    return near[-1]
+    return near[-1].expr, len(near) > 1
 
 
 @lru_cache(maxsize=64)
-def _taylor_zeros(expr: sympy.Expr, count: int) -> frozenset[int]:
-    with suppress(Undecided, InvalidInput), budget("exact Taylor coefficients"):
-        terms = series_at(_central_piece(expr).expr, 0, 1, count).terms
-        return frozenset(n for n in range(count) if is_zero(terms.get(n, sympy.S.Zero)))
-    return frozenset()
+def _exact_taylor(expr: sympy.Expr, count: int) -> dict[sympy.Rational, sympy.Expr] | None:
+    """Return the Taylor coefficients below `count` by order, or None if a series cannot hold that many."""
+    with suppress(Undecided, InvalidInput):
+        return series_at(_central_formula(expr)[0], 0, 1, count).terms
+    return None

@@ -1,50 +1,64 @@
 """What can be concluded about a formula's spectrum. Unlike in a neural kernel, anything may cancel."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import mpmath
 import sympy
+from flint import arb
+from sympy import S
 
 from symbolic_nk.algebra.constants.named import has_parameters
-from symbolic_nk.algebra.constants.signs import is_zero, sign_of
-from symbolic_nk.errors import PrecisionError, Undecided, UndefinedKernel
+from symbolic_nk.algebra.constants.rewriting import factored
+from symbolic_nk.algebra.constants.signs import sign_of
+from symbolic_nk.algebra.polynomials import polynomial_coefficients
+from symbolic_nk.algebra.zeros import zeros
+from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided, UndefinedKernel
 from symbolic_nk.kernel.formula.exact_eigenvalues import polynomial_eigenvalue
-from symbolic_nk.kernel.formula.kernel_pieces import end_series, is_analytic_at, limits_at, pieces_of, value_at
-from symbolic_nk.kernel.formula.parity_parts import has_late_terms, is_analytic_at_ends, parity_part, polynomial_part
-from symbolic_nk.kernel.formula.positivity import has_positive_series
-from symbolic_nk.numerics.budget import budget
-from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, first_singular_term, leading_law
-from symbolic_nk.spectrum.harmonics import dimension
-from symbolic_nk.spectrum.rkhs import RKHS
+from symbolic_nk.kernel.formula.formula_balls import FormulaSource
+from symbolic_nk.kernel.formula.formula_spans import end_series, guards_in, irregular_point, kernel_spans, limits_at
+from symbolic_nk.kernel.formula.parity_parts import is_smooth_at_ends, part_spans, polynomial_part
+from symbolic_nk.numerics.balls import running_products, to_ball
+from symbolic_nk.numerics.precision import precision
+from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, first_singular_term, fractional_part, leading_law
+from symbolic_nk.spectrum.eigenvalues import eigenvalues
+from symbolic_nk.spectrum.harmonics import multiplicity, power_eigenvalue
 from symbolic_nk.spectrum.support import Support
-from symbolic_nk.symbols import t
+from symbolic_nk.symbols import brief, t, variable_shown_as
 
-if TYPE_CHECKING:
-    from symbolic_nk.kernel.formula.dot_product import DotProductKernel
-
-_CHECKED_DEGREES = (8, 64, 256)
-_CALLS_TO_SEARCH = 6_000_000
+_FIRST_DEGREES = 8  # Most formulas that are not positive definite show it among these, at little cost.
+_CHECKED_DEGREES = (64, 256, 1024)
+_DIGITS, _SUM_BITS = 25, 512
+_LAW_TERMS = 12
+# A part's value at 1 is accounted for if at most this share is missing. Kinks add a tail that no law describes.
+_MISSING_SHARE, _MISSING_SHARE_WITH_KINKS = 1e-9, 1e-4
+_MISSING_SHARE_OF_LATE_DEGREES = 1e-2  # A few large eigenvalues must not hide what the later ones leave open.
 
 
 @lru_cache(maxsize=512)
+@variable_shown_as(t)
 def formula_support(expr: sympy.Expr, parity: int) -> Support:
     """Return the support of the even or the odd part, or raise Undecided."""
-    _require_analytic_inside(expr)
+    if (point := irregular_point(expr)) is not None:
+        raise Undecided(
+            "The ends decide the decay only of a formula that is analytic in (-1, 1) and continuous at ±1, "
+            f"which was not shown for this one. See t = {brief(point)}. Its .eigenvalues can still be computed."
+        )
+    if parameters := expr.free_symbols - {t}:
+        _require_no_hidden_kink(expr)
     if (terms := polynomial_part(expr, parity)) is not None:
         if terms:
             _require_nonzero(terms[-1][1])
         return Support("finite", terms[-1][0] if terms else None)
-    part = parity_part(expr, parity)[0]
-    if not is_analytic_at_ends(part):
+    if not is_smooth_at_ends(expr, parity):
         first_fractional_term(expr, parity)
         return Support("singular")
-    if _is_exponential(expr) or has_late_terms(part):
-        return Support("smooth")
+    with suppress(InvalidInput, Undecided):
+        low, high, part = part_spans(expr, parity)[-1]
+        if _is_exponential(expr) or (not parameters and polynomial_coefficients(part, low, high) is None):
+            return Support("smooth")
     raise Undecided(
-        f"The {PARITIES[parity]} part is analytic on [-1, 1], but it may be a polynomial in disguise. "
+        f"The {PARITIES[parity]} part is smooth on [-1, 1], but it may be a polynomial in disguise. "
         "Simplify the formula, and give its parameters values with .subs."
     )
 
@@ -52,27 +66,23 @@ def formula_support(expr: sympy.Expr, parity: int) -> Support:
 @lru_cache(maxsize=512)
 def first_fractional_term(expr: sympy.Expr, parity: int) -> SingularTerm:
     """Return the first fractional power at the ends that acts on a parity, or raise Undecided."""
-    with budget(f"the first fractional power of the {PARITIES[parity]} part", _CALLS_TO_SEARCH):
-        term = first_singular_term(partial(end_series, expr), parity)
+    term = first_singular_term(partial(end_series, expr), parity)
     _require_nonzero(term.coefficient)
     return term
 
 
-def _require_analytic_inside(expr: sympy.Expr) -> None:
-    first, *others = pieces = pieces_of(expr)
-    kinks = [p.low for p in others if p.expr != first.expr or not is_analytic_at(p.expr, p.low)]
-    ends = {end for piece in pieces for end in piece[:2]}
-    jumps = [end for end in ends if not is_zero(value_at(expr, end) - limits_at(expr, end)[0])]
-    doubts = [f"See t = {point}." for point in kinks + jumps] + [p.doubt for p in pieces if p.doubt]
-    if doubts:
-        raise Undecided(
-            "The ends decide the decay only of a formula that is analytic in (-1, 1) and continuous at ±1, "
-            f"which was not shown for this one. {doubts[0]} Its .eigenvalues can still be computed."
-        )
+def _require_no_hidden_kink(expr: sympy.Expr) -> None:
+    """The spans of sqrt(t² + a) are those for a > 0, but a law must hold for a = 0 too."""
+    try:
+        for low, high, formula in kernel_spans(expr):
+            for guard in guards_in(formula):
+                zeros(guard, low, high)
+    except Undecided:
+        raise Undecided("The formula may have a kink for some parameters. Give them values with .subs.") from None
 
 
 def _require_nonzero(coefficient: sympy.Expr) -> None:
-    if has_parameters(coefficient) and not sympy.factor(coefficient).is_nonzero:
+    if has_parameters(coefficient) and not factored(coefficient).is_nonzero:
         raise Undecided(
             f"The decay depends on whether {coefficient} is zero. "
             "Give the parameters values with .subs, or use positive sympy symbols."
@@ -87,11 +97,13 @@ def _is_exponential(expr: sympy.Expr) -> bool:
     return bool((factor * rate).is_nonzero)
 
 
-def checked_space(kernel: "DotProductKernel", d: Any, space_from_decay: Callable[[Any], RKHS]) -> RKHS:
-    """Return the RKHS that the decay gives, once the signs of the eigenvalues allow it."""
-    d, expr = dimension(d), kernel.expr
-    if has_positive_series(expr):
-        return space_from_decay(d)
+@lru_cache(maxsize=64)
+@variable_shown_as(t)
+def vanishing_degrees(expr: sympy.Expr, d: sympy.Expr) -> tuple[list[int], int | None]:
+    """Refuse a formula with a negative eigenvalue on S^d. Return the degrees whose eigenvalue is 0.
+
+    The second result is the number of degrees that were examined, or None if all signs are proved.
+    """
     polynomials = [polynomial_part(expr, parity) for parity in (0, 1)]
     signs = {
         l: _sign(polynomial_eigenvalue(terms, l, d))
@@ -100,56 +112,77 @@ def checked_space(kernel: "DotProductKernel", d: Any, space_from_decay: Callable
         for l in range(parity, terms[-1][0] + 1, 2)
     }
     _refuse_negative(signs, d)
-    open_parities = [parity for parity, terms in enumerate(polynomials) if terms is None]
-    if open_parities:
-        signs |= _computed_signs(kernel, d, open_parities)
-    space = space_from_decay(d)
-    even, odd = (
-        replace(part, missing=tuple(sorted(l for l in signs if l % 2 == parity and not signs[l])))
-        for parity, part in enumerate((space.even, space.odd))
-    )
-    return RKHS(even, odd, "numerical" if open_parities else space.basis, d)
-
-
-def _computed_signs(kernel: "DotProductKernel", d: sympy.Expr, parities: list[int]) -> dict[int, int]:
-    """Return the signs of the first eigenvalues. Past them, a power law's constant gives the sign."""
-    if kernel.parameters or not d.is_Integer:
+    vanishing = [l for l, sign in signs.items() if sign == 0]
+    if not (parities := [parity for parity, terms in enumerate(polynomials) if terms is None]):
+        return vanishing, None
+    if expr.free_symbols - {t} or not d.is_Integer:
         raise Undecided("The formula was not shown to be positive definite. Give d and its parameters values.")
-    signs: dict[int, int] = {}
-    for count in _CHECKED_DEGREES:
+    for count in (_FIRST_DEGREES, *_CHECKED_DEGREES):
         degrees = [l for l in range(count) if l % 2 in parities]
         try:
-            values = dict(zip(degrees, kernel.eigenvalues(int(d), degrees, digits=3), strict=True))
+            found = eigenvalues(FormulaSource(expr), int(d), degrees, _DIGITS, "probability")
         except PrecisionError as error:
             raise Undecided(f"The signs of the eigenvalues could not be settled. {error}") from None
-        _refuse_negative(signs := {l: int(mpmath.sign(value)) for l, value in values.items()}, d)
-        if count == _CHECKED_DEGREES[0]:
-            continue
-        singular = [p for p in parities if formula_support(kernel.expr, p).kind == "singular"]
-        for parity in singular:
-            if sign_of(leading_law(first_fractional_term(kernel.expr, parity), d)[1]) == -1:
-                raise _not_positive_definite(f"μ_l is negative for large {PARITIES[parity]} l", d)
-        if all(signs[l] for l in degrees[len(degrees) // 2 :]) and _is_falling(values):
-            return signs
-    raise Undecided(f"The eigenvalues do not settle below degree {count}, so their signs are not known.")
+        values = dict(zip(degrees, found, strict=True))
+        _refuse_negative(values, d)
+        if count > _FIRST_DEGREES and all(_is_accounted_for(expr, d, parity, values, count) for parity in parities):
+            return vanishing + [l for l in degrees if values[l] == 0], count
+    raise Undecided(
+        f"The eigenvalues below degree {count} do not account for κ(1), so a later one may be negative. "
+        "Look for it with .eigenvalues."
+    )
 
 
-def _is_falling(values: dict[int, Any]) -> bool:
-    late = list(values)[len(values) // 2 :]
-    return all(values[l] < values[l - 2] for l in late)
+@precision(_SUM_BITS)
+def _is_accounted_for(expr: sympy.Expr, d: sympy.Expr, parity: int, values: dict[int, Any], count: int) -> bool:
+    """Tell whether Σ N_l·μ_l over the degrees examined, and over a power law's tail, gives a part's value at 1.
+
+    That the later eigenvalues are then not negative is an estimate: they could cancel, or be tiny.
+    """
+    masses = [multiplicity(l, d) * arb(values[l]) for l in range(parity, count, 2)]
+    whole = to_ball(limits_at(expr, S.One)[0] + (-1) ** parity * limits_at(expr, S.NegativeOne)[0]) / 2
+    tail, has_law = arb(0), False
+    with suppress(Undecided):
+        tail = arb(0) if is_smooth_at_ends(expr, parity) else _tail_by_law(expr, d, parity, count)
+        has_law = irregular_point(expr) is None
+    allowed = _MISSING_SHARE_WITH_KINKS * whole
+    if has_law:
+        late = _MISSING_SHARE_OF_LATE_DEGREES * sum(masses[len(masses) // 2 :])
+        allowed = late.min(_MISSING_SHARE * whole) + 10 ** (2 - _DIGITS) * whole
+    return abs(whole - sum(masses) - tail) < allowed
+
+
+def _tail_by_law(expr: sympy.Expr, d: sympy.Expr, parity: int, count: int) -> arb:
+    """Return Σ N_l·μ_l from `count` on for the first fractional powers, or NaN if their μ_l may turn negative.
+
+    A higher power's eigenvalues fall faster. So if the partial sums over the powers are positive at one degree,
+    the whole sum is positive at every later one (Abel's summation).
+    """
+    first = first_fractional_term(expr, parity)
+    if irregular_point(expr) is None and sign_of(leading_law(first, d)[1]) == -1:
+        raise _not_positive_definite(f"μ_l is negative for large {PARITIES[parity]} l", d)
+    order = first.exponent + _LAW_TERMS * min(first.exponent, S.Half)
+    tail = partial_sum = arb(0)
+    for beta, coefficient in fractional_part(partial(end_series, expr), parity, order).stripped().terms.items():
+        power = to_ball(beta)
+        ratios = running_products((l - power) / (l + power + int(d)) for l in range(count + parity))
+        values = ratios * to_ball(coefficient * power_eigenvalue(beta, 0, d))
+        tail += to_ball((-1) ** parity * coefficient * 2**beta / 2)  # This part of (1 − t)^β, at t = 1.
+        tail -= sum(multiplicity(l, d) * values[l] for l in range(parity, count, 2))
+        if not (partial_sum := partial_sum + values[-1]) > 0:
+            return arb.nan()
+    return tail
 
 
 def _sign(value: sympy.Expr) -> int:
-    if is_zero(value):
-        return 0
-    value = sympy.factor(value) if has_parameters(value) else value
-    if (result := sign_of(value)) is None or (has_parameters(value) and not value.is_nonzero):
-        raise Undecided(f"The RKHS depends on the sign of the eigenvalue {value}. Give its symbols values.")
+    value = factored(value) if has_parameters(value) else value
+    if (result := sign_of(value)) is None or (result and has_parameters(value) and not value.is_nonzero):
+        raise Undecided(f"The RKHS depends on the sign of the eigenvalue {brief(value)}. Give its symbols values.")
     return result
 
 
-def _refuse_negative(signs: dict[int, int], d: sympy.Expr) -> None:
-    if negative := [l for l, value in signs.items() if value < 0]:
+def _refuse_negative(values: dict[int, Any], d: sympy.Expr) -> None:
+    if negative := [l for l, value in values.items() if value < 0]:
         raise _not_positive_definite(f"μ_{min(negative)} is negative", d)
 
 
