@@ -104,13 +104,13 @@ class Expander(Generic[T]):
         elif (len(base._items) - 1) * int(power) < _FEW_TERMS:
             return base._power(power, math.inf)
         if not power.is_Rational and base._items and base._valuation != 0:
-            raise NoExpansion(expr, "has a branch point of an order that is not rational")
+            raise NoExpansion(expr, "has a branch point")
         start = base._valuation * fraction(power) if power.is_Rational and base._items else 0
         return base._power(power, start + self.span)
 
     def _function(self, expr: sympy.Expr, function: Any, argument: T) -> T:
         if (argument := argument._stripped(below=0))._items and argument._valuation < 0:
-            raise NoExpansion(expr, "has no limit, or an unbounded argument,")
+            raise NoExpansion(expr, "has an unbounded argument")
         if argument._order <= 0:
             raise NoKnownTerm(f"The argument of {function} has no known limit. Expand it further.")
         with suppress(Undecided):  # A constant term that is zero in disguise would lengthen every coefficient.
@@ -121,7 +121,7 @@ class Expander(Generic[T]):
         if function not in ELEMENTARY:
             return self._by_taylor_formula(function(_u), centre[_u], step)
         if ELEMENTARY[function].positive and is_short(value) and value.is_real is False:
-            raise NoExpansion(expr, "has a branch point, or is not real,")
+            raise NoExpansion(expr, "has a branch point" if value.is_infinite else "is not real")
         if step._valuation == math.inf:
             return self.new({0: value})
         slope, bend = _derivatives(function)

@@ -98,8 +98,8 @@ def limits_at(expr: sympy.Expr, point: sympy.Expr) -> tuple[sympy.Expr, ...]:
 @lru_cache(maxsize=1024)
 def value_at_end(expr: sympy.Expr, point: sympy.Expr) -> sympy.Expr:
     """Return the value at an end of a span: the formula's own if it has one, or else the mean of its limits."""
-    if expr.has(*_JUMPS):
-        own = _own_value(substituted(expr, _SWAP), point)
+    with suppress(InvalidInput):  # It divides by zero there.
+        own = _own_value(substituted(expr, _SWAP), point) if expr.has(*_JUMPS) else S.NaN
         if not own.has(S.NaN) and (own.free_symbols or to_ball(own).is_finite()):
             return own
     limits = limits_at(expr, point)

@@ -84,7 +84,7 @@ def _require_no_hidden_kink(expr: sympy.Expr) -> None:
 def _require_nonzero(coefficient: sympy.Expr) -> None:
     if has_parameters(coefficient) and not factored(coefficient).is_nonzero:
         raise Undecided(
-            f"The decay depends on whether {coefficient} is zero. "
+            f"The decay depends on whether {brief(coefficient)} is zero. "
             "Give the parameters values with .subs, or use positive sympy symbols."
         )
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero
 from symbolic_nk.algebra.expanded_size import expanded_terms
 from symbolic_nk.algebra.germs import germ, is_analytic_at
@@ -22,7 +23,15 @@ _MOST_TERMS_TO_CANCEL = 200
 def part_spans(expr: sympy.Expr, parity: int) -> Spans:
     """Return (κ(t) + (−1)^parity·κ(−t))/2 on (0, 1)."""
     rows = aligned([kernel_spans(expr), mirrored(kernel_spans(expr))])
-    return right_half(tuple(Span(low, high, own / 2 + (-1) ** parity * other / 2) for low, high, (own, other) in rows))
+    parts = (Span(low, high, _cancelled(own / 2 + (-1) ** parity * other / 2)) for low, high, (own, other) in rows)
+    return right_half(tuple(parts))
+
+
+def _cancelled(part: sympy.Expr) -> sympy.Expr:
+    """Multiply out a short formula, so that like terms meet. A long polynomial is left to flint."""
+    if expanded_terms(part) <= _MOST_TERMS_TO_CANCEL:
+        return sympy.expand_mul(part)
+    return reduced(part) if part.is_polynomial(x) else part
 
 
 @lru_cache(maxsize=512)
@@ -47,8 +56,6 @@ def polynomial_part(expr: sympy.Expr, parity: int) -> tuple[tuple[int, sympy.Exp
 def is_smooth_at_ends(expr: sympy.Expr, parity: int) -> bool:
     """Try to show that a part has all derivatives at t = ±1. A smooth and even function of √(1 − t) has."""
     part, root = part_spans(expr, parity)[-1].expr, sympy.Dummy(positive=True)
-    if expanded_terms(part) <= _MOST_TERMS_TO_CANCEL:
-        part = sympy.expand_mul(part)
     if is_analytic_at(part, S.One, -1):
         return True
     with suppress(InvalidInput, Undecided):
