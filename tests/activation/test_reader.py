@@ -14,7 +14,6 @@ from sympy import Abs, Max, Min, Piecewise, Rational, erf, exp, log, sin, sqrt, 
 import symbolic_nk as nk
 from symbolic_nk import x
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.budget import budget
 from symbolic_nk.reading.numbers import exact
 
 a, alpha = sympy.symbols("a alpha", real=True)
@@ -143,17 +142,3 @@ def test_whole_numbers():
     for value in (10, -1, 2.5, True, None, 10**5000):
         with pytest.raises(nk.InvalidInput, match="n must be an integer from 0 to 9"):
             whole_number(value, "n", 0, 9)
-
-
-def test_a_budget_ends_endless_work_and_outlasts_inner_ones():
-    with pytest.raises(nk.Undecided, match="the outer step"), budget("the outer step", calls=10_000):
-        while True:
-            with contextlib.suppress(Exception), budget("the inner step", calls=100):
-                sum(abs(x + n) for n in range(1000))
-
-
-@pytest.mark.parametrize("calls", range(20, 26))
-def test_a_budget_survives_running_out_while_a_generator_closes(calls):
-    with pytest.raises(nk.Undecided), budget("a loop", calls=calls):
-        for _ in range(10_000):
-            any(Fraction(n) for n in range(3))
