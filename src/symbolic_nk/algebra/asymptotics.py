@@ -7,6 +7,7 @@ sin(x), and in the last term a *remainder*, of which only the range is known. Te
 can be bounded on a half-line, where interval arithmetic on f itself would give ∞ − ∞.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cmp_to_key, lru_cache, reduce
@@ -239,7 +240,7 @@ class Expansion:
         return self._sum([*terms, *((monomial, last * factor) for monomial, factor in power)])
 
     def _product(self, left: Terms, right: Terms) -> Terms:
-        self._products += len(left) * len(right)
+        self._products += math.prod(sum(len(sympy.Add.make_args(c)) for _, c in terms) for terms in (left, right))
         if self._products > _MOST_PRODUCTS:
             raise TooLong("The formula's expansion far out is too long. Write it without terms that cancel.")
         return self._sum((times(m, n), _multiplied_out(a, b)) for m, a in left for n, b in right)

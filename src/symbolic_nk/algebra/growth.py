@@ -14,21 +14,19 @@ from sympy import S
 
 from symbolic_nk.algebra.asymptotics import Bounds, Expansion, NotReal, TooNear, monomial_of, times
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, sign_of
-from symbolic_nk.algebra.ranges import INFINITY, magnitude, product, range_of, total
+from symbolic_nk.algebra.ranges import INFINITY, magnitude, product, total
 from symbolic_nk.algebra.solving import solutions, values_of
-from symbolic_nk.algebra.tails import expansion_of, limit_of, sign_on, subsequences
+from symbolic_nk.algebra.tails import expansion_of, limit_of, majorant, sign_on, subsequences
 from symbolic_nk.algebra.waves import phases_of
-from symbolic_nk.elementary import ELEMENTARY, WAVES, guard_of
+from symbolic_nk.elementary import WAVES, guard_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, x
 
 _SQUARE = times(monomial_of(0), monomial_of(0))
-_HALF_LINE = arb(0), INFINITY
 _DERIVATIVES_TO_DISPROVE = 4
 _BITS = 64
-_LARGEST_EXACT_FLOAT = 2**53
 
 
 class Growth(Enum):
@@ -91,8 +89,8 @@ class _Proof:
         self.growth, self.facts = growth, facts
 
     def bounds_values(self, expr: sympy.Expr) -> bool:
-        majorant = _majorant(expr)
-        return majorant.is_polynomial(x) or self._by_expansion(majorant) or self._by_expansion(expr)
+        bound = majorant(expr)
+        return bound.is_polynomial(x) or self._by_expansion(bound) or self._by_expansion(expr)
 
     def bounds_derivatives(self, expr: sympy.Expr) -> bool:
         if not (phases := phases_of(expr)):
@@ -144,29 +142,6 @@ class _Proof:
         return limit_of(sympy.log(envelope**2) / speed, S.Infinity, -1, self.facts) is S.NegativeInfinity
 
 
-@lru_cache(maxsize=4096)
-def _majorant(expr: sympy.Expr) -> sympy.Expr:
-    """Return a formula that is at least 1 and at least |expr| for x ≥ 1. Little in it cancels or oscillates."""
-    if expr == x:
-        return x
-    if (size := magnitude(range_of(expr, _HALF_LINE))[1]) < _LARGEST_EXACT_FLOAT:
-        return sympy.Integer(int(float(size)) + 1)
-    if not expr.has_free(x):
-        return 1 + abs(expr)
-    if expr.is_Add or expr.is_Mul:
-        return expr.func(*map(_majorant, expr.args))
-    u = expr.args[0]
-    if expr.is_Pow and expr.exp.is_number and expr.exp.is_positive:
-        return _majorant(u) ** expr.exp
-    if expr.func is sympy.log:
-        return 1 + sympy.log(_majorant(u) + _majorant(1 / u))
-    if expr.func is sympy.exp:
-        terms = sympy.Add.make_args(u)
-        return 1 + sympy.exp(sympy.Add(*(_majorant(v) if phases_of(v) or v.free_symbols - {x} else v for v in terms)))
-    definition = ELEMENTARY[expr.func].definition if expr.func in ELEMENTARY else None
-    return _majorant(definition(u)) if definition else sympy.sqrt(1 + expr**2)
-
-
 def quadratic_rate(expr: sympy.Expr, start: arb) -> arb:
     """Return a C with |expr| ≤ exp(C·x²) for all x from `start` on, away from 0; +∞ if none is found.
 
@@ -175,7 +150,7 @@ def quadratic_rate(expr: sympy.Expr, start: arb) -> arb:
     formula, rate = expr if start > 0 else expr.xreplace({x: -x}), INFINITY
     with precision(_BITS):
         near = start.abs_lower()
-        for candidate in (_majorant(formula), formula) if near >= 1 else ():
+        for candidate in (majorant(formula), formula) if near >= 1 else ():
             with suppress(Undecided, TooNear):
                 expansion = expansion_of(candidate)
                 rate = min(rate, _quadratic_rate(expansion, near))

@@ -16,6 +16,7 @@ from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.signs import is_zero, sample_values
 from symbolic_nk.algebra.ranges import Range, hull, range_between, range_of, sign_of_range
 from symbolic_nk.algebra.spans import point_between
+from symbolic_nk.algebra.tails import majorant
 from symbolic_nk.elementary import ELEMENTARY, guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
@@ -26,7 +27,8 @@ _EXPONENTIALS = (sympy.exp, sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.c
 _LOGARITHMS = [function for function, known in ELEMENTARY.items() if known.inverse in _EXPONENTIALS]
 _QUICK_BITS, _MOST_BITS = 128, 8000
 _MOST_DERIVATIVES = 3
-_TERMS_FAR_OUT = 6
+_TERMS_FAR_OUT = (2, 5)
+_HIGH_DEGREE = 30  # Past it, a Taylor coefficient costs more than a bound from the growth at ±∞.
 _NEAR_ZERO = sympy.Rational(3, 128)
 _PROBES = (sympy.Rational(27, 64), sympy.Rational(59, 64))
 
@@ -64,15 +66,18 @@ def _weight_of_logarithms(argument: sympy.Expr, probe: sympy.Expr) -> int:
 def polynomial_coefficients(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> dict[int, sympy.Expr] | None:
     """Return the nonzero coefficients by power if `expr` is a polynomial on the interval, else None."""
     bound = degree_bound(expr, point_between(low, high, _PROBES[0]))
+    if bound > _HIGH_DEGREE and not expr.is_polynomial(x):
+        sizes = (majorant(tail) for tail in _continuations(expr, low, high))
+        bound = min([bound, *(degree_bound(size, S.One) for size in sizes if size.is_polynomial(x))])
     if bound > 2 * limits.EXPONENT:
-        if not expr.is_polynomial(x) and _has_other_term_far_out(expr, low, high):
+        if not expr.is_polynomial(x) and any(map(_has_other_term, _continuations(expr, low, high))):
             return None
         raise InvalidInput(f"The formula's powers multiply to more than {2 * limits.EXPONENT:,}. Use smaller ones.")
     if not expr.is_polynomial(x) and _has_term(expr, low, high, bound + 1, _QUICK_BITS):
         return None
     if (coefficients := _proved_coefficients(expr, low, high, _MOST_DERIVATIVES)) is not None:
         return {power: factor for power, factor in coefficients.items() if not is_zero(factor)}
-    if _has_other_term_far_out(expr, low, high) or _has_term(expr, low, high, bound + 1, _MOST_BITS):
+    if any(map(_has_other_term, _continuations(expr, low, high))) or _has_term(expr, low, high, bound + 1, _MOST_BITS):
         return None
     raise Undecided(f"Cannot tell whether {brief(expr)} is a polynomial. Write it in a simpler form.")
 
@@ -105,18 +110,20 @@ def _is_analytic_on(expr: sympy.Expr, domain: Range) -> bool:
     return all(sign_of_range(range_of(guard, domain)) for guard in guards if guard is not None)
 
 
-def _has_other_term_far_out(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> bool:
-    """Tell whether the formula continues analytically to ±∞, and has a term there that is no whole power of x.
-
-    This finds what is too small for balls, such as the difference of log(1 + exp(x)) from x past 10⁵.
-    """
+def _continuations(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> Iterator[sympy.Expr]:
+    """Yield the formula if it continues analytically from the interval to +∞, and its mirror image if it does to −∞."""
     for side, start, end in ((1, low, S.Infinity), (-1, S.NegativeInfinity, high)):
         if (start, end) == (low, high) or _is_analytic_on(expr, range_between(start, end)):
-            with suppress(Undecided):
-                expansion = Expansion(expr.xreplace({x: side * x}), _TERMS_FAR_OUT)
-                for monomial, factor in expansion.terms:
-                    if not is_whole_power(monomial) and not factor.has(Remainder) and expansion.sign(factor):
-                        return True
+            yield expr.xreplace({x: side * x})
+
+
+def _has_other_term(expr: sympy.Expr) -> bool:
+    """Tell whether the expansion at +∞ has a term that is no whole power of x, however small that is for balls."""
+    for count in _TERMS_FAR_OUT:
+        with suppress(Undecided):
+            expansion = Expansion(expr, count)
+            if any(not (is_whole_power(m) or c.has(Remainder)) and expansion.sign(c) for m, c in expansion.terms):
+                return True
     return False
 
 

@@ -1,21 +1,25 @@
-"""What a formula does far out, or towards an end of its interval: its limit, and its sign with a proof."""
+"""What a formula does far out, or towards an end of its interval: its limit, its sign, and a bound on its size."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
 import sympy
+from flint import arb
 from sympy import S
 
 from symbolic_nk.algebra.asymptotics import BITS, Bounds, Expansion, Remainder, TooFewTerms, TooNear
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign
-from symbolic_nk.algebra.ranges import Range, sign_of_range
+from symbolic_nk.algebra.ranges import INFINITY, Range, magnitude, range_of, sign_of_range
 from symbolic_nk.algebra.waves import at_fixed_angles, phases_of
+from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, x
 
+_HALF_LINE = arb(0), INFINITY
+_LARGEST_EXACT_FLOAT = 2**53
 _TERM_COUNTS = (1, 2, 3, 5, 8, 13)
 
 
@@ -91,3 +95,26 @@ def has_endless_zeros(expr: sympy.Expr) -> bool:
     """Tell whether a continuous formula is proved to have zeros beyond any bound."""
     signs = {sign_on(expansion, None) if expansion.terms else 0 for expansion in subsequences(expr)}
     return 0 in signs or signs >= {1, -1}
+
+
+@lru_cache(maxsize=4096)
+def majorant(expr: sympy.Expr) -> sympy.Expr:
+    """Return a formula that is at least 1 and at least |expr| for x ≥ 1. Little in it cancels or oscillates."""
+    if expr == x:
+        return x
+    if (size := magnitude(range_of(expr, _HALF_LINE))[1]) < _LARGEST_EXACT_FLOAT:
+        return sympy.Integer(int(float(size)) + 1)
+    if not expr.has_free(x):
+        return 1 + abs(expr)
+    if expr.is_Add or expr.is_Mul:
+        return expr.func(*map(majorant, expr.args))
+    u = expr.args[0]
+    if expr.is_Pow and expr.exp.is_number and expr.exp.is_positive:
+        return majorant(u) ** expr.exp
+    if expr.func is sympy.log:
+        return 1 + sympy.log(majorant(u) + majorant(1 / u))
+    if expr.func is sympy.exp:
+        terms = sympy.Add.make_args(u)
+        return 1 + sympy.exp(sympy.Add(*(majorant(v) if phases_of(v) or v.free_symbols - {x} else v for v in terms)))
+    definition = ELEMENTARY[expr.func].definition if expr.func in ELEMENTARY else None
+    return majorant(definition(u)) if definition else sympy.sqrt(1 + expr**2)

@@ -12,7 +12,8 @@ from symbolic_nk.numerics.balls import ball_function, to_ball, to_mpf
 from symbolic_nk.numerics.precision import with_enough_bits
 from symbolic_nk.symbols import x
 
-_SPARE_BITS = 128  # With these the ball lies inside the narrowest interval that names a zero.
+_LEAST_BITS = 256
+_SPARE_BITS = 64
 
 
 class Root(sympy.AtomicExpr):
@@ -44,10 +45,13 @@ class Root(sympy.AtomicExpr):
         return False
 
     def _eval_ball(self) -> arb:
-        return _enclose(self, ctx.prec)
+        return self._enclosure(ctx.prec)
 
     def _eval_evalf(self, bits: int) -> sympy.Float:
-        return sympy.Float(to_mpf(_enclose(self, bits + 10), bits), precision=bits)
+        return sympy.Float(to_mpf(self._enclosure(bits + 10), bits), precision=bits)
+
+    def _enclosure(self, bits: int) -> arb:
+        return _enclose(self, max(1 << (bits - 1).bit_length(), _LEAST_BITS))
 
     def _sympystr(self, printer: Any) -> str:
         return f"zero_near({printer._print(self.function)}, {self.evalf(8)})"
@@ -63,14 +67,14 @@ class Root(sympy.AtomicExpr):
 
 @lru_cache(maxsize=256)
 def _enclose(root: Root, bits: int) -> arb:
-    """Run Newton's method, and prove the result by a change of sign."""
+    """Run Newton's method from the result at half the bits, a power of 2, and prove it by a change of sign."""
     function = ball_function(root.function, x)
     slope = ball_function(root.function.diff(x), x)
 
     def attempt() -> arb | None:
         low, high = to_ball(root.low), to_ball(root.high)
-        point = ((low + high) / 2).mid()
-        for _ in range(ctx.prec.bit_length()):
+        point = ((low + high) / 2).mid() if bits == _LEAST_BITS else _enclose(root, bits // 2).mid()
+        for _ in range(ctx.prec.bit_length() if bits == _LEAST_BITS else 2):
             point = (point - function(point) / slope(point)).mid()
         radius = (abs(point) * arb(2) ** -(bits + _SPARE_BITS)).mid()
         below, above = point - radius, point + radius

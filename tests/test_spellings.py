@@ -1,0 +1,65 @@
+"""Two spellings of one function give the same answer on every route."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import symbolic_nk as nk
+
+# The first of each row is the usual spelling. The others overflow, cancel or hide their kinks.
+SPELLINGS = [
+    ["tanh({0})", "(exp({0}) - exp(-{0}))/(exp({0}) + exp(-{0}))", "2*sigmoid(2*{0}) - 1", "sinh({0})/cosh({0})"],
+    ["sigmoid({0})", "exp({0})/(1 + exp({0}))", "(1 + tanh({0}/2))/2", "1 - 1/(1 + exp({0}))"],
+    ["softplus({0})", "{0} + log(1 + exp(-{0}))", "relu({0}) + log1p(exp(-abs({0})))", "{0}/2 + log(2*cosh({0}/2))"],
+    ["silu({0})", "{0}*exp({0})/(1 + exp({0}))", "{0} - {0}/(1 + exp({0}))"],
+    ["mish({0})", "{0}*((1 + exp({0}))^2 - 1)/((1 + exp({0}))^2 + 1)"],
+    ["gelu({0})", "{0}*erfc(-{0}/sqrt(2))/2", "{0} - {0}*Phi(-{0})"],
+    ["relu({0})", "({0} + sqrt({0}^2))/2", "{0}*(cos({0})^2 + sin({0})^2)*({0} > 0)"],
+    ["elu({0})", "max(0, {0}) + min(0, exp({0}) - 1)", "{0} if {0} > 0 else sinh({0}) + cosh({0}) - 1"],
+    ["softsign({0})", "sign({0})*(1 - 1/(1 + abs({0})))"],
+    ["squareplus({0})", "2/(sqrt({0}^2 + 4) - {0})"],
+    ["asinh({0})", "log({0} + sqrt({0}^2 + 1))", "-log(sqrt({0}^2 + 1) - {0})"],
+    ["{0}^2/(1 + sqrt(1 + {0}^2))", "sqrt(1 + {0}^2) - 1"],
+    ["({0} - 5)^3", "{0}^3 - 15*{0}^2 + 75*{0} - 125"],
+    ["sin({0})^2", "(1 - cos(2*{0}))/2"],
+]
+ARGUMENTS = st.sampled_from(["x", "(-x)", "(2*x)", "(x/3 + 1)", "(x - 1/2)"])
+
+
+@st.composite
+def pairs(draw):
+    usual, *others = draw(st.sampled_from(SPELLINGS))
+    argument, outer = draw(ARGUMENTS), draw(st.sampled_from(["({})", "({})", "3*({}) - 1", "x/10 + ({})"]))
+    return [
+        nk.Activation(outer.format(f"({text.format(argument)})")) for text in (usual, draw(st.sampled_from(others)))
+    ]
+
+
+@given(pairs())
+def test_values_and_exact_facts(pair):
+    points = np.outer([-1, 1], [1e-30, 1e-9, 0.37, 5.001, 40, 400, 800, 1e17])
+    facts = [(phi.kinks, phi.smoothness, phi.degree, phi.odd.degree, phi.assumption_4.holds) for phi in pair]
+    assert facts[0] == facts[1]
+    np.testing.assert_allclose(*(phi(points) for phi in pair), rtol=1e-12, atol=1e-300)
+    np.testing.assert_allclose(*(phi.derivative()(points) for phi in pair), rtol=1e-12, atol=1e-300)
+
+
+@given(pairs(), st.sampled_from([nk.NNGP, nk.NTK]), st.sampled_from([0, 1]))
+def test_kernels_in_multiple_precision(pair, kind, sigma_b):
+    first, second = (kind(phi, sigma_b=sigma_b) for phi in pair)
+    np.testing.assert_allclose(*(nk.hermite_coefficients(phi, 4) for phi in pair), rtol=2e-12)
+    np.testing.assert_allclose(first([-1, 0.3, 1]), second([-1, 0.3, 1]), rtol=0, atol=2e-13 * first(1))
+    np.testing.assert_allclose(first.eigenvalues(2, range(5)), second.eigenvalues(2, range(5)), rtol=2e-12)
+    assert repr(first.rkhs(2)) == repr(second.rkhs(2))
+
+
+@given(pairs(), st.sampled_from([1e-6, 1, 30, 1000]), st.sampled_from([0, 1]), st.integers(2, 3), st.integers(0, 99))
+def test_gram_matrices_on_rows_of_any_length(pair, length, sigma_b, depth, seed):
+    rows = np.random.default_rng(seed).standard_normal((4, 3)) * (
+        length if "sin(" not in str(pair[0]) else min(length, 30)
+    )
+    rows[1] = rows[0] + rows[1] / 1000
+    first, second = (nk.NTK(phi, depth, sigma_b=sigma_b).gram(rows) for phi in pair)
+    scales = np.sqrt(np.diag(first))
+    assert (first - second) / np.outer(scales, scales) == pytest.approx(0, abs=2e-12)
