@@ -18,7 +18,7 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.algebra.constants.signs import compare, proved_zero, sign_of
 from symbolic_nk.algebra.germs import first_difference
-from symbolic_nk.algebra.ranges import INFINITY, Range, hull, range_of, sign_of_range
+from symbolic_nk.algebra.ranges import INFINITY, Range, hull, is_analytic_on, range_of, sign_of_range
 from symbolic_nk.algebra.tails import expansion_of, has_endless_zeros, sign_on, towards
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
@@ -118,7 +118,7 @@ class _Search:
     def _edge(self, end: sympy.Expr, side: int) -> Fraction:
         """Return where the boxes begin: at an end, or a little inside if the formula is singular there."""
         ball = to_ball(end)
-        if self.function(ball).is_finite() and ball_function(self.slope, x)(ball).is_finite():
+        if is_analytic_on(self.expr, hull(ball)):
             return _fraction(ball.lower() if side > 0 else ball.upper())
         formula = towards(self.expr, end, side)
         reach = self._reach(formula, lambda bound: _sign_by_expansion(formula, bound), f"beside {self.direction * end}")
@@ -208,7 +208,7 @@ class _Search:
 
     def _is_zero_at(self, point: sympy.Expr) -> bool:
         ball = to_ball(point)
-        is_possible = self.function(ball).contains(0) and ball_function(self.slope, x)(ball).is_finite()
+        is_possible = self.function(ball).contains(0) and is_analytic_on(self.expr, hull(ball))
         return is_possible and self._is_proved_zero_at(point)
 
     def _is_proved_zero_at(self, point: sympy.Expr) -> bool:

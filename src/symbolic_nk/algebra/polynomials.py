@@ -11,13 +11,12 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.asymptotics import Expansion, Remainder, is_whole_power
-from symbolic_nk.algebra.constants.named import nodes
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.signs import is_zero, sample_values
-from symbolic_nk.algebra.ranges import Range, hull, range_between, range_of, sign_of_range
+from symbolic_nk.algebra.ranges import hull, is_analytic_on, range_between
 from symbolic_nk.algebra.spans import point_between
 from symbolic_nk.algebra.tails import majorant
-from symbolic_nk.elementary import ELEMENTARY, guard_of
+from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
@@ -101,19 +100,14 @@ def _probes(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> Iterator[sym
     """Yield points of the interval, and points near 0, where less cancels, if the formula continues to them."""
     yield from (point_between(low, high, share) for share in _PROBES)
     for point in (_NEAR_ZERO, -_NEAR_ZERO):
-        if _is_analytic_on(expr, hull(*range_between(low, high), to_ball(point))):
+        if is_analytic_on(expr, hull(*range_between(low, high), to_ball(point))):
             yield point
-
-
-def _is_analytic_on(expr: sympy.Expr, domain: Range) -> bool:
-    guards = (guard_of(node) for node in nodes(expr) if node.has_free(x))
-    return all(sign_of_range(range_of(guard, domain)) for guard in guards if guard is not None)
 
 
 def _continuations(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> Iterator[sympy.Expr]:
     """Yield the formula if it continues analytically from the interval to +∞, and its mirror image if it does to −∞."""
     for side, start, end in ((1, low, S.Infinity), (-1, S.NegativeInfinity, high)):
-        if (start, end) == (low, high) or _is_analytic_on(expr, range_between(start, end)):
+        if (start, end) == (low, high) or is_analytic_on(expr, range_between(start, end)):
             yield expr.xreplace({x: side * x})
 
 

@@ -7,7 +7,8 @@ import sympy
 from flint import arb
 from sympy import S
 
-from symbolic_nk.elementary import ELEMENTARY
+from symbolic_nk.algebra.constants.named import nodes
+from symbolic_nk.elementary import ELEMENTARY, guard_of
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.symbols import x
 
@@ -27,6 +28,12 @@ def range_between(low: sympy.Expr, high: sympy.Expr) -> Range:
 def range_of(expr: sympy.Expr, domain: Range) -> Range:
     """Return a lower and an upper bound of `expr` for those x in `domain` at which it is real."""
     return Ranges({x: domain})[expr]
+
+
+def is_analytic_on(expr: sympy.Expr, domain: Range) -> bool:
+    """Try to show that no operation of a formula without switches is singular in `domain`."""
+    ranges, guards = Ranges({x: domain}), (guard_of(node) for node in nodes(expr) if node.has_free(x))
+    return all(sign_of_range(ranges[guard]) for guard in guards if guard is not None)
 
 
 class Ranges(dict[sympy.Expr, Range]):

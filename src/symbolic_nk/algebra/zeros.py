@@ -1,12 +1,13 @@
 """The zeros of an analytic formula in an interval: in closed form where there is one."""
 
+import math
 from contextlib import suppress
 from functools import lru_cache
 
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.rewriting import factored
+from symbolic_nk.algebra.constants.rewriting import factored, with_stand_ins
 from symbolic_nk.algebra.constants.signs import compare, in_order, is_zero, sign
 from symbolic_nk.algebra.isolation import isolated_zeros
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
@@ -43,30 +44,47 @@ def _factors(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> list[sympy.
         return [factor for argument in expr.args for factor in _factors(argument, low, high)]
     if expr.is_Pow:
         return [] if expr.exp.is_negative else _factors(expr.base, low, high)
-    return [expr] if expr.has_free(x) and not sign_of_range(range_of(expr, range_between(low, high))) else []
+    return [expr] if expr.has_free(x) and not _plainly_keeps_its_sign(expr, low, high) else []
+
+
+def _plainly_keeps_its_sign(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> bool:
+    if sign_of_range(range_of(expr, range_between(low, high))):
+        return True
+    if not (parameters_of(expr) and low.is_finite and high.is_finite):
+        return False
+    # As u runs over the positive numbers, x runs over the interval, and terms of one sign may then be all there are.
+    u = sympy.Dummy(positive=True)
+    return bool(factored(expr.xreplace({x: (low + high * u) / (1 + u)})).is_nonzero)
 
 
 def _reduced(
     expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, is_factored: bool = False
 ) -> tuple[list[sympy.Expr], list[sympy.Expr]]:
     """Factor and invert. Return the zeros that have a closed form, and formulas that hold all the others."""
-    coefficients = (polynomial_coefficients(expr, low, high) or {}) if expr.is_polynomial(x) else None
-    if coefficients is not None and max(coefficients, default=0) <= 1:
-        return [-coefficients.get(0, S.Zero) / coefficients[1]] if 1 in coefficients else [], []
-    simpler = _inverted(expr) if coefficients is None else None
-    # To factor a root, sympy may bring in an absolute value, which is not analytic.
-    if simpler is None and not is_factored and (product := factored(expr)).count(sympy.Abs) <= expr.count(sympy.Abs):
-        simpler, is_factored = [product], True
-    elif coefficients is not None and max(coefficients) == 2:
+    coefficients = (polynomial_coefficients(expr, low, high) or {}) if expr.is_polynomial(x) else {}
+    degree = max(coefficients, default=0) if expr.is_polynomial(x) else math.inf
+    if degree <= 1:
+        return [-coefficients.get(0, S.Zero) / coefficients[1]] if degree else [], []
+    if degree == 2 and is_factored:
         return _quadratic(*(coefficients.get(power, S.Zero) for power in (2, 1, 0))), []
-    elif coefficients is not None:
-        simpler = _inverted(expr)
-    else:
-        is_factored = False
-    if simpler is None:
+    # A polynomial is factored before anything else, since that gives the simplest forms of its zeros.
+    simpler = _inverted(expr) if is_factored or degree == math.inf else None
+    if simpler is None and is_factored:
         return [], [expr]
-    results = [_reduced(f, low, high, is_factored) for equation in simpler for f in _factors(equation, low, high)]
+    factors = [
+        factor
+        for equation in ([_factored(expr)] if simpler is None else simpler)
+        for factor in _factors(equation, low, high)
+    ]
+    results = [_reduced(factor, low, high, simpler is None) for factor in factors]
     return [point for points, _ in results for point in points], [left for _, rest in results for left in rest]
+
+
+def _factored(expr: sympy.Expr) -> sympy.Expr:
+    """Factor a formula, but leave whole what sympy would multiply out, or turn into an absolute value."""
+    roots = {power for power in expr.atoms(sympy.Pow) if not power.exp.is_Integer and power.has_free(x)}
+    curved = {node for node in expr.atoms(sympy.Function) if node.args[0].diff(x).has_free(x)}
+    return with_stand_ins(expr, roots | curved, factored)
 
 
 def _quadratic(a: sympy.Expr, b: sympy.Expr, c: sympy.Expr) -> list[sympy.Expr]:
