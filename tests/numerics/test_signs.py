@@ -122,6 +122,12 @@ def test_a_tiny_hermite_coefficient_is_evaluated():
     assert abs(sympy.N(nk.hermite_coefficient("tanh", n, "1/2500")) / expected - 1) < 1e-10
 
 
+def test_a_value_that_makes_a_mean_zero_gives_zero():
+    # At a = 0 the network is linear, so its kernel has no curvature.
+    curvature = nk.NNGP(x + tanh(a * x), 3).expansion(-1, 3).coefficient(2)
+    assert sympy.N(curvature.subs(a, 0)) == 0
+
+
 def test_a_ball_holds_the_number_or_is_nan():
     tiny = exp(Rational(1, 10**200)) - 1
     with precision(64):

@@ -107,16 +107,12 @@ def _factorial(n: sympy.Expr) -> sympy.Expr:
     return sympy.factorial(n)
 
 
-def _of_numbers(function: Function) -> Function:
-    return lambda *values: function(*map(as_number, values))
+def _of_all(convert: Function) -> Function:
+    return lambda function: lambda *values: function(*map(convert, values))
 
 
 def _of_one(function: Function) -> Function:
     return lambda value: function(as_number(value))
-
-
-def _of_conditions(function: Function) -> Function:
-    return lambda *values: function(*map(as_condition, values))
 
 
 # The algebra meets erfi and Si only in results. The logarithm takes a base too.
@@ -174,8 +170,8 @@ FUNCTIONS: dict[str, Function] = {
     name: wrap(function)
     for table, wrap in (
         (_OF_ONE, _of_one),
-        (_OF_NUMBERS, _of_numbers),
-        (_OF_CONDITIONS, _of_conditions),
+        (_OF_NUMBERS, _of_all(as_number)),
+        (_OF_CONDITIONS, _of_all(as_condition)),
         (_OTHERS, lambda function: function),
     )
     for names, function in table.items()

@@ -13,6 +13,11 @@ Sparse = dict[Monomial, fmpq]
 ONE: Sparse = {(): fmpq(1)}
 
 
+def lone(index: int, power: Fraction | int = 1) -> Sparse:
+    """Return a power of one generator."""
+    return {((index, power),): fmpq(1)}
+
+
 def plus(*terms: Sparse) -> Sparse:
     """Return the sum."""
     total: Sparse = {}

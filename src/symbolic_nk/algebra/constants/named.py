@@ -133,8 +133,7 @@ class NamedNumber(BallValued):
     def _eval_is_extended_positive(self) -> bool | None:
         return None  # sympy's default would evaluate the number.
 
-    def _eval_is_extended_negative(self) -> bool | None:
-        return None
+    _eval_is_extended_negative = _eval_is_extended_positive
 
     def _hashable_content(self) -> tuple[str]:
         return (self._digest,)

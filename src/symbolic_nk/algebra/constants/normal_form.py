@@ -14,7 +14,17 @@ from flint import fmpq
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.monomials import ONE, Monomial, Multiplier, Sparse, content, inverse, plus, scaled
+from symbolic_nk.algebra.constants.monomials import (
+    ONE,
+    Monomial,
+    Multiplier,
+    Sparse,
+    content,
+    inverse,
+    lone,
+    plus,
+    scaled,
+)
 from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.reading.size import exponential
 from symbolic_nk.symbols import x
@@ -48,9 +58,9 @@ class Forms(Multiplier):
         self._generators: list[_Generator] = []
         self._index: dict[object, int] = {}
         self._arguments: dict[object, list[tuple[Sparse, int]]] = {}
-        self._exponentials: dict[int, Sparse] = {}
+        self._exponentials: dict[Monomial, Sparse] = {}  # of the logarithms
         self._forms: dict[sympy.Expr, Sparse] = {}
-        self._modulus: Sparse | None = None
+        self._modulus: Sparse | None = None  # a form that is taken to be zero
         self._representatives: list[Sparse] = [{}, ONE]
 
     def of(self, expr: sympy.Expr) -> Sparse:
@@ -161,11 +171,11 @@ class Forms(Multiplier):
             return self.of(sympy.Mul(*steps, function(steps[-1])))
         for sign in (1, -1) if parity else (1,):
             if (index := self._find(function, scaled(form, sign))) is not None:
-                return {((index, 1),): fmpq(1 if sign > 0 else parity)}
+                return scaled(lone(index), 1 if sign > 0 else parity)
         generator = _Generator(function(argument), False)
-        if function is sympy.Abs:
+        if function is sympy.Abs and not argument.has(sympy.I):
             generator = generator._replace(expansion=self.times(form, form), order=2)
-        return {((self._register(function, form, generator), 1),): fmpq(1)}
+        return lone(self._register(function, form, generator))
 
     def _wave(self, function: type, argument: sympy.Expr) -> Sparse:
         phase = S.Pi * argument.coeff(S.Pi) if argument.is_Add and argument.coeff(S.Pi).is_Rational else S.Zero
@@ -179,19 +189,15 @@ class Forms(Multiplier):
         return self.times(plus(backward, scaled(forward, -1)), scaled(unit, fmpq(1, 2)))
 
     def _exp(self, form: Sparse) -> Sparse:
-        result = ONE
-        for monomial, factor in self._cleared(form, keep_inverses=True)[0].items():
-            power = Fraction(int(factor.p), int(factor.q))
-            if len(monomial) == 1 and monomial[0][1] == 1 and monomial[0][0] in self._exponentials:
-                result = self.times(result, self._power(self._exponentials[monomial[0][0]], power))
-                continue
-            result = self.times(result, self._exp_of_monomial(monomial, power))
-        return result
+        terms = self._cleared(form, keep_inverses=True)[0].items()
+        return reduce(self.times, (self._exp_of_term(m, Fraction(int(c.p), int(c.q))) for m, c in terms), ONE)
 
-    def _exp_of_monomial(self, monomial: Monomial, power: Fraction) -> Sparse:
+    def _exp_of_term(self, monomial: Monomial, power: Fraction) -> Sparse:
+        if monomial in self._exponentials:
+            return self._power(self._exponentials[monomial], power)
         exponent = self._as_expr({monomial: fmpq(1)})
         if exponent == sympy.I * S.Pi:
-            return {((self._index[sympy.I], 2 * power),): fmpq(1)}
+            return lone(self._index[sympy.I], 2 * power)
         real = all(self._generators[index].real for index, _ in monomial)
         generator = _Generator(exponential(exponent), real, real, logarithm={monomial: fmpq(1)})
         if not (exponent.has(*_ARCS) and (cosh := sympy.cosh(exponent)).func not in (sympy.cos, sympy.cosh)):
@@ -210,7 +216,7 @@ class Forms(Multiplier):
         for index, power in powers:
             generator = self._generators[index]
             inner = generator.expansion and not _is_number(generator.expansion) and self._log(generator.expansion)
-            log = generator.logarithm or inner or self._plain_log(generator.expansion or {((index, 1),): fmpq(1)})
+            log = generator.logarithm or inner or self._plain_log(generator.expansion or lone(index))
             terms.append(scaled(log, fmpq(power.numerator, power.denominator)))
         return plus(*terms, {} if rest == ONE else self._plain_log(rest))
 
@@ -219,12 +225,13 @@ class Forms(Multiplier):
         if index is None:
             for known, other in self._arguments.get(sympy.log, ()):  # as √2 + 1 and √2 − 1 are
                 if self._cleared(plus(self.times(known, form), scaled(ONE, -1)))[0] == {}:
-                    return {((other, 1),): fmpq(-1)}
+                    return scaled(lone(other), -1)
             index = self._register(sympy.log, form, _Generator(sympy.log(self._as_expr(form)), False))
-            self._exponentials[index] = form
-        return {((index, 1),): fmpq(1)}
+            self._exponentials[((index, 1),)] = form
+        return lone(index)
 
     def _power(self, form: Sparse, power: Fraction) -> Sparse:
+        """Return a rational power. The root or the inverse of a sum is a new generator, with that sum as expansion."""
         whole = power.denominator == 1
         if not form or (whole and power >= 0):
             return self.raised(form, math.ceil(power)) if power >= 0 else self.of(S.ComplexInfinity)
@@ -247,7 +254,7 @@ class Forms(Multiplier):
             positive = positive or bool(constant is not None and constant.is_positive)
             generator = _Generator(self._as_expr(rest), positive, all(g.real for g in used), rest)
             index = self._register(whole, rest, generator)
-        return self.times(result, {((index, power),): fmpq(1)})
+        return self.times(result, lone(index, power))
 
     def _split_content(self, form: Sparse, only_positive: bool) -> tuple[fmpq, Monomial, Sparse]:
         """Write `form` as number · monomial · rest, so that its multiples share the rest."""
@@ -261,7 +268,7 @@ class Forms(Multiplier):
         if key not in self._index:
             self._index[key] = len(self._generators)
             self._generators.append(generator)
-        return {((self._index[key], power),): fmpq(1)}
+        return lone(self._index[key], power)
 
     def _find(self, kind: object, argument: Sparse) -> int | None:
         """Return the generator that is the function `kind` of an equal argument, however that was written."""
@@ -289,9 +296,7 @@ class Forms(Multiplier):
                 whole = dict(monomial).get(index, 0) // order
                 if whole < 0 and keep_inverses and not _is_number(expansion):
                     whole = 0
-                groups.setdefault(whole, {}).update(
-                    self.times({monomial: factor}, {((index, -whole * order),): fmpq(1)})
-                )
+                groups.setdefault(whole, {}).update(self.times({monomial: factor}, lone(index, -whole * order)))
             if _is_number(expansion):
                 form = plus(*(self.times(group, self._power(expansion, Fraction(n))) for n, group in groups.items()))
                 continue

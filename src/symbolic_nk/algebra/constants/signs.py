@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cmp_to_key, lru_cache
-from itertools import permutations
+from itertools import permutations, product
 
 import sympy
 from sympy import S
@@ -57,11 +57,10 @@ def sign_of(constant: sympy.Expr, facts: Facts = ()) -> int | None:
     """
     if constant.is_Rational:
         return (constant.p > 0) - (constant.p < 0)
-    if not constant.free_symbols:
-        return _sign_somewhere(constant)
-    if evident := _evident_sign(constant):
+    if constant.free_symbols and (evident := _evident_sign(constant)):
         return evident
-    return _sign_somewhere(constant) and _sign_in_parameters(constant, facts)
+    somewhere = _sign_somewhere(constant)
+    return _sign_in_parameters(constant, somewhere, facts) if somewhere and constant.free_symbols else somewhere
 
 
 def is_zero(constant: sympy.Expr) -> bool:
@@ -123,39 +122,35 @@ def _sign_somewhere(constant: sympy.Expr) -> int | None:
 
 def _sign_at_samples(constant: sympy.Expr, scale: sympy.Expr, is_quick: bool) -> int | None:
     is_chain = any(isinstance(node, Abbreviation) for node in nodes(constant))
-    # A kernel need not exist at a sample. Here x is a parameter like any other.
     for values in sample_values(constant, with_x=True):
         for symbol, value in values.items():
             if not symbol.is_integer:
                 # A bare fraction would be multiplied out along a chain, and double its digits at each link.
                 values[symbol] = Abbreviation(value * scale, symbol.name, value.p > 0) if is_chain else value * scale
-        with suppress(Error if values else PrecisionError):
+        with suppress(Error if values else PrecisionError):  # A Gaussian mean need not exist at a sample.
             if found := sign_by_balls(constant.xreplace(values), is_quick):
                 return found
     return None
 
 
-def _sign_in_parameters(constant: sympy.Expr, facts: Facts) -> int | None:
-    """Return 1 if `constant` is never negative, and −1 if it is never positive, by a fact or by its factors."""
+def _sign_in_parameters(constant: sympy.Expr, somewhere: int, facts: Facts) -> int | None:
+    """Return the sign that a fact gives `constant`, or its sign `somewhere` if it never has the opposite one."""
     if not is_short(constant):
         return None
-    for fact in facts:
-        for direction in (1, -1):
-            symbol = parameters_of(fact)[0]
-            ratio = sympy.cancel(direction * constant.diff(symbol) / fact.diff(symbol))
-            if as_real(ratio).is_positive and as_real(sympy.expand(direction * constant - ratio * fact)).is_nonnegative:
-                return direction
-    for rewritten in (lambda form: form, factored):
-        form = rewritten(as_real(constant))
-        if form.is_nonnegative or form.is_nonpositive:
-            return 1 if form.is_nonnegative else -1
-    return None
+    for fact, direction in product(facts, (1, -1)):
+        # A positive multiple of a fact, plus something that is not negative, is positive.
+        symbol = parameters_of(fact)[0]
+        ratio = sympy.cancel(direction * constant.diff(symbol) / fact.diff(symbol))
+        if as_real(ratio).is_positive and as_real(sympy.expand(direction * constant - ratio * fact)).is_nonnegative:
+            return direction
+    form = as_real(somewhere * constant)
+    return somewhere if form.is_nonnegative or factored(form).is_nonnegative else None
 
 
 def sample_values(*exprs: sympy.Expr, with_x: bool = False) -> Iterator[Values]:
     """Yield a few unremarkable values for the parameters, of both signs where their assumptions allow."""
     parameters = parameters_of(*exprs) + ((x,) if with_x and any(x in expr.free_symbols for expr in exprs) else ())
-    for trial in range(4 if parameters else 1):
+    for trial in range(4 if parameters else 1):  # The fractions are arbitrary, so that no formula singles them out.
         values = {}
         for index, symbol in enumerate(parameters):
             size = sympy.Rational(37 + 11 * index * (index + 2), 53) * (1, 1, 7, 7)[trial]

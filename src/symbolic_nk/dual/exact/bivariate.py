@@ -15,7 +15,7 @@ import numpy as np
 from flint import acb, arb, ctx
 
 from symbolic_nk.numerics.balls import LN2, log_size, to_mpf
-from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.precision import precision, shielded
 
 _NEGLIGIBLE = 40.0  # Floats drop what is this many e-folds below the integrand's peak.
 _PANELS, _NODES = 64, 16
@@ -76,14 +76,15 @@ def cdf_mpf(h: Any, k: Any, rho: Any) -> mpmath.mpf:
         return to_mpf(cdf_ball(*(arb(mpmath.mpf(value)) for value in (h, k, rho))), bits)
 
 
-@np.errstate(divide="ignore", invalid="ignore", under="ignore")
+@shielded
 def cdf_floats(h: Any, k: Any, rho: Any) -> Any:
     """Return Φ₂ for floats or arrays."""
     from scipy.special import ndtr
 
     h, k, rho = np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in (h, k, rho)))
     a, b = (h + k) ** 2 / 8 + _TINY, (h - k) ** 2 / 8 + _TINY
-    top = np.arctanh(np.where(np.abs(rho) < 1 + _CORRELATION_ROUNDING, np.clip(rho, -1, 1), np.nan))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        top = np.arctanh(np.where(np.abs(rho) < 1 + _CORRELATION_ROUNDING, np.clip(rho, -1, 1), np.nan))
     top = np.clip(top, -2 * _NEGLIGIBLE, _NEGLIGIBLE)
     square = np.minimum(np.sqrt(a / b), np.exp(2 * top))
     level = a / square + b * square + 2 * _NEGLIGIBLE

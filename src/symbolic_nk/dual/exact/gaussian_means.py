@@ -44,10 +44,11 @@ class DualMean(GaussianMean):
         if rho.is_number and len(definitions(rho)) <= _MOST_UNFOLDED:
             with suppress(Undecided):
                 rho = reduced(unfold(rho))
-        if rho == 0:
+        if rho in (1, -1):
+            if k == 0 or not activation_of(function).breakpoints:
+                return dual_value(activation_of(derivative(function, int(k))), variance, rho)
+        elif rho == 0 or (function != self.parts[1] and function.free_symbols == {x}):  # A closed form may now exist.
             return dual_derivative(activation_of(function), variance, rho, int(k)) / variance**k
-        if rho in (1, -1) and (k == 0 or not activation_of(function).breakpoints):
-            return dual_value(activation_of(derivative(function, int(k))), variance, rho)
         return DualMean(*parts)
 
     def _enclose(self) -> arb:

@@ -31,7 +31,7 @@ def normal_density(z: sympy.Expr, variance: sympy.Expr = S.One) -> sympy.Expr:
     return sympy.exp(-(z**2) / (2 * variance)) / sympy.sqrt(2 * sympy.pi * variance)
 
 
-def _code_for(function: Callable[..., Any]) -> Callable[[sympy.Expr, Any], str]:
+def _code_for(function: Callable[..., Any]) -> Any:
     """Return a method for ``lambdify``'s printers that calls `function` on the arguments."""
     name = f"{function.__module__}.{function.__name__}"
     return lambda self, printer: f"{printer._module_format(name)}({', '.join(map(printer._print, self.args))})"
