@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 from flint import arb
-from numpy.polynomial import chebyshev, hermite_e
+from numpy.polynomial import hermite_e
 
-from symbolic_nk.gram.float_activation import LEAST_REACH, FloatActivation, float_activation
+from symbolic_nk.gram.float_activation import FloatActivation, float_activation
 from symbolic_nk.gram.points import Floats, chunks
+from symbolic_nk.gram.reach import LEAST_REACH
+from symbolic_nk.numerics.chebyshev import Chebyshev
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision
 
 # NumPy's own Gauss–Legendre weights are several ulps off, which would add up over the layers.
@@ -23,8 +25,7 @@ _FROM_SLOPES = (
 )
 
 _SPAN = 5  # Over this many σ, whatever φ is, its blur is a polynomial through these nodes.
-_SPAN_NODES = chebyshev.chebpts1(36)
-_SPAN_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_SPAN_NODES, len(_SPAN_NODES) - 1))
+_SPAN_RULE = Chebyshev(36)
 
 _PANELS_AT_ONCE = 1024
 _MOST_PANELS = 20_000_000
@@ -70,12 +71,11 @@ def blurred_grid(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: f
     ends = np.flatnonzero(np.append((spans[1:] != spans[:-1]) | (sigma[1:] != sigma[:-1]), True)) + 1
     counts = np.diff(ends, prepend=0)
     # Interpolation would lose the relative accuracy of a tail, if that is where the mass is.
-    crowded = (counts > 1.5 * len(_SPAN_NODES)) & (sigma[ends - 1] > 1e-3 * np.abs(mu[ends - 1]))
+    crowded = (counts > 1.5 * _SPAN_RULE.size) & (sigma[ends - 1] > 1e-3 * np.abs(mu[ends - 1]))
     crowded &= reach < LEAST_REACH + 1.5
     starts, ends, alone = (ends - counts)[crowded], ends[crowded], ~np.repeat(crowded, counts)
-    middles, halves = (mu[ends - 1] + mu[starts]) / 2, (mu[ends - 1] - mu[starts]) / 2
-    nodes = middles[:, None] + halves[:, None] * _SPAN_NODES
-    widths = np.repeat(sigma[starts], len(_SPAN_NODES))
+    nodes = _SPAN_RULE.points(mu[starts], mu[ends - 1])
+    widths = np.repeat(sigma[starts], _SPAN_RULE.size)
     values = blurred(phi, np.append(mu[alone], nodes), np.append(sigma[alone], widths), reach)
 
     result = np.empty((len(values), 2, len(mu)))
@@ -83,11 +83,9 @@ def blurred_grid(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: f
     if len(starts):
         samples = values[..., alone.sum() :].reshape(len(values), 2, *nodes.shape)
         samples[:, 1] **= 2
-        offsets = samples[..., :1]
-        coefficients = (samples - offsets) @ _SPAN_COEFFICIENTS.T
-        coefficients[..., :1] += offsets
-        local = (mu[~alone] - np.repeat(middles, ends - starts)) / np.repeat(halves, ends - starts)
-        polynomials = np.split(chebyshev.chebvander(local, len(_SPAN_NODES) - 1), np.cumsum(ends - starts)[:-1])
+        coefficients, counts = _SPAN_RULE.coefficients(samples), ends - starts
+        basis = _SPAN_RULE.basis(mu[~alone], np.repeat(mu[starts], counts), np.repeat(mu[ends - 1], counts))
+        polynomials = np.split(basis, np.cumsum(counts)[:-1])
         filled = np.concatenate([coefficients[:, :, k] @ part.T for k, part in enumerate(polynomials)], axis=2)
         filled[:, 1] = np.sqrt(np.maximum(filled[:, 1], 0))
         result[..., ~alone] = filled
@@ -96,13 +94,13 @@ def blurred_grid(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: f
 
 def _within_one_panel(phi: FloatActivation, centres: Floats, sigmas: Floats) -> Floats:
     """Use Gauss–Hermite, since φ is as good as a polynomial."""
-    values = float_activation(phi.phi, True)(centres[:, None] + sigmas[:, None] * _HERMITE_NODES)
+    values = float_activation(phi.phi, True, phi.shift)(centres[:, None] + sigmas[:, None] * _HERMITE_NODES)
     middles = values[..., len(_HERMITE_NODES) // 2]
     changes = values - middles[..., None]
     shifts = changes @ _HERMITE_WEIGHTS
     # Differences of φ would lose the digits of a tiny σ, and its slope does not.
-    terms = values[1] @ _FROM_SLOPES
-    deviations = [sigmas * np.sqrt(np.einsum("pn,pn->p", terms, terms))]
+    terms = (values[1] @ _FROM_SLOPES) * sigmas[:, None]
+    deviations = [np.sqrt(np.einsum("pn,pn->p", terms, terms))]
     if phi.with_slope:
         deviations.append(np.sqrt(np.square(changes[1] - shifts[1, :, None]) @ _HERMITE_WEIGHTS))
     return np.stack([(middles + shifts)[: len(deviations)], deviations], axis=1)

@@ -1,125 +1,169 @@
-"""An activation in float64: its values, the panels on which it is smooth, and how far out it matters."""
+"""An activation in float64: its values, and the panels on which it is proved to be close to a polynomial."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 import sympy
-from numpy.polynomial import chebyshev
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.numeric.weighted_model import features, marks_around
+from symbolic_nk.algebra.float_formulas import LEAST_SIZE, FloatFormula, float_ends, interpolates
+from symbolic_nk.algebra.spans import Span
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.gram.origin import accurate_near_zero
-from symbolic_nk.gram.points import Floats
-from symbolic_nk.symbols import x
+from symbolic_nk.numerics.chebyshev import Chebyshev
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Rounded, float_function
+from symbolic_nk.numerics.progress import advance
+from symbolic_nk.symbols import brief, x
 
-LEAST_REACH = 9.0  # The normal density is 3e-18 of its peak there.
-LEAST_MASS = 1e-305  # Smaller second moments underflow to 0.
-
-_PROBES = np.linspace(-38.5, 38.5, 309)  # Beyond them the normal density underflows.
-_NODES = chebyshev.chebpts1(64)
-_TAIL = np.linalg.inv(chebyshev.chebvander(_NODES, 63))[28:]
+_RULE = Chebyshev(64)
+_DEGREE, _SQUARE_DEGREE = 28, 38  # of φ and of φ² on a panel. The Gauss rules are exact to the degrees 29 and 39.
+_TOLERANCE, _SQUARE_TOLERANCE = 4e-15, 4e-14
+_NODE_ROUNDING = 3e-16  # relative to the node
+_EXACT_DEGREE = 8  # A polynomial up to this degree needs no panels.
+_NARROWEST, _NARROWEST_OVERFLOW = 1e-14, 1e-2  # of a panel, relative to its distance from 0
 _MOST_PANELS = 50_000
+
+_OCTAVES, _TICKS_PER_OCTAVE = 128, 4  # Sizes are sampled from 2^−128 to 2^128, away from round numbers.
+_TICKS = 2 ** (np.arange(-_OCTAVES * _TICKS_PER_OCTAVE, _OCTAVES * _TICKS_PER_OCTAVE) / _TICKS_PER_OCTAVE + 0.24)
+_STEP = 2.0**-30  # of a difference quotient, relative to the point
+_NODE_ROUNDOFFS = 8  # An error is allowed if moving the node by this much would cause as large a one.
+
+
+class _Integrand(FloatFormula):
+    """A formula under a Gaussian weight, which falls away from 0. So errors are relative to what lies further in."""
+
+    roundoffs = 64
+    free_levels = 3  # The same cells serve thousands of calls.
+
+    def __init__(self, expr: sympy.Expr, inner_sizes: Floats) -> None:
+        self.expr, self._inner_sizes = expr, inner_sizes
+
+    def size(self, points: Floats) -> Floats:
+        return self._inner_sizes.take(np.frexp(abs(points) + LEAST_SIZE)[1] + (_OCTAVES - 1), mode="clip")
+
+    def is_right(self, function: Callable[[Floats], Rounded], points: Floats, result: Rounded) -> np.ndarray:
+        if not (is_right := super().is_right(function, points, result)).all():
+            rest = np.flatnonzero(~is_right)
+            value, error = (np.broadcast_to(part, points.shape)[rest] for part in result)
+            is_right[rest] = error < _NODE_ROUNDOFFS * _sensitivity(function, points[rest], Rounded(value, error))
+        return is_right
+
+
+def _sensitivity(function: Callable[[Floats], Rounded], points: Floats, result: Rounded) -> Floats:
+    """Return |x·f′(x)| from a difference, less what rounding may have put into it."""
+    moved = function(points * (1 + _STEP))
+    return (abs(moved.value - result.value) - ROUNDOFF * (moved.error + result.error)) / _STEP
+
+
+def _inner_sizes(spans: list[Span], ends: Floats) -> Floats:
+    """Return for each octave a lower bound on the largest size that the function has nearer to 0."""
+    ticks, sizes = np.stack([_TICKS, -_TICKS]), np.zeros((2, len(_TICKS)))
+    for span, (low, high) in zip(spans, pairwise(ends), strict=True):
+        function, inside = float_function(span.expr), (low < ticks) & (ticks < high)
+        result = function(ticks[inside])
+        noise = _sensitivity(function, ticks[inside], result) * (_NODE_ROUNDOFFS / _Integrand.roundoffs)
+        sizes[inside] = np.fmax(abs(result.value) - ROUNDOFF * result.error, noise)
+    largest = np.where(np.isfinite(sizes), sizes, 0).max(axis=0)
+    return np.maximum.accumulate(np.append(LEAST_SIZE, largest))[::_TICKS_PER_OCTAVE]
 
 
 class FloatActivation:
-    """φ, and φ′ too if `with_slope`. Methods return one array for each of the two."""
+    """φ, and φ′ too if `with_slope`, divided by 2^`shift`. Methods return one array for each of the two."""
 
-    def __init__(self, phi: Activation, with_slope: bool) -> None:
-        self.phi, self.with_slope = phi, with_slope
-        self.breakpoints = np.array([float(point) for point in phi.breakpoints])
-        self._functions = []
-        for piece, (low, high) in zip(phi.pieces, pairwise([-np.inf, *self.breakpoints, np.inf]), strict=True):
-            ends = [end for end in (low, high) if end != 0 and low <= 0 <= high]
-            formulas = [piece.expr, piece.expr.diff(x)][: 1 + with_slope]
-            self._functions.append([accurate_near_zero(formula, ends) for formula in formulas])
-        self._is_simple = [_is_short_polynomial(piece.expr) for piece in phi.pieces]
-        # The nodes of a panel could step over a narrow bump.
-        self._marks = np.array([
-            mark
-            for piece in phi.pieces
-            for centre, width in features(piece.expr)
-            for mark in marks_around(centre, width, max(abs(centre), 1) / 16)
-        ])  # fmt: skip
+    def __init__(self, phi: Activation, with_slope: bool, shift: int) -> None:
+        self.phi, self.with_slope, self.shift = phi, with_slope, shift
+        self.ends = float_ends(phi.spans)
+        self.breakpoints = self.ends[1:-1]
+        if not np.diff(self.ends).all():
+            raise self.too_narrow(self.ends[np.argmin(np.diff(self.ends))])
+        self.formulas: list[list[FloatFormula]] = []  # for φ and for φ′, one for each piece
+        for order in range(1 + with_slope):
+            spans = [span._replace(expr=sympy.diff(span.expr, x, order) / 2**shift) for span in phi.spans]
+            sizes = _inner_sizes(spans, self.ends)
+            self.formulas.append([_Integrand(span.expr, sizes) for span in spans])
+        self._is_exact = [
+            span.expr.is_polynomial(x) and sympy.degree(span.expr, x) <= _EXACT_DEGREE for span in phi.spans
+        ]
 
     def __call__(self, points: Floats) -> Floats:
         """Evaluate at `points`, of which those along the last axis lie in one piece."""
         values = np.empty((1 + self.with_slope, *points.shape))
         pieces = np.searchsorted(self.breakpoints, points[..., points.shape[-1] // 2])
-        for index, functions in enumerate(self._functions):
-            inside = pieces == index if len(self._functions) > 1 else ...
+        for index, formulas in enumerate(zip(*self.formulas, strict=True)):
+            inside = pieces == index if len(self.breakpoints) else ...
             if (chosen := points[inside]).size:
-                for row, function in zip(values, functions, strict=True):
-                    row[inside] = function(chosen)
+                for row, formula in zip(values, formulas, strict=True):
+                    row[inside] = formula(chosen)
         return values
 
-    def reach(self, low: float, high: float) -> float:
-        """Return the Z beyond which E φ(aZ)² and E φ′(aZ)² gain nothing, for a from `low` to `high`."""
-        steps = range(math.floor(4 * math.log(low)), math.ceil(4 * math.log(high)) + 1)
-        return max(_reach(self, math.exp(step / 4)) for step in steps)
-
     def edges(self, limit: float) -> Floats:
-        """Return the breakpoints, and more points that cut [−`limit`, `limit`] into panels of degree 28."""
+        """Return the breakpoints, and more points that cut [−`limit`, `limit`] into panels."""
         return _edges(self, max(math.ceil(math.log2(limit)), 0))
+
+    def panels_between(self, cuts: Floats) -> Floats:
+        """Return the ends of panels, by halving the intervals between `cuts` until each is proved to be one."""
+        panels = np.column_stack([cuts[:-1], cuts[1:]])
+        panels = panels[~np.take(self._is_exact, np.searchsorted(self.breakpoints, panels.mean(axis=1))).astype(bool)]
+        found = [np.empty(0)]
+        while len(panels):
+            found.append(panels.ravel())
+            low, high = panels[~self._are_settled(*panels.T)].T
+            if (is_narrow := high - low < _NARROWEST * abs(low + high) + LEAST_SIZE).any():
+                raise self.too_narrow(low[is_narrow][0])
+            panels = np.concatenate([np.column_stack(half) for half in pairwise((low, (low + high) / 2, high))])
+            if len(panels) > _MOST_PANELS:
+                raise self.too_fast(cuts[-1] if cuts[-1] > 0 else -cuts[0])
+        return np.concatenate(found)
+
+    def _are_settled(self, low: Floats, high: Floats) -> np.ndarray:
+        """Samples tell whether the interpolant at many nodes has a low degree; a proof, that it is close to φ."""
+        values, middles, halves = self(_RULE.points(low, high)), (low + high) / 2, (high - low) / 2
+        scales = np.maximum(abs(values).max(axis=2), [row[0].size(middles) for row in self.formulas])
+        # Rounding a node moves a value by about |x·φ′(x)| roundoffs, and no polynomial follows that.
+        units = values / scales[..., None]
+        noise = _NODE_ROUNDING * abs(np.diff(units) / np.diff(_RULE.nodes)).max(axis=2) * abs(middles) / halves
+        is_smooth = abs(units @ _RULE.transform[_DEGREE:].T).max(axis=2) <= _TOLERANCE + noise
+        is_smooth &= abs(units**2 @ _RULE.transform[_SQUARE_DEGREE:].T).max(axis=2) <= _SQUARE_TOLERANCE + 2 * noise
+        is_settled = is_smooth.all(axis=0)
+        for index in np.flatnonzero(is_settled):
+            advance("panels of the activation", index, len(low))
+            piece = np.searchsorted(self.breakpoints, middles[index])
+            is_settled[index] = all(
+                interpolates(row[piece].expr, low[index], high[index], _RULE.size, _TOLERANCE * scale)
+                for row, scale in zip(self.formulas, scales[:, index], strict=True)
+            )
+        # An integral that reaches past float64's range is refused, so it needs no panels there.
+        overflows = ~np.isfinite(values).all(axis=0)
+        return (
+            is_settled | overflows.all(axis=1) | (overflows.any(axis=1) & (halves < _NARROWEST_OVERFLOW * abs(middles)))
+        )
 
     def too_fast(self, limit: float) -> PrecisionError:
         """Return the error for an integral over [−`limit`, `limit`] that needs too many panels."""
         return PrecisionError(
-            f"{self.phi.expr} varies too fast on [−{limit:g}, {limit:g}] to be integrated in float64; "
+            f"{brief(self.phi)} varies too fast on [−{limit:g}, {limit:g}] to be integrated in float64; "
             "scale the rows or sigma_w down."
+        )
+
+    def too_narrow(self, place: float) -> PrecisionError:
+        """Return the error for a feature that float64 cannot resolve."""
+        return PrecisionError(
+            f"{brief(self.phi)} has a feature near {place:g} that is too narrow to be integrated in float64; "
+            "widen it, or evaluate the kernel at inner products."
         )
 
 
 @lru_cache(maxsize=256)
-def float_activation(phi: Activation, with_slope: bool) -> FloatActivation:
+def float_activation(phi: Activation, with_slope: bool, shift: int) -> FloatActivation:
     """Return the one compiled form of `phi`, by which its panels and reaches are cached."""
-    return FloatActivation(phi, with_slope)
-
-
-def _is_short_polynomial(expr: sympy.Expr) -> bool:
-    return bool(expr.is_polynomial(x) and sympy.degree(expr, x) <= 8)
-
-
-@lru_cache(maxsize=8192)
-def _reach(phi: FloatActivation, a: float) -> float:
-    middles = np.append((phi.breakpoints[1:] + phi.breakpoints[:-1]) / 2, phi._marks) / a
-    z = np.concatenate([_PROBES, middles[np.abs(middles) < _PROBES[-1]]])
-    densities = 2 * np.log(np.abs(phi(a * z[:, None])[..., 0])) - z * z / 2
-    densities[~np.isfinite(densities)] = -np.inf
-    peaks = densities.max(axis=1, keepdims=True)
-    matters = (densities > peaks - LEAST_REACH**2 / 2) & (peaks > math.log(LEAST_MASS) - 10)
-    return max(LEAST_REACH, float(np.abs(z[matters.any(axis=0)]).max(initial=0)) + 0.25)
+    return FloatActivation(phi, with_slope, shift)
 
 
 @lru_cache(maxsize=1024)
 def _edges(phi: FloatActivation, octaves: int) -> Floats:
     limit = 2.0**octaves
     ladder = np.append(4.0 ** np.arange((octaves + 1) // 2), limit)
-    found, cuts = [phi.breakpoints], np.append(phi.breakpoints, phi._marks)
-    panels = np.array([
-        panel
-        for panel in pairwise(np.union1d(cuts[np.abs(cuts) < limit], [*-ladder, 0, *ladder]))
-        if not phi._is_simple[np.searchsorted(phi.breakpoints, sum(panel) / 2)]
-    ]).reshape(-1, 2)  # fmt: skip
-    # The Gaussian weight falls away from 0, so what lies further in sets the size that errors are relative to.
-    ticks = limit * 2 ** np.arange(-octaves - 30, 0.1, 0.25)
-    sizes = np.abs(phi(np.stack([-ticks, ticks])[..., None])[..., 0]).max(axis=1)
-    inner_sizes = np.fmax.accumulate(np.pad(sizes, ((0, 0), (1, 0))), axis=1)
-    while len(panels):
-        found.append(panels.ravel())
-        middles, halves = panels.mean(axis=1), (panels[:, 1] - panels[:, 0]) / 2
-        values = phi(middles[:, None] + halves[:, None] * _NODES)
-        scales = np.maximum(np.abs(values).max(axis=2), inner_sizes[:, np.searchsorted(ticks, np.abs(middles))])
-        # Rounding a node moves a value by about |x φ′(x)| ulps, and no polynomial follows that.
-        noise = np.abs(np.diff(values) / np.diff(_NODES)).max(axis=2) * np.abs(middles) / halves
-        smooth = (np.abs(values @ _TAIL.T).max(axis=2) <= 4e-15 * scales + 3e-16 * noise + 1e-300).all(axis=0)
-        overflows = ~np.isfinite(values).all(axis=(0, 2))
-        settled = smooth | (halves < np.where(overflows, 1e-2, 1e-14) * np.maximum(np.abs(middles), 1e-15))
-        settled |= ~np.any(np.isfinite(values).all(axis=0), axis=1)
-        low, high = panels[~settled].T
-        panels = np.concatenate([np.column_stack(half) for half in pairwise((low, (low + high) / 2, high))])
-        if len(panels) > _MOST_PANELS:
-            raise phi.too_fast(limit)
-    return np.unique(np.concatenate(found))
+    cuts = np.union1d(phi.breakpoints[abs(phi.breakpoints) < limit], [*-ladder, 0, *ladder])
+    return np.union1d(phi.breakpoints, phi.panels_between(cuts))

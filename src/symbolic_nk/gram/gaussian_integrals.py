@@ -9,20 +9,45 @@ import math
 
 import numpy as np
 
+from symbolic_nk.algebra.float_formulas import LEAST_SIZE
 from symbolic_nk.gram.blur import blurred, blurred_grid, gauss_rule, normal_step
 from symbolic_nk.gram.closed_duals import Statistics
 from symbolic_nk.gram.float_activation import FloatActivation
 from symbolic_nk.gram.points import Floats
+from symbolic_nk.gram.reach import FARTHEST, LOG_LARGEST_VALUE, reach_of, scaled_down
 from symbolic_nk.numerics.chebyshev_tree import groups
+from symbolic_nk.numerics.floats import ROUNDOFF
+
+_NARROW = 1e-2  # a panel's width beside its distance from 0, below which the rounding of its nodes is weighed
+_MOST_NODE_ERROR = 3e-13
 
 
 def statistics(phi: FloatActivation, a: Floats) -> Statistics:
     """Return the moments of φ(aZ) and φ′(aZ) for positive a."""
     result = np.zeros((2, 2, len(a)))
     for group in groups(np.floor(2 * np.log(a)).astype(int)):
-        reach = phi.reach(a[group].min(), a[group].max())
-        result[: 1 + phi.with_slope, :, group] = blurred(phi, np.zeros(len(group)), a[group], reach)
+        scales = a[group]
+        if (reach := reach_of(phi, scales.min(), scales.max())) > FARTHEST:
+            result[..., group] = np.inf
+            continue
+        scaled = scaled_down(phi, reach * scales.max(), LOG_LARGEST_VALUE)
+        moments = blurred(scaled, np.zeros(len(group)), scales, reach)
+        _require_resolution(scaled, scales, np.square(moments).sum(axis=1), reach)
+        result[: 1 + phi.with_slope, :, group] = np.ldexp(moments, scaled.shift)
     return Statistics(*result.reshape(4, -1))
+
+
+def _require_resolution(phi: FloatActivation, a: Floats, masses: Floats, reach: float) -> None:
+    """Refuse a mass that lies on panels so narrow that rounding their nodes would change it."""
+    edges = phi.edges(reach * a.max())
+    middles = (edges[1:] + edges[:-1]) / 2
+    if len(narrow := np.flatnonzero((np.diff(edges) < _NARROW * abs(middles)) & (abs(middles) < reach * a.max()))):
+        z, heights = middles[narrow, None] / a, abs(phi(gauss_rule(edges)[0][narrow])).max(axis=2)
+        # Each panel's ends move by a roundoff, and the errors of many panels add up as independent ones do.
+        errors = ROUNDOFF * np.square(heights[..., None] * np.exp(-z * z / 4)) * abs(z) / math.sqrt(2 * math.pi)
+        shares = np.where(masses[:, None] > LEAST_SIZE, errors / masses[:, None], 0)
+        if (np.square(shares).sum(axis=1) > _MOST_NODE_ERROR**2).any():
+            raise phi.too_narrow(middles[narrow[shares.max(axis=(0, 2)).argmax()]])
 
 
 def merged_edges(phi: FloatActivation, factors: Floats, limit: float, *more: tuple[Floats, Floats]) -> Floats:
@@ -56,27 +81,32 @@ def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats
     """
     stretches = np.abs(lambdas)
     reach = max(
-        phi.reach(nus.min() * stretches.min(), nus.max() * stretches.max()),
-        phi.reach(math.hypot(nus.min(), sigmas.min()), math.hypot(nus.max(), sigmas.max())),
+        reach_of(phi, nus.min() * stretches.min(), nus.max() * stretches.max()),
+        reach_of(phi, math.hypot(nus.min(), sigmas.min()), math.hypot(nus.max(), sigmas.max())),
     )
-    limit = reach * nus.max()
+    if reach > FARTHEST:
+        return np.full((3, len(nus), len(lambdas), len(sigmas)), np.nan)
+    limit, farthest = reach * nus.max(), reach * math.hypot(nus.max(), sigmas.max())
+    # Cosines do not depend on the size of φ, whose square must stay in range.
+    of_u, of_v = (scaled_down(phi, end, LOG_LARGEST_VALUE / 2) for end in (limit * stretches.max(), farthest))
+    phi = max(of_u, of_v, key=lambda scaled: scaled.shift)
     edges = merged_edges(
         phi, np.append(lambdas, 1), limit, _normal_edges(nus, reach), _blur_edges(phi, sigmas, limit, reach)
     )
     mu, weights = gauss_rule(edges)
-    left = phi(lambdas[:, None, None] * mu).reshape(-1, len(lambdas), mu.size)
+    left = of_u(lambdas[:, None, None] * mu).reshape(-1, len(lambdas), mu.size)
     mu, weights = mu.ravel(), weights.ravel()
-    right, spreads = blurred_grid(phi, mu, sigmas, reach).swapaxes(0, 1)
+    right, spreads = blurred_grid(of_v, mu, sigmas, reach).swapaxes(0, 1)
 
     result = np.zeros((3, len(nus), len(lambdas), len(sigmas)))
     for index, nu in enumerate(nus):
         roots = np.exp(-np.square(mu / nu) / 4) * np.sqrt(weights / nu)
         first, second, rest = left * roots, right * roots, np.square(spreads * roots).sum(axis=2)
         masses = np.square(second).sum(axis=2) + rest
-        first *= _inverse_root(np.square(first).sum(axis=2))[..., None]
-        second *= _inverse_root(masses)[..., None]
+        first *= _inverse_root(np.square(first).sum(axis=2), of_u)[..., None]
+        second *= (inverses := _inverse_root(masses, of_v))[..., None]
         cosines = first @ second.swapaxes(1, 2)
-        gaps = _gaps(first[0], second[0], rest[0] * _inverse_root(masses[0]) ** 2, cosines[0])
+        gaps = _gaps(first[0], second[0], rest[0] * inverses[0] ** 2, cosines[0])
         result[:, index] = *gaps, cosines[-1]
     return result
 
@@ -92,8 +122,9 @@ def _gaps(first: Floats, second: Floats, rest: Floats, cosines: Floats) -> list[
     return gaps
 
 
-def _inverse_root(masses: Floats) -> Floats:
-    return np.where(masses == 0, 0, masses**-0.5)
+def _inverse_root(masses: Floats, phi: FloatActivation) -> Floats:
+    """A mass that vanishes gives the cosine 0, unless it is scaling down that made it underflow."""
+    return np.where(masses < LEAST_SIZE, np.nan, masses**-0.5) if phi.shift else np.where(masses == 0, 0, masses**-0.5)
 
 
 def _normal_edges(nus: Floats, reach: float) -> tuple[Floats, Floats]:

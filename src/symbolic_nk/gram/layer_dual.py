@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.float_formulas import LEAST_SIZE
 from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.gram import gaussian_integrals as quadrature
 from symbolic_nk.gram.closed_duals import Homogeneous, Statistics, Waves, closed_form_of
-from symbolic_nk.gram.float_activation import LEAST_MASS, FloatActivation, float_activation
+from symbolic_nk.gram.float_activation import FloatActivation, float_activation
 from symbolic_nk.gram.mehler import MehlerSeries
 from symbolic_nk.gram.near_pairs import NearPairs
 from symbolic_nk.gram.points import SMALL_GAP, Floats, places
@@ -27,7 +28,7 @@ class Routes:
 
     @cached_property
     def floats(self) -> FloatActivation:
-        return float_activation(self.phi, self.with_slope)
+        return float_activation(self.phi, self.with_slope, 0)
 
     @cached_property
     def series(self) -> MehlerSeries:
@@ -74,7 +75,7 @@ class LayerDual:
             moments[:, is_zero] = np.array(Statistics(routes.phi(0.0), 0, slope, 0))[:, None]  # type: ignore[arg-type]
         mean, spread, slope_mean, slope_spread = moments
         norm = np.hypot(mean, spread)
-        norm[norm * norm < LEAST_MASS] = 0
+        norm[norm * norm < LEAST_SIZE] = 0
         self.underflows = (norm == 0) & ~is_zero
         mean, spread = np.where(norm > 0, mean / norm, 0), np.where(norm > 0, spread / norm, 1)
         is_random, slope_norm = (norm > 0) & ~is_zero, np.hypot(slope_mean, slope_spread)

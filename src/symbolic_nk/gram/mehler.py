@@ -9,6 +9,7 @@ from symbolic_nk.gram.blur import gauss_rule
 from symbolic_nk.gram.float_activation import FloatActivation
 from symbolic_nk.gram.gaussian_integrals import merged_edges
 from symbolic_nk.gram.points import Floats, chunks, places
+from symbolic_nk.gram.reach import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, reach_of, scaled_down
 from symbolic_nk.numerics.chebyshev_tree import ChebyshevTree
 
 _TERMS = 512
@@ -93,10 +94,13 @@ class MehlerSeries:
         """Return the Hermite coefficients of the unit vector along z ↦ φ(az) or φ′(az), a column for each log a."""
         scales = np.exp(logarithms)
         # A coefficient is linear in φ, so its integrand falls only half as fast as that of the norm.
-        limit = min(math.hypot(self._phi.reach(scales.min(), scales.max()), 9), 40)
+        if (reach := reach_of(self._phi, scales.min(), scales.max())) > FARTHEST:
+            return np.full((_TERMS, len(scales)), np.nan)
+        limit = min(math.hypot(reach, LEAST_REACH), FARTHEST)
+        phi = scaled_down(self._phi, limit * scales.max(), LOG_LARGEST_VALUE)
         step = 16 / math.sqrt(_TERMS)
         even = np.arange(-limit, limit, step)
-        z, weights = gauss_rule(merged_edges(self._phi, scales, limit, (even, np.full(len(even), step / 3))))
+        z, weights = gauss_rule(merged_edges(phi, scales, limit, (even, np.full(len(even), step / 3))))
         coefficients, masses = np.zeros((_TERMS, len(scales))), np.zeros(len(scales))
         for part in chunks(len(z), 128):
             nodes = z[part].ravel()
@@ -104,7 +108,7 @@ class MehlerSeries:
             hermite[0] = np.exp(-nodes * nodes / 4) * np.sqrt(weights[part].ravel())
             for n in range(1, _TERMS):
                 hermite[n] = (nodes * hermite[n - 1] - math.sqrt(n - 1) * hermite[n - 2]) / math.sqrt(n)
-            values = self._phi(scales[:, None, None] * z[part])[-1].reshape(len(scales), -1) * hermite[0]
+            values = phi(scales[:, None, None] * z[part])[-1].reshape(len(scales), -1) * hermite[0]
             coefficients += hermite[:-1] @ values.T
             masses += np.square(values).sum(axis=1)
         return np.where(masses == 0, 0, coefficients / np.sqrt(masses))

@@ -9,9 +9,9 @@ import numpy as np
 import sympy
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.float_formulas import LEAST_SIZE
 from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.gram.float_activation import LEAST_MASS
 from symbolic_nk.gram.layer_dual import LayerDual, Routes
 from symbolic_nk.gram.points import Floats
 from symbolic_nk.network.recursion import Arithmetic, Features, Layer, State, propagate
@@ -28,7 +28,7 @@ class FloatNetwork:
         self._squares = lengths * lengths
         arithmetic = _RowArithmetic(len(layers))
         self.duals = arithmetic.duals
-        variances, lost = [], (self._squares < LEAST_MASS) & (lengths > 0)
+        variances, lost = [], (self._squares < LEAST_SIZE) & (lengths > 0)
         self._squares[lost] = 0
         inputs = Moments(self._squares, self._squares, 0, 2)
         for index, state in enumerate(propagate(layers, inputs, arithmetic, with_ntk)):
@@ -75,7 +75,7 @@ class FloatNetwork:
         careful, gain = {len(self.duals): False}, 1.0
         for index, dual in reversed(self.duals.items()):
             forward, backward = dual.steepness()
-            bias_share = _number(self.layers[index].bias_variance) / max(variances[index].max(), LEAST_MASS)
+            bias_share = _number(self.layers[index].bias_variance) / max(variances[index].max(), LEAST_SIZE)
             gain = gain * max(forward, 1) * (1 - bias_share) + (backward if self.with_ntk else 1)
             careful[index - 1] = careful[index] or not gain <= _HARMLESS_GAIN
         return careful

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from symbolic_nk.numerics.chebyshev import Chebyshev
+from symbolic_nk.numerics.floats import Floats
+
 Box = tuple[tuple[float, float], ...]
 
-_NODES = chebyshev.chebpts2(24)
-_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1)).astype(float)
+_RULE = Chebyshev(24, with_ends=True)
 _ROUNDING = 2e-15  # of an interpolant, relative to its largest value
 _DEEPEST = 60
 _CHUNK = 1024
@@ -86,21 +86,20 @@ class ChebyshevTree:
         return _by_group(2 ** np.arange(len(axes)) @ upper, child)
 
     def _build(self, box: Box) -> _Cell:
-        axes = [low + (high - low) * (_NODES + 1) / 2 for low, high in box]
+        axes = list(_RULE.points(*np.transpose(box)))
         values = self._on_grid(axes)
         outputs = len(values)
         if not np.isfinite(values).all():
             blank = np.zeros((outputs, *[1] * len(box)))
-            return _Cell(
-                [np.zeros((1, 2))] * len(box), blank, np.zeros(outputs), np.full(outputs, np.inf), list(range(len(box)))
-            )
+            bases, errors = [np.zeros((1, _RULE.size))] * len(box), np.full(outputs, np.inf)
+            return _Cell(bases, blank, np.zeros(outputs), errors, list(range(len(box))))
         flat = values.reshape(outputs, -1)
         grid = np.reshape(np.meshgrid(*axes, indexing="ij"), (len(box), -1))
         sizes = np.abs(flat).max(axis=1)
         allowed = np.broadcast_to(self._tolerance(grid, flat), flat.shape).min(axis=1)
         allowed = np.maximum(allowed, _ROUNDING * sizes) + 1e-300
         tails = np.array([
-            np.abs(_along(_TO_COEFFICIENTS[-2:], values, axis)).reshape(outputs, -1).max(axis=1)
+            np.abs(_along(_RULE.transform[-2:], values, axis)).reshape(outputs, -1).max(axis=1)
             for axis in range(len(box))
         ])  # fmt: skip
         split_axes = [axis for axis, tail in enumerate(tails) if (len(box) * tail > allowed).any()]
@@ -126,12 +125,12 @@ def _compress(values: Floats, allowed: Floats) -> tuple[list[Floats], Floats]:
     """Return the higher-order singular value decomposition of the Chebyshev coefficients, cut far below `allowed`."""
     core = values
     for axis in range(values.ndim - 1):
-        core = _along(_TO_COEFFICIENTS, core, axis)
+        core = _along(_RULE.transform, core, axis)
     if values.ndim == 2:
-        return [np.eye(len(_NODES))], core
+        return [np.eye(_RULE.size)], core
     bases = []
     for axis in range(values.ndim - 1):
-        unfolded = np.moveaxis((core.T / allowed).T, axis + 1, 0).reshape(len(_NODES), -1)
+        unfolded = np.moveaxis((core.T / allowed).T, axis + 1, 0).reshape(_RULE.size, -1)
         vectors, sizes, _ = np.linalg.svd(unfolded, full_matrices=False)
         bases.append(vectors[:, : max(1, np.count_nonzero(sizes > 0.03))].T)
         core = _along(bases[-1], core, axis)
@@ -146,8 +145,7 @@ def _evaluate(cell: _Cell, box: Box, points: Floats) -> Floats:
     low, high = np.array(box).T[:, :, None]
     result = np.empty((len(cell.core), points.shape[1]))
     for start in range(0, points.shape[1], _CHUNK):
-        local = 2 * (points[:, start : start + _CHUNK] - low) / (high - low) - 1
-        polynomials = chebyshev.chebvander(local, cell.bases[0].shape[1] - 1)
+        polynomials = _RULE.basis(points[:, start : start + _CHUNK], low, high)
         factors = [basis @ polynomial.T for basis, polynomial in zip(cell.bases, polynomials, strict=True)]
         total = cell.core.reshape(-1, cell.core.shape[-1]) @ factors[-1]
         for factor in factors[-2::-1]:

@@ -1,164 +1,151 @@
-"""Sympy expressions as vectorised float64 functions that neither overflow on the way nor cancel at 0/0."""
+"""Formulas in x on float64 arrays, with a running bound on the error of every step.
 
-import operator
+Cancellation shows as a bound that is large beside the value, and overflow as one that is infinite or NaN.
+"""
+
+import math
 from collections.abc import Callable
-from functools import lru_cache, reduce
+from contextlib import suppress
+from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
-from flint import arb
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from symbolic_nk.errors import InvalidInput
-from symbolic_nk.numerics import wide
-from symbolic_nk.numerics.balls import ball_function, to_ball
-from symbolic_nk.numerics.precision import FLOAT_BITS, precision
+from symbolic_nk.elementary import ELEMENTARY
+from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.numerics.precision import precision
+from symbolic_nk.symbols import x
 
 Floats = NDArray[np.float64]
 
-_BLOCK = 16_384  # points at a time, so that the intermediate arrays stay in the cache
+ROUNDOFF = 2.0**-53  # Errors are counted in this unit, which keeps them clear of the slow subnormal numbers.
+_UNDERFLOW = 2.0**-1074 / ROUNDOFF
+_LIBRARY_ROUNDOFFS = 3  # NumPy's and SciPy's functions are taken to be this accurate.
+_MOST_PRODUCTS = 8  # Up to this exponent, products are faster than NumPy's general power.
+EXACT_BITS = 1280  # With these, terms near 1 may cancel down to float64's smallest numbers.
 _EXPM1, _LOG1P = sympy.Function("expm1"), sympy.Function("log1p")
-_NUMPY_NAMES = {
-    name: name for name in ("exp", "expm1", "log", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign")
-}
-_NUMPY_NAMES |= {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")} | {"Abs": "abs"}
 
 
-class _Step(NamedTuple):
-    node: sympy.Expr
-    inputs: list[int]
-    plain: Callable[..., Any]
-    wide: Callable[..., wide.Wide]
+class Rounded(NamedTuple):
+    """Values, and bounds on their errors in units of `ROUNDOFF`. Exact values have the integer 0 as their error."""
+
+    value: Any
+    error: Any = 0
 
 
 @lru_cache(maxsize=512)
-def float_function(expr: sympy.Expr, variable: sympy.Symbol) -> Callable[[ArrayLike], Floats]:
-    """Compile `expr`. A result is infinite only if the true value is past float64's range."""
-    steps = _compiled(expr, variable)
-    divisors = [step.inputs[0] for step in steps if step.node.is_Pow and step.inputs and step.node.exp.is_negative]
-
-    def on_block(points: Floats) -> Any:
-        trouble: list[str] = []
-        values = [points]
-        with np.errstate(all="call", under="ignore", call=lambda kind, _: trouble.append(kind)):
-            for step in steps:
-                values.append(step.plain(*[values[index] for index in step.inputs]))
-        result = values[-1]
-        if trouble:
-            result = np.array(np.broadcast_to(result, points.shape))
-            lost = ~reduce(operator.and_, map(np.isfinite, values))
-            result[lost] = _with_wide_range(steps, points[lost])
-        doubtful = _cancels_over_small_divisor(steps, divisors, values) | (bool(trouble) and np.isnan(result))
-        for index in np.flatnonzero(doubtful):
-            result[index] = _with_balls(ball_function(expr, variable), float(points[index]))
-        return result
-
-    def evaluate(points: ArrayLike) -> Floats:
-        flat = np.asarray(points, dtype=float).ravel()
-        result = np.empty_like(flat)
-        for start in range(0, flat.size, _BLOCK):
-            result[start : start + _BLOCK] = on_block(flat[start : start + _BLOCK])
-        return result.reshape(np.shape(points))
-
-    return evaluate
-
-
-def _with_wide_range(steps: list[_Step], points: Floats) -> Floats:
-    values = [wide.widened(points)]
-    with np.errstate(all="ignore"):
-        for step in steps:
-            values.append(step.wide(*[values[index] for index in step.inputs]))
-        return wide.narrowed(values[-1])
-
-
-def _cancels_over_small_divisor(steps: list[_Step], divisors: list[int], values: list[Any]) -> Any:
-    """Find the points near a removable singularity, where a division would magnify the error of a sum."""
-    small = reduce(operator.or_, (abs(values[index]) < 1 for index in divisors), np.False_)
-    if not small.any():
-        return np.False_
-    sums = ((values[slot], step.inputs) for slot, step in enumerate(steps, 1) if step.node.is_Add)
-    cancelled = (abs(total) < abs(values[index]) / 64 for total, inputs in sums for index in inputs)
-    return small & reduce(operator.or_, cancelled, np.False_)
-
-
-def _with_balls(function: Callable[[arb], arb], point: float) -> float:
-    for bits in (256, 2048, 16_384, 131_072):
-        with precision(bits):
-            # The nudge steps off a removable singularity, by less than any float.
-            value = function(arb(point) + (arb(2) ** -1200 if bits > 256 else 0))
-            if value.rel_accuracy_bits() > FLOAT_BITS or value.rad() < arb(2) ** -1100:
-                break
-    return float(value)
-
-
-def _compiled(expr: sympy.Expr, variable: sympy.Symbol) -> list[_Step]:
-    """Return the steps that fill the slots 1, 2, ...; slot 0 holds the points."""
-    slots = {variable: 0}
-    steps: list[_Step] = []
+def float_function(expr: sympy.Expr) -> Callable[[Floats], Rounded]:
+    """Compile `expr` for an array of exact points."""
+    slots = {x: 0}
+    steps: list[tuple[Callable[..., Rounded], list[int]]] = []
 
     def slot(node: sympy.Expr) -> int:
         if node not in slots:
-            steps.append(_operation(node, variable, slot) if node.has_free(variable) else _constant(node))
+            operation, arguments = _operation(_without_cancellation(node)) if node.has_free(x) else _constant(node)
+            steps.append((operation, [slot(argument) for argument in arguments]))
             slots[node] = len(steps)
         return slots[node]
 
-    slot(expr)
-    return steps
+    def evaluate(points: Floats) -> Rounded:
+        results = [Rounded(points)]
+        with np.errstate(all="ignore"):
+            for operation, inputs in steps:
+                results.append(operation(*[results[index] for index in inputs]))
+        return results[last]
+
+    last = slot(expr)
+    return evaluate
 
 
-def _constant(node: sympy.Expr) -> _Step:
-    with precision(1024):
+def _constant(node: sympy.Expr) -> tuple[Callable[[], Rounded], tuple[()]]:
+    with precision(EXACT_BITS):
         ball = to_ball(node)
-        mantissa, exponent = map(int, ball.mid().man_exp())
-        size = abs(mantissa).bit_length()
-        value, far = np.float64(float(ball)), wide.widened(mantissa / (1 << size), float(exponent + size))
-    return _Step(node, [], lambda: value, lambda: far)
+        value = np.float64(float(ball))
+        error = 0 if ball == value else float((ball - value).abs_upper() / ROUNDOFF) + _UNDERFLOW
+    return lambda: Rounded(value, error), ()
 
 
-def _operation(node: sympy.Expr, variable: sympy.Symbol, slot: Callable[[sympy.Expr], int]) -> _Step:
-    node = _without_cancellation(node, variable)
+def _operation(node: sympy.Expr) -> tuple[Callable[..., Rounded], tuple[sympy.Expr, ...]]:
+    """Return the top operation of `node`, and its arguments."""
+    if node.is_Add or node.is_Mul:
+        return lambda *parts: reduce(_sum if node.is_Add else _product, parts), node.args
+    if node.is_Pow and node.exp.is_Rational and node.exp.q <= 2 and abs(node.exp.p) <= _MOST_PRODUCTS:
+        return partial(_small_power, node.exp.p, node.exp.q == 2), (node.base,)
+    if node.is_Pow or node.func in (_EXPM1, _LOG1P):
+        return partial(_applied, np.power if node.is_Pow else getattr(np, node.func.__name__), True), node.args
+    known = ELEMENTARY.get(node.func)
+    if known and known.ufunc:
+        return partial(_applied, _ufunc(known.ufunc), known.slope != 0), node.args
+    if known and known.definition:
+        return lambda result: result, (known.definition(node.args[0]),)
+    return lambda: Rounded(np.float64("nan"), math.inf), ()
+
+
+def _ufunc(name: str) -> np.ufunc:
+    if hasattr(np, name):
+        return getattr(np, name)
+    import scipy.special  # It is slow to import, and only the error functions need it.
+
+    return getattr(scipy.special, name)
+
+
+def _is_exact(number: Rounded) -> bool:
+    return isinstance(number.error, int)
+
+
+def _sum(a: Rounded, b: Rounded) -> Rounded:
+    value = a.value + b.value
+    return Rounded(value, sum((term.error for term in (a, b) if not _is_exact(term)), abs(value)))
+
+
+def _product(a: Rounded, b: Rounded) -> Rounded:
+    if _is_exact(a) and _is_exact(b) and np.ndim(a.value) == 0 and abs(math.frexp(a.value)[0]) == 0.5:
+        # A power of two rounds nothing within float64's range, so exp(−2x) is right for a large x too.
+        with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
+            return Rounded(a.value * b.value)
+    value = a.value * b.value
+    error = abs(value) + _UNDERFLOW
+    if not _is_exact(a):
+        error += a.error * abs(b.value)
+    if not _is_exact(b):
+        error += b.error * (abs(a.value) if _is_exact(a) else abs(a.value) + ROUNDOFF * a.error)
+    return Rounded(value, error)
+
+
+def _small_power(count: int, is_root: bool, base: Rounded) -> Rounded:
+    power = reduce(_product, [_applied(np.sqrt, True, base) if is_root else base] * abs(count))
+    if count > 0:
+        return power
+    size, value = abs(power.value), 1 / power.value
+    return Rounded(value, abs(value) * (1 + power.error / np.maximum(size - ROUNDOFF * power.error, 0)) + _UNDERFLOW)
+
+
+def _applied(function: np.ufunc, is_monotone: bool, *arguments: Rounded) -> Rounded:
+    """Apply a function, and see how far it moves when an argument goes to either end of its error."""
+    values = [argument.value for argument in arguments]
+    value = function(*values)
+    error = _LIBRARY_ROUNDOFFS * abs(value) + _UNDERFLOW
+    for index, argument in enumerate(arguments):
+        if not _is_exact(argument):
+            # A shift of less than a rounding could leave the argument as it is.
+            shift = ROUNDOFF * np.maximum(argument.error, 1.01 * abs(argument.value))
+            low, high = (function(*values[:index], values[index] + s, *values[index + 1 :]) for s in (-shift, shift))
+            change = np.maximum(abs(low - value), abs(high - value))
+            error += (change if is_monotone else change + shift * shift) / ROUNDOFF  # A wave can turn in between.
+    return Rounded(value, error)
+
+
+def _without_cancellation(node: sympy.Expr) -> sympy.Expr:
+    """Rewrite log(1 + u), c·exp(u) − c and c·erf(u) ± c, which are common and would lose their small values."""
     if isinstance(node, sympy.log) and node.args[0].as_coeff_Add()[0] == 1:
-        node = _LOG1P(node.args[0] - 1)
-    inputs = [slot(argument) for argument in node.args]
-    if node.is_Add:
-        return _Step(node, inputs, lambda *terms: reduce(operator.add, terms), wide.add)
-    if node.is_Mul:
-        return _Step(node, inputs, lambda *factors: reduce(operator.mul, factors), wide.multiply)
-    if node.is_Pow:
-        return _Step(node, inputs, _power(node.exp), wide.power)
-    name = node.func.__name__
-    if name in ("erf", "erfc"):
-        import scipy.special
-
-        function = getattr(scipy.special, name)
-    elif name in _NUMPY_NAMES:
-        function = getattr(np, _NUMPY_NAMES[name])
-    else:
-        raise InvalidInput(f"The function {name} cannot be evaluated; use elementary functions.")
-    return _Step(node, inputs, function, wide.through_floats(function, name))
-
-
-def _power(exponent: sympy.Expr) -> Callable[[Any, Any], Any]:
-    """Return a power function; NumPy's general one is many times slower than a few products."""
-    if not (exponent.is_Rational and exponent.q <= 2 and abs(exponent.p) <= 8):
-        return np.power
-    count, is_root = exponent.p, exponent.q == 2
-
-    def power(base: Any, _: Any) -> Any:
-        product = reduce(operator.mul, [np.sqrt(base) if is_root else base] * abs(count))
-        return product if count > 0 else 1 / product
-
-    return power
-
-
-def _without_cancellation(node: sympy.Expr, variable: sympy.Symbol) -> sympy.Expr:
-    """Rewrite c·exp(u) − c and c·erf(u) ± c in a sum, which would lose their small values."""
+        return _LOG1P(node.args[0] - 1)
     if not node.is_Add:
         return node
-    shift, rest = node.as_independent(variable, as_Add=True)
+    shift, rest = node.as_independent(x, as_Add=True)
     for term in sympy.Add.make_args(rest) if shift != 0 else ():
-        factor, function = term.as_independent(variable, as_Add=False)
+        factor, function = term.as_independent(x, as_Add=False)
         if isinstance(function, sympy.exp) and factor == -shift:
             return rest - term + factor * _EXPM1(function.args[0])
         if isinstance(function, sympy.erf) and shift in (factor, -factor):

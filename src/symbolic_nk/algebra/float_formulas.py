@@ -1,0 +1,196 @@
+"""A formula's float64 values, which are right however it is spelled.
+
+Each point takes the first route whose bound on the error is small enough: the formula as it is written, the formula
+as a fraction in decaying exponentials, a polynomial through values in balls, or balls themselves.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+import numpy as np
+import sympy
+from flint import arb, ctx
+
+from symbolic_nk.algebra.constants.normal_form import Forms
+from symbolic_nk.algebra.ranges import range_of
+from symbolic_nk.algebra.spans import Span
+from symbolic_nk.elementary import WAVES
+from symbolic_nk.errors import PrecisionError, Undecided
+from symbolic_nk.numerics.balls import ball_function, to_ball
+from symbolic_nk.numerics.chebyshev import Chebyshev
+from symbolic_nk.numerics.ellipses import log_bound
+from symbolic_nk.numerics.floats import EXACT_BITS, ROUNDOFF, Floats, Rounded, float_function
+from symbolic_nk.numerics.precision import FLOAT_BITS, precision, with_enough_bits
+from symbolic_nk.numerics.progress import advance
+from symbolic_nk.symbols import brief, x
+
+LEAST_SIZE = 1e-305  # Below this, errors are absolute, since float64 runs out of digits.
+
+_BLOCK = 8192  # So many points are evaluated at a time, and their intermediate arrays stay in the cache.
+_NUDGE = arb(2) ** -1200  # It steps off a removable singularity, by less than any float.
+# A cell holds the floats that share their sign, their exponent and so many leading bits.
+_CELL_BITS = range(1, 50, 2)
+_CELL_RULE, _CELL_TERMS = Chebyshev(32), 18  # The further nodes make the proof easy, and their terms are dropped.
+_CELL_ROUNDOFFS = 8  # Sampling, transforming and summing err by this much, beside the cell's largest value.
+_POINTS_PER_CELL = 32  # A cell costs more than this many points in balls.
+_PROOF_NATS = 48  # The first ellipse tried gains this much on the formula's size, of which 37 are float64's digits.
+
+
+class FloatFormula:
+    """`expr` with an error of at most `roundoffs` times the larger of its value and of `size`."""
+
+    roundoffs = 512
+    free_levels = 0  # At so many sizes, cells are made even for a few points.
+
+    def __init__(self, expr: sympy.Expr, size: float = LEAST_SIZE) -> None:
+        self.expr, self._size = expr, size
+
+    def __call__(self, points: Floats) -> Floats:
+        """Return the values. One is infinite only if the true value is past float64's range."""
+        flat = points.ravel()
+        with np.errstate(all="ignore"):
+            values, is_right = self._in_floats(self.expr, flat)
+            for side in () if is_right.all() else (1, -1):
+                if len(rest := np.flatnonzero(~is_right & ((flat > 0) == (side > 0)))):
+                    for spelling in spellings(self.expr, side)[1:]:
+                        values[rest], is_right[rest] = self._in_floats(spelling, flat[rest])
+            if len(rest := np.flatnonzero(~is_right)):
+                values[rest] = self._from_balls(flat[rest])
+        return values.reshape(points.shape)
+
+    def size(self, points: Floats) -> Floats | float:
+        """Return the size that errors are relative to where the value is smaller."""
+        return self._size
+
+    def is_right(self, function: Callable[[Floats], Rounded], points: Floats, result: Rounded) -> np.ndarray:
+        """Tell at which points the `result` of `function` is accurate enough."""
+        is_right = result.error < self.roundoffs * abs(result.value)
+        return is_right if is_right.all() else is_right | (result.error < self.roundoffs * self.size(points))
+
+    def _in_floats(self, spelling: sympy.Expr, points: Floats) -> tuple[Floats, np.ndarray]:
+        values, is_right, function = np.empty(len(points)), np.empty(len(points), bool), float_function(spelling)
+        for start in range(0, len(points), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            result = function(points[block])
+            values[block], is_right[block] = result.value, self.is_right(function, points[block], result)
+        return values, is_right
+
+    def _from_balls(self, points: Floats) -> Floats:
+        """Interpolate on finer and finer cells while the points crowd in them, and take the rest one by one."""
+        values, rest = np.empty(len(points)), np.arange(len(points))
+        for level, shift in enumerate(FLOAT_BITS - 1 - bits for bits in _CELL_BITS):
+            keys, inverse = np.unique(points[rest].view(np.int64) >> shift, return_inverse=True)
+            if len(rest) <= (level >= self.free_levels) * _POINTS_PER_CELL * len(keys):
+                break
+            starts, ends = ((key << shift).view(float) for key in (keys, keys + 1))
+            errors, *terms = np.transpose([_cell(self, *pair) for pair in zip(starts, ends, strict=True)])
+            local = 2 * (points[rest] - starts[inverse]) / (ends - starts)[inverse] - 1
+            last, total, twice = 0.0, terms[-1][inverse], 2 * local
+            for term in terms[-2:0:-1]:  # Clenshaw's recurrence
+                last, total = total, twice * total - last + term[inverse]
+            values[rest] = total = local * total - last + terms[0][inverse]
+            rest = rest[~(errors[inverse] < self.roundoffs * np.maximum(abs(total), self.size(points[rest])))]
+        distinct, inverse = np.unique(points[rest], return_inverse=True)
+        values[rest] = np.array(list(self.in_balls(distinct)))[inverse]
+        return values
+
+    def in_balls(self, points: Floats, offsets: Floats | float = 0) -> Iterator[float]:
+        """Yield the values at the exact sums of points and offsets, correct to rounding."""
+
+        def attempt() -> arb | None:
+            for nudge in (0, _NUDGE):
+                for spelling in reversed(spellings(self.expr, 1 if point > 0 else -1)):
+                    value = ball_function(spelling, x)(arb(point) + offset + nudge)
+                    if value.rel_accuracy_bits() > FLOAT_BITS or value.rad() < arb(size) * ROUNDOFF:
+                        return value
+                if value.is_finite() or ctx.prec < EXACT_BITS:
+                    break
+            return None
+
+        for done, (point, offset, size) in enumerate(np.broadcast(points, offsets, self.size(points))):  # noqa: B007
+            if (value := with_enough_bits(attempt, 2 * FLOAT_BITS)) is None:
+                raise PrecisionError(f"{brief(self.expr)} cannot be evaluated at {point:g}: its terms are too large.")
+            if done % _BLOCK == _BLOCK - 1:
+                advance("values", done, len(points))
+            yield float(value)
+
+
+@lru_cache(maxsize=1 << 15)
+def _cell(formula: FloatFormula, start: float, end: float) -> Floats:
+    """Return a bound on the error of a cell's polynomial in roundoffs, followed by its coefficients."""
+    cell = np.full(1 + _CELL_TERMS, np.inf)
+    with suppress(PrecisionError):
+        if math.isfinite(end):
+            values = np.array(list(formula.in_balls(np.array([start]), (end - start) / 2 * (_CELL_RULE.nodes + 1))))
+            if np.isinf(values).all():  # The caller refuses an overflow, so it needs no proof.
+                return np.array([0, values[0], *np.zeros(_CELL_TERMS - 1)])
+            kept, dropped = np.split(_CELL_RULE.coefficients(values), [_CELL_TERMS])
+            size = np.maximum(abs(values).max(), formula.size(np.array([start]))).item()
+            error = _CELL_ROUNDOFFS * size + abs(dropped).sum() / ROUNDOFF
+            is_useful = error < formula.roundoffs * size
+            if is_useful and interpolates(formula.expr, *sorted((start, end)), _CELL_RULE.size, ROUNDOFF * size):
+                cell[0], cell[1:] = error, kept
+    return cell
+
+
+def interpolates(expr: sympy.Expr, low: float, high: float, nodes: int, error: float) -> bool:
+    """Tell whether the polynomial through so many Chebyshev points is proved to be within `error` of the formula."""
+    for spelling in spellings(expr, 1 if low + high > 0 else -1):
+        with precision(2 * FLOAT_BITS):
+            least, most = range_of(spelling, (arb(low), arb(high)))
+            if (most - least) * nodes < error:  # The formula is flat, though it may not be analytic at an end.
+                return True
+        # A wider ellipse makes up for the overestimate of a formula that cancels.
+        for log_radius in (_PROOF_NATS / nodes * 2**k for k in range(5)):
+            if (bound := log_bound(spelling, low, high, log_radius)) == math.inf:
+                break
+            if bound + math.log(4 / math.expm1(log_radius)) - (nodes - 1) * log_radius < math.log(error or 5e-324):
+                return True
+    return False
+
+
+@lru_cache(maxsize=512)
+def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
+    """Return `expr`, and if it has exponentials also a fraction in those that decay on that side of 0.
+
+    On the right, 1 − tanh²x becomes 4·exp(−2x)/(1 + exp(−2x))², which neither cancels nor overflows.
+    """
+    if expr.has(sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh):
+        # The normal form is in powers of exp(x). It would also rewrite waves and erfc, which are better as they are.
+        kept = {atom: sympy.Dummy(real=True) for atom in sympy.ordered(expr.atoms(*WAVES, sympy.tan, sympy.erfc))}
+        with suppress(Undecided):
+            fraction = Forms(keep_constants=True).as_fraction(expr.xreplace(kept).xreplace({x: -side * x}))
+            fraction = fraction.xreplace({x: -side * x}).xreplace({name: atom for atom, name in kept.items()})
+            return tuple(dict.fromkeys([expr, fraction]))
+    return (expr,)
+
+
+def float_ends(spans: Sequence[Span]) -> Floats:
+    """Return the floats that are nearest to the ends of spans that lie side by side."""
+    with precision(EXACT_BITS):
+        ends = [spans[0].low, *(span.high for span in spans)]
+        return np.array([float(end if end.is_infinite else to_ball(end)) for end in ends])
+
+
+def on_spans(
+    spans: tuple[Span, ...], points: Floats, at_end: Callable[[int], float], size: float = LEAST_SIZE
+) -> Floats:
+    """Evaluate a piecewise formula. `at_end(k)` gives the value at the float that stands for the k-th end."""
+    (ends, formulas), flat = _compiled(spans, size), points.ravel()
+    if len(spans) == 1 and np.isinf(ends).all():
+        return formulas[0](points)
+    values = np.empty(len(flat))
+    for formula, low, high in zip(formulas, ends, ends[1:], strict=False):
+        inside = np.flatnonzero((low < flat) & (flat < high))
+        values[inside] = formula(flat[inside])
+    for index, end in enumerate(ends):
+        if (is_end := flat == end).any():
+            values[is_end] = at_end(index)
+    return values.reshape(points.shape)
+
+
+@lru_cache(maxsize=256)
+def _compiled(spans: tuple[Span, ...], size: float) -> tuple[Floats, list[FloatFormula]]:
+    return float_ends(spans), [FloatFormula(span.expr, size) for span in spans]
