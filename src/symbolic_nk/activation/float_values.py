@@ -1,12 +1,12 @@
 """An activation's float64 values."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from symbolic_nk.activation.properties import value_at
-from symbolic_nk.algebra.float_formulas import on_spans
+from symbolic_nk.algebra.float_formulas import float_ends, on_spans
 from symbolic_nk.algebra.pieces import Cover
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.balls import to_ball
@@ -19,7 +19,7 @@ from symbolic_nk.reading.numbers import exact
 def evaluate(cover: Cover, values: Any) -> Any:
     """Return a float for a number, and an array of the same shape for an array or a sequence."""
     points = _as_floats(values)
-    result = on_spans(cover.spans, points, lambda end: _at_breakpoint(cover, end - 1))
+    result = on_spans(cover.spans, points, partial(_at_breakpoint, cover))
     if not np.isfinite(result).all():
         point = points[~np.isfinite(result)][0]
         raise InvalidInput(f"The value at {point:g} is above float64's range. Evaluate phi.expr with sympy.N.")
@@ -27,7 +27,8 @@ def evaluate(cover: Cover, values: Any) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _at_breakpoint(cover: Cover, index: int) -> float:
+def _at_breakpoint(cover: Cover, point: float) -> float:
+    index = float_ends(cover.spans).tolist().index(point) - 1
     with precision(EXACT_BITS):
         return float(to_ball(value_at(cover, cover.breakpoints[index])))
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 import sympy
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.ranges import range_of
@@ -20,7 +20,7 @@ from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import PrecisionError, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.chebyshev import Chebyshev
-from symbolic_nk.numerics.ellipses import log_bound
+from symbolic_nk.numerics.ellipses import log_bound, log_bound_on_strip
 from symbolic_nk.numerics.floats import EXACT_BITS, ROUNDOFF, Floats, Rounded, float_function
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
@@ -35,6 +35,7 @@ _CELL_BITS = range(1, 50, 2)
 _CELL_RULE, _CELL_TERMS = Chebyshev(32), 18  # The further nodes make the proof easy, and their terms are dropped.
 _CELL_ROUNDOFFS = 8  # Sampling, transforming and summing err by this much, beside the cell's largest value.
 _POINTS_PER_CELL = 32  # A cell costs more than this many points in balls.
+_STRIP_HEIGHT = 12  # in half-widths of a panel
 _PROOF_NATS = 48  # The first ellipse tried gains this much on the formula's size, of which 37 are float64's digits.
 
 
@@ -53,8 +54,8 @@ class FloatFormula:
         with np.errstate(all="ignore"):
             values, is_right = self._in_floats(self.expr, flat)
             for side in () if is_right.all() else (1, -1):
-                if len(rest := np.flatnonzero(~is_right & ((flat > 0) == (side > 0)))):
-                    for spelling in spellings(self.expr, side)[1:]:
+                for spelling in spellings(self.expr, side)[1:]:
+                    if len(rest := np.flatnonzero(~is_right & ((flat > 0) == (side > 0)))):
                         values[rest], is_right[rest] = self._in_floats(spelling, flat[rest])
             if len(rest := np.flatnonzero(~is_right)):
                 values[rest] = self._from_balls(flat[rest])
@@ -100,13 +101,14 @@ class FloatFormula:
         """Yield the values at the exact sums of points and offsets, correct to rounding."""
 
         def attempt() -> arb | None:
-            for nudge in (0, _NUDGE):
-                for spelling in reversed(spellings(self.expr, 1 if point > 0 else -1)):
-                    value = ball_function(spelling, x)(arb(point) + offset + nudge)
+            exact = arb(point) + offset
+            for nudged in (exact, exact + _NUDGE)[: 1 + (ctx.prec > EXACT_BITS)]:
+                for spelling in spellings(self.expr, 1 if point > 0 else -1):
+                    value = ball_function(spelling, x)(nudged)
+                    if not value.is_finite():  # Intervals can hold exp(exp(1000)).
+                        value = arb.union(*range_of(spelling, (nudged.lower(), nudged.upper())))
                     if value.rel_accuracy_bits() > FLOAT_BITS or value.rad() < arb(size) * ROUNDOFF:
                         return value
-                if value.is_finite() or ctx.prec < EXACT_BITS:
-                    break
             return None
 
         for done, (point, offset, size) in enumerate(np.broadcast(points, offsets, self.size(points))):  # noqa: B007
@@ -137,34 +139,52 @@ def _cell(formula: FloatFormula, start: float, end: float) -> Floats:
 
 def interpolates(expr: sympy.Expr, low: float, high: float, nodes: int, error: float) -> bool:
     """Tell whether the polynomial through so many Chebyshev points is proved to be within `error` of the formula."""
-    for spelling in spellings(expr, 1 if low + high > 0 else -1):
-        with precision(2 * FLOAT_BITS):
-            least, most = range_of(spelling, (arb(low), arb(high)))
-            if (most - least) * nodes < error:  # The formula is flat, though it may not be analytic at an end.
-                return True
+    side, middle, half = 1 if low + high > 0 else -1, (low + high) / 2, (high - low) / 2
+
+    def is_enough(bound: float, log_radius: float) -> bool:
+        return bound + math.log(4 / math.expm1(log_radius)) - (nodes - 1) * log_radius < math.log(error or 5e-324)
+
+    # Where a wave needs thousands of panels, one strip holds the ellipses of many, and its bound is cached.
+    if (height := 2.0 ** math.ceil(math.log2(_STRIP_HEIGHT * half))) < abs(middle) / 8:
+        start = 4 * height * math.floor(middle / (4 * height))
+        if is_enough(log_bound_on_strip(expr, start - height, start + 5 * height, height), math.acosh(height / half)):
+            return True
+    for spelling in spellings(expr, side):
         # A wider ellipse makes up for the overestimate of a formula that cancels.
         for log_radius in (_PROOF_NATS / nodes * 2**k for k in range(5)):
             if (bound := log_bound(spelling, low, high, log_radius)) == math.inf:
                 break
-            if bound + math.log(4 / math.expm1(log_radius)) - (nodes - 1) * log_radius < math.log(error or 5e-324):
+            if is_enough(bound, log_radius):
                 return True
-    return False
+    # A formula that has all but reached a constant or a line need not be analytic far from the real line.
+    with precision(2 * FLOAT_BITS):
+        return any(
+            2 * arb.union(*range_of(spelling, (arb(low), arb(high)))).rad() * width * nodes < error
+            for formula, width in ((expr, 1), (expr.diff(x), high - low))
+            for spelling in spellings(formula, side)
+        )
 
 
 @lru_cache(maxsize=512)
 def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
-    """Return `expr`, and if it has exponentials also a fraction in those that decay on that side of 0.
+    """Return `expr`, and spellings of it that suit points far out on that side of 0.
 
-    On the right, 1 − tanh²x becomes 4·exp(−2x)/(1 + exp(−2x))², which neither cancels nor overflows.
+    On the right, 1 − tanh²x becomes 1/cosh²x, and 4·exp(−2x)/(1 + exp(−2x))², which does not even overflow.
     """
+    found = [expr, expr.xreplace({tanh**2: 1 - sympy.cosh(*tanh.args) ** -2 for tanh in expr.atoms(sympy.tanh)})]
     if expr.has(sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh):
         # The normal form is in powers of exp(x). It would also rewrite waves and erfc, which are better as they are.
         kept = {atom: sympy.Dummy(real=True) for atom in sympy.ordered(expr.atoms(*WAVES, sympy.tan, sympy.erfc))}
         with suppress(Undecided):
-            fraction = Forms(keep_constants=True).as_fraction(expr.xreplace(kept).xreplace({x: -side * x}))
-            fraction = fraction.xreplace({x: -side * x}).xreplace({name: atom for atom, name in kept.items()})
-            return tuple(dict.fromkeys([expr, fraction]))
-    return (expr,)
+            fraction = _Fractions(keep_constants=True).fraction(expr.xreplace(kept).xreplace({x: -side * x}))
+            found.append(fraction.xreplace({x: -side * x}).xreplace({name: atom for atom, name in kept.items()}))
+    return tuple(dict.fromkeys(found))
+
+
+class _Fractions(Forms):
+    def fraction(self, expr: sympy.Expr) -> sympy.Expr:
+        top, bottom = self._cleared(self.of(expr))
+        return self._as_expr(top) / self._as_expr({bottom: fmpq(1)})
 
 
 def float_ends(spans: Sequence[Span]) -> Floats:
@@ -175,9 +195,9 @@ def float_ends(spans: Sequence[Span]) -> Floats:
 
 
 def on_spans(
-    spans: tuple[Span, ...], points: Floats, at_end: Callable[[int], float], size: float = LEAST_SIZE
+    spans: tuple[Span, ...], points: Floats, at_end: Callable[[float], float], size: float = LEAST_SIZE
 ) -> Floats:
-    """Evaluate a piecewise formula. `at_end(k)` gives the value at the float that stands for the k-th end."""
+    """Evaluate a piecewise formula. `at_end` gives the value at a float that stands for an end of a span."""
     (ends, formulas), flat = _compiled(spans, size), points.ravel()
     if len(spans) == 1 and np.isinf(ends).all():
         return formulas[0](points)
@@ -185,9 +205,9 @@ def on_spans(
     for formula, low, high in zip(formulas, ends, ends[1:], strict=False):
         inside = np.flatnonzero((low < flat) & (flat < high))
         values[inside] = formula(flat[inside])
-    for index, end in enumerate(ends):
+    for end in ends:
         if (is_end := flat == end).any():
-            values[is_end] = at_end(index)
+            values[is_end] = at_end(float(end))
     return values.reshape(points.shape)
 
 

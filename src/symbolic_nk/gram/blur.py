@@ -7,9 +7,10 @@ from flint import arb
 from numpy.polynomial import hermite_e
 
 from symbolic_nk.gram.float_activation import FloatActivation, float_activation
-from symbolic_nk.gram.points import Floats, chunks
+from symbolic_nk.gram.pairs import chunks
 from symbolic_nk.gram.reach import LEAST_REACH
 from symbolic_nk.numerics.chebyshev import Chebyshev
+from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision
 
 # NumPy's own Gauss–Legendre weights are several ulps off, which would add up over the layers.

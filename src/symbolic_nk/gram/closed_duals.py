@@ -7,6 +7,7 @@ Throughout, u and v have the standard deviations a and b, and the correlation ρ
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,13 @@ from sympy import S
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.families import Shape, terms_of
-from symbolic_nk.gram.points import Floats
+from symbolic_nk.numerics.floats import Floats
 
 _ROOT = math.sqrt(2 / math.pi)  # E|Z|
+_EXTREME = 1e35  # The formulas multiply several constants, which must stay in float64's range.
+_MOST_CANCELLATION = 6  # of a standard deviation, beside that of the same terms with one sign
+_CLOSE_FREQUENCIES = 1.001  # Rounding loses the difference of two frequencies whose ratio is smaller.
+_SMALL_ANGLE = 0.02  # Below it, three terms of a series give sin θ − θ cos θ to rounding.
 
 
 class Statistics(NamedTuple):
@@ -72,8 +77,8 @@ def _kink(below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats]:
     angle = np.arctan2(sine, cosine)
     cosine *= angle
     sine -= cosine
-    if careful and angle.min() < 0.02:
-        small = angle[is_small := angle < 0.02]
+    if careful and angle.min() < _SMALL_ANGLE:
+        small = angle[is_small := angle < _SMALL_ANGLE]
         sine[is_small] = small**3 * (1 / 3 - small**2 * (1 / 30 - small**2 / 840))
     return sine, angle
 
@@ -180,7 +185,7 @@ class Waves:
     def cancels(self, a: Floats) -> bool:
         """Whether terms cancel so far that digits are lost, as those of x − sin x do at a small variance."""
         plain = Waves(0, abs(self.slope), tuple((omega, abs(A), abs(B)) for omega, A, B in self.waves))
-        return bool((plain.statistics(a).spread > 6 * self.statistics(a).spread).any())
+        return bool((plain.statistics(a).spread > _MOST_CANCELLATION * self.statistics(a).spread).any())
 
     def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
         """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
@@ -225,6 +230,9 @@ def closed_form_of(phi: Activation) -> ClosedForm | None:
     pieces = [{shape: factor for factor, shape in terms} for terms in split if terms is not None]
     if len(pieces) < len(split) or any(point != 0 for point in phi.breakpoints):
         return None
+    numbers = [n for terms in pieces for shape in terms for n in (terms[shape], shape.linear, *(shape.erf or ()))]
+    if not all(1 / _EXTREME < abs(complex(number)) < _EXTREME for number in numbers if number != 0):
+        return None
     for degree in (0, 1):
         if all(set(terms) <= {Shape(degree)} for terms in pieces):
             left, right = (pieces[side].get(Shape(degree), S.Zero) for side in (0, -1))
@@ -251,5 +259,7 @@ def _waves(terms: dict[Shape, sympy.Expr]) -> ClosedForm | None:
                 return None
             if rate.imag > 0:
                 waves.append((rate.imag, 2 * complex(factor).real, -2 * complex(factor).imag))
+    if any(high[0] < _CLOSE_FREQUENCIES * low[0] for low, high in pairwise(sorted(waves))):
+        return None
     start = sum((factor for shape, factor in terms.items() if shape.power == 0), S.Zero)
     return Waves(complex(start).real, float(terms.get(Shape(1), 0)), tuple(waves)) if waves else None

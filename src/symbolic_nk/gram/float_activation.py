@@ -110,9 +110,12 @@ class FloatActivation:
         while len(panels):
             found.append(panels.ravel())
             low, high = panels[~self._are_settled(*panels.T)].T
-            if (is_narrow := high - low < _NARROWEST * abs(low + high) + LEAST_SIZE).any():
+            if (is_narrow := high - low < _NARROWEST * abs(low + high)).any():
                 raise self.too_narrow(low[is_narrow][0])
-            panels = np.concatenate([np.column_stack(half) for half in pairwise((low, (low + high) / 2, high))])
+            # At 0 a piece such as exp(−1/x) need not be analytic. Panels shrink fast, until they hold no normal float.
+            middle = (low + high) * np.where((low == 0) | (high == 0), np.minimum(0.5, 16 * (high - low) ** 0.5), 0.5)
+            panels = np.concatenate([np.column_stack(half) for half in pairwise((low, middle, high))])
+            panels = panels[abs(panels).max(axis=1) > LEAST_SIZE]
             if len(panels) > _MOST_PANELS:
                 raise self.too_fast(cuts[-1] if cuts[-1] > 0 else -cuts[0])
         return np.concatenate(found)

@@ -13,10 +13,9 @@ from symbolic_nk.algebra.float_formulas import LEAST_SIZE
 from symbolic_nk.gram.blur import blurred, blurred_grid, gauss_rule, normal_step
 from symbolic_nk.gram.closed_duals import Statistics
 from symbolic_nk.gram.float_activation import FloatActivation
-from symbolic_nk.gram.points import Floats
 from symbolic_nk.gram.reach import FARTHEST, LOG_LARGEST_VALUE, reach_of, scaled_down
 from symbolic_nk.numerics.chebyshev_tree import groups
-from symbolic_nk.numerics.floats import ROUNDOFF
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats
 
 _NARROW = 1e-2  # a panel's width beside its distance from 0, below which the rounding of its nodes is weighed
 _MOST_NODE_ERROR = 3e-13

@@ -14,7 +14,8 @@ from symbolic_nk.gram.closed_duals import Homogeneous, Statistics, Waves, closed
 from symbolic_nk.gram.float_activation import FloatActivation, float_activation
 from symbolic_nk.gram.mehler import MehlerSeries
 from symbolic_nk.gram.near_pairs import NearPairs
-from symbolic_nk.gram.points import SMALL_GAP, Floats, places
+from symbolic_nk.gram.pairs import SMALL_GAP, places
+from symbolic_nk.numerics.floats import Floats
 
 _MEHLER_GAP = 2.0**-8  # The series keeps the relative accuracy of larger gaps.
 

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from symbolic_nk.gram.blur import gauss_rule
 from symbolic_nk.gram.float_activation import FloatActivation
 from symbolic_nk.gram.gaussian_integrals import merged_edges
-from symbolic_nk.gram.points import Floats, chunks, places
+from symbolic_nk.gram.pairs import chunks, places
 from symbolic_nk.gram.reach import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, reach_of, scaled_down
 from symbolic_nk.numerics.chebyshev_tree import ChebyshevTree
+from symbolic_nk.numerics.floats import Floats
 
 _TERMS = 512
 _COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))
@@ -27,9 +28,7 @@ class MehlerSeries:
 
     def __init__(self, phi: FloatActivation, tolerance: float) -> None:
         self._phi, self._tolerance = phi, tolerance
-        self._tree = ChebyshevTree(
-            lambda points: self._integrate(points[0]), lambda axes: self._integrate(axes[0]), lambda *_: 1e-14, 12
-        )
+        self._tree = ChebyshevTree(lambda axes: self._integrate(axes[0]), lambda *_: 1e-14, 12)
 
     def __call__(self, a: Floats, b: Floats, rho: Floats, largest: float) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """Return a tile's sums over n ≥ 1, their derivatives in ρ, and the pairs left out, as are all past `largest`.

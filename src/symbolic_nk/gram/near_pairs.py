@@ -6,8 +6,8 @@ import numpy as np
 
 from symbolic_nk.gram.float_activation import FloatActivation
 from symbolic_nk.gram.gaussian_integrals import pair_grid
-from symbolic_nk.gram.points import Floats
 from symbolic_nk.numerics.chebyshev_tree import Box, ChebyshevTree
+from symbolic_nk.numerics.floats import Floats
 
 _PRICE = 20
 _LEAST_TOLERANCE = 2e-14  # An estimate of a polynomial's error cannot go far below this.
@@ -24,10 +24,7 @@ class NearPairs:
     def __init__(self, phi: FloatActivation, tolerance: float) -> None:
         self._phi, self._jumps = phi, phi.phi.smoothness == 0
         self._relative = max(tolerance, _LEAST_TOLERANCE)
-        self._trees = {
-            sign: ChebyshevTree(partial(self._at_points, sign), partial(self._on_grid, sign), self._tolerance, _PRICE)
-            for sign in (1, -1)
-        }
+        self._trees = {sign: ChebyshevTree(partial(self._on_grid, sign), self._tolerance, _PRICE) for sign in (1, -1)}
 
     def __call__(self, a: Floats, b: Floats, below: Floats, above: Floats) -> Floats:
         """Return 1 − r and 1 + r for the cosine r between φ(u) and φ(v), and the cosine between their slopes."""
@@ -47,9 +44,6 @@ class NearPairs:
 
     def _on_grid(self, sign: int, axes: list[Floats]) -> Floats:
         return pair_grid(self._phi, np.exp(axes[0]), sign * np.exp(axes[1]), np.sinh(axes[2]))
-
-    def _at_points(self, sign: int, points: Floats) -> Floats:
-        return np.column_stack([self._on_grid(sign, list(point[:, None])).ravel() for point in points.T])
 
     def _tolerance(self, points: Floats, values: Floats) -> Floats:
         """Allow a small relative error in each gap, and what a few ulps in λ, or in a jump's place, would change."""

@@ -108,15 +108,15 @@ class Kernel(ABC):
 
         `NNGP`, `NTK` and `Dual` take rows of any length, and a `DotProductKernel` takes unit vectors.
         """
-        from symbolic_nk.gram.angle_table import sphere_gram
+        from symbolic_nk.gram.sphere import sphere_gram
 
-        return sphere_gram(self, X, Y)
+        return sphere_gram(self._source(), X, Y)
 
     def diagonal(self, X: Any) -> Any:
         """Return k(x, x) for each row x of `X`."""
-        from symbolic_nk.gram.angle_table import sphere_diagonal
+        from symbolic_nk.gram.sphere import sphere_diagonal
 
-        return sphere_diagonal(self, X)
+        return sphere_diagonal(self._source(), X)
 
     @shielded
     def expansion(self, at: int, order: Any) -> Series:

@@ -9,17 +9,19 @@ import numpy as np
 import sympy
 from flint import arb
 
-from symbolic_nk.algebra.constants.signs import sign_of
+from symbolic_nk.algebra.constants.signs import sign
+from symbolic_nk.algebra.float_formulas import on_spans
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.gram.angle_table import AngleTable, BallProfile
-from symbolic_nk.gram.points import Floats
+from symbolic_nk.gram.sphere import MOST_ROUNDING, table_of
 from symbolic_nk.numerics.arguments import checked_digits
 from symbolic_nk.numerics.balls import accurate, balls, deliver
+from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import bits_for, precision
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum.source import Source
 
-_FEW_POINTS = 2_000
+_FEW_POINTS = 2_000  # Up to so many, balls cost less than a table.
+_ROUNDINGS = 256  # how far past ±1 an inner product may be, in units of its type's epsilon
 
 
 def values(source: Source, t: Any, digits: int | None) -> Any:
@@ -31,8 +33,12 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
         plain = np.asarray(t)
     except ValueError:
         raise InvalidInput("t must be a number or a rectangular array of numbers; its rows differ in length.") from None
-    if digits is None and plain.size > _FEW_POINTS and plain.dtype in ("f4", "f8") and np.all(np.abs(plain) <= 1):
-        return _tabulated(source, plain.astype(float))
+    if plain.dtype.kind == "f":
+        # An inner product of unit vectors can be rounded past ±1.
+        rounding = min(_ROUNDINGS * float(np.finfo(plain.dtype).eps), MOST_ROUNDING)
+        t = plain = np.where(np.abs(plain) - 1 <= rounding, np.clip(plain, -1, 1), plain)
+        if digits is None and plain.size > _FEW_POINTS and plain.itemsize <= 8 and np.all(np.abs(plain) <= 1):
+            return _on_long_array(source, plain.astype(float))
     points = np.asarray(t, dtype=object)
     with precision(bits + 32):
         gaps = np.array([_gaps(point, bits + 32) for point in points.flat], dtype=object)
@@ -46,9 +52,13 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
     return shaped.tolist() if digits else shaped[()]
 
 
-def _tabulated(source: Source, t: Floats) -> Floats:
-    """Return the values on a long array by interpolation."""
-    results = AngleTable(BallProfile(source))(1 - t.ravel(), 1 + t.ravel()).reshape(t.shape)
+def _on_long_array(source: Source, t: Floats) -> Floats:
+    """Evaluate a formula in float64, and interpolate any other kernel."""
+    table = table_of(source)
+    if source.spans:
+        results = on_spans(source.spans, t, lambda end: values(source, end, None), table.scales.item())
+    else:
+        results = table(1 - t.ravel(), 1 + t.ravel()).reshape(t.shape)
     for point in (-1.0, 0.0, 1.0):  # where a kernel can be exactly zero
         if np.any(t == point):
             results[t == point] = values(source, point, None)
@@ -68,10 +78,7 @@ def _gaps(point: Any, bits: int) -> tuple[arb, arb]:
         if value.free_symbols:
             raise InvalidInput(f"t must be a number, not {value}; `closed_form()` gives a formula in t.")
         gaps = 1 - value, 1 + value
-        signs = [sign_of(gap) for gap in gaps]
-        if -1 not in signs and 1 in signs:
-            below, above = (
-                accurate(gap, bits).mid() if sign else arb(0) for gap, sign in zip(gaps, signs, strict=True)
-            )
+        if -1 not in map(sign, gaps):
+            below, above = (accurate(gap, bits).mid() if sign(gap) else arb(0) for gap in gaps)
             return below, above
     raise InvalidInput(f"t is an inner product of unit vectors, so it lies in [-1, 1], but it is {point}.")

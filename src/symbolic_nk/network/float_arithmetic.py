@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
 
@@ -13,10 +14,12 @@ from symbolic_nk.algebra.float_formulas import LEAST_SIZE
 from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram.layer_dual import LayerDual, Routes
-from symbolic_nk.gram.points import Floats
 from symbolic_nk.network.recursion import Arithmetic, Features, Layer, State, propagate
+from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.symbols import x
 
 _LARGEST_VARIANCE = 1e305
+_HUGE = 1e30
 _HARMLESS_GAIN = 100  # Later layers may magnify an absolute rounding error in a gap this much.
 
 
@@ -24,6 +27,7 @@ class FloatNetwork:
     """The kernels of a network between rows of the given lengths. Call it with NumPy's warnings off."""
 
     def __init__(self, layers: Sequence[Layer], with_ntk: bool, lengths: Floats) -> None:
+        layers = [_balanced(layer) for layer in layers]
         self.layers, self.with_ntk, self.lengths = layers, with_ntk, lengths
         self._squares = lengths * lengths
         arithmetic = _RowArithmetic(len(layers))
@@ -55,16 +59,16 @@ class FloatNetwork:
     def _track_underflow(self, lost: Any, variances: Floats, index: int) -> Any:
         """Return the rows whose variance is 0 by underflow, and refuse them where that would change the result."""
         layer = self.layers[index]
+        jumps, magnifies = False, layer.normalize or _number(layer.weight_variance) > _HUGE
         if layer.activation is not None:
-            dual = self.duals[index]
             orders = 2 if self.with_ntk and layer.bias_gradient != 0 else 1
             jumps = lost.any() and any(layer.activation.jump(order) != 0 for order in range(orders))
-            lost = (lost & (dual.rows.mass == 0)) | dual.underflows
-            if jumps or (layer.normalize and lost.any()):
-                raise InvalidInput(
-                    f"The variance of a row collapses below float64's range, and layer {index + 1} would magnify "
-                    "it. Scale the rows or sigma_w up, add a bias, or use fewer layers."
-                )
+            lost = (lost & (self.duals[index].rows.mass == 0)) | self.duals[index].underflows
+        if jumps or (magnifies and lost.any()):
+            raise InvalidInput(
+                f"The variance of a row collapses below float64's range, and layer {index + 1} would magnify "
+                "it. Scale the rows or sigma_w up, add a bias, or use fewer layers."
+            )
         return lost & (variances == 0)
 
     def _layers_that_need_care(self, variances: list[Floats]) -> dict[int, bool]:
@@ -79,6 +83,19 @@ class FloatNetwork:
             gain = gain * max(forward, 1) * (1 - bias_share) + (backward if self.with_ntk else 1)
             careful[index - 1] = careful[index] or not gain <= _HARMLESS_GAIN
         return careful
+
+
+@lru_cache(maxsize=1024)
+def _balanced(layer: Layer) -> Layer:
+    """Move a huge or tiny factor of the activation into the weights, so that its square stays in range."""
+    if (phi := layer.activation) is None:
+        return layer
+    terms = [term for span in phi.spans for term in sympy.Add.make_args(span.expr)]
+    factor = max(abs(term.as_independent(x, as_Add=False)[0]) for term in terms)
+    weight = layer.weight_variance * (1 if layer.normalize else factor**2)
+    if 1 / _HUGE < factor < _HUGE or not (factor and LEAST_SIZE < weight < _LARGEST_VARIANCE):
+        return layer
+    return replace(layer, activation=Activation(phi.expr / factor), weight_variance=weight)
 
 
 @lru_cache(maxsize=1024)

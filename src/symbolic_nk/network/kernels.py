@@ -48,15 +48,17 @@ class LayeredKernel(Kernel):
 
     def gram(self, X: Any, Y: Any = None) -> Any:
         """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`), of any length."""
-        from symbolic_nk.network.matrices import network_gram
+        from symbolic_nk.network.matrices import network_matrices
 
-        return network_gram(self, X, Y)
+        self.require_numeric()
+        return network_matrices(self.layers, ("ntk" if self.with_ntk else "nngp",), X, Y)[0]
 
     def diagonal(self, X: Any) -> Any:
         """Return k(x, x) for each row x of `X`."""
         from symbolic_nk.network.matrices import network_diagonal
 
-        return network_diagonal(self, X)
+        self.require_numeric()
+        return network_diagonal(self.layers, self.with_ntk, X)
 
     def require_numeric(self) -> None:
         """Raise InvalidInput, naming the parameter, unless every parameter and every σ has a value."""

@@ -11,6 +11,7 @@ from symbolic_nk.numerics.chebyshev import Chebyshev
 from symbolic_nk.numerics.floats import Floats
 
 Box = tuple[tuple[float, float], ...]
+Sampler = Callable[[list[Floats]], Floats]
 
 _RULE = Chebyshev(24, with_ends=True)
 _ROUNDING = 2e-15  # of an interpolant, relative to its largest value
@@ -35,20 +36,13 @@ class ChebyshevTree:
 
     Parameters
     ----------
-    at_points : the function, at scattered points of one box.
     on_grid : the function on the product of one array for each axis.
     tolerance : the errors allowed, given points and the values there.
     price : how many scattered points cost as much as one grid.
     """
 
-    def __init__(
-        self,
-        at_points: Callable[[Floats], Floats],
-        on_grid: Callable[[list[Floats]], Floats],
-        tolerance: Callable[[Floats, Floats], Floats | float],
-        price: int,
-    ) -> None:
-        self._at_points, self._on_grid, self._tolerance, self._price = at_points, on_grid, tolerance, price
+    def __init__(self, on_grid: Sampler, tolerance: Callable[[Floats, Floats], Floats | float], price: int) -> None:
+        self._on_grid, self._tolerance, self._price = on_grid, tolerance, price
         self._cells: dict[Box, _Cell] = {}
         self._spent: Counter[Box] = Counter()
 
@@ -72,6 +66,11 @@ class ChebyshevTree:
         if len(failed):
             values[:, failed] = self._split(box, cell.split_axes, points[:, failed], depth)
         return values
+
+    def _at_points(self, points: Floats) -> Floats:
+        if len(points) == 1:
+            return self._on_grid(list(points))
+        return np.column_stack([self._on_grid(list(point[:, None])).ravel() for point in points.T])
 
     def _split(self, box: Box, axes: list[int], points: Floats, depth: int) -> Floats:
         middles = [(low + high) / 2 for low, high in box]

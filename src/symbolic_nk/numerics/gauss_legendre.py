@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 from flint import arb, arb_mat, ctx
-from numpy.typing import NDArray
 
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import Balls, balls, midpoints
+from symbolic_nk.numerics.floats import Floats
 
-Floats = NDArray[np.float64]
 _LOG_RADII = np.geomspace(0.05, 30, 40)
 _EXCESS, _HEIGHT = np.cosh(_LOG_RADII) - 1, np.sinh(_LOG_RADII)
 _MOST_NODES = 2_000_000

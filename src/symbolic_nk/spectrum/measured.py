@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from symbolic_nk.numerics.floats import Floats
 
 DEGREES = range(20, 61)
 _POWERS = np.arange(0.2, 1.3, 0.005)  # the p tried in exp(−rate·l^p)
