@@ -14,7 +14,7 @@ import sympy
 from flint import arb, ctx, fmpq
 
 from symbolic_nk.algebra.constants.normal_form import Forms
-from symbolic_nk.algebra.ranges import range_of
+from symbolic_nk.algebra.ranges import hull, range_of
 from symbolic_nk.algebra.spans import Span
 from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import PrecisionError, Undecided
@@ -35,6 +35,7 @@ _CELL_BITS = range(1, 50, 2)
 _CELL_RULE, _CELL_TERMS = Chebyshev(32), 18  # The further nodes make the proof easy, and their terms are dropped.
 _CELL_ROUNDOFFS = 8  # Sampling, transforming and summing err by this much, beside the cell's largest value.
 _POINTS_PER_CELL = 32  # A cell costs more than this many points in balls.
+_FAR = 1000  # where the sign of an argument is read, to choose a spelling
 _STRIP_HEIGHT = 12  # in half-widths of a panel
 _PROOF_NATS = 48  # The first ellipse tried gains this much on the formula's size, of which 37 are float64's digits.
 
@@ -83,7 +84,7 @@ class FloatFormula:
         values, rest = np.empty(len(points)), np.arange(len(points))
         for level, shift in enumerate(FLOAT_BITS - 1 - bits for bits in _CELL_BITS):
             keys, inverse = np.unique(points[rest].view(np.int64) >> shift, return_inverse=True)
-            if len(rest) <= (level >= self.free_levels) * _POINTS_PER_CELL * len(keys):
+            if len(rest) <= len(keys) * (2 if level < self.free_levels else _POINTS_PER_CELL):
                 break
             starts, ends = ((key << shift).view(float) for key in (keys, keys + 1))
             errors, *terms = np.transpose([_cell(self, *pair) for pair in zip(starts, ends, strict=True)])
@@ -106,7 +107,7 @@ class FloatFormula:
                 for spelling in spellings(self.expr, 1 if point > 0 else -1):
                     value = ball_function(spelling, x)(nudged)
                     if not value.is_finite():  # Intervals can hold exp(exp(1000)).
-                        value = arb.union(*range_of(spelling, (nudged.lower(), nudged.upper())))
+                        value = arb.union(*range_of(spelling, hull(arb(nudged, _NUDGE**8))))
                     if value.rel_accuracy_bits() > FLOAT_BITS or value.rad() < arb(size) * ROUNDOFF:
                         return value
             return None
@@ -171,13 +172,20 @@ def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
 
     On the right, 1 − tanh²x becomes 1/cosh²x, and 4·exp(−2x)/(1 + exp(−2x))², which does not even overflow.
     """
-    found = [expr, expr.xreplace({tanh**2: 1 - sympy.cosh(*tanh.args) ** -2 for tanh in expr.atoms(sympy.tanh)})]
-    if expr.has(sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh):
+    tails = {tanh**2: 1 - sympy.cosh(*tanh.args) ** -2 for tanh in expr.atoms(sympy.tanh)}
+    for erf in expr.atoms(sympy.erf):
+        limit = 1 if to_ball(erf.args[0].xreplace({x: sympy.Integer(side * _FAR)})) > 0 else -1
+        tails[erf] = limit - limit * sympy.erfc(limit * erf.args[0], evaluate=False)
+    found = [expr, expr := expr.xreplace(tails)]
+    if expr.has(sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh, sympy.erfc):
         # The normal form is in powers of exp(x). It would also rewrite waves and erfc, which are better as they are.
         kept = {atom: sympy.Dummy(real=True) for atom in sympy.ordered(expr.atoms(*WAVES, sympy.tan, sympy.erfc))}
         with suppress(Undecided):
             fraction = _Fractions(keep_constants=True).fraction(expr.xreplace(kept).xreplace({x: -side * x}))
             found.append(fraction.xreplace({x: -side * x}).xreplace({name: atom for atom, name in kept.items()}))
+    # Balls have no log1p, and log(1 + u) = 2·atanh(u/(2 + u)) keeps the digits of a tiny u.
+    sums = [log.args[0] for log in found[-1].atoms(sympy.log) if log.has(x) and log.args[0].as_coeff_Add()[0] == 1]
+    found.append(found[-1].xreplace({sympy.log(u): 2 * sympy.atanh((u - 1) / (u + 1)) for u in sums}))
     return tuple(dict.fromkeys(found))
 
 

@@ -113,7 +113,9 @@ class FloatActivation:
             if (is_narrow := high - low < _NARROWEST * abs(low + high)).any():
                 raise self.too_narrow(low[is_narrow][0])
             # At 0 a piece such as exp(−1/x) need not be analytic. Panels shrink fast, until they hold no normal float.
-            middle = (low + high) * np.where((low == 0) | (high == 0), np.minimum(0.5, 16 * (high - low) ** 0.5), 0.5)
+            middle = (low + high) * np.where(
+                (low == 0) | (high == 0), np.clip(16 * (high - low) ** 0.5, 2**-32, 0.5), 0.5
+            )
             panels = np.concatenate([np.column_stack(half) for half in pairwise((low, middle, high))])
             panels = panels[abs(panels).max(axis=1) > LEAST_SIZE]
             if len(panels) > _MOST_PANELS:

@@ -6,7 +6,7 @@ A cell is left out if that bound makes its mass negligible beside the mass of th
 
 import math
 from functools import lru_cache
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
 from flint import arb
@@ -52,7 +52,9 @@ def scaled_down(phi: FloatActivation, limit: float, log_largest: float) -> Float
 def _reaches(phi: FloatActivation, octave: int) -> Floats:
     """Return the reach for each cell of standard deviations in an octave."""
     scales = 2.0**octave * _STEPS[1:, None]
-    last = next(top for top in count(octave + _OUTER_OCTAVES) if _is_tame(phi, top, 2.0 ** (octave + 1)))
+    tops = range(octave + _OUTER_OCTAVES, np.finfo(float).maxexp)
+    if (last := next((top for top in tops if _is_tame(phi, top, 2.0 ** (octave + 1))), None)) is None:
+        raise PrecisionError(f"The growth of {brief(phi.phi)} cannot be bounded. Write it without terms that cancel.")
     octaves = range(min(octave, 0) - _INNER_OCTAVES, last)
     z = np.outer(2.0 ** np.array(octaves), _STEPS[:-1]).ravel() / scales
     samples = np.hstack([_log_samples(phi, k) for k in octaves])[:, None]
@@ -67,12 +69,11 @@ def _reaches(phi: FloatActivation, octave: int) -> Floats:
 
 def _is_tame(phi: FloatActivation, octave: int, scale: float) -> bool:
     """Tell whether the mass past ±2^`octave` is proved to underflow."""
-    if octave >= np.finfo(float).maxexp - 1:
-        raise PrecisionError(f"The growth of {brief(phi.phi)} cannot be bounded. Write it without terms that cancel.")
+    start = arb(2) ** octave
     return abs(phi.breakpoints).max(initial=0) < 2.0**octave and all(
-        quadratic_rate(row[piece].expr, side * arb(2) ** octave) * scale * scale < _TAME_RATE
+        any(quadratic_rate(tail, side * start) * scale * scale < _TAME_RATE for tail in spellings(row[end].expr, side))
         for row in phi.formulas
-        for piece, side in ((0, -1), (-1, 1))
+        for end, side in ((0, -1), (-1, 1))
     )
 
 

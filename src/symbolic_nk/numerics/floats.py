@@ -138,7 +138,7 @@ def _applied(function: np.ufunc, is_monotone: bool, *arguments: Rounded) -> Roun
 
 
 def _without_cancellation(node: sympy.Expr) -> sympy.Expr:
-    """Rewrite log(1 + u), c·exp(u) − c and c·erf(u) ± c, which are common and would lose their small values."""
+    """Rewrite log(1 + u) and c·exp(u) − c, which are common and would lose their small values."""
     if isinstance(node, sympy.log) and node.args[0].as_coeff_Add()[0] == 1:
         return _LOG1P(node.args[0] - 1)
     if not node.is_Add:
@@ -148,6 +148,4 @@ def _without_cancellation(node: sympy.Expr) -> sympy.Expr:
         factor, function = term.as_independent(x, as_Add=False)
         if isinstance(function, sympy.exp) and factor == -shift:
             return rest - term + factor * _EXPM1(function.args[0])
-        if isinstance(function, sympy.erf) and shift in (factor, -factor):
-            return rest - term + shift * sympy.erfc(-shift / factor * function.args[0], evaluate=False)
     return node
