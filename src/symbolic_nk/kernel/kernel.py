@@ -24,7 +24,6 @@ from symbolic_nk.spectrum.decay import (
     Decay,
     ParityDecay,
     SingularTerm,
-    first_singular_term,
     fractional_part,
     later_terms,
     leading_law,
@@ -47,7 +46,7 @@ class Kernel(ABC):
     Notes
     -----
     A subclass is an immutable value. It supplies `closed_form`, `_source`, `_expansion`, `_support`,
-    `_basis` and `_steps`, and may replace `_singular_term`, `gram` and `diagonal`. Arguments reach them validated.
+    `_singular_term`, `_basis` and `_steps`, and may replace `gram` and `diagonal`. Arguments reach them validated.
     """
 
     @abstractmethod
@@ -74,9 +73,9 @@ class Kernel(ABC):
     def _steps(self, d: sympy.Expr) -> Sequence[Step]:
         """Return the steps of `explain` up to the singular terms at ±1. The law and the RKHS follow them."""
 
+    @abstractmethod
     def _singular_term(self, parity: int) -> SingularTerm:
         """Return the first fractional power of κ(1 − eps) + (−1)^parity·κ(−1 + eps), which is singular."""
-        return first_singular_term(self.expansion, parity)
 
     def _singular_exponent(self, parity: int) -> sympy.Expr:
         """Return that power's exponent, which can be known where its coefficient is not."""
