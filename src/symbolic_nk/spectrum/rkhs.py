@@ -1,12 +1,23 @@
 """The RKHS of a kernel on S^d (Lemma 2), and the smoothness of its Gaussian process (Theorem 14)."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import sympy
 
 from symbolic_nk.errors import Undecided
 from symbolic_nk.spectrum.decay import PARITIES, Basis
+
+# How each part of a space is written: as text, and in LaTeX.
+_NOTATION = {
+    "zero": ("{{0}}", r"\{{0\}}"),
+    "polynomials": ("P_{}", r"\mathcal{{P}}_{{{}}}"),
+    "sobolev": ("H^{}", "H^{{{}}}"),
+    "smooth": ("a dense subspace of every H^r", r"\text{{a dense subspace of every }} H^r"),
+    "sphere": ("(S^{})", r"(\mathbb{{S}}^{{{}}})"),
+    "parity": (" ∩ F_{}", r" \cap \mathcal{{F}}_{{\mathrm{{{}}}}}"),
+    "missing": (" without degree{} {}", r" \text{{ without degree{} }} {}"),
+    "direct sum": ("({}) ⊕ ({})", r"\left({}\right) \oplus \left({}\right)"),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,10 +44,10 @@ class ParitySpace:
         return self.order is None and self.last_degree is None
 
     def __repr__(self) -> str:
-        return _space(self, None, _TEXT)
+        return _space(self, None, latex=False)
 
     def _repr_latex_(self) -> str:
-        return f"${_space(self, None, _LATEX)}$"
+        return f"${_space(self, None, latex=True)}$"
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +64,7 @@ class PathSmoothness:
         return "paths in H^r for every r" + ("" if self.order is sympy.oo else f" < {self.order}")
 
     def _repr_latex_(self) -> str:
-        bound = "" if self.order is sympy.oo else f" < {_LATEX.number(self.order)}"
+        bound = "" if self.order is sympy.oo else f" < {_number(self.order, latex=True)}"
         return rf"$\text{{paths in }} H^r \text{{ for every }} r{bound}$"
 
 
@@ -100,77 +111,45 @@ class RKHS:
             )
         return True
 
-    def _written(self, style: "_Style") -> str:
+    def _written(self, latex: bool) -> str:
         even, odd = self.even, self.odd
         ends = sorted(-1 if part.last_degree is None else part.last_degree for part in (even, odd))
         if even.order == odd.order and (even.order is not None or ends[1] - ends[0] <= 1):
             last = ends[1] if ends[1] >= 0 else None
-            return _space(ParitySpace(even.order, last, tuple(sorted(even.missing + odd.missing))), self.d, style)
+            return _space(ParitySpace(even.order, last, tuple(sorted(even.missing + odd.missing))), self.d, latex)
         parts = [
-            _space(part, self.d, style, name)
+            _space(part, self.d, latex, name)
             for name, part in zip(PARITIES, (even, odd), strict=True)
             if not part.is_zero
         ]
-        return parts[0] if len(parts) == 1 else style.direct_sum.format(*parts)
+        return parts[0] if len(parts) == 1 else _NOTATION["direct sum"][latex].format(*parts)
 
     def __repr__(self) -> str:
-        return self._written(_TEXT)
+        return self._written(latex=False)
 
     def _repr_latex_(self) -> str:
-        return f"${self._written(_LATEX)}$"
+        return f"${self._written(latex=True)}$"
 
 
-class _Style(NamedTuple):
-    latex: bool
-    zero: str
-    polynomials: str
-    sobolev: str
-    smooth: str
-    sphere: str
-    parity: str
-    missing: str
-    direct_sum: str
-
-    def number(self, value: sympy.Expr) -> str:
-        if self.latex:
-            return sympy.latex(value, fold_short_frac=True)
-        return str(value) if value.is_Integer or value.is_Symbol else f"({value})"
+def _number(value: sympy.Expr, latex: bool) -> str:
+    if latex:
+        return sympy.latex(value, fold_short_frac=True)
+    return str(value) if value.is_Integer or value.is_Symbol else f"({value})"
 
 
-_TEXT = _Style(
-    False,
-    "{0}",
-    "P_{}",
-    "H^{}",
-    "a dense subspace of every H^r",
-    "(S^{})",
-    " ∩ F_{}",
-    " without degree{} {}",
-    "({}) ⊕ ({})",
-)
-_LATEX = _Style(
-    True,
-    r"\{0\}",
-    r"\mathcal{{P}}_{{{}}}",
-    "H^{{{}}}",
-    r"\text{a dense subspace of every } H^r",
-    r"(\mathbb{{S}}^{{{}}})",
-    r" \cap \mathcal{{F}}_{{\mathrm{{{}}}}}",
-    r" \text{{ without degree{} }} {}",
-    r"\left({}\right) \oplus \left({}\right)",
-)
+def _space(part: ParitySpace, d: sympy.Expr | None, latex: bool, parity: str = "") -> str:
+    def written(name: str, *values: object) -> str:
+        return _NOTATION[name][latex].format(*values)
 
-
-def _space(part: ParitySpace, d: sympy.Expr | None, style: _Style, parity: str = "") -> str:
     if part.is_zero:
-        return style.zero
+        return written("zero")
     if part.order is None:
-        text = style.polynomials.format(part.last_degree)
+        text = written("polynomials", part.last_degree)
     else:
-        text = style.smooth if part.order is sympy.oo else style.sobolev.format(style.number(part.order))
-        text += "" if d is None else style.sphere.format(style.number(d))
+        text = written("smooth") if part.order is sympy.oo else written("sobolev", _number(part.order, latex))
+        text += "" if d is None else written("sphere", _number(d, latex))
     if parity:
-        text += style.parity.format(parity)
+        text += written("parity", parity)
     if part.missing:
-        text += style.missing.format("s" * (len(part.missing) > 1), ", ".join(map(str, part.missing)))
+        text += written("missing", "s" * (len(part.missing) > 1), ", ".join(map(str, part.missing)))
     return text

@@ -6,16 +6,24 @@ import sympy
 
 from symbolic_nk.algebra.constants import named
 from symbolic_nk.algebra.constants.named import is_short, nodes
+from symbolic_nk.errors import Undecided
 from symbolic_nk.symbols import x
 
 Pairs = Iterable[tuple[sympy.Expr, sympy.Expr]]
 
 _MOST_DISTRIBUTED_TERMS = 8
+# Multiplying out may add this many products to a sum of numbers, and this many to one with parameters.
+_MOST_FLAT_PRODUCTS, _MOST_PRODUCTS_WITH_PARAMETERS = 300, 5_000
 
 
 def flat_sum(pairs: Pairs) -> sympy.Expr:
-    """Return Σ a·b with every product multiplied out, so that it can be solved for a parameter."""
-    split = sympy.Add.make_args
+    """Return Σ a·b multiplied out, so that it can be solved for a parameter. Only a long number gets a name."""
+    pairs, split = list(pairs), sympy.Add.make_args
+    if (added := sum(len(split(a)) * len(split(b)) - 1 for a, b in pairs)) > _MOST_FLAT_PRODUCTS:
+        if not any(named.has_parameters(factor) for pair in pairs for factor in pair):
+            return abbreviated_sum(pairs)
+        if added > _MOST_PRODUCTS_WITH_PARAMETERS:
+            raise Undecided("A derivative of this order is too long to write out. Give the parameters values.")
     return sympy.Add(*[p * q for a, b in pairs for p in split(a) for q in split(b)])
 
 

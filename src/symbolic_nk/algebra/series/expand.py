@@ -16,7 +16,7 @@ from sympy.core.function import AppliedUndef
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import is_short
 from symbolic_nk.algebra.constants.signs import sign
-from symbolic_nk.algebra.series.truncated import Exponent, NoKnownTerm, Order, Terms, Truncated, fraction, rational
+from symbolic_nk.algebra.series.truncated import NoKnownTerm, Order, Terms, Truncated, fraction, one_by_one, rational
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import Undecided
 from symbolic_nk.reading.functions import rebuilt
@@ -136,26 +136,23 @@ class Expander(Generic[T]):
     def _by_recurrence(self, function: Any, value: sympy.Expr, slope: sympy.Expr, rise: T) -> T:
         """Return f(u) where f′ follows from f: f′ = f, f′ = 1 − f² or f″ = ±f. `rise` is eps·u′."""
 
-        def product(left: Terms, right: Terms, exponent: Exponent) -> sympy.Expr:
-            return rise._dot((c, right[exponent - e]) for e, c in left.items() if exponent - e in right)
-
         # Where f′ vanishes, the argument's error enters only together with its first term.
         order = min(self.span, rise._order + (rise._valuation if slope is S.Zero else 0))
         steps, values, slopes = rise._terms, Terms({0: value}), Terms({0: slope})
-        for e in rise._reached_by(list(steps), order):
-            values[e] = product(steps, slopes, e) / rational(e)
+        for e in one_by_one(rise._reached_by(list(steps), order)):
+            values[e] = rise._convolved(steps, slopes, e) / rational(e)
             if function is sympy.exp:
                 slopes[e] = values[e]
             elif function is sympy.tanh:
-                slopes[e] = -product(values, values, e)
+                slopes[e] = -rise._convolved(values, values, e)
             else:
-                slopes[e] = _derivatives(function)[1] * product(steps, values, e) / rational(e)
+                slopes[e] = _derivatives(function)[1] * rise._convolved(steps, values, e) / rational(e)
         return self.new(values, order)
 
     def _by_taylor_formula(self, function: sympy.Expr, centre: sympy.Expr, step: T) -> T:
         """Return an undefined function of centre + step, through its derivatives."""
         order, power = min(self.span, step._order), self.new({0: S.One})
-        products = [({0: function.subs(_u, centre)}, power._terms)]
+        products: list[tuple[Terms, Terms]] = [({0: function.subs(_u, centre)}, power._terms)]
         for n, _ in enumerate(step._reached_by(list(step._terms)[:1], order), 1):
             function, power = function.diff(_u) / n, power._times(step, order)
             products.append(({0: function.subs(_u, centre)}, power._terms))

@@ -14,7 +14,7 @@ from symbolic_nk.algebra.constants.named import named_under, nodes
 from symbolic_nk.algebra.constants.pickling import packed, unpacked
 from symbolic_nk.algebra.series.expand import Expander, expand
 from symbolic_nk.algebra.series.printing import series_latex, series_text
-from symbolic_nk.algebra.series.truncated import Exponent, NoKnownTerm, Order, Truncated, fraction, rational
+from symbolic_nk.algebra.series.truncated import Exponent, NoKnownTerm, Order, Terms, Truncated, fraction, rational
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
@@ -57,7 +57,7 @@ class Series(Truncated):
             raise InvalidInput(
                 "A series takes a dictionary from exponents to coefficients. For a formula, use Series.of."
             )
-        summands = [({as_exponent(e): S.One}, {0: _coefficient(c)}) for e, c in terms.items()]
+        summands = [({as_exponent(e): S.One}, Terms({0: _coefficient(c)})) for e, c in terms.items()]
         vars(self).update(vars(self._sum_of(summands, as_order(order))))
 
     @staticmethod

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar, Self
@@ -15,10 +15,13 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series.coefficients import abbreviated_sum
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.numerics.progress import advance
 
 Exponent = Fraction | int
 Terms = dict[Exponent, sympy.Expr]  # in rising order
 Order = Exponent | float  # the only float is infinity
+
+_LONG_SERIES = 32  # From so many terms on, the work shows its progress.
 
 
 class NoKnownTerm(InvalidInput):
@@ -35,6 +38,14 @@ def fraction(number: sympy.Expr) -> Exponent:
     if not number.is_Rational:
         raise InvalidInput(f"The exponents of a series must be rational numbers such as 3/2, not {number}.")
     return int(number.p) if number.q == 1 else Fraction(int(number.p), int(number.q))
+
+
+def one_by_one(exponents: list[Exponent]) -> Iterator[Exponent]:
+    """Yield the exponents of the terms to compute, and report the progress of a long series."""
+    for done, exponent in enumerate(exponents):
+        if len(exponents) >= _LONG_SERIES:
+            advance("series", done, len(exponents))
+        yield exponent
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -75,7 +86,12 @@ class Truncated:
                         break
                     pairs[exponent].append((a, b))
                 cls._check_count(len(pairs))
-        return cls._new({e: cls._dot(pairs[e]) for e in sorted(pairs)}, order)
+        return cls._new({e: cls._dot(pairs[e]) for e in one_by_one(sorted(pairs))}, order)
+
+    @classmethod
+    def _convolved(cls, left: Terms, right: Terms, exponent: Exponent) -> sympy.Expr:
+        """Return one coefficient of left·right, for a recurrence that knows the terms below it."""
+        return cls._dot((c, right[exponent - e]) for e, c in left.items() if exponent - e in right)
 
     @classmethod
     def _reached_by(cls, steps: list[Exponent], order: Order) -> list[Exponent]:
@@ -150,7 +166,7 @@ class Truncated:
         tail = self._sum_of([(rest, {-start: 1 / lead})], span)._terms
         # g = f^p solves f·g′ = p·f′·g, which gives each coefficient of g from the earlier ones.
         unit: Terms = {0: S.One}
-        for exponent in self._reached_by(list(tail), span):
+        for exponent in one_by_one(self._reached_by(list(tail), span)):
             rise = (power + 1) / rational(exponent)
             earlier = ((step, c) for step, c in tail.items() if exponent - step in unit)
             unit[exponent] = self._dot(((rise * rational(step) - 1) * c, unit[exponent - step]) for step, c in earlier)

@@ -10,7 +10,7 @@ import sympy
 from flint import arb, arb_series
 from sympy import S
 
-from symbolic_nk.algebra.constants.signs import compare, is_zero, sign
+from symbolic_nk.algebra.constants.signs import compare, sign, sign_of
 from symbolic_nk.algebra.germs import is_analytic_at
 from symbolic_nk.algebra.ranges import magnitude, range_of
 from symbolic_nk.algebra.spans import Spans
@@ -74,9 +74,7 @@ class FormulaSource:
         tolerance = self.scale() * arb(2) ** -bits
         start = bits + extra_bits + _GUARD_BITS
         if (found := with_enough_bits(lambda: v if (v := value()).rad() < tolerance else None, start)) is None:
-            raise PrecisionError(
-                "The formula's terms cancel too much for an accurate value. Write it in a simpler form."
-            )
+            raise PrecisionError("The formula's terms cancel too much to evaluate it. Write it in a simpler form.")
         return found
 
     def taylor(self, count: int, bits: int) -> list[arb]:
@@ -91,11 +89,7 @@ class FormulaSource:
     def taylor_vanishes(self, n: int) -> bool:
         if (terms := polynomial_part(self.expr, n % 2)) is not None:
             return n not in dict(terms)
-        with suppress(Undecided):
-            return (exact := _exact_taylor(self.expr, 1 << n.bit_length())) is not None and is_zero(
-                exact.get(n, S.Zero)
-            )
-        return False
+        return n in _taylor_zeros(self.expr, 1 << n.bit_length())
 
     def last_degrees(self) -> tuple[float, float]:
         parts = (polynomial_part(self.expr, parity) for parity in (0, 1))
@@ -160,8 +154,9 @@ def _central_formula(expr: sympy.Expr) -> tuple[sympy.Expr, bool]:
 
 
 @lru_cache(maxsize=64)
-def _exact_taylor(expr: sympy.Expr, count: int) -> dict[sympy.Rational, sympy.Expr] | None:
-    """Return the Taylor coefficients below `count` by order, or None if a series cannot hold that many."""
+def _taylor_zeros(expr: sympy.Expr, count: int) -> frozenset[int]:
+    """Return the orders below `count` whose coefficient is proved to be 0; none if a series cannot be that long."""
     with suppress(Undecided, InvalidInput):
-        return series_at(_central_formula(expr)[0], 0, 1, count).terms
-    return None
+        terms = series_at(_central_formula(expr)[0], 0, 1, count).terms
+        return frozenset(n for n in range(count) if sign_of(terms.get(n, S.Zero)) == 0)
+    return frozenset()

@@ -148,7 +148,7 @@ def _is_accounted_for(expr: sympy.Expr, d: sympy.Expr, parity: int, values: dict
     allowed = _MISSING_SHARE_WITH_KINKS * whole
     if has_law:
         late = _MISSING_SHARE_OF_LATE_DEGREES * sum(masses[len(masses) // 2 :])
-        allowed = late.min(_MISSING_SHARE * whole) + 10 ** (2 - _DIGITS) * whole
+        allowed = (whole * _MISSING_SHARE).min(late) + 10 ** (2 - _DIGITS) * whole
     return abs(whole - sum(masses) - tail) < allowed
 
 
