@@ -167,3 +167,20 @@ def test_a_tiny_gap_is_not_zero():
             angle = mp.acos(1 - 2 * angle / mp.pi)
         expected = float(mp.cos(angle))
     assert nk.NNGP("sign", 10, sigma_b=0)("cos(10^-100)") == pytest.approx(expected, abs=1e-13)
+
+
+def test_a_lost_variance_that_the_weights_would_restore():
+    with pytest.raises(nk.InvalidInput, match="collapses"):
+        nk.NNGP("tanh", 30, sigma_w=10, sigma_b=0).diagonal([[1e-160]])
+    assert nk.NNGP("relu", 100, sigma_w="sqrt(2)", sigma_b=0).diagonal([[1e-170]]) == 0
+
+
+def test_the_largest_floats():
+    assert nk.Activation("x^7/(1 + x^2)^4")(np.full(500, 1.7e308)) == pytest.approx(1 / 1.7e308, rel=1e-13, abs=0)
+
+
+def test_earlier_calls_change_no_bit():
+    kernel, X = nk.NTK("x - tanh(x) + x^3/7", sigma_b=0), np.array([[0.1, 0], [0.1, 0.01]])
+    first = kernel.gram(X)
+    kernel.gram(np.random.default_rng(0).normal(size=(20, 2)) / 10)
+    assert np.array_equal(kernel.gram(X), first)

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import sympy
@@ -62,7 +63,7 @@ class FloatFormula:
                 values[rest] = self._from_balls(flat[rest])
         return values.reshape(points.shape)
 
-    def size(self, points: Floats) -> Floats | float:
+    def size(self, points: Floats) -> Any:
         """Return the size that errors are relative to where the value is smaller."""
         return self._size
 
@@ -123,9 +124,9 @@ class FloatFormula:
 @lru_cache(maxsize=1 << 15)
 def _cell(formula: FloatFormula, start: float, end: float) -> Floats:
     """Return a bound on the error of a cell's polynomial in roundoffs, followed by its coefficients."""
-    cell = np.full(1 + _CELL_TERMS, np.inf)
+    cell, (low, high) = np.full(1 + _CELL_TERMS, np.inf), sorted((start, end))
     with suppress(PrecisionError):
-        if math.isfinite(end):
+        if math.isfinite(4 * end):  # The proof looks that far around the cell.
             values = np.array(list(formula.in_balls(np.array([start]), (end - start) / 2 * (_CELL_RULE.nodes + 1))))
             if np.isinf(values).all():  # The caller refuses an overflow, so it needs no proof.
                 return np.array([0, values[0], *np.zeros(_CELL_TERMS - 1)])
@@ -133,7 +134,7 @@ def _cell(formula: FloatFormula, start: float, end: float) -> Floats:
             size = np.maximum(abs(values).max(), formula.size(np.array([start]))).item()
             error = _CELL_ROUNDOFFS * size + abs(dropped).sum() / ROUNDOFF
             is_useful = error < formula.roundoffs * size
-            if is_useful and interpolates(formula.expr, *sorted((start, end)), _CELL_RULE.size, ROUNDOFF * size):
+            if is_useful and interpolates(formula.expr, low, high, _CELL_RULE.size, ROUNDOFF * size):
                 cell[0], cell[1:] = error, kept
     return cell
 

@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from symbolic_nk.gram import costs
 from symbolic_nk.gram.pairs import SMALL_GAP, Pairs, chunks, places
 from symbolic_nk.numerics.chebyshev import Chebyshev
 from symbolic_nk.numerics.chebyshev_tree import ChebyshevTree
@@ -14,7 +15,6 @@ from symbolic_nk.numerics.floats import Floats
 AngleFunction = Callable[[Floats, Floats], Floats]
 
 _TOLERANCE = 5e-14
-_FEWEST_FOR_CUBICS = 50_000  # Fewer entries cost less than the cubics' own nodes.
 _LOG_OF_ZERO = -1500  # It lies where exp underflows, in a first box of its own.
 
 # The leading bits of a gap's float64 number its cell: 512 cells to an octave, from SMALL_GAP up to 1.
@@ -36,7 +36,9 @@ class AngleTable:
 
     def __init__(self, function: AngleFunction, scales: Floats) -> None:
         self.function, self.scales = function, scales[:, None]
-        self._trees = {side: ChebyshevTree(partial(self._sample, side), self._tolerance, 24) for side in (1, -1)}
+        self._trees = {
+            side: ChebyshevTree(partial(self._sample, side), self._tolerance, costs.ANGLES_PER_GRID) for side in (1, -1)
+        }
 
     def __call__(self, below: Floats, above: Floats) -> Floats:
         """Return the kernels at a list of pairs of gaps."""
@@ -85,7 +87,7 @@ class AngleTable:
 def tabulated_matrices(pairs: Pairs, make_table: Callable[..., AngleTable], *arguments: Hashable) -> list[Floats]:
     """Return the matrix of each kernel of `make_table(*arguments)`."""
     table = make_table(*arguments)
-    cubics = _cubics(make_table, *arguments) if pairs.shape[0] * pairs.shape[1] >= _FEWEST_FOR_CUBICS else None
+    cubics = _cubics(make_table, *arguments) if pairs.shape[0] * pairs.shape[1] >= costs.FEWEST_FOR_CUBICS else None
 
     def entries(_rows: slice, _columns: slice, below: Floats, above: Floats) -> list[Floats]:
         if cubics is None:

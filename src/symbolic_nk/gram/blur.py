@@ -6,6 +6,7 @@ import numpy as np
 from flint import arb
 from numpy.polynomial import hermite_e
 
+from symbolic_nk.gram import costs
 from symbolic_nk.gram.float_activation import FloatActivation, float_activation
 from symbolic_nk.gram.pairs import chunks
 from symbolic_nk.gram.reach import LEAST_REACH
@@ -28,7 +29,9 @@ _FROM_SLOPES = (
 _SPAN = 5  # Over this many σ, whatever φ is, its blur is a polynomial through these nodes.
 _SPAN_RULE = Chebyshev(36)
 
-_PANELS_AT_ONCE = 1024
+_LEAST_BLUR = 1e-3  # With a smaller σ/|μ|, the rounding of the nodes would spoil an interpolant.
+_USUAL_REACH = LEAST_REACH + 1.5  # With a longer reach the mass is in a tail, where an interpolant loses digits.
+_WIDEST, _STEEPEST = 5, 30  # A panel's width in deviations, and the nats by which the density may fall across it.
 _MOST_PANELS = 20_000_000
 
 
@@ -40,7 +43,7 @@ def gauss_rule(edges: Floats) -> tuple[Floats, Floats]:
 
 def normal_step(reach: float) -> float:
     """Return a panel width for the normal density, which is steep where an integrand has its mass far out."""
-    return min(5, 30 / math.sqrt(max(reach**2 - LEAST_REACH**2, 1)))
+    return min(_WIDEST, _STEEPEST / math.sqrt(max(reach**2 - LEAST_REACH**2, 1)))
 
 
 def blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> Floats:
@@ -51,12 +54,12 @@ def blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float)
         raise phi.too_fast(float(edges[-1]))
     result = np.empty((1 + phi.with_slope, 2, len(centres)))
     plain = np.flatnonzero(first == last)
-    for part in (plain[chunk] for chunk in chunks(len(plain), _PANELS_AT_ONCE)):
+    for part in (plain[chunk] for chunk in chunks(len(plain), costs.PANELS_AT_ONCE)):
         result[..., part] = _within_one_panel(phi, centres[part], sigmas[part])
 
     crossing, counts = np.flatnonzero(first < last), last - first
     normal = np.linspace(-reach, reach, math.ceil(2 * reach / normal_step(reach)) + 1)
-    batches = np.cumsum(counts[crossing] + len(normal)) // _PANELS_AT_ONCE
+    batches = np.cumsum(counts[crossing] + len(normal)) // costs.PANELS_AT_ONCE
     for part in np.split(crossing, np.flatnonzero(np.diff(batches)) + 1) if len(crossing) else ():
         own = edges.take(first[part, None] + np.arange(counts[part].max()), mode="clip")
         own = np.clip((own - centres[part, None]) / sigmas[part, None], -reach, reach)
@@ -71,9 +74,8 @@ def blurred_grid(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: f
     spans = np.floor(mu / (_SPAN * sigma))
     ends = np.flatnonzero(np.append((spans[1:] != spans[:-1]) | (sigma[1:] != sigma[:-1]), True)) + 1
     counts = np.diff(ends, prepend=0)
-    # Interpolation would lose the relative accuracy of a tail, if that is where the mass is.
-    crowded = (counts > 1.5 * _SPAN_RULE.size) & (sigma[ends - 1] > 1e-3 * np.abs(mu[ends - 1]))
-    crowded &= reach < LEAST_REACH + 1.5
+    crowded = (counts > costs.CROWDED_SPAN * _SPAN_RULE.size) & (sigma[ends - 1] > _LEAST_BLUR * np.abs(mu[ends - 1]))
+    crowded &= reach < _USUAL_REACH
     starts, ends, alone = (ends - counts)[crowded], ends[crowded], ~np.repeat(crowded, counts)
     nodes = _SPAN_RULE.points(mu[starts], mu[ends - 1])
     widths = np.repeat(sigma[starts], _SPAN_RULE.size)
@@ -94,12 +96,12 @@ def blurred_grid(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: f
 
 
 def _within_one_panel(phi: FloatActivation, centres: Floats, sigmas: Floats) -> Floats:
-    """Use Gauss–Hermite, since φ is as good as a polynomial."""
+    """Use Gauss–Hermite where the whole normal law lies in one panel, on which φ is as good as a polynomial."""
     values = float_activation(phi.phi, True, phi.shift)(centres[:, None] + sigmas[:, None] * _HERMITE_NODES)
     middles = values[..., len(_HERMITE_NODES) // 2]
     changes = values - middles[..., None]
     shifts = changes @ _HERMITE_WEIGHTS
-    # Differences of φ would lose the digits of a tiny σ, and its slope does not.
+    # For a tiny σ, differences of φ would cancel, so the deviation is computed from φ′.
     terms = (values[1] @ _FROM_SLOPES) * sigmas[:, None]
     deviations = [np.sqrt(np.einsum("pn,pn->p", terms, terms))]
     if phi.with_slope:

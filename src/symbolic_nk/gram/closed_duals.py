@@ -22,6 +22,7 @@ _ROOT = math.sqrt(2 / math.pi)  # E|Z|
 _EXTREME = 1e35  # The formulas multiply several constants, which must stay in float64's range.
 _MOST_CANCELLATION = 6  # of a standard deviation, beside that of the same terms with one sign
 _CLOSE_FREQUENCIES = 1.001  # Rounding loses the difference of two frequencies whose ratio is smaller.
+_MOSTLY_EVEN = 0.9  # the share of |x| in the second moment
 _SMALL_ANGLE = 0.02  # Below it, three terms of a series give sin θ − θ cos θ to rounding.
 
 
@@ -63,7 +64,7 @@ class Homogeneous:
         excess *= 2 / math.pi * share
         slopes *= -2 / math.pi * self.signed**2
         slopes += mass
-        if careful and share > 0.9:
+        if careful and share > _MOSTLY_EVEN:
             # |x| brings opposite rows together, and there `below − excess` would cancel.
             least = np.minimum(below, above)
             folded = least - 2 / math.pi * _kink(least, 2 - least, careful)[0]

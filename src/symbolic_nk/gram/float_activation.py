@@ -23,6 +23,7 @@ _TOLERANCE, _SQUARE_TOLERANCE = 4e-15, 4e-14
 _NODE_ROUNDING = 3e-16  # relative to the node
 _EXACT_DEGREE = 8  # A polynomial up to this degree needs no panels.
 _NARROWEST, _NARROWEST_OVERFLOW = 1e-14, 1e-2  # of a panel, relative to its distance from 0
+_LEAST_SHARE = 2.0**-32  # of a panel that ends at 0, when it is split
 _MOST_PANELS = 50_000
 
 _OCTAVES, _TICKS_PER_OCTAVE = 128, 4  # Sizes are sampled from 2^−128 to 2^128, away from round numbers.
@@ -113,10 +114,8 @@ class FloatActivation:
             if (is_narrow := high - low < _NARROWEST * abs(low + high)).any():
                 raise self.too_narrow(low[is_narrow][0])
             # At 0 a piece such as exp(−1/x) need not be analytic. Panels shrink fast, until they hold no normal float.
-            middle = (low + high) * np.where(
-                (low == 0) | (high == 0), np.clip(16 * (high - low) ** 0.5, 2**-32, 0.5), 0.5
-            )
-            panels = np.concatenate([np.column_stack(half) for half in pairwise((low, middle, high))])
+            shares = np.where((low == 0) | (high == 0), np.clip(16 * (high - low) ** 0.5, _LEAST_SHARE, 0.5), 0.5)
+            panels = np.concatenate([np.column_stack(half) for half in pairwise((low, (low + high) * shares, high))])
             panels = panels[abs(panels).max(axis=1) > LEAST_SIZE]
             if len(panels) > _MOST_PANELS:
                 raise self.too_fast(cuts[-1] if cuts[-1] > 0 else -cuts[0])
@@ -132,7 +131,7 @@ class FloatActivation:
         is_smooth = abs(units @ _RULE.transform[_DEGREE:].T).max(axis=2) <= _TOLERANCE + noise
         is_smooth &= abs(units**2 @ _RULE.transform[_SQUARE_DEGREE:].T).max(axis=2) <= _SQUARE_TOLERANCE + 2 * noise
         is_settled = is_smooth.all(axis=0)
-        for index in np.flatnonzero(is_settled):
+        for index in np.flatnonzero(is_settled).tolist():
             advance("panels of the activation", index, len(low))
             piece = np.searchsorted(self.breakpoints, middles[index])
             is_settled[index] = all(
@@ -140,7 +139,7 @@ class FloatActivation:
                 for row, scale in zip(self.formulas, scales[:, index], strict=True)
             )
         # An integral that reaches past float64's range is refused, so it needs no panels there.
-        overflows = ~np.isfinite(values).all(axis=0)
+        overflows = np.asarray(~np.isfinite(values).all(axis=0))
         return (
             is_settled | overflows.all(axis=1) | (overflows.any(axis=1) & (halves < _NARROWEST_OVERFLOW * abs(middles)))
         )

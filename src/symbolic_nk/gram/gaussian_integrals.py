@@ -19,6 +19,9 @@ from symbolic_nk.numerics.floats import ROUNDOFF, Floats
 
 _NARROW = 1e-2  # a panel's width beside its distance from 0, below which the rounding of its nodes is weighed
 _MOST_NODE_ERROR = 3e-13
+_SLACK = 0.4  # An edge may move by this share of the narrower panel beside it, to coincide with another edge.
+_CANCELLING_GAP = 0.2  # A smaller gap is computed from distances, since 1 − cos θ would lose its digits.
+_BLUR_GROWTH = 2.5  # Away from a sharp feature, each panel of a blur is this much wider than the last.
 
 
 def statistics(phi: FloatActivation, a: Floats) -> Statistics:
@@ -68,7 +71,7 @@ def merged_edges(phi: FloatActivation, factors: Floats, limit: float, *more: tup
 
 def _slack(phi: FloatActivation, edges: Floats) -> Floats:
     widths = np.diff(edges, prepend=-np.inf, append=np.inf)
-    slack = 0.4 * np.minimum(widths[:-1], widths[1:])
+    slack = _SLACK * np.minimum(widths[:-1], widths[1:])
     slack[np.searchsorted(edges, phi.breakpoints)] = 0
     return slack
 
@@ -114,7 +117,7 @@ def _gaps(first: Floats, second: Floats, rest: Floats, cosines: Floats) -> list[
     """Return the two gaps between rows that are unit vectors once `rest` is added to the second's square."""
     gaps = [1 - cosines, 1 + cosines]
     for index, sign in enumerate((1, -1)):
-        if gaps[index].min() < 0.2:
+        if gaps[index].min() < _CANCELLING_GAP:
             # Measured from one of the rows, the rounding error is relative to the largest gap of the grid.
             near, far = first - first[0], sign * second - first[0]
             gaps[index] = (np.square(near).sum(axis=1)[:, None] + np.square(far).sum(axis=1) + rest) / 2 - near @ far.T
@@ -140,8 +143,11 @@ def _blur_edges(phi: FloatActivation, sigmas: Floats, limit: float, reach: float
         return np.empty(0), np.empty(0)
     farthest, edges = 1.5 * reach * sigmas.max(), phi.edges(limit + reach * sigmas.max())
     widths = np.diff(edges, prepend=-np.inf, append=np.inf)
+    # The first edge lies past the neighbouring panels and three deviations out; the last stops short of the next edge.
     nearest = np.maximum(5 * _slack(phi, edges), 3 * sigmas[sigmas > 0].min())
-    distances = nearest[:, None] * 2.5 ** np.arange(math.ceil(math.log(farthest / sigmas[sigmas > 0].min(), 2.5)))
+    distances = nearest[:, None] * _BLUR_GROWTH ** np.arange(
+        math.ceil(math.log(farthest / sigmas[sigmas > 0].min(), _BLUR_GROWTH))
+    )
     points, slack = [], []
     for side, room in ((-1, widths[:-1]), (1, widths[1:])):
         edge, level = np.nonzero(distances < np.minimum(0.7 * room, 1.5 * farthest)[:, None])

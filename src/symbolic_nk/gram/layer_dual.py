@@ -18,6 +18,9 @@ from symbolic_nk.gram.pairs import SMALL_GAP, places
 from symbolic_nk.numerics.floats import Floats
 
 _MEHLER_GAP = 2.0**-8  # The series keeps the relative accuracy of larger gaps.
+_WEAK_GAP = 0.2  # With both gaps above this, the series is short.
+_LAYER_ERROR, _NETWORK_ERROR = 1e-13, 5e-13  # The errors of the layers add up.
+_SERIES_SHARE = 0.2  # The series gets this share of a layer's error, since further terms are cheap.
 
 
 class Routes:
@@ -25,7 +28,7 @@ class Routes:
 
     def __init__(self, phi: Activation, with_slope: bool, depth: int) -> None:
         self.phi, self.with_slope = phi, with_slope
-        self._tolerance = min(1e-13, 5e-13 / depth)  # The errors of the layers add up.
+        self._tolerance = min(_LAYER_ERROR, _NETWORK_ERROR / depth)
 
     @cached_property
     def floats(self) -> FloatActivation:
@@ -33,7 +36,7 @@ class Routes:
 
     @cached_property
     def series(self) -> MehlerSeries:
-        return MehlerSeries(self.floats, self._tolerance / 5)
+        return MehlerSeries(self.floats, _SERIES_SHARE * self._tolerance)
 
     @cached_property
     def near(self) -> NearPairs:
@@ -68,9 +71,8 @@ class LayerDual:
         self.form = closed_form_of(routes.phi)
         if isinstance(self.form, Waves) and self.form.cancels(scales):
             self.form = None
-        moments = np.array(self.form.statistics(scales) if self.form else quadrature.statistics(routes.floats, scales))[
-            :, inverse
-        ]
+        statistics = self.form.statistics(scales) if self.form else quadrature.statistics(routes.floats, scales)
+        moments = np.array(statistics)[:, inverse]
         if is_zero.any():
             slope = routes.phi.derivative()(0.0) if routes.with_slope else 0
             moments[:, is_zero] = np.array(Statistics(routes.phi(0.0), 0, slope, 0))[:, None]  # type: ignore[arg-type]
@@ -135,7 +137,7 @@ class LayerDual:
         """Compute anew the pairs for which a closed form has lost the digits of a gap."""
         lost = (np.minimum(results[0], results[1]) < SMALL_GAP) & u.is_random & v.is_random
         # A large mean makes the gap small for weakly correlated pairs too, and those suit the series.
-        if (weak := lost & (np.minimum(below, above) > 0.2)).any():
+        if (weak := lost & (np.minimum(below, above) > _WEAK_GAP)).any():
             series, left = self._by_series(u, v, np.where(weak, below, 1), np.where(weak, above, 1), True)
             for result, values in zip(results, series, strict=True):
                 np.copyto(result, values, where=weak & ~left)

@@ -5,19 +5,20 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from symbolic_nk.gram import costs
 from symbolic_nk.gram.blur import gauss_rule
 from symbolic_nk.gram.float_activation import FloatActivation
 from symbolic_nk.gram.gaussian_integrals import merged_edges
 from symbolic_nk.gram.pairs import chunks, places
 from symbolic_nk.gram.reach import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, reach_of, scaled_down
 from symbolic_nk.numerics.chebyshev_tree import ChebyshevTree
-from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats
 
 _TERMS = 512
-_COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))
+_COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))  # A pair's class is its place in these counts.
+_TABLE_ERROR = 1e-14  # of a coefficient of a unit vector
+_PANEL_WIDTH = 16 / math.sqrt(_TERMS)  # A Gauss rule follows the last Hermite function over this width.
 _STEPS = 2**14  # |ρ| is rounded up to a multiple of 1/_STEPS to look up its count of terms.
-_GATHER_COST = 2  # of a term for a single pair, against one for a pair in a whole tile
-_IN_CACHE = 2**14
 
 
 class MehlerSeries:
@@ -28,7 +29,9 @@ class MehlerSeries:
 
     def __init__(self, phi: FloatActivation, tolerance: float) -> None:
         self._phi, self._tolerance = phi, tolerance
-        self._tree = ChebyshevTree(lambda axes: self._integrate(axes[0]), lambda *_: 1e-14, 12)
+        self._tree = ChebyshevTree(
+            lambda axes: self._integrate(axes[0]), lambda *_: _TABLE_ERROR, costs.SCALES_PER_GRID
+        )
 
     def __call__(self, a: Floats, b: Floats, rho: Floats, largest: float) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """Return a tile's sums over n ≥ 1, their derivatives in ρ, and the pairs left out, as are all past `largest`.
@@ -41,14 +44,15 @@ class MehlerSeries:
         class_by_step = np.searchsorted(np.minimum(reaches, largest), np.arange(1, _STEPS + 2) / _STEPS)
         classes = class_by_step.astype(np.uint8).take((np.abs(rho) * _STEPS).astype(np.intp), mode="clip")
         terms = np.bincount(classes.ravel(), minlength=len(_COUNTS) + 1)[:-1] * _COUNTS
-        shared = int(np.argmin(_COUNTS * rho.size + _GATHER_COST * (terms.sum() - np.cumsum(terms))))
+        # The first terms are summed for the whole tile, and the pairs that need more are summed again by themselves.
+        shared = int(np.argmin(_COUNTS * rho.size + costs.GATHER_COST * (terms.sum() - np.cumsum(terms))))
 
         sums, slopes = np.empty_like(rho), np.empty_like(rho)
-        for rows in chunks(len(rho), _IN_CACHE // rho.shape[1] + 1):
+        for rows in chunks(len(rho), costs.IN_CACHE // rho.shape[1] + 1):
             sums[rows], slopes[rows] = self._sum_tile(left[: _COUNTS[shared], rows], right, rho[rows])
         i, j = places((classes > shared) & (classes < len(_COUNTS)))
         order = np.argsort(classes[i, j], kind="stable")[::-1]
-        for part in (order[chunk] for chunk in chunks(len(order), _IN_CACHE)):
+        for part in (order[chunk] for chunk in chunks(len(order), costs.IN_CACHE)):
             pairs = i[part], j[part]
             sums[pairs], slopes[pairs] = self._sum_pairs(left, right, *pairs, rho[pairs], _COUNTS[classes[pairs]])
         return sums, slopes, classes == len(_COUNTS)
@@ -83,8 +87,8 @@ class MehlerSeries:
         table, constant = (table, 0) if self._phi.with_slope else (table[1:], table[0])
         tails = np.cumsum(np.add.reduceat(np.square(table), np.append(0, _COUNTS - 1))[::-1], axis=0)[::-1]
         total = tails[0] + constant**2
-        tails += np.abs(1 - total) + 1e-16  # What the table leaves of the unit norm lies past its end.
-        tails = np.where(total > 0, tails[1:] / tails[0], 1e-16)
+        tails += np.abs(1 - total) + ROUNDOFF  # What the table leaves of the unit norm lies past its end.
+        tails = np.where(total > 0, tails[1:] / tails[0], ROUNDOFF)
         if self._phi.with_slope:
             table /= np.sqrt(np.arange(1, _TERMS + 1))[:, None]
         return table.take(inverse, axis=1), tails.max(axis=1)
@@ -97,11 +101,10 @@ class MehlerSeries:
             return np.full((_TERMS, len(scales)), np.nan)
         limit = min(math.hypot(reach, LEAST_REACH), FARTHEST)
         phi = scaled_down(self._phi, limit * scales.max(), LOG_LARGEST_VALUE)
-        step = 16 / math.sqrt(_TERMS)
-        even = np.arange(-limit, limit, step)
-        z, weights = gauss_rule(merged_edges(phi, scales, limit, (even, np.full(len(even), step / 3))))
+        even = np.arange(-limit, limit, _PANEL_WIDTH)
+        z, weights = gauss_rule(merged_edges(phi, scales, limit, (even, np.full(len(even), _PANEL_WIDTH / 3))))
         coefficients, masses = np.zeros((_TERMS, len(scales))), np.zeros(len(scales))
-        for part in chunks(len(z), 128):
+        for part in chunks(len(z), costs.HERMITE_PANELS_AT_ONCE):
             nodes = z[part].ravel()
             hermite = np.zeros((_TERMS + 1, len(nodes)))  # The last row stands for the degree −1.
             hermite[0] = np.exp(-nodes * nodes / 4) * np.sqrt(weights[part].ravel())

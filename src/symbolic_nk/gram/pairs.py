@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.gram import costs
 from symbolic_nk.gram.rows import polar
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.progress import advance
 
-CACHE_TILE = (128, 256)  # A few arrays of this shape fit in a core's own cache.
 SMALL_GAP = 2.0**-10  # Below this, an inner product has lost too many digits of the gap.
 
 
 @contextmanager
 def _unbuffered() -> Iterator[None]:
     """Keep NumPy from copying a tile's rows into buffers, which doubles the cost of an outer product."""
-    before = np.setbufsize(CACHE_TILE[1])
+    before = np.setbufsize(costs.CACHE_TILE[1])
     try:
         yield
     finally:
@@ -61,7 +61,7 @@ class Pairs:
 
     def _half_distances(self, i: NDArray[np.intp], j: NDArray[np.intp], combine: np.ufunc) -> Floats:
         result = np.empty(len(i))
-        for part in chunks(len(i), 2**16 // self._left.shape[1] + 1):
+        for part in chunks(len(i), costs.COPIED_AT_ONCE // self._left.shape[1] + 1):
             difference = combine(self._left[i[part]], self._right[j[part]])
             result[part] = np.einsum("pk,pk->p", difference, difference) / 2
         return result
@@ -71,7 +71,7 @@ class Pairs:
         self,
         entries: Callable[[slice, slice, Floats, Floats], Sequence[Floats]],
         diagonals: Sequence[Floats],
-        tile: tuple[int, int] = CACHE_TILE,
+        tile: tuple[int, int] = costs.CACHE_TILE,
     ) -> list[Floats]:
         """Fill one matrix for each of `diagonals` with `entries(rows, columns, below, above)`, tile by tile.
 
@@ -84,7 +84,7 @@ class Pairs:
                 f"A matrix of shape {self.shape} does not fit in memory; compute it in parts, as gram(X[:n], Y)."
             ) from None
         if not self.symmetric and 0 < self.shape[1] < tile[1]:
-            tile = min(tile[0] * tile[1] // self.shape[1], 2048), tile[1]
+            tile = min(tile[0] * tile[1] // self.shape[1], costs.TALLEST_TILE), tile[1]
         lower = np.tri(tile[0] if self.symmetric else 0, dtype=bool)
         for rows in chunks(self.shape[0], tile[0]):
             height = rows.stop - rows.start

@@ -88,7 +88,7 @@ def _log_bounds(phi: FloatActivation, octave: int) -> Floats:
     """Bound log |φ| and log |φ′| on each cell of an octave and on its mirror image."""
     ends, bounds = 2.0**octave * _STEPS, np.empty((len(phi.formulas), _CELLS))
     for order, samples in enumerate(_log_samples(phi, octave)):
-        size = max(samples.min(), math.log(phi.formulas[order][0].size(ends[:1]).item()))  # type: ignore[union-attr]
+        size = max(samples.min(), math.log(phi.formulas[order][0].size(ends[:1]).item()))
         bounds[order] = whole = _log_bound(phi, order, ends[0], ends[-1], size + math.log(_LOOSE))
         if whole > size + math.log(_LOOSE):
             enough = np.maximum(samples, size) + math.log(_LOOSE)

@@ -12,6 +12,7 @@ from flint import arb
 from symbolic_nk.algebra.constants.signs import sign
 from symbolic_nk.algebra.float_formulas import on_spans
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.gram import costs
 from symbolic_nk.gram.sphere import MOST_ROUNDING, table_of
 from symbolic_nk.numerics.arguments import checked_digits
 from symbolic_nk.numerics.balls import accurate, balls, deliver
@@ -20,7 +21,6 @@ from symbolic_nk.numerics.precision import bits_for, precision
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum.source import Source
 
-_FEW_POINTS = 2_000  # Up to so many, balls cost less than a table.
 _ROUNDINGS = 256  # how far past ±1 an inner product may be, in units of its type's epsilon
 
 
@@ -37,7 +37,12 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
         # An inner product of unit vectors can be rounded past ±1.
         rounding = min(_ROUNDINGS * float(np.finfo(plain.dtype).eps), MOST_ROUNDING)
         t = plain = np.where(np.abs(plain) - 1 <= rounding, np.clip(plain, -1, 1), plain)
-        if digits is None and plain.size > _FEW_POINTS and plain.itemsize <= 8 and np.all(np.abs(plain) <= 1):
+        if (
+            digits is None
+            and plain.size > costs.FEWEST_FOR_TABLE
+            and plain.itemsize <= 8
+            and np.all(np.abs(plain) <= 1)
+        ):
             return _on_long_array(source, plain.astype(float))
     points = np.asarray(t, dtype=object)
     with precision(bits + 32):

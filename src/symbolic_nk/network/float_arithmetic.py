@@ -19,7 +19,8 @@ from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.symbols import x
 
 _LARGEST_VARIANCE = 1e305
-_HUGE = 1e30
+_HUGE = 1e30  # A factor of an activation beyond this, or below its inverse, moves into the weights.
+_MOST_LOST_GAIN = 1e5
 _HARMLESS_GAIN = 100  # Later layers may magnify an absolute rounding error in a gap this much.
 
 
@@ -34,6 +35,7 @@ class FloatNetwork:
         self.duals = arithmetic.duals
         variances, lost = [], (self._squares < LEAST_SIZE) & (lengths > 0)
         self._squares[lost] = 0
+        self._lost_gain = float(lost.any())  # by how much the layers so far have multiplied a variance that underflowed
         inputs = Moments(self._squares, self._squares, 0, 2)
         for index, state in enumerate(propagate(layers, inputs, arithmetic, with_ntk)):
             variances.append(cast(Moments, state.moments).left)
@@ -58,13 +60,17 @@ class FloatNetwork:
 
     def _track_underflow(self, lost: Any, variances: Floats, index: int) -> Any:
         """Return the rows whose variance is 0 by underflow, and refuse them where that would change the result."""
-        layer = self.layers[index]
-        jumps, magnifies = False, layer.normalize or _number(layer.weight_variance) > _HUGE
-        if layer.activation is not None:
-            orders = 2 if self.with_ntk and layer.bias_gradient != 0 else 1
-            jumps = lost.any() and any(layer.activation.jump(order) != 0 for order in range(orders))
-            lost = (lost & (self.duals[index].rows.mass == 0)) | self.duals[index].underflows
-        if jumps or (magnifies and lost.any()):
+        layer, jumps, gain = self.layers[index], False, self._lost_gain
+        if (phi := layer.activation) is not None:
+            if lost.any():
+                orders = 2 if self.with_ntk and layer.bias_gradient != 0 else 1
+                jumps = any(phi.jump(order) != 0 for order in range(orders))
+                gain *= _number((phi.limit(1, "+") ** 2 + phi.limit(1, "-") ** 2) / 2)
+            dual = self.duals[index]
+            lost, gain = (lost & (dual.rows.mass == 0)) | dual.underflows, max(gain, dual.underflows.any())
+        self._lost_gain = gain * _number(layer.weight_variance) + self._lost_gain * _number(layer.skip_variance)
+        is_magnified = layer.normalize or self._lost_gain > _MOST_LOST_GAIN
+        if jumps or (is_magnified and lost.any()):
             raise InvalidInput(
                 f"The variance of a row collapses below float64's range, and layer {index + 1} would magnify "
                 "it. Scale the rows or sigma_w up, add a bias, or use fewer layers."
@@ -73,7 +79,7 @@ class FloatNetwork:
 
     def _layers_that_need_care(self, variances: list[Floats]) -> dict[int, bool]:
         """Tell for each layer whether later ones are steep enough to need the digits of its small gaps."""
-        # Only closed forms are right to rounding, and only theirs is a known steepness.
+        # The other routes are not right to rounding, and the steepness of their duals is not known.
         if not all(dual.form for dual in self.duals.values()):
             return {index: index < len(self.duals) for index in range(len(self.layers))}
         careful, gain = {len(self.duals): False}, 1.0

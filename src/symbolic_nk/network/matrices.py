@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from symbolic_nk.errors import InvalidInput, UndefinedKernel
+from symbolic_nk.gram import costs
 from symbolic_nk.gram.angle_table import AngleTable, tabulated_matrices
-from symbolic_nk.gram.pairs import CACHE_TILE, Pairs
+from symbolic_nk.gram.pairs import Pairs
 from symbolic_nk.gram.rows import polar, read_points
 from symbolic_nk.network.float_arithmetic import FloatNetwork
 from symbolic_nk.network.recursion import Layer, distinct_activations
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 
-_LARGE_TILE = (512, 512)  # The general routes pay for each call, and keep to the cache by themselves.
 _ROUNDING = 3 * np.finfo(float).eps  # of the length of a row that was normalised
 
 
@@ -50,7 +50,7 @@ def network_matrices(layers: tuple[Layer, ...], names: tuple[str, ...], X: Any, 
 
         closed = all(dual.form for dual in network.duals.values())
         return pairs.matrices(
-            entries, [network.diagonals[name] for name in names], CACHE_TILE if closed else _LARGE_TILE
+            entries, [network.diagonals[name] for name in names], costs.CACHE_TILE if closed else costs.LARGE_TILE
         )
 
 

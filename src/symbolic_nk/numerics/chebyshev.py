@@ -35,4 +35,6 @@ class Chebyshev:
 
     def basis(self, points: Floats, low: Floats | float, high: Floats | float) -> Floats:
         """Return the Chebyshev polynomials of [`low`, `high`] at the points, along a new last axis."""
-        return chebyshev.chebvander(2 * (points - low) / np.subtract(high, low) - 1, self.size - 1)
+        return chebyshev.chebvander(2 * (points - low) / np.subtract(high, low) - 1, self.size - 1).astype(
+            float, copy=False
+        )

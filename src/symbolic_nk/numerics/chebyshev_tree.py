@@ -15,8 +15,9 @@ Sampler = Callable[[list[Floats]], Floats]
 
 _RULE = Chebyshev(24, with_ends=True)
 _ROUNDING = 2e-15  # of an interpolant, relative to its largest value
-_DEEPEST = 60
-_CHUNK = 1024
+_DEEPEST = 60  # After so many halvings a box is a single float.
+_CHUNK = 1024  # So many points are evaluated at a time, within the cache.
+_DROPPED = 0.03  # A singular value below this share of the tolerance is dropped.
 
 
 class _Cell(NamedTuple):
@@ -52,7 +53,7 @@ class ChebyshevTree:
 
     def _descend(self, box: Box, points: Floats, depth: int) -> Floats:
         if box not in self._cells:
-            # Pay point by point until that has cost as much as a grid: never more than twice the best choice.
+            # Points are computed singly until they have cost as much as a grid, which at most doubles the least cost.
             distinct, inverse = _distinct(points[:, : 10 * self._price])
             if self._spent[box] + distinct.shape[1] <= self._price or depth == _DEEPEST:
                 distinct, inverse = _distinct(points)
@@ -131,7 +132,7 @@ def _compress(values: Floats, allowed: Floats) -> tuple[list[Floats], Floats]:
     for axis in range(values.ndim - 1):
         unfolded = np.moveaxis((core.T / allowed).T, axis + 1, 0).reshape(_RULE.size, -1)
         vectors, sizes, _ = np.linalg.svd(unfolded, full_matrices=False)
-        bases.append(vectors[:, : max(1, np.count_nonzero(sizes > 0.03))].T)
+        bases.append(vectors[:, : max(1, np.count_nonzero(sizes > _DROPPED))].T)
         core = _along(bases[-1], core, axis)
     return bases, np.ascontiguousarray(core)
 

@@ -1,0 +1,19 @@
+"""The Gram engine's cost model. These numbers choose between routes of equal accuracy, so they only set the time."""
+
+CACHE_TILE = (128, 256)  # A few arrays of this shape fit in a core's own cache.
+LARGE_TILE = (512, 512)  # The series and the quadrature pay for each call, and keep to the cache by themselves.
+TALLEST_TILE = 2048  # A matrix with few columns gets taller tiles, up to this many rows.
+IN_CACHE = 2**14  # So many pairs are summed at a time.
+COPIED_AT_ONCE = 2**16  # So many entries of rows are gathered at a time, to measure their distances.
+PANELS_AT_ONCE = 1024
+HERMITE_PANELS_AT_ONCE = 128  # Each of their nodes carries hundreds of Hermite functions.
+
+FEWEST_FOR_TABLE = 2_000  # Fewer inner products cost less in balls than through a table.
+FEWEST_FOR_CUBICS = 50_000  # Fewer entries cost less than the cubics' own nodes.
+GATHER_COST = 2  # A term of Mehler's series costs this much more for a single pair than for a pair in a whole tile.
+CROWDED_SPAN = 1.5  # A blur is interpolated where its centres outnumber the nodes by this factor.
+
+# So many scattered points cost as much as the grid of one box of a `ChebyshevTree`.
+ANGLES_PER_GRID = 24
+SCALES_PER_GRID = 12
+PAIRS_PER_GRID = 20
