@@ -30,6 +30,7 @@ _BITS = 256
 _MOST_BITS = 4096  # for one value
 _LEAST_ORDER, _MOST_ORDER = 12, 160  # of the Taylor polynomial on a box
 _CANCELLED_BITS_PER_ORDER = 4
+_HEAVY_CANCELLATION = 24  # In bits. Past it an expansion settles far wider boxes than a Taylor polynomial does.
 _BOXES_PER_ZERO, _SPARE_BOXES = 50, 4_000
 _NARROWEST = Fraction(1, 2**100)
 _CUT = Fraction(31, 64)  # Off the middle, so that no edge is a round number, beside which a zero often lies.
@@ -180,7 +181,10 @@ class _Search:
     def _steady_order(self, a: Fraction, b: Fraction, first: int = 0) -> int | None:
         """Return `first` or the next order if the derivative of that order is proved to keep one sign on the box."""
         middle, box = _ball((a + b) / 2), _ball(a).union(_ball(b))
-        cancelled = with_enough_bits(lambda: self._cancelled_bits(middle), _BITS, _MOST_BITS) or 0
+        cancelled = with_enough_bits(lambda: self._cancelled_bits(middle), _BITS, _MOST_BITS) or _MOST_BITS
+        for order, formula in enumerate((self.expr, self.slope) if cancelled > _HEAVY_CANCELLATION else ()):
+            if order >= first and self._sign_in_tail(formula, a, b):
+                return order
         # The remainder of a Taylor polynomial does not cancel, so it needs a high order where the formula does.
         order = first + min(_LEAST_ORDER + cancelled // _CANCELLED_BITS_PER_ORDER, _MOST_ORDER)
         with precision(_BITS + cancelled, order + 1), suppress(ValueError, ZeroDivisionError):  # as flint fails
@@ -190,13 +194,11 @@ class _Search:
                 if n >= first and abs(polynomial(box - middle)) > 0:
                     return n
                 polynomial = polynomial.derivative()
-        is_worth_expanding = first == 0 and (cancelled > _LEAST_ORDER or b - a > _LEAST_ORDER)
-        formulas = (self.expr, self.slope) if is_worth_expanding else ()
-        return next((n for n, formula in enumerate(formulas) if self._sign_in_tail(formula, a, b)), None)
+        return None
 
     def _cancelled_bits(self, point: arb) -> int | None:
         accuracy = self.function(point).rel_accuracy_bits()
-        return max(ctx.prec - accuracy, 0) if accuracy > 0 else None
+        return max(ctx.prec - accuracy, 1) if accuracy > 0 else None
 
     def _sign_at(self, point: Fraction) -> int | None:
         return sign_of_range(hull(self.function(_ball(point)))) or sign_of(self.expr.xreplace({x: S(point)}))

@@ -1,7 +1,7 @@
 """Interval arithmetic with infinite ends: bounds on a formula over a half-line, where balls do not reach."""
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import cache, reduce
 
 import sympy
 from flint import arb
@@ -10,6 +10,7 @@ from sympy import S
 from symbolic_nk.algebra.constants.named import nodes
 from symbolic_nk.elementary import ELEMENTARY, guard_of
 from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
 
 Range = tuple[arb, arb]
@@ -17,6 +18,7 @@ Range = tuple[arb, arb]
 INFINITY = arb.pos_inf()
 EVERYTHING = (-INFINITY, INFINITY)
 ZERO = (arb(0), arb(0))
+_BITS_OF_PI = 256  # in the bounds of the inverse trigonometric functions
 _FAR_ARGUMENT = arb(2) ** 60  # Balls cannot hold exp or erfc of much more.
 
 
@@ -96,7 +98,7 @@ def sign_of_range(bounds: Range) -> int | None:
 def image(function: type, bounds: Range) -> Range:
     """Return the range of an elementary function."""
     known = ELEMENTARY[function]
-    least, most = range_between(*known.values)
+    least, most = _values(function)
     apply = getattr(arb, known.flint)
     slope, (low, high) = (1, magnitude(bounds)) if function is sympy.cosh else (known.slope, bounds)
     if not slope:
@@ -107,6 +109,12 @@ def image(function: type, bounds: Range) -> Range:
         low, high = min(low, _FAR_ARGUMENT), max(high, -_FAR_ARGUMENT)
     first, last = (hull(apply(end)) if end.is_finite() else EVERYTHING for end in (low, high)[::slope])
     return max(least, first[0]), min(most, last[1])
+
+
+@cache
+def _values(function: type) -> Range:
+    with precision(_BITS_OF_PI):
+        return range_between(*ELEMENTARY[function].values)
 
 
 def _whole_power(base: Range, power: int) -> Range:
