@@ -7,6 +7,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign
+from symbolic_nk.algebra.ranges import is_analytic_on, range_between, range_of, sign_of_range
 from symbolic_nk.algebra.series.coefficients import flat_sum
 from symbolic_nk.algebra.series.expand import NoExpansion, expand
 from symbolic_nk.algebra.series.truncated import Truncated
@@ -17,6 +18,10 @@ from symbolic_nk.symbols import brief, x
 
 # A part that grows faster than any power towards the point, as exp(1/x) does.
 _HUGE = sympy.Dummy("huge")
+_DIRECT_ORDERS = 3
+# The orders after which to try a proof that two sides are equal. It comes late if they differ one step further on.
+_EARLY_PROOF, _LATE_PROOF = 4, 32
+_STEP = sympy.Rational(1, 97)
 
 
 class _Laurent(Truncated):
@@ -50,7 +55,7 @@ def germ(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
 
     It is `expr` itself unless that has a flat part, like exp(−1/x), or a hidden kink, like sqrt(x⁴ + x²).
     """
-    if not expr.args or not expr.has_free(x):
+    if not expr.args or not expr.has_free(x) or _is_plainly_analytic(expr, point):
         return expr
     arguments = [germ(argument, point, side) for argument in expr.args]
     if _HUGE in arguments or (arguments[0] is S.Zero and expr.is_Pow and expr.exp.is_negative):
@@ -80,6 +85,10 @@ def germ(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
         # At the end of its domain an inverse function hides a root: acos(cos(x)) is |x|.
         return germ(known.definition(_Grouped(arguments[0])), point, side)
     return result
+
+
+def _is_plainly_analytic(expr: sympy.Expr, point: sympy.Expr) -> bool:
+    return is_analytic_on(expr, range_between(point, point))
 
 
 def _at_infinity(expr: sympy.Expr, argument: sympy.Expr, direction: int, point: sympy.Expr) -> sympy.Expr:
@@ -160,15 +169,22 @@ def _leading(expr: sympy.Expr, point: sympy.Expr) -> tuple[int, sympy.Expr]:
 def first_difference(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr) -> int | None:
     """Return the lowest order at which the derivatives of two formulas that meet at `point` differ."""
     for formula, side in ((left, -1), (right, 1)):
-        taylor(formula, point, side, 1)
+        if not _is_plainly_analytic(formula, point):
+            taylor(formula, point, side, 1)  # This refuses a pole.
     difference = germ(right, point, 1) - germ(left, point, -1)
-    count, checked = 2, 0
+    # Most kinks are of a low order. There a derivative keeps the formula's shape, which a series multiplies out.
+    checked = _DIRECT_ORDERS if _is_plainly_analytic(difference, point) else 0
+    for order in range(checked):
+        if not is_zero(difference.diff(x, order).xreplace({x: point})):
+            return order
+    looks_different = sign_of_range(range_of(difference, range_between(point + _STEP, point + _STEP)))
+    count, proof_at = _EARLY_PROOF if checked else 2, _LATE_PROOF if looks_different else _EARLY_PROOF
     while difference is not S.Zero:
         for order, term in enumerate(taylor(difference, point, 1, count)[checked:], checked):
             if not is_zero(term):
                 return order
         # Both sides are analytic here, so they are the same function if the slope of the difference is zero.
-        if count == 4 and (proved_zero(difference) or proved_zero(difference.diff(x))):
+        if count == proof_at and (proved_zero(difference) or proved_zero(difference.diff(x))):
             break
         if count > limits.JUMP_ORDER:
             raise Undecided(

@@ -23,14 +23,19 @@ def phases_of(expr: sympy.Expr) -> list[sympy.Expr]:
     return sorted({wave.args[0] for wave in expr.atoms(*WAVES) if wave.has_free(x)}, key=sympy.default_sort_key)
 
 
+def _split(phase: sympy.Expr) -> tuple[sympy.Expr, sympy.Rational, sympy.Expr]:
+    """Write a phase as offset + speed·shape."""
+    offset, varying = phase.as_independent(x, as_Add=True)
+    return offset, *varying.as_content_primitive()
+
+
 def _in_one_angle(expr: sympy.Expr, phase: sympy.Expr) -> tuple[sympy.Expr, int]:
     """Write the waves that keep in step with `phase` in terms of it. Return that, and the turns in a period."""
-    rule, turns = {}, 1
+    rule, turns, (offset, speed, shape) = {}, 1, _split(phase)
     for wave in expr.atoms(*WAVES):
-        ratio = wave.args[0].diff(x) / phase.diff(x)
-        is_in_step = ratio.is_Rational and math.lcm(turns, ratio.q) <= _MOST_TURNS
-        if is_in_step and not (shift := sympy.expand_mul(wave.args[0] - ratio * phase)).has_free(x):
-            rule[wave], turns = wave.func(ratio * _angle + shift), math.lcm(turns, ratio.q)
+        own_offset, own_speed, own_shape = _split(wave.args[0])
+        if own_shape == shape and (needed := math.lcm(turns, (own_speed / speed).q)) <= _MOST_TURNS:
+            rule[wave], turns = wave.func(own_offset + own_speed / speed * (_angle - offset)), needed
     return expr.xreplace(rule), turns
 
 

@@ -73,6 +73,11 @@ class Forms(Multiplier):
         """Return a form that is empty only if `expr` is zero."""
         return self._cleared(self.of(expr))[0]
 
+    def as_fraction(self, expr: sympy.Expr) -> sympy.Expr:
+        """Return `expr` over a common denominator, which removes the cancellation in 1 − tanh(x)."""
+        top, bottom = self._cleared(self.of(expr))
+        return self._as_expr(top) / self._as_expr({bottom: fmpq(1)})
+
     def vanishes_with(self, expr: sympy.Expr, factor: sympy.Expr) -> bool:
         """Tell whether the form shows that `expr` is zero wherever `factor` is, for x ≠ 0."""
         self._modulus = self.numerator(factor)

@@ -10,9 +10,11 @@ from symbolic_nk.algebra.constants.named import Abbreviation, is_short
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.rational import quotients
 from symbolic_nk.errors import Undecided
+from symbolic_nk.numerics.balls import to_ball
 
 # Within these limits on a polynomial, sympy factors it in about a second at most.
 _MOST_VARIABLES, _MOST_TERMS, _MOST_DEGREE = 12, 100, 40
+_SATURATED = 8  # Past this, erf is within 2^-96 of its limit.
 _STEEPEST_EXPONENTIAL = 20  # To sympy, exp(p·x/q) is a polynomial of degree p in exp(x/q).
 
 
@@ -38,6 +40,28 @@ def tidy(expr: sympy.Expr) -> sympy.Expr:
         return expr
     forms = with_stand_ins(expr, expr.atoms(sympy.exp), _factored_if_small), sympy.factor_terms(expr), expr
     return min(map(evaluated, forms), key=sympy.count_ops)
+
+
+def unsaturated(number: sympy.Expr) -> sympy.Expr:
+    """Rewrite a number so that balls see what is left where a function nears its limit, as in 1 − erf(1000)."""
+    tails = {}
+    for node in number.atoms(sympy.erf, sympy.erfc):
+        argument = unsaturated(node.args[0])
+        if abs(ball := to_ball(argument)) > _SATURATED:
+            side = 1 if ball > 0 else -1
+            value = side - side * sympy.erfc(side * argument, evaluate=False)
+            tails[node] = value if node.func is sympy.erf else 1 - value
+    with suppress(Undecided):
+        number = number.xreplace(tails)
+        number = with_stand_ins(number, number.atoms(sympy.erfc), Forms().as_fraction)
+    return number.replace(lambda node: node.func is sympy.log and node.args[0].is_Add, _split_logarithm)
+
+
+def _split_logarithm(logarithm: sympy.Expr) -> sympy.Expr:
+    """Write log(large + rest) as log(large) plus a term that is as small as the rest."""
+    total = logarithm.args[0]
+    large = max(total.args, key=lambda term: to_ball(term).mid())
+    return sympy.log(large) + 2 * sympy.atanh((total - large) / (total + large), evaluate=False)
 
 
 def with_stand_ins(expr: sympy.Expr, kept: set[sympy.Expr], rewrite: Callable[[sympy.Expr], sympy.Expr]) -> sympy.Expr:

@@ -15,7 +15,7 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, cancels, is_short, nodes, sign_by_balls
 from symbolic_nk.algebra.constants.normal_form import Forms
-from symbolic_nk.algebra.constants.rewriting import factored
+from symbolic_nk.algebra.constants.rewriting import factored, unsaturated
 from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.errors import Error, PrecisionError, Undecided
 from symbolic_nk.symbols import brief, parameters_of, x
@@ -114,6 +114,8 @@ def _sign_somewhere(constant: sympy.Expr) -> int | None:
         return found
     if proved_zero(constant):
         return 0
+    if not constant.free_symbols and (found := sign_by_balls(unsaturated(constant), is_quick=True)):
+        return found
     for scale in _FAR_SCALES if constant.free_symbols else ():
         if found := _sign_at_samples(constant, scale, is_quick=True):
             return found
@@ -163,22 +165,43 @@ def sample_values(*exprs: sympy.Expr, with_x: bool = False) -> Iterator[Values]:
 
 def proved_zero(expr: sympy.Expr) -> bool:
     """Tell whether the normal form shows that `expr` is zero wherever it is real."""
-    return cancels(expr) or (x not in expr.free_symbols and _vanishes_by_roots(expr))
+    return (x not in expr.free_symbols and _vanishes_by_roots(expr)) or cancels(expr)
 
 
 def _vanishes_by_roots(constant: sympy.Expr) -> bool:
     """Use the equations that define the named roots in `constant`."""
     roots = sorted((node for node in nodes(constant) if isinstance(node, Root)), key=sympy.default_sort_key)
+    # A short sum inside that is 0 is far easier to prove so than the whole.
+    sums = [node for node in nodes(constant) if node.is_Add and node.is_number and node != constant] if roots else []
+    for node in sorted(sums, key=sympy.count_ops):
+        if node.has(*roots) and not sign_by_balls(node, is_quick=True) and proved_zero(node):
+            return proved_zero(constant.xreplace({node: S.Zero}))
     for root in roots:
-        with suppress(Undecided):
-            if Forms().vanishes_with(constant.xreplace({root: x}), root.function):
-                return True
+        for expr, equation in _restatements(constant.xreplace({root: x}), root):
+            with suppress(Undecided):
+                if Forms().vanishes_with(expr, equation):
+                    return True
     # A zero of another root's function, within that root's interval, is that root.
     for root, twin in permutations(roots, 2):
         is_inside = sign_of(root - twin.low) == sign_of(twin.high - root) == 1
         if is_inside and proved_zero(twin.function.xreplace({x: root})):
             return proved_zero(constant.xreplace({twin: root}))
     return False
+
+
+def _restatements(expr: sympy.Expr, root: Root) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
+    """Yield forms of the claim that `expr` is zero where the root's function is, the cheapest to prove first."""
+    values = list(sympy.ordered(node for node in sympy.Tuple(expr, root.function).atoms(sympy.Function) if node.has(x)))
+    opaque = {value: sympy.Function("value")(number) for number, value in enumerate(values)}
+    yield expr.xreplace(opaque), root.function.xreplace(opaque)
+    yield expr, root.function
+    # The equation may be solved for a function value. That reaches inside roots and exponentials too.
+    unknown = sympy.Dummy(real=True)
+    for value in (value for value in values if root.function.has(value)):
+        equation = sympy.numer(sympy.together(root.function.xreplace({value: unknown})))
+        slope = equation.diff(unknown)
+        if not slope.has(unknown) and sign_by_balls(slope.xreplace({x: root}), is_quick=True):
+            yield expr.xreplace({value: -equation.xreplace({unknown: S.Zero}) / slope}), root.function
 
 
 def compare(a: sympy.Expr, b: sympy.Expr, facts: Facts = ()) -> int:
