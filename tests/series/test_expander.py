@@ -27,7 +27,8 @@ def test_the_table_has_the_sign_of_the_taylor_coefficients(function):
     assert {sympy.sign(term) for term in terms} == {0, ELEMENTARY[function].taylor_sign}
 
 
-def test_a_vanishing_slope_gains_an_order():
+def test_a_vanishing_slope_gains_an_order_and_an_infinite_one_loses_half():
+    assert Series({0: 1}, 2).apply(sympy.acos) == Series({}, 1)
     assert Series({1: 1}, 2).apply(sympy.cos) == Series({0: 1, 2: -S.Half}, 3)
 
 

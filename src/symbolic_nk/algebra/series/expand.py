@@ -118,12 +118,15 @@ class Expander(Generic[T]):
         terms = argument._terms
         centre = {_u: terms.pop(0, S.Zero)}
         step, value = self.new(terms, argument._order), rebuilt(function(_u), [centre[_u]])
-        if function not in ELEMENTARY:
+        if (known := ELEMENTARY.get(function)) is None:
             return self._by_taylor_formula(function(_u), centre[_u], step)
-        if ELEMENTARY[function].positive and is_short(value) and value.is_real is False:
+        if known.positive and is_short(value) and value.is_real is False:
             raise NoExpansion(expr, "has a branch point" if value.is_infinite else "is not real")
         if step._valuation == math.inf:
             return self.new({0: value})
+        if not step._items and known.positive and known.definition and known.positive(centre[_u]) == 0:
+            # f′ is infinite here, and the root in f's definition tells how large the error becomes.
+            return Expander({_u: argument}, self.span).series(known.definition(_u))
         slope, bend = _derivatives(function)
         rise = self.new({e: rational(e) * c for e, c in step._items}, step._order)
         if bend.is_Integer or function is sympy.tanh:
