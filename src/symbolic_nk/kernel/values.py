@@ -52,7 +52,7 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
         error = source.scale(bits) * arb(2) ** -bits
         if digits is None and math.isinf(float(error)):
             raise InvalidInput("The kernel is far above float64's range; pass `digits` to get its values.")
-        numbers = deliver([arb(0) if abs(value) < error else value for value in results], digits)
+        numbers = deliver([arb(0) if abs(value.mid()) < error else value for value in results], digits)
     shaped = np.asarray(numbers, dtype=object if digits else float).reshape(points.shape)
     return shaped.tolist() if digits else shaped[()]
 

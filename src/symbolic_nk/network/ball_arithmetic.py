@@ -9,18 +9,17 @@ from typing import Any
 
 import mpmath
 import sympy
-from flint import arb, arb_series
+from flint import arb, arb_series, ctx
 
-from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.moments import Moments
-from symbolic_nk.dual.numeric.ball_dual import NumericDual
+from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.degrees import kernel_support
 from symbolic_nk.network.exact.taylor_zeros import taylor_vanishes
 from symbolic_nk.network.recursion import Arithmetic, Features, KernelArithmetic, Layer, State, propagate
 from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
-from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.precision import Shortfall, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.spectrum.support import Support
 
@@ -28,7 +27,6 @@ from symbolic_nk.spectrum.support import Support
 _GUARD = 8
 # A high Taylor coefficient or a far kink magnifies a variance's relative error by up to 2 to this power.
 _SENSITIVITY = 21
-_CHEAP_BITS = 128
 _LOG_VARIANCE_RANGE = 1e7
 _LOG_USUAL_VARIANCES = math.log(2e6)
 
@@ -61,18 +59,16 @@ class NetworkSource:
         return replace(self, layers=layers, support=kernel_support(layers, self.with_ntk))
 
     def scale(self, bits: int = 16) -> arb:
-        # At many bits, the NTK at t = 1 would cost a boundary layer that the caller may not need.
-        return _scale(self, 32 if bits > _CHEAP_BITS and self.singular_power() < math.inf else bits)
-
-    def breakpoints(self) -> list[arb]:
-        return []
+        return _scale(self, bits)
 
     def values(self, below: Balls, above: Balls, bits: int) -> Balls:
-        return self._run(below, above, bits)
+        estimates = self._estimate(below, above, bits)
+        with precision(bits + 2 * _GUARD + 16):
+            return estimates + arb(0, self.scale(bits) * arb(2) ** -bits)
 
     def taylor(self, count: int, bits: int) -> list[arb]:
         with precision(bits, max(count, 2)):
-            series = self._run(arb_series([1, -1]), arb_series([1, 1]), bits)
+            series = self._estimate(arb_series([1, -1]), arb_series([1, 1]), bits)
             error = arb(0, self.scale(bits) * count * arb(2) ** -bits)
             return [series[n] + error for n in range(count)]
 
@@ -100,7 +96,8 @@ class NetworkSource:
             order = min(phi.smoothness for phi in activations)
         return float(order) + 0.5  # the NTK's is 1 less, but at the same precision both share their duals
 
-    def _run(self, below: Any, above: Any, bits: int) -> Any:
+    def _estimate(self, below: Any, above: Any, bits: int) -> Any:
+        """Run the recursion. The radii of the result leave out the duals' errors."""
         arithmetic = _ball_arithmetic(self.layers, bits, self.relative_bits or bits)
         with precision(arithmetic.bits + 16):
             one = arb(1)
@@ -111,26 +108,26 @@ class NetworkSource:
 @lru_cache(maxsize=256)
 def _scale(source: NetworkSource, bits: int) -> arb:
     if source.with_ntk:
-        return source.values(balls([arb(0)]), balls([arb(2)]), bits)[0].mid()
+        return source._estimate(balls([arb(0)]), balls([arb(2)]), bits)[0].mid()
     return _variances(source.layers, source.relative_bits or bits)[0][-1].mid()
 
 
 @lru_cache(maxsize=256)
 def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
     """Return the variances, and the bits that each layer needs for them: x² doubles an error, exp does worse."""
-    working = bits + _GUARD
-    while working < limits.WORKING_BITS:
-        variances = []
-        with precision(working + 16):
-            for variance in _VarianceArithmetic(working).kernels(layers, arb(1), False):
-                variances.append(variance)
-                if (accuracy := variance.rel_accuracy_bits()) < bits + 2:
-                    break
-            else:
-                return variances, working
-        lost = working - max(accuracy, 0)
-        working += 16 * math.ceil(lost * min(len(layers) / len(variances), 4) / 16)
-    raise PrecisionError("The variances are too sensitive to their own rounding; use fewer layers.")
+
+    def attempt() -> tuple[list[arb], int] | Shortfall:
+        variances, working = [], ctx.prec - _GUARD
+        for variance in _VarianceArithmetic(working).kernels(layers, arb(1), False):
+            variances.append(variance)
+            if (accuracy := variance.rel_accuracy_bits()) < bits + 2:
+                # The later layers are likely to lose as much as the earlier ones did.
+                return Shortfall((working - max(accuracy, 0)) * min(len(layers) / len(variances), 4))
+        return variances, working
+
+    if (result := with_enough_bits(attempt, bits + 2 * _GUARD)) is None:
+        raise PrecisionError("The variances are too sensitive to their own rounding; use fewer layers.")
+    return result
 
 
 class _VarianceArithmetic(KernelArithmetic):
@@ -144,7 +141,7 @@ class _VarianceArithmetic(KernelArithmetic):
 
     def compose(self, phi: Activation, kernel: arb, layer: int) -> arb:
         with _naming(layer, kernel):
-            return NumericDual(phi, kernel, self.variance_bits).mass
+            return activation_mass(phi, kernel, self.variance_bits)
 
     def mass(self, phi: Activation, composed: arb, layer: int) -> arb:
         return composed
@@ -170,12 +167,14 @@ class _BallArithmetic(Arithmetic):
     def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
         with _naming(layer, self.variances[layer - 1]):
             mass, dual = self._for_layer(phi, layer)
-            moments = Moments(mass, mass, *dual.gaps(inputs.below, inputs.above))
-            return Features(moments, (mass, mass), dual.of_derivative(inputs.below, inputs.above) if with_ntk else None)
+            moments = Moments(mass, mass, *dual.estimated_gaps(inputs.below, inputs.above))
+            return Features(
+                moments, (mass, mass), dual.estimated_slopes(inputs.below, inputs.above) if with_ntk else None
+            )
 
     def _set_up(self, relative_bits: int, phi: Activation, layer: int) -> tuple[arb, NumericDual]:
         variance = self.variances[layer - 1]
-        mass = NumericDual(phi, variance, self.variance_bits).mass.mid()
+        mass = activation_mass(phi, variance, self.variance_bits).mid()
         return mass, NumericDual(phi, variance, self.bits, relative_bits)
 
 

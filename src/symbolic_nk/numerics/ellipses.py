@@ -39,7 +39,8 @@ _UNKNOWN = acb(arb.nan(), arb.nan())
 def log_bound(expr: sympy.Expr, low: Real, high: Real, log_radius: float) -> float:
     """Bound log |f| on the ellipse of radius ρ = exp(`log_radius`), where f continues `expr` from [low, high].
 
-    The result is +inf if f was not proved analytic there. The work grows like 1/`log_radius`.
+    The result is +inf if f was not proved analytic there. The formula must have no jump or kink between `low` and
+    `high`. The work grows like 1/`log_radius`.
 
     >>> log_bound(sympy.tanh(x), 0, 2, 1.0) < 6, log_bound(sympy.tanh(x), 0, 2, 1.4)
     (True, inf)
@@ -142,6 +143,17 @@ class _ScaledLog(sympy.Function):
         return _around_one(u.abs_upper()) if u.abs_upper() < 0.5 else (1 + u).log(analytic=True) / u
 
 
+class _Root(sympy.Function):
+    """√u, out of which sympy takes no absolute value."""
+
+    @staticmethod
+    def on_ball(u: acb) -> acb:
+        return u.sqrt(analytic=True)
+
+
+_OWN_FUNCTIONS = (_ScaledErfc, _ScaledLog, _Root)
+
+
 def _around_one(radius: arb) -> acb:
     return acb(arb(1, radius), arb(0, radius))
 
@@ -166,6 +178,16 @@ def _factored(node: sympy.Expr, point: acb, is_divisor: bool) -> tuple[sympy.Exp
         node = node.xreplace(tails)
     elif is_divisor and node.func in (sympy.sinh, sympy.cosh):
         node = ELEMENTARY[node.func].definition(node.args[0])  # type: ignore[misc]
+    elif node.func is sympy.atan and node.has_free(x) and abs(u := at_point(node.args[0])) > _FAR:
+        # This form stays analytic where the argument has a pole, as in atan(1/x).
+        side, inverse = (1 if u > 0 else -1), _factored(1 / sympy.together(node.args[0]), point, False)
+        return S.Zero, side * sympy.pi / 2 - sympy.atan(_joined(*inverse), evaluate=False)
+    elif node.is_Pow and node.exp.is_Rational and node.exp.q == 2:
+        # The root of a double zero is analytic from either side, as in √(x² + x⁴).
+        for zero, order, _ in _common_zeros((node.base,)):
+            if order % 2 == 0 and abs(distance := at_point(x - zero)) < 1:
+                power = (x - zero if distance > 0 else zero - x) ** (order * node.exp)
+                return S.Zero, power * _Root(node.base / (x - zero) ** order) ** node.exp.p
     if not (node.args and node.has_free(x)):
         return S.Zero, node
     is_quotient = node.is_Mul and any(factor.is_Pow and factor.exp.is_negative for factor in node.args)
@@ -175,12 +197,12 @@ def _factored(node: sympy.Expr, point: acb, is_divisor: bool) -> tuple[sympy.Exp
     if node.func is sympy.exp:
         return whole[0], S.One
     if node.is_Mul:
-        return sympy.Add(*(part[0] for part in parts)), sympy.Mul(*(part[1] for part in parts), evaluate=False)
+        return sympy.Add(*(part[0] for part in parts)), sympy.Mul(*(part[1] for part in parts))
     if node.is_Pow:
         return exponent * whole[1], sympy.Pow(factor, whole[1], evaluate=False)
     if node.is_Add and is_divisor:
         leading = max((part[0] for part in parts), key=at_point)
-        return leading, sympy.Add(*(_joined(other - leading, rest) for other, rest in parts), evaluate=False)
+        return leading, sympy.Add(*(_joined(other - leading, rest) for other, rest in parts))
     if node.func is sympy.erfc and is_divisor and at_point(whole[0]) > _FAR:
         return -(whole[0] ** 2), _ScaledErfc(whole[0])
     if node.func is sympy.log and is_divisor and S.One in sympy.Add.make_args(node.args[0]):
@@ -188,7 +210,7 @@ def _factored(node: sympy.Expr, point: acb, is_divisor: bool) -> tuple[sympy.Exp
         if at_point(small[0]) < -_FAR:
             return small[0], sympy.Mul(small[1], _ScaledLog(_joined(*small)), evaluate=False)
     if node.func is sympy.log:
-        return S.Zero, sympy.Add(exponent, sympy.log(factor, evaluate=False), evaluate=False)
+        return S.Zero, sympy.Add(exponent, sympy.log(factor, evaluate=False))
     return S.Zero, node.func(*whole, evaluate=False)
 
 
@@ -199,7 +221,10 @@ def _compiled(node: sympy.Expr, may_cancel: bool = True) -> Callable[[Any], Any]
         return lambda z: z
     if not node.has_free(x):
         return lambda _: acb(to_ball(node))
-    parts = [_compiled(argument, may_cancel) for argument in node.args]
+    # A factor such as tanh(sin(x)/x) removes its own 0/0, and would hide that of the other factors.
+    apart = [f for f in node.args if node.is_Mul and f.as_base_exp()[0].is_Function and _divides(f.as_base_exp()[0])]
+    rest = sympy.Mul(*(f for f in node.args if f not in apart)) if apart else S.One
+    parts = [_compiled(argument, may_cancel) for argument in ([*apart, rest] if apart else node.args)]
     if node.is_Pow and node.exp.is_Integer:
         count = int(node.exp)
         return (lambda z: parts[0](z) ** count) if count > 0 else (lambda z: (1 / parts[0](z)) ** -count)
@@ -216,7 +241,8 @@ def _compiled(node: sympy.Expr, may_cancel: bool = True) -> Callable[[Any], Any]
 
     def cancelled(z: acb) -> acb:
         value = plain(z)
-        for point, formulas in () if value.is_finite() else _removable_points(node):
+        # L'Hôpital's rule: on a convex set that holds a zero a of order k, N(z)/(z − a)^k is a mean of N⁽ᵏ⁾/k!.
+        for point, _, formulas in () if value.is_finite() else _common_zeros(_as_quotient(node)):
             hull = z.union(acb(to_ball(point)))
             values = [_compiled(formula, False)(hull) for formula in formulas]
             if all(map(acb.is_finite, values)) and (ratio := values[-2] / values[-1]).is_finite():
@@ -225,7 +251,11 @@ def _compiled(node: sympy.Expr, may_cancel: bool = True) -> Callable[[Any], Any]
 
     if node.is_polynomial(x):
         return centred if node.is_Add and sum(term.has_free(x) for term in node.args) > 1 else plain
-    return cancelled if may_cancel and any(power.exp.is_negative for power in node.atoms(sympy.Pow)) else plain
+    return cancelled if may_cancel and not apart and _divides(node) else plain
+
+
+def _divides(node: sympy.Expr) -> bool:
+    return any(power.exp.is_negative and power.has_free(x) for power in node.atoms(sympy.Pow))
 
 
 def _applied(function: type, u: acb, power: acb = _UNKNOWN) -> acb:
@@ -233,7 +263,7 @@ def _applied(function: type, u: acb, power: acb = _UNKNOWN) -> acb:
         return _UNKNOWN
     if function is sympy.Pow:
         return u.pow(power, analytic=True)
-    if function in (_ScaledErfc, _ScaledLog):
+    if function in _OWN_FUNCTIONS:
         return function.on_ball(u)  # type: ignore[attr-defined]
     if (known := ELEMENTARY.get(function)) is None:
         return _UNKNOWN
@@ -245,19 +275,25 @@ def _applied(function: type, u: acb, power: acb = _UNKNOWN) -> acb:
     return 1 - u.erf() if function is sympy.erfc and not value.is_finite() else value  # flint's gives up early
 
 
-@lru_cache(maxsize=1024)
-def _removable_points(node: sympy.Expr) -> list[tuple[sympy.Expr, list[sympy.Expr]]]:
-    """Return points a at which `node` is N/D and both vanish to order k, each with N, D, N⁽ᵏ⁾ and D⁽ᵏ⁾.
+_as_quotient = lru_cache(maxsize=1024)(operator.methodcaller("as_numer_denom"))
 
-    On a convex set that holds a, N(z)/(z − a)^k is a mean of N⁽ᵏ⁾/k!. The points tried are 0 and the zeros of
-    the linear parts of the formula.
+
+@lru_cache(maxsize=1024)
+def _common_zeros(formulas: tuple[sympy.Expr, ...]) -> list[tuple[sympy.Expr, int, list[sympy.Expr]]]:
+    """Return points at which all formulas vanish, each with the order k, the formulas and their k-th derivatives.
+
+    The points tried are 0 and the zeros of the formulas' linear parts.
     """
-    lines = [part for part in node.atoms(sympy.Add) if part.is_polynomial(x) and part.diff(x).is_number]
+    lines = [
+        part for part in sympy.Tuple(*formulas).atoms(sympy.Add) if part.is_polynomial(x) and part.diff(x).is_number
+    ]
     points = {S.Zero, *(-line.xreplace({x: S.Zero}) / line.diff(x) for line in lines if line.diff(x) != 0)}
-    found, quotient = [], node.as_numer_denom()
+    found: list[tuple[sympy.Expr, int, list[sympy.Expr]]] = []
+    if sympy.Tuple(*formulas).has(*_OWN_FUNCTIONS):
+        return found
     for point in sorted(points, key=sympy.default_sort_key):
-        pair, order = list(quotient), 0
-        while order < _HIGHEST_REMOVABLE_ORDER and all(part.xreplace({x: point}) == 0 for part in pair[::-1]):
-            pair, order = [part.diff(x) for part in pair], order + 1
-        found += [(point, [*quotient, *pair])] if order else []
+        derivatives, order = list(formulas), 0
+        while order < _HIGHEST_REMOVABLE_ORDER and all(part.xreplace({x: point}) == 0 for part in derivatives[::-1]):
+            derivatives, order = [part.diff(x) for part in derivatives], order + 1
+        found += [(point, order, [*formulas, *derivatives])] if order else []
     return found

@@ -12,8 +12,9 @@ from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import Balls, balls, midpoints
 from symbolic_nk.numerics.floats import Floats
 
-_LOG_RADII = np.geomspace(0.05, 30, 40)
+_LOG_RADII = np.geomspace(0.05, 30, 100)
 _EXCESS, _HEIGHT = np.cosh(_LOG_RADII) - 1, np.sinh(_LOG_RADII)
+_LOG_CONSTANTS = np.log(64 / 15 / -np.expm1(-2 * _LOG_RADII))
 _MOST_NODES = 2_000_000
 
 
@@ -51,10 +52,11 @@ class Cell(NamedTuple):
 def rule_size(centre: float, half_width: float, log_bound: Callable[[Ellipses], Floats], log_tolerance: float) -> int:
     """Return how many nodes integrate to the tolerance; 0 where the integrand is negligible.
 
-    An integrand below M on the ellipse of radius ρ has an error of about M·ρ^(−2n) with n nodes.
+    An integrand below M on the ellipse of radius ρ has an error below 64/15·M·ρ^(−2n)/(1 − ρ⁻²) half-widths with
+    n nodes.
     """
     ellipses = Ellipses(centre, half_width, _EXCESS * half_width, _HEIGHT * half_width)
-    margins = log_bound(ellipses) + math.log(8 * half_width) - log_tolerance
+    margins = log_bound(ellipses) + _LOG_CONSTANTS + math.log(half_width) - log_tolerance
     if margins.min() < 0:
         return 0
     needed = (margins / (2 * _LOG_RADII)).min()

@@ -14,10 +14,10 @@ import numpy as np
 from flint import arb, arb_mat, arb_poly, arb_series, ctx, fmpq, fmpz_poly
 from numpy.typing import NDArray
 
+from symbolic_nk import limits
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import Balls, balls, log_size, midpoints
 
-_MOST_PANELS = 5_000
 _LOG_RADII = np.concatenate([[0.0], np.geomspace(0.01, 60, 48)])
 
 
@@ -90,7 +90,7 @@ def approximate(
             continue
         # Singularities gather at 0, where panels should shrink faster.
         middle = (high / 4 if low == 0 else low / 4 if high == 0 else (low + high) / 2).mid()
-        if len(done) + len(waiting) > _MOST_PANELS or not high - low > shortest:
+        if len(done) + len(waiting) > limits.PANELS or not high - low > shortest:
             raise PrecisionError("The function varies too fast to be resolved to this accuracy.")
         waiting += [(middle, high), (low, middle)]
     return done

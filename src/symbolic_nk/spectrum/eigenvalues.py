@@ -13,10 +13,13 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import LN2, deliver, log_size
 from symbolic_nk.numerics.precision import bits_for, precision
-from symbolic_nk.numerics.refinement import doubling_indices, promised_bits, refine
+from symbolic_nk.numerics.refinement import promised_bits, refine
+from symbolic_nk.spectrum import costs
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
 from symbolic_nk.spectrum.source import Source
-from symbolic_nk.spectrum.taylor_sums import eigenvalues_by_taylor_sums, terms_for_dimension
+from symbolic_nk.spectrum.taylor_sums import eigenvalues_by_taylor_sums
+
+_UNDERFLOW_BITS = 1100  # A float64 holds nothing below 2 to the minus this.
 
 
 def taylor(source: Source, count: int, digits: int | None) -> Any:
@@ -28,9 +31,8 @@ def taylor(source: Source, count: int, digits: int | None) -> Any:
         coefficients = source.taylor(orders[-1] + 1, bits)
         return [coefficients[n] for n in orders]
 
-    last, power = source.last_degrees(), source.singular_power()
+    last, guess = source.last_degrees(), costs.coefficient_bits(source.singular_power(), count)
     orders = [n for n in range(count) if n <= last[n % 2]]
-    guess = 48 if power == math.inf else 16 + (power + 2) * count.bit_length()
     results = refine(compute, orders, digits, source.taylor_vanishes, "Taylor coefficient", guess)
     return deliver([results.get(n, arb(0)) for n in range(count)], digits)
 
@@ -50,7 +52,7 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
         half = arb(d + 1) / 2
         factor = 2 * arb.pi() ** half / half.gamma() if measure == "surface" else arb(1)
         for part, wanted in waiting.items():
-            results |= _Spectrum(part, d, digits, factor).compute(sorted(wanted)) if wanted else {}
+            results |= _eigenvalues(part, d, sorted(wanted), digits, factor) if wanted else {}
     return deliver([results.get(l, arb(0)) for l in degrees], digits)
 
 
@@ -63,78 +65,30 @@ def checked_degrees(degrees: Iterable[int]) -> list[int]:
     return [whole_number(l, "a degree", 0, limits.DEGREE) for l in listed]
 
 
-class _Spectrum:
-    """The choice between the two routes to an eigenvalue.
+def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None, factor: arb) -> dict[int, arb]:
+    """Return `factor` times the eigenvalues of sorted degrees, each pass by the cheaper of the two routes."""
+    wanted = promised_bits(digits)
+    source, sizes = source.relaxed(wanted), dict[int, float]()
 
-    Quadrature needs as many bits as the eigenvalue is small. Taylor sums need only the coefficients' bits,
-    but they are short only in a high dimension or where the coefficients fall fast.
-    """
+    def by_cheaper_route(degrees: list[int], bits: int) -> list[arb]:
+        count = costs.taylor_count(source, d, degrees[-1], wanted, bits - wanted, sizes)
+        counts = (
+            [count << k for k in range(costs.TAYLOR_ATTEMPTS) if count << k <= limits.COEFFICIENT_COUNT]
+            if count
+            else []
+        )
+        sums = (eigenvalues_by_taylor_sums(source, d, degrees, count, bits, wanted) for count in counts)
+        values = next(filter(None, sums), None) or eigenvalues_by_quadrature(source, d, degrees, bits)
+        sizes.update({l: log_size(value) / LN2 for l, value in zip(degrees, values, strict=True) if value > 0})
+        return [value * factor for value in values]
 
-    def __init__(self, source: Source, d: int, digits: int | None, factor: arb) -> None:
-        self.wanted = promised_bits(digits)
-        self.source, self.d, self.digits, self.factor = source.relaxed(self.wanted), d, digits, factor
-        self._sizes: dict[int, float] = {}  # log₂ of the eigenvalues seen so far
-
-    def compute(self, degrees: list[int]) -> dict[int, arb]:
-        if not (degrees := self._without_underflows(degrees)):
+    if not digits and source.positive and costs.log_multiplicity(degrees[-1], d) > _UNDERFLOW_BITS - 100:
+        # Some degrees have so many harmonics that their share of κ(1) underflows.
+        room = log_size(source.scale() * factor) / LN2 + _UNDERFLOW_BITS
+        if not (degrees := [l for l in degrees if costs.log_multiplicity(l, d) - math.log2(l + 1) < room]):
             return {}
-        power, last = self.source.singular_power(), degrees[-1]
-        guess = 24.0 if power == math.inf else 7 + 2 * power * math.log2(last + 1)
-        if self._taylor_count(last, self.wanted + round(guess)) is None:
-            guess += self._log_multiplicity(last)
-        if power == math.inf and self.source.positive and last > 100:
-            # Lower degrees of the same parity foretell how many bits the last one needs.
-            degrees = [*degrees, *((last >> k) // 2 * 2 + last % 2 for k in range(1, last.bit_length() - 3))]
-        return refine(self._at_bits, degrees, self.digits, self._vanishes, "Eigenvalue", guess)
-
-    def _without_underflows(self, degrees: list[int]) -> list[int]:
-        """Drop the degrees with so many harmonics that their share of κ(1) is below float64's range."""
-        if self.digits or not self.source.positive or self._log_multiplicity(degrees[-1]) < 1000:
-            return degrees
-        room = log_size(self.source.scale() * self.factor) / LN2 + 1100
-        return [l for l in degrees if self._log_multiplicity(l) - math.log2(l + 1) < room]
-
-    def _vanishes(self, l: int) -> bool:
-        return self.source.eigenvalue_vanishes(l, self.d)
-
-    def _log_multiplicity(self, l: int) -> float:
-        """Return log₂ of the number of harmonics up to degree l, which share κ(1) between them."""
-        return (math.lgamma(l + self.d + 1) - math.lgamma(l + 1) - math.lgamma(self.d + 1)) / math.log(2)
-
-    def _taylor_count(self, l: int, bits: int) -> int | None:
-        """Return a number of Taylor coefficients to try for degrees up to l, or None if quadrature is cheaper."""
-        if not self.source.positive:
-            return None
-        degree = max(self.source.last_degrees())
-        most = min(round(max(3 * l + 200, ((bits + self._log_multiplicity(l)) / 8) ** 2)), limits.COEFFICIENT_COUNT)
-        if degree < min(most, 3 * l + 200):
-            return round(degree) + 1
-        rate = (bits - self.wanted) / (l + 16) if bits - self.wanted > 1.5 * l + 320 else self._geometric_rate()
-        if self.source.singular_power() == math.inf and rate * l > 150:
-            return round(l * (1 + 2.6 / rate)) + 24
-        return terms_for_dimension(self.d, l, self.wanted + 20, most)
-
-    def _geometric_rate(self) -> float:
-        """Return the bits by which the eigenvalues seen so far fall with each degree, or 0 if that rate fades."""
-        first, middle, last = doubling_indices(self._sizes, max(self._sizes, default=0) % 2)
-        if not first < middle < last:
-            return 0
-        early, late = ((self._sizes[a] - self._sizes[b]) / (b - a) for a, b in ((first, middle), (middle, last)))
-        return late if late > 4 or (late > 1 and late > 0.9 * early) else 0
-
-    def _at_bits(self, degrees: list[int], bits: int) -> list[arb]:
-        values = self._by_cheaper_route(degrees, bits)
-        self._sizes |= {l: log_size(value) / LN2 for l, value in zip(degrees, values, strict=True) if value > 0}
-        return values
-
-    def _by_cheaper_route(self, degrees: list[int], bits: int) -> list[arb]:
-        count = self._taylor_count(degrees[-1], bits)
-        for _ in range(3):
-            if count is None or count > limits.COEFFICIENT_COUNT:
-                break
-            sums = eigenvalues_by_taylor_sums(self.source, self.d, degrees, count, bits, self.wanted + 48)
-            least = arb(2) ** -(self.wanted + 2)
-            if all(rest <= (total.abs_upper() * least).max(total.rad() * 2**20) for total, rest in sums):
-                return [(total + arb(0, rest)) * self.factor for total, rest in sums]
-            count *= 2
-        return [value * self.factor for value in eigenvalues_by_quadrature(self.source, self.d, degrees, bits)]
+    last = degrees[-1]
+    if source.singular_power() == math.inf and source.positive and last > costs.SCOUTED_DEGREE:
+        degrees = [*degrees, *((last >> k) // 2 * 2 + last % 2 for k in range(1, last.bit_length() - 3))]
+    guess = costs.eigenvalue_bits(source, d, last, wanted)
+    return refine(by_cheaper_route, degrees, digits, lambda l: source.eigenvalue_vanishes(l, d), "Eigenvalue", guess)

@@ -14,13 +14,16 @@ from flint import arb, arb_poly, ctx
 
 from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
 from symbolic_nk.numerics.gauss_legendre import Cell, Ellipses, Floats, cells
-from symbolic_nk.numerics.panels import Panel, panel_precision, polynomial_at
+from symbolic_nk.numerics.panels import polynomial_at
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.spectrum.angle_model import angle_panels
+from symbolic_nk.spectrum.angle_model import AngleModel, Arc, angle_model
 from symbolic_nk.spectrum.source import Source
 
 _CACHED_ENTRIES = 100_000
+_FIRST_WINDOWED = 6  # From this many degrees per nat on, the window ends well before π/2.
+_BLOCK_RATIO, _BLOCK_GAP = 1.5, 1000  # Degrees this close share a window and a run of the recurrence.
+_EXCESSES = np.cosh([0.39, 0.69, 0.89, 1.39, 1.99]) - 1  # of the ellipses that are tried, in half-widths
 
 
 class _Window(NamedTuple):
@@ -39,37 +42,38 @@ class _Block(NamedTuple):
 
 def eigenvalues_by_quadrature(source: Source, d: int, degrees: list[int], bits: int) -> list[arb]:
     """Return μ_l for sorted degrees, each with an error of about 2^-bits of the kernel's size."""
-    panels = angle_panels(source, bits, min(d, 2))
-    log_tolerance = log_size(source.scale(bits)) - bits * LN2
+    model = angle_model(source, bits, min(d, 2))
     values: list[arb] = []
-    with precision(panel_precision(bits)):
-        error = arb(0, arb(log_tolerance).exp() * 2 * math.sqrt(len(panels)))
-        for block in _blocks(degrees, bits * LN2 + 5, _first_windowed(source, panels, bits)):
+    with precision(model.precision):
+        tolerance = arb(model.log_tolerance).exp()
+        scale = (tolerance * arb(2) ** bits).mid()
+        for block in _blocks(degrees, bits * LN2 + 5, _first_windowed(source, model, bits * LN2)):
             advance("eigenvalues", len(values), len(degrees))
-            totals = balls([error] * len(block.degrees))
-            for panel in panels:
-                high = min(panel.high, arb(2 * block.window.centre)) if block.window else panel.high
-                for cell in cells(panel.low, high, partial(_log_bound, panel, block, d), log_tolerance - 2):
-                    totals = totals + _integrate(panel, cell, block, d, bits, source.scale(bits))
+            # The measure's density is below √d.
+            totals = balls([arb(0, model.error * math.sqrt(d))] * len(block.degrees))
+            for arc in model.arcs:
+                high = min(arc.high, arb(2 * block.window.centre)) if block.window else arc.high
+                for cell in cells(arc.low, high, partial(_log_bound, arc, block, d), model.log_tolerance - 2):
+                    totals = totals + _integrate(arc, cell, block, d, bits, scale) + arb(0, tolerance / 4)
             values += list(totals)
     return values
 
 
-def _first_windowed(source: Source, panels: list[Panel], bits: int) -> float:
-    """Return the degree from which the middle angles are sure to cancel.
+def _first_windowed(source: Source, model: AngleModel, nats: float) -> float:
+    """Return the degree from which the middle angles cancel, since the path of integration can leave the axis.
 
-    A power series in t that converges on [−1, 1] is bounded wherever |cos θ| ≤ 1, which is wedge enough.
-    For another kernel the degrees of its panels tell how close its singularities come.
+    A power series in t that converges on [−1, 1] is bounded wherever |cos θ| ≤ 1, which is a wide enough wedge.
+    Another kernel needs a high degree wherever its bounds reach less far than such a wedge.
     """
-    nats = bits * LN2
-    first = 6 * nats
-    if source.positive:
+    first = _FIRST_WINDOWED * nats
+    if source.spans is None or source.positive:
         return first
-    if source.breakpoints():
+    if len(source.spans) > 1:
         return math.inf
-    for panel in panels:
-        clearance = float(panel.half_width) * (math.cosh(min(nats / len(panel.log_sizes), 2)) - 1)
-        if clearance < float(panel.low) / 2:
+    for arc in model.arcs:
+        excesses = _EXCESSES * float(arc.high - arc.low) / 2
+        clearance = excesses[arc.log_bound(excesses) < model.log_tolerance + 1.5 * nats].max(initial=excesses[0])
+        if 0 < clearance < float(arc.low) / 2:
             first = max(first, 2 * nats / clearance)
     return first
 
@@ -79,7 +83,7 @@ def _blocks(degrees: list[int], nats: float, first_windowed: float) -> Iterator[
         yield _Block(tuple(low), None)
     groups: list[list[int]] = []
     for l in degrees[len(low) :]:
-        if groups and l < min(1.5 * groups[-1][0], groups[-1][-1] + 1000):
+        if groups and l < min(_BLOCK_RATIO * groups[-1][0], groups[-1][-1] + _BLOCK_GAP):
             groups[-1].append(l)
         else:
             groups.append([l])
@@ -87,21 +91,21 @@ def _blocks(degrees: list[int], nats: float, first_windowed: float) -> Iterator[
         yield _Block(tuple(group), _Window(2 * nats / group[0], 2 * math.sqrt(nats) / group[0]))
 
 
-def _log_bound(panel: Panel, block: _Block, d: int, ellipses: Ellipses) -> Floats:
+def _log_bound(arc: Arc, block: _Block, d: int, ellipses: Ellipses) -> Floats:
     """Bound κ·P_l·sin^(d−1), in which P_l is a trigonometric polynomial below 1."""
     farthest = np.minimum(ellipses.centre + ellipses.half_width + ellipses.excess, math.pi / 2)
     log_sinh = ellipses.height + np.log(-np.expm1(-2 * ellipses.height) / 2)
     log_sine = np.logaddexp(2 * np.log(np.sin(farthest)), 2 * log_sinh) / 2
-    bound = panel.log_bound(ellipses.excess) + block.degrees[-1] * ellipses.height + (d - 1) * log_sine
+    bound = arc.log_bound(ellipses.excess) + block.degrees[-1] * ellipses.height + (d - 1) * log_sine
     return bound + math.log(d) / 2 + ((ellipses.height / block.window.width) ** 2 if block.window else 0)
 
 
-def _integrate(panel: Panel, cell: Cell, block: _Block, d: int, bits: int, scale: arb) -> Balls:
+def _integrate(arc: Arc, cell: Cell, block: _Block, d: int, bits: int, scale: arb) -> Balls:
     """Return one cell's share of each eigenvalue. The sums run in fixed point, which is faster than balls."""
     shift = bits + 2 * block.degrees[-1].bit_length() + 12
     angles, weights = _measure(cell, block.window, d, ctx.prec)
-    local, unit = panel.local(angles), scale * arb(2) ** -shift
-    parts = [_integers(polynomial_at(polynomial, local) * weights / unit) for polynomial in panel.polynomials]
+    unit = scale * arb(2) ** -shift
+    parts = [_integers(part * weights / unit) for part in arc.parts(angles)]
     is_small = cell.size * len(block.degrees) < _CACHED_ENTRIES
     rows = (_cached_rows if is_small else _rows)(cell, block, d, shift)
     sums = (arb(np.dot(row, parts[l % 2])) for l, row in zip(block.degrees, rows, strict=True))

@@ -32,11 +32,11 @@ class Source(Hashable, Protocol):
     def scale(self, bits: int = 16) -> arb:
         """Return roughly the largest size of the kernel on [−1, 1]. At the `bits` in use it costs least."""
 
-    def breakpoints(self) -> list[arb]:
-        """Return the t in (−1, 1) where the kernel is not analytic, at the working precision."""
-
     def values(self, below: Balls, above: Balls, bits: int) -> Balls:
-        """Return κ(t) for 1 − t = `below` and 1 + t = `above`. Only the smaller of the two need be exact."""
+        """Return κ(t) for 1 − t = `below` and 1 + t = `above`. Only the smaller need be exact.
+
+        The radii hold the errors, which for a network are estimated.
+        """
 
     def taylor(self, count: int, bits: int) -> list[arb]:
         """Return the first Taylor coefficients at 0, with their errors in the radii."""

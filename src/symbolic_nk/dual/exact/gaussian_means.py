@@ -20,7 +20,7 @@ from symbolic_nk.dual.exact.rules import NoRule, gated_terms, has_rule, integral
 from symbolic_nk.dual.exact.special import BivariateNormalCDF
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.exact.variance import GENERIC, at_variance
-from symbolic_nk.dual.numeric.ball_dual import NumericDual
+from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.precision import shielded
@@ -183,5 +183,5 @@ def _taylor_balls(function: sympy.Expr, variance: sympy.Expr, rho: sympy.Expr, c
         return [arb.nan()] * count
     dual = NumericDual(activation_of(function), q, bits)
     values = dual.taylor_at(below, above, count)
-    curvature = dual.mass * (count * error / room) * (count * error / room)
+    curvature = activation_mass(dual.phi, q, bits) * (count * error / room) * (count * error / room)
     return [values[k] + (k + 1) * values[k + 1] * error + curvature / room**k for k in range(count - 1)]

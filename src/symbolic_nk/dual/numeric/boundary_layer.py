@@ -18,26 +18,24 @@ import numpy as np
 from flint import arb, arb_mat, arb_poly, arb_series, fmpz_poly
 
 from symbolic_nk.algebra.spans import Spans, right_half
-from symbolic_nk.dual.numeric.hermite_balls import HERMITE_DECAY
-from symbolic_nk.dual.numeric.weighted_model import Profile, profile_of
+from symbolic_nk.dual.numeric.weighted_model import WeightedModel, weighted_model
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, running_products
 from symbolic_nk.numerics.gauss_legendre import Cell, Ellipses, Floats, cells, power_sums, powers, rule_size
 from symbolic_nk.numerics.panels import Panel, approximate, panel_at, panel_sizes, polynomial_at
-from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.precision import precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 
 # Differentiating a panel costs about this many bits.
 _SLOPE_GUARD = 4
 
 
-def layer_profile(spans: Spans, variance: arb, bits: int) -> Profile:
-    """Return the profile of the right half, fine enough for differences across its smallest panel."""
-    profile = profile_of(right_half(spans), variance, bits, HERMITE_DECAY)
-    finest = min(float(panel.half_width) for panel in profile.panels)
-    if finest > 1 / 8:
-        return profile
-    return profile_of(right_half(spans), variance, bits - 2 * math.floor(math.log2(finest)), HERMITE_DECAY)
+def layer_model(spans: Spans, variance: arb, bits: int) -> WeightedModel:
+    """Return the model of the right half, fine enough for differences across its smallest patch."""
+    model = weighted_model(right_half(spans), variance, bits)
+    if model.finest > 1 / 8:
+        return model
+    return weighted_model(right_half(spans), variance, bits - 2 * math.floor(math.log2(model.finest)))
 
 
 def crossings(spans: Spans, variance: arb, reach: float) -> list[arb]:
@@ -64,23 +62,27 @@ class BoundaryLayer:
         spread: arb,
         bits: int,
     ) -> None:
-        profile = layer_profile(spans, variance, bits)
-        self.power, self.precision = 1 + is_continuous, profile.precision
+        model = layer_model(spans, variance, bits)
+        self.power, self.precision = 1 + is_continuous, model.precision
         self.log_tolerance = log_size(spread) - (bits + _SLOPE_GUARD) * LN2
         with precision(self.precision):
-            moments = _Moments(profile, parity, self.power, math.sqrt(extent / 2), self.log_tolerance - 2, bits)
-            moments.tabulate(crossings(spans, variance, profile.reach), bits)
+            moments = _Moments(model, parity, self.power, math.sqrt(extent / 2), self.log_tolerance - 2, bits)
+            moments.tabulate(crossings(spans, variance, model.reach), bits)
             edges = [arb(0), arb(moments.widest)]
             self.panels = approximate(moments.gaps, edges, lambda *_: self.log_tolerance, panel_sizes(bits, 2))
 
     def gap(self, e: Any) -> Any:
-        """Return D(1) − D(1 − e), for a ball or a power series."""
+        """Return D(1) − D(1 − e), for balls or a power series."""
+        if isinstance(e, np.ndarray):
+            return balls(map(self.gap, e))
         with precision(self.precision):
             y, panel = self._locate(e)
             return polynomial_at(panel.polynomials[0], panel.local(y)) * y**self.power
 
     def slope(self, e: Any) -> Any:
         """Return D′(1 − e). The activation must be continuous."""
+        if isinstance(e, np.ndarray):
+            return balls(map(self.slope, e))
         with precision(self.precision):
             y, panel = self._locate(e)
             polynomial, local = panel.polynomials[0], panel.local(y)
@@ -103,18 +105,18 @@ class _Moments:
     """The integrals of (f(s + w) − f(s − w))² exp(−rate·s²/2) (−drift·s²/2)^k / k! over s > 0, over w^power."""
 
     def __init__(
-        self, profile: Profile, parity: int, power: int, widest: float, log_tolerance: float, bits: int
+        self, model: WeightedModel, parity: int, power: int, widest: float, log_tolerance: float, bits: int
     ) -> None:
-        self.profile, self.parity, self.power = profile, parity, power
+        self.model, self.parity, self.power = model, parity, power
         self.widest, self.log_tolerance = widest, log_tolerance
-        self.nats = max(2 * profile.log_peak - log_tolerance, (bits + _SLOPE_GUARD) * LN2) + 5
-        self.reach = profile.reach_of_square(self.nats)
+        self.nats = max(2 * model.log_peak - log_tolerance, (bits + _SLOPE_GUARD) * LN2) + 5
+        self.reach = model.reach_of_square(self.nats)
         # 1/(1 − y²) stays within `drift` of `rate`.
         self.drift = widest**2 / (1 - widest**2) / 2
         self.rate = 1 + self.drift
-        self.edges = [panel.low for panel in profile.panels] + [profile.panels[-1].high]
-        self.finest = min(1, *(float(panel.half_width) for panel in profile.panels))
-        self.count, self.least_precision = self._term_count(), 64 * math.ceil((profile.bits + 20) / 64)
+        self.edges = [patch.low for patch in model.patches] + [model.patches[-1].high]
+        self.finest = model.finest
+        self.count, self.least_precision = self._term_count(), 64 * math.ceil((model.bits + 20) / 64)
         self.factors = running_products(-arb(self.drift) / (2 * k) for k in range(1, self.count))
         self.panels: list[Panel] = []
         self._size = cache(self._rule_size)  # on rounded arguments, which many w share
@@ -129,7 +131,10 @@ class _Moments:
         return count
 
     def _range(self, y: float) -> float:
-        """Return the w past which nothing contributes. Mass far out at s + w pulls w with it."""
+        """Return the w past which nothing contributes.
+
+        Given u = s + w, the mean of w is y²·u. So where f has its mass far out, the range of w shifts by that much.
+        """
         return y * math.sqrt(2 * (self.nats + 5 - 2 * math.log(self.finest))) + y * y * (
             self.reach - math.sqrt(2 * self.nats)
         )
@@ -138,7 +143,7 @@ class _Moments:
         """Approximate the moments for all w that matter."""
         last = self._range(self.widest)
         # The moments are as rough near w = 0 as the function is anywhere.
-        is_rough = self.profile.degree > 8 * len(self.profile.panels)
+        is_rough = self.model.degree > 8 * len(self.model.patches)
         graded = [arb(last / 6**k) for k in range(1, math.ceil(math.log(last / self.finest, 6)) + 1) if is_rough]
         inner = [edge for edge in kinks if edge < last]
         edges = [
@@ -157,12 +162,13 @@ class _Moments:
         self.panels = approximate(sample, edges, log_tolerance, panel_sizes(bits))
 
     def _accurate_at(self, w: arb, log_tolerance: float) -> Balls:
-        for shift in range(6):
-            with precision(self.least_precision << shift):
-                moments = self._at(w, log_tolerance)
-            if moments[0].is_finite() and log_size(moments[0].rad()) < log_tolerance + 3:
-                return midpoints(moments)
-        raise PrecisionError("The activation's formula cancels too heavily at this variance.")
+        def attempt() -> Balls | None:
+            moments = self._at(w, log_tolerance)
+            return moments if moments[0].is_finite() and log_size(moments[0].rad()) < log_tolerance + 3 else None
+
+        if (moments := with_enough_bits(attempt, self.least_precision, 32 * self.least_precision)) is None:
+            raise PrecisionError("The activation's formula cancels too heavily at this variance.")
+        return midpoints(moments)
 
     def _at(self, w: arb, log_tolerance: float) -> Balls:
         log_tolerance += self.power * math.log(max(float(w), self.finest / 64))
@@ -184,10 +190,10 @@ class _Moments:
         rules = defaultdict(list)
         for low, high in pairwise([arb(0), *sorted(cuts), last.mid()]):
             middle = (low + high) / 2
-            upper, lower = (self._panel_index(point) for point in (middle + w, abs(middle - w)))
+            upper, lower = (self._patch_index(point) for point in (middle + w, abs(middle - w)))
             length = math.ceil(4 * math.log2(max(float(high - low), 1e-300))) / 4
             if size := self._size(upper, lower, math.floor(2 * float(low)) / 2, length, log_tolerance // 3 * 3):
-                key = self.profile.functions[upper], self.profile.functions[lower], bool(middle < w)
+                key = self.model.patches[upper].function, self.model.patches[lower].function, bool(middle < w)
                 rules[key].append(Cell(low, high, size).rule())
         return rules
 
@@ -195,11 +201,11 @@ class _Moments:
         half_width = 2**log2_length / 2
         return rule_size(low + half_width, half_width, partial(self._log_bound, upper, lower), log_tolerance)
 
-    def _panel_index(self, point: arb) -> int:
+    def _patch_index(self, point: arb) -> int:
         return min(bisect_right(self.edges, point.mid()), len(self.edges) - 1) - 1
 
     def _log_bound(self, upper: int, lower: int, ellipses: Ellipses) -> Floats:
-        bounds = [self.profile.panels[index].log_bound(ellipses.excess) for index in {upper, lower}]
+        bounds = [self.model.patches[index].log_bound(ellipses.excess) for index in {upper, lower}]
         return 2 * np.maximum(bounds[0], bounds[-1]) + ellipses.log_gaussian(1) * self.rate
 
     def gaps(self, points: Balls, _: float) -> list[Balls]:

@@ -31,9 +31,14 @@ def has_rule(span: Span) -> bool:
 
 
 def peak_order(span: Span, variance: arb) -> float:
-    """Return the n at which the a_n of the fastest exponential or wave on the whole line are largest."""
-    shapes = [shape for _, shape in terms_of(span.expr) or () if shape.quadratic == 0]
-    return min(max((float(abs(to_complex_ball(shape.linear)) ** 2 * variance) for shape in shapes), default=0), 1e30)
+    """Return an n past which the a_n of every term on the whole line fall, so that none is still to show."""
+    peak = 0.0
+    for _, shape in terms_of(span.expr) or ():
+        linear, narrowness = to_complex_ball(shape.linear), -2 * to_complex_ball(shape.quadratic) * variance
+        narrowness += 2 * to_complex_ball(shape.erf[0]) ** 2 * variance if shape.erf else 0
+        shift = linear.real / (1 - 2 * to_complex_ball(shape.quadratic) * variance)
+        peak = max(peak, float(abs(narrowness + (shift * shift + linear.imag * linear.imag) * variance)))
+    return min(peak, 1e30)
 
 
 def coefficients_by_rule(spans: Spans, variance: arb, parity: int, count: int) -> Balls:

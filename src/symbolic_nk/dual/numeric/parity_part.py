@@ -1,69 +1,70 @@
 """An activation's even or odd part at one variance: its mass, its Hermite squares, and what a route would cost."""
 
-import math
 from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy
-from flint import arb
+from flint import arb, ctx
 
-from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.spans import Spans, right_half
-from symbolic_nk.dual.numeric.hermite_balls import HERMITE_DECAY, mean_over, symmetric_coefficients
+from symbolic_nk.dual.numeric import costs
+from symbolic_nk.dual.numeric.hermite_balls import mean_over, symmetric_coefficients
 from symbolic_nk.dual.numeric.hermite_rule import has_rule
 from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
-from symbolic_nk.dual.numeric.weighted_model import Profile, profile_of
+from symbolic_nk.dual.numeric.weighted_model import WeightedModel, weighted_model
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import LN2, Balls, log_size, midpoints
-from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size, midpoints
+from symbolic_nk.numerics.precision import Shortfall, precision, with_enough_bits
+from symbolic_nk.symbols import x
 
-MOST_SECONDS = 900
-_FARTHEST_LAYER = 400  # in standard deviations
+_SLOPE_SLACK = 14  # D′(1) weighs each term with its degree, and so is right to this many bits fewer than D.
 
 
-def mass_of(part: Activation, variance: arb, bits: int) -> arb:
-    """Return E part(√variance·Z)² to a relative accuracy of `bits`, or as well as the ball `variance` allows."""
-    if part.is_zero:
+def mass_of(part: Activation, variance: arb, bits: int, order: int = 0) -> arb:
+    """Enclose E part(√variance·Z)², or that of a derivative, to `bits` or as well as the ball `variance` allows."""
+    spans = _squared_spans(part, order)
+    if all(span.expr == 0 for span in spans):
         return arb(0)
-    spans, working = _squared_spans(part), bits + 8
-    while (accuracy := mean_over(spans, variance.mid(), working, is_even=True).rel_accuracy_bits()) < bits:
-        working += bits - accuracy + 8 if accuracy > 0 else 3 * working
-        if working > limits.WORKING_BITS:
-            raise PrecisionError("The activation's second moment is too small to be told from zero.")
-    return mean_over(spans, variance, working, is_even=True)
+
+    def attempt() -> arb | Shortfall | None:
+        accuracy = mean_over(spans, variance.mid(), ctx.prec, is_even=True).rel_accuracy_bits()
+        if accuracy >= bits:
+            return mean_over(spans, variance, ctx.prec, is_even=True)
+        return Shortfall(bits - accuracy + 8) if accuracy > 0 else None
+
+    if (mass := with_enough_bits(attempt, bits + 8)) is None:
+        raise PrecisionError("The activation's second moment is too small to be told from zero.")
+    return mass
 
 
 @lru_cache(maxsize=512)
-def _squared_spans(part: Activation) -> Spans:
-    return tuple(span._replace(expr=sympy.Pow(span.expr, 2, evaluate=False)) for span in part.spans)
+def _squared_spans(part: Activation, order: int) -> Spans:
+    formulas = (_derivative(span.expr) if order else span.expr for span in part.spans)
+    squares = (formula if formula == 0 else sympy.Pow(formula, 2, evaluate=False) for formula in formulas)
+    return tuple(span._replace(expr=square) for span, square in zip(part.spans, squares, strict=True))
 
 
-class Problem:
+def _derivative(expr: sympy.Expr) -> sympy.Expr:
+    """Differentiate without 1 − tanh², which cancels far out."""
+    return expr.diff(x).xreplace({1 - tanh**2: sympy.cosh(tanh.args[0]) ** -2 for tanh in expr.atoms(sympy.tanh)})
+
+
+class ParityPart:
     """One part at one variance. Errors are measured against `spread`, the mass without the constant term."""
 
-    def __init__(self, part: Activation, parity: int, variance: arb, bits: int, relative_bits: int) -> None:
-        self.part, self.parity, self.variance = part, parity, variance
-        self.spans = part.spans
+    def __init__(self, phi: Activation, parity: int, variance: arb, bits: int, relative_bits: int, spread: arb) -> None:
+        self.activation, self.spans, self.parity, self.variance, self.spread = phi, phi.spans, parity, variance, spread
         self.by_rule = all(map(has_rule, self.spans))
-        working = relative_bits
-        while True:
-            mass = mass_of(part, variance, working)
-            with precision(working + 32):
-                mean = arb(0) if parity else mean_over(self.spans, variance, 8 + working // 2, is_even=True)
-                self.spread = mass - mean * mean
-            if self.spread.rel_accuracy_bits() > 4:
-                break
-            if (working := 2 * working) > limits.WORKING_BITS:
-                raise PrecisionError("At this variance the activation cannot be told from a constant.")
+        mass = mass_of(phi, variance, relative_bits)
         lost = max(round((log_size(mass) - log_size(self.spread)) / LN2) - 3, 0)
-        self.bits, self.relative_bits = bits + lost, relative_bits + lost
+        self.bits, self.relative_bits, self._slope_bits = bits + lost, relative_bits + lost, relative_bits
         self.log_mass = log_size(mass)
         self.log_tolerance = self.log_mass - self.bits * LN2
 
     @cached_property
     def mass(self) -> arb:
-        return mass_of(self.part, self.variance, self.bits).mid()
+        return mass_of(self.activation, self.variance, self.bits).mid()
 
     def squares(self, count: int, bits: int | None = None) -> Balls:
         """Return a_n² for the first `count` n of the parity, from a_n good to `bits`."""
@@ -79,23 +80,42 @@ class Problem:
         """An error ε in a_n changes a_n² by at most η·a_n² + ε²/η, so a relative slack η halves the bits."""
         return self.bits if len(self.spans) > 1 else (self.bits + self.relative_bits) // 2
 
-    def series_seconds(self, count: int, has_tail: bool = False) -> float:
-        """Estimate the time for a series of `count` terms."""
-        size = 1 + self.bits / 400
+    def has_right_slope(self, dual: Any) -> bool:
+        """Whether a dual has D′(1) = variance·E φ′², which shows a bump or a ripple too low to show in the mass."""
+        if self.activation.smoothness == 0:
+            return True
+        with precision(self.bits + 16):
+            expected = mass_of(self.activation, self.variance, self._slope_bits, order=1) * self.variance
+            ratio = dual.slope(balls([arb(0)]))[0] / expected
+            return log_size(ratio - 1) < (_SLOPE_SLACK - self._slope_bits) * LN2
+
+    def series_cost(self, count: int, has_tail: bool = False) -> float:
+        """Return the steps for a series of `count` terms."""
         if self.by_rule:
-            return count * (1e-4 * count / 100 if has_tail else 2e-5) * size * max(len(self.spans) / 3, 1)
-        profile = self._profile()
+            return costs.series_by_rule(count, self.bits, len(self.spans), has_tail)
         if len(self.spans) == 1:
-            return count**1.5 * 5e-7 * size
-        waves = profile.reach * math.sqrt(2 * count)
-        return count * (waves / 3 + profile.degree) * 1.5e-7 * (size + waves / 400)
+            return costs.series_by_fourier(count, self.bits)
+        return costs.series_by_quadrature(count, self.bits, self._model)
 
-    def layer_seconds(self) -> float:
-        """Estimate the time for the boundary layer."""
-        if self._profile().reach > _FARTHEST_LAYER:
-            return math.inf
-        degree = self._profile().degree * self.bits / self.coefficient_bits + self.bits
-        return degree * degree * 1.5e-6 * (1 + self.bits / 300) ** 2
+    def layer_cost(self, bits: int | None = None) -> float:
+        """Return the steps for the boundary layer."""
+        return costs.boundary_layer(bits or self.bits, self._model)
 
-    def _profile(self) -> Profile:
-        return profile_of(right_half(self.spans), self.variance, self.coefficient_bits, HERMITE_DECAY)
+    @property
+    def _model(self) -> WeightedModel:
+        return weighted_model(right_half(self.spans), self.variance, self.coefficient_bits)
+
+
+def spread_of(part: Activation, variance: arb, bits: int, log_negligible: float) -> arb:
+    """Return the variance of an even part's values to a few bits, or 0 if it is proved negligible."""
+
+    def attempt() -> arb | None:
+        mean = mean_over(part.spans, variance, 8 + ctx.prec // 2, is_even=True)
+        spread = mass_of(part, variance, ctx.prec - 8) - mean * mean
+        if spread.rel_accuracy_bits() > 4:
+            return spread
+        return arb(0) if log_size(spread.abs_upper()) < log_negligible else None
+
+    if (spread := with_enough_bits(attempt, bits + 8)) is None:
+        raise PrecisionError("At this variance the activation cannot be told from a constant.")
+    return spread

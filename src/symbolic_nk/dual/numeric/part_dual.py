@@ -1,31 +1,39 @@
 """Choosing, by cost, how to compute the dual of an activation's even or odd part.
 
 A Hermite series serves alone where it is short. Otherwise it serves away from correlation 1,
-and quadrature takes the boundary layer. Either way the error is estimated, not bounded.
+and quadrature takes the boundary layer. The layer's error is estimated, and then checked at both its ends
+against integrals whose errors are bounded.
 """
 
 import math
 from collections.abc import Hashable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 import numpy as np
 import sympy
 from flint import arb, arb_series
 
+from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.numeric.boundary_layer import BoundaryLayer, crossings, layer_profile
+from symbolic_nk.algebra.covers import TOO_FAR_OUT
+from symbolic_nk.dual.numeric import costs
+from symbolic_nk.dual.numeric.boundary_layer import BoundaryLayer, crossings, layer_model
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
-from symbolic_nk.dual.numeric.parity_part import MOST_SECONDS, Problem, mass_of
+from symbolic_nk.dual.numeric.parity_part import ParityPart, mass_of, spread_of
 from symbolic_nk.dual.numeric.short_series import short_series
-from symbolic_nk.dual.numeric.weighted_model import TOO_FAR_OUT
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, balls, log_size, midpoints
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
 
 _FAR = 10  # in standard deviations
+_LOG_SEAM_SLACK = 8  # Where the layer meets the series, both errors and that of the mass add up.
+_TOO_LONG = (
+    "The dual needs too much work at this accuracy and variance; "
+    "ask for lower degrees or fewer digits, or use a smaller variance."
+)
 
 
 class PartDual(Hashable, Protocol):
@@ -41,32 +49,39 @@ class PartDual(Hashable, Protocol):
 
 
 @lru_cache(maxsize=256)
-def part_dual(part: Activation, parity: int, variance: arb, bits: int, relative_bits: int) -> PartDual:
-    """Return the dual of an activation of one parity at an exact variance."""
-    if part.degree is not None and part.degree <= 0:
-        return _Constant(mass_of(part, variance, relative_bits).mid())
-    problem = Problem(part, parity, variance, bits, relative_bits)
-    if part.degree is not None:
-        return problem.sum_of(problem.squares(part.degree // 2 + 1))
-    return short_series(problem) or _polynomial_and_rest(problem) or _Split(problem)
+def part_dual(phi: Activation, parity: int, variance: arb, bits: int, relative_bits: int, log_floor: float) -> PartDual:
+    """Return the dual of an activation of one parity at an exact variance.
+
+    An even part is taken as constant if its dual varies by far less than 2^-bits·exp(`log_floor`).
+    """
+    spread = mass = mass_of(phi, variance, relative_bits)
+    is_constant = phi.degree is not None and phi.degree <= 0
+    if not (is_constant or parity):
+        spread = spread_of(phi, variance, relative_bits, log_floor - 2 * bits * LN2)
+    if is_constant or spread == 0:
+        return _Constant(mass.mid())
+    part = ParityPart(phi, parity, variance, bits, relative_bits, spread)
+    if phi.degree is not None:
+        return part.sum_of(part.squares(phi.degree // 2 + 1))
+    return short_series(part) or _polynomial_and_rest(part) or _SeriesAndLayer(part)
 
 
-def _polynomial_and_rest(problem: Problem) -> PartDual | None:
+def _polynomial_and_rest(part: ParityPart) -> PartDual | None:
     """Take out a polynomial middle piece if the kinks are far: what is left is tiny, and needs few bits."""
-    middle = problem.spans[len(problem.spans) // 2]
-    if middle.low == 0 or middle.expr == 0 or len(problem.spans) == 1 or not middle.expr.is_polynomial(x):
+    middle = part.spans[len(part.spans) // 2]
+    if middle.low == 0 or middle.expr == 0 or len(part.spans) == 1 or not middle.expr.is_polynomial(x):
         return None
-    if not middle.ends(problem.variance.sqrt())[1] > _FAR:
+    if not middle.ends(part.variance.sqrt())[1] > _FAR:
         return None
-    rest, parity = Activation(problem.part.expr - middle.expr), problem.parity
-    rest_bits = (log_size(mass_of(rest, problem.variance, 16)) - problem.log_tolerance) / LN2
+    rest, parity = Activation(part.activation.expr - middle.expr), part.parity
+    rest_bits = (log_size(mass_of(rest, part.variance, 16)) - part.log_tolerance) / LN2
     bits = 32 * math.ceil(max(rest_bits + 16, 1) / 32)
     # Past the polynomial's degree the two have the same Hermite coefficients.
     count = int(sympy.degree(middle.expr, x)) // 2 + 1
-    shared = symmetric_coefficients(rest.spans, problem.variance, parity, count, bits)
-    with precision(problem.bits + 16):
-        first = problem.sum_of(problem.squares(count) - midpoints(shared * shared))
-    return _Sum(first, part_dual(rest, parity, problem.variance, bits, bits))
+    shared = symmetric_coefficients(rest.spans, part.variance, parity, count, bits)
+    with precision(part.bits + 16):
+        first = part.sum_of(part.squares(count) - midpoints(shared * shared))
+    return _Sum(first, part_dual(rest, parity, part.variance, bits, bits, -math.inf))
 
 
 class _Sum:
@@ -94,32 +109,32 @@ class _Constant:
     slope = gap
 
 
-class _Split:
+class _SeriesAndLayer:
     """A Hermite series for e ≥ `extent`, and the boundary layer below."""
 
-    def __init__(self, problem: Problem) -> None:
-        if problem.layer_seconds() == math.inf:
-            raise PrecisionError(TOO_FAR_OUT)
-        if problem.layer_seconds() > MOST_SECONDS:
-            raise PrecisionError(
-                f"The dual would take about {problem.layer_seconds() / 60:.0f} minutes at {problem.bits} bits; "
-                "ask for lower degrees or fewer digits, or use a smaller variance."
-            )
-        self.problem, self.mass, self.nats = problem, problem.mass, problem.bits * LN2 + 4
-        profile = layer_profile(problem.spans, problem.variance, problem.bits)
-        reach = profile.reach_of_square(self.nats)
-        with precision(profile.precision):
-            kinks = np.array([float(w) for w in crossings(problem.spans, problem.variance, reach)])
-        # A thinner layer holds fewer pairs of kinks, and lengthens the series.
-        self.extent = self.nats / reach**2 / (12 if problem.by_rule else 4)
-        while (pairs := np.sum(kinks < math.sqrt(self.extent * self.nats))) and (
-            pairs * len(problem.spans) * 2e-3 > problem.series_seconds(round(self.nats / self.extent))
-        ):
-            self.extent /= 2
-        if problem.series_seconds(round(self.nats / self.extent)) > MOST_SECONDS:
-            raise PrecisionError(TOO_FAR_OUT)
+    def __init__(self, part: ParityPart) -> None:
+        self.part, self.mass, self.nats = part, part.mass, part.bits * LN2 + 4
         self._series = lru_cache(maxsize=4)(self._build_series)
         self._layer = lru_cache(maxsize=4)(self._build_layer)
+
+    @cached_property
+    def extent(self) -> float:
+        """The e at which the layer ends. A thinner layer holds fewer pairs of kinks, and lengthens the series."""
+        part = self.part
+        if part.layer_cost() > limits.DUAL_STEPS:
+            raise PrecisionError(TOO_FAR_OUT if part.layer_cost() == math.inf else _TOO_LONG)
+        model = layer_model(part.spans, part.variance, part.bits)
+        reach = model.reach_of_square(self.nats)
+        with precision(model.precision):
+            kinks = np.array([float(w) for w in crossings(part.spans, part.variance, reach)])
+        extent = self.nats / reach**2 / costs.LAYER_THINNESS[part.by_rule]
+        while (pairs := np.sum(kinks < math.sqrt(extent * self.nats))) and (
+            pairs * len(part.spans) * costs.PER_CROSSING > part.series_cost(round(self.nats / extent))
+        ):
+            extent /= 2
+        if part.series_cost(round(self.nats / extent)) > limits.DUAL_STEPS:
+            raise PrecisionError(_TOO_LONG)
+        return extent
 
     def gap(self, e: Any) -> Any:
         return self._evaluate("gap", e)
@@ -132,35 +147,43 @@ class _Split:
             return getattr(self._for_series(e), method)(e)
         values, inside = np.empty_like(e), e < self.extent
         if inside.any():
-            values[inside] = balls(map(getattr(self._layer(self.problem.bits), method), e[inside]))
+            values[inside] = getattr(self._layer(self.part.bits), method)(e[inside])
         if not inside.all():
-            values[~inside] = getattr(self._series(math.ceil(self.nats / self.extent / 2)), method)(e[~inside])
+            values[~inside] = getattr(self._outer_series, method)(e[~inside])
         return values
+
+    @property
+    def _outer_series(self) -> HermiteSum:
+        return self._series(math.ceil(self.nats / self.extent / 2))
 
     def _for_series(self, e: arb_series) -> HermiteSum | BoundaryLayer:
         """Return the cheaper route that is right for every coefficient, off the real line too."""
-        count, bits = _terms_needed(e, self.nats), self.problem.bits
-        layer_seconds = self.problem.layer_seconds() * (1 + 2 * e.prec / bits) ** 3
-        if not e[0] < self.extent or self.problem.series_seconds(count) < layer_seconds:
+        count, bits = _terms_needed(e, self.nats), self.part.bits
+        layer_cost = self.part.layer_cost() * (1 + 2 * e.prec / bits) ** 3  # Each coefficient takes two more bits.
+        if not e[0] < self.extent or self.part.series_cost(count) < layer_cost:
             return self._series(count)
-        while (excess := self._layer(bits).log_error(e) - self.problem.log_tolerance - 6) > 0:
+        while (excess := self._layer(bits).log_error(e) - self.part.log_tolerance - 6) > 0:
             bits += 32 * math.ceil(1.5 * excess / LN2 / 32)
-            if self.problem.layer_seconds() * (bits / self.problem.bits) ** 3 > MOST_SECONDS:
+            if self.part.layer_cost(bits) > limits.DUAL_STEPS:
                 raise PrecisionError("So many Taylor coefficients of so deep a kernel are out of reach.")
         return self._layer(bits)
 
     def _build_series(self, count: int) -> HermiteSum:
-        squares = self.problem.squares(count)
-        with precision(self.problem.bits + 32):
-            missing = (self.problem.mass - squares.sum()).mid()
-        return self.problem.sum_of(squares, missing)
+        squares = self.part.squares(count)
+        with precision(self.part.bits + 32):
+            missing = (self.part.mass - squares.sum()).mid()
+        return self.part.sum_of(squares, missing)
 
     def _build_layer(self, bits: int) -> BoundaryLayer:
-        problem = self.problem
-        is_continuous = problem.part.smoothness != 0
-        return BoundaryLayer(
-            problem.spans, problem.parity, is_continuous, problem.variance, self.extent, problem.spread, bits
-        )
+        part = self.part
+        is_continuous = part.activation.smoothness != 0
+        layer = BoundaryLayer(part.spans, part.parity, is_continuous, part.variance, self.extent, part.spread, bits)
+        seam = balls([arb(self.extent)])
+        with precision(bits + 16):
+            mismatch = log_size(layer.gap(seam)[0] - self._outer_series.gap(seam)[0])
+        if mismatch > part.log_tolerance + _LOG_SEAM_SLACK or not part.has_right_slope(layer):
+            raise PrecisionError("The activation has detail that is too fine for its dual to be resolved near t = 1.")
+        return layer
 
 
 def _terms_needed(e: arb_series, nats: float) -> int:

@@ -53,9 +53,6 @@ class FormulaSource:
     def scale(self, bits: int = 16) -> arb:
         return _scale(self.expr)
 
-    def breakpoints(self) -> list[arb]:
-        return [to_ball(span.low) for span in self.spans[1:]]
-
     def values(self, below: Balls, above: Balls, bits: int) -> Balls:
         def value(end: int, gap: arb) -> arb:
             closeness = max(0, round(-log_size(gap) / LN2)) if gap > 0 else 0
