@@ -8,9 +8,9 @@ import sympy
 from sympy import I, S
 from sympy.polys.orthopolys import gegenbauer_poly
 
+from symbolic_nk.algebra.constants.expanded_size import expanded_terms
 from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import is_zero
-from symbolic_nk.algebra.expanded_size import expanded_terms
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Undecided
 from symbolic_nk.kernel.formula.formula_spans import kernel_spans

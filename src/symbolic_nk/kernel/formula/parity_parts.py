@@ -6,9 +6,9 @@ from functools import lru_cache
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.constants.expanded_size import expanded_terms
 from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero
-from symbolic_nk.algebra.expanded_size import expanded_terms
 from symbolic_nk.algebra.germs import germ, is_analytic_at
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
 from symbolic_nk.algebra.spans import Span, Spans, aligned, mirrored, right_half
