@@ -3,6 +3,7 @@
 CACHE_TILE = (128, 256)  # A few arrays of this shape fit in a core's own cache.
 LARGE_TILE = (512, 512)  # The series and the quadrature pay for each call, and keep to the cache by themselves.
 TALLEST_TILE = 2048  # A matrix with few columns gets taller tiles, up to this many rows.
+WORK_SPACE = 2**20  # about the number of floats that the arrays of one tile hold
 IN_CACHE = 2**14  # So many pairs are summed at a time.
 COPIED_AT_ONCE = 2**16  # So many entries of rows are gathered at a time, to measure their distances.
 PANELS_AT_ONCE = 1024

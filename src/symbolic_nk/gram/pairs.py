@@ -83,6 +83,8 @@ class Pairs:
             raise InvalidInput(
                 f"A matrix of shape {self.shape} does not fit in memory; compute it in parts, as gram(X[:n], Y)."
             ) from None
+        # Once a large block has been freed, glibc keeps the tiles' arrays on its heap and stops mapping them anew.
+        np.empty(costs.WORK_SPACE)
         if not self.symmetric and 0 < self.shape[1] < tile[1]:
             tile = min(tile[0] * tile[1] // self.shape[1], costs.TALLEST_TILE), tile[1]
         lower = np.tri(tile[0] if self.symmetric else 0, dtype=bool)
