@@ -3,18 +3,20 @@
 from functools import lru_cache
 
 import sympy
+from flint import arb
 from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign
-from symbolic_nk.algebra.ranges import is_analytic_on, range_between, range_of, sign_of_range
+from symbolic_nk.algebra.ranges import is_analytic_on, range_between, range_of, sign_of_range, taylor_balls
 from symbolic_nk.algebra.series.coefficients import flat_sum
 from symbolic_nk.algebra.series.expand import NoExpansion, expand
 from symbolic_nk.algebra.series.truncated import Truncated
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.reading.functions import rebuilt
-from symbolic_nk.symbols import brief, x
+from symbolic_nk.symbols import brief, parameters_of, x
 
 # A part that grows faster than any power towards the point, as exp(1/x) does.
 _HUGE = sympy.Dummy("huge")
@@ -174,8 +176,10 @@ def first_difference(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr) -> 
     difference = germ(right, point, 1) - germ(left, point, -1)
     # Most kinks are of a low order. There a derivative keeps the formula's shape, which a series multiplies out.
     checked = _DIRECT_ORDERS if _is_plainly_analytic(difference, point) else 0
-    for order in range(checked):
-        if not is_zero(difference.diff(x, order).xreplace({x: point})):
+    has_balls = checked and not parameters_of(difference, point)
+    enclosures = taylor_balls(difference, to_ball(point), checked) if has_balls else [arb(0)] * checked
+    for order, enclosure in enumerate(enclosures):
+        if abs(enclosure) > 0 or not is_zero(difference.diff(x, order).xreplace({x: point})):
             return order
     looks_different = sign_of_range(range_of(difference, range_between(point + _STEP, point + _STEP)))
     count, proof_at = _EARLY_PROOF if checked else 2, _LATE_PROOF if looks_different else _EARLY_PROOF

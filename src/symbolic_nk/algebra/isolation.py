@@ -11,14 +11,14 @@ from fractions import Fraction
 from functools import cached_property
 
 import sympy
-from flint import arb, arb_poly, arb_series, ctx, fmpq
+from flint import arb, arb_poly, ctx, fmpq
 from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.algebra.constants.signs import compare, proved_zero, sign_of
 from symbolic_nk.algebra.germs import first_difference
-from symbolic_nk.algebra.ranges import INFINITY, Range, hull, is_analytic_on, range_of, sign_of_range
+from symbolic_nk.algebra.ranges import INFINITY, Range, hull, is_analytic_on, range_of, sign_of_range, taylor_balls
 from symbolic_nk.algebra.tails import expansion_of, has_endless_zeros, sign_on, towards
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
@@ -187,9 +187,10 @@ class _Search:
                 return order
         # The remainder of a Taylor polynomial does not cancel, so it needs a high order where the formula does.
         order = first + min(_LEAST_ORDER + cancelled // _CANCELLED_BITS_PER_ORDER, _MOST_ORDER)
-        with precision(_BITS + cancelled, order + 1), suppress(ValueError, ZeroDivisionError):  # as flint fails
-            central, wide = (self.function(arb_series([at, 1])) for at in (middle, box))
-            polynomial = arb_poly([*(central[n] for n in range(order)), wide[order]])
+        with precision(_BITS + cancelled):
+            polynomial = arb_poly(
+                [*taylor_balls(self.expr, middle, order), taylor_balls(self.expr, box, order + 1)[-1]]
+            )
             for n in range(first + 2):
                 if n >= first and abs(polynomial(box - middle)) > 0:
                     return n

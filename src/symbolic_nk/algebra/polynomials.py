@@ -6,25 +6,25 @@ from contextlib import suppress
 from functools import lru_cache
 
 import sympy
-from flint import arb, arb_series
+from flint import arb
 from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.asymptotics import Expansion, Remainder, is_whole_power
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.signs import is_zero, sample_values
-from symbolic_nk.algebra.ranges import hull, is_analytic_on, range_between
+from symbolic_nk.algebra.ranges import hull, is_analytic_on, range_between, taylor_balls
 from symbolic_nk.algebra.spans import point_between
 from symbolic_nk.algebra.tails import majorant
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.balls import ball_function, to_ball
+from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import brief, x
 
 _EXPONENTIALS = (sympy.exp, sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.tanh)
 _LOGARITHMS = [function for function, known in ELEMENTARY.items() if known.inverse in _EXPONENTIALS]
-_QUICK_BITS, _MOST_BITS = 128, 8000
+_QUICK_BITS, _MOST_BITS = (128, 1536), 8000
 _MOST_DERIVATIVES = 3
 _TERMS_FAR_OUT = (2, 5)
 _HIGH_DEGREE = 30  # Past it, a Taylor coefficient costs more than a bound from the growth at ±∞.
@@ -72,7 +72,7 @@ def polynomial_coefficients(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr)
         if not expr.is_polynomial(x) and any(map(_has_other_term, _continuations(expr, low, high))):
             return None
         raise InvalidInput(f"The formula's powers multiply to more than {2 * limits.EXPONENT:,}. Use smaller ones.")
-    if not expr.is_polynomial(x) and _has_term(expr, low, high, bound + 1, _QUICK_BITS):
+    if not expr.is_polynomial(x) and any(_has_term(expr, low, high, bound + 1, bits) for bits in _QUICK_BITS):
         return None
     if (coefficients := _proved_coefficients(expr, low, high, _MOST_DERIVATIVES)) is not None:
         return {power: factor for power, factor in coefficients.items() if not is_zero(factor)}
@@ -84,14 +84,9 @@ def polynomial_coefficients(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr)
 def _has_term(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, order: int, bits: int) -> bool:
     """Tell whether a ball shows a nonzero Taylor coefficient of this order somewhere in the interval."""
     for values in sample_values(expr, low, high):
-        function = ball_function(expr.xreplace(values), x)
         for probe in _probes(expr, low, high):
-            with precision(bits + 2 * order, order + 1):
-                try:
-                    series = function(arb_series([to_ball(probe.xreplace(values)), 1]))
-                except (ValueError, ZeroDivisionError):  # flint cannot divide by a ball around zero
-                    continue
-                if any(abs(term) > 0 for term in series.coeffs()[order:]):
+            with precision(bits + 2 * order):
+                if abs(taylor_balls(expr.xreplace(values), to_ball(probe.xreplace(values)), order + 1)[-1]) > 0:
                     return True
     return False
 
@@ -124,7 +119,10 @@ def _has_other_term(expr: sympy.Expr) -> bool:
 def _proved_coefficients(
     expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, derivatives: int
 ) -> dict[int, sympy.Expr] | None:
-    coefficients = Forms(keep_constants=bool(expr.is_polynomial(x))).coefficients(expr)
+    try:
+        coefficients = Forms(keep_constants=bool(expr.is_polynomial(x))).coefficients(expr)
+    except Undecided:  # The form is too long, and those of the derivatives would be longer.
+        return None
     if coefficients is not None or not derivatives:
         return coefficients
     # Differentiating removes logarithms and inverse functions, whose relations the normal form lacks.

@@ -1,15 +1,16 @@
 """Interval arithmetic with infinite ends: bounds on a formula over a half-line, where balls do not reach."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, reduce
 
 import sympy
-from flint import arb
+from flint import arb, arb_series, ctx
 from sympy import S
 
 from symbolic_nk.algebra.constants.named import nodes
 from symbolic_nk.elementary import ELEMENTARY, guard_of
-from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
 
@@ -36,6 +37,14 @@ def is_analytic_on(expr: sympy.Expr, domain: Range) -> bool:
     """Try to show that no operation of a formula without switches is singular in `domain`."""
     ranges, guards = Ranges({x: domain}), (guard_of(node) for node in nodes(expr) if node.has_free(x))
     return all(sign_of_range(ranges[guard]) for guard in guards if guard is not None)
+
+
+def taylor_balls(expr: sympy.Expr, point: arb, count: int) -> list[arb]:
+    """Enclose the first Taylor coefficients of a formula without parameters, at every point of a ball."""
+    with precision(ctx.prec, count), suppress(ValueError, ZeroDivisionError):  # flint cannot divide by a ball around 0
+        series = ball_function(expr, x)(arb_series([point, 1]))
+        return [series[n] for n in range(count)]
+    return [arb.nan()] * count
 
 
 class Ranges(dict[sympy.Expr, Range]):
