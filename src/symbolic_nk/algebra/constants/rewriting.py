@@ -15,6 +15,7 @@ from symbolic_nk.numerics.balls import to_ball
 # Within these limits on a polynomial, sympy factors it in about a second at most.
 _MOST_VARIABLES, _MOST_TERMS, _MOST_DEGREE = 12, 100, 40
 _SATURATED = 8  # Past this, erf is within 2^-96 of its limit.
+_MOST_SYMPY_VARIABLES = 3  # With more, sympy's randomized factoring can take minutes, so flint factors.
 _STEEPEST_EXPONENTIAL = 20  # To sympy, exp(p·x/q) is a polynomial of degree p in exp(x/q).
 
 
@@ -75,7 +76,10 @@ def _factored_if_small(expr: sympy.Expr) -> sympy.Expr:
     inner = (node.args[0] for node in expr.atoms(sympy.Function, sympy.Pow) if isinstance(node.args[0], sympy.Expr))
     with suppress(Undecided, sympy.PolynomialError):
         if all(_is_small(part) for whole in (expr, *inner) for part in sympy.Mul.make_args(whole) if part.is_Add):
-            return sympy.factor(expr)
+            (quotient,) = quotients(expr)
+            if len(quotient.variables) <= _MOST_SYMPY_VARIABLES:
+                return sympy.factor(expr)
+            return sympy.factor_terms(sympy.Mul(*(base**power for base, power in quotient.factors(True).items())))
     return sympy.factor_terms(expr)
 
 
