@@ -1,5 +1,8 @@
 """Random activations and networks: every route against every other, and against the judge's plain mpmath."""
 
+import re
+from unittest import mock
+
 import mpmath
 import numpy as np
 from hypothesis import given, settings
@@ -9,6 +12,7 @@ from random_networks import EXPONENTIAL, SMOOTH, formulas, kernels_of, settings_
 import symbolic_nk as nk
 from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.kernels import Network
+from symbolic_nk.spectrum import eigenvalues
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
 
 few = settings(max_examples=settings().max_examples // 4)
@@ -63,7 +67,9 @@ def test_both_routes_to_eigenvalues_meet(formula, network):
     """In a high dimension the library takes Taylor sums."""
     kernel = kernels_of(formula, network)[-1]
     by_quadrature = [float(value) for value in eigenvalues_by_quadrature(kernel._source(), 150, [0, 1, 2, 3], 80)]
-    np.testing.assert_allclose(kernel.eigenvalues(150, range(4)), by_quadrature, rtol=1e-12, atol=1e-22 * kernel(1))
+    with mock.patch.object(eigenvalues, "eigenvalues_by_quadrature", side_effect=AssertionError("no Taylor sum")):
+        by_sums = kernel.eigenvalues(150, range(4))
+    np.testing.assert_allclose(by_sums, by_quadrature, rtol=1e-12, atol=1e-22 * kernel(1))
 
 
 @few
@@ -88,7 +94,13 @@ def test_high_eigenvalues_follow_the_law(formula, network, d):
 
 
 @few
-@given(formulas(), st.sampled_from(["({0}) * (sin(x)^2 + cos(x)^2)", "max({0}, 0) + min({0}, 0)", "2*({0})/2 + x - x"]))
+@given(
+    formulas(),
+    st.sampled_from(["({0}) * (sin(x)^2 + cos(x)^2)", "max({0}, 0) + min({0}, 0)", "{0}"]),
+)
 def test_two_spellings_have_one_spectrum(formula, spelling):
-    first, second = (nk.Dual(text).eigenvalues(2, range(6)) for text in (formula, spelling.format(formula)))
-    np.testing.assert_allclose(first, second, rtol=2e-12)
+    """The second is also stretched, at a smaller variance. Kernels that are equal would share one computation."""
+    stretched = re.sub(r"\bx\b", "(2*x)", spelling.format(formula))
+    first, second = nk.Dual(formula), nk.Dual(stretched, "1/4")
+    assert first != second
+    np.testing.assert_allclose(first.eigenvalues(2, range(6)), second.eigenvalues(2, range(6)), rtol=2e-12)

@@ -1,5 +1,6 @@
-"""Adaptive piecewise polynomials in ball arithmetic.
+"""Adaptive piecewise polynomials in ball arithmetic, for functions that have no formula.
 
+Their error is estimated from the last coefficients. A formula gets proved bounds from `algebra.covers` instead.
 Sizes and tolerances are natural logarithms throughout, since they leave float64's range.
 """
 
@@ -77,7 +78,6 @@ def approximate(
     """Interpolate a vector-valued function between `edges`, splitting until the last coefficients vanish.
 
     `sample(points, log_tolerance)` gives one array for each component, and is never called at an edge.
-
     """
     done: list[Panel] = []
     waiting = list(pairwise(edges))[::-1]

@@ -10,7 +10,10 @@ from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, log_size
 from symbolic_nk.numerics.precision import bits_for
 
-_UNDERFLOW = arb(2) ** -1080
+_UNDERFLOW_BITS = 1080  # A float64 holds nothing below 2 to the minus this.
+_BLIND_STEP = 160  # bits; with no forecast the steps are small, since the cost can grow like the cube of the bits
+_ZERO_GAP = 1000  # An entry this many bits below a later one is taken for a zero that has no proof.
+_FORECAST_MARGIN = 1.06
 
 
 def promised_bits(digits: int | None) -> int:
@@ -45,7 +48,7 @@ def refine(
         shortfall, hidden, log_radius = 0.0, [], 0.0
         for index, value in zip(waiting, compute(waiting, bits), strict=True):
             accuracy = value.rel_accuracy_bits()
-            if accuracy >= wanted or (digits is None and abs(value) < _UNDERFLOW):
+            if accuracy >= wanted or (digits is None and abs(value) < arb(2) ** -_UNDERFLOW_BITS):
                 results[index] = value if accuracy > 0 else arb(0)
             elif accuracy > 1:
                 shortfall = max(shortfall, wanted - accuracy + 4)
@@ -59,11 +62,11 @@ def refine(
         if hidden:
             _refuse_hidden_zero(hidden[0], sizes, log_radius, wanted, digits, name)
             expected = _extrapolate(sizes, hidden[-1])
-            if expected is None:  # small steps, since the cost can grow like the cube of the bits
-                gap = max(min(bits, 160), bits / 3)
+            if expected is None:
+                gap = max(min(bits, _BLIND_STEP), bits / 3)
             else:
                 gap = min(max(log_radius - expected + wanted, bits / 4), 8 * bits)
-            shortfall = max(shortfall, gap if digits else min(gap, log_radius + 1090))
+            shortfall = max(shortfall, gap if digits else min(gap, log_radius + _UNDERFLOW_BITS + 10))
         waiting, bits = [index for index in waiting if index not in results], bits + shortfall
     return results
 
@@ -73,7 +76,7 @@ def _refuse_hidden_zero(
 ) -> None:
     """Give up on an entry that stays lost far below a later one. A float needs no proof: it underflows."""
     later = [size for other, size in sizes.items() if other > index and (other - index) % 2 == 0]
-    if digits and later and log_radius < max(later) - 1000 - wanted:
+    if digits and later and log_radius < max(later) - _ZERO_GAP - wanted:
         raise PrecisionError(f"{name} {index} seems to be zero, but no proof was found; leave out `digits`.")
 
 
@@ -94,4 +97,4 @@ def _extrapolate(sizes: dict[int, float], target: int) -> float | None:
     late = (sizes[middle] - sizes[last]) / math.log(last / middle)
     power = min(max(2 * math.log(late / early) / math.log(last / first), 0.1), 1.25)
     fall = (sizes[middle] - sizes[last]) * ((target / last) ** power - 1) / (1 - (middle / last) ** power)
-    return sizes[last] - 1.06 * fall
+    return sizes[last] - _FORECAST_MARGIN * fall

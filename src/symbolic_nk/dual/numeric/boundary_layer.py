@@ -123,6 +123,7 @@ class _Moments:
         self._grids: dict[int, tuple[Balls, arb_mat]] = {}
 
     def _term_count(self) -> int:
+        """Return how many terms of the series in `drift` count at some s."""
         halves = np.linspace(0.1, self.reach, 60) ** 2 / 2
         levels, count = np.minimum(self.reach**2 / 2 - halves, self.nats), 0
         while levels.max() > 0 or count < 2:

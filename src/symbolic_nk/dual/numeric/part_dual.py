@@ -140,6 +140,9 @@ class _SeriesAndLayer:
         return self._evaluate("gap", e)
 
     def slope(self, e: Any) -> Any:
+        if isinstance(e, np.ndarray) and (e == 0).all():
+            with precision(self.part.bits + 16):
+                return e + mass_of(self.part.activation, self.part.variance, self.part.bits, 1) * self.part.variance
         return self._evaluate("slope", e)
 
     def _evaluate(self, method: str, e: Any) -> Any:

@@ -14,6 +14,7 @@ from symbolic_nk.dual.numeric.parity_part import ParityPart, mass_of
 from symbolic_nk.numerics.balls import LN2, log_size, midpoints
 from symbolic_nk.numerics.precision import precision
 
+_GROWTH, _MARGIN = 1.2, 1.1  # The least step to the next length, and the margin on a predicted one.
 _LOG_TAIL_SLACK = 4  # The bound on a tail may pass the tolerance by this much, which the guard bits cover.
 
 
@@ -24,16 +25,15 @@ def short_series(part: ParityPart) -> HermiteSum | None:
         near = [span.low for span in part.spans[1:] if not abs(span.ends(arb(1))[0]) > far]
     if near and not (near == [0] and part.by_rule and 0 in part.activation.kinks):
         return None
-    count = 8 * math.ceil(part.bits / 8)
+    count = 8 * math.ceil(part.bits / 8)  # About one term for each bit is the least that can do.
     peak = max(peak_order(span, part.variance) for span in part.spans) if part.by_rule else math.inf
-    if len(part.spans) == 1 and count < peak < math.inf:
+    if len(part.spans) == 1 and count < peak < math.inf:  # The squares of a wave fall like Poisson's law.
         count += math.ceil(peak / 2 + math.sqrt(peak * part.bits / 2))
     while _is_worth_trying(part, count, bool(near)):
         series, count = _with_tail(part, count) if near else _truncated(part, count)
         if series is not None:
-            if peak < 2 * count or _has_bounded_tail(part, count) or part.has_right_slope(series):
-                return series
-            count *= 4
+            is_whole = peak < 2 * count or _has_bounded_tail(part, count) or part.has_right_slope(series)
+            return series if is_whole else None
     return None
 
 
@@ -54,11 +54,12 @@ def _has_bounded_tail(part: ParityPart, count: int) -> bool:
 def _with_tail(part: ParityPart, count: int) -> tuple[HermiteSum | None, int]:
     order = int(part.activation.smoothness_at(0))
     length = count + 2 * order
+    # The fit takes high differences of the last squares, which cancel by about a bit for each term.
     squares = part.squares(length, part.bits + 5 * length // 4 + 8)
     with precision(64 * math.ceil((part.bits + 2 * length) / 64)):
         regular, singular = split_tail(squares, order, count // 2)
         if log_size(regular.sum() - part.mass) > part.log_tolerance + 2:
-            return None, 8 * math.ceil(count / 6.5)
+            return None, 8 * math.ceil(_GROWTH * count / 8)
         return HermiteSumWithTail(part.parity, regular, singular, order, part.bits), count
 
 
@@ -90,4 +91,4 @@ def _truncated(part: ParityPart, count: int, is_strict: bool = False) -> tuple[H
     power = min(max(math.log2(whole / max(half, 1)), 0.5), 1)
     gained = (whole - half) / (1 - 2**-power) + 0.1
     growth = (1 + max(part.bits * LN2 + 2 - whole, 0) / gained) ** (1 / power)
-    return None, math.ceil(count * max(1.1 * growth, 1.2))
+    return None, math.ceil(count * max(_MARGIN * growth, _GROWTH))
