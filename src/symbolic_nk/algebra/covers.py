@@ -36,6 +36,7 @@ LOG_RADII = np.array([0.4, 0.7, 0.9, 1.1, 1.4, 2, 3, 5, 9, 20, 50])
 _DEGREE_PER_BIT = 1.1  # Past this degree, two patches need fewer nodes than one.
 _STEEPEST = 60  # A bound that grows faster than ρ to this power is not followed further.
 _END_BITS = 512  # Irrational ends are rounded to this many more bits than are asked for.
+_HUGE = Fraction(10**100)  # Its square is still a float.
 _FEW = 200  # intervals, which take no noticeable time
 _FARTHEST = 1e5  # in standard deviations
 _NEAR_SHARES = [2.0**-24, 2.0**-16, 2.0**-11, 1 / 257, 1 / 45, 1 / 11, 0.2713, 0.4871]
@@ -77,7 +78,8 @@ class Cover:
     ) -> None:
         self.bits, self.decay, self.log_peak = bits, decay, log_peak
         self._waiting: list[tuple[float, int, sympy.Expr, Fraction, End, float]] = []
-        self._order, self._sizes = count(0, -1), []
+        self._sizes: list[tuple[float, float, float]] = []  # each patch's ends, and a bound on log |f| there
+        self._order, self._log_largest = count(0, -1), -math.inf
         with precision(64):
             self._unit = _fraction(variance.sqrt())
         for span in spans:
@@ -89,7 +91,8 @@ class Cover:
         self.log_error = self.log_tolerance + math.log(len(found) + len(self._waiting) + 1)
         self.reach = self.reach_at(self.log_tolerance, math.sqrt(bits * LN2 / decay)) if decay else math.inf
         # The nodes must resolve the narrowest patch, and the sums must survive the largest values.
-        lost = max((_log(high / (high - low)) for _, low, high, _ in found), default=0) + self._log_excess
+        lost = max((_log(high / (high - low)) for _, low, high, _ in found), default=0)
+        lost += max(self._log_largest - self.log_peak, 0)
         self.precision = max(panel_precision(bits), 64 * math.ceil((bits + 24 + lost / LN2) / 64))
         found += [(S.Zero, low, high, 0) for _, _, _, low, high, _ in self._waiting]
         with precision(self.precision):
@@ -97,20 +100,15 @@ class Cover:
 
     def reach_at(self, log_level: float, least: float) -> float:
         """Return a z, at least `least`, past which the weighted function is proved to be below a level."""
-        ends = ((low, min(high, math.sqrt(max(size - log_level, 0) / self.decay))) for low, high, size in self._sizes)
-        reach = max([least, *(end for low, end in ends if end > low)])
+        ends = ((low, high, math.sqrt(max(size - log_level, 0) / self.decay)) for low, high, size in self._sizes)
+        # The ends of a very narrow patch are one float, so the reach must pass them.
+        reach = max([least, *(min(high, end) * (1 + 1e-9) for low, high, end in ends if end > low)])
         if reach > _FARTHEST:
             raise PrecisionError(TOO_FAR_OUT)
         return reach
 
-    @property
-    def _log_excess(self) -> float:
-        """How far the bounds on the patches' integrals pass the size that the samples gave."""
-        levels = (size - self.decay * low**2 + math.log(min(high - low, 1) + 1e-300) for low, high, size in self._sizes)
-        return max([self.log_peak, *levels]) - self.log_peak
-
     def _in_units(self, value: End) -> float:
-        return float(min(value / self._unit, 1e100)) if isinstance(value, Fraction) else value
+        return float(min(value / self._unit, _HUGE)) if isinstance(value, Fraction) else value
 
     def _add(self, expr: sympy.Expr, low: Fraction, high: End, log_sup: float | None = None) -> None:
         """Queue an interval by a bound on its weighted integral."""
@@ -182,7 +180,9 @@ class Cover:
             if (degree := _degree(expr, low, high, log_allowed)) > self._most_degree:
                 return None
         self.log_peak = log_peak
-        self._sizes.append((start, end, min(log_sup, _log_bounds(expr, low, high)[0])))
+        size = min(log_sup, _log_bounds(expr, low, high)[0])
+        self._sizes.append((start, end, size))
+        self._log_largest = max(self._log_largest, size - self.decay * start**2 + log_width)
         return expr, degree
 
     @property

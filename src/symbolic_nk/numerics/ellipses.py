@@ -264,7 +264,7 @@ def _applied(function: type, u: acb, power: acb = _UNKNOWN) -> acb:
     if function is sympy.Pow:
         return u.pow(power, analytic=True)
     if function in _OWN_FUNCTIONS:
-        return function.on_ball(u)  # type: ignore[attr-defined]
+        return function.on_ball(u)
     if (known := ELEMENTARY.get(function)) is None:
         return _UNKNOWN
     if function in (sympy.atan, sympy.asinh) and u.real.contains(0) and not abs(u.imag) < 1:

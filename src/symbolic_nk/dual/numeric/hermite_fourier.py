@@ -45,11 +45,13 @@ class FourierSeries:
         """Try lower and lower strips, from the best one for an entire function, while they need fewer samples."""
         end, fastest, last = 2 ** (math.ceil(4 * math.log2(self.length * deviation)) / 4), math.inf, math.inf
         heights = (deviation * _EDGE_WIDTH * math.sqrt(self.nats), end * _THINNEST)
-        for rung in range(*(math.floor(_HEIGHTS_PER_OCTAVE * math.log2(height)) for height in heights), -1):
+        highest, lowest = (math.floor(_HEIGHTS_PER_OCTAVE * math.log2(height)) for height in heights)
+        for rung in range(highest, lowest, -1):
             height = 2 ** (rung / _HEIGHTS_PER_OCTAVE)
             nats = log_bound_on_strip(self.expr, 0, end, height) - self.log_tolerance + _LOG_SUMS
             frequency = (nats + (height / deviation / _EDGE_WIDTH) ** 2) * deviation / height
-            if frequency > fastest or self.nats + 4 < last <= nats < math.inf:
+            # A function that stays too large for the window however thin the strip is left to quadrature.
+            if frequency > fastest or self.nats < last <= nats < math.inf:
                 break
             fastest, last = frequency if nats <= self.nats else fastest, nats
         if fastest < math.inf:
