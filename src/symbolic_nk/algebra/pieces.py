@@ -40,11 +40,6 @@ class Cover(NamedTuple):
         """The formulas to the left and to the right of each breakpoint, and the point."""
         return list(zip(self.formulas, self.formulas[1:], self.breakpoints, strict=False))
 
-    @property
-    def tails(self) -> list[tuple[sympy.Expr, int]]:
-        """The formulas that reach −∞ and +∞, with their directions."""
-        return [(self.formulas[0], -1), (self.formulas[-1], 1)]
-
     def place_of(self, point: sympy.Expr, facts: Facts) -> int | None:
         """Return the number of the breakpoint at `point`, if there is one."""
         if point in self.breakpoints:
@@ -58,18 +53,18 @@ class Cover(NamedTuple):
         return self.formulas[sum((compare(point, end, facts) or side) > 0 for end in self.breakpoints)]
 
 
-def cover_of(parts: list[Span]) -> Cover:
+def cover_of(spans: list[Span]) -> Cover:
     """Join equal neighbours and show polynomials as such. Refuse poles."""
     breakpoints: list[sympy.Expr] = []
     formulas: list[sympy.Expr] = []
-    for low, high, expr in parts:
+    for low, high, expr in spans:
         expr = undisguised(expr, low, high)
         if not formulas:
             formulas.append(expr)
         elif not _continues(formulas[-1], Span(low, high, expr)):
             breakpoints.append(low)
             formulas.append(expr)
-    return Cover(tuple(breakpoints), tuple(formulas), (parts[0].low, parts[-1].high))
+    return Cover(tuple(breakpoints), tuple(formulas), (spans[0].low, spans[-1].high))
 
 
 def _continues(left: sympy.Expr, right: Span) -> bool:
@@ -85,12 +80,12 @@ def _continues(left: sympy.Expr, right: Span) -> bool:
 @lru_cache(maxsize=512)
 def parity_part(cover: Cover, parity: int, facts: Facts) -> Cover:
     """Return (φ(x) + parity·φ(−x))/2."""
-    parts = []
+    spans = []
     for low, high, (own, mirror) in aligned([cover.spans, mirrored(cover.spans)], facts):
         other_part = undisguised((own - parity * mirror) / 2, low, high)
         # Where the other part is a polynomial, subtracting it keeps the formula short.
-        parts.append(Span(low, high, own - other_part if other_part.is_polynomial(x) else (own + parity * mirror) / 2))
-    return cover_of(parts)
+        spans.append(Span(low, high, own - other_part if other_part.is_polynomial(x) else (own + parity * mirror) / 2))
+    return cover_of(spans)
 
 
 def differentiated(cover: Cover) -> Cover:

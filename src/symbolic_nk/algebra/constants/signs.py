@@ -165,7 +165,17 @@ def sample_values(*exprs: sympy.Expr, with_x: bool = False) -> Iterator[Values]:
 
 def proved_zero(expr: sympy.Expr) -> bool:
     """Tell whether the normal form shows that `expr` is zero wherever it is real."""
+    # The normal form keeps a root in a denominator, so it would not see that exp(1/(√2 − 1)) is exp(√2 + 1).
+    expr = expr.xreplace({node: sympy.radsimp(node) for node in nodes(expr) if _divides_by_a_root(node)})
     return (x not in expr.free_symbols and _vanishes_by_roots(expr)) or cancels(expr)
+
+
+def _divides_by_a_root(node: sympy.Basic) -> bool:
+    """Tell whether `node` is a negative whole power of p + q·√r, with rational p, q and r."""
+    if not (node.is_Pow and node.exp.is_Integer and node.exp < 0):
+        return False
+    root = node.base.as_coeff_Add()[1].as_coeff_Mul()[1]
+    return root.is_Pow and root.base.is_Rational and root.exp is S.Half
 
 
 def _vanishes_by_roots(constant: sympy.Expr) -> bool:
@@ -191,7 +201,8 @@ def _vanishes_by_roots(constant: sympy.Expr) -> bool:
 
 def _restatements(expr: sympy.Expr, root: Root) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
     """Yield forms of the claim that `expr` is zero where the root's function is, the cheapest to prove first."""
-    values = list(sympy.ordered(node for node in sympy.Tuple(expr, root.function).atoms(sympy.Function) if node.has(x)))
+    parts = sympy.Tuple(expr, root.function).atoms(sympy.Function, sympy.Pow)
+    values = [part for part in sympy.ordered(parts) if part.has(x) and not (part.is_Pow and part.exp.is_Integer)]
     opaque = {value: sympy.Function("value")(number) for number, value in enumerate(values)}
     yield expr.xreplace(opaque), root.function.xreplace(opaque)
     yield expr, root.function
@@ -201,7 +212,10 @@ def _restatements(expr: sympy.Expr, root: Root) -> Iterator[tuple[sympy.Expr, sy
         equation = sympy.numer(sympy.together(root.function.xreplace({value: unknown})))
         slope = equation.diff(unknown)
         if not slope.has(unknown) and sign_by_balls(slope.xreplace({x: root}), is_quick=True):
-            yield expr.xreplace({value: -equation.xreplace({unknown: S.Zero}) / slope}), root.function
+            solved = -equation.xreplace({unknown: S.Zero}) / slope
+            yield expr.xreplace({value: solved}), root.function
+            if value.func is sympy.log:
+                yield expr, value.args[0] - sympy.exp(solved)
 
 
 def compare(a: sympy.Expr, b: sympy.Expr, facts: Facts = ()) -> int:
