@@ -94,6 +94,8 @@ class Cover:
         lost = max((_log(high / (high - low)) for _, low, high, _ in found), default=0)
         lost += max(self._log_largest - self.log_peak, 0)
         self.precision = max(panel_precision(bits), 64 * math.ceil((bits + 24 + lost / LN2) / 64))
+        if self.precision > 2 * limits.WORKING_BITS:
+            raise PrecisionError("The formula cancels too heavily for its integral to be bounded.")
         found += [(S.Zero, low, high, 0) for _, _, _, low, high, _ in self._waiting]
         with precision(self.precision):
             self.patches = self._patches(sorted(found, key=lambda item: item[1]), variance.sqrt().mid())
@@ -123,7 +125,7 @@ class Cover:
             weight = min(_log((high - low) / self._unit), 1 if self.decay else math.inf) - self.decay * start**2
             if log_sup is None:
                 log_sup = _log_sup(expr, low, high, _range_bits(low, high, 0))
-                if log_sup + weight > self.log_peak - self.bits * LN2:
+                if log_sup + weight > self.log_peak - self.bits * LN2 and not self._is_wide_tail(low, high):
                     log_sup = min(log_sup, log_bound(expr, low, high, LOG_RADII[0]))
             level = log_sup + weight
         heapq.heappush(self._waiting, (-level, next(self._order), expr, low, high, log_sup))
@@ -149,6 +151,10 @@ class Cover:
             raise PrecisionError(TOO_FAR_OUT)
         return found
 
+    def _is_wide_tail(self, low: Fraction, high: Fraction) -> bool:
+        """Whether an interval lies far out and is wide. Its parts are likely to be negligible by their ranges alone."""
+        return high > 4 * low and self.decay * self._in_units(low) ** 2 > self.bits * LN2
+
     def _is_point(self, low: Fraction, high: Fraction) -> bool:
         return (high - low) * 2 ** (self.bits + 16) < min(self._unit, 1)
 
@@ -166,10 +172,10 @@ class Cover:
     def _fit(self, expr: sympy.Expr, low: Fraction, high: Fraction, log_sup: float) -> tuple[sympy.Expr, float] | None:
         """Return the formula, or one with its flat parts made constant, and its degree, if that is moderate."""
         start, end, log_width = self._in_units(low), self._in_units(high), min(_log((high - low) / self._unit), 0)
-        if start > _FARTHEST:
-            if high > 2 * low:
-                return None
+        if start > _FARTHEST and high < 2 * low:
             raise PrecisionError(TOO_FAR_OUT)
+        if self._is_wide_tail(low, high) or self.decay * start * (end - start) * _SHARES[0] > 1:
+            return None  # In the second case the weight has fallen too far at the first sample.
         levels = _log_samples(expr, low, high) - self.decay * (start + _SHARES * (end - start)) ** 2
         log_peak = max(self.log_peak, float(levels.max()) + log_width)
         log_allowed = log_peak - self.bits * LN2 + self.decay * start**2 - log_width - 1

@@ -217,6 +217,17 @@ def _factored(node: sympy.Expr, point: acb, is_divisor: bool) -> tuple[sympy.Exp
 @lru_cache(maxsize=4096)
 def _compiled(node: sympy.Expr, may_cancel: bool = True) -> Callable[[Any], Any]:
     """Compile a formula for complex balls. The result is finite only if the formula is analytic on the ball."""
+    function, last = _top_operation(node, may_cancel), [None, None]
+
+    def shared(z: Any) -> Any:  # A part that occurs several times is evaluated once.
+        if last[0] is not z:
+            last[:] = z, function(z)
+        return last[1]
+
+    return shared
+
+
+def _top_operation(node: sympy.Expr, may_cancel: bool) -> Callable[[Any], Any]:
     if node == x:
         return lambda z: z
     if not node.has_free(x):

@@ -62,7 +62,9 @@ def _coefficients(
     """Quadrature covers x > 0. With `is_folded`, which needs even orders, it covers the mirror image too."""
     total = _by_rule(tuple(filter(has_rule, spans)), variance, parity, count, bits)
     if others := tuple(span for span in spans if not has_rule(span)):
-        model = weighted_model(others + mirrored(others) if is_folded else others, variance, bits, decay)
+        # Beside the spans with a rule, one that lies far out may be negligible.
+        floor = log_size(max(map(arb.abs_lower, total))) - 1
+        model = weighted_model(others + mirrored(others) if is_folded else others, variance, bits, decay, floor)
         rest = coefficients_by_quadrature(model, parity, count)
         with precision(bits + 64):
             return total + rest

@@ -35,7 +35,11 @@ class WeightedModel(Cover):
         return self.reach_at(self.log_peak - nats / 2, math.sqrt(2 * nats))
 
 
-@lru_cache(maxsize=64)
-def weighted_model(spans: Spans, variance: arb, bits: int, decay: float = HERMITE_DECAY) -> WeightedModel:
+_cached_model = lru_cache(maxsize=64)(WeightedModel)
+
+
+def weighted_model(
+    spans: Spans, variance: arb, bits: int, decay: float = HERMITE_DECAY, log_peak: float = -math.inf
+) -> WeightedModel:
     """Return the model of z ↦ f(√variance·z) for z > 0, under the weight exp(−decay·z²)."""
-    return WeightedModel(spans, variance, bits, decay)
+    return _cached_model(spans, variance, bits, decay, log_peak)
