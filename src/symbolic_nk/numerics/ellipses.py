@@ -293,18 +293,23 @@ _as_quotient = lru_cache(maxsize=1024)(operator.methodcaller("as_numer_denom"))
 def _common_zeros(formulas: tuple[sympy.Expr, ...]) -> list[tuple[sympy.Expr, int, list[sympy.Expr]]]:
     """Return points at which all formulas vanish, each with the order k, the formulas and their k-th derivatives.
 
-    The points tried are 0 and the zeros of the formulas' linear parts.
+    The points tried are those where x, cos x or a part that is linear in one of them vanishes.
     """
-    lines = [
-        part for part in sympy.Tuple(*formulas).atoms(sympy.Add) if part.is_polynomial(x) and part.diff(x).is_number
-    ]
-    points = {S.Zero, *(-line.xreplace({x: S.Zero}) / line.diff(x) for line in lines if line.diff(x) != 0)}
-    found: list[tuple[sympy.Expr, int, list[sympy.Expr]]] = []
-    if sympy.Tuple(*formulas).has(*_OWN_FUNCTIONS):
-        return found
+    whole = sympy.Tuple(*formulas)
+    if whole.has(*_OWN_FUNCTIONS):
+        return []
+    points, found = _linear_zeros(whole), list[tuple[sympy.Expr, int, list[sympy.Expr]]]()
+    if whole.has(sympy.cos(x)):
+        points |= {sympy.acos(zero) for zero in _linear_zeros(whole.xreplace({sympy.cos(x): x}))}
     for point in sorted(points, key=sympy.default_sort_key):
         derivatives, order = list(formulas), 0
         while order < _HIGHEST_REMOVABLE_ORDER and all(part.xreplace({x: point}) == 0 for part in derivatives[::-1]):
             derivatives, order = [part.diff(x) for part in derivatives], order + 1
         found += [(point, order, [*formulas, *derivatives])] if order else []
     return found
+
+
+def _linear_zeros(formulas: sympy.Tuple) -> set[sympy.Expr]:
+    slopes = {part: part.diff(x) for part in formulas.atoms(sympy.Add) if part.is_polynomial(x)}
+    lines = {part: slope for part, slope in slopes.items() if slope.is_number and slope != 0}
+    return {S.Zero, *(-part.xreplace({x: S.Zero}) / slope for part, slope in lines.items())}
