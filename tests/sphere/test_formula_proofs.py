@@ -1,4 +1,5 @@
 import mpmath
+import numpy as np
 import pytest
 import sympy
 from hypothesis import given, settings
@@ -112,3 +113,11 @@ def test_a_compactly_supported_kernel_has_draws():
     # On the circle, the triangle of half-width 1 has μ_0 = 1/(2π).
     path = DotProductKernel("max(0, 1 - acos(t))").draw(1, degree=0)
     assert path.error**2 == pytest.approx(1 - 1 / (2 * float(mpmath.pi)))
+
+
+@pytest.mark.parametrize("point", [1e-40, np.float32(2.0**-120), np.longdouble(2) ** -200, mpmath.mpf(2) ** -2000])
+def test_a_binary_point_is_not_rounded_on_its_way_to_a_steep_formula(point):
+    k = DotProductKernel("abs(t)^(1/400)")
+    expected = float(point**0.0025 if isinstance(point, mpmath.mpf) else float(point) ** 0.0025)
+    assert k(point) == k(-point) == pytest.approx(expected, rel=1e-13)
+    assert DotProductKernel("abs(t)^(1/4)")(np.full(5000, 1e-40)) == pytest.approx(1e-10, abs=1e-13)

@@ -1,7 +1,7 @@
 """Seeded draws from a kernel's Gaussian process on the circle and on S², by spherical harmonics."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +18,7 @@ from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum import eigenvalues as spectrum
+from symbolic_nk.spectrum.harmonics import multiplicity
 from symbolic_nk.spectrum.source import Source
 
 _DEFAULT_DEGREE = 128
@@ -44,15 +45,15 @@ class SamplePath:
     seed: int
     degree: int
     error: float
-    _eigenvalues: tuple[float, ...] = field(repr=False)
+    _eigenvalues: tuple[float, ...]
 
     @property
     def coefficients(self) -> list[Floats]:
         """Each degree's coefficients of the orthonormal real harmonics (m = 0, then cos and sin for each m)."""
-        counts = _multiplicities(self.d, self.degree + 1)
-        normal = np.random.default_rng(self.seed).standard_normal(counts.sum())
-        return np.split(normal * np.repeat(np.sqrt(self._eigenvalues), counts), np.cumsum(counts)[:-1])
+        normal = np.random.default_rng(self.seed).standard_normal
+        return [math.sqrt(value) * normal(multiplicity(l, self.d)) for l, value in enumerate(self._eigenvalues)]
 
+    @shielded
     def __call__(self, X: Any) -> Floats:
         """Return the path's values at the rows of `X`, which stand for their directions in R^(d+1)."""
         lengths, points = polar(read_points(X)[0])
@@ -104,19 +105,13 @@ def _degree_for(source: Source, d: int, tolerance: Any) -> int:
 
 
 @lru_cache(maxsize=32)
-@shielded
 def _spectrum(source: Source, d: int, count: int) -> tuple[tuple[float, ...], list[float]]:
     """Return the first eigenvalues, and the error that is left after each."""
     eigenvalues = spectrum.eigenvalues(source, d, range(count), None, "probability")
-    left = 1 - np.cumsum(eigenvalues * _multiplicities(d, count)) / kernel_values(source, 1, None)
+    left = 1 - np.cumsum(eigenvalues * [multiplicity(l, d) for l in range(count)]) / kernel_values(source, 1, None)
     if eigenvalues.min() < 0 or not left[-1] > -_VARIANCE_ERROR:
         raise UndefinedKernel(f"The kernel is not positive definite on S^{d}, so it has no Gaussian process.")
     return tuple(eigenvalues.tolist()), np.sqrt(np.maximum(left, 0) + _VARIANCE_ERROR).tolist()
-
-
-def _multiplicities(d: int, count: int) -> Any:
-    degrees = np.arange(count)
-    return 1 + (2 * degrees if d == 2 else np.sign(degrees))
 
 
 def _on_circle(coefficients: list[Floats], points: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any
 
 import mpmath
@@ -10,24 +9,16 @@ import sympy
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.series.series import Series, as_exponent
-from symbolic_nk.document.derivation import Derivation, Step
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.document.derivation import Derivation, Equation, Step
+from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.gram.sphere import sphere_diagonal, sphere_gram
 from symbolic_nk.kernel import draws, values
-from symbolic_nk.kernel.conclusions import concluding_steps
 from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum import eigenvalues
-from symbolic_nk.spectrum.decay import (
-    Basis,
-    Decay,
-    ParityDecay,
-    SingularTerm,
-    fractional_part,
-    later_terms,
-    leading_law,
-)
+from symbolic_nk.spectrum.decay import Basis, Decay, ParityDecay, SingularTerm, power_law
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.measured import DEGREES, MeasuredDecay, fitted_form
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
@@ -35,6 +26,16 @@ from symbolic_nk.spectrum.source import Source
 from symbolic_nk.spectrum.support import Support
 
 _MOST_LAW_TERMS = 20
+_REASONS = {
+    "power": "Terms c₊ ε^β at t = 1 and c₋ ε^β at t = −1 give the eigenvalue of degree l the term "
+    "(c₊ ± c₋) C l^(−d−2β), with + for even l, − for odd l, and C = 2^β Γ(d) Γ(β + d/2) / (Γ(d/2) Γ(−β)). "
+    "The first fractional power for which the bracket is not 0 decides. The paper gives the exponent; "
+    "C comes from the exact eigenvalues of (1 − t)^β, for the probability measure.",
+    "superpolynomial": "Where the even or the odd part of κ is smooth on [−1, 1] but no polynomial, "
+    "its eigenvalues fall faster than every power.",
+    "finite": "Where the even or the odd part of κ is a polynomial, its eigenvalues end at its degree.",
+}
+_SOURCES = {"theorem": "", "extension": ", extended", "numerical": ", with a hypothesis checked only numerically"}
 
 
 class Kernel(ABC):
@@ -70,7 +71,7 @@ class Kernel(ABC):
         """Return what the supports and the exponents rest on."""
 
     @abstractmethod
-    def _steps(self, d: sympy.Expr) -> Sequence[Step]:
+    def _steps(self) -> Sequence[Step]:
         """Return the steps of `explain` up to the singular terms at ±1. The law and the RKHS follow them."""
 
     @abstractmethod
@@ -83,7 +84,7 @@ class Kernel(ABC):
 
     @shielded
     def __call__(self, t: Any, digits: int | None = None) -> Any:
-        """Return κ(t) for a number or an array in [−1, 1], to within 1e-13·κ(1) or 10^(1−digits)·κ(1)."""
+        """Return κ(t) for a number or an array in [−1, 1], to within 1e-13 or 10^(1−digits) of κ's largest size."""
         return values.values(self._source(), t, digits)
 
     @shielded
@@ -102,19 +103,17 @@ class Kernel(ABC):
         """
         return eigenvalues.eigenvalues(self._source(), d, degrees, digits, measure)
 
+    @shielded
     def gram(self, X: Any, Y: Any = None) -> Any:
         """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`).
 
         `NNGP`, `NTK` and `Dual` take rows of any length, and a `DotProductKernel` takes unit vectors.
         """
-        from symbolic_nk.gram.sphere import sphere_gram
-
         return sphere_gram(self._source(), X, Y)
 
+    @shielded
     def diagonal(self, X: Any) -> Any:
         """Return k(x, x) for each row x of `X`."""
-        from symbolic_nk.gram.sphere import sphere_diagonal
-
         return sphere_diagonal(self._source(), X)
 
     @shielded
@@ -136,7 +135,7 @@ class Kernel(ABC):
         """
         d, count = dimension(d), whole_number(terms, "terms", 1, _MOST_LAW_TERMS)
         even, odd = (
-            ParityDecay("power", self._law(parity, d, count))
+            ParityDecay("power", power_law(self.expansion, parity, self._singular_term(parity), d, count))
             if support.kind == "singular"
             else ParityDecay("superpolynomial" if support.kind == "smooth" else "finite", (), support.last_degree)
             for parity, support in enumerate(self._support())
@@ -182,6 +181,7 @@ class Kernel(ABC):
         """
         return self.rkhs(d).paths.order
 
+    @shielded
     def draw(self, d: int, seed: int = 0, tolerance: Any = None, degree: int | None = None) -> SamplePath:
         """Return a seeded draw from the centred Gaussian process on S¹ or S², as a function of points.
 
@@ -204,18 +204,25 @@ class Kernel(ABC):
     def explain(self, d: Any) -> Derivation:
         """Return the derivation of the decay and the RKHS on S^d, with the statements that it uses."""
         d = dimension(d)
-        steps = (*self._steps(d), *self._concluding_steps(d))
-        return Derivation(f"{self!r} on S^{d}", steps)
+        steps = [*self._steps(), _decay_step(self.decay(d))]
+        try:
+            steps += _space_steps(self.rkhs(d))
+        except (UndefinedKernel, Undecided) as error:  # A formula need not be positive definite.
+            steps.append(Step("The RKHS", "Section 2", str(error)))
+        return Derivation(f"{self!r} on S^{d}", tuple(steps))
 
-    def _concluding_steps(self, d: sympy.Expr) -> list[Step]:
-        return concluding_steps(self.decay(d), self.rkhs(d))
 
-    def _law(self, parity: int, d: sympy.Expr, count: int) -> tuple[tuple[sympy.Expr, sympy.Expr], ...]:
-        """Return the first terms of the series for large degrees, expanding no further than they need."""
-        first = self._singular_term(parity)
-        law, span = [leading_law(first, d)], count * min(first.exponent, sympy.S.Half)
-        while len(law) < count and span <= 2 * count:
-            powers = fractional_part(self.expansion, parity, first.exponent + span)
-            law[1:] = islice(later_terms(powers, first.exponent, d), count - 1)
-            span *= 2
-        return tuple(law)
+def _decay_step(decay: Decay) -> Step:
+    text = " ".join(reason for kind, reason in _REASONS.items() if kind in (decay.even.kind, decay.odd.kind))
+    lines = tuple(Equation(f"{name} l", rf"\text{{{name} }} l", part, ":") for name, part in decay._lines())
+    return Step("The eigenvalues", "Theorems A.3 and D.5" + _SOURCES[decay.basis], text, lines)
+
+
+def _space_steps(space: RKHS) -> list[Step]:
+    text = "The RKHS holds the harmonics whose eigenvalue is positive. For each parity, "
+    text += "eigenvalues of the order l^(−2s) give the Sobolev space H^s."
+    first = Step("The RKHS", "Lemma 2" + _SOURCES[space.basis], text, (Equation("H_k", r"\mathcal{H}_k", space, "≅"),))
+    text = "The paths lose d/2 Sobolev orders against the RKHS, and the rougher parity decides. "
+    text += "The theorem states this where the RKHS is a Sobolev space of an order above d."
+    uses = "Theorem 14" + _SOURCES[space.paths.basis]
+    return [first, Step("The paths of the Gaussian process", uses, text, (Equation("", "", space.paths),))]

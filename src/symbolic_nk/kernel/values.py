@@ -1,19 +1,20 @@
 """A kernel's values as numbers, to the promised accuracy."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import mpmath
 import numpy as np
 import sympy
-from flint import arb
+from flint import arb, ctx
 
 from symbolic_nk.algebra.constants.signs import sign
 from symbolic_nk.algebra.float_formulas import on_spans
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.sphere import MOST_ROUNDING, table_of
+from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.numerics.arguments import checked_digits
 from symbolic_nk.numerics.balls import accurate, balls, deliver
 from symbolic_nk.numerics.floats import Floats
@@ -37,17 +38,12 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
         # An inner product of unit vectors can be rounded past ±1.
         rounding = min(_ROUNDINGS * float(np.finfo(plain.dtype).eps), MOST_ROUNDING)
         t = plain = np.where(np.abs(plain) - 1 <= rounding, np.clip(plain, -1, 1), plain)
-        if (
-            digits is None
-            and plain.size > costs.FEWEST_FOR_TABLE
-            and plain.itemsize <= 8
-            and np.all(np.abs(plain) <= 1)
-        ):
+        is_long = plain.size > costs.FEWEST_FOR_TABLE
+        if is_long and digits is None and plain.itemsize <= 8 and np.all(np.abs(plain) <= 1):
             return _on_long_array(source, plain.astype(float))
     points = np.asarray(t, dtype=object)
     with precision(bits + 32):
-        gaps = np.array([_gaps(point, bits + 32) for point in points.flat], dtype=object)
-        results = source.values(gaps[:, 0], gaps[:, 1], bits) if len(gaps) else balls([])
+        results = _in_balls(source, [_exact_point(point) for point in points.flat], bits)
         # Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it.
         error = source.scale(bits) * arb(2) ** -bits
         if digits is None and math.isinf(float(error)):
@@ -70,20 +66,31 @@ def _on_long_array(source: Source, t: Floats) -> Floats:
     return results
 
 
-def _gaps(point: Any, bits: int) -> tuple[arb, arb]:
-    """Return 1 − t and 1 + t, each to relative accuracy. A binary number means its binary value."""
+def _in_balls(source: Source, points: list[arb | sympy.Expr], bits: int) -> Iterable[arb]:
+    if isinstance(source, FormulaSource):  # Rounding a point could move it across a jump or up a steep slope.
+        return [source.value_at(point, bits) for point in points]
+    below, above = (balls(_rounded(1 + side * point) for point in points) for side in (-1, 1))
+    return source.values(below, above, bits) if points else []
+
+
+def _rounded(gap: arb | sympy.Expr) -> arb:
+    """Return 1 ∓ t to relative accuracy."""
+    if isinstance(gap, arb):
+        return gap.mid()
+    return accurate(gap, ctx.prec).mid() if sign(gap) else arb(0)
+
+
+def _exact_point(point: Any) -> arb | sympy.Expr:
+    """Return a point of [−1, 1]. A binary number means its binary value, and becomes a ball of radius 0."""
+    if isinstance(point, np.longdouble) and abs(point) <= 1:
+        point = sympy.Rational(*point.as_integer_ratio())
     if isinstance(point, float | np.floating | mpmath.mpf):
-        value = arb(point if isinstance(point, mpmath.mpf) else float(point))
-        if isinstance(point, np.longdouble) and value.is_finite():
-            value += float(point - float(point))
-        if value >= -1 and value <= 1:
-            return (1 - value).mid(), (1 + value).mid()
+        if -1 <= point <= 1:
+            return arb(point if isinstance(point, mpmath.mpf) else float(point))
     else:
-        value = sympy.Rational(point) if isinstance(point, sympy.Float) else exact(point, "t")
+        value = sympy.Rational(point) if isinstance(point, sympy.Float | sympy.Rational) else exact(point, "t")
         if value.free_symbols:
             raise InvalidInput(f"t must be a number, not {value}; `closed_form()` gives a formula in t.")
-        gaps = 1 - value, 1 + value
-        if -1 not in map(sign, gaps):
-            below, above = (accurate(gap, bits).mid() if sign(gap) else arb(0) for gap in gaps)
-            return below, above
+        if -1 not in (sign(1 - value), sign(1 + value)):
+            return value
     raise InvalidInput(f"t is an inner product of unit vectors, so it lies in [-1, 1], but it is {point}.")

@@ -113,7 +113,7 @@ class LayeredKernel(Kernel):
         is_plain = not any(layer.normalize or layer.skip_variance != 0 for layer in self.layers)
         return "theorem" if is_plain and not others and meets_assumption_4(phi) else "extension"
 
-    def _steps(self, d: sympy.Expr) -> Sequence[Step]:
+    def _steps(self) -> Sequence[Step]:
         from symbolic_nk.network.exact.steps import derivation_steps
 
         self._support()  # This refuses a network whose kernel, or whose degrees, depend on its symbols.

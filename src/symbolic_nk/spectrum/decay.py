@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -21,8 +22,8 @@ from symbolic_nk.spectrum.harmonics import power_constant
 
 Basis = Literal["theorem", "extension", "numerical"]
 Expansion = Callable[[int, sympy.Rational], Series]
+LawTerm = tuple[sympy.Expr, sympy.Expr]  # the exponent p and the coefficient C of C·l^(−p)
 PARITIES = ("even", "odd")
-_SEARCHED_ORDERS = (1, 2, 4, 8, 16, 24, 32, 64)
 
 
 class SingularTerm(NamedTuple):
@@ -46,7 +47,7 @@ class ParityDecay:
     """
 
     kind: Literal["power", "superpolynomial", "finite"]
-    terms: tuple[tuple[sympy.Expr, sympy.Expr], ...] = ()
+    terms: tuple[LawTerm, ...] = ()
     last_degree: int | None = None
 
     @property
@@ -131,20 +132,19 @@ class Decay:
 
 
 @lru_cache(maxsize=256)
-def leading_law(term: SingularTerm, d: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+def leading_law(term: SingularTerm, d: sympy.Expr) -> LawTerm:
     """Return the exponent p and the constant C of the law μ_l ~ C·l^(−p) that `term` gives."""
     return d + 2 * term.exponent, tidy(term.coefficient * power_constant(term.exponent, d))
 
 
-def first_singular_term(expansion: Expansion, parity: int) -> SingularTerm:
-    """Search the expansions at 1 and −1 for the first fractional power that acts on one parity."""
-    for order in _SEARCHED_ORDERS:
-        if terms := fractional_part(expansion, parity, sympy.S(order)).stripped().terms:
-            return SingularTerm(*next(iter(terms.items())))
-    raise Undecided(
-        f"No fractional power below eps^{order} at t = ±1 acts on the {PARITIES[parity]} degrees, "
-        "and it is not known whether a later one does. Use .eigenvalues for values."
-    )
+def power_law(expansion: Expansion, parity: int, first: SingularTerm, d: sympy.Expr, count: int) -> tuple[LawTerm, ...]:
+    """Return the first terms of the series for large degrees, expanding no further than they need."""
+    law, span = [leading_law(first, d)], count * min(first.exponent, sympy.S.Half)
+    while len(law) < count and span <= 2 * count:
+        powers = fractional_part(expansion, parity, first.exponent + span)
+        law[1:] = islice(_later_terms(powers, first.exponent, d), count - 1)
+        span *= 2
+    return tuple(law)
 
 
 def fractional_part(expansion: Expansion, parity: int, order: sympy.Rational) -> Series:
@@ -153,7 +153,7 @@ def fractional_part(expansion: Expansion, parity: int, order: sympy.Rational) ->
     return Series({e: c for e, c in both.terms.items() if not e.is_Integer}, both.order)
 
 
-def later_terms(fractional: Series, first: sympy.Expr, d: sympy.Expr) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
+def _later_terms(fractional: Series, first: sympy.Expr, d: sympy.Expr) -> Iterator[LawTerm]:
     """Yield the terms (p, C) of μ_l ~ Σ C·l^(−p) after the leading one, which the power `first` gives."""
     total = Series({}, 2 * fractional.order)  # l^d·μ_l in powers of 1/l: the exact eigenvalues of each power
     for beta, coefficient in fractional.terms.items():

@@ -1,11 +1,8 @@
 """Kernels given by a formula in t."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from numbers import Rational
 from typing import Any
 
-import numpy as np
 import sympy
 from sympy import S
 
@@ -13,16 +10,14 @@ from symbolic_nk.algebra.constants.rewriting import evaluated, is_short
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.derivation import Equation, Step
-from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
-from symbolic_nk.kernel.conclusions import decay_step
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.kernel.formula.formula_spans import end_series, ends_of, limits_at
 from symbolic_nk.kernel.formula.formula_spectrum import first_fractional_term, formula_support, vanishing_degrees
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.kernel.kernel import Kernel
-from symbolic_nk.numerics.balls import deliver
-from symbolic_nk.numerics.precision import bits_for, shielded
+from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.reading.reader import read_formula
@@ -105,6 +100,7 @@ class DotProductKernel(Kernel):
         """The free symbols other than ``t``, by name."""
         return tuple(sorted(self.expr.free_symbols - {t}, key=str))
 
+    @shielded
     def subs(self, **values: Any) -> "DotProductKernel":
         """Return the kernel with values for the parameters of these names."""
         if unknown := sorted(set(values) - {p.name for p in self.parameters}):
@@ -117,27 +113,11 @@ class DotProductKernel(Kernel):
         return self.expr
 
     @shielded
-    def __call__(self, t: Any, digits: int | None = None) -> Any:
-        """Return κ(t) for a number or an array in [−1, 1], with an error relative to the kernel's largest size."""
-        t = list(t) if isinstance(t, Iterator) else t
-        results = super().__call__(t, digits)
-        if np.asarray(t).dtype.kind not in "OU":
-            return results
-        # A point such as "1/3" has been rounded, which may have moved it across a jump or up a steep slope.
-        results = np.array(results, dtype=object if digits else float)
-        for index, point in np.ndenumerate(np.asarray(t, dtype=object)):
-            if isinstance(point, str | Rational | sympy.Expr) and not isinstance(point, sympy.Float):
-                results[index] = deliver([self._source().value_at(exact(point, "t"), bits_for(digits) + 3)], digits)[0]
-        return results.tolist() if digits else results[()]
-
-    @shielded
     def rkhs(self, d: Any) -> RKHS:
         """Return the RKHS on S^d, or raise UndefinedKernel if an eigenvalue there is negative.
 
         Its basis is ``"numerical"`` unless the formula is proved to be positive definite on S^d.
         """
-        if has_positive_series(self.expr):
-            return super().rkhs(d)
         vanishing, examined = vanishing_degrees(self.expr, dimension(d))
         space = super().rkhs(d)
         if examined and any(l >= examined // 2 and (space.even, space.odd)[l % 2].order for l in vanishing):
@@ -152,8 +132,7 @@ class DotProductKernel(Kernel):
     def draw(self, d: int, seed: int = 0, tolerance: Any = None, degree: int | None = None) -> SamplePath:
         """Return a draw as `Kernel.draw` does, once the signs of the eigenvalues are settled as for `rkhs`."""
         path = super().draw(d, seed, tolerance, degree)
-        if not has_positive_series(self.expr):
-            vanishing_degrees(self.expr, dimension(d))
+        vanishing_degrees(self.expr, dimension(d))
         return path
 
     def _source(self) -> FormulaSource:
@@ -176,33 +155,21 @@ class DotProductKernel(Kernel):
         singular = all(support.kind == "singular" for support in self._support())
         return "theorem" if singular and self._singular_term(0)[0] == self._singular_term(1)[0] else "extension"
 
-    def _steps(self, d: sympy.Expr) -> list[Step]:
+    def _steps(self) -> list[Step]:
         singular = [parity for parity, support in enumerate(self._support()) if support.kind == "singular"]
         order = max((self._singular_term(parity).exponent for parity in singular), default=1) + S.Half
-        positive = " No Taylor coefficient of it is negative, so it is positive definite on every sphere."
+        text = "The formula is analytic in (−1, 1)."
+        if has_positive_series(self.expr):
+            text += " No Taylor coefficient of it is negative, so it is positive definite on every sphere."
+        ends = (
+            Equation("κ(1 − eps)", r"\kappa(1 - \varepsilon)", self.expansion(1, order)),
+            Equation("κ(−1 + eps)", r"\kappa(-1 + \varepsilon)", self.expansion(-1, order)),
+        )
+        reason = "Only the fractional powers at t = ±1 can give the eigenvalues a power law."
         return [
-            Step(
-                "The kernel",
-                "Section 2",
-                "The formula is analytic in (−1, 1)." + positive * has_positive_series(self.expr),
-                (Equation("κ(t)", r"\kappa(t)", self.expr),),
-            ),
-            Step(
-                "Its ends",
-                "Proposition B.2",
-                "Only the fractional powers at t = ±1 can give the eigenvalues a power law.",
-                (
-                    Equation("κ(1 − eps)", r"\kappa(1 - \varepsilon)", self.expansion(1, order)),
-                    Equation("κ(−1 + eps)", r"\kappa(-1 + \varepsilon)", self.expansion(-1, order)),
-                ),
-            ),
+            Step("The kernel", "Section 2", text, (Equation("κ(t)", r"\kappa(t)", self.expr),)),
+            Step("Its ends", "Proposition B.2", reason, ends),
         ]
-
-    def _concluding_steps(self, d: sympy.Expr) -> list[Step]:
-        try:
-            return super()._concluding_steps(d)
-        except (UndefinedKernel, Undecided) as error:
-            return [decay_step(self.decay(d)), Step("The RKHS", "Section 2", str(error))]
 
     def __repr__(self) -> str:
         return f"DotProductKernel({str(self.expr)!r})"
@@ -226,6 +193,7 @@ def _in_t(formula: Any) -> sympy.Expr:
     return expr.xreplace({variables[0]: t})
 
 
+@shielded
 def _positive(length_scale: Any) -> sympy.Expr:
     value = exact(length_scale, "length_scale")
     if isinstance(length_scale, str):

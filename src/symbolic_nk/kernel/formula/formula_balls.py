@@ -1,25 +1,24 @@
 """A formula in t, in ball arithmetic."""
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy
-from flint import arb, arb_series
+from flint import arb
 from sympy import S
 
 from symbolic_nk.algebra.constants.signs import compare, sign, sign_of
 from symbolic_nk.algebra.germs import is_analytic_at
-from symbolic_nk.algebra.ranges import magnitude, range_of
+from symbolic_nk.algebra.ranges import magnitude, range_of, taylor_balls
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.formula.exact_eigenvalues import eigenvalue_vanishes
 from symbolic_nk.kernel.formula.formula_spans import ends_of, is_analytic_across, kernel_spans, series_at, value_at_end
 from symbolic_nk.kernel.formula.parity_parts import polynomial_part
 from symbolic_nk.kernel.formula.positivity import has_positive_series
-from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, log_size, to_ball
+from symbolic_nk.numerics.balls import Balls, ball_function, balls, to_ball
 from symbolic_nk.numerics.precision import precision, with_enough_bits
 from symbolic_nk.symbols import x
 
@@ -54,34 +53,26 @@ class FormulaSource:
         return _scale(self.expr)
 
     def values(self, below: Balls, above: Balls, bits: int) -> Balls:
-        def value(end: int, gap: arb) -> arb:
-            closeness = max(0, round(-log_size(gap) / LN2)) if gap > 0 else 0
-            return self._accurate(lambda: _at(self.expr, end * (1 - gap)), bits, closeness)
+        return balls(self.value_at(_point(a.mid(), b.mid()), bits) for a, b in zip(below, above, strict=True))
 
-        pairs = zip(below, above, strict=True)
-        return balls(value(1, a.mid()) if a.mid() < b.mid() else value(-1, b.mid()) for a, b in pairs)
-
-    def value_at(self, point: sympy.Expr, bits: int) -> arb:
-        """Return the value at an exact point, which no ball could tell from a breakpoint."""
-        if met := [end for end in ends_of(self.expr) if compare(point, end) == 0]:
-            return self._accurate(lambda: to_ball(value_at_end(self.expr, met[0])), bits)
-        return self._accurate(lambda: _at(self.expr, to_ball(point)), bits)
-
-    def _accurate(self, value: Callable[[], arb], bits: int, extra_bits: int = 0) -> arb:
+    def value_at(self, point: arb | sympy.Expr, bits: int) -> arb:
+        """Return the value at an exact point."""
         tolerance = self.scale() * arb(2) ** -bits
-        start = bits + extra_bits + _GUARD_BITS
-        if (found := with_enough_bits(lambda: v if (v := value()).rad() < tolerance else None, start)) is None:
+
+        def attempt() -> arb | None:
+            return value if (value := _at(self.expr, point)).rad() < tolerance else None
+
+        if (found := with_enough_bits(attempt, bits + _GUARD_BITS)) is None:
             raise PrecisionError("The formula's terms cancel too much to evaluate it. Write it in a simpler form.")
         return found
 
     def taylor(self, count: int, bits: int) -> list[arb]:
         formula, is_joint = _central_formula(self.expr)
-        with precision(bits + _GUARD_BITS + count.bit_length(), count + 1):
+        with precision(bits + _GUARD_BITS + count.bit_length()):
             if is_joint:  # The formula may divide by zero there, as sin(t)/t does.
                 terms = series_at(formula, 0, 1, count).terms
                 return [to_ball(terms.get(n, S.Zero)) for n in range(count)]
-            series = ball_function(formula, x)(arb_series([0, 1]))
-            return [series[n] for n in range(count)]
+            return taylor_balls(formula, arb(0), count)
 
     def taylor_vanishes(self, n: int) -> bool:
         if (terms := polynomial_part(self.expr, n % 2)) is not None:
@@ -102,8 +93,17 @@ class FormulaSource:
         return math.inf if is_analytic else _USUAL_POWER
 
 
-def _at(expr: sympy.Expr, point: arb) -> arb:
-    """Return the value on a ball, or NaN if the working precision cannot tell on which span it lies."""
+def _point(below: arb, above: arb) -> arb:
+    """Return t exactly, from the smaller of 1 − t and 1 + t."""
+    with precision(2 - min(int(min(below, above).man_exp()[1]), 0)):
+        return 1 - below if below < above else above - 1
+
+
+def _at(expr: sympy.Expr, point: arb | sympy.Expr) -> arb:
+    """Return the value at a point, or NaN if the working precision cannot tell on which span it lies."""
+    if not isinstance(point, arb):  # No ball could show that such a point is a breakpoint.
+        met = [end for end in ends_of(expr) if compare(point, end) == 0]
+        return to_ball(value_at_end(expr, met[0])) if met else _at(expr, to_ball(point))
     for low, high, formula in kernel_spans(expr):
         start, end = to_ball(low), to_ball(high)
         if start < point < end:
@@ -118,8 +118,8 @@ def _at(expr: sympy.Expr, point: arb) -> arb:
 def _scale(expr: sympy.Expr) -> arb:
     """Return a size that the kernel is proved to reach, so that an error measured against it is never too large.
 
-    Boxes are halved while their range allows much larger values, which finds a narrow peak. Those with no
-    finite range, as beside the 0 of sin(t)/t, come last.
+    The box with the highest range is halved while that allows much larger values, which finds a narrow peak.
+    Boxes with no finite range, as beside the 0 of sin(t)/t, come last.
     """
     values = [to_ball(value_at_end(expr, end)) for end in ends_of(expr)]
     largest = max([arb(0), *(value.abs_lower() for value in values if value.is_finite())])
@@ -132,8 +132,8 @@ def _scale(expr: sympy.Expr) -> arb:
             boxes.append((magnitude(range_of(formula, (low, high)))[1], low, high, formula))
         if not (boxes := [box for box in boxes if box[0] > _SIZE_FACTOR * largest]):
             break
-        highest = max(range(len(boxes)), key=lambda n: boxes[n][0] if boxes[n][0].is_finite() else arb(0))
-        _, low, high, formula = boxes.pop(highest)
+        boxes.sort(key=lambda box: box[0] if box[0].is_finite() else arb(0), reverse=True)
+        _, low, high, formula = boxes.pop(0)
         halves = [(low, middle := ((low + high) / 2).mid(), formula), (middle, high, formula)]
     if largest > 0:
         return largest

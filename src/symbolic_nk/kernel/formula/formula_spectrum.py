@@ -18,14 +18,16 @@ from symbolic_nk.kernel.formula.exact_eigenvalues import polynomial_eigenvalue
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.kernel.formula.formula_spans import end_series, guards_in, irregular_point, kernel_spans, limits_at
 from symbolic_nk.kernel.formula.parity_parts import is_smooth_at_ends, part_spans, polynomial_part
+from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.numerics.balls import running_products, to_ball
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, first_singular_term, fractional_part, leading_law
+from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, fractional_part, leading_law
 from symbolic_nk.spectrum.eigenvalues import eigenvalues
 from symbolic_nk.spectrum.harmonics import multiplicity, power_eigenvalue
 from symbolic_nk.spectrum.support import Support
 from symbolic_nk.symbols import brief, t, variable_shown_as
 
+_SEARCHED_ORDERS = (1, 2, 4, 8, 16, 24, 32, 64)
 _FIRST_DEGREES = 8  # Most formulas that are not positive definite show it among these, at little cost.
 _CHECKED_DEGREES = (64, 256, 1024)
 _DIGITS, _SUM_BITS = 25, 512
@@ -66,9 +68,15 @@ def formula_support(expr: sympy.Expr, parity: int) -> Support:
 @lru_cache(maxsize=512)
 def first_fractional_term(expr: sympy.Expr, parity: int) -> SingularTerm:
     """Return the first fractional power at the ends that acts on a parity, or raise Undecided."""
-    term = first_singular_term(partial(end_series, expr), parity)
-    _require_nonzero(term.coefficient)
-    return term
+    for order in _SEARCHED_ORDERS:
+        terms = fractional_part(partial(end_series, expr), parity, S(order)).stripped().terms
+        for exponent, coefficient in terms.items():
+            _require_nonzero(coefficient)
+            return SingularTerm(exponent, coefficient)
+    raise Undecided(
+        f"No fractional power below eps^{order} at t = ±1 acts on the {PARITIES[parity]} degrees, "
+        "and it is not known whether a later one does. Use .eigenvalues for values."
+    )
 
 
 def _require_no_hidden_kink(expr: sympy.Expr) -> None:
@@ -104,6 +112,8 @@ def vanishing_degrees(expr: sympy.Expr, d: sympy.Expr) -> tuple[list[int], int |
 
     The second result is the number of degrees that were examined, or None if all signs are proved.
     """
+    if has_positive_series(expr):
+        return [], None
     polynomials = [polynomial_part(expr, parity) for parity in (0, 1)]
     signs = {
         l: _sign(polynomial_eigenvalue(terms, l, d))
