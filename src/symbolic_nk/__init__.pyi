@@ -1,7 +1,7 @@
 from .activation.activation import Activation
 from .algebra.constants.named import Abbreviation, definitions, unfold
 from .algebra.series.series import Series
-from .document.derivation import Derivation
+from .document.document import Derivation
 from .dual.exact.hermite_formulas import hermite_coefficient
 from .dual.exact.named_means import GaussianMean
 from .dual.exact.reference import boundary_constant, mix_term, reference_activation
@@ -15,9 +15,9 @@ from .network.both_kernels import nngp_and_ntk
 from .network.finite import FiniteNetwork
 from .network.kernels import NNGP, NTK, Dual
 from .report.analysis import Report, analyze
-from .report.comparison import Comparison, compare
 from .report.plots import plot_activation, plot_kernel, plot_paths
 from .report.spectrum_plot import plot_spectrum
+from .report.tables import Comparison, compare
 from .spectrum.decay import Decay, ParityDecay
 from .spectrum.harmonics import multiplicity
 from .spectrum.measured import MeasuredDecay, MeasuredForm

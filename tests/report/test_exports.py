@@ -3,7 +3,7 @@ from markdown_it import MarkdownIt
 from typesetting import assert_compiles, needs_pdflatex
 
 import symbolic_nk as nk
-from symbolic_nk.report.comparison import Catalogue
+from symbolic_nk.report.tables import Catalogue
 
 MARKUP = r"[bold]<b>a_b</b> *c* | $d$ \undefined{e} & 5% #f ~ é :smile: [/x]"
 DOCUMENTS = {

@@ -71,6 +71,11 @@ def test_paths_of_a_linear_kernel_are_waves(ax, d):
     assert not np.allclose(lines[0].get_ydata(), lines[1].get_ydata())
 
 
+def test_a_report_is_drawn_whatever_numpys_error_state():
+    with np.errstate(all="raise"):
+        assert len(nk.analyze("erf", sigma_b=0).plot(Figure()).axes) == 2
+
+
 @pytest.mark.parametrize(
     "call",
     [

@@ -4,7 +4,8 @@ import sympy
 from typesetting import assert_compiles, needs_pdflatex
 
 import symbolic_nk as nk
-from symbolic_nk.document.derivation import Derivation, Equation, Step
+from symbolic_nk.document.blocks import Equation, Step
+from symbolic_nk.document.document import Derivation
 
 AWKWARD = Derivation(
     r"a_b^ \input{nothing} 100% & <b>$",

@@ -1,7 +1,7 @@
 """The parts of a document. A plain string is always literal text: no format reads markup in it."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import sympy
 
@@ -30,17 +30,11 @@ class Prose(str):
 Line = str | Math | list[Any]  # a list holds lines that follow one another
 
 
-class Heading(NamedTuple):
-    """The title of what follows."""
+class Paragraph(NamedTuple):
+    """Running text, the heading of what follows, or an aside, which is set less prominently."""
 
     line: Line
-
-
-class Note(NamedTuple):
-    """A paragraph; an aside is set less prominently."""
-
-    line: Line
-    is_aside: bool = False
+    style: Literal["plain", "heading", "aside"] = "plain"
 
 
 class Table(NamedTuple):
@@ -51,16 +45,35 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Line]]
 
 
-class Item(NamedTuple):
-    """A paragraph with a title and a remark in brackets, followed by displayed formulas."""
+class Equation(NamedTuple):
+    """A displayed line: its left side as text and as LaTeX, a relation, and its right side.
 
-    title: Line
-    remark: Line
-    line: Line
-    formulas: Sequence[Math]
+    `value` is a sympy expression or an object that typesets itself, such as a series.
+    With an empty left side, the value stands alone.
+    """
+
+    text: str
+    latex: str
+    value: Any
+    relation: str = "="
+
+    def written(self) -> Math:
+        """Return the whole line."""
+        text, latex = right = Math.of(self.value)
+        relation = ":" if self.relation == ":" else f" {self.relation}"
+        return Math(f"{self.text}{relation} {text}", f"{self.latex} {self.relation} {latex}") if self.text else right
 
 
-Block = Heading | Note | Table | Item
+class Step(NamedTuple):
+    """One step: a title, the statement of the paper that it `uses`, prose, and its equations."""
+
+    title: str
+    uses: str
+    text: str
+    equations: tuple[Equation, ...] = ()
+
+
+Block = Paragraph | Table | Step
 
 
 def separated(lines: Iterable[Line], separator: str = ", ") -> list[Line]:

@@ -1,20 +1,23 @@
-"""A document, and its blocks in a terminal and in Markdown."""
+"""Documents, and their blocks in a terminal and in Markdown."""
 
 import json
 import re
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from io import StringIO
 from itertools import groupby
 from typing import Any
 
 from symbolic_nk import limits
-from symbolic_nk.document.blocks import Block, Heading, Item, Line, Math, Note, Table, plain, spans
+from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Prose, Step, Table, plain, spans
 from symbolic_nk.document.latex import PREAMBLE, ascii_math, latex_block
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 
+_UNWRAPPED = 10**6  # columns
+_SCREEN_STYLES = {"plain": "", "heading": "bold", "aside": "dim"}
 _MATH_IN_MARKDOWN = {"|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "$": r"\$"}
 
 
@@ -59,6 +62,32 @@ class Document(ABC):
         printer.text(str(self))
 
 
+@dataclass(frozen=True, repr=False)
+class Derivation(Document):
+    """The working behind a kernel's decay, RKHS and path smoothness.
+
+    It prints as plain text and typesets in a notebook; `markdown` and `latex` give it for pasting.
+    """
+
+    title: str
+    steps: tuple[Step, ...]
+
+    @shielded
+    def as_dict(self) -> dict[str, Any]:
+        """Return the title and the steps, with their equations as plain text."""
+        steps = [{**s._asdict(), "equations": [line.written().text for line in s.equations]} for s in self.steps]
+        return {"title": self.title, "steps": steps}
+
+    def _blocks(self) -> Iterator[Block]:
+        yield Paragraph(Prose(self.title), "heading")
+        yield from (step._replace(title=f"{number}. {step.title}") for number, step in enumerate(self.steps, 1))
+
+    def __repr__(self) -> str:
+        return self.text(_UNWRAPPED)
+
+    __str__ = __repr__
+
+
 def _screen(blocks: Iterable[Block], width: int, color: bool) -> str:
     from rich.console import Console
     from rich.padding import Padding
@@ -68,22 +97,19 @@ def _screen(blocks: Iterable[Block], width: int, color: bool) -> str:
     console = Console(
         file=page, width=width, height=25, color_system="standard" if color else None, force_jupyter=False
     )
-    previous = None
     # Neighbouring tables of one shape share their columns, so that they line up.
-    for _, group in groupby(blocks, lambda block: block.columns if isinstance(block, Table) else object()):
-        block, *others = group
-        if previous is not None and not (isinstance(block, Note) and not block.is_aside):
+    for _, (block, *others) in groupby(blocks, lambda block: block.columns if isinstance(block, Table) else object()):
+        if page.tell() and not (isinstance(block, Paragraph) and block.style == "plain"):
             console.print()
         if isinstance(block, Table):
             console.print(_grid([block, *others], width))
-        elif isinstance(block, Item):
-            console.print(Text(plain([block.title, " (", block.remark, ")"]), "bold"))
-            for line, indent in [(block.line, 3), *((formula, 5) for formula in block.formulas)]:
-                console.print(Padding.indent(Text(plain(line)), indent))
+        elif isinstance(block, Step):
+            console.print(Text(plain(f"{block.title} ({block.uses})"), "bold"))
+            console.print(Padding.indent(Text(plain(block.text)), 3))
+            for equation in block.equations:
+                console.print(Padding.indent(Text(plain(equation.written())), 5))
         else:
-            style = "bold" if isinstance(block, Heading) else "dim" if block.is_aside else ""
-            console.print(Text(plain(block.line), style))
-        previous = block
+            console.print(Text(plain(block.line), _SCREEN_STYLES[block.style]))
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
 
 
@@ -124,12 +150,12 @@ def _markdown_line(line: Line) -> str:
 
 
 def _markdown_block(block: Block) -> str:
-    if isinstance(block, Item):
-        title, remark, line = map(_markdown_line, block[:3])
-        formulas = [f"$$\n{ascii_math(formula.latex)}\n$$" for formula in block.formulas]
-        return "\n\n".join([f"**{title}** ({remark}). {line}", *formulas])
-    if not isinstance(block, Table):
-        return "#### " * isinstance(block, Heading) + _markdown_line(block.line)
+    if isinstance(block, Step):
+        title, uses, text = map(_markdown_line, block[:3])
+        formulas = [f"$$\n{ascii_math(equation.written().latex)}\n$$" for equation in block.equations]
+        return "\n\n".join([f"**{title}** ({uses}). {text}", *formulas])
+    if isinstance(block, Paragraph):
+        return "#### " * (block.style == "heading") + _markdown_line(block.line)
     header, *rows = ([_markdown_line(cell) for cell in row] for row in (block.header, *block.rows))
     rule = ["---:" if kind == "r" else ":---" for kind in block.columns]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))

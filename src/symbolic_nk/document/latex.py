@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from symbolic_nk.document.blocks import Block, Heading, Item, Line, Math, Note, Prose, Table, plain, spans
+from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Prose, Step, Table, plain, spans
 
 PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath,amssymb}
@@ -20,7 +20,8 @@ _COMMANDS = {
     "φ": r"\varphi", "ε": r"\varepsilon", "λ": r"\lambda", "Λ": r"\Lambda", "ο": "o", "ς": r"\varsigma",
     "→": r"\to", "~": r"\sim", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "^": r"{}^\wedge",
 }  # fmt: skip
-_SCRIPT = re.compile(r"([_^])(?:\(([\w+−/ -]+)\)|([A-Za-z0-9]+))", re.ASCII)
+# A subscript or a superscript, with or without brackets; or else one character that LaTeX would not show as it is.
+_SPECIAL = re.compile(r"([_^])(?:\(([\w+−/ -]+)\)|([A-Za-z0-9]+))|[#$%&_{}~<>|\\^]|[^\x00-\x7f]", re.ASCII)
 
 
 def _command(character: str) -> str:
@@ -40,13 +41,10 @@ def ascii_math(latex: str) -> str:
     return "".join(c if c.isascii() else f"{_command(c)} " for c in latex)
 
 
-def _escaped(text: str) -> str:
-    def replacement(match: re.Match[str]) -> str:
-        if match[1]:
-            return rf"${{}}{match[1]}{{{(match[2] or match[3]).replace('_', ' ').replace('−', '-')}}}$"
-        return "\\" + match[0] if match[0] in "#$%&_{}" else f"${_command(match[0])}$"
-
-    return re.sub(rf"{_SCRIPT.pattern}|[#$%&_{{}}~<>|\\^]|[^\x00-\x7f]", replacement, text, flags=re.ASCII)
+def _escaped(special: re.Match[str]) -> str:
+    if special[1]:
+        return rf"${{}}{special[1]}{{{(special[2] or special[3]).replace('_', ' ').replace('−', '-')}}}$"
+    return "\\" + special[0] if special[0] in "#$%&_{}" else f"${_command(special[0])}$"
 
 
 def _latex_line(line: Line) -> str:
@@ -54,7 +52,7 @@ def _latex_line(line: Line) -> str:
         if isinstance(span, Math):
             return f"${_breakable(ascii_math(span.latex))}$"
         # Other text goes character by character, so that the underscore of a name is not taken for a subscript.
-        return _escaped(span) if isinstance(span, Prose) else "".join(map(_escaped, span))
+        return "".join(_SPECIAL.sub(_escaped, part) for part in ([span] if isinstance(span, Prose) else span))
 
     return "".join(map(written, spans(line)))
 
@@ -66,14 +64,14 @@ def _breakable(latex: str) -> str:
 
 def latex_block(block: Block) -> str:
     """Return one block."""
-    if isinstance(block, Item):
-        title, remark, line = map(_latex_line, block[:3])
-        formulas = [rf"\[ {ascii_math(formula.latex)} \]" for formula in block.formulas]
-        return "\n".join([rf"\noindent\textbf{{{title}}} ({remark}). {line}", *formulas])
-    if isinstance(block, Heading):
-        return rf"\medskip\noindent\textbf{{\large {_latex_line(block.line)}}}"
-    if isinstance(block, Note):
-        return r"\noindent{" + r"\footnotesize " * block.is_aside + _latex_line(block.line) + r"\par}"
+    if isinstance(block, Step):
+        title, uses, text = (_latex_line(Prose(part)) for part in block[:3])
+        formulas = [rf"\[ {ascii_math(equation.written().latex)} \]" for equation in block.equations]
+        return "\n".join([rf"\noindent\textbf{{{title}}} ({uses}). {text}", *formulas])
+    if isinstance(block, Paragraph):
+        if block.style == "heading":
+            return rf"\medskip\noindent\textbf{{\large {_latex_line(block.line)}}}"
+        return r"\noindent{" + r"\footnotesize " * (block.style == "aside") + _latex_line(block.line) + r"\par}"
     starts = [r"\raggedright" * (kind == "w") for kind in block.columns]
     # The braces keep a leading [ or * from being read as an argument of the line break before it.
     header, *rows = (
@@ -82,12 +80,8 @@ def latex_block(block: Block) -> str:
         for row in (block.header, *block.rows)
     )
     begin = rf"\noindent{{\renewcommand{{\arraystretch}}{{1.3}}\begin{{tabular}}{{{_latex_columns(block)}}}"
-    return "\n\n".join(
-        "\n".join(
-            [begin, r"\hline", header, r"\hline", *rows[start : start + _LATEX_ROWS], r"\hline", r"\end{tabular}}"]
-        )
-        for start in range(0, len(rows), _LATEX_ROWS)
-    )
+    head, foot = [begin, r"\hline", header, r"\hline"], [r"\hline", r"\end{tabular}}"]
+    return "\n\n".join("\n".join(head + rows[i : i + _LATEX_ROWS] + foot) for i in range(0, len(rows), _LATEX_ROWS))
 
 
 def _latex_columns(table: Table) -> str:

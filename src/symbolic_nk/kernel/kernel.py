@@ -9,7 +9,8 @@ import sympy
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.series.series import Series, as_exponent
-from symbolic_nk.document.derivation import Derivation, Equation, Step
+from symbolic_nk.document.blocks import Equation, Step
+from symbolic_nk.document.document import Derivation
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.gram.sphere import sphere_diagonal, sphere_gram
 from symbolic_nk.kernel import draws, values

@@ -9,7 +9,7 @@ import sympy
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
-from symbolic_nk.document.derivation import Step
+from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.architecture import Architecture, dual_layers, read_activation, read_architecture, read_scale

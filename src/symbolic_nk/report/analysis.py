@@ -1,42 +1,38 @@
-"""`analyze`: everything about one activation in one network."""
+"""`analyze`: the report on one activation in one network, and its tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import sympy
-from sympy.logic.boolalg import Boolean
+from sympy import S
 
-from symbolic_nk.document.blocks import Block, Heading, Note
+from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, plain, separated
 from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.network.architecture import Architecture, read_architecture
-from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.numerics.progress import advance
-from symbolic_nk.report import cells, records
-from symbolic_nk.report.findings import (
-    CaseFindings,
-    KernelFindings,
-    Missing,
-    activation_findings,
-    attempt,
-    kernel_findings,
-    split,
-)
-from symbolic_nk.report.layout import case_blocks
+from symbolic_nk.report import cells, findings
+from symbolic_nk.report.cells import equation, number, record, shown
+from symbolic_nk.report.findings import ActivationFindings, CaseFindings, KernelFindings, Kink, Missing, Regularity
 from symbolic_nk.spectrum.decay import Decay
 from symbolic_nk.spectrum.eigenvalues import checked_degrees
 from symbolic_nk.spectrum.harmonics import dimension
+from symbolic_nk.spectrum.measured import MeasuredDecay
+from symbolic_nk.symbols import eps
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# A power law needs high degrees to show. A smooth kernel's eigenvalues there are tiny, and cost many bits.
-_POWER_DEGREES = (0, 1, 10, 11, 100, 101, 500, 501)
-_LOW_DEGREES = (0, 1, 2, 3, 10, 11, 40, 41)
+Row = list[Line]
+
+_L = Math("l", "l")
+_CONVENTIONS = "Hermite coefficients and the dual are for the variance 1, eigenvalues for the probability measure."
+_MOST_ROWS = 8  # of pieces, and of kinks
+_FIRST_JUDGED_DEGREE, _FAR = 10, 4  # From this degree on, an eigenvalue this factor off its law is pointed out.
+_ENDS = Math("1 - eps", r"1 - \varepsilon"), Math("-1 + eps", r"-1 + \varepsilon")
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,17 +73,16 @@ class Report(Document):
     @shielded
     def as_dict(self) -> dict[str, Any]:
         """Return the content as plain dictionaries, lists, strings and numbers."""
-        return {
-            "activations": [records.formula_record(phi) for phi in self.architecture.activations],
-            "settings": {**cells.settings_dict(self.architecture, self.d), "measure": "probability"},
-            "cases": [records.case_record(case) for case in self.cases],
-        }
+        settings = {**cells.settings_record(self.architecture, self.d), "measure": "probability"}
+        return record({"activations": self.architecture.activations, "settings": settings, "cases": self.cases})
 
+    @shielded
     def plot(self, figure: "Figure | None" = None) -> "Figure":
         """Draw the activation beside the spectra of both kernels, on a new figure or on `figure`, which is resized."""
-        from symbolic_nk.report.figures import draw_report
+        from symbolic_nk.report.spectrum_plot import draw_report
 
-        return draw_report(self.architecture, self.d, self.cases[0], figure)
+        kernels = {name: found.kernel for name, found in self.cases[0].kernels.items() if found.eigenvalues}
+        return draw_report(self.architecture.activations, kernels, self.d, figure)
 
     def _only_case(self) -> CaseFindings:
         if len(self.cases) > 1:
@@ -101,16 +96,30 @@ class Report(Document):
         return ", then ".join(name + f" ({count} layers)" * (count > 1) for name, count in runs)
 
     def _blocks(self) -> Iterator[Block]:
-        yield Heading(f"Analysis of {self._name()}")
-        yield Note(cells.settings(self.architecture, self.d))
-        yield from case_blocks(self.cases)
+        yield Paragraph(f"Analysis of {self._name()}", "heading")
+        yield Paragraph(cells.settings(self.architecture, self.d))
+        bases: set[str] = set()
+        for count, case in enumerate(self.cases, 1):
+            if case.condition is not S.true:
+                yield Paragraph([f"Case {count} of {len(self.cases)}: ", shown(case.condition)], "heading")
+            tables = [_activation_table(found, is_named=len(case.activations) > 1) for found in case.activations]
+            tables += [_kernel_table("NNGP", case.nngp), _kernel_table("NTK", case.ntk)]
+            bases |= {plain(row[-1]) for table in tables for row in table.rows}
+            yield from tables
+            yield from _eigenvalue_blocks(case)
+        kernels = [found for case in self.cases for found in case.kernels.values()]
+        decays = [found.decay for found in kernels if found.decay]
+        has_constants = any(decay.basis == "theorem" and (decay.even.terms or decay.odd.terms) for decay in decays)
+        constants = " The constants of the laws are this project's." * has_constants
+        yield Paragraph(f"{cells.legend(bases)}{constants} {_CONVENTIONS}".strip(), "aside")
+        for found in kernels:
+            if isinstance(found.derivation, Missing):
+                yield Paragraph(f"No derivation for {found.kernel!r}: {found.derivation.reason}", "aside")
+            elif found.derivation:
+                yield from found.derivation._blocks()
 
     def __repr__(self) -> str:
-        spaces = [
-            f"{name} {found.rkhs}"
-            for name, found in self.cases[0].kernels.items()
-            if isinstance(found, KernelFindings) and found.rkhs
-        ]
+        spaces = [f"{name} {found.rkhs}" for name, found in self.cases[0].kernels.items() if found.rkhs]
         summary = f"{len(self.cases)} cases" if len(self.cases) > 1 else ", ".join(spaces)
         return f"<Report on {self._name()!r} at depth {len(self.architecture.activations) + 1}: {summary}>"
 
@@ -163,31 +172,137 @@ def analyze(
         raise InvalidInput(f"explain must be True or False, not {explain!r}.")
     chosen = None if degrees is None else sorted(set(checked_degrees(degrees)))
     cases = [
-        _case(condition, architecture._replace(activations=activations), d, chosen, explain)
-        for condition, activations in split(architecture.activations)
+        findings.case_findings(condition, architecture._replace(activations=activations), d, chosen, explain)
+        for condition, activations in findings.split(architecture.activations)
     ]
     return Report(architecture, d, tuple(cases))
 
 
-def kernels_of(architecture: Architecture) -> list[NetworkKernel | Missing]:
-    """Return the NNGP and the NTK of a network, or why one does not exist."""
-    activations, *settings = architecture
-    return [attempt(f"{kind.__name__}(phi)", partial(kind, activations, None, *settings)) for kind in (NNGP, NTK)]
+def _labelled(label: Line, lines: Sequence[Line], basis: str = "") -> list[Row]:
+    return [[label, line, basis] if i == 0 else ["", line, ""] for i, line in enumerate(lines)]
 
 
-def _case(
-    condition: Boolean, architecture: Architecture, d: sympy.Expr, degrees: Sequence[int] | None, explain: bool
-) -> CaseFindings:
-    advance("analysis", 0, 4)
-    activations = tuple(map(activation_findings, dict.fromkeys(architecture.activations)))
-    advance("analysis", 1, 4)
-    kernels = kernels_of(architecture)
-    decays = [k if isinstance(k, Missing) else attempt("kernel.decay(d)", partial(k.decay, d)) for k in kernels]
-    if degrees is None:
-        kinds = {part.kind for decay in decays if isinstance(decay, Decay) for part in (decay.even, decay.odd)}
-        degrees = _POWER_DEGREES if "power" in kinds and "superpolynomial" not in kinds else _LOW_DEGREES
-    found: list[KernelFindings | Missing] = []
-    for kernel, decay in zip(kernels, decays, strict=True):
-        advance("analysis", 2 + len(found), 4)
-        found.append(kernel if isinstance(kernel, Missing) else kernel_findings(kernel, d, decay, degrees, explain))
-    return CaseFindings(condition, activations, *found)
+def _first_few(lines: list[Line], what: str) -> list[Line]:
+    left_out = len(lines) - _MOST_ROWS + 1
+    return lines if len(lines) <= _MOST_ROWS else [*lines[: _MOST_ROWS - 1], f"and {left_out} more {what}"]
+
+
+def _activation_table(found: ActivationFindings, is_named: bool) -> Table:
+    rows: list[Row] = [
+        *_labelled(Math("φ(x)", r"\varphi(x)"), _first_few(cells.pieces(found.phi), "pieces")),
+        ["Assumption 4", _verdict(found.assumption_4), "exact" if found.assumption_4 else ""],
+        *_jump_rows(found.kinks),
+        ["Smoothness", separated(map(_smoothness, cells.PARTS, found.regularity)), "exact"],
+        *_hermite_rows(found),
+        *_labelled("Dual", _dual_lines(found.dual), found.dual_basis),
+    ]
+    return Table("lwd", ["Activation", cells.name_of(found.phi) if is_named else "", "rests on"], rows)
+
+
+def _verdict(assumption: Any) -> str:
+    if isinstance(assumption, Missing):
+        return assumption.reason
+    return "holds" if assumption.holds else f"fails, so the paper's theorems do not apply: {assumption.reason}"
+
+
+def _smoothness(part: Math, value: Regularity | Missing) -> Line:
+    if isinstance(value, Missing) or value.degree is None:
+        return equation(Math(f"s({part.text})", f"s({part.latex})"), cells.regularity(value))
+    if value.degree is S.NegativeInfinity:
+        return [part, " is zero"]
+    return [part, " ", Math("∈", r"\in"), " ", cells.regularity(value)]
+
+
+def _jump_rows(kinks: tuple[Kink, ...] | Missing) -> list[Row]:
+    if isinstance(kinks, Missing):
+        return [["Jumps", shown(kinks), ""]]
+    lines: list[Line] = []
+    for at, order, jumps in kinks:
+        # Up to two lower orders are shown as 0, so that the reader sees which order is the first to jump.
+        sizes = [(k, S.Zero) for k in range(max(order - 2, 0), order)] + list(enumerate(jumps, order))
+        terms = [equation(Math(f"Δ_{k}", rf"\Delta_{{{k}}}"), shown(size)) for k, size in sizes[:4]]
+        lines.append(["at ", shown(at), ": ", separated(terms)])
+    return _labelled("Jumps", _first_few(lines, "kinks") or ["none, in any derivative"], "exact")
+
+
+def _hermite_rows(found: ActivationFindings) -> list[Row]:
+    if isinstance(found.hermite, Missing):
+        return [["Hermite", shown(found.hermite), ""]]
+    if found.phi.parameters:
+        lines = [equation(Math(f"a_{n}", f"a_{n}"), shown(value)) for n, value in enumerate(found.hermite)]
+        return _labelled("Hermite", lines, "exact")
+    return [[["Hermite ", Math("a_n", "a_n")], separated(map(shown, found.hermite)), "numerical"]]
+
+
+def _dual_lines(terms: tuple[sympy.Expr | Missing, ...]) -> list[Line]:
+    if terms == (0, 0):
+        return [["no singular term at ", Math("t = ±1", r"t = \pm 1")]]
+    return [["singular term at ", end, ": ", _term(term)] for end, term in zip(_ENDS, terms, strict=True)]
+
+
+def _term(term: sympy.Expr | Missing) -> Line:
+    if isinstance(term, Missing) or term == 0:
+        return "none" if term == 0 else shown(term)
+    coefficient, power = term.as_independent(eps, as_Add=False)
+    return shown(term if coefficient.free_symbols else Series({power.exp: coefficient}))
+
+
+def _kernel_table(name: str, found: KernelFindings | Missing) -> Table:
+    if isinstance(found, Missing):
+        label = "Does not exist" if found.error == "UndefinedKernel" else "Not given"
+        return Table("lwd", [name, "", ""], [[label, shown(found), ""]])
+    rows = [*_parity_rows("Decay", found.decay), *_parity_rows("Fit", found.measured), *_agreement_rows(found)]
+    if space := found.rkhs:
+        rows += [["RKHS", shown(space), space.basis], ["Sample paths", shown(space.paths), space.paths.basis]]
+    else:
+        rows.append(["RKHS, paths", shown(space), ""])
+    return Table("lwd", [name, "", ""], rows)
+
+
+def _parity_rows(label: str, decay: Decay | MeasuredDecay | Missing | None) -> list[Row]:
+    """Return a row for each parity that has a law, or one for both if they read the same."""
+    if not decay:
+        return [] if decay is None else [[label, shown(decay), ""]]
+    even, odd = (shown(part) if part else None for part in (decay.even, decay.odd))
+    laws = {"all": even} if even == odd else {"even": even, "odd": odd}
+    return [[[f"{label}, {parity} ", _L], law, decay.basis] for parity, law in laws.items() if law]
+
+
+def _agreement_rows(found: KernelFindings) -> list[Row]:
+    """Say how near the law the last eigenvalues are, and up to where earlier ones are far from it."""
+
+    def at(degree: int) -> Line:
+        return ["at ", equation(_L, shown(degree))]
+
+    def not_reached(sample: findings.Sample) -> Line:
+        return ["law not reached ", at(sample.degree), " (ratio ", number(sample.ratio, 3), ")"]
+
+    if not (last := found.farthest):
+        return []
+    if not found.law_is_reached:
+        return [["Agreement", not_reached(last), "numerical"]]
+    line = [f"{float(abs(last.ratio - 1)) * 100:.2g}% from the law ", at(last.degree)]
+    judged = [sample for sample in found.eigenvalues or () if sample.law and sample.degree >= _FIRST_JUDGED_DEGREE]
+    far = [sample for sample in judged if not 1 / _FAR < sample.ratio < _FAR]
+    return [["Agreement", [not_reached(far[-1]), ", but ", line] if far else line, "numerical"]]
+
+
+def _eigenvalue_blocks(case: CaseFindings) -> Iterator[Block]:
+    header: Row = [_L]
+    columns: list[list[Line]] = []
+    reasons: dict[str, list[str]] = {}
+    for name, found in case.kernels.items():
+        if isinstance(samples := found.eigenvalues, Missing):
+            reasons.setdefault(samples.reason, []).append(name)
+        elif samples:
+            columns = columns or [[str(sample.degree) for sample in samples]]
+            header.append([f"{name} ", Math("μ_l", r"\mu_l")])
+            columns.append([number(sample.value, fixed=False) for sample in samples])
+            if any(sample.law for sample in samples):
+                header += ["law", "ratio"]
+                columns.append([number(sample.law, fixed=False) if sample.law else "" for sample in samples])
+                columns.append([number(sample.ratio) if sample.law else "" for sample in samples])
+    if columns:
+        yield Table("r" * len(header), header, list(zip(*columns, strict=True)))
+    for reason, names in reasons.items():
+        yield Paragraph(f"No eigenvalues of the {' or '.join(names)}. {reason}", "aside")

@@ -1,7 +1,8 @@
-"""Values as the cells of a table, and as JSON."""
+"""Findings as the cells of a table, and as plain data for JSON."""
 
 import re
 import sys
+from contextlib import suppress
 from typing import Any
 
 import mpmath
@@ -11,15 +12,22 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.activation.display import interval_template
-from symbolic_nk.algebra.constants.named import is_short
+from symbolic_nk.algebra.constants.named import has_parameters, is_short
 from symbolic_nk.algebra.series.printing import as_text
 from symbolic_nk.document.blocks import Line, Math, separated
+from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.architecture import Architecture
-from symbolic_nk.report.findings import Missing, Regularity
+from symbolic_nk.numerics.balls import accurate, to_mpf
+from symbolic_nk.reading.functions import is_condition
+from symbolic_nk.report.findings import DIGITS, ActivationFindings, KernelFindings, Missing, Regularity, Sample
+from symbolic_nk.spectrum.decay import Decay, ParityDecay
+from symbolic_nk.spectrum.measured import MeasuredDecay
+from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
 from symbolic_nk.symbols import eps
 
 PARTS = (Math("φ", r"\varphi"), Math("φ_even", r"\varphi_\text{even}"), Math("φ_odd", r"\varphi_\text{odd}"))
 _LONGEST_FRACTION = 10**12
+_CONSTANT_BITS = 48  # of a law's constant, well beyond the digits that are shown
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _MEANINGS = {
     "theorem": "the paper's, with its hypotheses checked.",
@@ -29,11 +37,13 @@ _MEANINGS = {
 
 
 def shown(value: Any) -> Line:
-    """Return a formula, an object that typesets itself, or the reason why it is missing."""
+    """Return a number, a formula, a condition, an object that typesets itself, or the reason why it is missing."""
     if isinstance(value, Missing):
         return value.reason
     if isinstance(value, mpmath.mpf):
         return number(value)
+    if is_condition(value):
+        return Math(_condition_text(value), sympy.latex(value))
     if isinstance(value, sympy.Expr) and is_short(value) and value.free_symbols:
         return formula(value)
     text, latex = Math.of(value, brief=True)
@@ -76,17 +86,6 @@ def number(value: mpmath.mpf, digits: int = 4, fixed: bool = True) -> Math:
     text = scientific(value, digits)
     mantissa, exponent = text.split("e")
     return Math(text, mantissa + (rf" \cdot 10^{{{int(exponent)}}}" if int(exponent) else ""))
-
-
-def json_number(value: mpmath.mpf, digits: int) -> float | str:
-    """Return a number for JSON: as a string if a float64 cannot hold it."""
-    text = scientific(value, digits)
-    return float(text) if digits <= 15 and (not value or sys.float_info.min < abs(value) < 1e308) else text
-
-
-def condition(value: Boolean) -> Math:
-    """Return a condition on the parameters."""
-    return Math(_condition_text(value), sympy.latex(value))
 
 
 def _condition_text(value: Boolean, is_inner: bool = False) -> str:
@@ -137,21 +136,86 @@ def settings(architecture: Architecture, d: sympy.Expr) -> Line:
     return separated([*lines, f"normalize = {'yes' if architecture.normalize else 'no'}"])
 
 
-def settings_dict(architecture: Architecture, d: sympy.Expr) -> dict[str, Any]:
-    """Return the same for JSON."""
-    scales = {name: json_exact(getattr(architecture, name)) for name in ("sigma_w", "sigma_b", "sigma_i", "skip")}
-    depth = len(architecture.activations) + 1
-    return {"d": json_exact(d), "depth": depth, **scales, "normalize": architecture.normalize}
-
-
-def json_exact(value: Any) -> int | str | None:
-    """Return an exact value for JSON: a small integer as it is, and anything else as sympy writes it."""
-    if value is None:
-        return None
-    value = S(value)
-    return int(value) if value.is_Integer and abs(value) < 2**53 else as_text(value, brief=True)
-
-
 def legend(bases: set[str]) -> str:
     """Return what the words mean that say what a conclusion rests on."""
     return " ".join(f"{basis.capitalize()}: {meaning}" for basis, meaning in _MEANINGS.items() if basis in bases)
+
+
+def json_number(value: mpmath.mpf, digits: int) -> float | str:
+    """Return a number for JSON: as a string if a float64 cannot hold it."""
+    text = scientific(value, digits)
+    return float(text) if digits <= 15 and (not value or sys.float_info.min < abs(value) < 1e308) else text
+
+
+def settings_record(architecture: Architecture, d: sympy.Expr) -> dict[str, Any]:
+    """Return every setting of a network on S^d."""
+    values = architecture._asdict()
+    return record({"d": d, "depth": len(values.pop("activations")) + 1, **values})
+
+
+def by_part(parts: tuple[Regularity | Missing, ...]) -> dict[str, Any]:
+    """Return a row of Table 1 with a name for each entry."""
+    return dict(zip(("phi", "even", "odd"), parts, strict=True))
+
+
+def record(value: Any) -> Any:
+    """Return a finding as plain data. An exact value is a small integer, or else text as sympy writes it."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, mpmath.mpf):
+        return json_number(value, DIGITS)
+    if isinstance(value, sympy.Expr):
+        return int(value) if value.is_Integer and abs(value) < 2**53 else as_text(value, brief=True)
+    if is_condition(value):
+        return None if value is S.true else _condition_text(value)
+    if type(value) in (list, tuple):
+        return list(map(record, value))
+    return {name: record(part) for name, part in _fields(value).items()}
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    """Return the parts of a finding under their names in JSON, which are by default those of its attributes."""
+    match value:
+        case dict():
+            return value
+        case Activation():
+            return {"name": value.name, "formula": str(value)}
+        case ActivationFindings(phi, assumption, kinks, parts, hermite, dual, basis):
+            return {
+                **_fields(phi),
+                "pieces": [{"from": low, "to": high, "formula": str(expr)} for low, high, expr in phi.spans],
+                "assumption_4": assumption and {"holds": assumption.holds, "reason": assumption.reason},
+                "kinks": kinks,
+                "regularity": by_part(parts),
+                "hermite_coefficients": hermite,
+                "dual_singular_term": {"+1": dual[0], "-1": dual[1], "basis": basis},
+            }
+        case KernelFindings(_, decay, space, measured, eigenvalues, derivation):
+            return {
+                "decay": decay,
+                "measured_decay": measured,
+                "rkhs": space,
+                "path_smoothness": space.paths if space else space,
+                "eigenvalues": eigenvalues,
+                "law_is_reached": value.law_is_reached,
+                "derivation": str(derivation) if derivation else derivation,
+            }
+        case Sample(degree, eigenvalue, law, ratio):
+            return {"degree": degree, "eigenvalue": eigenvalue, "law": law, "ratio": ratio}
+        case Decay() | MeasuredDecay():
+            return {"even": value.even, "odd": value.odd, "basis": value.basis}
+        case ParityDecay(kind=kind, exponent=exponent, constant=constant, last_degree=last):
+            law = {"exponent": exponent, "constant": constant, "constant_value": _value(constant)}
+            return {"kind": kind, **law, "last_degree": last}
+        case RKHS(even, odd, basis):
+            return {"space": str(value), "even": even, "odd": odd, "basis": basis}
+        case ParitySpace(order, last):
+            return {"order": order, "last_degree": last}
+    return value._asdict() if hasattr(value, "_asdict") else vars(value)
+
+
+def _value(constant: sympy.Expr | None) -> mpmath.mpf | None:
+    if constant is not None and not has_parameters(constant):
+        with suppress(PrecisionError):
+            return to_mpf(accurate(constant, _CONSTANT_BITS), _CONSTANT_BITS)
+    return None

@@ -5,69 +5,59 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from click import Option
 
 import symbolic_nk as nk
 from symbolic_nk.report.terminal import ProgramGroup, Refusal
-
-if TYPE_CHECKING:
-    from symbolic_nk.document.document import Document
-
-Decorator = Callable[[Any], Any]
-
-_FORMATS = {
-    "json": "Print JSON.",
-    "markdown": "Print Markdown.",
-    "latex": "Print a LaTeX document.",
-    "csv": "Print the columns degree and eigenvalue.",
-}
-
-
-def _options(*options: Decorator) -> Decorator:
-    def decorate(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-def _formats(*more: str) -> Decorator:
-    names = ("json", "markdown", "latex", *more)
-    return _options(*(click.option(f"--{name}", is_flag=True, help=_FORMATS[name]) for name in names))
 
 
 def _examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  symbolic-nk {line}" for line in lines)
 
 
-_network = _options(
-    click.argument("formulas", nargs=-1, required=True, metavar="ACTIVATION..."),
-    click.option("--depth", type=int, metavar="L", help="Layers with weights; 2 is one hidden layer.  [default: 2]"),
-    click.option("--dim", "d", default=2, metavar="d", show_default=True, help="The sphere S^d; 1 is the circle."),
-    click.option("--sigma-w", default="1", metavar="W", show_default=True, help="The factor of the weights."),
-    click.option(
-        "--sigma-b", default="1", metavar="B", show_default=True, help="The factor of the biases; 0 for none."
-    ),
-    click.option("--sigma-i", default="1", metavar="I", show_default=True, help="The biases' initial spread."),
-    click.option("--skip", default="0", metavar="C", show_default=True, help="The weight of skip connections."),
-    click.option("--normalize", is_flag=True, help="Apply RMSNorm after each activation."),
-    click.option("--set", "values", multiple=True, metavar="NAME=VALUE", help="Give a parameter a value."),
-    click.option("--positive", multiple=True, metavar="NAME", help="Assume that a parameter is positive."),
-)
-_plot = click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    metavar="FILE",
-    help="Also save a picture: .pdf, .png, .svg, ...",
-)
+def _checked_picture(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Check the name of the picture's file before any work is done."""
+    if path is None:
+        return None
+    from matplotlib.backend_bases import FigureCanvasBase
+
+    # PGF would need a TeX installation, and would hand it the labels.
+    formats = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf", "raw", "rgba"})
+    if path.suffix[1:].lower() not in formats:
+        raise Refusal(f"The name of the picture must end in one of .{', .'.join(formats)}, unlike {path}.")
+    if not path.parent.is_dir():
+        raise Refusal(f"The picture cannot be written, as there is no directory {path.parent}.")
+    return path
+
+
+_NETWORK = [
+    click.Argument(["formulas"], nargs=-1, required=True, metavar="ACTIVATION..."),
+    Option(["--depth"], type=int, metavar="L", help="Layers with weights; 2 is one hidden layer.  [default: 2]"),
+    Option(["--dim", "d"], default=2, metavar="d", help="The sphere S^d; 1 is the circle."),
+    Option(["--sigma-w"], default="1", metavar="W", help="The factor of the weights."),
+    Option(["--sigma-b"], default="1", metavar="B", help="The factor of the biases; 0 for none."),
+    Option(["--sigma-i"], default="1", metavar="I", help="The biases' initial spread."),
+    Option(["--skip"], default="0", metavar="C", help="The weight of skip connections."),
+    Option(["--normalize"], is_flag=True, help="Apply RMSNorm after each activation."),
+    Option(["--set", "values"], multiple=True, metavar="NAME=VALUE", help="Give a parameter a value."),
+    Option(["--positive"], multiple=True, metavar="NAME", help="Assume that a parameter is positive."),
+]
+_FORMATS = [
+    Option(["--json"], is_flag=True, help="Print JSON."),
+    Option(["--markdown"], is_flag=True, help="Print Markdown."),
+    Option(["--latex"], is_flag=True, help="Print a LaTeX document."),
+]
+_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+_PLOT = Option(["--plot"], type=_FILE, callback=_checked_picture, help="Also save a picture: .pdf, .png, .svg, ...")
+_KERNELS = click.Choice(["ntk", "nngp"], case_sensitive=False)
 
 
 @click.group(
     cls=ProgramGroup,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     epilog=_examples(
         'analyze "x if x > 0 else exp(x) - 1" --depth 3',
         "spectrum gelu --count 50 --csv",
@@ -81,41 +71,40 @@ def main() -> None:
 
 
 @main.command(
+    params=[*_NETWORK, Option(["--explain"], is_flag=True, help="Add the derivation, step by step."), *_FORMATS, _PLOT],
     epilog=_examples(
         "analyze elu --depth 3 --plot elu.pdf",
         'analyze "x if x > 0 else a*(exp(x) - 1)"',
         'analyze "clip(x, -b, b)" --positive b --explain',
         "analyze relu tanh --sigma-w 'sqrt(2)' --sigma-b 0 --json",
-    )
+    ),
 )
-@_network
-@click.option("--explain", is_flag=True, help="Add the derivation, step by step.")
-@_formats()
-@_plot
 def analyze(plot: Path | None, **options: Any) -> str:
     """Report on an activation, its NNGP and its NTK.
 
     ACTIVATION is a catalogue name or a formula in x. Several are one for each hidden layer.
     """
-    write, save = _writer(options), _saver(plot)
+    write = _writer(options)
     report = nk.analyze(_layers(options, is_numeric=plot is not None), **options)
-    save(report.plot)
+    _save(plot, report.plot)
     return write(report)
 
 
 @main.command(
+    params=[
+        Option(["--kernel"], type=_KERNELS, default="ntk"),
+        Option(["--count"], default=20, metavar="N", help="The degrees 0 to N - 1."),
+        Option(["--digits"], type=int, metavar="n", help="Significant digits.  [default: 13]"),
+        Option(["--measure"], type=click.Choice(["probability", "surface"]), default="probability"),
+        *_NETWORK,
+        *_FORMATS,
+        Option(["--csv"], is_flag=True, help="Print the columns degree and eigenvalue."),
+        _PLOT,
+    ],
     epilog=_examples(
-        "spectrum relu --kernel nngp --depth 3 --plot relu.png",
-        "spectrum tanh --count 200 --digits 30 --csv",
-    )
+        "spectrum relu --kernel nngp --depth 3 --plot relu.png", "spectrum tanh --count 200 --digits 30 --csv"
+    ),
 )
-@click.option("--kernel", type=click.Choice(["ntk", "nngp"], case_sensitive=False), default="ntk", show_default=True)
-@click.option("--count", default=20, metavar="N", show_default=True, help="The degrees 0 to N - 1.")
-@click.option("--digits", type=int, metavar="n", help="Significant digits.  [default: 13]")
-@click.option("--measure", type=click.Choice(["probability", "surface"]), default="probability", show_default=True)
-@_network
-@_formats("csv")
-@_plot
 def spectrum(
     kernel: str, d: int, count: int, digits: int | None, measure: str, plot: Path | None, **options: Any
 ) -> str:
@@ -123,42 +112,40 @@ def spectrum(
 
     ACTIVATION is a catalogue name or a formula in x. Several are one for each hidden layer.
     """
-    from symbolic_nk.report.spectrum_table import spectrum
+    from symbolic_nk.report.tables import SpectrumTable
 
-    write, save = _writer(options), _saver(plot)
+    write = _writer(options)
     k = getattr(nk, kernel.upper())(_layers(options, is_numeric=True), **options)
-    table = spectrum(k, d, count, digits, measure)
-    save(lambda figure: nk.plot_spectrum(k, d, count, measure=measure, ax=figure.add_subplot()))
+    table = SpectrumTable(k, d, count, digits, measure)
+    _save(plot, lambda figure: nk.plot_spectrum(k, d, count, measure=measure, ax=figure.add_subplot()))
     return write(table)
 
 
-@main.command(epilog=_examples('compare relu selu elu "repu(degree=3)" gelu --latex', "compare relu tanh --sigma-b 0"))
-@_network
-@click.option("--kernel", type=click.Choice(["ntk", "nngp"], case_sensitive=False), default="ntk", help="For --plot.")
-@_formats()
-@_plot
+@main.command(
+    params=[*_NETWORK, Option(["--kernel"], type=_KERNELS, default="ntk", help="For --plot."), *_FORMATS, _PLOT],
+    epilog=_examples('compare relu selu elu "repu(degree=3)" gelu --latex', "compare relu tanh --sigma-b 0"),
+)
 def compare(kernel: str, d: int, plot: Path | None, **options: Any) -> str:
     """Tabulate the smoothness and the RKHSs of several activations."""
-    write, save = _writer(options), _saver(plot)
+    write = _writer(options)
     comparison = nk.compare(_activations(options, is_numeric=plot is not None), d, **options)
     kind = getattr(nk, kernel.upper())
     drawn = [row.phi for row in comparison.rows if getattr(row, kernel)]
-    save(lambda figure: nk.plot_spectrum([kind(phi, **options) for phi in drawn], d, ax=figure.add_subplot()))
+    _save(plot, lambda figure: nk.plot_spectrum([kind(phi, **options) for phi in drawn], d, ax=figure.add_subplot()))
     return write(comparison)
 
 
-@main.command("list", epilog=_examples("list", "list --json"))
-@_formats()
+@main.command("list", params=_FORMATS, epilog=_examples("list", "list --json"))
 def catalogue(**options: Any) -> str:
     """Show the named activations and their smoothness."""
-    from symbolic_nk.report.comparison import Catalogue
+    from symbolic_nk.report.tables import Catalogue
 
     return _writer(options)(Catalogue())
 
 
-def _writer(options: dict[str, Any]) -> Callable[["Document"], str]:
+def _writer(options: dict[str, Any]) -> Callable[[Any], str]:
     """Take the choice of a format out of the options."""
-    chosen = [name for name in _FORMATS if options.pop(name, False)]
+    chosen = [name for name in ("json", "markdown", "latex", "csv") if options.pop(name, False)]
     if len(chosen) > 1:
         raise click.UsageError(f"Choose one of --{' and --'.join(chosen)}.")
     if chosen == ["latex"]:
@@ -168,12 +155,20 @@ def _writer(options: dict[str, Any]) -> Callable[["Document"], str]:
     return lambda document: document.text(color=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
 
 
-def _saver(path: Path | None) -> Callable[[Any], None]:
+def _save(path: Path | None, draw: Callable[[Any], object]) -> None:
+    """If a picture was asked for, draw it on a new figure and save that."""
     if path is None:
-        return lambda draw: None
-    from symbolic_nk.report.figures import saver
+        return
+    from matplotlib.figure import Figure
 
-    return saver(path)
+    from symbolic_nk.report.plots import SIZE
+
+    figure = Figure(figsize=SIZE, layout="constrained")
+    draw(figure)
+    try:
+        figure.savefig(path, dpi=200)
+    except OSError as error:
+        raise Refusal(f"The picture cannot be written to {path}: {error.strerror}.") from None
 
 
 def _layers(options: dict[str, Any], is_numeric: bool) -> Any:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice, product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import mpmath
 import sympy
@@ -13,14 +12,15 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.document.derivation import Derivation
+from symbolic_nk.document.document import Derivation
 from symbolic_nk.dual.exact.expansion import singular_term
 from symbolic_nk.dual.exact.hermite_formulas import hermite_coefficient
 from symbolic_nk.dual.hermite import hermite_coefficients
-from symbolic_nk.errors import Error, Undecided
-from symbolic_nk.network.kernels import NetworkKernel
+from symbolic_nk.errors import Error, InvalidInput, Undecided
+from symbolic_nk.network.architecture import Architecture
+from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.numerics.progress import OutOfTime, time_limit
+from symbolic_nk.numerics.progress import OutOfTime, advance, time_limit
 from symbolic_nk.spectrum.decay import Basis, Decay
 from symbolic_nk.spectrum.measured import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS
@@ -32,6 +32,9 @@ DIGITS = 6
 _NEAR_THE_LAW = 0.1
 _HERMITE_COUNT = 6
 _EXACT_HERMITE_COUNT = 3
+# A power law needs high degrees to show. A smooth kernel's eigenvalues there are tiny, and cost many bits.
+_POWER_DEGREES = (0, 1, 10, 11, 100, 101, 500, 501)
+_LOW_DEGREES = (0, 1, 2, 3, 10, 11, 40, 41)
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,15 @@ class Missing:
     error: str
     reason: str
 
-    def __bool__(self) -> bool:
+    def __bool__(self) -> Literal[False]:
         return False
 
 
-def attempt(call: str, find: Callable[[], R]) -> R | Missing:
+def attempt(call: str, find: Callable[..., R], *arguments: Any) -> R | Missing:
     """Return what `find` does, or why it fails or costs too much. `call` tells a user how to ask for it alone."""
     try:
         with time_limit(limits.REPORT_SECONDS):
-            return shielded(find)()
+            return shielded(find)(*arguments)
     except OutOfTime:
         return Missing("Undecided", f"Gave up after {limits.REPORT_SECONDS} s. In Python, {call} has no time limit.")
     except Error as error:
@@ -72,16 +75,12 @@ class Kink(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A computed eigenvalue, and the value of the power law at its degree if there is one."""
+    """A computed eigenvalue. If there is a power law: its value at that degree, and the eigenvalue over it."""
 
     degree: int
     value: mpmath.mpf
-    law: mpmath.mpf | None
-
-    @property
-    def ratio(self) -> Any:
-        """The eigenvalue over the law; None without one."""
-        return self.value / self.law if self.law else None
+    law: Any = None
+    ratio: Any = None
 
 
 @dataclass(frozen=True)
@@ -98,11 +97,7 @@ class ActivationFindings:
     regularity: tuple[Regularity | Missing, ...]
     hermite: tuple[Any, ...] | Missing
     dual: tuple[sympy.Expr | Missing, ...]
-
-    @property
-    def dual_basis(self) -> Basis:
-        """What the dual's terms rest on."""
-        return "theorem" if self.assumption_4 and self.assumption_4.holds else "extension"
+    dual_basis: Basis
 
 
 @dataclass(frozen=True)
@@ -117,17 +112,15 @@ class KernelFindings:
     derivation: Derivation | Missing | None
 
     @property
+    def farthest(self) -> Sample | None:
+        """Of the last computed eigenvalues of both parities, the one that is farther from its power law."""
+        last = {sample.degree % 2: sample for sample in self.eigenvalues or () if sample.law}
+        return max(last.values(), key=lambda sample: abs(float(sample.ratio) - 1), default=None)
+
+    @property
     def law_is_reached(self) -> bool | None:
         """Whether the last computed eigenvalue of each parity is within 10% of its power law; None without one."""
-        return all(abs(sample.ratio - 1) <= _NEAR_THE_LAW for sample in last) if (last := self.last_samples()) else None
-
-    def last_samples(self) -> list[Sample]:
-        """Return, for each parity with a power law, the sample of the highest degree."""
-        return list({sample.degree % 2: sample for sample in self.beside_a_law()}.values())
-
-    def beside_a_law(self) -> list[Sample]:
-        """Return the samples whose parity has a power law."""
-        return [] if isinstance(self.eigenvalues, Missing) else [sample for sample in self.eigenvalues if sample.law]
+        return abs(float(self.farthest.ratio) - 1) <= _NEAR_THE_LAW if self.farthest else None
 
 
 @dataclass(frozen=True)
@@ -140,9 +133,9 @@ class CaseFindings:
     ntk: KernelFindings | Missing
 
     @property
-    def kernels(self) -> dict[str, KernelFindings | Missing]:
-        """Both kernels' findings, by name."""
-        return {"NNGP": self.nngp, "NTK": self.ntk}
+    def kernels(self) -> dict[str, KernelFindings]:
+        """The findings of the kernels that exist, by name."""
+        return {name: found for name, found in (("NNGP", self.nngp), ("NTK", self.ntk)) if found}
 
 
 def split(activations: Sequence[Activation]) -> list[tuple[Boolean, tuple[Activation, ...]]]:
@@ -152,7 +145,7 @@ def split(activations: Sequence[Activation]) -> list[tuple[Boolean, tuple[Activa
     def cases_of(phi: Activation) -> Iterable[tuple[Boolean, Activation]]:
         shares = any(set(phi.parameters) & set(other.parameters) for other in distinct if other != phi)
         cases = None if shares else attempt("phi.cases()", phi.cases)
-        return cases if isinstance(cases, tuple) else [(phi.condition, phi)]
+        return cases or [(phi.condition, phi)]
 
     choices = list(islice(product(*map(cases_of, distinct)), limits.CASES + 1))
     if len(choices) > limits.CASES:
@@ -169,25 +162,48 @@ def split(activations: Sequence[Activation]) -> list[tuple[Boolean, tuple[Activa
 def regularities(phi: Activation) -> tuple[Regularity | Missing, ...]:
     """Return the entries of Table 1 for φ, its even part and its odd part."""
 
-    def of(parity: str) -> Regularity | Missing:
-        def find() -> Regularity:
-            part = getattr(phi, parity) if parity else phi
-            return Regularity(part.smoothness, part.degree)
+    def of(parity: str) -> Regularity:
+        part = getattr(phi, parity) if parity else phi
+        return Regularity(part.smoothness, part.degree)
 
-        return attempt("phi.smoothness", find)
-
-    return of(""), of("even"), of("odd")
+    return tuple(attempt("phi.smoothness", of, parity) for parity in ("", "even", "odd"))
 
 
-def activation_findings(phi: Activation) -> ActivationFindings:
-    """Return what holds of `phi`."""
+def kernels_of(architecture: Architecture) -> list[NetworkKernel | Missing]:
+    """Return the NNGP and the NTK of a network, or why one does not exist."""
+    activations, *settings = architecture
+    return [attempt(f"{kind.__name__}(phi)", kind, activations, None, *settings) for kind in (NNGP, NTK)]
+
+
+def case_findings(
+    condition: Boolean, architecture: Architecture, d: sympy.Expr, degrees: Sequence[int] | None, explain: bool
+) -> CaseFindings:
+    """Return what holds of a network on S^d under one `condition`. Both kernels get the same `degrees`."""
+    advance("analysis", 0, 4)
+    activations = tuple(map(_activation_findings, dict.fromkeys(architecture.activations)))
+    advance("analysis", 1, 4)
+    kernels = kernels_of(architecture)
+    decays = [k if isinstance(k, Missing) else attempt("kernel.decay(d)", k.decay, d) for k in kernels]
+    if degrees is None:
+        kinds = {part.kind for decay in decays if decay for part in (decay.even, decay.odd)}
+        degrees = _POWER_DEGREES if "power" in kinds and "superpolynomial" not in kinds else _LOW_DEGREES
+    found: list[KernelFindings | Missing] = []
+    for kernel, decay in zip(kernels, decays, strict=True):
+        advance("analysis", 2 + len(found), 4)
+        found.append(kernel if isinstance(kernel, Missing) else _kernel_findings(kernel, d, decay, degrees, explain))
+    return CaseFindings(condition, activations, *found)
+
+
+def _activation_findings(phi: Activation) -> ActivationFindings:
+    assumption = attempt("phi.assumption_4", lambda: phi.assumption_4)
     return ActivationFindings(
         phi,
-        attempt("phi.assumption_4", lambda: phi.assumption_4),
-        attempt("phi.jump(order, at)", lambda: _kinks(phi)),
+        assumption,
+        attempt("phi.jump(order, at)", _kinks, phi),
         regularities(phi),
-        attempt("hermite_coefficients(phi, count)", lambda: _hermite(phi)),
-        tuple(attempt(f"Dual(phi).expansion({at}, order)", partial(_dual, phi, at)) for at in (1, -1)),
+        attempt("hermite_coefficients(phi, count)", _hermite, phi),
+        tuple(attempt(f"Dual(phi).expansion({at}, order)", _dual, phi, at) for at in (1, -1)),
+        "theorem" if assumption and assumption.holds else "extension",
     )
 
 
@@ -207,32 +223,30 @@ def _dual(phi: Activation, at: int) -> sympy.Expr:
     return coefficient * eps**exponent
 
 
-def kernel_findings(
+def _kernel_findings(
     kernel: NetworkKernel, d: sympy.Expr, decay: Decay | Missing, degrees: Sequence[int], explain: bool
 ) -> KernelFindings:
-    """Return what holds of a kernel on S^d whose `decay` has been sought."""
-    is_smooth = isinstance(decay, Decay) and "superpolynomial" in (decay.even.kind, decay.odd.kind)
+    parts = (decay.even, decay.odd) if decay else ()
+    is_smooth = any(part.kind == "superpolynomial" for part in parts)
     activations, *scales, _ = kernel.architecture
     free = sorted(map(str, sympy.Tuple(d, *scales).free_symbols.union(*(phi.parameters for phi in activations))))
+
+    def _samples() -> tuple[Sample, ...]:
+        if free:
+            raise InvalidInput(f"Numbers need a value for {', '.join(free)}.")
+        laws: dict[int, mpmath.mpf] = {}
+        for parity, part in enumerate(parts):
+            own = [l for l in degrees if l % 2 == parity and l]
+            if part.kind == "power":
+                laws.update(zip(own, part.law(own, digits=DIGITS), strict=True))
+        values = zip(degrees, kernel.eigenvalues(d, degrees, digits=DIGITS), strict=True)
+        return tuple(Sample(l, mu, laws[l], mu / laws[l]) if laws.get(l) else Sample(l, mu) for l, mu in values)
+
     return KernelFindings(
         kernel,
         decay,
-        attempt("kernel.rkhs(d)", lambda: kernel.rkhs(d)),
-        attempt("kernel.measured_decay(d)", lambda: kernel.measured_decay(d)) if is_smooth and not free else None,
-        Missing("InvalidInput", f"Numbers need a value for {', '.join(free)}.")
-        if free
-        else attempt("kernel.eigenvalues(d, degrees)", lambda: _samples(kernel, d, decay, degrees)),
-        attempt("kernel.explain(d)", lambda: kernel.explain(d)) if explain else None,
+        attempt("kernel.rkhs(d)", kernel.rkhs, d),
+        attempt("kernel.measured_decay(d)", kernel.measured_decay, d) if is_smooth and not free else None,
+        attempt("kernel.eigenvalues(d, degrees)", _samples),
+        attempt("kernel.explain(d)", kernel.explain, d) if explain else None,
     )
-
-
-def _samples(
-    kernel: NetworkKernel, d: sympy.Expr, decay: Decay | Missing, degrees: Sequence[int]
-) -> tuple[Sample, ...]:
-    laws: dict[int, mpmath.mpf] = {}
-    for parity, part in enumerate((decay.even, decay.odd) if isinstance(decay, Decay) else ()):
-        own = [l for l in degrees if l % 2 == parity and l]
-        if part.kind == "power":
-            laws.update(zip(own, part.law(own, digits=DIGITS), strict=True))
-    values = kernel.eigenvalues(d, degrees, digits=DIGITS)
-    return tuple(Sample(l, value, laws.get(l)) for l, value in zip(degrees, values, strict=True))

@@ -1,6 +1,6 @@
-"""Pictures of an activation, of a kernel, and of its Gaussian process."""
+"""Pictures of an activation, of a kernel, and of its Gaussian process; and the axes and labels of every plot."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -9,14 +9,17 @@ import sympy
 from matplotlib.axes import Axes
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.kernel.kernel import Kernel
+from symbolic_nk.network.kernels import LayeredKernel
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
-from symbolic_nk.report.axes import axes, checked_kernel, finish, labelled
+from symbolic_nk.report.cells import name_of
 
+SIZE = 5.0, 3.6  # inches: a text column, with type of its usual size
+_LONGEST_LABEL = 44
+_SETTINGS = {"depth": "$L$", "variance": "$q$", **{f"sigma_{c}": rf"$\sigma_{c}$" for c in "wbi"}}
 _POINTS = 800
 _DASHES = ("-", "--", "-.", ":")
 _MOST_CURVES = 12
@@ -94,7 +97,7 @@ def plot_kernel(kernel: Kernel, order: Any = 2, ax: Axes | None = None) -> Axes:
     >>> len(plot_kernel(NTK("relu")).lines)
     3
     """
-    ((label, kernel),) = labelled(checked_kernel(kernel))
+    ((label, kernel),) = labelled(_checked_kernel(kernel))
     ts = -np.cos(np.linspace(0, np.pi, _POINTS // 2 + 1))  # dense at the ends, where κ is steep
     values = kernel(ts)
     expansions = {} if order is None else {at: kernel.expansion(at, order) for at in (1, -1)}
@@ -103,17 +106,14 @@ def plot_kernel(kernel: Kernel, order: Any = 2, ax: Axes | None = None) -> Axes:
     margin = 0.1 * np.ptp(values) + 1e-9 * np.abs(values).max()
     for (at, series), dashes in zip(expansions.items(), _DASHES[1:], strict=False):
         near = ts[at * ts >= 0]
-        sums = _partial_sum(series, 1 - at * near)
+        gaps = 1 - at * near
+        sums = sum((float(sympy.N(c)) * gaps ** float(e) for e, c in series.terms.items()), np.zeros_like(gaps))
         # Away from its end a series can run off, and would flatten the kernel.
         sums[(sums < values.min() - margin) | (sums > values.max() + margin)] = np.nan
         error = rf"O(\varepsilon^{{{exact(order, 'order')}}})"
         ax.plot(near, sums, linestyle=dashes, linewidth=1.4, label=f"expansion at $t = {at}$, to ${error}$")
     ax.set_xticks(np.linspace(-1, 1, 5))
     return finish(ax, "$t$", r"$\kappa(t)$")
-
-
-def _partial_sum(series: Series, gaps: Any) -> Any:
-    return sum((float(sympy.N(c)) * gaps ** float(e) for e, c in series.terms.items()), np.zeros_like(gaps))
 
 
 @shielded
@@ -141,7 +141,7 @@ def plot_paths(
     >>> len(plot_paths(NNGP("relu"), count=2, degree=32).lines)
     2
     """
-    kernel, seed = checked_kernel(kernel), whole_number(seed, "seed", 0, 2**63)
+    kernel, seed = _checked_kernel(kernel), whole_number(seed, "seed", 0, 2**63)
     paths = [kernel.draw(d, seed + i, degree=degree) for i in range(whole_number(count, "count", 1, 100))]
     angles = np.linspace(-np.pi, np.pi, max(_POINTS, 4 * paths[0].degree) + 1)
     points = np.column_stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)])[:, : paths[0].d + 1]
@@ -151,3 +151,63 @@ def plot_paths(
     ax.set_xlim(-np.pi, np.pi)
     ax.set_xticks(np.linspace(-np.pi, np.pi, 5), [r"$-\pi$", r"$-\pi/2$", "$0$", r"$\pi/2$", r"$\pi$"])
     return finish(ax, r"angle $\theta$", r"$f(\theta)$")
+
+
+def axes(ax: Axes | None) -> Axes:
+    """Return the caller's axes, or those of a new figure."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=SIZE, layout="constrained").add_subplot()
+    elif not isinstance(ax, Axes):
+        raise InvalidInput(f"ax must be one matplotlib Axes, not a {type(ax).__name__}.")
+    return ax
+
+
+def finish(ax: Axes, xlabel: str, ylabel: str = "", **legend: Any) -> Axes:
+    """Label the axes, and add a faint grid and a legend."""
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    ax.grid(True, color="0.92", linewidth=0.6)
+    ax.set_axisbelow(True)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(fontsize="small", edgecolor="none", framealpha=0.85, **legend)
+    return ax
+
+
+def literal(text: str) -> str:
+    """Return a label of bounded length that matplotlib does not typeset."""
+    text = text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    return text.replace("$", r"\$")
+
+
+def _checked_kernel(kernel: Any) -> Kernel:
+    if not isinstance(kernel, Kernel):
+        raise InvalidInput(f"This plots a kernel, such as NTK('relu'), not a {type(kernel).__name__}.")
+    return kernel
+
+
+def labelled(kernels: Any) -> list[tuple[str, Kernel]]:
+    """Return one kernel, several, or a mapping from labels to them, as pairs of a label and a kernel."""
+    if isinstance(kernels, Mapping):
+        pairs = [(str(label), _checked_kernel(kernel)) for label, kernel in kernels.items()]
+    else:
+        several = isinstance(kernels, Iterable) and not isinstance(kernels, str)
+        listed = list(map(_checked_kernel, kernels if several else [kernels]))
+        pairs = [(_label(kernel, listed), kernel) for kernel in listed]
+    if not pairs:
+        raise InvalidInput("There is nothing to plot; give at least one kernel.")
+    return [(" " * label.startswith("_") + label, kernel) for label, kernel in pairs]  # A legend hides "_label".
+
+
+def _label(kernel: Kernel, among: list[Kernel]) -> str:
+    """Name the activation and the kind of kernel, and the settings in which it differs from the others."""
+    if not isinstance(kernel, LayeredKernel):
+        return literal(repr(kernel).removeprefix("DotProductKernel").removeprefix("(").removesuffix(")").strip("'"))
+    activations, settings = kernel._settings()
+    others = [other._settings()[1] for other in among if isinstance(other, LayeredKernel)]
+    differences = [
+        f"{_SETTINGS.get(name, name)} = {literal(str(value))}"
+        for name, value in settings.items()
+        if any(other.keys() & settings.keys() and other.get(name) != value for other in others)
+    ]
+    return ", ".join([f"{type(kernel).__name__} of {literal(', '.join(map(name_of, activations)))}", *differences])

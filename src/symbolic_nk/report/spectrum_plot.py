@@ -1,6 +1,6 @@
-"""The picture of one spectrum or several."""
+"""The picture of one spectrum or several, and that of a report, which sets it beside the activation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -8,16 +8,19 @@ import mpmath
 import numpy as np
 import sympy
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import Formatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from symbolic_nk import limits
+from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.report.axes import GUIDE, axes, finish, labelled
+from symbolic_nk.report.cells import name_of
+from symbolic_nk.report.plots import SIZE, axes, finish, labelled, literal, plot_activation
 
 _DIGITS = 6
 _FLOAT_DECADES = 250  # With its margins, a logarithmic axis holds no more.
@@ -30,13 +33,8 @@ _MARKS: dict[str, dict[str, Any]] = {
     r"$\mu_l = 0$": {"marker": "x", "markersize": 3.6},
 }
 _EVEN, _ODD, _NEGATIVE, _ZERO = _MARKS
-
-
-class _PowersOfTen(Formatter):
-    """The ticks of an axis whose data are exponents."""
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return f"$10^{{{x:.0f}}}$"
+_POWERS_OF_TEN = "$10^{{{x:.0f}}}$"  # the ticks of an axis whose data are exponents
+_MOST_ACTIVATIONS = 3
 
 
 @shielded
@@ -80,7 +78,7 @@ def plot_spectrum(
     _leave_room_for_zeros(ax)
     lines = [line for line in ax.lines if not str(line.get_label()).startswith("_")]
     keys = [
-        Line2D([], [], color=GUIDE, linestyle="none", label=kind, **style)
+        Line2D([], [], color="0.35", linestyle="none", label=kind, **style)
         for kind, style in _MARKS.items()
         if any(line.get_gid() == kind for line in ax.lines)
     ]
@@ -149,7 +147,7 @@ def _leave_room_for_zeros(ax: Axes) -> None:
 
 
 def _holds_exponents(ax: Axes) -> bool:
-    return isinstance(ax.yaxis.get_major_formatter(), _PowersOfTen)
+    return getattr(ax.yaxis.get_major_formatter(), "fmt", None) == _POWERS_OF_TEN
 
 
 def _switch_to_exponents(ax: Axes) -> None:
@@ -158,5 +156,26 @@ def _switch_to_exponents(ax: Axes) -> None:
             line.set_ydata(np.log10(np.asarray(line.get_ydata(), dtype=float)))
     ax.set_yscale("linear")
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    ax.yaxis.set_major_formatter(_PowersOfTen())
+    ax.yaxis.set_major_formatter(_POWERS_OF_TEN)
     ax.relim()
+
+
+def draw_report(layers: Sequence[Activation], kernels: Mapping[str, Kernel], d: int, figure: Figure | None) -> Figure:
+    """Draw the first activations of a network's hidden `layers`, and the spectra of its `kernels`."""
+    for phi in layers:
+        phi.require_numeric()
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(layout="constrained")
+    elif not isinstance(figure, Figure):
+        raise InvalidInput(f"figure must be a matplotlib Figure, not a {type(figure).__name__}.")
+    activations = list(dict.fromkeys(layers))[:_MOST_ACTIVATIONS]
+    count = len(activations) + bool(kernels)
+    panels = figure.subplots(1, count, squeeze=False)[0]
+    figure.set_size_inches(0.9 * SIZE[0] * count, SIZE[1])
+    for phi, ax in zip(activations, panels, strict=False):
+        plot_activation(phi, ax=ax).set_title(literal(name_of(phi)), fontsize="medium")
+    if kernels:
+        plot_spectrum(kernels, d, ax=panels[-1]).set_title(f"depth $L$ = {len(layers) + 1}", fontsize="medium")
+    return figure

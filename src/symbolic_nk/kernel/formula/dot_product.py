@@ -9,7 +9,7 @@ from sympy import S
 from symbolic_nk.algebra.constants.rewriting import evaluated, is_short
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.series import Series
-from symbolic_nk.document.derivation import Equation, Step
+from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource

@@ -1,34 +1,33 @@
-"""`compare`: the paper's Table 1 for any activations, and the catalogue in the same terms."""
+"""The tables: the paper's Table 1 for any activations and for the catalogue, and a kernel's eigenvalues."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import sympy
 from sympy import S
 from sympy.logic.boolalg import Boolean
 
+from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.activation.catalogue import CATALOGUE
-from symbolic_nk.document.blocks import Block, Heading, Line, Math, Note, Table, separated
+from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, separated
 from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.architecture import Architecture, read_architecture
+from symbolic_nk.network.kernels import NetworkKernel
+from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.report import cells, records
-from symbolic_nk.report.analysis import kernels_of
-from symbolic_nk.report.findings import Missing, Regularity, attempt, regularities, split
+from symbolic_nk.report import cells
+from symbolic_nk.report.cells import by_part, record
+from symbolic_nk.report.findings import Missing, Regularity, attempt, kernels_of, regularities, split
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.rkhs import RKHS
 
-_POLYNOMIALS: list[Line] = [
-    Math("P_m", r"\mathcal{P}_m"),
-    " is a polynomial of degree m, and ",
-    Math("P_-∞", r"\mathcal{P}_{-\infty}"),
-    " is zero. ",
-]
+_DEFAULT_DIGITS = 13
+_POLYNOMIAL, _ZERO = Math("P_m", r"\mathcal{P}_m"), Math("P_-∞", r"\mathcal{P}_{-\infty}")
+_KEY: Line = [_POLYNOMIAL, " is a polynomial of degree m, and ", _ZERO, " is zero. "]
 
 
 class Row(NamedTuple):
@@ -66,38 +65,31 @@ class Comparison(Document):
     def as_dict(self) -> dict[str, Any]:
         """Return the content as plain dictionaries, lists, strings and numbers."""
         rows = [
-            {
-                **records.formula_record(row.phi),
-                "name": row.name,
-                "condition": records.condition_record(row.condition),
-                "regularity": records.regularity_record(row.regularity),
-                "nngp": records.unless_missing(row.nngp, records.rkhs_record),
-                "ntk": records.unless_missing(row.ntk, records.rkhs_record),
-            }
-            for row in self.rows
+            {**record(phi), "name": name, "condition": case, "regularity": by_part(parts), "nngp": nngp, "ntk": ntk}
+            for name, case, phi, parts, nngp, ntk in self.rows
         ]
-        return {"settings": cells.settings_dict(self.architecture, self.d), "rows": rows}
+        return record({"settings": cells.settings_record(self.architecture, self.d), "rows": rows})
 
     def _blocks(self) -> Iterator[Block]:
         first, second = [], []
         bases: set[str] = set()
         reasons: dict[str, str] = {}
         for row in self.rows:
-            name = [row.name, *([] if row.condition is S.true else [" where ", cells.condition(row.condition)])]
+            name = [row.name, *([] if row.condition is S.true else [" where ", cells.shown(row.condition)])]
             first.append([name, separated(cells.pieces(row.phi), "; "), *map(cells.regularity, row.regularity)])
             spaces = row.nngp, row.ntk
             own = sorted({space.basis for space in spaces if isinstance(space, RKHS)})
             second.append([name, *map(_space, spaces), ", ".join(own)])
             bases.update(own)
             reasons |= {space.reason: row.name for space in spaces if isinstance(space, Missing)}
-        yield Heading("Smoothness")
+        yield Paragraph("Smoothness", "heading")
         yield Table("wwlll", ["Activation", "Formula", *cells.PARTS], first)
-        yield Heading("RKHS")
-        yield Note(cells.settings(self.architecture, self.d))
+        yield Paragraph("RKHS", "heading")
+        yield Paragraph(cells.settings(self.architecture, self.d))
         yield Table("wwwd", ["Activation", "NNGP", "NTK", "rests on"], second)
-        yield Note([*_POLYNOMIALS, cells.legend(bases)], is_aside=True)
+        yield Paragraph([_KEY, cells.legend(bases)], "aside")
         for reason, label in reasons.items():
-            yield Note(f"For {label}: {reason}", is_aside=True)
+            yield Paragraph(f"For {label}: {reason}", "aside")
 
     def __repr__(self) -> str:
         return f"<Comparison of {', '.join(map(repr, dict.fromkeys(row.name for row in self.rows)))}>"
@@ -147,10 +139,8 @@ def compare(
         advance("activations", done, len(named))
         architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize)
         for condition, layers in split(architecture.activations):
-            nngp, ntk = (
-                kernel if isinstance(kernel, Missing) else attempt("kernel.rkhs(d)", partial(kernel.rkhs, d))
-                for kernel in kernels_of(architecture._replace(activations=layers))
-            )
+            kernels = kernels_of(architecture._replace(activations=layers))
+            nngp, ntk = (k if isinstance(k, Missing) else attempt("kernel.rkhs(d)", k.rkhs, d) for k in kernels)
             rows.append(Row(name, condition, layers[0], regularities(layers[0]), nngp, ntk))
     return Comparison(architecture, d, tuple(rows))
 
@@ -159,28 +149,53 @@ class Catalogue(Document):
     """The named activations, each with its smoothness at the default parameters."""
 
     def as_dict(self) -> dict[str, Any]:
-        """Return the content as plain dictionaries, lists, strings and numbers."""
-        return {
-            "activations": [
-                {
-                    **records.formula_record(Activation(entry.name)),
-                    "aliases": list(entry.aliases),
-                    "parameters": dict(entry.parameters),
-                    "regularity": records.regularity_record(regularities(Activation(entry.name))),
-                }
-                for entry in CATALOGUE
-            ]
-        }
+        rows = []
+        for name, aliases, _, defaults in CATALOGUE:
+            phi = Activation(name)
+            facts = {"aliases": aliases, "parameters": dict(defaults), "regularity": by_part(regularities(phi))}
+            rows.append(record(phi) | record(facts))
+        return {"activations": rows}
 
     def _blocks(self) -> Iterator[Block]:
-        rows = [
-            [
-                ", ".join((entry.name, *entry.aliases)),
-                ",  ".join([entry.formula, *(f"{name}={value}" for name, value in entry.parameters)]),
-                *map(cells.regularity, regularities(Activation(entry.name))),
-            ]
-            for entry in CATALOGUE
-        ]
+        rows = []
+        for name, aliases, formula, defaults in CATALOGUE:
+            text = ",  ".join([formula, *map("=".join, defaults)])
+            rows.append([", ".join((name, *aliases)), text, *map(cells.regularity, regularities(Activation(name)))])
         yield Table("wwlll", ["Name", "Formula, and its parameters' defaults", *cells.PARTS], rows)
         usage = 'Set a parameter by its name, as in "elu(alpha=1/2)".'
-        yield Note(["The last columns give the smoothness at the defaults; ", *_POLYNOMIALS, usage], is_aside=True)
+        yield Paragraph(["The last columns give the smoothness at the defaults; ", _KEY, usage], "aside")
+
+
+class SpectrumTable(Document):
+    """The first `count` eigenvalues of a network's kernel on S^d."""
+
+    def __init__(self, kernel: NetworkKernel, d: int, count: int, digits: int | None, measure: str) -> None:
+        self.kernel, self.d, self.measure = kernel, sympy.S(d), measure
+        degrees = range(whole_number(count, "count", 1, limits.DEGREE_COUNT))
+        self.digits = checked_digits(digits) or _DEFAULT_DIGITS
+        # One digit more is computed than shown, to leave room for the rounding.
+        self.values = kernel.eigenvalues(d, degrees, digits=min(self.digits + 1, limits.DIGITS), measure=measure)
+
+    def as_dict(self) -> dict[str, Any]:
+        settings = cells.settings_record(self.kernel.architecture, self.d)
+        return {
+            "kernel": type(self.kernel).__name__.lower(),
+            "activations": record(self.kernel.architecture.activations),
+            "settings": {**settings, "measure": self.measure, "digits": self.digits},
+            "eigenvalues": [cells.json_number(value, self.digits) for value in self.values],
+        }
+
+    def csv(self) -> str:
+        """Return a header and a line for each degree. It holds numbers only, so nothing needs quoting."""
+        lines = (f"{l},{cells.scientific(value, self.digits)}" for l, value in enumerate(self.values))
+        return "\n".join(["degree,eigenvalue", *lines])
+
+    def _blocks(self) -> Iterator[Block]:
+        architecture = self.kernel.architecture
+        names = map(cells.name_of, self.kernel._settings()[0])
+        yield Paragraph(f"{type(self.kernel).__name__} of {', then '.join(names)}", "heading")
+        for phi in dict.fromkeys(architecture.activations):
+            yield Paragraph([Math("φ(x) =", r"\varphi(x) ="), " ", separated(cells.pieces(phi), "; ")])
+        yield Paragraph([cells.settings(architecture, self.d), f", {self.measure} measure"])
+        rows = [(str(l), cells.number(value, self.digits, fixed=False)) for l, value in enumerate(self.values)]
+        yield Table("rw", [Math("l", "l"), Math("μ_l", r"\mu_l")], rows)
