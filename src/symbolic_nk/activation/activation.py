@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from sympy.polys.polyerrors import BasePolynomialError
 
 from symbolic_nk import limits
-from symbolic_nk.activation import display, properties
+from symbolic_nk.activation import properties
 from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of, family_of, smoothness_of, split
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
 from symbolic_nk.algebra.pieces import Cover, Piece, differentiated, parity_part, without_jumps
@@ -106,10 +106,15 @@ class Activation:
         return f"Activation({shown!r})" + ("" if self.condition is S.true else f" where {self.condition}")
 
     def __str__(self) -> str:
-        return display.as_text(self._cover)
+        branches = [f"{expr} if x < {point} else " for expr, _, point in self._cover.joints]
+        return "".join(branches) + str(self._cover.formulas[-1])
 
     def _repr_latex_(self) -> str:
-        return rf"$\displaystyle \varphi(x) = {display.as_latex(self._cover, self.condition)}$"
+        rows = [("{2} & " + interval_template(*span[:2])).format(*map(sympy.latex, span)) for span in self.spans]
+        cases = r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+        formula = cases if self._cover.breakpoints else sympy.latex(self._cover.formulas[0])
+        where = "" if self.condition is S.true else rf" \quad \text{{where }} {sympy.latex(self.condition)}"
+        return rf"$\displaystyle \varphi(x) = {formula}{where}$"
 
     def __call__(self, values: Any) -> Any:
         """Return the float64 values on a number or an array. At a jump, the mean of the two sides.
@@ -319,6 +324,11 @@ class Activation:
         if point.has_free(x):
             raise InvalidInput("at must be a point, not a formula in x.")
         return point
+
+
+def interval_template(low: sympy.Expr, high: sympy.Expr) -> str:
+    """Return the condition on x between two breakpoints, with the fields 0 and 1 for them."""
+    return "x < {1}" if low is S.NegativeInfinity else "x > {0}" if high is S.Infinity else "{0} < x < {1}"
 
 
 def _made(family: Family, name: str | None = None) -> Activation:

@@ -36,12 +36,29 @@ class Entry(NamedTuple):
         if len(given) < len(positional) + len(named) or not given.keys() <= defaults.keys():
             takes = f"the parameters {', '.join(defaults)}, each once" if defaults else "no parameters"
             raise InvalidInput(f"{self.name} takes {takes}.")
-        values = {name: read_formula(text, None) for name, text in defaults.items() if name not in _SPECIAL}
+        values = {name: read_formula(text, None) for name, text in defaults.items() if name not in _NO_NUMBERS}
         values |= {name: value for name, value in given.items() if value is not None}
-        values["x"] = as_number(argument)
-        if self.name in _BUILDERS:
-            return _BUILDERS[self.name](**values)
-        return _written(self.formula, **values)
+        return self._at(as_number(argument), values)
+
+    def _at(self, x: sympy.Expr, values: dict[str, Any]) -> sympy.Expr:
+        """Return the formula. That of a few entries holds only at the defaults, or is only a description."""
+        formula = self.formula
+        match self.name:
+            case "relu" if (values["negative_slope"], values["max_value"], values["threshold"]) != (0, S.Infinity, 0):
+                formula = "min(x, max_value) if x > threshold else negative_slope*(x - threshold)"
+            case "softplus" if values["threshold"] is not S.Infinity:
+                formula = f"x if beta*x > threshold else {formula}"
+            case "gelu" if values.get("approximate") in ("tanh", True):
+                formula = FUNCTIONS["gelu_tanh"].formula
+            case "gelu" if values.get("approximate") not in (None, "none", False):
+                raise InvalidInput("gelu takes approximate='none' or approximate='tanh'.")
+            case "polynomial":
+                factors = values.get("coef", (S.Zero, S.One, S.One))
+                return sympy.Add(*(as_number(factor) * x**power for power, factor in enumerate(factors)))
+            case "hermite":
+                n = whole_number(values["degree"], "degree", 0, 1000)
+                return sympy.hermite_prob_poly(n, x) / sympy.sqrt(sympy.factorial(n))
+        return read_formula(formula, None, values={**values, "x": x})
 
 
 def _entry(names: str, formula: str, **defaults: object) -> Entry:
@@ -114,48 +131,9 @@ _OTHER_KEYWORDS = {
     "default_value": ("value",),
     "m": ("degree",),
 }
-_SPECIAL = ("approximate", "coef")
+_NO_NUMBERS = ("approximate", "coef")
 
 
 def entry_named(name: str) -> Entry | None:
     """Return the entry with this name or alias, in any letter case."""
     return _BY_KEY.get(key_of(name.strip()))
-
-
-def _written(formula: str, **values: Any) -> sympy.Expr:
-    return read_formula(formula, None, values=values)
-
-
-def _relu(**values: Any) -> sympy.Expr:
-    if (values["negative_slope"], values["max_value"], values["threshold"]) == (0, S.Infinity, 0):
-        return _written("max(0, x)", **values)
-    return _written("min(x, max_value) if x > threshold else negative_slope*(x - threshold)", **values)
-
-
-def _softplus(**values: Any) -> sympy.Expr:
-    smooth = FUNCTIONS["softplus"].formula
-    return _written(smooth if values["threshold"] is S.Infinity else f"x if beta*x > threshold else {smooth}", **values)
-
-
-def _gelu(x: sympy.Expr, approximate: object = "none") -> sympy.Expr:
-    if approximate not in ("none", "tanh", True, False):
-        raise InvalidInput("gelu takes approximate='none' or approximate='tanh'.")
-    return _written(FUNCTIONS["gelu_tanh" if approximate in ("tanh", True) else "gelu"].formula, x=x)
-
-
-def _polynomial(x: sympy.Expr, coef: tuple[sympy.Expr, ...] = (S.Zero, S.One, S.One)) -> sympy.Expr:
-    return sympy.Add(*(as_number(factor) * x**power for power, factor in enumerate(coef)))
-
-
-def _hermite(x: sympy.Expr, degree: sympy.Expr) -> sympy.Expr:
-    n = whole_number(degree, "degree", 0, 1000)
-    return sympy.hermite_prob_poly(n, x) / sympy.sqrt(sympy.factorial(n))
-
-
-_BUILDERS: dict[str, Any] = {
-    "relu": _relu,
-    "softplus": _softplus,
-    "gelu": _gelu,
-    "polynomial": _polynomial,
-    "hermite": _hermite,
-}

@@ -13,7 +13,7 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.functions import as_number, is_condition, substituted
 from symbolic_nk.reading.numbers import exact, without_floats
 from symbolic_nk.reading.reader import read_formula
-from symbolic_nk.reading.size import checked, too_deep
+from symbolic_nk.reading.size import TOO_DEEP, checked
 from symbolic_nk.reading.tokens import plain_name
 from symbolic_nk.symbols import KernelVariable, parameters_of, x
 
@@ -88,7 +88,7 @@ def _adopted(value: object, named_only: bool) -> sympy.Expr:
     try:
         expr = without_floats(checked(as_number(value)))
     except RecursionError:
-        raise too_deep() from None
+        raise InvalidInput(TOO_DEEP) from None
     symbols = expr.free_symbols
     variables = {symbol for symbol in symbols if str(symbol) == "x"} or (set() if named_only else symbols)
     if len(set(map(str, variables))) > 1:

@@ -49,8 +49,7 @@ def as_condition(value: object) -> Boolean:
     return value
 
 
-def compare(relation: type, left: Any, right: Any) -> Boolean:
-    """Return the condition ``relation(left, right)``."""
+def _compare(relation: type, left: Any, right: Any) -> Boolean:
     left, right = as_number(left), as_number(right)
     is_settled = (left.is_Number and right.is_Number) or not _INFINITE.isdisjoint((left, right))
     return relation(left, right, evaluate=is_settled)
@@ -81,10 +80,8 @@ def _extreme(kind: Any) -> Function:
 maximum, minimum = _extreme(sympy.Max), _extreme(sympy.Min)
 
 
-def _clip(value: object, min: object = None, max: object = None, **renamed: object) -> sympy.Expr:
-    low, high = renamed.pop("a_min", min), renamed.pop("a_max", max)
-    if renamed:
-        raise TypeError
+def _clip(value: Any, min: Any = None, max: Any = None, *, a_min: Any = None, a_max: Any = None) -> sympy.Expr:
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
     value = as_number(value) if low is None else maximum(low, value)
     return value if high is None else minimum(high, value)
 
@@ -93,33 +90,22 @@ def _unevaluated(function: type) -> Function:
     return lambda value, *others: function(value, *others, evaluate=bool(value.is_number))
 
 
-def _log(value: sympy.Expr, base: sympy.Expr = S.Exp1) -> sympy.Expr:
-    return sympy.log(value) / sympy.log(base)
-
-
-def _divide(dividend: sympy.Expr, divisor: sympy.Expr = S.One) -> sympy.Expr:
-    return dividend * power(divisor, S.NegativeOne)
-
-
 def _factorial(n: sympy.Expr) -> sympy.Expr:
     if not (n.is_Integer and 0 <= n <= 1000):
         raise InvalidInput("factorial takes an integer from 0 to 1,000.")
     return sympy.factorial(n)
 
 
-def _of_all(convert: Function) -> Function:
-    return lambda function: lambda *values: function(*map(convert, values))
-
-
-def _of_one(function: Function) -> Function:
-    return lambda value: function(as_number(value))
+def _taking(convert: Function, function: Function) -> Function:
+    return lambda *values: function(*map(convert, values))
 
 
 # The algebra meets erfi and Si only in results. The logarithm takes a base too.
 _ELEMENTARY = {f: known for f, known in ELEMENTARY.items() if f not in (sympy.erfi, sympy.Si, sympy.exp, sympy.log)}
-_OF_ONE: dict[str, Function] = {
+_OF_NUMBERS: dict[str, Function] = {
     **{name: f for f, known in _ELEMENTARY.items() for name in (f.__name__, known.ufunc) if name},
-    **{name: getattr(sympy, name) for name in ("floor", "sqrt", "re", "im")},
+    **{function.__name__: function for function in (sympy.floor, sympy.re, sympy.im)},
+    "sqrt": lambda u: sympy.sqrt(u),  # Sympy's takes a second argument.
     "abs absolute fabs": _unevaluated(sympy.Abs),
     "sign sgn": _unevaluated(sympy.sign),
     "ceil ceiling": sympy.ceiling,
@@ -128,8 +114,8 @@ _OF_ONE: dict[str, Function] = {
     "exp2": lambda u: power(S(2), u),
     "expm1": lambda u: exponential(u) - 1,
     "log1p": lambda u: sympy.log(1 + u),
-    "log2": lambda u: _log(u, S(2)),
-    "log10": lambda u: _log(u, S(10)),
+    "log2": lambda u: sympy.log(u) / sympy.log(2),
+    "log10": lambda u: sympy.log(u) / sympy.log(10),
     "square": lambda u: u**2,
     "rsqrt": lambda u: 1 / sympy.sqrt(u),
     "cbrt": lambda u: sympy.sign(u) * sympy.cbrt(abs(u)),
@@ -142,40 +128,35 @@ _OF_ONE: dict[str, Function] = {
     "float double tensor array asarray Integer": lambda u: u,
     "zeros_like": lambda u: S.Zero,
     "ones_like": lambda u: S.One,
-}
-_OF_NUMBERS: dict[str, Function] = {
-    "log ln": _log,
+    "log ln": lambda u, base=S.Exp1: sympy.log(u) / sympy.log(base),
     "pow power": power,
-    "Rational divide div": _divide,
+    "Rational divide div": lambda u, v=S.One: u * power(v, S.NegativeOne),
     "multiply mul": lambda u, v: u * v,
     "logaddexp": lambda u, v: sympy.log(exponential(u) + exponential(v)),
     "hypot": lambda u, v: sympy.sqrt(u**2 + v**2),
     "heaviside": _unevaluated(sympy.Heaviside),
 }
-_OF_CONDITIONS = {
-    "And logical_and": sympy.And,
-    "Or logical_or": sympy.Or,
-    "Not logical_not": sympy.Not,
-    "ITE": sympy.ITE,
-}
-_OTHERS: dict[str, Function] = {
+_BY_NAMES: dict[str, Function] = {
+    **{names: _taking(as_number, function) for names, function in _OF_NUMBERS.items()},
+    "And logical_and": _taking(as_condition, sympy.And),
+    "Or logical_or": _taking(as_condition, sympy.Or),
+    "Not logical_not": _taking(as_condition, sympy.Not),
+    "ITE": _taking(as_condition, sympy.ITE),
     "max maximum fmax clamp_min": maximum,
     "min minimum fmin clamp_max": minimum,
     "clip clamp": _clip,
     "where select": where,
     "Piecewise": piecewise,
-    **{name: partial(compare, getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
+    **{name: partial(_compare, getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
 }
-FUNCTIONS: dict[str, Function] = {
-    name: wrap(function)
-    for table, wrap in (
-        (_OF_ONE, _of_one),
-        (_OF_NUMBERS, _of_all(as_number)),
-        (_OF_CONDITIONS, _of_all(as_condition)),
-        (_OTHERS, lambda function: function),
-    )
-    for names, function in table.items()
-    for name in names.split()
+FUNCTIONS = {name: function for names, function in _BY_NAMES.items() for name in names.split()}
+_CONSTRUCTORS: dict[type, Function] = {
+    sympy.Pow: power,
+    sympy.exp: exponential,
+    sympy.Max: maximum,
+    sympy.Min: minimum,
+    sympy.Piecewise: piecewise,
+    **{function: _unevaluated(function) for function in (sympy.Abs, sympy.sign, sympy.Heaviside)},
 }
 
 
@@ -186,7 +167,7 @@ def rebuilt(node: sympy.Basic, arguments: Sequence[Any]) -> sympy.Basic:
     if isinstance(node, ExprCondPair):
         return sympy.Tuple(*arguments)
     if node.is_Relational:
-        return compare(node.func, *arguments)
+        return _compare(node.func, *arguments)
     return _CONSTRUCTORS.get(node.func, node.func)(*arguments)
 
 
@@ -200,13 +181,3 @@ def substituted(expr: sympy.Basic, values: Mapping[sympy.Basic, sympy.Basic]) ->
         return done[node]
 
     return visit(expr)
-
-
-_CONSTRUCTORS: dict[type, Function] = {
-    sympy.Pow: power,
-    sympy.exp: exponential,
-    sympy.Max: maximum,
-    sympy.Min: minimum,
-    sympy.Piecewise: piecewise,
-    **{function: _unevaluated(function) for function in (sympy.Abs, sympy.sign, sympy.Heaviside)},
-}

@@ -14,38 +14,23 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading import size
-from symbolic_nk.reading.functions import (
-    CONSTANTS,
-    FUNCTIONS,
-    Function,
-    as_condition,
-    as_number,
-    compare,
-    key_of,
-    where,
-)
+from symbolic_nk.reading.functions import CONSTANTS, FUNCTIONS, as_number, key_of, where
 from symbolic_nk.reading.tokens import GREEK_NAMES, is_name, is_number, python_tokens, tokens_of
 
-_NOTHING: Mapping[str, Any] = MappingProxyType({})
+Names = Mapping[str, Any]
+
+_NOTHING: Names = MappingProxyType({})
 _BUILT_IN = {key_of(name): function for name, function in FUNCTIONS.items()}
-_RELATIONS = {
-    ast.Lt: sympy.Lt,
-    ast.LtE: sympy.Le,
-    ast.Gt: sympy.Gt,
-    ast.GtE: sympy.Ge,
-    ast.Eq: sympy.Eq,
-    ast.NotEq: sympy.Ne,
-}
-_CONNECTIVES = {ast.And: sympy.And, ast.BitAnd: sympy.And, ast.Or: sympy.Or, ast.BitOr: sympy.Or}
+# The functions that Python's operators stand for.
+_RELATIONS = {ast.Lt: "Lt", ast.LtE: "Le", ast.Gt: "Gt", ast.GtE: "Ge", ast.Eq: "Eq", ast.NotEq: "Ne"}
+_LOGIC = {ast.And: "And", ast.BitAnd: "And", ast.Or: "Or", ast.BitOr: "Or", ast.Not: "Not", ast.Invert: "Not"}
+_OPERATORS = {ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow", ast.USub: "neg", **_LOGIC}
 _USUAL_PARAMETERS = frozenset({"threshold", "step", "power", "linear"})  # though they name functions
 _USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs"})
 
 
 def read_formula(
-    text: str,
-    variable: sympy.Symbol | None,
-    functions: Mapping[str, Function] = _NOTHING,
-    values: Mapping[str, Any] = _NOTHING,
+    text: str, variable: sympy.Symbol | None, functions: Names = _NOTHING, values: Names = _NOTHING
 ) -> sympy.Expr:
     """Return the expression that `text` describes. Unknown names become real parameters.
 
@@ -56,25 +41,19 @@ def read_formula(
     try:
         return _Reader(tokens_of(text), variable, functions, values).read()
     except (RecursionError, MemoryError):
-        raise size.too_deep() from None
+        raise InvalidInput(size.TOO_DEEP) from None
 
 
 def decimal(numeral: str) -> sympy.Rational:
     """Return the exact value of a decimal numeral."""
     digits, _, exponent = numeral.lower().replace("_", "").partition("e")
     if len(numeral) > limits.NUMBER_DIGITS or abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
-        raise size.too_many_digits()
+        raise InvalidInput(size.TOO_MANY_DIGITS)
     return sympy.Rational(*(Fraction(digits) * Fraction(10) ** int(exponent or 0)).as_integer_ratio())
 
 
 class _Reader:
-    def __init__(
-        self,
-        tokens: list[str],
-        variable: sympy.Symbol | None,
-        functions: Mapping[str, Function],
-        values: Mapping[str, Any],
-    ) -> None:
+    def __init__(self, tokens: list[str], variable: sympy.Symbol | None, functions: Names, values: Names) -> None:
         self.tokens, self.variable, self.values = tokens, variable, dict(values)
         # A built-in name, such as sin, means the added function only where keywords set its parameters.
         self.with_settings = {key_of(name): function for name, function in functions.items()}
@@ -98,8 +77,9 @@ class _Reader:
             defaults = zip(reversed(tree.args.args[1:]), reversed(tree.args.defaults), strict=False)
             self.values = {name.arg: self._value(default) for name, default in defaults} | self.values
             tree = tree.body
-        if self.variable is not None and self.variable_name is None and self._is_added_call(tree):
-            return size.checked(self._call(tree, self.variable))  # type: ignore[arg-type]
+        is_implied = self.variable is not None and self.variable_name is None  # as in elu(2)
+        if is_implied and isinstance(tree, ast.Call) and key_of(getattr(tree.func, "id", "")) in self.added:
+            return size.checked(self._call(tree, self.variable))
         return self._number(tree)
 
     def _find_variable(self) -> str | None:
@@ -136,9 +116,6 @@ class _Reader:
         looks_applied = before in "fgh" or tokens[index + 1 : index + 3] == [self.variable_name, ")"]
         return looks_applied or before in ("Phi", "sigma") or not (_is_letter(before) or before in self.values)
 
-    def _is_added_call(self, node: ast.expr) -> bool:
-        return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and key_of(node.func.id) in self.added
-
     def _number(self, node: ast.expr) -> sympy.Expr:
         return as_number(self._value(node))
 
@@ -156,29 +133,21 @@ class _Reader:
                 return tuple(map(self._value, items))
             case ast.BinOp(op=ast.Add() | ast.Sub()):
                 return self._sum(node)
-            case ast.BinOp(left, ast.Mult(), right):
-                return self._number(left) * self._number(right)
-            case ast.BinOp(left, ast.Div(), right):
-                return self._number(left) * size.power(self._number(right), S.NegativeOne)
             case ast.BinOp(left, ast.FloorDiv() | ast.Mod() as operator, right):
                 dividend, divisor = self._number(left), self._number(right)
                 quotient = sympy.floor(dividend / divisor)
                 return dividend - divisor * quotient if isinstance(operator, ast.Mod) else quotient
-            case ast.BinOp(left, ast.Pow(), right):
-                return size.power(self._number(left), self._number(right))
-            case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as operator, right):
-                return _CONNECTIVES[type(operator)](*(as_condition(self._value(side)) for side in (left, right)))
-            case ast.BoolOp(operator, operands):
-                return _CONNECTIVES[type(operator)](*(as_condition(self._value(item)) for item in operands))
-            case ast.UnaryOp(ast.USub(), operand):
-                return -self._number(operand)
+            case ast.BinOp(left, operator, right):
+                return FUNCTIONS[_OPERATORS[type(operator)]](self._value(left), self._value(right))
+            case ast.BoolOp(connective, operands):
+                return FUNCTIONS[_OPERATORS[type(connective)]](*map(self._value, operands))
             case ast.UnaryOp(ast.UAdd(), operand):
                 return self._number(operand)
-            case ast.UnaryOp(_, operand):
-                return sympy.Not(as_condition(self._value(operand)))
+            case ast.UnaryOp(prefix, operand):
+                return FUNCTIONS[_OPERATORS[type(prefix)]](self._value(operand))
             case ast.Compare(first, operators, others) if all(type(op) in _RELATIONS for op in operators):
                 sides = [self._number(side) for side in (first, *others)]
-                links = [compare(_RELATIONS[type(op)], *sides[i : i + 2]) for i, op in enumerate(operators)]
+                links = [FUNCTIONS[_RELATIONS[type(op)]](*sides[i : i + 2]) for i, op in enumerate(operators)]
                 return links[0] if len(links) == 1 else sympy.And(*links)
             case ast.IfExp(test, chosen, other):
                 return where(self._value(test), self._value(chosen), self._value(other))

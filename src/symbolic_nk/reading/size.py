@@ -1,5 +1,6 @@
 """The limits on an expression's size. Sympy evaluates eagerly, so powers are checked before they are formed."""
 
+import math
 from functools import lru_cache
 
 import sympy
@@ -7,8 +8,10 @@ import sympy
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 
+TOO_MANY_DIGITS = f"A number has more than {limits.NUMBER_DIGITS:,} digits. Rescale the formula."
+TOO_DEEP = f"The formula is nested more than {limits.FORMULA_NESTING} levels deep. Flatten it."
 _LARGEST = 10**limits.NUMBER_DIGITS
-_LARGEST_LOGARITHM = 2.303 * limits.NUMBER_DIGITS
+_LARGEST_LOGARITHM = math.log(_LARGEST)
 _GROWING = (sympy.exp, sympy.sinh, sympy.cosh, sympy.erfc)
 
 
@@ -20,9 +23,10 @@ def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         raise InvalidInput("The formula divides by zero. Check its denominators and the values of its parameters.")
     _check_exponent(exponent)
     if exponent.is_Rational:
-        bits = max((max(abs(n.p), n.q).bit_length() - 1 for n in _numeric_bases(base)), default=0)
+        bases = (factor.as_base_exp()[0] if factor.is_Pow else factor for factor in sympy.Mul.make_args(base))
+        bits = max((max(abs(n.p), n.q).bit_length() - 1 for n in bases if n.is_Rational), default=0)
         if bits * abs(exponent.p) > _LARGEST.bit_length() * exponent.q:
-            raise too_many_digits()
+            raise InvalidInput(TOO_MANY_DIGITS)
     return base**exponent
 
 
@@ -39,21 +43,6 @@ def checked(expr: sympy.Basic) -> sympy.Basic:
     """Return `expr`, unless its numbers, exponents, nesting or length are past the limits."""
     _measure(expr)
     return expr
-
-
-def too_many_digits() -> InvalidInput:
-    """Return the error for a number that is too large, too small or too long."""
-    return InvalidInput(f"A number has more than {limits.NUMBER_DIGITS:,} digits. Rescale the formula.")
-
-
-def too_deep() -> InvalidInput:
-    """Return the error for a formula that is nested too deeply."""
-    return InvalidInput(f"The formula is nested more than {limits.FORMULA_NESTING} levels deep. Flatten it.")
-
-
-def _numeric_bases(base: sympy.Expr) -> list[sympy.Rational]:
-    bases = (factor.as_base_exp()[0] if factor.is_Pow else factor for factor in sympy.Mul.make_args(base))
-    return [number for number in bases if number.is_Rational]
 
 
 def _check_exponent(exponent: sympy.Expr) -> None:
@@ -75,15 +64,15 @@ def _measure(expr: sympy.Basic) -> tuple[int, int]:
     sizes = [_measure(argument) for argument in expr.args]
     nodes, depth = 1 + sum(n for n, _ in sizes), 1 + max((d for _, d in sizes), default=0)
     if depth > limits.FORMULA_NESTING:
-        raise too_deep()
+        raise InvalidInput(TOO_DEEP)
     if nodes > 2 * limits.FORMULA_LENGTH:
         raise InvalidInput(f"Written out, the formula has over {2 * limits.FORMULA_LENGTH:,} parts. Shorten it.")
     if expr.is_Rational and max(abs(expr.p), expr.q) > _LARGEST:
-        raise too_many_digits()
+        raise InvalidInput(TOO_MANY_DIGITS)
     if expr.is_Pow:
         _check_exponent(expr.exp)
         if expr.base.args and expr.is_number and _magnitude(sympy.log(abs(expr.evalf(5)))) > _LARGEST_LOGARITHM:
-            raise too_many_digits()
+            raise InvalidInput(TOO_MANY_DIGITS)
     if isinstance(expr, _GROWING) and expr.is_number and _magnitude(expr.args[0]) > _LARGEST_LOGARITHM:
-        raise too_many_digits()
+        raise InvalidInput(TOO_MANY_DIGITS)
     return nodes, depth

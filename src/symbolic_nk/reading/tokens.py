@@ -3,31 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.size import too_deep
+from symbolic_nk.reading.size import TOO_DEEP
 
 KEYWORDS = frozenset({"if", "else", "and", "or", "not", "lambda"})
 _GREEK = {chr(code): unicodedata.name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)}
 GREEK_NAMES = frozenset(_GREEK.values())
 _SPELLING = str.maketrans(
-    {
-        **_GREEK,
-        "Φ": "Phi",
-        "π": " pi ",
-        "∞": " oo ",
-        "^": "**",
-        "÷": "/",
-        "⁄": "/",
-        "≤": "<=",
-        "≥": ">=",
-        "≠": "!=",
-    }
+    _GREEK
+    | {"Φ": "Phi", "π": " pi ", "∞": " oo ", "^": "**", "≤": "<=", "≥": ">=", "≠": "!=", "{": "(", "}": ")"}
     | dict.fromkeys("−–‐", "-")
     | dict.fromkeys("×·⋅∗", "*")
-    | {"{": "(", "}": ")"}
+    | dict.fromkeys("÷⁄", "/")
 )
 _LIBRARIES = (
     "np|numpy|scipy|special|math|sympy|sp|mpmath|mp|"
@@ -86,31 +75,23 @@ def tokens_of(text: str) -> list[str]:
     return tokens
 
 
-@dataclass
-class _Group:
-    """An open bracket or bar."""
-
-    opener: str
-    start: int
-
-
 def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]) -> list[str]:
     """Write out products and absolute values.
 
     ``is_called(tokens, i)`` tells whether the bracket at `i` holds arguments, and not a factor.
     """
     out: list[str] = []
-    groups: list[_Group] = []
+    groups: list[int] = []  # where in `out` each open bracket or bar begins
     dividing: set[int] = set()  # the depths of brackets at which a denominator is being read
     closed_comparison = False
     for index, token in enumerate(tokens):
         after_operand = bool(out) and (out[-1] in (")", "]") or is_name(out[-1]) or is_number(out[-1]))
-        in_bars = bool(groups) and groups[-1].opener == "|"
+        in_bars = bool(groups) and out[groups[-1]] == "abs"
         if token in (")", "]") or (token == "|" and after_operand and in_bars):
             if not groups or in_bars != (token == "|"):
                 raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
             dividing.discard(len(groups))
-            closed_comparison = not _COMPARISONS.isdisjoint(out[max(groups.pop().start - 1, 0) :])
+            closed_comparison = not _COMPARISONS.isdisjoint(out[max(groups.pop() - 1, 0) :])
             out.append(")" if token == "|" else token)
             continue
         if token == "|" and closed_comparison and tokens[index + 1 : index + 2] in (["("], ["~"], ["Eq"], ["Ne"]):
@@ -129,9 +110,9 @@ def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]
         elif after_operand and token not in ("**", "(", "."):
             dividing.discard(len(groups))
         if token in ("(", "[", "|"):
-            groups.append(_Group(token, len(out)))
+            groups.append(len(out))
             if len(groups) > limits.FORMULA_NESTING:
-                raise too_deep()
+                raise InvalidInput(TOO_DEEP)
         out += ["abs", "("] if token == "|" else [token]
     if groups:
         raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")

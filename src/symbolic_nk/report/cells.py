@@ -10,8 +10,7 @@ import sympy
 from sympy import S
 from sympy.logic.boolalg import Boolean
 
-from symbolic_nk.activation.activation import Activation
-from symbolic_nk.activation.display import interval_template
+from symbolic_nk.activation.activation import Activation, interval_template
 from symbolic_nk.algebra.constants.named import has_parameters, is_short
 from symbolic_nk.algebra.series.printing import as_text
 from symbolic_nk.document.blocks import Line, Math, separated
