@@ -10,7 +10,7 @@ from sympy import S, acos, exp, log, oo, pi, sqrt
 
 import symbolic_nk as nk
 from symbolic_nk import x
-from symbolic_nk.algebra.asymptotics import Bounds, Expansion, TooNear
+from symbolic_nk.algebra.asymptotics import Bounds, Expansion
 from symbolic_nk.algebra.growth import quadratic_rate
 from symbolic_nk.algebra.tails import limit_of
 from symbolic_nk.numerics.balls import to_mpf
@@ -172,7 +172,7 @@ def test_an_expansion_bounds_its_formula_on_a_half_line(formula, count, start, r
                 )
                 value = sympy.lambdify(x, expr, "mpmath")(mpmath.mpf(start * ratio))
                 assert not bounds.is_valid() or low - 1e-300 <= value <= high + 1e-300
-        except (nk.Undecided, TooNear):
+        except nk.Undecided:
             assert count < 3 or "sin" in formula
 
 

@@ -33,8 +33,6 @@ def _guarded(step: Callable[..., R], *arguments: Any) -> R:
         return step(*arguments)
     except Error:
         raise
-    except RecursionError:
-        raise Undecided("The formula is nested too deeply to be analysed. Write it in a simpler form.") from None
     except (TypeError, ValueError, ArithmeticError, NotImplementedError, MemoryError, BasePolynomialError) as error:
         # How sympy fails on a degenerate expression, such as a comparison with a complex number.
         raise Undecided(f"Sympy cannot handle this formula: {brief(error)}. Write it in a simpler form.") from error

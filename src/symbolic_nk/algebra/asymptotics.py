@@ -31,7 +31,9 @@ Terms = list[tuple[Monomial, sympy.Expr]]  # largest first
 
 BITS = 256  # for the ranges of coefficients
 _MOST_PRODUCTS = 10_000  # of two terms, in one expansion
+IDENTITY, LOGARITHM = 0, 1  # the scales x and log x
 ONE: Monomial = frozenset()
+_TOO_NEAR = "So near to 0 an iterated logarithm is not yet positive."
 _z = sympy.Dummy("z", real=True)
 
 
@@ -44,9 +46,8 @@ class Remainder(sympy.Dummy):
 class TooFewTerms(Undecided):
     """All known terms have cancelled."""
 
-
-class TooLong(Undecided):
-    """The expansion is past the limit on its size."""
+    def __str__(self) -> str:
+        return "Too many terms cancel far out. Write the formula without terms that cancel."
 
 
 class NotReal(Undecided):
@@ -60,7 +61,9 @@ def monomial_of(scale: Scale) -> Monomial:
 
 def is_whole_power(monomial: Monomial) -> bool:
     """Tell whether a monomial may be one of 1, x, x², …"""
-    return all(scale == 1 and not (power.is_Rational and (power < 0 or power.q > 1)) for scale, power in monomial)
+    return all(
+        scale == LOGARITHM and not (power.is_Rational and (power < 0 or power.q > 1)) for scale, power in monomial
+    )
 
 
 def _scale_of(monomial: Monomial) -> Scale:
@@ -111,7 +114,7 @@ class Expansion:
         self.remainders: dict[Remainder, Callable[[Bounds], Range]] = {}
         self.corrections: list[Terms] = []  # The identity holds where each of these small sums is above −1.
         self.has_opaque_part = False  # whether a bounded part of the formula serves as a coefficient unexpanded
-        self._known: dict[sympy.Expr, Terms] = {x: [(monomial_of(0), S.One)]}
+        self._known: dict[sympy.Expr, Terms] = {x: [(monomial_of(IDENTITY), S.One)]}
         self._products = 0
         self._orders: dict[Monomial, int] = {ONE: 0}
         self.at_infinity = Bounds(self, None)
@@ -143,7 +146,7 @@ class Expansion:
                 if found := sign_of_range(self.at_infinity[coefficient]):
                     return found
             if coefficient.has(Remainder):
-                raise TooFewTerms("Too many terms cancel. Write the formula without terms that cancel.")
+                raise TooFewTerms
             raise Undecided(f"{brief(coefficient)} may change its sign again and again.")
         found = sign(coefficient, self.facts)
         # `sign` takes a² for positive, but here a = 0 is a case of its own.
@@ -217,7 +220,7 @@ class Expansion:
     def _leading(self, terms: Terms, must_be_positive: bool = False) -> tuple[Monomial, sympy.Expr, Terms]:
         """Write a sum as monomial·factor·(1 + correction)."""
         if not terms or terms[0][1].has(Remainder):
-            raise TooFewTerms("Too many terms cancel. Write the formula without terms that cancel.")
+            raise TooFewTerms
         (monomial, factor), *rest = terms
         if self.sign(factor) < 0 and must_be_positive:
             raise NotReal("The formula is not real far out.")
@@ -242,7 +245,7 @@ class Expansion:
     def _product(self, left: Terms, right: Terms) -> Terms:
         self._products += math.prod(sum(len(sympy.Add.make_args(c)) for _, c in terms) for terms in (left, right))
         if self._products > _MOST_PRODUCTS:
-            raise TooLong("The formula's expansion far out is too long. Write it without terms that cancel.")
+            raise Undecided("The formula's expansion far out is too long. Write it without terms that cancel.")
         return self._sum((times(m, n), _multiplied_out(a, b)) for m, a in left for n, b in right)
 
     def _sum(self, terms: Iterable[tuple[Monomial, sympy.Expr]]) -> Terms:
@@ -313,7 +316,7 @@ class Bounds(Ranges):
         if not isinstance(scale, int):
             return self.of_monomial(scale)
         if scale and not self._of_scale(scale - 1)[0] > 0:
-            raise TooNear
+            raise Undecided(_TOO_NEAR)
         return image(sympy.log, self._of_scale(scale - 1)) if scale else self[x]
 
     def of_ratio(self, smaller: Scale, larger: Scale) -> Range:
@@ -324,9 +327,5 @@ class Bounds(Ranges):
         start = Bounds(self.expansion, (self[x][0], self[x][0]))
         least, most = start._of_scale(smaller)
         if not least > 0:
-            raise TooNear
+            raise Undecided(_TOO_NEAR)
         return hull(*ZERO, most / start._of_scale(larger)[0] if least > 1 else 1 / arb.const_e())
-
-
-class TooNear(Exception):
-    """The domain reaches so near to 0 that an iterated logarithm is not yet a scale."""

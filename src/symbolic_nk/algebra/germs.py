@@ -7,12 +7,14 @@ from flint import arb
 from sympy import S
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.asymptotics import LOGARITHM, Expansion, Remainder
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign
 from symbolic_nk.algebra.ranges import is_analytic_on, range_between, range_of, sign_of_range, taylor_balls
 from symbolic_nk.algebra.series.coefficients import flat_sum
 from symbolic_nk.algebra.series.expand import NoExpansion, expand
 from symbolic_nk.algebra.series.truncated import Truncated
-from symbolic_nk.elementary import ELEMENTARY
+from symbolic_nk.algebra.tails import towards
+from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.reading.functions import rebuilt
@@ -20,6 +22,7 @@ from symbolic_nk.symbols import brief, parameters_of, x
 
 # A part that grows faster than any power towards the point, as exp(1/x) does.
 _HUGE = sympy.Dummy("huge")
+_POWERS_BEFORE_FLAT_TERMS = 4
 _DIRECT_ORDERS = 3
 # The orders after which to try a proof that two sides are equal. It comes late if they differ one step further on.
 _EARLY_PROOF, _LATE_PROOF = 4, 32
@@ -61,7 +64,10 @@ def germ(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
         return expr
     arguments = [germ(argument, point, side) for argument in expr.args]
     if _HUGE in arguments or (arguments[0] is S.Zero and expr.is_Pow and expr.exp.is_negative):
-        return _with_huge_part(expr, arguments, point, side)
+        if expr.is_Mul and (plain := [factor for factor in expr.args if _is_plainly_analytic(factor, point)]):
+            rest = germ(sympy.Mul(*(factor for factor in expr.args if factor not in plain)), point, side)
+            return rest if rest is _HUGE else sympy.Mul(rest, *plain)
+        return _without_flat_terms(expr, point, side)
     result = rebuilt(expr, arguments)
     if result.has(S.ComplexInfinity, S.NaN):
         raise _no_expansion(expr, point)
@@ -81,8 +87,13 @@ def germ(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
         )
     if (known := ELEMENTARY.get(expr.func)) is None:
         return result
-    if _may_have_pole(arguments[0]) and (leading := _leading(arguments[0], point))[0] < 0:
-        return _at_infinity(expr, arguments[0], sign(leading[1]) * side ** (leading[0] % 2), point)
+    power, factor = (0, S.One) if _is_plainly_analytic(arguments[0], point) else _leading(arguments[0], point)
+    if power < 0 and expr.func is sympy.atan:  # It alone nears its limit like a power.
+        return sign(factor) * side ** (power % 2) * S.Pi / 2 - sympy.atan(1 / arguments[0])
+    if power < 0 and expr.func in (*WAVES, sympy.tan):
+        raise _singular(expr, point, "has no limit")
+    if power < 0 and expr.func not in (sympy.log, sympy.asinh, sympy.acosh):
+        return _without_flat_terms(expr, point, side)
     if known.positive and known.definition and _leading(known.positive(arguments[0]), point)[0] > 0:
         # At the end of its domain an inverse function hides a root: acos(cos(x)) is |x|.
         return germ(known.definition(_Grouped(arguments[0])), point, side)
@@ -93,40 +104,20 @@ def _is_plainly_analytic(expr: sympy.Expr, point: sympy.Expr) -> bool:
     return is_analytic_on(expr, range_between(point, point))
 
 
-def _at_infinity(expr: sympy.Expr, argument: sympy.Expr, direction: int, point: sympy.Expr) -> sympy.Expr:
-    """Return the germ of a function whose argument tends to ±∞."""
-    if expr.func is sympy.atan:  # It alone nears its limit like a power.
-        return direction * S.Pi / 2 - sympy.atan(1 / argument)
-    known = ELEMENTARY[expr.func]
-    if known.slope and (limit := known.values[direction == known.slope]).is_finite:
-        return limit
-    if expr.func in (sympy.exp, sympy.sinh, sympy.cosh):
-        return _HUGE
-    raise _singular(expr, point, "has no limit")
-
-
-def _with_huge_part(expr: sympy.Expr, arguments: list[sympy.Expr], point: sympy.Expr, side: int) -> sympy.Expr:
-    if expr.is_Pow and expr.exp.is_number:
-        return _HUGE if (arguments[0] is _HUGE) == bool(expr.exp > 0) else S.Zero
-    if (expr.is_Add and arguments.count(_HUGE) == 1) or (expr.is_Mul and S.Zero not in arguments):
-        return _HUGE
-    huge = [node for node in expr.atoms(sympy.exp) if node != expr and germ(node, point, side) is _HUGE]
-    if huge:  # E/(1 + E)² is e/(1 + e)² for the flat e = 1/E
-        flat = sympy.Dummy()
-        rational = sympy.together(expr.xreplace({huge[0]: 1 / flat}))
-        if rational.is_rational_function(flat):
-            rational = rational.xreplace({flat: 1 / huge[0]})
-            if not rational.has(huge[0]):
-                return germ(rational, point, side)
-    raise _no_expansion(expr, point)
+def _without_flat_terms(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
+    """Return the powers that `expr` is made of, up to terms below every power; `_HUGE` if it is above every power."""
+    expansion, powers = Expansion(towards(expr, point, side), _POWERS_BEFORE_FLAT_TERMS), []
+    for monomial, factor in expansion.terms:
+        if monomial and expansion.compare(expansion.largest_scale(monomial), LOGARITHM) > 0:
+            return _HUGE if expansion.order(monomial) > 0 else sympy.Add(*powers)
+        if factor.has(x, Remainder) or dict(monomial).keys() - {LOGARITHM}:
+            raise _no_expansion(expr, point)
+        powers.append(factor / (side * (x - point)) ** dict(monomial).get(LOGARITHM, 0))
+    return sympy.Add(*powers)
 
 
 def _no_expansion(expr: sympy.Expr, point: sympy.Expr) -> Undecided:
     return Undecided(f"Cannot expand {brief(expr)} at {brief(x)} = {brief(point)}. Write it in a simpler form.")
-
-
-def _may_have_pole(expr: sympy.Expr) -> bool:
-    return expr.has(sympy.tan) or any(not power.exp.is_positive for power in expr.atoms(sympy.Pow))
 
 
 @lru_cache(maxsize=2048)

@@ -12,7 +12,7 @@ import sympy
 from flint import arb
 from sympy import S
 
-from symbolic_nk.algebra.asymptotics import Bounds, Expansion, NotReal, TooNear, monomial_of, times
+from symbolic_nk.algebra.asymptotics import IDENTITY, LOGARITHM, Bounds, Expansion, NotReal, Scale, monomial_of, times
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, sign_of
 from symbolic_nk.algebra.ranges import INFINITY, magnitude, product, total
 from symbolic_nk.algebra.solving import solutions, values_of
@@ -24,7 +24,7 @@ from symbolic_nk.numerics.precision import precision
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, x
 
-_SQUARE = times(monomial_of(0), monomial_of(0))
+_SQUARE = times(monomial_of(IDENTITY), monomial_of(IDENTITY))
 _DERIVATIVES_TO_DISPROVE = 4
 _BITS = 64
 
@@ -69,9 +69,9 @@ def _cases(expr: sympy.Expr, facts: Facts, unknown: sympy.Expr) -> list[tuple[sy
 def _exceeds(expansion: Expansion, growth: Growth) -> bool | None:
     """Tell whether the first monomial is past the bound, or return None if it swings, as exp(x·sin x) does."""
 
-    def counts(scale: int | frozenset) -> bool:
+    def counts(scale: Scale) -> bool:
         is_polynomial = growth is Growth.POLYNOMIAL
-        return expansion.compare(scale, 1) > 0 if is_polynomial else expansion.compare(scale, _SQUARE) >= 0
+        return expansion.compare(scale, LOGARITHM) > 0 if is_polynomial else expansion.compare(scale, _SQUARE) >= 0
 
     first = expansion.terms[0][0] if expansion.terms else ()
     try:
@@ -151,7 +151,7 @@ def quadratic_rate(expr: sympy.Expr, start: arb) -> arb:
     with precision(_BITS):
         near = start.abs_lower()
         for candidate in (majorant(formula), formula) if near >= 1 else ():
-            with suppress(Undecided, TooNear):
+            with suppress(Undecided):
                 expansion = expansion_of(candidate)
                 rate = min(rate, _quadratic_rate(expansion, near))
                 if _exceeds(expansion, Growth.SUBGAUSSIAN) is False:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 
 import sympy
@@ -38,15 +39,15 @@ _SYNONYMS: dict[type, Formula] = {
 
 def spans_of(expr: sympy.Expr, low: sympy.Expr = S.NegativeInfinity, high: sympy.Expr = S.Infinity) -> list[Span]:
     """Return formulas that cover the interval, each real and analytic on its interval."""
-    spans = _Splitter().split(expr, low, high)
+    spans = _split(expr, low, high)
     for span in spans:
         _require_real(span)
-    return spans
+    return list(spans)
 
 
 def is_analytic(span: Span) -> bool:
     """Tell whether a formula has no singular point or switch in its interval."""
-    return _Splitter().split(span.expr, span.low, span.high) == [span]
+    return _split(span.expr, span.low, span.high) == [span]
 
 
 def _require_real(span: Span) -> None:
@@ -98,115 +99,108 @@ def _magnitude(expr: sympy.Expr, direction: sympy.Expr) -> sympy.Expr:
     return expr * direction
 
 
-class _Splitter:
-    """Splits each part of a formula once for each interval. A condition becomes 1 or 0."""
+@lru_cache(maxsize=4096)
+def _split(expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Span]:
+    """Split a formula, from its leaves up. A condition becomes 1 or 0."""
+    if expr is S.true or expr is S.false:
+        return [Span(low, high, S(int(bool(expr))))]
+    if not expr.args:
+        return [Span(low, high, expr)]
+    if isinstance(expr, sympy.Piecewise):
+        return _branches([pair.args for pair in expr.args], low, high)
+    if isinstance(expr, sympy.ITE):
+        return _branches([(expr.args[1], expr.args[0]), (expr.args[2], S.true)], low, high)
+    if isinstance(expr, sympy.Expr) and expr.is_number and not expr.has(sympy.Piecewise):
+        real = expr.has(*NOT_FINITE) or to_ball(expr).is_finite()
+        return [Span(low, high, expr if real else _NotReal(expr))]
+    if not isinstance(expr, sympy.Function | sympy.Add | sympy.Mul | sympy.Pow | sympy.Max | sympy.Min) and not (
+        expr.is_Relational or isinstance(expr, sympy.And | sympy.Or | sympy.Not)
+    ):
+        raise _unsupported(expr)
+    rows = aligned([_split(argument, low, high) for argument in expr.args])
+    return [span for start, end, arguments in rows for span in _apply(expr, arguments, start, end)]
 
-    def __init__(self) -> None:
-        self.known: dict[Span, list[Span]] = {}
 
-    def split(self, expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Span]:
-        key = Span(low, high, expr)
-        if key not in self.known:
-            self.known[key] = self._split(expr, low, high)
-        return self.known[key]
+def _branches(branches: list[tuple[sympy.Basic, ...]], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
+    """Split each branch only where it applies, since it may make no sense elsewhere."""
+    spans = [Span(low, high, S.NaN)]
+    open_ends = {0}
+    for number, (value, condition) in enumerate(branches):
+        previous, pending, spans, open_ends = spans, open_ends, [], set()
+        for index, span in enumerate(previous):
+            if index not in pending:
+                spans.append(span)
+                continue
+            for start, end, weight in _split(condition, span.low, span.high):
+                if weight is S.Zero:
+                    open_ends.add(len(spans))
+                    spans.append(Span(start, end, S.NaN))
+                elif weight is S.One:
+                    spans += _split(value, start, end)
+                else:
+                    both = [_split(value, start, end), _branches(branches[number + 1 :], start, end)]
+                    spans += [Span(a, b, weight * u + (1 - weight) * v) for a, b, (u, v) in aligned(both)]
+    return spans
 
-    def _split(self, expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Span]:
-        if expr is S.true or expr is S.false:
-            return [Span(low, high, S(int(bool(expr))))]
-        if not expr.args:
-            return [Span(low, high, expr)]
-        if isinstance(expr, sympy.Piecewise):
-            return self._branches([pair.args for pair in expr.args], low, high)
-        if isinstance(expr, sympy.ITE):
-            return self._branches([(expr.args[1], expr.args[0]), (expr.args[2], S.true)], low, high)
-        if isinstance(expr, sympy.Expr) and expr.is_number and not expr.has(sympy.Piecewise):
-            real = expr.has(*NOT_FINITE) or to_ball(expr).is_finite()
-            return [Span(low, high, expr if real else _NotReal(expr))]
-        if not isinstance(expr, sympy.Function | sympy.Add | sympy.Mul | sympy.Pow | sympy.Max | sympy.Min) and not (
-            expr.is_Relational or isinstance(expr, sympy.And | sympy.Or | sympy.Not)
-        ):
-            raise _unsupported(expr)
-        rows = aligned([self.split(argument, low, high) for argument in expr.args])
-        return [span for start, end, arguments in rows for span in self._apply(expr, arguments, start, end)]
 
-    def _branches(self, branches: list[tuple[sympy.Basic, ...]], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
-        """Split each branch only where it applies, since it may make no sense elsewhere."""
-        spans = [Span(low, high, S.NaN)]
-        open_ends = {0}
-        for number, (value, condition) in enumerate(branches):
-            previous, pending, spans, open_ends = spans, open_ends, [], set()
-            for index, span in enumerate(previous):
-                if index not in pending:
-                    spans.append(span)
-                    continue
-                for start, end, weight in self.split(condition, span.low, span.high):
-                    if weight is S.Zero:
-                        open_ends.add(len(spans))
-                        spans.append(Span(start, end, S.NaN))
-                    elif weight is S.One:
-                        spans += self.split(value, start, end)
-                    else:
-                        both = [self.split(value, start, end), self._branches(branches[number + 1 :], start, end)]
-                        spans += [Span(a, b, weight * u + (1 - weight) * v) for a, b, (u, v) in aligned(both)]
-        return spans
+def _apply(node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
+    """Apply the top operation of `node` to analytic `arguments`."""
+    u = arguments[0]
 
-    def _apply(self, node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
-        """Apply the top operation of `node` to analytic `arguments`."""
-        u = arguments[0]
+    def by_sign(expr: sympy.Expr, value: Callable[[sympy.Expr], sympy.Expr]) -> list[Span]:
+        return [Span(a, b, value(direction)) for a, b, direction in _signs(Span(low, high, expr))]
 
-        def by_sign(expr: sympy.Expr, value: Callable[[sympy.Expr], sympy.Expr]) -> list[Span]:
-            return [Span(a, b, value(direction)) for a, b, direction in _signs(Span(low, high, expr))]
+    if node.is_Add or node.is_Mul or _is_analytic_everywhere(node):
+        return [Span(low, high, rebuilt(node, arguments))]
+    if node.is_Relational:
+        below, at, above = (S(int(bool(node.func(direction, 0)))) for direction in (-1, 0, 1))
+        return by_sign(u - arguments[1], lambda s: _switch(s, below, at, above))
+    if is_condition(node):
+        truth = sympy.Mul(*arguments) if isinstance(node, sympy.And) else sympy.Mul(*(1 - v for v in arguments))
+        return [Span(low, high, 1 - truth if isinstance(node, sympy.Or) else truth)]
+    if isinstance(node, sympy.Max | sympy.Min):
+        return _extreme(node, arguments, low, high)
+    if isinstance(node, sympy.Abs):
+        return by_sign(u, lambda s: _magnitude(u, s))
+    if isinstance(node, sympy.sign):
+        return by_sign(u, lambda s: s)
+    if isinstance(node, sympy.Heaviside):
+        return by_sign(u, lambda s: _switch(s, S.Zero, arguments[1], S.One))
+    if node.func in _SYNONYMS:
+        return _split(_SYNONYMS[node.func](u), low, high)
+    if isinstance(node, sympy.floor) and u.has_free(x):
+        return _split(_staircase(Span(low, high, u)), low, high)
+    if node.is_Pow and u is S.Zero and not (arguments[1].is_number or arguments[1].is_positive):
+        raise Undecided(f"The pieces of {brief(node)} depend on its exponent. Give that a value.")
+    if node.is_Pow and arguments[1].has_free(x) and u is not S.Zero:
+        return _split(sympy.exp(arguments[1] * sympy.log(u), evaluate=False), low, high)
+    expr = rebuilt(node, arguments)
+    if expr.func is not node.func or (node.is_Pow and expr.base != u):  # sympy has rewritten it
+        return _split(expr, low, high)
+    if not expr.has_free(x) or expr.has(_NotReal):
+        return [Span(low, high, expr)]
+    if (guard := guard_of(expr)) is not None:
+        return _guarded(Span(low, high, expr), guard)
+    if expr.is_Pow:
+        return [Span(low, high, expr)]
+    raise _unsupported(node)
 
-        if node.is_Add or node.is_Mul or _is_analytic_everywhere(node):
-            return [Span(low, high, rebuilt(node, arguments))]
-        if node.is_Relational:
-            below, at, above = (S(int(bool(node.func(direction, 0)))) for direction in (-1, 0, 1))
-            return by_sign(u - arguments[1], lambda s: _switch(s, below, at, above))
-        if is_condition(node):
-            truth = sympy.Mul(*arguments) if isinstance(node, sympy.And) else sympy.Mul(*(1 - v for v in arguments))
-            return [Span(low, high, 1 - truth if isinstance(node, sympy.Or) else truth)]
-        if isinstance(node, sympy.Max | sympy.Min):
-            return self._extreme(node, arguments, low, high)
-        if isinstance(node, sympy.Abs):
-            return by_sign(u, lambda s: _magnitude(u, s))
-        if isinstance(node, sympy.sign):
-            return by_sign(u, lambda s: s)
-        if isinstance(node, sympy.Heaviside):
-            return by_sign(u, lambda s: _switch(s, S.Zero, arguments[1], S.One))
-        if node.func in _SYNONYMS:
-            return self.split(_SYNONYMS[node.func](u), low, high)
-        if isinstance(node, sympy.floor) and u.has_free(x):
-            return self.split(_staircase(Span(low, high, u)), low, high)
-        if node.is_Pow and u is S.Zero and not (arguments[1].is_number or arguments[1].is_positive):
-            raise Undecided(f"The pieces of {brief(node)} depend on its exponent. Give that a value.")
-        if node.is_Pow and arguments[1].has_free(x) and u is not S.Zero:
-            return self.split(sympy.exp(arguments[1] * sympy.log(u), evaluate=False), low, high)
-        expr = rebuilt(node, arguments)
-        if expr.func is not node.func or (node.is_Pow and expr.base != u):  # sympy has rewritten it
-            return self.split(expr, low, high)
-        if not expr.has_free(x) or expr.has(_NotReal):
-            return [Span(low, high, expr)]
-        if (guard := guard_of(expr)) is not None:
-            return _guarded(Span(low, high, expr), guard)
-        if expr.is_Pow:
-            return [Span(low, high, expr)]
-        raise _unsupported(node)
 
-    def _extreme(self, node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
-        direction = 1 if isinstance(node, sympy.Max) else -1
-        arguments = [argument for argument in arguments if argument is not node.identity]
-        spans = [Span(low, high, arguments[0])]
-        for v in arguments[1:]:
-            spans = [
-                Span(
-                    a,
-                    b,
-                    (u if s == direction else v) if s.is_Integer else (u + v + direction * _magnitude(u - v, s)) / 2,
-                )
-                for start, end, u in spans
-                for a, b, s in _signs(Span(start, end, u - v))
-            ]
-        return spans
+def _extreme(node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
+    direction = 1 if isinstance(node, sympy.Max) else -1
+    arguments = [argument for argument in arguments if argument is not node.identity]
+    spans = [Span(low, high, arguments[0])]
+    for v in arguments[1:]:
+        spans = [
+            Span(
+                a,
+                b,
+                (u if s == direction else v) if s.is_Integer else (u + v + direction * _magnitude(u - v, s)) / 2,
+            )
+            for start, end, u in spans
+            for a, b, s in _signs(Span(start, end, u - v))
+        ]
+    return spans
 
 
 def _is_analytic_everywhere(node: sympy.Basic) -> bool:

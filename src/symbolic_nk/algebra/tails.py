@@ -8,7 +8,7 @@ import sympy
 from flint import arb
 from sympy import S
 
-from symbolic_nk.algebra.asymptotics import BITS, Bounds, Expansion, Remainder, TooFewTerms, TooNear
+from symbolic_nk.algebra.asymptotics import BITS, Bounds, Expansion, Remainder, TooFewTerms
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign
 from symbolic_nk.algebra.ranges import INFINITY, Range, magnitude, range_of, sign_of_range
 from symbolic_nk.algebra.waves import at_fixed_angles, phases_of
@@ -49,7 +49,7 @@ def _attempt(expr: sympy.Expr, facts: Facts) -> Expansion | Undecided:
             return error if found is None or isinstance(error, UnknownSign) else found
         if not (found.terms and found.terms[0][1].has(Remainder)):
             break
-    return found or TooFewTerms("Too many terms cancel far out. Write the formula without terms that cancel.")
+    return found or TooFewTerms()
 
 
 def limit_of(expr: sympy.Expr, point: sympy.Expr, side: int, facts: Facts = ()) -> sympy.Expr:
@@ -68,7 +68,7 @@ def limit_of(expr: sympy.Expr, point: sympy.Expr, side: int, facts: Facts = ()) 
 def sign_on(expansion: Expansion, domain: Range | None) -> int | None:
     """Return the sign that is proved for all x in `domain`, or for all large x if that is None."""
     bounds, terms, allowed = Bounds(expansion, domain), expansion.terms, {1, -1}
-    with suppress(TooNear):
+    with suppress(Undecided):
         for index, (monomial, coefficient) in enumerate(terms if bounds.is_valid() else []):
             if (found := sign_of_range(bounds.of_terms(terms[index:], monomial))) in allowed:
                 return found
