@@ -12,7 +12,7 @@ from symbolic_nk import x
 from symbolic_nk.algebra.constants.named import Abbreviation, definitions, unfold
 from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment
 from symbolic_nk.dual.exact.special import BivariateNormalCDF, ImaginaryErf, RealErf
-from symbolic_nk.network.exact.names import named
+from symbolic_nk.network.exact.variances import named
 
 a = sympy.Symbol("a", positive=True)
 

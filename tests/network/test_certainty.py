@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import symbolic_nk as nk
 from symbolic_nk import t
-from symbolic_nk.spectrum.support import Degrees, Support
+from symbolic_nk.network.degrees import Degrees
+from symbolic_nk.spectrum.decay import Support
 
 UNPROVED = sympy.atan(sympy.S.Half) + sympy.atan(sympy.S.One / 3) - sympy.pi / 4  # It is 0, by no rule of the library.
 

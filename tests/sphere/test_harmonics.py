@@ -6,7 +6,7 @@ import sympy
 from sympy import Rational
 
 import symbolic_nk as nk
-from symbolic_nk.spectrum.harmonics import monomial_eigenvalue, power_eigenvalue, sphere_area
+from symbolic_nk.spectrum.harmonics import monomial_eigenvalue, power_eigenvalue
 
 
 def integrated(function, l, d):
@@ -35,7 +35,8 @@ def test_bad_degrees_and_dimensions_are_refused(l, d):
 
 
 def test_areas():
-    assert [sphere_area(d) for d in (1, 2, 3)] == [2 * sympy.pi, 4 * sympy.pi, 2 * sympy.pi**2]
+    areas = [nk.DotProductKernel("1").eigenvalues(d, [0], measure="surface")[0] for d in (1, 2, 3)]
+    assert areas == pytest.approx([2 * math.pi, 4 * math.pi, 2 * math.pi**2], rel=1e-15)
 
 
 @pytest.mark.parametrize("d", [1, 2, 5, 90])

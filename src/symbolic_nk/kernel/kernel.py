@@ -19,12 +19,11 @@ from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum import eigenvalues
-from symbolic_nk.spectrum.decay import Basis, Decay, ParityDecay, SingularTerm, power_law
+from symbolic_nk.spectrum.decay import Basis, Decay, ParityDecay, SingularTerm, Support, power_law
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.measured import DEGREES, MeasuredDecay, fitted_form
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
 from symbolic_nk.spectrum.source import Source
-from symbolic_nk.spectrum.support import Support
 
 _MOST_LAW_TERMS = 20
 _REASONS = {

@@ -21,7 +21,7 @@ from symbolic_nk.network.recursion import Arithmetic, Features, KernelArithmetic
 from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import Shortfall, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.spectrum.support import Support
+from symbolic_nk.spectrum.decay import Support
 
 # Covers the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
 _GUARD = 8

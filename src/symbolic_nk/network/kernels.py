@@ -6,20 +6,30 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import sympy
+from sympy import S
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.kernel.kernel import Kernel
-from symbolic_nk.network.architecture import Architecture, dual_layers, read_activation, read_architecture, read_scale
+from symbolic_nk.network.architecture import (
+    Architecture,
+    meets_assumption_4,
+    read_activation,
+    read_architecture,
+    read_scale,
+    whatever_the_scales,
+    without_zero_cases,
+)
 from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
-from symbolic_nk.network.special_values import meets_assumption_4, whatever_the_scales, without_zero_cases
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.spectrum.decay import Basis, SingularTerm
+from symbolic_nk.spectrum.decay import Basis, SingularTerm, Support
 from symbolic_nk.spectrum.source import Source
-from symbolic_nk.spectrum.support import Support
+
+_LATEX_NAMES = {"variance": "q", "depth": "L", "skip": r"\text{skip}", "normalize": r"\text{normalize}"}
+_LATEX_NAMES |= {name: rf"\{name}" for name in ("sigma_w", "sigma_b", "sigma_i")}
 
 
 class LayeredKernel(Kernel):
@@ -136,12 +146,6 @@ class LayeredKernel(Kernel):
         return rf"$\kappa^{{\mathrm{{{type(self).__name__}}}}}: \quad \varphi(x) = {formulas}, \quad {values}$"
 
 
-_LATEX_NAMES = {
-    "variance": "q", "depth": "L", "sigma_w": r"\sigma_w", "sigma_b": r"\sigma_b", "sigma_i": r"\sigma_i",
-    "skip": r"\text{skip}", "normalize": r"\text{normalize}",
-}  # fmt: skip
-
-
 @dataclass(frozen=True, init=False, repr=False)
 class Dual(LayeredKernel):
     r"""The dual activation :math:`t \mapsto E[\varphi(u)\varphi(v)]` (Definition A.4).
@@ -167,7 +171,8 @@ class Dual(LayeredKernel):
     def __init__(self, phi: Any, variance: Any = 1) -> None:
         phi = read_activation(phi)
         variance = read_scale(variance, "variance", [phi], may_vanish=False)
-        object.__setattr__(self, "layers", dual_layers(phi, variance))
+        layers = Layer(None, variance, S.Zero, S.Zero), Layer(phi, S.One, S.Zero, S.Zero)
+        object.__setattr__(self, "layers", layers)  # The dual is the NNGP kernel of this bias-free network.
 
     def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
         return distinct_activations(self.layers), {"variance": self.layers[0].weight_variance}
@@ -194,9 +199,12 @@ class NetworkKernel(LayeredKernel):
         architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize)
         object.__setattr__(self, "architecture", architecture)
         object.__setattr__(self, "layers", architecture.layers())
-        if self.with_ntk:
-            for activation in distinct_activations(self.layers):
-                _require_continuous(activation)
+        for activation in distinct_activations(self.layers) if self.with_ntk else ():
+            if generic_smoothness(activation) == 0 and smoothness(activation) == 0:
+                raise UndefinedKernel(
+                    f"The activation {activation} is discontinuous, so its network has no gradient to form an NTK "
+                    "from. Use NNGP, or a continuous activation."
+                )
 
     @property
     def depth(self) -> int:
@@ -267,11 +275,3 @@ def _limits_at_kinks(layers: tuple[Layer, ...]) -> list[int | None]:
     """Return the correlation at t = −1 that enters each activation with a kink."""
     pairs = zip(layer_activations(layers), limits_at_minus_one(layers), strict=True)
     return [limit for phi, limit in pairs if phi.breakpoints]
-
-
-def _require_continuous(phi: Activation) -> None:
-    if generic_smoothness(phi) == 0 and smoothness(phi) == 0:
-        raise UndefinedKernel(
-            f"The activation {phi} is discontinuous, so its network has no gradient to form an NTK from. "
-            "Use NNGP, or a continuous activation."
-        )

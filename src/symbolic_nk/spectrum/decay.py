@@ -1,6 +1,6 @@
 """How eigenvalues fall with the degree, and how that follows from the fractional powers at t = ±1."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -14,6 +14,7 @@ from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series.printing import as_latex, as_text, joined, legend
 from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.document.blocks import Math
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, deliver
@@ -26,6 +27,17 @@ LawTerm = tuple[sympy.Expr, sympy.Expr]  # the exponent p and the coefficient C 
 PARITIES = ("even", "odd")
 
 
+class Support(NamedTuple):
+    """The even or the odd part of a kernel.
+
+    It is ``"finite"`` (a polynomial of degree `last_degree`, or zero if that is None), ``"smooth"``
+    (infinitely differentiable on [−1, 1], but no polynomial) or ``"singular"`` (a fractional power at ±1).
+    """
+
+    kind: Literal["finite", "smooth", "singular"]
+    last_degree: int | None = None
+
+
 class SingularTerm(NamedTuple):
     """A fractional power eps^β in κ(1 − eps) ± κ(−1 + eps), with + for even degrees and − for odd ones."""
 
@@ -33,8 +45,21 @@ class SingularTerm(NamedTuple):
     coefficient: sympy.Expr
 
 
+class Typeset:
+    """A conclusion that prints as text and typesets in a notebook."""
+
+    def _written(self) -> Math:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._written().text
+
+    def _repr_latex_(self) -> str:
+        return f"${self._written().latex}$"
+
+
 @dataclass(frozen=True, repr=False)
-class ParityDecay:
+class ParityDecay(Typeset):
     """The decay of the eigenvalues of even or of odd degree, for the probability measure.
 
     Attributes
@@ -73,7 +98,7 @@ class ParityDecay:
             return sympy.Add(*(c * l**-p for p, c in self.terms))
         if any(part.free_symbols for term in self.terms for part in term):
             raise InvalidInput("The law has a free parameter. Give it a value, or pass a symbol as l.")
-        several = isinstance(l, Iterable) and not isinstance(l, str) and np.iterable(l)
+        several: bool = np.iterable(l) and not isinstance(l, str)
         degrees = [whole_number(degree, "l", 1, limits.DEGREE) for degree in (l if several else [l])]
         bits = 2 * bits_for(checked_digits(digits))
         with precision(bits):
@@ -81,28 +106,20 @@ class ParityDecay:
             values = deliver([sum(c * degree**-p for p, c in terms) for degree in degrees], digits)
         return values if several else values[0]
 
-    def __repr__(self) -> str:
-        if self.kind == "power":
-            terms = [f"{as_text(c, factor=True, brief=True)} · l^({-p})" for p, c in self.terms]
-            return f"μ_l ~ {joined(terms)}{legend(c for _, c in self.terms)}"
+    def _written(self) -> Math:
         if self.kind == "superpolynomial":
-            return "μ_l falls faster than every power of l"
-        return "μ_l = 0" if self.last_degree is None else f"μ_l = 0 for l > {self.last_degree}"
-
-    def _repr_latex_(self) -> str:
-        if self.kind == "power":
-            terms = [
-                rf"{as_latex(c, factor=True, brief=True)}\, l^{{{sympy.latex(-p, fold_short_frac=True)}}}"
-                for p, c in self.terms
-            ]
-            return rf"$\mu_l \sim {joined(terms)}$"
-        if self.kind == "superpolynomial":
-            return r"$\mu_l = o(l^{-p}) \text{ for every } p$"
-        return r"$\mu_l = 0$" if self.last_degree is None else rf"$\mu_l = 0 \text{{ for }} l > {self.last_degree}$"
+            return Math("μ_l falls faster than every power of l", r"\mu_l = o(l^{-p}) \text{ for every } p")
+        if self.kind == "finite" and self.last_degree is None:
+            return Math("μ_l = 0", r"\mu_l = 0")
+        if self.kind == "finite":
+            return Math(f"μ_l = 0 for l > {self.last_degree}", rf"\mu_l = 0 \text{{ for }} l > {self.last_degree}")
+        text = [f"{as_text(c, factor=True, brief=True)} · l^({-p})" for p, c in self.terms]
+        latex = [rf"{as_latex(c, factor=True, brief=True)}\, l^{{{superscript(-p).latex}}}" for p, c in self.terms]
+        return Math(f"μ_l ~ {joined(text)}{legend(c for _, c in self.terms)}", rf"\mu_l \sim {joined(latex)}")
 
 
 @dataclass(frozen=True, repr=False)
-class Decay:
+class Decay(Typeset):
     """The decay of a kernel's eigenvalues on S^d.
 
     Attributes
@@ -123,12 +140,15 @@ class Decay:
     def _lines(self) -> list[tuple[str, ParityDecay]]:
         return [("all", self.even)] if self.even == self.odd else [("even", self.even), ("odd", self.odd)]
 
-    def __repr__(self) -> str:
-        return "; ".join(f"{name} l: {part}" for name, part in self._lines())
+    def _written(self) -> Math:
+        latex = [rf"{part._written().latex} \quad (\text{{{name} }} l)" for name, part in self._lines()]
+        return Math("; ".join(f"{name} l: {part}" for name, part in self._lines()), r", \qquad ".join(latex))
 
-    def _repr_latex_(self) -> str:
-        lines = [rf"{part._repr_latex_()[1:-1]} \quad (\text{{{name} }} l)" for name, part in self._lines()]
-        return "$" + r", \qquad ".join(lines) + "$"
+
+def superscript(value: sympy.Expr) -> Math:
+    """Return a number as it is written after a caret."""
+    text = str(value) if value.is_Integer or value.is_Symbol else f"({value})"
+    return Math(text, sympy.latex(value, fold_short_frac=True))
 
 
 @lru_cache(maxsize=256)

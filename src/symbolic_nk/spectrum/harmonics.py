@@ -54,16 +54,6 @@ def multiplicity(l: Any, d: Any) -> Any:
     return sympy.binomial(l + d - 1, l) + sympy.binomial(l + d - 2, l - 1)
 
 
-def sphere_area(d: Any) -> sympy.Expr:
-    """Return the surface area of S^d.
-
-    >>> sphere_area(2)
-    4*pi
-    """
-    half = (dimension(d) + 1) / 2
-    return 2 * sympy.pi**half / _gamma(half)
-
-
 def monomial_eigenvalue(n: int, l: int, d: Any) -> sympy.Expr:
     """Return the eigenvalue μ_l of the kernel t^n.
 

@@ -5,7 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from symbolic_nk.document.blocks import Math
 from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.spectrum.decay import Typeset
 
 DEGREES = range(20, 61)
 _POWERS = np.arange(0.2, 1.3, 0.005)  # the p tried in exp(−rate·l^p)
@@ -17,7 +19,7 @@ _LEAST_FALL = 1.0  # of log μ_l over the degrees, beyond what a power of l expl
 
 
 @dataclass(frozen=True, repr=False)
-class MeasuredForm:
+class MeasuredForm(Typeset):
     """A law fitted to log μ_l for 20 ≤ l ≤ 60, up to a power of l. Later degrees may follow another.
 
     Attributes
@@ -32,25 +34,20 @@ class MeasuredForm:
     rate: float | None = None
     power: float | None = None
 
-    def _written(self, laws: tuple[str, str, str]) -> str:
-        law = dict(zip(("root-exponential", "geometric", "factorial"), laws, strict=True))[self.form]
-        return law.format(rate=f"{self.rate:.3g}", power=f"{self.power:.2g}")
-
-    def __repr__(self) -> str:
+    def _written(self) -> Math:
         if self.form == "unclear":
-            return f"no clear law up to l = {DEGREES[-1]}"
-        laws = "exp(-{rate}·l^{power})", "exp(-{rate}·l)", "(l!)^(-{rate})"
-        return f"{self.form}, μ_l ≈ {self._written(laws)}"
-
-    def _repr_latex_(self) -> str:
-        if self.form == "unclear":
-            return rf"$\text{{no clear law up to }} l = {DEGREES[-1]}$"
-        laws = r"\exp(-{rate}\, l^{{{power}}})", r"\exp(-{rate}\, l)", "(l!)^{{-{rate}}}"
-        return rf"$\text{{{self.form}, }} \mu_l \approx {self._written(laws)}$"
+            return Math(f"no clear law up to l = {DEGREES[-1]}", rf"\text{{no clear law up to }} l = {DEGREES[-1]}")
+        rate, power = f"{self.rate:.3g}", f"{self.power:.2g}"
+        text, latex = {
+            "root-exponential": (f"exp(-{rate}·l^{power})", rf"\exp(-{rate}\, l^{{{power}}})"),
+            "geometric": (f"exp(-{rate}·l)", rf"\exp(-{rate}\, l)"),
+            "factorial": (f"(l!)^(-{rate})", f"(l!)^{{-{rate}}}"),
+        }[self.form]
+        return Math(f"{self.form}, μ_l ≈ {text}", rf"\text{{{self.form}, }} \mu_l \approx {latex}")
 
 
 @dataclass(frozen=True, repr=False)
-class MeasuredDecay:
+class MeasuredDecay(Typeset):
     """The measured form of the `even` and of the `odd` eigenvalues; None where they are not superpolynomial."""
 
     even: MeasuredForm | None
@@ -60,12 +57,10 @@ class MeasuredDecay:
     def _parts(self) -> list[tuple[str, MeasuredForm]]:
         return [(name, part) for name, part in (("even", self.even), ("odd", self.odd)) if part]
 
-    def __repr__(self) -> str:
-        return "; ".join(f"{name} l: {part}" for name, part in self._parts()) + " (numerical)"
-
-    def _repr_latex_(self) -> str:
-        lines = [rf"\text{{{name} }} l \text{{: }} {part._repr_latex_()[1:-1]}" for name, part in self._parts()]
-        return "$" + r"; \quad ".join(lines) + r" \quad \text{(numerical)}$"
+    def _written(self) -> Math:
+        text = "; ".join(f"{name} l: {part}" for name, part in self._parts())
+        latex = [rf"\text{{{name} }} l \text{{: }} {part._written().latex}" for name, part in self._parts()]
+        return Math(f"{text} (numerical)", r"; \quad ".join(latex) + r" \quad \text{(numerical)}")
 
 
 def fitted_form(by_degree: dict[int, float]) -> MeasuredForm:

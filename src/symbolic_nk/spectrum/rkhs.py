@@ -4,24 +4,13 @@ from dataclasses import dataclass
 
 import sympy
 
+from symbolic_nk.document.blocks import Math
 from symbolic_nk.errors import Undecided
-from symbolic_nk.spectrum.decay import PARITIES, Basis
-
-# How each part of a space is written: as text, and in LaTeX.
-_NOTATION = {
-    "zero": ("{{0}}", r"\{{0\}}"),
-    "polynomials": ("P_{}", r"\mathcal{{P}}_{{{}}}"),
-    "sobolev": ("H^{}", "H^{{{}}}"),
-    "smooth": ("a dense subspace of every H^r", r"\text{{a dense subspace of every }} H^r"),
-    "sphere": ("(S^{})", r"(\mathbb{{S}}^{{{}}})"),
-    "parity": (" ∩ F_{}", r" \cap \mathcal{{F}}_{{\mathrm{{{}}}}}"),
-    "missing": (" without degree{} {}", r" \text{{ without degree{} }} {}"),
-    "direct sum": ("({}) ⊕ ({})", r"\left({}\right) \oplus \left({}\right)"),
-}
+from symbolic_nk.spectrum.decay import Basis, Typeset, superscript
 
 
 @dataclass(frozen=True, repr=False)
-class ParitySpace:
+class ParitySpace(Typeset):
     """The even or the odd functions of an RKHS.
 
     Attributes
@@ -43,15 +32,27 @@ class ParitySpace:
         """Whether the zero function is the only one."""
         return self.order is None and self.last_degree is None
 
-    def __repr__(self) -> str:
-        return _space(self, None, latex=False)
-
-    def _repr_latex_(self) -> str:
-        return f"${_space(self, None, latex=True)}$"
+    def _written(self, d: sympy.Expr | None = None, parity: str = "") -> Math:
+        if self.is_zero:
+            return Math("{0}", r"\{0\}")
+        if self.order is None:
+            text, latex = f"P_{self.last_degree}", rf"\mathcal{{P}}_{{{self.last_degree}}}"
+        elif self.order is sympy.oo:
+            text, latex = "a dense subspace of every H^r", r"\text{a dense subspace of every } H^r"
+        else:
+            text, latex = f"H^{superscript(self.order).text}", f"H^{{{superscript(self.order).latex}}}"
+        if self.order is not None and d is not None:
+            text, latex = f"{text}(S^{superscript(d).text})", rf"{latex}(\mathbb{{S}}^{{{superscript(d).latex}}})"
+        if parity:
+            text, latex = f"{text} ∩ F_{parity}", rf"{latex} \cap \mathcal{{F}}_{{\mathrm{{{parity}}}}}"
+        if degrees := ", ".join(map(str, self.missing)):
+            without = " without degrees " if len(self.missing) > 1 else " without degree "
+            text, latex = text + without + degrees, rf"{latex} \text{{{without}}} {degrees}"
+        return Math(text, latex)
 
 
 @dataclass(frozen=True, repr=False)
-class PathSmoothness:
+class PathSmoothness(Typeset):
     """The supremum `order` of the Sobolev orders of a Gaussian process's paths, and its `basis`.
 
     A finite supremum is not attained.
@@ -60,16 +61,15 @@ class PathSmoothness:
     order: sympy.Expr
     basis: Basis
 
-    def __repr__(self) -> str:
-        return "paths in H^r for every r" + ("" if self.order is sympy.oo else f" < {self.order}")
-
-    def _repr_latex_(self) -> str:
-        bound = "" if self.order is sympy.oo else f" < {_number(self.order, latex=True)}"
-        return rf"$\text{{paths in }} H^r \text{{ for every }} r{bound}$"
+    def _written(self) -> Math:
+        text, latex = "paths in H^r for every r", r"\text{paths in } H^r \text{ for every } r"
+        if self.order is sympy.oo:
+            return Math(text, latex)
+        return Math(f"{text} < {self.order}", f"{latex} < {superscript(self.order).latex}")
 
 
 @dataclass(frozen=True, repr=False)
-class RKHS:
+class RKHS(Typeset):
     """The RKHS of a kernel on S^d, up to equivalence of norms.
 
     Attributes
@@ -111,45 +111,13 @@ class RKHS:
             )
         return True
 
-    def _written(self, latex: bool) -> str:
+    def _written(self) -> Math:
         even, odd = self.even, self.odd
-        ends = sorted(-1 if part.last_degree is None else part.last_degree for part in (even, odd))
-        if even.order == odd.order and (even.order is not None or ends[1] - ends[0] <= 1):
-            last = ends[1] if ends[1] >= 0 else None
-            return _space(ParitySpace(even.order, last, tuple(sorted(even.missing + odd.missing))), self.d, latex)
-        parts = [
-            _space(part, self.d, latex, name)
-            for name, part in zip(PARITIES, (even, odd), strict=True)
-            if not part.is_zero
-        ]
-        return parts[0] if len(parts) == 1 else _NOTATION["direct sum"][latex].format(*parts)
-
-    def __repr__(self) -> str:
-        return self._written(latex=False)
-
-    def _repr_latex_(self) -> str:
-        return f"${self._written(latex=True)}$"
-
-
-def _number(value: sympy.Expr, latex: bool) -> str:
-    if latex:
-        return sympy.latex(value, fold_short_frac=True)
-    return str(value) if value.is_Integer or value.is_Symbol else f"({value})"
-
-
-def _space(part: ParitySpace, d: sympy.Expr | None, latex: bool, parity: str = "") -> str:
-    def written(name: str, *values: object) -> str:
-        return _NOTATION[name][latex].format(*values)
-
-    if part.is_zero:
-        return written("zero")
-    if part.order is None:
-        text = written("polynomials", part.last_degree)
-    else:
-        text = written("smooth") if part.order is sympy.oo else written("sobolev", _number(part.order, latex))
-        text += "" if d is None else written("sphere", _number(d, latex))
-    if parity:
-        text += written("parity", parity)
-    if part.missing:
-        text += written("missing", "s" * (len(part.missing) > 1), ", ".join(map(str, part.missing)))
-    return text
+        low, high = sorted(-1 if part.last_degree is None else part.last_degree for part in (even, odd))
+        if even.order == odd.order and high - low <= 1:
+            whole = ParitySpace(even.order, high if high >= 0 else None, tuple(sorted(even.missing + odd.missing)))
+            return whole._written(self.d)
+        left, right = even._written(self.d, "even"), odd._written(self.d, "odd")
+        if even.is_zero or odd.is_zero:
+            return right if even.is_zero else left
+        return Math(f"({left.text}) ⊕ ({right.text})", rf"\left({left.latex}\right) \oplus \left({right.latex}\right)")

@@ -21,10 +21,9 @@ from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.reading.reader import read_formula
-from symbolic_nk.spectrum.decay import Basis, SingularTerm
+from symbolic_nk.spectrum.decay import Basis, SingularTerm, Support
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.rkhs import RKHS
-from symbolic_nk.spectrum.support import Support
 from symbolic_nk.symbols import t
 
 _LARGEST_MATERN_ORDER = S(41) / 2

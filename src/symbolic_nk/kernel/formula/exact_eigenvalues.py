@@ -13,8 +13,7 @@ from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Undecided
-from symbolic_nk.kernel.formula.formula_spans import kernel_spans
-from symbolic_nk.kernel.formula.parity_parts import polynomial_part
+from symbolic_nk.kernel.formula.formula_spans import kernel_spans, polynomial_part
 from symbolic_nk.spectrum.harmonics import monomial_eigenvalue, power_eigenvalue
 from symbolic_nk.symbols import x
 

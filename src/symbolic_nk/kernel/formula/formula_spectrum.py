@@ -16,15 +16,22 @@ from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided, UndefinedKernel
 from symbolic_nk.kernel.formula.exact_eigenvalues import polynomial_eigenvalue
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.kernel.formula.formula_spans import end_series, guards_in, irregular_point, kernel_spans, limits_at
-from symbolic_nk.kernel.formula.parity_parts import is_smooth_at_ends, part_spans, polynomial_part
+from symbolic_nk.kernel.formula.formula_spans import (
+    end_series,
+    guards_in,
+    irregular_point,
+    is_smooth_at_ends,
+    kernel_spans,
+    limits_at,
+    part_spans,
+    polynomial_part,
+)
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.numerics.balls import running_products, to_ball
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, fractional_part, leading_law
+from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, Support, fractional_part, leading_law
 from symbolic_nk.spectrum.eigenvalues import eigenvalues
 from symbolic_nk.spectrum.harmonics import multiplicity, power_eigenvalue
-from symbolic_nk.spectrum.support import Support
 from symbolic_nk.symbols import brief, t, variable_shown_as
 
 _SEARCHED_ORDERS = (1, 2, 4, 8, 16, 24, 32, 64)

@@ -13,8 +13,7 @@ from symbolic_nk.dual.exact.expansion import dual_expansion, dual_taylor
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.degrees import generic_smoothness, limits_at_minus_one, smoothness
-from symbolic_nk.network.exact.names import named, written_out
-from symbolic_nk.network.exact.variances import exact_variances
+from symbolic_nk.network.exact.variances import exact_variances, named, written_out
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 
 

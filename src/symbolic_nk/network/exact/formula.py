@@ -4,7 +4,6 @@ import math
 from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate, takewhile
-from typing import NamedTuple
 
 import sympy
 
@@ -17,7 +16,7 @@ from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.errors import NoClosedForm, Undecided
 from symbolic_nk.network.exact.variances import exact_variances
-from symbolic_nk.network.recursion import KernelArithmetic, Layer, distinct_activations, layer_activations
+from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import t, x
 
@@ -61,25 +60,20 @@ def _collected(formula: sympy.Expr, depth: int) -> sympy.Expr:
     return formula
 
 
-class _Size(NamedTuple):
-    nodes: float  # as written out
-    nesting: int
-    cleared_bits: int  # a bound on the length of the integers once all denominators are cleared
-
-
 def _is_printable(formula: sympy.Expr) -> bool:
     nodes, nesting, bits = _size(formula)
     return nodes <= limits.CLOSED_FORM_SIZE and nesting <= limits.FORMULA_NESTING and bits <= _MOST_CLEARED_BITS
 
 
 @lru_cache(maxsize=20_000)
-def _size(formula: sympy.Basic) -> _Size:
+def _size(formula: sympy.Basic) -> tuple[float, int, int]:
+    """Return the nodes as written out, their nesting, and a bound on the integers' bits without denominators."""
     if formula.is_Rational:
         height = max(abs(formula.p), formula.q)
-        return _Size(1 if height < _LARGEST_INTEGER else math.inf, 1, height.bit_length())
-    nodes, nestings, bits = zip(_Size(1, 0, 0), *map(_size, formula.args), strict=True)
+        return 1 if height < _LARGEST_INTEGER else math.inf, 1, height.bit_length()
+    nodes, nestings, bits = zip((1, 0, 0), *map(_size, formula.args), strict=True)
     power = abs(formula.exp.p) if formula.is_Pow and formula.exp.is_Integer else 1
-    return _Size(sum(nodes), 1 + max(nestings), power * sum(bits))
+    return sum(nodes), 1 + max(nestings), power * sum(bits)
 
 
 class _Formulas(KernelArithmetic):
@@ -91,16 +85,14 @@ class _Formulas(KernelArithmetic):
 
     def __init__(self, layers: tuple[Layer, ...]) -> None:
         self._layers = layers
-        self._is_smooth = not any(phi.breakpoints for phi in distinct_activations(layers))
-
-    def _is_named(self, layer: int) -> bool:
-        return self._is_smooth and layer > _WRITTEN_LAYERS
+        self._last_written = math.inf if any(phi.breakpoints for phi in layer_activations(layers)) else _WRITTEN_LAYERS
 
     def mass(self, phi: Activation, composed: sympy.Expr, layer: int) -> sympy.Expr:
-        if self._is_named(layer):
+        if layer > self._last_written:
             return second_moment(phi, exact_variances(self._layers)[layer])
         return composed.xreplace({t: sympy.S.One})
 
     def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
-        variance = exact_variances(self._layers)[layer] if self._is_named(layer) else kernel.xreplace({t: sympy.S.One})
-        return composed_closed_form(phi, kernel, variance)
+        if layer > self._last_written:
+            return composed_closed_form(phi, kernel, exact_variances(self._layers)[layer])
+        return composed_closed_form(phi, kernel, kernel.xreplace({t: sympy.S.One}))

@@ -7,7 +7,7 @@ records the parities on which it acts, and whether c₊ ± c₋ vanishes is read
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache, reduce
-from itertools import count, groupby
+from itertools import count
 from typing import Any, NamedTuple
 
 import sympy
@@ -17,48 +17,44 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.exact.expansion import singular_term
 from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment
 from symbolic_nk.network.degrees import smoothness
-from symbolic_nk.network.exact.names import named, written_out
-from symbolic_nk.network.exact.variances import exact_variances
+from symbolic_nk.network.exact.variances import exact_variances, named, written_out
 from symbolic_nk.network.recursion import KernelArithmetic, Layer
 from symbolic_nk.spectrum.decay import SingularTerm
 
 _EVEN, _ODD, _BOTH = frozenset({0}), frozenset({1}), frozenset({0, 1})
 
 
-class Ends(NamedTuple):
-    """A number at t = 1 and its counterpart at t = −1. `plus` ± `minus` is 0 only for a parity not in `parities`."""
+class Term(NamedTuple):
+    """`plus`·eps^exponent at t = 1 and `minus`·eps^exponent at t = −1, which act on the degrees of `parities`."""
 
-    parities: frozenset[int] = frozenset()
-    plus: sympy.Expr = S.Zero
-    minus: sympy.Expr = S.Zero
+    exponent: sympy.Rational
+    parities: frozenset[int]
+    plus: sympy.Expr
+    minus: sympy.Expr
 
-    def sum(self, other: "Ends") -> "Ends":
-        """Return the ends of the sum."""
-        return _ends(self.parities | other.parities, self.plus + other.plus, self.minus + other.minus)
+    def sum(self, other: "Term") -> "Term":
+        """Return the sum with a term of the same exponent."""
+        return _term(self.exponent, self.parities | other.parities, self.plus + other.plus, self.minus + other.minus)
 
-    def product(self, other: "Ends") -> "Ends":
-        """Return the ends of the product."""
+    def product(self, other: "Term") -> "Term":
+        """Return the product."""
         parities = frozenset(a ^ b for a in self.parities for b in other.parities)
-        return _ends(parities, self.plus * other.plus, self.minus * other.minus)
+        return _term(self.exponent + other.exponent, parities, self.plus * other.plus, self.minus * other.minus)
 
 
-def _ends(parities: frozenset[int], plus: sympy.Expr, minus: sympy.Expr = S.Zero) -> Ends:
-    if not parities:
-        return Ends()
-    return Ends(parities, plus, minus if parities == _BOTH else plus if parities == _EVEN else -plus)
-
-
-Term = tuple[sympy.Rational, Ends]  # an exponent, and its coefficients
+def _term(exponent: sympy.Rational, parities: frozenset[int], plus: sympy.Expr, minus: sympy.Expr = S.Zero) -> Term:
+    """Return a term. If it has only one parity, that settles `minus`."""
+    return Term(exponent, parities, plus, minus if parities == _BOTH else plus if parities == _EVEN else -plus)
 
 
 @dataclass(frozen=True)
 class Germ:
-    """A kernel near t = ±1: its values, and the lowest fractional power of each parity.
+    """A kernel near t = ±1: its values, and the lowest fractional power of each parity, in rising order.
 
     `slope` is the derivative at 1. It holds only for an NNGP kernel with no power below 1.
     """
 
-    values: Ends
+    values: Term
     slope: sympy.Expr = S.Zero
     terms: tuple[Term, ...] = ()
 
@@ -69,24 +65,24 @@ class Germ:
     def __mul__(self, other: Any) -> "Germ":
         slope = S.Zero if isinstance(other, Germ) else self.slope * other
         other = _as_germ(other)
-        terms = _scaled(self.terms, other.values) + _scaled(other.terms, self.values)
+        terms = [*map(other.values.product, self.terms), *map(self.values.product, other.terms)]
         return Germ(self.values.product(other.values), slope, _leading(terms))
+
+    def first_term(self, parities: Iterable[int] = _BOTH) -> Term:
+        """Return the lowest fractional power that acts on one of these parities. It must exist."""
+        terms = [term for term in self.terms if term.parities.intersection(parities)]
+        return reduce(Term.sum, (term for term in terms if term.exponent == terms[0].exponent))
 
     def bracket(self, parity: int) -> SingularTerm:
         """Return the exponent and c₊ ± c₋ of the first fractional power of a parity that has one."""
-        exponent, ends = _first(term for term in self.terms if parity in term[1].parities)
-        return SingularTerm(exponent, ends.plus + (-1) ** parity * ends.minus)
-
-    def first_term(self) -> Term:
-        """Return the lowest fractional power, which must exist."""
-        return _first(self.terms)
+        exponent, _, plus, minus = self.first_term([parity])
+        return SingularTerm(exponent, plus + (-1) ** parity * minus)
 
 
 @lru_cache(maxsize=64)
 def kernel_germs(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Germ, ...]:
     """Return the germ of the kernel after each layer."""
-    linear = Germ(_ends(_ODD, S.One), S.One)
-    return tuple(_Germs(layers).kernels(layers, linear, with_ntk))
+    return tuple(_Germs(layers).kernels(layers, Germ(_term(S.Zero, _ODD, S.One), S.One), with_ntk))
 
 
 def kernel_singular_term(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> SingularTerm:
@@ -96,29 +92,17 @@ def kernel_singular_term(layers: tuple[Layer, ...], with_ntk: bool, parity: int)
 
 
 def _as_germ(value: Any) -> Germ:
-    if isinstance(value, Germ):
-        return value
-    return Germ(Ends() if value == 0 else _ends(_EVEN, value))
-
-
-def _scaled(terms: Iterable[Term], factor: Ends) -> tuple[Term, ...]:
-    return tuple((exponent, ends.product(factor)) for exponent, ends in terms)
+    return value if isinstance(value, Germ) else Germ(_term(S.Zero, frozenset() if value == 0 else _EVEN, value))
 
 
 def _leading(terms: Iterable[Term]) -> tuple[Term, ...]:
     """Keep the terms that come first in some parity. Even and odd ones stay apart, so c₊ ± c₋ never cancels."""
-    kept: dict[tuple[sympy.Rational, frozenset[int]], Ends] = {}
-    for exponent, ends in sorted(terms, key=lambda term: term[0]):
-        if ends.parities.difference(*(parities for lower, parities in kept if lower < exponent)):
-            key = exponent, ends.parities
-            kept[key] = kept[key].sum(ends) if key in kept else ends
-    return tuple((exponent, ends) for (exponent, _), ends in kept.items())
-
-
-def _first(terms: Iterable[Term]) -> Term:
-    """Return the sum of the terms with the lowest exponent, given in rising order."""
-    exponent, group = next(groupby(terms, key=lambda term: term[0]))
-    return exponent, reduce(Ends.sum, (ends for _, ends in group))
+    kept: dict[tuple[sympy.Rational, frozenset[int]], Term] = {}
+    for term in sorted(terms, key=lambda term: term.exponent):
+        if term.parities.difference(*(parities for lower, parities in kept if lower < term.exponent)):
+            key = term.exponent, term.parities
+            kept[key] = kept[key].sum(term) if key in kept else term
+    return tuple(kept.values())
 
 
 class _Germs(KernelArithmetic):
@@ -132,46 +116,41 @@ class _Germs(KernelArithmetic):
 
     def shortened(self, kernel: Germ, layer: int, letter: str) -> Germ:
         names = (f"{letter}_{layer}_{number}" for number in count(1))
-
-        def short(ends: Ends) -> Ends:
-            plus = named(ends.plus, next(names))
-            return _ends(ends.parities, plus, named(ends.minus, next(names)))
-
-        terms = tuple((exponent, short(ends)) for exponent, ends in kernel.terms)
-        return Germ(short(kernel.values), named(kernel.slope, next(names), positive=True), terms)
+        *terms, values = (
+            _term(exponent, parities, named(plus, next(names)), named(minus, next(names)))
+            for exponent, parities, plus, minus in (*kernel.terms, kernel.values)
+        )
+        return Germ(values, named(kernel.slope, next(names), positive=True), tuple(terms))
 
     def compose(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
-        values = self._values(phi, kernel, layer)
+        variance, values = self._variances[layer], self._values(phi, kernel, layer)
         if not values.parities or phi.degree == 0 or (kernel.slope == 0 and not kernel.terms):
             return Germ(values)
-        terms = [term for part in _parts(phi, kernel) for term in self._terms(*part, kernel, layer)]
-        has_slope = smoothness(phi) > 0 and _gap(kernel)[0] == 1
-        slope = second_moment(phi.derivative(), self._variances[layer]) * kernel.slope if has_slope else S.Zero
+        start, gap = S.One, kernel.slope  # K(1) − K(1 − eps) begins with gap·eps^start.
+        if kernel.terms and kernel.terms[0].exponent < 1:
+            start, gap = kernel.first_term().exponent, -kernel.first_term().plus
+        terms = []
+        for part, parities in _parts(phi, kernel):
+            if own := singular_term(part, variance, 1):  # the power that the dual adds
+                power, coefficient = own
+                ratio = named(gap / variance, f"g_{layer}", positive=True)
+                terms.append(_term(start * power, parities, coefficient * ratio**power))
+            if smoothness(part) > 0 and kernel.terms:  # those of the kernel, by the chain rule
+                terms += map(self._values(part.derivative(), kernel, layer).product, kernel.terms)
+        has_slope = smoothness(phi) > 0 and start == 1
+        slope = second_moment(phi.derivative(), variance) * kernel.slope if has_slope else S.Zero
         return Germ(values, slope, _leading(terms))
 
-    def _values(self, phi: Activation, kernel: Germ, layer: int) -> Ends:
+    def _values(self, phi: Activation, kernel: Germ, layer: int) -> Term:
         """Return E[φ(u)φ(v)] at t = ±1."""
-        variance = self._variances[layer]
         if phi.is_zero:
-            return Ends()
+            return _term(S.Zero, frozenset(), S.Zero)
+        variance, minus = self._variances[layer], S.Zero
         parities = _EVEN if phi.degree == 0 else frozenset().union(*(acts for _, acts in _parts(phi, kernel)))
-        minus = S.Zero
         if parities == _BOTH and self._reaches_minus:
             is_odd = kernel.values.parities == _ODD
             minus = dual_value(phi, variance, S.NegativeOne if is_odd else kernel.values.minus / variance)
-        return _ends(parities, second_moment(phi, variance), minus)
-
-    def _terms(self, phi: Activation, parities: frozenset[int], kernel: Germ, layer: int) -> list[Term]:
-        """Return the power that the dual adds, and those of `kernel` after the chain rule."""
-        variance = self._variances[layer]
-        terms: list[Term] = []
-        if own := singular_term(phi, variance, 1):
-            (power, coefficient), (start, gap) = own, _gap(kernel)
-            ratio = named(gap / variance, f"g_{layer}", positive=True)
-            terms.append((start * power, _ends(parities, coefficient * ratio**power)))
-        if smoothness(phi) > 0 and kernel.terms:
-            terms += _scaled(kernel.terms, self._values(phi.derivative(), kernel, layer))
-        return terms
+        return _term(S.Zero, parities, second_moment(phi, variance), minus)
 
 
 def _parts(phi: Activation, kernel: Germ) -> list[tuple[Activation, frozenset[int]]]:
@@ -179,11 +158,3 @@ def _parts(phi: Activation, kernel: Germ) -> list[tuple[Activation, frozenset[in
     if kernel.values.parities != _ODD:
         return [(phi, kernel.values.parities)]
     return [(part, parity) for part, parity in ((phi.even, _EVEN), (phi.odd, _ODD)) if not part.is_zero]
-
-
-def _gap(kernel: Germ) -> tuple[sympy.Rational, sympy.Expr]:
-    """Return the exponent and the coefficient of the first term of K(1) − K(1 − eps)."""
-    if kernel.terms and kernel.terms[0][0] < 1:
-        exponent, ends = kernel.first_term()
-        return exponent, -ends.plus
-    return S.One, kernel.slope

@@ -5,16 +5,15 @@ import sympy
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import definitions
 from symbolic_nk.algebra.constants.rewriting import tidy
-from symbolic_nk.document.blocks import Equation, Step
+from symbolic_nk.document.blocks import Equation, Math, Step
 from symbolic_nk.dual.exact.expansion import singular_term
 from symbolic_nk.errors import Undecided
+from symbolic_nk.network.architecture import meets_assumption_4
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.leading import Germ, kernel_germs
 from symbolic_nk.network.exact.variances import ExtremeVariance, exact_variances
 from symbolic_nk.network.recursion import Layer, distinct_activations
-from symbolic_nk.network.special_values import meets_assumption_4
-from symbolic_nk.spectrum.decay import PARITIES
-from symbolic_nk.spectrum.support import Support
+from symbolic_nk.spectrum.decay import PARITIES, Support
 from symbolic_nk.symbols import KernelVariable, eps
 
 _VARIANCE = KernelVariable("q", positive=True)
@@ -26,12 +25,12 @@ def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool, is_covered: bool
     split = {layer.activation for layer, rho in zip(layers[1:], limits_at_minus_one(layers), strict=True) if rho == -1}
     steps = []
     for number, phi in enumerate(activations, 1):
-        label = f"_{number}" if len(activations) > 1 else ""
-        steps.append(_activation_step(phi, label))
+        name = Math(f"φ_{number}", rf"\varphi_{{{number}}}") if len(activations) > 1 else Math("φ", r"\varphi")
+        steps.append(_activation_step(phi, name))
         if smoothness(phi) != sympy.oo:
-            steps.append(_dual_step(phi, label))
+            steps.append(_dual_step(phi, name))
         if phi in split:
-            steps.append(_parts_step(phi, label))
+            steps.append(_parts_step(phi, name))
     steps += [_variance_step(layers, with_ntk), _support_step(supports)]
     if any(support.kind == "singular" for support in supports):
         germs = kernel_germs(layers, with_ntk)
@@ -43,13 +42,13 @@ def _uses(statement: str, is_covered: bool) -> str:
     return statement if is_covered else f"{statement}, extended"
 
 
-def _activation_step(phi: Activation, label: str) -> Step:
+def _activation_step(phi: Activation, name: Math) -> Step:
     order = smoothness(phi)
     try:
         text = "Assumption 4 holds." if phi.assumption_4.holds else f"Assumption 4 fails: {phi.assumption_4.reason}."
     except Undecided:
         text = "Whether Assumption 4 holds is not known."
-    lines = [Equation(f"φ{label}(x)", rf"\varphi{_subscript(label)}(x)", phi.expr), Equation("s", "s", order)]
+    lines = [Equation(f"{name.text}(x)", rf"{name.latex}(x)", phi.expr), Equation("s", "s", order)]
     if order == sympy.oo:
         text += " No derivative jumps, so the dual is smooth on [−1, 1]."
     else:
@@ -58,42 +57,38 @@ def _activation_step(phi: Activation, label: str) -> Step:
             Equation(f"Δ_{order}({kink})", rf"\Delta_{{{order}}}({sympy.latex(kink)})", phi.jump(order, kink))
             for kink in phi.kinks
         ]
-    return Step(f"The activation φ{label}", "Definitions 6 and A.6", text, tuple(lines))
+    return Step(f"The activation {name.text}", "Definitions 6 and A.6", text, tuple(lines))
 
 
-def _subscript(label: str) -> str:
-    return label and f"_{{{label[1:]}}}"
-
-
-def _dual_step(phi: Activation, label: str) -> Step:
+def _dual_step(phi: Activation, name: Math) -> Step:
     lines = []
     for at, argument in ((1, "1 − ε"), (-1, "−1 + ε")):
         try:
             exponent, coefficient = singular_term(phi, _VARIANCE, at) or (0, sympy.S.Zero)
         except Undecided:  # Symbolic kinks may or may not mirror each other. If that matters, the law says so.
             continue
-        latex = rf"\operatorname{{sing}} \hat\varphi{_subscript(label)}({argument})"
+        latex = rf"\operatorname{{sing}} \hat{name.latex}({argument})"
         lines.append(Equation(f"sing dual({argument})", latex, coefficient * eps**exponent))
     text = "The dual at the variance q is E[φ(u)φ(v)], as a function of the correlation of u and v. "
     text += "Its lowest fractional power at an end, written sing, comes from the jumps."
     if any(kink != 0 for kink in phi.kinks):
         text += " A kink at b enters with the weight exp(−b²/2q), and reaches −1 only with a kink at −b."
     uses = _uses("Theorem A.8", meets_assumption_4(phi))
-    return Step(f"The dual of φ{label} at ±1", uses, text, tuple(lines))
+    return Step(f"The dual of {name.text} at ±1", uses, text, tuple(lines))
 
 
-def _parts_step(phi: Activation, label: str) -> Step:
+def _parts_step(phi: Activation, name: Math) -> Step:
     lines = []
-    for name, part in zip(PARITIES, (phi.even, phi.odd), strict=True):
+    for parity, part in zip(PARITIES, (phi.even, phi.odd), strict=True):
         if part.degree is None:
-            lines.append(Equation(f"s_{name}", rf"s_\text{{{name}}}", smoothness(part)))
+            lines.append(Equation(f"s_{parity}", rf"s_\text{{{parity}}}", smoothness(part)))
         else:
-            lines.append(Equation(f"φ_{name}(x)", rf"\varphi_\text{{{name}}}(x)", part.expr))
+            lines.append(Equation(f"φ_{parity}(x)", rf"\varphi_\text{{{parity}}}(x)", part.expr))
     text = (
         "Without initial bias, the correlation that enters this activation is odd in t. The even part of φ "
         "then acts on the even degrees alone and the odd part on the odd ones, each with its own smoothness."
     )
-    return Step(f"The even and odd parts of φ{label}", "Proposition D.4", text, tuple(lines))
+    return Step(f"The even and odd parts of {name.text}", "Proposition D.4", text, tuple(lines))
 
 
 def _variance_step(layers: tuple[Layer, ...], with_ntk: bool) -> Step:
@@ -130,8 +125,8 @@ def _layer_step(germs: tuple[Germ, ...], with_ntk: bool, is_covered: bool) -> St
     lines = []
     for layer, germ in enumerate(germs, 1):
         if germ.terms:
-            exponent, ends = germ.first_term()
-            for argument, coefficient in (("1 − ε", ends.plus), ("−1 + ε", ends.minus)):
+            exponent, _, plus, minus = germ.first_term()
+            for argument, coefficient in (("1 − ε", plus), ("−1 + ε", minus)):
                 value = tidy(coefficient) * eps**exponent
                 left = f"sing {name}_{layer}({argument})"
                 lines.append(Equation(left, rf"\operatorname{{sing}} {latex}_{{{layer}}}({argument})", value))

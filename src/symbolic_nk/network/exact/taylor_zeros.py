@@ -14,6 +14,7 @@ from symbolic_nk.network.exact.variances import exact_variances
 from symbolic_nk.network.recursion import KernelArithmetic, Layer
 
 _SEARCHED = 1024  # The search costs about the square of this.
+_hermite_vanishes = lru_cache(maxsize=4096)(hermite_vanishes)
 
 
 def taylor_vanishes(layers: tuple[Layer, ...], with_ntk: bool, n: int) -> bool:
@@ -21,9 +22,6 @@ def taylor_vanishes(layers: tuple[Layer, ...], with_ntk: bool, n: int) -> bool:
     if len(layers) == 2 and layers[0].bias_gradient == 0 and n > 0:
         return _hermite_vanishes(layers[1].activation, n, layers[0].weight_variance)
     return n < _SEARCHED and _pattern(layers, with_ntk, 1 << n.bit_length())[n] == 0
-
-
-_hermite_vanishes = lru_cache(maxsize=4096)(hermite_vanishes)
 
 
 @lru_cache(maxsize=64)
