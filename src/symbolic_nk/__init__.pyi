@@ -15,8 +15,7 @@ from .network.both_kernels import nngp_and_ntk
 from .network.finite import FiniteNetwork
 from .network.kernels import NNGP, NTK, Dual
 from .report.analysis import Report, analyze
-from .report.plots import plot_activation, plot_kernel, plot_paths
-from .report.spectrum_plot import plot_spectrum
+from .report.plots import plot_activation, plot_kernel, plot_paths, plot_spectrum
 from .report.tables import Comparison, compare
 from .spectrum.decay import Decay, ParityDecay
 from .spectrum.harmonics import multiplicity

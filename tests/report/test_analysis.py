@@ -159,6 +159,10 @@ def test_compare_gives_table_1():
     assert json.loads(comparison.json())["rows"][4]["ntk"]["error"] == "UndefinedKernel"
 
 
+def test_a_reason_names_every_row_that_it_holds_for():
+    assert "For first and second: " in flowing(nk.compare({"first": "sign", "second": "sign"}))
+
+
 @pytest.mark.parametrize("activations", ["relu", [], 3, ["rleu"]])
 def test_compare_refuses_what_is_no_list_of_activations(activations):
     with pytest.raises(nk.InvalidInput):

@@ -22,12 +22,10 @@ _ADVICE = "Pass a catalogue name or a formula as text, such as 'x if x > 0 else 
 
 def expression_of(source: object, values: Mapping[str, object]) -> sympy.Expr:
     """Return the expression for a catalogue name, a formula, a sympy expression or a Python function."""
-    if not values:
-        return _expression(source)
-    if isinstance(source, str) and (entry := entry_named(source)):
+    if values and isinstance(source, str) and (entry := entry_named(source)):
         return checked(entry(x, **{plain_name(key): _setting(key, value) for key, value in values.items()}))
     expr = _expression(source)
-    return substituted(expr, parameter_values(parameters_of(expr), dict(values.items())))
+    return substituted(expr, parameter_values(parameters_of(expr), dict(values.items()))) if values else expr
 
 
 def name_of(source: object, values: Mapping[str, object]) -> str | None:

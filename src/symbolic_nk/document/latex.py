@@ -20,20 +20,15 @@ _COMMANDS = {
     "φ": r"\varphi", "ε": r"\varepsilon", "λ": r"\lambda", "Λ": r"\Lambda", "ο": "o", "ς": r"\varsigma",
     "→": r"\to", "~": r"\sim", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "^": r"{}^\wedge",
 }  # fmt: skip
+_GREEK = {c: "\\" + unicodedata.name(c).split()[-1].lower() for c in "αβγδζηθικμνξπρστυχψωϝ"}
+_GREEK |= {c: "\\" + unicodedata.name(c).split()[-1].capitalize() for c in "ΓΔΘΞΠΣΥΦΨΩ"}
 # A subscript or a superscript, with or without brackets; or else one character that LaTeX would not show as it is.
 _SPECIAL = re.compile(r"([_^])(?:\(([\w+−/ -]+)\)|([A-Za-z0-9]+))|[#$%&_{}~<>|\\^]|[^\x00-\x7f]", re.ASCII)
 
 
 def _command(character: str) -> str:
     """Return a character as ASCII for mathematics mode."""
-    if character in _COMMANDS:
-        return _COMMANDS[character]
-    name = unicodedata.name(character, "").split()
-    if name[:3] == ["GREEK", "SMALL", "LETTER"] and len(name) == 4:
-        return "\\" + name[3].lower()
-    if character in "ΓΔΘΞΠΣΥΦΨΩ":
-        return "\\" + name[3].capitalize()
-    return rf"\mathrm{{U{ord(character):04X}}}"
+    return _COMMANDS.get(character) or _GREEK.get(character) or rf"\mathrm{{U{ord(character):04X}}}"
 
 
 def ascii_math(latex: str) -> str:

@@ -94,7 +94,7 @@ def analyze(plot: Path | None, **options: Any) -> str:
     params=[
         Option(["--kernel"], type=_KERNELS, default="ntk"),
         Option(["--count"], default=20, metavar="N", help="The degrees 0 to N - 1."),
-        Option(["--digits"], type=int, metavar="n", help="Significant digits.  [default: 13]"),
+        Option(["--digits"], default=13, metavar="n", help="Significant digits."),
         Option(["--measure"], type=click.Choice(["probability", "surface"]), default="probability"),
         *_NETWORK,
         *_FORMATS,
@@ -105,9 +105,7 @@ def analyze(plot: Path | None, **options: Any) -> str:
         "spectrum relu --kernel nngp --depth 3 --plot relu.png", "spectrum tanh --count 200 --digits 30 --csv"
     ),
 )
-def spectrum(
-    kernel: str, d: int, count: int, digits: int | None, measure: str, plot: Path | None, **options: Any
-) -> str:
+def spectrum(kernel: str, d: int, count: int, digits: int, measure: str, plot: Path | None, **options: Any) -> str:
     """Print the eigenvalues of a network's kernel.
 
     ACTIVATION is a catalogue name or a formula in x. Several are one for each hidden layer.

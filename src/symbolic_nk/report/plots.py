@@ -1,15 +1,22 @@
-"""Pictures of an activation, of a kernel, and of its Gaussian process; and the axes and labels of every plot."""
+"""Pictures of an activation, a kernel, its Gaussian process and its spectrum, and of a whole report."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 
+from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.kernels import LayeredKernel
 from symbolic_nk.numerics.arguments import whole_number
@@ -23,22 +30,27 @@ _SETTINGS = {"depth": "$L$", "variance": "$q$", **{f"sigma_{c}": rf"$\sigma_{c}$
 _POINTS = 800
 _DASHES = ("-", "--", "-.", ":")
 _MOST_CURVES = 12
+_DIGITS = 6
+_FLOAT_DECADES = 250  # With its margins, a logarithmic axis holds no more.
+_ZERO_ROW = 0.04  # the height of a row of zeros, as a share of the axes
+_LAW: dict[str, Any] = {"linewidth": 0.9, "linestyle": "--"}
+_MARKS: dict[str, dict[str, Any]] = {
+    "even $l$": {"marker": "o", "markersize": 3, "zorder": 2.1},
+    "odd $l$": {"marker": "^", "markersize": 3.8, "markerfacecolor": "none"},
+    r"$\mu_l < 0$, drawn as $|\mu_l|$": {"marker": "s", "markersize": 7, "markerfacecolor": "none"},
+    r"$\mu_l = 0$": {"marker": "x", "markersize": 3.6},
+}
+_EVEN, _ODD, _NEGATIVE, _ZERO = _MARKS
+_POWERS_OF_TEN = "$10^{{{x:.0f}}}$"  # the ticks of an axis whose data are exponents
+_MOST_ACTIVATIONS = 3
 
 
 @shielded
 def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes | None = None) -> Axes:
     """Draw an activation and its first derivatives. At a jump, circles mark the two sides.
 
-    Parameters
-    ----------
-    phi : activation
-        With a value for every parameter.
-    derivatives : int, default 2
-        The highest order that is drawn.
-    span : pair of numbers, optional
-        The range of x. By default from −3 to 3, widened to hold every kink.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default on a new figure. It is returned.
+    `derivatives` is the highest order that is drawn. `span` is the range of x: by default from −3 to 3, widened to
+    hold every kink. Every parameter needs a value. It draws on `ax` or on a new figure, and returns the axes.
 
     Examples
     --------
@@ -50,7 +62,7 @@ def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes |
     last = whole_number(derivatives, "derivatives", 0, _MOST_CURVES)
     low, high = _span(span, [float(kink) for kink in phi.kinks])
     kinks = [kink for kink in phi.kinks if low < float(kink) < high]
-    ax, curve = axes(ax), phi
+    ax, curve = _axes(ax), phi
     for k in range(last + 1):
         curve = curve.derivative() if k else phi
         jumps = [kink for kink in kinks if phi.jump(k, kink) != 0]
@@ -67,7 +79,7 @@ def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes |
             sides = [float(phi.limit(k, side, kink)) for side in "-+"]
             ax.plot([float(kink)] * 2, sides, "o:", color=line.get_color(), mfc="white", ms=4.5, lw=0.8, zorder=3)
     ax.set_xlim(low, high)
-    return finish(ax, "$x$")
+    return _finish(ax, "$x$")
 
 
 def _span(span: Any, kinks: list[float]) -> tuple[float, float]:
@@ -83,13 +95,8 @@ def _span(span: Any, kinks: list[float]) -> tuple[float, float]:
 def plot_kernel(kernel: Kernel, order: Any = 2, ax: Axes | None = None) -> Axes:
     """Draw κ(t) on [−1, 1], with its expansions at both ends laid over it.
 
-    Parameters
-    ----------
-    kernel : kernel
-    order : number or None, default 2
-        The expansions hold the powers below this. With None they are left out.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default on a new figure. It is returned.
+    The expansions hold the powers below `order`, and with None they are left out.
+    It draws on `ax` or on a new figure, and returns the axes.
 
     Examples
     --------
@@ -97,11 +104,11 @@ def plot_kernel(kernel: Kernel, order: Any = 2, ax: Axes | None = None) -> Axes:
     >>> len(plot_kernel(NTK("relu")).lines)
     3
     """
-    ((label, kernel),) = labelled(_checked_kernel(kernel))
+    ((label, kernel),) = _labelled(_checked_kernel(kernel))
     ts = -np.cos(np.linspace(0, np.pi, _POINTS // 2 + 1))  # dense at the ends, where κ is steep
     values = kernel(ts)
     expansions = {} if order is None else {at: kernel.expansion(at, order) for at in (1, -1)}
-    ax = axes(ax)
+    ax = _axes(ax)
     ax.plot(ts, values, linewidth=2, label=label)
     margin = 0.1 * np.ptp(values) + 1e-9 * np.abs(values).max()
     for (at, series), dashes in zip(expansions.items(), _DASHES[1:], strict=False):
@@ -113,7 +120,7 @@ def plot_kernel(kernel: Kernel, order: Any = 2, ax: Axes | None = None) -> Axes:
         error = rf"O(\varepsilon^{{{exact(order, 'order')}}})"
         ax.plot(near, sums, linestyle=dashes, linewidth=1.4, label=f"expansion at $t = {at}$, to ${error}$")
     ax.set_xticks(np.linspace(-1, 1, 5))
-    return finish(ax, "$t$", r"$\kappa(t)$")
+    return _finish(ax, "$t$", r"$\kappa(t)$")
 
 
 @shielded
@@ -122,18 +129,9 @@ def plot_paths(
 ) -> Axes:
     """Draw paths of a kernel's Gaussian process along a great circle.
 
-    Parameters
-    ----------
-    kernel : kernel
-    d : {1, 2}, default 1
-        The sphere on which the paths are drawn. Along a circle, their law is the same for both.
-    count : int, default 3
-        The number of paths. They are ``kernel.draw(d, seed + i, degree=degree)``.
-    seed : int, default 0
-    degree : int, default 256
-        The highest degree of their harmonics.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default on a new figure. It is returned.
+    The `count` paths are ``kernel.draw(d, seed + i, degree=degree)``, with harmonics up to that `degree`. The sphere's
+    dimension `d` is 1 or 2; along a circle, their law is the same for both.
+    It draws on `ax` or on a new figure, and returns the axes.
 
     Examples
     --------
@@ -145,15 +143,151 @@ def plot_paths(
     paths = [kernel.draw(d, seed + i, degree=degree) for i in range(whole_number(count, "count", 1, 100))]
     angles = np.linspace(-np.pi, np.pi, max(_POINTS, 4 * paths[0].degree) + 1)
     points = np.column_stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)])[:, : paths[0].d + 1]
-    ax = axes(ax)
+    ax = _axes(ax)
     for path in paths:
         ax.plot(angles, path(points), linewidth=1.2)
     ax.set_xlim(-np.pi, np.pi)
     ax.set_xticks(np.linspace(-np.pi, np.pi, 5), [r"$-\pi$", r"$-\pi/2$", "$0$", r"$\pi/2$", r"$\pi$"])
-    return finish(ax, r"angle $\theta$", r"$f(\theta)$")
+    return _finish(ax, r"angle $\theta$", r"$f(\theta)$")
 
 
-def axes(ax: Axes | None) -> Axes:
+@shielded
+def plot_spectrum(
+    kernels: Any, d: int = 2, count: int = 100, measure: str = "probability", ax: Axes | None = None
+) -> Axes:
+    r"""Draw :math:`\mu_l` against l + 1 on logarithmic axes, with the power law as a dashed line.
+
+    Even degrees are dots and odd ones triangles; exact zeros are crosses along the bottom. If a value is
+    past the range of floats, the vertical axis looks the same, but its data are :math:`\log_{10} \mu_l`.
+
+    `kernels` is one kernel, a list, or a mapping from labels to kernels; such labels go to matplotlib as they are.
+    The degrees are 0 … `count` − 1 on S^d, and `measure` is "probability" or "surface".
+    It draws on `ax` or on a new figure, and returns the axes.
+
+    Examples
+    --------
+    >>> from symbolic_nk import NTK
+    >>> plot_spectrum([NTK("relu"), NTK("elu")], count=20).get_yscale()
+    'log'
+    """
+    d, count = whole_number(d, "d", 1, limits.DIMENSION), whole_number(count, "count", 1, limits.DEGREE_COUNT)
+    spectra = [
+        (label, kernel.eigenvalues(d, range(count), _DIGITS, measure), _laws(kernel, d, count, measure))
+        for label, kernel in _labelled(kernels)
+    ]
+    ax = _axes(ax)
+    ax.set_xscale("log")
+    if not _holds_exponents(ax):
+        ax.set_yscale("log")
+    for spectrum in spectra:
+        _draw(ax, *spectrum)
+    _leave_room_for_zeros(ax)
+    lines = [line for line in ax.lines if not str(line.get_label()).startswith("_")]
+    keys = [
+        Line2D([], [], color="0.35", linestyle="none", label=kind, **style)
+        for kind, style in _MARKS.items()
+        if any(line.get_gid() == kind for line in ax.lines)
+    ]
+    corner = 0, _ZERO_ROW * len(_zero_rows(ax))
+    ylabel = rf"$\mu_l$ on $\mathbb{{S}}^{{{d}}}$" + " (surface measure)" * (measure == "surface")
+    return _finish(ax, "$l + 1$", ylabel, handles=lines + keys, loc="lower left", bbox_to_anchor=corner)
+
+
+def _laws(kernel: Kernel, d: int, count: int, measure: str) -> list[tuple[sympy.Expr, dict[int, mpmath.mpf]]]:
+    """Return each power law's exponent, and two points of C·(l + 1)^(−p), which is straight on these axes."""
+    half = mpmath.mpf(d + 1) / 2
+    area = 2 * mpmath.pi**half / mpmath.gamma(half) if measure == "surface" else 1
+    ends = [min(3, count), count]
+    with suppress(Undecided, InvalidInput, PrecisionError):  # The eigenvalues stand without a law.
+        return [
+            (part.exponent, {end - 1: area * abs(y) for end, y in zip(ends, part.law(ends, _DIGITS), strict=True)})
+            for _, part in kernel.decay(d)._lines()
+            if part.kind == "power"
+        ]
+    return []
+
+
+def _draw(ax: Axes, label: str, values: Sequence[mpmath.mpf], laws: list[tuple[sympy.Expr, dict[int, Any]]]) -> None:
+    sizes = [*filter(None, values), *(y for _, law in laws for y in law.values())]
+    if any(abs(mpmath.log10(abs(size))) > _FLOAT_DECADES for size in sizes) and not _holds_exponents(ax):
+        _switch_to_exponents(ax)
+
+    def plot(points: dict[int, mpmath.mpf], **style: Any) -> None:
+        ys = [float(mpmath.log10(abs(y)) if _holds_exponents(ax) else abs(y)) for y in points.values()]
+        ax.plot([l + 1 for l in points], ys, color=color, **style)
+
+    slopes = ", ".join(f"$l^{{-{p}}}$" for p in dict.fromkeys(p for p, _ in laws))
+    entry = _LAW | {"linewidth": 1.6} if laws else {"linewidth": 1.6}  # of the kernel's line in the legend
+    color = ax.plot([], [], label=label + f": {slopes}" * bool(laws), **entry)[0].get_color()
+    for _, law in laws:
+        plot(law, gid="law", zorder=1.9, **_LAW)
+    kinds = {
+        _EVEN: {l: y for l, y in enumerate(values) if y and l % 2 == 0},
+        _ODD: {l: y for l, y in enumerate(values) if y and l % 2 == 1},
+        _NEGATIVE: {l: y for l, y in enumerate(values) if y < 0},
+    }
+    for kind, points in kinds.items():
+        if points:
+            plot(points, gid=kind, linestyle="none", markeredgewidth=0.7, **_MARKS[kind])
+    if zeros := [l + 1 for l, y in enumerate(values) if not y]:
+        row = len(_zero_rows(ax))
+        # A shaded strip says that these marks are off the scale.
+        ax.add_artist(Rectangle((0, _ZERO_ROW * row), 1, _ZERO_ROW, transform=ax.transAxes, fc="0.92", zorder=0.4))
+        heights = [_ZERO_ROW * (row + 0.5)] * len(zeros)
+        style = {"color": color, "linestyle": "none", "markeredgewidth": 0.7, **_MARKS[_ZERO]}
+        ax.plot(zeros, heights, gid=_ZERO, transform=ax.get_xaxis_transform(), **style)
+
+
+def _zero_rows(ax: Axes) -> list[Line2D]:
+    return [line for line in ax.lines if line.get_gid() == _ZERO]
+
+
+def _leave_room_for_zeros(ax: Axes) -> None:
+    """Keep the crosses, which have no height, below every eigenvalue."""
+    share = min(_ZERO_ROW * len(_zero_rows(ax)), 0.5)
+    ax.autoscale(axis="y")
+    if share:
+        scale = ax.yaxis.get_transform()
+        low, high = scale.transform(np.array(ax.get_ylim()))
+        ax.set_ylim(*scale.inverted().transform(np.array([low - (high - low) * share / (1 - share), high])))
+
+
+def _holds_exponents(ax: Axes) -> bool:
+    return getattr(ax.yaxis.get_major_formatter(), "fmt", None) == _POWERS_OF_TEN
+
+
+def _switch_to_exponents(ax: Axes) -> None:
+    for line in ax.lines:
+        if line.get_transform() is ax.transData:
+            line.set_ydata(np.log10(np.asarray(line.get_ydata(), dtype=float)))
+    ax.set_yscale("linear")
+    ax.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter(_POWERS_OF_TEN)
+    ax.relim()
+
+
+def draw_report(layers: Sequence[Activation], kernels: Mapping[str, Kernel], d: int, figure: Figure | None) -> Figure:
+    """Draw the first activations of a network's hidden `layers`, and the spectra of its `kernels`."""
+    for phi in layers:
+        phi.require_numeric()
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(layout="constrained")
+    elif not isinstance(figure, Figure):
+        raise InvalidInput(f"figure must be a matplotlib Figure, not a {type(figure).__name__}.")
+    activations = list(dict.fromkeys(layers))[:_MOST_ACTIVATIONS]
+    count = len(activations) + bool(kernels)
+    panels = figure.subplots(1, count, squeeze=False)[0]
+    figure.set_size_inches(0.9 * SIZE[0] * count, SIZE[1])
+    for phi, ax in zip(activations, panels, strict=False):
+        plot_activation(phi, ax=ax).set_title(_literal(name_of(phi)), fontsize="medium")
+    if kernels:
+        plot_spectrum(kernels, d, ax=panels[-1]).set_title(f"depth $L$ = {len(layers) + 1}", fontsize="medium")
+    return figure
+
+
+def _axes(ax: Axes | None) -> Axes:
     """Return the caller's axes, or those of a new figure."""
     if ax is None:
         from matplotlib import pyplot
@@ -164,7 +298,7 @@ def axes(ax: Axes | None) -> Axes:
     return ax
 
 
-def finish(ax: Axes, xlabel: str, ylabel: str = "", **legend: Any) -> Axes:
+def _finish(ax: Axes, xlabel: str, ylabel: str = "", **legend: Any) -> Axes:
     """Label the axes, and add a faint grid and a legend."""
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.grid(True, color="0.92", linewidth=0.6)
@@ -174,7 +308,7 @@ def finish(ax: Axes, xlabel: str, ylabel: str = "", **legend: Any) -> Axes:
     return ax
 
 
-def literal(text: str) -> str:
+def _literal(text: str) -> str:
     """Return a label of bounded length that matplotlib does not typeset."""
     text = text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
     return text.replace("$", r"\$")
@@ -186,7 +320,7 @@ def _checked_kernel(kernel: Any) -> Kernel:
     return kernel
 
 
-def labelled(kernels: Any) -> list[tuple[str, Kernel]]:
+def _labelled(kernels: Any) -> list[tuple[str, Kernel]]:
     """Return one kernel, several, or a mapping from labels to them, as pairs of a label and a kernel."""
     if isinstance(kernels, Mapping):
         pairs = [(str(label), _checked_kernel(kernel)) for label, kernel in kernels.items()]
@@ -202,12 +336,12 @@ def labelled(kernels: Any) -> list[tuple[str, Kernel]]:
 def _label(kernel: Kernel, among: list[Kernel]) -> str:
     """Name the activation and the kind of kernel, and the settings in which it differs from the others."""
     if not isinstance(kernel, LayeredKernel):
-        return literal(repr(kernel).removeprefix("DotProductKernel").removeprefix("(").removesuffix(")").strip("'"))
+        return _literal(repr(kernel).removeprefix("DotProductKernel").removeprefix("(").removesuffix(")").strip("'"))
     activations, settings = kernel._settings()
     others = [other._settings()[1] for other in among if isinstance(other, LayeredKernel)]
     differences = [
-        f"{_SETTINGS.get(name, name)} = {literal(str(value))}"
+        f"{_SETTINGS.get(name, name)} = {_literal(str(value))}"
         for name, value in settings.items()
         if any(other.keys() & settings.keys() and other.get(name) != value for other in others)
     ]
-    return ", ".join([f"{type(kernel).__name__} of {literal(', '.join(map(name_of, activations)))}", *differences])
+    return ", ".join([f"{type(kernel).__name__} of {_literal(', '.join(map(name_of, activations)))}", *differences])

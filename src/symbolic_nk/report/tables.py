@@ -16,7 +16,7 @@ from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.network.kernels import NetworkKernel
-from symbolic_nk.numerics.arguments import checked_digits, whole_number
+from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.report import cells
@@ -25,7 +25,6 @@ from symbolic_nk.report.findings import Missing, Regularity, attempt, kernels_of
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.rkhs import RKHS
 
-_DEFAULT_DIGITS = 13
 _POLYNOMIAL, _ZERO = Math("P_m", r"\mathcal{P}_m"), Math("P_-∞", r"\mathcal{P}_{-\infty}")
 _KEY: Line = [_POLYNOMIAL, " is a polynomial of degree m, and ", _ZERO, " is zero. "]
 
@@ -73,7 +72,7 @@ class Comparison(Document):
     def _blocks(self) -> Iterator[Block]:
         first, second = [], []
         bases: set[str] = set()
-        reasons: dict[str, str] = {}
+        reasons: dict[str, list[str]] = {}
         for row in self.rows:
             name = [row.name, *([] if row.condition is S.true else [" where ", cells.shown(row.condition)])]
             first.append([name, separated(cells.pieces(row.phi), "; "), *map(cells.regularity, row.regularity)])
@@ -81,15 +80,16 @@ class Comparison(Document):
             own = sorted({space.basis for space in spaces if isinstance(space, RKHS)})
             second.append([name, *map(_space, spaces), ", ".join(own)])
             bases.update(own)
-            reasons |= {space.reason: row.name for space in spaces if isinstance(space, Missing)}
+            for reason in dict.fromkeys(space.reason for space in spaces if isinstance(space, Missing)):
+                reasons.setdefault(reason, []).append(row.name)
         yield Paragraph("Smoothness", "heading")
         yield Table("wwlll", ["Activation", "Formula", *cells.PARTS], first)
         yield Paragraph("RKHS", "heading")
         yield Paragraph(cells.settings(self.architecture, self.d))
         yield Table("wwwd", ["Activation", "NNGP", "NTK", "rests on"], second)
         yield Paragraph([_KEY, cells.legend(bases)], "aside")
-        for reason, label in reasons.items():
-            yield Paragraph(f"For {label}: {reason}", "aside")
+        for reason, names in reasons.items():
+            yield Paragraph(f"For {' and '.join(dict.fromkeys(names))}: {reason}", "aside")
 
     def __repr__(self) -> str:
         return f"<Comparison of {', '.join(map(repr, dict.fromkeys(row.name for row in self.rows)))}>"
@@ -169,10 +169,10 @@ class Catalogue(Document):
 class SpectrumTable(Document):
     """The first `count` eigenvalues of a network's kernel on S^d."""
 
-    def __init__(self, kernel: NetworkKernel, d: int, count: int, digits: int | None, measure: str) -> None:
+    def __init__(self, kernel: NetworkKernel, d: int, count: int, digits: int, measure: str) -> None:
         self.kernel, self.d, self.measure = kernel, sympy.S(d), measure
         degrees = range(whole_number(count, "count", 1, limits.DEGREE_COUNT))
-        self.digits = checked_digits(digits) or _DEFAULT_DIGITS
+        self.digits = whole_number(digits, "digits", 1, limits.DIGITS)
         # One digit more is computed than shown, to leave room for the rounding.
         self.values = kernel.eigenvalues(d, degrees, digits=min(self.digits + 1, limits.DIGITS), measure=measure)
 
