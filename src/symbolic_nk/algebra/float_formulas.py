@@ -12,23 +12,23 @@ from typing import Any
 
 import numpy as np
 import sympy
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.ranges import hull, range_of
-from symbolic_nk.algebra.spans import Span
+from symbolic_nk.algebra.spans import Span, Spans
 from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import PrecisionError, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.chebyshev import Chebyshev
 from symbolic_nk.numerics.ellipses import log_bound, log_bound_on_strip
-from symbolic_nk.numerics.floats import EXACT_BITS, ROUNDOFF, Floats, Rounded, float_function
+from symbolic_nk.numerics.floats import EXACT_BITS, ROUNDOFF, Floats, Rounded, chunks, float_function
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief, x
 
-LEAST_SIZE = 1e-305  # Below this, errors are absolute, since float64 runs out of digits.
-
+INPUT_ROUNDOFFS = 8  # An activation may be off by what moving its argument this far would change.
+_STEP = 2.0**-30  # of a difference quotient, relative to the point
 _BLOCK = 8192  # So many points are evaluated at a time, and their intermediate arrays stay in the cache.
 _NUDGE = arb(2) ** -1200  # It steps off a removable singularity, by less than any float.
 # A cell holds the floats that share their sign, their exponent and so many leading bits.
@@ -42,13 +42,13 @@ _PROOF_NATS = 48  # The first ellipse tried gains this much on the formula's siz
 
 
 class FloatFormula:
-    """`expr` with an error of at most `roundoffs` times the larger of its value and of `size`."""
+    """`expr`, off by at most `roundoffs` times the larger of its value and `size`, or by `slack` roundoffs in x."""
 
     roundoffs = 512
     free_levels = 0  # At so many sizes, cells are made even for a few points.
 
-    def __init__(self, expr: sympy.Expr, size: float = LEAST_SIZE) -> None:
-        self.expr, self._size = expr, size
+    def __init__(self, expr: sympy.Expr, size: Any, slack: int) -> None:
+        self.expr, self._size, self._slack = expr, size, slack
 
     def __call__(self, points: Floats) -> Floats:
         """Return the values. One is infinite only if the true value is past float64's range."""
@@ -67,17 +67,18 @@ class FloatFormula:
         """Return the size that errors are relative to where the value is smaller."""
         return self._size
 
-    def is_right(self, function: Callable[[Floats], Rounded], points: Floats, result: Rounded) -> np.ndarray:
-        """Tell at which points the `result` of `function` is accurate enough."""
-        is_right = result.error < self.roundoffs * abs(result.value)
-        return is_right if is_right.all() else is_right | (result.error < self.roundoffs * self.size(points))
-
     def _in_floats(self, spelling: sympy.Expr, points: Floats) -> tuple[Floats, np.ndarray]:
+        """Return the values of one spelling, and where they are accurate enough."""
         values, is_right, function = np.empty(len(points)), np.empty(len(points), bool), float_function(spelling)
-        for start in range(0, len(points), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            result = function(points[block])
-            values[block], is_right[block] = result.value, self.is_right(function, points[block], result)
+        for block in chunks(len(points), _BLOCK):
+            values[block], errors = function(points[block])
+            is_right[block] = errors < self.roundoffs * abs(values[block])
+            if len(rest := np.flatnonzero(~is_right[block])):
+                errors, rest = np.broadcast_to(errors, values[block].shape)[rest], rest + block.start
+                is_right[rest] = is_small = errors < self.roundoffs * self.size(points[rest])
+                if self._slack and len(rest := rest[~is_small]):
+                    result = Rounded(values[rest], errors[~is_small])
+                    is_right[rest] = result.error < self._slack * sensitivity(function, points[rest], result)
         return values, is_right
 
     def _from_balls(self, points: Floats) -> Floats:
@@ -119,6 +120,12 @@ class FloatFormula:
             if done % _BLOCK == _BLOCK - 1:
                 advance("values", done, len(points))
             yield float(value)
+
+
+def sensitivity(function: Callable[[Floats], Rounded], points: Floats, result: Rounded) -> Floats:
+    """Return |x·f′(x)| from a difference, less what rounding may have put into it."""
+    moved = function(points * (1 + _STEP))
+    return (abs(moved.value - result.value) - ROUNDOFF * (moved.error + result.error)) / _STEP
 
 
 @lru_cache(maxsize=1 << 15)
@@ -182,18 +189,12 @@ def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
         # The normal form is in powers of exp(x). It would also rewrite waves and erfc, which are better as they are.
         kept = {atom: sympy.Dummy(real=True) for atom in sympy.ordered(expr.atoms(*WAVES, sympy.tan, sympy.erfc))}
         with suppress(Undecided):
-            fraction = _Fractions(keep_constants=True).fraction(expr.xreplace(kept).xreplace({x: -side * x}))
+            fraction = Forms(keep_constants=True).as_fraction(expr.xreplace(kept).xreplace({x: -side * x}))
             found.append(fraction.xreplace({x: -side * x}).xreplace({name: atom for atom, name in kept.items()}))
     # Balls have no log1p, and log(1 + u) = 2·atanh(u/(2 + u)) keeps the digits of a tiny u.
     sums = [log.args[0] for log in found[-1].atoms(sympy.log) if log.has(x) and log.args[0].as_coeff_Add()[0] == 1]
     found.append(found[-1].xreplace({sympy.log(u): 2 * sympy.atanh((u - 1) / (u + 1)) for u in sums}))
     return tuple(dict.fromkeys(found))
-
-
-class _Fractions(Forms):
-    def fraction(self, expr: sympy.Expr) -> sympy.Expr:
-        top, bottom = self._cleared(self.of(expr))
-        return self._as_expr(top) / self._as_expr({bottom: fmpq(1)})
 
 
 def float_ends(spans: Sequence[Span]) -> Floats:
@@ -203,11 +204,9 @@ def float_ends(spans: Sequence[Span]) -> Floats:
         return np.array([float(end if end.is_infinite else to_ball(end)) for end in ends])
 
 
-def on_spans(
-    spans: tuple[Span, ...], points: Floats, at_end: Callable[[float], float], size: float = LEAST_SIZE
-) -> Floats:
+def on_spans(spans: Spans, points: Floats, at_end: Callable[[float], float], size: float, slack: int = 0) -> Floats:
     """Evaluate a piecewise formula. `at_end` gives the value at a float that stands for an end of a span."""
-    (ends, formulas), flat = _compiled(spans, size), points.ravel()
+    (ends, formulas), flat = _compiled(spans, size, slack), points.ravel()
     if len(spans) == 1 and np.isinf(ends).all():
         return formulas[0](points)
     values = np.empty(len(flat))
@@ -221,5 +220,5 @@ def on_spans(
 
 
 @lru_cache(maxsize=256)
-def _compiled(spans: tuple[Span, ...], size: float) -> tuple[Floats, list[FloatFormula]]:
-    return float_ends(spans), [FloatFormula(span.expr, size) for span in spans]
+def _compiled(spans: Spans, size: float, slack: int) -> tuple[Floats, list[FloatFormula]]:
+    return float_ends(spans), [FloatFormula(span.expr, size, slack) for span in spans]

@@ -27,12 +27,12 @@ _SMALL_ANGLE = 0.02  # Below it, three terms of a series give sin θ − θ cos 
 
 
 class Statistics(NamedTuple):
-    """The means and standard deviations of φ(u) and φ′(u), one for each standard deviation of u."""
+    """The mean and the standard deviation of φ(u), and the mean and the norm of φ′(u), for each deviation of u."""
 
     mean: Floats
     spread: Floats
     slope_mean: Floats
-    slope_spread: Floats
+    slope_norm: Floats
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class Homogeneous:
         one = np.ones_like(a)
         if self.degree == 0:
             return Statistics(self.regular * one, abs(self.signed) * one, 0 * one, 0 * one)
-        spread = math.hypot(self.regular, self.signed * math.sqrt(1 - _ROOT**2))
-        return Statistics(self.signed * _ROOT * a, spread * a, self.regular * one, abs(self.signed) * one)
+        mean, norm = self.signed * _ROOT, math.hypot(self.regular, self.signed)
+        return Statistics(mean * a, norm * math.sqrt(1 - (mean / norm) ** 2) * a, self.regular * one, norm * one)
 
     def gaps(self, below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats, Floats]:
         """Return the two gaps of (φ(u), φ(v)), and E φ′(u) φ′(v)."""
@@ -85,86 +85,40 @@ def _kink(below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True)
-class _SmoothedStep:
-    """The part that erf(x/√(2w)) = E sign(x + √w·Z) shares with x times it."""
+class SmoothedStep:
+    """x^degree · (regular + signed · erf(x/√(2w))) for degree 0 or 1, where erf(x/√(2w)) = E sign(x + √w·Z)."""
 
+    degree: int
     regular: float
     signed: float
     w: float
 
-    def _smoothed(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, ...]:
-        """Return the correlation r of (u + √w·Z, v + √w·Z′), 1 − r², and the shares of w in the two variances."""
-        p, q = self.w / (a * a + self.w), self.w / (b * b + self.w)
-        damping = (a / np.sqrt(a * a + self.w)) * (b / np.sqrt(b * b + self.w))
-        r = rho * damping
-        damping *= damping
-        damping *= square
-        damping += p * (1 - q)
-        damping += q
-        return r, damping, p, q
-
-
-class Erf(_SmoothedStep):
-    """regular + signed · erf(x/√(2w))."""
-
     def steepness(self, a: Floats) -> Floats:
         """Bound the derivative in ρ of the cosine between φ′(u) and φ′(v)."""
-        return 1 + a * a / self.w
-
-    def statistics(self, a: Floats) -> Statistics:
-        root = np.sqrt(self.w * (2 * a * a + self.w))
-        mean, slope_mean = np.full_like(a, self.regular), self.signed * _ROOT / np.sqrt(a * a + self.w)
-        spread = abs(self.signed) * _ROOT * np.sqrt(np.arctan(a * a / root))
-        return Statistics(mean, spread, slope_mean, _rest(self.signed**2 * _ROOT**2 / root, slope_mean))
-
-    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
-        """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
-        sine, cosine, _, _ = self._smoothed(a, b, rho, square)
-        np.sqrt(cosine, out=cosine)
-        weight = 2 / math.pi * self.signed**2
-        sine /= cosine
-        values = np.arctan(sine, out=sine)
-        values *= weight
-        values += self.regular**2
-        slopes = (weight / np.sqrt(a * a + self.w)) * (1 / np.sqrt(b * b + self.w))
-        slopes /= cosine
-        return values, slopes
-
-
-class Gelu(_SmoothedStep):
-    """x · (regular + signed · erf(x/√(2w)))."""
-
-    def steepness(self, a: Floats) -> Floats:
-        return 3 + 2 * a / math.sqrt(self.w)
+        return 3 + 2 * a / math.sqrt(self.w) if self.degree else 1 + a * a / self.w
 
     def statistics(self, a: Floats) -> Statistics:
         mass, slope_mass = self.products(a, a, np.ones_like(a), np.zeros_like(a))
-        mean, slope_mean = self.signed * _ROOT * a * a / np.sqrt(a * a + self.w), np.full_like(a, self.regular)
-        return Statistics(mean, _rest(mass, mean), slope_mean, _rest(slope_mass, slope_mean))
+        regular, rise = np.full_like(a, self.regular), self.signed * _ROOT / np.sqrt(a * a + self.w)
+        if self.degree:
+            return Statistics(a * a * rise, np.sqrt(mass - (a * a * rise) ** 2), regular, np.sqrt(slope_mass))
+        angle = np.arctan(a * a / np.sqrt(self.w * (2 * a * a + self.w)))
+        return Statistics(regular, abs(self.signed) * _ROOT * np.sqrt(angle), rise, np.sqrt(slope_mass))
 
     def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
-        """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
-        sine, square, p, q = self._smoothed(a, b, rho, square)
-        weight, cosine = 2 / math.pi * self.signed**2, np.sqrt(square)
+        """Return E φ(u) φ(v) and E φ′(u) φ′(v), from the correlation `sine` of u + √w·Z and v + √w·Z′."""
+        left, right, weight = np.sqrt(a * a + self.w), np.sqrt(b * b + self.w), 2 / math.pi * self.signed**2
+        p, q, damping = self.w / left**2, self.w / right**2, (a / left) * (b / right)
+        sine = rho * damping
+        damping *= damping
+        cosine = np.sqrt(damping * square + p * (1 - q) + q)
         tangent = sine / cosine
-        shared = np.arctan(tangent)
-        shared += self.regular**2 / weight
-        both = p * q
-        values = both * tangent
-        values *= sine
-        sine *= shared
-        values += sine
-        cosine *= a * a / (a * a + self.w)
-        cosine *= b * b / (b * b + self.w)
-        values += cosine
-        values *= (weight * np.sqrt(a * a + self.w)) * np.sqrt(b * b + self.w)
-        both /= square
-        both += p
-        both += q
-        both *= tangent
-        both += shared
-        both *= weight
-        return values, both
+        steps = np.arctan(tangent) + self.regular**2 / weight  # the dual for degree 0, over the weight
+        if self.degree == 0:
+            return steps * weight, (weight / left) * (1 / right) / cosine
+        both = p * q * tangent
+        values = ((both + steps) * sine + cosine * damping) * (weight * left) * right
+        return values, (both / cosine / cosine + (p + q) * tangent + steps) * weight
 
 
 @dataclass(frozen=True)
@@ -181,7 +135,7 @@ class Waves:
     def statistics(self, a: Floats) -> Statistics:
         variance, slope_variance = self._covariances(a, a, np.ones_like(a), np.zeros_like(a))
         mean, slope_mean = self._means(a)
-        return Statistics(mean, np.sqrt(np.abs(variance)), slope_mean, np.sqrt(np.abs(slope_variance)))
+        return Statistics(mean, np.sqrt(np.abs(variance)), slope_mean, np.sqrt(slope_mean**2 + abs(slope_variance)))
 
     def cancels(self, a: Floats) -> bool:
         """Whether terms cancel so far that digits are lost, as those of x − sin x do at a small variance."""
@@ -217,11 +171,7 @@ class Waves:
         return values, slopes
 
 
-ClosedForm = Homogeneous | Erf | Gelu | Waves
-
-
-def _rest(mass: Floats, mean: Floats) -> Floats:
-    return np.sqrt(np.maximum(mass - mean * mean, 0))
+ClosedForm = Homogeneous | SmoothedStep | Waves
 
 
 @lru_cache(maxsize=256)
@@ -247,7 +197,7 @@ def _smoothed_step(terms: dict[Shape, sympy.Expr]) -> ClosedForm | None:
             if not set(terms) <= {shape, Shape(shape.power)}:
                 return None
             regular, rate = float(terms.get(Shape(shape.power), 0)), float(shape.erf[0])
-            return (Gelu if shape.power else Erf)(regular, float(factor) * math.copysign(1, rate), 0.5 / rate**2)
+            return SmoothedStep(shape.power, regular, float(factor) * math.copysign(1, rate), 0.5 / rate**2)
     return None
 
 

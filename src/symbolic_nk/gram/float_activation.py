@@ -1,21 +1,32 @@
-"""An activation in float64: its values, and the panels on which it is proved to be close to a polynomial."""
+"""An activation in float64, with what its Gaussian integrals need proved: their panels, and how far they must reach.
+
+For the reach, the line is cut into geometric cells. Interval arithmetic bounds |φ| on each, and `quadratic_rate`
+beyond the last. A cell is left out if its mass is negligible beside that of the heaviest cell, which is sampled.
+"""
 
 import math
-from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
 import sympy
+from flint import arb
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.float_formulas import LEAST_SIZE, FloatFormula, float_ends, interpolates
-from symbolic_nk.algebra.spans import Span
+from symbolic_nk.algebra import float_formulas
+from symbolic_nk.algebra.float_formulas import INPUT_ROUNDOFFS, FloatFormula, interpolates, sensitivity, spellings
+from symbolic_nk.algebra.growth import quadratic_rate
+from symbolic_nk.algebra.ranges import magnitude, range_of
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.chebyshev import Chebyshev
-from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Rounded, float_function
+from symbolic_nk.numerics.ellipses import log_bound, log_upper
+from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, float_function
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief, x
+
+LEAST_REACH = 9.0  # The normal density is 3e-18 of its peak there.
+FARTHEST = 54.0  # Past this, even the root of the normal density underflows.
+LOG_LARGEST_VALUE = 690.0  # It leaves room for sums below float64's largest number.
 
 _RULE = Chebyshev(64)
 _DEGREE, _SQUARE_DEGREE = 28, 38  # of φ and of φ² on a panel. The Gauss rules are exact to the degrees 29 and 39.
@@ -28,8 +39,14 @@ _MOST_PANELS = 50_000
 
 _OCTAVES, _TICKS_PER_OCTAVE = 128, 4  # Sizes are sampled from 2^−128 to 2^128, away from round numbers.
 _TICKS = 2 ** (np.arange(-_OCTAVES * _TICKS_PER_OCTAVE, _OCTAVES * _TICKS_PER_OCTAVE) / _TICKS_PER_OCTAVE + 0.24)
-_STEP = 2.0**-30  # of a difference quotient, relative to the point
-_NODE_ROUNDOFFS = 8  # An error is allowed if moving the node by this much would cause as large a one.
+_CELLS = 32  # to an octave, both of x and of the standard deviation
+_STEPS = 2 ** (np.arange(_CELLS + 1) / _CELLS)
+_SAMPLE = 1.0107  # where a cell is sampled, as a multiple of its inner end
+_NEGLIGIBLE = math.log(1e-16)  # a cell's mass beside the heaviest one's, which is itself a small part of the whole
+_INNER_OCTAVES, _OUTER_OCTAVES = 8, 7  # Cells cover at least 2^−8 to 2^6 standard deviations.
+_TAME_RATE = 1 / 8  # With |φ(az)| below exp(z²/8), the mass past 64 deviations underflows.
+_LOOSE = 16  # A bound for a whole octave serves if it is within this factor of the samples.
+_SHIFT_STEP = 128
 
 
 class _Integrand(FloatFormula):
@@ -38,36 +55,20 @@ class _Integrand(FloatFormula):
     roundoffs = 64
     free_levels = 3  # The same cells serve thousands of calls.
 
-    def __init__(self, expr: sympy.Expr, inner_sizes: Floats) -> None:
-        self.expr, self._inner_sizes = expr, inner_sizes
-
     def size(self, points: Floats) -> Floats:
-        return self._inner_sizes.take(np.frexp(abs(points) + LEAST_SIZE)[1] + (_OCTAVES - 1), mode="clip")
-
-    def is_right(self, function: Callable[[Floats], Rounded], points: Floats, result: Rounded) -> np.ndarray:
-        if not (is_right := super().is_right(function, points, result)).all():
-            rest = np.flatnonzero(~is_right)
-            value, error = (np.broadcast_to(part, points.shape)[rest] for part in result)
-            is_right[rest] = error < _NODE_ROUNDOFFS * _sensitivity(function, points[rest], Rounded(value, error))
-        return is_right
+        return self._size.take(np.frexp(abs(points) + LEAST_SIZE)[1] + (_OCTAVES - 1), mode="clip")
 
 
-def _sensitivity(function: Callable[[Floats], Rounded], points: Floats, result: Rounded) -> Floats:
-    """Return |x·f′(x)| from a difference, less what rounding may have put into it."""
-    moved = function(points * (1 + _STEP))
-    return (abs(moved.value - result.value) - ROUNDOFF * (moved.error + result.error)) / _STEP
-
-
-def _inner_sizes(spans: list[Span], ends: Floats) -> Floats:
-    """Return for each octave a lower bound on the largest size that the function has nearer to 0."""
+def _integrands(exprs: list[sympy.Expr], ends: Floats) -> list[_Integrand]:
+    """Give the pieces of a function, for each octave, a lower bound on its size or its noise nearer to 0."""
     ticks, sizes = np.stack([_TICKS, -_TICKS]), np.zeros((2, len(_TICKS)))
-    for span, (low, high) in zip(spans, pairwise(ends), strict=True):
-        function, inside = float_function(span.expr), (low < ticks) & (ticks < high)
+    for expr, (low, high) in zip(exprs, pairwise(ends), strict=True):
+        function, inside = float_function(expr), (low < ticks) & (ticks < high)
         result = function(ticks[inside])
-        noise = _sensitivity(function, ticks[inside], result) * (_NODE_ROUNDOFFS / _Integrand.roundoffs)
+        noise = sensitivity(function, ticks[inside], result) * (INPUT_ROUNDOFFS / _Integrand.roundoffs)
         sizes[inside] = np.fmax(abs(result.value) - ROUNDOFF * result.error, noise)
-    largest = np.where(np.isfinite(sizes), sizes, 0).max(axis=0)
-    return np.maximum.accumulate(np.append(LEAST_SIZE, largest))[::_TICKS_PER_OCTAVE]
+    largest = np.maximum.accumulate(np.append(LEAST_SIZE, np.where(np.isfinite(sizes), sizes, 0).max(axis=0)))
+    return [_Integrand(expr, largest[::_TICKS_PER_OCTAVE], INPUT_ROUNDOFFS) for expr in exprs]
 
 
 class FloatActivation:
@@ -75,18 +76,16 @@ class FloatActivation:
 
     def __init__(self, phi: Activation, with_slope: bool, shift: int) -> None:
         self.phi, self.with_slope, self.shift = phi, with_slope, shift
-        self.ends = float_ends(phi.spans)
+        self.ends = float_formulas.float_ends(phi.spans)
         self.breakpoints = self.ends[1:-1]
         if not np.diff(self.ends).all():
             raise self.too_narrow(self.ends[np.argmin(np.diff(self.ends))])
-        self.formulas: list[list[FloatFormula]] = []  # for φ and for φ′, one for each piece
-        for order in range(1 + with_slope):
-            spans = [span._replace(expr=sympy.diff(span.expr, x, order) / 2**shift) for span in phi.spans]
-            sizes = _inner_sizes(spans, self.ends)
-            self.formulas.append([_Integrand(span.expr, sizes) for span in spans])
-        self._is_exact = [
-            span.expr.is_polynomial(x) and sympy.degree(span.expr, x) <= _EXACT_DEGREE for span in phi.spans
-        ]
+
+    @cached_property
+    def formulas(self) -> list[list[_Integrand]]:
+        """The pieces of φ, and those of φ′."""
+        exprs = [span.expr / 2**self.shift for span in self.phi.spans]
+        return [_integrands([expr.diff(x, order) for expr in exprs], self.ends) for order in range(1 + self.with_slope)]
 
     def __call__(self, points: Floats) -> Floats:
         """Evaluate at `points`, of which those along the last axis lie in one piece."""
@@ -103,11 +102,26 @@ class FloatActivation:
         """Return the breakpoints, and more points that cut [−`limit`, `limit`] into panels."""
         return _edges(self, max(math.ceil(math.log2(limit)), 0))
 
-    def panels_between(self, cuts: Floats) -> Floats:
-        """Return the ends of panels, by halving the intervals between `cuts` until each is proved to be one."""
+    def reach(self, low: float, high: float) -> float:
+        """Return the Z beyond which E φ(aZ)² and E φ′(aZ)² gain nothing, for a from `low` to `high`."""
+        first, last = (math.floor(_CELLS * math.log2(a)) for a in (low, high))
+        reaches = np.concatenate([_reaches(self, octave) for octave in range(first // _CELLS, last // _CELLS + 1)])
+        return float(reaches[first % _CELLS :][: last - first + 1].max())
+
+    def scaled_down(self, limit: float, log_largest: float) -> "FloatActivation":
+        """Return φ, divided by a power of two if it exceeds exp(`log_largest`) near ±`limit`."""
+        octave, cell = divmod(math.floor(_CELLS * math.log2(limit)), _CELLS)
+        excess = max(_log_bounds(self, octave)[:, : cell + 1].max() - log_largest, 0) / math.log(2)
+        return compiled(self.phi, self.with_slope, _SHIFT_STEP * math.ceil(min(excess, 1024) / _SHIFT_STEP))
+
+    def panels_within(self, octaves: int) -> Floats:
+        """Return the `edges` up to ±2^`octaves`, by halving intervals until each is proved to be a panel."""
+        ladder = np.append(4.0 ** np.arange((octaves + 1) // 2), limit := 2.0**octaves)
+        cuts = np.union1d(self.breakpoints[abs(self.breakpoints) < limit], [*-ladder, 0, *ladder])
         panels = np.column_stack([cuts[:-1], cuts[1:]])
-        panels = panels[~np.take(self._is_exact, np.searchsorted(self.breakpoints, panels.mean(axis=1))).astype(bool)]
-        found = [np.empty(0)]
+        is_exact = [f.expr.is_polynomial(x) and sympy.degree(f.expr, x) <= _EXACT_DEGREE for f in self.formulas[0]]
+        panels = panels[~np.take(is_exact, np.searchsorted(self.breakpoints, panels.mean(axis=1))).astype(bool)]
+        found = [self.breakpoints]
         while len(panels):
             found.append(panels.ravel())
             low, high = panels[~self._are_settled(*panels.T)].T
@@ -118,8 +132,8 @@ class FloatActivation:
             panels = np.concatenate([np.column_stack(half) for half in pairwise((low, (low + high) * shares, high))])
             panels = panels[abs(panels).max(axis=1) > LEAST_SIZE]
             if len(panels) > _MOST_PANELS:
-                raise self.too_fast(cuts[-1] if cuts[-1] > 0 else -cuts[0])
-        return np.concatenate(found)
+                raise self.too_fast(limit)
+        return np.unique(np.concatenate(found))
 
     def _are_settled(self, low: Floats, high: Floats) -> np.ndarray:
         """Samples tell whether the interpolant at many nodes has a low degree; a proof, that it is close to φ."""
@@ -140,9 +154,8 @@ class FloatActivation:
             )
         # An integral that reaches past float64's range is refused, so it needs no panels there.
         overflows = np.asarray(~np.isfinite(values).all(axis=0))
-        return (
-            is_settled | overflows.all(axis=1) | (overflows.any(axis=1) & (halves < _NARROWEST_OVERFLOW * abs(middles)))
-        )
+        is_narrow = halves < _NARROWEST_OVERFLOW * abs(middles)
+        return is_settled | np.where(is_narrow, overflows.any(axis=1), overflows.all(axis=1))
 
     def too_fast(self, limit: float) -> PrecisionError:
         """Return the error for an integral over [−`limit`, `limit`] that needs too many panels."""
@@ -159,15 +172,68 @@ class FloatActivation:
         )
 
 
-@lru_cache(maxsize=256)
-def float_activation(phi: Activation, with_slope: bool, shift: int) -> FloatActivation:
-    """Return the one compiled form of `phi`, by which its panels and reaches are cached."""
-    return FloatActivation(phi, with_slope, shift)
+# Each activation is compiled once, so that its panels and its bounds can be cached.
+compiled = lru_cache(maxsize=256)(FloatActivation)
+_edges = lru_cache(maxsize=1024)(FloatActivation.panels_within)
 
 
-@lru_cache(maxsize=1024)
-def _edges(phi: FloatActivation, octaves: int) -> Floats:
-    limit = 2.0**octaves
-    ladder = np.append(4.0 ** np.arange((octaves + 1) // 2), limit)
-    cuts = np.union1d(phi.breakpoints[abs(phi.breakpoints) < limit], [*-ladder, 0, *ladder])
-    return np.union1d(phi.breakpoints, phi.panels_between(cuts))
+@lru_cache(maxsize=4096)
+def _reaches(phi: FloatActivation, octave: int) -> Floats:
+    """Return the reach for each cell of standard deviations in an octave."""
+    scales = 2.0**octave * _STEPS[1:, None]
+    tops = range(octave + _OUTER_OCTAVES, np.finfo(float).maxexp)
+    if (last := next((top for top in tops if _is_tame(phi, top, 2.0 ** (octave + 1))), None)) is None:
+        raise PrecisionError(f"The growth of {brief(phi.phi)} cannot be bounded. Write it without terms that cancel.")
+    octaves = range(min(octave, 0) - _INNER_OCTAVES, last)
+    z = np.outer(2.0 ** np.array(octaves), _STEPS[:-1]).ravel() / scales
+    samples = np.hstack([_log_samples(phi, k) for k in octaves])[:, None]
+    heaviest = (2 * samples + np.log(z) - (_SAMPLE * z) ** 2 / 2).max(axis=2, keepdims=True)
+    outer = range(octave + math.floor(math.log2(LEAST_REACH)), last)
+    z = z[:, -_CELLS * len(outer) :]
+    masses = 2 * np.hstack([_log_bounds(phi, k) for k in outer])[:, None] + np.log(z) - z * z / 2
+    matters = (masses > np.maximum(heaviest, math.log(LEAST_SIZE)) + _NEGLIGIBLE).any(axis=0)
+    # The share of the mass past a point grows with a, so that the largest a of a cell speaks for the others.
+    return np.maximum(np.where(matters, z, 0).max(axis=1) * _STEPS[1] ** 2, LEAST_REACH)
+
+
+def _is_tame(phi: FloatActivation, octave: int, scale: float) -> bool:
+    """Tell whether the mass past ±2^`octave` is proved to underflow."""
+    start = arb(2) ** octave
+    return abs(phi.breakpoints).max(initial=0) < 2.0**octave and all(
+        any(quadratic_rate(tail, side * start) * scale * scale < _TAME_RATE for tail in spellings(row[end].expr, side))
+        for row in phi.formulas
+        for end, side in ((0, -1), (-1, 1))
+    )
+
+
+@lru_cache(maxsize=8192)
+def _log_samples(phi: FloatActivation, octave: int) -> Floats:
+    points = np.outer([-1, 1], 2.0**octave * _SAMPLE * _STEPS[:-1])
+    return np.minimum(np.log(abs(phi(points[..., None])[..., 0]).max(axis=1)), LOG_LARGEST_VALUE)
+
+
+@lru_cache(maxsize=8192)
+def _log_bounds(phi: FloatActivation, octave: int) -> Floats:
+    """Bound log |φ| and log |φ′| on each cell of an octave and on its mirror image."""
+    ends, bounds = 2.0**octave * _STEPS, np.empty((len(phi.formulas), _CELLS))
+    for order, samples in enumerate(_log_samples(phi, octave)):
+        goals = np.maximum(samples, np.log(phi.formulas[order][0].size(ends[:1]))) + math.log(_LOOSE)
+        bounds[order] = _log_bound(phi, order, ends[0], ends[-1], goals.min())
+        if bounds[order, 0] > goals.min():
+            bounds[order] = [_log_bound(phi, order, *ends[cell : cell + 2], goal) for cell, goal in enumerate(goals)]
+    return bounds
+
+
+def _log_bound(phi: FloatActivation, order: int, inner: float, outer: float, goal: float) -> float:
+    """Bound the logarithm of a derivative for |x| from `inner` to `outer`, trying harder while that is above `goal`."""
+    largest = -math.inf
+    for side, cuts in ((1, phi.ends.clip(inner, outer)), (-1, phi.ends.clip(-outer, -inner))):
+        for piece in np.flatnonzero(np.diff(cuts)):
+            expr, low, high, bound = phi.formulas[order][piece].expr, cuts[piece], cuts[piece + 1], math.inf
+            for spelling in spellings(expr, side):
+                if bound > goal:
+                    bound = min(bound, log_upper(magnitude(range_of(spelling, (arb(low), arb(high))))[1]))
+            if bound > goal:  # as at a removable singularity
+                bound = min(bound, log_bound(expr, low, high, 0.5))
+            largest = max(largest, bound)
+    return largest

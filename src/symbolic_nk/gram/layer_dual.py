@@ -1,21 +1,19 @@
 """One layer's dual on pairs of rows. This is where the route to each pair is chosen."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.float_formulas import LEAST_SIZE
 from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.gram import gaussian_integrals as quadrature
-from symbolic_nk.gram.closed_duals import Homogeneous, Statistics, Waves, closed_form_of
-from symbolic_nk.gram.float_activation import FloatActivation, float_activation
+from symbolic_nk.gram.closed_duals import Homogeneous, Waves, closed_form_of
+from symbolic_nk.gram.float_activation import compiled
 from symbolic_nk.gram.mehler import MehlerSeries
 from symbolic_nk.gram.near_pairs import NearPairs
-from symbolic_nk.gram.pairs import SMALL_GAP, places
-from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.gram.rows import SMALL_GAP, places
+from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 
 _MEHLER_GAP = 2.0**-8  # The series keeps the relative accuracy of larger gaps.
 _WEAK_GAP = 0.2  # With both gaps above this, the series is short.
@@ -28,19 +26,8 @@ class Routes:
 
     def __init__(self, phi: Activation, with_slope: bool, depth: int) -> None:
         self.phi, self.with_slope = phi, with_slope
-        self._tolerance = min(_LAYER_ERROR, _NETWORK_ERROR / depth)
-
-    @cached_property
-    def floats(self) -> FloatActivation:
-        return float_activation(self.phi, self.with_slope, 0)
-
-    @cached_property
-    def series(self) -> MehlerSeries:
-        return MehlerSeries(self.floats, _SERIES_SHARE * self._tolerance)
-
-    @cached_property
-    def near(self) -> NearPairs:
-        return NearPairs(self.floats, self._tolerance)
+        self.floats, tolerance = compiled(phi, with_slope, 0), min(_LAYER_ERROR, _NETWORK_ERROR / depth)
+        self.series, self.near = MehlerSeries(self.floats, _SERIES_SHARE * tolerance), NearPairs(self.floats, tolerance)
 
 
 class Rows(NamedTuple):
@@ -75,13 +62,13 @@ class LayerDual:
         moments = np.array(statistics)[:, inverse]
         if is_zero.any():
             slope = routes.phi.derivative()(0.0) if routes.with_slope else 0
-            moments[:, is_zero] = np.array(Statistics(routes.phi(0.0), 0, slope, 0))[:, None]  # type: ignore[arg-type]
-        mean, spread, slope_mean, slope_spread = moments
+            moments[:, is_zero] = np.array([routes.phi(0.0), 0, slope, abs(slope)])[:, None]
+        mean, spread, slope_mean, slope_norm = moments
         norm = np.hypot(mean, spread)
         norm[norm * norm < LEAST_SIZE] = 0
         self.underflows = (norm == 0) & ~is_zero
         mean, spread = np.where(norm > 0, mean / norm, 0), np.where(norm > 0, spread / norm, 1)
-        is_random, slope_norm = (norm > 0) & ~is_zero, np.hypot(slope_mean, slope_spread)
+        is_random = (norm > 0) & ~is_zero
         self.rows = Rows(scales[inverse], is_random, norm * norm, mean, spread, slope_mean, slope_norm)
         self._all_random = bool(is_random.all())
 

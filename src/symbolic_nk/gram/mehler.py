@@ -1,18 +1,17 @@
 """Mehler's series E φ(u)φ(v) = Σ a_n(u) a_n(v) ρ^n, for pairs whose correlation is not close to ±1."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symbolic_nk.gram import costs
-from symbolic_nk.gram.blur import gauss_rule
-from symbolic_nk.gram.float_activation import FloatActivation
-from symbolic_nk.gram.gaussian_integrals import merged_edges
-from symbolic_nk.gram.pairs import chunks, places
-from symbolic_nk.gram.reach import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, reach_of, scaled_down
-from symbolic_nk.numerics.chebyshev_tree import ChebyshevTree
-from symbolic_nk.numerics.floats import ROUNDOFF, Floats
+from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, FloatActivation
+from symbolic_nk.gram.gaussian_integrals import gauss_rule, merged_edges
+from symbolic_nk.gram.rows import places
+from symbolic_nk.numerics.chebyshev import ChebyshevTree
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats, chunks
 
 _TERMS = 512
 _COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))  # A pair's class is its place in these counts.
@@ -29,9 +28,7 @@ class MehlerSeries:
 
     def __init__(self, phi: FloatActivation, tolerance: float) -> None:
         self._phi, self._tolerance = phi, tolerance
-        self._tree = ChebyshevTree(
-            lambda axes: self._integrate(axes[0]), lambda *_: _TABLE_ERROR, costs.SCALES_PER_GRID
-        )
+        self._tree = ChebyshevTree(self._integrate, lambda *_: _TABLE_ERROR, costs.SCALES_PER_GRID)
 
     def __call__(self, a: Floats, b: Floats, rho: Floats, largest: float) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """Return a tile's sums over n ≥ 1, their derivatives in ρ, and the pairs left out, as are all past `largest`.
@@ -49,41 +46,35 @@ class MehlerSeries:
 
         sums, slopes = np.empty_like(rho), np.empty_like(rho)
         for rows in chunks(len(rho), costs.IN_CACHE // rho.shape[1] + 1):
-            sums[rows], slopes[rows] = self._sum_tile(left[: _COUNTS[shared], rows], right, rho[rows])
-        i, j = places((classes > shared) & (classes < len(_COUNTS)))
-        order = np.argsort(classes[i, j], kind="stable")[::-1]
-        for part in (order[chunk] for chunk in chunks(len(order), costs.IN_CACHE)):
-            pairs = i[part], j[part]
-            sums[pairs], slopes[pairs] = self._sum_pairs(left, right, *pairs, rho[pairs], _COUNTS[classes[pairs]])
+            products = (left[n, rows, None] * right[n] for n in reversed(range(_COUNTS[shared])))
+            sums[rows], slopes[rows] = self._sum(products, rho[rows])
+        rest = places((classes > shared) & (classes < len(_COUNTS)))
+        order = np.argsort(classes[rest], kind="stable")[::-1]  # The pairs that need a term come first.
+        for part in chunks(len(order), costs.IN_CACHE):
+            i, j = (index[order[part]] for index in rest)
+            counts = _COUNTS[classes[i, j]]
+            ends = np.searchsorted(-counts, -np.arange(counts[0]))
+            products = (left[n][i[: ends[n]]] * right[n][j[: ends[n]]] for n in reversed(range(counts[0])))
+            sums[i, j], slopes[i, j] = self._sum(products, rho[i, j])
         return sums, slopes, classes == len(_COUNTS)
 
-    def _sum_tile(self, left: Floats, right: Floats, rho: Floats) -> tuple[Floats, Floats]:
-        total, slope, term = np.zeros((3, *rho.shape))
-        for n in range(len(left) - 1, -1, -1):
-            self._horner_step(total, slope, np.multiply(left[n, :, None], right[n], out=term), rho)
-        return total * rho, total + slope * rho
-
-    def _sum_pairs(
-        self, left: Floats, right: Floats, i: NDArray, j: NDArray, rho: Floats, counts: NDArray
-    ) -> tuple[Floats, Floats]:
-        """Sum `counts` terms for each pair. The counts descend, so the pairs that need a term come first."""
-        total, slope = np.zeros((2, len(rho)))
-        for n, end in reversed(list(enumerate(np.searchsorted(-counts, -np.arange(counts[0]))))):
-            self._horner_step(total[:end], slope[:end], left[n][i[:end]] * right[n][j[:end]], rho[:end])
-        return total * rho, total + slope * rho
-
-    def _horner_step(self, total: Floats, slope: Floats, term: Floats, rho: Floats) -> None:
-        if self._phi.with_slope:
-            slope *= rho
-            slope += total
-        total *= rho
-        total += term
+    def _sum(self, terms: Iterable[Floats], rho: Floats) -> tuple[Floats, Floats]:
+        """Apply Horner's rule from the last term to the first. A short term belongs to the first pairs alone."""
+        totals, slopes = np.zeros((2, *rho.shape))
+        for term in terms:
+            total, slope, factor = totals[: len(term)], slopes[: len(term)], rho[: len(term)]
+            if self._phi.with_slope:
+                slope *= factor
+                slope += total
+            total *= factor
+            total += term
+        return totals * rho, totals + slopes * rho
 
     def _coefficients(self, a: Floats) -> tuple[Floats, Floats]:
         """Return the coefficients 1, 2, … in rows, and the largest relative tail after each of `_COUNTS` terms."""
         logarithms, inverse = np.unique(np.log(a), return_inverse=True)
         starts = np.floor(logarithms)
-        table = self._tree(logarithms[None], starts.astype(int), lambda i: ((starts[i], starts[i] + 1),))
+        table = self._tree(logarithms[None], starts, lambda i: ((starts[i], starts[i] + 1),))
         table, constant = (table, 0) if self._phi.with_slope else (table[1:], table[0])
         tails = np.cumsum(np.add.reduceat(np.square(table), np.append(0, _COUNTS - 1))[::-1], axis=0)[::-1]
         total = tails[0] + constant**2
@@ -97,10 +88,10 @@ class MehlerSeries:
         """Return the Hermite coefficients of the unit vector along z ↦ φ(az) or φ′(az), a column for each log a."""
         scales = np.exp(logarithms)
         # A coefficient is linear in φ, so its integrand falls only half as fast as that of the norm.
-        if (reach := reach_of(self._phi, scales.min(), scales.max())) > FARTHEST:
+        if (reach := self._phi.reach(scales.min(), scales.max())) > FARTHEST:
             return np.full((_TERMS, len(scales)), np.nan)
         limit = min(math.hypot(reach, LEAST_REACH), FARTHEST)
-        phi = scaled_down(self._phi, limit * scales.max(), LOG_LARGEST_VALUE)
+        phi = self._phi.scaled_down(limit * scales.max(), LOG_LARGEST_VALUE)
         even = np.arange(-limit, limit, _PANEL_WIDTH)
         z, weights = gauss_rule(merged_edges(phi, scales, limit, (even, np.full(len(even), _PANEL_WIDTH / 3))))
         coefficients, masses = np.zeros((_TERMS, len(scales))), np.zeros(len(scales))

@@ -7,7 +7,7 @@ import numpy as np
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.float_activation import FloatActivation
 from symbolic_nk.gram.gaussian_integrals import pair_grid
-from symbolic_nk.numerics.chebyshev_tree import Box, ChebyshevTree
+from symbolic_nk.numerics.chebyshev import Box, ChebyshevTree
 from symbolic_nk.numerics.floats import Floats
 
 _LEAST_TOLERANCE = 2e-14  # An estimate of a polynomial's error cannot go far below this.
@@ -46,8 +46,8 @@ class NearPairs:
         values[:2] = np.abs(values[:2])
         return values
 
-    def _on_grid(self, sign: int, axes: list[Floats]) -> Floats:
-        return pair_grid(self._phi, np.exp(axes[0]), sign * np.exp(axes[1]), np.sinh(axes[2]))
+    def _on_grid(self, sign: int, log_nus: Floats, log_stretches: Floats, heights: Floats) -> Floats:
+        return pair_grid(self._phi, np.exp(log_nus), sign * np.exp(log_stretches), np.sinh(heights))
 
     def _tolerance(self, points: Floats, values: Floats) -> Floats:
         """Allow a small relative error in each gap, and what a few ulps in λ, or in a jump's place, would change."""
@@ -78,4 +78,4 @@ def _interpolate(tree: ChebyshevTree, points: Floats) -> Floats:
         )
 
     labels = (((column * 1024 + band) * 512 + row) * 512 + length) * 512 + height
-    return tree(np.vstack([points[:2], heights]), labels.astype(np.int64), root)
+    return tree(np.vstack([points[:2], heights]), labels, root)

@@ -9,11 +9,10 @@ import numpy as np
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, PrecisionError, UndefinedKernel
-from symbolic_nk.gram.pairs import chunks
 from symbolic_nk.gram.rows import polar, read_points
 from symbolic_nk.kernel.values import values as kernel_values
 from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import exact

@@ -1,30 +1,39 @@
-"""Gram matrices of neural kernels on rows of any length (Lemma D.2)."""
+"""Gram matrices of neural kernels (Lemma D.2): the layer recursion for each row, and then for tiles of pairs."""
 
-from typing import Any
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, cast
 
 import numpy as np
+import sympy
 
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.errors import InvalidInput, UndefinedKernel
 from symbolic_nk.gram import costs
-from symbolic_nk.gram.angle_table import AngleTable, tabulated_matrices
-from symbolic_nk.gram.pairs import Pairs
-from symbolic_nk.gram.rows import polar, read_points
-from symbolic_nk.network.float_arithmetic import FloatNetwork
-from symbolic_nk.network.recursion import Layer, distinct_activations
-from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.gram.layer_dual import LayerDual, Routes
+from symbolic_nk.gram.rows import Pairs, polar, read_points
+from symbolic_nk.gram.sphere import AngleTable, tabulated_matrices
+from symbolic_nk.network.recursion import Arithmetic, Features, Layer, distinct_activations, propagate
+from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.symbols import x
 
 _ROUNDING = 3 * np.finfo(float).eps  # of the length of a row that was normalised
+_LARGEST_VARIANCE = 1e305
+_HUGE = 1e30  # A factor of an activation beyond this, or below its inverse, moves into the weights.
+_MOST_LOST_GAIN = 1e5
+_HARMLESS_GAIN = 100  # Later layers may magnify an absolute rounding error in a gap this much.
 
 
 @shielded
 def network_diagonal(layers: tuple[Layer, ...], with_ntk: bool, X: Any) -> Floats:
     """Return k(x, x) for each row."""
     lengths = polar(read_points(X)[0])[0]
-    if not len(lengths):
-        return lengths
     with np.errstate(all="ignore"):
-        return FloatNetwork(layers, with_ntk, lengths).diagonals["ntk" if with_ntk else "nngp"]
+        return _Network(layers, ("ntk" if with_ntk else "nngp",), lengths).diagonals[0] if len(lengths) else lengths
 
 
 @shielded
@@ -42,36 +51,22 @@ def network_matrices(layers: tuple[Layer, ...], names: tuple[str, ...], X: Any, 
             return tabulated_matrices(pairs, _on_spheres, layers, names, radii)
         offset = 0 if pairs.symmetric else pairs.shape[0]
         lengths = np.concatenate([pairs.left_lengths[:offset], pairs.right_lengths])
-        network = FloatNetwork(layers, "ntk" in names, lengths)
+        network = _Network(layers, names, lengths)
 
         def entries(rows: slice, columns: slice, below: Floats, above: Floats) -> list[Floats]:
-            columns = slice(offset + columns.start, offset + columns.stop)
-            return _kernels(network, names, rows, columns, below, above)
+            return network.kernels(rows, slice(offset + columns.start, offset + columns.stop), below, above)
 
-        closed = all(dual.form for dual in network.duals.values())
-        return pairs.matrices(
-            entries, [network.diagonals[name] for name in names], costs.CACHE_TILE if closed else costs.LARGE_TILE
-        )
-
-
-def _kernels(
-    network: FloatNetwork, names: tuple[str, ...], rows: Any, columns: Any, below: Floats, above: Floats
-) -> list[Floats]:
-    state = network.kernels(rows, columns, below, above)
-    results = [state.ntk if name == "ntk" else state.moments.covariance for name in names]
-    if not all(np.isfinite(result).all() for result in results):
-        raise InvalidInput("An integral for these rows explodes past float64's range; scale the rows or sigma_w down.")
-    return results
+        return pairs.matrices(entries, network.diagonals, costs.CACHE_TILE if network.is_closed else costs.LARGE_TILE)
 
 
 def _on_spheres(layers: tuple[Layer, ...], names: tuple[str, ...], radii: tuple[float, float]) -> AngleTable:
     """Return the kernels between rows of two fixed lengths, as functions of the angle."""
-    network = FloatNetwork(layers, "ntk" in names, np.array(radii))
+    network = _Network(layers, names, np.array(radii))
 
     def values(below: Floats, above: Floats) -> Floats:
-        return np.vstack(_kernels(network, names, slice(1), np.ones(len(below), int), below[None], above[None]))
+        return np.vstack(network.kernels(slice(1), np.ones(len(below), int), below[None], above[None]))
 
-    return AngleTable(values, np.sqrt([network.diagonals[name] for name in names]).prod(axis=1))
+    return AngleTable(values, np.sqrt(network.diagonals).prod(axis=1))
 
 
 def _common_length(lengths: Floats) -> float:
@@ -81,3 +76,129 @@ def _common_length(lengths: Floats) -> float:
         if length * (1 - _ROUNDING) <= low and high <= length * (1 + _ROUNDING):
             return float(length)
     return 0.0
+
+
+class _Network:
+    """The named kernels of a network between rows of the given lengths. Call it with NumPy's warnings off."""
+
+    def __init__(self, layers: Sequence[Layer], names: tuple[str, ...], lengths: Floats) -> None:
+        self.layers, self.names, self.with_ntk = [_balanced(layer) for layer in layers], names, "ntk" in names
+        self.lengths, self._squares = lengths, lengths * lengths
+        arithmetic = _RowArithmetic(len(layers))
+        self.duals = arithmetic.duals
+        variances, lost = [], (self._squares < LEAST_SIZE) & (lengths > 0)
+        self._squares[lost] = 0
+        self._lost_gain = float(lost.any())  # by how much the layers so far have multiplied a variance that underflowed
+        inputs = Moments(self._squares, self._squares, 0, 2)
+        for index, state in enumerate(propagate(self.layers, inputs, arithmetic, self.with_ntk)):
+            variances.append(cast(Moments, state.moments).left)
+            self._require_range(np.maximum(state.ntk, variances[-1]) if self.with_ntk else variances[-1], index)
+            lost = self._track_underflow(lost, variances[-1], index)
+        self.diagonals = [state.ntk if name == "ntk" else variances[-1] for name in names]
+        self.is_closed = all(dual.form for dual in self.duals.values())
+        self.careful = self._layers_that_need_care(variances)
+
+    def kernels(self, rows: Any, columns: Any, below: Floats, above: Floats) -> list[Floats]:
+        """Return the kernels between the rows at two indices, from the gaps of their directions."""
+        moments = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
+        inputs = moments if self.careful[0] else Covariance(moments.covariance)
+        (state,) = deque(propagate(self.layers, inputs, _TileArithmetic(self, rows, columns), self.with_ntk), maxlen=1)
+        results = [state.ntk if name == "ntk" else state.moments.covariance for name in self.names]
+        if not all(np.isfinite(result).all() for result in results):
+            raise InvalidInput("An integral for these rows explodes past float64's range; scale them or sigma_w down.")
+        return results
+
+    def _require_range(self, largest: Floats, index: int) -> None:
+        if len(rows := np.flatnonzero(~(largest < _LARGEST_VARIANCE))):
+            raise InvalidInput(
+                f"In layer {index + 1}, the kernel of a row of length {self.lengths[rows[0]]:.3g} explodes past "
+                "float64's range. Scale the rows or sigma_w down, or use fewer layers."
+            )
+
+    def _track_underflow(self, lost: Any, variances: Floats, index: int) -> Any:
+        """Return the rows whose variance is 0 by underflow, and refuse them where that would change the result."""
+        layer, jumps, gain = self.layers[index], False, self._lost_gain
+        if (phi := layer.activation) is not None:
+            if lost.any():
+                orders = 2 if self.with_ntk and layer.bias_gradient != 0 else 1
+                jumps = any(phi.jump(order) != 0 for order in range(orders))
+                gain *= _number((phi.limit(1, "+") ** 2 + phi.limit(1, "-") ** 2) / 2)
+            dual = self.duals[index]
+            lost, gain = (lost & (dual.rows.mass == 0)) | dual.underflows, max(gain, dual.underflows.any())
+        self._lost_gain = gain * _number(layer.weight_variance) + self._lost_gain * _number(layer.skip_variance)
+        is_magnified = layer.normalize or self._lost_gain > _MOST_LOST_GAIN
+        if jumps or (is_magnified and lost.any()):
+            raise InvalidInput(
+                f"The variance of a row collapses below float64's range, and layer {index + 1} would magnify "
+                "it. Scale the rows or sigma_w up, add a bias, or use fewer layers."
+            )
+        return lost & (variances == 0)
+
+    def _layers_that_need_care(self, variances: list[Floats]) -> dict[int, bool]:
+        """Tell for each layer whether later ones are steep enough to need the digits of its small gaps."""
+        # The other routes are not right to rounding, and the steepness of their duals is not known.
+        if not self.is_closed:
+            return {index: index < len(self.duals) for index in range(len(self.layers))}
+        careful, gain = {len(self.duals): False}, 1.0
+        for index, dual in reversed(self.duals.items()):
+            forward, backward = dual.steepness()
+            bias_share = _number(self.layers[index].bias_variance) / max(variances[index].max(), LEAST_SIZE)
+            gain = gain * max(forward, 1) * (1 - bias_share) + (backward if self.with_ntk else 1)
+            careful[index - 1] = careful[index] or not gain <= _HARMLESS_GAIN
+        return careful
+
+
+@lru_cache(maxsize=1024)
+def _balanced(layer: Layer) -> Layer:
+    """Move a huge or tiny factor of the activation into the weights, so that its square stays in range."""
+    if (phi := layer.activation) is None:
+        return layer
+    terms = [term for span in phi.spans for term in sympy.Add.make_args(span.expr)]
+    factor = max(abs(term.as_independent(x, as_Add=False)[0]) for term in terms)
+    weight = layer.weight_variance * (1 if layer.normalize else factor**2)
+    if 1 / _HUGE < factor < _HUGE or not (factor and LEAST_SIZE < weight < _LARGEST_VARIANCE):
+        return layer
+    return replace(layer, activation=Activation(phi.expr / factor), weight_variance=weight)
+
+
+@lru_cache(maxsize=1024)
+def _number(value: sympy.Expr) -> float:
+    return float(value)
+
+
+class _FloatArithmetic(Arithmetic):
+    def number(self, value: sympy.Expr) -> float:
+        return _number(value)
+
+    def share(self, part: Any, whole: Floats) -> Floats:
+        return part / whole if whole.all() else np.where(whole > 0, part / whole, 0)
+
+
+class _RowArithmetic(_FloatArithmetic):
+    """Pairs each row with itself, and sets up each layer's dual on the way."""
+
+    def __init__(self, depth: int) -> None:
+        self._depth = depth
+        self._routes: dict[Activation, Routes] = {}
+        self.duals: dict[int, LayerDual] = {}
+
+    def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
+        routes = self._routes.setdefault(phi, Routes(phi, with_ntk, self._depth))
+        self.duals[layer] = LayerDual(routes, inputs.left)
+        rows = self.duals[layer].rows
+        return Features(Moments(rows.mass, rows.mass, 0, 2), (rows.mass, rows.mass), np.square(rows.slope_norm))
+
+
+class _TileArithmetic(_FloatArithmetic):
+    def __init__(self, network: _Network, rows: Any, columns: Any) -> None:
+        self._network, self._rows, self._columns = network, rows, columns
+
+    def features(self, phi: Activation, inputs: Moments | Covariance, layer: int, with_ntk: bool) -> Features:
+        dual, careful = self._network.duals[layer], self._network.careful[layer]
+        u, v = dual.rows.at((self._rows, None)), dual.rows.at((None, self._columns))
+        # A skip connection adds the layer's inputs, so the outputs must keep their form.
+        if isinstance(inputs, Moments) and (careful or self._network.layers[layer].skip_variance != 0):
+            below, above, slopes = dual(u, v, inputs.below, inputs.above, careful)
+            return Features(Moments(u.mass, v.mass, below, above), (u.mass, v.mass), slopes)
+        products, slopes = dual.products(u, v, inputs)
+        return Features(Covariance(products), (u.mass, v.mass), slopes)

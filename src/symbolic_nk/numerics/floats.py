@@ -21,11 +21,17 @@ from symbolic_nk.symbols import x
 Floats = NDArray[np.float64]
 
 ROUNDOFF = 2.0**-53  # Errors are counted in this unit, which keeps them clear of the slow subnormal numbers.
+LEAST_SIZE = 1e-305  # Below this, errors are absolute, since float64 runs out of digits.
 _UNDERFLOW = 2.0**-1074 / ROUNDOFF
 _LIBRARY_ROUNDOFFS = 3  # NumPy's and SciPy's functions are taken to be this accurate.
 _MOST_PRODUCTS = 8  # Up to this exponent, products are faster than NumPy's general power.
 EXACT_BITS = 1280  # With these, terms near 1 may cancel down to float64's smallest numbers.
 _EXPM1, _LOG1P = sympy.Function("expm1"), sympy.Function("log1p")
+
+
+def chunks(stop: int, size: int, start: int = 0) -> list[slice]:
+    """Cut a range into slices of at most `size`."""
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
 class Rounded(NamedTuple):
