@@ -11,9 +11,8 @@ from .errors import Error, InvalidInput, NoClosedForm, PrecisionError, Undecided
 from .kernel.draws import SamplePath
 from .kernel.formula.dot_product import DotProductKernel
 from .kernel.kernel import Kernel
-from .network.both_kernels import nngp_and_ntk
 from .network.finite import FiniteNetwork
-from .network.kernels import NNGP, NTK, Dual
+from .network.kernels import NNGP, NTK, Dual, nngp_and_ntk
 from .report.analysis import Report, analyze
 from .report.plots import plot_activation, plot_kernel, plot_paths, plot_spectrum
 from .report.tables import Comparison, compare

@@ -82,6 +82,13 @@ class Kernel(ABC):
         """Return that power's exponent, which can be known where its coefficient is not."""
         return self._singular_term(parity).exponent
 
+    def _vanishing_degrees(self, d: sympy.Expr) -> tuple[list[int], int | None]:
+        """Return the degrees within the supports whose eigenvalue is 0; raise UndefinedKernel if one is negative.
+
+        The second result is the number of degrees that were examined, or None if all signs are proved.
+        """
+        return [], None
+
     @shielded
     def __call__(self, t: Any, digits: int | None = None) -> Any:
         """Return κ(t) for a number or an array in [−1, 1], to within 1e-13 or 10^(1−digits) of κ's largest size."""
@@ -164,15 +171,20 @@ class Kernel(ABC):
 
     @shielded
     def rkhs(self, d: Any) -> RKHS:
-        """Return the RKHS on S^d: for each parity a Sobolev space, a smoother space, or polynomials."""
+        """Return the RKHS on S^d: for each parity a Sobolev space, a smoother space, or polynomials.
+
+        Raises UndefinedKernel if an eigenvalue is negative. Where that is not ruled out, the basis is ``"numerical"``.
+        """
         d = dimension(d)
-        even, odd = (
-            ParitySpace(d / 2 + self._singular_exponent(parity))
-            if support.kind == "singular"
-            else ParitySpace(sympy.oo if support.kind == "smooth" else None, support.last_degree)
-            for parity, support in enumerate(self._support())
-        )
-        return RKHS(even, odd, self._basis(), d)
+        vanishing, examined = self._vanishing_degrees(d)
+        parts = []
+        for parity, (kind, last_degree) in enumerate(self._support()):
+            missing = tuple(sorted(l for l in vanishing if l % 2 == parity))
+            if examined and kind != "finite" and any(l >= examined // 2 for l in missing):
+                raise Undecided(f"Eigenvalues vanish near degree {examined}, so the RKHS may lack infinitely many.")
+            order = d / 2 + self._singular_exponent(parity) if kind == "singular" else sympy.oo
+            parts.append(ParitySpace(None if kind == "finite" else order, last_degree, missing))
+        return RKHS(parts[0], parts[1], "numerical" if examined else self._basis(), d)
 
     def path_smoothness(self, d: Any) -> sympy.Expr:
         """Return the supremum of the Sobolev orders of the Gaussian process's paths on S^d.
@@ -188,7 +200,9 @@ class Kernel(ABC):
         Its harmonics end at `degree` (by default 128), or as soon as the root mean square of the rest is
         below `tolerance`·√κ(1). The result's ``.error`` states that share.
         """
-        return draws.draw(self._source(), d, seed, tolerance, degree)
+        path = draws.draw(self._source(), d, seed, tolerance, degree)
+        self._vanishing_degrees(dimension(d))  # A later eigenvalue may be negative.
+        return path
 
     def has_equivalent_rkhs(self, other: "Kernel", d: Any) -> bool:
         """Return whether both kernels have the same RKHS on S^d, up to equivalent norms (Remark 12).

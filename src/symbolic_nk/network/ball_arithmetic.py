@@ -15,8 +15,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.moments import Moments
 from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.network.degrees import kernel_support
-from symbolic_nk.network.exact.taylor_zeros import taylor_vanishes
+from symbolic_nk.network.degrees import kernel_support, taylor_vanishes
 from symbolic_nk.network.recursion import Arithmetic, Features, KernelArithmetic, Layer, State, propagate
 from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import Shortfall, precision, with_enough_bits

@@ -2,6 +2,7 @@
 
 In power series with no negative coefficient nothing cancels. So the degrees of a sum, a product or a
 composition of such series follow from those of the operands, and the layer recursion can run on `Degrees`.
+To find single Taylor coefficients that are zero, it runs on polynomials whose coefficients only say "present".
 """
 
 from collections.abc import Callable, Sequence
@@ -10,9 +11,12 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
+from flint import fmpz, fmpz_poly
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
 from symbolic_nk.errors import Undecided
+from symbolic_nk.network.exact.variances import exact_variances
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.symbols import x
@@ -20,6 +24,8 @@ from symbolic_nk.symbols import x
 _CHOOSE_A_CASE = "Take one activation from phi.cases(), or give the parameters values with phi.subs."
 _KINDS = ("finite", "smooth", "singular")  # In a sum or a product, the later kind prevails.
 ABSENT, CONSTANT, SMOOTH, SINGULAR = Support("finite"), Support("finite", 0), Support("smooth"), Support("singular")
+_SEARCHED = 1024  # The search costs about the square of this.
+_hermite_vanishes = lru_cache(maxsize=4096)(hermite_vanishes)
 
 
 @dataclass(frozen=True)
@@ -162,3 +168,42 @@ class _DegreeArithmetic(KernelArithmetic):
         # so the whole of φ can stand in the place of one, and the parts need not be found.
         parts = (phi.even, phi.odd) if kernel.even == ABSENT else (phi,)
         return Degrees(*map(self._support_of, parts))
+
+
+def taylor_vanishes(layers: tuple[Layer, ...], with_ntk: bool, n: int) -> bool:
+    """Return whether the coefficient of tⁿ is provably zero."""
+    if len(layers) == 2 and layers[0].bias_gradient == 0 and n > 0:
+        return _hermite_vanishes(layers[1].activation, n, layers[0].weight_variance)
+    return n < _SEARCHED and _pattern(layers, with_ntk, 1 << n.bit_length())[n] == 0
+
+
+@lru_cache(maxsize=64)
+def _pattern(layers: tuple[Layer, ...], with_ntk: bool, count: int) -> fmpz_poly:
+    *_, pattern = _Patterns(layers, count).kernels(layers, fmpz_poly([0, 1]), with_ntk)
+    return pattern
+
+
+class _Patterns(KernelArithmetic):
+    def __init__(self, layers: tuple[Layer, ...], count: int) -> None:
+        self._layers, self._count = layers, count
+
+    def number(self, value: sympy.Expr) -> fmpz:
+        return fmpz(int(value != 0))
+
+    def shortened(self, kernel: fmpz_poly, layer: int, letter: str = "") -> fmpz_poly:
+        return fmpz_poly([int(coefficient != 0) for coefficient in kernel.coeffs()[: self._count]])
+
+    def compose_derivative(self, phi: Activation, kernel: fmpz_poly, layer: int) -> fmpz_poly:
+        return self.compose(phi, kernel, layer, derivative=1)
+
+    def compose(self, phi: Activation, kernel: fmpz_poly, layer: int, derivative: int = 0) -> fmpz_poly:
+        if kernel[0] != 0:  # With a constant term, the kernel's highest power holds the degrees of every lower one.
+            power = self._count if phi.degree is None else min(phi.degree - derivative, self._count)
+            orders = {power} if power >= 0 else set()
+        else:
+            variance = exact_variances(self._layers)[layer]
+            orders = {n for n in range(self._count) if not _hermite_vanishes(phi, n + derivative, variance)}
+        total = fmpz_poly([])
+        for n in range(max(orders, default=0), -1, -1):
+            total = self.shortened(total * kernel + int(n in orders), layer)
+        return total

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import sympy
 from sympy import S
@@ -22,8 +22,14 @@ from symbolic_nk.network.architecture import (
     whatever_the_scales,
     without_zero_cases,
 )
+from symbolic_nk.network.ball_arithmetic import NetworkSource
 from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
+from symbolic_nk.network.exact.ends import kernel_expansion, kernel_germs, kernel_singular_term
+from symbolic_nk.network.exact.formula import kernel_closed_form
+from symbolic_nk.network.exact.steps import derivation_steps
+from symbolic_nk.network.matrices import network_diagonal, network_matrices
 from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
+from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.spectrum.decay import Basis, SingularTerm, Support
 from symbolic_nk.spectrum.source import Source
@@ -33,7 +39,7 @@ _LATEX_NAMES |= {name: rf"\{name}" for name in ("sigma_w", "sigma_b", "sigma_i")
 
 
 class LayeredKernel(Kernel):
-    """A kernel that the layer recursion gives. It imports each arithmetic on first use, to start quickly."""
+    """A kernel that the layer recursion gives."""
 
     layers: tuple[Layer, ...]
     with_ntk: ClassVar[bool] = False
@@ -52,21 +58,15 @@ class LayeredKernel(Kernel):
         >>> NTK("x^2", sigma_b=0).closed_form().expand()
         6*t**2 + 1
         """
-        from symbolic_nk.network.exact.formula import kernel_closed_form
-
         return kernel_closed_form(self.layers, self.with_ntk)
 
     def gram(self, X: Any, Y: Any = None) -> Any:
         """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`), of any length."""
-        from symbolic_nk.network.matrices import network_matrices
-
         self.require_numeric()
         return network_matrices(self.layers, ("ntk" if self.with_ntk else "nngp",), X, Y)[0]
 
     def diagonal(self, X: Any) -> Any:
         """Return k(x, x) for each row x of `X`."""
-        from symbolic_nk.network.matrices import network_diagonal
-
         self.require_numeric()
         return network_diagonal(self.layers, self.with_ntk, X)
 
@@ -80,8 +80,6 @@ class LayeredKernel(Kernel):
                 raise InvalidInput(f"The parameter {free[0]} needs a value before a number can be computed.")
 
     def _source(self) -> Source:
-        from symbolic_nk.network.ball_arithmetic import NetworkSource
-
         self.require_numeric()
         return NetworkSource(self.layers, self.with_ntk, self._support())
 
@@ -91,8 +89,6 @@ class LayeredKernel(Kernel):
         return whatever_the_scales(lambda case: kernel_support(case, self.with_ntk), without_zero_cases(self.layers))
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
-        from symbolic_nk.network.exact.end_series import kernel_expansion
-
         def expansion(layers: tuple[Layer, ...]) -> Series:
             if at == -1:
                 whatever_the_scales(_limits_at_kinks, layers)
@@ -104,15 +100,11 @@ class LayeredKernel(Kernel):
             return expansion(without_zero_cases(self.layers))
 
     def _singular_exponent(self, parity: int) -> sympy.Expr:
-        from symbolic_nk.network.exact.leading import kernel_germs
-
         return whatever_the_scales(
             lambda case: kernel_germs(case, self.with_ntk)[-1].bracket(parity).exponent, without_zero_cases(self.layers)
         )
 
     def _singular_term(self, parity: int) -> SingularTerm:
-        from symbolic_nk.network.exact.leading import kernel_singular_term
-
         # The coefficient's formula holds where a symbolic scale is 0, if the exponent and the limits at −1 do.
         self._singular_exponent(parity)
         whatever_the_scales(_limits_at_kinks, layers := without_zero_cases(self.layers))
@@ -124,8 +116,6 @@ class LayeredKernel(Kernel):
         return "theorem" if is_plain and not others and meets_assumption_4(phi) else "extension"
 
     def _steps(self) -> Sequence[Step]:
-        from symbolic_nk.network.exact.steps import derivation_steps
-
         self._support()  # This refuses a network whose kernel, or whose degrees, depend on its symbols.
         return derivation_steps(without_zero_cases(self.layers), self.with_ntk, self._basis() == "theorem")
 
@@ -269,6 +259,42 @@ class NTK(NetworkKernel):
     """
 
     with_ntk = True
+
+
+class GramMatrices(NamedTuple):
+    """The two kernels of one network on the same rows."""
+
+    nngp: Floats
+    ntk: Floats
+
+
+@shielded
+def nngp_and_ntk(kernel: NNGP | NTK, X: Any, Y: Any = None) -> GramMatrices:
+    """Return the Gram matrices of a network's NNGP and NTK, for the price of the NTK's.
+
+    Parameters
+    ----------
+    kernel : NNGP or NTK
+        Either kernel of the network.
+    X, Y : array_like
+        Rows of one width. `Y` defaults to `X`.
+
+    Returns
+    -------
+    GramMatrices
+        The pair of `nngp` and `ntk`, each with a row for each row of `X` and a column for each row of `Y`.
+
+    Examples
+    --------
+    >>> import symbolic_nk as nk
+    >>> nngp, ntk = nk.nngp_and_ntk(nk.NTK("relu", sigma_b=0), [[2, 0]], [[3, 0], [-1, 0]])
+    >>> nngp.round(12), ntk.round(12)
+    (array([[3., 0.]]), array([[6., 0.]]))
+    """
+    if not isinstance(kernel, NNGP | NTK):
+        raise InvalidInput(f"{kernel!r} is not the kernel of a network; pass an NNGP or an NTK.")
+    kernel.require_numeric()
+    return GramMatrices(*network_matrices(kernel.layers, ("nngp", "ntk"), X, Y))
 
 
 def _limits_at_kinks(layers: tuple[Layer, ...]) -> list[int | None]:

@@ -1,6 +1,6 @@
 """Kernels given by a formula in t."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -11,7 +11,6 @@ from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.kernel.formula.formula_spans import end_series, ends_of, limits_at
 from symbolic_nk.kernel.formula.formula_spectrum import first_fractional_term, formula_support, vanishing_degrees
@@ -22,8 +21,6 @@ from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.spectrum.decay import Basis, SingularTerm, Support
-from symbolic_nk.spectrum.harmonics import dimension
-from symbolic_nk.spectrum.rkhs import RKHS
 from symbolic_nk.symbols import t
 
 _LARGEST_MATERN_ORDER = S(41) / 2
@@ -111,28 +108,8 @@ class DotProductKernel(Kernel):
         """Return the formula, in ``t``."""
         return self.expr
 
-    @shielded
-    def rkhs(self, d: Any) -> RKHS:
-        """Return the RKHS on S^d, or raise UndefinedKernel if an eigenvalue there is negative.
-
-        Its basis is ``"numerical"`` unless the formula is proved to be positive definite on S^d.
-        """
-        vanishing, examined = vanishing_degrees(self.expr, dimension(d))
-        space = super().rkhs(d)
-        if examined and any(l >= examined // 2 and (space.even, space.odd)[l % 2].order for l in vanishing):
-            raise Undecided(f"Eigenvalues still vanish near degree {examined}, so the RKHS may lack infinitely many.")
-        even, odd = (
-            replace(part, missing=tuple(sorted(l for l in vanishing if l % 2 == parity)))
-            for parity, part in enumerate((space.even, space.odd))
-        )
-        return RKHS(even, odd, "numerical" if examined else space.basis, space.d)
-
-    @shielded
-    def draw(self, d: int, seed: int = 0, tolerance: Any = None, degree: int | None = None) -> SamplePath:
-        """Return a draw as `Kernel.draw` does, once the signs of the eigenvalues are settled as for `rkhs`."""
-        path = super().draw(d, seed, tolerance, degree)
-        vanishing_degrees(self.expr, dimension(d))
-        return path
+    def _vanishing_degrees(self, d: sympy.Expr) -> tuple[list[int], int | None]:
+        return ([], None) if has_positive_series(self.expr) else vanishing_degrees(self.expr, d)
 
     def _source(self) -> FormulaSource:
         if self.parameters:

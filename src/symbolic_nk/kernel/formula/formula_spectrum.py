@@ -26,7 +26,6 @@ from symbolic_nk.kernel.formula.formula_spans import (
     part_spans,
     polynomial_part,
 )
-from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.numerics.balls import running_products, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, Support, fractional_part, leading_law
@@ -115,12 +114,7 @@ def _is_exponential(expr: sympy.Expr) -> bool:
 @lru_cache(maxsize=64)
 @variable_shown_as(t)
 def vanishing_degrees(expr: sympy.Expr, d: sympy.Expr) -> tuple[list[int], int | None]:
-    """Refuse a formula with a negative eigenvalue on S^d. Return the degrees whose eigenvalue is 0.
-
-    The second result is the number of degrees that were examined, or None if all signs are proved.
-    """
-    if has_positive_series(expr):
-        return [], None
+    """Refuse a formula with a negative eigenvalue on S^d, or else answer as `Kernel._vanishing_degrees` does."""
     polynomials = [polynomial_part(expr, parity) for parity in (0, 1)]
     signs = {
         l: _sign(polynomial_eigenvalue(terms, l, d))

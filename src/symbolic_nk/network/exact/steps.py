@@ -10,7 +10,7 @@ from symbolic_nk.dual.exact.expansion import singular_term
 from symbolic_nk.errors import Undecided
 from symbolic_nk.network.architecture import meets_assumption_4
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
-from symbolic_nk.network.exact.leading import Germ, kernel_germs
+from symbolic_nk.network.exact.ends import Germ, kernel_germs
 from symbolic_nk.network.exact.variances import ExtremeVariance, exact_variances
 from symbolic_nk.network.recursion import Layer, distinct_activations
 from symbolic_nk.spectrum.decay import PARITIES, Support

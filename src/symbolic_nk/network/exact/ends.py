@@ -1,6 +1,6 @@
-"""The leading fractional power of each parity at t = ±1, carried through the layers (Lemma D.9).
+"""A network's kernel at t = ±1: as a whole series (Appendix B), or by the leading power of each parity (Lemma D.9).
 
-No power series here has a negative coefficient, so contributions to one parity never cancel. Each term
+No power series here has a negative coefficient, so contributions to one parity never cancel. Each leading term
 records the parities on which it acts, and whether c₊ ± c₋ vanishes is read from that record.
 """
 
@@ -13,15 +13,84 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import S
 
+from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.exact.expansion import singular_term
+from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.dual.exact.expansion import dual_expansion, dual_taylor, singular_term
 from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment
-from symbolic_nk.network.degrees import smoothness
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.network.degrees import generic_smoothness, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.variances import exact_variances, named, written_out
-from symbolic_nk.network.recursion import KernelArithmetic, Layer
+from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 from symbolic_nk.spectrum.decay import SingularTerm
 
 _EVEN, _ODD, _BOTH = frozenset({0}), frozenset({1}), frozenset({0, 1})
+
+
+@lru_cache(maxsize=64)
+def kernel_expansion(layers: tuple[Layer, ...], with_ntk: bool, at: int, order: sympy.Rational) -> Series:
+    """Return κ(at·(1 − eps)) to `order`."""
+    arithmetic = _Expansions(layers, at, _working_orders(layers, with_ntk, order))
+    *_, series = arithmetic.kernels(layers, Series({0: at, 1: -at}), with_ntk)
+    return series.truncate(order).map(written_out)
+
+
+def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rational) -> list[sympy.Expr]:
+    """Return the order to which each layer's dual is needed.
+
+    The dual of a discontinuous function takes the square root of 1 ∓ ρ. If that starts at eps^γ, the result is
+    known to an order that is lower by γ/2, and in the NNGP kernel these losses add up over the layers. The NTK
+    has such a loss in the derivative of a function with a kink. No later dual reads that, so the largest counts.
+    """
+    start, losses = S.One, []
+    for phi in layer_activations(layers):
+        lowest = generic_smoothness(phi)
+        if lowest == 0 and len(layers) > 2:
+            smoothness(phi)  # The roots that follow divide by the jump, so it must not vanish.
+        losses.append(start / 2 if lowest == (1 if with_ntk else 0) else S.Zero)
+        start = start / 2 if lowest == 0 else start
+    if order / start > limits.EXPANSION_TERMS:
+        raise InvalidInput(
+            f"Each discontinuous layer halves the step between exponents, here to {start}, so the expansion "
+            f"would have more than {limits.EXPANSION_TERMS} terms. Ask for an order of at most "
+            f"{limits.EXPANSION_TERMS * start}, or use .decay for the leading term."
+        )
+    combine = max if with_ntk else sum
+    return [order + combine([S.Zero, *losses[index:]]) for index in range(len(layers))]
+
+
+def _shortened(series: Series, name: str) -> Series:
+    terms = enumerate(series.terms.items())
+    return Series({e: named(c, f"{name}_{number}") for number, (e, c) in terms}, series.order)
+
+
+class _Expansions(KernelArithmetic):
+    def __init__(self, layers: tuple[Layer, ...], at: int, orders: list[sympy.Expr]) -> None:
+        self._variances, self._orders = exact_variances(layers), orders
+        self._limits = limits_at_minus_one(layers) if at == -1 else [1] * len(layers)
+        self._duals = count(1)
+
+    def mass(self, phi: Activation, composed: Series, layer: int) -> sympy.Expr:
+        return second_moment(phi, self._variances[layer])
+
+    def shortened(self, kernel: Series, layer: int, letter: str) -> Series:
+        return _shortened(kernel, f"{letter}_{layer}")
+
+    def compose(self, phi: Activation, kernel: Series, layer: int) -> Series:
+        if phi.is_zero:
+            return Series({})
+        variance, end, order = self._variances[layer], self._limits[layer - 1], self._orders[layer]
+        factor = (1 if end is None else -end) / variance
+        shift = Series({e: c * factor for e, c in kernel.terms.items() if e}, kernel.order)
+        # If the kernel is constant up to this order, only the dual's constant term is needed.
+        reach = order / shift.valuation if shift.terms else S.Half
+        if end is None:
+            outer = dual_taylor(phi, variance, kernel.coefficient(0) / variance, sympy.ceiling(reach))
+        else:
+            outer = dual_expansion(phi, variance, end, reach)
+        if not shift.terms:
+            return Series({0: outer.coefficient(0)}, order)
+        return _shortened(outer, f"D_{next(self._duals)}").compose(shift).truncate(order)
 
 
 class Term(NamedTuple):
