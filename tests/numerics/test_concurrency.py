@@ -46,6 +46,7 @@ def test_an_interrupt_leaves_the_library_usable():
 
     kernel = nk.Dual("hardtanh", "5/7")
     with pytest.raises(KeyboardInterrupt), progress_to(interrupt):
-        kernel(1)
+        kernel("0.999")
     assert flint.ctx.prec == 53
+    assert kernel("0.999") == pytest.approx(float(kernel.closed_form().subs(nk.t, "999/1000")), rel=1e-13)
     assert kernel(1) == pytest.approx(float(nk.hermite_coefficient("hardtanh(x)^2", 0, "5/7")), rel=1e-13)

@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import json
 import os
@@ -120,7 +121,13 @@ def test_a_terminal_gets_a_progress_bar_on_standard_error():
     reader, writer = pty.openpty()
     code = f"from symbolic_nk.report import terminal; terminal._QUIET_SECONDS = 0; {START}"
     command = [sys.executable, "-c", code, "compare", "relu", "--json"]
-    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=writer, env={**os.environ, "TERM": "xterm"})
-    os.close(writer)
-    assert b"working" in os.read(reader, 1 << 16) and json.loads(result.stdout)["rows"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=writer, env={**os.environ, "TERM": "xterm"}
+    ) as process:
+        os.close(writer)
+        shown = b""
+        with contextlib.suppress(OSError):  # A terminal holds little, so it is read until the command closes it.
+            while chunk := os.read(reader, 1 << 16):
+                shown += chunk
+        assert b"working" in shown and json.load(process.stdout)["rows"]
     os.close(reader)
