@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import sympy
 
-from symbolic_nk.algebra.constants.named import Abbreviation, has_parameters, is_short, nodes
+from symbolic_nk.algebra.constants.named import Abbreviation, has_parameters, is_short, nodes, sign_by_balls
 from symbolic_nk.numerics.balls import accurate, to_ball
 from symbolic_nk.numerics.precision import precision, shielded
 from symbolic_nk.symbols import eps
@@ -78,11 +78,12 @@ def _abridged(expr: sympy.Expr, dots: str, power_of_ten: str, plus_minus: str, u
     """Written out, a deep network's coefficient can fill megabytes."""
     if has_parameters(expr) or sympy.I in nodes(expr):
         return unknown
-    with precision(_BITS):
-        if not (ball := to_ball(expr)).is_finite():
-            return unknown
-        if ball.contains(0):
-            bound = ball.abs_upper().log_base(10).upper().ceil().unique_fmpz()
-            return "0" if ball.is_zero() else f"(0 {plus_minus} 1{power_of_ten.format(bound)})"
+    if not sign_by_balls(expr, is_quick=True):
+        with precision(_BITS):
+            if not (ball := to_ball(expr)).is_finite():
+                return unknown
+            if ball.contains(0):
+                bound = ball.abs_upper().log_base(10).upper().ceil().unique_fmpz()
+                return "0" if ball.is_zero() else f"(0 {plus_minus} 1{power_of_ten.format(bound)})"
     digits, _, exponent = accurate(expr, 4 * _SHOWN_DIGITS).str(_SHOWN_DIGITS, radius=False).partition("e")
     return digits + dots + (power_of_ten.format(int(exponent)) if exponent else "")
