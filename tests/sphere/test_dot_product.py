@@ -210,3 +210,8 @@ def test_kernels_are_values():
     with pytest.raises(nk.InvalidInput, match="parameter t"):
         with_t(0.5)
     assert with_t.subs(t=4)(0.5) == 2
+
+
+def test_a_value_must_meet_its_parameter_s_assumptions():
+    with pytest.raises(nk.InvalidInput, match="contradicts"):
+        DotProductKernel.laplace("ell").subs(ell=-1)

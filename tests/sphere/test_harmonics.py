@@ -6,7 +6,7 @@ import sympy
 from sympy import Rational
 
 import symbolic_nk as nk
-from symbolic_nk.spectrum.harmonics import monomial_eigenvalue, power_eigenvalue
+from symbolic_nk.spectrum.harmonics import polynomial_eigenvalue, power_eigenvalue
 
 
 def integrated(function, l, d):
@@ -46,7 +46,7 @@ def test_exact_eigenvalues_agree_with_quadrature(l, d):
     with mpmath.workdps(30):
         monomial = integrated(lambda angle: mpmath.cos(angle) ** 6, l, d)
         power = integrated(lambda angle: (2 * mpmath.cos(angle / 2) ** 2) ** 0.75, l, d)
-        assert abs(monomial_eigenvalue(6, l, symbol).subs(symbol, d).n(30) - monomial) < 1e-22
+        assert abs(polynomial_eigenvalue({6: 1}, l, symbol).subs(symbol, d).n(30) - monomial) < 1e-22
         assert abs(power_eigenvalue(Rational(3, 4), l, d, at=-1).n(30) - power) < 1e-22
 
 

@@ -98,11 +98,9 @@ class FiniteNetwork:
     @shielded
     def __call__(self, X: Any, parameters: Parameters | None = None) -> Floats:
         """Return one row of outputs for each row of `X`, at the drawn `parameters` or at the given ones."""
-        if parameters is None:
-            parameters = self.parameters()
-        elif [tuple(map(np.shape, pair)) for pair in parameters] != [
-            ((rows, columns), (rows,)) for columns, rows in pairwise(self.widths)
-        ]:
+        parameters = self.parameters() if parameters is None else parameters
+        shapes = [((rows, columns), (rows,)) for columns, rows in pairwise(self.widths)]
+        if [tuple(map(np.shape, pair)) for pair in parameters] != shapes:
             raise InvalidInput("The parameters must have the shapes of those that parameters() returns.")
         return self._forward(read_points(X)[0], parameters)[-1].outputs
 
@@ -188,10 +186,9 @@ class FiniteNetwork:
         settings = self.architecture
         phi = settings.activations[0] if len(set(settings.activations)) == 1 else list(settings.activations)
         defaults = {"sigma_w": 1, "sigma_b": 1, "sigma_i": 1, "skip": 0, "normalize": False}
-        changed = [
-            f", {name}={getattr(settings, name)}" for name in defaults if getattr(settings, name) != defaults[name]
-        ]
-        return f"FiniteNetwork({phi!r}, widths={list(self.widths)}, seed={self.seed}{''.join(changed)})"
+        values = settings._asdict()
+        changed = "".join(f", {name}={values[name]}" for name in defaults if values[name] != defaults[name])
+        return f"FiniteNetwork({phi!r}, widths={list(self.widths)}, seed={self.seed}{changed})"
 
     def _repr_latex_(self) -> str:
         spaces = r" \to ".join(rf"\mathbb{{R}}^{{{width}}}" for width in self.widths)

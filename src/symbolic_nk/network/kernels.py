@@ -1,8 +1,10 @@
 """The kernels of infinitely wide networks: `Dual`, `NNGP` and `NTK`."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import sympy
@@ -13,20 +15,13 @@ from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.kernel.kernel import Kernel
-from symbolic_nk.network.architecture import (
-    Architecture,
-    meets_assumption_4,
-    read_activation,
-    read_architecture,
-    read_scale,
-    whatever_the_scales,
-    without_zero_cases,
-)
+from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
 from symbolic_nk.network.ball_arithmetic import NetworkSource
 from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
-from symbolic_nk.network.exact.ends import kernel_expansion, kernel_germs, kernel_singular_term
+from symbolic_nk.network.exact.ends import kernel_expansion, kernel_germs
 from symbolic_nk.network.exact.formula import kernel_closed_form
-from symbolic_nk.network.exact.steps import derivation_steps
+from symbolic_nk.network.exact.steps import derivation_steps, meets_assumption_4
+from symbolic_nk.network.exact.variances import written_out
 from symbolic_nk.network.matrices import network_diagonal, network_matrices
 from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
 from symbolic_nk.numerics.floats import Floats
@@ -86,29 +81,28 @@ class LayeredKernel(Kernel):
     def _support(self) -> tuple[Support, Support]:
         for phi in distinct_activations(self.layers):
             phi.require_moments()
-        return whatever_the_scales(lambda case: kernel_support(case, self.with_ntk), without_zero_cases(self.layers))
+        return _whatever_the_scales(lambda case: kernel_support(case, self.with_ntk), _without_zero_cases(self.layers))
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
         def expansion(layers: tuple[Layer, ...]) -> Series:
             if at == -1:
-                whatever_the_scales(_limits_at_kinks, layers)
+                _whatever_the_scales(_limits_at_kinks, layers)
             return kernel_expansion(layers, self.with_ntk, at, order)
 
         try:
             return expansion(self.layers)
         except Undecided:  # Most expansions need no split into cases, which can be slow.
-            return expansion(without_zero_cases(self.layers))
+            return expansion(_without_zero_cases(self.layers))
 
     def _singular_exponent(self, parity: int) -> sympy.Expr:
-        return whatever_the_scales(
-            lambda case: kernel_germs(case, self.with_ntk)[-1].bracket(parity).exponent, without_zero_cases(self.layers)
-        )
+        layers = _without_zero_cases(self.layers)
+        return _whatever_the_scales(lambda case: kernel_germs(case, self.with_ntk)[-1].bracket(parity).exponent, layers)
 
     def _singular_term(self, parity: int) -> SingularTerm:
         # The coefficient's formula holds where a symbolic scale is 0, if the exponent and the limits at −1 do.
-        self._singular_exponent(parity)
-        whatever_the_scales(_limits_at_kinks, layers := without_zero_cases(self.layers))
-        return kernel_singular_term(layers, self.with_ntk, parity)
+        exponent, layers = self._singular_exponent(parity), _without_zero_cases(self.layers)
+        _whatever_the_scales(_limits_at_kinks, layers)
+        return SingularTerm(exponent, written_out(kernel_germs(layers, self.with_ntk)[-1].bracket(parity).coefficient))
 
     def _basis(self) -> Basis:
         phi, *others = distinct_activations(self.layers)
@@ -117,7 +111,7 @@ class LayeredKernel(Kernel):
 
     def _steps(self) -> Sequence[Step]:
         self._support()  # This refuses a network whose kernel, or whose degrees, depend on its symbols.
-        return derivation_steps(without_zero_cases(self.layers), self.with_ntk, self._basis() == "theorem")
+        return derivation_steps(_without_zero_cases(self.layers), self.with_ntk, self._basis() == "theorem")
 
     @abstractmethod
     def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
@@ -301,3 +295,34 @@ def _limits_at_kinks(layers: tuple[Layer, ...]) -> list[int | None]:
     """Return the correlation at t = −1 that enters each activation with a kink."""
     pairs = zip(layer_activations(layers), limits_at_minus_one(layers), strict=True)
     return [limit for phi, limit in pairs if phi.breakpoints]
+
+
+@lru_cache(maxsize=256)
+def _without_zero_cases(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
+    """Let an activation such as a·relu(x) assume that it is not zero, if that settles all its cases."""
+    settled: dict[Activation | None, Activation] = {}
+    for phi in distinct_activations(layers):
+        with suppress(Undecided):
+            cases = [case for _, case in phi.cases() if not case.is_zero] if phi.parameters else []
+            if len(cases) == 1:
+                settled[phi] = cases[0]
+    return tuple(replace(layer, activation=settled.get(layer.activation, layer.activation)) for layer in layers)
+
+
+def _whatever_the_scales(question: Callable[[tuple[Layer, ...]], Any], layers: tuple[Layer, ...]) -> Any:
+    """Return the answer to `question`, if it stays the same where a symbolic bias or skip connection is 0."""
+    weights = {layer.weight_variance for layer in layers}  # A network with σ_w = 0 is refused, so these are not 0.
+    answer, cases = question(layers), [layers]
+    for fields in (["skip_variance"], ["bias_variance"], ["bias_gradient", "bias_variance"]):
+        scale = getattr(layers[1], fields[0])
+        if not scale.free_symbols or scale.is_zero is False or scale in weights:
+            continue
+        zeros: dict[str, Any] = dict.fromkeys(fields, S.Zero)
+        without = [tuple(replace(layer, **zeros) for layer in case) for case in cases]
+        if any(question(case) != answer for case in without):
+            raise Undecided(
+                f"The answer depends on whether {scale} is 0. Give it a value, or declare its symbols "
+                "positive, as in sympy.Symbol('sigma_b', positive=True)."
+            )
+        cases += without
+    return answer

@@ -54,17 +54,19 @@ def multiplicity(l: Any, d: Any) -> Any:
     return sympy.binomial(l + d - 1, l) + sympy.binomial(l + d - 2, l - 1)
 
 
-def monomial_eigenvalue(n: int, l: int, d: Any) -> sympy.Expr:
-    """Return the eigenvalue μ_l of the kernel t^n.
+def polynomial_eigenvalue(terms: dict[int, sympy.Expr], l: int, d: Any) -> sympy.Expr:
+    """Return the eigenvalue μ_l of the kernel Σ terms[n]·t^n.
 
-    >>> monomial_eigenvalue(2, 0, sympy.Symbol("d"))
+    >>> polynomial_eigenvalue({2: 1}, 0, sympy.Symbol("d"))
     1/(d + 1)
     """
-    if l > n or (n - l) % 2:
-        return S.Zero
-    d, half = dimension(d), (n - l) // 2
-    rising = sympy.Mul(*(d + 1 + 2 * k for k in range(l + half)))
-    return sympy.factorial(n) / (2**half * sympy.factorial(half)) / rising
+    d, parts = dimension(d), []
+    for n, coefficient in terms.items():
+        half, is_odd = divmod(n - l, 2)
+        if half >= 0 and not is_odd:
+            rising = sympy.Mul(*(d + 1 + 2 * k for k in range(l + half)))
+            parts.append(coefficient * (sympy.factorial(n) / (2**half * sympy.factorial(half)) / rising))
+    return sympy.Add(*parts)
 
 
 def power_eigenvalue(beta: Any, l: Any, d: Any, at: int = 1) -> sympy.Expr:

@@ -9,6 +9,7 @@ from sympy import S
 from symbolic_nk.algebra.constants.rewriting import evaluated, is_short
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.algebra.solving import admits
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
@@ -102,6 +103,8 @@ class DotProductKernel(Kernel):
         if unknown := sorted(set(values) - {p.name for p in self.parameters}):
             raise InvalidInput(f"The kernel has no parameter {unknown[0]}; it has {list(self.parameters)}.")
         chosen = {p: exact(values[p.name], p.name) for p in self.parameters if p.name in values}
+        if refused := [p for p, value in chosen.items() if not admits(p, value)]:
+            raise InvalidInput(f"{refused[0]} = {chosen[refused[0]]} contradicts the assumptions on {refused[0]}.")
         return type(self)(substituted(self.expr, chosen))
 
     def closed_form(self) -> sympy.Expr:

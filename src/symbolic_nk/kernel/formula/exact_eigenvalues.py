@@ -3,6 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 
 import sympy
 from sympy import I, S
@@ -14,20 +15,15 @@ from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Undecided
 from symbolic_nk.kernel.formula.formula_spans import kernel_spans, polynomial_part
-from symbolic_nk.spectrum.harmonics import monomial_eigenvalue, power_eigenvalue
+from symbolic_nk.spectrum.harmonics import polynomial_eigenvalue, power_eigenvalue
 from symbolic_nk.symbols import x
 
-Waves = dict[tuple[int, int], sympy.Expr]  # (m, k) ↦ the coefficient of θ^m·exp(ikθ/2)
+Waves = dict[sympy.Expr, sympy.Expr]  # θ^m·z^k ↦ its coefficient, where z = exp(iθ/2)
 
 _angle = sympy.Dummy("angle", positive=True)
 _z = sympy.Dummy("z")
 # An exact integral is tried up to this l + d, and with this many terms in the formula and in the integrand.
 _LARGEST_INTEGRAL, _MOST_TERMS, _MOST_PRODUCTS = 1_000, 2_000, 20_000
-
-
-def polynomial_eigenvalue(terms: tuple[tuple[int, sympy.Expr], ...], l: int, d: sympy.Expr | int) -> sympy.Expr:
-    """Return μ_l of the polynomial with these degrees and coefficients."""
-    return sympy.Add(*(coefficient * monomial_eigenvalue(n, l, d) for n, coefficient in terms))
 
 
 @lru_cache(maxsize=4096)
@@ -51,7 +47,7 @@ def _of_powers(expr: sympy.Expr, l: int, d: int) -> sympy.Expr | None:
         factor, rest = term.as_independent(x, as_Add=False)
         base, power = rest.as_base_exp()
         if rest.is_polynomial(x):
-            total += factor * polynomial_eigenvalue(tuple((n, c) for (n,), c in sympy.Poly(rest, x).terms()), l, d)
+            total += factor * polynomial_eigenvalue({n: c for (n,), c in sympy.Poly(rest, x).terms()}, l, d)
         elif not power.has(x) and (at := -base.diff(x) / base.subs(x, 0)) in (1, -1):
             total += factor * base.subs(x, 0) ** power * power_eigenvalue(power, l, d, at)
         else:
@@ -65,12 +61,10 @@ def _angle_integral(spans: Spans, l: int, d: int) -> sympy.Expr | None:
     for low, high, formula in spans:
         if (waves := _waves(formula)) is None or len(spans) * len(waves) * (l + d) > _MOST_PRODUCTS:
             return None
-        product: Waves = defaultdict(lambda: S.Zero)
-        for frequency, weight in _weight(l, d).items():
-            for (m, k), coefficient in waves.items():
-                product[m, k + frequency] += weight * coefficient
-        for (m, k), c in product.items():
-            total.append(c * (_primitive(m, k, low) - _primitive(m, k, high)))
+        integrand: Waves = defaultdict(int)
+        for (frequency, weight), (wave, coefficient) in product(_weight(l, d).items(), waves.items()):
+            integrand[wave * _z**frequency] += weight * coefficient
+        total += [c * (_primitive(wave, low) - _primitive(wave, high)) for wave, c in integrand.items()]
     return sympy.expand(sympy.Add(*total))
 
 
@@ -87,12 +81,7 @@ def _waves(expr: sympy.Expr) -> Waves | None:
     in_waves = form.subs({sine: (_z - 1 / _z) / 2 / I, cosine: (_z + 1 / _z) / 2})
     if not form.is_polynomial(_angle, sine, cosine) or expanded_terms(in_waves) > _MOST_TERMS:
         return None
-    waves: Waves = defaultdict(lambda: S.Zero)
-    for term in sympy.Add.make_args(sympy.expand(in_waves)):
-        rest, m = term.as_coeff_exponent(_angle)
-        coefficient, k = rest.as_coeff_exponent(_z)
-        waves[int(m), int(k)] += coefficient
-    return waves
+    return sympy.expand(in_waves).as_coefficients_dict(_angle, _z)
 
 
 def _weight(l: int, d: int) -> dict[int, sympy.Expr]:
@@ -103,10 +92,11 @@ def _weight(l: int, d: int) -> dict[int, sympy.Expr]:
     return {2 * (n - l - d + 1): c for (n,), c in (product * (square - 1) ** (d - 1)).terms()}
 
 
-def _primitive(m: int, k: int, point: sympy.Expr) -> sympy.Expr:
-    """Return a primitive of θ^m·exp(ikθ/2) at θ = arccos(point)."""
+def _primitive(wave: sympy.Expr, point: sympy.Expr) -> sympy.Expr:
+    """Return a primitive of the `wave` θ^m·exp(ikθ/2) at θ = arccos(point)."""
+    m, k = (int(wave.as_powers_dict().get(base, 0)) for base in (_angle, _z))
     angle, rate = sympy.acos(point), I * k / 2
     if k == 0:
         return angle ** (m + 1) / (m + 1)
-    wave = sympy.cos(k * angle / 2) + I * sympy.sin(k * angle / 2)
-    return wave * sum((-1) ** j * sympy.ff(m, j) * angle ** (m - j) / rate ** (j + 1) for j in range(m + 1))
+    phase = sympy.cos(k * angle / 2) + I * sympy.sin(k * angle / 2)
+    return phase * sum((-1) ** j * sympy.ff(m, j) * angle ** (m - j) / rate ** (j + 1) for j in range(m + 1))

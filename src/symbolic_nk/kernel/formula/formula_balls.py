@@ -82,12 +82,12 @@ class FormulaSource:
 
     def taylor_vanishes(self, n: int) -> bool:
         if (terms := polynomial_part(self.expr, n % 2)) is not None:
-            return n not in dict(terms)
+            return n not in terms
         return n in _taylor_zeros(self.expr, 1 << n.bit_length())
 
     def last_degrees(self) -> tuple[float, float]:
         parts = (polynomial_part(self.expr, parity) for parity in (0, 1))
-        even, odd = (math.inf if terms is None else terms[-1][0] if terms else -1 for terms in parts)
+        even, odd = (math.inf if terms is None else max(terms, default=-1) for terms in parts)
         return even, odd
 
     def eigenvalue_vanishes(self, l: int, d: int) -> bool:
@@ -143,7 +143,7 @@ def _scale(expr: sympy.Expr) -> arb:
         halves = [(low, middle := ((low + high) / 2).mid(), formula), (middle, high, formula)]
     if largest > 0:
         return largest
-    if polynomial_part(expr, 0) == polynomial_part(expr, 1) == ():
+    if polynomial_part(expr, 0) == polynomial_part(expr, 1) == {}:
         raise InvalidInput("The formula is zero on [-1, 1], and the zero kernel has nothing to compute.")
     raise PrecisionError("No value of the formula could be told from zero. Write it in a simpler form.")
 

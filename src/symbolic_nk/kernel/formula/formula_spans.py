@@ -146,8 +146,8 @@ def _cancelled(part: sympy.Expr) -> sympy.Expr:
 
 
 @lru_cache(maxsize=512)
-def polynomial_part(expr: sympy.Expr, parity: int) -> tuple[tuple[int, sympy.Expr], ...] | None:
-    """Return the degrees and the coefficients of a part that is proved to be a polynomial, or else None."""
+def polynomial_part(expr: sympy.Expr, parity: int) -> dict[int, sympy.Expr] | None:
+    """Return the nonzero coefficients, by degree, of a part that is proved to be a polynomial, or else None."""
     with suppress(InvalidInput, Undecided):
         (low, high, formula), *others = part_spans(expr, parity)
         terms = polynomial_coefficients(formula, low, high)
@@ -155,7 +155,7 @@ def polynomial_part(expr: sympy.Expr, parity: int) -> tuple[tuple[int, sympy.Exp
         if terms is not None and all(n % 2 == parity for n in terms):
             first = sympy.Add(*(coefficient * x**n for n, coefficient in terms.items()))
             if all(polynomial_coefficients(other - first, start, end) == {} for start, end, other in others):
-                return tuple(sorted(terms.items()))
+                return terms
     return None
 
 

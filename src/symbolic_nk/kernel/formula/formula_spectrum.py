@@ -14,7 +14,6 @@ from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided, UndefinedKernel
-from symbolic_nk.kernel.formula.exact_eigenvalues import polynomial_eigenvalue
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.kernel.formula.formula_spans import (
     end_series,
@@ -30,7 +29,7 @@ from symbolic_nk.numerics.balls import running_products, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, Support, fractional_part, leading_law
 from symbolic_nk.spectrum.eigenvalues import eigenvalues
-from symbolic_nk.spectrum.harmonics import multiplicity, power_eigenvalue
+from symbolic_nk.spectrum.harmonics import multiplicity, polynomial_eigenvalue, power_eigenvalue
 from symbolic_nk.symbols import brief, t, variable_shown_as
 
 _SEARCHED_ORDERS = (1, 2, 4, 8, 16, 24, 32, 64)
@@ -56,8 +55,8 @@ def formula_support(expr: sympy.Expr, parity: int) -> Support:
         _require_no_hidden_kink(expr)
     if (terms := polynomial_part(expr, parity)) is not None:
         if terms:
-            _require_nonzero(terms[-1][1])
-        return Support("finite", terms[-1][0] if terms else None)
+            _require_nonzero(terms[max(terms)])
+        return Support("finite", max(terms, default=None))
     if not is_smooth_at_ends(expr, parity):
         first_fractional_term(expr, parity)
         return Support("singular")
@@ -120,7 +119,7 @@ def vanishing_degrees(expr: sympy.Expr, d: sympy.Expr) -> tuple[list[int], int |
         l: _sign(polynomial_eigenvalue(terms, l, d))
         for parity, terms in enumerate(polynomials)
         if terms
-        for l in range(parity, terms[-1][0] + 1, 2)
+        for l in range(parity, max(terms) + 1, 2)
     }
     _refuse_negative(signs, d)
     vanishing = [l for l, sign in signs.items() if sign == 0]

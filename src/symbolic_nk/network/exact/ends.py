@@ -59,11 +59,6 @@ def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rati
     return [order + combine([S.Zero, *losses[index:]]) for index in range(len(layers))]
 
 
-def _shortened(series: Series, name: str) -> Series:
-    terms = enumerate(series.terms.items())
-    return Series({e: named(c, f"{name}_{number}") for number, (e, c) in terms}, series.order)
-
-
 class _Expansions(KernelArithmetic):
     def __init__(self, layers: tuple[Layer, ...], at: int, orders: list[sympy.Expr]) -> None:
         self._variances, self._orders = exact_variances(layers), orders
@@ -74,7 +69,8 @@ class _Expansions(KernelArithmetic):
         return second_moment(phi, self._variances[layer])
 
     def shortened(self, kernel: Series, layer: int, letter: str) -> Series:
-        return _shortened(kernel, f"{letter}_{layer}")
+        terms = enumerate(kernel.terms.items())
+        return Series({e: named(c, f"{letter}_{layer}_{number}") for number, (e, c) in terms}, kernel.order)
 
     def compose(self, phi: Activation, kernel: Series, layer: int) -> Series:
         if phi.is_zero:
@@ -90,7 +86,7 @@ class _Expansions(KernelArithmetic):
             outer = dual_expansion(phi, variance, end, reach)
         if not shift.terms:
             return Series({0: outer.coefficient(0)}, order)
-        return _shortened(outer, f"D_{next(self._duals)}").compose(shift).truncate(order)
+        return self.shortened(outer, next(self._duals), "D").compose(shift).truncate(order)
 
 
 class Term(NamedTuple):
@@ -152,12 +148,6 @@ class Germ:
 def kernel_germs(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Germ, ...]:
     """Return the germ of the kernel after each layer."""
     return tuple(_Germs(layers).kernels(layers, Germ(_term(S.Zero, _ODD, S.One), S.One), with_ntk))
-
-
-def kernel_singular_term(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> SingularTerm:
-    """Return the term that decides the decay of a singular parity."""
-    exponent, coefficient = kernel_germs(layers, with_ntk)[-1].bracket(parity)
-    return SingularTerm(exponent, written_out(coefficient))
 
 
 def _as_germ(value: Any) -> Germ:

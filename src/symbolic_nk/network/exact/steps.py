@@ -8,7 +8,6 @@ from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.document.blocks import Equation, Math, Step
 from symbolic_nk.dual.exact.expansion import singular_term
 from symbolic_nk.errors import Undecided
-from symbolic_nk.network.architecture import meets_assumption_4
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.ends import Germ, kernel_germs
 from symbolic_nk.network.exact.variances import ExtremeVariance, exact_variances
@@ -157,3 +156,11 @@ def _names_step(steps: list[Step]) -> list[Step]:
     )
     text = "These names stand for numbers that are too long to repeat."
     return [Step("Abbreviations", "notation", text, lines)] if lines else []
+
+
+def meets_assumption_4(phi: Activation) -> bool:
+    """Tell whether it is proved that `phi` meets the hypothesis of the paper's theorems."""
+    try:
+        return phi.assumption_4.holds
+    except Undecided:
+        return False
