@@ -1,11 +1,12 @@
 """Splitting a piece into terms whose Gaussian integrals are known by rule."""
 
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.constants.rational import collected
 from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.symbols import x
 
@@ -27,8 +28,8 @@ class Shape(NamedTuple):
 Terms = dict[Shape, sympy.Expr]
 
 
-class _OutsideFamilies(Exception):
-    pass
+class NoRule(Exception):
+    """A function or an integral is outside the families. A message, where a user may see one, says why."""
 
 
 @lru_cache(maxsize=1024)
@@ -36,7 +37,7 @@ def terms_of(piece: sympy.Expr) -> tuple[tuple[sympy.Expr, Shape], ...] | None:
     """Return `piece` as pairs of a coefficient and a shape, or None if it is no sum of such terms."""
     try:
         return tuple((factor, shape) for shape, factor in _split(piece).items() if factor != 0)
-    except _OutsideFamilies:
+    except NoRule:
         return None
 
 
@@ -46,15 +47,15 @@ def _split(expr: sympy.Expr) -> Terms:
     if expr == x:
         return {Shape(power=1): S.One}
     if expr.is_Add:
-        return _sum([pair for term in expr.args for pair in _split(term).items()])
+        return collected(pair for term in expr.args for pair in _split(term).items())
     if expr.is_Mul:
-        return _product([_split(factor) for factor in expr.args])
-    if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
-        return _product([_split(expr.base)] * int(expr.exp))
-    if expr.is_Pow and expr.base.is_positive and not expr.base.has_free(x):
-        return _exponential(expr.exp, sympy.log(expr.base))
-    if isinstance(expr, sympy.exp):
-        return _exponential(expr.exp, S.One)
+        return reduce(_product, map(_split, expr.args))
+    base, exponent = expr.as_base_exp()
+    if expr.is_Pow and exponent.is_Integer and exponent > 0:
+        return reduce(_product, [_split(base)] * int(exponent))
+    if not base.has_free(x) and base.is_positive:
+        constant, linear, quadratic = (sympy.log(base) * c for c in _coefficients(exponent, 3))
+        return {Shape(quadratic=quadratic, linear=linear): sympy.exp(constant)}
     if isinstance(expr, sympy.erf | sympy.erfc):
         shift, slope = _coefficients(expr.args[0], 2)
         shape = Shape(erf=(slope, shift))
@@ -63,39 +64,25 @@ def _split(expr: sympy.Expr) -> Terms:
         return _split(expr.rewrite(sympy.exp, deep=False))
     if expr.func in ELEMENTARY and (definition := ELEMENTARY[expr.func].definition):
         return _split(definition(expr.args[0]))
-    raise _OutsideFamilies
-
-
-def _exponential(argument: sympy.Expr, rate: sympy.Expr) -> Terms:
-    constant, linear, quadratic = _coefficients(argument, 3)
-    return {Shape(quadratic=rate * quadratic, linear=rate * linear): sympy.exp(rate * constant)}
+    raise NoRule
 
 
 def _coefficients(polynomial: sympy.Expr, count: int) -> list[sympy.Expr]:
     terms = _split(polynomial)
     coefficients = [terms.pop(Shape(power=power), S.Zero) for power in range(count)]
-    if any(factor != 0 for factor in terms.values()):
-        raise _OutsideFamilies
+    if terms:
+        raise NoRule
     return coefficients
 
 
-def _sum(pairs: list[tuple[Shape, sympy.Expr]]) -> Terms:
-    total: Terms = {}
-    for shape, factor in pairs:
-        total[shape] = total[shape] + factor if shape in total else factor
+def _product(left: Terms, right: Terms) -> Terms:
+    total = collected((_times(a, b), p * q) for a, p in left.items() for b, q in right.items())
     if len(total) > _MOST_TERMS:
-        raise _OutsideFamilies
-    return total
-
-
-def _product(factors: list[Terms]) -> Terms:
-    total = factors[0]
-    for terms in factors[1:]:
-        total = _sum([(_times(a, b), p * q) for a, p in total.items() for b, q in terms.items()])
+        raise NoRule
     return total
 
 
 def _times(a: Shape, b: Shape) -> Shape:
     if a.erf and b.erf:
-        raise _OutsideFamilies
+        raise NoRule
     return Shape(a.power + b.power, a.quadratic + b.quadratic, a.linear + b.linear, a.erf or b.erf)

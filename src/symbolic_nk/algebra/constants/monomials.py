@@ -50,6 +50,10 @@ class Multiplier:
         self._count(len(left) * _size(right) + len(right) * _size(left))
         return plus(*({_product(a, b): p * q for a, p in left.items()} for b, q in right.items()))
 
+    def divided(self, form: Sparse, monomial: Monomial) -> Sparse:
+        """Return the quotient by a monomial."""
+        return self.times(form, {_product((), monomial, -1): fmpq(1)})
+
     def raised(self, form: Sparse, power: int) -> Sparse:
         """Return a whole power."""
         if power <= 1:
@@ -69,12 +73,12 @@ class Multiplier:
             return list((dict.fromkeys(indices, 0) | dict(monomial)).values())
 
         leader = max(divisor, key=powers)
-        floor = powers(_product(content(dividend), inverse(content(divisor))))
+        floor = powers(_product(content(dividend), content(divisor), -1))
         result: Sparse = {}
         while dividend:
             self._count(_size(dividend))
             top = max(dividend, key=powers)
-            step = _product(top, inverse(leader))
+            step = _product(top, leader, -1)
             if any(power < lowest for power, lowest in zip(powers(step), floor, strict=True)):
                 return None
             result[step] = dividend[top] / divisor[leader]
@@ -92,13 +96,9 @@ def _size(form: Sparse) -> int:
     return sum(1 + len(monomial) + factor.height_bits() // 64 for monomial, factor in form.items())
 
 
-def inverse(monomial: Monomial) -> Monomial:
-    """Return the reciprocal."""
-    return tuple((index, -power) for index, power in monomial)
-
-
-def _product(left: Monomial, right: Monomial) -> Monomial:
+def _product(left: Monomial, right: Monomial, sign: int = 1) -> Monomial:
+    """Return left·right, or with the sign −1 left/right."""
     powers = dict(left)
     for index, power in right:
-        powers[index] = powers.get(index, 0) + power
+        powers[index] = powers.get(index, 0) + sign * power
     return tuple(sorted([pair for pair in powers.items() if pair[1]]))

@@ -6,19 +6,20 @@ Chains of them are as long as the network is deep, so nothing here recurses alon
 """
 
 import hashlib
+import io
+import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 import mpmath
 import sympy
 from flint import arb, ctx
+from sympy.core.symbol import Str
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.normal_form import Forms
-from symbolic_nk.algebra.constants.pickling import packed, unpacked
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.numerics.balls import accurate, to_ball, to_mpf
 from symbolic_nk.numerics.precision import precision, shielded, with_enough_bits
@@ -60,31 +61,25 @@ class BallValued(sympy.Expr):
 class NamedNumber(BallValued):
     """A real number defined by `parts`, in which ``x`` is a bound variable."""
 
-    is_commutative = True
-    is_real = True
+    is_commutative = is_real = is_number = True
+    printed_size = 1  # roughly how many nodes its printed form shows
 
-    parts: tuple[Any, ...]
+    parts: tuple[Any, ...]  # sympy objects and texts, which determine the value, and flags, which do not
     _digest: str
     _inner: tuple["NamedNumber", ...]
     _height: int  # the length of the longest chain below it
-    _is_number: bool
 
     def __new__(cls, *parts: Any) -> Any:
-        contents = sympy.Tuple(*cls._contents(*parts))
+        contents = sympy.Tuple(*(Str(p) if isinstance(p, str) else p for p in parts if not isinstance(p, bool | None)))
         parts_below = list(nodes(contents))
         parameters = {node for node in parts_below if node.is_Symbol} - {x}
         self = super().__new__(cls, *sorted(parameters, key=sympy.default_sort_key))
         self.parts, self._digest = parts, digest(contents)
         self._inner = tuple(node for node in parts_below if isinstance(node, NamedNumber))
         self._height = max((inner._height + 1 for inner in self._inner), default=0)
-        self._is_number = not parameters and all(inner.is_number for inner in self._inner)
+        self.is_number = cls.is_number and not parameters and all(inner.is_number for inner in self._inner)
         self.is_elementary = cls is Abbreviation and _is_elementary(contents)
         return self
-
-    @staticmethod
-    def _contents(*parts: Any) -> Iterable[Any]:
-        """Return the sympy objects that determine the value."""
-        return parts
 
     def _replaced(self, rule: Rule) -> sympy.Expr:
         """Return the number with `rule` applied to its parts."""
@@ -94,21 +89,8 @@ class NamedNumber(BallValued):
         """Compute the value at the working precision."""
         raise NotImplementedError
 
-    @property
-    def printed_size(self) -> int:
-        """Roughly how many nodes its printed form shows."""
-        return 1
-
-    @property
-    def is_number(self) -> bool:
-        """Whether it can be evaluated."""
-        return self._is_number
-
-    @property
-    def func(self) -> Callable[..., sympy.Expr]:
-        return self._with_parameters
-
-    def _with_parameters(self, *values: sympy.Expr) -> sympy.Expr:
+    def func(self, *values: sympy.Expr) -> sympy.Expr:
+        """Return the number with `values` for its parameters. This is how sympy rebuilds an expression."""
         rule = {old: new for old, new in zip(self.args, values, strict=True) if old != new}
         changed = set(rule)
         for number in _innermost_first([self], lambda number: not changed.isdisjoint(number.args)):
@@ -142,22 +124,15 @@ class NamedNumber(BallValued):
         return 5, 0, self._digest
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return unpacked, (packed(self, named_under(self)),)
+        return pickled_call(type(self), self.parts, self)
 
     def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
         raise Undecided(f"No derivative of {self} in {symbol} is known. Give {symbol} values, and compare the numbers.")
 
-    def _numpycode(self, printer: Any) -> str:
-        return self._code(printer, 17)
-
-    _pythoncode = _numpycode
-
-    def _mpmathcode(self, printer: Any) -> str:
-        return self._code(printer, max(mpmath.mp.dps, 50) + 3)
-
-    def _code(self, printer: Any, digits: int) -> str:
+    def _pythoncode(self, printer: Any) -> str:
         """Return a literal, or with parameters a list that assigns each abbreviation of the chain once."""
         if not self.args:
+            digits = max(mpmath.mp.dps, 50) + 3 if printer.printmethod == "_mpmathcode" else 17
             return f"({printer._print(self.evalf(digits))})"
         names: Rule = {}
         steps = []
@@ -168,6 +143,8 @@ class NamedNumber(BallValued):
             names[number] = sympy.Symbol(f"named_{number._digest}")
             steps.append(f"({names[number]} := {value})")
         return f"[{', '.join(steps)}][-1]"
+
+    _numpycode = _mpmathcode = _pythoncode
 
 
 class Abbreviation(NamedNumber):
@@ -181,10 +158,6 @@ class Abbreviation(NamedNumber):
     >>> 2 * alpha, alpha.definition, N(alpha.subs(a, 2), 5)
     (2*alpha_2, sqrt(a) + 1, 2.4142)
     """
-
-    @staticmethod
-    def _contents(*parts: Any) -> Iterable[Any]:
-        return parts[0], sympy.core.symbol.Str(parts[1])
 
     @property
     def definition(self) -> sympy.Expr:
@@ -264,17 +237,14 @@ def is_short(expr: sympy.Expr, most: int = _SHORT) -> bool:
 
 def printed_size(expr: sympy.Basic, enough: int = 1000) -> int:
     """Count the nodes that `expr` prints with, but stop at `enough`."""
-    return sum(islice(_sizes(expr), enough))
-
-
-def _sizes(expr: sympy.Basic) -> Iterator[int]:
-    if isinstance(expr, NamedNumber):
-        yield expr.printed_size
-        return
-    # Squaring a fraction in each layer doubles its digits, with no new node.
-    yield 1 + (expr.p.bit_length() + expr.q.bit_length()) // 64 if expr.is_Rational else 1
-    for argument in expr.args:
-        yield from _sizes(argument)
+    size, stack = 0, [expr]
+    while stack and size < enough:
+        if isinstance(node := stack.pop(), NamedNumber):
+            size += node.printed_size
+        else:  # Squaring a fraction in each layer doubles its digits, with no new node.
+            size += 1 + (node.p.bit_length() + node.q.bit_length()) // 64 if node.is_Rational else 1
+            stack += node.args
+    return size
 
 
 def definitions(expr: Any) -> list[Abbreviation]:
@@ -334,13 +304,36 @@ def _innermost_first(
             stack += [(number, True), *((inner, False) for inner in number._inner)]
 
 
-def nodes(expr: sympy.Basic) -> Iterator[sympy.Basic]:
-    """Yield each distinct subexpression once."""
+def pickled_call(function: Callable[..., Any], arguments: tuple[Any, ...], expr: sympy.Basic) -> tuple[Any, ...]:
+    """Tell pickle to rebuild a value as `function(*arguments)`, where they hold the named numbers of `expr`.
+
+    Pickle alone would recurse along a chain, past Python's limit. Here it meets the innermost numbers first.
+    """
+    originals = {number: number for number in named_under(expr)}
+
+    class Writer(pickle.Pickler):
+        def reducer_override(self, item: Any) -> Any:
+            if not isinstance(item, NamedNumber):
+                return NotImplemented
+            # An equal copy is written as a sum of one term, so that it too becomes a reference to the original.
+            return (type(item), item.parts) if item is originals[item] else (sympy.Add, (originals[item],))
+
+    Writer(stream := io.BytesIO()).dump((list(originals), function, arguments))
+    return _unpickled, (stream.getvalue(),)
+
+
+def _unpickled(data: bytes) -> Any:
+    _, function, arguments = pickle.loads(data)
+    return function(*arguments)
+
+
+def nodes(expr: sympy.Basic, within: Any = sympy.Basic) -> Iterator[sympy.Basic]:
+    """Yield each distinct subexpression once, looking only inside the types `within`."""
     seen, stack = set(), [expr]
     while stack:
         if (node := stack.pop()) not in seen:
             seen.add(node)
-            stack += node.args
+            stack += node.args if isinstance(node, within) else ()
             yield node
 
 
@@ -364,12 +357,5 @@ def digest(expr: sympy.Basic) -> str:
 
 def has_parameters(expr: sympy.Expr) -> bool:
     """Return whether `expr` has a free symbol, or anything else that cannot be evaluated."""
-    seen, stack = {expr}, [expr]
-    while stack:
-        node = stack.pop()
-        if node.is_Add or node.is_Mul or node.is_Pow:
-            stack += [arg for arg in node.args if arg not in seen]
-            seen.update(node.args)
-        elif not node.is_number:
-            return True
-    return False
+    arithmetic = (sympy.Add, sympy.Mul, sympy.Pow)  # Their own `is_number` would walk shared terms again and again.
+    return not all(isinstance(node, arithmetic) or node.is_number for node in nodes(expr, arithmetic))

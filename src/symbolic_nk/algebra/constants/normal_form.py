@@ -14,17 +14,7 @@ from flint import fmpq
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.monomials import (
-    ONE,
-    Monomial,
-    Multiplier,
-    Sparse,
-    content,
-    inverse,
-    lone,
-    plus,
-    scaled,
-)
+from symbolic_nk.algebra.constants.monomials import ONE, Monomial, Multiplier, Sparse, content, lone, plus, scaled
 from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.reading.size import exponential
 from symbolic_nk.symbols import x
@@ -215,7 +205,7 @@ class Forms(Multiplier):
     def _log(self, form: Sparse) -> Sparse:
         top, bottom = self._cleared(form)
         if all(self._generators[index].positive for index, _ in bottom):
-            form = self.times(top, {inverse(bottom): fmpq(1)})
+            form = self.divided(top, bottom)
         number, powers, rest = self._split_content(form, only_positive=True)
         terms = [scaled(self._plain_log(scaled(ONE, prime)), power) for prime, power in _factors(number)]
         for index, power in powers:
@@ -264,7 +254,7 @@ class Forms(Multiplier):
     def _split_content(self, form: Sparse, only_positive: bool) -> tuple[fmpq, Monomial, Sparse]:
         """Write `form` as number · monomial · rest, so that its multiples share the rest."""
         powers = tuple(pair for pair in content(form) if not only_positive or self._generators[pair[0]].positive)
-        rest = self.times(form, {inverse(powers): fmpq(1)})
+        rest = self.divided(form, powers)
         number = rest[min(rest)] if rest else fmpq(1)
         number = abs(number) if only_positive else number
         return number, powers, scaled(rest, 1 / number)

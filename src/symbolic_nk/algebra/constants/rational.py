@@ -6,7 +6,8 @@ A product that is too large raises `Undecided`.
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -102,6 +103,14 @@ def quotients(*exprs: sympy.Expr) -> list[Quotient]:
 def reduced(rational: sympy.Expr) -> sympy.Expr:
     """Return a rational function in lowest terms, which is 0 if it vanishes."""
     return rational if rational.is_Atom else quotients(rational)[0].as_expr()
+
+
+def collected(terms: Iterable[tuple[Any, sympy.Expr]]) -> dict[Any, sympy.Expr]:
+    """Add up the coefficients that have the same key, and leave out the sums that are plainly 0."""
+    groups = defaultdict(list)
+    for key, coefficient in terms:
+        groups[key].append(coefficient)
+    return {key: total for key, group in groups.items() if (total := sympy.Add(*group)) is not S.Zero}
 
 
 def _times(left: Any, right: Any) -> Any:

@@ -19,6 +19,7 @@ from symbolic_nk.algebra.constants.signs import sign
 from symbolic_nk.algebra.series.truncated import NoKnownTerm, Order, Terms, Truncated, fraction, one_by_one, rational
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import Undecided
+from symbolic_nk.numerics.progress import require_time
 from symbolic_nk.reading.functions import rebuilt
 from symbolic_nk.symbols import brief
 
@@ -66,6 +67,7 @@ class Expander(Generic[T]):
     def series(self, expr: sympy.Expr) -> T:
         """Return the series of `expr`, to the order that the span and the variables justify."""
         if expr not in self.known:
+            require_time()
             self.known[expr] = self._series(expr) if expr.has_free(*self.variables) else self.new({0: expr})
         return self.known[expr]
 

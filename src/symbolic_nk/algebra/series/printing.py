@@ -1,6 +1,6 @@
-"""Writing series and their coefficients, as text and as LaTeX."""
+"""Writing coefficients and their sums, as text and as LaTeX."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 
 import sympy
 
@@ -8,8 +8,6 @@ from symbolic_nk.algebra.constants.named import Abbreviation, has_parameters, is
 from symbolic_nk.numerics.balls import accurate, to_ball
 from symbolic_nk.numerics.precision import precision, shielded
 from symbolic_nk.symbols import eps
-
-Coefficients = Mapping[sympy.Rational, sympy.Expr]
 
 _SHOWN_DIGITS = 12
 _LONGEST_BRIEF = 80
@@ -21,34 +19,24 @@ def as_text(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
 
     A very long number shows as digits. With `brief`, so does one that fills a line or holds an abbreviation.
     """
-    if _is_too_long(expr, brief):
+    if is_too_long(expr, brief):
         return _abridged(expr, "…", "e{}", "±", "(a long formula)")
     return f"({expr})" if factor and expr.is_Add else str(expr)
 
 
 def as_latex(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
     """Return what `as_text` does, in LaTeX."""
-    if _is_too_long(expr, brief):
+    if is_too_long(expr, brief):
         return _abridged(expr, r"\ldots", r" \cdot 10^{{{}}}", r"\pm", r"(\text{a long formula})")
     latex = sympy.latex(expr, symbol_names={eps: r"\varepsilon"})
     return rf"\left({latex}\right)" if factor and expr.is_Add else latex
 
 
-def series_text(terms: Coefficients, order: sympy.Expr) -> str:
-    """Return a series in rising powers."""
-    return _written(terms, order, as_text, "*", "O({})") + legend(terms.values())
-
-
 def legend(shown: Iterable[sympy.Expr]) -> str:
     """Return a note on the abbreviations that show in these expressions when written briefly, if any do."""
-    written = sympy.Tuple(*(expr for expr in shown if not _is_too_long(expr, True)))
+    written = sympy.Tuple(*(expr for expr in shown if not is_too_long(expr, True)))
     names = sorted({number.name for number in written.atoms(Abbreviation)})
     return f"  [nk.definitions explains {', '.join(names)}]" if names else ""
-
-
-def series_latex(terms: Coefficients, order: sympy.Expr) -> str:
-    """Return a series in rising powers, in LaTeX."""
-    return _written(terms, order, as_latex, r"\, ", r"O\left({}\right)")
 
 
 def joined(summands: list[str]) -> str:
@@ -57,17 +45,8 @@ def joined(summands: list[str]) -> str:
     return "".join(summands[:1] + signed) or "0"
 
 
-def _written(terms: Coefficients, order: sympy.Expr, write: Callable[..., str], times: str, error: str) -> str:
-    summands = [
-        write(c * eps**e)
-        if c.is_Rational and not _is_too_long(c, True)
-        else write(c, factor=e != 0, brief=True) + (times + write(eps**e) if e else "")
-        for e, c in terms.items()
-    ]
-    return joined(summands + ([] if order is sympy.oo else [error.format(write(eps**order))]))
-
-
-def _is_too_long(expr: sympy.Expr, brief: bool) -> bool:
+def is_too_long(expr: sympy.Expr, brief: bool) -> bool:
+    """Tell whether `as_text` shows digits in place of `expr`."""
     if not is_short(expr):
         return True
     return brief and not has_parameters(expr) and (expr.has(Abbreviation) or len(str(expr)) > _LONGEST_BRIEF)

@@ -10,10 +10,9 @@ import sympy
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.named import named_under, nodes
-from symbolic_nk.algebra.constants.pickling import packed, unpacked
+from symbolic_nk.algebra.constants.named import nodes, pickled_call
 from symbolic_nk.algebra.series.expand import Expander, expand
-from symbolic_nk.algebra.series.printing import series_latex, series_text
+from symbolic_nk.algebra.series.printing import as_latex, as_text, is_too_long, joined, legend
 from symbolic_nk.algebra.series.truncated import Exponent, NoKnownTerm, Order, Terms, Truncated, fraction, rational
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.precision import shielded
@@ -216,15 +215,22 @@ class Series(Truncated):
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pack the coefficients together, since they share their named numbers."""
-        terms = self._terms
-        return _restored, (packed(terms, named_under(sympy.Tuple(*terms.values()))), self._order)
+        return pickled_call(self._new, (self._terms, self._order), sympy.Tuple(*self._terms.values()))
 
     def __repr__(self) -> str:
-        return series_text(self.terms, self.order)
+        return self._written(as_text, "*", "O({})") + legend(self._terms.values())
 
     def _repr_latex_(self) -> str:
-        return f"${series_latex(self.terms, self.order)}$"
+        return "$" + self._written(as_latex, r"\, ", r"O\left({}\right)") + "$"
+
+    def _written(self, write: Callable[..., str], times: str, error: str) -> str:
+        summands = [
+            write(c * eps**e)
+            if c.is_Rational and not is_too_long(c, brief=True)
+            else write(c, factor=e != 0, brief=True) + (times + write(eps**e) if e else "")
+            for e, c in self.terms.items()
+        ]
+        return joined(summands + ([] if self._order == math.inf else [error.format(write(eps**self.order))]))
 
 
 def as_series(value: Any) -> Series:
@@ -259,7 +265,3 @@ def _coefficient(value: Any) -> sympy.Expr:
     if eps in nodes(expr):
         raise InvalidInput(f"The coefficient {expr} depends on eps. Expand it with Series.of.")
     return expr
-
-
-def _restored(data: bytes, order: Order) -> Series:
-    return Series._new(unpacked(data), order)

@@ -1,4 +1,7 @@
-"""Arithmetic on sparse sums of rational powers of eps that carry their own error order."""
+"""Arithmetic on sparse sums of rational powers of eps that carry their own error order.
+
+Coefficients share their subexpressions, so nothing here walks one as a tree.
+"""
 
 import heapq
 import math
@@ -12,16 +15,22 @@ import sympy
 from sympy import S
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.constants.named import Abbreviation, digest, has_parameters, is_short, nodes
+from symbolic_nk.algebra.constants.rational import collected
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
-from symbolic_nk.algebra.series.coefficients import abbreviated_sum
-from symbolic_nk.errors import InvalidInput
-from symbolic_nk.numerics.progress import advance
+from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.numerics.progress import advance, require_time
+from symbolic_nk.symbols import x
 
 Exponent = Fraction | int
 Terms = dict[Exponent, sympy.Expr]  # in rising order
 Order = Exponent | float  # the only float is infinity
+Pairs = Iterable[tuple[sympy.Expr, sympy.Expr]]
 
 _LONG_SERIES = 32  # From so many terms on, the work shows its progress.
+_MOST_DISTRIBUTED_TERMS = 8
+# Multiplying out may add this many products to a sum of numbers, and this many to one with parameters.
+_MOST_FLAT_PRODUCTS, _MOST_PRODUCTS_WITH_PARAMETERS = 300, 5_000
 
 
 class NoKnownTerm(InvalidInput):
@@ -45,7 +54,36 @@ def one_by_one(exponents: list[Exponent]) -> Iterator[Exponent]:
     for done, exponent in enumerate(exponents):
         if len(exponents) >= _LONG_SERIES:
             advance("series", done, len(exponents))
+        require_time()
         yield exponent
+
+
+def abbreviated_sum(pairs: Pairs) -> sympy.Expr:
+    """Return Σ a·b. Short products are multiplied out, so that like terms meet; long ones stay factored."""
+    products = []
+    for a, b in pairs:
+        left, right = sympy.Add.make_args(a), sympy.Add.make_args(b)
+        if len(left) * len(right) <= _MOST_DISTRIBUTED_TERMS:
+            products += [p * q for p in left for q in right]
+        else:
+            products.append(a * b)
+    total = sympy.Add(*products)
+    # Recurrences nest their coefficients, which written out would double in length with every term.
+    # A named number is real, and to it x is a bound variable.
+    if is_short(total) or {x, sympy.I} & set(nodes(total)):
+        return total
+    return Abbreviation(total, f"c_{digest(total)[:6]}", False)
+
+
+def flat_sum(pairs: Pairs) -> sympy.Expr:
+    """Return Σ a·b multiplied out, so that it can be solved for a parameter. Only a long number gets a name."""
+    pairs, split = list(pairs), sympy.Add.make_args
+    if (added := sum(len(split(a)) * len(split(b)) - 1 for a, b in pairs)) > _MOST_FLAT_PRODUCTS:
+        if not any(has_parameters(factor) for pair in pairs for factor in pair):
+            return abbreviated_sum(pairs)
+        if added > _MOST_PRODUCTS_WITH_PARAMETERS:
+            raise Undecided("A derivative of this order is too long to write out. Give the parameters values.")
+    return sympy.Add(*[p * q for a, b in pairs for p in split(a) for q in split(b)])
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -66,8 +104,7 @@ class Truncated:
         series = object.__new__(cls)
         items = tuple((e, c) for e, c in terms.items() if e < order and c is not S.Zero)
         cls._check_count(len(items))
-        object.__setattr__(series, "_items", items)
-        object.__setattr__(series, "_order", order)
+        vars(series).update(_items=items, _order=order)
         return series
 
     @classmethod
@@ -126,11 +163,9 @@ class Truncated:
         return self._new(dict(self._items[start:]), self._order) if start else self
 
     def _plus(self, *others: Self) -> Self:
-        order, summands = min(series._order for series in (self, *others)), defaultdict(list)
-        for series in (self, *others):
-            for exponent, coefficient in series._items:
-                summands[exponent].append(coefficient)
-        return self._new({e: sympy.Add(*summands[e]) for e in sorted(summands) if e < order}, order)
+        order = min(series._order for series in (self, *others))
+        sums = collected((e, c) for series in (self, *others) for e, c in series._items if e < order)
+        return self._new({e: sums[e] for e in sorted(sums)}, order)
 
     def _times(self, other: Self, cut: Order = math.inf) -> Self:
         order = min(self._order + other._valuation, other._order + self._valuation, cut)

@@ -8,10 +8,10 @@ import sympy
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import printed_size
-from symbolic_nk.dual.exact.rules import NoRule, check_rule, gated_terms, integral
+from symbolic_nk.dual.exact.rules import GENERIC, check_rule, gated_terms, integral, working
 from symbolic_nk.dual.exact.special import Correlation
 from symbolic_nk.dual.exact.tidy import tidy
-from symbolic_nk.dual.exact.variance import GENERIC, at_variance
+from symbolic_nk.dual.families import NoRule
 from symbolic_nk.errors import NoClosedForm
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
@@ -24,9 +24,7 @@ _MOST_RAW_NODES = 2 * limits.CLOSED_FORM_SIZE  # before like terms are collected
 def dual_closed_form(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     """Return E[φ(u)φ(v)] as an expression in their correlation `t`, valid on all of [−1, 1]."""
     try:
-        if variance.is_Rational and variance > 0:
-            return closed_form_by_rule(phi, variance)
-        return at_variance(closed_form_by_rule(phi, GENERIC), variance)
+        return closed_form_by_rule(phi, working(variance)).xreplace({GENERIC: variance})
     except NoRule as reason:
         raise NoClosedForm(
             f"No closed form is known for this dual: {reason}. For its values call the kernel, as in "

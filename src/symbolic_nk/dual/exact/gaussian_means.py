@@ -16,10 +16,10 @@ from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.dual.exact.closed_form import closed_form_by_rule
 from symbolic_nk.dual.exact.hermite_formulas import exact_coefficient
 from symbolic_nk.dual.exact.named_means import GaussianMean, IntervalMean, activation_of, derivative
-from symbolic_nk.dual.exact.rules import NoRule, gated_terms, has_rule, integral, times
+from symbolic_nk.dual.exact.rules import GENERIC, gated_terms, has_rule, integral, times
 from symbolic_nk.dual.exact.special import BivariateNormalCDF
 from symbolic_nk.dual.exact.tidy import tidy
-from symbolic_nk.dual.exact.variance import GENERIC, at_variance
+from symbolic_nk.dual.families import NoRule
 from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.balls import to_ball
@@ -57,19 +57,16 @@ class DualMean(GaussianMean):
         coefficient = _taylor_balls(function, variance, rho, count, ctx.prec)[k]
         return coefficient * to_ball(sympy.factorial(k) / variance**k)
 
-    def _inside(self, printer: Any, is_latex: bool) -> str:
-        _, function, _, k = self.parts
-        if is_latex:
-            prime = f"^{{({k})}}" if k else ""
-            return rf"\varphi{prime}(u) \varphi{prime}(v),\ \varphi(x) = {printer._print(function)}"
-        prime = f"^({k})" if k else ""
-        return f"phi{prime}(u)*phi{prime}(v), phi(x) = {printer._print(function)}"
+    def _sympystr(self, printer: Any) -> str:
+        variance, function, rho, k = map(printer._print, self.parts)
+        phi = f"phi^({k})" if self.parts[3] else "phi"
+        return f"E[{phi}(u)*{phi}(v), phi(x) = {function} | u, v ~ N(0, {variance}), rho = {rho}]"
 
-    def _law(self, printer: Any, is_latex: bool) -> str:
-        variance, rho = printer._print(self.parts[0]), printer._print(self.parts[2])
-        if is_latex:
-            return rf"u, v \sim \mathcal{{N}}\left(0, {variance}\right),\ \rho = {rho}"
-        return f"u, v ~ N(0, {variance}), rho = {rho}"
+    def _latex(self, printer: Any) -> str:
+        variance, function, rho, k = map(printer._print, self.parts)
+        phi = rf"\varphi^{{({k})}}" if self.parts[3] else r"\varphi"
+        law = rf"u, v \sim \mathcal{{N}}\left(0, {variance}\right),\ \rho = {rho}"
+        return rf"\mathbb{{E}}\left[{phi}(u) {phi}(v),\ \varphi(x) = {function} \,\middle|\, {law}\right]"
 
 
 def second_moment(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
@@ -87,7 +84,7 @@ def dual_derivative(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, k: i
     """Return the dual's k-th derivative in the correlation, which for k > 0 must be inside (−1, 1)."""
     variance, rho = sympy.S(variance), sympy.S(rho)
     if rho in (1, -1):
-        return at_variance(mean_of_derivatives(phi, int(rho), 0), variance)
+        return mean_of_derivatives(phi, int(rho), 0).xreplace({GENERIC: variance})
     if (formula := _short_derivative(phi, k)) is not None:
         return formula.xreplace({GENERIC: variance, t: rho})
     if rho == 0:
@@ -114,30 +111,18 @@ def _short_derivative(phi: Activation, k: int) -> sympy.Expr | None:
 @lru_cache(maxsize=1024)
 def mean_of_derivatives(phi: Activation, at: int, order: int) -> sympy.Expr:
     """Return E[f⁽ⁿ⁾(u)·g⁽ⁿ⁾(u)] for f(x) = φ(x), g(x) = φ(at·x), piece by piece, at the generic variance."""
-    rows = _side_by_side(phi, at)
-    is_whole = len(rows) == 1
-    pairs = [
-        [derivative(formula, order) for formula in formulas] if all(has_rule(f, is_whole) for f in formulas) else None
-        for _, _, formulas in rows
-    ]
-    if is_whole and (pair := pairs[0]):
-        # Multiplying terms, not formulas, also covers a product of two erfs.
-        left, right = (gated_terms((Span(-sympy.oo, sympy.oo, factor),)) for factor in pair)
-        terms, rest = [times(*both) for both in product(left, right)], []
-    else:
-        products = [p if pair and has_rule(p := pair[0] * pair[1], False) else None for pair in pairs]
-        terms = gated_terms(
-            tuple(Span(low, high, p or S.Zero) for (low, high, _), p in zip(rows, products, strict=True))
-        )
-        rest = [row for row, p in zip(rows, products, strict=True) if p is None]
-    try:
-        means = [integral((term,), GENERIC) for term in terms]
-    except NoRule:
-        means, rest = [], rows
-    return tidy(sympy.Add(*means, *(_named(*row, order) for row in rest)))
+    return tidy(sympy.Add(*(_mean_between(*row, order) for row in _side_by_side(phi, at))))
 
 
-def _named(low: sympy.Expr, high: sympy.Expr, formulas: list[sympy.Expr], order: int) -> sympy.Expr:
+def _mean_between(low: sympy.Expr, high: sympy.Expr, formulas: list[sympy.Expr], order: int) -> sympy.Expr:
+    """Return one interval's share: by rule, or else as a named number."""
+    if all(has_rule(formula, is_whole=low.is_infinite and high.is_infinite) for formula in formulas):
+        f, g = (derivative(formula, order) for formula in formulas)
+        cut_off = Span(-S.Infinity, low, S.Zero), Span(low, high, f), Span(high, S.Infinity, S.Zero)
+        with suppress(NoRule):
+            left = gated_terms(tuple(span for span in cut_off if span.low != span.high))
+            right = gated_terms((Span(-S.Infinity, S.Infinity, g),))
+            return sympy.Add(*(integral((times(*both),), GENERIC) for both in product(left, right)))
     if high.is_nonpositive:  # Mirror images then get one name.
         low, high, formulas = -high, -low, [formula.xreplace({x: -x}) for formula in formulas]
     constant = integrand = S.One

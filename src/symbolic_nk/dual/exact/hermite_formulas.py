@@ -14,10 +14,10 @@ from symbolic_nk.algebra.constants.named import Rule
 from symbolic_nk.algebra.constants.signs import sign, sign_of
 from symbolic_nk.dual.exact.hermite_general import INDEX, general_moment
 from symbolic_nk.dual.exact.named_means import GaussianMean, activation_of, as_factor
-from symbolic_nk.dual.exact.rules import NoRule, Term, gated_terms, integral, times
+from symbolic_nk.dual.exact.rules import GENERIC, Term, gated_terms, integral, times, working
 from symbolic_nk.dual.exact.special import hermite_terms
 from symbolic_nk.dual.exact.tidy import tidy
-from symbolic_nk.dual.exact.variance import GENERIC, at_variance
+from symbolic_nk.dual.families import NoRule
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
 from symbolic_nk.numerics.arguments import whole_number
@@ -91,41 +91,42 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
         raise InvalidInput(f"The variance must be positive, not {variance}.")
     if variance.has(x):
         raise InvalidInput("The variance cannot depend on x, the activation's argument; use another symbol.")
-    if isinstance(n, str):
-        n = exact(n, "n")
-    if not (isinstance(n, sympy.Expr) and n.free_symbols):
-        return exact_coefficient(phi, whole_number(n, "n", 0, limits.EXACT_DEGREE), variance)
-    if n.is_integer is False or n.is_negative:
-        raise InvalidInput(f"n must be able to be a whole number from 0 on, which {n} is not.")
+    n = whole_or_symbolic(exact(n, "n") if isinstance(n, str) else n, "n", limits.EXACT_DEGREE)
+    if isinstance(n, int):
+        return exact_coefficient(phi, n, variance)
     try:
-        return _general_coefficient(phi, _working(variance)).xreplace({GENERIC: variance, INDEX: n})
+        return _general_coefficient(phi, working(variance)).xreplace({GENERIC: variance, INDEX: n})
     except NoRule as reason:
         raise NoClosedForm(
             f"No formula for a symbolic n is known: {reason}. Give n a value, or use hermite_coefficients."
         ) from None
 
 
+def whole_or_symbolic(n: Any, name: str, most: int) -> int | sympy.Expr:
+    """Return a whole number up to `most`, or an expression that can stand for one, and refuse anything else."""
+    if not (isinstance(n, sympy.Expr) and n.free_symbols):
+        return whole_number(n, name, 0, most)
+    if n.is_integer is False or n.is_negative:
+        raise InvalidInput(f"{name} must be able to be a whole number from 0 on, which {n} is not.")
+    return n
+
+
 def exact_coefficient(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
     """Return a_n for arguments that need no validation."""
-    part = _part(phi, n)
-    moment = _moment(phi, n, _working(variance))
+    moment = _moment(phi, n, working(variance))
     if moment is None:
-        return HermiteMean(variance, part.expr, sympy.Integer(n))
-    return at_variance(moment, variance) / _root_of_factorial(n)
+        return HermiteMean(variance, _part(phi, n).expr, sympy.Integer(n))
+    return moment.xreplace({GENERIC: variance}) / _root_of_factorial(n)
 
 
 @shielded
 def hermite_vanishes(phi: Activation, n: int, variance: sympy.Expr) -> bool:
     """Tell whether a_n is proved to be 0, by parity, by degree or by its closed form."""
     variance = sympy.S(variance)
-    moment = _moment(phi, n, _working(variance))
+    moment = _moment(phi, n, working(variance))
     if moment is None or moment == 0 or variance.is_Rational:
         return bool(moment == 0)
-    return bool(tidy(at_variance(moment, variance)) == 0)
-
-
-def _working(variance: sympy.Expr) -> sympy.Expr:
-    return variance if variance.is_Rational else GENERIC
+    return bool(tidy(moment.xreplace({GENERIC: variance})) == 0)
 
 
 def _part(phi: Activation, n: int) -> Activation:
@@ -157,8 +158,7 @@ def _moment_by_rule(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr
     if n > limits.CLOSED_FORM_DEGREE:
         raise NoRule("it would be too long to print")
     polynomial = tuple((power, factor / sympy.sqrt(variance) ** power) for power, factor in hermite_terms(n))
-    hermite = Term(polynomial, S.Zero, S.Zero, ())
-    return tidy(sympy.Add(*(integral((times(term, hermite),), variance) for term in terms)))
+    return tidy(sympy.Add(*(integral((times(term, Term(polynomial)),), variance) for term in terms)))
 
 
 def _degree(terms: list[Term]) -> int:

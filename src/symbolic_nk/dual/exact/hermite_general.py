@@ -1,15 +1,16 @@
 """Formulas for E[f(√q·Z)·He_n(Z)] in a symbolic n, by parts: it equals q^(n/2)·E[f⁽ⁿ⁾(√q·Z)]."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import sympy
 from sympy import S
 
-from symbolic_nk.dual.exact.rules import NoRule, Term, integral
+from symbolic_nk.algebra.constants.rational import collected
+from symbolic_nk.dual.exact.rules import Term, integral
 from symbolic_nk.dual.exact.special import HermiteHe, normal_density
 from symbolic_nk.dual.exact.tidy import compact, real_and_imaginary
+from symbolic_nk.dual.families import NoRule
 from symbolic_nk.symbols import x
 
 INDEX = sympy.Dummy("n", integer=True, nonnegative=True)
@@ -58,10 +59,8 @@ def _times_power(power: int) -> dict[int, sympy.Expr]:
     """Return the weights of the He_(n+offset) in z^power·He_n, from z·He_n = He_(n+1) + n·He_(n−1)."""
     weights = {0: S.One}
     for _ in range(power):
-        previous, weights = weights, defaultdict(lambda: S.Zero)
-        for offset, weight in previous.items():
-            weights[offset + 1] += weight
-            weights[offset - 1] += sympy.expand((INDEX + offset) * weight)
+        lowered = [(offset - 1, sympy.expand((INDEX + offset) * weight)) for offset, weight in weights.items()]
+        weights = collected(lowered + [(offset + 1, weight) for offset, weight in weights.items()])
     return weights
 
 
@@ -73,7 +72,7 @@ def _sequence(term: Term, variance: sympy.Expr) -> _Sequence:
     if len(term.gates) > 1 or term.quadratic != 0 or term.linear.has(sympy.I) or noise * term.linear != 0:
         raise NoRule("a piece has a step or an erf together with a Gaussian, a sine or another erf")
     if noise != 0:
-        bell = _exponential(Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise, ()), variance)
+        bell = _exponential(Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise), variance)
         height = slope * deviation * normal_density(shift / sympy.sqrt(noise)) / sympy.sqrt(noise)
         return lambda n: height * bell(n - 1)
     kink, rate, mass = -shift * slope, term.linear * deviation, integral((term,), variance)

@@ -1,11 +1,11 @@
 """The named numbers that stand for Gaussian integrals with no closed form, and the plainest of them."""
 
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import sympy
 from flint import arb, ctx
-from sympy import S
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import NamedNumber, Rule, printed_size
@@ -35,15 +35,12 @@ class GaussianMean(NamedNumber):
     def _inside(self, printer: Any, is_latex: bool) -> str:
         raise NotImplementedError
 
-    def _law(self, printer: Any, is_latex: bool) -> str:
-        variance = printer._print(self.parts[0])
-        return rf"x \sim \mathcal{{N}}\left(0, {variance}\right)" if is_latex else f"x ~ N(0, {variance})"
-
     def _sympystr(self, printer: Any) -> str:
-        return f"E[{self._inside(printer, False)} | {self._law(printer, False)}]"
+        return f"E[{self._inside(printer, False)} | x ~ N(0, {printer._print(self.parts[0])})]"
 
     def _latex(self, printer: Any) -> str:
-        return rf"\mathbb{{E}}\left[{self._inside(printer, True)} \,\middle|\, {self._law(printer, True)}\right]"
+        law = rf"x \sim \mathcal{{N}}\left(0, {printer._print(self.parts[0])}\right)"
+        return rf"\mathbb{{E}}\left[{self._inside(printer, True)} \,\middle|\, {law}\right]"
 
 
 class IntervalMean(GaussianMean):
@@ -87,7 +84,6 @@ class IntervalMean(GaussianMean):
         return as_factor(integrand, printer) + indicator.format(" < ".join(chain))
 
 
-@lru_cache(maxsize=4096)
 def derivative(formula: sympy.Expr, order: int) -> sympy.Expr:
     """Differentiate in x. Multiplying out at each step keeps the growth polynomial in `order`."""
     for _ in range(order):
@@ -101,14 +97,9 @@ def _slope(formula: sympy.Expr) -> sympy.Expr:
 
 
 def _summands(expr: sympy.Expr) -> list[sympy.Expr]:
-    if expr.is_Add and expr.has_free(x):
-        return [summand for term in expr.args for summand in _summands(term)]
-    if not expr.is_Mul:
-        return [expr]
-    products = [S.One]
-    for factor in expr.args:
-        products = [product * summand for summand in _summands(factor) for product in products]
-    return products
+    if expr.is_Mul:
+        return [sympy.Mul(*factors) for factors in product(*map(_summands, expr.args))]
+    return [part for term in expr.args for part in _summands(term)] if expr.is_Add and expr.has_free(x) else [expr]
 
 
 def _differentiated(expr: sympy.Expr) -> sympy.Expr:

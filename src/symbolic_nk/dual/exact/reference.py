@@ -8,8 +8,8 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.dual.exact.hermite_formulas import whole_or_symbolic
 from symbolic_nk.dual.exact.tidy import compact
-from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.symbols import t, x
@@ -41,10 +41,7 @@ def boundary_constant(k: int | sympy.Expr) -> sympy.Expr:
     >>> boundary_constant(1)
     sqrt(2)/(3*pi)
     """
-    if not (isinstance(k, sympy.Expr) and k.free_symbols):
-        k = whole_number(k, "k", 0, limits.EXPONENT)
-    elif k.is_integer is False or k.is_negative:
-        raise InvalidInput(f"k must be able to be a whole number from 0 on, which {k} is not.")
+    k = whole_or_symbolic(k, "k", limits.EXPONENT)
     return 1 / (2 * sympy.sqrt(2 * sympy.pi) * sympy.gamma(k + 3 * S.Half))
 
 
@@ -65,23 +62,16 @@ def mix_term(i: int, j: int) -> sympy.Expr:
     if (high - low) % 2:
         return S.Zero
     # A pair (A, B) of polynomials stands for (A·asin t + B·√(1 − t²))/(2π).
-    one, z = fmpq_poly([1]), fmpq_poly([0, 1])
-    gap = high - low
-    # Stein's lemma on s_k = x·s_(k−1)/k gives k·b(k, l) = b(k − 2, l) + t·b(k − 1, l − 1), where s_(−1) is
-    # a point mass, and b(k − 1, −1) is √(1 − t²)^(k−1)·E[s_(k−1)(Z)]/√(2π).
-    before, weight = (one, 0 * one), one
-    for k in range(2, gap + 1, 2):
-        before = (before[0] / k, (before[1] + z * weight) / k)
-        weight = weight * (1 - z**2) / (k + 1)
-    pair = before
-    if low:
-        pair = (z * before[0], z * before[1] + weight)  # The same lemma in the second argument.
-    # From there the hypergeometric equation goes up the diagonal, since b(k, l)′ = b(k − 1, l − 1).
-    for l in range(2, low + 1):
-        k = l + gap
-        parts = zip(before, pair, strict=True)
-        first, second = (((1 - z**2) * a + (k + l - 1) * z * b) / (k * l) for a, b in parts)
-        before, pair = pair, (first, second)
+    z = fmpq_poly([0, 1])
+    # The hypergeometric equation goes up the diagonal, from b(0, 0) and b(1, 1) to b(high, high).
+    pair, following = (z**0, 0 * z), (z, z**0)
+    for k in range(2, high + 2):
+        step = (((1 - z**2) * a + (2 * k - 1) * z * b) / k**2 for a, b in zip(pair, following, strict=True))
+        pair, following = following, tuple(step)
+    # Stein's lemma on s_l = x·s_(l−1)/l gives b(k, l − 2) = l·b(k, l) − t·b(k, l)′.
+    for l in range(high, low, -2):
+        a, b = pair
+        pair = l * a - z * a.derivative(), l * b - z * (b.derivative() + (a - z * b) // (1 - z**2))
     scale = math.lcm(*(int(part.denom()) for part in pair))
     arc, root = (compact(sympy.Add(*(int(c.p) * t**k for k, c in enumerate((part * scale).coeffs())))) for part in pair)
     return (arc * sympy.asin(t) + root * sympy.sqrt(1 - t**2)) / (2 * scale * sympy.pi)

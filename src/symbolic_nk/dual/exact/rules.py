@@ -14,20 +14,19 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.rational import Quotient, quotients, reduced
+from symbolic_nk.algebra.constants.rational import Quotient, collected, quotients, reduced
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.dual.exact.special import BivariateNormalCDF, Ratio
 from symbolic_nk.dual.exact.tidy import compact
-from symbolic_nk.dual.families import terms_of
+from symbolic_nk.dual.families import NoRule, terms_of
 from symbolic_nk.symbols import t
+
+# Formulas are derived once for a generic variance, and each layer's is then put in its place.
+GENERIC = sympy.Dummy("q", positive=True)
 
 _MOST_LOWERED_TERMS = 50_000  # The terms that Stein's lemma may handle in one integral: a few seconds' work.
 
 _Polynomial = dict[tuple[int, ...], sympy.Expr]
-
-
-class NoRule(Exception):
-    """The integral is outside the families; the message says why."""
 
 
 class Gate(NamedTuple):
@@ -42,9 +41,9 @@ class Term(NamedTuple):
     """The function Σ coefficient·x^power · exp(quadratic·x² + linear·x) · Π gates."""
 
     polynomial: tuple[tuple[int, sympy.Expr], ...]
-    quadratic: sympy.Expr
-    linear: sympy.Expr
-    gates: tuple[Gate, ...]
+    quadratic: sympy.Expr = S.Zero
+    linear: sympy.Expr = S.Zero
+    gates: tuple[Gate, ...] = ()
 
 
 class _Law(NamedTuple):
@@ -54,6 +53,11 @@ class _Law(NamedTuple):
     covariance: tuple[tuple[sympy.Expr, ...], ...]
     exponent: sympy.Expr = S.Zero
     radicand: sympy.Expr = S.One
+
+
+def working(variance: sympy.Expr) -> sympy.Expr:
+    """Return the variance at which to apply the rules. Only a fraction is simpler than the generic one."""
+    return variance if variance.is_Rational and variance > 0 else GENERIC
 
 
 @lru_cache(maxsize=256)
@@ -100,12 +104,9 @@ def _difference(first: dict[int, sympy.Expr], second: dict[int, sympy.Expr]) -> 
 
 def times(first: Term, second: Term) -> Term:
     """Return the product of two terms in the same variable."""
-    products = defaultdict(list)
-    for (i, a), (j, b) in product(first.polynomial, second.polynomial):
-        products[i + j].append(a * b)
-    polynomial = tuple((power, sympy.Add(*summands)) for power, summands in products.items())
+    products = collected((i + j, a * b) for (i, a), (j, b) in product(first.polynomial, second.polynomial))
     quadratic, linear = first.quadratic + second.quadratic, first.linear + second.linear
-    return Term(polynomial, quadratic, linear, first.gates + second.gates)
+    return Term(tuple(products.items()), quadratic, linear, first.gates + second.gates)
 
 
 def check_rule(terms: tuple[Term, ...]) -> None:

@@ -37,6 +37,16 @@ def _code_for(function: Callable[..., Any]) -> Any:
     return lambda self, printer: f"{printer._module_format(name)}({', '.join(map(printer._print, self.args))})"
 
 
+def _filled(template: str) -> Any:
+    """Return a method for a printer that puts the arguments into `template`. LaTeX's may ask for a power."""
+
+    def method(self: sympy.Function, printer: Any, exp: str | None = None) -> str:
+        text = template.format(*map(printer._print, self.args))
+        return rf"\left({text}\right)^{{{exp}}}" if exp else text
+
+    return method
+
+
 class BivariateNormalCDF(BallValued, sympy.Function):
     r"""The bivariate normal distribution function :math:`\Phi_2(h, k; \rho) = P(U \le h, V \le k)`.
 
@@ -84,10 +94,7 @@ class BivariateNormalCDF(BallValued, sympy.Function):
     def _eval_ball(self) -> arb:
         return bivariate.cdf_ball(*map(to_ball, self.args))
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        h, k, rho = map(printer._print, self.args)
-        return rf"\Phi_2{f'^{{{exp}}}' if exp else ''}\left({h}, {k}; {rho}\right)"
-
+    _latex = _filled(r"\Phi_2\left({}, {}; {}\right)")
     _numpycode = _pythoncode = _code_for(bivariate.cdf_floats)
     _mpmathcode = _code_for(bivariate.cdf_mpf)
 
@@ -124,21 +131,10 @@ class Ratio(sympy.Function):
         return printer._print(self.args[0] / self.args[1])
 
     _pretty = _sympystr
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        fraction = r"\frac{{{}}}{{{}}}".format(*map(printer._print, self.args))
-        return rf"\left({fraction}\right)^{{{exp}}}" if exp else fraction
-
-    def _numpycode(self, printer: Any) -> str:
-        # This avoids 0/0. A float t gives no other s as small as 1e-100, and the quotient's square stays finite.
-        m, s = self.args
-        return f"(({printer._print(m)})/({printer._print(s)} + 1e-100))"
-
-    _pythoncode = _numpycode
-
-    def _mpmathcode(self, printer: Any) -> str:
-        m, s = map(printer._print, self.args)
-        return f"(({m})/({s}) if {s} else ({m}) and ({m})*{printer._print(S.Infinity)})"
+    _latex = _filled(r"\frac{{{}}}{{{}}}")
+    # This avoids 0/0. A float t gives no other s as small as 1e-100, and the quotient's square stays finite.
+    _numpycode = _pythoncode = _filled("(({})/({} + 1e-100))")
+    _mpmathcode = _filled("(({0})/({1}) if {1} else ({0}) and ({0})*float('inf'))")
 
 
 def snapped_floats(m: Any, s: Any) -> Any:
@@ -200,18 +196,13 @@ class _ErfPart(BallValued, sympy.Function):
         value = acb(*map(to_ball, self.args)).erf()
         return value.real if self.part is sympy.re else value.imag
 
-    def _sympystr(self, printer: Any) -> str:
-        return printer._print(self._written())
-
-    _pretty = _sympystr
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = printer._print(self._written())
-        return rf"\left({text}\right)^{{{exp}}}" if exp else text
+    def _sympystr(self, printer: Any, **options: Any) -> str:
+        return printer._print(self._written(), **options)
 
     def _numpycode(self, printer: Any) -> str:
         return f"{printer._print(self._written().args[0])}.{'real' if self.part is sympy.re else 'imag'}"
 
+    _pretty = _latex = _sympystr
     _mpmathcode = _numpycode
 
 
@@ -248,9 +239,7 @@ class HermiteHe(sympy.Function):
         n, z = self.args
         return n * HermiteHe(n - 1, z) if argindex == 2 else super().fdiff(argindex)
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        n, z = map(printer._print, self.args)
-        return rf"\mathrm{{He}}_{{{n}}}{f'^{{{exp}}}' if exp else ''}\left({z}\right)"
+    _latex = _filled(r"\mathrm{{He}}_{{{}}}\left({}\right)")
 
 
 def hermite_terms(n: int) -> Iterator[tuple[int, int]]:

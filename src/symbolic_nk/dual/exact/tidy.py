@@ -4,7 +4,6 @@ The rules give sums of (rational function) × (exponential) × (square roots) ×
 Terms that share all but the first factor are collected, which also makes cancellations visible.
 """
 
-from collections import defaultdict
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.algebra.constants.named import NamedNumber, printed_size
-from symbolic_nk.algebra.constants.rational import quotients, reduced
+from symbolic_nk.algebra.constants.rational import collected, quotients, reduced
 from symbolic_nk.algebra.constants.rewriting import evaluated, with_stand_ins
 from symbolic_nk.dual.exact.special import ImaginaryErf, Ratio, RealErf
 from symbolic_nk.symbols import t
@@ -70,11 +69,8 @@ def real_and_imaginary(expr: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
 
 
 def _merged(terms: list[tuple[_Kind, sympy.Expr]]) -> _Sum:
-    groups = defaultdict(list)
-    for kind, factor in terms:
-        groups[kind._replace(exponent=reduced(kind.exponent))].append(factor)
-    sums = {kind: reduced(sympy.Add(*factors)) for kind, factors in groups.items()}
-    return {kind: factor for kind, factor in sums.items() if factor != 0}
+    sums = collected((kind._replace(exponent=reduced(kind.exponent)), factor) for kind, factor in terms)
+    return collected((kind, reduced(factor)) for kind, factor in sums.items())
 
 
 @lru_cache(maxsize=20_000)

@@ -20,7 +20,7 @@ from symbolic_nk.algebra.constants.named import (
     unfold,
 )
 from symbolic_nk.dual.exact.gaussian_means import second_moment
-from symbolic_nk.dual.exact.variance import GENERIC
+from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 from symbolic_nk.numerics.balls import accurate, log_size
