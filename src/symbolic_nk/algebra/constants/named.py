@@ -93,7 +93,7 @@ class NamedNumber(BallValued):
         """Return the number with `values` for its parameters. This is how sympy rebuilds an expression."""
         rule = {old: new for old, new in zip(self.args, values, strict=True) if old != new}
         changed = set(rule)
-        for number in _innermost_first([self], lambda number: not changed.isdisjoint(number.args)):
+        for number in named_under(self, lambda number: not changed.isdisjoint(number.args)):
             rule[number] = number._replaced(rule)
         return rule.get(self, self)
 
@@ -108,7 +108,7 @@ class NamedNumber(BallValued):
             return bits(number) == ctx.prec and not _slot(number, ctx.prec)
 
         with precision(bits(self)):
-            for number in _innermost_first([self], is_due):
+            for number in named_under(self, is_due):
                 _slot(number, ctx.prec).append(number._enclose())
             return _slot(self, ctx.prec)[0]
 
@@ -136,7 +136,7 @@ class NamedNumber(BallValued):
             return f"({printer._print(self.evalf(digits))})"
         names: Rule = {}
         steps = []
-        for number in _innermost_first([self], lambda number: bool(number.args)):
+        for number in named_under(self, lambda number: bool(number.args)):
             if not isinstance(number, Abbreviation):
                 raise InvalidInput(f"{number} is an integral; give {number.args[0]} a value before lambdify.")
             value = printer._print(number.definition.xreplace(names))
@@ -285,16 +285,10 @@ def _unfolded(expr: sympy.Expr, least_height: int) -> sympy.Expr:
     return expr.xreplace(rule)
 
 
-def named_under(expr: sympy.Expr) -> Iterator[NamedNumber]:
-    """Yield the named numbers that `expr` rests on, each after those in its own parts."""
-    return _innermost_first([node for node in nodes(expr) if isinstance(node, NamedNumber)])
-
-
-def _innermost_first(
-    roots: Iterable[NamedNumber], wanted: Callable[[NamedNumber], bool] = lambda _: True
-) -> Iterator[NamedNumber]:
+def named_under(expr: sympy.Expr, wanted: Callable[[NamedNumber], bool] = lambda _: True) -> Iterator[NamedNumber]:
+    """Yield the named numbers that `expr` rests on, each after those in its own parts. An unwanted one ends a chain."""
     seen: set[NamedNumber] = set()
-    stack = [(root, False) for root in roots]
+    stack = [(node, False) for node in nodes(expr) if isinstance(node, NamedNumber)]
     while stack:
         number, is_ready = stack.pop()
         if is_ready:

@@ -3,7 +3,6 @@
 Coefficients share their subexpressions, so nothing here walks one as a tree.
 """
 
-import heapq
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -138,16 +137,12 @@ class Truncated:
                 "The result of this exact series has infinitely many terms. "
                 "Say how many you want with .truncate(order) first."
             )
-        queue = [step for step in steps if step < order]
-        seen, sums = set(queue), []
-        while queue:
-            sums.append(smallest := heapq.heappop(queue))
-            for step in steps:
-                if (reached := smallest + step) < order and reached not in seen:
-                    seen.add(reached)
-                    heapq.heappush(queue, reached)
-            cls._check_count(len(seen))
-        return sums
+        reached: set[Exponent] = set()
+        newest: set[Exponent] = {0}
+        while newest := {total for e in newest for step in steps if (total := e + step) < order} - reached:
+            reached |= newest
+            cls._check_count(len(reached))
+        return sorted(reached)
 
     @property
     def _terms(self) -> Terms:

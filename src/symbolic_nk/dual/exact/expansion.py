@@ -23,7 +23,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.rational import collected
 from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.series.series import Series
-from symbolic_nk.dual.exact.gaussian_means import cuts, dual_derivative, mean_of_derivatives
+from symbolic_nk.dual.exact.gaussian_means import cuts, dual_value, mean_of_derivatives
 from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.dual.exact.special import HermiteHe, normal_density
 from symbolic_nk.dual.exact.tidy import tidy
@@ -45,7 +45,7 @@ def dual_expansion(phi: Activation, variance: sympy.Expr, at: int, order: sympy.
 def dual_taylor(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, order: sympy.Rational) -> Series:
     """Return E[φ(u)φ(v)] at the correlation rho + eps, for a `rho` inside (−1, 1)."""
     orders = range(_count(order))
-    return Series({k: dual_derivative(phi, variance, rho, k) / sympy.factorial(k) for k in orders}, order)
+    return Series({k: dual_value(phi, variance, rho, k) / sympy.factorial(k) for k in orders}, order)
 
 
 @shielded
@@ -109,6 +109,9 @@ def _single_masses(phi: Activation, at: int, point: sympy.Expr, n: int) -> Itera
 
 def _meeting_masses(phi: Activation, at: int, point: sympy.Expr, n: int) -> Iterator[tuple[int, sympy.Expr]]:
     """Yield m and a weight of (−1)ᵐ p⁽ᵐ⁾(point), from the pairs of masses."""
-    for (i, a), (j, b) in product(_jumps(phi, 1, point, 2 * n + 1), _jumps(phi, at, point, 2 * n + 1)):
+    left, right = (
+        [(k, sympy.gamma(n + S.Half - k) * jump) for k, jump in _jumps(phi, side, point, 2 * n + 1)] for side in (1, at)
+    )
+    for (i, a), (j, b) in product(left, right):
         if (m := 2 * n - i - j) >= 0:
-            yield m, sympy.gamma(n + S.Half - i) * sympy.gamma(n + S.Half - j) * a * b / math.factorial(m)
+            yield m, a * b / math.factorial(m)

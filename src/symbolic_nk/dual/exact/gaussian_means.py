@@ -48,7 +48,7 @@ class DualMean(GaussianMean):
             if k == 0 or not activation_of(function).breakpoints:
                 return dual_value(activation_of(derivative(function, int(k))), variance, rho)
         elif rho == 0 or (function != self.parts[1] and function.free_symbols == {x}):  # A closed form may now exist.
-            return dual_derivative(activation_of(function), variance, rho, int(k)) / variance**k
+            return dual_value(activation_of(function), variance, rho, int(k)) / variance**k
         return DualMean(*parts)
 
     def _enclose(self) -> arb:
@@ -74,14 +74,9 @@ def second_moment(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     return dual_value(phi, variance, S.One)
 
 
-def dual_value(phi: Activation, variance: sympy.Expr, rho: sympy.Expr) -> sympy.Expr:
-    """Return E[φ(u)φ(v)] at the correlation `rho`."""
-    return dual_derivative(phi, variance, rho, 0)
-
-
 @shielded
-def dual_derivative(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, k: int) -> sympy.Expr:
-    """Return the dual's k-th derivative in the correlation, which for k > 0 must be inside (−1, 1)."""
+def dual_value(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, k: int = 0) -> sympy.Expr:
+    """Return E[φ(u)φ(v)] at the correlation `rho`, or its k-th derivative at a `rho` inside (−1, 1)."""
     variance, rho = sympy.S(variance), sympy.S(rho)
     if rho in (1, -1):
         return mean_of_derivatives(phi, int(rho), 0).xreplace({GENERIC: variance})
