@@ -11,7 +11,7 @@ import symbolic_nk as nk
 from symbolic_nk import x
 from symbolic_nk.algebra.constants.named import Abbreviation, definitions, unfold
 from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment
-from symbolic_nk.dual.exact.special import BivariateNormalCDF, ImaginaryErf, RealErf
+from symbolic_nk.dual.exact.special import BivariateNormalCDF, ErfPart
 from symbolic_nk.network.exact.variances import named
 
 a = sympy.Symbol("a", positive=True)
@@ -103,8 +103,8 @@ def test_the_bivariate_distribution_keeps_relative_accuracy(point):
     "expr",
     [
         BivariateNormalCDF(a, 1 - 2 * a, a / 2) ** 2,
-        RealErf(a, 2 * a + 1) ** 2,
-        ImaginaryErf(a, 2 * a + 1) ** 2,
+        ErfPart(a, 2 * a + 1, 0) ** 2,
+        ErfPart(a, 2 * a + 1, 1) ** 2,
     ],
 )
 def test_derivatives_match_difference_quotients(expr):

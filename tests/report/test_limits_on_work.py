@@ -12,7 +12,7 @@ import sympy
 import symbolic_nk as nk
 from proofs_checks import Exact
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.expanded_size import expanded_terms
+from symbolic_nk.algebra.constants.rational import expanded_terms
 from symbolic_nk.numerics import progress
 
 a, b, c = sympy.symbols("a b c")

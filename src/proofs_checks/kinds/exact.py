@@ -10,7 +10,7 @@ import sympy
 import symbolic_nk as nk
 from proofs_checks.cases import Case, describe, show, value_of
 from proofs_checks.kinds.base import Evidence, Outcome, counted, label
-from symbolic_nk.algebra.constants.expanded_size import expanded_terms
+from symbolic_nk.algebra.constants.rational import expanded_terms
 from symbolic_nk.numerics.progress import require_time
 
 _SAMPLES = [sympy.Rational(value) for value in ("1/3", "-2/7", "3/5", "2", "-3", "5", "7/4", "4", "-2", "0")]

@@ -8,7 +8,7 @@ Chains of them are as long as the network is deep, so nothing here recurses alon
 import hashlib
 import io
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any

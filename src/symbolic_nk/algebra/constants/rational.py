@@ -19,6 +19,7 @@ from symbolic_nk.errors import Undecided
 
 _MOST_PAIRS = 1_000_000  # of terms, in one product of polynomials
 _MOST_DEGREE = 10_000
+_COUNTLESS = 10**9
 
 
 class Quotient:
@@ -111,6 +112,16 @@ def collected(terms: Iterable[tuple[Any, sympy.Expr]]) -> dict[Any, sympy.Expr]:
     for key, coefficient in terms:
         groups[key].append(coefficient)
     return {key: total for key, group in groups.items() if (total := sympy.Add(*group)) is not S.Zero}
+
+
+def expanded_terms(expr: sympy.Basic) -> int:
+    """Bound the terms of `expr` multiplied out, up to a billion. A function counts as its longest argument does."""
+    counts = [expanded_terms(argument) for argument in expr.args]
+    if expr.is_Pow and expr.exp.is_Rational:
+        power = min(abs(expr.exp.p) // expr.exp.q, _COUNTLESS) or 1
+        is_vast = min(power, counts[0] - 1) > math.log2(_COUNTLESS)
+        return _COUNTLESS if is_vast else min(math.comb(counts[0] + power - 1, power), _COUNTLESS)
+    return min(sum(counts) if expr.is_Add else math.prod(counts) if expr.is_Mul else max(counts, default=1), _COUNTLESS)
 
 
 def _times(left: Any, right: Any) -> Any:

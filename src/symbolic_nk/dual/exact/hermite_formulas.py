@@ -1,5 +1,9 @@
-"""Hermite coefficients as exact expressions."""
+"""Hermite coefficients as exact expressions.
 
+Formulas in a symbolic n come by parts: E[f(√q·Z)·He_n(Z)] = q^(n/2)·E[f⁽ⁿ⁾(√q·Z)].
+"""
+
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -11,12 +15,12 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import Rule
+from symbolic_nk.algebra.constants.rational import collected
 from symbolic_nk.algebra.constants.signs import sign, sign_of
-from symbolic_nk.dual.exact.hermite_general import INDEX, general_moment
 from symbolic_nk.dual.exact.named_means import GaussianMean, activation_of, as_factor
 from symbolic_nk.dual.exact.rules import GENERIC, Term, gated_terms, integral, times, working
-from symbolic_nk.dual.exact.special import hermite_terms
-from symbolic_nk.dual.exact.tidy import tidy
+from symbolic_nk.dual.exact.special import HermiteHe, hermite_terms, normal_density
+from symbolic_nk.dual.exact.tidy import compact, real_and_imaginary, tidy
 from symbolic_nk.dual.families import NoRule
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
@@ -27,6 +31,20 @@ from symbolic_nk.reading.numbers import exact
 from symbolic_nk.symbols import x
 
 _DIRECT_DEGREE = 12  # Above it a general formula is cheaper than integrating He_n term by term.
+_INDEX = sympy.Dummy("n", integer=True, nonnegative=True)
+_COUNTER = sympy.Dummy("k", integer=True, nonnegative=True)
+
+_Sequence = Callable[[sympy.Expr], sympy.Expr]
+
+
+class FiniteSum(sympy.Sum):
+    """A sum that writes itself out once its limits are numbers."""
+
+    def __new__(cls, summand: sympy.Expr, *limits: Any, **options: Any) -> Any:
+        index, low, high = limits[0]
+        if sympy.S(high).is_Number:
+            return sympy.Add(*(summand.xreplace({index: sympy.Integer(k)}) for k in range(low, int(high) + 1)))
+        return super().__new__(cls, summand, *limits, **options)
 
 
 class HermiteMean(GaussianMean):
@@ -95,7 +113,7 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
     if isinstance(n, int):
         return exact_coefficient(phi, n, variance)
     try:
-        return _general_coefficient(phi, working(variance)).xreplace({GENERIC: variance, INDEX: n})
+        return _general_coefficient(phi, working(variance)).xreplace({GENERIC: variance, _INDEX: n})
     except NoRule as reason:
         raise NoClosedForm(
             f"No formula for a symbolic n is known: {reason}. Give n a value, or use hermite_coefficients."
@@ -124,9 +142,9 @@ def hermite_vanishes(phi: Activation, n: int, variance: sympy.Expr) -> bool:
     """Tell whether a_n is proved to be 0, by parity, by degree or by its closed form."""
     variance = sympy.S(variance)
     moment = _moment(phi, n, working(variance))
-    if moment is None or moment == 0 or variance.is_Rational:
-        return bool(moment == 0)
-    return bool(tidy(moment.xreplace({GENERIC: variance})) == 0)
+    if moment is not None and not variance.is_Rational:
+        moment = tidy(moment.xreplace({GENERIC: variance}))
+    return bool(moment == 0)
 
 
 def _part(phi: Activation, n: int) -> Activation:
@@ -152,23 +170,94 @@ def _moment(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr | None:
 
 def _moment_by_rule(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
     terms = gated_terms(phi.spans)
-    if n > max(_DIRECT_DEGREE, _degree(terms)):
+    if n > _DIRECT_DEGREE and all(n > term.degree for term in terms):
         with suppress(NoRule):
-            return tidy(_general_moment(phi, variance).xreplace({INDEX: sympy.Integer(n)}))
+            return tidy(_general_moment(phi, variance).xreplace({_INDEX: sympy.Integer(n)}))
     if n > limits.CLOSED_FORM_DEGREE:
         raise NoRule("it would be too long to print")
     polynomial = tuple((power, factor / sympy.sqrt(variance) ** power) for power, factor in hermite_terms(n))
     return tidy(sympy.Add(*(integral((times(term, Term(polynomial)),), variance) for term in terms)))
 
 
-def _degree(terms: list[Term]) -> int:
-    return max((power for term in terms for power, _ in term.polynomial), default=0)
-
-
 @lru_cache(maxsize=256)
 def _general_moment(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
-    total = tidy(sympy.Add(*(general_moment(term, variance) for term in gated_terms(phi.spans))))
+    total = tidy(sympy.Add(*(_moment_of_term(term, variance) for term in gated_terms(phi.spans))))
     return total.replace(lambda node: node.is_Mul, _one_power)
+
+
+def _moment_of_term(term: Term, variance: sympy.Expr) -> sympy.Expr:
+    """Return E[term(√q·Z)·He_n(Z)] for n = `_INDEX` above the term's degree, or raise `NoRule`."""
+    deviation = sympy.sqrt(variance)
+    if term.quadratic == 0 and term.linear == 0 and [gate.noise for gate in term.gates] in ([], [0]):
+        return _cut_polynomial(term, deviation) if term.gates else S.Zero
+    base = _sequence(term._replace(polynomial=((0, S.One),)), variance)
+    return sympy.Add(*(
+        factor * deviation**power * weight * base(_INDEX + offset)
+        for power, factor in term.polynomial
+        for offset, weight in _times_power(power).items()
+    ))  # fmt: skip
+
+
+def _cut_polynomial(term: Term, deviation: sympy.Expr) -> sympy.Expr:
+    ((direction, shift, _),) = term.gates
+    kink = -shift * direction
+    polynomial, total = sympy.Add(*(factor * x**power for power, factor in term.polynomial)), S.Zero
+    for k in range(term.degree + 1):
+        total += polynomial.xreplace({x: kink}) * deviation**k * HermiteHe(_INDEX - 1 - k, kink / deviation)
+        polynomial = polynomial.diff(x)
+    return direction * total * normal_density(kink / deviation)
+
+
+def _times_power(power: int) -> dict[int, sympy.Expr]:
+    """Return the weights of the He_(n+offset) in z^power·He_n, from z·He_n = He_(n+1) + n·He_(n−1)."""
+    weights = {0: S.One}
+    for _ in range(power):
+        lowered = [(offset - 1, sympy.expand((_INDEX + offset) * weight)) for offset, weight in weights.items()]
+        weights = collected(lowered + [(offset + 1, weight) for offset, weight in weights.items()])
+    return weights
+
+
+def _sequence(term: Term, variance: sympy.Expr) -> _Sequence:
+    """Return the moments of a term whose polynomial is 1, from n = 1 on."""
+    if not term.gates:
+        return _exponential(term, variance)
+    (slope, shift, noise), deviation = term.gates[0], sympy.sqrt(variance)
+    if len(term.gates) > 1 or term.quadratic != 0 or term.linear.has(sympy.I) or noise * term.linear != 0:
+        raise NoRule("a piece has a step or an erf together with a Gaussian, a sine or another erf")
+    if noise != 0:
+        bell = _exponential(Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise), variance)
+        height = slope * deviation * normal_density(shift / sympy.sqrt(noise)) / sympy.sqrt(noise)
+        return lambda n: height * bell(n - 1)
+    kink, rate, mass = -shift * slope, term.linear * deviation, integral((term,), variance)
+    edge = slope * sympy.exp(term.linear * kink) * normal_density(kink / deviation)
+    hermite = HermiteHe(_COUNTER, kink / deviation)
+    return lambda n: mass * rate**n + edge * FiniteSum(rate ** (n - 1 - _COUNTER) * hermite, (_COUNTER, 0, n - 1))
+
+
+def _exponential(term: Term, variance: sympy.Expr) -> _Sequence:
+    """Read the moments off their generating function, mass·exp(center·z − square·z²/2)."""
+    mass, damping = integral((term,), variance), 1 - 2 * term.quadratic * variance
+    real, imaginary = (part * sympy.sqrt(variance) / damping for part in real_and_imaginary(term.linear))
+    square, k = compact(1 - 1 / damping), _COUNTER
+    turn = -1 if imaginary.could_extract_minus_sign() else 1
+    if imaginary == 0:
+        size, angle = real, S.Zero
+    elif real == 0:
+        size, angle, square = turn * imaginary, turn * sympy.pi / 2, -square
+    elif square == 0:
+        size, angle = sympy.sqrt(real**2 + imaginary**2), turn * sympy.atan2(turn * imaginary, real)
+    else:
+        raise NoRule("a piece has a sine together with a shifted Gaussian")
+
+    def polynomial(n: sympy.Expr) -> sympy.Expr:
+        if square == 0:
+            return size**n
+        if square.is_positive or size == 0:
+            return sympy.sqrt(square) ** n * HermiteHe(n, size / sympy.sqrt(square))
+        count = sympy.factorial(n) / (sympy.factorial(k) * sympy.factorial(n - 2 * k))
+        return FiniteSum(count * (-square / 2) ** k * size ** (n - 2 * k), (k, 0, sympy.floor(n / 2)))
+
+    return lambda n: mass * sympy.exp(sympy.I * angle * n) * polynomial(n)
 
 
 def _one_power(product: sympy.Expr) -> sympy.Expr:
@@ -176,24 +265,24 @@ def _one_power(product: sympy.Expr) -> sympy.Expr:
     growth = rest = S.One
     for factor in product.args:
         base, exponent = factor.as_base_exp()
-        if base.is_positive and exponent.has(INDEX) and (slope := exponent.diff(INDEX)).is_Rational:
-            growth, factor = growth * base ** (2 * slope), base ** (exponent - slope * INDEX)
+        if base.is_positive and exponent.has(_INDEX) and (slope := exponent.diff(_INDEX)).is_Rational:
+            growth, factor = growth * base ** (2 * slope), base ** (exponent - slope * _INDEX)
         rest *= factor
-    return rest * growth ** (INDEX / 2)
+    return rest * growth ** (_INDEX / 2)
 
 
 def _general_coefficient(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     """Return the general formula, after those low degrees at which it fails."""
     moment = _general_moment(phi, variance)
     # A parameter's value could turn a power such as a^(n − 1) into 1/0.
-    bases = [power.base for power in moment.atoms(sympy.Pow) if power.exp.has(INDEX)]
+    bases = [power.base for power in moment.atoms(sympy.Pow) if power.exp.has(_INDEX)]
     is_safe = all(base.is_nonzero for base in bases)
     cases = []
-    for n in range(_degree(gated_terms(phi.spans)) + 1):
-        guess, value = moment.xreplace({INDEX: sympy.Integer(n)}), _moment_by_rule(phi, n, variance)
+    for n in range(max((term.degree for term in gated_terms(phi.spans)), default=0) + 1):
+        guess, value = moment.xreplace({_INDEX: sympy.Integer(n)}), _moment_by_rule(phi, n, variance)
         if not is_safe or guess.has(S.NaN, S.ComplexInfinity) or tidy(guess - value) != 0:
-            cases.append((value / _root_of_factorial(n), sympy.Eq(INDEX, n)))
-    return sympy.Piecewise(*cases, (moment / sympy.sqrt(sympy.factorial(INDEX)), True))
+            cases.append((value / _root_of_factorial(n), sympy.Eq(_INDEX, n)))
+    return sympy.Piecewise(*cases, (moment / sympy.sqrt(sympy.factorial(_INDEX)), True))
 
 
 def _root_of_factorial(n: int) -> sympy.Expr:

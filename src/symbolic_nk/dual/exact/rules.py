@@ -45,6 +45,10 @@ class Term(NamedTuple):
     linear: sympy.Expr = S.Zero
     gates: tuple[Gate, ...] = ()
 
+    @property
+    def degree(self) -> int:
+        return max(power for power, _ in self.polynomial)
+
 
 class _Law(NamedTuple):
     """A normal law, times exp(exponent)/√radicand. All entries are rational functions."""

@@ -167,55 +167,42 @@ class Correlation(Ratio):
     _mpmathcode = _code_for(snapped_mpf)
 
 
-class _ErfPart(BallValued, sympy.Function):
-    """The real or imaginary part of erf(a + ib). sympy's own `re` and `im` turn it into a complex sum."""
+class ErfPart(BallValued, sympy.Function):
+    """Re erf(a + ib) for k = 0, and Im erf(a + ib) for k = 1. sympy's own `re` and `im` give a complex sum."""
 
     is_real = is_elementary = True
-    part: type[sympy.Function]
 
     @classmethod
-    def eval(cls, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr | None:
-        # The real part is odd in a and even in b. The imaginary part is the reverse.
-        parity_in_b = 1 if cls.part is sympy.re else -1
+    def eval(cls, a: sympy.Expr, b: sympy.Expr, k: sympy.Integer) -> sympy.Expr | None:
         if a == 0 or b == 0:
-            return sympy.erf(a) if cls.part is sympy.re else sympy.erfi(b)
+            return sympy.erfi(b) if k else sympy.erf(a)
+        # The real part is odd in a and even in b. The imaginary part is the reverse.
         if a.could_extract_minus_sign():
-            return -parity_in_b * cls(-a, b)
-        return parity_in_b * cls(a, -b) if b.could_extract_minus_sign() else None
+            return -((-1) ** k) * cls(-a, b, k)
+        return (-1) ** k * cls(a, -b, k) if b.could_extract_minus_sign() else None
 
-    def _written(self) -> sympy.Expr:
-        return self.part(sympy.erf(self.args[0] + sympy.I * self.args[1], evaluate=False), evaluate=False)
+    def _erf(self) -> sympy.Expr:
+        return sympy.erf(self.args[0] + sympy.I * self.args[1], evaluate=False)
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        a, b = self.args
-        phase = -2 * a * b + (argindex - 1) * sympy.pi / 2
-        wave = sympy.cos(phase) if self.part is sympy.re else sympy.sin(phase)
-        return 2 * sympy.exp(b**2 - a**2) * wave / sympy.sqrt(sympy.pi)
+        a, b, k = self.args
+        phase = -2 * a * b + (argindex - 1 - k) * sympy.pi / 2
+        return 2 * sympy.exp(b**2 - a**2) * sympy.cos(phase) / sympy.sqrt(sympy.pi)
 
     def _eval_ball(self) -> arb:
-        value = acb(*map(to_ball, self.args)).erf()
-        return value.real if self.part is sympy.re else value.imag
+        a, b, k = self.args
+        value = acb(to_ball(a), to_ball(b)).erf()
+        return value.imag if k else value.real
 
     def _sympystr(self, printer: Any, **options: Any) -> str:
-        return printer._print(self._written(), **options)
+        part = sympy.im if self.args[2] else sympy.re
+        return printer._print(part(self._erf(), evaluate=False), **options)
 
     def _numpycode(self, printer: Any) -> str:
-        return f"{printer._print(self._written().args[0])}.{'real' if self.part is sympy.re else 'imag'}"
+        return printer._print(self._erf()) + (".imag" if self.args[2] else ".real")
 
     _pretty = _latex = _sympystr
     _mpmathcode = _numpycode
-
-
-class RealErf(_ErfPart):
-    """Re erf(a + ib)."""
-
-    part = sympy.re
-
-
-class ImaginaryErf(_ErfPart):
-    """Im erf(a + ib)."""
-
-    part = sympy.im
 
 
 class HermiteHe(sympy.Function):

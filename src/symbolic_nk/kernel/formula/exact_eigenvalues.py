@@ -9,7 +9,7 @@ import sympy
 from sympy import I, S
 from sympy.polys.orthopolys import gegenbauer_poly
 
-from symbolic_nk.algebra.constants.expanded_size import expanded_terms
+from symbolic_nk.algebra.constants.rational import expanded_terms
 from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.spans import Spans

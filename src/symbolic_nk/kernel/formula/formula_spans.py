@@ -10,8 +10,7 @@ from itertools import pairwise
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.expanded_size import expanded_terms
-from symbolic_nk.algebra.constants.rational import reduced
+from symbolic_nk.algebra.constants.rational import expanded_terms, reduced
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign, sign_of
 from symbolic_nk.algebra.germs import germ, is_analytic_at
 from symbolic_nk.algebra.pieces import cover_of

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import sympy
 
-from symbolic_nk.algebra.constants.expanded_size import expanded_terms
 from symbolic_nk.algebra.constants.named import nodes
+from symbolic_nk.algebra.constants.rational import expanded_terms
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import Undecided

@@ -9,8 +9,8 @@ import sympy
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.constants.expanded_size import expanded_terms
 from symbolic_nk.algebra.constants.named import is_short, printed_size
+from symbolic_nk.algebra.constants.rational import expanded_terms
 from symbolic_nk.dual.exact.closed_form import composed_closed_form
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.tidy import tidy
