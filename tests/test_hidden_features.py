@@ -9,7 +9,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from hypothesis import event, given
+from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
 import symbolic_nk as nk
@@ -30,6 +30,7 @@ DISGUISES = {"{}": lambda u: u, "asinh({})": mpmath.asinh, "({0} + atan({0}))": 
 # Each is 1 at 0, and below exp(−100) past 10.
 SHAPES = {"exp(-({})^2)": lambda u: mpmath.exp(-u * u), "max(0, 1 - abs({}))": lambda u: max(0, 1 - abs(u))}
 REACH = 10
+FEWER = settings(max_examples=settings().max_examples // 2)  # for the tests that take a second a case
 
 NARROWNESS = st.integers(1, 7).map(lambda digits: 10**digits)
 FAR_PLACES = st.builds(lambda n, digits: sympy.Rational(n, 97) * 10**digits, st.integers(-99, 99), st.integers(0, 7))
@@ -44,11 +45,13 @@ def places(reach):
 
 
 @contextmanager
-def unless_refused():
+def unless_refused(narrowness):
+    """Only a narrow feature may be refused, so that a library which refused everything would fail."""
     try:
         with mpmath.workdps(40):
             yield
     except (nk.Undecided, nk.PrecisionError) as error:
+        assert narrowness > 100, error
         event(f"refused: {type(error).__name__}")
 
 
@@ -63,7 +66,7 @@ def bump(variable, place, narrowness, shape, disguise):
 
 @given(entries(SMOOTH), FAR_PLACES, NARROWNESS, entries(DISGUISES))
 def test_two_kinks_are_found(base, place, narrowness, disguise):
-    with unless_refused():
+    with unless_refused(narrowness):
         text, _, cuts = bump("x", place, narrowness, next(iter(SHAPES.items())), disguise)
         # The bump rises above the level 1/e just between its two middle cuts.
         phi = nk.Activation(f"max({base[0]} + exp(-1), {base[0]} + {text})")
@@ -71,9 +74,10 @@ def test_two_kinks_are_found(base, place, narrowness, disguise):
         assert len(kinks) == 2 and all(abs(kink - cut) < 1e-25 for kink, cut in zip(kinks, cuts[2:5:2], strict=True))
 
 
+@FEWER
 @given(entries(SMOOTH), FAR_PLACES, NARROWNESS, entries(DISGUISES), st.sampled_from(["1/({})", "log({})", "abs({})"]))
 def test_a_narrow_dip_through_zero_is_found_in_an_activation(base, place, narrowness, disguise, outer):
-    with unless_refused():
+    with unless_refused(narrowness):
         text, *_ = bump("x", place, narrowness, next(iter(SHAPES.items())), disguise)
         formula = outer.format(f"2 + atan({base[0]}) - 5*{text}")
         if outer.startswith("abs"):
@@ -85,15 +89,16 @@ def test_a_narrow_dip_through_zero_is_found_in_an_activation(base, place, narrow
 
 @given(entries(KERNELS), places(1), NARROWNESS, entries(DISGUISES))
 def test_a_pole_is_found_in_a_kernel(base, place, narrowness, disguise):
-    with unless_refused():
+    with unless_refused(narrowness):
         text, *_ = bump("t", place, narrowness, next(iter(SHAPES.items())), disguise)
         with pytest.raises(nk.InvalidInput):
             nk.DotProductKernel(f"1/(1 + {base[0]} - 9*{text})")(0)
 
 
+@FEWER
 @given(entries(ACTIVATIONS), places(3), NARROWNESS, entries(SHAPES), entries(DISGUISES))
 def test_a_bump_shows_in_an_activations_moments(base, place, narrowness, shape, disguise):
-    with unless_refused():
+    with unless_refused(narrowness):
         text, feature, cuts = bump("x", place, narrowness, shape, disguise)
         phi, cuts = nk.Activation(f"{base[0]} + 3 + {text}"), sorted([-14, -6, 0, 6, 14, *cuts])
         mean, square = (
@@ -106,7 +111,7 @@ def test_a_bump_shows_in_an_activations_moments(base, place, narrowness, shape, 
 
 @given(entries(KERNELS), places(sympy.Rational(4, 5)), NARROWNESS, entries(SHAPES), entries(DISGUISES))
 def test_a_bump_shows_in_a_kernels_values_and_eigenvalues(base, place, narrowness, shape, disguise):
-    with unless_refused():
+    with unless_refused(narrowness):
         text, feature, cuts = bump("t", place, narrowness, shape, disguise)
         kernel, cuts = nk.DotProductKernel(f"{base[0]} + {text}"), [-1, *(cut for cut in cuts if abs(cut) < 1), 1]
         points = np.linspace(-1, 1, 3001)

@@ -18,9 +18,20 @@ from flint import arb
 from sympy import S
 
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, as_real, proved_zero, sign, sign_of
-from symbolic_nk.algebra.ranges import INFINITY, ZERO, Range, Ranges, hull, image, product, sign_of_range, total
+from symbolic_nk.algebra.ranges import (
+    EVERYTHING,
+    INFINITY,
+    ZERO,
+    Range,
+    Ranges,
+    hull,
+    image,
+    product,
+    sign_of_range,
+    total,
+)
 from symbolic_nk.algebra.waves import range_over_period
-from symbolic_nk.elementary import ELEMENTARY, WAVES
+from symbolic_nk.elementary import ELEMENTARY, WAVES, guard_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import brief, x
@@ -175,8 +186,6 @@ class Expansion:
             return self._power(expr)
         if expr.func not in ELEMENTARY:
             raise Undecided(f"The behaviour of {expr.func} far out is not known. Use elementary functions.")
-        if definition := ELEMENTARY[expr.func].definition:
-            return self._of(definition(expr.args[0]))
         argument = self._of(expr.args[0])
         if expr.func is sympy.log:
             monomial, factor, correction = self._leading(argument, must_be_positive=True)
@@ -184,6 +193,8 @@ class Expansion:
             return self._sum([*logarithms, (ONE, sympy.log(factor)), *self._taylor(sympy.log(_z), S.One, correction)])
         large, bounded, small = ([term for term in argument if self.order(term[0]) == n] for n in (1, 0, -1))
         centre = bounded[0][1] if bounded else S.Zero
+        if (definition := ELEMENTARY[expr.func].definition) and (large or not self._is_regular(expr.func(_z), centre)):
+            return self._of(definition(expr.args[0]))
         if expr.func is sympy.exp:
             monomial = frozenset((_scale_of(scale), power) for scale, power in large)
             return self._product([(monomial, sympy.exp(centre))], self._taylor(sympy.exp(_z), S.Zero, small))
@@ -194,6 +205,11 @@ class Expansion:
         elif large:
             return self._of(self._for_large_argument(expr, self.sign(self._leading(argument)[1])))
         return self._taylor(expr.func(_z), centre, small)
+
+    def _is_regular(self, function: sympy.Expr, centre: sympy.Expr) -> bool:
+        if (guard := guard_of(function)) is None:
+            return ELEMENTARY[function.func].ufunc is not None  # The others, such as cot, are quotients.
+        return bool(sign_of_range(Ranges({_z: self.at_infinity[centre]})[guard]))
 
     def _for_large_argument(self, expr: sympy.Expr, direction: int) -> sympy.Expr:
         u = expr.args[0]
@@ -232,6 +248,8 @@ class Expansion:
 
         def last_coefficient(bounds: Bounds) -> Range:
             between = total([bounds[centre], hull(*ZERO, *bounds.of_terms(step))])
+            if (guard := guard_of(function)) is not None and not sign_of_range(Ranges({_z: between})[guard]):
+                return EVERYTHING
             return Ranges({_z: between})[_taylor_coefficient(function, self.count + 1)]
 
         terms, power = [], [(ONE, S.One)]

@@ -25,6 +25,7 @@ from symbolic_nk.symbols import brief, x
 _EXPONENTIALS = (sympy.exp, sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.tanh)
 _LOGARITHMS = [function for function, known in ELEMENTARY.items() if known.inverse in _EXPONENTIALS]
 _QUICK_BITS, _MOST_BITS = (128, 1536), 8000
+_MOST_DEGREE = 2 * limits.EXPONENT
 _MOST_DERIVATIVES = 3
 _TERMS_FAR_OUT = (2, 5)
 _HIGH_DEGREE = 30  # Past it, a Taylor coefficient costs more than a bound from the growth at ±∞.
@@ -58,25 +59,27 @@ def _weight_of_logarithms(argument: sympy.Expr, probe: sympy.Expr) -> int:
     for logarithm in (node for node in argument.atoms(*_LOGARITHMS) if node.has_free(x)):
         factor = argument.xreplace({logarithm: name}).diff(name).xreplace({name: logarithm}).xreplace({x: probe})
         weight += abs(to_ball(factor.xreplace(next(sample_values(factor)))))
-    return math.ceil(float(weight.upper())) if weight < 2 * limits.EXPONENT else 2 * limits.EXPONENT + 1
+    return math.ceil(float(weight.upper())) if weight < _MOST_DEGREE else _MOST_DEGREE + 1
 
 
 @lru_cache(maxsize=1024)
 def polynomial_coefficients(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> dict[int, sympy.Expr] | None:
     """Return the nonzero coefficients by power if `expr` is a polynomial on the interval, else None."""
-    bound = degree_bound(expr, point_between(low, high, _PROBES[0]))
-    if bound > _HIGH_DEGREE and not expr.is_polynomial(x):
+    bound, is_plain = degree_bound(expr, point_between(low, high, _PROBES[0])), expr.is_polynomial(x)
+    if is_plain and bound > _MOST_DEGREE:
+        raise InvalidInput(f"The formula's powers multiply to more than {_MOST_DEGREE:,}. Use smaller ones.")
+    if bound > _HIGH_DEGREE and not is_plain:
         sizes = (majorant(tail) for tail in _continuations(expr, low, high))
         bound = min([bound, *(degree_bound(size, S.One) for size in sizes if size.is_polynomial(x))])
-    if bound > 2 * limits.EXPONENT:
-        if not expr.is_polynomial(x) and any(map(_has_other_term, _continuations(expr, low, high))):
-            return None
-        raise InvalidInput(f"The formula's powers multiply to more than {2 * limits.EXPONENT:,}. Use smaller ones.")
-    if not expr.is_polynomial(x) and any(_has_term(expr, low, high, bound + 1, bits) for bits in _QUICK_BITS):
+
+    def has_higher_term(bits: int) -> bool:
+        return not is_plain and bound <= _MOST_DEGREE and _has_term(expr, low, high, bound + 1, bits)
+
+    if any(map(has_higher_term, _QUICK_BITS)):
         return None
-    if (coefficients := _proved_coefficients(expr, low, high, _MOST_DERIVATIVES)) is not None:
-        return {power: factor for power, factor in coefficients.items() if not is_zero(factor)}
-    if any(map(_has_other_term, _continuations(expr, low, high))) or _has_term(expr, low, high, bound + 1, _MOST_BITS):
+    if bound <= _MOST_DEGREE and (found := _proved_coefficients(expr, low, high, _MOST_DERIVATIVES)) is not None:
+        return {power: factor for power, factor in found.items() if not is_zero(factor)}
+    if any(map(_has_other_term, _continuations(expr, low, high))) or has_higher_term(_MOST_BITS):
         return None
     raise Undecided(f"Cannot tell whether {brief(expr)} is a polynomial. Write it in a simpler form.")
 
@@ -144,10 +147,13 @@ def _as_polynomial(coefficients: dict[int, sympy.Expr]) -> sympy.Expr:
 
 
 def undisguised(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> sympy.Expr:
-    """Return `expr`, written as a polynomial if it is one on the interval."""
-    if expr.is_Atom:
-        return expr
-    coefficients = polynomial_coefficients(expr, low, high)
+    """Return `expr`, written as a polynomial if that is proved. What is returned as it was is not zero."""
+    try:
+        coefficients = None if expr.is_Atom else polynomial_coefficients(expr, low, high)
+    except Undecided:
+        if _has_term(expr, low, high, 0, _MOST_BITS):
+            return expr
+        raise
     if coefficients is None or (len(coefficients) > 2 and not expr.is_Add and expr.is_polynomial(x)):
         return expr
     return _as_polynomial(coefficients)
