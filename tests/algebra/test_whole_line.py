@@ -115,6 +115,8 @@ def test_growth_of_every_derivative(formula, is_polynomially_bounded):
 
 def test_growth_for_every_value_of_the_parameters():
     assert nk.Activation("softplus(beta=b)").assumption_4.holds
+    assert nk.Activation("+".join(f"softplus(b{n}*x)" for n in range(6))).assumption_4.holds
+    assert not nk.Activation("+".join(f"exp(b{n}*x)" for n in range(6))).assumption_4.holds
     assert "for some a" in nk.Activation("exp((a - 1000)*x)").assumption_4.reason
     with pytest.raises(nk.Undecided, match="some values of a"):
         nk.Activation("relu(x) + exp((a - 10)*x^2)").require_moments()

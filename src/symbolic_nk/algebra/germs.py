@@ -105,7 +105,7 @@ def _is_plainly_analytic(expr: sympy.Expr, point: sympy.Expr) -> bool:
 
 def _without_flat_terms(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
     """Return the powers that `expr` is made of, up to terms below every power; `_HUGE` if it is above every power."""
-    expansion, powers = Expansion(towards(expr, point, side), _POWERS_BEFORE_FLAT_TERMS), []
+    expansion, powers = Expansion(towards(expr, point, side), _POWERS_BEFORE_FLAT_TERMS), list[sympy.Expr]()
     for monomial, factor in expansion.terms:
         if monomial and expansion.compare(expansion.largest_scale(monomial), LOGARITHM) > 0:
             return _HUGE if expansion.order(monomial) > 0 else sympy.Add(*powers)

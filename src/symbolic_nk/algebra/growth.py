@@ -50,20 +50,23 @@ def keeps(growth: Growth, expr: sympy.Expr, facts: Facts = ()) -> frozenset[bool
     except UnknownSign as unknown:
         if unknown.expr in facts or -unknown.expr in facts:
             raise
-        return frozenset().union(*(keeps(growth, *case) for case in _cases(expr, facts, unknown.expr)))
+        answers: frozenset[bool] = frozenset()
+        for case in _cases(expr, facts, unknown.expr):
+            answers |= keeps(growth, *case) if len(answers) < 2 else answers
+        return answers
     except NotReal:  # A family stands for the values at which it is real.
         return frozenset()
     raise Undecided(f"Cannot tell whether {brief(expr)} and its derivatives are {growth.value}. Simplify it.")
 
 
 def _cases(expr: sympy.Expr, facts: Facts, unknown: sympy.Expr) -> list[tuple[sympy.Expr, Facts]]:
-    """Return the formula and the facts where `unknown` is positive, negative and zero."""
-    cases = [(expr, (*facts, fact)) for fact in (unknown, -unknown) if sign_of(fact, facts) != -1]
+    """Return the formula and the facts where `unknown` is zero, positive and negative. The simplest come first."""
+    cases = []
     for values in map(values_of, solutions([unknown])):
         special, known = expr.xreplace(values), [fact.xreplace(values) for fact in facts]
         if not sympy.Tuple(special, *known).has(*NOT_FINITE) and all(sign_of(fact) in (1, None) for fact in known):
             cases.append((special, tuple(fact for fact in known if fact.free_symbols)))
-    return cases
+    return cases + [(expr, (*facts, fact)) for fact in (unknown, -unknown) if sign_of(fact, facts) != -1]
 
 
 def _exceeds(expansion: Expansion, growth: Growth) -> bool | None:

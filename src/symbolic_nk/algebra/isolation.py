@@ -15,6 +15,7 @@ from flint import arb, arb_poly, ctx, fmpq
 from sympy import S
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.constants.named import nodes
 from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.algebra.constants.signs import compare, proved_zero, sign_of
 from symbolic_nk.algebra.germs import first_difference
@@ -32,6 +33,7 @@ _LEAST_ORDER, _MOST_ORDER = 12, 160  # of the Taylor polynomial on a box
 _CANCELLED_BITS_PER_ORDER = 4
 _HEAVY_CANCELLATION = 24  # In bits. Past it an expansion settles far wider boxes than a Taylor polynomial does.
 _BOXES_PER_ZERO, _SPARE_BOXES = 50, 4_000
+_SHORT = 50  # A formula with more parts than this gets fewer spare boxes, since each costs more.
 _NARROWEST = Fraction(1, 2**100)
 _CUT = Fraction(31, 64)  # Off the middle, so that no edge is a round number, beside which a zero often lies.
 _REACHES = (*range(12), *(round(12 * 1.5**k) for k in range(19)))  # Tails are tried from these powers of 2 on.
@@ -90,9 +92,10 @@ class _Search:
         start = self._edge(self.low, 1) if compare(self.low, S.Zero) >= 0 else Fraction(0)
         end = self._last_possible(start) if self.high is S.Infinity else self._edge(self.high, -1)
         boxes, found, count = [(start, end)] if start < end else [], list[sympy.Expr](), 0
+        spare = _SPARE_BOXES * _SHORT // max(len(list(nodes(self.expr))), _SHORT)
         while boxes:
             a, b = boxes.pop()
-            advance("zeros", count := count + 1, allowed := _SPARE_BOXES + _BOXES_PER_ZERO * len(found))
+            advance("zeros", count := count + 1, allowed := spare + _BOXES_PER_ZERO * len(found))
             if (inside := self._zeros_in(a, b)) is not None:
                 found += inside
             elif count < allowed and b - a > _NARROWEST * max(b, Fraction(1)):

@@ -28,11 +28,11 @@ _QUICK_BITS, _MOST_BITS = (128, 1536), 8000
 _MOST_DEGREE = 2 * limits.EXPONENT
 _MOST_DERIVATIVES = 3
 _TERMS_FAR_OUT = (2, 5)
-_HIGH_DEGREE = 30  # Past it, a Taylor coefficient costs more than a bound from the growth at ±∞.
 _NEAR_ZERO = sympy.Rational(3, 128)
 _PROBES = (sympy.Rational(27, 64), sympy.Rational(59, 64))
 
 
+@lru_cache(maxsize=4096)
 def degree_bound(expr: sympy.Expr, probe: sympy.Expr, is_inverted: bool = False) -> int:
     """Return the largest degree that `expr` could have if it were a polynomial in disguise. It is real at `probe`.
 
@@ -65,12 +65,13 @@ def _weight_of_logarithms(argument: sympy.Expr, probe: sympy.Expr) -> int:
 @lru_cache(maxsize=1024)
 def polynomial_coefficients(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> dict[int, sympy.Expr] | None:
     """Return the nonzero coefficients by power if `expr` is a polynomial on the interval, else None."""
-    bound, is_plain = degree_bound(expr, point_between(low, high, _PROBES[0])), expr.is_polynomial(x)
+    is_plain = expr.is_polynomial(x)
+    # A polynomial is no larger in degree than anything that it stays below far out.
+    sizes = (majorant(tail) for tail in (() if is_plain else _continuations(expr, low, high)))
+    size = next((size for size in sizes if size.is_polynomial(x)), expr)
+    bound = degree_bound(size, point_between(low, high, _PROBES[0]))
     if is_plain and bound > _MOST_DEGREE:
         raise InvalidInput(f"The formula's powers multiply to more than {_MOST_DEGREE:,}. Use smaller ones.")
-    if bound > _HIGH_DEGREE and not is_plain:
-        sizes = (majorant(tail) for tail in _continuations(expr, low, high))
-        bound = min([bound, *(degree_bound(size, S.One) for size in sizes if size.is_polynomial(x))])
 
     def has_higher_term(bits: int) -> bool:
         return not is_plain and bound <= _MOST_DEGREE and _has_term(expr, low, high, bound + 1, bits)

@@ -99,13 +99,16 @@ def has_endless_zeros(expr: sympy.Expr) -> bool:
 
 @lru_cache(maxsize=4096)
 def majorant(expr: sympy.Expr) -> sympy.Expr:
-    """Return a formula that is at least 1 and at least |expr| for x ≥ 1. Little in it cancels or oscillates."""
+    """Return a formula that is at least 1 and at least |expr| for x ≥ 1. Little in it cancels or oscillates.
+
+    A factor with parameters gives way to log x, which passes each of its values in the end.
+    """
     if expr == x:
         return x
     if (size := magnitude(range_of(expr, _HALF_LINE))[1]) < _LARGEST_EXACT_FLOAT:
         return sympy.Integer(int(float(size)) + 1)
     if not expr.has_free(x):
-        return 1 + abs(expr)
+        return 1 + (sympy.log(x) if expr.free_symbols else abs(expr))
     if expr.is_Add or expr.is_Mul:
         return expr.func(*map(majorant, expr.args))
     u = expr.args[0]
