@@ -66,6 +66,14 @@ def test_a_pickle_grows_linearly_with_the_chain_and_holds_a_series_names_once():
     assert pickle.loads(data) == series
 
 
+def test_two_equal_copies_of_a_long_chain_pickle_as_one():
+    first = chain(a, 400)
+    sympy.core.cache.clear_cache()
+    series = nk.Series({0: first, 1: chain(a, 400)})
+    assert len(data := pickle.dumps(series)) < 1.2 * len(pickle.dumps(first))
+    assert pickle.loads(data) == series
+
+
 def test_a_named_mean_is_a_positive_number_that_prints():
     mean = second_moment(nk.Activation("tanh"), S(2))
     assert mean.is_positive and mean.is_number and pickle.loads(pickle.dumps(mean)) == mean

@@ -6,7 +6,9 @@ from sympy import Rational, S
 import symbolic_nk as nk
 from symbolic_nk import Series, x
 from symbolic_nk.algebra.germs import first_difference, taylor
+from symbolic_nk.algebra.series.expand import Expander
 from symbolic_nk.elementary import ELEMENTARY
+from symbolic_nk.numerics.progress import OutOfTime, time_limit
 
 
 @pytest.mark.parametrize("function", ELEMENTARY)
@@ -58,3 +60,8 @@ def test_a_coefficient_with_no_known_digit_prints_as_a_bound():
     text = repr(Series({0: tiny}))
     assert text.startswith("(0 ± 1e-1")
     assert float(text[5:-1]) > 1e-200
+
+
+def test_an_expansion_heeds_the_time_limit():
+    with pytest.raises(OutOfTime), time_limit(0):
+        Expander({nk.eps: Series._new({1: S.One})}, 3).series(nk.eps + 1)

@@ -3,7 +3,6 @@
 Formulas in a symbolic n come by parts: E[f(√q·Z)·He_n(Z)] = q^(n/2)·E[f⁽ⁿ⁾(√q·Z)].
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -33,8 +32,6 @@ from symbolic_nk.symbols import x
 _DIRECT_DEGREE = 12  # Above it a general formula is cheaper than integrating He_n term by term.
 _INDEX = sympy.Dummy("n", integer=True, nonnegative=True)
 _COUNTER = sympy.Dummy("k", integer=True, nonnegative=True)
-
-_Sequence = Callable[[sympy.Expr], sympy.Expr]
 
 
 class FiniteSum(sympy.Sum):
@@ -188,14 +185,15 @@ def _general_moment(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
 def _moment_of_term(term: Term, variance: sympy.Expr) -> sympy.Expr:
     """Return E[term(√q·Z)·He_n(Z)] for n = `_INDEX` above the term's degree, or raise `NoRule`."""
     deviation = sympy.sqrt(variance)
-    if term.quadratic == 0 and term.linear == 0 and [gate.noise for gate in term.gates] in ([], [0]):
+    if term.quadratic == 0 and term.linear == 0 and all(gate.noise == 0 for gate in term.gates):
         return _cut_polynomial(term, deviation) if term.gates else S.Zero
-    base = _sequence(term._replace(polynomial=((0, S.One),)), variance)
-    return sympy.Add(*(
-        factor * deviation**power * weight * base(_INDEX + offset)
+    weights = collected(
+        (offset, factor * deviation**power * weight)
         for power, factor in term.polynomial
         for offset, weight in _times_power(power).items()
-    ))  # fmt: skip
+    )
+    bare, moment = term._replace(polynomial=((0, S.One),)), _gated_moment if term.gates else _exponential_moment
+    return sympy.Add(*(weight * moment(bare, variance, _INDEX + offset) for offset, weight in weights.items()))
 
 
 def _cut_polynomial(term: Term, deviation: sympy.Expr) -> sympy.Expr:
@@ -217,25 +215,22 @@ def _times_power(power: int) -> dict[int, sympy.Expr]:
     return weights
 
 
-def _sequence(term: Term, variance: sympy.Expr) -> _Sequence:
-    """Return the moments of a term whose polynomial is 1, from n = 1 on."""
-    if not term.gates:
-        return _exponential(term, variance)
+def _gated_moment(term: Term, variance: sympy.Expr, n: sympy.Expr) -> sympy.Expr:
+    """Return the n-th moment of a term whose polynomial is 1, from n = 1 on."""
     (slope, shift, noise), deviation = term.gates[0], sympy.sqrt(variance)
     if len(term.gates) > 1 or term.quadratic != 0 or term.linear.has(sympy.I) or noise * term.linear != 0:
         raise NoRule("a piece has a step or an erf together with a Gaussian, a sine or another erf")
     if noise != 0:
-        bell = _exponential(Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise), variance)
-        height = slope * deviation * normal_density(shift / sympy.sqrt(noise)) / sympy.sqrt(noise)
-        return lambda n: height * bell(n - 1)
+        bell = Term(term.polynomial, -(slope**2) / (2 * noise), -slope * shift / noise)
+        return slope * deviation * normal_density(shift, noise) * _exponential_moment(bell, variance, n - 1)
     kink, rate, mass = -shift * slope, term.linear * deviation, integral((term,), variance)
     edge = slope * sympy.exp(term.linear * kink) * normal_density(kink / deviation)
     hermite = HermiteHe(_COUNTER, kink / deviation)
-    return lambda n: mass * rate**n + edge * FiniteSum(rate ** (n - 1 - _COUNTER) * hermite, (_COUNTER, 0, n - 1))
+    return mass * rate**n + edge * FiniteSum(rate ** (n - 1 - _COUNTER) * hermite, (_COUNTER, 0, n - 1))
 
 
-def _exponential(term: Term, variance: sympy.Expr) -> _Sequence:
-    """Read the moments off their generating function, mass·exp(center·z − square·z²/2)."""
+def _exponential_moment(term: Term, variance: sympy.Expr, n: sympy.Expr) -> sympy.Expr:
+    """Read the n-th moment off the generating function, mass·exp(center·z − square·z²/2)."""
     mass, damping = integral((term,), variance), 1 - 2 * term.quadratic * variance
     real, imaginary = (part * sympy.sqrt(variance) / damping for part in real_and_imaginary(term.linear))
     square, k = compact(1 - 1 / damping), _COUNTER
@@ -248,16 +243,13 @@ def _exponential(term: Term, variance: sympy.Expr) -> _Sequence:
         size, angle = sympy.sqrt(real**2 + imaginary**2), turn * sympy.atan2(turn * imaginary, real)
     else:
         raise NoRule("a piece has a sine together with a shifted Gaussian")
-
-    def polynomial(n: sympy.Expr) -> sympy.Expr:
-        if square == 0:
-            return size**n
-        if square.is_positive or size == 0:
-            return sympy.sqrt(square) ** n * HermiteHe(n, size / sympy.sqrt(square))
-        count = sympy.factorial(n) / (sympy.factorial(k) * sympy.factorial(n - 2 * k))
-        return FiniteSum(count * (-square / 2) ** k * size ** (n - 2 * k), (k, 0, sympy.floor(n / 2)))
-
-    return lambda n: mass * sympy.exp(sympy.I * angle * n) * polynomial(n)
+    scale = mass * sympy.exp(sympy.I * angle * n)
+    if square == 0:
+        return scale * size**n
+    if square.is_positive or size == 0:
+        return scale * (sympy.sqrt(square) ** n * HermiteHe(n, size / sympy.sqrt(square)))
+    count = sympy.factorial(n) / (sympy.factorial(k) * sympy.factorial(n - 2 * k))
+    return scale * FiniteSum(count * (-square / 2) ** k * size ** (n - 2 * k), (k, 0, sympy.floor(n / 2)))
 
 
 def _one_power(product: sympy.Expr) -> sympy.Expr:
