@@ -1,6 +1,6 @@
 """The named numbers that stand for Gaussian integrals with no closed form, and the plainest of them."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -27,10 +27,8 @@ class GaussianMean(NamedNumber):
     (E[tanh(x)**2 | x ~ N(0, 1)], True, 0.39429449039784117442)
     """
 
-    @cached_property
-    def printed_size(self) -> int:
-        """Roughly how many nodes its printed form shows."""
-        return sum(map(printed_size, self.parts))
+    def __init__(self, *parts: sympy.Expr) -> None:
+        self.printed_size = sum(map(printed_size, parts))
 
     def _inside(self, printer: Any, is_latex: bool) -> str:
         raise NotImplementedError
