@@ -5,24 +5,25 @@ as a fraction in decaying exponentials, a polynomial through values in balls, or
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import sympy
 from flint import arb, ctx
 
-from symbolic_nk.algebra.constants.normal_form import Forms
+from symbolic_nk.algebra.constants.rational import reduced
+from symbolic_nk.algebra.constants.rewriting import far_value, unsaturated
 from symbolic_nk.algebra.ranges import hull, range_of
 from symbolic_nk.algebra.spans import Span, Spans
-from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import PrecisionError, Undecided
 from symbolic_nk.numerics.balls import ball_function, to_ball
-from symbolic_nk.numerics.chebyshev import Chebyshev
+from symbolic_nk.numerics.chebyshev import BOX_RULE, Box, Cell, ChebyshevTree
 from symbolic_nk.numerics.ellipses import log_bound, log_bound_on_strip
-from symbolic_nk.numerics.floats import EXACT_BITS, ROUNDOFF, Floats, Rounded, chunks, float_function
+from symbolic_nk.numerics.floats import EXACT_BITS, ROUNDOFF, Floats, Mask, Rounded, chunks, float_function
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief, x
@@ -30,25 +31,22 @@ from symbolic_nk.symbols import brief, x
 INPUT_ROUNDOFFS = 8  # An activation may be off by what moving its argument this far would change.
 _STEP = 2.0**-30  # of a difference quotient, relative to the point
 _BLOCK = 8192  # So many points are evaluated at a time, and their intermediate arrays stay in the cache.
+_BALLS_AT_ONCE = 2**17  # between two reports of progress
 _NUDGE = arb(2) ** -1200  # It steps off a removable singularity, by less than any float.
-# A cell holds the floats that share their sign, their exponent and so many leading bits.
-_CELL_BITS = range(1, 50, 2)
-_CELL_RULE, _CELL_TERMS = Chebyshev(32), 18  # The further nodes make the proof easy, and their terms are dropped.
-_CELL_ROUNDOFFS = 8  # Sampling, transforming and summing err by this much, beside the cell's largest value.
-_POINTS_PER_CELL = 32  # A cell costs more than this many points in balls.
-_FAR = 1000  # where the sign of an argument is read, to choose a spelling
+_BOX_BITS = 2  # Cells start at about a quarter of an octave, over which a low power changes little.
 _STRIP_HEIGHT = 12  # in half-widths of a panel
 _PROOF_NATS = 48  # The first ellipse tried gains this much on the formula's size, of which 37 are float64's digits.
 
 
+@dataclass(frozen=True, eq=False)
 class FloatFormula:
     """`expr`, off by at most `roundoffs` times the larger of its value and `size`, or by `slack` roundoffs in x."""
 
-    roundoffs = 512
-    free_levels = 0  # At so many sizes, cells are made even for a few points.
-
-    def __init__(self, expr: sympy.Expr, size: Any, slack: int) -> None:
-        self.expr, self._size, self._slack = expr, size, slack
+    expr: sympy.Expr
+    size: Callable[[Any], Any]  # at given points
+    slack: int
+    roundoffs: int = 512
+    price: int = 32  # of a proved cell, in points that are evaluated in balls
 
     def __call__(self, points: Floats) -> Floats:
         """Return the values. One is infinite only if the true value is past float64's range."""
@@ -59,91 +57,72 @@ class FloatFormula:
                 for spelling in spellings(self.expr, side)[1:]:
                     if len(rest := np.flatnonzero(~is_right & ((flat > 0) == (side > 0)))):
                         values[rest], is_right[rest] = self._in_floats(spelling, flat[rest])
-            if len(rest := np.flatnonzero(~is_right)):
-                values[rest] = self._from_balls(flat[rest])
+            for part in chunks(len(rest := np.flatnonzero(~is_right)), _BALLS_AT_ONCE):
+                advance("values", part.start, len(rest))
+                tree = ChebyshevTree(self.in_balls, self.tolerance, self.price, partial(_proved_cell, self))
+                values[rest[part]] = tree.on_line(flat[rest[part]], _BOX_BITS)[0]
         return values.reshape(points.shape)
 
-    def size(self, points: Floats) -> Any:
-        """Return the size that errors are relative to where the value is smaller."""
-        return self._size
-
-    def _in_floats(self, spelling: sympy.Expr, points: Floats) -> tuple[Floats, np.ndarray]:
+    def _in_floats(self, spelling: sympy.Expr, points: Floats) -> tuple[Floats, Mask]:
         """Return the values of one spelling, and where they are accurate enough."""
         values, is_right, function = np.empty(len(points)), np.empty(len(points), bool), float_function(spelling)
         for block in chunks(len(points), _BLOCK):
             values[block], errors = function(points[block])
             is_right[block] = errors < self.roundoffs * abs(values[block])
-            if len(rest := np.flatnonzero(~is_right[block])):
-                errors, rest = np.broadcast_to(errors, values[block].shape)[rest], rest + block.start
-                is_right[rest] = is_small = errors < self.roundoffs * self.size(points[rest])
-                if self._slack and len(rest := rest[~is_small]):
-                    result = Rounded(values[rest], errors[~is_small])
-                    is_right[rest] = result.error < self._slack * sensitivity(function, points[rest], result)
+            if len(rest := block.start + np.flatnonzero(~is_right[block])):
+                result = Rounded(values[rest], np.broadcast_to(errors, values[block].shape)[rest - block.start])
+                is_right[rest] = result.error < self.roundoffs * self.size(points[rest])
+                if self.slack and not is_right[rest].all():
+                    is_right[rest] |= result.error < self.slack * sensitivity(function, points[rest], result)
         return values, is_right
 
-    def _from_balls(self, points: Floats) -> Floats:
-        """Interpolate on finer and finer cells while the points crowd in them, and take the rest one by one."""
-        values, rest = np.empty(len(points)), np.arange(len(points))
-        for level, shift in enumerate(FLOAT_BITS - 1 - bits for bits in _CELL_BITS):
-            keys, inverse = np.unique(points[rest].view(np.int64) >> shift, return_inverse=True)
-            if len(rest) <= len(keys) * (2 if level < self.free_levels else _POINTS_PER_CELL):
-                break
-            starts, ends = ((key << shift).view(float) for key in (keys, keys + 1))
-            errors, *terms = np.transpose([_cell(self, *pair) for pair in zip(starts, ends, strict=True)])
-            local = 2 * (points[rest] - starts[inverse]) / (ends - starts)[inverse] - 1
-            last, total, twice = 0.0, terms[-1][inverse], 2 * local
-            for term in terms[-2:0:-1]:  # Clenshaw's recurrence
-                last, total = total, twice * total - last + term[inverse]
-            values[rest] = total = local * total - last + terms[0][inverse]
-            rest = rest[~(errors[inverse] < self.roundoffs * np.maximum(abs(total), self.size(points[rest])))]
-        distinct, inverse = np.unique(points[rest], return_inverse=True)
-        values[rest] = np.array(list(self.in_balls(distinct)))[inverse]
-        return values
+    def tolerance(self, points: Floats, values: Floats) -> Floats:
+        """Return the errors that a polynomial may have."""
+        return self.roundoffs * ROUNDOFF * np.maximum(abs(values), self.size(points))
 
-    def in_balls(self, points: Floats, offsets: Floats | float = 0) -> Iterator[float]:
-        """Yield the values at the exact sums of points and offsets, correct to rounding."""
-
-        def attempt() -> arb | None:
-            exact = arb(point) + offset
-            for nudged in (exact, exact + _NUDGE)[: 1 + (ctx.prec > EXACT_BITS)]:
-                for spelling in spellings(self.expr, 1 if point > 0 else -1):
-                    value = ball_function(spelling, x)(nudged)
-                    if not value.is_finite():  # Intervals can hold exp(exp(1000)).
-                        value = arb.union(*range_of(spelling, hull(arb(nudged, _NUDGE**8))))
-                    if value.rel_accuracy_bits() > FLOAT_BITS or value.rad() < arb(size) * ROUNDOFF:
-                        return value
-            return None
-
-        for done, (point, offset, size) in enumerate(np.broadcast(points, offsets, self.size(points))):  # noqa: B007
-            if (value := with_enough_bits(attempt, 2 * FLOAT_BITS)) is None:
+    def in_balls(self, points: Floats | float, offsets: Floats | float = 0) -> Floats:
+        """Return a row of the values at the exact sums of points and offsets, correct to rounding."""
+        values = []
+        for point, offset, size in np.broadcast(points, offsets, self.size(points)):
+            if (value := with_enough_bits(partial(self._ball, point, offset, size), 2 * FLOAT_BITS)) is None:
                 raise PrecisionError(f"{brief(self.expr)} cannot be evaluated at {point:g}: its terms are too large.")
-            if done % _BLOCK == _BLOCK - 1:
-                advance("values", done, len(points))
-            yield float(value)
+            values.append(float(value))
+        return np.array([values])
+
+    def _ball(self, point: float, offset: float, size: float) -> arb | None:
+        exact = arb(point) + offset
+        for nudged in (exact, exact + _NUDGE) if ctx.prec > EXACT_BITS else (exact,):
+            for spelling in spellings(self.expr, 1 if point > 0 else -1):
+                value = ball_function(spelling, x)(nudged)
+                if not value.is_finite():  # Intervals can hold exp(exp(1000)).
+                    value = arb.union(*range_of(spelling, hull(arb(nudged, _NUDGE**8))))
+                if value.rel_accuracy_bits() > FLOAT_BITS or value.rad() < arb(size) * ROUNDOFF:
+                    return value
+        return None
 
 
 def sensitivity(function: Callable[[Floats], Rounded], points: Floats, result: Rounded) -> Floats:
-    """Return |x·f′(x)| from a difference, less what rounding may have put into it."""
+    """Return |x·f′(x)| from a difference, less what rounding may have put into it, or a step further on."""
     moved = function(points * (1 + _STEP))
-    return (abs(moved.value - result.value) - ROUNDOFF * (moved.error + result.error)) / _STEP
+    change = np.minimum(abs(moved.value - result.value), abs(result.value))
+    return (change - ROUNDOFF * (moved.error + result.error)) / _STEP
 
 
-@lru_cache(maxsize=1 << 15)
-def _cell(formula: FloatFormula, start: float, end: float) -> Floats:
-    """Return a bound on the error of a cell's polynomial in roundoffs, followed by its coefficients."""
-    cell, (low, high) = np.full(1 + _CELL_TERMS, np.inf), sorted((start, end))
+@lru_cache(maxsize=1 << 13)
+def _proved_cell(formula: FloatFormula, box: Box) -> Cell:
+    """Return the polynomial through values in balls if it is proved to be close, and else a cell that serves none."""
+    ((low, high),) = box
     with suppress(PrecisionError):
-        if math.isfinite(4 * end):  # The proof looks that far around the cell.
-            values = np.array(list(formula.in_balls(np.array([start]), (end - start) / 2 * (_CELL_RULE.nodes + 1))))
+        if math.isfinite(2 * (low + high)):  # The proof looks that far around the box.
+            values = formula.in_balls(low, BOX_RULE.points(0, high - low))
+            cell, size = Cell(box, values, formula.tolerance), max(abs(values).max(), formula.size(low))
             if np.isinf(values).all():  # The caller refuses an overflow, so it needs no proof.
-                return np.array([0, values[0], *np.zeros(_CELL_TERMS - 1)])
-            kept, dropped = np.split(_CELL_RULE.coefficients(values), [_CELL_TERMS])
-            size = np.maximum(abs(values).max(), formula.size(np.array([start]))).item()
-            error = _CELL_ROUNDOFFS * size + abs(dropped).sum() / ROUNDOFF
-            is_useful = error < formula.roundoffs * size
-            if is_useful and interpolates(formula.expr, low, high, _CELL_RULE.size, ROUNDOFF * size):
-                cell[0], cell[1:] = error, kept
-    return cell
+                cell.offsets[:] = values[0, 0]
+                return cell
+            is_useful = cell.errors.item() < formula.roundoffs * ROUNDOFF * size
+            if is_useful and interpolates(formula.expr, low, high, BOX_RULE.size, ROUNDOFF * size):
+                return cell
+    return Cell(box, np.full((1, BOX_RULE.size), np.nan), formula.tolerance)
 
 
 def interpolates(expr: sympy.Expr, low: float, high: float, nodes: int, error: float) -> bool:
@@ -180,21 +159,19 @@ def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
 
     On the right, 1 − tanh²x becomes 1/cosh²x, and 4·exp(−2x)/(1 + exp(−2x))², which does not even overflow.
     """
+
+    def conjugated(total: sympy.Expr) -> sympy.Expr:
+        """Write √u − v as (u − v²)/(√u + v)."""
+        for root in total.args:
+            has_root = any(f.is_Pow and f.has(x) and f.exp.as_numer_denom()[1] == 2 for f in sympy.Mul.make_args(root))
+            if has_root and far_value(root * (rest := total - root), side) < 0:
+                with suppress(Undecided):
+                    return reduced(root**2 - rest**2) / (root - rest)
+        return total
+
     tails = {tanh**2: 1 - sympy.cosh(*tanh.args) ** -2 for tanh in expr.atoms(sympy.tanh)}
-    for erf in expr.atoms(sympy.erf):
-        limit = 1 if to_ball(erf.args[0].xreplace({x: sympy.Integer(side * _FAR)})) > 0 else -1
-        tails[erf] = limit - limit * sympy.erfc(limit * erf.args[0], evaluate=False)
-    found = [expr, expr := expr.xreplace(tails)]
-    if expr.has(sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh, sympy.erfc):
-        # The normal form is in powers of exp(x). It would also rewrite waves and erfc, which are better as they are.
-        kept = {atom: sympy.Dummy(real=True) for atom in sympy.ordered(expr.atoms(*WAVES, sympy.tan, sympy.erfc))}
-        with suppress(Undecided):
-            fraction = Forms(keep_constants=True).as_fraction(expr.xreplace(kept).xreplace({x: -side * x}))
-            found.append(fraction.xreplace({x: -side * x}).xreplace({name: atom for atom, name in kept.items()}))
-    # Balls have no log1p, and log(1 + u) = 2·atanh(u/(2 + u)) keeps the digits of a tiny u.
-    sums = [log.args[0] for log in found[-1].atoms(sympy.log) if log.has(x) and log.args[0].as_coeff_Add()[0] == 1]
-    found.append(found[-1].xreplace({sympy.log(u): 2 * sympy.atanh((u - 1) / (u + 1)) for u in sums}))
-    return tuple(dict.fromkeys(found))
+    first = expr.xreplace(tails).replace(lambda node: node.is_Add, conjugated)
+    return tuple(dict.fromkeys([expr, *unsaturated(first, side)]))
 
 
 def float_ends(spans: Sequence[Span]) -> Floats:
@@ -221,4 +198,4 @@ def on_spans(spans: Spans, points: Floats, at_end: Callable[[float], float], siz
 
 @lru_cache(maxsize=256)
 def _compiled(spans: Spans, size: float, slack: int) -> tuple[Floats, list[FloatFormula]]:
-    return float_ends(spans), [FloatFormula(span.expr, size, slack) for span in spans]
+    return float_ends(spans), [FloatFormula(span.expr, lambda _: size, slack) for span in spans]

@@ -8,7 +8,6 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -25,14 +24,7 @@ _CLOSE_FREQUENCIES = 1.001  # Rounding loses the difference of two frequencies w
 _MOSTLY_EVEN = 0.9  # the share of |x| in the second moment
 _SMALL_ANGLE = 0.02  # Below it, three terms of a series give sin θ − θ cos θ to rounding.
 
-
-class Statistics(NamedTuple):
-    """The mean and the standard deviation of φ(u), and the mean and the norm of φ′(u), for each deviation of u."""
-
-    mean: Floats
-    spread: Floats
-    slope_mean: Floats
-    slope_norm: Floats
+Statistics = tuple[Floats, Floats, Floats, Floats]  # the mean and deviation of φ(u), and the mean and norm of φ′(u)
 
 
 @dataclass(frozen=True)
@@ -46,9 +38,9 @@ class Homogeneous:
     def statistics(self, a: Floats) -> Statistics:
         one = np.ones_like(a)
         if self.degree == 0:
-            return Statistics(self.regular * one, abs(self.signed) * one, 0 * one, 0 * one)
+            return self.regular * one, abs(self.signed) * one, 0 * one, 0 * one
         mean, norm = self.signed * _ROOT, math.hypot(self.regular, self.signed)
-        return Statistics(mean * a, norm * math.sqrt(1 - (mean / norm) ** 2) * a, self.regular * one, norm * one)
+        return mean * a, norm * math.sqrt(1 - (mean / norm) ** 2) * a, self.regular * one, norm * one
 
     def gaps(self, below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats, Floats]:
         """Return the two gaps of (φ(u), φ(v)), and E φ′(u) φ′(v)."""
@@ -60,28 +52,25 @@ class Homogeneous:
             return weight * np.arctan2(near, far), weight * np.arctan2(far, near) + 2 * rest, np.zeros_like(below)
         if share == 0:
             return below, above, np.full_like(below, mass)
-        excess, slopes = _kink(below, above, careful)
-        excess *= 2 / math.pi * share
-        slopes *= -2 / math.pi * self.signed**2
-        slopes += mass
+        excess, angle = _kink(below, above, careful)
+        excess, slopes = excess * (2 / math.pi * share), angle * (-2 / math.pi * self.signed**2) + mass
         if careful and share > _MOSTLY_EVEN:
             # |x| brings opposite rows together, and there `below − excess` would cancel.
             least = np.minimum(below, above)
             folded = least - 2 / math.pi * _kink(least, 2 - least, careful)[0]
             return rest * below + share * folded, above + excess, slopes
-        return below - excess, np.add(above, excess, out=excess), slopes
+        return below - excess, above + excess, slopes
 
 
 def _kink(below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats]:
     """Return sin θ − θ cos θ, by which the dual of |x| exceeds that of x up to the factor 2/π, and θ."""
     sine, cosine = np.sqrt(below * above), 1 - below
     angle = np.arctan2(sine, cosine)
-    cosine *= angle
-    sine -= cosine
+    excess = sine - cosine * angle
     if careful and angle.min() < _SMALL_ANGLE:
         small = angle[is_small := angle < _SMALL_ANGLE]
-        sine[is_small] = small**3 * (1 / 3 - small**2 * (1 / 30 - small**2 / 840))
-    return sine, angle
+        excess[is_small] = small**3 * (1 / 3 - small**2 * (1 / 30 - small**2 / 840))
+    return excess, angle
 
 
 @dataclass(frozen=True)
@@ -101,9 +90,9 @@ class SmoothedStep:
         mass, slope_mass = self.products(a, a, np.ones_like(a), np.zeros_like(a))
         regular, rise = np.full_like(a, self.regular), self.signed * _ROOT / np.sqrt(a * a + self.w)
         if self.degree:
-            return Statistics(a * a * rise, np.sqrt(mass - (a * a * rise) ** 2), regular, np.sqrt(slope_mass))
+            return a * a * rise, np.sqrt(mass - (a * a * rise) ** 2), regular, np.sqrt(slope_mass)
         angle = np.arctan(a * a / np.sqrt(self.w * (2 * a * a + self.w)))
-        return Statistics(regular, abs(self.signed) * _ROOT * np.sqrt(angle), rise, np.sqrt(slope_mass))
+        return regular, abs(self.signed) * _ROOT * np.sqrt(angle), rise, np.sqrt(slope_mass)
 
     def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
         """Return E φ(u) φ(v) and E φ′(u) φ′(v), from the correlation `sine` of u + √w·Z and v + √w·Z′."""
@@ -135,12 +124,13 @@ class Waves:
     def statistics(self, a: Floats) -> Statistics:
         variance, slope_variance = self._covariances(a, a, np.ones_like(a), np.zeros_like(a))
         mean, slope_mean = self._means(a)
-        return Statistics(mean, np.sqrt(np.abs(variance)), slope_mean, np.sqrt(slope_mean**2 + abs(slope_variance)))
+        return mean, np.sqrt(np.abs(variance)), slope_mean, np.sqrt(slope_mean**2 + abs(slope_variance))
 
     def cancels(self, a: Floats) -> bool:
         """Whether terms cancel so far that digits are lost, as those of x − sin x do at a small variance."""
         plain = Waves(0, abs(self.slope), tuple((omega, abs(A), abs(B)) for omega, A, B in self.waves))
-        return bool((plain.statistics(a).spread > _MOST_CANCELLATION * self.statistics(a).spread).any())
+        (_, plain_spread, *_), (_, spread, *_) = plain.statistics(a), self.statistics(a)
+        return bool((plain_spread > _MOST_CANCELLATION * spread).any())
 
     def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
         """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
@@ -185,20 +175,14 @@ def closed_form_of(phi: Activation) -> ClosedForm | None:
     if not all(1 / _EXTREME < abs(complex(number)) < _EXTREME for number in numbers if number != 0):
         return None
     for degree in (0, 1):
-        if all(set(terms) <= {Shape(degree)} for terms in pieces):
-            left, right = (pieces[side].get(Shape(degree), S.Zero) for side in (0, -1))
+        left, right = (pieces[side].get(Shape(degree), S.Zero) for side in (0, -1))
+        if not (others := set().union(*pieces) - {Shape(degree)}):
             return Homogeneous(degree, float((right + left) / 2), float((right - left) / 2))
-    return (_smoothed_step(pieces[0]) or _waves(pieces[0])) if len(pieces) == 1 else None
-
-
-def _smoothed_step(terms: dict[Shape, sympy.Expr]) -> ClosedForm | None:
-    for shape, factor in terms.items():
-        if shape.erf and shape.power < 2 and shape == Shape(shape.power, erf=(shape.erf[0], S.Zero)):
-            if not set(terms) <= {shape, Shape(shape.power)}:
-                return None
-            regular, rate = float(terms.get(Shape(shape.power), 0)), float(shape.erf[0])
-            return SmoothedStep(shape.power, regular, float(factor) * math.copysign(1, rate), 0.5 / rate**2)
-    return None
+        step, *more = others
+        if len(pieces) == 1 and not more and step.erf and step == Shape(degree, erf=(step.erf[0], S.Zero)):
+            rate = float(step.erf[0])
+            return SmoothedStep(degree, float(right), float(pieces[0][step]) * math.copysign(1, rate), 0.5 / rate**2)
+    return _waves(pieces[0]) if len(pieces) == 1 else None
 
 
 def _waves(terms: dict[Shape, sympy.Expr]) -> ClosedForm | None:

@@ -18,3 +18,4 @@ CROWDED_SPAN = 1.5  # A blur is interpolated where its centres outnumber the nod
 ANGLES_PER_GRID = 24
 SCALES_PER_GRID = 12
 PAIRS_PER_GRID = 20
+NODES_PER_CELL = 2  # A box of a formula's values is cached, and serves thousands of integrals.

@@ -18,9 +18,10 @@ from symbolic_nk.algebra.float_formulas import INPUT_ROUNDOFFS, FloatFormula, in
 from symbolic_nk.algebra.growth import quadratic_rate
 from symbolic_nk.algebra.ranges import magnitude, range_of
 from symbolic_nk.errors import PrecisionError
+from symbolic_nk.gram import costs
 from symbolic_nk.numerics.chebyshev import Chebyshev
 from symbolic_nk.numerics.ellipses import log_bound, log_upper
-from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, float_function
+from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, Mask, float_function
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief, x
 
@@ -39,6 +40,8 @@ _MOST_PANELS = 50_000
 
 _OCTAVES, _TICKS_PER_OCTAVE = 128, 4  # Sizes are sampled from 2^−128 to 2^128, away from round numbers.
 _TICKS = 2 ** (np.arange(-_OCTAVES * _TICKS_PER_OCTAVE, _OCTAVES * _TICKS_PER_OCTAVE) / _TICKS_PER_OCTAVE + 0.24)
+_ROUNDOFFS = 64  # of a value in an integral
+
 _CELLS = 32  # to an octave, both of x and of the standard deviation
 _STEPS = 2 ** (np.arange(_CELLS + 1) / _CELLS)
 _SAMPLE = 1.0107  # where a cell is sampled, as a multiple of its inner end
@@ -49,26 +52,20 @@ _LOOSE = 16  # A bound for a whole octave serves if it is within this factor of 
 _SHIFT_STEP = 128
 
 
-class _Integrand(FloatFormula):
-    """A formula under a Gaussian weight, which falls away from 0. So errors are relative to what lies further in."""
-
-    roundoffs = 64
-    free_levels = 3  # The same cells serve thousands of calls.
-
-    def size(self, points: Floats) -> Floats:
-        return self._size.take(np.frexp(abs(points) + LEAST_SIZE)[1] + (_OCTAVES - 1), mode="clip")
-
-
-def _integrands(exprs: list[sympy.Expr], ends: Floats) -> list[_Integrand]:
-    """Give the pieces of a function, for each octave, a lower bound on its size or its noise nearer to 0."""
+def _integrands(exprs: list[sympy.Expr], ends: Floats) -> list[FloatFormula]:
+    """Compile a function's pieces. Under a Gaussian weight, errors are relative to its size or noise nearer to 0."""
     ticks, sizes = np.stack([_TICKS, -_TICKS]), np.zeros((2, len(_TICKS)))
     for expr, (low, high) in zip(exprs, pairwise(ends), strict=True):
         function, inside = float_function(expr), (low < ticks) & (ticks < high)
         result = function(ticks[inside])
-        noise = sensitivity(function, ticks[inside], result) * (INPUT_ROUNDOFFS / _Integrand.roundoffs)
+        noise = sensitivity(function, ticks[inside], result) * (INPUT_ROUNDOFFS / _ROUNDOFFS)
         sizes[inside] = np.fmax(abs(result.value) - ROUNDOFF * result.error, noise)
     largest = np.maximum.accumulate(np.append(LEAST_SIZE, np.where(np.isfinite(sizes), sizes, 0).max(axis=0)))
-    return [_Integrand(expr, largest[::_TICKS_PER_OCTAVE], INPUT_ROUNDOFFS) for expr in exprs]
+
+    def size(points: Floats) -> Floats:
+        return largest[::_TICKS_PER_OCTAVE].take(np.frexp(abs(points) + LEAST_SIZE)[1] + (_OCTAVES - 1), mode="clip")
+
+    return [FloatFormula(expr, size, INPUT_ROUNDOFFS, _ROUNDOFFS, costs.NODES_PER_CELL) for expr in exprs]
 
 
 class FloatActivation:
@@ -82,7 +79,7 @@ class FloatActivation:
             raise self.too_narrow(self.ends[np.argmin(np.diff(self.ends))])
 
     @cached_property
-    def formulas(self) -> list[list[_Integrand]]:
+    def formulas(self) -> list[list[FloatFormula]]:
         """The pieces of φ, and those of φ′."""
         exprs = [span.expr / 2**self.shift for span in self.phi.spans]
         return [_integrands([expr.diff(x, order) for expr in exprs], self.ends) for order in range(1 + self.with_slope)]
@@ -135,7 +132,7 @@ class FloatActivation:
                 raise self.too_fast(limit)
         return np.unique(np.concatenate(found))
 
-    def _are_settled(self, low: Floats, high: Floats) -> np.ndarray:
+    def _are_settled(self, low: Floats, high: Floats) -> Mask:
         """Samples tell whether the interpolant at many nodes has a low degree; a proof, that it is close to φ."""
         values, middles, halves = self(_RULE.points(low, high)), (low + high) / 2, (high - low) / 2
         scales = np.maximum(abs(values).max(axis=2), [row[0].size(middles) for row in self.formulas])

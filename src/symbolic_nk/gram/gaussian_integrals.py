@@ -12,7 +12,6 @@ from flint import arb
 from numpy.polynomial import hermite_e
 
 from symbolic_nk.gram import costs
-from symbolic_nk.gram.closed_duals import Statistics
 from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, FloatActivation, compiled
 from symbolic_nk.numerics.chebyshev import Chebyshev
 from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, chunks
@@ -26,9 +25,8 @@ _WEIGHTS /= math.sqrt(2 * math.pi)
 _HERMITE_NODES, _HERMITE_WEIGHTS = hermite_e.hermegauss(15)
 _HERMITE_WEIGHTS = _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum()
 # From the values of f′ at the nodes to the Hermite coefficients 1, 2, … of f, whose squares sum to its variance.
-_FROM_SLOPES = (
-    _HERMITE_WEIGHTS[:, None] * hermite_e.hermevander(_HERMITE_NODES, 14) / np.sqrt(np.cumprod(np.arange(1.0, 16)))
-)
+_ROOT_FACTORIALS = np.sqrt(np.cumprod(np.arange(1.0, 16)))
+_FROM_SLOPES = _HERMITE_WEIGHTS[:, None] * hermite_e.hermevander(_HERMITE_NODES, 14) / _ROOT_FACTORIALS
 
 _SPAN = 5  # Over this many σ, whatever φ is, its blur is a polynomial through these nodes.
 _SPAN_RULE = Chebyshev(36)
@@ -55,8 +53,8 @@ def _normal_step(reach: float) -> float:
     return min(_WIDEST, _STEEPEST / math.sqrt(max(reach**2 - LEAST_REACH**2, 1)))
 
 
-def statistics(phi: FloatActivation, a: Floats) -> Statistics:
-    """Return the moments of φ(aZ) and φ′(aZ) for positive a."""
+def statistics(phi: FloatActivation, a: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return the mean and the deviation of φ(aZ), and the mean and the norm of φ′(aZ), for positive a."""
     result, labels = np.zeros((2, 2, len(a))), np.floor(2 * np.log(a))
     for group in (np.flatnonzero(labels == label) for label in np.unique(labels)):
         scales = a[group]
@@ -67,7 +65,7 @@ def statistics(phi: FloatActivation, a: Floats) -> Statistics:
         moments = _blurred(scaled, np.zeros(len(group)), scales, reach)
         _require_resolution(scaled, scales, np.square(moments).sum(axis=1), reach)
         result[: 1 + phi.with_slope, :, group] = np.ldexp(moments, scaled.shift)
-    return Statistics(*result[0], result[1, 0], np.hypot(*result[1]))
+    return result[0, 0], result[0, 1], result[1, 0], np.hypot(*result[1])
 
 
 def _require_resolution(phi: FloatActivation, a: Floats, masses: Floats, reach: float) -> None:
@@ -123,10 +121,8 @@ def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats
     # Cosines do not depend on the size of φ, whose square must stay in range.
     of_u, of_v = (phi.scaled_down(end, LOG_LARGEST_VALUE / 2) for end in (limit * stretches.max(), farthest))
     phi = max(of_u, of_v, key=lambda scaled: scaled.shift)
-    edges = merged_edges(
-        phi, np.append(lambdas, 1), limit, _normal_edges(nus, reach), _blur_edges(phi, sigmas, limit, reach)
-    )
-    mu, weights = gauss_rule(edges)
+    more = _normal_edges(nus, reach), _blur_edges(phi, sigmas, limit, reach)
+    mu, weights = gauss_rule(merged_edges(phi, np.append(lambdas, 1), limit, *more))
     left = of_u(lambdas[:, None, None] * mu).reshape(-1, len(lambdas), mu.size)
     mu, weights = mu.ravel(), weights.ravel()
     right, spreads = _blurred_grid(of_v, mu, sigmas, reach).swapaxes(0, 1)
@@ -139,20 +135,19 @@ def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats
         first *= _inverse_root(np.square(first).sum(axis=2), of_u)[..., None]
         second *= (inverses := _inverse_root(masses, of_v))[..., None]
         cosines = first @ second.swapaxes(1, 2)
-        gaps = _gaps(first[0], second[0], rest[0] * inverses[0] ** 2, cosines[0])
-        result[:, index] = *gaps, cosines[-1]
+        for row, sign in enumerate((1, -1)):
+            result[row, index] = _gap(first[0], sign * second[0], rest[0] * inverses[0] ** 2, sign * cosines[0])
+        result[2, index] = cosines[-1]
     return result
 
 
-def _gaps(first: Floats, second: Floats, rest: Floats, cosines: Floats) -> list[Floats]:
-    """Return the two gaps between rows that are unit vectors once `rest` is added to the second's square."""
-    gaps = [1 - cosines, 1 + cosines]
-    for index, sign in enumerate((1, -1)):
-        if gaps[index].min() < _CANCELLING_GAP:
-            # Measured from one of the rows, the rounding error is relative to the largest gap of the grid.
-            near, far = first - first[0], sign * second - first[0]
-            gaps[index] = (np.square(near).sum(axis=1)[:, None] + np.square(far).sum(axis=1) + rest) / 2 - near @ far.T
-    return gaps
+def _gap(first: Floats, second: Floats, rest: Floats, cosines: Floats) -> Floats:
+    """Return 1 − `cosines` for rows that are unit vectors once `rest` is added to the second's square."""
+    if not 1 - cosines.max() < _CANCELLING_GAP:
+        return 1 - cosines
+    # Measured from one of the rows, the rounding error is relative to the largest gap of the grid.
+    near, far = first - first[0], second - first[0]
+    return (np.square(near).sum(axis=1)[:, None] + np.square(far).sum(axis=1) + rest) / 2 - near @ far.T
 
 
 def _inverse_root(masses: Floats, phi: FloatActivation) -> Floats:
@@ -172,19 +167,14 @@ def _blur_edges(phi: FloatActivation, sigmas: Floats, limit: float, reach: float
     """Return edges, with their slack, that widen away from each sharp feature of φ as far as σ blurs it."""
     if sigmas.max() == 0:
         return np.empty(0), np.empty(0)
-    farthest, edges = 1.5 * reach * sigmas.max(), phi.edges(limit + reach * sigmas.max())
+    least, farthest = sigmas[sigmas > 0].min(), 1.5 * reach * sigmas.max()
+    edges, count = phi.edges(limit + reach * sigmas.max()), math.ceil(math.log(farthest / least, _BLUR_GROWTH))
     widths = np.diff(edges, prepend=-np.inf, append=np.inf)
     # The first edge lies past the neighbouring panels and three deviations out; the last stops short of the next edge.
-    nearest = np.maximum(5 * _slack(phi, edges), 3 * sigmas[sigmas > 0].min())
-    distances = nearest[:, None] * _BLUR_GROWTH ** np.arange(
-        math.ceil(math.log(farthest / sigmas[sigmas > 0].min(), _BLUR_GROWTH))
-    )
-    points, slack = [], []
-    for side, room in ((-1, widths[:-1]), (1, widths[1:])):
-        edge, level = np.nonzero(distances < np.minimum(0.7 * room, 1.5 * farthest)[:, None])
-        points.append(edges[edge] + side * distances[edge, level])
-        slack.append(0.2 * distances[edge, level])
-    return np.concatenate(points), np.concatenate(slack)
+    distances = np.outer(np.maximum(5 * _slack(phi, edges), 3 * least), _BLUR_GROWTH ** np.arange(count))
+    room = np.minimum(0.7 * np.stack([widths[:-1], widths[1:]]), 1.5 * farthest)
+    is_right, edge, level = np.nonzero(distances < room[..., None])
+    return edges[edge] + (2 * is_right - 1) * distances[edge, level], 0.2 * distances[edge, level]
 
 
 def _blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> Floats:

@@ -3,17 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.gram import gaussian_integrals as quadrature
-from symbolic_nk.gram.closed_duals import Homogeneous, Waves, closed_form_of
+from symbolic_nk.gram.closed_duals import Homogeneous, SmoothedStep, Waves, closed_form_of
 from symbolic_nk.gram.float_activation import compiled
-from symbolic_nk.gram.mehler import MehlerSeries
-from symbolic_nk.gram.near_pairs import NearPairs
-from symbolic_nk.gram.rows import SMALL_GAP, places
-from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
+from symbolic_nk.gram.general_duals import MehlerSeries, NearPairs
+from symbolic_nk.gram.rows import SMALL_GAP
+from symbolic_nk.numerics.floats import LEAST_SIZE, Floats, Mask
 
 _MEHLER_GAP = 2.0**-8  # The series keeps the relative accuracy of larger gaps.
 _WEAK_GAP = 0.2  # With both gaps above this, the series is short.
@@ -34,7 +32,7 @@ class Rows(NamedTuple):
     """What a layer does to each row by itself."""
 
     scale: Floats  # the standard deviation a of the pre-activation, or 1 in place of 0
-    is_random: NDArray[np.bool_]  # false if the pre-activation is 0, or the post-activation underflows
+    is_random: Mask  # false if the pre-activation is 0, or the post-activation underflows
     mass: Floats  # E φ(u)²
     mean: Floats  # E φ(u) / ‖φ(u)‖
     spread: Floats  # √(1 − mean²)
@@ -95,65 +93,46 @@ class LayerDual:
 
     def products(self, u: Rows, v: Rows, inputs: Moments | Covariance) -> tuple[Floats, Floats]:
         """Return E φ(u) φ(v) and E φ′(u) φ′(v) to absolute accuracy, from the gaps or the covariance of (u, v)."""
-        if isinstance(inputs, Moments):
-            below, above, rho = inputs.below, inputs.above, None
-        else:
+        if isinstance(inputs, Covariance):
             rho = inputs.covariance * ((1 / u.scale) * (1 / v.scale))
-        if self.form and not isinstance(self.form, Homogeneous) and self._all_random:
-            angle = ((above - below) / 2, below * above) if rho is None else (rho, 1 - rho * rho)
-            return self.form.products(u.scale, v.scale, *angle)
-        below, above, slopes = self(u, v, *((below, above) if rho is None else (1 - rho, 1 + rho)), careful=False)
+            if isinstance(self.form, SmoothedStep | Waves) and self._all_random:
+                return self.form.products(u.scale, v.scale, rho, 1 - rho * rho)
+            inputs = Moments(None, None, 1 - rho, 1 + rho)
+        below, above, slopes = self(u, v, inputs.below, inputs.above, careful=False)
         return Moments(u.mass, v.mass, below, above).covariance, slopes
 
     def _random_pairs(self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool) -> list[Floats]:
         if isinstance(self.form, Homogeneous):
             return list(self.form.gaps(below, above, careful))
         if self.form is None:
-            results, left = self._by_series(u, v, below, above, careful)
-            self._by_quadrature(u, v, below, above, results, left)
-            return results
+            results, left = self._by_series(u, v, (above - below) / 2, careful)
+            return self._by_quadrature(u, v, below, above, results, left)
         cosines, slopes = self.form.products(u.scale, v.scale, (above - below) / 2, below * above)
-        cosines *= u.mass**-0.5
-        cosines *= v.mass**-0.5
-        results = [1 - cosines, np.add(1, cosines, out=cosines), slopes]
-        if careful and not min(results[0].min(), results[1].min()) >= SMALL_GAP:
-            self._refine(u, v, below, above, results)
-        return results
-
-    def _refine(self, u: Rows, v: Rows, below: Floats, above: Floats, results: list[Floats]) -> None:
-        """Compute anew the pairs for which a closed form has lost the digits of a gap."""
+        cosines *= u.mass**-0.5 * v.mass**-0.5
+        results = [1 - cosines, 1 + cosines, slopes]
+        if not careful or min(results[0].min(), results[1].min()) >= SMALL_GAP:
+            return results
+        # The closed form has lost the digits of these gaps. A large mean does that to weakly correlated pairs too.
         lost = (np.minimum(results[0], results[1]) < SMALL_GAP) & u.is_random & v.is_random
-        # A large mean makes the gap small for weakly correlated pairs too, and those suit the series.
         if (weak := lost & (np.minimum(below, above) > _WEAK_GAP)).any():
-            series, left = self._by_series(u, v, np.where(weak, below, 1), np.where(weak, above, 1), True)
-            for result, values in zip(results, series, strict=True):
-                np.copyto(result, values, where=weak & ~left)
-            lost &= left | ~weak
-        self._by_quadrature(u, v, below, above, results, lost)
+            series, left = self._by_series(u, v, np.where(weak, (above - below) / 2, 0), careful)
+            results, lost = list(np.where(weak & ~left, series, results)), lost & (left | ~weak)
+        return self._by_quadrature(u, v, below, above, results, lost)
 
-    def _by_series(
-        self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool
-    ) -> tuple[list[Floats], NDArray[np.bool_]]:
-        sums, slopes, left = self._routes.series(
-            u.scale.ravel(), v.scale.ravel(), (above - below) / 2, 1 - _MEHLER_GAP if careful else 2
-        )
-        if self._routes.with_slope:
-            for rows in (u, v):
-                sums *= rows.scale * rows.slope_norm / np.sqrt(rows.mass)
-                slopes *= rows.slope_norm
+    def _by_series(self, u: Rows, v: Rows, rho: Floats, careful: bool) -> tuple[list[Floats], Mask]:
+        sums, slopes, left = self._routes.series(u.scale[:, 0], v.scale[0], rho, 1 - _MEHLER_GAP if careful else 2)
+        for rows in (u, v) if self._routes.with_slope else ():
+            sums *= rows.scale * rows.slope_norm / np.sqrt(rows.mass)
+            slopes *= rows.slope_norm
         return [*_gaps(u, v, sums), slopes], left
 
-    def _by_quadrature(
-        self, u: Rows, v: Rows, below: Floats, above: Floats, results: list[Floats], wanted: NDArray[np.bool_]
-    ) -> None:
-        i, j = places(wanted)
-        a, b, below, above = u.scale[i, 0], v.scale[0, j], below[i, j], above[i, j]
-        values = np.tile([[0.0], [2.0], [1.0]], len(i))
-        if (differ := (below > 0) | (a != b)).any():
-            values[:, differ] = self._routes.near(a[differ], b[differ], below[differ], above[differ])
+    def _by_quadrature(self, u: Rows, v: Rows, below: Floats, above: Floats, results: list, wanted: Mask) -> list:
+        i, j = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
+        values = self._routes.near(u.scale[i, 0], v.scale[0, j], below[i, j], above[i, j])
         values[2] *= u.slope_norm[i, 0] * v.slope_norm[0, j]
         for result, column in zip(results, values, strict=True):
             result[i, j] = column
+        return results
 
 
 def _gaps(u: Rows, v: Rows, covariance: Floats | float) -> tuple[Floats, Floats]:

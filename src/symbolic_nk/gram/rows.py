@@ -1,17 +1,16 @@
 """Data as rows: their lengths, the gaps 1 ∓ cos θ between them, and matrices that are filled tile by tile."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram import costs
 from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.progress import advance
 
+Entries = Callable[[slice, slice, Floats, Floats], list[Floats]]
 SMALL_GAP = 2.0**-10  # Below this, an inner product has lost too many digits of the gap.
 
 
@@ -57,16 +56,6 @@ def polar(rows: Floats) -> tuple[Floats, Floats]:
         return np.ldexp(norms, exponents), scaled
 
 
-@contextmanager
-def _unbuffered() -> Iterator[None]:
-    """Keep NumPy from copying a tile's rows into buffers, which doubles the cost of an outer product."""
-    before = np.setbufsize(costs.CACHE_TILE[1])
-    try:
-        yield
-    finally:
-        np.setbufsize(before)
-
-
 class Pairs:
     """All pairs of a row of `left` and a row of `right`."""
 
@@ -89,32 +78,19 @@ class Pairs:
         """Return 1 − cos θ and 1 + cos θ for a tile, each to relative accuracy."""
         below = self._factors[0][rows] @ self._factors[1][columns].T
         above = 2 - below
-        if below.min() < SMALL_GAP:
-            i, j = places(below < SMALL_GAP)
-            lost = below[i, j] <= SMALL_GAP * (self._halves[0][rows][i] + self._halves[1][columns][j])
-            i, j = i[lost], j[lost]
-            below[i, j] = self._half_distances(i + rows.start, j + columns.start, np.subtract)
-            above[i, j] = 2 - below[i, j]
-        if above.min() < SMALL_GAP:
-            i, j = places(above < SMALL_GAP)
-            above[i, j] = self._half_distances(i + rows.start, j + columns.start, np.add)
-            below[i, j] = 2 - above[i, j]
+        left, right = self._left[rows], self._right[columns]
+        for gap, other, sign in ((below, above, 1), (above, below, -1)):
+            if gap.min() < SMALL_GAP:
+                i, j = np.divmod(np.flatnonzero(gap < SMALL_GAP), gap.shape[1])  # np.nonzero is far slower.
+                sizes = self._halves[0][rows][i] + self._halves[1][columns][j]
+                lost = np.flatnonzero(gap[i, j] <= SMALL_GAP * (sizes if gap is below else 1))
+                for part in (lost[chunk] for chunk in chunks(len(lost), costs.COPIED_AT_ONCE // left.shape[1] + 1)):
+                    difference = left[i[part]] - sign * right[j[part]]
+                    gap[i[part], j[part]] = np.einsum("pk,pk->p", difference, difference) / 2
+                other[i, j] = 2 - gap[i, j]
         return below, above
 
-    def _half_distances(self, i: NDArray[np.intp], j: NDArray[np.intp], combine: np.ufunc) -> Floats:
-        result = np.empty(len(i))
-        for part in chunks(len(i), costs.COPIED_AT_ONCE // self._left.shape[1] + 1):
-            difference = combine(self._left[i[part]], self._right[j[part]])
-            result[part] = np.einsum("pk,pk->p", difference, difference) / 2
-        return result
-
-    @_unbuffered()
-    def matrices(
-        self,
-        entries: Callable[[slice, slice, Floats, Floats], Sequence[Floats]],
-        diagonals: Sequence[Floats],
-        tile: tuple[int, int] = costs.CACHE_TILE,
-    ) -> list[Floats]:
+    def matrices(self, entries: Entries, diagonals: list[Floats], tile: tuple = costs.CACHE_TILE) -> list[Floats]:
         """Fill one matrix for each of `diagonals` with `entries(rows, columns, below, above)`, tile by tile.
 
         If the matrices are symmetric, they get these diagonals, and only the entries above them are computed.
@@ -129,28 +105,26 @@ class Pairs:
         np.empty(costs.WORK_SPACE)
         if not self.symmetric and 0 < self.shape[1] < tile[1]:
             tile = min(tile[0] * tile[1] // self.shape[1], costs.TALLEST_TILE), tile[1]
-        lower = np.tri(tile[0] if self.symmetric else 0, dtype=bool)
-        for rows in chunks(self.shape[0], tile[0]):
-            height = rows.stop - rows.start
-            for columns in chunks(self.shape[1], tile[1], rows.start if self.symmetric else 0):
-                below, above = self.gaps(rows, columns)
-                mirrored = lower[:height, :height] if self.symmetric and columns.start == rows.start else None
-                if mirrored is not None:
-                    # These entries will be overwritten, and a right angle is the cheapest to compute.
-                    np.copyto(below[:, :height], 1, where=mirrored)
-                    np.copyto(above[:, :height], 1, where=mirrored)
-                for result, values in zip(results, entries(rows, columns, below, above), strict=True):
-                    if mirrored is not None:
-                        np.copyto(values[:, :height], values[:, :height].T, where=mirrored)
-                    result[rows, columns] = values
-                    if self.symmetric:
-                        result[columns, rows] = values.T
-            advance("Gram matrix", rows.stop, self.shape[0])
+        # A small buffer keeps NumPy from copying a tile's rows, which doubles the cost of an outer product.
+        buffer_size = np.setbufsize(costs.CACHE_TILE[1])
+        try:
+            for rows in chunks(self.shape[0], tile[0]):
+                for columns in chunks(self.shape[1], tile[1], rows.start if self.symmetric else 0):
+                    self._fill(results, entries, rows, columns)
+                advance("Gram matrix", rows.stop, self.shape[0])
+        finally:
+            np.setbufsize(buffer_size)
         for result, diagonal in zip(results, diagonals, strict=True) if self.symmetric else ():
             np.fill_diagonal(result, diagonal)
         return results
 
-
-def places(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return `np.nonzero` of a matrix, several times faster."""
-    return np.divmod(np.flatnonzero(mask), mask.shape[1])
+    def _fill(self, results: list[Floats], entries: Entries, rows: slice, columns: slice) -> None:
+        below, above = self.gaps(rows, columns)
+        height = len(below) if self.symmetric and columns.start == rows.start else 0
+        square, lower = np.s_[:height, :height], np.tri(height, dtype=bool)
+        below[square][lower] = above[square][lower] = 1  # These will be overwritten, and a right angle costs least.
+        for result, values in zip(results, entries(rows, columns, below, above), strict=True):
+            np.copyto(values[square], values[square].T, where=lower)
+            result[rows, columns] = values
+            if self.symmetric:
+                result[columns, rows] = values.T

@@ -1,17 +1,17 @@
 """Any kernel on unit rows, and on long arrays of inner products, by looking it up in a table over the angle."""
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
 from flint import arb
 
 from symbolic_nk.algebra.float_formulas import float_ends, interpolates, on_spans
-from symbolic_nk.algebra.spans import Span, Spans, mirrored
+from symbolic_nk.algebra.spans import Span, mirrored
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram import costs
-from symbolic_nk.gram.rows import SMALL_GAP, Pairs, places, polar, read_points
+from symbolic_nk.gram.rows import SMALL_GAP, Pairs, polar, read_points
 from symbolic_nk.numerics.balls import balls, to_float
 from symbolic_nk.numerics.chebyshev import Chebyshev, ChebyshevTree
 from symbolic_nk.numerics.floats import Floats, chunks
@@ -28,7 +28,7 @@ _LOG_OF_ZERO = -1500  # It lies where exp underflows, in a first box of its own.
 _SHIFT = 52 - 9
 _FIRST, _LAST = np.array([SMALL_GAP, 1.0]).view(np.int64) >> _SHIFT
 _EDGES = (np.arange(_FIRST, _LAST + 2) << _SHIFT).view(float)
-_CELLS_AT_ONCE = 256  # for `is_smooth`
+_CELLS_AT_ONCE = 256  # in one proof
 _CUBIC, _CHECKS = Chebyshev(4, with_ends=True), [0.12, 0.55]
 _TO_POWERS = np.array([[1, 0, 0, 0], [-1, 2, 0, 0], [1, -8, 8, 0], [-1, 18, -48, 32]])  # T_k(2s − 1) in powers of s
 
@@ -48,19 +48,11 @@ class AngleTable:
     def __call__(self, below: Floats, above: Floats) -> Floats:
         """Return the kernels at a list of pairs of gaps."""
         gaps, sides = np.minimum(np.minimum(below, above), 1), np.where(below > above, -1, 1)
-        points = sides * (1 - np.log(gaps, out=np.full_like(gaps, _LOG_OF_ZERO), where=gaps > 0))
-        ends = np.ldexp(sides / 2, np.frexp(points)[1])  # The first boxes are octaves.
-        return self._tree(points[None], ends, lambda i: (tuple(np.sort([ends[i], 2 * ends[i]])),))
-
-    def is_smooth(self, side: int, low: float, high: float) -> bool:
-        """Tell whether the kernels hide nothing between closely spaced samples of these gaps."""
-        return True
+        logarithms = np.log(gaps, out=np.full_like(gaps, _LOG_OF_ZERO), where=gaps > 0)
+        return self._tree.on_line(sides * (1 - logarithms), bits=0)
 
     def cubics(self) -> Floats:
-        """Return a cubic for each kernel and cell, in the gap's remaining bits; NaN where it is not accurate.
-
-        The two sides alternate, and the first two cells stand for all gaps below the table.
-        """
+        """Return a cubic in the gap's remaining bits for each kernel, cell and side; NaN where it is not accurate."""
         nodes = np.append(_CUBIC.points(0, 1), _CHECKS)
         gaps = np.minimum(_EDGES[:-1, None] + np.diff(_EDGES)[:, None] * nodes, 1)
         below = np.stack([gaps, 2 - gaps], axis=1)
@@ -69,11 +61,7 @@ class AngleTable:
         cubics[..., 0] = values[..., 0]
         errors = np.abs(cubics @ np.vander(_CHECKS, 4, increasing=True).T - values[..., 4:]).max(axis=3)
         cubics[errors > 2 * _TOLERANCE * np.maximum(self.scales[..., None], np.abs(values[..., 0]))] = np.nan
-        for cells in chunks(len(gaps) - 1, _CELLS_AT_ONCE):
-            for column, side in enumerate((1, -1)):
-                if not self.is_smooth(side, _EDGES[cells.start], _EDGES[cells.stop]):
-                    cubics[:, cells, column] = np.nan
-        return np.concatenate([np.full((len(cubics), 2, 4), np.nan), cubics.reshape(len(cubics), -1, 4)], axis=1)
+        return cubics
 
     def _tolerance(self, _: Floats, values: Floats) -> Floats:
         return _TOLERANCE * np.maximum(self.scales, np.abs(values))
@@ -88,7 +76,10 @@ class _FormulaTable(AngleTable):
 
     def __init__(self, source: Source, scales: Floats) -> None:
         super().__init__(partial(_in_balls, source), scales)
-        self._spans = {side: _in_gaps(source.spans, side) for side in (1, -1)}
+        self._spans = {  # of gap ↦ κ(side·(1 − gap))
+            side: tuple(Span(low + 1, high + 1, expr.xreplace({x: x - 1})) for low, high, expr in spans)
+            for side, spans in ((1, mirrored(source.spans)), (-1, source.spans))
+        }
 
     def __call__(self, below: Floats, above: Floats) -> Floats:
         values = np.empty((1, len(below)))
@@ -99,18 +90,16 @@ class _FormulaTable(AngleTable):
     def _at(self, side: int, gap: float) -> float:
         return self.function(*np.array([[gap], [2 - gap]])[::side]).item()
 
-    def is_smooth(self, side: int, low: float, high: float) -> bool:
-        ends = float_ends(self._spans[side])
-        piece = int(np.searchsorted(ends, low)) - 1
-        expr, error = self._spans[side][piece].expr, _PROOF_ERROR * self.scales.item()
-        return high <= ends[piece + 1] and interpolates(expr, low, high, _PROOF_NODES, error)
-
-
-@lru_cache(maxsize=256)
-def _in_gaps(spans: Spans, side: int) -> Spans:
-    """Return the spans of gap ↦ κ(`side`·(1 − gap))."""
-    turned = mirrored(spans) if side > 0 else spans
-    return tuple(Span(low + 1, high + 1, expr.xreplace({x: x - 1})) for low, high, expr in turned)
+    def cubics(self) -> Floats:
+        cubics, error = super().cubics(), _PROOF_ERROR * self.scales.item()
+        for column, spans in enumerate(self._spans.values()):
+            ends = float_ends(spans)
+            for cells in chunks(len(_EDGES) - 2, _CELLS_AT_ONCE):
+                low, high = _EDGES[cells.start], _EDGES[cells.stop]
+                piece = np.searchsorted(ends, low) - 1
+                if not (high <= ends[piece + 1] and interpolates(spans[piece].expr, low, high, _PROOF_NODES, error)):
+                    cubics[:, cells, column] = np.nan
+        return cubics
 
 
 def table_of(source: Source) -> AngleTable:
@@ -133,10 +122,9 @@ def tabulated_matrices(pairs: Pairs, make_table: Callable[..., AngleTable], *arg
         if cubics is None:
             return list(table(below.ravel(), above.ravel()).reshape(-1, *below.shape))
         results = _look_up(cubics, below, above)
-        if np.isnan(missing := results[0] if len(results) == 1 else np.add(*results)).any():
-            i, j = places(np.isnan(missing))
-            for result, values in zip(results, table(below[i, j], above[i, j]), strict=True):
-                result[i, j] = values
+        if (missing := np.isnan(reduce(np.add, results))).any():
+            for result, values in zip(results, table(below[missing], above[missing]), strict=True):
+                result[missing] = values
         return results
 
     return pairs.matrices(entries, list(table(np.zeros(1), np.full(1, 2.0))))
@@ -145,27 +133,17 @@ def tabulated_matrices(pairs: Pairs, make_table: Callable[..., AngleTable], *arg
 @lru_cache(maxsize=32)
 def _cubics(make_table: Callable[..., AngleTable], *arguments: Hashable) -> Floats:
     """A table of their own keeps the cubics, and the caller's table, the same whatever was computed before."""
-    return make_table(*arguments).cubics()
+    cubics = np.insert(make_table(*arguments).cubics(), 0, np.nan, axis=1)  # for all gaps below the table
+    return cubics.reshape(len(cubics), -1, 4)
 
 
 def _look_up(cubics: Floats, below: Floats, above: Floats) -> list[Floats]:
     """Return each kernel on a tile, with NaN where no cubic serves."""
     bits = np.minimum(below, above).view(np.int64)
     offsets = (bits & (2**_SHIFT - 1)) * 2.0**-_SHIFT
-    bits >>= _SHIFT
-    bits -= _FIRST - 1
-    bits += bits
-    bits += below > above
-    results = []
-    for kernel in cubics:
-        coefficients = kernel.take(bits, axis=0, mode="clip")
-        values = coefficients[..., 3] * offsets
-        for power in (2, 1):
-            values += coefficients[..., power]
-            values *= offsets
-        values += coefficients[..., 0]
-        results.append(values)
-    return results
+    cells = ((bits >> _SHIFT) - (_FIRST - 1)) * 2 + (below > above)
+    tiles = (np.moveaxis(kernel.take(cells, axis=0, mode="clip"), -1, 0) for kernel in cubics)
+    return [((c3 * offsets + c2) * offsets + c1) * offsets + c0 for c0, c1, c2, c3 in tiles]
 
 
 @shielded

@@ -1,9 +1,9 @@
 """Gram matrices of neural kernels (Lemma D.2): the layer recursion for each row, and then for tiles of pairs."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, cast
 
 import numpy as np
@@ -26,6 +26,7 @@ _LARGEST_VARIANCE = 1e305
 _HUGE = 1e30  # A factor of an activation beyond this, or below its inverse, moves into the weights.
 _MOST_LOST_GAIN = 1e5
 _HARMLESS_GAIN = 100  # Later layers may magnify an absolute rounding error in a gap this much.
+_number = lru_cache(maxsize=1024)(float)  # Each tile asks for the same constants, and sympy converts slowly.
 
 
 @shielded
@@ -84,13 +85,13 @@ class _Network:
     def __init__(self, layers: Sequence[Layer], names: tuple[str, ...], lengths: Floats) -> None:
         self.layers, self.names, self.with_ntk = [_balanced(layer) for layer in layers], names, "ntk" in names
         self.lengths, self._squares = lengths, lengths * lengths
-        arithmetic = _RowArithmetic(len(layers))
-        self.duals = arithmetic.duals
+        self._routes = {phi: Routes(phi, self.with_ntk, len(layers)) for phi in distinct_activations(self.layers)}
+        self.duals: dict[int, LayerDual] = {}
         variances, lost = [], (self._squares < LEAST_SIZE) & (lengths > 0)
         self._squares[lost] = 0
         self._lost_gain = float(lost.any())  # by how much the layers so far have multiplied a variance that underflowed
         inputs = Moments(self._squares, self._squares, 0, 2)
-        for index, state in enumerate(propagate(self.layers, inputs, arithmetic, self.with_ntk)):
+        for index, state in enumerate(propagate(self.layers, inputs, _FloatArithmetic(self._of_rows), self.with_ntk)):
             variances.append(cast(Moments, state.moments).left)
             self._require_range(np.maximum(state.ntk, variances[-1]) if self.with_ntk else variances[-1], index)
             lost = self._track_underflow(lost, variances[-1], index)
@@ -102,11 +103,28 @@ class _Network:
         """Return the kernels between the rows at two indices, from the gaps of their directions."""
         moments = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
         inputs = moments if self.careful[0] else Covariance(moments.covariance)
-        (state,) = deque(propagate(self.layers, inputs, _TileArithmetic(self, rows, columns), self.with_ntk), maxlen=1)
+        arithmetic = _FloatArithmetic(partial(self._of_pairs, rows, columns))
+        (state,) = deque(propagate(self.layers, inputs, arithmetic, self.with_ntk), maxlen=1)
         results = [state.ntk if name == "ntk" else state.moments.covariance for name in self.names]
         if not all(np.isfinite(result).all() for result in results):
             raise InvalidInput("An integral for these rows explodes past float64's range; scale them or sigma_w down.")
         return results
+
+    def _of_rows(self, phi: Activation, inputs: Moments, layer: int) -> Features:
+        """Pair each row with itself, and set up the layer's dual on the way."""
+        self.duals[layer] = LayerDual(self._routes[phi], inputs.left)
+        rows = self.duals[layer].rows
+        return Features(Moments(rows.mass, rows.mass, 0, 2), (rows.mass, rows.mass), np.square(rows.slope_norm))
+
+    def _of_pairs(self, rows: Any, columns: Any, _: Activation, inputs: Moments | Covariance, layer: int) -> Features:
+        dual, careful = self.duals[layer], self.careful[layer]
+        u, v = dual.rows.at((rows, None)), dual.rows.at((None, columns))
+        # A skip connection adds the layer's inputs, so the outputs must keep their form.
+        if isinstance(inputs, Moments) and (careful or self.layers[layer].skip_variance != 0):
+            below, above, slopes = dual(u, v, inputs.below, inputs.above, careful)
+            return Features(Moments(u.mass, v.mass, below, above), (u.mass, v.mass), slopes)
+        products, slopes = dual.products(u, v, inputs)
+        return Features(Covariance(products), (u.mass, v.mass), slopes)
 
     def _require_range(self, largest: Floats, index: int) -> None:
         if len(rows := np.flatnonzero(~(largest < _LARGEST_VARIANCE))):
@@ -161,44 +179,15 @@ def _balanced(layer: Layer) -> Layer:
     return replace(layer, activation=Activation(phi.expr / factor), weight_variance=weight)
 
 
-@lru_cache(maxsize=1024)
-def _number(value: sympy.Expr) -> float:
-    return float(value)
-
-
 class _FloatArithmetic(Arithmetic):
+    def __init__(self, features: Callable[..., Features]) -> None:
+        self._features = features
+
+    def features(self, phi: Activation, inputs: Any, layer: int, with_ntk: bool) -> Features:
+        return self._features(phi, inputs, layer)
+
     def number(self, value: sympy.Expr) -> float:
         return _number(value)
 
     def share(self, part: Any, whole: Floats) -> Floats:
         return part / whole if whole.all() else np.where(whole > 0, part / whole, 0)
-
-
-class _RowArithmetic(_FloatArithmetic):
-    """Pairs each row with itself, and sets up each layer's dual on the way."""
-
-    def __init__(self, depth: int) -> None:
-        self._depth = depth
-        self._routes: dict[Activation, Routes] = {}
-        self.duals: dict[int, LayerDual] = {}
-
-    def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
-        routes = self._routes.setdefault(phi, Routes(phi, with_ntk, self._depth))
-        self.duals[layer] = LayerDual(routes, inputs.left)
-        rows = self.duals[layer].rows
-        return Features(Moments(rows.mass, rows.mass, 0, 2), (rows.mass, rows.mass), np.square(rows.slope_norm))
-
-
-class _TileArithmetic(_FloatArithmetic):
-    def __init__(self, network: _Network, rows: Any, columns: Any) -> None:
-        self._network, self._rows, self._columns = network, rows, columns
-
-    def features(self, phi: Activation, inputs: Moments | Covariance, layer: int, with_ntk: bool) -> Features:
-        dual, careful = self._network.duals[layer], self._network.careful[layer]
-        u, v = dual.rows.at((self._rows, None)), dual.rows.at((None, self._columns))
-        # A skip connection adds the layer's inputs, so the outputs must keep their form.
-        if isinstance(inputs, Moments) and (careful or self._network.layers[layer].skip_variance != 0):
-            below, above, slopes = dual(u, v, inputs.below, inputs.above, careful)
-            return Features(Moments(u.mass, v.mass, below, above), (u.mass, v.mass), slopes)
-        products, slopes = dual.products(u, v, inputs)
-        return Features(Covariance(products), (u.mass, v.mass), slopes)

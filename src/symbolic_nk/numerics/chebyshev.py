@@ -12,6 +12,7 @@ from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision
 
 Box = tuple[tuple[float, float], ...]
+Sampler = Callable[..., Floats]
 Tolerance = Callable[[Floats, Floats], Floats | float]  # the errors allowed, given points and the values there
 
 _ROUNDING = 2e-15  # of an interpolant, relative to its largest value
@@ -70,8 +71,8 @@ class Cell:
         steepest = max(axes, key=lambda axis: np.ptp(values[0], axis=axis).max())
         self.split_axes = [axis for axis in axes if (len(box) * tails[axis] > allowed).any()] or [steepest]
 
-        self._offsets = flat[:, flat.shape[1] // 2]  # They are taken off, so that rounding is relative to the rest.
-        self._core, self._bases = (values.T - self._offsets).T, []
+        self.offsets = flat[:, flat.shape[1] // 2]  # They are taken off, so that rounding is relative to the rest.
+        self._core, self._bases = (values.T - self.offsets).T, []
         for axis in axes:
             self._core = _along(BOX_RULE.transform, self._core, axis)
         for axis in axes:  # A singular value decomposition finds the few functions that each axis needs.
@@ -88,7 +89,7 @@ class Cell:
             total = self._core.reshape(-1, len(last)) @ last
             for factor in reversed(factors):
                 total = np.einsum("okp,kp->op", total.reshape(-1, *factor.shape), factor)
-            result[:, part] = total + self._offsets[:, None]
+            result[:, part] = total + self.offsets[:, None]
         return result
 
 
@@ -101,12 +102,20 @@ class ChebyshevTree:
 
     Arrays of points have a row for each coordinate, and arrays of values a row for each output. `on_grid` is the
     function on the product of one array for each axis, and costs as much on a box as at `price` scattered points.
+    A caller that proves its polynomials makes the `cell` of each box itself.
     """
 
-    def __init__(self, on_grid: Callable[..., Floats], tolerance: Tolerance, price: int) -> None:
+    def __init__(self, on_grid: Sampler, tolerance: Tolerance, price: int, cell: Callable | None = None) -> None:
         self._on_grid, self._tolerance, self._price = on_grid, tolerance, price
+        self._cell = cell or (lambda box: Cell(box, on_grid(*BOX_RULE.points(*np.transpose(box))), tolerance))
         self._cells: dict[Box, Cell] = {}
         self._spent: Counter[Box] = Counter()
+
+    def on_line(self, points: Floats, bits: int) -> Floats:
+        """Return the values at numbers. A first box holds the floats with one sign, exponent and leading `bits`."""
+        step = 2 ** (FLOAT_BITS - 1 - bits)
+        keys = points.view(np.int64) & -step
+        return self(points[None], keys, lambda i: (tuple(np.sort(np.array([keys[i], keys[i] + step]).view(float))),))
 
     def __call__(self, points: Floats, labels: NDArray, root: Callable[[int], Box], depth: int = 0) -> Floats:
         """Return the values at `points`. Those with one label share a first box, `root(index of one of them)`."""
@@ -115,17 +124,13 @@ class ChebyshevTree:
         groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
         return np.hstack([self._in_box(root(group[0]), points[:, group], depth) for group in groups]).take(places, 1)
 
-    def cell(self, box: Box) -> Cell:
-        """Sample a box."""
-        return Cell(box, self._on_grid(*BOX_RULE.points(*np.transpose(box))), self._tolerance)
-
     def _in_box(self, box: Box, points: Floats, depth: int) -> Floats:
         if box not in self._cells:
             # Points are computed singly until they have cost as much as a grid, which at most doubles the least cost.
             self._spent[box] += max(len(np.unique(row)) for row in points)
             if self._spent[box] <= self._price or depth == _DEEPEST:
                 return self._at_points(points)
-            self._cells[box] = self.cell(box)
+            self._cells[box] = self._cell(box)
         cell = self._cells[box]
         values = cell(points)
         if len(failed := np.flatnonzero(~(cell.errors[:, None] <= self._tolerance(points, values)).all(axis=0))):

@@ -280,6 +280,9 @@ def _applied(function: type, u: acb, power: acb = _UNKNOWN) -> acb:
         return _UNKNOWN
     if function in (sympy.atan, sympy.asinh) and u.real.contains(0) and not abs(u.imag) < 1:
         return _UNKNOWN
+    if function is sympy.asinh and abs(u.real) > 1:  # On a wide ball, flint's own formula meets its cut.
+        side = 1 if u.real > 0 else -1
+        return side * (side * u * (1 + (1 + (1 / u) ** 2).sqrt())).log()
     if known.positive and (guard := known.positive(u)).imag.contains(0) and not guard.real > 0:
         return _UNKNOWN
     value = getattr(u, known.flint)()

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial, reduce
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 ROUNDOFF = 2.0**-53  # Errors are counted in this unit, which keeps them clear of the slow subnormal numbers.
 LEAST_SIZE = 1e-305  # Below this, errors are absolute, since float64 runs out of digits.
@@ -83,18 +85,11 @@ def _operation(node: sympy.Expr) -> tuple[Callable[..., Rounded], tuple[sympy.Ex
         return partial(_applied, np.power if node.is_Pow else getattr(np, node.func.__name__), True), node.args
     known = ELEMENTARY.get(node.func)
     if known and known.ufunc:
-        return partial(_applied, _ufunc(known.ufunc), known.slope != 0), node.args
+        library = np if hasattr(np, known.ufunc) else import_module("scipy.special")  # SciPy is slow to import.
+        return partial(_applied, getattr(library, known.ufunc), known.slope != 0), node.args
     if known and known.definition:
         return lambda result: result, (known.definition(node.args[0]),)
     return lambda: Rounded(np.float64("nan"), math.inf), ()
-
-
-def _ufunc(name: str) -> np.ufunc:
-    if hasattr(np, name):
-        return getattr(np, name)
-    import scipy.special  # It is slow to import, and only the error functions need it.
-
-    return getattr(scipy.special, name)
 
 
 def _is_exact(number: Rounded) -> bool:

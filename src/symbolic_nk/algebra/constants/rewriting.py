@@ -5,15 +5,20 @@ from contextlib import suppress
 from functools import lru_cache
 
 import sympy
+from flint import arb
+from sympy import S
 
 from symbolic_nk.algebra.constants.named import Abbreviation, is_short
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.rational import quotients
+from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.symbols import x
 
 # Within these limits on a polynomial, sympy factors it in about a second at most.
 _MOST_VARIABLES, _MOST_TERMS, _MOST_DEGREE = 12, 100, 40
+_FAR = 1000
 _SATURATED = 8  # Past this, erf is within 2^-96 of its limit.
 _MOST_SYMPY_VARIABLES = 3  # With more, sympy's randomized factoring can take minutes, so flint factors.
 _STEEPEST_EXPONENTIAL = 20  # To sympy, exp(p·x/q) is a polynomial of degree p in exp(x/q).
@@ -43,25 +48,36 @@ def tidy(expr: sympy.Expr) -> sympy.Expr:
     return min(map(evaluated, forms), key=sympy.count_ops)
 
 
-def unsaturated(number: sympy.Expr) -> sympy.Expr:
-    """Rewrite a number so that balls see what is left where a function nears its limit, as in 1 − erf(1000)."""
-    tails = {}
-    for node in number.atoms(sympy.erf, sympy.erfc):
-        argument = unsaturated(node.args[0])
-        if abs(ball := to_ball(argument)) > _SATURATED:
-            side = 1 if ball > 0 else -1
-            value = side - side * sympy.erfc(side * argument, evaluate=False)
+def unsaturated(expr: sympy.Expr, side: int = 1) -> list[sympy.Expr]:
+    """Rewrite in three steps, so that balls see what is left where a function nears its limit, as in 1 − erf(1000).
+
+    A formula in x is rewritten for the points far out on one `side` of 0, in exponentials that decay there.
+    """
+    tails, turn, forms = {}, {x: -side * x}, Forms(keep_constants=expr.has(x))
+    for node in expr.atoms(sympy.erf, sympy.erfc):
+        argument = node.args[0] if node.has(x) else unsaturated(node.args[0])[-1]
+        if abs(ball := far_value(argument, side)) > _SATURATED or node.has(x):
+            limit = 1 if ball > 0 else -1
+            value = limit - limit * sympy.erfc(limit * argument, evaluate=False)
             tails[node] = value if node.func is sympy.erf else 1 - value
+    expr = fraction = expr.xreplace(tails)
+    kept = expr.atoms(sympy.erfc) | {wave for wave in expr.atoms(*WAVES, sympy.tan) if wave.has(x)}
     with suppress(Undecided):
-        number = number.xreplace(tails)
-        number = with_stand_ins(number, number.atoms(sympy.erfc), Forms().as_fraction)
-    return number.replace(lambda node: node.func is sympy.log and node.args[0].is_Add, _split_logarithm)
+        fraction = with_stand_ins(expr, kept, lambda rest: forms.as_fraction(rest.xreplace(turn)).xreplace(turn))
+    return [expr, fraction, fraction.replace(lambda f: f.func is sympy.log and f.args[0].is_Add, _split_logarithm)]
+
+
+def far_value(expr: sympy.Expr, side: int) -> arb:
+    """Return a sample far out on one side of 0, by which to choose a spelling."""
+    return to_ball(expr.xreplace({x: sympy.Integer(side * _FAR)}))
 
 
 def _split_logarithm(logarithm: sympy.Expr) -> sympy.Expr:
-    """Write log(large + rest) as log(large) plus a term that is as small as the rest."""
+    """Write log(large + rest), where `large` is a number, as log(large) plus a term that is as small as the rest."""
     total = logarithm.args[0]
-    large = max(total.args, key=lambda term: to_ball(term).mid())
+    large = max((term for term in total.args if not term.has(x)), key=lambda term: to_ball(term).mid(), default=S.Zero)
+    if not to_ball(large) > 0:
+        return logarithm
     return sympy.log(large) + 2 * sympy.atanh((total - large) / (total + large), evaluate=False)
 
 

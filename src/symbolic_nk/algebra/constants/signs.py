@@ -114,7 +114,7 @@ def _sign_somewhere(constant: sympy.Expr) -> int | None:
         return found
     if proved_zero(constant):
         return 0
-    if not constant.free_symbols and (found := sign_by_balls(unsaturated(constant), is_quick=True)):
+    if not constant.free_symbols and (found := sign_by_balls(unsaturated(constant)[-1], is_quick=True)):
         return found
     for scale in _FAR_SCALES if constant.free_symbols else ():
         if found := _sign_at_samples(constant, scale, is_quick=True):

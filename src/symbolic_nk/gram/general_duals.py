@@ -1,23 +1,32 @@
-"""Mehler's series E φ(u)φ(v) = Σ a_n(u) a_n(v) ρ^n, for pairs whose correlation is not close to ±1."""
+"""The dual of an activation with no closed form, between many pairs of variances.
+
+Mehler's series E φ(u)φ(v) = Σ a_n(u) a_n(v) ρ^n serves the pairs whose correlation is not close to ±1. The others
+are integrated, so that their gaps are right however small they are.
+"""
 
 import math
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, FloatActivation
-from symbolic_nk.gram.gaussian_integrals import gauss_rule, merged_edges
-from symbolic_nk.gram.rows import places
-from symbolic_nk.numerics.chebyshev import ChebyshevTree
-from symbolic_nk.numerics.floats import ROUNDOFF, Floats, chunks
+from symbolic_nk.gram.gaussian_integrals import gauss_rule, merged_edges, pair_grid
+from symbolic_nk.numerics.chebyshev import Box, ChebyshevTree
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Mask, chunks
 
 _TERMS = 512
 _COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))  # A pair's class is its place in these counts.
 _TABLE_ERROR = 1e-14  # of a coefficient of a unit vector
 _PANEL_WIDTH = 16 / math.sqrt(_TERMS)  # A Gauss rule follows the last Hermite function over this width.
 _STEPS = 2**14  # |ρ| is rounded up to a multiple of 1/_STEPS to look up its count of terms.
+
+_LEAST_TOLERANCE = 2e-14  # An estimate of a polynomial's error cannot go far below this.
+_ROUNDING = 2e-15  # of λ, or of the place of a jump
+_LEAST_GAP = 1e-31  # It is the square of a rounding error, and nothing smaller can be told.
+_WIDTH, _LENGTH, _HEIGHT = 1.0, 2.0, 1.1  # of the largest first box
+_STEEPEST = 0.375  # σ/ν is seldom more, since Mehler's series serves there.
 
 
 class MehlerSeries:
@@ -30,7 +39,7 @@ class MehlerSeries:
         self._phi, self._tolerance = phi, tolerance
         self._tree = ChebyshevTree(self._integrate, lambda *_: _TABLE_ERROR, costs.SCALES_PER_GRID)
 
-    def __call__(self, a: Floats, b: Floats, rho: Floats, largest: float) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    def __call__(self, a: Floats, b: Floats, rho: Floats, largest: float) -> tuple[Floats, Floats, Mask]:
         """Return a tile's sums over n ≥ 1, their derivatives in ρ, and the pairs left out, as are all past `largest`.
 
         The coefficients are divided by ‖φ(u)‖, or if the slope is wanted by a·‖φ′(u)‖.
@@ -48,10 +57,10 @@ class MehlerSeries:
         for rows in chunks(len(rho), costs.IN_CACHE // rho.shape[1] + 1):
             products = (left[n, rows, None] * right[n] for n in reversed(range(_COUNTS[shared])))
             sums[rows], slopes[rows] = self._sum(products, rho[rows])
-        rest = places((classes > shared) & (classes < len(_COUNTS)))
-        order = np.argsort(classes[rest], kind="stable")[::-1]  # The pairs that need a term come first.
-        for part in chunks(len(order), costs.IN_CACHE):
-            i, j = (index[order[part]] for index in rest)
+        rest = np.flatnonzero((classes > shared) & (classes < len(_COUNTS)))
+        rest = rest[np.argsort(classes.take(rest), kind="stable")[::-1]]  # The pairs that need a term come first.
+        for part in chunks(len(rest), costs.IN_CACHE):
+            i, j = np.divmod(rest[part], rho.shape[1])
             counts = _COUNTS[classes[i, j]]
             ends = np.searchsorted(-counts, -np.arange(counts[0]))
             products = (left[n][i[: ends[n]]] * right[n][j[: ends[n]]] for n in reversed(range(counts[0])))
@@ -105,3 +114,63 @@ class MehlerSeries:
             coefficients += hermite[:-1] @ values.T
             masses += np.square(values).sum(axis=1)
         return np.where(masses == 0, 0, coefficients / np.sqrt(masses))
+
+
+class NearPairs:
+    """Quadrature pair by pair, and polynomials in (log ν, log |λ|, arsinh σ) where many pairs lie close together.
+
+    With kinks, the dual has a ridge along λ = ±1, σ = 0. In these coordinates it runs along an axis.
+    """
+
+    def __init__(self, phi: FloatActivation, tolerance: float) -> None:
+        self._phi, self._jumps = phi, phi.phi.smoothness == 0
+        self._relative = max(tolerance, _LEAST_TOLERANCE)
+        samplers = (partial(self._on_grid, sign) for sign in (1, -1))
+        self._trees = [ChebyshevTree(sampler, self._tolerance, costs.PAIRS_PER_GRID) for sampler in samplers]
+
+    def __call__(self, a: Floats, b: Floats, below: Floats, above: Floats) -> Floats:
+        """Return 1 − r and 1 + r for the cosine r between φ(u) and φ(v), and the cosine between their slopes."""
+        smaller, gaps = np.minimum(a, b), np.minimum(below, above)
+        log_rho = np.log1p(-gaps)
+        log_nu, log_stretch = np.log(smaller) + log_rho, np.log1p(np.abs(a - b) / smaller) - log_rho
+        points = np.array([log_nu, log_stretch, smaller * np.sqrt(below * above)])
+        values, differ = np.tile([[0.0], [2.0], [1.0]], len(a)), (below > 0) | (a != b)
+        for tree, side in zip(self._trees, (differ & (below <= above), below > above), strict=True):
+            if side.any():
+                values[:, side] = _interpolate(tree, points[:, side])
+        values[:2] = np.abs(values[:2])
+        return values
+
+    def _on_grid(self, sign: int, log_nus: Floats, log_stretches: Floats, heights: Floats) -> Floats:
+        return pair_grid(self._phi, np.exp(log_nus), sign * np.exp(log_stretches), np.sinh(heights))
+
+    def _tolerance(self, points: Floats, values: Floats) -> Floats:
+        """Allow a small relative error in each gap, and what a few ulps in λ, or in a jump's place, would change."""
+        gaps, distances = np.abs(values[:2]), np.maximum(points[1] + np.sinh(points[2]) * np.exp(-points[0]), 1e-16)
+        ulps = _ROUNDING * (1 if self._jumps else np.minimum(1, 16 * points[1] / distances))
+        allowed = np.full_like(values, self._relative)
+        allowed[:2] = self._relative * gaps + ulps * (np.sqrt(gaps) + gaps / distances) + _LEAST_GAP
+        return allowed
+
+
+def _interpolate(tree: ChebyshevTree, points: Floats) -> Floats:
+    """Start from boxes of about the size of a point's distance from the ridge, which spares a long descent."""
+    column, row = np.floor(points[0] / _WIDTH), np.floor(points[1] / _LENGTH)
+    heights = np.arcsinh(points[2])
+    band = np.floor(heights / _HEIGHT)
+    widest = _STEEPEST * np.exp((column + 1) * _WIDTH)
+    levels = np.log2(np.maximum([points[1] / _LENGTH, points[2] / widest], 2.0**-200))
+    # Both sides of a box get the larger distance, rounded up to a power of 4, so that many pairs share the box.
+    # A side whose own distance is hundreds of times smaller keeps that size, rounded up to a power of 256.
+    sizes = np.minimum(2 * np.ceil(levels.max(axis=0) / 2), 8 * np.ceil(levels / 8 + 0.25) - 2)
+    length, height = np.minimum(sizes[0], 0), np.minimum(sizes[1], np.maximum(np.ceil(levels[1]), 0))
+
+    def root(i: int) -> Box:
+        return (
+            (column[i] * _WIDTH, (column[i] + 1) * _WIDTH),
+            (row[i] * _LENGTH, (row[i] + 2 ** length[i]) * _LENGTH),
+            (band[i] * _HEIGHT, min((band[i] + 1) * _HEIGHT, np.arcsinh(widest[i] * 2 ** height[i]))),
+        )
+
+    labels = (((column * 1024 + band) * 512 + row) * 512 + length) * 512 + height
+    return tree(np.vstack([points[:2], heights]), labels, root)
