@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from symbolic_nk.activation.properties import value_at
-from symbolic_nk.algebra.float_formulas import INPUT_ROUNDOFFS, float_ends, on_spans
+from symbolic_nk.algebra.float_formulas import SLACK, float_ends, on_spans
 from symbolic_nk.algebra.pieces import Cover
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.balls import to_ball
@@ -20,7 +20,7 @@ from symbolic_nk.reading.numbers import exact
 def evaluate(cover: Cover, values: Any) -> Any:
     """Return a float for a number, and an array of the same shape for an array or a sequence."""
     points = _as_floats(values)
-    result = on_spans(cover.spans, points, partial(_at_breakpoint, cover), LEAST_SIZE, INPUT_ROUNDOFFS)
+    result = on_spans(cover.spans, points, partial(_at_breakpoint, cover), LEAST_SIZE, SLACK)
     if not np.isfinite(result).all():
         point = points[~np.isfinite(result)][0]
         raise InvalidInput(f"The value at {point:g} is above float64's range. Evaluate phi.expr with sympy.N.")

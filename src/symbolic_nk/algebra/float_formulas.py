@@ -28,7 +28,7 @@ from symbolic_nk.numerics.precision import FLOAT_BITS, precision, with_enough_bi
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief, x
 
-INPUT_ROUNDOFFS = 8  # An activation may be off by what moving its argument this far would change.
+SLACK = 8  # An activation may be off by what moving its argument by so many roundoffs would change.
 _STEP = 2.0**-30  # of a difference quotient, relative to the point
 _BLOCK = 8192  # So many points are evaluated at a time, and their intermediate arrays stay in the cache.
 _BALLS_AT_ONCE = 2**17  # between two reports of progress
@@ -69,11 +69,11 @@ class FloatFormula:
         for block in chunks(len(points), _BLOCK):
             values[block], errors = function(points[block])
             is_right[block] = errors < self.roundoffs * abs(values[block])
-            if len(rest := block.start + np.flatnonzero(~is_right[block])):
-                result = Rounded(values[rest], np.broadcast_to(errors, values[block].shape)[rest - block.start])
-                is_right[rest] = result.error < self.roundoffs * self.size(points[rest])
-                if self.slack and not is_right[rest].all():
-                    is_right[rest] |= result.error < self.slack * sensitivity(function, points[rest], result)
+            if not is_right[block].all():
+                is_right[block] |= errors < self.roundoffs * self.size(points[block])
+            if self.slack and len(rest := np.flatnonzero(~is_right[block])):
+                result = Rounded(values[block][rest], np.broadcast_to(errors, values[block].shape)[rest])
+                is_right[block][rest] = result.error < self.slack * sensitivity(function, points[block][rest], result)
         return values, is_right
 
     def tolerance(self, points: Floats, values: Floats) -> Floats:

@@ -50,8 +50,6 @@ class Homogeneous:
             near, far = np.sqrt(below), np.sqrt(above)
             weight = 4 / math.pi * share
             return weight * np.arctan2(near, far), weight * np.arctan2(far, near) + 2 * rest, np.zeros_like(below)
-        if share == 0:
-            return below, above, np.full_like(below, mass)
         excess, angle = _kink(below, above, careful)
         excess, slopes = excess * (2 / math.pi * share), angle * (-2 / math.pi * self.signed**2) + mass
         if careful and share > _MOSTLY_EVEN:

@@ -13,8 +13,7 @@ import sympy
 from flint import arb
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra import float_formulas
-from symbolic_nk.algebra.float_formulas import INPUT_ROUNDOFFS, FloatFormula, interpolates, sensitivity, spellings
+from symbolic_nk.algebra.float_formulas import SLACK, FloatFormula, float_ends, interpolates, sensitivity, spellings
 from symbolic_nk.algebra.growth import quadratic_rate
 from symbolic_nk.algebra.ranges import magnitude, range_of
 from symbolic_nk.errors import PrecisionError
@@ -58,14 +57,14 @@ def _integrands(exprs: list[sympy.Expr], ends: Floats) -> list[FloatFormula]:
     for expr, (low, high) in zip(exprs, pairwise(ends), strict=True):
         function, inside = float_function(expr), (low < ticks) & (ticks < high)
         result = function(ticks[inside])
-        noise = sensitivity(function, ticks[inside], result) * (INPUT_ROUNDOFFS / _ROUNDOFFS)
+        noise = sensitivity(function, ticks[inside], result) * (SLACK / _ROUNDOFFS)
         sizes[inside] = np.fmax(abs(result.value) - ROUNDOFF * result.error, noise)
     largest = np.maximum.accumulate(np.append(LEAST_SIZE, np.where(np.isfinite(sizes), sizes, 0).max(axis=0)))
 
     def size(points: Floats) -> Floats:
         return largest[::_TICKS_PER_OCTAVE].take(np.frexp(abs(points) + LEAST_SIZE)[1] + (_OCTAVES - 1), mode="clip")
 
-    return [FloatFormula(expr, size, INPUT_ROUNDOFFS, _ROUNDOFFS, costs.NODES_PER_CELL) for expr in exprs]
+    return [FloatFormula(expr, size, SLACK, _ROUNDOFFS, costs.NODES_PER_CELL) for expr in exprs]
 
 
 class FloatActivation:
@@ -73,7 +72,7 @@ class FloatActivation:
 
     def __init__(self, phi: Activation, with_slope: bool, shift: int) -> None:
         self.phi, self.with_slope, self.shift = phi, with_slope, shift
-        self.ends = float_formulas.float_ends(phi.spans)
+        self.ends = float_ends(phi.spans)
         self.breakpoints = self.ends[1:-1]
         if not np.diff(self.ends).all():
             raise self.too_narrow(self.ends[np.argmin(np.diff(self.ends))])

@@ -217,7 +217,9 @@ def _blurred_grid(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: 
     if len(starts):
         samples = values[..., alone.sum() :].reshape(len(values), 2, *nodes.shape)
         samples[:, 1] **= 2
-        coefficients, counts = _SPAN_RULE.coefficients(samples), ends - starts
+        middles, counts = samples[..., _SPAN_RULE.size // 2], ends - starts  # Rounding is relative to the rest.
+        coefficients = (samples - middles[..., None]) @ _SPAN_RULE.transform.T
+        coefficients[..., 0] += middles
         basis = _SPAN_RULE.basis(mu[~alone], np.repeat(mu[starts], counts), np.repeat(mu[ends - 1], counts))
         polynomials = np.split(basis, np.cumsum(counts)[:-1])
         filled = np.concatenate([coefficients[:, :, k] @ part.T for k, part in enumerate(polynomials)], axis=2)
@@ -234,10 +236,8 @@ def _within_one_panel(phi: FloatActivation, centres: Floats, sigmas: Floats) -> 
     shifts = changes @ _HERMITE_WEIGHTS
     # For a tiny σ, differences of φ would cancel, so the deviation is computed from φ′.
     terms = (values[1] @ _FROM_SLOPES) * sigmas[:, None]
-    deviations = [np.sqrt(np.einsum("pn,pn->p", terms, terms))]
-    if phi.with_slope:
-        deviations.append(np.sqrt(np.square(changes[1] - shifts[1, :, None]) @ _HERMITE_WEIGHTS))
-    return np.stack([(middles + shifts)[: len(deviations)], deviations], axis=1)
+    variances = np.einsum("pn,pn->p", terms, terms), np.square(changes[1] - shifts[1, :, None]) @ _HERMITE_WEIGHTS
+    return np.stack([middles + shifts, np.sqrt(variances)], axis=1)[: 1 + phi.with_slope]
 
 
 def _over_panels(phi: FloatActivation, centres: Floats, sigmas: Floats, cuts: Floats) -> Floats:

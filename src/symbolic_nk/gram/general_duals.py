@@ -55,15 +55,16 @@ class MehlerSeries:
 
         sums, slopes = np.empty_like(rho), np.empty_like(rho)
         for rows in chunks(len(rho), costs.IN_CACHE // rho.shape[1] + 1):
-            products = (left[n, rows, None] * right[n] for n in reversed(range(_COUNTS[shared])))
+            term = np.empty_like(rho[rows])
+            products = (np.multiply(left[n, rows, None], right[n], term) for n in reversed(range(_COUNTS[shared])))
             sums[rows], slopes[rows] = self._sum(products, rho[rows])
         rest = np.flatnonzero((classes > shared) & (classes < len(_COUNTS)))
         rest = rest[np.argsort(classes.take(rest), kind="stable")[::-1]]  # The pairs that need a term come first.
         for part in chunks(len(rest), costs.IN_CACHE):
             i, j = np.divmod(rest[part], rho.shape[1])
             counts = _COUNTS[classes[i, j]]
-            ends = np.searchsorted(-counts, -np.arange(counts[0]))
-            products = (left[n][i[: ends[n]]] * right[n][j[: ends[n]]] for n in reversed(range(counts[0])))
+            ends = list(enumerate(np.searchsorted(-counts, -np.arange(counts[0])).tolist()))
+            products = (left[n].take(i[:end]) * right[n].take(j[:end]) for n, end in reversed(ends))
             sums[i, j], slopes[i, j] = self._sum(products, rho[i, j])
         return sums, slopes, classes == len(_COUNTS)
 

@@ -23,7 +23,6 @@ class Routes:
     """The general routes for one activation. All its layers share them, and with them their tables."""
 
     def __init__(self, phi: Activation, with_slope: bool, depth: int) -> None:
-        self.phi, self.with_slope = phi, with_slope
         self.floats, tolerance = compiled(phi, with_slope, 0), min(_LAYER_ERROR, _NETWORK_ERROR / depth)
         self.series, self.near = MehlerSeries(self.floats, _SERIES_SHARE * tolerance), NearPairs(self.floats, tolerance)
 
@@ -50,17 +49,17 @@ class LayerDual:
     """
 
     def __init__(self, routes: Routes, variances: Floats) -> None:
-        self._routes = routes
+        self._routes, phi = routes, routes.floats.phi
         is_zero = variances == 0
         scales, inverse = np.unique(np.sqrt(np.where(is_zero, 1, variances)), return_inverse=True)
-        self.form = closed_form_of(routes.phi)
+        self.form = closed_form_of(phi)
         if isinstance(self.form, Waves) and self.form.cancels(scales):
             self.form = None
         statistics = self.form.statistics(scales) if self.form else quadrature.statistics(routes.floats, scales)
         moments = np.array(statistics)[:, inverse]
         if is_zero.any():
-            slope = routes.phi.derivative()(0.0) if routes.with_slope else 0
-            moments[:, is_zero] = np.array([routes.phi(0.0), 0, slope, abs(slope)])[:, None]
+            slope = phi.derivative()(0.0) if routes.floats.with_slope else 0
+            moments[:, is_zero] = np.array([phi(0.0), 0, slope, abs(slope)])[:, None]
         mean, spread, slope_mean, slope_norm = moments
         norm = np.hypot(mean, spread)
         norm[norm * norm < LEAST_SIZE] = 0
@@ -121,7 +120,7 @@ class LayerDual:
 
     def _by_series(self, u: Rows, v: Rows, rho: Floats, careful: bool) -> tuple[list[Floats], Mask]:
         sums, slopes, left = self._routes.series(u.scale[:, 0], v.scale[0], rho, 1 - _MEHLER_GAP if careful else 2)
-        for rows in (u, v) if self._routes.with_slope else ():
+        for rows in (u, v) if self._routes.floats.with_slope else ():
             sums *= rows.scale * rows.slope_norm / np.sqrt(rows.mass)
             slopes *= rows.slope_norm
         return [*_gaps(u, v, sums), slopes], left

@@ -69,14 +69,12 @@ class Pairs:
         centre = self._left.sum(axis=0) / max(len(left), 1)
         first, second = self._left - centre, self._right - centre
         self._halves = np.square(first).sum(axis=1) / 2, np.square(second).sum(axis=1) / 2
-        self._factors = (
-            np.column_stack([-first, self._halves[0], np.ones(len(first))]),
-            np.column_stack([second, np.ones(len(second)), self._halves[1]]),
-        )
+        self._first = np.column_stack([-first, self._halves[0], np.ones(len(first))])
+        self._second = np.column_stack([second, np.ones(len(second)), self._halves[1]])
 
     def gaps(self, rows: slice, columns: slice) -> tuple[Floats, Floats]:
         """Return 1 − cos θ and 1 + cos θ for a tile, each to relative accuracy."""
-        below = self._factors[0][rows] @ self._factors[1][columns].T
+        below = self._first[rows] @ self._second[columns].T
         above = 2 - below
         left, right = self._left[rows], self._right[columns]
         for gap, other, sign in ((below, above, 1), (above, below, -1)):

@@ -57,7 +57,7 @@ class AngleTable:
         gaps = np.minimum(_EDGES[:-1, None] + np.diff(_EDGES)[:, None] * nodes, 1)
         below = np.stack([gaps, 2 - gaps], axis=1)
         values = self(below.ravel(), below[:, ::-1].ravel()).reshape(-1, *below.shape)
-        cubics = _CUBIC.coefficients(values[..., :4] - values[..., :1]) @ _TO_POWERS
+        cubics = (values[..., :4] - values[..., :1]) @ _CUBIC.transform.T @ _TO_POWERS
         cubics[..., 0] = values[..., 0]
         errors = np.abs(cubics @ np.vander(_CHECKS, 4, increasing=True).T - values[..., 4:]).max(axis=3)
         cubics[errors > 2 * _TOLERANCE * np.maximum(self.scales[..., None], np.abs(values[..., 0]))] = np.nan

@@ -72,11 +72,8 @@ def _on_spheres(layers: tuple[Layer, ...], names: tuple[str, ...], radii: tuple[
 
 def _common_length(lengths: Floats) -> float:
     """Return the length that all rows have to rounding, or else 0."""
-    low, high = lengths.min(), lengths.max()
-    for length in (1.0, (low + high) / 2):
-        if length * (1 - _ROUNDING) <= low and high <= length * (1 + _ROUNDING):
-            return float(length)
-    return 0.0
+    candidates = 1.0, float(lengths.min() + lengths.max()) / 2
+    return next((length for length in candidates if abs(lengths - length).max() <= _ROUNDING * length), 0.0)
 
 
 class _Network:
@@ -84,7 +81,7 @@ class _Network:
 
     def __init__(self, layers: Sequence[Layer], names: tuple[str, ...], lengths: Floats) -> None:
         self.layers, self.names, self.with_ntk = [_balanced(layer) for layer in layers], names, "ntk" in names
-        self.lengths, self._squares = lengths, lengths * lengths
+        self._squares = lengths * lengths
         self._routes = {phi: Routes(phi, self.with_ntk, len(layers)) for phi in distinct_activations(self.layers)}
         self.duals: dict[int, LayerDual] = {}
         variances, lost = [], (self._squares < LEAST_SIZE) & (lengths > 0)
@@ -93,7 +90,12 @@ class _Network:
         inputs = Moments(self._squares, self._squares, 0, 2)
         for index, state in enumerate(propagate(self.layers, inputs, _FloatArithmetic(self._of_rows), self.with_ntk)):
             variances.append(cast(Moments, state.moments).left)
-            self._require_range(np.maximum(state.ntk, variances[-1]) if self.with_ntk else variances[-1], index)
+            largest = np.maximum(state.ntk, variances[-1]) if self.with_ntk else variances[-1]
+            if len(exploding := lengths[~(largest < _LARGEST_VARIANCE)]):
+                raise InvalidInput(
+                    f"In layer {index + 1}, the kernel of a row of length {exploding[0]:.3g} explodes past "
+                    "float64's range. Scale the rows or sigma_w down, or use fewer layers."
+                )
             lost = self._track_underflow(lost, variances[-1], index)
         self.diagonals = [state.ntk if name == "ntk" else variances[-1] for name in names]
         self.is_closed = all(dual.form for dual in self.duals.values())
@@ -125,13 +127,6 @@ class _Network:
             return Features(Moments(u.mass, v.mass, below, above), (u.mass, v.mass), slopes)
         products, slopes = dual.products(u, v, inputs)
         return Features(Covariance(products), (u.mass, v.mass), slopes)
-
-    def _require_range(self, largest: Floats, index: int) -> None:
-        if len(rows := np.flatnonzero(~(largest < _LARGEST_VARIANCE))):
-            raise InvalidInput(
-                f"In layer {index + 1}, the kernel of a row of length {self.lengths[rows[0]]:.3g} explodes past "
-                "float64's range. Scale the rows or sigma_w down, or use fewer layers."
-            )
 
     def _track_underflow(self, lost: Any, variances: Floats, index: int) -> Any:
         """Return the rows whose variance is 0 by underflow, and refuse them where that would change the result."""

@@ -12,7 +12,6 @@ from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision
 
 Box = tuple[tuple[float, float], ...]
-Sampler = Callable[..., Floats]
 Tolerance = Callable[[Floats, Floats], Floats | float]  # the errors allowed, given points and the values there
 
 _ROUNDING = 2e-15  # of an interpolant, relative to its largest value
@@ -38,13 +37,6 @@ class Chebyshev:
     def points(self, low: Floats | float, high: Floats | float) -> Floats:
         """Return the nodes of each interval [`low`, `high`], along a new last axis."""
         return np.expand_dims(low, -1) + np.multiply.outer(np.subtract(high, low) / 2, self.nodes + 1)
-
-    def coefficients(self, values: Floats) -> Floats:
-        """Transform along the last axis. One value is taken off first, so that rounding is relative to the rest."""
-        middle = values[..., self.size // 2, None]
-        coefficients = (values - middle) @ self.transform.T
-        coefficients[..., :1] += middle
-        return coefficients
 
     def basis(self, points: Floats, low: Floats | float, high: Floats | float) -> Floats:
         """Return the Chebyshev polynomials of [`low`, `high`] at the points, along a new last axis."""
@@ -105,7 +97,7 @@ class ChebyshevTree:
     A caller that proves its polynomials makes the `cell` of each box itself.
     """
 
-    def __init__(self, on_grid: Sampler, tolerance: Tolerance, price: int, cell: Callable | None = None) -> None:
+    def __init__(self, on_grid: Callable, tolerance: Tolerance, price: int, cell: Callable | None = None) -> None:
         self._on_grid, self._tolerance, self._price = on_grid, tolerance, price
         self._cell = cell or (lambda box: Cell(box, on_grid(*BOX_RULE.points(*np.transpose(box))), tolerance))
         self._cells: dict[Box, Cell] = {}
