@@ -17,10 +17,9 @@ from proofs_checks.results import Result, Results
 from proofs_checks.statement import Statement
 from symbolic_nk import limits
 from symbolic_nk.activation.sources import expression_of
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, whole_number
 
 FEWEST_DIGITS, MOST_DIGITS = 15, 200
 MOST_JOBS = 64

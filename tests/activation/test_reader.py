@@ -13,8 +13,7 @@ from sympy import Abs, Max, Min, Piecewise, Rational, erf, exp, log, sin, sqrt, 
 
 import symbolic_nk as nk
 from symbolic_nk import x
-from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, whole_number
 
 a, alpha = sympy.symbols("a alpha", real=True)
 RELU = Max(0, x)

@@ -8,8 +8,7 @@ from sympy import Rational, S, exp, pi, sqrt
 import symbolic_nk as nk
 from symbolic_nk import eps, t, x
 from symbolic_nk.dual.exact.closed_form import dual_closed_form
-from symbolic_nk.dual.exact.expansion import dual_expansion, dual_taylor, singular_term
-from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment
+from symbolic_nk.dual.exact.gaussian_means import dual_expansion, dual_taylor, dual_value, second_moment, singular_term
 
 ROWS = table("dual")
 q, a = sympy.symbols("q a", positive=True)

@@ -16,9 +16,8 @@ from symbolic_nk.activation.sources import expression_of, name_of, parameter_val
 from symbolic_nk.algebra.pieces import Cover, Piece, differentiated, parity_part, without_jumps
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Error, InvalidInput, Undecided
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.symbols import brief, parameters_of, x
 
 R = TypeVar("R")

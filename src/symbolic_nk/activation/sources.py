@@ -10,10 +10,9 @@ from symbolic_nk.algebra.spans import Span
 from symbolic_nk.algebra.splitting import is_analytic
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.functions import as_number, is_condition, substituted
+from symbolic_nk.reading.functions import TOO_DEEP, as_number, checked, is_condition, substituted
 from symbolic_nk.reading.numbers import exact, without_floats
 from symbolic_nk.reading.reader import read_formula
-from symbolic_nk.reading.size import TOO_DEEP, checked
 from symbolic_nk.reading.tokens import plain_name
 from symbolic_nk.symbols import KernelVariable, parameters_of, x
 

@@ -13,8 +13,8 @@ from typing import Any
 from symbolic_nk import limits
 from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Prose, Step, Table, plain, spans
 from symbolic_nk.document.latex import PREAMBLE, ascii_math, latex_block
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.reading.numbers import whole_number
 
 _UNWRAPPED = 10**6  # columns
 _SCREEN_STYLES = {"plain": "", "heading": "bold", "aside": "dim"}

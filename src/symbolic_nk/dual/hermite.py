@@ -11,11 +11,10 @@ from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, deliver
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.refinement import refine
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import checked_digits, exact, whole_number
 
 
 @shielded

@@ -11,11 +11,10 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, PrecisionError, UndefinedKernel
 from symbolic_nk.gram.rows import polar, read_points
 from symbolic_nk.kernel.values import values as kernel_values
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.spectrum import eigenvalues as spectrum
 from symbolic_nk.spectrum.harmonics import multiplicity
 from symbolic_nk.spectrum.source import Source

@@ -15,9 +15,8 @@ from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.gram.sphere import sphere_diagonal, sphere_gram
 from symbolic_nk.kernel import draws, values
 from symbolic_nk.kernel.draws import SamplePath
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.spectrum import eigenvalues
 from symbolic_nk.spectrum.decay import Basis, Decay, ParityDecay, SingularTerm, Support, power_law
 from symbolic_nk.spectrum.harmonics import dimension

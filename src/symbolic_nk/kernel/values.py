@@ -15,11 +15,10 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.sphere import MOST_ROUNDING, table_of
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.numerics.arguments import checked_digits
 from symbolic_nk.numerics.balls import accurate, balls, deliver
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import bits_for, precision
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import checked_digits, exact
 from symbolic_nk.spectrum.source import Source
 
 _ROUNDINGS = 256  # how far past ±1 an inner product may be, in units of its type's epsilon

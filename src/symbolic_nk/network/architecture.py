@@ -12,8 +12,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.signs import is_zero, sign
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.recursion import Layer
-from symbolic_nk.numerics.arguments import whole_number
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.symbols import eps, t, x
 
 

@@ -12,9 +12,9 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, UndefinedKernel
 from symbolic_nk.gram.rows import polar, read_points
 from symbolic_nk.network.architecture import Architecture, read_architecture
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.reading.numbers import whole_number
 
 Parameters = Sequence[tuple[Floats, Floats]]
 

@@ -1,4 +1,4 @@
-"""From whatever a caller passes as a number to an exact sympy expression."""
+"""From whatever a caller passes as a number to an exact sympy expression, or to a count."""
 
 import decimal as decimals
 import numbers
@@ -8,9 +8,10 @@ import mpmath
 import sympy
 from sympy import S
 
+from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading import size
-from symbolic_nk.reading.reader import decimal, read_formula
+from symbolic_nk.reading.functions import checked, decimal
+from symbolic_nk.reading.reader import read_formula
 
 NOT_FINITE = (S.NaN, S.Infinity, S.NegativeInfinity, S.ComplexInfinity)
 
@@ -33,11 +34,30 @@ def exact(value: object, name: str) -> sympy.Expr:
     return number
 
 
+def whole_number(value: object, name: str, low: int, high: int) -> int:
+    """Return `value` as an int from `low` to `high`, or refuse it under its `name`."""
+    if isinstance(value, str) and value.strip().isdecimal() and len(value) < 100:
+        value = int(value)
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool) and value.denominator == 1:
+        number = int(value.numerator)
+        if low <= number <= high:
+            return number
+        shown = f"{number:,}" if number.bit_length() < 100 else "a number of over 30 digits"
+    else:
+        shown = reprlib.repr(value)
+    raise InvalidInput(f"{name} must be an integer from {low:,} to {high:,}, not {shown}.")
+
+
+def checked_digits(digits: object) -> int | None:
+    """Return the number of decimal digits asked for, or None for float64."""
+    return None if digits is None else whole_number(digits, "digits", 1, limits.DIGITS)
+
+
 def without_floats(expr: sympy.Expr) -> sympy.Expr:
     """Replace each float in `expr` by the decimal that it prints as."""
     decimals_by_float = {number: _printed(number) for number in expr.atoms(sympy.Float)}
     for power in expr.atoms(sympy.Pow) if decimals_by_float else ():
-        size.checked(sympy.Pow(power.base, decimals_by_float.get(power.exp, power.exp), evaluate=False))
+        checked(sympy.Pow(power.base, decimals_by_float.get(power.exp, power.exp), evaluate=False))
     return expr.xreplace(decimals_by_float)
 
 
@@ -53,9 +73,9 @@ def _convert(value: object) -> sympy.Expr | None:
     if isinstance(value, str):
         return read_formula(value, None)
     if isinstance(value, sympy.Expr):
-        return size.checked(without_floats(value))
+        return checked(without_floats(value))
     if isinstance(value, numbers.Rational):
-        return size.checked(sympy.Rational(int(value.numerator), int(value.denominator)))
+        return checked(sympy.Rational(int(value.numerator), int(value.denominator)))
     if isinstance(value, mpmath.mpf):
         # The caller's mpmath precision must not matter, so the number's own length sets the digits.
         return _convert(sympy.Float(value, precision=max(53, value.bc))) if mpmath.isfinite(value) else None

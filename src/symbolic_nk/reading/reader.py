@@ -4,17 +4,14 @@ import ast
 import difflib
 import re
 from collections.abc import Mapping
-from fractions import Fraction
 from types import MappingProxyType
 from typing import Any
 
 import sympy
 from sympy import S
 
-from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading import size
-from symbolic_nk.reading.functions import CONSTANTS, FUNCTIONS, as_number, key_of, where
+from symbolic_nk.reading.functions import CONSTANTS, FUNCTIONS, TOO_DEEP, as_number, checked, decimal, key_of, where
 from symbolic_nk.reading.tokens import GREEK_NAMES, is_name, is_number, python_tokens, tokens_of
 
 Names = Mapping[str, Any]
@@ -41,15 +38,7 @@ def read_formula(
     try:
         return _Reader(tokens_of(text), variable, functions, values).read()
     except (RecursionError, MemoryError):
-        raise InvalidInput(size.TOO_DEEP) from None
-
-
-def decimal(numeral: str) -> sympy.Rational:
-    """Return the exact value of a decimal numeral."""
-    digits, _, exponent = numeral.lower().replace("_", "").partition("e")
-    if len(numeral) > limits.NUMBER_DIGITS or abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
-        raise InvalidInput(size.TOO_MANY_DIGITS)
-    return sympy.Rational(*(Fraction(digits) * Fraction(10) ** int(exponent or 0)).as_integer_ratio())
+        raise InvalidInput(TOO_DEEP) from None
 
 
 class _Reader:
@@ -79,7 +68,7 @@ class _Reader:
             tree = tree.body
         is_implied = self.variable is not None and self.variable_name is None  # as in elu(2)
         if is_implied and isinstance(tree, ast.Call) and key_of(getattr(tree.func, "id", "")) in self.added:
-            return size.checked(self._call(tree, self.variable))
+            return checked(self._call(tree, self.variable))
         return self._number(tree)
 
     def _find_variable(self) -> str | None:
@@ -121,7 +110,7 @@ class _Reader:
 
     def _value(self, node: ast.expr) -> Any:
         value = self._evaluate(node)
-        return size.checked(value) if isinstance(value, sympy.Basic) else value
+        return checked(value) if isinstance(value, sympy.Basic) else value
 
     def _evaluate(self, node: ast.expr) -> Any:
         match node:

@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.document.document import Derivation
-from symbolic_nk.dual.exact.expansion import singular_term
+from symbolic_nk.dual.exact.gaussian_means import singular_term
 from symbolic_nk.dual.exact.hermite_formulas import hermite_coefficient
 from symbolic_nk.dual.hermite import hermite_coefficients
 from symbolic_nk.errors import Error, InvalidInput, Undecided

@@ -19,9 +19,8 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.kernels import LayeredKernel
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.report.cells import name_of
 
 SIZE = 5.0, 3.6  # inches: a text column, with type of its usual size

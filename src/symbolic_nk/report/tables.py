@@ -16,9 +16,9 @@ from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.network.kernels import NetworkKernel
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
+from symbolic_nk.reading.numbers import whole_number
 from symbolic_nk.report import cells
 from symbolic_nk.report.cells import by_part, record
 from symbolic_nk.report.findings import Missing, Regularity, attempt, kernels_of, regularities, split

@@ -16,9 +16,9 @@ from symbolic_nk.algebra.series.printing import as_latex, as_text, joined, legen
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Math
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import accurate, deliver
 from symbolic_nk.numerics.precision import bits_for, precision, shielded
+from symbolic_nk.reading.numbers import checked_digits, whole_number
 from symbolic_nk.spectrum.harmonics import power_constant
 
 Basis = Literal["theorem", "extension", "numerical"]

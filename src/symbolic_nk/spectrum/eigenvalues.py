@@ -10,10 +10,10 @@ from flint import arb
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.numerics.arguments import checked_digits, whole_number
 from symbolic_nk.numerics.balls import LN2, deliver, log_size
 from symbolic_nk.numerics.precision import bits_for, precision
 from symbolic_nk.numerics.refinement import promised_bits, refine
+from symbolic_nk.reading.numbers import checked_digits, whole_number
 from symbolic_nk.spectrum import costs
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
 from symbolic_nk.spectrum.source import Source

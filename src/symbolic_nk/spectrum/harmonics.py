@@ -7,8 +7,8 @@ from flint import arb, fmpz
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.reading.numbers import whole_number
 
 _LARGEST_WRITTEN_GAMMA = 40
 

@@ -17,9 +17,9 @@ from symbolic_nk.dual.exact.special import Correlation
 from symbolic_nk.dual.exact.tidy import compact, tidy
 from symbolic_nk.dual.families import NoRule
 from symbolic_nk.errors import NoClosedForm
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
+from symbolic_nk.reading.numbers import whole_number
 from symbolic_nk.symbols import t, x
 
 _MOST_RAW_NODES = 2 * limits.CLOSED_FORM_SIZE  # before like terms are collected

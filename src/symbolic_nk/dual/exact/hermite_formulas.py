@@ -23,10 +23,9 @@ from symbolic_nk.dual.exact.tidy import compact, real_and_imaginary, tidy
 from symbolic_nk.dual.families import NoRule
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
-from symbolic_nk.numerics.arguments import whole_number
 from symbolic_nk.numerics.balls import accurate
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.symbols import x
 
 _DIRECT_DEGREE = 12  # Above it a general formula is cheaper than integrating He_n term by term.

@@ -16,8 +16,7 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
-from symbolic_nk.dual.exact.expansion import dual_expansion, dual_taylor, singular_term
-from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment
+from symbolic_nk.dual.exact.gaussian_means import dual_expansion, dual_taylor, dual_value, second_moment, singular_term
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.degrees import generic_smoothness, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.variances import exact_variances, named, written_out

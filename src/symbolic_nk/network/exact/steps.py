@@ -6,7 +6,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import definitions
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.document.blocks import Equation, Math, Step
-from symbolic_nk.dual.exact.expansion import singular_term
+from symbolic_nk.dual.exact.gaussian_means import singular_term
 from symbolic_nk.errors import Undecided
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.ends import Germ, kernel_germs
