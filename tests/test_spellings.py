@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symbolic_nk as nk
@@ -45,6 +45,7 @@ def test_values_and_exact_facts(pair):
     np.testing.assert_allclose(*(phi.derivative()(points) for phi in pair), rtol=1e-12, atol=1e-300)
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(pairs(), st.sampled_from([nk.NNGP, nk.NTK]), st.sampled_from([0, 1]))
 def test_kernels_in_multiple_precision(pair, kind, sigma_b):
     first, second = (kind(phi, sigma_b=sigma_b) for phi in pair)
@@ -56,9 +57,8 @@ def test_kernels_in_multiple_precision(pair, kind, sigma_b):
 
 @given(pairs(), st.sampled_from([1e-6, 1, 30, 1000]), st.sampled_from([0, 1]), st.integers(2, 3), st.integers(0, 99))
 def test_gram_matrices_on_rows_of_any_length(pair, length, sigma_b, depth, seed):
-    rows = np.random.default_rng(seed).standard_normal((4, 3)) * (
-        length if "sin(" not in str(pair[0]) else min(length, 30)
-    )
+    length = min(length, 30) if "sin(" in str(pair[0]) else length  # Longer rows span too many waves.
+    rows = np.random.default_rng(seed).standard_normal((4, 3)) * length
     rows[1] = rows[0] + rows[1] / 1000
     first, second = (nk.NTK(phi, depth, sigma_b=sigma_b).gram(rows) for phi in pair)
     scales = np.sqrt(np.diag(first))

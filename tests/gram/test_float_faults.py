@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symbolic_nk as nk
+from symbolic_nk.algebra.float_formulas import FloatFormula
 from symbolic_nk.numerics.floats import ROUNDOFF, float_function
 from symbolic_nk.symbols import x
 
@@ -71,12 +72,31 @@ def test_a_long_array_of_doubtful_points(formula, centre):
 
 @pytest.mark.parametrize(
     ("spelling", "plain"),
-    [(TANH, "tanh"), ("exp(x)/(1 + exp(x))", "(1 + tanh(x/2))/2"), (f"max(0, {CUBE})", "relu(x - 5)^3")],
+    [
+        (TANH, "tanh"),
+        ("exp(x)/(1 + exp(x))", "(1 + tanh(x/2))/2"),
+        (f"max(0, {CUBE})", "relu(x - 5)^3"),
+        ("log(x + 1 + sqrt((x + 1)^2 + 1))", "asinh(x + 1)"),
+        ("2/(sqrt(x^2 + 4) - x)", "squareplus"),
+    ],
 )
 def test_two_spellings_give_one_kernel(spelling, plain):
     X = np.random.default_rng(0).normal(size=(5, 3)) * np.array([[0.3], [1], [3], [100], [1000]])
     assert_same_gram(*(nk.NTK(phi, sigma_w=3).gram(X) for phi in (spelling, plain)))
     assert_same_gram(*(nk.FiniteNetwork(phi, [3, 50, 50, 1], sigma_w=3).ntk(X) for phi in (spelling, plain)))
+
+
+@pytest.mark.parametrize("formula", ["sin(30x)", "gelu"])
+def test_an_error_that_rounding_the_point_would_cause_needs_no_balls(formula, monkeypatch):
+    phi, points = nk.Activation(formula), np.linspace(-35, 35, 300)
+    values, slopes = (np.array(in_mpmath(expr, points, 400), float) for expr in (phi.expr, phi.expr.diff(x)))
+    monkeypatch.delattr(FloatFormula, "in_balls")
+    assert (abs(phi(points) - values) <= ROUNDOFF * np.maximum(512 * abs(values), 8 * abs(points * slopes))).all()
+
+
+def test_a_cancellation_that_hides_the_growth_is_named():
+    with pytest.raises(nk.PrecisionError, match="terms that cancel"):
+        nk.Dual("1/((x^4 + 1)^(1/4) - x)").diagonal([[1]])
 
 
 def test_a_tower_of_exponentials_on_long_rows():

@@ -184,14 +184,11 @@ def closed_form_of(phi: Activation) -> ClosedForm | None:
 
 
 def _waves(terms: dict[Shape, sympy.Expr]) -> ClosedForm | None:
-    waves = []
-    for shape, factor in terms.items():
-        if shape not in (Shape(0), Shape(1)):
-            rate = complex(shape.linear)
-            if shape != Shape(linear=shape.linear) or rate.real != 0:
-                return None
-            if rate.imag > 0:
-                waves.append((rate.imag, 2 * complex(factor).real, -2 * complex(factor).imag))
+    rates = {shape: complex(shape.linear) for shape in terms if shape not in (Shape(0), Shape(1))}
+    if any(shape != Shape(linear=shape.linear) or rate.real != 0 for shape, rate in rates.items()):
+        return None
+    halves = [(rate.imag, complex(terms[shape])) for shape, rate in rates.items() if rate.imag > 0]
+    waves = [(omega, 2 * half.real, -2 * half.imag) for omega, half in halves]
     if any(high[0] < _CLOSE_FREQUENCIES * low[0] for low, high in pairwise(sorted(waves))):
         return None
     start = sum((factor for shape, factor in terms.items() if shape.power == 0), S.Zero)

@@ -48,7 +48,8 @@ _NEGLIGIBLE = math.log(1e-16)  # a cell's mass beside the heaviest one's, which 
 _INNER_OCTAVES, _OUTER_OCTAVES = 8, 7  # Cells cover at least 2^−8 to 2^6 standard deviations.
 _TAME_RATE = 1 / 8  # With |φ(az)| below exp(z²/8), the mass past 64 deviations underflows.
 _LOOSE = 16  # A bound for a whole octave serves if it is within this factor of the samples.
-_SHIFT_STEP = 128
+_SHIFT_STEP = 128  # Scaling by few powers of two lets integrals share their panels.
+_UNBOUNDED = "The growth of {} cannot be bounded. Write it without terms that cancel."
 
 
 def _integrands(exprs: list[sympy.Expr], ends: Floats) -> list[FloatFormula]:
@@ -179,7 +180,7 @@ def _reaches(phi: FloatActivation, octave: int) -> Floats:
     scales = 2.0**octave * _STEPS[1:, None]
     tops = range(octave + _OUTER_OCTAVES, np.finfo(float).maxexp)
     if (last := next((top for top in tops if _is_tame(phi, top, 2.0 ** (octave + 1))), None)) is None:
-        raise PrecisionError(f"The growth of {brief(phi.phi)} cannot be bounded. Write it without terms that cancel.")
+        raise PrecisionError(_UNBOUNDED.format(brief(phi.phi)))
     octaves = range(min(octave, 0) - _INNER_OCTAVES, last)
     z = np.outer(2.0 ** np.array(octaves), _STEPS[:-1]).ravel() / scales
     samples = np.hstack([_log_samples(phi, k) for k in octaves])[:, None]
@@ -187,6 +188,8 @@ def _reaches(phi: FloatActivation, octave: int) -> Floats:
     outer = range(octave + math.floor(math.log2(LEAST_REACH)), last)
     z = z[:, -_CELLS * len(outer) :]
     masses = 2 * np.hstack([_log_bounds(phi, k) for k in outer])[:, None] + np.log(z) - z * z / 2
+    if np.isposinf(masses[..., z > FARTHEST]).any():
+        raise PrecisionError(_UNBOUNDED.format(brief(phi.phi)))
     matters = (masses > np.maximum(heaviest, math.log(LEAST_SIZE)) + _NEGLIGIBLE).any(axis=0)
     # The share of the mass past a point grows with a, so that the largest a of a cell speaks for the others.
     return np.maximum(np.where(matters, z, 0).max(axis=1) * _STEPS[1] ** 2, LEAST_REACH)
@@ -216,7 +219,7 @@ def _log_bounds(phi: FloatActivation, octave: int) -> Floats:
         goals = np.maximum(samples, np.log(phi.formulas[order][0].size(ends[:1]))) + math.log(_LOOSE)
         bounds[order] = _log_bound(phi, order, ends[0], ends[-1], goals.min())
         if bounds[order, 0] > goals.min():
-            bounds[order] = [_log_bound(phi, order, *ends[cell : cell + 2], goal) for cell, goal in enumerate(goals)]
+            bounds[order] = [_log_bound(phi, order, ends[k], ends[k + 1], goal) for k, goal in enumerate(goals)]
     return bounds
 
 

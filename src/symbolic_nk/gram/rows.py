@@ -77,13 +77,13 @@ class Pairs:
         below = self._first[rows] @ self._second[columns].T
         above = 2 - below
         left, right = self._left[rows], self._right[columns]
-        for gap, other, sign in ((below, above, 1), (above, below, -1)):
+        for gap, other, combine in ((below, above, np.subtract), (above, below, np.add)):
             if gap.min() < SMALL_GAP:
                 i, j = np.divmod(np.flatnonzero(gap < SMALL_GAP), gap.shape[1])  # np.nonzero is far slower.
                 sizes = self._halves[0][rows][i] + self._halves[1][columns][j]
                 lost = np.flatnonzero(gap[i, j] <= SMALL_GAP * (sizes if gap is below else 1))
                 for part in (lost[chunk] for chunk in chunks(len(lost), costs.COPIED_AT_ONCE // left.shape[1] + 1)):
-                    difference = left[i[part]] - sign * right[j[part]]
+                    difference = combine(left[i[part]], right[j[part]])
                     gap[i[part], j[part]] = np.einsum("pk,pk->p", difference, difference) / 2
                 other[i, j] = 2 - gap[i, j]
         return below, above

@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb
 
 from symbolic_nk.algebra.float_formulas import float_ends, interpolates, on_spans
-from symbolic_nk.algebra.spans import Span, mirrored
+from symbolic_nk.algebra.spans import Span, Spans, mirrored
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.rows import SMALL_GAP, Pairs, polar, read_points
@@ -26,7 +26,7 @@ _LOG_OF_ZERO = -1500  # It lies where exp underflows, in a first box of its own.
 
 # The leading bits of a gap's float64 number its cell: 512 cells to an octave, from SMALL_GAP up to 1.
 _SHIFT = 52 - 9
-_FIRST, _LAST = np.array([SMALL_GAP, 1.0]).view(np.int64) >> _SHIFT
+_FIRST, _LAST = (np.array([SMALL_GAP, 1.0]).view(np.int64) >> _SHIFT).tolist()
 _EDGES = (np.arange(_FIRST, _LAST + 2) << _SHIFT).view(float)
 _CELLS_AT_ONCE = 256  # in one proof
 _CUBIC, _CHECKS = Chebyshev(4, with_ends=True), [0.12, 0.55]
@@ -74,11 +74,11 @@ class AngleTable:
 class _FormulaTable(AngleTable):
     """A formula is evaluated as it is, piece by piece. A cubic replaces it only where it is proved to be smooth."""
 
-    def __init__(self, source: Source, scales: Floats) -> None:
-        super().__init__(partial(_in_balls, source), scales)
+    def __init__(self, function: Callable[[Floats, Floats], Floats], scales: Floats, spans: Spans) -> None:
+        super().__init__(function, scales)
         self._spans = {  # of gap ↦ κ(side·(1 − gap))
-            side: tuple(Span(low + 1, high + 1, expr.xreplace({x: x - 1})) for low, high, expr in spans)
-            for side, spans in ((1, mirrored(source.spans)), (-1, source.spans))
+            side: tuple(Span(low + 1, high + 1, expr.xreplace({x: x - 1})) for low, high, expr in turned)
+            for side, turned in ((1, mirrored(spans)), (-1, spans))
         }
 
     def __call__(self, below: Floats, above: Floats) -> Floats:
@@ -104,8 +104,8 @@ class _FormulaTable(AngleTable):
 
 def table_of(source: Source) -> AngleTable:
     """Return the table of a kernel that is computed in balls."""
-    scales = np.array([to_float(source.scale(FLOAT_BITS))])
-    return _FormulaTable(source, scales) if source.spans else AngleTable(partial(_in_balls, source), scales)
+    function, scales = partial(_in_balls, source), np.array([to_float(source.scale(FLOAT_BITS))])
+    return _FormulaTable(function, scales, source.spans) if source.spans else AngleTable(function, scales)
 
 
 def _in_balls(source: Source, below: Floats, above: Floats) -> Floats:
@@ -142,7 +142,7 @@ def _look_up(cubics: Floats, below: Floats, above: Floats) -> list[Floats]:
     bits = np.minimum(below, above).view(np.int64)
     offsets = (bits & (2**_SHIFT - 1)) * 2.0**-_SHIFT
     cells = ((bits >> _SHIFT) - (_FIRST - 1)) * 2 + (below > above)
-    tiles = (np.moveaxis(kernel.take(cells, axis=0, mode="clip"), -1, 0) for kernel in cubics)
+    tiles = (kernel.take(cells, axis=0, mode="clip").transpose(2, 0, 1) for kernel in cubics)
     return [((c3 * offsets + c2) * offsets + c1) * offsets + c0 for c0, c1, c2, c3 in tiles]
 
 
