@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from sympy.polys.polyerrors import BasePolynomialError
 
 from symbolic_nk import limits
-from symbolic_nk.activation import properties
+from symbolic_nk.activation.assumption import Assumption, assumption_4, has_moments
 from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of, family_of, smoothness_of, split
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
 from symbolic_nk.algebra.pieces import Cover, Piece, differentiated, parity_part, without_jumps
@@ -129,12 +129,12 @@ class Activation:
     @property
     def expr(self) -> sympy.Expr:
         """The activation as one sympy expression in x."""
-        return _cached(properties.as_expression, self._cover)
+        return _cached(Cover.as_expression, self._cover)
 
     @property
     def pieces(self) -> tuple[Piece, ...]:
         """The pairs of an open interval and the analytic formula on it, from left to right."""
-        return _cached(_pieces, self._cover)
+        return tuple(Piece(sympy.Interval.open(low, high), expr) for low, high, expr in self.spans)
 
     @property
     def spans(self) -> Spans:
@@ -159,7 +159,7 @@ class Activation:
     @property
     def kinks(self) -> tuple[sympy.Expr, ...]:
         """The points where some derivative jumps, ascending; with parameters, for all but special values."""
-        return tuple(_cached(properties.kinks, self._cover))
+        return tuple(_cached(Cover.kinks, self._cover))
 
     @property
     def smoothness(self) -> sympy.Expr:
@@ -194,7 +194,7 @@ class Activation:
         return _cached(_derived, self, parity_part, -1, self._facts)
 
     @property
-    def assumption_4(self) -> properties.Assumption:
+    def assumption_4(self) -> Assumption:
         """Whether Assumption 4 holds (smooth away from 0, polynomially bounded derivatives, not zero), and why.
 
         Examples
@@ -202,7 +202,7 @@ class Activation:
         >>> Activation("relu6").assumption_4.reason
         'it has a kink away from 0, at 6'
         """
-        return _cached(properties.assumption_4, self._cover, self._facts)
+        return _cached(assumption_4, self._cover, self._facts)
 
     def require_numeric(self) -> None:
         """Raise `InvalidInput`, naming the parameters, if there are any."""
@@ -214,7 +214,7 @@ class Activation:
 
     def require_moments(self) -> None:
         """Raise `Undecided` if the kernels do not exist for some values of the parameters."""
-        if self.parameters and not _cached(properties.has_moments, self._cover, self._facts):
+        if self.parameters and not _cached(has_moments, self._cover, self._facts):
             raise Undecided(
                 f"For some values of {', '.join(map(str, self.parameters))} the activation grows like exp(c·x²), and "
                 "has no kernel. Give them values, or assumptions such as Symbol('b', negative=True)."
@@ -228,7 +228,7 @@ class Activation:
         >>> [Activation("relu6").smoothness_at(point) for point in (3, 6)]
         [oo, 1]
         """
-        return _cached(properties.smoothness_at, self._cover, self._point(at), self._facts)
+        return _cached(Cover.smoothness_at, self._cover, self._point(at), self._facts)
 
     def limit(self, k: int, side: str, at: object = 0) -> sympy.Expr:
         """Return the `k`-th derivative at a point, from the right (``"+"``) or from the left (``"-"``).
@@ -241,7 +241,7 @@ class Activation:
         if not (isinstance(side, str) and side in _SIDES):
             raise InvalidInput(f"side must be '+' or '-', not {brief(repr(side))}.")
         order = whole_number(k, "k", 0, limits.JUMP_ORDER)
-        return _cached(properties.one_sided, self._cover, order, _SIDES[side], self._point(at), self._facts)
+        return _cached(Cover.one_sided, self._cover, order, _SIDES[side], self._point(at), self._facts)
 
     def jump(self, k: int, at: object = 0) -> sympy.Expr:
         r"""Return the jump of the `k`-th derivative at a point, right minus left.
@@ -254,7 +254,7 @@ class Activation:
         [0, 1 - a, -a]
         """
         order = whole_number(k, "k", 0, limits.JUMP_ORDER)
-        return _cached(properties.jump, self._cover, order, self._point(at), self._facts)
+        return _cached(Cover.jump, self._cover, order, self._point(at), self._facts)
 
     def derivative(self) -> "Activation":
         """Return the derivative, taken piece by piece: a jump leaves no trace in it.
@@ -353,7 +353,3 @@ def _with_values(family: Family, values: tuple[tuple[sympy.Symbol, sympy.Expr], 
 
 def _cases(family: Family) -> tuple[tuple[Boolean, Activation], ...]:
     return tuple((condition_of(values, member), _made(member)) for values, member in split(family, Watch.PARTS))
-
-
-def _pieces(cover: Cover) -> tuple[Piece, ...]:
-    return tuple(Piece(sympy.Interval.open(low, high), expr) for low, high, expr in cover.spans)

@@ -10,8 +10,8 @@ from sympy import S
 from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
-from symbolic_nk.activation import properties
-from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, Values, is_zero, sign
+from symbolic_nk.activation.assumption import has_moments
+from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, Values, is_zero, sign_of
 from symbolic_nk.algebra.germs import taylor
 from symbolic_nk.algebra.pieces import Cover, cover_of, parity_part
 from symbolic_nk.algebra.polynomials import degree_bound
@@ -56,11 +56,9 @@ class Case(NamedTuple):
                 changed = not values.keys().isdisjoint(parameters_of(*(side for pair in solution for side in pair)))
                 excluded += solutions(gaps) if changed else [solution]
         for fact in (fact.xreplace(values) for fact in self.facts):
-            try:
-                if fact.has(*NOT_FINITE) or sign(fact, tuple(facts)) <= 0:
-                    return None
-            except UnknownSign:
-                facts.append(fact)
+            if fact.has(*NOT_FINITE) or (known := sign_of(fact, tuple(facts))) in (0, -1):
+                return None
+            facts += [fact] if known is None else []
         return None if () in excluded else Case(tuple(dict.fromkeys(excluded)), tuple(facts))
 
 
@@ -73,7 +71,7 @@ class Family(NamedTuple):
 
     def formula(self) -> sympy.Expr:
         """Return one expression, into which any values can be put."""
-        return properties.as_expression(self.cover) if self.source is None else self.source
+        return self.cover.as_expression() if self.source is None else self.source
 
     def given(self, values: Values) -> "Family | None":
         """Return the family with `values` for some parameters, or None if its case rules them out."""
@@ -87,23 +85,23 @@ class Family(NamedTuple):
 def family_of(expr: sympy.Expr) -> Family:
     """Return the family that `expr` describes, with nothing known of its parameters."""
     cover = cover_of(spans_of(expr))
-    properties.has_moments(cover, ())
+    has_moments(cover, ())
     return Family(cover, Case(), expr if parameters_of(expr) else None)
 
 
 def smoothness_of(family: Family) -> sympy.Expr:
     """Return the smoothness, as a Piecewise where it depends on the parameters."""
     *special, (_, generic) = split(family, Watch.SMOOTHNESS)
-    usual = properties.smoothness(generic.cover)
+    usual = generic.cover.smoothness()
     if not special:
         return usual
-    branches = [(properties.smoothness(member.cover), condition_of(values, member)) for values, member in special]
+    branches = [(member.cover.smoothness(), condition_of(values, member)) for values, member in special]
     return sympy.Piecewise(*(branch for branch in branches if branch[0] != usual), (usual, True))
 
 
 def degree_of(family: Family) -> int | sympy.Expr | None:
     """Return the degree, which must not depend on the parameters."""
-    degrees = {properties.degree(member.cover) for _, member in split(family, Watch.DEGREE)}
+    degrees = {member.cover.degree() for _, member in split(family, Watch.DEGREE)}
     if len(degrees) > 1:
         names = ", ".join(map(str, parameters_of(family.formula())))
         raise Undecided(f"The polynomial degree depends on {names}. Give values, or go through phi.cases().")
@@ -168,10 +166,8 @@ def _with_signs(cover: Cover, facts: Facts) -> Cover:
     """Replace |a| and sign(a) where the facts settle them."""
     settled = {}
     for node in sympy.Tuple(*cover.formulas).atoms(sympy.Abs, sympy.sign) if facts else ():
-        try:
-            settled[node] = sign(node.args[0], facts) * (node.args[0] if node.func is sympy.Abs else S.One)
-        except UnknownSign:
-            continue
+        if (known := sign_of(node.args[0], facts)) is not None:
+            settled[node] = known * (node.args[0] if node.func is sympy.Abs else S.One)
     return cover_of([Span(a, b, expr.xreplace(settled)) for a, b, expr in cover.spans]) if settled else cover
 
 
@@ -181,10 +177,7 @@ def _watched(family: Family, watch: Watch) -> list[Cover]:
 
 
 def _profile(family: Family, watch: Watch) -> list[tuple[object, ...]]:
-    return [
-        (properties.smoothness(cover), watch is not Watch.SMOOTHNESS and properties.degree(cover))
-        for cover in _watched(family, watch)
-    ]
+    return [(cover.smoothness(), watch is not Watch.SMOOTHNESS and cover.degree()) for cover in _watched(family, watch)]
 
 
 def _systems(family: Family, watch: Watch) -> Iterator[list[sympy.Expr]]:
@@ -193,9 +186,9 @@ def _systems(family: Family, watch: Watch) -> Iterator[list[sympy.Expr]]:
     yield from ([test.lhs - test.rhs] for test in tests if not test.has_free(x))
     for cover in _watched(family, watch):
         yield from ([expr] for expr in _degeneracies(cover))
-        if kinks := properties.kinks(cover):
+        if kinks := cover.kinks():
             lowest = min(kinks.values())
-            yield [properties.jump(cover, lowest, point) for point in kinks]
+            yield [cover.jump(lowest, point) for point in kinks]
         elif watch is not Watch.SMOOTHNESS and cover.formulas != (S.Zero,):
             yield _high_terms(cover)
 
@@ -213,9 +206,9 @@ def _degeneracies(cover: Cover) -> set[sympy.Expr]:
 
 def _high_terms(cover: Cover) -> list[sympy.Expr]:
     """Return Taylor coefficients that vanish if a smooth function becomes a polynomial of lower degree."""
-    degree = properties.degree(cover)
+    degree = cover.degree()
     if degree is not None:
-        return [properties.one_sided(cover, int(degree), 1, S.Zero)]
+        return [cover.one_sided(int(degree), 1, S.Zero)]
     terms = []
     for low, high, expr in cover.spans:
         if not expr.is_polynomial(x):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from symbolic_nk.activation.properties import value_at
 from symbolic_nk.algebra.float_formulas import SLACK, float_ends, on_spans
 from symbolic_nk.algebra.pieces import Cover
 from symbolic_nk.errors import InvalidInput
@@ -31,7 +30,7 @@ def evaluate(cover: Cover, values: Any) -> Any:
 def _at_breakpoint(cover: Cover, point: float) -> float:
     index = float_ends(cover.spans).tolist().index(point) - 1
     with precision(EXACT_BITS):
-        return float(to_ball(value_at(cover, cover.breakpoints[index])))
+        return float(to_ball(cover.value_at(cover.breakpoints[index])))
 
 
 def _as_floats(values: Any) -> Floats:

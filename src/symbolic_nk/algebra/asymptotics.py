@@ -27,10 +27,10 @@ from symbolic_nk.algebra.ranges import (
     hull,
     image,
     product,
+    range_over_period,
     sign_of_range,
     total,
 )
-from symbolic_nk.algebra.waves import range_over_period
 from symbolic_nk.elementary import ELEMENTARY, WAVES, guard_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import precision

@@ -14,10 +14,9 @@ from sympy import S
 
 from symbolic_nk.algebra.asymptotics import IDENTITY, LOGARITHM, Bounds, Expansion, NotReal, Scale, monomial_of, times
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, sign_of
-from symbolic_nk.algebra.ranges import INFINITY, magnitude, product, total
+from symbolic_nk.algebra.ranges import INFINITY, magnitude, phases_of, product, total
 from symbolic_nk.algebra.solving import solutions, values_of
 from symbolic_nk.algebra.tails import expansion_of, limit_of, majorant, sign_on, subsequences
-from symbolic_nk.algebra.waves import phases_of
 from symbolic_nk.elementary import WAVES, guard_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import precision

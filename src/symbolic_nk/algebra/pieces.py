@@ -1,4 +1,4 @@
-"""An interval cut into analytic pieces, and the operations on such a cover."""
+"""An interval cut into analytic pieces, and what they say: with parameters, for all but special values."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -7,11 +7,13 @@ from typing import NamedTuple
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.signs import Facts, compare
-from symbolic_nk.algebra.germs import first_difference, germ
-from symbolic_nk.algebra.polynomials import undisguised
+from symbolic_nk.algebra.constants.rewriting import shortest
+from symbolic_nk.algebra.constants.signs import Facts, compare, is_zero
+from symbolic_nk.algebra.germs import first_difference, germ, taylor
+from symbolic_nk.algebra.polynomials import polynomial_coefficients, undisguised
 from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.algebra.splitting import is_analytic
+from symbolic_nk.reading.functions import piecewise
 from symbolic_nk.symbols import x
 
 
@@ -40,17 +42,66 @@ class Cover(NamedTuple):
         """The formulas to the left and to the right of each breakpoint, and the point."""
         return list(zip(self.formulas, self.formulas[1:], self.breakpoints, strict=False))
 
-    def place_of(self, point: sympy.Expr, facts: Facts) -> int | None:
-        """Return the number of the breakpoint at `point`, if there is one."""
-        if point in self.breakpoints:
-            return self.breakpoints.index(point)
-        return next((i for i, end in enumerate(self.breakpoints) if compare(point, end, facts) == 0), None)
+    def kinks(self) -> dict[sympy.Expr, int]:
+        """Return the lowest order that jumps at each kink."""
+        orders = {point: first_difference(left, right, point) for left, right, point in self.joints}
+        return {point: order for point, order in orders.items() if order is not None}
 
-    def formula_at(self, point: sympy.Expr, side: int, facts: Facts) -> sympy.Expr:
-        """Return the formula just left (−1) or right (+1) of `point`."""
+    def smoothness(self) -> sympy.Expr:
+        """Return the lowest order that jumps anywhere."""
+        return S(min(self.kinks().values(), default=S.Infinity))
+
+    def smoothness_at(self, point: sympy.Expr, facts: Facts) -> sympy.Expr:
+        """Return the lowest order that jumps at `point`."""
+        order = first_difference(*joint) if (joint := self._joint_at(point, facts)) else None
+        return S.Infinity if order is None else S(order)
+
+    def degree(self) -> int | sympy.Expr | None:
+        """Return the degree of a polynomial, −∞ for zero, and None for any other function."""
+        coefficients = None if self.breakpoints else polynomial_coefficients(self.formulas[0], -S.Infinity, S.Infinity)
+        return None if coefficients is None else max(coefficients, default=S.NegativeInfinity)
+
+    def one_sided(self, order: int, side: int, point: sympy.Expr, facts: Facts = ()) -> sympy.Expr:
+        """Return a derivative from the left (−1) or from the right (+1)."""
+        return _derivative(self._formula_at(point, side, facts), order, side, point)
+
+    def jump(self, order: int, point: sympy.Expr, facts: Facts = ()) -> sympy.Expr:
+        """Return the jump of a derivative, right minus left."""
+        joint = self._joint_at(point, facts)
+        if joint is None or (first := first_difference(*joint)) is None or order < first:
+            return S.Zero
+        left, right, point = joint
+        return _derivative(germ(right, point, 1) - germ(left, point, -1), order, 1, point)
+
+    def value_at(self, point: sympy.Expr) -> sympy.Expr:
+        """Return the mean of the two one-sided limits."""
+        return (self.one_sided(0, -1, point) + self.one_sided(0, 1, point)) / 2
+
+    def as_expression(self) -> sympy.Expr:
+        """Return one expression, which takes the mean of the two sides at a jump."""
+        branches = []
+        for left, right, point in self.joints:
+            branches.append((left, sympy.Lt(x, point, evaluate=False)))
+            if first_difference(left, right, point) == 0 or germ(right, point, 1) != right:
+                branches.append((self.value_at(point), sympy.Eq(x, point, evaluate=False)))
+        return piecewise(*branches, (self.formulas[-1], S.true))
+
+    def _joint_at(self, point: sympy.Expr, facts: Facts) -> tuple[sympy.Expr, sympy.Expr, sympy.Expr] | None:
+        if point in self.breakpoints:
+            return self.joints[self.breakpoints.index(point)]
+        return next((joint for joint in self.joints if compare(point, joint[2], facts) == 0), None)
+
+    def _formula_at(self, point: sympy.Expr, side: int, facts: Facts) -> sympy.Expr:
         if point in self.breakpoints:
             return self.formulas[self.breakpoints.index(point) + (side > 0)]
         return self.formulas[sum((compare(point, end, facts) or side) > 0 for end in self.breakpoints)]
+
+
+def _derivative(expr: sympy.Expr, order: int, side: int, point: sympy.Expr) -> sympy.Expr:
+    # Series come in few lengths, so that a loop over the orders reuses them.
+    step = 1 << max(1, order.bit_length() - 2)
+    term = taylor(expr, point, side, step * (order // step + 1))[order]
+    return S.Zero if is_zero(term) else shortest(term * sympy.factorial(order))
 
 
 def cover_of(spans: list[Span]) -> Cover:

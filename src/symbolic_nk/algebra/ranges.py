@@ -1,15 +1,20 @@
-"""Interval arithmetic with infinite ends: bounds on a formula over a half-line, where balls do not reach."""
+"""Interval arithmetic with infinite ends: bounds on a formula over a half-line, where balls do not reach.
 
-from collections.abc import Iterable
+Sines and cosines that move together are bounded as functions of one angle.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
+from itertools import pairwise
 
 import sympy
 from flint import arb, arb_series, ctx
 from sympy import S
 
 from symbolic_nk.algebra.constants.named import nodes
-from symbolic_nk.elementary import ELEMENTARY, guard_of
+from symbolic_nk.elementary import ELEMENTARY, WAVES, guard_of
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
@@ -21,6 +26,10 @@ EVERYTHING = (-INFINITY, INFINITY)
 ZERO = (arb(0), arb(0))
 _BITS_OF_PI = 256  # in the bounds of the inverse trigonometric functions
 _FAR_ARGUMENT = arb(2) ** 60  # Balls cannot hold exp or erfc of much more.
+_angle = sympy.Dummy("angle", real=True)
+_MOST_TURNS = 12  # of the angle, after which all the waves repeat
+_BOXES_PER_TURN = 128
+_SAMPLES_PER_TURN = 4  # These meet the peaks and the zeros of a wave.
 
 
 def range_between(low: sympy.Expr, high: sympy.Expr) -> Range:
@@ -33,10 +42,14 @@ def range_of(expr: sympy.Expr, domain: Range) -> Range:
     return Ranges({x: domain})[expr]
 
 
+def guards_in(expr: sympy.Expr) -> list[sympy.Expr]:
+    """Return all that must not be zero for a formula without switches to be analytic."""
+    return [guard for node in nodes(expr) if node.has_free(x) and (guard := guard_of(node)) is not None]
+
+
 def is_analytic_on(expr: sympy.Expr, domain: Range) -> bool:
-    """Try to show that no operation of a formula without switches is singular in `domain`."""
-    ranges, guards = Ranges({x: domain}), (guard_of(node) for node in nodes(expr) if node.has_free(x))
-    return all(sign_of_range(ranges[guard]) for guard in guards if guard is not None)
+    """Try to show that no operation of such a formula is singular in `domain`."""
+    return all(sign_of_range(range_of(guard, domain)) for guard in guards_in(expr))
 
 
 def taylor_balls(expr: sympy.Expr, point: arb, count: int) -> list[arb]:
@@ -135,3 +148,42 @@ def _whole_power(base: Range, power: int) -> Range:
         return EVERYTHING
     pole = INFINITY if high > 0 else -INFINITY
     return hull(*(pole if end.is_zero() else 1 / end if end.is_finite() else ZERO[0] for end in (low, high)))
+
+
+def phases_of(expr: sympy.Expr) -> list[sympy.Expr]:
+    """Return the arguments of the sines and cosines that vary with x."""
+    return sorted({wave.args[0] for wave in expr.atoms(*WAVES) if wave.has_free(x)}, key=sympy.default_sort_key)
+
+
+def _split(phase: sympy.Expr) -> tuple[sympy.Expr, sympy.Rational, sympy.Expr]:
+    """Write a phase as offset + speed·shape."""
+    offset, varying = phase.as_independent(x, as_Add=True)
+    return offset, *varying.as_content_primitive()
+
+
+def _in_one_angle(expr: sympy.Expr, phase: sympy.Expr) -> tuple[sympy.Expr, int]:
+    """Write the waves that keep in step with `phase` in terms of it. Return that, and the turns in a period."""
+    rule, turns, (offset, speed, shape) = {}, 1, _split(phase)
+    for wave in expr.atoms(*WAVES):
+        own_offset, own_speed, own_shape = _split(wave.args[0])
+        if own_shape == shape and (needed := math.lcm(turns, (own_speed / speed).q)) <= _MOST_TURNS:
+            rule[wave], turns = wave.func(own_offset + own_speed / speed * (_angle - offset)), needed
+    return expr.xreplace(rule), turns
+
+
+@lru_cache(maxsize=256)
+def range_over_period(expr: sympy.Expr) -> Range | None:
+    """Return a range for all x > 0 that knows how several waves move together; None if there are not several."""
+    if sum(expr.count(wave) for wave in WAVES) < 2 or not (phases := phases_of(expr)):
+        return None
+    periodic, turns = _in_one_angle(expr, phases[0])
+    edges = [2 * arb.pi() * k / _BOXES_PER_TURN for k in range(turns * _BOXES_PER_TURN + 1)]
+    boxes = (Ranges({x: (arb(0), arb.pos_inf()), _angle: hull(*ends)}) for ends in pairwise(edges))
+    return hull(*(end for box in boxes for end in box[periodic]))
+
+
+def at_fixed_angles(expr: sympy.Expr, phase: sympy.Expr) -> Iterator[sympy.Expr]:
+    """Yield formulas that each equal `expr` at infinitely many x, far out, if `phase` is unbounded there."""
+    periodic, turns = _in_one_angle(expr, phase)
+    for k in range(turns * _SAMPLES_PER_TURN):
+        yield periodic.xreplace({_angle: 2 * sympy.pi * k / _SAMPLES_PER_TURN})

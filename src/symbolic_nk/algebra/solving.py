@@ -7,8 +7,8 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import UnknownSign, Values, as_real, is_zero
+from symbolic_nk.algebra.ranges import guards_in
 from symbolic_nk.algebra.zeros import zeros
-from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, parameters_of, x
@@ -75,8 +75,7 @@ def _steps(factor: sympy.Expr) -> Iterator[tuple[Solution, Sequence[sympy.Expr]]
 def _roots(factor: sympy.Expr) -> list[tuple[sympy.Symbol, sympy.Expr]]:
     for symbol in parameters_of(factor):
         expr = factor.xreplace({symbol: x})
-        varying = (node for node in sympy.preorder_traversal(expr) if node.has_free(x))
-        guards = {guard for guard in map(guard_of, varying) if guard is not None}
+        guards = guards_in(expr)
         positive = symbol.is_positive or x in guards
         if any(guard != x and not guard.is_positive for guard in guards):
             continue

@@ -10,7 +10,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.rewriting import factored
-from symbolic_nk.algebra.constants.signs import UnknownSign, as_real, sign
+from symbolic_nk.algebra.constants.signs import as_real, sign, sign_of
 from symbolic_nk.algebra.polynomials import undisguised
 from symbolic_nk.algebra.ranges import range_between, range_of
 from symbolic_nk.algebra.spans import Span, aligned, point_between
@@ -27,6 +27,7 @@ class _NotReal(sympy.Function):
     """Marks a value that is not real. It does no harm where a factor of zero removes it."""
 
 
+_OPERATIONS = (sympy.Function, sympy.Add, sympy.Mul, sympy.Pow, sympy.Max, sympy.Min, sympy.And, sympy.Or, sympy.Not)
 # Functions that are written out before a formula is split, so that no later step meets them.
 _SYNONYMS: dict[type, Formula] = {
     **{function: known.definition for function, known in ELEMENTARY.items() if known.definition and not known.ufunc},
@@ -70,24 +71,16 @@ def _signs(span: Span) -> list[Span]:
         least, most = range_of(expr, range_between(low, high))
         if least >= 0 or most <= 0:
             return [Span(low, high, S.One if least >= 0 else S.NegativeOne)]
-    spans = []
-    for start, end in pairwise([low, *zeros(expr, low, high), high]):
-        value = expr.xreplace({x: point_between(start, end)})
-        try:
-            spans.append(Span(start, end, S(sign(value))))
-        except UnknownSign:
-            spans.append(Span(start, end, _sign_of_factors(value)))
-    return spans
+    ends = pairwise([low, *zeros(expr, low, high), high])
+    return [Span(a, b, _sign_as_formula(expr.xreplace({x: point_between(a, b)}))) for a, b in ends]
 
 
-def _sign_of_factors(value: sympy.Expr) -> sympy.Expr:
-    result = S.One
-    for factor in sympy.Mul.make_args(factored(value)):
-        try:
-            result *= sign(factor)
-        except UnknownSign:
-            result *= sympy.sign(factor, evaluate=False)
-    return result
+def _sign_as_formula(value: sympy.Expr) -> sympy.Expr:
+    """Return ±1 or 0, times sign(f) for each factor f whose sign depends on the parameters."""
+    if not value.free_symbols or sign_of(value) is not None:
+        return S(sign(value))
+    factors = sympy.Mul.make_args(factored(value))
+    return sympy.Mul(*(sign_of(factor) or sympy.sign(factor, evaluate=False) for factor in factors))
 
 
 def _magnitude(expr: sympy.Expr, direction: sympy.Expr) -> sympy.Expr:
@@ -113,9 +106,7 @@ def _split(expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Span]:
     if isinstance(expr, sympy.Expr) and expr.is_number and not expr.has(sympy.Piecewise):
         real = expr.has(*NOT_FINITE) or to_ball(expr).is_finite()
         return [Span(low, high, expr if real else _NotReal(expr))]
-    if not isinstance(expr, sympy.Function | sympy.Add | sympy.Mul | sympy.Pow | sympy.Max | sympy.Min) and not (
-        expr.is_Relational or isinstance(expr, sympy.And | sympy.Or | sympy.Not)
-    ):
+    if not (isinstance(expr, _OPERATIONS) or expr.is_Relational):
         raise _unsupported(expr)
     rows = aligned([_split(argument, low, high) for argument in expr.args])
     return [span for start, end, arguments in rows for span in _apply(expr, arguments, start, end)]
@@ -150,7 +141,9 @@ def _apply(node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high
     def by_sign(expr: sympy.Expr, value: Callable[[sympy.Expr], sympy.Expr]) -> list[Span]:
         return [Span(a, b, value(direction)) for a, b, direction in _signs(Span(low, high, expr))]
 
-    if node.is_Add or node.is_Mul or _is_analytic_everywhere(node):
+    if node.func in _SYNONYMS:
+        return _split(_SYNONYMS[node.func](u), low, high)
+    if node.is_Add or node.is_Mul or (node.func in ELEMENTARY and guard_of(node.func(x)) is None):
         return [Span(low, high, rebuilt(node, arguments))]
     if node.is_Relational:
         below, at, above = (S(int(bool(node.func(direction, 0)))) for direction in (-1, 0, 1))
@@ -166,8 +159,6 @@ def _apply(node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high
         return by_sign(u, lambda s: s)
     if isinstance(node, sympy.Heaviside):
         return by_sign(u, lambda s: _switch(s, S.Zero, arguments[1], S.One))
-    if node.func in _SYNONYMS:
-        return _split(_SYNONYMS[node.func](u), low, high)
     if isinstance(node, sympy.floor) and u.has_free(x):
         return _split(_staircase(Span(low, high, u)), low, high)
     if node.is_Pow and u is S.Zero and not (arguments[1].is_number or arguments[1].is_positive):
@@ -189,22 +180,14 @@ def _apply(node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high
 def _extreme(node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
     direction = 1 if isinstance(node, sympy.Max) else -1
     arguments = [argument for argument in arguments if argument is not node.identity]
+
+    def chosen(u: sympy.Expr, v: sympy.Expr, s: sympy.Expr) -> sympy.Expr:
+        return (u if s == direction else v) if s.is_Integer else (u + v + direction * _magnitude(u - v, s)) / 2
+
     spans = [Span(low, high, arguments[0])]
     for v in arguments[1:]:
-        spans = [
-            Span(
-                a,
-                b,
-                (u if s == direction else v) if s.is_Integer else (u + v + direction * _magnitude(u - v, s)) / 2,
-            )
-            for start, end, u in spans
-            for a, b, s in _signs(Span(start, end, u - v))
-        ]
+        spans = [Span(a, b, chosen(u, v, s)) for start, end, u in spans for a, b, s in _signs(Span(start, end, u - v))]
     return spans
-
-
-def _is_analytic_everywhere(node: sympy.Basic) -> bool:
-    return node.func in ELEMENTARY and node.func not in _SYNONYMS and guard_of(node.func(x)) is None
 
 
 def _switch(direction: sympy.Expr, below: sympy.Expr, at: sympy.Expr, above: sympy.Expr) -> sympy.Expr:

@@ -10,8 +10,7 @@ from sympy import S
 
 from symbolic_nk.algebra.asymptotics import BITS, Bounds, Expansion, Remainder, TooFewTerms
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign
-from symbolic_nk.algebra.ranges import INFINITY, Range, magnitude, range_of, sign_of_range
-from symbolic_nk.algebra.waves import at_fixed_angles, phases_of
+from symbolic_nk.algebra.ranges import INFINITY, Range, at_fixed_angles, magnitude, phases_of, range_of, sign_of_range
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import precision
