@@ -48,6 +48,11 @@ def test_far_and_narrow_kinks(formula, equation, guesses):
             assert mpmath.almosteq(mpmath.mpf(sympy.N(kink, 50)), expected, 1e-40)
 
 
+def test_a_kink_beside_a_tail_that_cancels_inside_erf():
+    phi = nk.Activation("max(tanh(gelu(x)), gelu(x))")
+    assert (phi.kinks, phi.smoothness) == ((0,), 3)
+
+
 def test_a_far_kink_changes_the_values_and_the_law():
     assert nk.Activation("min(silu(x), 70000)")(2e5) == 70000
     assert nk.NTK("max(softplus(x), 2*x - 10^5)").rkhs(2).even.order == S(3) / 2
@@ -67,6 +72,9 @@ def test_a_far_kink_changes_the_values_and_the_law():
         "max(sin(x)*sigmoid(x), sin(x) - 1.5)",
         "max(cos(x), squareplus(x) + 1)",
         "1/(1.5 + sin(x) + cos(x))",
+        "max(gabor(x), gaussian(x))",
+        "min(rbf_features(x), sqrt(2))",
+        "clip(sin(x)^2 + cos(x), -2, 1.26)",
         "log(Phi(x))",
         "softplus(x + 1e5)",
     ],
@@ -103,6 +111,7 @@ def test_far_faults_are_refused(formula, reason):
         ("sigmoid(-x)^2*sin(exp(x))", False),
         ("x^9 + exp(x - 10^30)", False),
         ("exp(sqrt(log(2 + x^2)))", True),
+        (sympy.Si(exp(x)), False),
         ("gabor(exp(x))", True),
         ("tanh(exp(x) + sin(x))", True),
         ("mish(x^2*sin(x))", True),
@@ -117,6 +126,8 @@ def test_growth_for_every_value_of_the_parameters():
     assert nk.Activation("softplus(beta=b)").assumption_4.holds
     assert nk.Activation("+".join(f"softplus(b{n}*x)" for n in range(6))).assumption_4.holds
     assert not nk.Activation("+".join(f"exp(b{n}*x)" for n in range(6))).assumption_4.holds
+    assert all(nk.Activation(formula).assumption_4.holds for formula in ("elu(a*x)", "asinh(a*x)"))
+    assert all("for some a" in nk.Activation(f).assumption_4.reason for f in ("celu(x, a)", "sin(exp(a*x))"))
     assert "for some a" in nk.Activation("exp((a - 1000)*x)").assumption_4.reason
     with pytest.raises(nk.Undecided, match="some values of a"):
         nk.Activation("relu(x) + exp((a - 10)*x^2)").require_moments()

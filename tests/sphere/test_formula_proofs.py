@@ -121,3 +121,9 @@ def test_a_binary_point_is_not_rounded_on_its_way_to_a_steep_formula(point):
     expected = float(point**0.0025 if isinstance(point, mpmath.mpf) else float(point) ** 0.0025)
     assert k(point) == k(-point) == pytest.approx(expected, rel=1e-13)
     assert DotProductKernel("abs(t)^(1/4)")(np.full(5000, 1e-40)) == pytest.approx(1e-10, abs=1e-13)
+
+
+@pytest.mark.parametrize("formula", ["1/cos(5 + t/4)", "10 + tan(2 + t/4)"])
+def test_a_tangent_past_its_first_pole_is_not_positive(formula):
+    with pytest.raises(nk.UndefinedKernel, match="negative"):
+        nk.DotProductKernel(formula).rkhs(2)

@@ -11,12 +11,12 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.activation.assumption import has_moments
-from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, Values, is_zero, sign_of
+from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, Values, is_zero, sign_of, with_known_signs
 from symbolic_nk.algebra.germs import taylor
 from symbolic_nk.algebra.pieces import Cover, cover_of, parity_part
 from symbolic_nk.algebra.polynomials import degree_bound
 from symbolic_nk.algebra.solving import Solution, followed_by, solutions, values_of
-from symbolic_nk.algebra.spans import Span, point_between
+from symbolic_nk.algebra.spans import point_between
 from symbolic_nk.algebra.splitting import spans_of
 from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -163,12 +163,8 @@ def _split_by_sign(family: Family, expr: sympy.Expr, watch: Watch) -> list[tuple
 
 
 def _with_signs(cover: Cover, facts: Facts) -> Cover:
-    """Replace |a| and sign(a) where the facts settle them."""
-    settled = {}
-    for node in sympy.Tuple(*cover.formulas).atoms(sympy.Abs, sympy.sign) if facts else ():
-        if (known := sign_of(node.args[0], facts)) is not None:
-            settled[node] = known * (node.args[0] if node.func is sympy.Abs else S.One)
-    return cover_of([Span(a, b, expr.xreplace(settled)) for a, b, expr in cover.spans]) if settled else cover
+    spans = [span._replace(expr=with_known_signs(span.expr, facts)) for span in cover.spans]
+    return cover if tuple(spans) == cover.spans else cover_of(spans)
 
 
 def _watched(family: Family, watch: Watch) -> list[Cover]:

@@ -17,7 +17,15 @@ import sympy
 from flint import arb
 from sympy import S
 
-from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, as_real, proved_zero, sign, sign_of
+from symbolic_nk.algebra.constants.signs import (
+    Facts,
+    UnknownSign,
+    as_real,
+    proved_zero,
+    sign,
+    sign_of,
+    with_known_signs,
+)
 from symbolic_nk.algebra.ranges import (
     EVERYTHING,
     INFINITY,
@@ -159,6 +167,8 @@ class Expansion:
             if coefficient.has(Remainder):
                 raise TooFewTerms
             raise Undecided(f"{brief(coefficient)} may change its sign again and again.")
+        if switches := [node for node in coefficient.atoms(sympy.Abs, sympy.sign) if node.free_symbols]:
+            self.sign(min(switches, key=sympy.default_sort_key).args[0])
         found = sign(coefficient, self.facts)
         # `sign` takes a² for positive, but here a = 0 is a case of its own.
         may_vanish = coefficient.free_symbols and not as_real(coefficient).is_nonzero and sign_of(coefficient)
@@ -270,7 +280,7 @@ class Expansion:
         """Sort and collect terms. The first with a remainder, or past the count, takes in all that are smaller."""
         collected = defaultdict(list)
         for monomial, coefficient in terms:
-            collected[monomial].append(coefficient)
+            collected[monomial].append(with_known_signs(coefficient, self.facts))
         by_size = cmp_to_key(self._larger_first)
         result: Terms = []
         for _, group in groupby(sorted(collected, key=by_size), key=by_size):

@@ -12,7 +12,17 @@ import sympy
 from flint import arb
 from sympy import S
 
-from symbolic_nk.algebra.asymptotics import IDENTITY, LOGARITHM, Bounds, Expansion, NotReal, Scale, monomial_of, times
+from symbolic_nk.algebra.asymptotics import (
+    IDENTITY,
+    LOGARITHM,
+    Bounds,
+    Expansion,
+    NotReal,
+    Remainder,
+    Scale,
+    monomial_of,
+    times,
+)
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, sign_of
 from symbolic_nk.algebra.ranges import INFINITY, magnitude, phases_of, product, total
 from symbolic_nk.algebra.solving import solutions, values_of
@@ -44,7 +54,7 @@ def keeps(growth: Growth, expr: sympy.Expr, facts: Facts = ()) -> frozenset[bool
                 return frozenset({True})
             for order in range(_DERIVATIVES_TO_DISPROVE + 1 if phases_of(expr) else 1):
                 samples = subsequences(expr.diff(x, order), facts)
-                if any(_exceeds(sample, growth) and sign_on(sample, None) for sample in samples):
+                if any(_exceeds(sample, growth) and _is_attained(sample) for sample in samples):
                     return frozenset({False})
     except UnknownSign as unknown:
         if unknown.expr in facts or -unknown.expr in facts:
@@ -82,6 +92,12 @@ def _exceeds(expansion: Expansion, growth: Growth) -> bool | None:
         raise
     except Undecided:
         return None
+
+
+def _is_attained(expansion: Expansion) -> bool:
+    """Tell whether the first term's coefficient stays away from 0, so that the formula is as large as its monomial."""
+    factor = expansion.terms[0][1]
+    return bool(sign_on(expansion, None) if factor.has(x, Remainder) else expansion.sign(factor))
 
 
 class _Proof:

@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache, reduce
-from itertools import pairwise
 
 import sympy
 from flint import arb, arb_series, ctx
@@ -28,7 +27,7 @@ _BITS_OF_PI = 256  # in the bounds of the inverse trigonometric functions
 _FAR_ARGUMENT = arb(2) ** 60  # Balls cannot hold exp or erfc of much more.
 _angle = sympy.Dummy("angle", real=True)
 _MOST_TURNS = 12  # of the angle, after which all the waves repeat
-_BOXES_PER_TURN = 128
+_MOST_BOXES, _NARROWEST_BOX = 2_000, 1e-6  # of angles, which are halved until they show a sign
 _SAMPLES_PER_TURN = 4  # These meet the peaks and the zeros of a wave.
 
 
@@ -151,8 +150,8 @@ def _whole_power(base: Range, power: int) -> Range:
 
 
 def phases_of(expr: sympy.Expr) -> list[sympy.Expr]:
-    """Return the arguments of the sines and cosines that vary with x."""
-    return sorted({wave.args[0] for wave in expr.atoms(*WAVES) if wave.has_free(x)}, key=sympy.default_sort_key)
+    """Return the arguments of the sines, cosines and sine integrals that vary with x."""
+    return list(sympy.ordered({wave.args[0] for wave in expr.atoms(*WAVES, sympy.Si) if wave.has_free(x)}))
 
 
 def _split(phase: sympy.Expr) -> tuple[sympy.Expr, sympy.Rational, sympy.Expr]:
@@ -177,9 +176,15 @@ def range_over_period(expr: sympy.Expr) -> Range | None:
     if sum(expr.count(wave) for wave in WAVES) < 2 or not (phases := phases_of(expr)):
         return None
     periodic, turns = _in_one_angle(expr, phases[0])
-    edges = [2 * arb.pi() * k / _BOXES_PER_TURN for k in range(turns * _BOXES_PER_TURN + 1)]
-    boxes = (Ranges({x: (arb(0), arb.pos_inf()), _angle: hull(*ends)}) for ends in pairwise(edges))
-    return hull(*(end for box in boxes for end in box[periodic]))
+    boxes, found = [(arb(0), 2 * arb.pi() * turns)], list[arb]()
+    while boxes and len(found) < _MOST_BOXES:
+        low, high = boxes.pop()
+        bounds = Ranges({x: (ZERO[0], INFINITY), _angle: hull(low, high)})[periodic]
+        if sign_of_range(bounds) or high - low < _NARROWEST_BOX:
+            found += bounds
+        else:
+            boxes += [(low, (low + high) / 2), ((low + high) / 2, high)]
+    return None if boxes else hull(*found)
 
 
 def at_fixed_angles(expr: sympy.Expr, phase: sympy.Expr) -> Iterator[sympy.Expr]:

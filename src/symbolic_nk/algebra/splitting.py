@@ -12,7 +12,7 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import as_real, sign, sign_of
 from symbolic_nk.algebra.polynomials import undisguised
-from symbolic_nk.algebra.ranges import range_between, range_of
+from symbolic_nk.algebra.ranges import EVERYTHING, range_between, range_of
 from symbolic_nk.algebra.spans import Span, aligned, point_between
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.elementary import ELEMENTARY, Formula, guard_of
@@ -67,12 +67,18 @@ def _signs(span: Span) -> list[Span]:
     """Return the sign of a formula, which is constant between its zeros but may depend on parameters."""
     _require_real(span)
     low, high, expr = span.low, span.high, undisguised(span.expr, span.low, span.high)
-    if expr.has_free(x) and not expr.is_polynomial(x) and not parameters_of(expr):
-        least, most = range_of(expr, range_between(low, high))
-        if least >= 0 or most <= 0:
-            return [Span(low, high, S.One if least >= 0 else S.NegativeOne)]
+    if not expr.is_polynomial(x) and not parameters_of(expr):
+        # A factor such as 1 − sin(x) touches 0 without end, and yet switches nothing.
+        factors = [_weak_sign(f, low, high) or f for f in sympy.Mul.make_args(sympy.factor_terms(expr))]
+        expr = sympy.Mul(*factors) if any(f in (1, -1) for f in factors) else expr
     ends = pairwise([low, *zeros(expr, low, high), high])
     return [Span(a, b, _sign_as_formula(expr.xreplace({x: point_between(a, b)}))) for a, b in ends]
+
+
+def _weak_sign(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> int | None:
+    """Return 1 or −1 if a formula in x is plainly never negative or never positive."""
+    least, most = range_of(expr, range_between(low, high)) if expr.has_free(x) else EVERYTHING
+    return 1 if least >= 0 else -1 if most <= 0 else None
 
 
 def _sign_as_formula(value: sympy.Expr) -> sympy.Expr:

@@ -11,7 +11,7 @@ from symbolic_nk.algebra.constants.rewriting import factored, with_stand_ins
 from symbolic_nk.algebra.constants.signs import compare, in_order, is_zero, sign
 from symbolic_nk.algebra.isolation import isolated_zeros
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
-from symbolic_nk.algebra.ranges import range_between, range_of, sign_of_range
+from symbolic_nk.algebra.ranges import EVERYTHING, is_analytic_on, range_between, range_of, sign_of_range
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.functions import checked, exponential
@@ -69,6 +69,7 @@ def _reduced(
         return _quadratic(*(coefficients.get(power, S.Zero) for power in (2, 1, 0))), []
     # A polynomial is factored before anything else, since that gives the simplest forms of its zeros.
     simpler = _inverted(expr) if is_factored or degree == math.inf else None
+    simpler = _through_inner_formula(expr) if simpler is None and degree == math.inf else simpler
     if simpler is None and is_factored:
         return [], [expr]
     factors = [
@@ -129,4 +130,17 @@ def _equal_arguments(first: sympy.Expr, second: sympy.Expr) -> list[sympy.Expr] 
     (a, left), (b, right) = (term.as_independent(x, as_Add=False) for term in (first, second))
     if a + b == 0 and left.func is right.func and left.func in ELEMENTARY and ELEMENTARY[left.func].slope:
         return [left.args[0] - right.args[0]]
+    return None
+
+
+def _through_inner_formula(expr: sympy.Expr) -> list[sympy.Expr] | None:
+    """If `expr` is g(u), return u − c for each zero c of g.
+
+    This matters where u holds erf, whose expansion far out never ends, and so hides the first term of u − tanh(u).
+    """
+    y = sympy.Dummy(real=True)
+    for u in sympy.ordered(node.args[0] for node in expr.atoms(sympy.Function) if node.args[0].has(sympy.erf)):
+        if not (outer := expr.subs(u, y)).has_free(x) and is_analytic_on(outer := outer.xreplace({y: x}), EVERYTHING):
+            with suppress(InvalidInput, Undecided):
+                return [u - zero for zero in zeros(outer, S.NegativeInfinity, S.Infinity)]
     return None

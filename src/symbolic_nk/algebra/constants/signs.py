@@ -218,6 +218,14 @@ def _restatements(expr: sympy.Expr, root: Root) -> Iterator[tuple[sympy.Expr, sy
                 yield expr, value.args[0] - sympy.exp(solved)
 
 
+def with_known_signs(expr: sympy.Expr, facts: Facts) -> sympy.Expr:
+    """Replace |a| and sign(a) where the facts settle them."""
+    for node in sympy.ordered(expr.atoms(sympy.Abs, sympy.sign)) if facts else ():
+        if (known := sign_of(node.args[0], facts)) is not None:
+            expr = expr.xreplace({node: known * (node.args[0] if node.func is sympy.Abs else S.One)})
+    return expr
+
+
 def compare(a: sympy.Expr, b: sympy.Expr, facts: Facts = ()) -> int:
     """Return the sign of a − b, for points of the line or its two ends."""
     if a == b:

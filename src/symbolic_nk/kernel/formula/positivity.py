@@ -61,6 +61,13 @@ def _is_positive_factor(expr: sympy.Expr) -> bool:
     return _is_positive_series(expr) if expr.is_Add else _direction(expr) == 1 and _starts_nonnegative(expr)
 
 
+def _is_positive_argument(value: sympy.Expr) -> bool:
+    """Tell whether a function's argument is a positive series that starts where the function's own series holds."""
+    start = value.args[0].xreplace({x: sympy.S.Zero})
+    is_past_pole = value.func in (sympy.cos, sympy.tan) and sign_of(sympy.pi / 2 - start) != 1
+    return not is_past_pole and _is_positive_series(value.args[0])
+
+
 def _direction(expr: sympy.Expr) -> int | None:
     """Return 1 if no coefficient after the constant is negative, −1 if none is positive, None if unknown."""
     if expr == x or not expr.has(x):
@@ -79,7 +86,7 @@ def _direction(expr: sympy.Expr) -> int | None:
         return 1 if _direction(expr.exp) == 1 else None
     if isinstance(expr, sympy.log):
         return -1 if _direction(expr.args[0]) == -1 else None
-    if expr.func in ELEMENTARY and _is_positive_series(expr.args[0]):
+    if expr.func in ELEMENTARY and _is_positive_argument(expr):
         return ELEMENTARY[expr.func].taylor_sign or None
     return None
 
@@ -88,7 +95,7 @@ def _power_direction(base: sympy.Expr, power: sympy.Expr) -> int | None:
     if power.is_integer and power.is_positive:
         return 1 if _is_positive_factor(base) else None
     if base.func is sympy.cos and power.is_negative:  # −log cos has a positive series, since tan has.
-        return 1 if _is_positive_series(base.args[0]) else None
+        return 1 if _is_positive_argument(base) else None
     if _direction(base) == -1 and _starts_nonnegative(base):  # c·(1 − g)^power, for a positive series g
         return 1 if power.is_negative else -1 if power.is_positive and (1 - power).is_positive else None
     if power.is_integer and power.is_negative and _direction(base) == 1 and _starts_nonnegative(-base):
