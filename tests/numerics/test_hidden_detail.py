@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from mpmath import mp, mpf
 
 import symbolic_nk as nk
-from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
+from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass, part_dual
 from symbolic_nk.dual.numeric.hermite_balls import fourier_route, symmetric_coefficients
-from symbolic_nk.dual.numeric.part_dual import part_dual
 from symbolic_nk.numerics.balls import balls, to_mpf
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
@@ -72,6 +71,22 @@ def test_a_bump_far_out_in_the_tail_is_found():
 def test_a_far_bump_narrower_than_a_float_is_found():
     (value,) = nk.hermite_coefficients("1 + 10^110*exp(-10^40*sinh(x - 20)^2)", 1)
     assert value == pytest.approx(float(1 + mpf(10) ** 90 * mp.sqrt(mp.pi) * mp.npdf(20)), rel=1e-12)
+
+
+def test_a_broad_mass_far_out_is_refused_and_a_near_one_is_integrated():
+    """At the variance 2 the mass lies 14,000 standard deviations out."""
+    formula = "exp((1 + x^2)^(9/10))"
+    with pytest.raises(nk.PrecisionError, match="too far out"):
+        nk.NNGP(formula)(1, digits=5)
+    expected = mp.quad(lambda z: mp.exp(2 * (1 + z * z / 4) ** 0.9) * mp.npdf(z), mp.linspace(0, 60, 31)) / 2
+    assert nk.NNGP(formula, sigma_w=0.5, sigma_b=0)(1) == pytest.approx(float(expected), rel=1e-11)
+
+
+@pytest.mark.parametrize("digits", [5, 60])
+def test_a_narrow_mass_far_out_is_integrated(digits):
+    value = nk.NNGP("Max(0, tanh(x - 5000))", sigma_b=0)(1, digits=digits)
+    expected = mp.npdf(5000) / 5000 * mp.quad(lambda u: mp.tanh(u / 5000) ** 2 * mp.exp(-u), [0, 5, 20, 80])
+    assert abs(value / expected - 1) < 1e-4
 
 
 @pytest.mark.parametrize("smooth", ["tanh(x/8)", "tanh(x/2)", "erf(x/8)"])

@@ -7,9 +7,9 @@ bump is stepped over. Samples only set the tolerance, and a sample that misses s
 
 import heapq
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -23,22 +23,25 @@ from symbolic_nk.algebra.growth import quadratic_rate
 from symbolic_nk.algebra.ranges import INFINITY, range_of
 from symbolic_nk.algebra.spans import Span
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, log_size, to_ball
-from symbolic_nk.numerics.ellipses import log_bound, log_upper, rational_ball
+from symbolic_nk.numerics.balls import LN2, ball_function, log_fraction, log_size, rational_ball, to_ball, to_fraction
+from symbolic_nk.numerics.ellipses import log_bound, log_upper
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.panels import panel_precision
-from symbolic_nk.numerics.precision import precision, with_enough_bits
+from symbolic_nk.numerics.precision import precision, whole_words, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief, x
 
 TOO_FAR_OUT = "The activation's mass lies too far out in the Gaussian's tail; try a variance nearer to 1."
 LOG_RADII = np.array([0.4, 0.7, 0.9, 1.1, 1.4, 2, 3, 5, 9, 20, 50])
-_DEGREE_PER_BIT = 1.1  # Past this degree, two patches need fewer nodes than one.
+_DEGREE_PER_BIT, _LEAST_BITS = 1.1, 48  # Past this degree, two patches need fewer nodes than one.
 _STEEPEST = 60  # A bound that grows faster than ρ to this power is not followed further.
+_GUARD_BITS = 24
+_BESIDE = 1 / 64  # A patch this near to a singular end, in standard deviations, only leads up to it.
 _END_BITS = 512  # Irrational ends are rounded to this many more bits than are asked for.
 _HUGE = Fraction(10**100)  # Its square is still a float.
 _FEW = 200  # intervals, which take no noticeable time
-_FARTHEST = 1e5  # in standard deviations
+# In standard deviations. At z a patch is about 1/z wide, so between these two only a narrow mass can be covered.
+_FAR, _FARTHEST = 1000, 1e5
 _NEAR_SHARES = [2.0**-24, 2.0**-16, 2.0**-11, 1 / 257, 1 / 45, 1 / 11, 0.2713, 0.4871]
 _SHARES = np.array([*_NEAR_SHARES, *(1 - share for share in _NEAR_SHARES[3:-1])])  # where an interval is sampled
 
@@ -46,26 +49,23 @@ End = Fraction | float  # The only float is +inf.
 
 
 class Patch(NamedTuple):
-    """An interval, in standard deviations, and an analytic function that meets the formula there."""
+    """An interval and an analytic function on it."""
 
     low: arb
     high: arb
-    half_width: float
-    function: Callable[[Balls], Balls]
-    log_bounds: Floats  # on the ellipses of the first `LOG_RADII`
-    degree: float  # of a polynomial that is proved to meet the tolerance; 0 for a constant
-
-    def log_bound(self, excess: Floats) -> Floats:
-        """Bound the function on the ellipses that reach `excess` past the ends of any part of the patch.
-
-        Between two radii the bound is linear, by Hadamard's three-circle theorem.
-        """
-        radii = LOG_RADII[: len(self.log_bounds)]
-        log_radius = np.arccosh(1 + excess / self.half_width)
-        return np.interp(log_radius, radii, self.log_bounds, right=math.inf if self.degree else None)
+    function: Callable[[Any], Any]  # of an array of balls
+    log_bound: Callable[[Floats], Floats]  # on the ellipses that reach so far past the ends of any part of the patch
 
 
-class Cover:
+class _Interval(NamedTuple):
+    expr: sympy.Expr
+    low: Fraction
+    high: Any  # an `End`
+    log_sup: float  # a bound on log |expr|
+    degree: float = 0  # of a polynomial that is proved to meet the tolerance; 0 for a constant
+
+
+class Patchwork:
     """Patches for z ↦ f(σz) on z ≥ 0, where f is the sum of `spans`, cut off at 0.
 
     Under the weight exp(−decay·z²), each patch and each interval left out is off by at most exp(`log_tolerance`)
@@ -73,38 +73,50 @@ class Cover:
     value given for it if that is larger.
     """
 
-    def __init__(
-        self, spans: Iterable[Span], variance: arb, bits: int, decay: float, log_peak: float = -math.inf
-    ) -> None:
+    def __init__(self, spans: Iterable[Span], variance: arb, bits: int, decay: float, log_peak: float) -> None:
         self.bits, self.decay, self.log_peak = bits, decay, log_peak
-        self._waiting: list[tuple[float, int, sympy.Expr, Fraction, End, float]] = []
-        self._sizes: list[tuple[float, float, float]] = []  # each patch's ends, and a bound on log |f| there
-        self._order, self._log_largest = count(0, -1), -math.inf
+        self._waiting: list[tuple[float, int, _Interval]] = []
+        self._order = count(0, -1)
         with precision(64):
-            self._unit = _fraction(variance.sqrt())
+            self._unit = to_fraction(variance.sqrt())
         for span in spans:
             low, high = _inner_ends(span, 256 * math.ceil((bits + _END_BITS) / 256))
             if low < high:
                 self._add(span.expr, low, high)
-        found = self._resolve()
+        self._fitted = self._resolve()
+        intervals = self._fitted + [interval._replace(expr=S.Zero) for *_, interval in self._waiting]
         self.log_tolerance = self.log_peak - bits * LN2
-        self.log_error = self.log_tolerance + math.log(len(found) + len(self._waiting) + 1)
-        self.reach = self.reach_at(self.log_tolerance, math.sqrt(bits * LN2 / decay)) if decay else math.inf
+        self.log_error = self.log_tolerance + math.log(len(intervals) + 1)
+        self.reach = self._reach_at(self.log_tolerance, math.sqrt(bits * LN2 / decay)) if decay else math.inf
+        self._kept = sorted((i for i in intervals if self._in_units(i.low) < self.reach), key=lambda i: i.low)
+        self.degree = sum(interval.degree for interval in self._kept)
         # The nodes must resolve the narrowest patch, and the sums must survive the largest values.
-        lost = max((_log(high / (high - low)) for _, low, high, _ in found), default=0)
-        lost += max(self._log_largest - self.log_peak, 0)
-        self.precision = max(panel_precision(bits), 64 * math.ceil((bits + 24 + lost / LN2) / 64))
+        lost = max((log_fraction(i.high / (i.high - i.low)) for i in self._fitted), default=0)
+        lost += max([0, *(i.log_sup + self._log_weight(i.low, i.high, 0) - self.log_peak for i in self._fitted)])
+        self.precision = max(panel_precision(bits), whole_words(bits + _GUARD_BITS + lost / LN2))
         if self.precision > 2 * limits.WORKING_BITS:
             raise PrecisionError("The formula cancels too heavily for its integral to be bounded.")
-        found += [(S.Zero, low, high, 0) for _, _, _, low, high, _ in self._waiting]
         with precision(self.precision):
-            self.patches = self._patches(sorted(found, key=lambda item: item[1]), variance.sqrt().mid())
+            self.patches = list(self._patches(variance.sqrt().mid()))
 
-    def reach_at(self, log_level: float, least: float) -> float:
-        """Return a z, at least `least`, past which the weighted function is proved to be below a level."""
-        ends = ((low, high, math.sqrt(max(size - log_level, 0) / self.decay)) for low, high, size in self._sizes)
-        # The ends of a very narrow patch are one float, so the reach must pass them.
-        reach = max([least, *(min(high, end) * (1 + 1e-9) for low, high, end in ends if end > low)])
+    @cached_property
+    def finest(self) -> float:
+        """The half-width of the narrowest patch, up to 1. Those that only lead up to a singular end do not count."""
+        shapes = [(self._in_units(i.low), self._half_width(i), i.degree) for i in self._kept]
+        slivers = [start for start, width, degree in shapes if not degree and width < 2 ** (-self.bits / 4)]
+        widths = (w for start, w, degree in shapes if degree and all(abs(start - s) > _BESIDE for s in slivers))
+        return min([1, *widths])
+
+    def reach_of_square(self, nats: float) -> float:
+        """Return the z past which the square of the weighted function has lost `nats`."""
+        return self._reach_at(self.log_peak - nats / 2, math.sqrt(2 * nats))
+
+    def _reach_at(self, log_level: float, reach: float) -> float:
+        """Return a z, at least `reach`, past which the weighted function is proved to be below a level."""
+        for _, low, high, log_sup, _ in self._fitted:
+            if (end := math.sqrt(max(log_sup - log_level, 0) / self.decay)) > self._in_units(low):
+                # The ends of a very narrow patch are one float, so the reach must pass them.
+                reach = max(reach, min(self._in_units(high), end) * (1 + 1e-9))
         if reach > _FARTHEST:
             raise PrecisionError(TOO_FAR_OUT)
         return reach
@@ -112,35 +124,46 @@ class Cover:
     def _in_units(self, value: End) -> float:
         return float(min(value / self._unit, _HUGE)) if isinstance(value, Fraction) else value
 
+    def _half_width(self, interval: _Interval) -> float:
+        _, low, high, *_ = interval
+        return self.reach if high == math.inf else max(self._in_units(high - low) / 2, 1e-300)
+
+    def _log_weight(self, low: Fraction, high: Fraction, log_widest: float) -> float:
+        """Return the log of the largest weight on an interval times its width, which counts up to a limit."""
+        return min(log_fraction((high - low) / self._unit), log_widest) - self.decay * self._in_units(low) ** 2
+
     def _add(self, expr: sympy.Expr, low: Fraction, high: End, log_sup: float | None = None) -> None:
         """Queue an interval by a bound on its weighted integral."""
-        start = self._in_units(low)
         if expr == 0:
             level = log_sup = -math.inf
         elif isinstance(high, float):
-            rate = _log_quadratic_rate(expr, low) + 2 * _log(self._unit) if low >= 1 else math.inf
+            rate = _log_quadratic_rate(expr, low) + 2 * log_fraction(self._unit) if low >= 1 else math.inf
             room = self.decay - math.exp(min(rate, 0))
-            level, log_sup = -room * start**2 - math.log(room) / 2 if room > 0 else math.inf, math.inf
+            level, log_sup = -room * self._in_units(low) ** 2 - math.log(room) / 2 if room > 0 else math.inf, math.inf
         else:
-            weight = min(_log((high - low) / self._unit), 1 if self.decay else math.inf) - self.decay * start**2
+            weight = self._log_weight(low, high, 1 if self.decay else math.inf)
             if log_sup is None:
-                log_sup = _log_sup(expr, low, high, _range_bits(low, high, 0))
+                log_sup = log_upper(_range(expr, low, high, 0))
                 if log_sup + weight > self.log_peak - self.bits * LN2 and not self._is_wide_tail(low, high):
                     log_sup = min(log_sup, log_bound(expr, low, high, LOG_RADII[0]))
             level = log_sup + weight
-        heapq.heappush(self._waiting, (-level, next(self._order), expr, low, high, log_sup))
+        heapq.heappush(self._waiting, (-level, next(self._order), _Interval(expr, low, high, log_sup)))
 
-    def _resolve(self) -> list[tuple[sympy.Expr, Fraction, Any, float]]:
-        found = []
+    def _resolve(self) -> list[_Interval]:
+        fitted, far_count, shortest = [], 0, min(self._unit, Fraction(1)) / 2 ** (self.bits + 16)
         while self._waiting and -self._waiting[0][0] > self.log_peak - self.bits * LN2:
-            _, order, expr, low, high, log_sup = heapq.heappop(self._waiting)
+            _, order, (expr, low, high, log_sup, _) = heapq.heappop(self._waiting)
             if -order > _FEW:
                 advance("bounds", -order, limits.PANELS)
             if -order > limits.PANELS or low > 2**_END_BITS * max(self._unit, 1):
                 raise PrecisionError(f"{brief(expr)} varies or grows too fast to be bounded to this accuracy.")
+            if high < 2 * low and (start := self._in_units(low)) > _FAR:
+                far_count += 1
+                if start > _FARTHEST or far_count > _FEW + self.bits:
+                    raise PrecisionError(TOO_FAR_OUT)
             if isinstance(high, Fraction) and (fit := self._fit(expr, low, high, log_sup)):
-                found.append((fit[0], low, high, fit[1]))
-            elif log_sup == math.inf and isinstance(high, Fraction) and self._is_point(low, high):
+                fitted.append(fit)
+            elif log_sup == math.inf and isinstance(high, Fraction) and high - low < shortest:
                 # This is an estimate: so close to a 0/0 that no bound is found, the samples stand for the formula.
                 self._add(expr, low, high, float(_log_samples(expr, low, high).max()) + 1)
             else:
@@ -149,79 +172,62 @@ class Cover:
                 self._add(expr, low, middle)
         if self.log_peak == -math.inf:
             raise PrecisionError(TOO_FAR_OUT)
-        return found
+        return fitted
 
     def _is_wide_tail(self, low: Fraction, high: Fraction) -> bool:
         """Whether an interval lies far out and is wide. Its parts are likely to be negligible by their ranges alone."""
         return high > 4 * low and self.decay * self._in_units(low) ** 2 > self.bits * LN2
 
-    def _is_point(self, low: Fraction, high: Fraction) -> bool:
-        return (high - low) * 2 ** (self.bits + 16) < min(self._unit, 1)
-
     def _middle(self, low: Fraction, high: End) -> Fraction:
         """Return where to split. Powers of 4 and other round numbers let all variances share their bounds."""
         if isinstance(high, float):
-            usual = _log(self._unit) + math.log(1.1 * math.sqrt(self.bits * LN2 / self.decay))
-            far = usual if self._in_units(low) < math.exp(usual - _log(self._unit)) else 2 * max(_log(low), LN2)
-            return Fraction(4) ** math.ceil(max(far, _log(2 * low) if low else far) / (2 * LN2))
+            usual = 1.1 * math.sqrt(self.bits * LN2 / self.decay)  # a little past the reach of a constant
+            is_near = self._in_units(low) < usual
+            far = log_fraction(self._unit) + math.log(usual) if is_near else 2 * max(log_fraction(low), LN2)
+            return Fraction(4) ** math.ceil(max(far, log_fraction(2 * low) if low else far) / (2 * LN2))
         if low == 0 or high > 16 * low:
-            return Fraction(4) ** round((_log(high / 4) if low == 0 else _log(low * high) / 2) / (2 * LN2))
-        step = Fraction(2) ** math.floor(_log((high - low) / 4) / LN2)
+            return Fraction(4) ** round(log_fraction(low * high if low else (high / 4) ** 2) / 2 / (2 * LN2))
+        step = Fraction(2) ** math.floor(log_fraction((high - low) / 4) / LN2)
         return step * round((low + high) / 2 / step)
 
-    def _fit(self, expr: sympy.Expr, low: Fraction, high: Fraction, log_sup: float) -> tuple[sympy.Expr, float] | None:
-        """Return the formula, or one with its flat parts made constant, and its degree, if that is moderate."""
-        start, end, log_width = self._in_units(low), self._in_units(high), min(_log((high - low) / self._unit), 0)
-        if start > _FARTHEST and high < 2 * low:
-            raise PrecisionError(TOO_FAR_OUT)
+    def _fit(self, expr: sympy.Expr, low: Fraction, high: Fraction, log_sup: float) -> _Interval | None:
+        """Fit the formula, or one with its flat parts made constant, if a moderate degree will do."""
+        start, end = self._in_units(low), self._in_units(high)
         if self._is_wide_tail(low, high) or self.decay * start * (end - start) * _SHARES[0] > 1:
             return None  # In the second case the weight has fallen too far at the first sample.
-        levels = _log_samples(expr, low, high) - self.decay * (start + _SHARES * (end - start)) ** 2
-        log_peak = max(self.log_peak, float(levels.max()) + log_width)
-        log_allowed = log_peak - self.bits * LN2 + self.decay * start**2 - log_width - 1
+        log_weight, most_degree = self._log_weight(low, high, 0), _DEGREE_PER_BIT * max(self.bits, _LEAST_BITS)
+        levels = _log_samples(expr, low, high) - self.decay * ((start + _SHARES * (end - start)) ** 2 - start**2)
+        log_peak = max(self.log_peak, float(levels.max()) + log_weight)
+        log_allowed = log_peak - self.bits * LN2 - log_weight - 1
         if log_allowed == -math.inf:
             return None
-        if (degree := _degree(expr, low, high, log_allowed)) > self._most_degree:
-            expr = _flattened(expr, low, high, _range_bits(low, high, self.bits), log_allowed)
-            if (degree := _degree(expr, low, high, log_allowed)) > self._most_degree:
+        if (degree := _degree(expr, low, high, log_allowed)) > most_degree:
+            expr = _flattened(expr, low, high, whole_words(self.bits), log_allowed)
+            if (degree := _degree(expr, low, high, log_allowed)) > most_degree:
                 return None
         self.log_peak = log_peak
-        size = min(log_sup, _log_bounds(expr, low, high)[0])
-        self._sizes.append((start, end, size))
-        self._log_largest = max(self._log_largest, size - self.decay * start**2 + log_width)
-        return expr, degree
+        return _Interval(expr, low, high, min(log_sup, _log_bounds(expr, low, high)[0]), degree)
 
-    @property
-    def _most_degree(self) -> float:
-        return _DEGREE_PER_BIT * max(self.bits, 48)
-
-    def _patches(self, found: list[tuple[sympy.Expr, Fraction, Any, float]], deviation: arb) -> list[Patch]:
+    def _patches(self, deviation: arb) -> Iterator[Patch]:
         @cache  # Patches with one formula share one function, so that their nodes can be evaluated together.
-        def function(expr: sympy.Expr) -> Callable[[Balls], Balls]:
+        def function(expr: sympy.Expr) -> Callable[[Any], Any]:
             formula = ball_function(expr, x)
             return lambda z: formula(z * deviation)
 
-        return [
-            Patch(
-                (rational_ball(low) / deviation).mid(),
-                (rational_ball(high) / deviation).mid() if self._in_units(high) < self.reach else arb(self.reach),
-                max(self._in_units(high - low) / 2 if isinstance(high, Fraction) else self.reach, 1e-300),
-                function(expr),
-                _log_bounds(expr, low, high),
-                degree,
-            )
-            for expr, low, high, degree in found
-            if self._in_units(low) < self.reach
-        ]
+        for interval in self._kept:
+            expr, low, high, _, degree = interval
+            end = (rational_ball(high) / deviation).mid() if self._in_units(high) < self.reach else arb(self.reach)
+            bound = partial(_between_radii, _log_bounds(expr, low, high), self._half_width(interval), not degree)
+            yield Patch((rational_ball(low) / deviation).mid(), end, function(expr), bound)
 
 
-def _log(value: Fraction) -> float:
-    return math.log(value.numerator) - math.log(value.denominator)
+patchwork = lru_cache(maxsize=64)(Patchwork)  # All routes to a dual share them.
 
 
-def _fraction(value: arb) -> Fraction:
-    mantissa, exponent = value.mid().man_exp()
-    return int(mantissa) * Fraction(2) ** int(exponent)
+def _between_radii(log_bounds: Floats, half_width: float, is_constant: bool, excess: Floats) -> Floats:
+    """Interpolate the bounds at `LOG_RADII` linearly, as Hadamard's three-circle theorem allows."""
+    log_radius = np.arccosh(1 + excess / half_width)
+    return np.interp(log_radius, LOG_RADII[: len(log_bounds)], log_bounds, right=None if is_constant else math.inf)
 
 
 @lru_cache(maxsize=1024)
@@ -229,11 +235,8 @@ def _inner_ends(span: Span, bits: int) -> tuple[Fraction, End]:
     """Return the ends of the part of a span right of 0, rounded inwards, since the formula may be singular there."""
     with precision(bits):
         low, high = span.ends(arb(1))
-        if not high > 0:
-            return Fraction(0), Fraction(0)
-        return _fraction(low.upper()) if low > 0 else Fraction(0), _fraction(
-            high.lower()
-        ) if high.is_finite() else math.inf
+        start = to_fraction(low.upper()) if low > 0 else Fraction(0)
+        return start, to_fraction(high.lower()) if high.is_finite() else math.inf
 
 
 @lru_cache(maxsize=1024)
@@ -243,23 +246,13 @@ def _log_quadratic_rate(expr: sympy.Expr, start: Fraction) -> float:
         return -math.inf if rate <= 0 else log_upper(rate)
 
 
-def _range_bits(low: Fraction, high: Fraction, bits: int) -> int:
-    """Return a precision that holds the ends exactly, and shows a change of 2^-bits."""
-    return 128 * math.ceil(
-        (max(bits, low.numerator.bit_length(), high.numerator.bit_length(), high.denominator.bit_length()) + 64) / 128
-    )
-
-
 @lru_cache(maxsize=1 << 14)
 def _range(expr: sympy.Expr, low: Fraction, high: Fraction, bits: int) -> arb:
-    with precision(bits):
+    """Enclose the values on an interval, at a precision that holds its ends and shows a change of 2^-bits."""
+    longest = max(bits, low.numerator.bit_length(), high.numerator.bit_length(), high.denominator.bit_length())
+    with precision(128 * math.ceil((longest + 64) / 128)):
         least, most = range_of(expr, (rational_ball(low).lower(), rational_ball(high).upper()))
         return least.union(most) if most - least < INFINITY else arb.nan()
-
-
-@lru_cache(maxsize=1 << 14)
-def _log_sup(expr: sympy.Expr, low: Fraction, high: Fraction, bits: int) -> float:
-    return log_upper(_range(expr, low, high, bits))
 
 
 @lru_cache(maxsize=4096)
@@ -268,7 +261,7 @@ def _log_samples(expr: sympy.Expr, low: Fraction, high: Fraction) -> Floats:
     found: list[float] = []
 
     def attempt() -> bool | None:
-        points = balls(map(arb, _SHARES)) * rational_ball(high - low) + rational_ball(low)
+        points = _SHARES.astype(object) * rational_ball(high - low) + rational_ball(low)
         found[:] = [log_size(v.abs_lower()) if v.is_finite() else -math.inf for v in ball_function(expr, x)(points)]
         return 3 * found.count(-math.inf) < len(found) or None
 
@@ -305,16 +298,16 @@ def _flattened(expr: sympy.Expr, low: Fraction, high: Fraction, bits: int, log_a
     if expr.is_number or not log_allowed > -math.inf:
         return expr
     values = _range(expr, low, high, bits)
-    if _log_sup(expr, low, high, bits) < log_allowed:
+    if log_upper(values) < log_allowed:
         return S.Zero
     if values.is_finite() and log_size(values.rad()) < log_allowed and abs(log_size(values)) < limits.WORKING_BITS:
-        return sympy.Rational(_fraction(values))
+        return sympy.Rational(to_fraction(values))
     if expr.is_Add:
         share = log_allowed - math.log(len(expr.args))
         return sympy.Add(*(_flattened(term, low, high, bits, share) for term in expr.args))
     factors = [expr.base] * int(expr.exp) if expr.is_Pow and expr.exp.is_Integer else sympy.Mul.make_args(expr)
-    total = sum(_log_sup(factor, low, high, bits) for factor in factors)
-    if len(factors) < 2 or total == math.inf:
+    sizes = {factor: log_upper(_range(factor, low, high, bits)) for factor in factors}
+    if len(factors) < 2 or (total := sum(sizes[factor] for factor in factors)) == math.inf:
         return expr
     log_relative = min(log_allowed - total, 0) - math.log(2 * len(factors))
-    return sympy.Mul(*(_flattened(f, low, high, bits, _log_sup(f, low, high, bits) + log_relative) for f in factors))
+    return sympy.Mul(*(_flattened(factor, low, high, bits, sizes[factor] + log_relative) for factor in factors))

@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import cached_property
 
 import sympy
-from flint import arb, arb_poly, ctx, fmpq
+from flint import arb, arb_poly, ctx
 from sympy import S
 
 from symbolic_nk import limits
@@ -22,7 +22,7 @@ from symbolic_nk.algebra.germs import first_difference
 from symbolic_nk.algebra.ranges import INFINITY, Range, hull, is_analytic_on, range_of, sign_of_range, taylor_balls
 from symbolic_nk.algebra.tails import expansion_of, has_endless_zeros, sign_on, towards
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.balls import ball_function, to_ball
+from symbolic_nk.numerics.balls import LN2, ball_function, log_fraction, rational_ball, to_ball, to_fraction
 from symbolic_nk.numerics.precision import precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief, x
@@ -47,19 +47,6 @@ def isolated_zeros(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> list[
         # Negative zeros are found as the positive ones of the mirror image, so that ±r get one name.
         mirrored = _Search(expr, -1, -high, -low).zeros()
         return [-point for point in mirrored] + _Search(expr, 1, low, high).zeros()
-
-
-def _ball(number: Fraction) -> arb:
-    return arb(fmpq(number.numerator, number.denominator))
-
-
-def _fraction(ball: arb) -> Fraction:
-    mantissa, exponent = ball.mid().man_exp()
-    return int(mantissa) * Fraction(2) ** int(exponent)
-
-
-def _log2(number: Fraction) -> float:
-    return math.log2(number.numerator) - math.log2(number.denominator)
 
 
 def _simplest(low: Fraction, high: Fraction) -> Fraction:
@@ -100,7 +87,8 @@ class _Search:
                 found += inside
             elif count < allowed and b - a > _NARROWEST * max(b, Fraction(1)):
                 near = max(a, Fraction(1))
-                cut = near * 2 ** round(_log2(b / near) / 2) * 2 * _CUT if b > 8 * near else a + (b - a) * _CUT
+                octaves = round(log_fraction(b / near) / LN2 / 2)
+                cut = near * Fraction(2) ** octaves * 2 * _CUT if b > 8 * near else a + (b - a) * _CUT
                 boxes += [(cut, b), (a, cut)]
             else:
                 raise self._unsettled(f"near {brief(sympy.N(self.direction * sympy.Rational(a), 6))}")
@@ -123,16 +111,16 @@ class _Search:
         """Return where the boxes begin: at an end, or a little inside if the formula is singular there."""
         ball = to_ball(end)
         if is_analytic_on(self.expr, hull(ball)):
-            return _fraction(ball.lower() if side > 0 else ball.upper())
+            return to_fraction(ball.lower() if side > 0 else ball.upper())
         formula = towards(self.expr, end, side)
         reach = self._reach(formula, lambda bound: _sign_by_expansion(formula, bound), f"beside {self.direction * end}")
-        return _fraction(ball + side / _ball(reach + 1))
+        return to_fraction(ball + side / rational_ball(reach + 1))
 
     def _last_possible(self, start: Fraction) -> Fraction:
         """Return a point past which there is no zero."""
         origin = max(start, *self._origins)
         formula, far = (self.expr.xreplace({x: x + point}) for point in (origin, max(self._origins)))
-        shift = _ball(origin - max(self._origins))
+        shift = rational_ball(origin - max(self._origins))
 
         def tail_sign(bound: Range) -> int | None:
             return _sign_by_expansion(far, ((bound[0] + shift).lower(), INFINITY))
@@ -152,21 +140,21 @@ class _Search:
         """The points where a linear argument of a function is 0. Expansions hold best when measured from them."""
         arguments = {node.args[0] for node in self.expr.atoms(sympy.Function, sympy.Pow) if node.args[0].has_free(x)}
         roots = {-line.xreplace({x: 0}) / slope for line in arguments if (slope := line.diff(x)).is_number and slope}
-        return [Fraction(r.p, r.q) if r.is_Rational else _fraction(to_ball(r)) for r in roots] or [Fraction(0)]
+        return [Fraction(r.p, r.q) if r.is_Rational else to_fraction(to_ball(r)) for r in roots] or [Fraction(0)]
 
     def _sign_in_tail(self, formula: sympy.Expr, a: Fraction, b: Fraction) -> int | None:
         """Return a sign on a box by an expansion in either direction, in which large terms have cancelled exactly."""
         for side, near, far in ((1, a, b), (-1, b, a)):
             if behind := [side * origin for origin in self._origins if side * (near - origin) > 0]:
                 origin = side * max(behind)
-                distances = hull(_ball(abs(near - origin)), _ball(abs(far - origin)))
+                distances = hull(rational_ball(abs(near - origin)), rational_ball(abs(far - origin)))
                 if found := _sign_by_expansion(formula.xreplace({x: origin + side * x}), distances):
                     return found
         return None
 
     def _zeros_in(self, a: Fraction, b: Fraction) -> list[sympy.Expr] | None:
         """Return the zeros in [a, b], or None if the box must be split."""
-        if sign_of_range(range_of(self.expr, hull(_ball(a), _ball(b)))):
+        if sign_of_range(range_of(self.expr, hull(rational_ball(a), rational_ball(b)))):
             return []
         steady = self._steady_order(a, b)
         if steady == 0:
@@ -183,7 +171,7 @@ class _Search:
 
     def _steady_order(self, a: Fraction, b: Fraction, first: int = 0) -> int | None:
         """Return `first` or the next order if the derivative of that order is proved to keep one sign on the box."""
-        middle, box = _ball((a + b) / 2), _ball(a).union(_ball(b))
+        middle, box = rational_ball((a + b) / 2), rational_ball(a).union(rational_ball(b))
         cancelled = with_enough_bits(lambda: self._cancelled_bits(middle), _BITS, _MOST_BITS) or _MOST_BITS
         for order, formula in enumerate((self.expr, self.slope) if cancelled > _HEAVY_CANCELLATION else ()):
             if order >= first and self._sign_in_tail(formula, a, b):
@@ -205,10 +193,10 @@ class _Search:
         return max(ctx.prec - accuracy, 1) if accuracy > 0 else None
 
     def _sign_at(self, point: Fraction) -> int | None:
-        return sign_of_range(hull(self.function(_ball(point)))) or sign_of(self.expr.xreplace({x: S(point)}))
+        return sign_of_range(hull(self.function(rational_ball(point)))) or sign_of(self.expr.xreplace({x: S(point)}))
 
     def _exact_candidates(self, a: Fraction, b: Fraction) -> list[sympy.Expr]:
-        pi, box = _fraction(arb.pi()), _ball(a).union(_ball(b))
+        pi, box = to_fraction(arb.pi()), rational_ball(a).union(rational_ball(b))
         ends = [end for end in (self.low, self.high) if end.is_finite and box.overlaps(to_ball(end))]
         return [*ends, S(_simplest(a, b)), S.Pi * S(_simplest(a / pi, b / pi))]
 
@@ -226,14 +214,14 @@ class _Search:
         first_sign, (start, end) = self._sign_at(a), (a, b)
         for bits in _NAMING_BITS:
             while b - a > b / 2**bits / _SIMPLE_DENOMINATOR:
-                cut = a + _fraction(_ball((b - a) * _CUT))
+                cut = a + to_fraction(rational_ball((b - a) * _CUT))
                 if (found := self._sign_at(cut)) is None:
                     raise self._unsettled(f"near {float(self.direction * cut):g}")
                 a, b = (cut, b) if found == first_sign else (a, cut)
             for point in self._exact_candidates(a, b):
                 if point.as_coeff_Mul()[0].q < _SIMPLE_DENOMINATOR and self._is_zero_at(point):
                     return point
-            step = Fraction(2) ** (round(_log2(b)) - bits)
+            step = Fraction(2) ** (round(log_fraction(b) / LN2) - bits)
             low, high = ((round(b / step) + side) * step for side in (-1, 1))
             if (start <= low and high <= end) or self._steady_order(low, high) == 1:
                 return Root(self.expr, S(low), S(high))

@@ -1,8 +1,8 @@
 """Hermite coefficients as numbers."""
 
+from functools import partial
 from typing import Any
 
-import sympy
 from flint import arb
 
 from symbolic_nk import limits
@@ -49,24 +49,18 @@ def hermite_coefficients(phi: Any, count: int, variance: Any = 1, digits: int | 
     phi.require_numeric()
     if sign_of(variance) != 1:
         raise InvalidInput(f"The variance must be positive, not {variance}.")
-    values: dict[int, arb] = {}
-    for parity in (0, 1):
-        values |= _of_parity(phi, parity, count, variance, digits)
-    return deliver([values.get(n, arb(0)) for n in range(count)], digits)
 
-
-def _of_parity(phi: Activation, parity: int, count: int, variance: sympy.Expr, digits: int | None) -> dict[int, arb]:
-    part = phi.odd if parity else phi.even
-    if part.is_zero:
-        return {}
-
-    def compute(orders: list[int], bits: int) -> list[arb]:
-        # The Gaussian's far tail amplifies an error in the variance.
-        rounded = accurate(variance, bits + 64).mid()
-        values = symmetric_coefficients(part.spans, rounded, parity, orders[-1] // 2 + 1, bits)
+    def compute(part: Activation, orders: list[int], bits: int) -> list[arb]:
+        rounded = accurate(variance, bits + 64).mid()  # The Gaussian's far tail amplifies an error in the variance.
+        values = symmetric_coefficients(part.spans, rounded, orders[0] % 2, orders[-1] // 2 + 1, bits)
         if not variance.is_Integer:
             values = values + arb(0, max(map(arb.abs_upper, values)) * arb(2) ** -(bits + 16))
         return [values[n // 2] for n in orders]
 
-    orders = range(parity, count if part.degree is None else min(count, part.degree + 1), 2)
-    return refine(compute, orders, digits, lambda n: hermite_vanishes(phi, n, variance), "Hermite coefficient", 24)
+    found: dict[int, arb] = {}
+    vanishes = partial(hermite_vanishes, phi, variance=variance)
+    for parity, part in enumerate((phi.even, phi.odd)):
+        if not part.is_zero:
+            orders = range(parity, count if part.degree is None else min(count, part.degree + 1), 2)
+            found |= refine(partial(compute, part), orders, digits, vanishes, "Hermite coefficient", extra_bits=24)
+    return deliver([found.get(n, arb(0)) for n in range(count)], digits)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 
 import mpmath
@@ -16,14 +16,14 @@ from symbolic_nk.dual.moments import Moments
 from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.degrees import kernel_support, taylor_vanishes
-from symbolic_nk.network.recursion import Arithmetic, Features, KernelArithmetic, Layer, State, propagate
+from symbolic_nk.network.recursion import Arithmetic, Features, KernelArithmetic, Layer, propagate
 from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import Shortfall, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.spectrum.decay import Support
 
 # Covers the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
-_GUARD = 8
+_GUARD, _FEW_LAYERS = 8, 8
 # A high Taylor coefficient or a far kink magnifies a variance's relative error by up to 2 to this power.
 _SENSITIVITY = 21
 _LOG_VARIANCE_RANGE = 1e7
@@ -41,29 +41,29 @@ class NetworkSource:
     positive = True
     spans = None
 
-    def relaxed(self, relative_bits: int) -> "NetworkSource":
-        return replace(self, relative_bits=relative_bits + _SENSITIVITY)
-
-    def of_parity(self, parity: int) -> "NetworkSource":
+    def relaxed(self, relative_bits: int, parity: int | None = None) -> "NetworkSource":
+        source = replace(self, relative_bits=relative_bits + _SENSITIVITY)
         first, last = self.layers[0], self.layers[-1]
         bias = first.bias_gradient if self.with_ntk else first.bias_variance
-        if len(self.layers) > 2 or bias != 0 or last.normalize or last.activation is None:
-            return self
+        if parity is None or len(self.layers) > 2 or bias != 0 or last.normalize or last.activation is None:
+            return source
         kinds = {part.kind for part in self.support}
         if kinds != {"smooth", "singular"} and not (kinds == {"singular"} and any(last.activation.kinks)):
-            return self
+            return source
         # Proposition D.4: where a part is smooth or its kinks are far, its tiny eigenvalues
         # need not drag the other to their precision.
         layers = first, replace(last, activation=last.activation.odd if parity else last.activation.even)
-        return replace(self, layers=layers, support=kernel_support(layers, self.with_ntk))
+        return replace(source, layers=layers, support=kernel_support(layers, self.with_ntk))
 
+    @lru_cache(maxsize=256)  # noqa: B019 (equal sources share the entries)
     def scale(self, bits: int = 16) -> arb:
-        return _scale(self, bits)
+        if self.with_ntk:
+            return self._estimate(balls([arb(0)]), balls([arb(2)]), bits)[0].mid()
+        return _variances(self.layers, self.relative_bits or bits)[0][-1].mid()
 
     def values(self, below: Balls, above: Balls, bits: int) -> Balls:
-        estimates = self._estimate(below, above, bits)
         with precision(bits + 2 * _GUARD + 16):
-            return estimates + arb(0, self.scale(bits) * arb(2) ** -bits)
+            return self._estimate(below, above, bits) + arb(0, self.scale(bits) * arb(2) ** -bits)
 
     def taylor(self, count: int, bits: int) -> list[arb]:
         with precision(bits, max(count, 2)):
@@ -100,15 +100,8 @@ class NetworkSource:
         arithmetic = _ball_arithmetic(self.layers, bits, self.relative_bits or bits)
         with precision(arithmetic.bits + 16):
             one = arb(1)
-            *_, state = arithmetic.run(Moments(one, one, below, above), self.with_ntk)
+            *_, state = propagate(self.layers, Moments(one, one, below, above), arithmetic, self.with_ntk)
             return state.ntk if self.with_ntk else state.moments.covariance
-
-
-@lru_cache(maxsize=256)
-def _scale(source: NetworkSource, bits: int) -> arb:
-    if source.with_ntk:
-        return source._estimate(balls([arb(0)]), balls([arb(2)]), bits)[0].mid()
-    return _variances(source.layers, source.relative_bits or bits)[0][-1].mid()
 
 
 @lru_cache(maxsize=256)
@@ -132,15 +125,14 @@ def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
 class _VarianceArithmetic(KernelArithmetic):
     """Follows the variances alone, with their errors."""
 
-    def __init__(self, bits: int) -> None:
-        self.variance_bits = bits
+    number: Any = staticmethod(to_ball)
 
-    def number(self, value: sympy.Expr) -> arb:
-        return to_ball(value)
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
 
     def compose(self, phi: Activation, kernel: arb, layer: int) -> arb:
         with _naming(layer, kernel):
-            return activation_mass(phi, kernel, self.variance_bits)
+            return activation_mass(phi, kernel, self.bits)
 
     def mass(self, phi: Activation, composed: arb, layer: int) -> arb:
         return composed
@@ -149,32 +141,25 @@ class _VarianceArithmetic(KernelArithmetic):
 class _BallArithmetic(Arithmetic):
     """Follows arrays of balls, or a power series in t."""
 
+    number: Any = staticmethod(to_ball)
+
     def __init__(self, layers: tuple[Layer, ...], bits: int, relative_bits: int) -> None:
         self.variances, self.variance_bits = _variances(layers, relative_bits)
-        guard = _GUARD + 8 * (len(layers) > 8)
-        self.layers, self.bits = layers, bits + guard
-        self._for_layer = cache(partial(self._set_up, relative_bits + guard))
-
-    def run(self, inputs: Moments, with_ntk: bool) -> Iterator[State]:
-        for done, state in enumerate(propagate(self.layers, inputs, self, with_ntk), 1):
-            advance("layers", done, len(self.layers))
-            yield state
-
-    def number(self, value: sympy.Expr) -> arb:
-        return to_ball(value)
+        guard = _GUARD if len(layers) <= _FEW_LAYERS else 2 * _GUARD
+        self.bits, self.relative_bits, self._for_layer = bits + guard, relative_bits + guard, cache(self._set_up)
 
     def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
+        advance("layers", layer, len(self.variances))
         with _naming(layer, self.variances[layer - 1]):
             mass, dual = self._for_layer(phi, layer)
             moments = Moments(mass, mass, *dual.estimated_gaps(inputs.below, inputs.above))
-            return Features(
-                moments, (mass, mass), dual.estimated_slopes(inputs.below, inputs.above) if with_ntk else None
-            )
+            slopes = dual.estimated_slopes(inputs.below, inputs.above) if with_ntk else None
+            return Features(moments, (mass, mass), slopes)
 
-    def _set_up(self, relative_bits: int, phi: Activation, layer: int) -> tuple[arb, NumericDual]:
+    def _set_up(self, phi: Activation, layer: int) -> tuple[arb, NumericDual]:
         variance = self.variances[layer - 1]
         mass = activation_mass(phi, variance, self.variance_bits).mid()
-        return mass, NumericDual(phi, variance, self.bits, relative_bits)
+        return mass, NumericDual(phi, variance, self.bits, self.relative_bits)
 
 
 # It holds every layer's dual. A deep network has more of them than their own cache does.

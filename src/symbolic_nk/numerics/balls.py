@@ -3,7 +3,8 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache, partial, reduce
+from fractions import Fraction
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import mpmath
@@ -17,7 +18,7 @@ from symbolic_nk import limits
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, PrecisionError
 from symbolic_nk.numerics.precision import FLOAT_BITS, with_enough_bits
-from symbolic_nk.symbols import brief
+from symbolic_nk.symbols import brief, x
 
 Balls = NDArray[np.object_]
 LN2 = math.log(2)
@@ -39,7 +40,6 @@ _CONSTANTS = {
 }
 
 # flint's power series lack some methods, and take these formulas in their place.
-_U = sympy.Dummy("u")
 _DEFINITIONS = {function: known.definition for function, known in ELEMENTARY.items()}
 _DEFINITIONS |= {sympy.Abs: lambda u: sympy.sqrt(u**2), sympy.sign: lambda u: sympy.sqrt(u**2) / u}
 
@@ -56,15 +56,29 @@ def running_products(factors: Iterable[Any]) -> Balls:
 
 def midpoints(values: Iterable[Any]) -> Balls:
     """Drop the radii. Ball arithmetic overestimates them in long recurrences, and then cuts its precision."""
-    return balls(value.mid() for value in values)
+    return balls(map(arb.mid, values))
 
 
 def log_size(value: arb) -> float:
     """Return the logarithm of the size of a midpoint to within log 2, however far from float64's range."""
     mantissa, exponent = value.mid().man_exp()
-    if not mantissa:
-        return -math.inf
-    return max(-1e18, min(mantissa.bit_length() + int(exponent), 1e18)) * LN2
+    return max(-1e18, min(mantissa.bit_length() + int(exponent), 1e18)) * LN2 if mantissa else -math.inf
+
+
+def rational_ball(value: Fraction) -> arb:
+    """Return a fraction as a ball at the working precision."""
+    return arb(fmpq(value.numerator, value.denominator))
+
+
+def to_fraction(value: arb) -> Fraction:
+    """Return a ball's midpoint exactly."""
+    mantissa, exponent = value.mid().man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def log_fraction(value: Fraction) -> float:
+    """Return the logarithm of a fraction, however far from float64's range."""
+    return math.log(value.numerator) - math.log(value.denominator)
 
 
 def to_ball(expr: sympy.Expr) -> arb:
@@ -124,14 +138,9 @@ def _operation(expr: sympy.Expr) -> Callable[..., Any] | None:
 def _apply(function: type, argument: Any) -> Any:
     if isinstance(argument, np.ndarray) or hasattr(argument, _METHODS[function]):
         return call(_METHODS[function], argument)
-    return _by_definition(function)(argument)
-
-
-@cache
-def _by_definition(function: type) -> Callable[[Any], Any]:
     if (definition := _DEFINITIONS.get(function)) is None:
         raise InvalidInput(f"The function {function} cannot be evaluated here; use elementary functions.")
-    return ball_function(definition(_U), _U)
+    return ball_function(definition(x), x)(argument)
 
 
 def call(name: str, argument: Any) -> Any:

@@ -18,22 +18,22 @@ from functools import lru_cache, reduce
 from typing import Any
 
 import sympy
-from flint import acb, acb_poly, arb, ctx, fmpq
+from flint import acb, acb_poly, arb, ctx
 from sympy import S
 
 from symbolic_nk.elementary import ELEMENTARY, guard_of
-from symbolic_nk.numerics.balls import LN2, to_ball
-from symbolic_nk.numerics.precision import precision, with_enough_bits
+from symbolic_nk.numerics.balls import LN2, rational_ball, to_ball
+from symbolic_nk.numerics.precision import precision, whole_words, with_enough_bits
 from symbolic_nk.symbols import x
 
 Real = Fraction | float
 
 _HALVINGS = 4  # The smallest square is about a sixteenth of the region's height.
 _TIGHT = 3.0  # A square is not split if its middle has a bound within this many nats of its own.
-_MOST_CANCELLED_BITS = 2048
+_GUARD_BITS, _MOST_CANCELLED_BITS = 48, 2048
 _HIGHEST_REMOVABLE_ORDER = 24
 _FAR = 3  # From this size of an exponent, or of erf's argument, the leading term is taken out.
-_UNKNOWN = acb(arb.nan(), arb.nan())
+_UNKNOWN, _UNIT_SQUARE = acb(arb.nan(), arb.nan()), acb(arb(0, 1), arb(0, 1))
 
 
 def log_bound(expr: sympy.Expr, low: Real, high: Real, log_radius: float) -> float:
@@ -51,11 +51,6 @@ def log_bound(expr: sympy.Expr, low: Real, high: Real, log_radius: float) -> flo
 def log_bound_on_strip(expr: sympy.Expr, low: Real, high: Real, height: Real) -> float:
     """Bound log |f| likewise on the rectangle that reaches `height` above and below [low, high]."""
     return _log_bound(expr, Fraction(low), Fraction(high), 1.0, float(2 * height / (high - low)), False)
-
-
-def rational_ball(value: Fraction) -> arb:
-    """Return a fraction as a ball at the working precision."""
-    return arb(fmpq(value.numerator, value.denominator))
 
 
 def log_upper(value: arb | acb) -> float:
@@ -95,9 +90,10 @@ def _log_bound(expr: sympy.Expr, low: Fraction, high: Fraction, length: float, h
         while True:
             negated_size, negated_depth, column, row = heapq.heappop(squares)
             size, depth = -negated_size, -negated_depth
-            if depth == _HALVINGS or size < _TIGHT + (
-                _on_square(spelling, bits, top - depth - 3, 8 * column + 4, 8 * row + 4) if size < math.inf else 0
-            ):
+            if depth == _HALVINGS:
+                return size
+            middle = top - depth - 3, 8 * column + 4, 8 * row + 4  # a square a quarter as wide
+            if size < math.inf and size < _TIGHT + _on_square(spelling, bits, *middle):
                 return size
             for right, above in ((0, 0), (0, 1), (1, 0), (1, 1)):
                 add(depth + 1, 2 * column + right, 2 * row + above)
@@ -114,7 +110,7 @@ def _on_square(function: Callable[[acb], acb], bits: int, exponent: int, real: i
 def _prepared(expr: sympy.Expr, centre: Fraction, half_width: Fraction) -> tuple[Callable[[acb], acb], int]:
     """Return the formula as it is best written near an interval, and a precision that survives its cancellation."""
     point = centre + half_width / 7  # The centre is often a zero.
-    least = 64 * math.ceil((int(abs(centre) / half_width).bit_length() + 48) / 64)
+    least = whole_words(int(abs(centre) / half_width).bit_length() + _GUARD_BITS)
     with precision(least):
         function = _compiled(_joined(*_factored(expr, acb(rational_ball(point)), False)))
 
@@ -124,38 +120,22 @@ def _prepared(expr: sympy.Expr, centre: Fraction, half_width: Fraction) -> tuple
     return function, with_enough_bits(attempt, least, least + _MOST_CANCELLED_BITS) or least
 
 
-class _ScaledErfc(sympy.Function):
-    """exp(u²)·erfc(u), which varies slowly where erfc is tiny."""
-
-    @staticmethod
-    def on_ball(u: acb) -> acb:
-        if not u.real > 1:
-            return (u * u).exp() * (1 - u.erf())
-        # Integrate 2/√π·∫ exp(−s² − 2us) ds over s > 0 by parts.
-        return _around_one(1 / (2 * u.real.lower() ** 2)) / (u * arb.const_sqrt_pi())
+def _scaled_erfc(u: acb) -> acb:
+    """Return exp(u²)·erfc(u), which varies slowly where erfc is tiny."""
+    if not u.real > 1:
+        return (u * u).exp() * (1 - u.erf())
+    # Integrate 2/√π·∫ exp(−s² − 2us) ds over s > 0 by parts.
+    return (1 + _UNIT_SQUARE / (2 * u.real.lower() ** 2)) / (u * arb.const_sqrt_pi())
 
 
-class _ScaledLog(sympy.Function):
-    """log(1 + u)/u, which varies slowly where u is tiny."""
-
-    @staticmethod
-    def on_ball(u: acb) -> acb:
-        return _around_one(u.abs_upper()) if u.abs_upper() < 0.5 else (1 + u).log(analytic=True) / u
+def _scaled_log(u: acb) -> acb:
+    """Return log(1 + u)/u, which varies slowly where u is tiny."""
+    return 1 + _UNIT_SQUARE * u.abs_upper() if u.abs_upper() < 0.5 else (1 + u).log(analytic=True) / u
 
 
-class _Root(sympy.Function):
-    """√u, out of which sympy takes no absolute value."""
-
-    @staticmethod
-    def on_ball(u: acb) -> acb:
-        return u.sqrt(analytic=True)
-
-
-_OWN_FUNCTIONS = (_ScaledErfc, _ScaledLog, _Root)
-
-
-def _around_one(radius: arb) -> acb:
-    return acb(arb(1, radius), arb(0, radius))
+# Their names in a formula. The third is a square root out of which sympy takes no absolute value.
+_ScaledErfc, _ScaledLog, _Root = sympy.symbols("scaled_erfc scaled_log root", cls=sympy.Function)
+_OWN_FUNCTIONS = {_ScaledErfc: _scaled_erfc, _ScaledLog: _scaled_log, _Root: lambda u: u.sqrt(analytic=True)}
 
 
 def _joined(exponent: sympy.Expr, factor: sympy.Expr) -> sympy.Expr:
@@ -275,7 +255,7 @@ def _applied(function: type, u: acb, power: acb = _UNKNOWN) -> acb:
     if function is sympy.Pow:
         return u.pow(power, analytic=True)
     if function in _OWN_FUNCTIONS:
-        return function.on_ball(u)
+        return _OWN_FUNCTIONS[function](u)
     if (known := ELEMENTARY.get(function)) is None:
         return _UNKNOWN
     if function in (sympy.atan, sympy.asinh) and u.real.contains(0) and not abs(u.imag) < 1:
@@ -301,7 +281,7 @@ def _common_zeros(formulas: tuple[sympy.Expr, ...]) -> list[tuple[sympy.Expr, in
     whole = sympy.Tuple(*formulas)
     if whole.has(*_OWN_FUNCTIONS):
         return []
-    points, found = _linear_zeros(whole), list[tuple[sympy.Expr, int, list[sympy.Expr]]]()
+    points, found = _linear_zeros(whole), []
     if whole.has(sympy.cos(x)):
         points |= {sympy.acos(zero) for zero in _linear_zeros(whole.xreplace({sympy.cos(x): x}))}
     for point in sorted(points, key=sympy.default_sort_key):

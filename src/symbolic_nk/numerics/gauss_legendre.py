@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,12 @@ from flint import arb, arb_mat, ctx
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import Balls, balls, midpoints
 from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.precision import whole_words
 
 _LOG_RADII = np.geomspace(0.05, 30, 100)
 _EXCESS, _HEIGHT = np.cosh(_LOG_RADII) - 1, np.sinh(_LOG_RADII)
 _LOG_CONSTANTS = np.log(64 / 15 / -np.expm1(-2 * _LOG_RADII))
-_MOST_NODES = 2_000_000
+_MOST_NODES, _MODERATE_NODES = 2_000_000, 256
 
 
 class Ellipses(NamedTuple):
@@ -25,10 +27,11 @@ class Ellipses(NamedTuple):
     half_width: float
     excess: Floats
     height: Floats
+    farthest: Floats  # from 0
 
-    def log_gaussian(self, deviation: float, mean: float = 0) -> Floats:
-        """Bound log |exp(−(z − mean)² / 2·deviation²)| on each ellipse."""
-        centre, height = (self.centre - mean) / deviation, self.height / deviation
+    def log_gaussian(self, deviation: float) -> Floats:
+        """Bound log |exp(−z² / 2·deviation²)| on each ellipse."""
+        centre, height = self.centre / deviation, self.height / deviation
         length = (self.half_width + self.excess) / deviation
         squares = length * length + height * height
         cosine = np.minimum(abs(centre) * length / (squares + 1e-300), 1)
@@ -44,7 +47,7 @@ class Cell(NamedTuple):
 
     def rule(self) -> tuple[Balls, Balls]:
         """Return the nodes and the weights."""
-        nodes, weights = _gauss_legendre(self.size, 64 * math.ceil(ctx.prec / 64))
+        nodes, weights = _gauss_legendre(self.size, whole_words(ctx.prec))
         half_width = (self.high - self.low) / 2
         return nodes * half_width + (self.low + self.high) / 2, weights * half_width
 
@@ -55,7 +58,8 @@ def rule_size(centre: float, half_width: float, log_bound: Callable[[Ellipses], 
     An integrand below M on the ellipse of radius ρ has an error below 64/15·M·ρ^(−2n)/(1 − ρ⁻²) half-widths with
     n nodes.
     """
-    ellipses = Ellipses(centre, half_width, _EXCESS * half_width, _HEIGHT * half_width)
+    excess = _EXCESS * half_width
+    ellipses = Ellipses(centre, half_width, excess, _HEIGHT * half_width, excess + (abs(centre) + half_width))
     margins = log_bound(ellipses) + _LOG_CONSTANTS + math.log(half_width) - log_tolerance
     if margins.min() < 0:
         return 0
@@ -71,7 +75,7 @@ def cells(low: arb, high: arb, log_bound: Callable[[Ellipses], Floats], log_tole
     """Return rules of a moderate size that together integrate over [low, high]."""
     half_width = float((high - low) / 2)
     size = rule_size(float((low + high) / 2), half_width, log_bound, log_tolerance) if half_width > 0 else 0
-    if size > max(256, ctx.prec / 2):
+    if size > max(_MODERATE_NODES, ctx.prec / 2):
         middle = ((low + high) / 2).mid()
         return cells(low, middle, log_bound, log_tolerance) + cells(middle, high, log_bound, log_tolerance)
     return [Cell(low, high, size)] if size else []
@@ -86,10 +90,7 @@ def _gauss_legendre(size: int, bits: int) -> tuple[Balls, Balls]:
 
 def powers(start: Balls, ratio: Balls, count: int) -> list[Balls]:
     """Return start·ratio^k for k below `count`."""
-    rows = [start]
-    for _ in range(count - 1):
-        rows.append(rows[-1] * ratio)
-    return rows
+    return list(accumulate([ratio] * (count - 1), initial=start, func=np.multiply))
 
 
 def power_sums(weights: Balls, points: Balls, count: int) -> Balls:

@@ -5,45 +5,41 @@ Sizes and tolerances are natural logarithms throughout, since they leave float64
 """
 
 import math
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from flint import arb, arb_mat, arb_poly, arb_series, ctx, fmpq, fmpz_poly
-from numpy.typing import NDArray
 
 from symbolic_nk import limits
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import Balls, balls, log_size, midpoints
+from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.precision import whole_words
 
 _LOG_RADII = np.concatenate([[0.0], np.geomspace(0.01, 60, 48)])
+
+Sampler = Callable[[Balls, float], Sequence[Balls]]  # from points and a tolerance to an array for each component
 
 
 class Panel:
     """Polynomials on [low, high], one in each column, in Chebyshev polynomials of the second kind."""
 
     def __init__(self, low: arb, high: arb, coefficients: arb_mat, log_sizes: list[float]) -> None:
-        self.low, self.high, self.coefficients, self.log_sizes = low, high, coefficients, log_sizes
+        self.low, self.high, self.log_sizes = low, high, log_sizes
         self.centre, self.half_width = ((low + high) / 2).mid(), ((high - low) / 2).mid()
-
-    @cached_property
-    def monomials(self) -> arb_mat:
-        """The coefficients of the powers of the local variable, which runs over [−1, 1]."""
-        return (_to_monomials(self.coefficients.nrows()) * self.coefficients).mid()
-
-    @cached_property
-    def polynomials(self) -> list[arb_poly]:
-        """Each column as a polynomial in the local variable."""
-        return [arb_poly(column) for column in self.monomials.transpose().tolist()]
+        self.monomials = (_to_monomials(len(log_sizes)) * coefficients).mid()  # by powers of the local variable
+        self.polynomials = [arb_poly(column) for column in self.monomials.transpose().tolist()]
+        terms = np.maximum(log_sizes, -1e18) + np.outer(_LOG_RADII, np.arange(len(log_sizes)))
+        self._log_bounds = terms.max(axis=1) + math.log(len(log_sizes))
 
     def local(self, points: Any) -> Any:
         """Map points of the panel to [−1, 1]."""
         return (points - self.centre) * (1 / self.half_width).mid()
 
-    def log_bound(self, excess: NDArray[np.float64]) -> NDArray[np.float64]:
+    def log_bound(self, excess: Floats) -> Floats:
         """Bound the polynomials on the ellipses |z − low| + |z − high| = high − low + 2·excess.
 
         For a part of the panel, the ellipse of the same excess lies inside this one.
@@ -52,15 +48,10 @@ class Panel:
         beyond = np.maximum(log_radius - _LOG_RADII[-1], 0) * len(self.log_sizes)
         return np.interp(log_radius, _LOG_RADII, self._log_bounds) + beyond
 
-    @cached_property
-    def _log_bounds(self) -> NDArray[np.float64]:
-        sizes = np.maximum(self.log_sizes, -1e18)
-        return (sizes + np.outer(_LOG_RADII, np.arange(len(sizes)))).max(axis=1) + math.log(len(sizes))
-
 
 def panel_precision(bits: int) -> int:
     """Return the working precision for panels good to `bits`. Their monomial form cancels."""
-    return 64 * math.ceil((1.3 * bits + 24) / 64)
+    return whole_words(1.3 * bits + 24)
 
 
 def panel_sizes(bits: int, first: int = 1) -> range:
@@ -70,22 +61,15 @@ def panel_sizes(bits: int, first: int = 1) -> range:
 
 
 def approximate(
-    sample: Callable[[Balls, float], Sequence[Balls]],
-    edges: Sequence[arb],
-    log_tolerance: Callable[[arb, arb], float],
-    sizes: range,
+    sample: Sampler, edges: Sequence[arb], log_tolerance: Callable[[arb, arb], float], sizes: range
 ) -> list[Panel]:
-    """Interpolate a vector-valued function between `edges`, splitting until the last coefficients vanish.
-
-    `sample(points, log_tolerance)` gives one array for each component, and is never called at an edge.
-    """
+    """Interpolate between `edges`, splitting until the last coefficients vanish. No edge is sampled."""
     done: list[Panel] = []
     waiting = list(pairwise(edges))[::-1]
     shortest = max(map(abs, edges), default=0) * arb(2) ** (8 - ctx.prec)
     while waiting:
         low, high = waiting.pop()
-        panel = _interpolate(sample, low, high, log_tolerance(low, high), sizes)
-        if panel is not None:
+        if panel := _interpolate(sample, low, high, log_tolerance(low, high), sizes):
             done.append(panel)
             continue
         # Singularities gather at 0, where panels should shrink faster.
@@ -96,13 +80,7 @@ def approximate(
     return done
 
 
-def _interpolate(
-    sample: Callable[[Balls, float], Sequence[Balls]],
-    low: arb,
-    high: arb,
-    log_tolerance: float,
-    sizes: range,
-) -> Panel | None:
+def _interpolate(sample: Sampler, low: arb, high: arb, log_tolerance: float, sizes: range) -> Panel | None:
     size, factor = sizes[0], 0
     known = np.empty((0, 0), object)
     while size <= sizes[-1]:
@@ -142,17 +120,8 @@ def _chebyshev_rule(size: int, bits: int) -> tuple[Balls, Balls, arb_mat]:
 
 @lru_cache(maxsize=64)
 def _to_monomials(length: int) -> arb_mat:
-    matrix = arb_mat(length, length)
-    for degree in range(length):
-        coefficients = fmpz_poly.chebyshev_u(degree).coeffs()
-        for power in range(degree % 2, degree + 1, 2):
-            matrix[power, degree] = coefficients[power]
-    return matrix
-
-
-def panel_at(panels: Sequence[Panel], point: arb) -> Panel:
-    """Return the panel that holds `point`, or the nearest one."""
-    return panels[max(bisect_right(panels, point, key=lambda panel: panel.low) - 1, 0)]
+    polynomials = [fmpz_poly.chebyshev_u(degree) for degree in range(length)]
+    return arb_mat([[polynomial[power] for polynomial in polynomials] for power in range(length)])
 
 
 def polynomial_at(polynomial: arb_poly, argument: Any) -> Any:

@@ -47,6 +47,11 @@ def precision(bits: int, terms: int | None = None) -> Iterator[None]:
             ctx.prec, ctx.cap = before
 
 
+def whole_words(bits: float) -> int:
+    """Round a precision up to whole machine words."""
+    return _WORD_BITS * math.ceil(bits / _WORD_BITS)
+
+
 class Shortfall(NamedTuple):
     """What a failed attempt returns if it knows how many more bits it needs."""
 
@@ -61,7 +66,7 @@ def with_enough_bits(
     The precision starts at `bits`. It doubles when the attempt returns None, and grows by a `Shortfall`.
     """
     while True:
-        working = _WORD_BITS * math.ceil(min(bits, most_bits) / _WORD_BITS)
+        working = whole_words(min(bits, most_bits))
         with precision(working):
             result = attempt()
         if not (result is None or isinstance(result, Shortfall)):

@@ -60,7 +60,10 @@ def refine(
             if accuracy > 1 and value != 0:
                 sizes[index] = log_size(value) / LN2
         if hidden:
-            _refuse_hidden_zero(hidden[0], sizes, log_radius, wanted, digits, name)
+            lost = hidden[0]
+            later = [size for index, size in sizes.items() if index > lost and (index - lost) % 2 == 0]
+            if digits and later and log_radius < max(later) - _ZERO_GAP - wanted:  # A float would just underflow.
+                raise PrecisionError(f"{name} {lost} seems to be zero, but no proof was found; leave out `digits`.")
             expected = _extrapolate(sizes, hidden[-1])
             if expected is None:
                 gap = max(min(bits, _BLIND_STEP), bits / 3)
@@ -69,15 +72,6 @@ def refine(
             shortfall = max(shortfall, gap if digits else min(gap, log_radius + _UNDERFLOW_BITS + 10))
         waiting, bits = [index for index in waiting if index not in results], bits + shortfall
     return results
-
-
-def _refuse_hidden_zero(
-    index: int, sizes: dict[int, float], log_radius: float, wanted: int, digits: int | None, name: str
-) -> None:
-    """Give up on an entry that stays lost far below a later one. A float needs no proof: it underflows."""
-    later = [size for other, size in sizes.items() if other > index and (other - index) % 2 == 0]
-    if digits and later and log_radius < max(later) - _ZERO_GAP - wanted:
-        raise PrecisionError(f"{name} {index} seems to be zero, but no proof was found; leave out `digits`.")
 
 
 def doubling_indices(indices: Iterable[int], parity: int) -> tuple[int, int, int]:

@@ -1,48 +1,66 @@
 """Eigenvalues by the Funk–Hecke integral in the angle.
 
+The kernel is modelled on arcs of θ = acos |t|, on each of which it is analytic and bounded in the complex plane.
+A formula is covered by patches with proved bounds. A power series with no negative coefficient, such as a network's
+kernel, can hide no detail except at t = ±1. It is interpolated, and the error of that is estimated.
+
 For a high degree l only the angles within O(1/l) of 0 and π contribute. A smooth window cuts the rest out,
 so that the cost of one eigenvalue does not grow with l.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
+import sympy
 from flint import arb, arb_poly, ctx
+from sympy import S, acos, pi
 
-from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
-from symbolic_nk.numerics.gauss_legendre import Cell, Ellipses, Floats, cells
-from symbolic_nk.numerics.panels import polynomial_at
+from symbolic_nk.algebra.constants.signs import sign_of
+from symbolic_nk.algebra.covers import LOG_RADII, Patch, Patchwork
+from symbolic_nk.algebra.spans import Span, Spans, mirrored
+from symbolic_nk.elementary import guard_of
+from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, call, log_size, midpoints, values_within
+from symbolic_nk.numerics.ellipses import log_bound
+from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.gauss_legendre import Cell, Ellipses, cells
+from symbolic_nk.numerics.panels import Panel, Sampler, approximate, panel_precision, panel_sizes, polynomial_at
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.spectrum.angle_model import AngleModel, Arc, angle_model
 from symbolic_nk.spectrum.source import Source
+from symbolic_nk.symbols import x
 
 _CACHED_ENTRIES = 100_000
 _FIRST_WINDOWED = 6  # From this many degrees per nat on, the window ends well before π/2.
 _BLOCK_RATIO, _BLOCK_GAP = 1.5, 1000  # Degrees this close share a window and a run of the recurrence.
 _EXCESSES = np.cosh([0.39, 0.69, 0.89, 1.39, 1.99]) - 1  # of the ellipses that are tried, in half-widths
+_LOG_PANEL_TO_FIRST_NODE = 6  # An interpolant's error may be this many nats larger at the end than at its nodes.
+_SPIKE_ZOOM = 64
+_CANCELLING_OCTAVES = 40  # A term with no bound at the angle 2^-40 cancels at the end.
 
 
-class _Window(NamedTuple):
-    """The weight erfc((θ − centre)/width)/2, which is negligible past 2·centre."""
+class _AngleModel(NamedTuple):
+    """Arcs within [0, π/2], each with the even and the odd part in t of a share of κ(±cos θ). Shares add up."""
 
-    centre: float
-    width: float
+    arcs: list[Patch]
+    log_tolerance: float  # for the integral over each
+    error: arb  # of all together
+    precision: int
 
 
 class _Block(NamedTuple):
-    """Degrees that share nodes and one run of the recurrence."""
+    """Degrees that share nodes, one run of the recurrence, and the window erfc((θ − centre)/width)/2, if any."""
 
     degrees: tuple[int, ...]
-    window: _Window | None
+    centre: float = math.inf  # The window is negligible past twice this.
+    width: float = math.inf
 
 
 def eigenvalues_by_quadrature(source: Source, d: int, degrees: list[int], bits: int) -> list[arb]:
     """Return μ_l for sorted degrees, each with an error of about 2^-bits of the kernel's size."""
-    model = angle_model(source, bits, min(d, 2))
+    model = _angle_model(source, bits, min(d, 2))
     values: list[arb] = []
     with precision(model.precision):
         tolerance = arb(model.log_tolerance).exp()
@@ -52,14 +70,14 @@ def eigenvalues_by_quadrature(source: Source, d: int, degrees: list[int], bits: 
             # The measure's density is below √d.
             totals = balls([arb(0, model.error * math.sqrt(d))] * len(block.degrees))
             for arc in model.arcs:
-                high = min(arc.high, arb(2 * block.window.centre)) if block.window else arc.high
+                high = min(arc.high, arb(2 * block.centre))
                 for cell in cells(arc.low, high, partial(_log_bound, arc, block, d), model.log_tolerance - 2):
                     totals = totals + _integrate(arc, cell, block, d, bits, scale) + arb(0, tolerance / 4)
             values += list(totals)
     return values
 
 
-def _first_windowed(source: Source, model: AngleModel, nats: float) -> float:
+def _first_windowed(source: Source, model: _AngleModel, nats: float) -> float:
     """Return the degree from which the middle angles cancel, since the path of integration can leave the axis.
 
     A power series in t that converges on [−1, 1] is bounded wherever |cos θ| ≤ 1, which is a wide enough wedge.
@@ -80,7 +98,7 @@ def _first_windowed(source: Source, model: AngleModel, nats: float) -> float:
 
 def _blocks(degrees: list[int], nats: float, first_windowed: float) -> Iterator[_Block]:
     if low := [l for l in degrees if l < first_windowed]:
-        yield _Block(tuple(low), None)
+        yield _Block(tuple(low))
     groups: list[list[int]] = []
     for l in degrees[len(low) :]:
         if groups and l < min(_BLOCK_RATIO * groups[-1][0], groups[-1][-1] + _BLOCK_GAP):
@@ -88,37 +106,35 @@ def _blocks(degrees: list[int], nats: float, first_windowed: float) -> Iterator[
         else:
             groups.append([l])
     for group in groups:
-        yield _Block(tuple(group), _Window(2 * nats / group[0], 2 * math.sqrt(nats) / group[0]))
+        yield _Block(tuple(group), 2 * nats / group[0], 2 * math.sqrt(nats) / group[0])
 
 
-def _log_bound(arc: Arc, block: _Block, d: int, ellipses: Ellipses) -> Floats:
+def _log_bound(arc: Patch, block: _Block, d: int, ellipses: Ellipses) -> Floats:
     """Bound κ·P_l·sin^(d−1), in which P_l is a trigonometric polynomial below 1."""
-    farthest = np.minimum(ellipses.centre + ellipses.half_width + ellipses.excess, math.pi / 2)
     log_sinh = ellipses.height + np.log(-np.expm1(-2 * ellipses.height) / 2)
-    log_sine = np.logaddexp(2 * np.log(np.sin(farthest)), 2 * log_sinh) / 2
+    log_sine = np.logaddexp(2 * np.log(np.sin(np.minimum(ellipses.farthest, math.pi / 2))), 2 * log_sinh) / 2
     bound = arc.log_bound(ellipses.excess) + block.degrees[-1] * ellipses.height + (d - 1) * log_sine
-    return bound + math.log(d) / 2 + ((ellipses.height / block.window.width) ** 2 if block.window else 0)
+    return bound + math.log(d) / 2 + (ellipses.height / block.width) ** 2
 
 
-def _integrate(arc: Arc, cell: Cell, block: _Block, d: int, bits: int, scale: arb) -> Balls:
+def _integrate(arc: Patch, cell: Cell, block: _Block, d: int, bits: int, scale: arb) -> Balls:
     """Return one cell's share of each eigenvalue. The sums run in fixed point, which is faster than balls."""
     shift = bits + 2 * block.degrees[-1].bit_length() + 12
-    angles, weights = _measure(cell, block.window, d, ctx.prec)
+    angles, weights = _measure(cell, block.centre, block.width, d, ctx.prec)
     unit = scale * arb(2) ** -shift
-    parts = [_integers(part * weights / unit) for part in arc.parts(angles)]
-    is_small = cell.size * len(block.degrees) < _CACHED_ENTRIES
-    rows = (_cached_rows if is_small else _rows)(cell, block, d, shift)
+    parts = [_integers(part * weights / unit) for part in arc.function(angles)]
+    rows = (_cached_rows if cell.size * len(block.degrees) < _CACHED_ENTRIES else _rows)(cell, block, d, shift)
     sums = (arb(np.dot(row, parts[l % 2])) for l, row in zip(block.degrees, rows, strict=True))
     return balls(sums) * (unit * arb(2) ** -shift)
 
 
 @lru_cache(maxsize=64)
-def _measure(cell: Cell, window: _Window | None, d: int, bits: int) -> tuple[Balls, Balls]:
+def _measure(cell: Cell, centre: float, width: float, d: int, bits: int) -> tuple[Balls, Balls]:
     angles, weights = cell.rule()
     total = arb.const_sqrt_pi() * (arb(d) / 2).gamma() / (arb(d + 1) / 2).gamma()
     weights = weights * call("sin", angles) ** (d - 1) * (2 / total)
-    if window:
-        weights = weights * call("erfc", (angles - window.centre) / window.width) / 2
+    if centre < math.inf:
+        weights = weights * call("erfc", (angles - centre) / width) / 2
     return midpoints(angles), midpoints(weights)
 
 
@@ -129,7 +145,7 @@ def _integers(values: Iterable[arb]) -> Balls:
 
 def _rows(cell: Cell, block: _Block, d: int, shift: int) -> Iterator[Balls]:
     """Yield 2^shift·P_l(cos θ) at the nodes, for the Gegenbauer polynomials scaled to P_l(1) = 1."""
-    start, wanted = block.degrees[0] if block.window else 0, set(block.degrees)
+    start, wanted = block.degrees[0] if block.centre < math.inf else 0, set(block.degrees)
     with precision(shift + 16):
         angles, unit = midpoints(cell.rule()[0]), arb(2) ** shift
         cosines = _integers(call("cos", angles) * unit)
@@ -154,3 +170,108 @@ def _gegenbauer(l: int, d: int, angles: Balls) -> Balls:
         while (k := len(terms)) <= l and log_size(terms[-1]) + 2 * (k - 1) * math.log(widest / 2) > least:
             terms.append(terms[-1] * (2 * (k - 1 - l) * (l + d + k - 2)) / (k * (d + 2 * k - 2)))
         return polynomial_at(arb_poly(terms), call("sin", angles / 2) ** 2)
+
+
+@lru_cache(maxsize=64)
+def _angle_model(source: Source, bits: int, power: int) -> _AngleModel:
+    """Return arcs for integrals to 2^-bits of the kernel's size, under a weight below θ^(power−1)."""
+    log_scale, working = log_size(source.scale(bits)), panel_precision(bits)
+    log_tolerance = log_scale - bits * LN2
+    interpolated = partial(_interpolated, bits=bits, power=power, log_tolerance=log_tolerance)
+    with precision(working):
+        if source.spans is None or source.positive:
+            arcs = interpolated(partial(_sample_source, source, bits), (arb.pi() / 2).mid(), has_peak=True)
+            return _AngleModel(arcs, log_tolerance, arb(log_tolerance).exp() * math.sqrt(len(arcs)), working)
+        arcs, error = [], arb(0)
+        for side, spans in ((1, source.spans), (-1, mirrored(source.spans))):
+            proved, ends = _in_angles(spans)
+            cover = Patchwork(proved, arb(1), bits, 0, log_scale)
+            for patch in cover.patches:
+                parts = partial(_sample_side, patch.function, side, log_tolerance=cover.log_tolerance)
+                arcs.append(patch._replace(function=parts))
+            for end in ends:
+                arcs += interpolated(partial(_sample_side, ball_function(end.expr, x), side), end.ends(arb(1))[1])
+            error, working = error + arb(cover.log_error).exp(), max(working, cover.precision)
+            log_tolerance = max(log_tolerance, cover.log_tolerance)
+        return _AngleModel(arcs, log_tolerance, error + len(arcs) * arb(log_tolerance).exp(), working)
+
+
+def _sample_source(source: Source, bits: int, angles: Balls, _: float) -> list[Balls]:
+    sines = call("sin", angles / 2)
+    near = midpoints(2 * sines * sines)
+    far = midpoints(2 - near)
+    right, left = np.split(midpoints(source.values(np.concatenate([near, far]), np.concatenate([far, near]), bits)), 2)
+    return [(right + left) / 2, (right - left) / 2]
+
+
+def _sample_side(function: Callable[[Balls], Balls], side: int, angles: Balls, log_tolerance: float) -> list[Balls]:
+    halves = values_within(function, angles, log_tolerance) / 2
+    return [halves, halves * side]
+
+
+def _interpolated(
+    sample: Sampler, high: arb, bits: int, power: int, log_tolerance: float, has_peak: bool = False
+) -> list[Patch]:
+    """Interpolate on [0, `high`]. The weight ends the refinement towards singularities such as θ^(1/4)."""
+
+    def weighted_tolerance(low: arb, high: arb) -> float:
+        return log_tolerance - min(log_size(high - low) + (power - 1) * log_size(high), 0)
+
+    def misses_the_peak(panel: Panel) -> bool:
+        """Whether the kernel rises between θ = 0 and the first node, as that of a deep chaotic network does."""
+        errors = (polynomial(arb(-1)) - peak for polynomial, (peak,) in zip(panel.polynomials, peaks, strict=True))
+        return max(map(log_size, errors)) > weighted_tolerance(arb(0), panel.high) + _LOG_PANEL_TO_FIRST_NODE
+
+    def parts(panel: Panel, angles: Balls) -> list[Balls]:
+        local = panel.local(angles)
+        return [polynomial_at(polynomial, local) for polynomial in panel.polynomials]
+
+    panels = approximate(sample, [arb(0), high], weighted_tolerance, panel_sizes(bits, 4))
+    peaks = sample(balls([arb(0)]), log_tolerance) if has_peak else []
+    while has_peak and misses_the_peak(panels[0]):
+        edges = [arb(0), panels[0].high / _SPIKE_ZOOM, panels[0].high]
+        panels[:1] = approximate(sample, edges, weighted_tolerance, panel_sizes(bits, 4))
+    return [Patch(panel.low, panel.high, partial(parts, panel), panel.log_bound) for panel in panels]
+
+
+@lru_cache(maxsize=64)
+def _in_angles(spans: Spans) -> tuple[list[Span], list[Span]]:
+    """Return the spans for t > 0 in the angle, and apart from them the ends that have no proof.
+
+    In a term such as acos(κ(t)), where κ(1) = 1, balls cannot tell κ from 1 near t = 1. That term alone is
+    interpolated there, with an estimated error.
+    """
+    proved, ends = [], []
+    for low, high, expr in (span for span in spans if sign_of(span.high) == 1):
+        span = Span(acos(high), acos(low) if sign_of(low) == 1 else pi / 2, _at_cosine(expr))
+        terms = sympy.Add.make_args(span.expr) if high == 1 else ()
+        guarded = [term for term in terms if term.find(lambda node: guard_of(node) is not None and node.has_free(x))]
+        if not (terms := [term for term in guarded if not _has_bound(term, S.Half**_CANCELLING_OCTAVES)]):
+            proved.append(span)
+            continue
+        rough, start = sympy.Add(*terms), S.One
+        while sign_of(span.high - start) != 1 or _has_bound(rough, start / 2):
+            start /= 2
+        proved += [span._replace(high=start, expr=span.expr - rough), span._replace(low=start)]
+        ends.append(Span(S.Zero, start, rough))
+    return proved, ends
+
+
+def _has_bound(expr: sympy.Expr, angle: sympy.Expr) -> bool:
+    return log_bound(expr, float(angle), 1.25 * float(angle), LOG_RADII[0]) < math.inf
+
+
+def _at_cosine(expr: sympy.Expr) -> sympy.Expr:
+    """Put cos x for x. With 1 ∓ cos x written through half angles, √(1 − t²) and acos t become analytic at 0."""
+    sine, cosine, angle = sympy.symbols("sine cosine angle", positive=True, cls=sympy.Dummy)
+
+    def halved(polynomial: sympy.Expr) -> sympy.Expr:
+        for end, half in ((1, sine), (-1, cosine)):
+            if polynomial != 0 and polynomial.xreplace({x: S(end)}) == 0:
+                return 2 * half**2 * halved(sympy.quo(polynomial, 1 - end * x, x))
+        return polynomial
+
+    expr = expr.xreplace({acos(x): angle, acos(-x): pi - angle, sympy.asin(x): pi / 2 - angle})
+    sums = (node for node in expr.atoms(sympy.Add) if node.free_symbols == {x} and node.is_polynomial(x))
+    expr = expr.xreplace({node: halved(node) for node in sums})
+    return expr.xreplace({x: sympy.cos(x), angle: x, sine: sympy.sin(x / 2), cosine: sympy.cos(x / 2)})

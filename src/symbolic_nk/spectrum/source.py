@@ -23,11 +23,8 @@ class Source(Hashable, Protocol):
     def spans(self) -> Spans | None:
         """A formula's pieces on (−1, 1) in the variable x, each analytic between its ends. A network has None."""
 
-    def relaxed(self, relative_bits: int) -> "Source":
-        """Return this source, or a cheaper one whose Taylor coefficients differ by a relative 2^-relative_bits."""
-
-    def of_parity(self, parity: int) -> "Source":
-        """Return this source, or a cheaper one with the same eigenvalues of that parity."""
+    def relaxed(self, relative_bits: int, parity: int | None = None) -> "Source":
+        """Return a source, cheaper if possible, whose Taylor coefficients of a parity agree to `relative_bits`."""
 
     def scale(self, bits: int = 16) -> arb:
         """Return roughly the largest size of the kernel on [−1, 1]. At the `bits` in use it costs least."""

@@ -1,21 +1,49 @@
-"""A dual activation in ball arithmetic, put together from those of the even and the odd part."""
+"""A dual activation in ball arithmetic, from those of its even and its odd part, each by the cheapest route.
+
+A Hermite series serves alone where it is short. Otherwise it serves away from correlation 1,
+and quadrature takes the boundary layer. The layer's error is estimated, and then checked at both its ends
+against integrals whose errors are bounded.
+
+The dual D of a part is a function of e = 1 − r in [0, 1], at an array of balls or a power series. Its `gap(e)` is
+D(1) − D(1 − e) to relative accuracy, `gap(e, 1)` the derivative D′(1 − e), and `mass` the D(1) that `gap` takes.
+"""
 
 import math
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
+import sympy
 from flint import arb, arb_series
 
+from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.numeric import costs
-from symbolic_nk.dual.numeric.parity_part import mass_of
-from symbolic_nk.dual.numeric.part_dual import PartDual, part_dual
-from symbolic_nk.numerics.balls import balls, log_size, midpoints
+from symbolic_nk.algebra.covers import TOO_FAR_OUT
+from symbolic_nk.dual.numeric.boundary_layer import BoundaryLayer, crossings, layer_model
+from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
+from symbolic_nk.dual.numeric.hermite_rule import has_rule
+from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
+from symbolic_nk.dual.numeric.parity_part import ParityPart, mass_of, short_series, spread_of
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.numerics.balls import LN2, balls, log_size, midpoints
 from symbolic_nk.numerics.precision import precision
+from symbolic_nk.symbols import x
 
+_MODEST_VARIANCE = 8  # The length of a series grows in proportion to the variance.
+_CROSSING_COST = 2_000  # for each span, of a pair of kinks that meet inside the boundary layer
+# The boundary layer holds the e up to nats/reach² over this. A series is cheaper by rule, and so takes more.
+_THINNESS_BY_RULE, _THINNESS = 12, 4
+_FAR = 10  # in standard deviations
+_LOG_SEAM_SLACK = 8  # Where the layer meets the series, both errors and that of the mass add up.
+_LOG_SERIES_SLACK = 6  # The guard bits cover this much error in the coefficients of a series.
+_TOO_LONG = (
+    "The dual needs too much work at this accuracy and variance; "
+    "ask for lower degrees or fewer digits, or use a smaller variance."
+)
 _MOST_CACHED_POINTS = 512
 _TAYLOR_SLACK = 12  # bits by which the error of a part's dual may pass its tolerance
+
+PartDual = Union[HermiteSum, "_Sum", "_SeriesAndLayer"]
 
 
 def activation_mass(phi: Activation, variance: arb, bits: int, order: int = 0) -> arb:
@@ -50,7 +78,7 @@ class NumericDual:
         """Return 1 − D(ρ)/D(1) and 1 + D(ρ)/D(1), each to relative accuracy."""
         if _is_diagonal(below):
             return below, below + 2
-        is_positive, even, odd = self._by_part("gap", below, above)
+        is_positive, even, odd = self._by_part(0, below, above)
         with precision(self.bits + 16):
             scale = 1 / sum(dual.mass for dual in self._duals)
             even_mass, odd_mass = (2 * dual.mass * scale for dual in self._duals)
@@ -62,9 +90,11 @@ class NumericDual:
 
     def estimated_slopes(self, below: Any, above: Any) -> Any:
         """Return E[φ′(u)φ′(v)] = D′(ρ)/variance, for a continuous φ."""
-        if _is_diagonal(below) and not costs.has_cheap_series(self.phi, self.variance):
+        is_simple = not self.phi.breakpoints or (self.phi.breakpoints == (0,) and all(map(has_rule, self.phi.spans)))
+        # For a simple function, the whole dual costs little more than its slope at 1 would alone.
+        if _is_diagonal(below) and not (is_simple and self.variance.mid() < _MODEST_VARIANCE):
             return balls([activation_mass(self.phi, self.variance.mid(), self.bits, order=1).mid()] * len(below))
-        is_positive, even, odd = self._by_part("slope", below, above)
+        is_positive, even, odd = self._by_part(1, below, above)
         with precision(self.bits + 16):
             return _without_radii((odd + _choose(is_positive, even, -even)) * (1 / self.variance.mid()))
 
@@ -81,20 +111,18 @@ class NumericDual:
             error = arb(0, mass * uncertainty + 4 * count * mass.rad())
             return [(series[k].mid() + error) / step**k for k in range(count)]
 
-    def _by_part(self, method: str, below: Any, above: Any) -> tuple[Any, Any, Any]:
+    def _by_part(self, order: int, below: Any, above: Any) -> tuple[Any, ...]:
         is_positive = not below[0] > above[0] if isinstance(below, arb_series) else ~(below > above)
         e = _without_radii(_choose(is_positive, below, above))
         if isinstance(e, np.ndarray) and len(e) <= _MOST_CACHED_POINTS:
-            even, odd = _at_points(*self._duals, method, tuple(e))
-        else:
-            even, odd = (getattr(dual, method)(e) for dual in self._duals)
-        return is_positive, even, odd
+            return is_positive, *_cached_gaps(*self._duals, tuple(e), order)
+        return is_positive, *(dual.gap(e, order) for dual in self._duals)
 
 
 @lru_cache(maxsize=128)
-def _at_points(even: PartDual, odd: PartDual, method: str, e: tuple[arb, ...]) -> list[Any]:
+def _cached_gaps(even: PartDual, odd: PartDual, e: tuple[arb, ...], order: int) -> list[Any]:
     """The NNGP, the NTK and deeper networks all pass the same points through their first layers."""
-    return [getattr(dual, method)(balls(e)) for dual in (even, odd)]
+    return [dual.gap(balls(e), order) for dual in (even, odd)]
 
 
 def _without_radii(value: Any) -> Any:
@@ -113,3 +141,129 @@ def _choose(condition: Any, first: Any, second: Any) -> Any:
     if isinstance(condition, bool):
         return first if condition else second
     return np.where(condition, first, second)
+
+
+@lru_cache(maxsize=256)
+def part_dual(phi: Activation, parity: int, variance: arb, bits: int, relative_bits: int, log_floor: float) -> PartDual:
+    """Return the dual of an activation of one parity at an exact variance.
+
+    An even part is taken as constant if its dual varies by far less than 2^-bits·exp(`log_floor`).
+    """
+    spread = mass = mass_of(phi, variance, relative_bits)
+    is_constant = phi.degree is not None and phi.degree <= 0
+    if not (is_constant or parity):
+        spread = spread_of(phi, variance, relative_bits, log_floor - 2 * bits * LN2)
+    if is_constant or spread == 0:
+        return HermiteSum(0, balls([mass]), bits)
+    part = ParityPart(phi, parity, variance, bits, relative_bits, spread)
+    if phi.degree is not None:
+        return HermiteSum(parity, part.squares(phi.degree // 2 + 1), part.bits)
+    return short_series(part) or _polynomial_and_rest(part) or _SeriesAndLayer(part)
+
+
+def _polynomial_and_rest(part: ParityPart) -> PartDual | None:
+    """Take out a polynomial middle piece if the kinks are far: what is left is tiny, and needs few bits."""
+    middle = part.spans[len(part.spans) // 2]
+    is_wide = len(part.spans) > 1 and middle.low != 0 and middle.ends(part.variance.sqrt())[1] > _FAR
+    if not (is_wide and middle.expr != 0 and middle.expr.is_polynomial(x)):
+        return None
+    rest, parity = Activation(part.activation.expr - middle.expr), part.parity
+    rest_bits = (log_size(mass_of(rest, part.variance, 16)) - part.log_tolerance) / LN2
+    bits = 32 * math.ceil(max(rest_bits + 16, 1) / 32)
+    # Past the polynomial's degree the two have the same Hermite coefficients.
+    count = int(sympy.degree(middle.expr, x)) // 2 + 1
+    shared = symmetric_coefficients(rest.spans, part.variance, parity, count, bits)
+    with precision(part.bits + 16):
+        first = HermiteSum(parity, part.squares(count) - midpoints(shared * shared), part.bits)
+    return _Sum(first, part_dual(rest, parity, part.variance, bits, bits, -math.inf))
+
+
+class _Sum:
+    def __init__(self, first: HermiteSum, second: PartDual) -> None:
+        self.first, self.second = first, second
+        with precision(first.precision):
+            self.mass: arb = (first.mass + second.mass).mid()
+
+    def gap(self, e: Any, order: int = 0) -> Any:
+        with precision(self.first.precision):
+            return self.first.gap(e, order) + self.second.gap(e, order)
+
+
+class _SeriesAndLayer:
+    """A Hermite series for e ≥ `extent`, and the boundary layer below."""
+
+    def __init__(self, part: ParityPart) -> None:
+        self.part, self.mass, self.nats = part, part.mass, part.bits * LN2 + 4
+        self._series = lru_cache(maxsize=4)(self._build_series)
+        self._layer = lru_cache(maxsize=4)(self._build_layer)
+
+    @cached_property
+    def extent(self) -> float:
+        """The e at which the layer ends. A thinner layer holds fewer pairs of kinks, and lengthens the series."""
+        part = self.part
+        if part.layer_cost() > limits.DUAL_STEPS:
+            raise PrecisionError(TOO_FAR_OUT if part.layer_cost() == math.inf else _TOO_LONG)
+        model = layer_model(part, part.bits)
+        reach = model.reach_of_square(self.nats)
+        with precision(model.precision):
+            kinks = np.array([float(w) for w in crossings(part, reach)])
+        extent = self.nats / reach**2 / (_THINNESS_BY_RULE if part.by_rule else _THINNESS)
+        while (pairs := np.sum(kinks < math.sqrt(extent * self.nats))) and (
+            pairs * len(part.spans) * _CROSSING_COST > part.series_cost(round(self.nats / extent))
+        ):
+            extent /= 2
+        if part.series_cost(round(self.nats / extent)) > limits.DUAL_STEPS:
+            raise PrecisionError(_TOO_LONG)
+        return extent
+
+    def gap(self, e: Any, order: int = 0) -> Any:
+        part = self.part
+        if isinstance(e, arb_series):
+            return self._for_series(e).gap(e, order)
+        if order and (e == 0).all():
+            with precision(part.bits + 16):
+                return e + mass_of(part.activation, part.variance, part.bits, 1) * part.variance
+        values, inside = np.empty_like(e), e < self.extent
+        if inside.any():
+            values[inside] = self._layer(part.bits).gap(e[inside], order)
+        if not inside.all():
+            values[~inside] = self._outer_series().gap(e[~inside], order)
+        return values
+
+    def _outer_series(self) -> HermiteSum:
+        return self._series(math.ceil(self.nats / self.extent / 2))
+
+    def _for_series(self, e: arb_series) -> HermiteSum | BoundaryLayer:
+        """Return the cheaper route that is right for every coefficient, off the real line too."""
+        count, bits = _terms_needed(e, self.nats), self.part.bits
+        layer_cost = self.part.layer_cost() * (1 + 2 * e.prec / bits) ** 3  # Each coefficient takes two more bits.
+        if not e[0] < self.extent or self.part.series_cost(count) < layer_cost:
+            return self._series(count)
+        while (excess := self._layer(bits).log_error(e) - self.part.log_tolerance - _LOG_SERIES_SLACK) > 0:
+            bits += 32 * math.ceil(1.5 * excess / LN2 / 32)
+            if self.part.layer_cost(bits) > limits.DUAL_STEPS:
+                raise PrecisionError("So many Taylor coefficients of so deep a kernel are out of reach.")
+        return self._layer(bits)
+
+    def _build_series(self, count: int) -> HermiteSum:
+        part, squares = self.part, self.part.squares(count)
+        with precision(part.bits + 32):
+            return HermiteSum(part.parity, squares, part.bits, missing=(part.mass - squares.sum()).mid())
+
+    def _build_layer(self, bits: int) -> BoundaryLayer:
+        part, layer, seam = self.part, BoundaryLayer(self.part, self.extent, bits), balls([arb(self.extent)])
+        with precision(bits + 16):
+            mismatch = log_size(layer.gap(seam)[0] - self._outer_series().gap(seam)[0])
+        if mismatch > part.log_tolerance + _LOG_SEAM_SLACK or not part.has_right_slope(layer):
+            raise PrecisionError("The activation has detail that is too fine for its dual to be resolved near t = 1.")
+        return layer
+
+
+def _terms_needed(e: arb_series, nats: float) -> int:
+    """Return how many powers of r² reach the coefficients of the series r = 1 − e, by Chernoff's bound."""
+    start = e[0]
+    sizes = np.abs([float(coefficient / start) for coefficient in e.coeffs()[1:]])
+    log_radii = -np.geomspace(1e-5, 10, 40)
+    room = float(start) * (1 - np.exp(np.outer(log_radii, np.arange(1, len(sizes) + 1))) @ sizes)
+    rates = -np.log1p(-np.clip(room, 1e-18, 1 - 1e-15))
+    return 64 * math.ceil(((nats - (e.prec - 1) * log_radii) / rates).min() / 128)

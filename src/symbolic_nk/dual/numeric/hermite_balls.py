@@ -1,21 +1,41 @@
-"""Gaussian means and Hermite coefficients as balls: by rule where there is one, else by quadrature."""
+"""Gaussian means and Hermite coefficients as balls: by rule where there is one, else by one of two integrations.
 
-from functools import lru_cache
+Quadrature takes the power moments of one Gauss–Legendre rule. The step from moments to coefficients cancels heavily,
+but it is exact algebra on the rule, so only its rounding needs more bits; the nodes and the function values do not.
 
-from flint import arb, ctx
+Many coefficients of an analytic function come from its Fourier series under a wide window. A wave exp(iωz) has the
+coefficients (iω)ⁿ·exp(−ω²/2)/√n!, so that step does not cancel. If the windowed function is at most M on the strip
+|Im z| ≤ a, its amplitudes are below M·exp(−aω). That bounds what the samples miss.
+"""
+
+import math
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+from flint import acb, arb, arb_series, ctx, fmpq
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.covers import Patch, Patchwork, patchwork
 from symbolic_nk.algebra.spans import Spans, mirrored, right_half
-from symbolic_nk.dual.numeric import costs
-from symbolic_nk.dual.numeric.hermite_fourier import FourierSeries, fourier_series
-from symbolic_nk.dual.numeric.hermite_quadrature import coefficients_by_quadrature
-from symbolic_nk.dual.numeric.hermite_rule import coefficients_by_rule, has_rule
-from symbolic_nk.dual.numeric.weighted_model import GAUSSIAN_DECAY, HERMITE_DECAY, weighted_model
+from symbolic_nk.dual.numeric.hermite_rule import coefficients_by_rule, has_rule, inverse_root_factorials
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size
-from symbolic_nk.numerics.precision import Shortfall, precision, with_enough_bits
+from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, call, log_size, midpoints, values_within
+from symbolic_nk.numerics.ellipses import log_bound_on_strip
+from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.gauss_legendre import Ellipses, cells, power_sums
+from symbolic_nk.numerics.precision import Shortfall, precision, whole_words, with_enough_bits
+from symbolic_nk.symbols import x
 
+HERMITE_DECAY = 1 / 4  # |h_n(z)|·exp(−z²/2) ≤ exp(−z²/4) for every n, by Cramér's inequality.
+_GAUSSIAN_DECAY = 1 / 2
+_FEW_COEFFICIENTS = 128  # Up to here quadrature is faster than a Fourier series.
+_SAMPLES_PER_COEFFICIENT = 16  # With more samples than this, quadrature is faster again.
 _RECURRENCE_BITS = 20 * limits.WORKING_BITS  # A recurrence is so cheap that it may pass the usual limit.
+_EDGE_WIDTH = 0.6  # of the window, in standard deviations
+_LOG_SUMS = 8  # The errors of all amplitudes add up to less than this many nats above that of one.
+_HEIGHTS_PER_OCTAVE = 5
+_THINNEST = 1 / 2000  # A strip that is thinner than this share of its length needs too many squares.
+_LOG_USUAL_VARIANCES = 200  # Within this range the strip's corners are floats.
 
 
 def mean_over(spans: Spans, variance: arb, bits: int, is_even: bool = False) -> arb:
@@ -24,15 +44,14 @@ def mean_over(spans: Spans, variance: arb, bits: int, is_even: bool = False) -> 
         return arb.nan()
     mean, second = _first_two(spans, variance.mid(), bits, is_even)
     with precision(bits + 32):
-        # d mean / d log variance = a₂/√2.
-        return mean + second * arb(0, variance.rad() / variance.mid() * 0.71)
+        return mean + second * arb(0, variance.rad() / variance.mid() * 0.71)  # d mean / d log variance = a₂/√2
 
 
 @lru_cache(maxsize=1024)
 def _first_two(spans: Spans, variance: arb, bits: int, is_even: bool) -> Balls:
     if is_even:
-        return symmetric_coefficients(spans, variance, 0, 2, bits, GAUSSIAN_DECAY)
-    return _coefficients(spans, variance, 0, 2, bits, GAUSSIAN_DECAY, is_folded=True)
+        return symmetric_coefficients(spans, variance, 0, 2, bits, _GAUSSIAN_DECAY)
+    return _coefficients(spans, variance, 0, 2, bits, _GAUSSIAN_DECAY, is_folded=True)
 
 
 def symmetric_coefficients(
@@ -43,17 +62,8 @@ def symmetric_coefficients(
         return _coefficients(spans, variance, parity, count, bits, decay)
     if (series := fourier_route(spans, variance, parity, count, bits)) is not None:
         return series.coefficients(count)
-    half = _coefficients(right_half(spans), variance, parity, count, bits, decay)
     with precision(bits + 64):
-        return half * 2
-
-
-def fourier_route(spans: Spans, variance: arb, parity: int, count: int, bits: int) -> FourierSeries | None:
-    """Return the Fourier series of a function of one parity, if that is the cheapest way to `count` coefficients."""
-    if len(spans) > 1 or count <= costs.FEW_COEFFICIENTS:
-        return None
-    series = fourier_series(right_half(spans), variance, parity, bits)
-    return series if series.size <= costs.SAMPLES_PER_COEFFICIENT * max(count, series.nats) else None
+        return 2 * _coefficients(right_half(spans), variance, parity, count, bits, decay)
 
 
 def _coefficients(
@@ -61,14 +71,12 @@ def _coefficients(
 ) -> Balls:
     """Quadrature covers x > 0. With `is_folded`, which needs even orders, it covers the mirror image too."""
     total = _by_rule(tuple(filter(has_rule, spans)), variance, parity, count, bits)
-    if others := tuple(span for span in spans if not has_rule(span)):
-        # Beside the spans with a rule, one that lies far out may be negligible.
-        floor = log_size(max(map(arb.abs_lower, total))) - 1
-        model = weighted_model(others + mirrored(others) if is_folded else others, variance, bits, decay, floor)
-        rest = coefficients_by_quadrature(model, parity, count)
-        with precision(bits + 64):
-            return total + rest
-    return total
+    if not (others := tuple(span for span in spans if not has_rule(span))):
+        return total
+    floor = log_size(max(map(arb.abs_lower, total))) - 1  # Beside this, a span that lies far out may be negligible.
+    model = patchwork(others + mirrored(others) if is_folded else others, variance, bits, decay, floor)
+    with precision(bits + 64):
+        return total + _by_quadrature(model, parity, count)
 
 
 def _by_rule(spans: Spans, variance: arb, parity: int, count: int, bits: int) -> Balls:
@@ -87,3 +95,118 @@ def _by_rule(spans: Spans, variance: arb, parity: int, count: int, bits: int) ->
     if (values := with_enough_bits(attempt, bits + 32, _RECURRENCE_BITS)) is None:
         raise PrecisionError("A Gaussian integral cancels beyond any usable precision; the variance is too extreme.")
     return values
+
+
+def _by_quadrature(model: Patchwork, parity: int, count: int) -> Balls:
+    """Return a_n for the first `count` n of a parity, with the model's and the rule's errors in the radii."""
+    last = 2 * count - 2 + parity
+    rules = [(balls([arb(0)]), balls([arb(0)]))]
+    with precision(model.precision):
+        for patch in model.patches:
+            for cell in cells(patch.low, patch.high, partial(_log_bound, patch, last), model.log_tolerance):
+                nodes, weights = map(midpoints, cell.rule())
+                values = values_within(patch.function, nodes, model.log_tolerance + model.decay * float(cell.low) ** 2)
+                rules.append((nodes, values * weights * call("exp", nodes * nodes / -2)))
+        nodes, weights = map(np.concatenate, zip(*rules, strict=True))
+        weights = midpoints(weights / (2 * arb.pi()).sqrt())
+    sizes = np.abs(nodes.astype(float))
+    growth = np.minimum(sizes * math.sqrt(last) + sizes**2 / 4, last * np.log(sizes + 1 + math.sqrt(last)))
+    largest = (growth + np.fromiter(map(log_size, weights), float)).max()
+    with precision(math.ceil(max(largest - model.log_tolerance, 0) / LN2) + 40, max(count, 2)):
+        normalisers = inverse_root_factorials(parity, count, ctx.prec)
+        moments = power_sums(weights * nodes if parity else weights, nodes * nodes, count)
+        # Σ a_n yⁿ/√n! = exp(−y²/2) Σ moment_k yᵏ/k!, as a series in y².
+        product = arb_series(list(moments * normalisers * normalisers)) * arb_series([0, -0.5]).exp()
+        error = arb(0, arb(model.log_error).exp() + 2 * len(rules) * arb(model.log_tolerance).exp())
+        return balls(product[k] for k in range(count)) / normalisers + error
+
+
+def _log_bound(patch: Patch, last: int, ellipses: Ellipses) -> Floats:
+    """Bound f·h_n·p for n ≤ `last`: h_n is a polynomial, and a wave of frequency √n under exp(z²/4)."""
+    as_polynomial = ellipses.log_gaussian(1) + last * np.log(ellipses.farthest + 1 + math.sqrt(last))
+    as_wave = ellipses.log_gaussian(math.sqrt(2)) + ellipses.height * np.sqrt(last + 1 + ellipses.height**2 / 8)
+    return patch.log_bound(ellipses.excess) + np.minimum(as_polynomial, as_wave)
+
+
+class _FourierSeries:
+    """An even or odd function as `size` cosines or sines. Without a strip of analyticity `size` is infinite."""
+
+    def __init__(self, spans: Spans, variance: arb, parity: int, bits: int) -> None:
+        model = patchwork(spans, variance, bits, HERMITE_DECAY, -math.inf)
+        self.expr, self.variance, self.parity = spans[0].expr, variance, parity
+        self.log_tolerance, self.size = model.log_tolerance, math.inf
+        # The window must leave the function alone wherever it counts, so it widens with the function's size.
+        self.nats = HERMITE_DECAY * model.reach**2 + _LOG_SUMS + 8
+        self.centre = math.sqrt((1 / HERMITE_DECAY + _EDGE_WIDTH**2) * self.nats)
+        self.length = self.centre + _EDGE_WIDTH * math.sqrt(2 * self.nats)
+        if abs(log_size(variance)) < _LOG_USUAL_VARIANCES:
+            self._choose_size(math.sqrt(float(variance)))
+
+    def _choose_size(self, deviation: float) -> None:
+        """Try lower and lower strips, from the best one for an entire function, while they need fewer samples."""
+        end, fastest, last = 2 ** (math.ceil(4 * math.log2(self.length * deviation)) / 4), math.inf, math.inf
+        heights = (deviation * _EDGE_WIDTH * math.sqrt(self.nats), end * _THINNEST)
+        highest, lowest = (math.floor(_HEIGHTS_PER_OCTAVE * math.log2(height)) for height in heights)
+        for rung in range(highest, lowest, -1):
+            height = 2 ** (rung / _HEIGHTS_PER_OCTAVE)
+            nats = log_bound_on_strip(self.expr, 0, end, height) - self.log_tolerance + _LOG_SUMS
+            frequency = (nats + (height / deviation / _EDGE_WIDTH) ** 2) * deviation / height
+            # A function that stays too large for the window however thin the strip is left to quadrature.
+            if frequency > fastest or self.nats < last <= nats < math.inf:
+                break
+            fastest, last = frequency if nats <= self.nats else fastest, nats
+        if fastest < math.inf:
+            least = fastest * self.length / math.pi
+            step = 1 << max(int(least).bit_length() - 3, 0)  # Sizes with small factors transform fast.
+            self.size = step * math.ceil(least / step)
+
+    def coefficients(self, count: int) -> Balls:
+        """Return the first a_n of the parity, with their errors in the radii."""
+        needed = math.ceil((math.sqrt(2 * count) + math.sqrt(2 * self.nats)) * self.length / math.pi)
+        amplitudes = self._amplitudes[:needed]
+        with precision(math.ceil(max(max(map(log_size, amplitudes)) - self.log_tolerance, 0) / LN2) + 24):
+            frequencies = balls(map(arb, range(len(amplitudes)))) * (arb.pi() / self.length)
+            squares = frequencies * frequencies
+            weights = amplitudes * call("exp", squares / -2)
+            sums = power_sums(weights * frequencies if self.parity else weights, -squares, count)
+            error = arb(0, arb(self.log_tolerance + 4).exp())
+            return sums * inverse_root_factorials(self.parity, count, ctx.prec) + error
+
+    def log_tail(self, count: int) -> float:
+        """Bound the logarithm of Σ a_n² after `count` terms. The a_n² of a wave are Poisson's probabilities."""
+        n, sizes = 2 * count, np.fromiter(map(log_size, self._amplitudes[1:]), float)
+        means = np.minimum((np.arange(1, self.size) * (math.pi / self.length)) ** 2, n)
+        chernoff = n - means - n * np.log(n / means)
+        return 2 * float(np.logaddexp.reduce(sizes + chernoff / 2, initial=self.log_tolerance + 4))
+
+    @cached_property
+    def _amplitudes(self) -> Balls:
+        size, formula = int(self.size), ball_function(self.expr, x)
+        with precision(math.ceil(self.nats / LN2) + 16):
+            deviation = self.variance.sqrt().mid()
+            points = midpoints(balls(map(arb, np.arange(size) + 0.5)) * (arb(self.length) / size))
+            values = values_within(lambda z: formula(z * deviation), points, self.log_tolerance)
+            edge = points > self.centre - _EDGE_WIDTH * math.sqrt(self.nats)
+            values[edge] *= call("erfc", (points[edge] - self.centre) / _EDGE_WIDTH) / 2
+            transform = acb.dft([*values, *(-values if self.parity else values)[::-1]])[:size]
+            phases = _phases(size, self.parity, whole_words(ctx.prec))
+            return midpoints((wave * phase).real for wave, phase in zip(transform, phases, strict=True))
+
+
+_fourier_series = lru_cache(maxsize=32)(_FourierSeries)
+
+
+def fourier_route(spans: Spans, variance: arb, parity: int, count: int, bits: int) -> _FourierSeries | None:
+    """Return the Fourier series of a function of one parity, if that is the cheapest way to `count` coefficients."""
+    if len(spans) > 1 or count <= _FEW_COEFFICIENTS:
+        return None
+    series = _fourier_series(right_half(spans), variance, parity, bits)
+    return series if series.size <= _SAMPLES_PER_COEFFICIENT * max(count, series.nats) else None
+
+
+@lru_cache(maxsize=16)
+def _phases(size: int, parity: int, bits: int) -> list[acb]:
+    """Return the factors that turn the transform at half-integer points into amplitudes."""
+    with precision(bits):
+        turns = (arb.sin_cos_pi_fmpq(fmpq(parity * size - k, 2 * size)) for k in range(size))
+        return [acb(cosine, sine) / (size if k else 2 * size) for k, (sine, cosine) in enumerate(turns)]

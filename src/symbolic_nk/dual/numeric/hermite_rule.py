@@ -35,8 +35,8 @@ def peak_order(span: Span, variance: arb) -> float:
     peak = 0.0
     for _, shape in terms_of(span.expr) or ():
         linear, narrowness = to_complex_ball(shape.linear), -2 * to_complex_ball(shape.quadratic) * variance
+        shift = linear.real / (1 + narrowness)
         narrowness += 2 * to_complex_ball(shape.erf[0]) ** 2 * variance if shape.erf else 0
-        shift = linear.real / (1 - 2 * to_complex_ball(shape.quadratic) * variance)
         peak = max(peak, float(abs(narrowness + (shift * shift + linear.imag * linear.imag) * variance)))
     return min(peak, 1e30)
 
@@ -87,7 +87,7 @@ def _exponential_integrals(quadratic: Any, linear: Any, ends: tuple[arb, arb], l
     for sign, end in zip((1, -1), ends, strict=True):
         if end.is_finite():
             density = sign * (end * (linear - spread * end / 2)).exp() / (2 * arb.pi()).sqrt()
-            source = source + hermite_values(end, length - 1) * density
+            source = source + _hermite_values(end.mid(), end.rad(), length - 1, ctx.prec) * density
     # Subtract the two tails on the side where they are small.
     side = 1 if (ends[0] * spread - linear).real > 0 else -1
     low, high = (
@@ -117,19 +117,10 @@ def _recur(first: Any, quadratic: Any, linear: Any, source: Balls) -> Balls:
     return balls(values[1:])
 
 
-def hermite_values(z: arb, length: int) -> Balls:
-    """Return He_n(z) for n below `length`."""
-    if z.is_exact() and length < 10_000:
-        return _short_hermite_values(z, z.rad(), 1 << length.bit_length(), ctx.prec)[:length]
-    return _last_hermite_values(z.mid(), z.rad(), length, ctx.prec)
-
-
+@lru_cache(maxsize=2)  # Neighbouring spans share an end.
 def _hermite_values(centre: arb, radius: arb, length: int, bits: int) -> Balls:
+    """Return He_n at a ball for n below `length`."""
     z, values = arb(centre, radius), [arb(0), arb(1)]
     for n in range(length - 1):
         values.append(z * values[-1] - n * values[-2])
     return balls(values[1 : length + 1])
-
-
-_short_hermite_values = lru_cache(maxsize=32)(_hermite_values)
-_last_hermite_values = lru_cache(maxsize=1)(_hermite_values)  # neighbouring spans share an end

@@ -6,7 +6,7 @@ makes A = R(z) + (1 − z)^(s+1/2)·P(1 − z) with R and P smooth, so that both
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoi
 from symbolic_nk.numerics.panels import polynomial_at
 from symbolic_nk.numerics.precision import precision
 
-_SHORT = 32
+_SHORT = 32  # A polynomial is not cut to fewer than about this many terms.
 
 
 class HermiteSum:
@@ -31,50 +31,33 @@ class HermiteSum:
         with precision(self.precision):
             tail_sums = midpoints(np.cumsum(squares[::-1])[::-1])
             self.mass = (tail_sums[0] + missing).mid()
-            self._tail_sums = self._polynomial(tail_sums[1:])
+            self._tail_sums = _power_series(tail_sums[1:])
 
-    def gap(self, e: Any) -> Any:
-        """Return D(1) − D(1 − e), to relative accuracy."""
-        if isinstance(e, arb_series):
-            series = self._compose(-self._in_r, e)
-            return arb_series([self._gap(e[0]), *series.coeffs()[1:]], prec=e.prec)
-        return self._gap(e)
+    def gap(self, e: Any, order: int = 0) -> Any:
+        """Return D(1) − D(1 − e), or its derivative."""
+        if not isinstance(e, arb_series):
+            return self._by_squares(e, order)
+        with precision(self.precision):
+            if order:
+                return polynomial_at(self._in_r.derivative(), 1 - e)
+            return arb_series([self._by_squares(e[0], 0), *polynomial_at(-self._in_r, 1 - e).coeffs()[1:]], prec=e.prec)
 
-    def slope(self, e: Any) -> Any:
-        """Return D′(1 − e)."""
-        return self._compose(self._in_r.derivative(), e) if isinstance(e, arb_series) else self._slope(e)
-
-    def _gap(self, e: Any) -> Any:
+    def _by_squares(self, e: Any, order: int = 0) -> Any:
         with precision(self.precision):
             r = 1 - e
-            fall = self._fall(r * r, e * (2 - e))
-            return e * self.mass + r * fall if self.parity else fall
+            value = self._even_factor(r * r, e * (2 - e), order)
+            if order == self.parity:
+                return value
+            return r * value if order else r * value + e * self.mass
 
-    def _slope(self, e: Any) -> Any:
-        with precision(self.precision):
-            r = 1 - e
-            rate = self._rate(r * r, e * (2 - e))
-            return rate if self.parity else r * rate
-
-    def _fall(self, z: Any, distance: Any) -> Any:
-        """Return A(1) − A(z), where `distance` is 1 − z."""
-        return self._tail_sums(z) * distance + self.missing
-
-    def _rate(self, z: Any, distance: Any) -> Any:
-        """Return D′(r)·r^(parity − 1)."""
-        return self._slopes(z)
-
-    def _compose(self, polynomial: arb_poly, e: arb_series) -> arb_series:
-        with precision(self.precision):
-            return polynomial_at(polynomial, 1 - e)
-
-    def _polynomial(self, coefficients: Balls) -> Callable[[Any], Any]:
-        return _PowerSeries(coefficients)
+    def _even_factor(self, z: Any, distance: Any, order: int) -> Any:
+        """Return A(1) − A(z), or for the derivative D′(r)·r^(parity − 1). `distance` is 1 − z."""
+        return self._slopes(z) if order else self._tail_sums(z) * distance + self.missing
 
     @cached_property
     def _slopes(self) -> Callable[[Any], Any]:
         degrees = np.arange(self.parity, 2 * len(self.squares), 2, dtype=object)
-        return self._polynomial((self.squares * degrees)[1 - self.parity :])
+        return _power_series((self.squares * degrees)[1 - self.parity :])
 
     @cached_property
     def _in_r(self) -> arb_poly:
@@ -84,54 +67,43 @@ class HermiteSum:
 
 
 class HermiteSumWithTail(HermiteSum):
-    """r^parity·(R(r²) + (1 − r²)^(order + 1/2)·P(1 − r²)). R and P cancel in part."""
+    """r^parity·(R(r²) + (1 − r²)^(smoothness + 1/2)·P(1 − r²)). R and P cancel in part."""
 
-    gap, slope = HermiteSum._gap, HermiteSum._slope
+    gap = HermiteSum._by_squares
 
-    def __init__(self, parity: int, regular: Balls, singular: Balls, order: int, bits: int) -> None:
+    def __init__(self, parity: int, regular: Balls, singular: Balls, smoothness: int, bits: int) -> None:
         lost = max(map(log_size, (*regular, *singular))) - log_size(regular.sum())
-        bits += math.ceil(max(lost, 0) / LN2)
-        super().__init__(parity, regular, bits)
-        self.order, self._tail = order, arb_poly(list(singular))
+        super().__init__(parity, regular, bits + math.ceil(max(lost, 0) / LN2))
         with precision(self.precision):
-            distance = arb_poly([0, 1])
-            change = self._tail * (2 * order + 1) + 2 * distance * self._tail.derivative()
-            self._tail_rate = distance * self._tail - (1 - distance) * change if parity else -change
+            tail, distance = arb_poly(list(singular)), arb_poly([0, 1])
+            change = tail * (2 * smoothness + 1) + 2 * distance * tail.derivative()
+            self._tails = -tail, distance * tail - (1 - distance) * change if parity else -change  # by order
+        self.smoothness = smoothness
 
-    def _fall(self, z: Any, distance: Any) -> Any:
-        return super()._fall(z, distance) - polynomial_at(self._tail, distance) * _half_power(distance, self.order)
-
-    def _rate(self, z: Any, distance: Any) -> Any:
-        tail = polynomial_at(self._tail_rate, distance) * _half_power(distance, self.order - 1)
-        return super()._rate(z, distance) + tail
-
-    def _polynomial(self, coefficients: Balls) -> Callable[[Any], Any]:
-        return partial(polynomial_at, arb_poly(list(coefficients)))
+    def _even_factor(self, z: Any, distance: Any, order: int) -> Any:
+        tail, power = polynomial_at(self._tails[order], distance) * call("sqrt", distance), self.smoothness - order
+        return super()._even_factor(z, distance, order) + (tail * distance**power if power else tail)
 
 
-class _PowerSeries:
-    """A polynomial on [0, 1]. Its terms are positive, so it skips those that a point does not need."""
+def _power_series(coefficients: Balls) -> Callable[[Any], Any]:
+    """Return a polynomial on [0, 1] that skips the terms that are lost in the precision at a point."""
+    whole = arb_poly(list(coefficients))
+    if len(coefficients) <= 2 * _SHORT:
+        return partial(polynomial_at, whole)
+    count = math.ceil(2 * math.log2(len(coefficients) / _SHORT))
+    lengths = [int(len(coefficients) / 2 ** (k / 2)) for k in range(count, 0, -1)]
+    rests = np.cumsum(abs(coefficients[::-1]))[::-1]
+    log_reaches = [(log_size(rests[0]) - log_size(rests[n]) - ctx.prec * LN2) / n for n in lengths]
+    reaches = np.maximum.accumulate(np.exp(np.minimum(log_reaches, 1)))  # the z up to which each length serves
+    cuts = [*map(whole.truncate, lengths), whole]
 
-    def __init__(self, coefficients: Balls) -> None:
-        self._whole = arb_poly(list(coefficients))
-        count = math.ceil(2 * math.log2(max(len(coefficients) / _SHORT, 1)))
-        self._lengths = [int(len(coefficients) / 2 ** (k / 2)) for k in range(count, 0, -1)]
-        rests = np.cumsum(coefficients[::-1])[::-1]
-        # Each length serves the z up to which its rest is lost in the precision.
-        log_reaches = [(log_size(rests[0]) - log_size(rests[n]) - ctx.prec * LN2) / n for n in self._lengths]
-        self._reaches = np.maximum.accumulate(np.exp(np.minimum(log_reaches, 1)))
-        self._cut = cache(self._whole.truncate)
+    def evaluate(z: Any) -> Any:
+        if not isinstance(z, np.ndarray):
+            return polynomial_at(whole, z)
+        choices = np.searchsorted(reaches, z.astype(float)).tolist()
+        return balls(cuts[k](point) for k, point in zip(choices, z, strict=True))
 
-    def __call__(self, z: Any) -> Any:
-        if not (self._lengths and isinstance(z, np.ndarray)):
-            return polynomial_at(self._whole, z)
-        lengths = np.take([*self._lengths, self._whole.length()], np.searchsorted(self._reaches, z.astype(float)))
-        return balls(self._cut(length)(point) for length, point in zip(lengths.tolist(), z, strict=True))
-
-
-def _half_power(base: Any, order: int) -> Any:
-    root = call("sqrt", base)
-    return root * base**order if order else root
+    return evaluate
 
 
 def split_tail(squares: Balls, order: int, count: int) -> tuple[Balls, Balls]:

@@ -1,24 +1,42 @@
-"""An activation's even or odd part at one variance: its mass, its Hermite squares, and what a route would cost."""
+"""An activation's even or odd part at one variance: its mass, what each route to its dual costs, and the short series.
 
+Costs are in steps, each one operation on a short ball called from Python. Their constants are fitted to timings. They
+only choose between routes that give the same digits, and say when the work would pass `limits.DUAL_STEPS`.
+"""
+
+import math
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
 import sympy
 from flint import arb, ctx
 
+from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.covers import Patchwork, patchwork
 from symbolic_nk.algebra.spans import Spans, right_half
-from symbolic_nk.dual.numeric import costs
-from symbolic_nk.dual.numeric.hermite_balls import mean_over, symmetric_coefficients
-from symbolic_nk.dual.numeric.hermite_rule import has_rule
-from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
-from symbolic_nk.dual.numeric.weighted_model import WeightedModel, weighted_model
+from symbolic_nk.dual.numeric.hermite_balls import HERMITE_DECAY, fourier_route, mean_over, symmetric_coefficients
+from symbolic_nk.dual.numeric.hermite_rule import has_rule, peak_order
+from symbolic_nk.dual.numeric.hermite_sums import HermiteSum, HermiteSumWithTail, split_tail
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size, midpoints
-from symbolic_nk.numerics.precision import Shortfall, precision, with_enough_bits
+from symbolic_nk.numerics.precision import Shortfall, precision, whole_words, with_enough_bits
 from symbolic_nk.symbols import x
 
 _SLOPE_SLACK = 14  # D′(1) weighs each term with its degree, and so is right to this many bits fewer than D.
+_GROWTH, _MARGIN = 1.2, 1.1  # The least step to the next length, and the margin on a predicted one.
+_LOG_TAIL_SLACK = 4  # The bound on a tail may pass the tolerance by this much, which the guard bits cover.
+
+_NEGLIGIBLE_COST = 50_000  # Below this, comparing the routes costs more than it saves.
+_DOUBLING_BITS = 400  # At this precision a step takes twice as long.
+_RECURRENCE_COST = 20  # for each term of a series by rule
+_SPANS_PER_RECURRENCE = 3  # Neighbouring spans share their Hermite polynomials.
+_FOURIER_COST = 0.5  # for each product of a term and a wave; there are about √count waves
+_QUADRATURE_COST = 0.15  # for each product of a term and a node, which runs inside a matrix product
+_WAVES_PER_NODE = 3  # in radians of the last Hermite polynomial
+_LAYER_DOUBLING_BITS = 300  # The moments in s grow in number and in length alike.
+_FARTHEST_LAYER = 400  # in standard deviations; further out the moments in s are too many
 
 
 def mass_of(part: Activation, variance: arb, bits: int, order: int = 0) -> arb:
@@ -40,14 +58,12 @@ def mass_of(part: Activation, variance: arb, bits: int, order: int = 0) -> arb:
 
 @lru_cache(maxsize=512)
 def _squared_spans(part: Activation, order: int) -> Spans:
-    formulas = (_derivative(span.expr) if order else span.expr for span in part.spans)
-    squares = (formula if formula == 0 else sympy.Pow(formula, 2, evaluate=False) for formula in formulas)
-    return tuple(span._replace(expr=square) for span, square in zip(part.spans, squares, strict=True))
+    def squared(expr: sympy.Expr) -> sympy.Expr:
+        if order:  # Differentiate without 1 − tanh², which cancels far out.
+            expr = expr.diff(x).xreplace({1 - u**2: sympy.cosh(u.args[0]) ** -2 for u in expr.atoms(sympy.tanh)})
+        return expr if expr == 0 else sympy.Pow(expr, 2, evaluate=False)
 
-
-def _derivative(expr: sympy.Expr) -> sympy.Expr:
-    """Differentiate without 1 − tanh², which cancels far out."""
-    return expr.diff(x).xreplace({1 - tanh**2: sympy.cosh(tanh.args[0]) ** -2 for tanh in expr.atoms(sympy.tanh)})
+    return tuple(span._replace(expr=squared(span.expr)) for span in part.spans)
 
 
 class ParityPart:
@@ -56,11 +72,12 @@ class ParityPart:
     def __init__(self, phi: Activation, parity: int, variance: arb, bits: int, relative_bits: int, spread: arb) -> None:
         self.activation, self.spans, self.parity, self.variance, self.spread = phi, phi.spans, parity, variance, spread
         self.by_rule = all(map(has_rule, self.spans))
-        mass = mass_of(phi, variance, relative_bits)
-        lost = max(round((log_size(mass) - log_size(self.spread)) / LN2) - 3, 0)
+        self.log_mass = log_size(mass_of(phi, variance, relative_bits))
+        lost = max(round((self.log_mass - log_size(spread)) / LN2) - 3, 0)
         self.bits, self.relative_bits, self._slope_bits = bits + lost, relative_bits + lost, relative_bits
-        self.log_mass = log_size(mass)
         self.log_tolerance = self.log_mass - self.bits * LN2
+        # An error ε in a_n changes a_n² by at most η·a_n² + ε²/η, so a relative slack η halves the bits.
+        self.coefficient_bits = self.bits if len(self.spans) > 1 else (self.bits + self.relative_bits) // 2
 
     @cached_property
     def mass(self) -> arb:
@@ -69,16 +86,8 @@ class ParityPart:
     def squares(self, count: int, bits: int | None = None) -> Balls:
         """Return a_n² for the first `count` n of the parity, from a_n good to `bits`."""
         coefficients = symmetric_coefficients(self.spans, self.variance, self.parity, count, bits or self.bits)
-        with precision(max(bits or 0, self.bits) + 16):
+        with precision(max(bits or 0, self.bits) + 32):
             return midpoints(coefficients * coefficients)
-
-    def sum_of(self, squares: Balls, missing: Any = 0) -> HermiteSum:
-        return HermiteSum(self.parity, squares, self.bits, missing)
-
-    @property
-    def coefficient_bits(self) -> int:
-        """An error ε in a_n changes a_n² by at most η·a_n² + ε²/η, so a relative slack η halves the bits."""
-        return self.bits if len(self.spans) > 1 else (self.bits + self.relative_bits) // 2
 
     def has_right_slope(self, dual: Any) -> bool:
         """Whether a dual has D′(1) = variance·E φ′², which shows a bump or a ripple too low to show in the mass."""
@@ -86,24 +95,31 @@ class ParityPart:
             return True
         with precision(self.bits + 16):
             expected = mass_of(self.activation, self.variance, self._slope_bits, order=1) * self.variance
-            ratio = dual.slope(balls([arb(0)]))[0] / expected
+            ratio = dual.gap(balls([arb(0)]), 1)[0] / expected
             return log_size(ratio - 1) < (_SLOPE_SLACK - self._slope_bits) * LN2
 
     def series_cost(self, count: int, has_tail: bool = False) -> float:
         """Return the steps for a series of `count` terms."""
-        if self.by_rule:
-            return costs.series_by_rule(count, self.bits, len(self.spans), has_tail)
+        slowness = 1 + self.bits / _DOUBLING_BITS
+        if self.by_rule:  # Fitting a tail takes as many bits as terms.
+            recurrences = max(len(self.spans) / _SPANS_PER_RECURRENCE, 1)
+            return count * (count if has_tail else _RECURRENCE_COST) * recurrences * slowness
         if len(self.spans) == 1:
-            return costs.series_by_fourier(count, self.bits)
-        return costs.series_by_quadrature(count, self.bits, self._model)
+            return count**1.5 * _FOURIER_COST * slowness
+        model = self.model(self.coefficient_bits)
+        radians = model.reach * math.sqrt(2 * count)  # The moments cancel by a bit for each.
+        nodes = radians / _WAVES_PER_NODE + model.degree
+        return count * nodes * _QUADRATURE_COST * (slowness + radians / _DOUBLING_BITS)
 
     def layer_cost(self, bits: int | None = None) -> float:
-        """Return the steps for the boundary layer."""
-        return costs.boundary_layer(bits or self.bits, self._model)
+        """Return the steps for the boundary layer: one for each pair of a node in s and a node in w."""
+        bits, model = bits or self.bits, self.model(self.coefficient_bits)
+        nodes = model.degree * bits / model.bits + bits
+        return math.inf if model.reach > _FARTHEST_LAYER else (nodes * (1 + bits / _LAYER_DOUBLING_BITS)) ** 2
 
-    @property
-    def _model(self) -> WeightedModel:
-        return weighted_model(right_half(self.spans), self.variance, self.coefficient_bits)
+    def model(self, bits: int) -> Patchwork:
+        """Return the patches of the right half."""
+        return patchwork(right_half(self.spans), self.variance, bits, HERMITE_DECAY, -math.inf)
 
 
 def spread_of(part: Activation, variance: arb, bits: int, log_negligible: float) -> arb:
@@ -119,3 +135,74 @@ def spread_of(part: Activation, variance: arb, bits: int, log_negligible: float)
     if (spread := with_enough_bits(attempt, bits + 8)) is None:
         raise PrecisionError("At this variance the activation cannot be told from a constant.")
     return spread
+
+
+def short_series(part: ParityPart) -> HermiteSum | None:
+    """Return a series that adds up to the mass and to the slope at 1, unless quadrature is cheaper."""
+    with precision(64):
+        far = 2 * math.sqrt(part.bits * LN2) * part.variance.sqrt()
+        near = [span.low for span in part.spans[1:] if not abs(span.ends(arb(1))[0]) > far]
+    if near and not (near == [0] and part.by_rule and 0 in part.activation.kinks):
+        return None
+    count = 8 * math.ceil(part.bits / 8)  # About one term for each bit is the least that can do.
+    peak = max(peak_order(span, part.variance) for span in part.spans) if part.by_rule else math.inf
+    if len(part.spans) == 1 and count < peak < math.inf:  # The squares of a wave fall like Poisson's law.
+        count += math.ceil(peak / 2 + math.sqrt(peak * part.bits / 2))
+    while (cost := part.series_cost(count, bool(near))) < _NEGLIGIBLE_COST or (
+        count < limits.HERMITE_TERMS and cost < limits.DUAL_STEPS and cost < part.layer_cost()
+    ):
+        series, count = _with_tail(part, count) if near else _truncated(part, count)
+        if series is not None:
+            is_whole = peak < 2 * count or _has_bounded_tail(part, count) or part.has_right_slope(series)
+            return series if is_whole else None
+    return None
+
+
+def _has_bounded_tail(part: ParityPart, count: int) -> bool:
+    """Whether the function's Fourier series proves that `count` terms are enough."""
+    if part.by_rule:
+        return False
+    waves = fourier_route(part.spans, part.variance, part.parity, count, part.coefficient_bits)
+    return waves is not None and waves.log_tail(count) < part.log_tolerance + _LOG_TAIL_SLACK
+
+
+def _with_tail(part: ParityPart, count: int) -> tuple[HermiteSum | None, int]:
+    order = int(part.activation.smoothness_at(0))
+    length = count + 2 * order
+    # The fit takes high differences of the last squares, which cancel by about a bit for each term.
+    squares = part.squares(length, part.bits + 5 * length // 4 + 8)
+    with precision(whole_words(part.bits + 2 * length)):
+        regular, singular = split_tail(squares, order, count // 2)
+        if log_size(regular.sum() - part.mass) > part.log_tolerance + 2:
+            return None, 8 * math.ceil(_GROWTH * count / 8)
+        return HermiteSumWithTail(part.parity, regular, singular, order, part.bits), count
+
+
+def _truncated(part: ParityPart, count: int, is_strict: bool = False) -> tuple[HermiteSum | None, int]:
+    """Return the series if `count` terms are enough, and otherwise the count to try next.
+
+    By Parseval's identity, the mass that is missing bounds the rest. With relative slack the mass is known to too
+    few bits for that. Then the Fourier series bounds the rest; or, by rule, every term is past its peak and the
+    last coefficients estimate it.
+    """
+    is_strict |= len(part.spans) > 1 or part.relative_bits == part.bits
+    bits, known_bits = (part.bits,) * 2 if is_strict else (part.coefficient_bits, part.relative_bits)
+    with precision(part.bits + 32):
+        squares = part.squares(count, bits)
+        tails = np.cumsum(squares[::-1])[::-1]
+        missing = mass_of(part.activation, part.variance, known_bits) - tails[0]
+    is_seen = log_size(missing) > part.log_mass - known_bits * LN2 + _LOG_TAIL_SLACK + 2
+    # The nats that the series has gained halfway and near its end.
+    half, whole = (part.log_mass - log_size(tails[int(count * share)] + missing * is_seen) for share in (0.47, 0.94))
+    if not is_seen and whole > part.log_mass - part.log_tolerance:
+        if not (is_strict or part.by_rule or _has_bounded_tail(part, count)):
+            return _truncated(part, count, is_strict=True)
+        least = arb(part.log_tolerance).exp() / count  # the slope weighs each term with its degree
+        return HermiteSum(part.parity, squares[: max(np.sum(tails > least), 2)], part.bits), count
+    if whole < 4:
+        return None, 4 * count
+    # Fit the digits gained to a power of the length: 1/2 for poles, 1 or more for entire functions.
+    power = min(max(math.log2(whole / max(half, 1)), 0.5), 1)
+    gained = (whole - half) / (1 - 2**-power) + 0.1
+    growth = (1 + max(part.bits * LN2 + 2 - whole, 0) / gained) ** (1 / power)
+    return None, math.ceil(count * max(_MARGIN * growth, _GROWTH))

@@ -49,10 +49,7 @@ class FormulaSource:
     def spans(self) -> Spans:
         return kernel_spans(self.expr)
 
-    def relaxed(self, relative_bits: int) -> "FormulaSource":
-        return self
-
-    def of_parity(self, parity: int) -> "FormulaSource":
+    def relaxed(self, relative_bits: int, parity: int | None = None) -> "FormulaSource":
         return self
 
     def scale(self, bits: int = 16) -> arb:
