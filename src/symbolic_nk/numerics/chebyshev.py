@@ -8,7 +8,7 @@ from flint import arb, fmpq
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
-from symbolic_nk.numerics.floats import Floats, chunks
+from symbolic_nk.numerics.floats import LEAST_SIZE, Floats, chunks
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision
 
 Box = tuple[tuple[float, float], ...]
@@ -54,8 +54,8 @@ class Cell:
         values = values if is_finite else np.zeros_like(values)
         flat = values.reshape(len(values), -1)
         grid = np.reshape(np.meshgrid(*BOX_RULE.points(*self._ends), indexing="ij"), (len(box), -1))
-        rounding = _ROUNDING * abs(flat).max(axis=1) + np.finfo(float).tiny
-        allowed = np.maximum(np.broadcast_to(tolerance(grid, flat), flat.shape).min(axis=1), rounding)
+        rounding = _ROUNDING * abs(flat).max(axis=1)
+        allowed = np.maximum(np.broadcast_to(tolerance(grid, flat), flat.shape).min(axis=1), rounding) + LEAST_SIZE
         last_terms = [_along(BOX_RULE.transform[-2:], values, axis).reshape(len(values), -1) for axis in axes]
         tails = np.where(is_finite, np.abs(last_terms).max(axis=2), np.inf)
         self.errors = tails.sum(axis=0) + rounding
