@@ -12,6 +12,7 @@ import symbolic_nk as nk
 from symbolic_nk import t, x
 from symbolic_nk.dual.exact.closed_form import composed_closed_form, dual_closed_form
 from symbolic_nk.dual.exact.gaussian_means import dual_value
+from symbolic_nk.dual.families import terms_of
 
 ROWS = table("dual")
 WITHOUT = ["Max(0, tanh(x))", "log(1 + exp(x))", "tanh(x)", "x/(1 + Abs(x))", "x/(1 + exp(-x))"]
@@ -123,3 +124,8 @@ def test_an_odd_kernel_reaches_both_ends_exactly(phi):
     assert agree(formula.subs(t, 1), mass) and agree(formula.subs(t, -1), -mass)
     floats = sympy.lambdify(t, formula)(np.array([-1.0, 0.5, 1.0]))
     np.testing.assert_allclose(floats, [-float(mass), float(formula.subs(t, S.Half)), float(mass)], rtol=1e-7)
+
+
+def test_terms_come_in_the_order_in_which_a_sum_prints():
+    (piece,) = nk.Activation("x*cosh(2x)").pieces
+    assert [shape.linear for _, shape in terms_of(piece.expr)] == [2, -2]

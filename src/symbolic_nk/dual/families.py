@@ -47,7 +47,7 @@ def _split(expr: sympy.Expr) -> Terms:
     if expr == x:
         return {Shape(power=1): S.One}
     if expr.is_Add:
-        return collected(pair for term in expr.args for pair in _split(term).items())
+        return collected(pair for term in expr.as_ordered_terms() for pair in _split(term).items())
     if expr.is_Mul:
         return reduce(_product, map(_split, expr.args))
     base, exponent = expr.as_base_exp()

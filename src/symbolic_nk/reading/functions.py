@@ -148,15 +148,12 @@ def where(condition: object, chosen: object, other: object) -> sympy.Expr:
     return piecewise((chosen, condition), (other, S.true))
 
 
-def _extreme(kind: Any) -> Function:
-    def choose(first: object, second: object, *others: object) -> sympy.Expr:
-        values = [value for value in map(as_number, (first, second, *others)) if value is not kind.identity]
-        return kind(*values, evaluate=all(value.is_number for value in values))
-
-    return choose
+def _extreme(kind: Any, first: object, second: object, *others: object) -> sympy.Expr:
+    values = [value for value in map(as_number, (first, second, *others)) if value is not kind.identity]
+    return kind(*values, evaluate=all(value.is_number for value in values))
 
 
-maximum, minimum = _extreme(sympy.Max), _extreme(sympy.Min)
+maximum, minimum = partial(_extreme, sympy.Max), partial(_extreme, sympy.Min)
 
 
 def _clip(value: Any, min: Any = None, max: Any = None, *, a_min: Any = None, a_max: Any = None) -> sympy.Expr:

@@ -13,7 +13,7 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.functions import checked, decimal
 from symbolic_nk.reading.reader import read_formula
 
-NOT_FINITE = (S.NaN, S.Infinity, S.NegativeInfinity, S.ComplexInfinity)
+NOT_FINITE = frozenset({S.NaN, S.Infinity, S.NegativeInfinity, S.ComplexInfinity})
 
 
 def exact(value: object, name: str) -> sympy.Expr:
@@ -27,7 +27,7 @@ def exact(value: object, name: str) -> sympy.Expr:
         number = _convert(value)
     except InvalidInput as error:
         raise InvalidInput(f"{name}: {error}") from None
-    if number is None or not (number.is_Rational or _may_be_real(number)):
+    if number is None or not number.is_commutative or number.has(*NOT_FINITE) or number.is_extended_real is False:
         raise InvalidInput(
             f"{name} must be a finite real number, such as 2, 0.5, '1/3' or 'sqrt(2)', not {reprlib.repr(value)}."
         )
@@ -46,6 +46,15 @@ def whole_number(value: object, name: str, low: int, high: int) -> int:
     else:
         shown = reprlib.repr(value)
     raise InvalidInput(f"{name} must be an integer from {low:,} to {high:,}, not {shown}.")
+
+
+def whole_or_symbolic(n: object, name: str, low: int, high: int) -> sympy.Expr:
+    """Return what `whole_number` does as a sympy number, or an expression in symbols that can stand for it."""
+    if not (isinstance(n, sympy.Expr) and n.free_symbols):
+        return sympy.Integer(whole_number(n, name, low, high))
+    if n.is_integer is False or n.is_negative:
+        raise InvalidInput(f"{name} must be able to be a whole number from {low} on, which {n} is not.")
+    return n
 
 
 def checked_digits(digits: object) -> int | None:
@@ -82,7 +91,3 @@ def _convert(value: object) -> sympy.Expr | None:
     if isinstance(value, numbers.Real | decimals.Decimal):
         return decimal(str(value)) if str(value)[-1].isdigit() else None
     return None
-
-
-def _may_be_real(number: sympy.Expr) -> bool:
-    return number.is_commutative and not number.has(*NOT_FINITE) and number.is_extended_real is not False

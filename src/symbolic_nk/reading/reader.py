@@ -21,7 +21,7 @@ _BUILT_IN = {key_of(name): function for name, function in FUNCTIONS.items()}
 # The functions that Python's operators stand for.
 _RELATIONS = {ast.Lt: "Lt", ast.LtE: "Le", ast.Gt: "Gt", ast.GtE: "Ge", ast.Eq: "Eq", ast.NotEq: "Ne"}
 _LOGIC = {ast.And: "And", ast.BitAnd: "And", ast.Or: "Or", ast.BitOr: "Or", ast.Not: "Not", ast.Invert: "Not"}
-_OPERATORS = {ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow", ast.USub: "neg", **_LOGIC}
+_OPERATORS = {ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow", ast.USub: "neg", ast.UAdd: "float", **_LOGIC}
 _USUAL_PARAMETERS = frozenset({"threshold", "step", "power", "linear"})  # though they name functions
 _USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs"})
 
@@ -130,8 +130,6 @@ class _Reader:
                 return FUNCTIONS[_OPERATORS[type(operator)]](self._value(left), self._value(right))
             case ast.BoolOp(connective, operands):
                 return FUNCTIONS[_OPERATORS[type(connective)]](*map(self._value, operands))
-            case ast.UnaryOp(ast.UAdd(), operand):
-                return self._number(operand)
             case ast.UnaryOp(prefix, operand):
                 return FUNCTIONS[_OPERATORS[type(prefix)]](self._value(operand))
             case ast.Compare(first, operators, others) if all(type(op) in _RELATIONS for op in operators):

@@ -8,7 +8,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.numerics.balls import to_ball
-from symbolic_nk.reading.numbers import whole_number
+from symbolic_nk.reading.numbers import whole_or_symbolic
 
 _LARGEST_WRITTEN_GAMMA = 40
 
@@ -26,7 +26,7 @@ class gamma(sympy.gamma):
 
 def dimension(d: Any) -> sympy.Expr:
     """Return the sphere's dimension, which is a whole number or symbolic."""
-    return _whole_or_symbolic(d, "d", 1, limits.DIMENSION)
+    return whole_or_symbolic(d, "d", 1, limits.DIMENSION)
 
 
 def multiplicity(l: Any, d: Any) -> Any:
@@ -41,7 +41,7 @@ def multiplicity(l: Any, d: Any) -> Any:
     >>> multiplicity(sympy.Symbol("l"), 3)
     (l + 1)**2
     """
-    l, d = _whole_or_symbolic(l, "l", 0, limits.DEGREE), dimension(d)
+    l, d = whole_or_symbolic(l, "l", 0, limits.DEGREE), dimension(d)
     if l.is_Integer and d.is_Integer:
         l, d = int(l), int(d)
         return int(fmpz.bin_uiui(l + d - 1, d - 1) + fmpz.bin_uiui(l + d - 2, d - 1)) if l else 1
@@ -94,9 +94,3 @@ def _gamma(z: sympy.Expr) -> sympy.Expr:
         whole = sympy.ceiling(z) - 1
         return sympy.gamma(z) if z.is_Integer else sympy.gamma(z - whole) * sympy.rf(z - whole, whole)
     return gamma(z) if z.is_Rational else sympy.gamma(z)
-
-
-def _whole_or_symbolic(value: Any, name: str, low: int, high: int) -> sympy.Expr:
-    if isinstance(value, sympy.Expr) and value.free_symbols:
-        return value
-    return sympy.Integer(whole_number(value, name, low, high))

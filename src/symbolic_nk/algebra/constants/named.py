@@ -68,6 +68,7 @@ class NamedNumber(BallValued):
     _digest: str
     _inner: tuple["NamedNumber", ...]
     _height: int  # the length of the longest chain below it
+    _enclose: Callable[..., arb]  # a method of each subclass, which computes the value at the working precision
 
     def __new__(cls, *parts: Any) -> Any:
         contents = sympy.Tuple(*(Str(p) if isinstance(p, str) else p for p in parts if not isinstance(p, bool | None)))
@@ -78,16 +79,12 @@ class NamedNumber(BallValued):
         self._inner = tuple(node for node in parts_below if isinstance(node, NamedNumber))
         self._height = max((inner._height + 1 for inner in self._inner), default=0)
         self.is_number = cls.is_number and not parameters and all(inner.is_number for inner in self._inner)
-        self.is_elementary = cls is Abbreviation and _is_elementary(contents)
+        self.is_elementary = cls.is_elementary and _is_elementary(contents)
         return self
 
     def _replaced(self, rule: Rule) -> sympy.Expr:
         """Return the number with `rule` applied to its parts."""
         return type(self)(*(part.xreplace(rule) for part in self.parts))
-
-    def _enclose(self) -> arb:
-        """Compute the value at the working precision."""
-        raise NotImplementedError
 
     def func(self, *values: sympy.Expr) -> sympy.Expr:
         """Return the number with `values` for its parameters. This is how sympy rebuilds an expression."""
@@ -132,8 +129,8 @@ class NamedNumber(BallValued):
     def _pythoncode(self, printer: Any) -> str:
         """Return a literal, or with parameters a list that assigns each abbreviation of the chain once."""
         if not self.args:
-            digits = max(mpmath.mp.dps, 50) + 3 if printer.printmethod == "_mpmathcode" else 17
-            return f"({printer._print(self.evalf(digits))})"
+            digits = max(mpmath.mp.dps, 100 if self.is_elementary else 50) + 3  # in case mpmath's precision rises
+            return f"({printer._print(self.evalf(digits if printer.printmethod == '_mpmathcode' else 17))})"
         names: Rule = {}
         steps = []
         for number in named_under(self, lambda number: bool(number.args)):
@@ -148,7 +145,7 @@ class NamedNumber(BallValued):
 
 
 class Abbreviation(NamedNumber):
-    """A name that stands for a long exact expression, its `definition`. ``doit()`` writes it out.
+    """A `name` that stands for a long exact expression, its `definition`. ``doit()`` writes it out.
 
     Examples
     --------
@@ -159,15 +156,10 @@ class Abbreviation(NamedNumber):
     (2*alpha_2, sqrt(a) + 1, 2.4142)
     """
 
-    @property
-    def definition(self) -> sympy.Expr:
-        """The expression that the name stands for."""
-        return self.parts[0]
+    is_elementary = True  # unless its definition holds an integral
 
-    @property
-    def name(self) -> str:
-        """What it prints as."""
-        return self.parts[1]
+    def __init__(self, definition: sympy.Expr, name: str, is_positive: bool | None) -> None:
+        self.definition, self.name = definition, name
 
     def _replaced(self, rule: Rule) -> sympy.Expr:
         definition = self.definition.xreplace(rule)

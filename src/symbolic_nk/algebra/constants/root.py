@@ -7,8 +7,9 @@ import sympy
 from flint import arb, ctx
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.constants.named import NamedNumber
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import ball_function, to_ball, to_mpf
+from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import with_enough_bits
 from symbolic_nk.symbols import x
 
@@ -16,42 +17,22 @@ _LEAST_BITS = 256
 _SPARE_BITS = 64
 
 
-class Root(sympy.AtomicExpr):
+class Root(sympy.AtomicExpr, NamedNumber):
     """The only zero of `function`, a formula in x, between the rationals `low` and `high` of one sign.
 
     The zero is simple. The number has no free symbols, and ``sympy.N`` evaluates it.
     """
 
-    __slots__ = ("function", "high", "low")
-    function: sympy.Expr
-    low: sympy.Rational
-    high: sympy.Rational
-    is_number = is_real = is_commutative = True
+    is_number = is_nonzero = is_elementary = True
 
-    def __new__(cls, function: sympy.Expr, low: sympy.Rational, high: sympy.Rational) -> "Root":
-        root = super().__new__(cls)
-        root.function, root.low, root.high = function, low, high
-        return root
+    def __init__(self, function: sympy.Expr, low: sympy.Rational, high: sympy.Rational) -> None:
+        self.function, self.low, self.high = function, low, high
 
-    def __getnewargs__(self) -> tuple[sympy.Expr, ...]:
-        return self.function, self.low, self.high
-
-    _hashable_content = __getnewargs__
-
-    def _eval_is_positive(self) -> bool:
+    def _eval_is_extended_positive(self) -> bool:
         return bool(self.low > 0)
 
-    def _eval_is_zero(self) -> bool:
-        return False
-
-    def _eval_ball(self) -> arb:
-        return self._enclosure(ctx.prec)
-
-    def _eval_evalf(self, bits: int) -> sympy.Float:
-        return sympy.Float(to_mpf(self._enclosure(bits + 10), bits), precision=bits)
-
-    def _enclosure(self, bits: int) -> arb:
-        return _enclose(self, max(1 << (bits - 1).bit_length(), _LEAST_BITS))
+    def _enclose(self) -> arb:
+        return _refined(self, max(1 << (ctx.prec - 1).bit_length(), _LEAST_BITS))
 
     def _sympystr(self, printer: Any) -> str:
         return f"zero_near({printer._print(self.function)}, {self.evalf(8)})"
@@ -59,21 +40,16 @@ class Root(sympy.AtomicExpr):
     def _latex(self, printer: Any) -> str:
         return rf"\operatorname{{zero}}_{{{self.evalf(6)}}}\left({printer._print(self.function)}\right)"
 
-    def _mpmathcode(self, printer: Any) -> str:
-        return printer._print(self.evalf(100))
-
-    _pythoncode = _numpycode = _mpmathcode
-
 
 @lru_cache(maxsize=256)
-def _enclose(root: Root, bits: int) -> arb:
+def _refined(root: Root, bits: int) -> arb:
     """Run Newton's method from the result at half the bits, a power of 2, and prove it by a change of sign."""
     function = ball_function(root.function, x)
     slope = ball_function(root.function.diff(x), x)
 
     def attempt() -> arb | None:
         low, high = to_ball(root.low), to_ball(root.high)
-        point = ((low + high) / 2).mid() if bits == _LEAST_BITS else _enclose(root, bits // 2).mid()
+        point = ((low + high) / 2).mid() if bits == _LEAST_BITS else _refined(root, bits // 2).mid()
         for _ in range(ctx.prec.bit_length() if bits == _LEAST_BITS else 2):
             point = (point - function(point) / slope(point)).mid()
         radius = (abs(point) * arb(2) ** -(bits + _SPARE_BITS)).mid()

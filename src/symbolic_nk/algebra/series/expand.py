@@ -6,7 +6,7 @@ its exponent, so this gives y term by term, for whole and for fractional powers 
 
 import math
 from contextlib import suppress
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Any, Generic, TypeVar
 
 import sympy
@@ -17,7 +17,7 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import is_short
 from symbolic_nk.algebra.constants.signs import sign
 from symbolic_nk.algebra.series.truncated import NoKnownTerm, Order, Terms, Truncated, fraction, one_by_one, rational
-from symbolic_nk.elementary import ELEMENTARY
+from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.progress import require_time
 from symbolic_nk.reading.functions import rebuilt
@@ -48,13 +48,6 @@ def expand(expr: sympy.Expr, variable: sympy.Symbol, value: T, order: Order) -> 
             missing = math.ceil(order - result._order)
         extra += max(missing, extra)
     raise Undecided(f"Too many terms cancel in {brief(expr)} to expand it. Write it in a simpler form.")
-
-
-@lru_cache(maxsize=64)
-def _derivatives(function: Any) -> tuple[sympy.Expr, sympy.Expr]:
-    """Return f′ and f″/f."""
-    slope = function(_u).fdiff()
-    return slope, slope.diff(_u) / function(_u)
 
 
 class Expander(Generic[T]):
@@ -129,9 +122,9 @@ class Expander(Generic[T]):
         if not step._items and known.positive and known.definition and known.positive(centre[_u]) == 0:
             # f′ is infinite here, and the root in f's definition tells how large the error becomes.
             return Expander({_u: argument}, self.span).series(known.definition(_u))
-        slope, bend = _derivatives(function)
+        slope = function(_u).fdiff()
         rise = self.new({e: rational(e) * c for e, c in step._items}, step._order)
-        if bend.is_Integer or function is sympy.tanh:
+        if function in (sympy.exp, sympy.tanh, sympy.sinh, sympy.cosh, *WAVES):
             return self._by_recurrence(function, value, slope.xreplace(centre), rise)
         rise = Expander({_u: argument}, self.span).series(slope)._times(rise, self.span)._stripped(below=1)
         if rise._valuation <= 0:
@@ -140,7 +133,6 @@ class Expander(Generic[T]):
 
     def _by_recurrence(self, function: Any, value: sympy.Expr, slope: sympy.Expr, rise: T) -> T:
         """Return f(u) where f′ follows from f: f′ = f, f′ = 1 − f² or f″ = ±f. `rise` is eps·u′."""
-
         # Where f′ vanishes, the argument's error enters only together with its first term.
         order = min(self.span, rise._order + (rise._valuation if slope is S.Zero else 0))
         steps, values, slopes = rise._terms, Terms({0: value}), Terms({0: slope})
@@ -151,7 +143,7 @@ class Expander(Generic[T]):
             elif function is sympy.tanh:
                 slopes[e] = -rise._convolved(values, values, e)
             else:
-                slopes[e] = _derivatives(function)[1] * rise._convolved(steps, values, e) / rational(e)
+                slopes[e] = (-1 if function in WAVES else 1) * rise._convolved(steps, values, e) / rational(e)
         return self.new(values, order)
 
     def _by_taylor_formula(self, function: sympy.Expr, centre: sympy.Expr, step: T) -> T:

@@ -21,7 +21,6 @@ from symbolic_nk.reading.numbers import NOT_FINITE, exact
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.symbols import eps
 
-_NO_NUMBERS = frozenset(NOT_FINITE)
 _RATIONAL_SPEED = 10  # Rational coefficients multiply about this much faster than others.
 
 
@@ -256,7 +255,7 @@ def as_order(value: Any) -> Order:
 
 def _exact_expression(value: Any) -> sympy.Expr:
     """Return `value` exactly, as `exact` does, but without walking a large expression as a tree."""
-    is_exact = isinstance(value, sympy.Expr) and not any(node.is_Float or node in _NO_NUMBERS for node in nodes(value))
+    is_exact = isinstance(value, sympy.Expr) and not any(node.is_Float or node in NOT_FINITE for node in nodes(value))
     return value if is_exact else exact(value, "a coefficient")
 
 

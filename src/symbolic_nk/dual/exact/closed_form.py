@@ -11,7 +11,6 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import printed_size
-from symbolic_nk.dual.exact.hermite_formulas import whole_or_symbolic
 from symbolic_nk.dual.exact.rules import GENERIC, check_rule, gated_terms, integral, working
 from symbolic_nk.dual.exact.special import Correlation
 from symbolic_nk.dual.exact.tidy import compact, tidy
@@ -19,7 +18,7 @@ from symbolic_nk.dual.families import NoRule
 from symbolic_nk.errors import NoClosedForm
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.reading.numbers import whole_number
+from symbolic_nk.reading.numbers import whole_number, whole_or_symbolic
 from symbolic_nk.symbols import t, x
 
 _MOST_RAW_NODES = 2 * limits.CLOSED_FORM_SIZE  # before like terms are collected
@@ -90,7 +89,7 @@ def boundary_constant(k: int | sympy.Expr) -> sympy.Expr:
     >>> boundary_constant(1)
     sqrt(2)/(3*pi)
     """
-    k = whole_or_symbolic(k, "k", limits.EXPONENT)
+    k = whole_or_symbolic(k, "k", 0, limits.EXPONENT)
     return 1 / (2 * sympy.sqrt(2 * sympy.pi) * sympy.gamma(k + 3 * S.Half))
 
 
@@ -107,7 +106,7 @@ def mix_term(i: int, j: int) -> sympy.Expr:
     >>> mix_term(1, 1)
     (t*asin(t) + sqrt(1 - t**2))/(2*pi)
     """
-    high, low = sorted((whole_number(k, name, 0, limits.EXPONENT) for k, name in ((i, "i"), (j, "j"))))[::-1]
+    low, high = sorted([whole_number(i, "i", 0, limits.EXPONENT), whole_number(j, "j", 0, limits.EXPONENT)])
     if (high - low) % 2:
         return S.Zero
     # A pair (A, B) of polynomials stands for (A·asin t + B·√(1 − t²))/(2π).

@@ -14,7 +14,7 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import Rule
-from symbolic_nk.algebra.constants.rational import collected
+from symbolic_nk.algebra.constants.rational import collected, reduced
 from symbolic_nk.algebra.constants.signs import sign, sign_of
 from symbolic_nk.dual.exact.named_means import GaussianMean, activation_of, as_factor
 from symbolic_nk.dual.exact.rules import GENERIC, Term, gated_terms, integral, times, working
@@ -25,7 +25,7 @@ from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
 from symbolic_nk.numerics.balls import accurate
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.numbers import exact, whole_number
+from symbolic_nk.reading.numbers import exact, whole_or_symbolic
 from symbolic_nk.symbols import x
 
 _DIRECT_DEGREE = 12  # Above it a general formula is cheaper than integrating He_n term by term.
@@ -105,9 +105,9 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
         raise InvalidInput(f"The variance must be positive, not {variance}.")
     if variance.has(x):
         raise InvalidInput("The variance cannot depend on x, the activation's argument; use another symbol.")
-    n = whole_or_symbolic(exact(n, "n") if isinstance(n, str) else n, "n", limits.EXACT_DEGREE)
-    if isinstance(n, int):
-        return exact_coefficient(phi, n, variance)
+    n = whole_or_symbolic(exact(n, "n") if isinstance(n, str) else n, "n", 0, limits.EXACT_DEGREE)
+    if n.is_Integer:
+        return exact_coefficient(phi, int(n), variance)
     try:
         return _general_coefficient(phi, working(variance)).xreplace({GENERIC: variance, _INDEX: n})
     except NoRule as reason:
@@ -116,21 +116,12 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
         ) from None
 
 
-def whole_or_symbolic(n: Any, name: str, most: int) -> int | sympy.Expr:
-    """Return a whole number up to `most`, or an expression that can stand for one, and refuse anything else."""
-    if not (isinstance(n, sympy.Expr) and n.free_symbols):
-        return whole_number(n, name, 0, most)
-    if n.is_integer is False or n.is_negative:
-        raise InvalidInput(f"{name} must be able to be a whole number from 0 on, which {n} is not.")
-    return n
-
-
 def exact_coefficient(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
     """Return a_n for arguments that need no validation."""
     moment = _moment(phi, n, working(variance))
     if moment is None:
         return HermiteMean(variance, _part(phi, n).expr, sympy.Integer(n))
-    return moment.xreplace({GENERIC: variance}) / _root_of_factorial(n)
+    return moment.xreplace({GENERIC: variance}) / sympy.sqrt(sympy.factorial(n))
 
 
 @shielded
@@ -186,11 +177,12 @@ def _moment_of_term(term: Term, variance: sympy.Expr) -> sympy.Expr:
     deviation = sympy.sqrt(variance)
     if term.quadratic == 0 and term.linear == 0 and all(gate.noise == 0 for gate in term.gates):
         return _cut_polynomial(term, deviation) if term.gates else S.Zero
-    weights = collected(
-        (offset, factor * deviation**power * weight)
-        for power, factor in term.polynomial
-        for offset, weight in _times_power(power).items()
-    )
+    # Horner's scheme gives the weights of the He_(n+offset) in polynomial·He_n, as z·He_n = He_(n+1) + n·He_(n−1).
+    factors, weights = {power: factor * deviation**power for power, factor in term.polynomial}, {0: S.Zero}
+    for power in range(term.degree, -1, -1):
+        raised = [(offset + 1, weight) for offset, weight in weights.items()]
+        lowered = [(offset - 1, reduced((_INDEX + offset) * weight)) for offset, weight in weights.items()]
+        weights = collected([*raised, *lowered, (0, factors.get(power, S.Zero))])
     bare, moment = term._replace(polynomial=((0, S.One),)), _gated_moment if term.gates else _exponential_moment
     return sympy.Add(*(weight * moment(bare, variance, _INDEX + offset) for offset, weight in weights.items()))
 
@@ -203,15 +195,6 @@ def _cut_polynomial(term: Term, deviation: sympy.Expr) -> sympy.Expr:
         total += polynomial.xreplace({x: kink}) * deviation**k * HermiteHe(_INDEX - 1 - k, kink / deviation)
         polynomial = polynomial.diff(x)
     return direction * total * normal_density(kink / deviation)
-
-
-def _times_power(power: int) -> dict[int, sympy.Expr]:
-    """Return the weights of the He_(n+offset) in z^power·He_n, from z·He_n = He_(n+1) + n·He_(n−1)."""
-    weights = {0: S.One}
-    for _ in range(power):
-        lowered = [(offset - 1, sympy.expand((_INDEX + offset) * weight)) for offset, weight in weights.items()]
-        weights = collected(lowered + [(offset + 1, weight) for offset, weight in weights.items()])
-    return weights
 
 
 def _gated_moment(term: Term, variance: sympy.Expr, n: sympy.Expr) -> sympy.Expr:
@@ -272,14 +255,5 @@ def _general_coefficient(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     for n in range(max((term.degree for term in gated_terms(phi.spans)), default=0) + 1):
         guess, value = moment.xreplace({_INDEX: sympy.Integer(n)}), _moment_by_rule(phi, n, variance)
         if not is_safe or guess.has(S.NaN, S.ComplexInfinity) or tidy(guess - value) != 0:
-            cases.append((value / _root_of_factorial(n), sympy.Eq(_INDEX, n)))
+            cases.append((value / sympy.sqrt(sympy.factorial(n)), sympy.Eq(_INDEX, n)))
     return sympy.Piecewise(*cases, (moment / sympy.sqrt(sympy.factorial(_INDEX)), True))
-
-
-def _root_of_factorial(n: int) -> sympy.Expr:
-    """Return √n! from Legendre's formula, since sympy would look for the factors by trial."""
-    outside = inside = 1
-    for prime in sympy.primerange(n + 1):
-        count = sum(n // prime**k for k in range(1, n.bit_length()))
-        outside, inside = outside * prime ** (count // 2), inside * prime ** (count % 2)
-    return outside * sympy.sqrt(inside)

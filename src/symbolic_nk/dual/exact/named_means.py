@@ -1,5 +1,6 @@
 """The named numbers that stand for Gaussian integrals with no closed form, and the plainest of them."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -27,11 +28,10 @@ class GaussianMean(NamedNumber):
     (E[tanh(x)**2 | x ~ N(0, 1)], True, 0.39429449039784117442)
     """
 
+    _inside: Callable[..., str]  # a method of each subclass, which prints the integrand as text or as LaTeX
+
     def __init__(self, *parts: sympy.Expr) -> None:
         self.printed_size = sum(map(printed_size, parts))
-
-    def _inside(self, printer: Any, is_latex: bool) -> str:
-        raise NotImplementedError
 
     def _sympystr(self, printer: Any) -> str:
         return f"E[{self._inside(printer, False)} | x ~ N(0, {printer._print(self.parts[0])})]"

@@ -179,8 +179,6 @@ def _lowered(polynomial: _Polynomial, law: _Law) -> tuple[sympy.Expr, list[dict[
 @lru_cache(maxsize=1024)
 def _tilted(law: _Law, axis: int, quadratic: sympy.Expr, linear: sympy.Expr) -> _Law:
     """Multiply by exp(quadratic·x² + linear·x) along `axis`."""
-    if quadratic == 0 and linear == 0:
-        return law
     mean, variance = law.mean[axis], law.covariance[axis][axis]
     exponent = quadratic * mean**2 + linear * mean + linear**2 * variance / 2
     return _updated(law, axis, 1 - 2 * quadratic * variance, linear + 2 * quadratic * mean, 2 * quadratic, exponent)

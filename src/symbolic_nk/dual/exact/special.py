@@ -6,7 +6,7 @@ from typing import Any
 import mpmath
 import numpy as np
 import sympy
-from flint import acb, arb, ctx
+from flint import acb, arb, ctx, fmpq, fmpq_poly
 from sympy import S
 from sympy.printing.precedence import PRECEDENCE
 
@@ -305,11 +305,8 @@ class HermiteHe(sympy.Function):
             return None
         if not (square := z**2).is_Rational:
             return sympy.Add(*(factor * z**power for power, factor in hermite_terms(int(n))))
-        # With z² = a/b, the numbers He_k(z)·b^(k//2)/z^(k%2) are whole.
-        previous, current = 0, 1
-        for k in range(int(n)):
-            previous, current = current, current * (square.p if k % 2 else 1) - k * square.q * previous
-        return sympy.Rational(current, square.q ** (int(n) // 2)) * z ** (int(n) % 2)
+        value = fmpq_poly([factor for _, factor in hermite_terms(int(n))][::-1])(fmpq(square.p, square.q))  # faster
+        return sympy.Rational(int(value.p), int(value.q)) * z ** (int(n) % 2)
 
     def fdiff(self, argindex: int = 2) -> sympy.Expr:
         n, z = self.args

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.named import NamedNumber, printed_size
+from symbolic_nk.algebra.constants.named import printed_size
 from symbolic_nk.algebra.constants.rational import collected, quotients, reduced
 from symbolic_nk.algebra.constants.rewriting import evaluated, with_stand_ins
 from symbolic_nk.dual.exact.special import ErfPart, Ratio
@@ -77,7 +77,7 @@ def _merged(terms: list[tuple[_Kind, sympy.Expr]]) -> _Sum:
 def _is_plain(expr: sympy.Expr) -> bool:
     if expr.is_Pow and expr.base.is_Add and not expr.exp.is_Integer:
         return False
-    if expr is S.Exp1 or expr is sympy.I or isinstance(expr, NamedNumber):
+    if expr is S.Exp1 or expr is sympy.I:
         return False
     return expr.is_Atom or ((expr.is_Add or expr.is_Mul or expr.is_Pow) and all(map(_is_plain, expr.args)))
 
