@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import symbolic_nk as nk
 from symbolic_nk.algebra.float_formulas import FloatFormula
+from symbolic_nk.gram.float_activation import compiled
 from symbolic_nk.numerics.floats import ROUNDOFF, float_function
 from symbolic_nk.symbols import x
 
@@ -97,6 +98,11 @@ def test_an_error_that_rounding_the_point_would_cause_needs_no_balls(formula, mo
 def test_a_cancellation_that_hides_the_growth_is_named():
     with pytest.raises(nk.PrecisionError, match="terms that cancel"):
         nk.Dual("1/((x^4 + 1)^(1/4) - x)").diagonal([[1]])
+
+
+def test_a_node_that_rounds_past_its_piece():
+    phi = compiled(nk.Activation("relu(x)*exp(-1/abs(x))"), False, 0)
+    assert phi(np.array([[-1e-17, 1e-17, 1]])).ravel() == pytest.approx([0, 0, np.exp(-1)], rel=1e-14, abs=0)
 
 
 def test_a_tower_of_exponentials_on_long_rows():

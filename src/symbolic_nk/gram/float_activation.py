@@ -88,11 +88,12 @@ class FloatActivation:
         """Evaluate at `points`, of which those along the last axis lie in one piece."""
         values = np.empty((1 + self.with_slope, *points.shape))
         pieces = np.searchsorted(self.breakpoints, points[..., points.shape[-1] // 2])
-        for index, formulas in enumerate(zip(*self.formulas, strict=True)):
+        for index, (low, high) in enumerate(pairwise(self.ends)):
             inside = pieces == index if len(self.breakpoints) else ...
-            if (chosen := points[inside]).size:
-                for row, formula in zip(values, formulas, strict=True):
-                    row[inside] = formula(chosen)
+            # Rounding can put a node just past its piece, where a formula such as exp(−1/x) explodes.
+            if (chosen := points[inside].clip(math.nextafter(low, high), math.nextafter(high, low))).size:
+                for row, formulas in zip(values, self.formulas, strict=True):
+                    row[inside] = formulas[index](chosen)
         return values
 
     def edges(self, limit: float) -> Floats:
