@@ -4,8 +4,7 @@ from .algebra.series.series import Series
 from .document.document import Derivation
 from .dual.exact.closed_form import boundary_constant, mix_term, reference_activation
 from .dual.exact.hermite_formulas import hermite_coefficient
-from .dual.exact.named_means import GaussianMean
-from .dual.exact.special import BivariateNormalCDF
+from .dual.exact.special import BivariateNormalCDF, GaussianMean
 from .dual.hermite import hermite_coefficients
 from .errors import Error, InvalidInput, NoClosedForm, PrecisionError, Undecided, UndefinedKernel
 from .kernel.draws import SamplePath

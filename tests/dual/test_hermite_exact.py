@@ -7,7 +7,7 @@ from sympy import Rational, S, factorial, gamma, pi, sqrt
 import symbolic_nk as nk
 from symbolic_nk import t, x
 from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
-from symbolic_nk.dual.exact.named_means import GaussianMean
+from symbolic_nk.dual.exact.special import GaussianMean
 
 ROWS = table("hermite")
 n = sympy.Symbol("n")

@@ -6,7 +6,7 @@ from sympy import Rational, S
 import symbolic_nk as nk
 from symbolic_nk import Series, x
 from symbolic_nk.algebra.germs import first_difference, taylor
-from symbolic_nk.algebra.series.expand import Expander
+from symbolic_nk.algebra.series.truncated import Expander
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.numerics.progress import OutOfTime, time_limit
 

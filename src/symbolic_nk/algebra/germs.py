@@ -10,8 +10,7 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.asymptotics import LOGARITHM, Expansion, Remainder
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign
 from symbolic_nk.algebra.ranges import is_analytic_on, range_between, range_of, sign_of_range, taylor_balls
-from symbolic_nk.algebra.series.expand import NoExpansion, expand
-from symbolic_nk.algebra.series.truncated import Truncated, flat_sum
+from symbolic_nk.algebra.series.truncated import NoExpansion, Truncated, expand, flat_sum
 from symbolic_nk.algebra.tails import towards
 from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.errors import InvalidInput, Undecided

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import sympy
 
-from symbolic_nk.algebra.series.printing import as_latex, as_text
+from symbolic_nk.algebra.series.series import as_latex, as_text
 
 
 class Math(NamedTuple):

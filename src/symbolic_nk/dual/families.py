@@ -7,7 +7,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.algebra.constants.rational import collected
-from symbolic_nk.elementary import ELEMENTARY, WAVES
+from symbolic_nk.elementary import WAVES
 from symbolic_nk.symbols import x
 
 _MOST_TERMS = 2_000  # Past these, quadrature is the cheaper route.
@@ -60,10 +60,8 @@ def _split(expr: sympy.Expr) -> Terms:
         shift, slope = _coefficients(expr.args[0], 2)
         shape = Shape(erf=(slope, shift))
         return {shape: S.One} if isinstance(expr, sympy.erf) else {Shape(): S.One, shape: S.NegativeOne}
-    if expr.func in WAVES:
+    if expr.func in (*WAVES, sympy.sinh, sympy.cosh):
         return _split(expr.rewrite(sympy.exp, deep=False))
-    if expr.func in ELEMENTARY and (definition := ELEMENTARY[expr.func].definition):
-        return _split(definition(expr.args[0]))
     raise NoRule
 
 

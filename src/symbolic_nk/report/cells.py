@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.activation.activation import Activation, interval_template
 from symbolic_nk.algebra.constants.named import has_parameters, is_short
-from symbolic_nk.algebra.series.printing import as_text
+from symbolic_nk.algebra.series.series import as_text
 from symbolic_nk.document.blocks import Line, Math, separated
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.architecture import Architecture

@@ -12,8 +12,7 @@ import sympy
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
-from symbolic_nk.algebra.series.printing import as_latex, as_text, joined, legend
-from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.algebra.series.series import Series, as_latex, as_text, joined, legend
 from symbolic_nk.document.blocks import Math
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import accurate, deliver

@@ -42,8 +42,7 @@ def content(form: Sparse) -> Monomial:
 class Multiplier:
     """Multiplies and divides polynomials, and raises `Undecided` once all its products together are too large."""
 
-    def __init__(self) -> None:
-        self._size = 0
+    _size = 0  # of the products so far
 
     def times(self, left: Sparse, right: Sparse) -> Sparse:
         """Return the product."""

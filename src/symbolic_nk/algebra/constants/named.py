@@ -83,8 +83,8 @@ class NamedNumber(BallValued):
         return self
 
     def _replaced(self, rule: Rule) -> sympy.Expr:
-        """Return the number with `rule` applied to its parts."""
-        return type(self)(*(part.xreplace(rule) for part in self.parts))
+        """Return the number with `rule` applied to its parts. A subclass whose parts can change overrides this."""
+        return self
 
     def func(self, *values: sympy.Expr) -> sympy.Expr:
         """Return the number with `values` for its parameters. This is how sympy rebuilds an expression."""

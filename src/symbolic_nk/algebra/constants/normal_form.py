@@ -43,7 +43,6 @@ class Forms(Multiplier):
     """
 
     def __init__(self, keep_constants: bool = False) -> None:
-        super().__init__()
         self._keep_constants = keep_constants
         self._generators: list[_Generator] = []
         self._index: dict[object, int] = {}

@@ -138,11 +138,9 @@ def _raised(base: Any, power: int) -> Any:
 
 
 def _leaves(expr: sympy.Expr) -> Iterator[tuple[sympy.Expr, sympy.Rational]]:
-    if expr.is_Add or expr.is_Mul:
+    if expr.is_Add or expr.is_Mul or _is_power_of_sum(expr):  # A whole exponent has no leaves.
         for argument in expr.args:
             yield from _leaves(argument)
-    elif _is_power_of_sum(expr):
-        yield from _leaves(expr.base)
     elif expr is sympy.I:
         yield S.NegativeOne, S.Half
     elif not expr.is_Rational:

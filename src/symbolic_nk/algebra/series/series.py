@@ -1,8 +1,8 @@
-"""Series in rational powers of `eps` that carry their own error order: the calculus of Appendix B."""
+"""Series in rational powers of `eps` that carry their own error order (Appendix B), and how their terms print."""
 
 import math
 from bisect import bisect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,18 +10,20 @@ import sympy
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.named import nodes, pickled_call
-from symbolic_nk.algebra.series.expand import Expander, expand
-from symbolic_nk.algebra.series.printing import as_latex, as_text, is_too_long, joined, legend
-from symbolic_nk.algebra.series.truncated import Exponent, NoKnownTerm, Order, Terms, Truncated, fraction, rational
+from symbolic_nk.algebra.constants import named
+from symbolic_nk.algebra.series.truncated import Expander, Exponent, NoKnownTerm, Order, Truncated, expand, fraction
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.numerics.balls import accurate, to_ball
+from symbolic_nk.numerics.precision import precision, shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import NOT_FINITE, exact
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.symbols import eps
 
 _RATIONAL_SPEED = 10  # Rational coefficients multiply about this much faster than others.
+_SHOWN_DIGITS = 12
+_LONGEST_BRIEF = 80
+_BITS = 512  # A number that these bits cannot tell from 0 is shown by a bound on its size.
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -55,7 +57,7 @@ class Series(Truncated):
             raise InvalidInput(
                 "A series takes a dictionary from exponents to coefficients. For a formula, use Series.of."
             )
-        summands = [({as_exponent(e): S.One}, Terms({0: _coefficient(c)})) for e, c in terms.items()]
+        summands: list[Any] = [({as_exponent(e): S.One}, {0: _coefficient(c)}) for e, c in terms.items()]
         vars(self).update(vars(self._sum_of(summands, as_order(order))))
 
     @staticmethod
@@ -72,17 +74,17 @@ class Series(Truncated):
     @property
     def terms(self) -> dict[sympy.Rational, sympy.Expr]:
         """The coefficients by exponent, in rising order."""
-        return {rational(exponent): coefficient for exponent, coefficient in self._items}
+        return {S(exponent): coefficient for exponent, coefficient in self._items}
 
     @property
     def order(self) -> sympy.Expr:
         """The exponent of the error; ``sympy.oo`` if there is none."""
-        return rational(self._order)
+        return S(self._order)
 
     @property
     def valuation(self) -> sympy.Expr:
         """The lowest exponent, or the order if there is no term."""
-        return rational(self._valuation)
+        return S(self._valuation)
 
     def coefficient(self, exponent: Any) -> sympy.Expr:
         """Return the coefficient of ``eps**exponent``: 0 for an absent term, an error from the order on."""
@@ -108,7 +110,7 @@ class Series(Truncated):
 
     def derivative(self) -> "Series":
         """Return the derivative in ``eps``, given that the error may be differentiated (Definition A.1)."""
-        return self._new({e - 1: rational(e) * c for e, c in self._items}, self._order - 1)
+        return self._new({e - 1: S(e) * c for e, c in self._items}, self._order - 1)
 
     @shielded
     def stripped(self) -> "Series":
@@ -195,10 +197,10 @@ class Series(Truncated):
             advance("series", len(powers), len(exponents))
             near = [e for e in powers if (exponent - e).denominator == 1 and e * exponent > 0 and start > 0]
             if near:
-                step = self._power(rational(exponent - near[-1]), order - near[-1] * start)
+                step = self._power(S(exponent - near[-1]), order - near[-1] * start)
                 powers[exponent] = powers[near[-1]]._times(step, order)
             else:
-                powers[exponent] = self._power(rational(exponent), order)
+                powers[exponent] = self._power(S(exponent), order)
         return powers
 
     def _check_work(self, spans: list[Order]) -> None:
@@ -214,7 +216,7 @@ class Series(Truncated):
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return pickled_call(self._new, (self._terms, self._order), sympy.Tuple(*self._terms.values()))
+        return named.pickled_call(self._new, (self._terms, self._order), sympy.Tuple(*self._terms.values()))
 
     def __repr__(self) -> str:
         return self._written(as_text, "*", "O({})") + legend(self._terms.values())
@@ -225,7 +227,7 @@ class Series(Truncated):
     def _written(self, write: Callable[..., str], times: str, error: str) -> str:
         summands = [
             write(c * eps**e)
-            if c.is_Rational and not is_too_long(c, brief=True)
+            if c.is_Rational and not _is_too_long(c, brief=True)
             else write(c, factor=e != 0, brief=True) + (times + write(eps**e) if e else "")
             for e, c in self.terms.items()
         ]
@@ -239,7 +241,7 @@ def as_series(value: Any) -> Series:
     if isinstance(value, str) and eps.name in value:
         return Series.of(value, sympy.oo)
     expr = _exact_expression(value)
-    return Series.of(expr, sympy.oo) if eps in nodes(expr) else Series._new({0: expr})
+    return Series.of(expr, sympy.oo) if eps in named.nodes(expr) else Series._new({0: expr})
 
 
 def as_exponent(value: Any) -> Exponent:
@@ -255,12 +257,68 @@ def as_order(value: Any) -> Order:
 
 def _exact_expression(value: Any) -> sympy.Expr:
     """Return `value` exactly, as `exact` does, but without walking a large expression as a tree."""
-    is_exact = isinstance(value, sympy.Expr) and not any(node.is_Float or node in NOT_FINITE for node in nodes(value))
-    return value if is_exact else exact(value, "a coefficient")
+    if isinstance(value, sympy.Expr) and not any(node.is_Float or node in NOT_FINITE for node in named.nodes(value)):
+        return value
+    return exact(value, "a coefficient")
 
 
 def _coefficient(value: Any) -> sympy.Expr:
     expr = _exact_expression(value)
-    if eps in nodes(expr):
+    if eps in named.nodes(expr):
         raise InvalidInput(f"The coefficient {expr} depends on eps. Expand it with Series.of.")
     return expr
+
+
+def as_text(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
+    """Return `expr` as text. As a `factor`, a sum has brackets.
+
+    A very long number shows as digits. With `brief`, so does one that fills a line or holds an abbreviation.
+    """
+    if _is_too_long(expr, brief):
+        return _abridged(expr, "…", "e{}", "±", "(a long formula)")
+    return f"({expr})" if factor and expr.is_Add else str(expr)
+
+
+def as_latex(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str:
+    """Return what `as_text` does, in LaTeX."""
+    if _is_too_long(expr, brief):
+        return _abridged(expr, r"\ldots", r" \cdot 10^{{{}}}", r"\pm", r"(\text{a long formula})")
+    latex = sympy.latex(expr, symbol_names={eps: r"\varepsilon"})
+    return rf"\left({latex}\right)" if factor and expr.is_Add else latex
+
+
+def legend(shown: Iterable[sympy.Expr]) -> str:
+    """Return a note on the abbreviations that show in these expressions when written briefly, if any do."""
+    written = sympy.Tuple(*(expr for expr in shown if not _is_too_long(expr, True)))
+    names = sorted({number.name for number in written.atoms(named.Abbreviation)})
+    return f"  [nk.definitions explains {', '.join(names)}]" if names else ""
+
+
+def joined(summands: list[str]) -> str:
+    """Return the sum of written terms, in the order given."""
+    signed = [f" - {text[1:].lstrip()}" if text.startswith("-") else f" + {text}" for text in summands[1:]]
+    return "".join(summands[:1] + signed) or "0"
+
+
+def _is_too_long(expr: sympy.Expr, brief: bool) -> bool:
+    """Tell whether `as_text` shows digits in place of `expr`."""
+    if not named.is_short(expr):
+        return True
+    is_brief_number = brief and not named.has_parameters(expr)
+    return is_brief_number and (expr.has(named.Abbreviation) or len(str(expr)) > _LONGEST_BRIEF)
+
+
+@shielded
+def _abridged(expr: sympy.Expr, dots: str, power_of_ten: str, plus_minus: str, unknown: str) -> str:
+    """Written out, a deep network's coefficient can fill megabytes."""
+    if named.has_parameters(expr) or sympy.I in named.nodes(expr):
+        return unknown
+    if not named.sign_by_balls(expr, is_quick=True):
+        with precision(_BITS):
+            if not (ball := to_ball(expr)).is_finite():
+                return unknown
+            if ball.contains(0):
+                bound = ball.abs_upper().log_base(10).upper().ceil().unique_fmpz()
+                return "0" if ball.is_zero() else f"(0 {plus_minus} 1{power_of_ten.format(bound)})"
+    digits, _, exponent = accurate(expr, 4 * _SHOWN_DIGITS).str(_SHOWN_DIGITS, radius=False).partition("e")
+    return digits + dots + (power_of_ten.format(int(exponent)) if exponent else "")

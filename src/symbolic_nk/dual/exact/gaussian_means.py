@@ -29,13 +29,13 @@ from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.dual.exact.closed_form import closed_form_by_rule
-from symbolic_nk.dual.exact.hermite_formulas import exact_coefficient
-from symbolic_nk.dual.exact.named_means import GaussianMean, IntervalMean, activation_of, derivative
+from symbolic_nk.dual.exact.hermite_formulas import activation_of, exact_coefficient
 from symbolic_nk.dual.exact.rules import GENERIC, gated_terms, has_rule, integral, times
-from symbolic_nk.dual.exact.special import BivariateNormalCDF, HermiteHe, normal_density
+from symbolic_nk.dual.exact.special import BivariateNormalCDF, GaussianMean, HermiteHe, as_factor, normal_density
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.families import NoRule
 from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
+from symbolic_nk.dual.numeric.hermite_balls import mean_over
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.precision import shielded
@@ -44,6 +44,47 @@ from symbolic_nk.symbols import t, x
 _SHORT_DUAL = 100  # The most nodes of a closed form that is used at inner points.
 _MOST_UNFOLDED = 8  # The most abbreviations that are written out to recognize a correlation.
 _LATER_TERMS = 12  # How many cancelling powers at −1 are passed over before giving up.
+
+
+class IntervalMean(GaussianMean):
+    """E[f(x)·1(low < x < high)]; the parts are the variance, f, low and high."""
+
+    def _replaced(self, rule: Rule) -> sympy.Expr:
+        _, integrand, low, high = parts = [part.xreplace(rule) for part in self.parts]
+        if x in integrand.free_symbols or not (integrand == 0 or (low.is_infinite and high.is_infinite)):
+            return IntervalMean(*parts)
+        return _differentiated(integrand)
+
+    def _enclose(self) -> arb:
+        variance, integrand, low, high = self.parts
+        return mean_over((Span(low, high, _differentiated(integrand)),), to_ball(variance), ctx.prec)
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        variance, integrand, low, high = self.parts
+        integrand = _differentiated(integrand)
+        density = normal_density(x, variance)
+        inside = integrand.diff(symbol) + integrand * variance.diff(symbol) * (x**2 - variance) / (2 * variance**2)
+        edges = [(sign, end) for sign, end in ((-1, low), (1, high)) if end.has(symbol)]
+        total = sympy.Add(*(sign * end.diff(symbol) * (integrand * density).xreplace({x: end}) for sign, end in edges))
+        return total if inside == 0 else total + IntervalMean(variance, inside, low, high)
+
+    def _eval_is_extended_nonnegative(self) -> bool | None:
+        powers = (factor.as_base_exp()[1] for factor in sympy.Mul.make_args(self.parts[1]))
+        return all(power.is_even for power in powers) or None
+
+    def _eval_is_extended_positive(self) -> bool | None:
+        # A parameter's value or a derivative could make the square vanish.
+        shape = sympy.Tuple(*self.parts[1:])
+        is_fixed = shape.free_symbols == {x} and not shape.has(sympy.Derivative)
+        return (is_fixed and self._eval_is_extended_nonnegative()) or None
+
+    def _inside(self, printer: Any, is_latex: bool) -> str:
+        _, integrand, low, high = self.parts
+        chain = [printer._print(end) for end in (low, x, high) if not end.is_infinite]
+        if len(chain) == 1:
+            return printer._print(integrand)
+        indicator = r" \mathbf{{1}}_{{{}}}" if is_latex else "*1({})"
+        return as_factor(integrand, printer) + indicator.format(" < ".join(chain))
 
 
 class DualMean(GaussianMean):
@@ -55,14 +96,14 @@ class DualMean(GaussianMean):
     def _replaced(self, rule: Rule) -> sympy.Expr:
         variance, function, rho, k = parts = [part.xreplace(rule) for part in self.parts]
         if x not in function.free_symbols:
-            return derivative(function, int(k)) ** 2
+            return _derivative(function, int(k)) ** 2
         # A value such as σ_b = 0 can put the correlation on 0 or on an end, under the names of earlier layers.
         if rho.is_number and len(definitions(rho)) <= _MOST_UNFOLDED:
             with suppress(Undecided):
                 rho = reduced(unfold(rho))
         if rho in (1, -1):
             if k == 0 or not activation_of(function).breakpoints:
-                return dual_value(activation_of(derivative(function, int(k))), variance, rho)
+                return dual_value(activation_of(_derivative(function, int(k))), variance, rho)
         elif rho == 0 or (function != self.parts[1] and function.free_symbols == {x}):  # A closed form may now exist.
             return dual_value(activation_of(function), variance, rho, int(k)) / variance**k
         return DualMean(*parts)
@@ -212,7 +253,7 @@ def _mean_of_derivatives(phi: Activation, at: int, order: int) -> sympy.Expr:
 def _mean_between(low: sympy.Expr, high: sympy.Expr, formulas: list[sympy.Expr], order: int) -> sympy.Expr:
     """Return one interval's share: by rule, or else as a named number."""
     if all(has_rule(formula, is_whole=low.is_infinite and high.is_infinite) for formula in formulas):
-        f, g = (derivative(formula, order) for formula in formulas)
+        f, g = (_derivative(formula, order) for formula in formulas)
         cut_off = Span(-S.Infinity, low, S.Zero), Span(low, high, f), Span(high, S.Infinity, S.Zero)
         with suppress(NoRule):
             left = gated_terms(tuple(span for span in cut_off if span.low != span.high))
@@ -223,7 +264,7 @@ def _mean_between(low: sympy.Expr, high: sympy.Expr, formulas: list[sympy.Expr],
     constant = integrand = S.One
     for formula in formulas:
         if has_rule(formula, False):
-            factor, shape = derivative(formula, order).as_independent(x, as_Add=False)
+            factor, shape = _derivative(formula, order).as_independent(x, as_Add=False)
         else:
             factor, shape = formula.as_independent(x, as_Add=False)
             if shape.could_extract_minus_sign():
@@ -265,3 +306,26 @@ def _taylor_balls(function: sympy.Expr, variance: sympy.Expr, rho: sympy.Expr, c
     values = dual.taylor_at(below, above, count)
     curvature = activation_mass(dual.phi, q, bits) * (count * error / room) * (count * error / room)
     return [values[k] + (k + 1) * values[k + 1] * error + curvature / room**k for k in range(count - 1)]
+
+
+def _derivative(formula: sympy.Expr, order: int) -> sympy.Expr:
+    """Differentiate in x. Multiplying out at each step keeps the growth polynomial in `order`."""
+    for _ in range(order):
+        formula = _slope(formula)
+    return formula
+
+
+@lru_cache(maxsize=4096)
+def _slope(formula: sympy.Expr) -> sympy.Expr:
+    return sympy.Add(*_summands(formula.diff(x)))
+
+
+def _summands(expr: sympy.Expr) -> list[sympy.Expr]:
+    if expr.is_Mul:
+        return [sympy.Mul(*factors) for factors in product(*map(_summands, expr.args))]
+    return [part for term in expr.args for part in _summands(term)] if expr.is_Add and expr.has_free(x) else [expr]
+
+
+def _differentiated(expr: sympy.Expr) -> sympy.Expr:
+    orders = {node: int(node.derivative_count) for node in expr.atoms(sympy.Derivative)}
+    return expr.xreplace({node: _derivative(node.expr, order) for node, order in orders.items()})

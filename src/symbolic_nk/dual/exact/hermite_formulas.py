@@ -16,9 +16,8 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import Rule
 from symbolic_nk.algebra.constants.rational import collected, reduced
 from symbolic_nk.algebra.constants.signs import sign, sign_of
-from symbolic_nk.dual.exact.named_means import GaussianMean, activation_of, as_factor
 from symbolic_nk.dual.exact.rules import GENERIC, Term, gated_terms, integral, times, working
-from symbolic_nk.dual.exact.special import HermiteHe, hermite_terms, normal_density
+from symbolic_nk.dual.exact.special import GaussianMean, HermiteHe, as_factor, hermite_terms, normal_density
 from symbolic_nk.dual.exact.tidy import compact, real_and_imaginary, tidy
 from symbolic_nk.dual.families import NoRule
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
@@ -65,6 +64,12 @@ class HermiteMean(GaussianMean):
         argument = printer._print(x / sympy.sqrt(variance))
         hermite = rf" h_{{{n}}}\left({argument}\right)" if is_latex else f"*h_{n}({argument})"
         return as_factor(function, printer) + (hermite if n else "")
+
+
+@lru_cache(maxsize=256)
+def activation_of(function: sympy.Expr) -> Activation:
+    """Return `function` of x. Given a bare constant such as b, `Activation` would take b as the variable."""
+    return Activation(sympy.Lambda(x, function))
 
 
 @shielded

@@ -225,10 +225,8 @@ def _all_open(law: _Law, gates: list[tuple[int, Gate]]) -> sympy.Expr:
 
 
 def _weight(law: _Law) -> sympy.Expr:
-    exponent = law.exponent
-    top, bottom = _signed_fraction(exponent)
-    if _vanishes_at_an_end(bottom):
-        exponent = Ratio(compact(top), _polynomial_root(bottom) ** 2)
+    top, bottom = _signed_fraction(law.exponent)
+    exponent = Ratio(compact(top), _polynomial_root(bottom) ** 2) if _vanishes_at_an_end(bottom) else law.exponent
     return sympy.exp(exponent) / _root(law.radicand)
 
 

@@ -1,4 +1,4 @@
-"""The functions that closed forms need and sympy lacks."""
+"""The functions that closed forms need and sympy lacks, and the name for an integral that has no closed form."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from flint import acb, arb, ctx, fmpq, fmpq_poly
 from sympy import S
 from sympy.printing.precedence import PRECEDENCE
 
-from symbolic_nk.algebra.constants.named import BallValued
+from symbolic_nk.algebra.constants.named import BallValued, NamedNumber, printed_size
 from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.numerics.balls import LN2, log_size, to_ball, to_mpf
@@ -151,8 +151,7 @@ class BivariateNormalCDF(BallValued, sympy.Function):
     0.15487295185860278754
     """
 
-    is_real = True
-    is_nonnegative = True
+    is_real = is_nonnegative = True
 
     @classmethod
     def eval(cls, h: sympy.Expr, k: sympy.Expr, rho: sympy.Expr) -> sympy.Expr | None:
@@ -321,3 +320,32 @@ def hermite_terms(n: int) -> Iterator[tuple[int, int]]:
     for power in range(n, -1, -2):
         yield power, factor
         factor = -factor * power * (power - 1) // (n - power + 2)
+
+
+class GaussianMean(NamedNumber):
+    """A Gaussian expectation that has no closed form. ``sympy.N`` evaluates it to any number of digits.
+
+    Examples
+    --------
+    >>> import symbolic_nk as nk
+    >>> mean = nk.Dual("tanh").expansion(1, 1).coefficient(0)
+    >>> mean, isinstance(mean, GaussianMean), sympy.N(mean, 20)
+    (E[tanh(x)**2 | x ~ N(0, 1)], True, 0.39429449039784117442)
+    """
+
+    _inside: Callable[..., str]  # a method of each subclass, which prints the integrand as text or as LaTeX
+
+    def __init__(self, *parts: sympy.Expr) -> None:
+        self.printed_size = sum(map(printed_size, parts))
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"E[{self._inside(printer, False)} | x ~ N(0, {printer._print(self.parts[0])})]"
+
+    def _latex(self, printer: Any) -> str:
+        law = rf"x \sim \mathcal{{N}}\left(0, {printer._print(self.parts[0])}\right)"
+        return rf"\mathbb{{E}}\left[{self._inside(printer, True)} \,\middle|\, {law}\right]"
+
+
+def as_factor(expr: sympy.Expr, printer: Any) -> str:
+    """Print `expr`, in brackets if it is a sum."""
+    return printer.parenthesize(expr, PRECEDENCE["Add"])

@@ -75,9 +75,8 @@ def _merged(terms: list[tuple[_Kind, sympy.Expr]]) -> _Sum:
 
 @lru_cache(maxsize=20_000)
 def _is_plain(expr: sympy.Expr) -> bool:
-    if expr.is_Pow and expr.base.is_Add and not expr.exp.is_Integer:
-        return False
-    if expr is S.Exp1 or expr is sympy.I:
+    """Tell whether `expr` can be part of a term's rational factor."""
+    if expr is S.Exp1 or expr is sympy.I or (expr.is_Pow and expr.base.is_Add and not expr.exp.is_Integer):
         return False
     return expr.is_Atom or ((expr.is_Add or expr.is_Mul or expr.is_Pow) and all(map(_is_plain, expr.args)))
 

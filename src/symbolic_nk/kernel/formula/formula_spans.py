@@ -15,8 +15,8 @@ from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign, sign
 from symbolic_nk.algebra.germs import germ, is_analytic_at
 from symbolic_nk.algebra.pieces import cover_of
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
-from symbolic_nk.algebra.series.expand import expand
 from symbolic_nk.algebra.series.series import Series, as_order
+from symbolic_nk.algebra.series.truncated import expand
 from symbolic_nk.algebra.spans import Span, Spans, aligned, mirrored, right_half
 from symbolic_nk.algebra.splitting import spans_of
 from symbolic_nk.algebra.tails import limit_of

@@ -12,7 +12,6 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import (
     Abbreviation,
     NamedNumber,
-    Rule,
     definitions,
     digest,
     is_short,
@@ -70,9 +69,6 @@ class ExtremeVariance(NamedNumber):
 
     is_number = False
     is_positive = True
-
-    def _replaced(self, rule: Rule) -> sympy.Expr:
-        return self
 
     def _enclose(self) -> arb:
         raise PrecisionError(
