@@ -4,7 +4,7 @@ import pytest
 
 import symbolic_nk as nk
 from symbolic_nk import DotProductKernel
-from symbolic_nk.spectrum.measured import DEGREES, fitted_form
+from symbolic_nk.spectrum.decay import DEGREES, fitted_form
 
 
 @pytest.mark.parametrize("d", [1, 2, 784])

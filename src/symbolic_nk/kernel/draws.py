@@ -30,13 +30,8 @@ _TILE = 1 << 16  # so many values at once stay in the processor's cache
 class SamplePath:
     r"""One draw :math:`f = \sum_{l \le degree} \sqrt{\mu_l} \sum_i Z_{l,i} Y_{l,i}`, as a function on the sphere.
 
-    The same seed with a higher degree refines the same path.
-
-    Attributes
-    ----------
-    d, seed, degree : int
-    error : float
-        The root mean square of what the truncation leaves out at any point, as a share of √κ(1).
+    The same `seed` with a higher `degree` refines the same path. `error` is the root mean square of what
+    the truncation leaves out at any point, as a share of √κ(1).
     """
 
     d: int

@@ -17,10 +17,9 @@ from symbolic_nk.kernel import draws, values
 from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact, whole_number
-from symbolic_nk.spectrum import eigenvalues
-from symbolic_nk.spectrum.decay import Basis, Decay, ParityDecay, SingularTerm, Support, power_law
+from symbolic_nk.spectrum import decay, eigenvalues
+from symbolic_nk.spectrum.decay import Basis, Decay, MeasuredDecay, ParityDecay, SingularTerm, Support
 from symbolic_nk.spectrum.harmonics import dimension
-from symbolic_nk.spectrum.measured import DEGREES, MeasuredDecay, fitted_form
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
 from symbolic_nk.spectrum.source import Source
 
@@ -141,7 +140,7 @@ class Kernel(ABC):
         """
         d, count = dimension(d), whole_number(terms, "terms", 1, _MOST_LAW_TERMS)
         even, odd = (
-            ParityDecay("power", power_law(self.expansion, parity, self._singular_term(parity), d, count))
+            ParityDecay("power", decay.power_law(self.expansion, parity, self._singular_term(parity), d, count))
             if support.kind == "singular"
             else ParityDecay("superpolynomial" if support.kind == "smooth" else "finite", (), support.last_degree)
             for parity, support in enumerate(self._support())
@@ -159,14 +158,12 @@ class Kernel(ABC):
         smooth = [support.kind == "smooth" for support in self._support()]
         if not any(smooth):
             raise InvalidInput("These eigenvalues end or follow a power law, which .decay(d) gives exactly.")
-        degrees = [l for l in DEGREES if smooth[l % 2]]
-        values = zip(degrees, self.eigenvalues(d, degrees, digits=10), strict=True)
-        logarithms = {l: float(mpmath.log(abs(value))) for l, value in values if value}
-        even, odd = (
-            fitted_form({l: y for l, y in logarithms.items() if l % 2 == parity}) if smooth[parity] else None
-            for parity in (0, 1)
-        )
-        return MeasuredDecay(even, odd)
+        degrees = [l for l in decay.DEGREES if smooth[l % 2]]
+        logarithms: list[dict[int, float]] = [{}, {}]  # for each parity
+        for l, value in zip(degrees, self.eigenvalues(d, degrees, digits=10), strict=True):
+            if value:
+                logarithms[l % 2][l] = float(mpmath.log(abs(value)))
+        return MeasuredDecay(*(decay.fitted_form(logarithms[parity]) if smooth[parity] else None for parity in (0, 1)))
 
     @shielded
     def rkhs(self, d: Any) -> RKHS:
@@ -217,18 +214,15 @@ class Kernel(ABC):
     def explain(self, d: Any) -> Derivation:
         """Return the derivation of the decay and the RKHS on S^d, with the statements that it uses."""
         d = dimension(d)
-        steps = [*self._steps(), _decay_step(self.decay(d))]
+        steps, law = list(self._steps()), self.decay(d)
+        text = " ".join(reason for kind, reason in _REASONS.items() if kind in (law.even.kind, law.odd.kind))
+        lines = tuple(Equation(f"{name} l", rf"\text{{{name} }} l", part, ":") for name, part in law._lines())
+        steps.append(Step("The eigenvalues", "Theorems A.3 and D.5" + _SOURCES[law.basis], text, lines))
         try:
             steps += _space_steps(self.rkhs(d))
         except (UndefinedKernel, Undecided) as error:  # A formula need not be positive definite.
             steps.append(Step("The RKHS", "Section 2", str(error)))
         return Derivation(f"{self!r} on S^{d}", tuple(steps))
-
-
-def _decay_step(decay: Decay) -> Step:
-    text = " ".join(reason for kind, reason in _REASONS.items() if kind in (decay.even.kind, decay.odd.kind))
-    lines = tuple(Equation(f"{name} l", rf"\text{{{name} }} l", part, ":") for name, part in decay._lines())
-    return Step("The eigenvalues", "Theorems A.3 and D.5" + _SOURCES[decay.basis], text, lines)
 
 
 def _space_steps(space: RKHS) -> list[Step]:

@@ -26,6 +26,10 @@ class Architecture(NamedTuple):
     skip: sympy.Expr
     normalize: bool
 
+    def settings(self) -> dict[str, Any]:
+        """Return everything but the activations by name, beginning with the depth."""
+        return {"depth": len(self.activations) + 1, **dict(zip(self._fields[1:], self[1:], strict=True))}
+
     def layers(self) -> tuple[Layer, ...]:
         """Return the layers 1 … L. Neither the first nor the readout has a skip connection."""
         scales = self.sigma_w**2, self.sigma_b**2 * self.sigma_i**2, self.sigma_b**2
@@ -77,8 +81,6 @@ def read_scale(value: Any, name: str, activations: Sequence[Activation], may_van
 
 def _read_real(value: Any, name: str, activations: Sequence[Activation]) -> sympy.Expr:
     number = exact(value, name)
-    if number.is_Rational:
-        return number
     if number.free_symbols & {x, t, eps}:
         raise InvalidInput(f"{name} must not depend on the variables x, t or eps; give its symbol another name.")
     if isinstance(value, str):

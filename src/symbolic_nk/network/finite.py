@@ -36,12 +36,11 @@ class FiniteNetwork:
 
     Parameters
     ----------
-    phi : activation, or a list with one for each hidden layer
     widths : sequence of int
         The widths :math:`d_0, …, d_L` of the input, the hidden layers and the output.
     seed : int, default 0
         Fixes the weights, which are standard normal, and the biases, of standard deviation `sigma_i`.
-    sigma_w, sigma_b, sigma_i, skip, normalize
+    phi, sigma_w, sigma_b, sigma_i, skip, normalize
         As for `NTK`. With `skip`, the hidden layers must be of one width.
 
     Examples

@@ -43,10 +43,7 @@ class LayeredKernel(Kernel):
     def closed_form(self) -> sympy.Expr:
         """Return κ as a sympy expression in ``t``, with no integral or infinite sum in it.
 
-        Raises
-        ------
-        NoClosedForm
-            If an activation's dual has none, or the network is so deep that the formula cannot be printed.
+        Raises NoClosedForm if an activation's dual has none, or the network is too deep for the formula to be printed.
 
         Examples
         --------
@@ -56,12 +53,10 @@ class LayeredKernel(Kernel):
         return kernel_closed_form(self.layers, self.with_ntk)
 
     def gram(self, X: Any, Y: Any = None) -> Any:
-        """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`), of any length."""
         self.require_numeric()
         return network_matrices(self.layers, ("ntk" if self.with_ntk else "nngp",), X, Y)[0]
 
     def diagonal(self, X: Any) -> Any:
-        """Return k(x, x) for each row x of `X`."""
         self.require_numeric()
         return network_diagonal(self.layers, self.with_ntk, X)
 
@@ -134,14 +129,8 @@ class LayeredKernel(Kernel):
 class Dual(LayeredKernel):
     r"""The dual activation :math:`t \mapsto E[\varphi(u)\varphi(v)]` (Definition A.4).
 
-    Here u and v are centred Gaussians with the correlation t.
-
-    Parameters
-    ----------
-    phi : activation
-        An `Activation`, a catalogue name, a formula or a sympy expression.
-    variance : positive number or symbol, default 1
-        The variance of u and of v.
+    Here u and v are centred Gaussians with the correlation t and this `variance`, a positive number or a symbol.
+    `phi` is one activation, given as for `NNGP`.
 
     Examples
     --------
@@ -196,10 +185,9 @@ class NetworkKernel(LayeredKernel):
         return len(self.layers)
 
     def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
-        settings = self.architecture._asdict()
-        activations = settings.pop("activations")
+        activations, settings = self.architecture.activations, self.architecture.settings()
         shown = {name: value for name, value in settings.items() if value or name.startswith("sigma")}
-        return activations if len(set(activations)) > 1 else activations[:1], {"depth": self.depth, **shown}
+        return activations if len(set(activations)) > 1 else activations[:1], shown
 
 
 class NNGP(NetworkKernel):
@@ -239,12 +227,7 @@ class NTK(NetworkKernel):
         \Theta_l(t) = \sigma_b^2 (1 - \sigma_i^2) + K_l(t)
         + \sigma_w^2\,E[\varphi'(u)\varphi'(v)]\,\Theta_{l-1}(t)
 
-    The parameters and :math:`K_l` are those of `NNGP`.
-
-    Raises
-    ------
-    UndefinedKernel
-        If an activation is discontinuous.
+    The parameters and :math:`K_l` are those of `NNGP`. Raises UndefinedKernel if an activation is discontinuous.
 
     Examples
     --------
@@ -266,17 +249,7 @@ class GramMatrices(NamedTuple):
 def nngp_and_ntk(kernel: NNGP | NTK, X: Any, Y: Any = None) -> GramMatrices:
     """Return the Gram matrices of a network's NNGP and NTK, for the price of the NTK's.
 
-    Parameters
-    ----------
-    kernel : NNGP or NTK
-        Either kernel of the network.
-    X, Y : array_like
-        Rows of one width. `Y` defaults to `X`.
-
-    Returns
-    -------
-    GramMatrices
-        The pair of `nngp` and `ntk`, each with a row for each row of `X` and a column for each row of `Y`.
+    `kernel` is either kernel of the network. `X`, `Y` and the matrices `nngp` and `ntk` are as for its `gram`.
 
     Examples
     --------

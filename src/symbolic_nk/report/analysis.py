@@ -17,10 +17,9 @@ from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.report import cells, findings
 from symbolic_nk.report.cells import equation, number, record, shown
 from symbolic_nk.report.findings import ActivationFindings, CaseFindings, KernelFindings, Kink, Missing, Regularity
-from symbolic_nk.spectrum.decay import Decay
+from symbolic_nk.spectrum.decay import Decay, MeasuredDecay
 from symbolic_nk.spectrum.eigenvalues import checked_degrees
 from symbolic_nk.spectrum.harmonics import dimension
-from symbolic_nk.spectrum.measured import MeasuredDecay
 from symbolic_nk.symbols import eps
 
 if TYPE_CHECKING:
@@ -72,8 +71,7 @@ class Report(Document):
 
     @shielded
     def as_dict(self) -> dict[str, Any]:
-        """Return the content as plain dictionaries, lists, strings and numbers."""
-        settings = {**cells.settings_record(self.architecture, self.d), "measure": "probability"}
+        settings = {"d": self.d, **self.architecture.settings(), "measure": "probability"}
         return record({"activations": self.architecture.activations, "settings": settings, "cases": self.cases})
 
     @shielded
@@ -142,13 +140,10 @@ def analyze(
 
     Parameters
     ----------
-    phi : activation, or list of activations
-        An `Activation`, a catalogue name, a formula or a sympy expression; or one for each hidden layer.
-        Free parameters give a case wherever the conclusions differ.
+    phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize
+        As for `NNGP`. Free parameters of `phi` give a case wherever the conclusions differ.
     d : int or sympy.Symbol, default 2
         The sphere's dimension.
-    depth, sigma_w, sigma_b, sigma_i, skip, normalize
-        As for `NNGP`. The depth is 2 by default, or one more than the list's length.
     degrees : iterable of int, optional
         The degrees whose eigenvalues are computed. By default eight, up to 501 if there is a power law.
     explain : bool, default False
@@ -249,8 +244,7 @@ def _term(term: sympy.Expr | Missing) -> Line:
 
 def _kernel_table(name: str, found: KernelFindings | Missing) -> Table:
     if isinstance(found, Missing):
-        label = "Does not exist" if found.error == "UndefinedKernel" else "Not given"
-        return Table("lwd", [name, "", ""], [[label, shown(found), ""]])
+        return Table("lwd", [name, "", ""], [[found.status.capitalize(), shown(found), ""]])
     rows = [*_parity_rows("Decay", found.decay), *_parity_rows("Fit", found.measured), *_agreement_rows(found)]
     if space := found.rkhs:
         rows += [["RKHS", shown(space), space.basis], ["Sample paths", shown(space.paths), space.paths.basis]]
@@ -270,21 +264,17 @@ def _parity_rows(label: str, decay: Decay | MeasuredDecay | Missing | None) -> l
 
 def _agreement_rows(found: KernelFindings) -> list[Row]:
     """Say how near the law the last eigenvalues are, and up to where earlier ones are far from it."""
-
-    def at(degree: int) -> Line:
-        return ["at ", equation(_L, shown(degree))]
-
-    def not_reached(sample: findings.Sample) -> Line:
-        return ["law not reached ", at(sample.degree), " (ratio ", number(sample.ratio, 3), ")"]
-
     if not (last := found.farthest):
         return []
-    if not found.law_is_reached:
-        return [["Agreement", not_reached(last), "numerical"]]
-    line = [f"{float(abs(last.ratio - 1)) * 100:.2g}% from the law ", at(last.degree)]
     judged = [sample for sample in found.eigenvalues or () if sample.law and sample.degree >= _FIRST_JUDGED_DEGREE]
-    far = [sample for sample in judged if not 1 / _FAR < sample.ratio < _FAR]
-    return [["Agreement", [not_reached(far[-1]), ", but ", line] if far else line, "numerical"]]
+    far = [sample for sample in judged if not 1 / _FAR < sample.ratio < _FAR] if found.law_is_reached else [last]
+    clauses: list[Line] = [
+        ["law not reached at ", equation(_L, shown(sample.degree)), " (ratio ", number(sample.ratio, 3), ")"]
+        for sample in far[-1:]
+    ]
+    if found.law_is_reached:
+        clauses.append([f"{float(abs(last.ratio - 1)) * 100:.2g}% from the law at ", equation(_L, shown(last.degree))])
+    return [["Agreement", separated(clauses, ", but "), "numerical"]]
 
 
 def _eigenvalue_blocks(case: CaseFindings) -> Iterator[Block]:

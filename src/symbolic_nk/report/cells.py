@@ -19,12 +19,13 @@ from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.numerics.balls import accurate, to_mpf
 from symbolic_nk.reading.functions import is_condition
 from symbolic_nk.report.findings import DIGITS, ActivationFindings, KernelFindings, Missing, Regularity, Sample
-from symbolic_nk.spectrum.decay import Decay, ParityDecay
-from symbolic_nk.spectrum.measured import MeasuredDecay
+from symbolic_nk.spectrum.decay import Decay, MeasuredDecay, ParityDecay
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
 from symbolic_nk.symbols import eps
 
 PARTS = (Math("φ", r"\varphi"), Math("φ_even", r"\varphi_\text{even}"), Math("φ_odd", r"\varphi_\text{odd}"))
+_SIGMAS = [Math(f"σ_{c}", rf"\sigma_{c}") for c in "wbi"]
+_SETTINGS = Math("d", "d"), Math("depth L", r"\text{depth } L"), *_SIGMAS, Math("skip", r"\text{skip}")
 _LONGEST_FRACTION = 10**12
 _CONSTANT_BITS = 48  # of a law's constant, well beyond the digits that are shown
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
@@ -125,14 +126,9 @@ def name_of(phi: Activation) -> str:
 
 def settings(architecture: Architecture, d: sympy.Expr) -> Line:
     """Return every setting of a network on S^d."""
-    values = {
-        Math("d", "d"): d,
-        Math("depth L", r"\text{depth } L"): S(len(architecture.activations) + 1),
-        **{Math(f"σ_{c}", rf"\sigma_{c}"): getattr(architecture, f"sigma_{c}") for c in "wbi"},
-        Math("skip", r"\text{skip}"): architecture.skip,
-    }
-    lines = [equation(name, formula(value)) for name, value in values.items()]
-    return separated([*lines, f"normalize = {'yes' if architecture.normalize else 'no'}"])
+    *values, normalize = d, *architecture.settings().values()
+    lines = [equation(name, formula(S(value))) for name, value in zip(_SETTINGS, values, strict=True)]
+    return separated([*lines, f"normalize = {'yes' if normalize else 'no'}"])
 
 
 def legend(bases: set[str]) -> str:
@@ -144,12 +140,6 @@ def json_number(value: mpmath.mpf, digits: int) -> float | str:
     """Return a number for JSON: as a string if a float64 cannot hold it."""
     text = scientific(value, digits)
     return float(text) if digits <= 15 and (not value or sys.float_info.min < abs(value) < 1e308) else text
-
-
-def settings_record(architecture: Architecture, d: sympy.Expr) -> dict[str, Any]:
-    """Return every setting of a network on S^d."""
-    values = architecture._asdict()
-    return record({"d": d, "depth": len(values.pop("activations")) + 1, **values})
 
 
 def by_part(parts: tuple[Regularity | Missing, ...]) -> dict[str, Any]:

@@ -1,8 +1,6 @@
 """The command ``symbolic-nk``. The library is imported inside the commands, so that ``--help`` is instant."""
 
-import os
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -79,15 +77,14 @@ def main() -> None:
         "analyze relu tanh --sigma-w 'sqrt(2)' --sigma-b 0 --json",
     ),
 )
-def analyze(plot: Path | None, **options: Any) -> str:
+def analyze(plot: Path | None, **options: Any) -> Any:
     """Report on an activation, its NNGP and its NTK.
 
     ACTIVATION is a catalogue name or a formula in x. Several are one for each hidden layer.
     """
-    write = _writer(options)
     report = nk.analyze(_layers(options, is_numeric=plot is not None), **options)
     _save(plot, report.plot)
-    return write(report)
+    return report
 
 
 @main.command(
@@ -105,52 +102,38 @@ def analyze(plot: Path | None, **options: Any) -> str:
         "spectrum relu --kernel nngp --depth 3 --plot relu.png", "spectrum tanh --count 200 --digits 30 --csv"
     ),
 )
-def spectrum(kernel: str, d: int, count: int, digits: int, measure: str, plot: Path | None, **options: Any) -> str:
+def spectrum(kernel: str, d: int, count: int, digits: int, measure: str, plot: Path | None, **options: Any) -> Any:
     """Print the eigenvalues of a network's kernel.
 
     ACTIVATION is a catalogue name or a formula in x. Several are one for each hidden layer.
     """
     from symbolic_nk.report.tables import SpectrumTable
 
-    write = _writer(options)
     k = getattr(nk, kernel.upper())(_layers(options, is_numeric=True), **options)
     table = SpectrumTable(k, d, count, digits, measure)
     _save(plot, lambda figure: nk.plot_spectrum(k, d, count, measure=measure, ax=figure.add_subplot()))
-    return write(table)
+    return table
 
 
 @main.command(
     params=[*_NETWORK, Option(["--kernel"], type=_KERNELS, default="ntk", help="For --plot."), *_FORMATS, _PLOT],
     epilog=_examples('compare relu selu elu "repu(degree=3)" gelu --latex', "compare relu tanh --sigma-b 0"),
 )
-def compare(kernel: str, d: int, plot: Path | None, **options: Any) -> str:
+def compare(kernel: str, d: int, plot: Path | None, **options: Any) -> Any:
     """Tabulate the smoothness and the RKHSs of several activations."""
-    write = _writer(options)
     comparison = nk.compare(_activations(options, is_numeric=plot is not None), d, **options)
     kind = getattr(nk, kernel.upper())
     drawn = [row.phi for row in comparison.rows if getattr(row, kernel)]
     _save(plot, lambda figure: nk.plot_spectrum([kind(phi, **options) for phi in drawn], d, ax=figure.add_subplot()))
-    return write(comparison)
+    return comparison
 
 
 @main.command("list", params=_FORMATS, epilog=_examples("list", "list --json"))
-def catalogue(**options: Any) -> str:
+def catalogue() -> Any:
     """Show the named activations and their smoothness."""
     from symbolic_nk.report.tables import Catalogue
 
-    return _writer(options)(Catalogue())
-
-
-def _writer(options: dict[str, Any]) -> Callable[[Any], str]:
-    """Take the choice of a format out of the options."""
-    chosen = [name for name in ("json", "markdown", "latex", "csv") if options.pop(name, False)]
-    if len(chosen) > 1:
-        raise click.UsageError(f"Choose one of --{' and --'.join(chosen)}.")
-    if chosen == ["latex"]:
-        return lambda document: document.latex(standalone=True)
-    if chosen:
-        return lambda document: getattr(document, chosen[0])()
-    return lambda document: document.text(color=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+    return Catalogue()
 
 
 def _save(path: Path | None, draw: Callable[[Any], object]) -> None:

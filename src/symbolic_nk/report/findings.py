@@ -21,8 +21,7 @@ from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import OutOfTime, advance, time_limit
-from symbolic_nk.spectrum.decay import Basis, Decay
-from symbolic_nk.spectrum.measured import MeasuredDecay
+from symbolic_nk.spectrum.decay import Basis, Decay, MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS
 from symbolic_nk.symbols import eps
 
@@ -46,6 +45,10 @@ class Missing:
 
     def __bool__(self) -> Literal[False]:
         return False
+
+    @property
+    def status(self) -> str:
+        return "does not exist" if self.error == "UndefinedKernel" else "not given"
 
 
 def attempt(call: str, find: Callable[..., R], *arguments: Any) -> R | Missing:

@@ -44,11 +44,8 @@ class Row(NamedTuple):
 class Comparison(Document):
     """What `compare` found. It prints, typesets and exports as a `Report` does.
 
-    Attributes
-    ----------
-    rows : tuple
-        For each activation and each case of its parameters: `name`, `condition`, `phi`, the `regularity`
-        of φ and of its even and odd parts, and the RKHSs `nngp` and `ntk`.
+    `rows` has a `Row` for each activation and each case of its parameters: `name`, `condition`, `phi`,
+    the `regularity` of φ and of its even and odd parts, and the RKHSs `nngp` and `ntk`.
 
     Examples
     --------
@@ -62,12 +59,11 @@ class Comparison(Document):
 
     @shielded
     def as_dict(self) -> dict[str, Any]:
-        """Return the content as plain dictionaries, lists, strings and numbers."""
         rows = [
             {**record(phi), "name": name, "condition": case, "regularity": by_part(parts), "nngp": nngp, "ntk": ntk}
             for name, case, phi, parts, nngp, ntk in self.rows
         ]
-        return record({"settings": cells.settings_record(self.architecture, self.d), "rows": rows})
+        return record({"settings": {"d": self.d, **self.architecture.settings()}, "rows": rows})
 
     def _blocks(self) -> Iterator[Block]:
         first, second = [], []
@@ -78,7 +74,7 @@ class Comparison(Document):
             first.append([name, separated(cells.pieces(row.phi), "; "), *map(cells.regularity, row.regularity)])
             spaces = row.nngp, row.ntk
             own = sorted({space.basis for space in spaces if isinstance(space, RKHS)})
-            second.append([name, *map(_space, spaces), ", ".join(own)])
+            second.append([name, *(cells.shown(space) if space else space.status for space in spaces), ", ".join(own)])
             bases.update(own)
             for reason in dict.fromkeys(space.reason for space in spaces if isinstance(space, Missing)):
                 reasons.setdefault(reason, []).append(row.name)
@@ -95,12 +91,6 @@ class Comparison(Document):
         return f"<Comparison of {', '.join(map(repr, dict.fromkeys(row.name for row in self.rows)))}>"
 
 
-def _space(space: RKHS | Missing) -> Line:
-    if isinstance(space, RKHS):
-        return cells.shown(space)
-    return "does not exist" if space.error == "UndefinedKernel" else "not given"
-
-
 @shielded
 def compare(
     activations: Iterable[Any] | Mapping[str, Any],
@@ -114,12 +104,8 @@ def compare(
 ) -> Comparison:
     """Return the paper's Table 1 for any activations, and the RKHSs that each gives one network on S^d.
 
-    Parameters
-    ----------
-    activations : iterable of activations, or a mapping from names to them
-        One with free parameters gets a row for each case.
-    d, depth, sigma_w, sigma_b, sigma_i, skip, normalize
-        As for `analyze`.
+    `activations` is an iterable, or a mapping from names to activations. One with free parameters gets a row
+    for each case. The other arguments are those of `analyze`.
 
     Examples
     --------
@@ -177,7 +163,7 @@ class SpectrumTable(Document):
         self.values = kernel.eigenvalues(d, degrees, digits=min(self.digits + 1, limits.DIGITS), measure=measure)
 
     def as_dict(self) -> dict[str, Any]:
-        settings = cells.settings_record(self.kernel.architecture, self.d)
+        settings = record({"d": self.d, **self.kernel.architecture.settings()})
         return {
             "kernel": type(self.kernel).__name__.lower(),
             "activations": record(self.kernel.architecture.activations),

@@ -52,7 +52,7 @@ class Program(click.Command):
 
 
 class FormulaCommand(click.Command):
-    """A subcommand whose `formulas` may begin with a minus sign, and which returns the text to print."""
+    """A subcommand whose `formulas` may begin with a minus sign, and which returns the document to print."""
 
     ignore_unknown_options = True
 
@@ -71,8 +71,13 @@ class FormulaCommand(click.Command):
         return rest
 
     def invoke(self, ctx: click.Context) -> None:
+        chosen = [name for name in ("json", "markdown", "latex", "csv") if ctx.params.pop(name, False)]
+        if len(chosen) > 1:
+            ctx.fail(f"Choose one of --{' and --'.join(chosen)}.")
+        form, color = chosen[0] if chosen else "text", sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        options = {"text": {"color": color}, "latex": {"standalone": True}}.get(form, {})
         with progress_bar():
-            output = super().invoke(ctx)
+            output = getattr(super().invoke(ctx), form)(**options)
         click.echo(output.rstrip("\n"))
 
 

@@ -72,13 +72,7 @@ class PathSmoothness(Typeset):
 class RKHS(Typeset):
     """The RKHS of a kernel on S^d, up to equivalence of norms.
 
-    Attributes
-    ----------
-    even, odd : ParitySpace
-        Its even and its odd functions.
-    basis : {"theorem", "extension", "numerical"}
-    d : sympy.Expr
-        The sphere's dimension.
+    `even` and `odd` are its even and its odd functions. `basis` and `d` are as in a `Decay`.
     """
 
     even: ParitySpace

@@ -78,9 +78,8 @@ def series_at(formula: sympy.Expr, point: int, side: int, order: sympy.Expr | in
 def end_series(expr: sympy.Expr, at: int, order: sympy.Expr | int) -> Series:
     """Return a formula at t = at·(1 − eps). Without cases, that needs nothing of the rest of the interval."""
     has_cases = expr.has(*_JUMPS, sympy.Abs, sympy.Max, sympy.Min)
-    return series_at(
-        kernel_spans(expr)[-1 if at == 1 else 0].expr if has_cases else expr.xreplace(_SWAP), at, -at, order
-    )
+    formula = kernel_spans(expr)[-1 if at == 1 else 0].expr if has_cases else expr.xreplace(_SWAP)
+    return series_at(formula, at, -at, order)
 
 
 @lru_cache(maxsize=1024)
