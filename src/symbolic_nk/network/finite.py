@@ -86,8 +86,6 @@ class FiniteNetwork:
     def parameters(self) -> list[tuple[Floats, Floats]]:
         """Return each layer's weights W, of shape (fan-out, fan-in), and biases b, as drawn from the seed.
 
-        Examples
-        --------
         >>> [(W.shape, b.shape) for W, b in FiniteNetwork("tanh", [3, 5, 1]).parameters()]
         [((5, 3), (5,)), ((1, 5), (1,))]
         """
@@ -107,8 +105,6 @@ class FiniteNetwork:
     def nngp(self, X: Any, Y: Any = None) -> Floats:
         """Return the empirical NNGP: the covariance of an output when only the readout is drawn anew.
 
-        Examples
-        --------
         >>> FiniteNetwork("sign", [1, 10, 1], sigma_b=0).nngp([[1], [-2]]).round(12)
         array([[ 1., -1.],
                [-1.,  1.]])
@@ -122,8 +118,6 @@ class FiniteNetwork:
     def ntk(self, X: Any, Y: Any = None) -> Floats:
         """Return the empirical NTK: the inner products of an output's gradients, averaged over the outputs.
 
-        Examples
-        --------
         A zero row reaches the output through the last bias alone, if the activation is flat at 0:
 
         >>> FiniteNetwork("x**2", [1, 10, 1], sigma_b=2, sigma_i=0).ntk([[0]])
@@ -182,10 +176,9 @@ class FiniteNetwork:
         return gradients[::-1]
 
     def __repr__(self) -> str:
-        settings = self.architecture
-        phi = settings.activations[0] if len(set(settings.activations)) == 1 else list(settings.activations)
+        activations, values = self.architecture.activations, self.architecture.settings()
+        phi = activations[0] if len(set(activations)) == 1 else list(activations)
         defaults = {"sigma_w": 1, "sigma_b": 1, "sigma_i": 1, "skip": 0, "normalize": False}
-        values = settings._asdict()
         changed = "".join(f", {name}={values[name]}" for name in defaults if values[name] != defaults[name])
         return f"FiniteNetwork({phi!r}, widths={list(self.widths)}, seed={self.seed}{changed})"
 

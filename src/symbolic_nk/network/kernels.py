@@ -45,8 +45,6 @@ class LayeredKernel(Kernel):
 
         Raises NoClosedForm if an activation's dual has none, or the network is too deep for the formula to be printed.
 
-        Examples
-        --------
         >>> NTK("x^2", sigma_b=0).closed_form().expand()
         6*t**2 + 1
         """
@@ -132,8 +130,6 @@ class Dual(LayeredKernel):
     Here u and v are centred Gaussians with the correlation t and this `variance`, a positive number or a symbol.
     `phi` is one activation, given as for `NNGP`.
 
-    Examples
-    --------
     >>> Dual("x^2", variance=2).closed_form().expand()
     8*t**2 + 4
     """
@@ -229,8 +225,6 @@ class NTK(NetworkKernel):
 
     The parameters and :math:`K_l` are those of `NNGP`. Raises UndefinedKernel if an activation is discontinuous.
 
-    Examples
-    --------
     >>> NTK("relu").decay(2)
     all l: μ_l ~ sqrt(2)/(4*pi) · l^(-3)
     """
@@ -251,8 +245,6 @@ def nngp_and_ntk(kernel: NNGP | NTK, X: Any, Y: Any = None) -> GramMatrices:
 
     `kernel` is either kernel of the network. `X`, `Y` and the matrices `nngp` and `ntk` are as for its `gram`.
 
-    Examples
-    --------
     >>> import symbolic_nk as nk
     >>> nngp, ntk = nk.nngp_and_ntk(nk.NTK("relu", sigma_b=0), [[2, 0]], [[3, 0], [-1, 0]])
     >>> nngp.round(12), ntk.round(12)

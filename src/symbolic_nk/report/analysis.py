@@ -101,7 +101,8 @@ class Report(Document):
             if case.condition is not S.true:
                 yield Paragraph([f"Case {count} of {len(self.cases)}: ", shown(case.condition)], "heading")
             tables = [_activation_table(found, is_named=len(case.activations) > 1) for found in case.activations]
-            tables += [_kernel_table("NNGP", case.nngp), _kernel_table("NTK", case.ntk)]
+            for name, kernel in (("NNGP", case.nngp), ("NTK", case.ntk)):
+                tables.append(Table("lwd", [name, "", ""], _kernel_rows(kernel)))
             bases |= {plain(row[-1]) for table in tables for row in table.rows}
             yield from tables
             yield from _eigenvalue_blocks(case)
@@ -242,15 +243,13 @@ def _term(term: sympy.Expr | Missing) -> Line:
     return shown(term if coefficient.free_symbols else Series({power.exp: coefficient}))
 
 
-def _kernel_table(name: str, found: KernelFindings | Missing) -> Table:
+def _kernel_rows(found: KernelFindings | Missing) -> list[Row]:
     if isinstance(found, Missing):
-        return Table("lwd", [name, "", ""], [[found.status.capitalize(), shown(found), ""]])
+        return [[found.status.capitalize(), shown(found), ""]]
     rows = [*_parity_rows("Decay", found.decay), *_parity_rows("Fit", found.measured), *_agreement_rows(found)]
     if space := found.rkhs:
-        rows += [["RKHS", shown(space), space.basis], ["Sample paths", shown(space.paths), space.paths.basis]]
-    else:
-        rows.append(["RKHS, paths", shown(space), ""])
-    return Table("lwd", [name, "", ""], rows)
+        return [*rows, ["RKHS", shown(space), space.basis], ["Sample paths", shown(space.paths), space.paths.basis]]
+    return [*rows, ["RKHS, paths", shown(space), ""]]
 
 
 def _parity_rows(label: str, decay: Decay | MeasuredDecay | Missing | None) -> list[Row]:

@@ -13,17 +13,16 @@ from sympy.logic.boolalg import Boolean
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.document.document import Derivation
-from symbolic_nk.dual.exact.gaussian_means import singular_term
 from symbolic_nk.dual.exact.hermite_formulas import hermite_coefficient
 from symbolic_nk.dual.hermite import hermite_coefficients
 from symbolic_nk.errors import Error, InvalidInput, Undecided
 from symbolic_nk.network.architecture import Architecture
+from symbolic_nk.network.exact.steps import lowest_power
 from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import OutOfTime, advance, time_limit
 from symbolic_nk.spectrum.decay import Basis, Decay, MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS
-from symbolic_nk.symbols import eps
 
 R = TypeVar("R")
 
@@ -205,7 +204,7 @@ def _activation_findings(phi: Activation) -> ActivationFindings:
         attempt("phi.jump(order, at)", _kinks, phi),
         regularities(phi),
         attempt("hermite_coefficients(phi, count)", _hermite, phi),
-        tuple(attempt(f"Dual(phi).expansion({at}, order)", _dual, phi, at) for at in (1, -1)),
+        tuple(attempt(f"Dual(phi).expansion({at}, order)", lowest_power, phi, S.One, at) for at in (1, -1)),
         "theorem" if assumption and assumption.holds else "extension",
     )
 
@@ -219,11 +218,6 @@ def _hermite(phi: Activation) -> tuple[Any, ...]:
     if phi.parameters:
         return tuple(hermite_coefficient(phi, n) for n in range(_EXACT_HERMITE_COUNT))
     return tuple(hermite_coefficients(phi, _HERMITE_COUNT, digits=DIGITS))
-
-
-def _dual(phi: Activation, at: int) -> sympy.Expr:
-    exponent, coefficient = singular_term(phi, S.One, at) or (0, S.Zero)
-    return coefficient * eps**exponent
 
 
 def _kernel_findings(

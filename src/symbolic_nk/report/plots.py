@@ -51,8 +51,6 @@ def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes |
     `derivatives` is the highest order that is drawn. `span` is the range of x: by default from −3 to 3, widened to
     hold every kink. Every parameter needs a value. It draws on `ax` or on a new figure, and returns the axes.
 
-    Examples
-    --------
     >>> plot_activation("elu").get_xlim()[1].item()
     3.0
     """
@@ -97,8 +95,6 @@ def plot_kernel(kernel: Kernel, order: Any = 2, ax: Axes | None = None) -> Axes:
     The expansions hold the powers below `order`, and with None they are left out.
     It draws on `ax` or on a new figure, and returns the axes.
 
-    Examples
-    --------
     >>> from symbolic_nk import NTK
     >>> len(plot_kernel(NTK("relu")).lines)
     3
@@ -132,8 +128,6 @@ def plot_paths(
     dimension `d` is 1 or 2; along a circle, their law is the same for both.
     It draws on `ax` or on a new figure, and returns the axes.
 
-    Examples
-    --------
     >>> from symbolic_nk import NNGP
     >>> len(plot_paths(NNGP("relu"), count=2, degree=32).lines)
     2
@@ -163,8 +157,6 @@ def plot_spectrum(
     The degrees are 0 … `count` − 1 on S^d, and `measure` is "probability" or "surface".
     It draws on `ax` or on a new figure, and returns the axes.
 
-    Examples
-    --------
     >>> from symbolic_nk import NTK
     >>> plot_spectrum([NTK("relu"), NTK("elu")], count=20).get_yscale()
     'log'

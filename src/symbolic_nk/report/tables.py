@@ -47,8 +47,6 @@ class Comparison(Document):
     `rows` has a `Row` for each activation and each case of its parameters: `name`, `condition`, `phi`,
     the `regularity` of φ and of its even and odd parts, and the RKHSs `nngp` and `ntk`.
 
-    Examples
-    --------
     >>> [part.smoothness for part in compare(["elu"]).rows[0].regularity]
     [2, 3, 2]
     """
@@ -107,8 +105,6 @@ def compare(
     `activations` is an iterable, or a mapping from names to activations. One with free parameters gets a row
     for each case. The other arguments are those of `analyze`.
 
-    Examples
-    --------
     >>> [row.ntk for row in compare(["relu", "elu", "x^2"]).rows]
     [H^(3/2)(S^2), H^(5/2)(S^2), P_2]
     """

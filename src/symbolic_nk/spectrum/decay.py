@@ -130,14 +130,8 @@ class ParityDecay(Typeset):
 class Decay(Typeset):
     """The decay of a kernel's eigenvalues on S^d.
 
-    Attributes
-    ----------
-    even, odd : ParityDecay
-        The decay for each parity of the degree l.
-    basis : {"theorem", "extension", "numerical"}
-        What the kinds and the exponents rest on. The paper gives no constants.
-    d : sympy.Expr
-        The sphere's dimension.
+    `even` and `odd` hold it for each parity of the degree l. Their kinds and exponents rest on the `basis`:
+    "theorem", "extension" or "numerical". The paper gives no constants.
     """
 
     even: ParityDecay

@@ -34,8 +34,6 @@ def multiplicity(l: Any, d: Any) -> Any:
 
     It is an int for whole numbers, and a sympy expression if `l` or `d` is a symbol.
 
-    Examples
-    --------
     >>> [multiplicity(l, 2) for l in range(4)]
     [1, 3, 5, 7]
     >>> multiplicity(sympy.Symbol("l"), 3)

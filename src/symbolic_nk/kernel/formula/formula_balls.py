@@ -14,15 +14,8 @@ from symbolic_nk.algebra.germs import is_analytic_at
 from symbolic_nk.algebra.ranges import magnitude, range_of, taylor_balls
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
-from symbolic_nk.kernel.formula.exact_eigenvalues import eigenvalue_vanishes
-from symbolic_nk.kernel.formula.formula_spans import (
-    ends_of,
-    is_analytic_across,
-    kernel_spans,
-    polynomial_part,
-    series_at,
-    value_at_end,
-)
+from symbolic_nk.kernel.formula.formula_spans import ends_of, is_analytic_across, kernel_spans, series_at, value_at_end
+from symbolic_nk.kernel.formula.parts import eigenvalue_vanishes, polynomial_part
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.numerics.balls import Balls, ball_function, balls, to_ball
 from symbolic_nk.numerics.precision import precision, with_enough_bits

@@ -1,4 +1,4 @@
-"""A kernel's formula as analytic spans on (−1, 1), what it does at their ends, and its even and odd part.
+"""A kernel's formula as analytic spans on (−1, 1), and what it does at their ends.
 
 The algebra works in x, so the spans do too. A parameter named x goes by t in them.
 """
@@ -10,14 +10,11 @@ from itertools import pairwise
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.rational import expanded_terms, reduced
-from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign, sign_of
-from symbolic_nk.algebra.germs import germ, is_analytic_at
+from symbolic_nk.algebra.constants.signs import is_zero, sign, sign_of
 from symbolic_nk.algebra.pieces import cover_of
-from symbolic_nk.algebra.polynomials import polynomial_coefficients
 from symbolic_nk.algebra.series.series import Series, as_order
 from symbolic_nk.algebra.series.truncated import expand
-from symbolic_nk.algebra.spans import Span, Spans, aligned, mirrored, right_half
+from symbolic_nk.algebra.spans import Span, Spans
 from symbolic_nk.algebra.splitting import spans_of
 from symbolic_nk.algebra.tails import limit_of
 from symbolic_nk.elementary import guard_of
@@ -28,7 +25,6 @@ from symbolic_nk.symbols import brief, t, variable_shown_as, x
 
 _JUMPS = (sympy.sign, sympy.Heaviside, sympy.Piecewise)
 _SWAP = {t: x, x: t}
-_MOST_TERMS_TO_CANCEL = 200
 
 
 @lru_cache(maxsize=256)
@@ -126,45 +122,3 @@ def _own_value(node: sympy.Basic, point: sympy.Expr) -> sympy.Basic:
     elif isinstance(node, _JUMPS) or (guard_of(node) is not None and is_zero(arguments[0])):
         arguments[0] = S(sign(arguments[0]))
     return rebuilt(node, arguments)
-
-
-@lru_cache(maxsize=512)
-def part_spans(expr: sympy.Expr, parity: int) -> Spans:
-    """Return (κ(t) + (−1)^parity·κ(−t))/2 on (0, 1)."""
-    rows = aligned([kernel_spans(expr), mirrored(kernel_spans(expr))])
-    parts = (Span(low, high, _cancelled(own / 2 + (-1) ** parity * other / 2)) for low, high, (own, other) in rows)
-    return right_half(tuple(parts))
-
-
-def _cancelled(part: sympy.Expr) -> sympy.Expr:
-    """Multiply out a short formula, so that like terms meet. A long polynomial is left to flint."""
-    if expanded_terms(part) <= _MOST_TERMS_TO_CANCEL:
-        return sympy.expand_mul(part)
-    return reduced(part) if part.is_polynomial(x) else part
-
-
-@lru_cache(maxsize=512)
-def polynomial_part(expr: sympy.Expr, parity: int) -> dict[int, sympy.Expr] | None:
-    """Return the nonzero coefficients, by degree, of a part that is proved to be a polynomial, or else None."""
-    with suppress(InvalidInput, Undecided):
-        (low, high, formula), *others = part_spans(expr, parity)
-        terms = polynomial_coefficients(formula, low, high)
-        # A degree of the other parity is left by a kink at 0: the even part of |t| is t on (0, 1).
-        if terms is not None and all(n % 2 == parity for n in terms):
-            first = sympy.Add(*(coefficient * x**n for n, coefficient in terms.items()))
-            if all(polynomial_coefficients(other - first, start, end) == {} for start, end, other in others):
-                return terms
-    return None
-
-
-@lru_cache(maxsize=512)
-def is_smooth_at_ends(expr: sympy.Expr, parity: int) -> bool:
-    """Try to show that a part has all derivatives at t = ±1. A smooth and even function of √(1 − t) has."""
-    part, root = part_spans(expr, parity)[-1].expr, sympy.Dummy(positive=True)
-    if is_analytic_at(part, S.One, -1):
-        return True
-    with suppress(InvalidInput, Undecided):
-        in_root = germ(part.xreplace({x: 1 - root**2}).xreplace({root: x}), S.Zero, 1)
-        if not in_root.has(sympy.Abs) and is_analytic_at(in_root, S.Zero, 1):
-            return proved_zero(in_root - in_root.xreplace({x: -x}))
-    return False

@@ -15,16 +15,8 @@ from symbolic_nk.algebra.polynomials import polynomial_coefficients
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided, UndefinedKernel
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.kernel.formula.formula_spans import (
-    end_series,
-    guards_in,
-    irregular_point,
-    is_smooth_at_ends,
-    kernel_spans,
-    limits_at,
-    part_spans,
-    polynomial_part,
-)
+from symbolic_nk.kernel.formula.formula_spans import end_series, guards_in, irregular_point, kernel_spans, limits_at
+from symbolic_nk.kernel.formula.parts import is_smooth_at_ends, part_spans, polynomial_part
 from symbolic_nk.numerics.balls import running_products, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, Support, fractional_part, leading_law

@@ -1,5 +1,7 @@
 """The steps of `explain`, from the activation's jumps to the kernel's fractional powers at t = ±1."""
 
+from contextlib import suppress
+
 import sympy
 
 from symbolic_nk.activation.activation import Activation
@@ -34,7 +36,12 @@ def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool, is_covered: bool
     if any(support.kind == "singular" for support in supports):
         germs = kernel_germs(layers, with_ntk)
         steps += [_layer_step(germs, with_ntk, is_covered), _bracket_step(germs[-1], supports)]
-    return steps + _names_step(steps)
+    shown = sympy.Tuple(*(line.value for step in steps for line in step.equations))
+    if names := [named for named in definitions(shown) if not named.name.startswith("q_")]:
+        lines = tuple(Equation(named.name, sympy.latex(named), named.definition) for named in names)
+        text = "These names stand for numbers that are too long to repeat."
+        steps.append(Step("Abbreviations", "notation", text, lines))
+    return steps
 
 
 def _uses(statement: str, is_covered: bool) -> str:
@@ -59,15 +66,18 @@ def _activation_step(phi: Activation, name: Math) -> Step:
     return Step(f"The activation {name.text}", "Definitions 6 and A.6", text, tuple(lines))
 
 
+def lowest_power(phi: Activation, variance: sympy.Expr, at: int) -> sympy.Expr:
+    """Return the dual's term with the lowest fractional power of eps at t = `at`, or 0 if there is none."""
+    exponent, coefficient = singular_term(phi, variance, at) or (0, sympy.S.Zero)
+    return coefficient * eps**exponent
+
+
 def _dual_step(phi: Activation, name: Math) -> Step:
     lines = []
     for at, argument in ((1, "1 − ε"), (-1, "−1 + ε")):
-        try:
-            exponent, coefficient = singular_term(phi, _VARIANCE, at) or (0, sympy.S.Zero)
-        except Undecided:  # Symbolic kinks may or may not mirror each other. If that matters, the law says so.
-            continue
         latex = rf"\operatorname{{sing}} \hat{name.latex}({argument})"
-        lines.append(Equation(f"sing dual({argument})", latex, coefficient * eps**exponent))
+        with suppress(Undecided):  # Symbolic kinks may or may not mirror each other. If that matters, the law says so.
+            lines.append(Equation(f"sing dual({argument})", latex, lowest_power(phi, _VARIANCE, at)))
     text = "The dual at the variance q is E[φ(u)φ(v)], as a function of the correlation of u and v. "
     text += "Its lowest fractional power at an end, written sing, comes from the jumps."
     if any(kink != 0 for kink in phi.kinks):
@@ -145,17 +155,6 @@ def _bracket_step(germ: Germ, supports: tuple[Support, Support]) -> Step:
             lines.append(Equation(f"c₊ {sign} c₋", f"c_+ {sign} c_-", tidy(coefficient)))
     text = "For each parity, β is the lowest fractional exponent whose coefficients at 1 and −1 do not cancel."
     return Step("The deciding terms", "Theorem A.3", text, tuple(lines))
-
-
-def _names_step(steps: list[Step]) -> list[Step]:
-    shown = sympy.Tuple(*(line.value for step in steps for line in step.equations))
-    lines = tuple(
-        Equation(named.name, sympy.latex(named), named.definition)
-        for named in definitions(shown)
-        if not named.name.startswith("q_")
-    )
-    text = "These names stand for numbers that are too long to repeat."
-    return [Step("Abbreviations", "notation", text, lines)] if lines else []
 
 
 def meets_assumption_4(phi: Activation) -> bool:

@@ -9,15 +9,7 @@ from flint import arb
 from sympy.core.symbol import Str
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.constants.named import (
-    Abbreviation,
-    NamedNumber,
-    definitions,
-    digest,
-    is_short,
-    nodes,
-    unfold,
-)
+from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, definitions, digest, is_short, nodes, unfold
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.errors import PrecisionError

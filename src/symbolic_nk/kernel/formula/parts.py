@@ -1,4 +1,4 @@
-"""Exact eigenvalues of simple formulas. They prove the zeros that no precision could show."""
+"""A formula's even and odd part: whether it is a polynomial or smooth, and which of its eigenvalues are exactly 0."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -9,12 +9,14 @@ import sympy
 from sympy import I, S
 from sympy.polys.orthopolys import gegenbauer_poly
 
-from symbolic_nk.algebra.constants.rational import expanded_terms
+from symbolic_nk.algebra.constants.rational import expanded_terms, reduced
 from symbolic_nk.algebra.constants.rewriting import factored
-from symbolic_nk.algebra.constants.signs import is_zero
-from symbolic_nk.algebra.spans import Spans
-from symbolic_nk.errors import Undecided
-from symbolic_nk.kernel.formula.formula_spans import kernel_spans, polynomial_part
+from symbolic_nk.algebra.constants.signs import is_zero, proved_zero
+from symbolic_nk.algebra.germs import germ, is_analytic_at
+from symbolic_nk.algebra.polynomials import polynomial_coefficients
+from symbolic_nk.algebra.spans import Span, Spans, aligned, mirrored, right_half
+from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.kernel.formula.formula_spans import kernel_spans
 from symbolic_nk.spectrum.harmonics import polynomial_eigenvalue, power_eigenvalue
 from symbolic_nk.symbols import x
 
@@ -24,11 +26,54 @@ _angle = sympy.Dummy("angle", positive=True)
 _z = sympy.Dummy("z")
 # An exact integral is tried up to this l + d, and with this many terms in the formula and in the integrand.
 _LARGEST_INTEGRAL, _MOST_TERMS, _MOST_PRODUCTS = 1_000, 2_000, 20_000
+_MOST_TERMS_TO_CANCEL = 200
+
+
+@lru_cache(maxsize=512)
+def part_spans(expr: sympy.Expr, parity: int) -> Spans:
+    """Return (κ(t) + (−1)^parity·κ(−t))/2 on (0, 1)."""
+    rows = aligned([kernel_spans(expr), mirrored(kernel_spans(expr))])
+    parts = (Span(low, high, _cancelled(own / 2 + (-1) ** parity * other / 2)) for low, high, (own, other) in rows)
+    return right_half(tuple(parts))
+
+
+def _cancelled(part: sympy.Expr) -> sympy.Expr:
+    """Multiply out a short formula, so that like terms meet. A long polynomial is left to flint."""
+    if expanded_terms(part) <= _MOST_TERMS_TO_CANCEL:
+        return sympy.expand_mul(part)
+    return reduced(part) if part.is_polynomial(x) else part
+
+
+@lru_cache(maxsize=512)
+def polynomial_part(expr: sympy.Expr, parity: int) -> dict[int, sympy.Expr] | None:
+    """Return the nonzero coefficients, by degree, of a part that is proved to be a polynomial, or else None."""
+    with suppress(InvalidInput, Undecided):
+        (low, high, formula), *others = part_spans(expr, parity)
+        terms = polynomial_coefficients(formula, low, high)
+        # A degree of the other parity is left by a kink at 0: the even part of |t| is t on (0, 1).
+        if terms is not None and all(n % 2 == parity for n in terms):
+            first = sympy.Add(*(coefficient * x**n for n, coefficient in terms.items()))
+            if all(polynomial_coefficients(other - first, start, end) == {} for start, end, other in others):
+                return terms
+    return None
+
+
+@lru_cache(maxsize=512)
+def is_smooth_at_ends(expr: sympy.Expr, parity: int) -> bool:
+    """Try to show that a part has all derivatives at t = ±1. A smooth and even function of √(1 − t) has."""
+    part, root = part_spans(expr, parity)[-1].expr, sympy.Dummy(positive=True)
+    if is_analytic_at(part, S.One, -1):
+        return True
+    with suppress(InvalidInput, Undecided):
+        in_root = germ(part.xreplace({x: 1 - root**2}).xreplace({root: x}), S.Zero, 1)
+        if not in_root.has(sympy.Abs) and is_analytic_at(in_root, S.Zero, 1):
+            return proved_zero(in_root - in_root.xreplace({x: -x}))
+    return False
 
 
 @lru_cache(maxsize=4096)
 def eigenvalue_vanishes(expr: sympy.Expr, l: int, d: int) -> bool:
-    """Try to show that μ_l on S^d is 0."""
+    """Try to show that μ_l on S^d is 0, which no precision could."""
     with suppress(Undecided):
         if (terms := polynomial_part(expr, l % 2)) is not None:
             return is_zero(polynomial_eigenvalue(terms, l, d))
