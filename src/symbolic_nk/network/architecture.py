@@ -34,11 +34,8 @@ class Architecture(NamedTuple):
         """Return the layers 1 … L. Neither the first nor the readout has a skip connection."""
         scales = self.sigma_w**2, self.sigma_b**2 * self.sigma_i**2, self.sigma_b**2
         *hidden, last = self.activations
-        return (
-            Layer(None, *scales),
-            *(Layer(phi, *scales, self.skip**2, self.normalize) for phi in hidden),
-            Layer(last, *scales, S.Zero, self.normalize),
-        )
+        inner = (Layer(phi, *scales, self.skip**2, self.normalize) for phi in hidden)
+        return Layer(None, *scales), *inner, Layer(last, *scales, S.Zero, self.normalize)
 
 
 def read_architecture(
@@ -48,14 +45,9 @@ def read_architecture(
     activations = _hidden_activations(phi, depth)
     if not isinstance(normalize, bool | np.bool_):
         raise InvalidInput(f"normalize must be True or False, not {normalize!r}.")
-    return Architecture(
-        activations,
-        read_scale(sigma_w, "sigma_w", activations, may_vanish=False),
-        read_scale(sigma_b, "sigma_b", activations),
-        read_scale(sigma_i, "sigma_i", activations),
-        _read_real(skip, "skip", activations),
-        bool(normalize),
-    )
+    sigma_w = read_scale(sigma_w, "sigma_w", activations, may_vanish=False)
+    sigma_b, sigma_i = read_scale(sigma_b, "sigma_b", activations), read_scale(sigma_i, "sigma_i", activations)
+    return Architecture(activations, sigma_w, sigma_b, sigma_i, _read_real(skip, "skip", activations), bool(normalize))
 
 
 def read_activation(value: Any) -> Activation:

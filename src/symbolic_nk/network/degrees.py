@@ -72,7 +72,7 @@ class Degrees:
 
     def derivative(self) -> "Degrees":
         """Return the degrees of the derivative in t."""
-        return Degrees(_lowered(self.odd), _lowered(self.even))
+        return Degrees(*(Support(kind, last - 1 if last else None) for kind, last in (self.odd, self.even)))
 
 
 def _as_degrees(value: Any) -> Degrees:
@@ -89,10 +89,6 @@ def _product(first: Support, second: Support) -> Support:
     if first.last_degree is None or second.last_degree is None:
         return _sum(first, second)
     return Support("finite", first.last_degree + second.last_degree)
-
-
-def _lowered(part: Support) -> Support:
-    return Support("finite", part.last_degree - 1) if part.last_degree else Support(part.kind)
 
 
 _LINEAR = Degrees(odd=Support("finite", 1))

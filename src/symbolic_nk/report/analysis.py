@@ -139,6 +139,9 @@ def analyze(
 ) -> Report:
     """Return a report on an activation, and on the NNGP and the NTK of its network on S^d.
 
+    Raises InvalidInput if the activation or a setting is refused. A part that is undecided, undefined or
+    too costly raises nothing: the report gives the reason in its place.
+
     Parameters
     ----------
     phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize
@@ -149,12 +152,6 @@ def analyze(
         The degrees whose eigenvalues are computed. By default eight, up to 501 if there is a power law.
     explain : bool, default False
         Add each kernel's derivation.
-
-    Raises
-    ------
-    InvalidInput
-        If the activation or a setting is refused. A part that is undecided, undefined or too costly
-        raises nothing: the report gives the reason in its place.
 
     Examples
     --------
@@ -184,21 +181,18 @@ def _first_few(lines: list[Line], what: str) -> list[Line]:
 
 
 def _activation_table(found: ActivationFindings, is_named: bool) -> Table:
+    verdict = found.assumption_4.reason  # A missing one has a reason too.
+    if found.assumption_4:
+        verdict = "holds" if found.assumption_4.holds else f"fails, so the paper's theorems do not apply: {verdict}"
     rows: list[Row] = [
         *_labelled(Math("φ(x)", r"\varphi(x)"), _first_few(cells.pieces(found.phi), "pieces")),
-        ["Assumption 4", _verdict(found.assumption_4), "exact" if found.assumption_4 else ""],
+        ["Assumption 4", verdict, "exact" if found.assumption_4 else ""],
         *_jump_rows(found.kinks),
         ["Smoothness", separated(map(_smoothness, cells.PARTS, found.regularity)), "exact"],
         *_hermite_rows(found),
         *_labelled("Dual", _dual_lines(found.dual), found.dual_basis),
     ]
     return Table("lwd", ["Activation", cells.name_of(found.phi) if is_named else "", "rests on"], rows)
-
-
-def _verdict(assumption: Any) -> str:
-    if isinstance(assumption, Missing):
-        return assumption.reason
-    return "holds" if assumption.holds else f"fails, so the paper's theorems do not apply: {assumption.reason}"
 
 
 def _smoothness(part: Math, value: Regularity | Missing) -> Line:

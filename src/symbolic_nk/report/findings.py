@@ -152,13 +152,12 @@ def split(activations: Sequence[Activation]) -> list[tuple[Boolean, tuple[Activa
     choices = list(islice(product(*map(cases_of, distinct)), limits.CASES + 1))
     if len(choices) > limits.CASES:
         raise Undecided(f"The parameters give more than {limits.CASES} cases. Give some of them values.")
-    return [
-        (
-            sympy.And(*(condition for condition, _ in choice), *(phi.condition for phi in distinct)),
-            tuple(choice[distinct.index(phi)][1] for phi in activations),
-        )
-        for choice in choices
-    ]
+    cases = []
+    for choice in choices:
+        conditions, chosen = zip(*choice, strict=True)
+        condition = sympy.And(*conditions, *(phi.condition for phi in distinct))
+        cases.append((condition, tuple(chosen[distinct.index(phi)] for phi in activations)))
+    return cases
 
 
 def regularities(phi: Activation) -> tuple[Regularity | Missing, ...]:

@@ -65,15 +65,15 @@ class Comparison(Document):
 
     def _blocks(self) -> Iterator[Block]:
         first, second = [], []
-        bases: set[str] = set()
         reasons: dict[str, list[str]] = {}
         for row in self.rows:
             name = [row.name, *([] if row.condition is S.true else [" where ", cells.shown(row.condition)])]
             first.append([name, separated(cells.pieces(row.phi), "; "), *map(cells.regularity, row.regularity)])
             spaces = row.nngp, row.ntk
             own = sorted({space.basis for space in spaces if isinstance(space, RKHS)})
-            second.append([name, *(cells.shown(space) if space else space.status for space in spaces), ", ".join(own)])
-            bases.update(own)
+            second.append(
+                [name, *(s.status if isinstance(s, Missing) else cells.shown(s) for s in spaces), ", ".join(own)]
+            )
             for reason in dict.fromkeys(space.reason for space in spaces if isinstance(space, Missing)):
                 reasons.setdefault(reason, []).append(row.name)
         yield Paragraph("Smoothness", "heading")
@@ -81,6 +81,7 @@ class Comparison(Document):
         yield Paragraph("RKHS", "heading")
         yield Paragraph(cells.settings(self.architecture, self.d))
         yield Table("wwwd", ["Activation", "NNGP", "NTK", "rests on"], second)
+        bases: set[str] = {space.basis for row in self.rows for space in (row.nngp, row.ntk) if space}
         yield Paragraph([_KEY, cells.legend(bases)], "aside")
         for reason, names in reasons.items():
             yield Paragraph(f"For {' and '.join(dict.fromkeys(names))}: {reason}", "aside")

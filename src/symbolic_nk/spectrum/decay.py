@@ -209,12 +209,9 @@ def _gamma_ratio(a: sympy.Expr, b: sympy.Expr, count: int) -> list[sympy.Expr]:
 class MeasuredForm(Typeset):
     """A law fitted to log μ_l for 20 ≤ l ≤ 60, up to a power of l. Later degrees may follow another.
 
-    Attributes
-    ----------
-    form : {"root-exponential", "geometric", "factorial", "unclear"}
-        μ_l ≈ exp(−rate·l^power) with a power below 1, exp(−rate·l), or (l!)^(−rate) times a geometric factor.
-        It is unclear where none of them fits, as when a steep activation still looks kinked at these degrees.
-    rate, power : float or None
+    The `form` is "root-exponential" for exp(−rate·l^power) with a power below 1, "geometric" for exp(−rate·l),
+    or "factorial" for (l!)^(−rate) times a geometric factor. It is "unclear", with no `rate` or `power`,
+    where none of them fits, as when a steep activation still looks kinked at these degrees.
     """
 
     form: Literal["root-exponential", "geometric", "factorial", "unclear"]

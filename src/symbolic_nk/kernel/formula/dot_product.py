@@ -31,16 +31,10 @@ _LARGEST_MATERN_ORDER = S(41) / 2
 class DotProductKernel(Kernel):
     r"""The kernel :math:`\kappa(t)` = `expr` on the sphere, where t is the inner product of two points.
 
-    It need not be positive definite: its eigenvalues then have both signs, and it has no RKHS.
+    `expr` is text or a sympy expression: a real, bounded function of ``t`` on [−1, 1], whose other symbols
+    are parameters. It need not be positive definite: its eigenvalues then have both signs, and it has no RKHS.
     `decay` answers only where the formula is shown to be analytic in (−1, 1), with pure powers at the ends.
 
-    Parameters
-    ----------
-    expr : str or sympy.Expr
-        A real, bounded function of ``t`` on [−1, 1]. Its other symbols are parameters.
-
-    Examples
-    --------
     >>> k = DotProductKernel("pi - acos(t)")
     >>> k.decay(1)
     even l: μ_l = 0 for l > 0; odd l: μ_l ~ 2/pi · l^(-2)

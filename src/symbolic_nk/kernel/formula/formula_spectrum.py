@@ -44,7 +44,12 @@ def formula_support(expr: sympy.Expr, parity: int) -> Support:
             f"which was not shown for this one. See t = {brief(point)}. Its .eigenvalues can still be computed."
         )
     if parameters := expr.free_symbols - {t}:
-        _require_no_hidden_kink(expr)
+        try:  # The spans of sqrt(t² + a) are those for a > 0, but a law must hold for a = 0 too.
+            for low, high, formula in kernel_spans(expr):
+                for guard in guards_in(formula):
+                    zeros(guard, low, high)
+        except Undecided:
+            raise Undecided("The formula may have a kink for some parameters. Give them values with .subs.") from None
     if (terms := polynomial_part(expr, parity)) is not None:
         if terms:
             _require_nonzero(terms[max(terms)])
@@ -74,16 +79,6 @@ def first_fractional_term(expr: sympy.Expr, parity: int) -> SingularTerm:
         f"No fractional power below eps^{order} at t = ±1 acts on the {PARITIES[parity]} degrees, "
         "and it is not known whether a later one does. Use .eigenvalues for values."
     )
-
-
-def _require_no_hidden_kink(expr: sympy.Expr) -> None:
-    """The spans of sqrt(t² + a) are those for a > 0, but a law must hold for a = 0 too."""
-    try:
-        for low, high, formula in kernel_spans(expr):
-            for guard in guards_in(formula):
-                zeros(guard, low, high)
-    except Undecided:
-        raise Undecided("The formula may have a kink for some parameters. Give them values with .subs.") from None
 
 
 def _require_nonzero(coefficient: sympy.Expr) -> None:

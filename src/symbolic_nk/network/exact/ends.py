@@ -72,8 +72,6 @@ class _Expansions(KernelArithmetic):
         return Series({e: named(c, f"{letter}_{layer}_{number}") for number, (e, c) in terms}, kernel.order)
 
     def compose(self, phi: Activation, kernel: Series, layer: int) -> Series:
-        if phi.is_zero:
-            return Series({})
         variance, end, order = self._variances[layer], self._limits[layer - 1], self._orders[layer]
         factor = (1 if end is None else -end) / variance
         shift = Series({e: c * factor for e, c in kernel.terms.items() if e}, kernel.order)

@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from functools import lru_cache
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
 import sympy
 
@@ -36,7 +36,10 @@ def kernel_closed_form(layers: tuple[Layer, ...], with_ntk: bool) -> sympy.Expr:
     usable = layers[: 1 + sum(nesting <= _MOST_NESTED_DUALS for nesting in nestings)]
     # sympy overflows on the root of an integer with hundreds of digits.
     with suppress(Undecided, OverflowError, RecursionError):
-        for kernel in takewhile(_is_printable, _Formulas(layers).kernels(usable, t, with_ntk)):
+        for kernel in _Formulas(layers).kernels(usable, t, with_ntk):
+            nodes, nesting, bits = _size(kernel)
+            if nodes > limits.CLOSED_FORM_SIZE or nesting > limits.FORMULA_NESTING or bits > _MOST_CLEARED_BITS:
+                break
             built.append(kernel)
             advance("layers", len(built), len(layers))
     if len(built) < len(layers):
@@ -58,11 +61,6 @@ def _collected(formula: sympy.Expr, depth: int) -> sympy.Expr:
         if formula.has(sympy.acos) or not collected.has(sympy.acos):  # Readers expect erf's kernel with an arcsine.
             return min(collected, formula, key=printed_size)
     return formula
-
-
-def _is_printable(formula: sympy.Expr) -> bool:
-    nodes, nesting, bits = _size(formula)
-    return nodes <= limits.CLOSED_FORM_SIZE and nesting <= limits.FORMULA_NESTING and bits <= _MOST_CLEARED_BITS
 
 
 @lru_cache(maxsize=20_000)
