@@ -88,14 +88,12 @@ def _read_real(value: Any, name: str, activations: Sequence[Activation]) -> symp
 
 
 def _hidden_activations(phi: Any, depth: Any) -> tuple[Activation, ...]:
-    listed = isinstance(phi, list | tuple)
-    if listed and not phi:
-        raise InvalidInput("The list of activations is empty; give one for each hidden layer.")
-    if depth is None:
-        depth = len(phi) + 1 if listed else 2
-    hidden = whole_number(depth, "depth", 2, limits.DEPTH) - 1
-    if not listed:
+    if not isinstance(phi, list | tuple):
+        hidden = whole_number(2 if depth is None else depth, "depth", 2, limits.DEPTH) - 1
         return (read_activation(phi),) * hidden
+    if not phi:
+        raise InvalidInput("The list of activations is empty; give one for each hidden layer.")
+    hidden = whole_number(len(phi) + 1 if depth is None else depth, "depth", 2, limits.DEPTH) - 1
     if len(phi) != hidden:
         raise InvalidInput(
             f"A network of depth {hidden + 1} takes a list of {hidden} activations, one for each hidden "

@@ -159,7 +159,6 @@ def _bracket_step(germ: Germ, supports: tuple[Support, Support]) -> Step:
 
 def meets_assumption_4(phi: Activation) -> bool:
     """Tell whether it is proved that `phi` meets the hypothesis of the paper's theorems."""
-    try:
+    with suppress(Undecided):
         return phi.assumption_4.holds
-    except Undecided:
-        return False
+    return False
