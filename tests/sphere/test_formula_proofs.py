@@ -127,3 +127,22 @@ def test_a_binary_point_is_not_rounded_on_its_way_to_a_steep_formula(point):
 def test_a_tangent_past_its_first_pole_is_not_positive(formula):
     with pytest.raises(nk.UndefinedKernel, match="negative"):
         nk.DotProductKernel(formula).rkhs(2)
+
+
+@pytest.mark.parametrize("formula", ["1/(1.2 - t) - 1/(1.17 - t)/100", "(0.99 - t/2)/((2 - t)*(1.99 - t))"])
+def test_a_subtracted_pole_that_lies_nearer_wins_in_the_end(formula):
+    """The pole nearest to [−1, 1] decides the sign of the late eigenvalues, however small they are."""
+    with pytest.raises(nk.UndefinedKernel, match="not positive definite"):
+        DotProductKernel(formula).rkhs(2)
+
+
+@pytest.mark.parametrize("formula", ["exp(t) - exp(t/2)/2", "3*exp(t) - sinh(t)", "(4 - t^2)/(2 - t)^3"])
+def test_a_subtracted_term_that_stays_behind_leaves_a_space(formula):
+    """Each has a Taylor series with positive coefficients."""
+    assert DotProductKernel(formula).rkhs(2).even.order == sympy.oo
+
+
+def test_the_arc_cosine_kernel_adds_nothing_singular_to_an_even_part():
+    """acos(t) + acos(−t) = π."""
+    space = DotProductKernel("exp(t) + 1 - acos(t)/pi").rkhs(2)
+    assert (space.even.order, space.odd.order) == (sympy.oo, Rational(3, 2))

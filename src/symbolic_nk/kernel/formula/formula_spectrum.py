@@ -32,6 +32,7 @@ _LAW_TERMS = 12
 # A part's value at 1 is accounted for if at most this share is missing. Kinks add a tail that no law describes.
 _MISSING_SHARE, _MISSING_SHARE_WITH_KINKS = 1e-9, 1e-4
 _MISSING_SHARE_OF_LATE_DEGREES = 1e-2  # A few large eigenvalues must not hide what the later ones leave open.
+_FASTER_THAN_A_POWER = 1.2  # As l doubles, the steps of log lᵃ stay the same, and those of log rˡ double.
 
 
 @lru_cache(maxsize=512)
@@ -136,6 +137,8 @@ def _is_accounted_for(expr: sympy.Expr, d: sympy.Expr, parity: int, values: dict
 
     That the later eigenvalues are then not negative is an estimate: they could cancel, or be tiny.
     """
+    if is_smooth_at_ends(expr, parity) and _is_overtaken(expr, d, parity, values, count):
+        return False
     masses = [multiplicity(l, d) * arb(values[l]) for l in range(parity, count, 2)]
     whole = to_ball(limits_at(expr, S.One)[0] + (-1) ** parity * limits_at(expr, S.NegativeOne)[0]) / 2
     tail, has_law = arb(0), False
@@ -147,6 +150,19 @@ def _is_accounted_for(expr: sympy.Expr, d: sympy.Expr, parity: int, values: dict
         late = _MISSING_SHARE_OF_LATE_DEGREES * sum(masses[len(masses) // 2 :])
         allowed = (whole * _MISSING_SHARE).min(late) + 10 ** (2 - _DIGITS) * whole
     return abs(whole - sum(masses) - tail) < allowed
+
+
+def _is_overtaken(expr: sympy.Expr, d: sympy.Expr, parity: int, values: dict[int, Any], count: int) -> bool:
+    """Tell whether a negative term gains on the whole faster than a power of l, as in exp(t) − exp(1.02·t)/10."""
+    degrees = [count // k - 2 + parity for k in (4, 2, 1)]
+    for term in sympy.Add.make_args(sympy.expand_mul(expr)):
+        with suppress(InvalidInput, PrecisionError, Undecided):  # A term alone may be unbounded.
+            if term != expr and is_smooth_at_ends(term, parity):
+                own = eigenvalues(FormulaSource(term), int(d), degrees, _DIGITS, "probability")
+                early, middle, late = ((-arb(mu) / arb(values[l])).log() for mu, l in zip(own, degrees, strict=True))
+                if late - middle > _FASTER_THAN_A_POWER * (middle - early).max(10 ** (2 - _DIGITS)):
+                    return True
+    return False
 
 
 def _tail_by_law(expr: sympy.Expr, d: sympy.Expr, parity: int, count: int) -> arb:

@@ -39,6 +39,8 @@ def part_spans(expr: sympy.Expr, parity: int) -> Spans:
 
 def _cancelled(part: sympy.Expr) -> sympy.Expr:
     """Multiply out a short formula, so that like terms meet. A long polynomial is left to flint."""
+    turned = (angle for angle in part.atoms(sympy.acos) if angle.args[0].could_extract_minus_sign())
+    part = part.xreplace({angle: S.Pi - sympy.acos(-angle.args[0]) for angle in turned})
     if expanded_terms(part) <= _MOST_TERMS_TO_CANCEL:
         return sympy.expand_mul(part)
     return reduced(part) if part.is_polynomial(x) else part
