@@ -87,6 +87,15 @@ def test_two_spellings_give_one_kernel(spelling, plain):
     assert_same_gram(*(nk.FiniteNetwork(phi, [3, 50, 50, 1], sigma_w=3).ntk(X) for phi in (spelling, plain)))
 
 
+def test_a_steep_exponential_under_a_logarithm():
+    def integrand(z):
+        return mpmath.log1p(mpmath.exp(mpmath.exp(z))) ** 2 * mpmath.npdf(z)
+
+    expected = mpmath.quad(integrand, range(-12, 15))
+    assert nk.Dual("softplus(exp(x))").diagonal([[1]]) == pytest.approx([float(expected)], rel=1e-12)
+    assert np.isfinite(nk.NTK("softplus(exp(x))").gram([[3, 0], [0.3, 1]])).all()
+
+
 @pytest.mark.parametrize("formula", ["sin(30x)", "gelu"])
 def test_an_error_that_rounding_the_point_would_cause_needs_no_balls(formula, monkeypatch):
     phi, points = nk.Activation(formula), np.linspace(-35, 35, 300)

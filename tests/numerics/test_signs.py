@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from sympy import I, Rational, acos, asin, asinh, atan, cos, cosh, exp, gamma, log, pi, sin, sqrt, tanh
 
 import symbolic_nk as nk
+from symbolic_nk.algebra.constants.named import Root
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.rewriting import factored, tidy
-from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign_of
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.numerics.balls import ball_function, to_ball
@@ -141,7 +141,7 @@ def test_a_ball_holds_the_number_or_is_nan():
 def test_every_elementary_function_has_a_series(function):
     point = Rational(4 if function is sympy.acosh else 1, 3)
     with precision(64, 3):
-        series = ball_function(function(x), x)(arb_series([to_ball(point), 1]))
+        series = ball_function(function(x))(arb_series([to_ball(point), 1]))
     assert float(series[2]) == pytest.approx(float(function(x).diff(x, 2).subs(x, point)) / 2, rel=1e-12)
 
 

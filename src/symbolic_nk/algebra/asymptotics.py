@@ -17,6 +17,7 @@ import sympy
 from flint import arb
 from sympy import S
 
+from symbolic_nk.algebra import ranges
 from symbolic_nk.algebra.constants.signs import (
     Facts,
     UnknownSign,
@@ -26,19 +27,7 @@ from symbolic_nk.algebra.constants.signs import (
     sign_of,
     with_known_signs,
 )
-from symbolic_nk.algebra.ranges import (
-    EVERYTHING,
-    INFINITY,
-    ZERO,
-    Range,
-    Ranges,
-    hull,
-    image,
-    product,
-    range_over_period,
-    sign_of_range,
-    total,
-)
+from symbolic_nk.algebra.ranges import EVERYTHING, INFINITY, ZERO, Range, Ranges, hull, image, sign_of_range
 from symbolic_nk.elementary import ELEMENTARY, WAVES, guard_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import precision
@@ -52,6 +41,7 @@ BITS = 256  # for the ranges of coefficients
 _MOST_PRODUCTS = 10_000  # of two terms, in one expansion
 IDENTITY, LOGARITHM = 0, 1  # the scales x and log x
 ONE: Monomial = frozenset()
+SQUARE: Monomial = frozenset({(LOGARITHM, S(2))})  # x²
 _TOO_NEAR = "So near to 0 an iterated logarithm is not yet positive."
 _z = sympy.Dummy("z", real=True)
 
@@ -257,7 +247,7 @@ class Expansion:
         """Return a function of z at centre + step, with Lagrange's remainder."""
 
         def last_coefficient(bounds: Bounds) -> Range:
-            between = total([bounds[centre], hull(*ZERO, *bounds.of_terms(step))])
+            between = ranges.total([bounds[centre], hull(*ZERO, *bounds.of_terms(step))])
             if (guard := guard_of(function)) is not None and not sign_of_range(Ranges({_z: between})[guard]):
                 return EVERYTHING
             return Ranges({_z: between})[_taylor_coefficient(function, self.count + 1)]
@@ -281,9 +271,9 @@ class Expansion:
         collected = defaultdict(list)
         for monomial, coefficient in terms:
             collected[monomial].append(with_known_signs(coefficient, self.facts))
-        by_size = cmp_to_key(self._larger_first)
+        larger_first = cmp_to_key(lambda left, right: self.order(over(right, left)))
         result: Terms = []
-        for _, group in groupby(sorted(collected, key=by_size), key=by_size):
+        for _, group in groupby(sorted(collected, key=larger_first), key=larger_first):
             equal = list(group)
             if not _vanishes(coefficient := sympy.Add(*(c for monomial in equal for c in collected[monomial]))):
                 result.append((equal[0], coefficient))
@@ -292,9 +282,6 @@ class Expansion:
                 rest = [(over(other, monomial), factor) for other, factor in result[index:]]
                 return [*result[:index], (monomial, self._remainder(lambda bounds: bounds.of_terms(rest)))]  # noqa: B023
         return result
-
-    def _larger_first(self, left: Monomial, right: Monomial) -> int:
-        return self.order(over(right, left))
 
     def _remainder(self, enclose: Callable[["Bounds"], Range]) -> Remainder:
         self.remainders[remainder := Remainder(real=True)] = enclose
@@ -314,7 +301,7 @@ class Bounds(Ranges):
             return self.expansion.remainders[expr](self)
         plain = super().work_out(expr)
         if expr.is_Add and not self[x][1].is_finite() and not expr.has(Remainder) and not sign_of_range(plain):
-            return range_over_period(expr) or plain
+            return ranges.range_over_period(expr) or plain
         return plain
 
     def is_valid(self) -> bool:
@@ -323,7 +310,8 @@ class Bounds(Ranges):
 
     def of_terms(self, terms: Terms, unit: Monomial = ONE) -> Range:
         """Return the range of a sum, in multiples of a monomial."""
-        return total(product(self[factor], self.of_monomial(over(monomial, unit))) for monomial, factor in terms)
+        shares = (ranges.product(self[factor], self.of_monomial(over(monomial, unit))) for monomial, factor in terms)
+        return ranges.total(shares)
 
     def of_monomial(self, monomial: Monomial) -> Range:
         """Return the range of a monomial. In the limit it must not be large."""
@@ -335,10 +323,10 @@ class Bounds(Ranges):
 
     def _logarithm(self, monomial: Monomial) -> Range:
         if len(monomial) < 2 or self[x][1].is_finite():
-            return total(product(self[power], self._of_scale(scale)) for scale, power in monomial)
+            return ranges.total(ranges.product(self[power], self._of_scale(scale)) for scale, power in monomial)
         largest = self.expansion.largest_scale(monomial)
-        shares = (product(self[power], self.of_ratio(scale, largest)) for scale, power in monomial)
-        return product(self._of_scale(largest), total(shares))
+        shares = (ranges.product(self[power], self.of_ratio(scale, largest)) for scale, power in monomial)
+        return ranges.product(self._of_scale(largest), ranges.total(shares))
 
     def _of_scale(self, scale: Scale) -> Range:
         if not isinstance(scale, int):

@@ -29,7 +29,7 @@ from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.panels import panel_precision
 from symbolic_nk.numerics.precision import precision, whole_words, with_enough_bits
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.symbols import brief, x
+from symbolic_nk.symbols import brief
 
 TOO_FAR_OUT = "The activation's mass lies too far out in the Gaussian's tail; try a variance nearer to 1."
 LOG_RADII = np.array([0.4, 0.7, 0.9, 1.1, 1.4, 2, 3, 5, 9, 20, 50])
@@ -211,7 +211,7 @@ class Patchwork:
     def _patches(self, deviation: arb) -> Iterator[Patch]:
         @cache  # Patches with one formula share one function, so that their nodes can be evaluated together.
         def function(expr: sympy.Expr) -> Callable[[Any], Any]:
-            formula = ball_function(expr, x)
+            formula = ball_function(expr)
             return lambda z: formula(z * deviation)
 
         for interval in self._kept:
@@ -262,7 +262,7 @@ def _log_samples(expr: sympy.Expr, low: Fraction, high: Fraction) -> Floats:
 
     def attempt() -> bool | None:
         points = _SHARES.astype(object) * rational_ball(high - low) + rational_ball(low)
-        found[:] = [log_size(v.abs_lower()) if v.is_finite() else -math.inf for v in ball_function(expr, x)(points)]
+        found[:] = [log_size(v.abs_lower()) if v.is_finite() else -math.inf for v in ball_function(expr)(points)]
         return 3 * found.count(-math.inf) < len(found) or None
 
     bits = int(high / (high - low)).bit_length() + 64

@@ -93,7 +93,7 @@ class FloatFormula:
         exact = arb(point) + offset
         for nudged in (exact, exact + _NUDGE) if ctx.prec > EXACT_BITS else (exact,):
             for spelling in spellings(self.expr, 1 if point > 0 else -1):
-                value = ball_function(spelling, x)(nudged)
+                value = ball_function(spelling)(nudged)
                 if not value.is_finite():  # Intervals can hold exp(exp(1000)).
                     value = arb.union(*range_of(spelling, hull(arb(nudged, _NUDGE**8))))
                 if value.rel_accuracy_bits() > FLOAT_BITS or value.rad() < arb(size) * ROUNDOFF:
@@ -169,8 +169,17 @@ def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
                     return reduced(root**2 - rest**2) / (root - rest)
         return total
 
+    def unwound(node: sympy.Expr) -> sympy.Expr:
+        """Write log(exp(u) + v) as u + log(1 + v·exp(−u)) for a large u, such as exp(x), and a power likewise."""
+        for large in node.args[0].args if node.args[0].is_Add else ():
+            if large.func is sympy.exp and large.exp.diff(x).has(x) and far_value(large.exp, side) > 0:
+                rest = 1 + (node.args[0] - large) / large
+                return large**node.exp * rest**node.exp if node.is_Pow else large.exp + sympy.log(rest)
+        return node
+
     tails = {tanh**2: 1 - sympy.cosh(*tanh.args) ** -2 for tanh in expr.atoms(sympy.tanh)}
     first = expr.xreplace(tails).replace(lambda node: node.is_Add, conjugated)
+    first = first.replace(lambda node: node.is_Pow or node.func is sympy.log, unwound)
     return tuple(dict.fromkeys([expr, *unsaturated(first, side)]))
 
 

@@ -12,17 +12,7 @@ import sympy
 from flint import arb
 from sympy import S
 
-from symbolic_nk.algebra.asymptotics import (
-    IDENTITY,
-    LOGARITHM,
-    Bounds,
-    Expansion,
-    NotReal,
-    Remainder,
-    Scale,
-    monomial_of,
-    times,
-)
+from symbolic_nk.algebra.asymptotics import LOGARITHM, SQUARE, Bounds, Expansion, NotReal, Remainder, Scale
 from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, sign_of
 from symbolic_nk.algebra.ranges import INFINITY, magnitude, phases_of, product, total
 from symbolic_nk.algebra.solving import solutions, values_of
@@ -33,7 +23,6 @@ from symbolic_nk.numerics.precision import precision
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, x
 
-_SQUARE = times(monomial_of(IDENTITY), monomial_of(IDENTITY))
 _DERIVATIVES_TO_DISPROVE = 4
 _BITS = 64
 
@@ -83,7 +72,7 @@ def _exceeds(expansion: Expansion, growth: Growth) -> bool | None:
 
     def counts(scale: Scale) -> bool:
         is_polynomial = growth is Growth.POLYNOMIAL
-        return expansion.compare(scale, LOGARITHM) > 0 if is_polynomial else expansion.compare(scale, _SQUARE) >= 0
+        return expansion.compare(scale, LOGARITHM) > 0 if is_polynomial else expansion.compare(scale, SQUARE) >= 0
 
     first = expansion.terms[0][0] if expansion.terms else ()
     try:
@@ -183,6 +172,6 @@ def _quadratic_rate(expansion: Expansion, start: arb) -> arb:
     factor = magnitude(bounds.of_terms(expansion.terms, first))[1]
     if not (bounds.is_valid() and factor.is_finite()):
         return INFINITY
-    rate = total(product(bounds[power], bounds.of_ratio(scale, _SQUARE)) for scale, power in first)[1]
+    rate = total(product(bounds[power], bounds.of_ratio(scale, SQUARE)) for scale, power in first)[1]
     rate = rate if not bounds.of_monomial(first)[1] <= 1 else arb(0)
     return (rate.max(0) + factor.max(1).log() / start / start).upper() if rate.is_finite() else INFINITY

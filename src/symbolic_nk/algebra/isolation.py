@@ -15,8 +15,7 @@ from flint import arb, arb_poly, ctx
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.named import nodes
-from symbolic_nk.algebra.constants.root import Root
+from symbolic_nk.algebra.constants.named import Root, nodes
 from symbolic_nk.algebra.constants.signs import compare, proved_zero, sign_of
 from symbolic_nk.algebra.germs import first_difference
 from symbolic_nk.algebra.ranges import INFINITY, Range, hull, is_analytic_on, range_of, sign_of_range, taylor_balls
@@ -70,7 +69,7 @@ class _Search:
         expr = original.xreplace({x: direction * x})
         self.original, self.direction, self.low, self.high = original, direction, low, high
         self.expr = -expr if expr.could_extract_minus_sign() else expr
-        self.function = ball_function(self.expr, x)
+        self.function = ball_function(self.expr)
         self.slope = self.expr.diff(x)
 
     def zeros(self) -> list[sympy.Expr]:

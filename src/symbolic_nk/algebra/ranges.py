@@ -12,7 +12,6 @@ import sympy
 from flint import arb, arb_series, ctx
 from sympy import S
 
-from symbolic_nk.algebra.constants.named import nodes
 from symbolic_nk.elementary import ELEMENTARY, WAVES, guard_of
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.precision import precision
@@ -42,8 +41,9 @@ def range_of(expr: sympy.Expr, domain: Range) -> Range:
 
 
 def guards_in(expr: sympy.Expr) -> list[sympy.Expr]:
-    """Return all that must not be zero for a formula without switches to be analytic."""
-    return [guard for node in nodes(expr) if node.has_free(x) and (guard := guard_of(node)) is not None]
+    """Return all that must not be zero for a formula without switches to be analytic, from the innermost on."""
+    guards = (guard_of(node) for node in sympy.postorder_traversal(expr) if node.has_free(x))
+    return list(dict.fromkeys(guard for guard in guards if guard is not None))
 
 
 def is_analytic_on(expr: sympy.Expr, domain: Range) -> bool:
@@ -54,7 +54,7 @@ def is_analytic_on(expr: sympy.Expr, domain: Range) -> bool:
 def taylor_balls(expr: sympy.Expr, point: arb, count: int) -> list[arb]:
     """Enclose the first Taylor coefficients of a formula without parameters, at every point of a ball."""
     with precision(ctx.prec, count), suppress(ValueError, ZeroDivisionError):  # flint cannot divide by a ball around 0
-        series = ball_function(expr, x)(arb_series([point, 1]))
+        series = ball_function(expr)(arb_series([point, 1]))
         return [series[n] for n in range(count)]
     return [arb.nan()] * count
 

@@ -18,6 +18,7 @@ from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
 from symbolic_nk.errors import Undecided
 from symbolic_nk.network.exact.variances import exact_variances
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
+from symbolic_nk.numerics.balls import by_squaring
 from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.symbols import x
 
@@ -54,10 +55,7 @@ class Degrees:
         )
 
     def __pow__(self, power: int) -> "Degrees":
-        if power == 0:
-            return Degrees(CONSTANT)
-        half = self ** (power // 2)
-        return half * half * self if power % 2 else half * half
+        return by_squaring(self, power) if power else Degrees(CONSTANT)
 
     def of(self, inner: "Degrees") -> "Degrees":
         """Return the degrees of this series with `inner` in place of t, where `inner` is 1 at t = 1."""

@@ -21,6 +21,7 @@ from symbolic_nk.numerics.precision import FLOAT_BITS, with_enough_bits
 from symbolic_nk.symbols import brief, x
 
 Balls = NDArray[np.object_]
+Step = tuple[Callable[..., Any], tuple[sympy.Expr, ...]]  # an operation, and the formulas that it is applied to
 LN2 = math.log(2)
 _GUARD_BITS = 32
 _MOST_GROWTH = 64  # How many times its working precision a formula may need where it cancels.
@@ -121,9 +122,9 @@ def _operation(expr: sympy.Expr) -> Callable[..., Any] | None:
         return lambda *terms: reduce(operator.add, terms)
     if expr.is_Mul:
         return lambda *factors: reduce(operator.mul, factors)
-    if expr.is_Pow and expr.exp.is_Rational and expr.exp.q <= 2:
-        count, is_root = expr.exp.p, expr.exp.q == 2
-        return lambda base, _: _integer_power(call("sqrt", base) if is_root else base, count)
+    if expr.is_Pow and expr.exp.is_Rational and expr.exp.q <= 2 and expr.exp.p:  # flint's own is NaN around 0.
+        count, root = expr.exp.p, partial(call, "sqrt") if expr.exp.q == 2 else lambda base: base
+        return lambda base, _: by_squaring(root(base), count) if count > 0 else 1 / by_squaring(root(base), -count)
     if expr.is_Pow:
         return operator.pow
     if isinstance(expr, sympy.Max | sympy.Min):
@@ -140,7 +141,7 @@ def _apply(function: type, argument: Any) -> Any:
         return call(_METHODS[function], argument)
     if (definition := _DEFINITIONS.get(function)) is None:
         raise InvalidInput(f"The function {function} cannot be evaluated here; use elementary functions.")
-    return ball_function(definition(x), x)(argument)
+    return ball_function(definition(x))(argument)
 
 
 def call(name: str, argument: Any) -> Any:
@@ -148,42 +149,48 @@ def call(name: str, argument: Any) -> Any:
     return balls(map(getattr(arb, name), argument)) if isinstance(argument, np.ndarray) else getattr(argument, name)()
 
 
-def _integer_power(base: Any, count: int) -> Any:
-    # flint's own power is NaN on a ball that contains 0.
-    if count < 0:
-        return 1 / _integer_power(base, -count)
-    if count <= 1:
-        return base if count else base * 0 + 1
-    root = _integer_power(base, count // 2)
-    return root * root * base if count % 2 else root * root
+def by_squaring(base: Any, count: int, times: Callable[[Any, Any], Any] = operator.mul) -> Any:
+    """Return the product of `count` ≥ 1 copies of `base`."""
+    if count == 1:
+        return base
+    root = by_squaring(base, count // 2, times)
+    return times(times(root, root), base) if count % 2 else times(root, root)
 
 
-@lru_cache(maxsize=512)
-def ball_function(expr: sympy.Expr, variable: sympy.Symbol) -> Callable[[Any], Any]:
-    """Compile `expr` for a ball, an array of balls or a power series, at the precision of each call."""
-    slots = {variable: 0}
+def compile_steps(expr: sympy.Expr, step_of: Callable[[sympy.Expr], Step]) -> Callable[[Any], Any]:
+    """Compile a formula in x into steps, so that a part that occurs several times is evaluated once."""
+    slots = {x: 0}
     steps: list[tuple[Callable[..., Any], list[int]]] = []
 
     def slot(node: sympy.Expr) -> int:
         if node not in slots:
-            if not node.has_free(variable):
-                steps.append((lambda: to_ball(node), []))
-            elif (operation := _operation(node)) is not None:
-                steps.append((operation, [slot(argument) for argument in node.args]))
-            else:
-                raise InvalidInput(f"The function {node.func} cannot be evaluated; use elementary functions.")
+            operation, arguments = step_of(node)
+            steps.append((operation, [slot(argument) for argument in arguments]))
             slots[node] = len(steps)
         return slots[node]
-
-    result, is_constant = slot(expr), not expr.has_free(variable)
 
     def evaluate(argument: Any) -> Any:
         values = [argument]
         for operation, inputs in steps:
             values.append(operation(*[values[index] for index in inputs]))
-        return argument * 0 + values[result] if is_constant else values[result]
+        return values[-1]
 
+    slot(expr)
     return evaluate
+
+
+@lru_cache(maxsize=512)
+def ball_function(expr: sympy.Expr) -> Callable[[Any], Any]:
+    """Compile a formula in x for a ball, an array of balls or a power series, at the precision of each call."""
+    return compile_steps(expr, _step) if expr.has_free(x) else lambda argument: argument * 0 + to_ball(expr)
+
+
+def _step(node: sympy.Expr) -> Step:
+    if not node.has_free(x):
+        return partial(to_ball, node), ()
+    if (operation := _operation(node)) is None:
+        raise InvalidInput(f"The function {node.func} cannot be evaluated; use elementary functions.")
+    return operation, node.args
 
 
 def values_within(function: Callable[[Balls], Balls], points: Balls, log_tolerance: float) -> Balls:

@@ -15,7 +15,7 @@ import sympy
 from numpy.typing import NDArray
 
 from symbolic_nk.elementary import ELEMENTARY
-from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.numerics.balls import Step, compile_steps, to_ball
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
 
@@ -46,28 +46,16 @@ class Rounded(NamedTuple):
 @lru_cache(maxsize=512)
 def float_function(expr: sympy.Expr) -> Callable[[Floats], Rounded]:
     """Compile `expr` for an array of exact points."""
-    slots = {x: 0}
-    steps: list[tuple[Callable[..., Rounded], list[int]]] = []
-
-    def slot(node: sympy.Expr) -> int:
-        if node not in slots:
-            operation, arguments = _operation(_without_cancellation(node)) if node.has_free(x) else _constant(node)
-            steps.append((operation, [slot(argument) for argument in arguments]))
-            slots[node] = len(steps)
-        return slots[node]
+    steps = compile_steps(expr, lambda n: _operation(_without_cancellation(n)) if n.has_free(x) else _constant(n))
 
     def evaluate(points: Floats) -> Rounded:
-        results = [Rounded(points)]
         with np.errstate(all="ignore"):
-            for operation, inputs in steps:
-                results.append(operation(*[results[index] for index in inputs]))
-        return results[last]
+            return steps(Rounded(points))
 
-    last = slot(expr)
     return evaluate
 
 
-def _constant(node: sympy.Expr) -> tuple[Callable[[], Rounded], tuple[()]]:
+def _constant(node: sympy.Expr) -> Step:
     with precision(EXACT_BITS):
         ball = to_ball(node)
         value = np.float64(float(ball))
@@ -75,7 +63,7 @@ def _constant(node: sympy.Expr) -> tuple[Callable[[], Rounded], tuple[()]]:
     return lambda: Rounded(value, error), ()
 
 
-def _operation(node: sympy.Expr) -> tuple[Callable[..., Rounded], tuple[sympy.Expr, ...]]:
+def _operation(node: sympy.Expr) -> Step:
     """Return the top operation of `node`, and its arguments."""
     if node.is_Add or node.is_Mul:
         return lambda *parts: reduce(_sum if node.is_Add else _product, parts), node.args

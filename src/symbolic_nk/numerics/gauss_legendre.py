@@ -11,13 +11,15 @@ from flint import arb, arb_mat, ctx
 
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import Balls, balls, midpoints
-from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.precision import whole_words
+from symbolic_nk.numerics.progress import advance
 
 _LOG_RADII = np.geomspace(0.05, 30, 100)
 _EXCESS, _HEIGHT = np.cosh(_LOG_RADII) - 1, np.sinh(_LOG_RADII)
 _LOG_CONSTANTS = np.log(64 / 15 / -np.expm1(-2 * _LOG_RADII))
 _MOST_NODES, _MODERATE_NODES = 2_000_000, 256
+_POINTS_AT_ONCE = 256  # Ctrl-C cannot end a matrix product, so each must be short.
 
 
 class Ellipses(NamedTuple):
@@ -94,9 +96,11 @@ def powers(start: Balls, ratio: Balls, count: int) -> list[Balls]:
 
 
 def power_sums(weights: Balls, points: Balls, count: int) -> Balls:
-    """Return Σ weights·points^k for k below `count`, as one matrix product of small and large steps."""
-    width = math.isqrt(count - 1) + 1
-    *small, stride = powers(balls([arb(1)] * len(points)), points, width + 1)
-    large = powers(weights, stride, math.ceil(count / width))
-    sums = arb_mat([row.tolist() for row in large]) * arb_mat([row.tolist() for row in small]).transpose()
-    return balls(sums.entries()[:count])
+    """Return Σ weights·points^k for k below `count`, as matrix products of small and large steps."""
+    width, products = math.isqrt(count - 1) + 1, []
+    for part in chunks(len(points), _POINTS_AT_ONCE):
+        advance("moments", part.start, len(points))
+        *small, stride = powers(balls([arb(1)] * len(points[part])), points[part], width + 1)
+        large = powers(weights[part], stride, math.ceil(count / width))
+        products.append(arb_mat([row.tolist() for row in large]) * arb_mat([row.tolist() for row in small]).transpose())
+    return balls(sum(products[1:], products[0]).entries()[:count])

@@ -190,7 +190,7 @@ def _angle_model(source: Source, bits: int, power: int) -> _AngleModel:
                 parts = partial(_sample_side, patch.function, side, log_tolerance=cover.log_tolerance)
                 arcs.append(patch._replace(function=parts))
             for end in ends:
-                arcs += interpolated(partial(_sample_side, ball_function(end.expr, x), side), end.ends(arb(1))[1])
+                arcs += interpolated(partial(_sample_side, ball_function(end.expr), side), end.ends(arb(1))[1])
             error, working = error + arb(cover.log_error).exp(), max(working, cover.precision)
             log_tolerance = max(log_tolerance, cover.log_tolerance)
         return _AngleModel(arcs, log_tolerance, error + len(arcs) * arb(log_tolerance).exp(), working)

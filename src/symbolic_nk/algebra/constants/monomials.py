@@ -6,6 +6,7 @@ from flint import fmpq
 
 from symbolic_nk import limits
 from symbolic_nk.errors import Undecided
+from symbolic_nk.numerics.balls import by_squaring
 
 Monomial = tuple[tuple[int, Fraction | int], ...]  # pairs of a generator's number and its power, sorted
 Sparse = dict[Monomial, fmpq]
@@ -55,10 +56,7 @@ class Multiplier:
 
     def raised(self, form: Sparse, power: int) -> Sparse:
         """Return a whole power."""
-        if power <= 1:
-            return form if power else ONE
-        root = self.raised(form, power // 2)
-        return self.times(self.times(root, root), form) if power % 2 else self.times(root, root)
+        return by_squaring(form, power, self.times) if power else ONE
 
     def quotient(self, dividend: Sparse, divisor: Sparse) -> Sparse | None:
         """Return the exact quotient, or None if there is a remainder."""

@@ -16,6 +16,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 from sympy import S
 
 from symbolic_nk.errors import Undecided
+from symbolic_nk.numerics.balls import by_squaring
 
 _MOST_PAIRS = 1_000_000  # of terms, in one product of polynomials
 _MOST_DEGREE = 10_000
@@ -131,10 +132,7 @@ def _times(left: Any, right: Any) -> Any:
 
 
 def _raised(base: Any, power: int) -> Any:
-    if power <= 1 or len(base) <= 1:
-        return base**power
-    root = _raised(base, power // 2)
-    return _times(_times(root, root), base ** (power % 2))
+    return by_squaring(base, power, _times) if power and len(base) > 1 else base**power
 
 
 def _leaves(expr: sympy.Expr) -> Iterator[tuple[sympy.Expr, sympy.Rational]]:

@@ -24,7 +24,6 @@ from symbolic_nk.numerics.ellipses import log_bound_on_strip
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.gauss_legendre import Ellipses, cells, power_sums
 from symbolic_nk.numerics.precision import Shortfall, precision, whole_words, with_enough_bits
-from symbolic_nk.symbols import x
 
 HERMITE_DECAY = 1 / 4  # |h_n(z)|·exp(−z²/2) ≤ exp(−z²/4) for every n, by Cramér's inequality.
 _GAUSSIAN_DECAY = 1 / 2
@@ -181,7 +180,7 @@ class _FourierSeries:
 
     @cached_property
     def _amplitudes(self) -> Balls:
-        size, formula = int(self.size), ball_function(self.expr, x)
+        size, formula = int(self.size), ball_function(self.expr)
         with precision(math.ceil(self.nats / LN2) + 16):
             deviation = self.variance.sqrt().mid()
             points = midpoints(balls(map(arb, np.arange(size) + 0.5)) * (arb(self.length) / size))

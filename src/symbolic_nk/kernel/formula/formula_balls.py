@@ -19,7 +19,6 @@ from symbolic_nk.kernel.formula.parts import eigenvalue_vanishes, polynomial_par
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.numerics.balls import Balls, ball_function, balls, to_ball
 from symbolic_nk.numerics.precision import precision, with_enough_bits
-from symbolic_nk.symbols import x
 
 _GUARD_BITS = 32
 _USUAL_POWER = 1.5  # That of ReLU's dual. It stands for any singularity, as a first guess of the bits needed.
@@ -103,7 +102,7 @@ def _at(expr: sympy.Expr, point: arb | sympy.Expr) -> arb:
     for low, high, formula in kernel_spans(expr):
         start, end = to_ball(low), to_ball(high)
         if start < point < end:
-            return ball_function(formula, x)(point)
+            return ball_function(formula)(point)
         if point in (start, end):  # Balls are equal only if both are exact.
             return to_ball(value_at_end(expr, low if point == start else high))
     return arb.nan()
@@ -123,7 +122,7 @@ def _scale(expr: sympy.Expr) -> arb:
     halves = [(to_ball(low).upper(), to_ball(high).lower(), formula) for low, high, formula in kernel_spans(expr)]
     for _ in range(_MOST_BOXES):
         for low, high, formula in halves:
-            if (value := ball_function(formula, x)(((low + high) / 2).mid())).is_finite():
+            if (value := ball_function(formula)(((low + high) / 2).mid())).is_finite():
                 largest = max(largest, value.abs_lower())
             boxes.append((magnitude(range_of(formula, (low, high)))[1], low, high, formula))
         if not (boxes := [box for box in boxes if box[0] > _SIZE_FACTOR * largest]):

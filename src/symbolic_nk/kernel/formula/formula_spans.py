@@ -12,6 +12,7 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.signs import is_zero, sign, sign_of
 from symbolic_nk.algebra.pieces import cover_of
+from symbolic_nk.algebra.ranges import guards_in
 from symbolic_nk.algebra.series.series import Series, as_order
 from symbolic_nk.algebra.series.truncated import expand
 from symbolic_nk.algebra.spans import Span, Spans
@@ -42,12 +43,6 @@ def kernel_spans(expr: sympy.Expr) -> Spans:
 def ends_of(expr: sympy.Expr) -> list[sympy.Expr]:
     """Return −1, the breakpoints and 1."""
     return [S.NegativeOne, *(span.high for span in kernel_spans(expr))]
-
-
-def guards_in(formula: sympy.Expr) -> list[sympy.Expr]:
-    """Return what must not be zero for a span's formula to be analytic, from the innermost on."""
-    guards = (guard_of(node) for node in sympy.postorder_traversal(formula) if node.has_free(x))
-    return list(dict.fromkeys(guard for guard in guards if guard is not None))
 
 
 def is_analytic_across(left: Span, right: Span) -> bool:

@@ -12,10 +12,11 @@ from symbolic_nk.algebra.constants.named import has_parameters
 from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
+from symbolic_nk.algebra.ranges import guards_in
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided, UndefinedKernel
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.kernel.formula.formula_spans import end_series, guards_in, irregular_point, kernel_spans, limits_at
+from symbolic_nk.kernel.formula.formula_spans import end_series, irregular_point, kernel_spans, limits_at
 from symbolic_nk.kernel.formula.parts import is_smooth_at_ends, part_spans, polynomial_part
 from symbolic_nk.numerics.balls import running_products, to_ball
 from symbolic_nk.numerics.precision import precision
