@@ -89,9 +89,9 @@ def test_two_spellings_give_one_kernel(spelling, plain):
 
 def test_a_steep_exponential_under_a_logarithm():
     def integrand(z):
-        return mpmath.log1p(mpmath.exp(mpmath.exp(z))) ** 2 * mpmath.npdf(z)
+        return mp.log1p(mp.exp(mp.exp(z))) ** 2 * mp.npdf(z)
 
-    expected = mpmath.quad(integrand, range(-12, 15))
+    expected = mp.quad(integrand, range(-12, 15))
     assert nk.Dual("softplus(exp(x))").diagonal([[1]]) == pytest.approx([float(expected)], rel=1e-12)
     assert np.isfinite(nk.NTK("softplus(exp(x))").gram([[3, 0], [0.3, 1]])).all()
 

@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cmp_to_key, lru_cache, reduce
 from itertools import groupby
+from typing import Any
 
 import sympy
 from flint import arb
@@ -271,7 +272,7 @@ class Expansion:
         collected = defaultdict(list)
         for monomial, coefficient in terms:
             collected[monomial].append(with_known_signs(coefficient, self.facts))
-        larger_first = cmp_to_key(lambda left, right: self.order(over(right, left)))
+        larger_first: Callable[[Monomial], Any] = cmp_to_key(lambda left, right: self.order(over(right, left)))
         result: Terms = []
         for _, group in groupby(sorted(collected, key=larger_first), key=larger_first):
             equal = list(group)
