@@ -72,9 +72,9 @@ def test_a_wrong_constant_in_the_library_is_refuted(monkeypatch):
 
 
 def test_a_wrong_support_in_the_library_is_refuted(monkeypatch):
-    from symbolic_nk.network import degrees as support
+    from symbolic_nk.network.degrees import Degrees
 
     # Taking φ′ for as high a degree as φ makes the NTK's polynomials too long.
-    monkeypatch.setattr(support, "_lowered", lambda extent: extent)
+    monkeypatch.setattr(Degrees, "derivative", lambda degrees: degrees)
     (result,) = verify("x**2 + 7*x", d=6, ids="theorem-D.10")
     assert result.parts[-1].verdict == Verdict.REFUTED
