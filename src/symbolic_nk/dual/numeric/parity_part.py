@@ -153,7 +153,8 @@ def short_series(part: ParityPart) -> HermiteSum | None:
     ):
         series, count = _with_tail(part, count) if near else _truncated(part, count)
         if series is not None:
-            is_whole = peak < 2 * count or _has_bounded_tail(part, count) or part.has_right_slope(series)
+            # The missing mass bounds the next terms. Only far ones could still weigh in the slope.
+            is_whole = peak < 2 * count or _has_bounded_tail(part, 2 * count) or part.has_right_slope(series)
             return series if is_whole else None
     return None
 
