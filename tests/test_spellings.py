@@ -1,7 +1,6 @@
 """Two spellings of one function give the same answer on every route."""
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -62,4 +61,4 @@ def test_gram_matrices_on_rows_of_any_length(pair, length, sigma_b, depth, seed)
     rows[1] = rows[0] + rows[1] / 1000
     first, second = (nk.NTK(phi, depth, sigma_b=sigma_b).gram(rows) for phi in pair)
     scales = np.sqrt(np.diag(first))
-    assert (first - second) / np.outer(scales, scales) == pytest.approx(0, abs=2e-12)
+    assert (abs(first - second) <= 2e-12 * np.outer(scales, scales)).all()

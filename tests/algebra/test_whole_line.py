@@ -201,3 +201,8 @@ def test_the_quadratic_rate_is_a_bound_that_tends_to_zero(formula, outer):
         rate = float(quadratic_rate(expr, arb(start)))
         assert all(abs(function(mpmath.mpf(u))) <= mpmath.exp(rate * u * u) * (1 + 1e-9) for u in (start, 1.3 * start))
     assert quadratic_rate(expr, arb(10) ** 9) < 1e-6
+
+
+def test_an_even_bump_with_a_steep_exponent_leaves_the_odd_part_a_line():
+    """softplus(x) − softplus(−x) = x."""
+    assert nk.Activation("softplus(x) + exp(-(100*x + 100*atan(x))^2)").odd == nk.Activation("x/2")

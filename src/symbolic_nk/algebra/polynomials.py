@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 
 import sympy
 from flint import arb
@@ -76,11 +77,11 @@ def polynomial_coefficients(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr)
     def has_higher_term(bits: int) -> bool:
         return not is_plain and bound <= _MOST_DEGREE and _has_term(expr, low, high, bound + 1, bits)
 
-    if any(map(has_higher_term, _QUICK_BITS)):
+    if any(map(has_higher_term, _QUICK_BITS)) or (bound > _MOST_DEGREE and _has_other_term(expr, low, high)):
         return None
-    if bound <= _MOST_DEGREE and (found := _proved_coefficients(expr, low, high, _MOST_DERIVATIVES)) is not None:
+    if (found := _proved_coefficients(expr, low, high, _MOST_DERIVATIVES)) is not None:
         return {power: factor for power, factor in found.items() if not is_zero(factor)}
-    if any(map(_has_other_term, _continuations(expr, low, high))) or has_higher_term(_MOST_BITS):
+    if _has_other_term(expr, low, high) or has_higher_term(_MOST_BITS):
         return None
     raise Undecided(f"Cannot tell whether {brief(expr)} is a polynomial. Write it in a simpler form.")
 
@@ -110,11 +111,11 @@ def _continuations(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> Itera
             yield expr.xreplace({x: side * x})
 
 
-def _has_other_term(expr: sympy.Expr) -> bool:
-    """Tell whether the expansion at +∞ has a term that is no whole power of x, however small that is for balls."""
-    for count in _TERMS_FAR_OUT:
+def _has_other_term(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> bool:
+    """Tell whether an expansion far out has a term that is no whole power of x, however small that is for balls."""
+    for tail, count in product(_continuations(expr, low, high), _TERMS_FAR_OUT):
         with suppress(Undecided):
-            expansion = Expansion(expr, count)
+            expansion = Expansion(tail, count)
             if any(not (is_whole_power(m) or c.has(Remainder)) and expansion.sign(c) for m, c in expansion.terms):
                 return True
     return False
