@@ -206,3 +206,8 @@ def test_the_quadratic_rate_is_a_bound_that_tends_to_zero(formula, outer):
 def test_an_even_bump_with_a_steep_exponent_leaves_the_odd_part_a_line():
     """softplus(x) − softplus(−x) = x."""
     assert nk.Activation("softplus(x) + exp(-(100*x + 100*atan(x))^2)").odd == nk.Activation("x/2")
+
+
+def test_a_bump_beside_a_line_in_disguise_is_no_polynomial():
+    """The odd part of SiLU is x/2, and the bump at 3 is too small for any ball near 0."""
+    assert nk.Activation("silu(x) + exp(-(100*(x - 3) + 100*atan(x - 3))^2)").odd.degree is None

@@ -20,14 +20,14 @@ from symbolic_nk.algebra.tails import majorant
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.numerics.ellipses import linear_zeros
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import brief, x
 
 _EXPONENTIALS = (sympy.exp, sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.tanh)
 _LOGARITHMS = [function for function, known in ELEMENTARY.items() if known.inverse in _EXPONENTIALS]
 _QUICK_BITS, _MOST_BITS = (128, 1536), 8000
-_MOST_DEGREE = 2 * limits.EXPONENT
-_MOST_DERIVATIVES = 3
+_MOST_DEGREE, _MOST_DERIVATIVES = 2 * limits.EXPONENT, 3
 _TERMS_FAR_OUT = (2, 5)
 _NEAR_ZERO = sympy.Rational(3, 128)
 _PROBES = (sympy.Rational(27, 64), sympy.Rational(59, 64))
@@ -97,9 +97,9 @@ def _has_term(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr, order: int, b
 
 
 def _probes(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> Iterator[sympy.Expr]:
-    """Yield points of the interval, and points near 0, where less cancels, if the formula continues to them."""
+    """Yield points of the interval, then those of its continuation where less cancels: near 0 and on a bump."""
     yield from (point_between(low, high, share) for share in _PROBES)
-    for point in (_NEAR_ZERO, -_NEAR_ZERO):
+    for point in (_NEAR_ZERO, -_NEAR_ZERO, *sorted(zero for zero in linear_zeros(expr) if zero.is_Rational and zero)):
         if is_analytic_on(expr, hull(*range_between(low, high), to_ball(point))):
             yield point
 

@@ -281,9 +281,9 @@ def _common_zeros(formulas: tuple[sympy.Expr, ...]) -> list[tuple[sympy.Expr, in
     whole = sympy.Tuple(*formulas)
     if whole.has(*_OWN_FUNCTIONS):
         return []
-    points, found = _linear_zeros(whole), []
+    points, found = linear_zeros(whole), []
     if whole.has(sympy.cos(x)):
-        points |= {sympy.acos(zero) for zero in _linear_zeros(whole.xreplace({sympy.cos(x): x}))}
+        points |= {sympy.acos(zero) for zero in linear_zeros(whole.xreplace({sympy.cos(x): x}))}
     for point in sorted(points, key=sympy.default_sort_key):
         derivatives, order = list(formulas), 0
         while order < _HIGHEST_REMOVABLE_ORDER and all(part.xreplace({x: point}) == 0 for part in derivatives[::-1]):
@@ -292,7 +292,7 @@ def _common_zeros(formulas: tuple[sympy.Expr, ...]) -> list[tuple[sympy.Expr, in
     return found
 
 
-def _linear_zeros(formulas: sympy.Tuple) -> set[sympy.Expr]:
+def linear_zeros(formulas: sympy.Basic) -> set[sympy.Expr]:
+    """Return 0, and the zero of each part that is linear in x."""
     slopes = {part: part.diff(x) for part in formulas.atoms(sympy.Add) if part.is_polynomial(x)}
-    lines = {part: slope for part, slope in slopes.items() if slope.is_number and slope != 0}
-    return {S.Zero, *(-part.xreplace({x: S.Zero}) / slope for part, slope in lines.items())}
+    return {S.Zero, *(-part.xreplace({x: S.Zero}) / m for part, m in slopes.items() if m.is_number and m != 0)}
