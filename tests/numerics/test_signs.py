@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from sympy import I, Rational, acos, asin, asinh, atan, cos, cosh, exp, gamma, log, pi, sin, sqrt, tanh
 
 import symbolic_nk as nk
-from symbolic_nk.algebra.constants.named import Root
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.rewriting import factored, tidy
+from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign_of
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.numerics.balls import ball_function, to_ball

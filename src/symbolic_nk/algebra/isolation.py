@@ -15,7 +15,8 @@ from flint import arb, arb_poly, ctx
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.constants.named import Root, nodes
+from symbolic_nk.algebra.constants.named import nodes
+from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.algebra.constants.signs import compare, proved_zero, sign_of
 from symbolic_nk.algebra.germs import first_difference
 from symbolic_nk.algebra.ranges import INFINITY, Range, hull, is_analytic_on, range_of, sign_of_range, taylor_balls

@@ -27,7 +27,8 @@ from symbolic_nk.symbols import brief, x
 _EXPONENTIALS = (sympy.exp, sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.tanh)
 _LOGARITHMS = [function for function, known in ELEMENTARY.items() if known.inverse in _EXPONENTIALS]
 _QUICK_BITS, _MOST_BITS = (128, 1536), 8000
-_MOST_DEGREE, _MOST_DERIVATIVES = 2 * limits.EXPONENT, 3
+_MOST_DEGREE = 2 * limits.EXPONENT
+_MOST_DERIVATIVES = 3
 _TERMS_FAR_OUT = (2, 5)
 _NEAR_ZERO = sympy.Rational(3, 128)
 _PROBES = (sympy.Rational(27, 64), sympy.Rational(59, 64))
@@ -81,7 +82,7 @@ def polynomial_coefficients(expr: sympy.Expr, low: sympy.Expr, high: sympy.Expr)
         return None
     if (found := _proved_coefficients(expr, low, high, _MOST_DERIVATIVES)) is not None:
         return {power: factor for power, factor in found.items() if not is_zero(factor)}
-    if _has_other_term(expr, low, high) or has_higher_term(_MOST_BITS):
+    if bound <= _MOST_DEGREE and (_has_other_term(expr, low, high) or has_higher_term(_MOST_BITS)):
         return None
     raise Undecided(f"Cannot tell whether {brief(expr)} is a polynomial. Write it in a simpler form.")
 

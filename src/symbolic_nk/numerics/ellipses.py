@@ -295,4 +295,5 @@ def _common_zeros(formulas: tuple[sympy.Expr, ...]) -> list[tuple[sympy.Expr, in
 def linear_zeros(formulas: sympy.Basic) -> set[sympy.Expr]:
     """Return 0, and the zero of each part that is linear in x."""
     slopes = {part: part.diff(x) for part in formulas.atoms(sympy.Add) if part.is_polynomial(x)}
-    return {S.Zero, *(-part.xreplace({x: S.Zero}) / m for part, m in slopes.items() if m.is_number and m != 0)}
+    lines = {part: slope for part, slope in slopes.items() if slope.is_number and slope != 0}
+    return {S.Zero, *(-part.xreplace({x: S.Zero}) / slope for part, slope in lines.items())}

@@ -97,10 +97,11 @@ def powers(start: Balls, ratio: Balls, count: int) -> list[Balls]:
 
 def power_sums(weights: Balls, points: Balls, count: int) -> Balls:
     """Return Σ weights·points^k for k below `count`, as matrix products of small and large steps."""
-    width, products = math.isqrt(count - 1) + 1, []
+    width = math.isqrt(count - 1) + 1
+    sums = arb_mat(math.ceil(count / width), width)
     for part in chunks(len(points), _POINTS_AT_ONCE):
         advance("moments", part.start, len(points))
         *small, stride = powers(balls([arb(1)] * len(points[part])), points[part], width + 1)
-        large = powers(weights[part], stride, math.ceil(count / width))
-        products.append(arb_mat([row.tolist() for row in large]) * arb_mat([row.tolist() for row in small]).transpose())
-    return balls(sum(products[1:], products[0]).entries()[:count])
+        large = powers(weights[part], stride, sums.nrows())
+        sums += arb_mat([row.tolist() for row in large]) * arb_mat([row.tolist() for row in small]).transpose()
+    return balls(sums.entries()[:count])

@@ -21,14 +21,13 @@ from sympy.core.symbol import Str
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
-from symbolic_nk.numerics.balls import accurate, ball_function, to_ball, to_mpf
+from symbolic_nk.numerics.balls import accurate, to_ball, to_mpf
 from symbolic_nk.numerics.precision import precision, shielded, with_enough_bits
 from symbolic_nk.symbols import x
 
 _SHORT = 300  # The most nodes of an expression that sympy rewrites and prints quickly.
 _MOST_UNFOLDED_NODES, _MOST_UNFOLDED_LINKS = 2_000, 16  # How far a proof writes out a chain.
 _LEAST_BITS = 128  # Requests for fewer share one evaluation.
-_LEAST_ROOT_BITS, _SPARE_ROOT_BITS = 256, 64
 _BITS_PER_LINK, _MOST_CHAIN_BITS = 16, 4096
 # The bits spent on a number that seems to be 0. The cost of quadrature grows like their cube.
 _BITS_FOR_ONE_INTEGRAL, _BITS_FOR_INTEGRALS = 4096, 512
@@ -182,50 +181,6 @@ class Abbreviation(NamedNumber):
         return printer._print(sympy.Symbol(self.name))
 
     _latex = _pretty = _sympystr
-
-
-class Root(sympy.AtomicExpr, NamedNumber):
-    """The only zero of `function`, a formula in x, between the rationals `low` and `high` of one sign.
-
-    The zero is simple. The number has no free symbols, and ``sympy.N`` evaluates it.
-    """
-
-    is_number = is_nonzero = is_elementary = True
-
-    def __init__(self, function: sympy.Expr, low: sympy.Rational, high: sympy.Rational) -> None:
-        self.function, self.low, self.high = function, low, high
-
-    def _eval_is_extended_positive(self) -> bool:
-        return bool(self.low > 0)
-
-    def _enclose(self) -> arb:
-        return _refined(self, max(1 << (ctx.prec - 1).bit_length(), _LEAST_ROOT_BITS))
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"zero_near({printer._print(self.function)}, {self.evalf(8)})"
-
-    def _latex(self, printer: Any) -> str:
-        return rf"\operatorname{{zero}}_{{{self.evalf(6)}}}\left({printer._print(self.function)}\right)"
-
-
-@lru_cache(maxsize=256)
-def _refined(root: Root, bits: int) -> arb:
-    """Run Newton's method from the result at half the bits, a power of 2, and prove it by a change of sign."""
-    function = ball_function(root.function)
-    slope = ball_function(root.function.diff(x))
-
-    def attempt() -> arb | None:
-        low, high = to_ball(root.low), to_ball(root.high)
-        point = ((low + high) / 2).mid() if bits == _LEAST_ROOT_BITS else _refined(root, bits // 2).mid()
-        for _ in range(ctx.prec.bit_length() if bits == _LEAST_ROOT_BITS else 2):
-            point = (point - function(point) / slope(point)).mid()
-        radius = (abs(point) * arb(2) ** -(bits + _SPARE_ROOT_BITS)).mid()
-        below, above = point - radius, point + radius
-        return below.union(above) if low < below and above < high and function(below) * function(above) < 0 else None
-
-    if (ball := with_enough_bits(attempt, bits + 2 * _SPARE_ROOT_BITS, bits + limits.WORKING_BITS)) is None:
-        raise PrecisionError(f"The zero of {root.function} near {root.low.evalf(6)} could not be refined.")
-    return ball
 
 
 def sign_by_balls(number: sympy.Expr, is_quick: bool) -> int | None:

@@ -13,9 +13,10 @@ from itertools import permutations, product
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, Root, cancels, is_short, nodes, sign_by_balls
+from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, cancels, is_short, nodes, sign_by_balls
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.rewriting import factored, unsaturated
+from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.errors import Error, PrecisionError, Undecided
 from symbolic_nk.symbols import brief, parameters_of, x
 
