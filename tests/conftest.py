@@ -1,6 +1,32 @@
+import sys
+
+import pytest
 from hypothesis import HealthCheck, settings
 
 common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("seeded", derandomize=True, max_examples=25, **common)
 settings.register_profile("long", max_examples=200, **common)  # pytest --hypothesis-profile=long
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def sabotage(monkeypatch):
+    """Return a function that replaces an attribute, as `monkeypatch.setattr` does, and empties the project's caches.
+
+    Otherwise an earlier test's result could hide the wrong code, and a wrong result could reach a later test.
+    """
+
+    def replace(owner, name, wrong):
+        monkeypatch.setattr(owner, name, wrong)
+        _empty_caches()
+
+    yield replace
+    _empty_caches()
+
+
+def _empty_caches():
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] in ("symbolic_nk", "proofs_checks"):
+            for value in list(vars(module).values()):
+                if hasattr(type(value), "cache_clear"):
+                    value.cache_clear()

@@ -87,9 +87,9 @@ def test_kinks_away_from_zero_are_verified_but_the_main_theorem_does_not_apply()
     assert [result.verdict for result in results] == ["confirmed"] * 5 + ["does not apply"]
 
 
-def test_verify_notices_a_wrong_jump(monkeypatch):
+def test_verify_notices_a_wrong_jump(sabotage):
     jump = nk.Activation.jump
-    monkeypatch.setattr(nk.Activation, "jump", lambda phi, k, at=0: jump(phi, k, at) * (1 + (k == 2)))
+    sabotage(nk.Activation, "jump", lambda phi, k, at=0: jump(phi, k, at) * (1 + (k == 2)))
     assert verify("x if x > 0 else 7*x**2", ids="library-jumps")[0].verdict == "refuted"
 
 

@@ -44,11 +44,11 @@ def test_a_family_without_moments_gets_no_conclusion(question):
         getattr(nk.NNGP("relu(x) + exp((a - 10)*x^2)"), question)(2)
 
 
-def test_an_undecided_assumption_costs_only_the_theorem(monkeypatch):
+def test_an_undecided_assumption_costs_only_the_theorem(sabotage):
     def undecided(phi):
         raise nk.Undecided("The growth is not known.")
 
-    monkeypatch.setattr(nk.Activation, "assumption_4", property(undecided))
+    sabotage(nk.Activation, "assumption_4", property(undecided))
     report = nk.analyze("relu", explain=True)
     assert (report.ntk.rkhs.basis, report.ntk.decay.even.exponent) == ("extension", 3)
     assert "is not known" in str(report.ntk.derivation) and report.ntk.eigenvalues

@@ -62,19 +62,19 @@ def test_the_main_theorem_is_corrected_only_for_a_polynomial_with_a_gap():
     assert (verdict("x**3 + 1"), verdict("x**3 + x**2")) == (Verdict.CORRECTED, Verdict.CONFIRMED)
 
 
-def test_a_wrong_constant_in_the_library_is_refuted(monkeypatch):
+def test_a_wrong_constant_in_the_library_is_refuted(sabotage):
     from symbolic_nk.spectrum import decay
 
     right = decay.power_constant
-    monkeypatch.setattr(decay, "power_constant", lambda beta, d: 2 * right(beta, d))
+    sabotage(decay, "power_constant", lambda beta, d: 2 * right(beta, d))
     (result,) = verify("max(x/7, x)", d=6, ids="extension-constants")
     assert result.verdict == Verdict.REFUTED
 
 
-def test_a_wrong_support_in_the_library_is_refuted(monkeypatch):
+def test_a_wrong_support_in_the_library_is_refuted(sabotage):
     from symbolic_nk.network.degrees import Degrees
 
     # Taking φ′ for as high a degree as φ makes the NTK's polynomials too long.
-    monkeypatch.setattr(Degrees, "derivative", lambda degrees: degrees)
+    sabotage(Degrees, "derivative", lambda degrees: degrees)
     (result,) = verify("x**2 + 7*x", d=6, ids="theorem-D.10")
     assert result.parts[-1].verdict == Verdict.REFUTED
