@@ -219,3 +219,16 @@ def test_earlier_calls_change_no_bit():
     first = kernel.gram(X)
     kernel.gram(np.random.default_rng(0).normal(size=(20, 2)) / 10)
     assert np.array_equal(kernel.gram(X), first)
+
+
+@pytest.mark.parametrize("kink", [2, 6])
+def test_many_lengths_under_a_kink_away_from_zero(kink):
+    # High Hermite coefficients oscillate in the length, so one polynomial cannot tabulate them all.
+    lengths, rho = kink * np.exp(np.linspace(-1.5, 0, 80)), 0.9
+    kernel = nk.NNGP(f"heaviside(x - {kink})", sigma_b=0)
+    rows, others = np.outer(lengths, [1, 0]), np.outer(lengths, [rho, np.sqrt(1 - rho * rho)])
+    for length, value in list(zip(lengths, np.diag(kernel.gram(rows, others)), strict=True))[::9]:
+        # Plackett's formula integrates the bivariate normal density over the correlation.
+        h = kink / length
+        rise = mp.quad(lambda angle, h=h: mp.exp(-h * h / (1 + mp.sin(angle))), [0, mp.asin(rho)]) / (2 * mp.pi)
+        assert abs(value - mp.ncdf(-h) ** 2 - rise) < 1e-12 * mp.ncdf(-h)

@@ -7,7 +7,7 @@ bump is stepped over. Samples only set the tolerance, and a sample that misses s
 
 import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial
 from itertools import count
@@ -137,15 +137,12 @@ class Patchwork:
         if expr == 0:
             level = log_sup = -math.inf
         elif isinstance(high, float):
-            rate = _log_quadratic_rate(expr, low) + 2 * log_fraction(self._unit) if low >= 1 else math.inf
-            room = self.decay - math.exp(min(rate, 0))
-            level, log_sup = -room * self._in_units(low) ** 2 - math.log(room) / 2 if room > 0 else math.inf, math.inf
+            level, log_sup = log_far_mass(expr, low, self._unit, self.decay), math.inf
         else:
             weight = self._log_weight(low, high, 1 if self.decay else math.inf)
             if log_sup is None:
-                log_sup = log_upper(_range(expr, low, high, 0))
-                if log_sup + weight > self.log_peak - self.bits * LN2 and not self._is_wide_tail(low, high):
-                    log_sup = min(log_sup, log_bound(expr, low, high, LOG_RADII[0]))
+                goal = math.inf if self._is_wide_tail(low, high) else self.log_peak - self.bits * LN2 - weight
+                log_sup = log_supremum([expr], low, high, goal)
             level = log_sup + weight
         heapq.heappush(self._waiting, (-level, next(self._order), _Interval(expr, low, high, log_sup)))
 
@@ -222,6 +219,22 @@ class Patchwork:
 
 
 patchwork = lru_cache(maxsize=64)(Patchwork)  # All routes to a dual share them.
+
+
+def log_supremum(spellings: Sequence[sympy.Expr], low: Fraction, high: Fraction, goal: float) -> float:
+    """Bound log |f| on an interval: by the range of each spelling, then on an ellipse, until it is below `goal`."""
+    bound = math.inf
+    for spelling in spellings:
+        if (bound := min(bound, log_upper(_range(spelling, low, high, 0)))) <= goal:
+            return bound
+    return min(bound, log_bound(spellings[0], low, high, LOG_RADII[0]))  # as at a removable singularity
+
+
+def log_far_mass(expr: sympy.Expr, start: Fraction, deviation: Fraction, decay: float) -> float:
+    """Bound log ∫ |f(deviation·z)|·exp(−decay·z²) dz outwards from x = `start`. Twice this does for the square."""
+    rate = _log_quadratic_rate(expr, start) + 2 * log_fraction(deviation) if abs(start) >= 1 else math.inf
+    room = decay - math.exp(min(rate, 0))
+    return -room * float(min(abs(start) / deviation, _HUGE)) ** 2 - math.log(room) / 2 if room > 0 else math.inf
 
 
 def _between_radii(log_bounds: Floats, half_width: float, is_constant: bool, excess: Floats) -> Floats:

@@ -1,25 +1,23 @@
 """An activation in float64, with what its Gaussian integrals need proved: their panels, and how far they must reach.
 
-For the reach, the line is cut into geometric cells. Interval arithmetic bounds |φ| on each, and `quadratic_rate`
-beyond the last. A cell is left out if its mass is negligible beside that of the heaviest cell, which is sampled.
+For the reach, the line is cut into geometric cells. `algebra.covers` bounds |φ| on each, and the mass beyond the
+last. A cell is left out if its mass is negligible beside that of the heaviest cell, which is sampled.
 """
 
 import math
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from fractions import Fraction
+from functools import cached_property, lru_cache, partial
+from itertools import compress, pairwise
 
 import numpy as np
 import sympy
-from flint import arb
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.covers import log_far_mass, log_supremum
 from symbolic_nk.algebra.float_formulas import SLACK, FloatFormula, float_ends, interpolates, sensitivity, spellings
-from symbolic_nk.algebra.growth import quadratic_rate
-from symbolic_nk.algebra.ranges import magnitude, range_of
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.gram import costs
-from symbolic_nk.numerics.chebyshev import Chebyshev
-from symbolic_nk.numerics.ellipses import log_bound, log_upper
+from symbolic_nk.numerics.chebyshev import Chebyshev, Part, subdivide
 from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, Mask, float_function
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief, x
@@ -34,7 +32,6 @@ _TOLERANCE, _SQUARE_TOLERANCE = 4e-15, 4e-14
 _NODE_ROUNDING = 3e-16  # relative to the node
 _EXACT_DEGREE = 8  # A polynomial up to this degree needs no panels.
 _NARROWEST, _NARROWEST_OVERFLOW = 1e-14, 1e-2  # of a panel, relative to its distance from 0
-_LEAST_SHARE = 2.0**-32  # of a panel that ends at 0, when it is split
 _MOST_PANELS = 50_000
 
 _OCTAVES, _TICKS_PER_OCTAVE = 128, 4  # Sizes are sampled from 2^−128 to 2^128, away from round numbers.
@@ -46,7 +43,7 @@ _STEPS = 2 ** (np.arange(_CELLS + 1) / _CELLS)
 _SAMPLE = 1.0107  # where a cell is sampled, as a multiple of its inner end
 _NEGLIGIBLE = math.log(1e-16)  # a cell's mass beside the heaviest one's, which is itself a small part of the whole
 _INNER_OCTAVES, _OUTER_OCTAVES = 8, 7  # Cells cover at least 2^−8 to 2^6 standard deviations.
-_TAME_RATE = 1 / 8  # With |φ(az)| below exp(z²/8), the mass past 64 deviations underflows.
+_ROOT_DECAY = 1 / 4  # The mass is that of the square of |φ(az)|·exp(−z²/4).
 _LOOSE = 16  # A bound for a whole octave serves if it is within this factor of the samples.
 _SHIFT_STEP = 128  # Scaling by few powers of two lets integrals share their panels.
 _UNBOUNDED = "The growth of {} cannot be bounded. Write it without terms that cancel."
@@ -112,26 +109,15 @@ class FloatActivation:
         excess = max(_log_bounds(self, octave)[:, : cell + 1].max() - log_largest, 0) / math.log(2)
         return compiled(self.phi, self.with_slope, _SHIFT_STEP * math.ceil(min(excess, 1024) / _SHIFT_STEP))
 
-    def panels_within(self, octaves: int) -> Floats:
-        """Return the `edges` up to ±2^`octaves`, by halving intervals until each is proved to be a panel."""
-        ladder = np.append(4.0 ** np.arange((octaves + 1) // 2), limit := 2.0**octaves)
-        cuts = np.union1d(self.breakpoints[abs(self.breakpoints) < limit], [*-ladder, 0, *ladder])
-        panels = np.column_stack([cuts[:-1], cuts[1:]])
-        is_exact = [f.expr.is_polynomial(x) and sympy.degree(f.expr, x) <= _EXACT_DEGREE for f in self.formulas[0]]
-        panels = panels[~np.take(is_exact, np.searchsorted(self.breakpoints, panels.mean(axis=1))).astype(bool)]
-        found = [self.breakpoints]
-        while len(panels):
-            found.append(panels.ravel())
-            low, high = panels[~self._are_settled(*panels.T)].T
-            if (is_narrow := high - low < _NARROWEST * abs(low + high)).any():
-                raise self.too_narrow(low[is_narrow][0])
-            # At 0 a piece such as exp(−1/x) need not be analytic. Panels shrink fast, until they hold no normal float.
-            shares = np.where((low == 0) | (high == 0), np.clip(16 * (high - low) ** 0.5, _LEAST_SHARE, 0.5), 0.5)
-            panels = np.concatenate([np.column_stack(half) for half in pairwise((low, (low + high) * shares, high))])
-            panels = panels[abs(panels).max(axis=1) > LEAST_SIZE]
-            if len(panels) > _MOST_PANELS:
-                raise self.too_fast(limit)
-        return np.unique(np.concatenate(found))
+    def unsettled(self, limit: float, parts: list[Part]) -> list[tuple[Part, list[int]]]:
+        """Return the intervals that are not yet proved to be panels. One that holds no normal float needs no proof."""
+        if len(parts := [part for part in parts if max(map(abs, part.box[0])) > LEAST_SIZE]) > _MOST_PANELS:
+            raise self.too_fast(limit)
+        low, high = np.reshape([part.box for part in parts], (-1, 2)).T
+        is_open = ~self._are_settled(low, high)
+        if (is_narrow := is_open & (high - low < _NARROWEST * abs(low + high))).any():
+            raise self.too_narrow(low[is_narrow][0])
+        return [(part, [0]) for part in compress(parts, is_open)]
 
     def _are_settled(self, low: Floats, high: Floats) -> Mask:
         """Samples tell whether the interpolant at many nodes has a low degree; a proof, that it is close to φ."""
@@ -172,7 +158,17 @@ class FloatActivation:
 
 # Each activation is compiled once, so that its panels and its bounds can be cached.
 compiled = lru_cache(maxsize=256)(FloatActivation)
-_edges = lru_cache(maxsize=1024)(FloatActivation.panels_within)
+
+
+@lru_cache(maxsize=1024)
+def _edges(phi: FloatActivation, octaves: int) -> Floats:
+    """Return the edges up to ±2^`octaves`. The first intervals lie between breakpoints and powers of 4."""
+    ladder = np.append(4.0 ** np.arange((octaves + 1) // 2), limit := 2.0**octaves)
+    cuts = np.union1d(phi.breakpoints[abs(phi.breakpoints) < limit], [*-ladder, 0, *ladder])
+    is_exact = [f.expr.is_polynomial(x) and sympy.degree(f.expr, x) <= _EXACT_DEGREE for f in phi.formulas[0]]
+    pieces = np.searchsorted(phi.breakpoints, cuts[1:])
+    parts = [Part((ends,)) for ends, piece in zip(pairwise(cuts.tolist()), pieces, strict=True) if not is_exact[piece]]
+    return np.union1d(phi.breakpoints, np.ravel(subdivide(parts, partial(phi.unsettled, limit))))
 
 
 @lru_cache(maxsize=4096)
@@ -198,11 +194,11 @@ def _reaches(phi: FloatActivation, octave: int) -> Floats:
 
 def _is_tame(phi: FloatActivation, octave: int, scale: float) -> bool:
     """Tell whether the mass past ±2^`octave` is proved to underflow."""
-    start = arb(2) ** octave
+    start, goal = Fraction(2) ** octave, (math.log(LEAST_SIZE) + _NEGLIGIBLE) / 2
     return abs(phi.breakpoints).max(initial=0) < 2.0**octave and all(
-        any(quadratic_rate(tail, side * start) * scale * scale < _TAME_RATE for tail in spellings(row[end].expr, side))
+        any(log_far_mass(tail, side * start, Fraction(scale), _ROOT_DECAY) < goal for tail in spellings(expr, side))
         for row in phi.formulas
-        for end, side in ((0, -1), (-1, 1))
+        for expr, side in ((row[0].expr, -1), (row[-1].expr, 1))
     )
 
 
@@ -226,14 +222,8 @@ def _log_bounds(phi: FloatActivation, octave: int) -> Floats:
 
 def _log_bound(phi: FloatActivation, order: int, inner: float, outer: float, goal: float) -> float:
     """Bound the logarithm of a derivative for |x| from `inner` to `outer`, trying harder while that is above `goal`."""
-    largest = -math.inf
-    for side, cuts in ((1, phi.ends.clip(inner, outer)), (-1, phi.ends.clip(-outer, -inner))):
-        for piece in np.flatnonzero(np.diff(cuts)):
-            expr, low, high, bound = phi.formulas[order][piece].expr, cuts[piece], cuts[piece + 1], math.inf
-            for spelling in spellings(expr, side):
-                if bound > goal:
-                    bound = min(bound, log_upper(magnitude(range_of(spelling, (arb(low), arb(high))))[1]))
-            if bound > goal:  # as at a removable singularity
-                bound = min(bound, log_bound(expr, low, high, 0.5))
-            largest = max(largest, bound)
-    return largest
+    return max(
+        log_supremum(spellings(phi.formulas[order][k].expr, side), Fraction(cuts[k]), Fraction(cuts[k + 1]), goal)
+        for side, cuts in ((1, phi.ends.clip(inner, outer)), (-1, phi.ends.clip(-outer, -inner)))
+        for k in np.flatnonzero(np.diff(cuts))
+    )

@@ -37,7 +37,9 @@ class MehlerSeries:
 
     def __init__(self, phi: FloatActivation, tolerance: float) -> None:
         self._phi, self._tolerance = phi, tolerance
-        self._tree = ChebyshevTree(self._integrate, lambda *_: _TABLE_ERROR, costs.SCALES_PER_GRID)
+        self._tree = ChebyshevTree(
+            self._integrate, lambda _, a_n: np.full_like(a_n, _TABLE_ERROR), costs.SCALES_PER_GRID
+        )
 
     def __call__(self, a: Floats, b: Floats, rho: Floats, largest: float) -> tuple[Floats, Floats, Mask]:
         """Return a tile's sums over n ≥ 1, their derivatives in ρ, and the pairs left out, as are all past `largest`.

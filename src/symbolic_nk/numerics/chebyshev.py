@@ -1,7 +1,9 @@
-"""Interpolation at Chebyshev points in float64: on an interval, and on boxes wherever a costly function is needed."""
+"""Interpolation at Chebyshev points in float64, and the one builder of the panels or boxes on which it is accurate."""
 
+import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
@@ -12,12 +14,13 @@ from symbolic_nk.numerics.floats import LEAST_SIZE, Floats, chunks
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision
 
 Box = tuple[tuple[float, float], ...]
-Tolerance = Callable[[Floats, Floats], Floats | float]  # the errors allowed, given points and the values there
+Tolerance = Callable[[Floats, Floats], Floats]  # the error allowed in each value, given points and the values there
 
 _ROUNDING = 2e-15  # of an interpolant, relative to its largest value
 _DEEPEST = 60  # After so many halvings a box is a single float.
+_LEAST_SHARE = 2.0**-32  # of a side that ends at 0, when it is split
+_SHRINKING_WIDTH = 2.0**-8  # A side at 0 keeps the share √(width / this), once that is less than a half.
 _CHUNK = 1024  # So many points are evaluated at a time, within the cache.
-_DROPPED = 0.03  # A singular value below this share of the tolerance is dropped.
 
 
 class Chebyshev:
@@ -55,7 +58,7 @@ class Cell:
         flat = values.reshape(len(values), -1)
         grid = np.reshape(np.meshgrid(*BOX_RULE.points(*self._ends), indexing="ij"), (len(box), -1))
         rounding = _ROUNDING * abs(flat).max(axis=1)
-        allowed = np.maximum(np.broadcast_to(tolerance(grid, flat), flat.shape).min(axis=1), rounding) + LEAST_SIZE
+        allowed = np.maximum(tolerance(grid, flat).min(axis=1), rounding) + LEAST_SIZE
         last_terms = [_along(BOX_RULE.transform[-2:], values, axis).reshape(len(values), -1) for axis in axes]
         tails = np.where(is_finite, np.abs(last_terms).max(axis=2), np.inf)
         self.errors = tails.sum(axis=0) + rounding
@@ -64,21 +67,15 @@ class Cell:
         self.split_axes = [axis for axis in axes if (len(box) * tails[axis] > allowed).any()] or [steepest]
 
         self.offsets = flat[:, flat.shape[1] // 2]  # They are taken off, so that rounding is relative to the rest.
-        self._core, self._bases = (values.T - self.offsets).T, []
+        self._coefficients = (values.T - self.offsets).T
         for axis in axes:
-            self._core = _along(BOX_RULE.transform, self._core, axis)
-        for axis in axes:  # A singular value decomposition finds the few functions that each axis needs.
-            unfolded = np.moveaxis((self._core.T / allowed).T, axis + 1, 0).reshape(BOX_RULE.size, -1)
-            vectors, sizes, _ = np.linalg.svd(unfolded, full_matrices=False)
-            self._bases.append(vectors[:, : max(1, np.count_nonzero(sizes > _DROPPED))].T)
-            self._core = np.ascontiguousarray(_along(self._bases[-1], self._core, axis))
+            self._coefficients = np.ascontiguousarray(_along(BOX_RULE.transform, self._coefficients, axis))
 
     def __call__(self, points: Floats) -> Floats:
-        result = np.empty((len(self._core), points.shape[1]))
+        result = np.empty((len(self.offsets), points.shape[1]))
         for part in chunks(points.shape[1], _CHUNK):
-            polynomials = BOX_RULE.basis(points[:, part], *self._ends[..., None])
-            *factors, last = (basis @ polynomial.T for basis, polynomial in zip(self._bases, polynomials, strict=True))
-            total = self._core.reshape(-1, len(last)) @ last
+            *factors, last = BOX_RULE.basis(points[:, part], *self._ends[..., None]).swapaxes(1, 2)
+            total = self._coefficients.reshape(-1, len(last)) @ last
             for factor in reversed(factors):
                 total = np.einsum("okp,kp->op", total.reshape(-1, *factor.shape), factor)
             result[:, part] = total + self.offsets[:, None]
@@ -89,8 +86,40 @@ def _along(matrix: Floats, values: Floats, axis: int) -> Floats:
     return np.moveaxis(np.tensordot(matrix, values, (1, axis + 1)), 0, axis + 1)
 
 
+class Part(NamedTuple):
+    """A box, with the `points` in it that wait for a value, if any, and their `places` in the caller's array."""
+
+    box: Box
+    points: Floats = np.empty((1, 0))
+    places: NDArray = np.empty(0, np.intp)
+    depth: int = 0
+
+    def split(self, axes: list[int]) -> Iterator["Part"]:
+        """Yield the parts that a cut across each of `axes` leaves."""
+        (axis, *others), (low, high) = axes, self.box[axes[0]]
+        # Singularities such as that of exp(−1/x) lie at 0, so there a narrow side shrinks by more than a half.
+        share = min(max(math.sqrt((high - low) / _SHRINKING_WIDTH), _LEAST_SHARE), 0.5) if 0 in (low, high) else 0.5
+        is_upper = self.points[axis] > (middle := (low + high) * share)
+        for side, chosen in (((low, middle), ~is_upper), ((middle, high), is_upper)):
+            box = (*self.box[:axis], side, *self.box[axis + 1 :])
+            half = Part(box, self.points[:, chosen], self.places[chosen], self.depth + (not others))
+            yield from half.split(others) if others else [half]
+
+
+def subdivide(parts: list[Part], unsettled: Callable[[list[Part]], Iterable[tuple[Part, list[int]]]]) -> list[Box]:
+    """Split boxes until all are settled, and return every box that was looked at.
+
+    `unsettled` gets the parts of one depth together, and gives back those to split, each with the axes to cut.
+    """
+    boxes = []
+    while parts:
+        boxes += [part.box for part in parts]
+        parts = [half for part, axes in unsettled(parts) for half in part.split(axes)]
+    return boxes
+
+
 class ChebyshevTree:
-    """Boxes that are halved until a polynomial meets the tolerance. Only boxes that pay are ever sampled.
+    """A costly function by polynomials on boxes, each within a tolerance. Only boxes that pay are ever sampled.
 
     Arrays of points have a row for each coordinate, and arrays of values a row for each output. `on_grid` is the
     function on the product of one array for each axis, and costs as much on a box as at `price` scattered points.
@@ -109,38 +138,36 @@ class ChebyshevTree:
         keys = points.view(np.int64) & -step
         return self(points[None], keys, lambda i: (tuple(np.sort(np.array([keys[i], keys[i] + step]).view(float))),))
 
-    def __call__(self, points: Floats, labels: NDArray, root: Callable[[int], Box], depth: int = 0) -> Floats:
+    def __call__(self, points: Floats, labels: NDArray, root: Callable[[int], Box]) -> Floats:
         """Return the values at `points`. Those with one label share a first box, `root(index of one of them)`."""
-        order, places = np.argsort(labels, kind="stable"), np.empty(len(labels), np.intp)
-        places[order] = np.arange(len(labels))
-        groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-        return np.hstack([self._in_box(root(group[0]), points[:, group], depth) for group in groups]).take(places, 1)
+        found: list[tuple[NDArray, Floats]] = []
 
-    def _in_box(self, box: Box, points: Floats, depth: int) -> Floats:
-        if box not in self._cells:
-            # Points are computed singly until they have cost as much as a grid, which at most doubles the least cost.
-            self._spent[box] += max(len(np.unique(row)) for row in points)
-            if self._spent[box] <= self._price or depth == _DEEPEST:
-                return self._at_points(points)
-            self._cells[box] = self._cell(box)
-        cell = self._cells[box]
-        values = cell(points)
-        if len(failed := np.flatnonzero(~(cell.errors[:, None] <= self._tolerance(points, values)).all(axis=0))):
-            values[:, failed] = self._in_halves(box, cell.split_axes, points[:, failed], depth)
-        return values
+        def unsettled(parts: list[Part]) -> Iterator[tuple[Part, list[int]]]:
+            for part in (part for part in parts if len(part.places)):
+                cell = self._paying_cell(part)
+                found.append((part.places, values := (cell or self._at_points)(part.points)))
+                if cell and not (met := (cell.errors[:, None] <= self._tolerance(part.points, values)).all(0)).all():
+                    yield part._replace(points=part.points[:, ~met], places=part.places[~met]), cell.split_axes
+
+        order = np.argsort(labels, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+        subdivide([Part(root(group[0]), points[:, group], group) for group in groups], unsettled)
+        result = np.empty((len(found[0][1]), len(labels)))
+        for places, values in found:  # The values of a smaller box come later, and replace those that failed.
+            result[:, places] = values
+        return result
+
+    def _paying_cell(self, part: Part) -> Cell | None:
+        """Points are computed singly until they have cost as much as a grid, which at most doubles the least cost."""
+        if part.depth == _DEEPEST:
+            return None
+        if part.box not in self._cells:
+            self._spent[part.box] += max(len(np.unique(row)) for row in part.points)
+            if self._spent[part.box] > self._price:
+                self._cells[part.box] = self._cell(part.box)
+        return self._cells.get(part.box)
 
     def _at_points(self, points: Floats) -> Floats:
         distinct, inverse = np.unique(points, axis=1, return_inverse=True)
         grids = [distinct] if len(points) == 1 else distinct.T[..., None]
         return np.hstack([self._on_grid(*grid).reshape(-1, grid.shape[1]) for grid in grids])[:, inverse.ravel()]
-
-    def _in_halves(self, box: Box, axes: list[int], points: Floats, depth: int) -> Floats:
-        middles = np.mean(box, axis=1)
-        is_upper = points > middles[:, None]
-
-        def half(i: int) -> Box:
-            ends = np.array(box)
-            ends[axes, 1 - is_upper[axes, i]] = middles[axes]
-            return tuple(map(tuple, ends))
-
-        return self(points, 2 ** np.arange(len(axes)) @ is_upper[axes], half, depth + 1)
