@@ -4,7 +4,7 @@ import mpmath
 import pytest
 import sympy
 from flint import arb
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sympy import S, acos, exp, log, oo, pi, sqrt
 
@@ -53,6 +53,22 @@ def test_a_kink_beside_a_tail_that_cancels_inside_erf():
     assert (phi.kinks, phi.smoothness) == ((0,), 3)
 
 
+@pytest.mark.parametrize("outer", ["squareplus({})", "sigmoid(softsign({}))"])
+def test_endless_series_cancel_far_out(outer):
+    # A rising function keeps the order of its arguments, and silu(x) − x has the sign of −x.
+    phi = nk.Activation(f"max({outer.format('x')}, {outer.format('silu(x)')})")
+    assert (phi.kinks, phi.smoothness) == ((0,), 1)
+
+
+@pytest.mark.parametrize("inner", ["clip(silu(x - 1), -0.5, 0.5)", "max(elu(x), hermite(x))"])
+def test_a_root_of_a_continuous_function_is_continuous(inner):
+    assert nk.Activation(f"squareplus({inner})").smoothness == 1
+
+
+def test_a_narrow_bump_is_no_polynomial():
+    assert nk.Activation("softplus(x) + exp(-(100*(x + 2.3 + atan(x + 2.3)))^2)").odd.degree is None
+
+
 def test_a_far_kink_changes_the_values_and_the_law():
     assert nk.Activation("min(silu(x), 70000)")(2e5) == 70000
     assert nk.NTK("max(softplus(x), 2*x - 10^5)").rkhs(2).even.order == S(3) / 2
@@ -68,6 +84,7 @@ def test_a_far_kink_changes_the_values_and_the_law():
         "max(x, softplus(softplus(x)))",
         "max(gelu(x), silu(x))",
         "max(squareplus(x), softplus(x))",
+        "max(squareplus(x), squareplus(softplus(x)))",
         "max(gabor(x), sigmoid(x))",
         "max(sin(x)*sigmoid(x), sin(x) - 1.5)",
         "max(cos(x), squareplus(x) + 1)",
@@ -172,6 +189,8 @@ def expression(formula):
     return nk.Activation(f"{formula} if x > 1/2 else 0").pieces[-1].expr
 
 
+@example("squareplus(silu(x)) - squareplus(x)", 3, 8, 1.1)
+@example("atan(softplus(x)) - atan(gelu(x))", 3, 8, 1)
 @given(FORMULAS, st.integers(1, 4), st.sampled_from([3, 8, 40]), st.sampled_from([1, 1.1, 7]))
 def test_an_expansion_bounds_its_formula_on_a_half_line(formula, count, start, ratio):
     expr = expression(formula)

@@ -10,6 +10,7 @@ can be bounded on a half-line, where interval arithmetic on f itself would give 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cmp_to_key, lru_cache, reduce
 from itertools import groupby
 from typing import Any
@@ -32,6 +33,7 @@ from symbolic_nk.algebra.ranges import EVERYTHING, INFINITY, ZERO, Range, Ranges
 from symbolic_nk.elementary import ELEMENTARY, WAVES, guard_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import precision
+from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, x
 
 Monomial = frozenset[tuple["Scale", sympy.Expr]]
@@ -40,6 +42,8 @@ Terms = list[tuple[Monomial, sympy.Expr]]  # largest first
 
 BITS = 256  # for the ranges of coefficients
 _MOST_PRODUCTS = 10_000  # of two terms, in one expansion
+_TERMS_BEFORE_MEAN_VALUE = 3  # Most sums that cancel need only a few more terms.
+_UNIT_INTERVAL = arb(0), arb(1)
 IDENTITY, LOGARITHM = 0, 1  # the scales x and log x
 ONE: Monomial = frozenset()
 SQUARE: Monomial = frozenset({(LOGARITHM, S(2))})  # x²
@@ -149,6 +153,10 @@ class Expansion:
             raise Undecided("Two exponents are equal in disguise. Write them in the same form.")
         return largest
 
+    def is_beyond_powers(self, monomial: Monomial) -> bool:
+        """Tell whether a monomial is above every power of x, or below every one."""
+        return bool(monomial) and self.compare(self.largest_scale(monomial), LOGARITHM) > 0
+
     def sign(self, coefficient: sympy.Expr) -> int:
         """Return the sign that a coefficient has for all large x, where it stays away from 0."""
         if coefficient.has(x, Remainder):
@@ -180,7 +188,9 @@ class Expansion:
 
     def _expand(self, expr: sympy.Expr) -> Terms:
         if expr.is_Add:
-            return self._sum(term for argument in expr.args for term in self._of(argument))
+            terms = self._sum(term for argument in expr.args for term in self._of(argument))
+            is_lost = terms and terms[0][1].has(Remainder) and not expr.has(Remainder)
+            return (is_lost and self.count >= _TERMS_BEFORE_MEAN_VALUE and self._by_mean_value(expr)) or terms
         if expr.is_Mul:
             return reduce(self._product, map(self._of, expr.args))
         if expr.is_Pow:
@@ -207,6 +217,36 @@ class Expansion:
             return self._of(self._for_large_argument(expr, self.sign(self._leading(argument)[1])))
         return self._taylor(expr.func(_z), centre, small)
 
+    def _by_mean_value(self, expr: sympy.Expr) -> Terms | None:
+        """Expand f(x + exp(−x)) − f(x) and its like, in which endless series of powers cancel.
+
+        Each part p + δ with a δ below every power gives way to p + z·δ. If the whole is then zero at z = 0, it equals
+        its derivative at some z between 0 and 1.
+        """
+        share = self._remainder(lambda _: _UNIT_INTERVAL)
+        rule: dict[sympy.Expr, sympy.Expr] = {}
+        for part in sympy.postorder_traversal(expr):
+            if isinstance(part, sympy.Function) and not part.has(*rule) and (p := self._powers_in(part)) is not None:
+                rule[part] = p + _z * (part - p)
+                blend = expr.xreplace(rule)
+                if not (start := blend.xreplace({_z: S.Zero})).has(*NOT_FINITE) and sign_of(start) == 0:
+                    with suppress(TooFewTerms):
+                        self._of(blend.xreplace({_z: share}))  # This notes where the blend is analytic.
+                        terms = self._of(blend.diff(_z).xreplace({_z: share}))
+                        return terms if terms and not terms[0][1].has(Remainder) else None
+        return None
+
+    def _powers_in(self, part: sympy.Expr) -> sympy.Expr | None:
+        """Return the sum from which `part` differs by less than every power of x, if its expansion shows one."""
+        powers = []
+        for monomial, factor in self._known.get(part, ()):
+            if self.is_beyond_powers(monomial):
+                return sympy.Add(*powers) if self.order(monomial) < 0 else None
+            if factor.has(Remainder):
+                break
+            powers.append(factor * _as_formula(monomial))
+        return None
+
     def _is_regular(self, function: sympy.Expr, centre: sympy.Expr) -> bool:
         if (guard := guard_of(function)) is None:
             return ELEMENTARY[function.func].ufunc is not None  # The others, such as cot, are quotients.
@@ -220,7 +260,7 @@ class Expansion:
             raise Undecided(f"The behaviour of {expr.func} far out is not known. Use elementary functions.")
         # The error of this series is a share of the first term that is left out (DLMF 7.12.1).
         terms = [sympy.factorial2(2 * k - 1) / (-2) ** k / u ** (2 * k + 1) for k in range(self.count + 1)]
-        terms[-1] *= self._remainder(lambda _: (ZERO[0], ZERO[0] + 1))
+        terms[-1] *= self._remainder(lambda _: _UNIT_INTERVAL)
         return 1 - direction + sympy.exp(-(u**2)) * sympy.Add(*terms) / sympy.sqrt(S.Pi)
 
     def _power(self, expr: sympy.Expr) -> Terms:

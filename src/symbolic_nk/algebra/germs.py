@@ -106,7 +106,7 @@ def _without_flat_terms(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy
     """Return the powers that `expr` is made of, up to terms below every power; `_HUGE` if it is above every power."""
     expansion, powers = Expansion(towards(expr, point, side), _POWERS_BEFORE_FLAT_TERMS), list[sympy.Expr]()
     for monomial, factor in expansion.terms:
-        if monomial and expansion.compare(expansion.largest_scale(monomial), LOGARITHM) > 0:
+        if expansion.is_beyond_powers(monomial):
             return _HUGE if expansion.order(monomial) > 0 else sympy.Add(*powers)
         if factor.has(x, Remainder) or dict(monomial).keys() - {LOGARITHM}:
             raise _no_expansion(expr, point)

@@ -114,9 +114,18 @@ def majorant(expr: sympy.Expr) -> sympy.Expr:
     if expr.is_Pow and expr.exp.is_number and expr.exp.is_positive:
         return majorant(u) ** expr.exp
     if expr.func is sympy.log:
-        return 1 + sympy.log(majorant(u) + majorant(1 / u))
+        return 1 + _logarithm_above(majorant(u) + majorant(1 / u))
     if expr.func is sympy.exp:
         terms = sympy.Add.make_args(u)
         return 1 + sympy.exp(sympy.Add(*(majorant(v) if phases_of(v) or v.free_symbols - {x} else v for v in terms)))
     definition = ELEMENTARY[expr.func].definition if expr.func in ELEMENTARY else None
     return majorant(definition(u)) if definition else sympy.sqrt(1 + expr**2)
+
+
+def _logarithm_above(bound: sympy.Expr) -> sympy.Expr:
+    """Bound the logarithm of a majorant from above, by a formula in which log has undone exp."""
+    if bound.func is sympy.exp:
+        return majorant(bound.args[0])
+    if (bound.is_Add or bound.is_Mul) and bound.has(sympy.exp):
+        return len(bound.args) + sympy.Add(*map(_logarithm_above, bound.args))
+    return sympy.log(1 + bound)

@@ -229,6 +229,8 @@ class Forms(Multiplier):
         whole = power.denominator == 1
         if not form or (whole and power >= 0):
             return self.raised(form, math.ceil(power)) if power >= 0 else self.of(S.ComplexInfinity)
+        if not whole:  # Equal radicands must have equal contents, so √2·√6 becomes 2·√3 first.
+            form = self._cleared(form, keep_inverses=True)[0] or form
         number, powers, rest = self._split_content(form, only_positive=not whole)
         constant = self._as_expr(rest) if whole and not any(self._varies(i) for m in rest for i, _ in m) else None
         if constant is not None and constant.is_negative:

@@ -18,12 +18,15 @@ from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.rewriting import factored, unsaturated
 from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.errors import Error, PrecisionError, Undecided
+from symbolic_nk.numerics.balls import to_ball, to_fraction
+from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import brief, parameters_of, x
 
 Facts = tuple[sympy.Expr, ...]  # expressions in the parameters that are known to be positive
 Values = dict[sympy.Symbol, sympy.Expr]
 
 _FAR_SCALES = (sympy.Rational(1, 100), S(100))  # for a formula that is real or nonzero only far from 1
+_GUESSING_BITS, _LARGEST_GUESSED_DENOMINATOR = 128, 2**48
 
 
 class UnknownSign(Undecided):
@@ -181,11 +184,12 @@ def _divides_by_a_root(node: sympy.Basic) -> bool:
 def _vanishes_by_roots(constant: sympy.Expr) -> bool:
     """Use the equations that define the named roots in `constant`."""
     roots = sorted((node for node in nodes(constant) if isinstance(node, Root)), key=sympy.default_sort_key)
-    # A short sum inside that is 0 is far easier to prove so than the whole.
+    # A short sum inside that is a fraction, 0 included, is far easier to prove so than the whole.
     sums = [node for node in nodes(constant) if node.is_Add and node.is_number and node != constant] if roots else []
     for node in sorted(sums, key=sympy.count_ops):
-        if node.has(*roots) and not sign_by_balls(node, is_quick=True) and proved_zero(node):
-            return proved_zero(constant.xreplace({node: S.Zero}))
+        guess = _nearest_fraction(node) if node.has(*roots) else None
+        if guess is not None and not sign_by_balls(node - guess, is_quick=True) and proved_zero(node - guess):
+            return proved_zero(constant.xreplace({node: guess}))
     for root in roots:
         for expr, equation in _restatements(constant.xreplace({root: x}), root):
             with suppress(Undecided):
@@ -197,6 +201,12 @@ def _vanishes_by_roots(constant: sympy.Expr) -> bool:
         if is_inside and proved_zero(twin.function.xreplace({x: root})):
             return proved_zero(constant.xreplace({twin: root}))
     return False
+
+
+def _nearest_fraction(constant: sympy.Expr) -> sympy.Rational | None:
+    with precision(_GUESSING_BITS):
+        ball = to_ball(constant)
+    return S(to_fraction(ball).limit_denominator(_LARGEST_GUESSED_DENOMINATOR)) if ball.is_finite() else None
 
 
 def _restatements(expr: sympy.Expr, root: Root) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
