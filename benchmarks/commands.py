@@ -34,4 +34,6 @@ def report():
     yield line(f"`symbolic-nk analyze … --depth 3`, median of {len(times)} entries", statistics.median(times.values()))
     for name in sorted(times, key=times.get)[-3:]:
         yield line(f"the same for `{name}`, one of the three slowest", times[name])
-    yield line("`python -m proofs_checks`", seconds([sys.executable, "-m", "proofs_checks"], 1))
+    yield line(
+        "`python -m proofs_checks`, all its processes together", seconds([sys.executable, "-m", "proofs_checks"], 1)
+    )

@@ -45,10 +45,15 @@ def _measure_here(function, arguments, warm):
 
 
 def timed(function, *arguments):
-    """Return the seconds that a call takes, and its result."""
-    start = time.perf_counter()
+    """Return the CPU seconds that a call takes, those of its child processes included, and its result."""
+    start = _cpu_seconds()
     result = function(*arguments)
-    return time.perf_counter() - start, result
+    return _cpu_seconds() - start, result
+
+
+def _cpu_seconds():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def shown(seconds):

@@ -7,7 +7,8 @@ import argparse
 import importlib
 import os
 
-SECTIONS = ("spectra", "duals", "gram", "commands", "growth", "operations")
+# A child process inherits its parent's peak memory, so the section with the huge matrices comes last.
+SECTIONS = ("spectra", "duals", "commands", "growth", "operations", "gram")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 if __name__ == "__main__":
