@@ -79,6 +79,7 @@ def test_a_long_array_of_doubtful_points(formula, centre):
         (f"max(0, {CUBE})", "relu(x - 5)^3"),
         ("log(x + 1 + sqrt((x + 1)^2 + 1))", "asinh(x + 1)"),
         ("2/(sqrt(x^2 + 4) - x)", "squareplus"),
+        ("asin(x/sqrt(1 + x^2))", "atan(x)"),
     ],
 )
 def test_two_spellings_give_one_kernel(spelling, plain):

@@ -161,7 +161,10 @@ def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
     """
 
     def conjugated(total: sympy.Expr) -> sympy.Expr:
-        """Write √u − v as (u − v²)/(√u + v)."""
+        """Write √u − v as (u − v²)/(√u + v), and 1 − x²/(1 + x²) as one fraction."""
+        if total.is_rational_function(x) and not total.is_polynomial(x):
+            with suppress(Undecided):
+                return reduced(total)
         for root in total.args:
             has_root = any(f.is_Pow and f.has(x) and f.exp.as_numer_denom()[1] == 2 for f in sympy.Mul.make_args(root))
             if has_root and far_value(root * (rest := total - root), side) < 0:
@@ -178,6 +181,8 @@ def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
         return node
 
     tails = {tanh**2: 1 - sympy.cosh(*tanh.args) ** -2 for tanh in expr.atoms(sympy.tanh)}
+    # An arcsine loses half its digits where its argument nears ±1, and an arctangent does not.
+    tails |= {arc: sympy.atan(u / sympy.sqrt(1 - u**2)) for arc in expr.atoms(sympy.asin) if (u := arc.args[0]).has(x)}
     first = expr.xreplace(tails).replace(lambda node: node.is_Add, conjugated)
     first = first.replace(lambda node: node.is_Pow or node.func is sympy.log, unwound)
     return tuple(dict.fromkeys([expr, *unsaturated(first, side)]))
