@@ -3,9 +3,8 @@ from .algebra.constants.named import Abbreviation, definitions, unfold
 from .algebra.series.series import Series
 from .document.document import Derivation
 from .dual.exact.closed_form import boundary_constant, mix_term, reference_activation
-from .dual.exact.hermite_formulas import hermite_coefficient
+from .dual.exact.hermite_formulas import hermite_coefficient, hermite_coefficients
 from .dual.exact.special import BivariateNormalCDF, GaussianMean
-from .dual.hermite import hermite_coefficients
 from .errors import Error, InvalidInput, NoClosedForm, PrecisionError, Undecided, UndefinedKernel
 from .kernel.draws import SamplePath
 from .kernel.formula.dot_product import DotProductKernel

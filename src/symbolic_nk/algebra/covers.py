@@ -27,7 +27,7 @@ from symbolic_nk.numerics.balls import LN2, ball_function, log_fraction, log_siz
 from symbolic_nk.numerics.ellipses import log_bound, log_upper
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.panels import panel_precision
-from symbolic_nk.numerics.precision import precision, whole_words, with_enough_bits
+from symbolic_nk.numerics.precision import GUARD_BITS, precision, whole_words, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.symbols import brief
 
@@ -35,7 +35,8 @@ TOO_FAR_OUT = "The activation's mass lies too far out in the Gaussian's tail; tr
 LOG_RADII = np.array([0.4, 0.7, 0.9, 1.1, 1.4, 2, 3, 5, 9, 20, 50])
 _DEGREE_PER_BIT, _LEAST_BITS = 1.1, 48  # Past this degree, two patches need fewer nodes than one.
 _STEEPEST = 60  # A bound that grows faster than ρ to this power is not followed further.
-_GUARD_BITS = 24
+_SUM_GUARD = 24  # bits, for the sums over all nodes
+_ROUGH_BITS = 64  # These are enough for a bound or a sample.
 _BESIDE = 1 / 64  # A patch this near to a singular end, in standard deviations, only leads up to it.
 _END_BITS = 512  # Irrational ends are rounded to this many more bits than are asked for.
 _HUGE = Fraction(10**100)  # Its square is still a float.
@@ -77,7 +78,7 @@ class Patchwork:
         self.bits, self.decay, self.log_peak = bits, decay, log_peak
         self._waiting: list[tuple[float, int, _Interval]] = []
         self._order = count(0, -1)
-        with precision(64):
+        with precision(_ROUGH_BITS):
             self._unit = to_fraction(variance.sqrt())
         for span in spans:
             low, high = _inner_ends(span, 256 * math.ceil((bits + _END_BITS) / 256))
@@ -93,7 +94,7 @@ class Patchwork:
         # The nodes must resolve the narrowest patch, and the sums must survive the largest values.
         lost = max((log_fraction(i.high / (i.high - i.low)) for i in self._fitted), default=0)
         lost += max([0, *(i.log_sup + self._log_weight(i.low, i.high, 0) - self.log_peak for i in self._fitted)])
-        self.precision = max(panel_precision(bits), whole_words(bits + _GUARD_BITS + lost / LN2))
+        self.precision = max(panel_precision(bits), whole_words(bits + _SUM_GUARD + lost / LN2))
         if self.precision > 2 * limits.WORKING_BITS:
             raise PrecisionError("The formula cancels too heavily for its integral to be bounded.")
         with precision(self.precision):
@@ -147,7 +148,7 @@ class Patchwork:
         heapq.heappush(self._waiting, (-level, next(self._order), _Interval(expr, low, high, log_sup)))
 
     def _resolve(self) -> list[_Interval]:
-        fitted, far_count, shortest = [], 0, min(self._unit, Fraction(1)) / 2 ** (self.bits + 16)
+        fitted, far_count, shortest = [], 0, min(self._unit, Fraction(1)) / 2 ** (self.bits + GUARD_BITS)
         while self._waiting and -self._waiting[0][0] > self.log_peak - self.bits * LN2:
             _, order, (expr, low, high, log_sup, _) = heapq.heappop(self._waiting)
             if -order > _FEW:
@@ -254,7 +255,7 @@ def _inner_ends(span: Span, bits: int) -> tuple[Fraction, End]:
 
 @lru_cache(maxsize=1024)
 def _log_quadratic_rate(expr: sympy.Expr, start: Fraction) -> float:
-    with precision(64):
+    with precision(_ROUGH_BITS):
         rate = quadratic_rate(expr, rational_ball(start).lower())
         return -math.inf if rate <= 0 else log_upper(rate)
 
@@ -263,7 +264,7 @@ def _log_quadratic_rate(expr: sympy.Expr, start: Fraction) -> float:
 def _range(expr: sympy.Expr, low: Fraction, high: Fraction, bits: int) -> arb:
     """Enclose the values on an interval, at a precision that holds its ends and shows a change of 2^-bits."""
     longest = max(bits, low.numerator.bit_length(), high.numerator.bit_length(), high.denominator.bit_length())
-    with precision(128 * math.ceil((longest + 64) / 128)):
+    with precision(128 * math.ceil((longest + _ROUGH_BITS) / 128)):
         least, most = range_of(expr, (rational_ball(low).lower(), rational_ball(high).upper()))
         return least.union(most) if most - least < INFINITY else arb.nan()
 
@@ -278,7 +279,7 @@ def _log_samples(expr: sympy.Expr, low: Fraction, high: Fraction) -> Floats:
         found[:] = [log_size(v.abs_lower()) if v.is_finite() else -math.inf for v in ball_function(expr)(points)]
         return 3 * found.count(-math.inf) < len(found) or None
 
-    bits = int(high / (high - low)).bit_length() + 64
+    bits = int(high / (high - low)).bit_length() + _ROUGH_BITS
     with_enough_bits(attempt, bits, 64 * bits)
     return np.array(found)
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.gram import gaussian_integrals as quadrature
 from symbolic_nk.gram.closed_duals import Homogeneous, SmoothedStep, Waves, closed_form_of
 from symbolic_nk.gram.float_activation import compiled
@@ -90,15 +89,13 @@ class LayerDual:
         independent = *_gaps(u, v, 0), u.slope_mean * v.slope_mean
         return [np.where(both, *values) for values in zip(results, independent, strict=True)]
 
-    def products(self, u: Rows, v: Rows, inputs: Moments | Covariance) -> tuple[Floats, Floats]:
-        """Return E φ(u) φ(v) and E φ′(u) φ′(v) to absolute accuracy, from the gaps or the covariance of (u, v)."""
-        if isinstance(inputs, Covariance):
-            rho = inputs.covariance * ((1 / u.scale) * (1 / v.scale))
-            if isinstance(self.form, SmoothedStep | Waves) and self._all_random:
-                return self.form.products(u.scale, v.scale, rho, 1 - rho * rho)
-            inputs = Moments(None, None, 1 - rho, 1 + rho)
-        below, above, slopes = self(u, v, inputs.below, inputs.above, careful=False)
-        return Moments(u.mass, v.mass, below, above).covariance, slopes
+    def products(self, u: Rows, v: Rows, covariance: Floats) -> tuple[Floats, Floats]:
+        """Return E φ(u) φ(v) and E φ′(u) φ′(v) to absolute accuracy, from the covariance of (u, v)."""
+        rho = covariance * ((1 / u.scale) * (1 / v.scale))
+        if isinstance(self.form, SmoothedStep | Waves) and self._all_random:
+            return self.form.products(u.scale, v.scale, rho, 1 - rho * rho)
+        below, above, slopes = self(u, v, 1 - rho, 1 + rho, careful=False)
+        return (above - below) * (u.mass**0.5 * v.mass**0.5 / 2), slopes
 
     def _random_pairs(self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool) -> list[Floats]:
         if isinstance(self.form, Homogeneous):

@@ -12,13 +12,12 @@ import sympy
 from flint import arb, arb_series, ctx
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.moments import Moments
 from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.degrees import kernel_support, taylor_vanishes
-from symbolic_nk.network.recursion import Arithmetic, Features, KernelArithmetic, Layer, propagate
+from symbolic_nk.network.recursion import Arithmetic, Features, KernelArithmetic, Layer, Moments
 from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
-from symbolic_nk.numerics.precision import Shortfall, precision, with_enough_bits
+from symbolic_nk.numerics.precision import GUARD_BITS, Shortfall, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.spectrum.decay import Support
 
@@ -62,7 +61,7 @@ class NetworkSource:
         return _variances(self.layers, self.relative_bits or bits)[0][-1].mid()
 
     def values(self, below: Balls, above: Balls, bits: int) -> Balls:
-        with precision(bits + 2 * _GUARD + 16):
+        with precision(bits + 2 * _GUARD + GUARD_BITS):
             return self._estimate(below, above, bits) + arb(0, self.scale(bits) * arb(2) ** -bits)
 
     def taylor(self, count: int, bits: int) -> list[arb]:
@@ -98,10 +97,10 @@ class NetworkSource:
     def _estimate(self, below: Any, above: Any, bits: int) -> Any:
         """Run the recursion. The radii of the result leave out the duals' errors."""
         arithmetic = _ball_arithmetic(self.layers, bits, self.relative_bits or bits)
-        with precision(arithmetic.bits + 16):
+        with precision(arithmetic.bits + GUARD_BITS):
             one = arb(1)
-            *_, state = propagate(self.layers, Moments(one, one, below, above), arithmetic, self.with_ntk)
-            return state.ntk if self.with_ntk else state.moments.covariance
+            *_, kernel = arithmetic.kernels(self.layers, Moments(one, one, below, above), self.with_ntk)
+            return kernel
 
 
 @lru_cache(maxsize=256)

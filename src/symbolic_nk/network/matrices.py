@@ -4,19 +4,18 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import sympy
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.moments import Covariance, Moments
 from symbolic_nk.errors import InvalidInput, UndefinedKernel
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.layer_dual import LayerDual, Routes
 from symbolic_nk.gram.rows import Pairs, polar, read_points
 from symbolic_nk.gram.sphere import AngleTable, tabulated_matrices
-from symbolic_nk.network.recursion import Arithmetic, Features, Layer, distinct_activations, propagate
+from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments, covariance, distinct_activations
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.symbols import x
@@ -87,27 +86,27 @@ class _Network:
         variances, lost = [], (self._squares < LEAST_SIZE) & (lengths > 0)
         self._squares[lost] = 0
         self._lost_gain = float(lost.any())  # by how much the layers so far have multiplied a variance that underflowed
-        inputs = Moments(self._squares, self._squares, 0, 2)
-        for index, state in enumerate(propagate(self.layers, inputs, _FloatArithmetic(self._of_rows), self.with_ntk)):
-            variances.append(cast(Moments, state.moments).left)
-            largest = np.maximum(state.ntk, variances[-1]) if self.with_ntk else variances[-1]
+        inputs, arithmetic = Moments(self._squares, self._squares), _FloatArithmetic(self._of_rows)
+        for index, (moments, ntk) in enumerate(arithmetic.propagate(self.layers, inputs, self.with_ntk)):
+            variances.append(moments.left)
+            largest = np.maximum(ntk, variances[-1]) if self.with_ntk else variances[-1]
             if len(exploding := lengths[~(largest < _LARGEST_VARIANCE)]):
                 raise InvalidInput(
                     f"In layer {index + 1}, the kernel of a row of length {exploding[0]:.3g} explodes past "
                     "float64's range. Scale the rows or sigma_w down, or use fewer layers."
                 )
             lost = self._track_underflow(lost, variances[-1], index)
-        self.diagonals = [state.ntk if name == "ntk" else variances[-1] for name in names]
+        self.diagonals = [ntk if name == "ntk" else variances[-1] for name in names]
         self.is_closed = all(dual.form for dual in self.duals.values())
         self.careful = self._layers_that_need_care(variances)
 
     def kernels(self, rows: Any, columns: Any, below: Floats, above: Floats) -> list[Floats]:
         """Return the kernels between the rows at two indices, from the gaps of their directions."""
         moments = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
-        inputs = moments if self.careful[0] else Covariance(moments.covariance)
+        inputs = moments if self.careful[0] else covariance(moments)
         arithmetic = _FloatArithmetic(partial(self._of_pairs, rows, columns))
-        (state,) = deque(propagate(self.layers, inputs, arithmetic, self.with_ntk), maxlen=1)
-        results = [state.ntk if name == "ntk" else state.moments.covariance for name in self.names]
+        moments, ntk = deque(arithmetic.propagate(self.layers, inputs, self.with_ntk), maxlen=1).pop()
+        results = [ntk if name == "ntk" else covariance(moments) for name in self.names]
         if not all(np.isfinite(result).all() for result in results):
             raise InvalidInput("An integral for these rows explodes past float64's range; scale them or sigma_w down.")
         return results
@@ -116,17 +115,19 @@ class _Network:
         """Pair each row with itself, and set up the layer's dual on the way."""
         self.duals[layer] = LayerDual(self._routes[phi], inputs.left)
         rows = self.duals[layer].rows
-        return Features(Moments(rows.mass, rows.mass, 0, 2), (rows.mass, rows.mass), np.square(rows.slope_norm))
+        return Features(Moments(rows.mass, rows.mass), (rows.mass, rows.mass), np.square(rows.slope_norm))
 
-    def _of_pairs(self, rows: Any, columns: Any, _: Activation, inputs: Moments | Covariance, layer: int) -> Features:
+    def _of_pairs(self, rows: Any, columns: Any, _: Activation, inputs: Moments | Floats, layer: int) -> Features:
         dual, careful = self.duals[layer], self.careful[layer]
         u, v = dual.rows.at((rows, None)), dual.rows.at((None, columns))
-        # A skip connection adds the layer's inputs, so the outputs must keep their form.
-        if isinstance(inputs, Moments) and (careful or self.layers[layer].skip_variance != 0):
+        if isinstance(inputs, Moments):
             below, above, slopes = dual(u, v, inputs.below, inputs.above, careful)
-            return Features(Moments(u.mass, v.mass, below, above), (u.mass, v.mass), slopes)
-        products, slopes = dual.products(u, v, inputs)
-        return Features(Covariance(products), (u.mass, v.mass), slopes)
+            moments = Moments(u.mass, v.mass, below, above)
+            # A skip connection adds the layer's inputs, so the outputs must keep their form.
+            outputs = moments if careful or self.layers[layer].skip_variance != 0 else covariance(moments)
+        else:
+            outputs, slopes = dual.products(u, v, inputs)
+        return Features(outputs, (u.mass, v.mass), slopes)
 
     def _track_underflow(self, lost: Any, variances: Floats, index: int) -> Any:
         """Return the rows whose variance is 0 by underflow, and refuse them where that would change the result."""
@@ -175,14 +176,10 @@ def _balanced(layer: Layer) -> Layer:
 
 
 class _FloatArithmetic(Arithmetic):
+    number: Any = staticmethod(_number)
+
     def __init__(self, features: Callable[..., Features]) -> None:
         self._features = features
 
     def features(self, phi: Activation, inputs: Any, layer: int, with_ntk: bool) -> Features:
         return self._features(phi, inputs, layer)
-
-    def number(self, value: sympy.Expr) -> float:
-        return _number(value)
-
-    def share(self, part: Any, whole: Floats) -> Floats:
-        return part / whole if whole.all() else np.where(whole > 0, part / whole, 0)

@@ -1,18 +1,19 @@
 """The layer recursion of Lemma D.2, written once for floats, balls, sympy expressions and series.
 
-The state keeps 1 − ρ and 1 + ρ in place of the correlation ρ, and no step subtracts them:
+`Moments` keep 1 − ρ and 1 + ρ in place of the correlation ρ, and no step subtracts them:
 a dual has square-root singularities at ρ = ±1, where forming ρ would lose half the digits.
+Where rounding does no harm, the plain covariance E[uv] takes their place.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import sympy
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.moments import Covariance, Moments, geometric_mean
 
 
 @dataclass(frozen=True)
@@ -37,17 +38,62 @@ def distinct_activations(layers: Sequence[Layer]) -> list[Activation]:
     return list(dict.fromkeys(layer_activations(layers)))
 
 
-class State(NamedTuple):
-    """A layer's pre-activations, and the NTK up to that layer if it was asked for."""
+@dataclass(frozen=True)
+class Moments:
+    """The variances of u and v, and the gaps between their correlation ρ and ±1.
 
-    moments: Moments | Covariance
-    ntk: Any
+    On the sphere, `left` and `right` are one object. A number that is added stands for a bias of that variance.
+    """
+
+    left: Any
+    right: Any
+    below: Any = 0  # 1 − ρ
+    above: Any = 2  # 1 + ρ
+
+    def with_variances(self, change: Callable[[Any], Any]) -> "Moments":
+        """Return the moments with `change` applied to each variance."""
+        left = change(self.left)
+        return Moments(left, left if self.left is self.right else change(self.right), self.below, self.above)
+
+    def __mul__(self, factor: Any) -> "Moments":
+        return self.with_variances(lambda variance: variance * factor)
+
+    def __add__(self, other: Any) -> "Moments":
+        """Add an independent pair. The gaps of the sum are averages of theirs."""
+        other = other if isinstance(other, Moments) else Moments(other, other)
+        left = right = self.left + other.left
+        p, q, mismatch = _share(self.left, left), _share(other.left, left), 0
+        if self.left is not self.right or other.left is not other.right:
+            right = self.right + other.right
+            p, q, r, s = p**0.5, q**0.5, _share(self.right, right) ** 0.5, _share(other.right, right) ** 0.5
+            # The mismatch equals 1 − p·r − q·s, without the cancellation.
+            p, q, mismatch = p * r, q * s, ((p - r) ** 2 + (q - s) ** 2) / 2
+        below = self.below * p + other.below * q + mismatch
+        return Moments(left, right, below, self.above * p + other.above * q + mismatch)
+
+
+def covariance(pair: Any) -> Any:
+    """Return E[uv] from `Moments`. Anything else is a covariance already."""
+    if not isinstance(pair, Moments):
+        return pair
+    return (pair.above - pair.below) * (_geometric_mean(pair.left, pair.right) / 2)
+
+
+def _geometric_mean(left: Any, right: Any) -> Any:
+    return left if left is right else left**0.5 * right**0.5
+
+
+def _share(part: Any, variance: Any) -> Any:
+    """Return the quotient. In an array of rows, a variance may be 0, and its share is then 0."""
+    if isinstance(variance, np.ndarray):
+        return part / variance if variance.all() else np.where(variance > 0, part / variance, 0)
+    return variance**0 if part is variance else part * (1 / variance)
 
 
 class Features(NamedTuple):
     """What an activation φ makes of the pre-activations (u, v)."""
 
-    moments: Moments | Covariance  # of (φ(u), φ(v))
+    moments: Any  # the `Moments` or the covariance of (φ(u), φ(v))
     variances: tuple[Any, Any]  # E φ(u)² and E φ(v)², by which normalization divides
     slopes: Any  # E φ′(u) φ′(v), which only the NTK reads
 
@@ -63,47 +109,51 @@ class Arithmetic(ABC):
         """Convert an exact constant."""
         return value
 
-    def share(self, part: Any, whole: Any) -> Any:
-        """Return `part` / `whole`, where `whole` is a variance."""
-        return self.number(sympy.S.One) if part is whole else part * (1 / whole)
+    def shortened(self, kernel: Any, layer: int, letter: str) -> Any:
+        """Rewrite the kernel of a hidden layer before the next builds on it. `letter` is "K" or "Theta"."""
+        return kernel
 
+    def propagate(self, layers: Sequence[Layer], moments: Any, with_ntk: bool) -> Iterator[tuple[Any, Any]]:
+        """Yield the moments of each layer's pre-activations, and the NTK up to that layer if it is asked for."""
+        ntk = None
+        for index, layer in enumerate(layers):
+            moments, ntk = self._step(layer, index, moments, ntk, with_ntk)
+            if index + 1 < len(layers):
+                moments = self.shortened(moments, index + 1, "K")
+                ntk = self.shortened(ntk, index + 1, "Theta") if with_ntk else None
+            yield moments, ntk
 
-def propagate(
-    layers: Sequence[Layer], inputs: Moments | Covariance, arithmetic: Arithmetic, with_ntk: bool
-) -> Iterator[State]:
-    """Yield the state after each layer."""
-    state = State(inputs, 0)
-    for index, layer in enumerate(layers):
-        state = _step(layer, index, state, arithmetic, with_ntk)
-        yield state
+    def kernels(self, layers: Sequence[Layer], inputs: Any, with_ntk: bool) -> Iterator[Any]:
+        """Yield the NTK or the NNGP kernel after each layer. On the sphere, `inputs` describes the function t."""
+        return (ntk if with_ntk else covariance(moments) for moments, ntk in self.propagate(layers, inputs, with_ntk))
 
+    def _step(self, layer: Layer, index: int, before: Any, earlier_ntk: Any, with_ntk: bool) -> tuple[Any, Any]:
+        phi, number = layer.activation, self.number
+        after, weight = before, number(layer.weight_variance)
+        if phi is not None:
+            after, variances, slopes = self.features(phi, before, index, with_ntk)
+            gain = weight
+            if layer.normalize:
+                scale = _geometric_mean(*variances)
+                gain = _share(weight, scale)
+                is_moments = isinstance(after, Moments)
+                after = after.with_variances(lambda q: _share(q, q)) if is_moments else _share(after, scale)
 
-def _step(layer: Layer, index: int, state: State, arithmetic: Arithmetic, with_ntk: bool) -> State:
-    before, phi, number, share = state.moments, layer.activation, arithmetic.number, arithmetic.share
-    after, weight = before, number(layer.weight_variance)
-    if phi is not None:
-        after, variances, slopes = arithmetic.features(phi, before, index, with_ntk)
-        gain = weight
-        if layer.normalize:
-            scale = geometric_mean(*variances)
-            after, gain = after.normalized(scale, share), share(weight, scale)
-
-    parts = [after.times(weight)]
-    if layer.bias_variance != 0:
-        parts.append(after.of_bias(number(layer.bias_variance)))
-    if layer.skip_variance != 0:
-        parts.append(before.times(number(layer.skip_variance)))
-    moments = after.of_sum(parts, share) if len(parts) > 1 else parts[0]
-    if not with_ntk:
-        return State(moments, None)
-
-    ntk = parts[0].covariance + number(layer.bias_gradient)
-    if phi is not None:
-        backward = slopes * gain
+        moments = weighted = after * weight
+        if layer.bias_variance != 0:
+            moments = moments + number(layer.bias_variance)
         if layer.skip_variance != 0:
-            backward = backward + number(layer.skip_variance)
-        ntk = ntk + backward * state.ntk
-    return State(moments, ntk)
+            moments = moments + before * number(layer.skip_variance)
+        if not with_ntk:
+            return moments, None
+
+        ntk = covariance(weighted) + number(layer.bias_gradient)
+        if phi is not None:
+            backward = slopes * gain
+            if layer.skip_variance != 0:
+                backward = backward + number(layer.skip_variance)
+            ntk = ntk + backward * earlier_ntk
+        return moments, ntk
 
 
 class KernelArithmetic(Arithmetic):
@@ -121,23 +171,7 @@ class KernelArithmetic(Arithmetic):
         """Return E φ(u)², the value of `composed` at t = 1. A description that ignores positive factors keeps 1."""
         return self.number(sympy.S.One)
 
-    def shortened(self, kernel: Any, layer: int, letter: str) -> Any:
-        """Rewrite the kernel of a hidden layer before the next builds on it. `letter` is "K" or "Theta"."""
-        return kernel
-
-    def features(self, phi: Activation, inputs: Covariance, layer: int, with_ntk: bool) -> Features:
-        composed = self.compose(phi, inputs.covariance, layer)
+    def features(self, phi: Activation, inputs: Any, layer: int, with_ntk: bool) -> Features:
+        composed = self.compose(phi, inputs, layer)
         mass = self.mass(phi, composed, layer)
-        slopes = self.compose_derivative(phi, inputs.covariance, layer) if with_ntk else None
-        return Features(Covariance(composed), (mass, mass), slopes)
-
-    def kernels(self, layers: Sequence[Layer], linear: Any, with_ntk: bool) -> Iterator[Any]:
-        """Yield the kernel after each layer, where `linear` describes the function t."""
-        nngp, ntk = linear, None
-        for index, layer in enumerate(layers):
-            moments, ntk = _step(layer, index, State(Covariance(nngp), ntk), self, with_ntk)
-            nngp = moments.covariance
-            if index + 1 < len(layers):
-                nngp = self.shortened(nngp, index + 1, "K")
-                ntk = self.shortened(ntk, index + 1, "Theta") if with_ntk else None
-            yield ntk if with_ntk else nngp
+        return Features(composed, (mass, mass), self.compose_derivative(phi, inputs, layer) if with_ntk else None)

@@ -19,7 +19,9 @@ from symbolic_nk.numerics.balls import Balls, balls, log_size, midpoints
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import whole_words
 
-_LOG_RADII = np.concatenate([[0.0], np.geomspace(0.01, 60, 48)])
+_MONOMIAL_FACTOR, _MONOMIAL_GUARD = 1.3, 24  # of the bits, since the monomial form of a panel cancels
+_SAMPLE_NATS = 3  # Samples are this much more accurate than the panel.
+_VANISHING_TERMS = 3  # So many last coefficients must be within the tolerance.
 
 Sampler = Callable[[Balls, float], Sequence[Balls]]  # from points and a tolerance to an array for each component
 
@@ -32,8 +34,6 @@ class Panel:
         self.centre, self.half_width = ((low + high) / 2).mid(), ((high - low) / 2).mid()
         self.monomials = (_to_monomials(len(log_sizes)) * coefficients).mid()  # by powers of the local variable
         self.polynomials = [arb_poly(column) for column in self.monomials.transpose().tolist()]
-        terms = np.maximum(log_sizes, -1e18) + np.outer(_LOG_RADII, np.arange(len(log_sizes)))
-        self._log_bounds = terms.max(axis=1) + math.log(len(log_sizes))
 
     def local(self, points: Any) -> Any:
         """Map points of the panel to [−1, 1]."""
@@ -45,23 +45,23 @@ class Panel:
         For a part of the panel, the ellipse of the same excess lies inside this one.
         """
         log_radius = np.arccosh(1 + excess / float(self.half_width))
-        beyond = np.maximum(log_radius - _LOG_RADII[-1], 0) * len(self.log_sizes)
-        return np.interp(log_radius, _LOG_RADII, self._log_bounds) + beyond
+        terms = np.outer(log_radius, np.arange(len(self.log_sizes))) + self.log_sizes
+        return terms.max(axis=1, initial=-1e18) + math.log(len(self.log_sizes))
 
 
 def panel_precision(bits: int) -> int:
-    """Return the working precision for panels good to `bits`. Their monomial form cancels."""
-    return whole_words(1.3 * bits + 24)
+    """Return the working precision for panels good to `bits`."""
+    return whole_words(_MONOMIAL_FACTOR * bits + _MONOMIAL_GUARD)
 
 
-def panel_sizes(bits: int, first: int = 1) -> range:
+def panel_sizes(bits: int, first: int = 1) -> list[int]:
     """Return the sizes to try. The largest resolves a function that is analytic a panel's width away."""
     unit = 4 * math.ceil(min(bits, 600) / 40)
-    return range(first * unit, 9 * unit, unit)
+    return [unit * multiple for multiple in (1, 2, 4, 8) if multiple >= first]
 
 
 def approximate(
-    sample: Sampler, edges: Sequence[arb], log_tolerance: Callable[[arb, arb], float], sizes: range
+    sample: Sampler, edges: Sequence[arb], log_tolerance: Callable[[arb, arb], float], sizes: list[int]
 ) -> list[Panel]:
     """Interpolate between `edges`, splitting until the last coefficients vanish. No edge is sampled."""
     done: list[Panel] = []
@@ -80,30 +80,19 @@ def approximate(
     return done
 
 
-def _interpolate(sample: Sampler, low: arb, high: arb, log_tolerance: float, sizes: range) -> Panel | None:
-    size, factor = sizes[0], 0
-    known = np.empty((0, 0), object)
-    while size <= sizes[-1]:
+def _interpolate(sample: Sampler, low: arb, high: arb, log_tolerance: float, sizes: list[int]) -> Panel | None:
+    values: Any = None
+    for size in sizes:
         nodes, weights, transform = _chebyshev_rule(size, ctx.prec)
-        # A multiple of a size keeps its nodes.
-        is_new = np.arange(1, size) % (factor or size) != 0
-        points = midpoints(nodes[is_new] * ((high - low) / 2) + (low + high) / 2)
-        fresh = np.array(sample(points, log_tolerance - 3)).T
-        values = np.empty((size - 1, fresh.shape[1]), object)
-        values[is_new], values[~is_new] = fresh, known.reshape(-1, fresh.shape[1])
+        points = midpoints(nodes * ((high - low) / 2) + (low + high) / 2)
+        # Twice the size keeps the nodes, and puts a new one on each side of them.
+        fresh = np.array(sample(points if values is None else points[::2], log_tolerance - _SAMPLE_NATS)).T
+        values = fresh if values is None else np.insert(fresh, range(1, len(fresh)), values, axis=0)
         coefficients = (transform * arb_mat((values * weights).tolist())).mid().tolist()
         log_sizes = [log_size(max(map(abs, row))) for row in coefficients]
         length = 1 + max((k for k, value in enumerate(log_sizes) if value > log_tolerance), default=0)
-        if length < size - 3:
+        if length < size - _VANISHING_TERMS:
             return Panel(low, high, arb_mat(coefficients[:length]), log_sizes[:length])
-        # Follow the fall of the coefficients. It often steepens, so try twice the size before giving up.
-        last, middle = max(log_sizes[-4:]), max(log_sizes[size // 2 - 3 :])
-        expected = size + 3 + (last - log_tolerance) * (size / 2) / max(middle - last, 1e-3)
-        factor = max(math.ceil(expected / size), 2)
-        if size * factor > sizes[-1]:
-            is_hopeless = size >= 4 * sizes.step and expected > 1.3 * sizes[-1]
-            factor = sizes[-1] + 1 if is_hopeless else 2
-        size, known = size * factor, values
     return None
 
 
@@ -131,18 +120,5 @@ def polynomial_at(polynomial: arb_poly, argument: Any) -> Any:
     if not isinstance(argument, arb_series):
         return polynomial(argument)
     centre, *rest = argument.coeffs() or [arb(0)]
-    outer = arb_series(_shifted(polynomial, centre, argument.prec if rest else 1).coeffs(), prec=argument.prec)
-    return outer(arb_series([0, *rest], prec=argument.prec)) if rest else outer
-
-
-def _shifted(polynomial: arb_poly, centre: arb, count: int) -> arb_poly:
-    """Return the first Taylor coefficients at `centre`."""
-    if centre == 0:
-        return polynomial.truncate(count)
-    if 30 * count > polynomial.length():
-        return polynomial(arb_poly([centre, 1])).truncate(count)
-    coefficients = []
-    for order in range(1, count + 1):
-        coefficients.append(polynomial(centre))
-        polynomial = polynomial.derivative() * (arb(1) / order)
-    return arb_poly(coefficients)
+    shifted = arb_series(polynomial(arb_poly([centre, 1])).coeffs()[: argument.prec], prec=argument.prec)
+    return shifted(arb_series([0, *rest], prec=argument.prec)) if rest else arb_series([shifted[0]], prec=argument.prec)

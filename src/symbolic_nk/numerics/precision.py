@@ -20,6 +20,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 FLOAT_BITS = 53
+GUARD_BITS = 16  # Extra working bits for the rounding of a few steps. A long sum gets a multiple of them.
 _WORD_BITS = 64  # Balls cost the same within a machine word, and equal precisions share their caches.
 _lock = threading.RLock()
 

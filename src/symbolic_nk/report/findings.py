@@ -13,8 +13,7 @@ from sympy.logic.boolalg import Boolean
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.document.document import Derivation
-from symbolic_nk.dual.exact.hermite_formulas import hermite_coefficient
-from symbolic_nk.dual.hermite import hermite_coefficients
+from symbolic_nk.dual.exact.hermite_formulas import hermite_coefficient, hermite_coefficients
 from symbolic_nk.errors import Error, InvalidInput, Undecided
 from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.network.exact.steps import lowest_power

@@ -24,7 +24,6 @@ from symbolic_nk.symbols import t, x
 _MOST_RAW_NODES = 2 * limits.CLOSED_FORM_SIZE  # before like terms are collected
 
 
-@shielded
 def dual_closed_form(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     """Return E[φ(u)φ(v)] as an expression in their correlation `t`, valid on all of [−1, 1]."""
     try:

@@ -144,22 +144,19 @@ def dual_value(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, k: int = 
     return variance**k * DualMean(variance, phi.expr, rho, sympy.Integer(k))
 
 
-@shielded
 def dual_expansion(phi: Activation, variance: sympy.Expr, at: int, order: sympy.Rational) -> Series:
     """Return E[φ(u)φ(v)] at the correlation at·(1 − eps), with every term below `order`."""
     step = S.Half if phi.breakpoints else S.One
     exponents = [index * step for index in range(_count(order / step))]
-    return Series({e: _coefficient(phi, int(at), e).xreplace({GENERIC: sympy.S(variance)}) for e in exponents}, order)
+    return Series({e: _coefficient(phi, int(at), e).xreplace({GENERIC: variance}) for e in exponents}, order)
 
 
-@shielded
 def dual_taylor(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, order: sympy.Rational) -> Series:
     """Return E[φ(u)φ(v)] at the correlation rho + eps, for a `rho` inside (−1, 1)."""
     orders = range(_count(order))
     return Series({k: dual_value(phi, variance, rho, k) / sympy.factorial(k) for k in orders}, order)
 
 
-@shielded
 def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy.Rational, sympy.Expr] | None:
     """Return the first fractional power at `at` and its coefficient, or None if there is none.
 
@@ -171,7 +168,7 @@ def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy
         return None
     first = min(orders[point] + orders[at * point] + 1 for point in points) // 2
     for n in range(first, first + _LATER_TERMS):
-        coefficient = _coefficient(phi, int(at), n + S.Half).xreplace({GENERIC: sympy.S(variance)})
+        coefficient = _coefficient(phi, int(at), n + S.Half).xreplace({GENERIC: variance})
         # At +1 it is a sum of squares. At −1 the kinks' terms can cancel.
         if coefficient != 0 and (at == 1 or not is_zero(coefficient)):
             return n + S.Half, coefficient

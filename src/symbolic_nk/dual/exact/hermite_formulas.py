@@ -1,10 +1,10 @@
-"""Hermite coefficients as exact expressions.
+"""Hermite coefficients as exact expressions, and their values.
 
 Formulas in a symbolic n come by parts: E[f(√q·Z)·He_n(Z)] = q^(n/2)·E[f⁽ⁿ⁾(√q·Z)].
 """
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy
@@ -22,12 +22,15 @@ from symbolic_nk.dual.exact.tidy import compact, real_and_imaginary, tidy
 from symbolic_nk.dual.families import NoRule
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
-from symbolic_nk.numerics.balls import accurate
-from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.numbers import exact, whole_or_symbolic
+from symbolic_nk.numerics.balls import accurate, deliver
+from symbolic_nk.numerics.precision import GUARD_BITS, shielded
+from symbolic_nk.numerics.refinement import refine
+from symbolic_nk.reading.numbers import checked_digits, exact, whole_number, whole_or_symbolic
 from symbolic_nk.symbols import x
 
 _DIRECT_DEGREE = 12  # Above it a general formula is cheaper than integrating He_n term by term.
+_VARIANCE_GUARD = 64  # bits; the Gaussian's far tail amplifies an error in the variance
+_LIKELY_FALL = 24  # bits, from the largest coefficient to the smallest; a first guess
 _INDEX = sympy.Dummy("n", integer=True, nonnegative=True)
 _COUNTER = sympy.Dummy("k", integer=True, nonnegative=True)
 
@@ -54,10 +57,7 @@ class HermiteMean(GaussianMean):
     def _enclose(self) -> arb:
         variance, function, n = self.parts
         part = activation_of(function).odd if n % 2 else activation_of(function).even
-        # The variance is rounded far below the working precision. The added radius is an estimate of what that costs.
-        rounded = accurate(variance, ctx.prec + 64).mid()
-        values = symmetric_coefficients(part.spans, rounded, int(n) % 2, int(n) // 2 + 1, ctx.prec)
-        return values[-1] + arb(0, max(map(arb.abs_upper, values)) * arb(2) ** -(ctx.prec + 16))
+        return _enclosures(part, variance, [int(n)], ctx.prec)[0]
 
     def _inside(self, printer: Any, is_latex: bool) -> str:
         variance, function, n = self.parts
@@ -121,6 +121,56 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
         ) from None
 
 
+@shielded
+def hermite_coefficients(phi: Any, count: int, variance: Any = 1, digits: int | None = None) -> Any:
+    r"""Return the first Hermite coefficients of :math:`\varphi(\sqrt{q}\,x)` as numbers.
+
+    .. math:: a_n = E[\varphi(\sqrt{q}\,Z)\,\mathrm{He}_n(Z)] / \sqrt{n!}
+
+    Parameters
+    ----------
+    phi : Activation, str or sympy.Expr
+        The activation, with a value for every parameter.
+    count : int
+        How many coefficients, from :math:`a_0` on.
+    variance : number, default 1
+        The variance :math:`q`.
+    digits : int, optional
+        Significant digits. Without it the relative error is at most 1e-12.
+
+    Returns
+    -------
+    numpy.ndarray or list of mpmath.mpf
+        A coefficient that is provably zero is exactly 0.
+
+    Examples
+    --------
+    >>> hermite_coefficients("relu", 4).round(6).tolist()
+    [0.398942, 0.5, 0.282095, 0.0]
+    """
+    phi, digits = Activation(phi), checked_digits(digits)
+    count, variance = whole_number(count, "count", 0, limits.COEFFICIENT_COUNT), exact(variance, "variance")
+    phi.require_numeric()
+    if sign_of(variance) != 1:
+        raise InvalidInput(f"The variance must be positive, not {variance}.")
+    found, vanishes = dict[int, arb](), partial(hermite_vanishes, phi, variance=variance)
+    for parity, part in enumerate((phi.even, phi.odd)):
+        if not part.is_zero:
+            orders = range(parity, count if part.degree is None else min(count, part.degree + 1), 2)
+            compute = partial(_enclosures, part, variance)
+            found |= refine(compute, orders, digits, vanishes, "Hermite coefficient", _LIKELY_FALL)
+    return deliver([found.get(n, arb(0)) for n in range(count)], digits)
+
+
+def _enclosures(part: Activation, variance: sympy.Expr, orders: list[int], bits: int) -> list[arb]:
+    """Return the a_n of an even or odd function at rising `orders` of its parity."""
+    # The variance is rounded far below the working precision. The added radius is an estimate of what that costs.
+    rounded = accurate(variance, bits + _VARIANCE_GUARD).mid()
+    values = symmetric_coefficients(part.spans, rounded, orders[0] % 2, orders[-1] // 2 + 1, bits)
+    rounding = 0 if variance.is_Integer else max(map(arb.abs_upper, values)) * arb(2) ** -(bits + GUARD_BITS)
+    return [values[n // 2] + arb(0, rounding) for n in orders]
+
+
 def exact_coefficient(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
     """Return a_n for arguments that need no validation."""
     moment = _moment(phi, n, working(variance))
@@ -129,10 +179,8 @@ def exact_coefficient(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Ex
     return moment.xreplace({GENERIC: variance}) / sympy.sqrt(sympy.factorial(n))
 
 
-@shielded
 def hermite_vanishes(phi: Activation, n: int, variance: sympy.Expr) -> bool:
     """Tell whether a_n is proved to be 0, by parity, by degree or by its closed form."""
-    variance = sympy.S(variance)
     moment = _moment(phi, n, working(variance))
     if moment is not None and not variance.is_Rational:
         moment = tidy(moment.xreplace({GENERIC: variance}))

@@ -26,7 +26,7 @@ from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
 from symbolic_nk.dual.numeric.parity_part import ParityPart, mass_of, short_series, spread_of
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, balls, log_size, midpoints
-from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.precision import GUARD_BITS, precision
 from symbolic_nk.symbols import x
 
 _MODEST_VARIANCE = 8  # The length of a series grows in proportion to the variance.
@@ -49,7 +49,7 @@ PartDual = Union[HermiteSum, "_Sum", "_SeriesAndLayer"]
 def activation_mass(phi: Activation, variance: arb, bits: int, order: int = 0) -> arb:
     """Enclose D(1) = E φ(u)², or E φ′(u)², with its error and that of the variance in the radius."""
     even, odd = (mass_of(part, variance, bits, order) for part in (phi.even, phi.odd))
-    with precision(bits + 16):
+    with precision(bits + GUARD_BITS):
         return even + odd
 
 
@@ -79,7 +79,7 @@ class NumericDual:
         if _is_diagonal(below):
             return below, below + 2
         is_positive, even, odd = self._by_part(0, below, above)
-        with precision(self.bits + 16):
+        with precision(self.bits + GUARD_BITS):
             scale = 1 / sum(dual.mass for dual in self._duals)
             even_mass, odd_mass = (2 * dual.mass * scale for dual in self._duals)
             # For ρ < 0 the odd part changes sign. No difference below loses more than one bit.
@@ -95,14 +95,14 @@ class NumericDual:
         if _is_diagonal(below) and not (is_simple and self.variance.mid() < _MODEST_VARIANCE):
             return balls([activation_mass(self.phi, self.variance.mid(), self.bits, order=1).mid()] * len(below))
         is_positive, even, odd = self._by_part(1, below, above)
-        with precision(self.bits + 16):
+        with precision(self.bits + GUARD_BITS):
             return _without_radii((odd + _choose(is_positive, even, -even)) * (1 / self.variance.mid()))
 
     def taylor_at(self, below: arb, above: arb, count: int) -> list[arb]:
         """Return the Taylor coefficients of D at ρ = 1 − `below` in (−1, 1), with their errors in the radii."""
         mass = activation_mass(self.phi, self.variance, self.bits)
         even, odd = self._part(0, log_size(mass)), self._part(1, -math.inf)
-        with precision(self.bits + 16, count):
+        with precision(self.bits + GUARD_BITS, count):
             side, room = (-1, above) if below.mid() > above.mid() else (1, below)
             step = (room / 2).mid()
             e = arb_series([room.mid(), -side * step])
@@ -169,11 +169,11 @@ def _polynomial_and_rest(part: ParityPart) -> PartDual | None:
         return None
     rest, parity = Activation(part.activation.expr - middle.expr), part.parity
     rest_bits = (log_size(mass_of(rest, part.variance, 16)) - part.log_tolerance) / LN2
-    bits = 32 * math.ceil(max(rest_bits + 16, 1) / 32)
+    bits = 32 * math.ceil(max(rest_bits + GUARD_BITS, 1) / 32)
     # Past the polynomial's degree the two have the same Hermite coefficients.
     count = int(sympy.degree(middle.expr, x)) // 2 + 1
     shared = symmetric_coefficients(rest.spans, part.variance, parity, count, bits)
-    with precision(part.bits + 16):
+    with precision(part.bits + GUARD_BITS):
         first = HermiteSum(parity, part.squares(count) - midpoints(shared * shared), part.bits)
     return _Sum(first, part_dual(rest, parity, part.variance, bits, bits, -math.inf))
 
@@ -221,7 +221,7 @@ class _SeriesAndLayer:
         if isinstance(e, arb_series):
             return self._for_series(e).gap(e, order)
         if order and (e == 0).all():
-            with precision(part.bits + 16):
+            with precision(part.bits + GUARD_BITS):
                 return e + mass_of(part.activation, part.variance, part.bits, 1) * part.variance
         values, inside = np.empty_like(e), e < self.extent
         if inside.any():
@@ -247,12 +247,12 @@ class _SeriesAndLayer:
 
     def _build_series(self, count: int) -> HermiteSum:
         part, squares = self.part, self.part.squares(count)
-        with precision(part.bits + 32):
+        with precision(part.bits + 2 * GUARD_BITS):
             return HermiteSum(part.parity, squares, part.bits, missing=(part.mass - squares.sum()).mid())
 
     def _build_layer(self, bits: int) -> BoundaryLayer:
         part, layer, seam = self.part, BoundaryLayer(self.part, self.extent, bits), balls([arb(self.extent)])
-        with precision(bits + 16):
+        with precision(bits + GUARD_BITS):
             mismatch = log_size(layer.gap(seam)[0] - self._outer_series().gap(seam)[0])
         if mismatch > part.log_tolerance + _LOG_SEAM_SLACK or not part.has_right_slope(layer):
             raise PrecisionError("The activation has detail that is too fine for its dual to be resolved near t = 1.")

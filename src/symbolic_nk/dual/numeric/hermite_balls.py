@@ -23,13 +23,14 @@ from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, call, l
 from symbolic_nk.numerics.ellipses import log_bound_on_strip
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.gauss_legendre import Ellipses, cells, power_sums
-from symbolic_nk.numerics.precision import Shortfall, precision, whole_words, with_enough_bits
+from symbolic_nk.numerics.precision import GUARD_BITS, Shortfall, precision, whole_words, with_enough_bits
 
 HERMITE_DECAY = 1 / 4  # |h_n(z)|·exp(−z²/2) ≤ exp(−z²/4) for every n, by Cramér's inequality.
 _GAUSSIAN_DECAY = 1 / 2
 _FEW_COEFFICIENTS = 128  # Up to here quadrature is faster than a Fourier series.
 _SAMPLES_PER_COEFFICIENT = 16  # With more samples than this, quadrature is faster again.
 _RECURRENCE_BITS = 20 * limits.WORKING_BITS  # A recurrence is so cheap that it may pass the usual limit.
+_SUM_GUARD, _FOURIER_GUARD = 40, 24  # bits, for the sums over all nodes and over all waves
 _EDGE_WIDTH = 0.6  # of the window, in standard deviations
 _LOG_SUMS = 8  # The errors of all amplitudes add up to less than this many nats above that of one.
 _HEIGHTS_PER_OCTAVE = 5
@@ -42,7 +43,7 @@ def mean_over(spans: Spans, variance: arb, bits: int, is_even: bool = False) -> 
     if not variance > 0:
         return arb.nan()
     mean, second = _first_two(spans, variance.mid(), bits, is_even)
-    with precision(bits + 32):
+    with precision(bits + 2 * GUARD_BITS):
         return mean + second * arb(0, variance.rad() / variance.mid() * 0.71)  # d mean / d log variance = a₂/√2
 
 
@@ -61,7 +62,7 @@ def symmetric_coefficients(
         return _coefficients(spans, variance, parity, count, bits, decay)
     if (series := fourier_route(spans, variance, parity, count, bits)) is not None:
         return series.coefficients(count)
-    with precision(bits + 64):
+    with precision(bits + 4 * GUARD_BITS):
         return 2 * _coefficients(right_half(spans), variance, parity, count, bits, decay)
 
 
@@ -74,7 +75,7 @@ def _coefficients(
         return total
     floor = log_size(max(map(arb.abs_lower, total))) - 1  # Beside this, a span that lies far out may be negligible.
     model = patchwork(others + mirrored(others) if is_folded else others, variance, bits, decay, floor)
-    with precision(bits + 64):
+    with precision(bits + 4 * GUARD_BITS):
         return total + _by_quadrature(model, parity, count)
 
 
@@ -89,9 +90,9 @@ def _by_rule(spans: Spans, variance: arb, parity: int, count: int, bits: int) ->
         if not size > 0:  # If a few are all lost in their radii they may well be zero; the caller sees the radii.
             return values if noise == 0 or (ctx.prec > 5 * bits and count <= 2) else None
         shortfall = log_size(noise / size) / LN2 + bits
-        return values if shortfall < 0 else Shortfall(shortfall + 32)
+        return values if shortfall < 0 else Shortfall(shortfall + 2 * GUARD_BITS)
 
-    if (values := with_enough_bits(attempt, bits + 32, _RECURRENCE_BITS)) is None:
+    if (values := with_enough_bits(attempt, bits + 2 * GUARD_BITS, _RECURRENCE_BITS)) is None:
         raise PrecisionError("A Gaussian integral cancels beyond any usable precision; the variance is too extreme.")
     return values
 
@@ -111,7 +112,7 @@ def _by_quadrature(model: Patchwork, parity: int, count: int) -> Balls:
     sizes = np.abs(nodes.astype(float))
     growth = np.minimum(sizes * math.sqrt(last) + sizes**2 / 4, last * np.log(sizes + 1 + math.sqrt(last)))
     largest = (growth + np.fromiter(map(log_size, weights), float)).max()
-    with precision(math.ceil(max(largest - model.log_tolerance, 0) / LN2) + 40, max(count, 2)):
+    with precision(math.ceil(max(largest - model.log_tolerance, 0) / LN2) + _SUM_GUARD, max(count, 2)):
         normalisers = inverse_root_factorials(parity, count, ctx.prec)
         moments = power_sums(weights * nodes if parity else weights, nodes * nodes, count)
         # Σ a_n yⁿ/√n! = exp(−y²/2) Σ moment_k yᵏ/k!, as a series in y².
@@ -163,7 +164,7 @@ class _FourierSeries:
         """Return the first a_n of the parity, with their errors in the radii."""
         needed = math.ceil((math.sqrt(2 * count) + math.sqrt(2 * self.nats)) * self.length / math.pi)
         amplitudes = self._amplitudes[:needed]
-        with precision(math.ceil(max(max(map(log_size, amplitudes)) - self.log_tolerance, 0) / LN2) + 24):
+        with precision(math.ceil(max(max(map(log_size, amplitudes)) - self.log_tolerance, 0) / LN2) + _FOURIER_GUARD):
             frequencies = balls(map(arb, range(len(amplitudes)))) * (arb.pi() / self.length)
             squares = frequencies * frequencies
             weights = amplitudes * call("exp", squares / -2)
@@ -181,7 +182,7 @@ class _FourierSeries:
     @cached_property
     def _amplitudes(self) -> Balls:
         size, formula = int(self.size), ball_function(self.expr)
-        with precision(math.ceil(self.nats / LN2) + 16):
+        with precision(math.ceil(self.nats / LN2) + GUARD_BITS):
             deviation = self.variance.sqrt().mid()
             points = midpoints(balls(map(arb, np.arange(size) + 0.5)) * (arb(self.length) / size))
             values = values_within(lambda z: formula(z * deviation), points, self.log_tolerance)

@@ -10,11 +10,11 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_poly, arb_series, ctx
+from flint import arb, arb_poly, ctx
 
 from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, running_products
 from symbolic_nk.numerics.panels import polynomial_at
-from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.precision import GUARD_BITS, precision
 
 _SHORT = 32  # A polynomial is not cut to fewer than about this many terms.
 
@@ -27,7 +27,7 @@ class HermiteSum:
 
     def __init__(self, parity: int, squares: Balls, bits: int, missing: Any = 0) -> None:
         self.parity, self.squares, self.missing = parity, squares, missing
-        self.precision = bits + 16
+        self.precision = bits + GUARD_BITS
         with precision(self.precision):
             tail_sums = midpoints(np.cumsum(squares[::-1])[::-1])
             self.mass = (tail_sums[0] + missing).mid()
@@ -35,14 +35,6 @@ class HermiteSum:
 
     def gap(self, e: Any, order: int = 0) -> Any:
         """Return D(1) − D(1 − e), or its derivative."""
-        if not isinstance(e, arb_series):
-            return self._by_squares(e, order)
-        with precision(self.precision):
-            if order:
-                return polynomial_at(self._in_r.derivative(), 1 - e)
-            return arb_series([self._by_squares(e[0], 0), *polynomial_at(-self._in_r, 1 - e).coeffs()[1:]], prec=e.prec)
-
-    def _by_squares(self, e: Any, order: int = 0) -> Any:
         with precision(self.precision):
             r = 1 - e
             value = self._even_factor(r * r, e * (2 - e), order)
@@ -59,17 +51,9 @@ class HermiteSum:
         degrees = np.arange(self.parity, 2 * len(self.squares), 2, dtype=object)
         return _power_series((self.squares * degrees)[1 - self.parity :])
 
-    @cached_property
-    def _in_r(self) -> arb_poly:
-        coefficients = [0] * (2 * len(self.squares))
-        coefficients[self.parity :: 2] = self.squares
-        return arb_poly(coefficients)
-
 
 class HermiteSumWithTail(HermiteSum):
     """r^parity·(R(r²) + (1 − r²)^(smoothness + 1/2)·P(1 − r²)). R and P cancel in part."""
-
-    gap = HermiteSum._by_squares
 
     def __init__(self, parity: int, regular: Balls, singular: Balls, smoothness: int, bits: int) -> None:
         lost = max(map(log_size, (*regular, *singular))) - log_size(regular.sum())

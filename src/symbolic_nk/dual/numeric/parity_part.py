@@ -21,10 +21,11 @@ from symbolic_nk.dual.numeric.hermite_rule import has_rule, peak_order
 from symbolic_nk.dual.numeric.hermite_sums import HermiteSum, HermiteSumWithTail, split_tail
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size, midpoints
-from symbolic_nk.numerics.precision import Shortfall, precision, whole_words, with_enough_bits
+from symbolic_nk.numerics.precision import FLOAT_BITS, GUARD_BITS, Shortfall, precision, whole_words, with_enough_bits
 from symbolic_nk.symbols import x
 
 _SLOPE_SLACK = 14  # D′(1) weighs each term with its degree, and so is right to this many bits fewer than D.
+_MEAN_GUARD = 8  # bits that a Gaussian mean usually loses
 _GROWTH, _MARGIN = 1.2, 1.1  # The least step to the next length, and the margin on a predicted one.
 _LOG_TAIL_SLACK = 4  # The bound on a tail may pass the tolerance by this much, which the guard bits cover.
 
@@ -49,9 +50,9 @@ def mass_of(part: Activation, variance: arb, bits: int, order: int = 0) -> arb:
         accuracy = mean_over(spans, variance.mid(), ctx.prec, is_even=True).rel_accuracy_bits()
         if accuracy >= bits:
             return mean_over(spans, variance, ctx.prec, is_even=True)
-        return Shortfall(bits - accuracy + 8) if accuracy > 0 else None
+        return Shortfall(bits - accuracy + _MEAN_GUARD) if accuracy > 0 else None
 
-    if (mass := with_enough_bits(attempt, bits + 8)) is None:
+    if (mass := with_enough_bits(attempt, bits + _MEAN_GUARD)) is None:
         raise PrecisionError("The activation's second moment is too small to be told from zero.")
     return mass
 
@@ -93,7 +94,7 @@ class ParityPart:
         """Whether a dual has D′(1) = variance·E φ′², which shows a bump or a ripple too low to show in the mass."""
         if self.activation.smoothness == 0:
             return True
-        with precision(self.bits + 16):
+        with precision(self.bits + GUARD_BITS):
             expected = mass_of(self.activation, self.variance, self._slope_bits, order=1) * self.variance
             ratio = dual.gap(balls([arb(0)]), 1)[0] / expected
             return log_size(ratio - 1) < (_SLOPE_SLACK - self._slope_bits) * LN2
@@ -126,20 +127,20 @@ def spread_of(part: Activation, variance: arb, bits: int, log_negligible: float)
     """Return the variance of an even part's values to a few bits, or 0 if it is proved negligible."""
 
     def attempt() -> arb | None:
-        mean = mean_over(part.spans, variance, 8 + ctx.prec // 2, is_even=True)
-        spread = mass_of(part, variance, ctx.prec - 8) - mean * mean
+        mean = mean_over(part.spans, variance, _MEAN_GUARD + ctx.prec // 2, is_even=True)
+        spread = mass_of(part, variance, ctx.prec - _MEAN_GUARD) - mean * mean
         if spread.rel_accuracy_bits() > 4:
             return spread
         return arb(0) if log_size(spread.abs_upper()) < log_negligible else None
 
-    if (spread := with_enough_bits(attempt, bits + 8)) is None:
+    if (spread := with_enough_bits(attempt, bits + _MEAN_GUARD)) is None:
         raise PrecisionError("At this variance the activation cannot be told from a constant.")
     return spread
 
 
 def short_series(part: ParityPart) -> HermiteSum | None:
     """Return a series that adds up to the mass and to the slope at 1, unless quadrature is cheaper."""
-    with precision(64):
+    with precision(FLOAT_BITS):
         far = 2 * math.sqrt(part.bits * LN2) * part.variance.sqrt()
         near = [span.low for span in part.spans[1:] if not abs(span.ends(arb(1))[0]) > far]
     if near and not (near == [0] and part.by_rule and 0 in part.activation.kinks):
@@ -171,7 +172,7 @@ def _with_tail(part: ParityPart, count: int) -> tuple[HermiteSum | None, int]:
     order = int(part.activation.smoothness_at(0))
     length = count + 2 * order
     # The fit takes high differences of the last squares, which cancel by about a bit for each term.
-    squares = part.squares(length, part.bits + 5 * length // 4 + 8)
+    squares = part.squares(length, part.bits + 5 * length // 4 + _MEAN_GUARD)
     with precision(whole_words(part.bits + 2 * length)):
         regular, singular = split_tail(squares, order, count // 2)
         if log_size(regular.sum() - part.mass) > part.log_tolerance + 2:
@@ -188,7 +189,7 @@ def _truncated(part: ParityPart, count: int, is_strict: bool = False) -> tuple[H
     """
     is_strict |= len(part.spans) > 1 or part.relative_bits == part.bits
     bits, known_bits = (part.bits,) * 2 if is_strict else (part.coefficient_bits, part.relative_bits)
-    with precision(part.bits + 32):
+    with precision(part.bits + 2 * GUARD_BITS):
         squares = part.squares(count, bits)
         tails = np.cumsum(squares[::-1])[::-1]
         missing = mass_of(part.activation, part.variance, known_bits) - tails[0]
