@@ -65,6 +65,20 @@ def test_a_root_of_a_continuous_function_is_continuous(inner):
     assert nk.Activation(f"squareplus({inner})").smoothness == 1
 
 
+@pytest.mark.parametrize(
+    ("formula", "order"),
+    [("elu(x + log_sigmoid(x + 2.5) - 1/2)", 2), ("squareplus(min(leaky_relu(x - 20), selu(2x)))", 1)],
+)
+def test_the_chain_rule_holds_at_a_kink_with_no_closed_form(formula, order):
+    assert nk.Activation(formula).smoothness == order
+
+
+def test_two_kinks_nearer_than_any_ball_are_put_in_order():
+    # gelu_tanh(x) < x, so it reaches 100 only after x = 100, by less than exp(−70000).
+    _, first, second = nk.Activation("relu(x) + relu(x - 100) + min(gelu_tanh(x), 100)").kinks
+    assert first == 100 != second
+
+
 def test_a_narrow_bump_is_no_polynomial():
     assert nk.Activation("softplus(x) + exp(-(100*(x + 2.3 + atan(x + 2.3)))^2)").odd.degree is None
 

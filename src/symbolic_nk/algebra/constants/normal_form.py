@@ -310,4 +310,4 @@ def _factors(number: fmpq) -> list[tuple[int, int]]:
     """Split off the small prime factors of a positive rational."""
     by_trial = partial(sympy.factorint, limit=_LARGEST_TRIAL_FACTOR, use_rho=False, use_pm1=False, use_ecm=False)
     sides = ((int(number.p), 1), (int(number.q), -1))
-    return [(int(factor), sign * count) for part, sign in sides for factor, count in by_trial(part).items()]
+    return [(int(factor), sign * int(count)) for part, sign in sides for factor, count in by_trial(part).items()]

@@ -119,10 +119,25 @@ def _sign_somewhere(constant: sympy.Expr) -> int | None:
         return 0
     if not constant.free_symbols and (found := sign_by_balls(unsaturated(constant)[-1], is_quick=True)):
         return found
+    if found := _side_of_root(constant):
+        return found
     for scale in _FAR_SCALES if constant.free_symbols else ():
         if found := _sign_at_samples(constant, scale, is_quick=True):
             return found
     return _sign_at_samples(constant, S.One, is_quick=False)
+
+
+def _side_of_root(constant: sympy.Expr) -> int | None:
+    """Return the sign of ±root + c by that of the root's function at ∓c, however near the two are."""
+    shift, term = constant.as_independent(Root, as_Add=True)
+    factor, root = term.as_coeff_Mul()
+    if not (isinstance(root, Root) and shift.is_number):
+        return None
+    if not sign_of((point := -shift / factor) - root.low) == sign_of(root.high - point) == 1:
+        return None
+    return math.prod(
+        sign_of(part) or 0 for part in (factor, *(root.function.xreplace({x: p}) for p in (point, root.low)))
+    )
 
 
 def _sign_at_samples(constant: sympy.Expr, scale: sympy.Expr, is_quick: bool) -> int | None:
@@ -223,9 +238,9 @@ def _restatements(expr: sympy.Expr, root: Root) -> Iterator[tuple[sympy.Expr, sy
         slope = equation.diff(unknown)
         if not slope.has(unknown) and sign_by_balls(slope.xreplace({x: root}), is_quick=True):
             solved = -equation.xreplace({unknown: S.Zero}) / slope
-            yield expr.xreplace({value: solved}), root.function
+            yield (without := expr.xreplace({value: solved})), root.function
             if value.func is sympy.log:
-                yield expr, value.args[0] - sympy.exp(solved)
+                yield without, value.args[0] - sympy.exp(solved)
 
 
 def with_known_signs(expr: sympy.Expr, facts: Facts) -> sympy.Expr:
