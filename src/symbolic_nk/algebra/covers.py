@@ -142,8 +142,7 @@ class Patchwork:
         else:
             weight = self._log_weight(low, high, 1 if self.decay else math.inf)
             if log_sup is None:
-                goal = math.inf if self._is_wide_tail(low, high) else self.log_peak - self.bits * LN2 - weight
-                log_sup = log_supremum([expr], low, high, goal)
+                log_sup = log_supremum([expr], low, high, self.log_peak - self.bits * LN2 - weight)
             level = log_sup + weight
         heapq.heappush(self._waiting, (-level, next(self._order), _Interval(expr, low, high, log_sup)))
 
@@ -172,10 +171,6 @@ class Patchwork:
             raise PrecisionError(TOO_FAR_OUT)
         return fitted
 
-    def _is_wide_tail(self, low: Fraction, high: Fraction) -> bool:
-        """Whether an interval lies far out and is wide. Its parts are likely to be negligible by their ranges alone."""
-        return high > 4 * low and self.decay * self._in_units(low) ** 2 > self.bits * LN2
-
     def _middle(self, low: Fraction, high: End) -> Fraction:
         """Return where to split. Powers of 4 and other round numbers let all variances share their bounds."""
         if isinstance(high, float):
@@ -191,8 +186,8 @@ class Patchwork:
     def _fit(self, expr: sympy.Expr, low: Fraction, high: Fraction, log_sup: float) -> _Interval | None:
         """Fit the formula, or one with its flat parts made constant, if a moderate degree will do."""
         start, end = self._in_units(low), self._in_units(high)
-        if self._is_wide_tail(low, high) or self.decay * start * (end - start) * _SHARES[0] > 1:
-            return None  # In the second case the weight has fallen too far at the first sample.
+        if self.decay * start * (end - start) * _SHARES[0] > 1:
+            return None  # The weight has fallen too far at the first sample.
         log_weight, most_degree = self._log_weight(low, high, 0), _DEGREE_PER_BIT * max(self.bits, _LEAST_BITS)
         levels = _log_samples(expr, low, high) - self.decay * ((start + _SHARES * (end - start)) ** 2 - start**2)
         log_peak = max(self.log_peak, float(levels.max()) + log_weight)

@@ -15,7 +15,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.degrees import kernel_support, taylor_vanishes
-from symbolic_nk.network.recursion import Arithmetic, Features, KernelArithmetic, Layer, Moments
+from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments
 from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import GUARD_BITS, Shortfall, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
@@ -121,7 +121,7 @@ def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
     return result
 
 
-class _VarianceArithmetic(KernelArithmetic):
+class _VarianceArithmetic(Arithmetic):
     """Follows the variances alone, with their errors."""
 
     number: Any = staticmethod(to_ball)
@@ -129,12 +129,10 @@ class _VarianceArithmetic(KernelArithmetic):
     def __init__(self, bits: int) -> None:
         self.bits = bits
 
-    def compose(self, phi: Activation, kernel: arb, layer: int) -> arb:
-        with _naming(layer, kernel):
-            return activation_mass(phi, kernel, self.bits)
-
-    def mass(self, phi: Activation, composed: arb, layer: int) -> arb:
-        return composed
+    def features(self, phi: Activation, inputs: arb, layer: int, with_ntk: bool) -> Features:
+        with _naming(layer, inputs):
+            mass = activation_mass(phi, inputs, self.bits)
+        return Features(mass, (mass, mass), None)
 
 
 class _BallArithmetic(Arithmetic):
