@@ -67,7 +67,11 @@ def test_a_root_of_a_continuous_function_is_continuous(inner):
 
 @pytest.mark.parametrize(
     ("formula", "order"),
-    [("elu(x + log_sigmoid(x + 2.5) - 1/2)", 2), ("squareplus(min(leaky_relu(x - 20), selu(2x)))", 1)],
+    [
+        ("elu(x + log_sigmoid(x + 2.5) - 1/2)", 2),
+        ("squareplus(min(leaky_relu(x - 20), selu(2x)))", 1),
+        ("min(gaussian(softsign(x - 20)), 1/2)", 1),
+    ],
 )
 def test_the_chain_rule_holds_at_a_kink_with_no_closed_form(formula, order):
     assert nk.Activation(formula).smoothness == order
@@ -77,6 +81,15 @@ def test_two_kinks_nearer_than_any_ball_are_put_in_order():
     # gelu_tanh(x) < x, so it reaches 100 only after x = 100, by less than exp(−70000).
     _, first, second = nk.Activation("relu(x) + relu(x - 100) + min(gelu_tanh(x), 100)").kinks
     assert first == 100 != second
+
+
+def test_tails_cross_where_both_are_below_any_float():
+    def gap(u):  # of the logarithms of −gelu(−u) and −gelu_tanh(−u/3)
+        inner = mpmath.sqrt(8 / mpmath.pi) * (u / 3 + mpmath.mpf("0.044715") * (u / 3) ** 3)
+        return mpmath.log(3 * mpmath.ncdf(-u) / mpmath.sigmoid(-inner))
+
+    kinks = nk.Activation("max(gelu(x), gelu_tanh(x/3))").kinks
+    assert float(kinks[0]) == pytest.approx(-float(mpmath.findroot(gap, 190)), rel=1e-12)
 
 
 def test_a_narrow_bump_is_no_polynomial():

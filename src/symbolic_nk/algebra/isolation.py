@@ -16,6 +16,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import nodes
+from symbolic_nk.algebra.constants.rewriting import unsaturated
 from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.algebra.constants.signs import compare, proved_zero, sign_of
 from symbolic_nk.algebra.germs import first_difference
@@ -63,6 +64,11 @@ def _sign_by_expansion(expr: sympy.Expr, domain: Range) -> int | None:
     return None
 
 
+def _cancelled_bits(expr: sympy.Expr, point: arb) -> int | None:
+    accuracy = ball_function(expr)(point).rel_accuracy_bits()
+    return max(ctx.prec - accuracy, 1) if accuracy > 0 else None
+
+
 class _Search:
     """The search in the part of an interval that is not negative, for a formula or its mirror image."""
 
@@ -70,7 +76,6 @@ class _Search:
         expr = original.xreplace({x: direction * x})
         self.original, self.direction, self.low, self.high = original, direction, low, high
         self.expr = -expr if expr.could_extract_minus_sign() else expr
-        self.function = ball_function(self.expr)
         self.slope = self.expr.diff(x)
 
     def zeros(self) -> list[sympy.Expr]:
@@ -154,7 +159,7 @@ class _Search:
 
     def _zeros_in(self, a: Fraction, b: Fraction) -> list[sympy.Expr] | None:
         """Return the zeros in [a, b], or None if the box must be split."""
-        if sign_of_range(range_of(self.expr, hull(rational_ball(a), rational_ball(b)))):
+        if sign_of_range(range_of(self._spelled(a), hull(rational_ball(a), rational_ball(b)))):
             return []
         steady = self._steady_order(a, b)
         if steady == 0:
@@ -172,28 +177,34 @@ class _Search:
     def _steady_order(self, a: Fraction, b: Fraction, first: int = 0) -> int | None:
         """Return `first` or the next order if the derivative of that order is proved to keep one sign on the box."""
         middle, box = rational_ball((a + b) / 2), rational_ball(a).union(rational_ball(b))
-        cancelled = with_enough_bits(lambda: self._cancelled_bits(middle), _BITS, _MOST_BITS) or _MOST_BITS
+        spelled = self._spelled(a)
+        cancelled = with_enough_bits(lambda: _cancelled_bits(spelled, middle), _BITS, _MOST_BITS) or _MOST_BITS
         for order, formula in enumerate((self.expr, self.slope) if cancelled > _HEAVY_CANCELLATION else ()):
             if order >= first and self._sign_in_tail(formula, a, b):
                 return order
         # The remainder of a Taylor polynomial does not cancel, so it needs a high order where the formula does.
         order = first + min(_LEAST_ORDER + cancelled // _CANCELLED_BITS_PER_ORDER, _MOST_ORDER)
         with precision(_BITS + cancelled):
-            polynomial = arb_poly(
-                [*taylor_balls(self.expr, middle, order), taylor_balls(self.expr, box, order + 1)[-1]]
-            )
+            polynomial = arb_poly([*taylor_balls(spelled, middle, order), taylor_balls(spelled, box, order + 1)[-1]])
             for n in range(first + 2):
                 if n >= first and abs(polynomial(box - middle)) > 0:
                     return n
                 polynomial = polynomial.derivative()
         return None
 
-    def _cancelled_bits(self, point: arb) -> int | None:
-        accuracy = self.function(point).rel_accuracy_bits()
-        return max(ctx.prec - accuracy, 1) if accuracy > 0 else None
+    def _spelled(self, point: Fraction) -> sympy.Expr:
+        """Return the formula, or its tails alone where its functions are too near their limits for balls."""
+        ball = rational_ball(point)
+        is_saturated = point > 0 and _cancelled_bits(self.expr, ball) is None
+        return self._unsaturated if is_saturated and _cancelled_bits(self._unsaturated, ball) else self.expr
+
+    @cached_property
+    def _unsaturated(self) -> sympy.Expr:
+        return unsaturated(self.expr)[1]
 
     def _sign_at(self, point: Fraction) -> int | None:
-        return sign_of_range(hull(self.function(rational_ball(point)))) or sign_of(self.expr.xreplace({x: S(point)}))
+        value = ball_function(self._spelled(point))(rational_ball(point))
+        return sign_of_range(hull(value)) or sign_of(self.expr.xreplace({x: S(point)}))
 
     def _exact_candidates(self, a: Fraction, b: Fraction) -> list[sympy.Expr]:
         pi, box = to_fraction(arb.pi()), rational_ball(a).union(rational_ball(b))
@@ -202,7 +213,9 @@ class _Search:
 
     def _is_zero_at(self, point: sympy.Expr) -> bool:
         ball = to_ball(point)
-        is_possible = self.function(ball).contains(0) and is_analytic_on(self.expr, hull(ball))
+        is_possible = ball_function(self._spelled(to_fraction(ball)))(ball).contains(0) and is_analytic_on(
+            self.expr, hull(ball)
+        )
         return is_possible and self._is_proved_zero_at(point)
 
     def _is_proved_zero_at(self, point: sympy.Expr) -> bool:

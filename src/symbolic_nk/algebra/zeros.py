@@ -7,7 +7,7 @@ from functools import lru_cache
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.rewriting import factored, with_stand_ins
+from symbolic_nk.algebra.constants.rewriting import factored, tidy, with_stand_ins
 from symbolic_nk.algebra.constants.signs import compare, in_order, is_zero, sign
 from symbolic_nk.algebra.isolation import isolated_zeros
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
@@ -90,7 +90,7 @@ def _factored(expr: sympy.Expr) -> sympy.Expr:
 
 def _quadratic(a: sympy.Expr, b: sympy.Expr, c: sympy.Expr) -> list[sympy.Expr]:
     middle = -b / (2 * a)
-    square = sympy.expand(middle**2 - c / a)
+    square = tidy(sympy.expand(b**2 - 4 * a * c) / (4 * a**2))
     return [] if sign(square) < 0 else [middle - sympy.sqrt(square), middle + sympy.sqrt(square)]
 
 

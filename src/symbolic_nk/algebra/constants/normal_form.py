@@ -183,8 +183,19 @@ class Forms(Multiplier):
         return self.times(plus(backward, scaled(forward, -1)), scaled(unit, fmpq(1, 2)))
 
     def _exp(self, form: Sparse) -> Sparse:
-        terms = self._cleared(form, keep_inverses=True)[0].items()
+        terms = self._cleared(self._cancelled(form), keep_inverses=True)[0].items()
         return reduce(self.times, (self._exp_of_term(m, Fraction(int(c.p), int(c.q))) for m, c in terms), ONE)
+
+    def _cancelled(self, form: Sparse) -> Sparse:
+        """Return a constant quotient as a multiple of 1 or of a logarithm, if it is one in disguise."""
+        if any(self._varies(index) for monomial in form for index, _ in monomial):
+            return form
+        top, bottom = self._cleared(form)
+        for unit in [(), *self._exponentials] if top and bottom else ():
+            whole = self._cleared(self.times({unit: fmpq(1)}, {bottom: fmpq(1)}))[0]
+            if whole.keys() == top.keys() and scaled(whole, ratio := top[min(top)] / whole[min(top)]) == top:
+                return {unit: ratio}
+        return form
 
     def _exp_of_term(self, monomial: Monomial, power: Fraction) -> Sparse:
         if monomial in self._exponentials:
