@@ -157,7 +157,7 @@ class Arithmetic(ABC):
 
 
 class KernelArithmetic(Arithmetic):
-    """An arithmetic that follows the kernel itself, in one description: a formula, a series, its value at 1."""
+    """An arithmetic that follows the kernel itself, in one description: a formula, a series, its degrees."""
 
     @abstractmethod
     def compose(self, phi: Activation, kernel: Any, layer: int) -> Any:

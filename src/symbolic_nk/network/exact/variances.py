@@ -13,7 +13,7 @@ from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, defin
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
+from symbolic_nk.network.recursion import Arithmetic, Features, Layer, layer_activations
 from symbolic_nk.numerics.balls import accurate, log_size
 
 _LARGEST_LOG_VARIANCE = 2_000  # The exponential of a larger variance has an exponent of a thousand digits.
@@ -74,15 +74,13 @@ class ExtremeVariance(NamedNumber):
     _latex = _pretty = _sympystr
 
 
-class _Variances(KernelArithmetic):
+class _Variances(Arithmetic):
     def __init__(self, layers: tuple[Layer, ...]) -> None:
         self._activations = layer_activations(layers)
 
-    def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
-        return second_moment(phi, kernel)
-
-    def mass(self, phi: Activation, composed: sympy.Expr, layer: int) -> sympy.Expr:
-        return composed
+    def features(self, phi: Activation, inputs: sympy.Expr, layer: int, with_ntk: bool) -> Features:
+        mass = second_moment(phi, inputs)
+        return Features(mass, (mass, mass), None)
 
     def shortened(self, kernel: sympy.Expr, layer: int, letter: str) -> sympy.Expr:
         variance = named(kernel, f"q_{layer}", positive=True, most=_MOST_VARIANCE_NODES)
