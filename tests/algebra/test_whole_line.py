@@ -71,6 +71,7 @@ def test_a_root_of_a_continuous_function_is_continuous(inner):
         ("elu(x + log_sigmoid(x + 2.5) - 1/2)", 2),
         ("squareplus(min(leaky_relu(x - 20), selu(2x)))", 1),
         ("min(gaussian(softsign(x - 20)), 1/2)", 1),
+        ("max(prelu(x), gelu_tanh(x))", 1),
     ],
 )
 def test_the_chain_rule_holds_at_a_kink_with_no_closed_form(formula, order):

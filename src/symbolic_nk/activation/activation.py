@@ -82,11 +82,10 @@ class Activation:
             return _cached(_read, source)
         return _made(_cached(family_of, _guarded(expression_of, source, values)), name_of(source, values))
 
-    def __setattr__(self, name: str, value: object) -> NoReturn:
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
         raise AttributeError("An activation is immutable.")
 
-    def __delattr__(self, name: str) -> NoReturn:
-        raise AttributeError("An activation is immutable.")
+    __delattr__ = __setattr__
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Activation) and self._family[:2] == other._family[:2]

@@ -238,7 +238,7 @@ class Expansion:
 
     def _powers_in(self, part: sympy.Expr) -> sympy.Expr | None:
         """Return the sum from which `part` differs by less than every power of x, if its expansion shows one."""
-        powers = []
+        powers = list[sympy.Expr]()
         for monomial, factor in self._known.get(part, ()):
             if self.is_beyond_powers(monomial):
                 return sympy.Add(*powers) if self.order(monomial) < 0 else None

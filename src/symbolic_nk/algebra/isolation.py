@@ -11,12 +11,12 @@ from fractions import Fraction
 from functools import cached_property
 
 import sympy
-from flint import arb, arb_poly, ctx
+from flint import arb, arb_poly
 from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import nodes
-from symbolic_nk.algebra.constants.rewriting import unsaturated
+from symbolic_nk.algebra.constants.rewriting import cancelled_bits, spelled_for
 from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.algebra.constants.signs import compare, proved_zero, sign_of
 from symbolic_nk.algebra.germs import first_difference
@@ -35,7 +35,7 @@ _CANCELLED_BITS_PER_ORDER = 4
 _HEAVY_CANCELLATION = 24  # In bits. Past it an expansion settles far wider boxes than a Taylor polynomial does.
 _BOXES_PER_ZERO, _SPARE_BOXES = 50, 4_000
 _SHORT = 50  # A formula with more parts than this gets fewer spare boxes, since each costs more.
-_NARROWEST = Fraction(1, 2**100)
+_NARROWEST, _LEAST_ZERO = Fraction(1, 2**100), Fraction(1, 2**_MOST_BITS)
 _CUT = Fraction(31, 64)  # Off the middle, so that no edge is a round number, beside which a zero often lies.
 _REACHES = (*range(12), *(round(12 * 1.5**k) for k in range(19)))  # Tails are tried from these powers of 2 on.
 _NAMING_BITS = (60, 160)  # A zero is named by a point of a grid this fine, or finer if another zero is as near.
@@ -62,11 +62,6 @@ def _sign_by_expansion(expr: sympy.Expr, domain: Range) -> int | None:
     with suppress(Undecided):
         return sign_on(expansion_of(expr), domain)
     return None
-
-
-def _cancelled_bits(expr: sympy.Expr, point: arb) -> int | None:
-    accuracy = ball_function(expr)(point).rel_accuracy_bits()
-    return max(ctx.prec - accuracy, 1) if accuracy > 0 else None
 
 
 class _Search:
@@ -159,7 +154,7 @@ class _Search:
 
     def _zeros_in(self, a: Fraction, b: Fraction) -> list[sympy.Expr] | None:
         """Return the zeros in [a, b], or None if the box must be split."""
-        if sign_of_range(range_of(self._spelled(a), hull(rational_ball(a), rational_ball(b)))):
+        if sign_of_range(range_of(spelled_for(self.expr, rational_ball(a)), hull(rational_ball(a), rational_ball(b)))):
             return []
         steady = self._steady_order(a, b)
         if steady == 0:
@@ -177,8 +172,8 @@ class _Search:
     def _steady_order(self, a: Fraction, b: Fraction, first: int = 0) -> int | None:
         """Return `first` or the next order if the derivative of that order is proved to keep one sign on the box."""
         middle, box = rational_ball((a + b) / 2), rational_ball(a).union(rational_ball(b))
-        spelled = self._spelled(a)
-        cancelled = with_enough_bits(lambda: _cancelled_bits(spelled, middle), _BITS, _MOST_BITS) or _MOST_BITS
+        spelled = spelled_for(self.expr, rational_ball(a))
+        cancelled = with_enough_bits(lambda: cancelled_bits(spelled, middle), _BITS, _MOST_BITS) or _MOST_BITS
         for order, formula in enumerate((self.expr, self.slope) if cancelled > _HEAVY_CANCELLATION else ()):
             if order >= first and self._sign_in_tail(formula, a, b):
                 return order
@@ -192,19 +187,11 @@ class _Search:
                 polynomial = polynomial.derivative()
         return None
 
-    def _spelled(self, point: Fraction) -> sympy.Expr:
-        """Return the formula, or its tails alone where its functions are too near their limits for balls."""
-        ball = rational_ball(point)
-        is_saturated = point > 0 and _cancelled_bits(self.expr, ball) is None
-        return self._unsaturated if is_saturated and _cancelled_bits(self._unsaturated, ball) else self.expr
-
-    @cached_property
-    def _unsaturated(self) -> sympy.Expr:
-        return unsaturated(self.expr)[1]
+    def _ball_at(self, point: arb) -> arb:
+        return ball_function(spelled_for(self.expr, point))(point)
 
     def _sign_at(self, point: Fraction) -> int | None:
-        value = ball_function(self._spelled(point))(rational_ball(point))
-        return sign_of_range(hull(value)) or sign_of(self.expr.xreplace({x: S(point)}))
+        return sign_of_range(hull(self._ball_at(rational_ball(point)))) or sign_of(self.expr.xreplace({x: S(point)}))
 
     def _exact_candidates(self, a: Fraction, b: Fraction) -> list[sympy.Expr]:
         pi, box = to_fraction(arb.pi()), rational_ball(a).union(rational_ball(b))
@@ -212,13 +199,8 @@ class _Search:
         return [*ends, S(_simplest(a, b)), S.Pi * S(_simplest(a / pi, b / pi))]
 
     def _is_zero_at(self, point: sympy.Expr) -> bool:
-        ball = to_ball(point)
-        is_possible = ball_function(self._spelled(to_fraction(ball)))(ball).contains(0) and is_analytic_on(
-            self.expr, hull(ball)
-        )
-        return is_possible and self._is_proved_zero_at(point)
-
-    def _is_proved_zero_at(self, point: sympy.Expr) -> bool:
+        if not (self._ball_at(ball := to_ball(point)).contains(0) and is_analytic_on(self.expr, hull(ball))):
+            return False
         value = self.expr.xreplace({x: point})
         return sign_of(value) == 0 if point in (self.low, self.high) else proved_zero(value)
 
@@ -228,7 +210,7 @@ class _Search:
         for bits in _NAMING_BITS:
             while b - a > b / 2**bits / _SIMPLE_DENOMINATOR:
                 cut = a + to_fraction(rational_ball((b - a) * _CUT))
-                if (found := self._sign_at(cut)) is None:
+                if b < _LEAST_ZERO or (found := self._sign_at(cut)) is None:
                     raise self._unsettled(f"near {float(self.direction * cut):g}")
                 a, b = (cut, b) if found == first_sign else (a, cut)
             for point in self._exact_candidates(a, b):

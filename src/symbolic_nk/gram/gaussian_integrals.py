@@ -13,7 +13,6 @@ from numpy.polynomial import hermite_e
 
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, FloatActivation, compiled
-from symbolic_nk.numerics.chebyshev import Chebyshev
 from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, chunks
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision
 
@@ -28,11 +27,7 @@ _HERMITE_WEIGHTS = _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum()
 _ROOT_FACTORIALS = np.sqrt(np.cumprod(np.arange(1.0, 16)))
 _FROM_SLOPES = _HERMITE_WEIGHTS[:, None] * hermite_e.hermevander(_HERMITE_NODES, 14) / _ROOT_FACTORIALS
 
-_SPAN = 5  # Over this many σ, whatever φ is, its blur is a polynomial through these nodes.
-_SPAN_RULE = Chebyshev(36)
 
-_LEAST_BLUR = 1e-3  # With a smaller σ/|μ|, the rounding of the nodes would spoil an interpolant.
-_USUAL_REACH = LEAST_REACH + 1.5  # With a longer reach the mass is in a tail, where an interpolant loses digits.
 _WIDEST, _STEEPEST = 5, 30  # A panel's width in deviations, and the nats by which the density may fall across it.
 _MOST_PANELS = 20_000_000
 _NARROW = 1e-2  # a panel's width beside its distance from 0, below which the rounding of its nodes is weighed
@@ -125,7 +120,8 @@ def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats
     mu, weights = gauss_rule(merged_edges(phi, np.append(lambdas, 1), limit, *more))
     left = of_u(lambdas[:, None, None] * mu).reshape(-1, len(lambdas), mu.size)
     mu, weights = mu.ravel(), weights.ravel()
-    right, spreads = _blurred_grid(of_v, mu, sigmas, reach).swapaxes(0, 1)
+    blurred = _blurred(of_v, np.tile(mu, len(sigmas)), np.repeat(sigmas, len(mu)), reach)
+    right, spreads = blurred.reshape(-1, 2, len(sigmas), len(mu)).swapaxes(0, 1)
 
     result = np.zeros((3, len(nus), len(lambdas), len(sigmas)))
     for index, nu in enumerate(nus):
@@ -197,35 +193,6 @@ def _blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float
         cuts = np.sort(np.hstack([own, np.broadcast_to(normal, (len(part), len(normal)))]))
         result[..., part] = _over_panels(phi, centres[part], sigmas[part], cuts)
     return result
-
-
-def _blurred_grid(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> Floats:
-    """Return `_blurred` for each σ and each of the sorted centres, interpolating where those lie close together."""
-    mu, sigma = np.tile(centres, len(sigmas)), np.repeat(sigmas, len(centres))
-    spans = np.floor(mu / (_SPAN * sigma))
-    ends = np.flatnonzero(np.append((spans[1:] != spans[:-1]) | (sigma[1:] != sigma[:-1]), True)) + 1
-    counts = np.diff(ends, prepend=0)
-    crowded = (counts > costs.CROWDED_SPAN * _SPAN_RULE.size) & (sigma[ends - 1] > _LEAST_BLUR * np.abs(mu[ends - 1]))
-    crowded &= reach < _USUAL_REACH
-    starts, ends, alone = (ends - counts)[crowded], ends[crowded], ~np.repeat(crowded, counts)
-    nodes = _SPAN_RULE.points(mu[starts], mu[ends - 1])
-    widths = np.repeat(sigma[starts], _SPAN_RULE.size)
-    values = _blurred(phi, np.append(mu[alone], nodes), np.append(sigma[alone], widths), reach)
-
-    result = np.empty((len(values), 2, len(mu)))
-    result[..., alone] = values[..., : alone.sum()]
-    if len(starts):
-        samples = values[..., alone.sum() :].reshape(len(values), 2, *nodes.shape)
-        samples[:, 1] **= 2
-        middles, counts = samples[..., _SPAN_RULE.size // 2], ends - starts  # Rounding is relative to the rest.
-        coefficients = (samples - middles[..., None]) @ _SPAN_RULE.transform.T
-        coefficients[..., 0] += middles
-        basis = _SPAN_RULE.basis(mu[~alone], np.repeat(mu[starts], counts), np.repeat(mu[ends - 1], counts))
-        polynomials = np.split(basis, np.cumsum(counts)[:-1])
-        filled = np.concatenate([coefficients[:, :, k] @ part.T for k, part in enumerate(polynomials)], axis=2)
-        filled[:, 1] = np.sqrt(np.maximum(filled[:, 1], 0))
-        result[..., ~alone] = filled
-    return result.reshape(len(values), 2, len(sigmas), len(centres))
 
 
 def _within_one_panel(phi: FloatActivation, centres: Floats, sigmas: Floats) -> Floats:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 import sympy
-from flint import arb
+from flint import arb, ctx
 from sympy import S
 
 from symbolic_nk.algebra.constants.named import Abbreviation, is_short
@@ -13,7 +13,7 @@ from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.rational import quotients
 from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import Undecided
-from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.symbols import x
 
 # Within these limits on a polynomial, sympy factors it in about a second at most.
@@ -48,6 +48,19 @@ def tidy(expr: sympy.Expr) -> sympy.Expr:
     return min(map(evaluated, forms), key=sympy.count_ops)
 
 
+def spelled_for(expr: sympy.Expr, point: arb) -> sympy.Expr:
+    """Return a formula in x, or its tails alone if at this point its functions are too near their limits for balls."""
+    is_saturated = point > 0 and cancelled_bits(expr, point) is None
+    return unsaturated(expr)[1] if is_saturated and cancelled_bits(unsaturated(expr)[1], point) else expr
+
+
+def cancelled_bits(expr: sympy.Expr, point: arb) -> int | None:
+    """Return how many bits of the working precision a formula's value loses, or None if it loses all."""
+    accuracy = ball_function(expr)(point).rel_accuracy_bits()
+    return max(ctx.prec - accuracy, 1) if accuracy > 0 else None
+
+
+@lru_cache(maxsize=1024)
 def unsaturated(expr: sympy.Expr, side: int = 1) -> list[sympy.Expr]:
     """Rewrite in three steps, so that balls see what is left where a function nears its limit, as in 1 − erf(1000).
 

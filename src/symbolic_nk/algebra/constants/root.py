@@ -8,9 +8,10 @@ from flint import arb, ctx
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import NamedNumber
+from symbolic_nk.algebra.constants.rewriting import spelled_for
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import ball_function, to_ball
-from symbolic_nk.numerics.precision import with_enough_bits
+from symbolic_nk.numerics.precision import precision, with_enough_bits
 from symbolic_nk.symbols import x
 
 _LEAST_BITS = 256
@@ -44,8 +45,9 @@ class Root(sympy.AtomicExpr, NamedNumber):
 @lru_cache(maxsize=256)
 def _refined(root: Root, bits: int) -> arb:
     """Run Newton's method from the result at half the bits, a power of 2, and prove it by a change of sign."""
-    function = ball_function(root.function)
-    slope = ball_function(root.function.diff(x))
+    with precision(_LEAST_BITS):
+        spelled = spelled_for(root.function, to_ball(root.low))
+    function, slope = ball_function(spelled), ball_function(spelled.diff(x))
 
     def attempt() -> arb | None:
         low, high = to_ball(root.low), to_ball(root.high)

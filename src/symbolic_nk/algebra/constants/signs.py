@@ -15,6 +15,7 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, cancels, is_short, nodes, sign_by_balls
 from symbolic_nk.algebra.constants.normal_form import Forms
+from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.constants.rewriting import factored, unsaturated
 from symbolic_nk.algebra.constants.root import Root
 from symbolic_nk.errors import Error, PrecisionError, Undecided
@@ -26,7 +27,7 @@ Facts = tuple[sympy.Expr, ...]  # expressions in the parameters that are known t
 Values = dict[sympy.Symbol, sympy.Expr]
 
 _FAR_SCALES = (sympy.Rational(1, 100), S(100))  # for a formula that is real or nonzero only far from 1
-_GUESSING_BITS, _LARGEST_GUESSED_DENOMINATOR = 128, 2**48
+_GUESSING_BITS, _MOST_DENOMINATOR = 128, 2**48
 
 
 class UnknownSign(Undecided):
@@ -201,9 +202,8 @@ def _vanishes_by_roots(constant: sympy.Expr) -> bool:
     roots = sorted((node for node in nodes(constant) if isinstance(node, Root)), key=sympy.default_sort_key)
     # A short sum inside that is a fraction, 0 included, is far easier to prove so than the whole.
     sums = [node for node in nodes(constant) if node.is_Add and node.is_number and node != constant] if roots else []
-    for node in sorted(sums, key=sympy.count_ops):
-        guess = _nearest_fraction(node) if node.has(*roots) else None
-        if guess is not None and not sign_by_balls(node - guess, is_quick=True) and proved_zero(node - guess):
+    for node in sorted((node for node in sums if node.has(*roots)), key=sympy.count_ops):
+        if not sign_by_balls(node - (guess := _nearest_fraction(node)), is_quick=True) and proved_zero(node - guess):
             return proved_zero(constant.xreplace({node: guess}))
     for root in roots:
         for expr, equation in _restatements(constant.xreplace({root: x}), root):
@@ -218,10 +218,9 @@ def _vanishes_by_roots(constant: sympy.Expr) -> bool:
     return False
 
 
-def _nearest_fraction(constant: sympy.Expr) -> sympy.Rational | None:
-    with precision(_GUESSING_BITS):
-        ball = to_ball(constant)
-    return S(to_fraction(ball).limit_denominator(_LARGEST_GUESSED_DENOMINATOR)) if ball.is_finite() else None
+@precision(_GUESSING_BITS)
+def _nearest_fraction(constant: sympy.Expr) -> sympy.Rational:
+    return S(to_fraction(ball).limit_denominator(_MOST_DENOMINATOR) if (ball := to_ball(constant)).is_finite() else 0)
 
 
 def _restatements(expr: sympy.Expr, root: Root) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
@@ -231,6 +230,9 @@ def _restatements(expr: sympy.Expr, root: Root) -> Iterator[tuple[sympy.Expr, sy
     opaque = {value: sympy.Function("value")(number) for number, value in enumerate(values)}
     yield expr.xreplace(opaque), root.function.xreplace(opaque)
     yield expr, root.function
+    for value in (value for value in values if value.is_Function and root.function.is_polynomial(x)):
+        if not (ratio := reduced(value.args[0].diff(x) / root.function.diff(x))).has(x):  # as in tanh(2·function + 1)
+            yield expr.xreplace({value: value.func(sympy.expand(value.args[0] - ratio * root.function))}), root.function
     # The equation may be solved for a function value. That reaches inside roots and exponentials too.
     unknown = sympy.Dummy(real=True)
     for value in (value for value in values if root.function.has(value)):
