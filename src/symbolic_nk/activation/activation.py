@@ -14,6 +14,7 @@ from symbolic_nk.activation.assumption import Assumption, assumption_4, has_mome
 from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of, family_of, smoothness_of, split
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
 from symbolic_nk.algebra.pieces import Cover, Piece, differentiated, parity_part, without_jumps
+from symbolic_nk.algebra.plane.edge import Singularity, singularities_of, strip_of
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Error, InvalidInput, Undecided
 from symbolic_nk.numerics.precision import shielded
@@ -170,6 +171,32 @@ class Activation:
         Piecewise((2, Eq(a, 1)), (1, True))
         """
         return _cached(smoothness_of, self._family)
+
+    @property
+    def strip(self) -> sympy.Expr:
+        """The half-width of the widest strip around the real line in which it is analytic; 0 if it has a breakpoint.
+
+        Examples
+        --------
+        >>> [Activation(name).strip for name in ("tanh", "mish", "gelu", "relu")]
+        [pi/2, 3*pi/4, oo, 0]
+        """
+        return _cached(strip_of, self._cover)
+
+    @property
+    def singularities(self) -> tuple[Singularity, ...]:
+        """Those on the upper edge of the `strip`, from left to right. With a breakpoint, they are the kinks.
+
+        `Undecided` if they are infinitely many, or if one is of no finite order.
+
+        Examples
+        --------
+        >>> Activation("silu").singularities
+        (<pole of order 1 at I*pi, coefficient I*pi>,)
+        >>> Activation("relu").singularities
+        (<kink of order -1 at 0, coefficient 1>,)
+        """
+        return _cached(singularities_of, self._cover)
 
     @property
     def degree(self) -> int | sympy.Expr | None:

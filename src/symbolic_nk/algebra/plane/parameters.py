@@ -1,0 +1,133 @@
+"""The nearest singularities of a formula with parameters, where those only shift and stretch their places."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+import sympy
+from sympy import S
+
+from symbolic_nk.algebra.constants.signs import is_zero, sample_values, sign, sign_of
+from symbolic_nk.algebra.plane.numbers import Complex
+from symbolic_nk.algebra.plane.roots import coefficients_of
+from symbolic_nk.algebra.plane.search import Nearest, nearest
+from symbolic_nk.algebra.plane.spelling import guards_of, varying_parts
+from symbolic_nk.algebra.spans import Span
+from symbolic_nk.algebra.splitting import is_analytic
+from symbolic_nk.elementary import WAVES
+from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.symbols import brief, parameters_of, x
+
+_MOST_FREE_SIGNS = 3
+
+
+@lru_cache(maxsize=512)
+def nearest_to_line(expr: sympy.Expr) -> Nearest:
+    """Return the singularities of a plain formula nearest to the real line, for all but special parameters."""
+    guards = guards_of(expr)
+    if not (moving := parameters_of(*guards)):
+        return nearest(expr)
+    free = [p for p in moving if sign_of(p) is None]
+    if len(free) > _MOST_FREE_SIGNS:
+        raise _depends_on(free[0], expr)
+    return _for_both_signs(expr, free[0]) if free else _stretched(expr, guards)
+
+
+def _depends_on(parameter: sympy.Symbol, expr: sympy.Expr) -> Undecided:
+    return Undecided(f"Which singularity of {brief(expr)} is nearest depends on {parameter}. Give it a value.")
+
+
+def _for_both_signs(expr: sympy.Expr, parameter: sympy.Symbol) -> Nearest:
+    """Solve for each sign of a parameter at which the formula is real and analytic, and join the answers."""
+    size = sympy.Dummy(parameter.name, positive=True)
+    formulas = {side: expr.xreplace({parameter: side * size}) for side in (1, -1)}
+    answers = {side: nearest_to_line(formula) for side, formula in formulas.items() if _may_be_analytic(formula)}
+    if len(answers) == 1:
+        ((side, answer),) = answers.items()
+        return _joined(answer, answer, {size: side * parameter}, S.Zero)
+    shapes = [(a.obstacle, a.height is S.Infinity, [term[:2] for _, term in a.terms]) for a in answers.values()]
+    if not shapes or shapes[0] != shapes[1]:
+        raise _depends_on(parameter, expr)
+    return _joined(answers[1], answers[-1], {size: abs(parameter)}, sympy.sign(parameter))
+
+
+def _may_be_analytic(expr: sympy.Expr) -> bool:
+    """Tell whether the formula is analytic on the line, or may be for some sign of another parameter."""
+    if any(sign_of(p) is None for p in parameters_of(*guards_of(expr))):
+        return True
+    try:
+        return is_analytic(Span(S.NegativeInfinity, S.Infinity, expr.xreplace(next(sample_values(expr)))))
+    except InvalidInput:
+        return False
+
+
+def _joined(first: Nearest, second: Nearest, rule: dict[sympy.Expr, sympy.Expr], side: sympy.Expr) -> Nearest:
+    """Return the answer that is `first` where `side` is 1, and `second` where it is −1."""
+
+    def joined(a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:
+        return (a if a == b else (a + b) / 2 + side * (a - b) / 2).xreplace(rule)
+
+    terms = tuple(
+        (Complex(*map(joined, p, q)), term._replace(coefficient=joined(term.coefficient, other.coefficient)))
+        for (p, term), (q, other) in zip(first.terms, second.terms, strict=True)
+    )
+    return Nearest(joined(first.height, second.height), terms, first.obstacle)
+
+
+def _stretched(expr: sympy.Expr, guards: list[sympy.Expr]) -> Nearest:
+    """Find a substitution x → shift + scale·x that frees the guards of parameters."""
+    for shift, scale in itertools.chain.from_iterable(map(_substitutions, guards)):
+        formula = _substituted(expr, shift + scale * x)
+        fixed = tuple(map(_without_constant_factor, guards_of(formula)))
+        if not parameters_of(*fixed):
+            found = nearest(formula, fixed)
+            terms = tuple(
+                (
+                    Complex(shift + scale * p.real, scale * p.imag),
+                    t._replace(coefficient=t.coefficient / scale**t.power),
+                )
+                for p, t in found.terms
+            )
+            return Nearest(
+                scale * found.height if found.height is not S.Infinity else found.height, terms, found.obstacle
+            )
+    raise _depends_on(parameters_of(*guards)[0], expr)
+
+
+def _substitutions(guard: sympy.Expr) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
+    """Yield real shifts and positive scales that bring a guard to a standard form."""
+    with suppress(Undecided):
+        if guard.is_polynomial(x) and len(c := coefficients_of(guard)) > 1:
+            centre = -c[-2] / ((len(c) - 1) * c[-1])
+            spread = sympy.factor(guard.xreplace({x: centre}) / c[-1])
+            yield centre, S.One if is_zero(spread) else (sign(spread) * spread) ** (S.One / (len(c) - 1))
+    for node in varying_parts(guard):
+        line = node if node.is_Add or node.is_Mul else None
+        if line is not None and line.is_polynomial(x) and len(c := coefficients_of(line)) == 2:
+            with suppress(Undecided):
+                yield -c[0] / c[1], sign(c[1]) / c[1]
+    for node in (node for node in varying_parts(guard) if node.func is sympy.exp and node.args[0].is_polynomial(x)):
+        level, rest = guard.as_independent(x, as_Add=True)
+        if len(c := coefficients_of(node.args[0])) == 2 and not (factor := rest / node).has_free(x) and level != 0:
+            with suppress(Undecided):
+                yield (sympy.log(sign(level / factor) * level / factor) - c[0]) / c[1], sign(c[1]) / c[1]
+
+
+def _substituted(expr: sympy.Expr, line: sympy.Expr) -> sympy.Expr:
+    """Put `line` for x, and multiply out the arguments and bases, in which the parameters should cancel."""
+    if not expr.args or not expr.has_free(x):
+        return line if expr == x else expr
+    parts = [_substituted(argument, line) for argument in expr.args]
+    if (expr.is_Function or expr.is_Pow) and parts[0].is_polynomial(x):
+        parts[0] = sympy.Add(*(sympy.cancel(c) * x**n for n, c in enumerate(coefficients_of(parts[0]))))
+    return expr.func(*parts)
+
+
+def _without_constant_factor(guard: sympy.Expr) -> sympy.Expr:
+    if not parameters_of(guard) or guard.func in WAVES:
+        return guard
+    if guard.is_polynomial(x):
+        c = coefficients_of(guard)
+        return sympy.Add(*(sympy.cancel(factor / c[-1]) * x**n for n, factor in enumerate(c)))
+    return sympy.factor_terms(guard).as_independent(x, as_Add=False)[1]

@@ -1,0 +1,141 @@
+"""The nearest singularities of a formula: the zeros of its guards are tried in turn, from the nearest on."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import sympy
+from flint import acb, arb
+from sympy import S
+
+from symbolic_nk.algebra.constants.signs import compare, is_zero
+from symbolic_nk.algebra.plane.local import NoFiniteOrder, Term, leading_term
+from symbolic_nk.algebra.plane.numbers import BITS, Complex
+from symbolic_nk.algebra.plane.places import Place, Solver, Stream, below, merged
+from symbolic_nk.algebra.plane.spelling import cancelled, guards_of, in_logarithms
+from symbolic_nk.errors import Undecided
+from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.numerics.precision import precision
+from symbolic_nk.symbols import brief
+
+_MOST_REGULAR_PLACES = 40
+NO_FINITE_ORDER, ENDLESS = "one of them is of no finite order", "they lie in a row that has no end"
+
+
+class Nearest(NamedTuple):
+    """The height of the nearest singularities, and each with its leading term; or else why they are not listed."""
+
+    height: sympy.Expr
+    terms: tuple[tuple[Complex, Term], ...] = ()
+    obstacle: str | None = None
+
+
+class _Removable(Exception):
+    """A guard's zero is no singularity, so a shorter formula may have fewer guards."""
+
+
+@lru_cache(maxsize=512)
+def nearest(
+    expr: sympy.Expr, guards: tuple[sympy.Expr, ...] | None = None, is_around_interval: bool = False
+) -> Nearest:
+    """Return the singularities of a plain formula that are nearest to the real line, or to [−1, 1].
+
+    The guards, which have no parameters, are by default its own. The height of a point around the interval is the
+    logarithm of the sum of the half-axes of its ellipse.
+    """
+    with precision(BITS):
+        try:
+            return _Search(expr, is_around_interval, guards is None).run(guards or tuple(guards_of(expr)))
+        except _Removable:
+            own, shorter = guards_of(expr), cancelled(expr)
+            # The same guards may be left, where singular terms cancel at some of their zeros only.
+            expr = shorter if len(guards_of(shorter)) < len(own) else expr
+            return _Search(expr, is_around_interval, False).run(tuple(guards_of(expr)))
+
+
+class _Search(NamedTuple):
+    expr: sympy.Expr
+    is_around_interval: bool
+    may_restart: bool
+
+    def run(self, guards: tuple[sympy.Expr, ...]) -> Nearest:
+        solver, best = Solver(self.is_around_interval), Nearest(S.Infinity)
+        limit, regular = math.inf, 0
+        for bound, places in self._groups(merged([solver.zeros(guard) for guard in guards])):
+            if bound > limit:
+                break
+            if not places or self._is_at_home(places[0]):
+                continue
+            point = self._point(places)
+            height = self._exact_height(point)
+            if best.height.is_finite and (order := compare(height, best.height)) >= 0 and (order or best.obstacle):
+                continue
+            found = self._examined(point, height, places)
+            if found is None:
+                regular += 1
+                if self.may_restart:
+                    raise _Removable
+                if regular > _MOST_REGULAR_PLACES or (places[0].is_endless and not best.height.is_finite):
+                    raise Undecided(f"Cannot tell whether all singularities of {brief(self.expr)} cancel. Simplify it.")
+            elif best.height.is_finite and not order:
+                best = Nearest(best.height, best.terms + found.terms, found.obstacle)
+            else:
+                best, limit = found, -below(-to_ball(height))
+        return best._replace(terms=tuple(sorted(best.terms, key=lambda pair: float(to_ball(pair[0].real)))))
+
+    def _groups(self, stream: Stream) -> Iterator[tuple[float, list[Place]]]:
+        """Yield the places that may be the same point together, from the nearest on, each time with a bound."""
+        waiting: list[tuple[float, int, Place]] = []
+        for serial, (bound, place) in enumerate(itertools.chain(stream, [(math.inf, None)])):
+            bound = math.asinh(bound) * (1 - 1e-12) if self.is_around_interval else bound
+            while waiting and waiting[0][0] * (1 + 1e-9) + 1e-30 < bound:
+                low, _, first = heapq.heappop(waiting)
+                same = [entry for entry in waiting if entry[2].ball.overlaps(first.ball)]
+                waiting = sorted(entry for entry in waiting if entry not in same)
+                yield low, [first, *(entry[2] for entry in same)]
+            if place is not None:
+                heapq.heappush(waiting, (below(self._height(place.ball)), serial, place))
+            yield min(bound, waiting[0][0]) if waiting else bound, []
+
+    def _height(self, ball: acb) -> arb:
+        if not self.is_around_interval:
+            return ball.imag
+        half_axis = (abs(ball - 1) + abs(ball + 1)) / 2
+        return half_axis.acosh() if half_axis > 1 else arb(0)
+
+    def _exact_height(self, point: Complex) -> sympy.Expr:
+        if not self.is_around_interval:
+            return point.imag
+        across = point.real if to_ball(point.real) > 0 else -point.real
+        if S.Zero in point:
+            return sympy.acosh(across) if point.imag is S.Zero else sympy.asinh(point.imag)
+        return sympy.acosh(sum(sympy.sqrt(Complex(across + end, point.imag).squared_size) for end in (1, -1)) / 2)
+
+    def _is_at_home(self, place: Place) -> bool:
+        """Tell whether a place lies where the formula is known to be analytic."""
+        if self._height(place.ball) > 0:
+            return False
+        if not is_zero(place.exact().imag):
+            raise Undecided(f"A singularity of {brief(self.expr)} may be too near to the real line to be placed.")
+        return True
+
+    def _point(self, places: list[Place]) -> Complex:
+        """Return the exact point at which all these places lie."""
+        first, *others = sorted((place.exact() for place in places), key=lambda point: sympy.count_ops(point.expr))
+        if not all(is_zero(a - b) for other in others for a, b in zip(first, other, strict=True)):
+            raise Undecided(f"Two singularities of {brief(self.expr)} are too close to be told apart.")
+        return first
+
+    def _examined(self, point: Complex, height: sympy.Expr, places: list[Place]) -> Nearest | None:
+        """Return the singularity at a point, or None if there is none."""
+        side = -1 if point.imag is S.Zero and to_ball(point.real) > 0 else 1
+        equations = tuple(dict.fromkeys(place.equation for place in places))
+        try:
+            term = leading_term(in_logarithms(self.expr), point, equations, side, self.is_around_interval)
+        except NoFiniteOrder:
+            return Nearest(height, (), NO_FINITE_ORDER)
+        is_endless = not self.is_around_interval and any(place.is_endless for place in places)
+        return term and Nearest(height, ((point, term),), ENDLESS if is_endless else None)
