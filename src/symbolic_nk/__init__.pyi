@@ -14,7 +14,8 @@ from .network.kernels import NNGP, NTK, Dual, nngp_and_ntk
 from .report.analysis import Report, analyze
 from .report.plots import plot_activation, plot_kernel, plot_paths, plot_spectrum
 from .report.tables import Comparison, compare
-from .spectrum.decay import Decay, MeasuredDecay, MeasuredForm, ParityDecay
+from .spectrum.decay import Decay, ParityDecay
+from .spectrum.fit import MeasuredDecay, MeasuredForm
 from .spectrum.harmonics import multiplicity
 from .spectrum.rkhs import RKHS, ParitySpace, PathSmoothness
 from .symbols import eps, t, x

@@ -23,6 +23,25 @@ class Math(NamedTuple):
         return Math(as_text(value, brief=brief), as_latex(value, brief=brief))
 
 
+class Typeset:
+    """A conclusion that prints as text and typesets in a notebook."""
+
+    def _written(self) -> Math:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._written().text
+
+    def _repr_latex_(self) -> str:
+        return f"${self._written().latex}$"
+
+
+def superscript(value: sympy.Expr) -> Math:
+    """Return a number as it is written after a caret."""
+    text = str(value) if value.is_Integer or value.is_Symbol else f"({value})"
+    return Math(text, sympy.latex(value, fold_short_frac=True))
+
+
 class Prose(str):
     """Text in which, as in K_l and l^(−3), an underscore or a caret begins a subscript or a superscript."""
 

@@ -1,29 +1,35 @@
 """What every dot-product kernel on the sphere can do."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import mpmath
 import sympy
+from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.series.series import Series, as_exponent
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.document.document import Derivation
-from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.errors import Error, InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.gram.sphere import sphere_diagonal, sphere_gram
 from symbolic_nk.kernel import draws, values
 from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact, whole_number
-from symbolic_nk.spectrum import decay, eigenvalues
-from symbolic_nk.spectrum.decay import Basis, Decay, MeasuredDecay, ParityDecay, SingularTerm, Support
+from symbolic_nk.spectrum import decay, eigenvalues, fit
+from symbolic_nk.spectrum.decay import Basis, Decay, ParityDecay, Support
+from symbolic_nk.spectrum.fit import MeasuredDecay
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
+from symbolic_nk.spectrum.singular_parts import SingularTerm
+from symbolic_nk.spectrum.smooth_laws import SmoothLaw
 from symbolic_nk.spectrum.source import Source
 
 _MOST_LAW_TERMS = 20
+_FITTED_DIGITS = 10
 _REASONS = {
     "power": "Terms c₊ ε^β at t = 1 and c₋ ε^β at t = −1 give the eigenvalue of degree l the term "
     "(c₊ ± c₋) C l^(−d−2β), with + for even l, − for odd l, and C = 2^β Γ(d) Γ(β + d/2) / (Γ(d/2) Γ(−β)). "
@@ -31,6 +37,13 @@ _REASONS = {
     "C comes from the exact eigenvalues of (1 − t)^β, for the probability measure.",
     "superpolynomial": "Where the even or the odd part of κ is smooth on [−1, 1] but no polynomial, "
     "its eigenvalues fall faster than every power.",
+    "root-exponential": "Laplace's method turns a term of height η, order m and coefficient c into "
+    "c Γ((d+1)/2) 2^(d/2−1) exp(η²/6) (2η)^(p/2) (3η)^(−1/2) l^(−p) exp(−r l^(2/3)), with p = (2d + 3 − 4m)/3 and "
+    "r = 3 (η²/2)^(1/3). The least height decides.",
+    "geometric": "Darboux's method turns the nearest singularity, c (t* − t)^β with t* = cosh r, into "
+    "c Γ((d+1)/2) (1 − exp(−2r))^((d−1)/2) (sinh r)^β / Γ(−β) l^(−β−(d+1)/2) exp(−r l).",
+    "factorial": "The kernel is entire. The eigenvalues of exp(λt) are Bessel functions, which fall like (λ/2)^l/l!. "
+    "Each further exponential in a composition adds a logarithm to log μ_l ~ −l log l.",
     "finite": "Where the even or the odd part of κ is a polynomial, its eigenvalues end at its degree.",
 }
 _SOURCES = {"theorem": "", "extension": ", extended", "numerical": ", with a hypothesis checked only numerically"}
@@ -45,7 +58,8 @@ class Kernel(ABC):
     Notes
     -----
     A subclass is an immutable value. It supplies `closed_form`, `_source`, `_expansion`, `_support`,
-    `_singular_term`, `_basis` and `_steps`, and may replace `gram` and `diagonal`. Arguments reach them validated.
+    `_singular_term`, `_smooth_law`, `_basis` and `_steps`, and may replace `gram` and `diagonal`.
+    Arguments reach them validated.
     """
 
     @abstractmethod
@@ -75,6 +89,16 @@ class Kernel(ABC):
     @abstractmethod
     def _singular_term(self, parity: int) -> SingularTerm:
         """Return the first fractional power of κ(1 − eps) + (−1)^parity·κ(−1 + eps), which is singular."""
+
+    @abstractmethod
+    def _smooth_law(self, parity: int, d: sympy.Expr) -> SmoothLaw:
+        """Return the law of a part that is smooth and no polynomial, or raise an error that says why none is known."""
+
+    def _smooth_decay(self, parity: int, d: sympy.Expr) -> ParityDecay:
+        try:
+            return ParityDecay("superpolynomial", smooth_law=self._smooth_law(parity, d))
+        except Error as error:
+            return ParityDecay("superpolynomial", reason=str(error))
 
     def _singular_exponent(self, parity: int) -> sympy.Expr:
         """Return that power's exponent, which can be known where its coefficient is not."""
@@ -137,37 +161,43 @@ class Kernel(ABC):
 
         A power law comes with its exact constant, and with the first `terms` terms of its series for large
         degrees. There are fewer if the others vanish up to an exponent 2·`terms` past the first.
+        A smooth kernel gets as much of its law as can be derived.
         """
         d, count = dimension(d), whole_number(terms, "terms", 1, _MOST_LAW_TERMS)
         even, odd = (
             ParityDecay("power", decay.power_law(self.expansion, parity, self._singular_term(parity), d, count))
             if support.kind == "singular"
-            else ParityDecay("superpolynomial" if support.kind == "smooth" else "finite", (), support.last_degree)
+            else self._smooth_decay(parity, d)
+            if support.kind == "smooth"
+            else ParityDecay("finite", (), support.last_degree)
             for parity, support in enumerate(self._support())
         )
-        return Decay(even, odd, self._basis(), d)
+        return Decay(even, odd, "extension" if even.form or odd.form else self._basis(), d)
 
     @shielded
-    def measured_decay(self, d: int) -> MeasuredDecay:
-        """Return the form of a superpolynomial decay, fitted to computed eigenvalues: numerical, not proved.
+    def measured_decay(self, d: int, degrees: Iterable[int] = fit.DEGREES) -> MeasuredDecay:
+        """Return a formula fitted to a superpolynomial decay at these `degrees`: numerical, not proved.
 
-        The dimension changes only the power of l in front, but a high one delays the law past the degrees
-        that are fitted. So for d > 2 the eigenvalues are those on S².
+        It needs at least 10 degrees of each parity that is asked for. Where `decay` gives a form, no other is fitted.
         """
-        d = min(whole_number(d, "d", 1, limits.DIMENSION), 2)
-        smooth = [support.kind == "smooth" for support in self._support()]
-        if not any(smooth):
+        d, degrees = whole_number(d, "d", 1, limits.DIMENSION), sorted(set(eigenvalues.checked_degrees(degrees)) - {0})
+        smooth = [parity for parity, support in enumerate(self._support()) if support.kind == "smooth"]
+        laws = {parity: self._smooth_decay(parity, S(d)).smooth_law for parity in smooth}
+        if not laws:
             raise InvalidInput("These eigenvalues end or follow a power law, which .decay(d) gives exactly.")
-        degrees = [l for l in decay.DEGREES if smooth[l % 2]]
+        degrees = [l for l in degrees if l % 2 in laws]
+        if min(Counter(l % 2 for l in degrees).values(), default=0) < fit.FEWEST_DEGREES:
+            raise InvalidInput(f"A fit needs at least {fit.FEWEST_DEGREES} degrees of a parity, as in range(20, 61).")
         logarithms: list[dict[int, float]] = [{}, {}]  # for each parity
-        for l, value in zip(degrees, self.eigenvalues(d, degrees, digits=10), strict=True):
+        for l, value in zip(degrees, self.eigenvalues(d, degrees, digits=_FITTED_DIGITS), strict=True):
             if value:
                 logarithms[l % 2][l] = float(mpmath.log(abs(value)))
-        return MeasuredDecay(*(decay.fitted_form(logarithms[parity]) if smooth[parity] else None for parity in (0, 1)))
+        even, odd = logarithms
+        return fit.fitted_decay(even, odd, {form for law in laws.values() for form in fit.forms_of(law)})
 
     @shielded
     def rkhs(self, d: Any) -> RKHS:
-        """Return the RKHS on S^d: for each parity a Sobolev space, a smoother space, or polynomials.
+        """Return the RKHS on S^d: for each parity a Sobolev space, a class of smooth functions, or polynomials.
 
         Raises UndefinedKernel if an eigenvalue is negative. Where that is not ruled out, the basis is ``"numerical"``.
         """
@@ -179,8 +209,10 @@ class Kernel(ABC):
             if examined and kind != "finite" and any(l >= examined // 2 for l in missing):
                 raise Undecided(f"Eigenvalues vanish near degree {examined}, so the RKHS may lack infinitely many.")
             order = d / 2 + self._singular_exponent(parity) if kind == "singular" else sympy.oo
-            parts.append(ParitySpace(None if kind == "finite" else order, last_degree, missing))
-        return RKHS(parts[0], parts[1], "numerical" if examined else self._basis(), d)
+            law = self._smooth_decay(parity, d).smooth_law if kind == "smooth" else None
+            parts.append(ParitySpace(None if kind == "finite" else order, last_degree, missing, law, self))
+        basis = "extension" if any(part.smooth_law for part in parts) else self._basis()
+        return RKHS(parts[0], parts[1], "numerical" if examined else basis, d)
 
     def path_smoothness(self, d: Any) -> sympy.Expr:
         """Return the supremum of the Sobolev orders of the Gaussian process's paths on S^d.
@@ -203,19 +235,21 @@ class Kernel(ABC):
     def has_equivalent_rkhs(self, other: "Kernel", d: Any) -> bool:
         """Return whether both kernels have the same RKHS on S^d, up to equivalent norms (Remark 12).
 
-        Raises Undecided for two kernels that agree in being smoother than every Sobolev space.
+        Raises Undecided for two smooth kernels whose laws agree as far as they are derived.
         """
         if not isinstance(other, Kernel):
             raise InvalidInput(f"other must be a kernel, such as DotProductKernel(formula), not {other!r}.")
-        space = self.rkhs(d)
-        return self == other or space.is_equivalent(other.rkhs(d))
+        return self.rkhs(d).is_equivalent(other.rkhs(d))
 
     @shielded
     def explain(self, d: Any) -> Derivation:
         """Return the derivation of the decay and the RKHS on S^d, with the statements that it uses."""
         d = dimension(d)
         steps, law = list(self._steps()), self.decay(d)
-        text = " ".join(reason for kind, reason in _REASONS.items() if kind in (law.even.kind, law.odd.kind))
+        parts = law.even, law.odd
+        reasons = [text for key, text in _REASONS.items() if any(key in (part.kind, part.form) for part in parts)]
+        reasons += dict.fromkeys(f"No law is derived. {part.reason}" for part in parts if part.reason)
+        text = " ".join(reasons)
         lines = tuple(Equation(f"{name} l", rf"\text{{{name} }} l", part, ":") for name, part in law._lines())
         steps.append(Step("The eigenvalues", "Theorems A.3 and D.5" + _SOURCES[law.basis], text, lines))
         try:
@@ -227,7 +261,8 @@ class Kernel(ABC):
 
 def _space_steps(space: RKHS) -> list[Step]:
     text = "The RKHS holds the harmonics whose eigenvalue is positive. For each parity, "
-    text += "eigenvalues of the order l^(−2s) give the Sobolev space H^s."
+    text += "eigenvalues of the order l^(−2s) give the Sobolev space H^s. "
+    text += "In general a function belongs to it if Σ ‖f_l‖²/μ_l is finite, so a class has the weight 1/μ_l."
     first = Step("The RKHS", "Lemma 2" + _SOURCES[space.basis], text, (Equation("H_k", r"\mathcal{H}_k", space, "≅"),))
     text = "The paths lose d/2 Sobolev orders against the RKHS, and the rougher parity decides. "
     text += "The theorem states this where the RKHS is a Sobolev space of an order above d."

@@ -18,15 +18,19 @@ from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
 from symbolic_nk.network.ball_arithmetic import NetworkSource
 from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
-from symbolic_nk.network.exact.ends import kernel_expansion, kernel_germs
+from symbolic_nk.network.exact.ends import kernel_expansion
 from symbolic_nk.network.exact.formula import kernel_closed_form
+from symbolic_nk.network.exact.leading_terms import first_power
+from symbolic_nk.network.exact.smooth import network_law
 from symbolic_nk.network.exact.steps import derivation_steps, meets_assumption_4
 from symbolic_nk.network.exact.variances import written_out
 from symbolic_nk.network.matrices import network_diagonal, network_matrices
 from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.spectrum.decay import Basis, SingularTerm, Support
+from symbolic_nk.spectrum.decay import Basis, Support
+from symbolic_nk.spectrum.singular_parts import SingularTerm
+from symbolic_nk.spectrum.smooth_laws import SmoothLaw
 from symbolic_nk.spectrum.source import Source
 
 _LATEX_NAMES = {"variance": "q", "depth": "L", "skip": r"\text{skip}", "normalize": r"\text{normalize}"}
@@ -89,13 +93,18 @@ class LayeredKernel(Kernel):
 
     def _singular_exponent(self, parity: int) -> sympy.Expr:
         layers = _without_zero_cases(self.layers)
-        return _whatever_the_scales(lambda case: kernel_germs(case, self.with_ntk)[-1].bracket(parity).exponent, layers)
+        return _whatever_the_scales(lambda case: first_power(case, self.with_ntk, parity).exponent, layers)
 
     def _singular_term(self, parity: int) -> SingularTerm:
         # The coefficient's formula holds where a symbolic scale is 0, if the exponent and the limits at −1 do.
         exponent, layers = self._singular_exponent(parity), _without_zero_cases(self.layers)
         _whatever_the_scales(_limits_at_kinks, layers)
-        return SingularTerm(exponent, written_out(kernel_germs(layers, self.with_ntk)[-1].bracket(parity).coefficient))
+        return SingularTerm(exponent, written_out(first_power(layers, self.with_ntk, parity).coefficient))
+
+    def _smooth_law(self, parity: int, d: sympy.Expr) -> SmoothLaw:
+        layers = _without_zero_cases(self.layers)
+        _whatever_the_scales(limits_at_minus_one, layers)
+        return network_law(layers, self.with_ntk, parity, d)
 
     def _basis(self) -> Basis:
         phi, *others = distinct_activations(self.layers)

@@ -129,6 +129,10 @@ def _operation(expr: sympy.Expr) -> Callable[..., Any] | None:
         return operator.pow
     if isinstance(expr, sympy.Max | sympy.Min):
         return lambda *values: reduce(arb.max if isinstance(expr, sympy.Max) else arb.min, values)
+    if hasattr(expr, "on_balls"):
+        return expr.on_balls
+    if expr.func is sympy.besseli:
+        return lambda order, argument: acb(argument).bessel_i(order)
     if expr.func is sympy.atan2:
         return arb.atan2
     if expr.func in _METHODS and len(expr.args) == 1:
@@ -187,7 +191,7 @@ def ball_function(expr: sympy.Expr) -> Callable[[Any], Any]:
 
 def _step(node: sympy.Expr) -> Step:
     if not node.has_free(x):
-        return partial(to_ball, node), ()
+        return partial(to_complex_ball if node.has(sympy.I) else to_ball, node), ()
     if (operation := _operation(node)) is None:
         raise InvalidInput(f"The function {node.func} cannot be evaluated; use elementary functions.")
     return operation, node.args

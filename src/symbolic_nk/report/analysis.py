@@ -17,7 +17,7 @@ from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.report import cells, findings
 from symbolic_nk.report.cells import equation, number, record, shown
 from symbolic_nk.report.findings import ActivationFindings, CaseFindings, KernelFindings, Kink, Missing, Regularity
-from symbolic_nk.spectrum.decay import Decay, MeasuredDecay
+from symbolic_nk.spectrum.decay import Decay
 from symbolic_nk.spectrum.eigenvalues import checked_degrees
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.symbols import eps
@@ -31,6 +31,7 @@ _L = Math("l", "l")
 _CONVENTIONS = "Hermite coefficients and the dual are for the variance 1, eigenvalues for the probability measure."
 _MOST_ROWS = 8  # of pieces, and of kinks
 _FIRST_JUDGED_DEGREE, _FAR = 10, 4  # From this degree on, an eigenvalue this factor off its law is pointed out.
+_EXTENTS = {"law": "", "rate": ". Only this rate is derived.", "nothing": ". No law is derived. {}"}
 _ENDS = Math("1 - eps", r"1 - \varepsilon"), Math("-1 + eps", r"-1 + \varepsilon")
 
 
@@ -107,10 +108,7 @@ class Report(Document):
             yield from tables
             yield from _eigenvalue_blocks(case)
         kernels = [found for case in self.cases for found in case.kernels.values()]
-        decays = [found.decay for found in kernels if found.decay]
-        has_constants = any(decay.basis == "theorem" and (decay.even.terms or decay.odd.terms) for decay in decays)
-        constants = " The constants of the laws are this project's." * has_constants
-        yield Paragraph(f"{cells.legend(bases)}{constants} {_CONVENTIONS}".strip(), "aside")
+        yield Paragraph(f"{cells.legend(bases)} {_CONVENTIONS}".strip(), "aside")
         for found in kernels:
             if isinstance(found.derivation, Missing):
                 yield Paragraph(f"No derivation for {found.kernel!r}: {found.derivation.reason}", "aside")
@@ -240,19 +238,35 @@ def _term(term: sympy.Expr | Missing) -> Line:
 def _kernel_rows(found: KernelFindings | Missing) -> list[Row]:
     if isinstance(found, Missing):
         return [[found.status.capitalize(), shown(found), ""]]
-    rows = [*_parity_rows("Decay", found.decay), *_parity_rows("Fit", found.measured), *_agreement_rows(found)]
+    rows = [*_decay_rows(found.decay), *_fit_rows(found), *_agreement_rows(found)]
     if space := found.rkhs:
         return [*rows, ["RKHS", shown(space), space.basis], ["Sample paths", shown(space.paths), space.paths.basis]]
     return [*rows, ["RKHS, paths", shown(space), ""]]
 
 
-def _parity_rows(label: str, decay: Decay | MeasuredDecay | Missing | None) -> list[Row]:
-    """Return a row for each parity that has a law, or one for both if they read the same."""
+def _decay_rows(decay: Decay | Missing) -> list[Row]:
     if not decay:
-        return [] if decay is None else [[label, shown(decay), ""]]
-    even, odd = (shown(part) if part else None for part in (decay.even, decay.odd))
-    laws = {"all": even} if even == odd else {"even": even, "odd": odd}
-    return [[[f"{label}, {parity} ", _L], law, decay.basis] for parity, law in laws.items() if law]
+        return [["Decay", shown(decay), ""]]
+    even, odd = ([shown(part), _EXTENTS[part.derived].format(part.reason)] for part in (decay.even, decay.odd))
+    rows = _parity_rows("Decay", even, odd, decay.basis)
+    if decay.basis == "theorem" and (decay.even.terms or decay.odd.terms):
+        rows.append(["Constant", "the paper gives only the exponent", "extension"])
+    return rows
+
+
+def _fit_rows(found: KernelFindings) -> list[Row]:
+    """Show the fit of each parity that has no derived law."""
+    if not (found.measured and found.decay):
+        return [] if found.measured is None else [["Fit", shown(found.measured), ""]]
+    pairs = (found.decay.even, found.measured.even), (found.decay.odd, found.measured.odd)
+    even, odd = (shown(fit) if part.derived == "nothing" else None for part, fit in pairs)
+    return _parity_rows("Fit", even, odd, found.measured.basis)
+
+
+def _parity_rows(label: str, even: Line | None, odd: Line | None, basis: str) -> list[Row]:
+    """Return a row for each parity that has a line, or one for both if they read the same."""
+    lines = {"all": even} if even == odd else {"even": even, "odd": odd}
+    return [[[f"{label}, {parity} ", _L], line, basis] for parity, line in lines.items() if line]
 
 
 def _agreement_rows(found: KernelFindings) -> list[Row]:

@@ -19,7 +19,8 @@ from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.numerics.balls import accurate, to_mpf
 from symbolic_nk.reading.functions import is_condition
 from symbolic_nk.report.findings import DIGITS, ActivationFindings, KernelFindings, Missing, Regularity, Sample
-from symbolic_nk.spectrum.decay import Decay, MeasuredDecay, ParityDecay
+from symbolic_nk.spectrum.decay import Decay, ParityDecay
+from symbolic_nk.spectrum.fit import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
 from symbolic_nk.symbols import eps
 
@@ -193,13 +194,14 @@ def _fields(value: Any) -> dict[str, Any]:
             return {"degree": degree, "eigenvalue": eigenvalue, "law": law, "ratio": ratio}
         case Decay() | MeasuredDecay():
             return {"even": value.even, "odd": value.odd, "basis": value.basis}
-        case ParityDecay(kind=kind, exponent=exponent, constant=constant, last_degree=last):
+        case ParityDecay(kind=kind, exponent=exponent, constant=constant, rate=rate, last_degree=last):
             law = {"exponent": exponent, "constant": constant, "constant_value": _value(constant)}
-            return {"kind": kind, **law, "last_degree": last}
+            smooth = {"form": value.form, "rate": rate, "rate_value": _value(rate), "power": value.power}
+            return {"kind": kind, "derived": value.derived, **law, **smooth, "last_degree": last}
         case RKHS(even, odd, basis):
             return {"space": str(value), "even": even, "odd": odd, "basis": basis}
         case ParitySpace(order, last):
-            return {"order": order, "last_degree": last}
+            return {"order": order, "last_degree": last, "space": str(value)}
     return value._asdict() if hasattr(value, "_asdict") else vars(value)
 
 

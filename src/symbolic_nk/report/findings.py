@@ -20,7 +20,8 @@ from symbolic_nk.network.exact.steps import lowest_power
 from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import OutOfTime, advance, time_limit
-from symbolic_nk.spectrum.decay import Basis, Decay, MeasuredDecay
+from symbolic_nk.spectrum.decay import Basis, Decay
+from symbolic_nk.spectrum.fit import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS
 
 R = TypeVar("R")
@@ -76,7 +77,7 @@ class Kink(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A computed eigenvalue. If there is a power law: its value at that degree, and the eigenvalue over it."""
+    """A computed eigenvalue. If there is a whole law: its value at that degree, and the eigenvalue over it."""
 
     degree: int
     value: mpmath.mpf
@@ -114,13 +115,13 @@ class KernelFindings:
 
     @property
     def farthest(self) -> Sample | None:
-        """Of the last computed eigenvalues of both parities, the one that is farther from its power law."""
+        """Of the last computed eigenvalues of both parities, the one that is farther from its law."""
         last = {sample.degree % 2: sample for sample in self.eigenvalues or () if sample.law}
         return max(last.values(), key=lambda sample: abs(float(sample.ratio) - 1), default=None)
 
     @property
     def law_is_reached(self) -> bool | None:
-        """Whether the last computed eigenvalue of each parity is within 10% of its power law; None without one."""
+        """Whether the last computed eigenvalue of each parity is within 10% of its law; None without one."""
         return abs(float(self.farthest.ratio) - 1) <= _NEAR_THE_LAW if self.farthest else None
 
 
@@ -222,7 +223,7 @@ def _kernel_findings(
     kernel: NetworkKernel, d: sympy.Expr, decay: Decay | Missing, degrees: Sequence[int], explain: bool
 ) -> KernelFindings:
     parts = (decay.even, decay.odd) if decay else ()
-    is_smooth = any(part.kind == "superpolynomial" for part in parts)
+    needs_fit = any(part.derived == "nothing" for part in parts)
     activations, *scales, _ = kernel.architecture
     free = sorted(map(str, sympy.Tuple(d, *scales).free_symbols.union(*(phi.parameters for phi in activations))))
 
@@ -232,7 +233,7 @@ def _kernel_findings(
         laws: dict[int, mpmath.mpf] = {}
         for parity, part in enumerate(parts):
             own = [l for l in degrees if l % 2 == parity and l]
-            if part.kind == "power":
+            if part.kind != "finite" and part.derived == "law":
                 laws.update(zip(own, part.law(own, digits=DIGITS), strict=True))
         values = zip(degrees, kernel.eigenvalues(d, degrees, digits=DIGITS), strict=True)
         return tuple(Sample(l, mu, laws[l], mu / laws[l]) if laws.get(l) else Sample(l, mu) for l, mu in values)
@@ -241,7 +242,7 @@ def _kernel_findings(
         kernel,
         decay,
         attempt("kernel.rkhs(d)", kernel.rkhs, d),
-        attempt("kernel.measured_decay(d)", kernel.measured_decay, d) if is_smooth and not free else None,
+        attempt("kernel.measured_decay(d)", kernel.measured_decay, d) if needs_fit and not free else None,
         attempt("kernel.eigenvalues(d, degrees)", _samples),
         attempt("kernel.explain(d)", kernel.explain, d) if explain else None,
     )

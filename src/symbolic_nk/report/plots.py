@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -22,6 +23,8 @@ from symbolic_nk.network.kernels import LayeredKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.report.cells import name_of
+from symbolic_nk.spectrum.decay import ParityDecay
+from symbolic_nk.spectrum.smooth_laws import Form
 
 SIZE = 5.0, 3.6  # inches: a text column, with type of its usual size
 _LONGEST_LABEL = 44
@@ -29,6 +32,7 @@ _SETTINGS = {"depth": "$L$", "variance": "$q$", **{f"sigma_{c}": rf"$\sigma_{c}$
 _POINTS = 800
 _DASHES = ("-", "--", "-.", ":")
 _MOST_CURVES = 12
+_LAW_POINTS = 40
 _DIGITS = 6
 _FLOAT_DECADES = 250  # With its margins, a logarithmic axis holds no more.
 _ZERO_ROW = 0.04  # the height of a row of zeros, as a share of the axes
@@ -148,8 +152,10 @@ def plot_paths(
 def plot_spectrum(
     kernels: Any, d: int = 2, count: int = 100, measure: str = "probability", ax: Axes | None = None
 ) -> Axes:
-    r"""Draw :math:`\mu_l` against l + 1 on logarithmic axes, with the power law as a dashed line.
+    r"""Draw :math:`\mu_l` against l + 1, with the law as a dashed line, on axes on which the slowest law is straight.
 
+    The vertical axis is logarithmic. The horizontal one is linear for a geometric or a factorial law, linear in
+    l^(2/3) for a root-exponential one, and otherwise logarithmic. Axes that hold a spectrum keep their scale.
     Even degrees are dots and odd ones triangles; exact zeros are crosses along the bottom. If a value is
     past the range of floats, the vertical axis looks the same, but its data are :math:`\log_{10} \mu_l`.
 
@@ -163,15 +169,16 @@ def plot_spectrum(
     """
     d, count = whole_number(d, "d", 1, limits.DIMENSION), whole_number(count, "count", 1, limits.DEGREE_COUNT)
     spectra = [
-        (label, kernel.eigenvalues(d, range(count), _DIGITS, measure), _laws(kernel, d, count, measure))
+        (label, kernel.eigenvalues(d, range(count), _DIGITS, measure), _decays(kernel, d))
         for label, kernel in _labelled(kernels)
     ]
     ax = _axes(ax)
-    ax.set_xscale("log")
+    if not ax.lines:
+        _straighten(ax, {form for *_, parts in spectra for form in [part.form for part in parts] or [None]})
     if not _holds_exponents(ax):
         ax.set_yscale("log")
-    for spectrum in spectra:
-        _draw(ax, *spectrum)
+    for label, values, parts in spectra:
+        _draw(ax, label, values, _laws(parts, d, count, measure))
     _leave_room_for_zeros(ax)
     lines = [line for line in ax.lines if not str(line.get_label()).startswith("_")]
     keys = [
@@ -184,21 +191,44 @@ def plot_spectrum(
     return _finish(ax, "$l + 1$", ylabel, handles=lines + keys, loc="lower left", bbox_to_anchor=corner)
 
 
-def _laws(kernel: Kernel, d: int, count: int, measure: str) -> list[tuple[sympy.Expr, dict[int, mpmath.mpf]]]:
-    """Return each power law's exponent, and two points of C·(l + 1)^(−p), which is straight on these axes."""
-    half = mpmath.mpf(d + 1) / 2
-    area = 2 * mpmath.pi**half / mpmath.gamma(half) if measure == "surface" else 1
-    ends = [min(3, count), count]
+def _decays(kernel: Kernel, d: int) -> list[ParityDecay]:
+    """Return the distinct decays that never end."""
     with suppress(Undecided, InvalidInput, PrecisionError):  # The eigenvalues stand without a law.
-        return [
-            (part.exponent, {end - 1: area * abs(y) for end, y in zip(ends, part.law(ends, _DIGITS), strict=True)})
-            for _, part in kernel.decay(d)._lines()
-            if part.kind == "power"
-        ]
+        return [part for _, part in kernel.decay(d)._lines() if part.kind != "finite"]
     return []
 
 
-def _draw(ax: Axes, label: str, values: Sequence[mpmath.mpf], laws: list[tuple[sympy.Expr, dict[int, Any]]]) -> None:
+def _straighten(ax: Axes, forms: set[Form | None]) -> None:
+    if None in forms:
+        ax.set_xscale("log")
+    elif "root-exponential" in forms:
+        ax.set_xscale("function", functions=(partial(_signed_power, 2 / 3), partial(_signed_power, 3 / 2)))
+
+
+def _signed_power(power: float, values: Any) -> Any:
+    return np.sign(values) * np.abs(values) ** power
+
+
+def _laws(parts: list[ParityDecay], d: int, count: int, measure: str) -> list[tuple[str, dict[int, mpmath.mpf]]]:
+    """Return each whole law's name and its points. A power law is drawn as C·(l + 1)^(−p), which is straight."""
+    half = mpmath.mpf(d + 1) / 2
+    area = 2 * mpmath.pi**half / mpmath.gamma(half) if measure == "surface" else 1
+    laws = []
+    for part in (part for part in parts if part.derived == "law"):
+        degrees = sorted({*np.geomspace(min(3, count), count, _LAW_POINTS).round().astype(int).tolist()})
+        with suppress(InvalidInput, PrecisionError):
+            values = zip(degrees, part.law(degrees, _DIGITS), strict=True)
+            laws.append((_law_name(part), {l - (part.kind == "power"): area * abs(y) for l, y in values if y}))
+    return laws
+
+
+def _law_name(part: ParityDecay) -> str:
+    if part.rate is None:
+        return f"$l^{{-{part.exponent}}}$" if part.kind == "power" else "$c^l/l!$"
+    return rf"$\exp(-{float(part.rate):.3g}\,l{'' if part.power == 1 else '^{2/3}'})$"
+
+
+def _draw(ax: Axes, label: str, values: Sequence[mpmath.mpf], laws: list[tuple[str, dict[int, Any]]]) -> None:
     sizes = [*filter(None, values), *(y for _, law in laws for y in law.values())]
     if any(abs(mpmath.log10(abs(size))) > _FLOAT_DECADES for size in sizes) and not _holds_exponents(ax):
         _switch_to_exponents(ax)
@@ -207,7 +237,7 @@ def _draw(ax: Axes, label: str, values: Sequence[mpmath.mpf], laws: list[tuple[s
         ys = [float(mpmath.log10(abs(y)) if _holds_exponents(ax) else abs(y)) for y in points.values()]
         ax.plot([l + 1 for l in points], ys, color=color, **style)
 
-    slopes = ", ".join(f"$l^{{-{p}}}$" for p in dict.fromkeys(p for p, _ in laws))
+    slopes = ", ".join(dict.fromkeys(name for name, _ in laws))
     entry = _LAW | {"linewidth": 1.6} if laws else {"linewidth": 1.6}  # of the kernel's line in the legend
     color = ax.plot([], [], label=label + f": {slopes}" * bool(laws), **entry)[0].get_color()
     for _, law in laws:

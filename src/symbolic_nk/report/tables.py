@@ -1,6 +1,7 @@
 """The tables: the paper's Table 1 for any activations and for the catalogue, and a kernel's eigenvalues."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.activation.catalogue import CATALOGUE
 from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, separated
 from symbolic_nk.document.document import Document
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.network.kernels import NetworkKernel
 from symbolic_nk.numerics.precision import shielded
@@ -27,6 +28,7 @@ from symbolic_nk.spectrum.rkhs import RKHS
 
 _POLYNOMIAL, _ZERO = Math("P_m", r"\mathcal{P}_m"), Math("P_-∞", r"\mathcal{P}_{-\infty}")
 _KEY: Line = [_POLYNOMIAL, " is a polynomial of degree m, and ", _ZERO, " is zero. "]
+_RANK = "A row's rank is 1 more than the number of rows whose NNGP's RKHS is shown to be larger. "
 
 
 class Row(NamedTuple):
@@ -55,39 +57,58 @@ class Comparison(Document):
     d: sympy.Expr
     rows: tuple[Row, ...]
 
+    @property
+    def ranks(self) -> tuple[int | None, ...]:
+        """For each row, 1 more than the number of rows whose NNGP has a strictly larger RKHS.
+
+        It is None where the RKHS is missing, or no law of it is derived.
+
+        >>> compare(["gelu", "relu", "tanh", "abs"]).ranks
+        (4, 1, 3, 1)
+        """
+        spaces = [row.nngp if row.nngp and row.nngp.is_known else None for row in self.rows]
+        return tuple(own and 1 + sum(_is_smaller(own, other) for other in spaces if other) for own in spaces)
+
     @shielded
     def as_dict(self) -> dict[str, Any]:
         rows = [
             {**record(phi), "name": name, "condition": case, "regularity": by_part(parts), "nngp": nngp, "ntk": ntk}
-            for name, case, phi, parts, nngp, ntk in self.rows
+            | {"rank": rank}
+            for (name, case, phi, parts, nngp, ntk), rank in zip(self.rows, self.ranks, strict=True)
         ]
         return record({"settings": {"d": self.d, **self.architecture.settings()}, "rows": rows})
 
     def _blocks(self) -> Iterator[Block]:
-        first, second = [], []
+        first, second, ranks = [], list[list[Any]](), self.ranks
         reasons: dict[str, list[str]] = {}
-        for row in self.rows:
+        for row, rank in zip(self.rows, ranks, strict=True):
             name = [row.name, *([] if row.condition is S.true else [" where ", cells.shown(row.condition)])]
             first.append([name, separated(cells.pieces(row.phi), "; "), *map(cells.regularity, row.regularity)])
             spaces = row.nngp, row.ntk
             own = sorted({space.basis for space in spaces if isinstance(space, RKHS)})
-            second.append(
-                [name, *(s.status if isinstance(s, Missing) else cells.shown(s) for s in spaces), ", ".join(own)]
-            )
+            written = (space.status if isinstance(space, Missing) else cells.shown(space) for space in spaces)
+            second.append([str(rank or ""), name, *written, ", ".join(own)])
             for reason in dict.fromkeys(space.reason for space in spaces if isinstance(space, Missing)):
                 reasons.setdefault(reason, []).append(row.name)
         yield Paragraph("Smoothness", "heading")
         yield Table("wwlll", ["Activation", "Formula", *cells.PARTS], first)
         yield Paragraph("RKHS", "heading")
         yield Paragraph(cells.settings(self.architecture, self.d))
-        yield Table("wwwd", ["Activation", "NNGP", "NTK", "rests on"], second)
+        second.sort(key=lambda line: int(line[0] or len(ranks) + 1))
+        yield Table("rwwwd", ["Rank", "Activation", "NNGP", "NTK", "rests on"], second)
         bases: set[str] = {space.basis for row in self.rows for space in (row.nngp, row.ntk) if space}
-        yield Paragraph([_KEY, cells.legend(bases)], "aside")
+        yield Paragraph([_KEY, _RANK, cells.legend(bases)], "aside")
         for reason, names in reasons.items():
             yield Paragraph(f"For {' and '.join(dict.fromkeys(names))}: {reason}", "aside")
 
     def __repr__(self) -> str:
         return f"<Comparison of {', '.join(map(repr, dict.fromkeys(row.name for row in self.rows)))}>"
+
+
+def _is_smaller(space: RKHS, other: RKHS) -> bool:
+    with suppress(Undecided):
+        return space < other
+    return False
 
 
 @shielded
@@ -104,7 +125,8 @@ def compare(
     """Return the paper's Table 1 for any activations, and the RKHSs that each gives one network on S^d.
 
     `activations` is an iterable, or a mapping from names to activations. One with free parameters gets a row
-    for each case. The other arguments are those of `analyze`.
+    for each case. The other arguments are those of `analyze`. The `rows` keep the order given, and the printed
+    table of RKHSs runs from the largest space to the smallest.
 
     >>> [row.ntk for row in compare(["relu", "elu", "x^2"]).rows]
     [H^(3/2)(S^2), H^(5/2)(S^2), P_2]

@@ -1,38 +1,36 @@
-"""How eigenvalues fall with the degree: by the fractional powers at t = ±1, or, where there is none, as measured."""
+"""How eigenvalues fall with the degree: by the fractional powers at t = ±1, or by a law for smooth kernels."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import sympy
+from flint import arb
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series.series import Series, as_latex, as_text, joined, legend
-from symbolic_nk.document.blocks import Math
-from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.numerics.balls import accurate, deliver
-from symbolic_nk.numerics.floats import Floats
-from symbolic_nk.numerics.precision import bits_for, precision, shielded
+from symbolic_nk.document.blocks import Math, Typeset, superscript
+from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
+from symbolic_nk.numerics.balls import ball_function, deliver
+from symbolic_nk.numerics.precision import bits_for, shielded, with_enough_bits
 from symbolic_nk.reading.numbers import checked_digits, whole_number
 from symbolic_nk.spectrum.harmonics import power_constant
+from symbolic_nk.spectrum.singular_parts import SingularTerm
+from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, Form, SmoothLaw, Summand
+from symbolic_nk.symbols import x
 
 Basis = Literal["theorem", "extension", "numerical"]
 Expansion = Callable[[int, sympy.Rational], Series]
 LawTerm = tuple[sympy.Expr, sympy.Expr]  # the exponent p and the coefficient C of C·l^(−p)
 PARITIES = ("even", "odd")
 
-DEGREES = range(20, 61)  # to which a measured form is fitted
-_POWERS = np.arange(0.2, 1.3, 0.005)  # the p tried in exp(−rate·l^p)
-_HIGHEST_ROOT = 0.92  # A fitted p above this cannot be told from 1.
-_LEAST_FACTORIAL_RATE = 0.05  # A smaller power of l! cannot be told from a geometric law.
-_LARGEST_MISFIT = 0.5  # in log μ_l
-_LARGEST_DRIFT = 0.3  # the relative change of the rate when only the later half of the degrees is fitted
-_LEAST_FALL = 1.0  # of log μ_l over the degrees, beyond what a power of l explains
+_GUARD_BITS, _MOST_CANCELLED_BITS = 48, 1024
+_degree = sympy.Dummy("l", positive=True)
 
 
 class Support(NamedTuple):
@@ -46,29 +44,12 @@ class Support(NamedTuple):
     last_degree: int | None = None
 
 
-class SingularTerm(NamedTuple):
-    """A fractional power eps^β in κ(1 − eps) ± κ(−1 + eps), with + for even degrees and − for odd ones."""
-
-    exponent: sympy.Expr
-    coefficient: sympy.Expr
-
-
-class Typeset:
-    """A conclusion that prints as text and typesets in a notebook."""
-
-    def _written(self) -> Math:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return self._written().text
-
-    def _repr_latex_(self) -> str:
-        return f"${self._written().latex}$"
-
-
 @dataclass(frozen=True, repr=False)
 class ParityDecay(Typeset):
     """The decay of the eigenvalues of even or of odd degree, for the probability measure.
+
+    A power law is μ_l ~ `constant`·l^(−`exponent`). A root-exponential or a geometric law has the further factor
+    exp(−`rate`·l^`power`). A number that is not derived, or that the law does not have, is None.
 
     Attributes
     ----------
@@ -77,44 +58,93 @@ class ParityDecay(Typeset):
         For a power law, μ_l ~ Σ coefficient·l^(−exponent), with the leading term first.
     last_degree : int or None
         For finitely many eigenvalues, the last degree whose eigenvalue is not 0; None if there is none.
+    reason : str
+        Why a superpolynomial decay has no `form`; otherwise empty.
     """
 
     kind: Literal["power", "superpolynomial", "finite"]
     terms: tuple[LawTerm, ...] = ()
     last_degree: int | None = None
+    smooth_law: SmoothLaw | None = None
+    reason: str = field(default="", compare=False)
+
+    @property
+    def form(self) -> Form | None:
+        """The form of a superpolynomial decay: "root-exponential", "geometric", "factorial", or None if not derived."""
+        return self.smooth_law.form if self.smooth_law else None
+
+    @property
+    def derived(self) -> Literal["law", "rate", "nothing"]:
+        """How much is derived: the whole "law", the "rate" alone, which is the first term of log μ_l, or "nothing"."""
+        if self.smooth_law is None:
+            return "nothing" if self.kind == "superpolynomial" else "law"
+        return "law" if self.smooth_law.is_whole else "rate"
 
     @property
     def exponent(self) -> sympy.Expr | None:
-        """The p of μ_l ~ C·l^(−p); None if there is no power law."""
-        return self.terms[0][0] if self.terms else None
+        """The p of the law's factor l^(−p)."""
+        return self.terms[0][0] if self.terms else self._leading.exponent
 
     @property
     def constant(self) -> sympy.Expr | None:
-        """The exact C of μ_l ~ C·l^(−p); None if there is no power law."""
-        return self.terms[0][1] if self.terms else None
+        """The law's exact constant."""
+        return self.terms[0][1] if self.terms else self._leading.constant
+
+    @property
+    def rate(self) -> sympy.Expr | None:
+        """The r of the law's factor exp(−r·l^power)."""
+        return self._leading.rate
+
+    @property
+    def power(self) -> sympy.Rational | None:
+        """The power of l in that exponential: 2/3 for a root-exponential law, and 1 for a geometric one."""
+        return self.smooth_law.power if isinstance(self.smooth_law, ExponentialLaw) else None
+
+    @property
+    def log_power(self) -> int:
+        """The power of a factor log l in the law."""
+        return 0
+
+    @property
+    def _leading(self) -> Summand:
+        return self.smooth_law.summands[0] if isinstance(self.smooth_law, ExponentialLaw) else Summand(None)
 
     @shielded
     def law(self, l: Any, digits: int | None = None) -> Any:
-        """Return the power law at `l`: a number, an array for several degrees, a formula for a symbol.
+        """Return the law at `l`: a number, an array for several degrees, a formula for a symbol.
+
+        A smooth kernel's law holds sooner than its leading term: it has l + (d − 1)/2 for l, and the terms of
+        other layers. For a sum of waves it is the exact eigenvalue.
 
         >>> ParityDecay("power", ((sympy.S(3), sympy.S(2)),)).law([1, 10]).tolist()
         [2.0, 0.002]
         """
-        if self.kind != "power":
-            raise InvalidInput(f"These eigenvalues follow no power law: {self}. Use .eigenvalues for values.")
         if isinstance(l, sympy.Expr) and l.free_symbols:
-            return sympy.Add(*(c * l**-p for p, c in self.terms))
-        if any(part.free_symbols for term in self.terms for part in term):
+            return self._formula(l)
+        if self._formula(_degree).free_symbols - {_degree}:
             raise InvalidInput("The law has a free parameter. Give it a value, or pass a symbol as l.")
         several: bool = np.iterable(l) and not isinstance(l, str)
         degrees = [whole_number(degree, "l", 1, limits.DEGREE) for degree in (l if several else [l])]
-        bits = 2 * bits_for(checked_digits(digits))
-        with precision(bits):
-            terms = [(accurate(p, bits), accurate(c, bits)) for p, c in self.terms]
-            values = deliver([sum(c * degree**-p for p, c in terms) for degree in degrees], digits)
-        return values if several else values[0]
+        function, bits = ball_function(self._formula(_degree).xreplace({_degree: x})), bits_for(checked_digits(digits))
+
+        def attempt() -> list[arb] | None:
+            values = [function(arb(degree)).real for degree in degrees]
+            return values if all(value.is_zero() or value.rel_accuracy_bits() >= bits for value in values) else None
+
+        if (values := with_enough_bits(attempt, bits + _GUARD_BITS, bits + _MOST_CANCELLED_BITS)) is None:
+            raise PrecisionError("The law's terms cancel, so that its value cannot be told from 0.")
+        return deliver(values, digits) if several else deliver(values, digits)[0]
+
+    def _formula(self, l: sympy.Expr) -> sympy.Expr:
+        if self.kind == "power":
+            return sympy.Add(*(c * l**-p for p, c in self.terms))
+        if self.smooth_law is None or not self.smooth_law.is_whole:
+            raise InvalidInput(f"No law gives the values of these eigenvalues: {self}. Use .eigenvalues.")
+        return self.smooth_law.formula(l)
 
     def _written(self) -> Math:
+        if self.smooth_law:
+            return self.smooth_law.written()
         if self.kind == "superpolynomial":
             return Math("μ_l falls faster than every power of l", r"\mu_l = o(l^{-p}) \text{ for every } p")
         if self.kind == "finite" and self.last_degree is None:
@@ -130,8 +160,8 @@ class ParityDecay(Typeset):
 class Decay(Typeset):
     """The decay of a kernel's eigenvalues on S^d.
 
-    `even` and `odd` hold it for each parity of the degree l. Their kinds and exponents rest on the `basis`:
-    "theorem", "extension" or "numerical". The paper gives no constants.
+    `even` and `odd` hold it for each parity of the degree l. Their kinds, forms and exponents rest on the
+    `basis`: "theorem", "extension" or "numerical". The paper gives no constants, and no law for a smooth kernel.
     """
 
     even: ParityDecay
@@ -140,17 +170,12 @@ class Decay(Typeset):
     d: sympy.Expr
 
     def _lines(self) -> list[tuple[str, ParityDecay]]:
-        return [("all", self.even)] if self.even == self.odd else [("even", self.even), ("odd", self.odd)]
+        is_one = self.even == self.odd or (self.even.form and self.even._written() == self.odd._written())
+        return [("all", self.even)] if is_one else [("even", self.even), ("odd", self.odd)]
 
     def _written(self) -> Math:
         latex = [rf"{part._written().latex} \quad (\text{{{name} }} l)" for name, part in self._lines()]
         return Math("; ".join(f"{name} l: {part}" for name, part in self._lines()), r", \qquad ".join(latex))
-
-
-def superscript(value: sympy.Expr) -> Math:
-    """Return a number as it is written after a caret."""
-    text = str(value) if value.is_Integer or value.is_Symbol else f"({value})"
-    return Math(text, sympy.latex(value, fold_short_frac=True))
 
 
 @lru_cache(maxsize=256)
@@ -203,70 +228,3 @@ def _gamma_ratio(a: sympy.Expr, b: sympy.Expr, count: int) -> list[sympy.Expr]:
     for n in range(1, count):
         ratio.append(sympy.expand(sum(slopes[k] * ratio[n - k] for k in range(1, n + 1)) / n))
     return [sympy.factor(coefficient) for coefficient in ratio]
-
-
-@dataclass(frozen=True, repr=False)
-class MeasuredForm(Typeset):
-    """A law fitted to log μ_l for 20 ≤ l ≤ 60, up to a power of l. Later degrees may follow another.
-
-    The `form` is "root-exponential" for exp(−rate·l^power) with a power below 1, "geometric" for exp(−rate·l),
-    or "factorial" for (l!)^(−rate) times a geometric factor. It is "unclear", with no `rate` or `power`,
-    where none of them fits, as when a steep activation still looks kinked at these degrees.
-    """
-
-    form: Literal["root-exponential", "geometric", "factorial", "unclear"]
-    rate: float | None = None
-    power: float | None = None
-
-    def _written(self) -> Math:
-        if self.form == "unclear":
-            return Math(f"no clear law up to l = {DEGREES[-1]}", rf"\text{{no clear law up to }} l = {DEGREES[-1]}")
-        rate, power = f"{self.rate:.3g}", f"{self.power:.2g}"
-        text, latex = {
-            "root-exponential": (f"exp(-{rate}·l^{power})", rf"\exp(-{rate}\, l^{{{power}}})"),
-            "geometric": (f"exp(-{rate}·l)", rf"\exp(-{rate}\, l)"),
-            "factorial": (f"(l!)^(-{rate})", f"(l!)^{{-{rate}}}"),
-        }[self.form]
-        return Math(f"{self.form}, μ_l ≈ {text}", rf"\text{{{self.form}, }} \mu_l \approx {latex}")
-
-
-@dataclass(frozen=True, repr=False)
-class MeasuredDecay(Typeset):
-    """The measured form of the `even` and of the `odd` eigenvalues; None where they are not superpolynomial."""
-
-    even: MeasuredForm | None
-    odd: MeasuredForm | None
-    basis = "numerical"
-
-    def _written(self) -> Math:
-        parts = [(name, part) for name, part in zip(PARITIES, (self.even, self.odd), strict=True) if part]
-        text = "; ".join(f"{name} l: {part}" for name, part in parts)
-        latex = [rf"\text{{{name} }} l \text{{: }} {part._written().latex}" for name, part in parts]
-        return Math(f"{text} (numerical)", r"; \quad ".join(latex) + r" \quad \text{(numerical)}")
-
-
-def fitted_form(by_degree: dict[int, float]) -> MeasuredForm:
-    """Return the law that log μ_l follows. Every model has a power of l as a factor, and one correction to it."""
-    if len(by_degree) < len(DEGREES) // 2:
-        return MeasuredForm("unclear")
-    degrees, logarithms = np.array(list(by_degree.items())).T
-
-    def fit(*columns: Floats) -> tuple[float, float, float]:
-        """Return the largest misfit, minus the coefficient of the first column, and that of the later degrees alone."""
-        model, half = np.column_stack([*columns, np.log(degrees), np.ones_like(degrees)]), len(degrees) // 2
-        weights, later = (np.linalg.lstsq(model[start:], logarithms[start:], rcond=None)[0] for start in (0, half))
-        return float(np.abs(model @ weights - logarithms).max()), -float(weights[0]), -float(later[0])
-
-    (misfit, rate, later_rate), power = min((fit(degrees**p, degrees**-p), float(p)) for p in _POWERS)
-    result = MeasuredForm("root-exponential", rate, round(power, 2))
-    if power > _HIGHEST_ROOT:
-        misfit, rate, later_rate = fit(degrees * np.log(degrees), degrees, 1 / degrees)
-        result = MeasuredForm("factorial", rate, 1.0)
-        if rate < _LEAST_FACTORIAL_RATE:
-            misfit, rate, later_rate = fit(degrees, 1 / degrees)
-            result = MeasuredForm("geometric", rate, 1.0)
-    fall = rate * np.ptp(degrees ** min(power, 1))
-    is_clear = misfit < _LARGEST_MISFIT and fall > _LEAST_FALL and power > _POWERS[0]
-    # Where one regime gives way to another within these degrees, a fit can be close and its rate mean nothing.
-    is_steady = abs(later_rate - rate) < _LARGEST_DRIFT * rate
-    return result if is_clear and is_steady else MeasuredForm("unclear")

@@ -74,19 +74,19 @@ def power_eigenvalue(beta: Any, l: Any, d: Any, at: int = 1) -> sympy.Expr:
     -2*sqrt(2)/15
     """
     beta, l, d = S(beta), S(l), dimension(d)
-    return S(at) ** l * _power_scale(beta, d) * sympy.rf(-beta, l) / _gamma(beta + d + l)
+    return S(at) ** l * _power_scale(beta, d) * sympy.rf(-beta, l) / short_gamma(beta + d + l)
 
 
 def power_constant(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
     """Return C such that the eigenvalues of (1 − t)^β are C·Γ(l − β)/Γ(l + β + d) ~ C·l^(−d−2β)."""
-    return _power_scale(beta, d) / _gamma(-beta)
+    return _power_scale(beta, d) / short_gamma(-beta)
 
 
 def _power_scale(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
-    return 2**beta * _gamma(d) * _gamma(beta + d / 2) / _gamma(d / 2)
+    return 2**beta * short_gamma(d) * short_gamma(beta + d / 2) / short_gamma(d / 2)
 
 
-def _gamma(z: sympy.Expr) -> sympy.Expr:
+def short_gamma(z: sympy.Expr) -> sympy.Expr:
     """Return Γ(z), written out if that is short."""
     if z.is_Rational and abs(z) <= _LARGEST_WRITTEN_GAMMA:
         whole = sympy.ceiling(z) - 1

@@ -1,17 +1,28 @@
 """The RKHS of a kernel on S^d (Lemma 2), and the smoothness of its Gaussian process (Theorem 14)."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 
 import sympy
+from sympy import S
 
-from symbolic_nk.document.blocks import Math
-from symbolic_nk.errors import Undecided
-from symbolic_nk.spectrum.decay import Basis, Typeset, superscript
+from symbolic_nk.algebra.constants.signs import compare
+from symbolic_nk.document.blocks import Math, Typeset, superscript
+from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.spectrum.decay import Basis
+from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, SmoothLaw, Speed
+
+_CLASSES = {"root-exponential": "Gevrey-3/2", "geometric": "analytic", "factorial": "entire"}
+_SOBOLEV, _SMOOTH, _POLYNOMIAL = map(S, range(3))  # from the largest kind of space to the smallest
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class ParitySpace(Typeset):
     """The even or the odd functions of an RKHS.
+
+    A smooth kernel's space is a class of functions f with Σ weight(l)·‖f_l‖² < ∞, where f_l is the part of degree l.
 
     Attributes
     ----------
@@ -26,6 +37,34 @@ class ParitySpace(Typeset):
     order: sympy.Expr | None
     last_degree: int | None = None
     missing: tuple[int, ...] = ()
+    smooth_law: SmoothLaw | None = None
+    kernel: Hashable = None  # Where a law leaves the space open, only the same kernel is known to have it.
+
+    @property
+    def speed(self) -> Speed:
+        """Numbers that put spaces in order: the larger the first one that differs, the smaller the space."""
+        if self.order is None:
+            return _POLYNOMIAL, S(1 if self.last_degree is None else -self.last_degree)
+        if self.order is not S.Infinity:
+            return _SOBOLEV, self.order
+        return _SMOOTH, *(self.smooth_law.speed if self.smooth_law else [None])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ParitySpace) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> Hashable:
+        return self.speed, self.missing, self.kernel if None in self.speed else None
+
+    def _is_within(self, other: "ParitySpace") -> bool | None:
+        """Tell whether `other` holds each of these functions, or return None if that is not known."""
+        last = math.inf if self.order is not None else -1 if self.last_degree is None else self.last_degree
+        if any(l <= last and l not in self.missing for l in other.missing):
+            return False
+        order = 0 if self == other else faster(self.speed, other.speed)
+        return None if order is None else order >= 0
 
     @property
     def is_zero(self) -> bool:
@@ -37,12 +76,19 @@ class ParitySpace(Typeset):
             return Math("{0}", r"\{0\}")
         if self.order is None:
             text, latex = f"P_{self.last_degree}", rf"\mathcal{{P}}_{{{self.last_degree}}}"
+        elif self.smooth_law:
+            name = f"{_CLASSES[self.smooth_law.form]} class"
+            text, latex = name + " " * (d is not None), rf"\text{{{name}}}\ "
         elif self.order is sympy.oo:
             text, latex = "a dense subspace of every H^r", r"\text{a dense subspace of every } H^r"
         else:
             text, latex = f"H^{superscript(self.order).text}", f"H^{{{superscript(self.order).latex}}}"
         if self.order is not None and d is not None:
             text, latex = f"{text}(S^{superscript(d).text})", rf"{latex}(\mathbb{{S}}^{{{superscript(d).latex}}})"
+        if self.smooth_law:
+            weight = self.smooth_law.written(is_weight=True)
+            text, latex = f"{text} with {weight.text}", rf"{latex} \text{{ with }} {weight.latex}"
+            text, latex = (f"({text})", rf"\left({latex}\right)") if parity else (text, latex)
         if parity:
             text, latex = f"{text} ∩ F_{parity}", rf"{latex} \cap \mathcal{{F}}_{{\mathrm{{{parity}}}}}"
         if degrees := ", ".join(map(str, self.missing)):
@@ -55,13 +101,21 @@ class ParitySpace(Typeset):
 class PathSmoothness(Typeset):
     """The supremum `order` of the Sobolev orders of a Gaussian process's paths, and its `basis`.
 
-    A finite supremum is not attained.
+    A finite supremum is not attained. Smooth paths with a known `form` of decay lie in its classes, with the weights
+    exp(r·l^(2/3)) or exp(r·l) for every r below `rate`, or are entire.
     """
 
     order: sympy.Expr
     basis: Basis
+    form: str | None = None
+    rate: sympy.Expr | None = None
 
     def _written(self) -> Math:
+        if self.form and self.rate is None:
+            return Math("paths are entire", r"\text{paths are entire}")
+        if self.form:
+            words, rate = f"paths in the {_CLASSES[self.form]} class of every rate", Math.of(self.rate, brief=True)
+            return Math(f"{words} < {rate.text}", rf"\text{{{words}}} < {rate.latex}")
         text, latex = "paths in H^r for every r", r"\text{paths in } H^r \text{ for every } r"
         if self.order is sympy.oo:
             return Math(text, latex)
@@ -72,7 +126,12 @@ class PathSmoothness(Typeset):
 class RKHS(Typeset):
     """The RKHS of a kernel on S^d, up to equivalence of norms.
 
-    `even` and `odd` are its even and its odd functions. `basis` and `d` are as in a `Decay`.
+    `even` and `odd` are its even and its odd functions. `basis` and `d` are as in a `Decay`. The operators ``<=`` and
+    ``<`` test inclusion, and raise Undecided where what is known of the laws does not settle it.
+
+    >>> from symbolic_nk import NNGP
+    >>> NNGP("sin").rkhs(2) < NNGP("gelu").rkhs(2) < NNGP("tanh").rkhs(2) < NNGP("relu").rkhs(2)
+    True
     """
 
     even: ParitySpace
@@ -81,6 +140,7 @@ class RKHS(Typeset):
     d: sympy.Expr
 
     @property
+    @shielded
     def paths(self) -> PathSmoothness:
         """The smoothness of the paths of the centred Gaussian process, with what it rests on.
 
@@ -89,29 +149,64 @@ class RKHS(Typeset):
         Theorem 14 says so only where the RKHS is a whole Sobolev space of an order above d.
         """
         orders = [part.order - self.d / 2 for part in (self.even, self.odd) if part.order not in (None, sympy.oo)]
-        order = sympy.Min(*orders)
+        order, (first, second) = sympy.Min(*orders), (part.speed[:3] for part in (self.even, self.odd))
+        rougher = None if orders else 0 if first == second else faster(first, second)
+        if rougher is not None and (law := (self.even if rougher <= 0 else self.odd).smooth_law):
+            rate = law.summands[0].rate if isinstance(law, ExponentialLaw) else None
+            return PathSmoothness(order, self.basis, law.form, rate)
         whole = self.even == self.odd and order is not sympy.oo
         covered = whole and (order - self.d / 2).is_positive
         return PathSmoothness(order, "extension" if self.basis == "theorem" and not covered else self.basis)
 
+    @property
+    def is_known(self) -> bool:
+        """Whether more is known of each parity than that it is smooth."""
+        return all(part.order is not S.Infinity or part.smooth_law for part in (self.even, self.odd))
+
     def is_equivalent(self, other: "RKHS") -> bool:
         """Return whether both hold the same functions, and so have equivalent norms."""
-        if (self.d, self.even, self.odd) != (other.d, other.even, other.odd):
-            return False
-        if sympy.oo in (self.even.order, self.odd.order):
-            raise Undecided(
-                "Both RKHSs are smoother than every Sobolev space, and the theory does not compare such "
-                "spaces. Compare their eigenvalues, or their .measured_decay(d)."
-            )
-        return True
+        return self.d == other.d and _all_hold(self._inclusions(other) + other._inclusions(self))
+
+    def __le__(self, other: "RKHS") -> bool:
+        return _all_hold(self._inclusions(other)) if isinstance(other, RKHS) else NotImplemented
+
+    def __lt__(self, other: "RKHS") -> bool:
+        return self <= other and not other <= self if isinstance(other, RKHS) else NotImplemented
+
+    @shielded
+    def _inclusions(self, other: "RKHS") -> list[bool | None]:
+        if self.d != other.d:
+            raise InvalidInput(f"These spaces are on different spheres, S^{self.d} and S^{other.d}.")
+        return [self.even._is_within(other.even), self.odd._is_within(other.odd)]
 
     def _written(self) -> Math:
         even, odd = self.even, self.odd
         low, high = sorted(-1 if part.last_degree is None else part.last_degree for part in (even, odd))
-        if even.order == odd.order and high - low <= 1:
-            whole = ParitySpace(even.order, high if high >= 0 else None, tuple(sorted(even.missing + odd.missing)))
-            return whole._written(self.d)
+        if even.order == odd.order and high - low <= 1 and (even.order is None or even.speed == odd.speed):
+            missing = tuple(sorted(even.missing + odd.missing))
+            return replace(even, last_degree=high if high >= 0 else None, missing=missing)._written(self.d)
         left, right = even._written(self.d, "even"), odd._written(self.d, "odd")
         if even.is_zero or odd.is_zero:
             return right if even.is_zero else left
         return Math(f"({left.text}) ⊕ ({right.text})", rf"\left({left.latex}\right) \oplus \left({right.latex}\right)")
+
+
+def faster(first: Speed, second: Speed) -> int | None:
+    """Return 1 if the first decay is the faster, −1 if the second is, 0 if neither is, and None if it is not known."""
+    for own, other in zip(first, second, strict=False):
+        try:
+            order = None if own is None or other is None else compare(own, other)
+        except Undecided:
+            return None
+        if order != 0:
+            return order
+    return 0
+
+
+def _all_hold(inclusions: list[bool | None]) -> bool:
+    if False not in inclusions and None in inclusions:
+        raise Undecided(
+            "What is derived of the two laws does not settle this: see .decay(d) of each kernel. "
+            "Give any parameters values, or compare the eigenvalues."
+        )
+    return all(inclusions)

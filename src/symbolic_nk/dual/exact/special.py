@@ -1,5 +1,6 @@
 """The functions that closed forms need and sympy lacks, and the name for an integral that has no closed form."""
 
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ from sympy.printing.precedence import PRECEDENCE
 from symbolic_nk.algebra.constants.named import BallValued, NamedNumber, printed_size
 from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.constants.signs import sign_of
-from symbolic_nk.numerics.balls import LN2, log_size, to_ball, to_mpf
+from symbolic_nk.numerics.balls import LN2, log_size, to_mpf
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision, shielded
 from symbolic_nk.symbols import t
 
@@ -179,9 +180,7 @@ class BivariateNormalCDF(BallValued, sympy.Function):
             h, k = k, h
         return normal_density(h) * normal_cdf(Ratio(k - rho * h, spread))
 
-    def _eval_ball(self) -> arb:
-        return _cdf_ball(*map(to_ball, self.args))
-
+    on_balls = staticmethod(_cdf_ball)
     _latex = _filled(r"\Phi_2\left({}, {}; {}\right)")
     _numpycode = _pythoncode = _code_for(cdf_floats)
     _mpmathcode = _code_for(cdf_mpf)
@@ -212,8 +211,7 @@ class Ratio(sympy.Function):
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
         return (self.args[0] / self.args[1])._eval_evalf(prec) if self.is_number else None
 
-    def _eval_ball(self) -> arb:
-        return to_ball(self.args[0]) / to_ball(self.args[1])
+    on_balls = staticmethod(operator.truediv)
 
     def _sympystr(self, printer: Any) -> str:
         return printer._print(self.args[0] / self.args[1])
@@ -277,10 +275,10 @@ class ErfPart(BallValued, sympy.Function):
         phase = -2 * a * b + (argindex - 1 - k) * sympy.pi / 2
         return 2 * sympy.exp(b**2 - a**2) * sympy.cos(phase) / sympy.sqrt(sympy.pi)
 
-    def _eval_ball(self) -> arb:
-        a, b, k = self.args
-        value = acb(to_ball(a), to_ball(b)).erf()
-        return value.imag if k else value.real
+    @staticmethod
+    def on_balls(a: arb, b: arb, k: arb) -> arb:
+        value = acb(a, b).erf()
+        return value.real if k.is_zero() else value.imag
 
     def _sympystr(self, printer: Any, **options: Any) -> str:
         part = sympy.im if self.args[2] else sympy.re

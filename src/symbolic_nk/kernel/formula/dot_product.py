@@ -13,6 +13,7 @@ from symbolic_nk.algebra.solving import admits
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
+from symbolic_nk.kernel.formula.formula_law import formula_law
 from symbolic_nk.kernel.formula.formula_spans import end_series, ends_of, limits_at
 from symbolic_nk.kernel.formula.formula_spectrum import first_fractional_term, formula_support, vanishing_degrees
 from symbolic_nk.kernel.formula.positivity import has_positive_series
@@ -21,7 +22,9 @@ from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.reading.reader import read_formula
-from symbolic_nk.spectrum.decay import Basis, SingularTerm, Support
+from symbolic_nk.spectrum.decay import Basis, Support
+from symbolic_nk.spectrum.singular_parts import SingularTerm
+from symbolic_nk.spectrum.smooth_laws import SmoothLaw
 from symbolic_nk.symbols import t
 
 _LARGEST_MATERN_ORDER = S(41) / 2
@@ -122,6 +125,9 @@ class DotProductKernel(Kernel):
 
     def _singular_term(self, parity: int) -> SingularTerm:
         return first_fractional_term(self.expr, parity)
+
+    def _smooth_law(self, parity: int, d: sympy.Expr) -> SmoothLaw:
+        return formula_law(self.expr, parity, d)
 
     def _basis(self) -> Basis:
         """Theorem D.5 gives a law only if the first fractional power acts on both parities."""

@@ -20,9 +20,10 @@ from symbolic_nk.kernel.formula.formula_spans import end_series, irregular_point
 from symbolic_nk.kernel.formula.parts import is_smooth_at_ends, part_spans, polynomial_part
 from symbolic_nk.numerics.balls import running_products, to_ball
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.spectrum.decay import PARITIES, SingularTerm, Support, fractional_part, leading_law
+from symbolic_nk.spectrum.decay import PARITIES, Support, fractional_part, leading_law
 from symbolic_nk.spectrum.eigenvalues import eigenvalues
 from symbolic_nk.spectrum.harmonics import multiplicity, polynomial_eigenvalue, power_eigenvalue
+from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.symbols import brief, t, variable_shown_as
 
 _SEARCHED_ORDERS = (1, 2, 4, 8, 16, 24, 32, 64)

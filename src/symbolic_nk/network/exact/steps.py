@@ -9,12 +9,14 @@ from symbolic_nk.algebra.constants.named import definitions
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.document.blocks import Equation, Math, Step
 from symbolic_nk.dual.exact.gaussian_means import singular_term
-from symbolic_nk.errors import Undecided
+from symbolic_nk.errors import Error, Undecided
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
-from symbolic_nk.network.exact.ends import Germ, kernel_germs
+from symbolic_nk.network.exact.leading_terms import kernel_germs
+from symbolic_nk.network.exact.smooth_steps import smooth_steps
 from symbolic_nk.network.exact.variances import ExtremeVariance, exact_variances
 from symbolic_nk.network.recursion import Layer, distinct_activations
 from symbolic_nk.spectrum.decay import PARITIES, Support
+from symbolic_nk.spectrum.singular_parts import Germ
 from symbolic_nk.symbols import KernelVariable, eps
 
 _VARIANCE = KernelVariable("q", positive=True)
@@ -36,6 +38,9 @@ def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool, is_covered: bool
     if any(support.kind == "singular" for support in supports):
         germs = kernel_germs(layers, with_ntk)
         steps += [_layer_step(germs, with_ntk, is_covered), _bracket_step(germs[-1], supports)]
+    for parity in (parity for parity, support in enumerate(supports) if support.kind == "smooth"):
+        with suppress(Error):  # The step on the eigenvalues says why there is no law.
+            steps += [step for step in smooth_steps(layers, with_ntk, parity) if step not in steps]
     shown = sympy.Tuple(*(line.value for step in steps for line in step.equations))
     if names := [named for named in definitions(shown) if not named.name.startswith("q_")]:
         lines = tuple(Equation(named.name, sympy.latex(named), named.definition) for named in names)
@@ -134,7 +139,7 @@ def _layer_step(germs: tuple[Germ, ...], with_ntk: bool, is_covered: bool) -> St
     lines = []
     for layer, germ in enumerate(germs, 1):
         if germ.terms:
-            exponent, _, plus, minus = germ.first_term()
+            exponent, _, plus, minus = germ.sums()[0]
             for argument, coefficient in (("1 − ε", plus), ("−1 + ε", minus)):
                 value = tidy(coefficient) * eps**exponent
                 left = f"sing {name}_{layer}({argument})"
@@ -150,7 +155,7 @@ def _bracket_step(germ: Germ, supports: tuple[Support, Support]) -> Step:
     lines = []
     for parity, (name, sign) in enumerate(zip(PARITIES, "+−", strict=True)):
         if supports[parity].kind == "singular":
-            exponent, coefficient = germ.bracket(parity)
+            exponent, coefficient = germ.brackets(parity)[0]
             lines.append(Equation(f"β_{name}", rf"\beta_\text{{{name}}}", exponent))
             lines.append(Equation(f"c₊ {sign} c₋", f"c_+ {sign} c_-", tidy(coefficient)))
     text = "For each parity, β is the lowest fractional exponent whose coefficients at 1 and −1 do not cancel."

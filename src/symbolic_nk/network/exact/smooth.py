@@ -1,0 +1,68 @@
+"""The law of a smooth network's eigenvalues, from what its activations do in the complex plane.
+
+A singularity off the real line outweighs Gaussian growth, and that outweighs waves and exponentials.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy
+from sympy import S
+
+from symbolic_nk.algebra.plane.edge import edge_of
+from symbolic_nk.dual.exact.gaussian_means import second_moment
+from symbolic_nk.errors import NoClosedForm, Undecided
+from symbolic_nk.kernel.waves import law_of_waves
+from symbolic_nk.network.degrees import limits_at_minus_one
+from symbolic_nk.network.exact.beyond import germs_beyond, singular_covariances
+from symbolic_nk.network.exact.formula import kernel_closed_form
+from symbolic_nk.network.exact.smooth_terms import saddle_germs
+from symbolic_nk.network.exact.variances import exact_variances, written_out
+from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
+from symbolic_nk.spectrum.singular_parts import SingularTerm
+from symbolic_nk.spectrum.smooth_laws import FactorialLaw, SmoothLaw, geometric_law, root_exponential_law
+from symbolic_nk.symbols import t, x
+
+_LINEAR_END = "The last activation is linear, so it keeps the parities apart. Leave that layer out."
+
+
+@lru_cache(maxsize=256)
+def network_law(layers: tuple[Layer, ...], with_ntk: bool, parity: int, d: sympy.Expr) -> SmoothLaw:
+    """Return the law of a parity that is smooth and no polynomial, or raise an error that says why none is known."""
+    seen = seen_by(layers, with_ntk, parity)
+    if joined := [phi for phi in distinct_activations(seen) if phi.breakpoints]:
+        raise Undecided(f"{joined[0]} is not analytic at {joined[0].breakpoints[0]}.")
+    if has_singularities(seen):
+        return root_exponential_law(_acting(saddle_germs(seen, with_ntk)[-1].brackets(parity)), d)
+    if covariances := singular_covariances(seen):
+        return geometric_law(covariances[0], _acting(germs_beyond(seen, with_ntk)[-1].brackets(parity))[0], d)
+    if len(layers) == 2:
+        with suppress(NoClosedForm, Undecided):
+            return law_of_waves(kernel_closed_form(layers, with_ntk).xreplace({t: x}), parity, d)
+    degrees = [phi.degree for phi in layer_activations(seen)]
+    if degrees[-1] == 1 and layers[0].bias_variance == 0:
+        raise Undecided(_LINEAR_END)
+    return FactorialLaw(degrees.count(None), math.prod(max(int(n), 1) for n in degrees[: degrees.index(None)]))
+
+
+def has_singularities(layers: tuple[Layer, ...]) -> bool:
+    """Tell whether an activation is singular, or explodes, at a finite distance from the real line."""
+    return any(edge_of(phi.expr).height is not S.Infinity for phi in distinct_activations(layers))
+
+
+def seen_by(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> tuple[Layer, ...]:
+    """Keep only one part of the last activation, if the other has no effect on this parity (Proposition D.4)."""
+    *earlier, last = layers
+    if limits_at_minus_one(layers)[-1] != -1 or (with_ntk and last.bias_gradient != 0):
+        return layers
+    phi = layer_activations(layers)[-1]
+    weight = last.weight_variance / (second_moment(phi, exact_variances(layers)[-2]) if last.normalize else 1)
+    return *earlier, replace(last, activation=phi.odd if parity else phi.even, weight_variance=weight, normalize=False)
+
+
+def _acting(terms: list[SingularTerm]) -> list[SingularTerm]:
+    if not terms:
+        raise Undecided(_LINEAR_END)
+    return [SingularTerm(exponent, written_out(coefficient)) for exponent, coefficient in terms]
