@@ -1,7 +1,10 @@
+import os
 import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("KERAS_BACKEND", "jax")  # Its default, TensorFlow, is not among the test dependencies.
 
 common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("seeded", derandomize=True, max_examples=25, **common)

@@ -9,6 +9,10 @@ class InvalidInput(Error, ValueError):
     """A formula, parameter or array is malformed, past a limit, or outside what the theory covers."""
 
 
+class Unreadable(InvalidInput):
+    """A function fails on one kind of argument, and may work on another."""
+
+
 class UndefinedKernel(Error):
     """The kernel does not exist, as with the NTK of a discontinuous activation."""
 

@@ -107,9 +107,8 @@ def test_a_long_sum_is_not_a_deep_formula():
 
 def test_python_functions():
     assert nk.Activation(lambda u: u * sympy.tanh(u) + 0.1 * abs(u)) == nk.Activation("x*tanh(x) + |x|/10")
-    for function in (np.tanh, lambda u: max(0, u)):
-        with pytest.raises(nk.InvalidInput, match="formula as text"):
-            nk.Activation(function)
+    with pytest.raises(nk.InvalidInput, match="formula as text"):
+        nk.Activation(lambda u, v: u * v)
 
 
 WORDS = """x x x a 0 1 2 0.5 1e3 + - * / ^ ( ( ) ) ) , | < > == if else and not & ~ = . [ ] : lambda pi oo None

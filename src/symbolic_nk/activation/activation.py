@@ -46,8 +46,8 @@ class Activation:
     Parameters
     ----------
     source : str, sympy.Expr, callable or Activation
-        A catalogue name, a formula, an expression in one symbol or in one named x, or a Python
-        function that can be called on a sympy symbol. Other symbols are real parameters.
+        A catalogue name, a formula, an expression in one symbol or in one named x, a Python function of NumPy,
+        math, sympy, PyTorch, JAX or Keras operations, a module or a layer. Other symbols are real parameters.
     **values
         Values for the parameters of the formula or of the catalogue entry; a symbol brings its assumptions.
 

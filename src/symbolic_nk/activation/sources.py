@@ -1,6 +1,6 @@
 """From each form in which an activation may be given to one sympy expression in x."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import sympy
 
@@ -9,7 +9,7 @@ from symbolic_nk.algebra.solving import admits
 from symbolic_nk.algebra.spans import Span
 from symbolic_nk.algebra.splitting import is_analytic
 from symbolic_nk.algebra.zeros import zeros
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, Unreadable
 from symbolic_nk.reading.functions import TOO_DEEP, as_number, checked, is_condition, substituted
 from symbolic_nk.reading.numbers import exact, without_floats
 from symbolic_nk.reading.reader import read_formula
@@ -55,15 +55,21 @@ def _value(key: object, value: object) -> sympy.Expr:
 def _expression(source: object) -> sympy.Expr:
     if isinstance(source, str):
         return read_formula(source, x, {**FUNCTIONS, "zero_near": _zero_near})
-    if isinstance(source, sympy.Lambda) or (callable(source) and not isinstance(source, sympy.Basic)):
-        try:
-            value = source(x)
-        except Exception as error:
-            raise InvalidInput(
-                f"The function cannot be called on a sympy symbol ({type(error).__name__}). {_ADVICE}"
-            ) from error
-        return _adopted(value, named_only=True)
+    if isinstance(source, sympy.Lambda | sympy.FunctionClass):
+        return _on_symbol(source)
+    if callable(source) and not isinstance(source, sympy.Basic):
+        from symbolic_nk.activation.objects import expression_of_object  # Text needs none of the tracers.
+
+        return expression_of_object(source, _on_symbol)
     return _adopted(source, named_only=False)
+
+
+def _on_symbol(function: Callable[[sympy.Symbol], object]) -> sympy.Expr:
+    try:
+        value = function(x)
+    except Exception as error:
+        raise Unreadable(f"The function fails on a sympy symbol ({type(error).__name__}). {_ADVICE}") from error
+    return _adopted(value, named_only=True)
 
 
 def _zero_near(expr: sympy.Expr, guess: sympy.Expr) -> sympy.Expr:

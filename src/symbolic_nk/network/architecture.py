@@ -13,6 +13,7 @@ from symbolic_nk.algebra.constants.signs import is_zero, sign
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.recursion import Layer
 from symbolic_nk.reading.numbers import exact, whole_number
+from symbolic_nk.reading.objects.kinds import unpacked
 from symbolic_nk.symbols import eps, t, x
 
 
@@ -88,6 +89,7 @@ def _read_real(value: Any, name: str, activations: Sequence[Activation]) -> symp
 
 
 def _hidden_activations(phi: Any, depth: Any) -> tuple[Activation, ...]:
+    phi = unpacked(phi)
     if not isinstance(phi, list | tuple):
         hidden = whole_number(2 if depth is None else depth, "depth", 2, limits.DEPTH) - 1
         return (read_activation(phi),) * hidden

@@ -19,6 +19,7 @@ from symbolic_nk.network.kernels import NetworkKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import whole_number
+from symbolic_nk.reading.objects.kinds import unpacked
 from symbolic_nk.report import cells
 from symbolic_nk.report.cells import by_part, record
 from symbolic_nk.report.findings import Missing, Regularity, attempt, kernels_of, regularities, split
@@ -109,7 +110,9 @@ def compare(
     >>> [row.ntk for row in compare(["relu", "elu", "x^2"]).rows]
     [H^(3/2)(S^2), H^(5/2)(S^2), P_2]
     """
-    if isinstance(activations, str) or not isinstance(activations, Iterable):
+    activations = unpacked(activations)
+    # A Sequential can be iterated over, and yet is one activation.
+    if isinstance(activations, str) or callable(activations) or not isinstance(activations, Iterable):
         raise InvalidInput("compare takes a list of activations, such as ['relu', 'elu']. For one, use analyze.")
     if isinstance(activations, Mapping):
         named = [(str(name), Activation(phi)) for name, phi in activations.items()]

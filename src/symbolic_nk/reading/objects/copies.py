@@ -1,0 +1,174 @@
+"""A working copy of a callable, so that running it changes nothing of the caller's.
+
+The copy takes in what the callable reaches: its attributes, its closure, the globals that it names, and their own in
+turn. On the way it can put stand-ins for such things as `math`, which no other code or thread then sees.
+"""
+
+import builtins
+import copy
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from symbolic_nk.reading.objects.kinds import is_instance
+
+StandIn = Callable[[Any], Any]
+
+# Their functions keep their own globals, since their tracers or ours already follow them.
+_LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "sympy", "mpmath", "symbolic_nk"}
+_FRAMEWORKS = frozenset({"torch", "jax", "jaxlib", "flax", "keras", "tensorflow"})
+_MOST_ITEMS = 1_000  # A longer list is data, and so is a larger array. They are shared.
+_MOST_ENTRIES = 100_000
+_MOST_CHANNELS = 20_000
+_COMPILED_FROM = ("_orig_mod", "_torchdynamo_orig_callable")  # where torch.compile keeps the original
+
+
+def package_of(value: object) -> str:
+    """Return the top package in which a module, a class, a function or an instance's class is defined."""
+    owner = value if isinstance(value, type | FunctionType) else type(value)
+    if isinstance(value, FunctionType):
+        name = value.__globals__.get("__name__")  # `wraps` overwrites `__module__`.
+    else:
+        name = value.__name__ if isinstance(value, ModuleType) else owner.__module__
+    return str(name).partition(".")[0]
+
+
+class WorkingCopy:
+    """The copy of a callable, and what was met while making it."""
+
+    def __init__(self, original: Any, stand_in: StandIn | None = None) -> None:
+        self.packages: set[str] = set()
+        self.literals: set[float] = set()  # the sizes of the floats that are written out in the code
+        self.shapes: list[tuple[int, ...]] = []  # of arrays, and of integers that may count channels
+        self._stand_in = stand_in
+        self._copies: dict[int, tuple[Any, Any]] = {}  # The original is kept, so that its id stays its own.
+        self.function = self._of(original)
+
+    def _of(self, value: Any, is_owner: bool = False) -> Any:
+        if isinstance(value, int) and 1 < value <= _MOST_CHANNELS:
+            self.shapes.append((value,))
+        if isinstance(value, str | int | float | None):
+            return value
+        if id(value) not in self._copies:
+            self.packages.add(package_of(value))
+            replaced = self._stand_in(value) if self._stand_in else value
+            self._keep(value, self._made(value, is_owner) if replaced is value else replaced)
+        return self._copies[id(value)][1]
+
+    def _keep(self, original: Any, made: Any) -> Any:
+        """Record a copy, before its parts are copied if they may refer back to it."""
+        self._copies[id(original)] = original, made
+        return made
+
+    def _made(self, value: Any, is_owner: bool) -> Any:
+        if isinstance(value, type | ModuleType):
+            return value
+        for name in _COMPILED_FROM if callable(value) and "torch._dynamo" in sys.modules else ():
+            if hasattr(value, name):
+                return self._of(getattr(value, name))
+        if isinstance(value, np.vectorize) and self._stand_in:
+            return self._of(value.pyfunc)
+        if isinstance(value, FunctionType):
+            return self._function(value)
+        if isinstance(value, MethodType):
+            return MethodType(self._of(value.__func__), self._of(value.__self__, is_owner=True))
+        if type(value) is partial:
+            return partial(self._of(value.func), *self._of(value.args), **self._of(value.keywords))
+        if isinstance(value, list | dict | set | tuple):
+            return self._container(value) if len(value) <= _MOST_ITEMS else value
+        if hasattr(type(value), "shape") and hasattr(value, "dtype"):
+            return self._array(value)
+        # Keras keeps a layer's state in helpers of its own.
+        is_part = is_owner or package_of(value) == "keras"
+        return self._instance(value) if is_part or (callable(value) and package_of(value) not in _LIBRARIES) else value
+
+    def _array(self, array: Any) -> Any:
+        self.shapes.insert(0, tuple(array.shape))
+        if np.prod(array.shape) > _MOST_ENTRIES:
+            return array
+        if is_instance(array, "torch", "Tensor"):
+            clone = array.detach().cpu().clone()
+            return type(array)(clone, array.requires_grad) if is_instance(array, "torch.nn", "Parameter") else clone
+        return array.copy() if isinstance(array, np.ndarray) else array
+
+    def _container(self, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(self._of, value)) if type(value) is tuple else value
+        made = self._keep(value, copy.copy(value))
+        # The base class's methods bypass those that tell a layer of each new item.
+        if isinstance(value, dict):
+            for key, item in dict.items(value):
+                dict.__setitem__(made, key, self._of(item))
+        elif isinstance(value, list):
+            list.__setitem__(made, slice(None), [self._of(item) for item in value])
+        if hasattr(value, "__dict__"):
+            vars(made).update(self._attributes(value))
+        return made
+
+    def _attributes(self, value: Any) -> dict[str, Any]:
+        return {name: self._of(item) for name, item in vars(value).items()}
+
+    def _function(self, function: FunctionType) -> FunctionType:
+        is_own = _is_users(function)
+        if not (is_own or (function.__closure__ and package_of(function) == "keras")):
+            return function
+        scope = dict(function.__globals__) if is_own else function.__globals__
+        if is_own and self._stand_in:
+            scope["__builtins__"] = {name: self._stand_in(value) for name, value in vars(builtins).items()}
+        cells = tuple(CellType() for _ in function.__closure__ or ())
+        made = self._keep(function, FunctionType(function.__code__, scope, function.__name__, None, cells))
+        made.__defaults__, made.__kwdefaults__ = self._of(function.__defaults__), self._of(function.__kwdefaults__)
+        vars(made).update(self._attributes(function))
+        for new, old in zip(cells, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # The variable has no value yet.
+                new.cell_contents = self._of(old.cell_contents)
+        for code in _codes(function.__code__) if is_own else ():
+            self.literals |= {abs(constant) for constant in code.co_consts if isinstance(constant, float)}
+            scope.update({name: self._of(function.__globals__[name]) for name in code.co_names if name in scope})
+            self.packages |= _FRAMEWORKS.intersection(code.co_names)  # It may import one itself.
+        return made
+
+    def _instance(self, value: Any) -> Any:
+        kind = type(value)
+        self.packages |= set(map(package_of, kind.__mro__))
+        if is_instance(value, "torch.jit", "ScriptModule"):  # Its state lives outside Python.
+            self.shapes[:0] = [tuple(parameter.shape) for parameter in value.parameters()]
+            return copy.deepcopy(value)
+        try:
+            made, attributes = object.__new__(kind), vars(value)
+        except TypeError:  # It is written in C, or has slots.
+            return value
+        if any(vars(base).get("__slots__") for base in kind.__mro__):
+            return value
+        self._keep(value, made)
+        vars(made).update({name: self._of(item) for name, item in attributes.items()})
+        methods = {
+            name: method
+            for base in reversed(kind.__mro__)
+            for name, method in vars(base).items()
+            if isinstance(method, FunctionType | staticmethod)
+        }
+        own = {name: method for name, method in methods.items() if _is_users(getattr(method, "__func__", method))}
+        for name, method in own.items():
+            function = self._of(getattr(method, "__func__", method))
+            own[name] = staticmethod(function) if isinstance(method, staticmethod) else function
+        if own and self._stand_in:  # Python looks `__call__` up in the class, so the stand-ins need a subclass.
+            object.__setattr__(made, "__class__", type(kind.__name__, (kind,), own))
+        return made
+
+
+def _is_users(function: object) -> bool:
+    return isinstance(function, FunctionType) and package_of(function) not in _LIBRARIES | _FRAMEWORKS
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    """Yield a function's code, and that of the functions inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
