@@ -1,4 +1,4 @@
-"""The activations of PyTorch, JAX, Keras and neural-tangents by name. Where defaults differ, PyTorch's hold."""
+"""The activations of the frameworks and of recent papers by name. Where defaults differ, PyTorch's hold."""
 
 from typing import Any, NamedTuple
 
@@ -36,6 +36,10 @@ class Entry(NamedTuple):
         if len(given) < len(positional) + len(named) or not given.keys() <= defaults.keys():
             takes = f"the parameters {', '.join(defaults)}, each once" if defaults else "no parameters"
             raise InvalidInput(f"{self.name} takes {takes}.")
+        if flags := [name for name, value in given.items() if isinstance(value, bool) and name != "approximate"]:
+            raise InvalidInput(
+                f"{flags[0]} of {self.name} is a number, and a boolean is never one. Name each argument."
+            )
         values = {name: read_formula(text, None) for name, text in defaults.items() if name not in _NO_NUMBERS}
         values |= {name: value for name, value in given.items() if value is not None}
         return self._at(as_number(argument), values)
@@ -84,6 +88,15 @@ CATALOGUE: tuple[Entry, ...] = (
     ),
     _entry("softsign", "x/(1 + abs(x))"),
     _entry("repu rectified_monomial", "x**degree if x > 0 else 0", degree=2),
+    _entry("squared_relu relu2 relu_squared", "max(0, x)**2"),
+    _entry("star_relu", "scale*max(0, x)**2 + bias", scale=0.8944, bias=-0.4472),
+    _entry(
+        "xielu",
+        "alpha_p*x**2 + beta*x if x > 0 else alpha_n*(exp(x) - 1 - x) + beta*x",
+        alpha_p=0.8,
+        alpha_n=0.8,
+        beta=0.5,
+    ),
     _entry("heaviside step", "heaviside(x)"),
     _entry("sign", "sign(x)"),
     _entry("identity linear", "x"),
@@ -95,7 +108,17 @@ CATALOGUE: tuple[Entry, ...] = (
     _entry("silu swish", "x/(1 + exp(-beta*x))", beta=1),
     _entry("mish", "x*tanh(log(1 + exp(x)))"),
     _entry("gelu", "x*(1 + erf(x/sqrt(2)))/2", approximate="'none'"),
-    _entry("gelu_tanh", "x*(1 + tanh(sqrt(2/pi)*(x + 0.044715*x**3)))/2"),
+    _entry("gelu_tanh gelu_new gelu_pytorch_tanh", "x*(1 + tanh(sqrt(2/pi)*(x + 0.044715*x**3)))/2"),
+    _entry("gelu_fast", "x*(1 + tanh(0.7978845608*(x + 0.044715*x**3)))/2"),
+    _entry("quick_gelu", "x/(1 + exp(-1.702*x))"),
+    _entry("telu", "x*tanh(exp(x))"),
+    _entry("golu", "alpha*x*exp(-beta*exp(-gamma*x))", alpha=1, beta=1, gamma=1),
+    _entry("serf", "x*erf(log(1 + exp(x)))"),
+    _entry("lisht", "x*tanh(x)"),
+    _entry("isru", "x/sqrt(1 + alpha*x**2)", alpha=1),
+    _entry("bent_identity", "(sqrt(x**2 + 1) - 1)/2 + x"),
+    _entry("snake", "x + sin(a*x)**2/a", a=1),
+    _entry("siren", "sin(w0*x)", w0=30),
     _entry("squareplus", "(x + sqrt(x**2 + b))/2", b=4),
     _entry("exp exponential", "a*exp(b*x)", a=1, b=1),
     _entry("erf", "a*erf(b*x) + c", a=1, b=1, c=0),
@@ -112,6 +135,8 @@ CATALOGUE: tuple[Entry, ...] = (
     _entry("hardtanh", "clip(x, min_val, max_val)", min_val=-1, max_val=1),
     _entry("hardsigmoid", "clip(x/6 + 1/2, 0, 1)"),
     _entry("hardswish hard_silu", "x*clip(x/6 + 1/2, 0, 1)"),
+    _entry("hard_mish", "x*clip(x + 2, 0, 2)/2"),
+    _entry("smelu", "0 if x < -beta else (x + beta)**2/(4*beta) if x < beta else x", beta=1),
     _entry("sparse_sigmoid", "clip((x + 1)/2, 0, 1)"),
     _entry("sparse_plus", "0 if x < -1 else (x + 1)**2/4 if x < 1 else x"),
     _entry("softshrink", "x - clip(x, -lambd, lambd)", lambd=0.5),
@@ -122,7 +147,7 @@ FUNCTIONS: dict[str, Any] = {name: entry for entry in CATALOGUE for name in (ent
 
 _BY_KEY = {key_of(name): entry for name, entry in FUNCTIONS.items()}
 _OTHER_KEYWORDS = {
-    "alpha": ("negative_slope", "init"),
+    "alpha": ("negative_slope", "init", "a"),
     "a": ("negative_slope", "init", "alpha"),
     "negative_slope": ("init",),
     "weight": ("init",),
@@ -130,6 +155,10 @@ _OTHER_KEYWORDS = {
     "lamda": ("lambd", "scale"),
     "default_value": ("value",),
     "m": ("degree",),
+    "s": ("scale",),
+    "b": ("bias",),
+    "omega_0": ("w0",),
+    "omega": ("w0",),
 }
 _NO_NUMBERS = ("approximate", "coef")
 

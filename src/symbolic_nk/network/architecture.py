@@ -16,6 +16,8 @@ from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.reading.objects.kinds import unpacked
 from symbolic_nk.symbols import eps, t, x
 
+_GAINS = {"he": sympy.sqrt(2), "kaiming": sympy.sqrt(2), "lecun": S.One}
+
 
 class Architecture(NamedTuple):
     """The validated settings of a network, with one activation for each hidden layer."""
@@ -46,9 +48,17 @@ def read_architecture(
     activations = _hidden_activations(phi, depth)
     if not isinstance(normalize, bool | np.bool_):
         raise InvalidInput(f"normalize must be True or False, not {normalize!r}.")
-    sigma_w = read_scale(sigma_w, "sigma_w", activations, may_vanish=False)
+    sigma_w = read_scale(_named_gain(sigma_w), "sigma_w", activations, may_vanish=False)
     sigma_b, sigma_i = read_scale(sigma_b, "sigma_b", activations), read_scale(sigma_i, "sigma_i", activations)
     return Architecture(activations, sigma_w, sigma_b, sigma_i, _read_real(skip, "skip", activations), bool(normalize))
+
+
+def _named_gain(sigma_w: Any) -> Any:
+    """Return the factor of the weights that an initialization is named for, and any other value as it is."""
+    name = sigma_w.strip().lower() if isinstance(sigma_w, str) else ""
+    if name == "critical":
+        raise InvalidInput("sigma_w='critical' is not available. Give a number, 'he', 'kaiming' or 'lecun'.")
+    return _GAINS.get(name, sigma_w)
 
 
 def read_activation(value: Any) -> Activation:

@@ -23,6 +23,7 @@ Function = Callable[..., Any]
 
 _TOO_MANY_DIGITS = f"A number has more than {limits.NUMBER_DIGITS:,} digits. Rescale the formula."
 TOO_DEEP = f"The formula is nested more than {limits.FORMULA_NESTING} levels deep. Flatten it."
+COMPLEX = "The formula holds an imaginary number, and it must be real. For a parameter j, write 2*j."
 _LARGEST = 10**limits.NUMBER_DIGITS
 _LARGEST_LOGARITHM = math.log(_LARGEST)
 _GROWING = (sympy.exp, sympy.sinh, sympy.cosh, sympy.erfc)
@@ -116,13 +117,17 @@ def as_number(value: object) -> sympy.Expr:
     """Return `value` as a number; a condition counts as 1 or 0."""
     if is_condition(value):
         return S(int(bool(value))) if value in (S.true, S.false) else where(value, S.One, S.Zero)
+    if isinstance(value, bool):
+        raise InvalidInput(f"{value} stands where a number belongs, and a boolean is never one. Name each argument.")
     if not isinstance(value, sympy.Expr):
-        raise InvalidInput("The formula has a list, a text or None where a number belongs.")
+        raise InvalidInput("The formula has a list, a text, a function or None where a number belongs.")
     return value
 
 
 def as_condition(value: object) -> Boolean:
     """Return `value`, which must be a condition."""
+    if isinstance(value, bool):
+        return S(value)
     if not is_condition(value):
         raise InvalidInput("The formula has a number where a condition belongs. Write one as (x > 0) & (x < 1).")
     return value
@@ -136,7 +141,7 @@ def _compare(relation: type, left: Any, right: Any) -> Boolean:
 
 def piecewise(*branches: tuple[object, object]) -> sympy.Expr:
     """Return the first of the (value, condition) `branches` whose condition holds."""
-    pairs = [(as_number(value), as_condition(holds)) for value, holds in branches if holds is not S.false]
+    pairs = [(as_number(value), as_condition(holds)) for value, holds in branches if as_condition(holds) is not S.false]
     if not pairs or pairs[0][1] is S.true:
         return pairs[0][0] if pairs else S.NaN
     # Even unevaluated, the constructors multiply out every Piecewise inside a condition.
@@ -172,20 +177,37 @@ def _factorial(n: sympy.Expr) -> sympy.Expr:
     return sympy.factorial(n)
 
 
+def _rounded(u: sympy.Expr) -> sympy.Expr:
+    """Return the nearest integer. A tie goes to the even one, which matters only for a constant."""
+    return S(round(Fraction(u.p, u.q))) if u.is_Rational else sympy.floor(u + S.Half)
+
+
+def _truncated(u: sympy.Expr) -> sympy.Expr:
+    return where(_compare(sympy.Lt, u, S.Zero), sympy.ceiling(u), sympy.floor(u))
+
+
+def _number_from(value: object) -> sympy.Expr:
+    """Return ``float(value)``, which may be ``float("inf")``."""
+    infinite = {"inf": S.Infinity, "+inf": S.Infinity, "-inf": S.NegativeInfinity}
+    return as_number(infinite.get(value.lower()) if isinstance(value, str) else value)
+
+
 def _taking(convert: Function, function: Function) -> Function:
     return lambda *values: function(*map(convert, values))
 
 
+_ABS = _unevaluated(sympy.Abs)
 # The algebra meets erfi and Si only in results. The logarithm takes a base too.
 _ELEMENTARY = {f: known for f, known in ELEMENTARY.items() if f not in (sympy.erfi, sympy.Si, sympy.exp, sympy.log)}
 _OF_NUMBERS: dict[str, Function] = {
     **{name: f for f, known in _ELEMENTARY.items() for name in (f.__name__, known.ufunc) if name},
     **{function.__name__: function for function in (sympy.floor, sympy.re, sympy.im)},
     "sqrt": lambda u: sympy.sqrt(u),  # Sympy's takes a second argument.
-    "abs absolute fabs": _unevaluated(sympy.Abs),
+    "abs absolute fabs": _ABS,
     "sign sgn": _unevaluated(sympy.sign),
     "ceil ceiling": sympy.ceiling,
-    "round rint": lambda u: sympy.floor(u + S.Half),
+    "round rint": _rounded,
+    "trunc": _truncated,
     "exp": exponential,
     "exp2": lambda u: power(S(2), u),
     "expm1": lambda u: exponential(u) - 1,
@@ -201,17 +223,27 @@ _OF_NUMBERS: dict[str, Function] = {
     "expit": lambda u: 1 / (1 + exponential(-u)),
     "normalized_sinc": lambda u: sympy.sinc(S.Pi * u),
     "factorial": _factorial,
-    "float double tensor array asarray Integer": lambda u: u,
+    "double tensor array asarray Integer": lambda u: u,
     "zeros_like": lambda u: S.Zero,
     "ones_like": lambda u: S.One,
     "log ln": lambda u, base=S.Exp1: sympy.log(u) / sympy.log(base),
-    "pow power": power,
-    "Rational divide div": lambda u, v=S.One: u * power(v, S.NegativeOne),
+    "pow power float_power": power,
+    "Rational divide div true_divide": lambda u, v=S.One: u * power(v, S.NegativeOne),
     "multiply mul": lambda u, v: u * v,
+    "add": lambda u, v: u + v,
+    "subtract sub": lambda u, v: u - v,
+    "floor_divide": lambda u, v: sympy.floor(u * power(v, S.NegativeOne)),
+    "remainder": lambda u, v: u - v * sympy.floor(u * power(v, S.NegativeOne)),
+    "lerp": lambda u, v, weight: u + weight * (v - u),
+    "copysign": lambda u, v: where(_compare(sympy.Lt, v, S.Zero), -1 * _ABS(u), _ABS(u)),
+    "logit": lambda u: sympy.log(u / (1 - u)),
+    "log_expit": lambda u: -sympy.log(1 + exponential(-u)),
+    "log_ndtr": lambda u: sympy.log(sympy.erfc(-u / sympy.sqrt(2)) / 2),
     "logaddexp": lambda u, v: sympy.log(exponential(u) + exponential(v)),
     "hypot": lambda u, v: sympy.sqrt(u**2 + v**2),
     "heaviside": _unevaluated(sympy.Heaviside),
 }
+_RELATIONS = ("Eq equal", "Ne not_equal", "Lt less", "Le less_equal", "Gt greater", "Ge greater_equal")
 _BY_NAMES: dict[str, Function] = {
     **{names: _taking(as_number, function) for names, function in _OF_NUMBERS.items()},
     "And logical_and": _taking(as_condition, sympy.And),
@@ -220,10 +252,12 @@ _BY_NAMES: dict[str, Function] = {
     "ITE": _taking(as_condition, sympy.ITE),
     "max maximum fmax clamp_min": maximum,
     "min minimum fmin clamp_max": minimum,
-    "clip clamp": _clip,
+    "clip clamp clip_by_value": _clip,
+    "masked_fill": lambda u, mask, value: where(mask, value, u),
+    "float": _number_from,
     "where select": where,
     "Piecewise": piecewise,
-    **{name: partial(_compare, getattr(sympy, name)) for name in ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")},
+    **{names: partial(_compare, getattr(sympy, names[:2])) for names in _RELATIONS},
 }
 FUNCTIONS = {name: function for names, function in _BY_NAMES.items() for name in names.split()}
 _CONSTRUCTORS: dict[type, Function] = {

@@ -1,213 +1,179 @@
 """From text to a sympy expression. The text is parsed by `ast` and never run."""
 
 import ast
-import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from types import MappingProxyType
 from typing import Any
 
 import sympy
-from sympy import S
 
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.functions import CONSTANTS, FUNCTIONS, TOO_DEEP, as_number, checked, decimal, key_of, where
-from symbolic_nk.reading.tokens import GREEK_NAMES, is_name, is_number, python_tokens, tokens_of
+from symbolic_nk.reading.code.arrays import check_elementwise
+from symbolic_nk.reading.code.calls import Library
+from symbolic_nk.reading.code.expressions import new_scope
+from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
+from symbolic_nk.reading.code.interpreter import USUAL_VARIABLES, Interpreter
+from symbolic_nk.reading.code.values import Instance, Layer, Path, Tensor
+from symbolic_nk.reading.functions import CONSTANTS, TOO_DEEP, decimal, key_of
+from symbolic_nk.reading.latex import is_latex, plain_formula
+from symbolic_nk.reading.source import CodeReader, parsed_code, unwrapped
+from symbolic_nk.reading.tokens import is_letter, is_name, is_number, is_parameter_name, python_tokens, tokens_of
 
 Names = Mapping[str, Any]
 
 _NOTHING: Names = MappingProxyType({})
-_BUILT_IN = {key_of(name): function for name, function in FUNCTIONS.items()}
-# The functions that Python's operators stand for.
-_RELATIONS = {ast.Lt: "Lt", ast.LtE: "Le", ast.Gt: "Gt", ast.GtE: "Ge", ast.Eq: "Eq", ast.NotEq: "Ne"}
-_LOGIC = {ast.And: "And", ast.BitAnd: "And", ast.Or: "Or", ast.BitOr: "Or", ast.Not: "Not", ast.Invert: "Not"}
-_OPERATORS = {ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow", ast.USub: "neg", ast.UAdd: "float", **_LOGIC}
-_USUAL_PARAMETERS = frozenset({"threshold", "step", "power", "linear"})  # though they name functions
-_USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs"})
+_MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
 
 def read_formula(
-    text: str, variable: sympy.Symbol | None, functions: Names = _NOTHING, values: Names = _NOTHING
+    text: str,
+    variable: sympy.Symbol | None,
+    functions: Names = _NOTHING,
+    values: Names = _NOTHING,
+    free: Collection[str] = (),
 ) -> sympy.Expr:
-    """Return the expression that `text` describes. Unknown names become real parameters.
+    """Return the expression that a formula, LaTeX or pasted code describes. Unknown names become real parameters.
 
-    `variable` is what the formula is a function of; a ``lambda``, or a lone other letter, may rename it.
+    `variable` is what the formula is a function of; a ``def``, a ``lambda`` or a lone other name may rename it.
     `functions` adds named functions of the variable, which may stand bare (``relu``) or with only their
-    settings (``elu(alpha=2)``). `values` gives names their meaning.
+    settings (``elu(alpha=2)``). `values` gives names their meaning. The names in `free` stay parameters,
+    though the text has a default for them.
     """
     try:
-        return _Reader(tokens_of(text), variable, functions, values).read()
+        text = unwrapped(text)
+        if variable is not None and (tree := parsed_code(text)):
+            return CodeReader(tree, variable, functions, free).read()
+        if is_latex(text):
+            text = plain_formula(text, Library(functions, variable, frozenset()).knows)
+        return _FormulaReader(tokens_of(text), variable, functions, values, free).read()
     except (RecursionError, MemoryError):
         raise InvalidInput(TOO_DEEP) from None
 
 
-class _Reader:
-    def __init__(self, tokens: list[str], variable: sympy.Symbol | None, functions: Names, values: Names) -> None:
-        self.tokens, self.variable, self.values = tokens, variable, dict(values)
-        # A built-in name, such as sin, means the added function only where keywords set its parameters.
-        self.with_settings = {key_of(name): function for name, function in functions.items()}
-        self.added = {key: function for key, function in self.with_settings.items() if key not in _BUILT_IN}
-        self.known_names = [*functions, *FUNCTIONS]
-        self.variable_name = self._find_variable()
+class _FormulaReader(Interpreter):
+    """Reads one expression, in which products may be implied and the variable may have any name."""
 
-    def read(self) -> sympy.Expr:
-        words = python_tokens(self.tokens, self._is_called)
+    is_code = False
+
+    def __init__(
+        self, tokens: list[str], variable: sympy.Symbol | None, functions: Names, values: Names, free: Collection[str]
+    ) -> None:
+        self.tokens, self.given = tokens, dict(values)
+        neighbours = list(zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False))
+        libraries = {token for _, token, after in neighbours if after == "." and token in LIBRARIES}
+        super().__init__(Library(functions, variable, frameworks_among(libraries)))
+        self.free = free
+        # The names that could be the variable, each with the token that follows it.
+        self.words = [
+            (token, after)
+            for before, token, after in neighbours
+            if is_name(token) and before != "." and token not in libraries and token != "self"
+            if before != "=" or token in USUAL_VARIABLES
+            if after != "=" and token not in self.given and key_of(token) not in (*CONSTANTS, "none")
+        ]
+        self.variable_name = self._find_variable()
+        self.tree = self._parse()
+
+    def _parse(self) -> ast.expr:
+        words = python_tokens(self.tokens, self._is_called, self.variable_name)
         # Numerals travel as names, so that Python never rounds them.
-        self.values |= {f"_{i}": decimal(word) for i, word in enumerate(words) if is_number(word)}
+        self.given |= {f"_{i}": decimal(word) for i, word in enumerate(words) if is_number(word)}
         source = " ".join(f"_{i}" if is_number(word) else word for i, word in enumerate(words))
         try:
-            tree = ast.parse(source, mode="eval").body
+            return ast.parse(source, mode="eval").body
         except SyntaxError:
             shown = " ".join(self.tokens)[:80]
             raise InvalidInput(
                 f"Cannot read the formula {shown!r}. Write it as in Python, such as 'x if x > 0 else exp(x) - 1'."
             ) from None
-        if isinstance(tree, ast.Lambda):
-            defaults = zip(reversed(tree.args.args[1:]), reversed(tree.args.defaults), strict=False)
-            self.values = {name.arg: self._value(default) for name, default in defaults} | self.values
-            tree = tree.body
-        is_implied = self.variable is not None and self.variable_name is None  # as in elu(2)
-        if is_implied and isinstance(tree, ast.Call) and key_of(getattr(tree.func, "id", "")) in self.added:
-            return checked(self._call(tree, self.variable))
-        return self._number(tree)
+
+    def start(self) -> Any:
+        scope = new_scope(**self.given)
+        if "." in self.tokens:
+            scope["self"] = Instance()
+        if self.variable_name is not None:
+            scope[self.variable_name] = Tensor(self.variable)
+        return self.value(self.tree, scope)
+
+    def may_be_layer(self) -> bool:
+        return self.variable is not None and self.variable_name is None  # as in elu(2)
+
+    def as_operand(self, value: Any) -> Any:
+        return self.applied(value) if isinstance(value, Layer) else value
 
     def _find_variable(self) -> str | None:
         """Return the name that stands for the variable in the text."""
-        tokens = self.tokens
         if self.variable is None:
             return None
-        if tokens[:1] == ["lambda"]:
-            return tokens[1]
+        names = {name for name, _ in self.words}
+        if self.tokens[:1] == ["lambda"]:
+            arguments = [name for name in self.tokens[1 : self.tokens.index(":")] if name != "self"]
+            return self.variable.name if self.variable.name in arguments else next(iter(arguments), None)
         for name in (self.variable.name, self.variable.name.upper()):
-            if name in tokens:
+            if name in names:
                 return name
-        free = {
-            token
-            for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
-            if is_name(token) and "=" not in (before, after) and token not in self.values
-            if key_of(token) not in CONSTANTS and (token in _USUAL_VARIABLES or _is_letter(token))
-        }
-        takes_settings = len(tokens) > 1 and getattr(self.added.get(key_of(tokens[0])), "parameters", None)
-        if takes_settings:
-            free &= _USUAL_VARIABLES
-        elif len(free) > 1:
-            name = self.variable.name
-            raise InvalidInput(f"Which of {', '.join(sorted(free))} is the variable? Call it {name}.")
-        return free.pop() if len(free) == 1 else None
+        free = {name for name in names if name in USUAL_VARIABLES or is_letter(name)}
+        free -= {name for name, after in self.words if after == "(" and name in ("sigma", "Phi", "tensor")}
+        free = free & {"input", "inputs"} or free
+        unknown = {name for name, after in self.words if after != "(" and not self.library.nearest(name, _MISPRINT)}
+        last = self.tokens[self.tokens.index("(") - 1] if "(" in self.tokens else ""
+        is_call = (
+            all(is_name(token) or token == "." for token in self.tokens[: self.tokens.index("(")]) if last else False
+        )
+        if is_call and self.tokens[-1] == ")" and getattr(self.library.added.get(key_of(last)), "parameters", None):
+            # In elu(a) a letter is a setting.
+            return self._only(free & USUAL_VARIABLES or {name for name in unknown - free if self._comes_first(name)})
+        return self._only(
+            free | unknown if len(self.tokens) > 1 and (not free or free.isdisjoint(USUAL_VARIABLES)) else free
+        )
+
+    def _comes_first(self, name: str) -> bool:
+        """Tell whether `name` is the first argument of a framework's function, which is its input."""
+        return self.tokens[1] == "." and self.tokens[self.tokens.index("(") + 1] == name
+
+    def _only(self, names: set[str]) -> str | None:
+        if len(names) > 1:
+            raise InvalidInput(f"Which of {', '.join(sorted(names))} is the variable? Call it {self.variable}.")
+        return next(iter(names), None)
 
     def _is_called(self, tokens: list[str], index: int) -> bool:
         before = tokens[index - 1]
         if before == ")":  # a layer that is made and then applied: LeakyReLU(0.1)(x)
-            start = max((i for i in range(index) if tokens[i] == "("), default=0)
-            return key_of(tokens[start - 1]) in self.added and self.variable_name not in tokens[start:index]
+            depth, start = 0, index
+            while start and (start == index or depth):
+                start -= 1
+                depth += {")": 1, "(": -1}.get(tokens[start], 0)
+            name, inside = tokens[start - 1], tokens[start:index]
+            has_prefix = start > 2 and tokens[start - 2] == "." and name[0].isupper()
+            is_layer = has_prefix or (key_of(name) in self.library.added and name != "sigma")
+            return is_layer and self.variable_name not in inside
+        if index > 1 and tokens[index - 2] == "." and is_name(before):
+            return True
         if not is_name(before) or before == self.variable_name or key_of(before) in CONSTANTS:
             return False
         looks_applied = before in "fgh" or tokens[index + 1 : index + 3] == [self.variable_name, ")"]
-        return looks_applied or before in ("Phi", "sigma") or not (_is_letter(before) or before in self.values)
+        return looks_applied or before in ("Phi", "sigma") or not (is_letter(before) or before in self.given)
 
-    def _number(self, node: ast.expr) -> sympy.Expr:
-        return as_number(self._value(node))
-
-    def _value(self, node: ast.expr) -> Any:
-        value = self._evaluate(node)
-        return checked(value) if isinstance(value, sympy.Basic) else value
-
-    def _evaluate(self, node: ast.expr) -> Any:
-        match node:
-            case ast.Name(id=name):
-                return self._name(name)
-            case ast.Constant(value=value):
-                return S(value) if isinstance(value, bool) else value
-            case ast.Tuple(elts=items) | ast.List(elts=items):
-                return tuple(map(self._value, items))
-            case ast.BinOp(op=ast.Add() | ast.Sub()):
-                return self._sum(node)
-            case ast.BinOp(left, ast.FloorDiv() | ast.Mod() as operator, right):
-                dividend, divisor = self._number(left), self._number(right)
-                quotient = sympy.floor(dividend / divisor)
-                return dividend - divisor * quotient if isinstance(operator, ast.Mod) else quotient
-            case ast.BinOp(left, operator, right):
-                return FUNCTIONS[_OPERATORS[type(operator)]](self._value(left), self._value(right))
-            case ast.BoolOp(connective, operands):
-                return FUNCTIONS[_OPERATORS[type(connective)]](*map(self._value, operands))
-            case ast.UnaryOp(prefix, operand):
-                return FUNCTIONS[_OPERATORS[type(prefix)]](self._value(operand))
-            case ast.Compare(first, operators, others) if all(type(op) in _RELATIONS for op in operators):
-                sides = [self._number(side) for side in (first, *others)]
-                links = [FUNCTIONS[_RELATIONS[type(op)]](*sides[i : i + 2]) for i, op in enumerate(operators)]
-                return links[0] if len(links) == 1 else sympy.And(*links)
-            case ast.IfExp(test, chosen, other):
-                return where(self._value(test), self._value(chosen), self._value(other))
-            case ast.Call():
-                return self._call(node)
-        raise InvalidInput("A formula holds only numbers, names, arithmetic, comparisons and calls of known functions.")
-
-    def _sum(self, node: ast.expr) -> sympy.Expr:
-        """Add up a chain of terms in a loop: a long sum is not a deep formula."""
-        terms = []
-        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-            term = self._number(node.right)
-            terms.append(-term if isinstance(node.op, ast.Sub) else term)
-            node = node.left
-        return sympy.Add(self._number(node), *terms)
-
-    def _name(self, name: str) -> Any:
+    def free_name(self, name: str) -> Any:
         key = key_of(name)
-        if name == self.variable_name:
-            return self.variable
-        if name in self.values:
-            return self.values[name]
         if key in CONSTANTS:
-            return CONSTANTS[key]
+            return {"true": True, "false": False}.get(key, CONSTANTS[key])
         if name in ("I", "nan", "zoo"):
             raise InvalidInput(f"{name} is not a real number. Give the parameter another name.")
-        if self.variable is not None and name == self.variable.name:
-            raise InvalidInput(f"{name} cannot be a parameter. Give it another name.")
-        if not _is_letter(name) and (name not in _USUAL_PARAMETERS or len(self.tokens) == 1):
-            if self.variable is not None and len(self.tokens) == 1:
-                return self._call(ast.Call(ast.Name(name), [], []), self.variable)
-            if key in self.added or key in _BUILT_IN:
+        is_alone = len(self.tokens) == 1
+        if not is_letter(name) and (is_alone or not is_parameter_name(name)):
+            if self.variable is not None and is_alone:
+                return Path((name,))
+            if name in ("float", "int", "bool") and "." in self.tokens:
+                return Path((name,))
+            if self.library.knows(name):
                 raise InvalidInput(f"{name} is a function. Give it an argument in brackets, as in {name}(x).")
+            if self.variable is not None:
+                check_elementwise(name, of_arrays=False)
             if self.variable is not None and re.fullmatch(f"[a-z]{self.variable}|{self.variable}[a-z]", name):
                 raise InvalidInput(f"Is {name} a product? Write {name[0]}*{name[1]}, or use another name.")
-            lone = self.variable is not None and self.variable_name is None and "=" not in self.tokens
-            if lone or (len(name) > 3 and any(sorted(key) == sorted(known) for known in self.with_settings)):
-                raise self._unknown(name)
-        return sympy.Symbol(name, real=True)
-
-    def _call(self, node: ast.Call, *first: sympy.Expr) -> Any:
-        arguments = [*first, *map(self._value, node.args)]
-        settings = {item.arg or "**": self._value(item.value) for item in node.keywords}
-        match node.func:
-            case ast.Call() as layer if len(arguments) == 1 and not settings:
-                return self._call(layer, *arguments)
-            case ast.Attribute(value=owner, attr=name):
-                arguments.insert(0, self._value(owner))
-            case ast.Name(id=name):
-                pass
-            case _:
-                raise InvalidInput("Only a named function can be called. Put * between factors.")
-        function = (self.with_settings if settings else self.added).get(key_of(name)) or _BUILT_IN.get(key_of(name))
-        if function is None or name == "phi":
-            raise self._unknown(name)
-        if not arguments and self.variable is not None:
-            arguments = [self.variable]
-        try:
-            return function(*arguments, **settings)
-        except InvalidInput:
-            raise
-        except (TypeError, ValueError):
-            raise InvalidInput(f"{name} cannot take these arguments. Check their number, names and kinds.") from None
-
-    def _unknown(self, name: str) -> InvalidInput:
-        names = {key_of(known): known for known in self.known_names}
-        close = difflib.get_close_matches(key_of(name), names, n=3, cutoff=0.6)
-        nearest = [names[key] for key in sorted(close, key=lambda key: sorted(key) != sorted(key_of(name)))]
-        advice = f"Did you mean {' or '.join(nearest)}?" if nearest else "Write it out with exp, log, max and so on."
-        return InvalidInput(f"Unknown function {name[:40]!r}. {advice}")
-
-
-def _is_letter(name: str) -> bool:
-    """Tell whether `name` is a Latin or Greek letter, perhaps with an index."""
-    stem = re.split("[_0-9]", name)[0]
-    return len(stem) == 1 or stem in GREEK_NAMES
+            is_lone = self.may_be_layer() and "=" not in self.tokens
+            if is_lone or (len(name) > 3 and any(sorted(key) == sorted(known) for known in self.library.catalogue)):
+                raise self.library.unknown(name)
+        return self.parameter(name)

@@ -1,4 +1,4 @@
-"""From what people type and paste to Python's syntax: Unicode, ``^``, ``2x``, ``|x|``, library prefixes."""
+"""From what people type and paste to Python's syntax: Unicode, ``^``, ``2x``, ``|x|``."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.functions import TOO_DEEP
+from symbolic_nk.reading.functions import COMPLEX, TOO_DEEP
 
 KEYWORDS = frozenset({"if", "else", "and", "or", "not", "lambda"})
 _GREEK = {chr(code): unicodedata.name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)}
@@ -18,17 +18,14 @@ _SPELLING = str.maketrans(
     | dict.fromkeys("×·⋅∗", "*")
     | dict.fromkeys("÷⁄", "/")
 )
-_LIBRARIES = (
-    "np|numpy|scipy|special|math|sympy|sp|mpmath|mp|"
-    "torch|F|nn|functional|jnp|jax|lax|stax|tf|keras|K|ops|activations|layers"
-)
-_PREFIX = re.compile(rf"(?<![\w.])(?:(?:{_LIBRARIES})\.)+(?=[A-Za-z])")
+_USUAL_PARAMETERS = frozenset({"threshold", "step", "power", "linear", "add", "sub"})  # though they name functions
 _DEFINITION = re.compile(r"(?:def\s+)?\w+\s*\(([^()]*)\)\s*(?::\s*return\b|:?=(?!=))")
 _NUMBER = r"(?:[0-9][0-9_]*(?:\.(?![a-df-zA-DF-Z])[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_TOKEN = re.compile(rf"""{_NUMBER}|[A-Za-z][A-Za-z0-9_]*|'\w*'|"\w*"|\*\*|//|[<>=!]=|\S""")
+_TOKEN = re.compile(rf"""{_NUMBER}|(?:[A-Za-z]|(?<=\.)_)[A-Za-z0-9_]*|'\w*'|"\w*"|\*\*|//|[<>=!]=|\S""")
 _POWER_OF_FUNCTION = re.compile(
-    r"(?i)(?<![a-z_])((?:sin|cos|tan|sec)h?|erf|relu)\s*\*\*\s*([0-9]+|\([0-9]+\))\s*(\((?:[^()]|\([^()]*\))*\))"
+    r"(?i)(?<![a-z_.])((?:sin|cos|tan|sec)h?|erf|relu)\s*\*\*\s*([0-9]+|\([0-9]+\))\s*(\((?:[^()]|\([^()]*\))*\))"
 )
+_PRINTED_LABEL = re.compile(r"(?m)^\s*\(\w+\): ")  # as PyTorch prints a layer inside another
 _COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!=", "Eq", "Ne"})
 _OPERATORS = _COMPARISONS | set("+-*/()[],:=&|~.%") | {"**", "//"}
 
@@ -41,7 +38,18 @@ def plain_name(name: str) -> str:
 
 def is_name(token: str) -> bool:
     """Tell whether `token` names a variable, a constant or a function."""
-    return token[:1].isalpha() and token not in KEYWORDS
+    return (token[:1].isalpha() or token[:1] == "_") and token not in KEYWORDS
+
+
+def is_letter(name: str) -> bool:
+    """Tell whether `name` is a Latin or Greek letter, perhaps with an index."""
+    stem = re.split("[_0-9]", name)[0]
+    return len(stem) == 1 or stem in GREEK_NAMES
+
+
+def is_parameter_name(name: str) -> bool:
+    """Tell whether `name` without brackets is a parameter, even if there is a function of that name."""
+    return is_letter(name) or name in _USUAL_PARAMETERS
 
 
 def is_number(token: str) -> bool:
@@ -60,9 +68,9 @@ def tokens_of(text: str) -> list[str]:
     text = re.sub(r"√\s*([0-9.]+|\w)", r"√(\1)", text).replace("√", " sqrt")
     text = re.sub(r"([α-ω])(?=[A-Za-zα-ω])", r"\1 ", unicodedata.normalize("NFKC", text))
     text = re.sub(r"(?<=[A-Za-z])([α-ωΦ])", r" \1", text).translate(_SPELLING).strip()
-    text = re.sub(r"\b(np|numpy|jnp|torch|special)\.sinc\b", "normalized_sinc", text)
-    text = re.sub(r"\b(?:stats\.)?norm\.cdf\b", "Phi", text)
-    text = re.sub(r"^y\s*=(?!=)", "", _PREFIX.sub("", text))
+    text = re.sub(r"^(?:return\b|[\w.]+\s*=(?!=))|\\\n|[;,]$", " ", _without_labels(text)).strip()
+    if re.search(rf"(?<![\w.]){_NUMBER}[jJ]\b", text):
+        raise InvalidInput(COMPLEX)
     text = _POWER_OF_FUNCTION.sub(r"(\1\3**\2)", text)  # sin^2(x)
     if definition := _DEFINITION.match(text):
         text = f"lambda {definition[1]}: {text[definition.end() :]}"
@@ -75,8 +83,30 @@ def tokens_of(text: str) -> list[str]:
     return tokens
 
 
-def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]) -> list[str]:
-    """Write out products and absolute values.
+def _without_labels(text: str) -> str:
+    """Turn the printed form of a ``Sequential`` into the call that makes it."""
+    if not _PRINTED_LABEL.search(text):
+        return text
+    if others := set(re.findall(r"(\w+)\(\s*\n", text)) - {"Sequential"}:
+        raise InvalidInput(f"The printed form of {min(others)} does not say what it computes. Paste its class.")
+    return re.sub(r"(?<=\))\s*\n", ",", _PRINTED_LABEL.sub("", text))
+
+
+def _check_product(before: list[str], factor: str, variable: str | None) -> None:
+    """Refuse a product without a sign where a paste may have flattened an exponent: e^-2x, 0.5x2."""
+    if is_number(before[-1]) and re.fullmatch("x[2-9]", factor):
+        raise InvalidInput(f"{factor} is ambiguous: is it a power? Write x^{factor[1]}, or use another name.")
+    *base, exponent = [token for token in before[-4:] if token not in ("+", "-")]
+    has_constant_base = len(base) > 1 and base[-1] == "**" and (base[-2] in ("e", "E") or is_number(base[-2]))
+    if has_constant_base and exponent != variable:
+        raise InvalidInput(
+            f"The power is ambiguous: it is unclear whether {factor} is part of the exponent before it. "
+            "Add brackets, as in e^(-2x) or (e^-2)x."
+        )
+
+
+def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool], variable: str | None) -> list[str]:
+    """Write out products and absolute values. `variable` is the name that the variable has in the text.
 
     ``is_called(tokens, i)`` tells whether the bracket at `i` holds arguments, and not a factor.
     """
@@ -104,6 +134,7 @@ def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]
                     f"It is unclear whether {token} is part of the denominator before it. "
                     "Add brackets, as in (1/2)x or 1/(2x)."
                 )
+            _check_product(out, token, variable)
             out.append("*")
         elif token == "/":
             dividing.add(len(groups))

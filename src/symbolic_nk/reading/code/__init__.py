@@ -1,0 +1,1 @@
+"""The meaning of a syntax tree of Python, found without running it."""

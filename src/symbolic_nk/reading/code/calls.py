@@ -1,0 +1,171 @@
+"""A call of a function that the text does not define: from the catalogue, from a framework or from mathematics."""
+
+import difflib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import sympy
+
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.code.arrays import OWN_MEANINGS, array_operation, check_elementwise
+from symbolic_nk.reading.code.frameworks import Signature, frameworks_among, signatures_of
+from symbolic_nk.reading.code.values import ONE_VARIABLE, Layer, Tensor, entrywise, holds, plain
+from symbolic_nk.reading.functions import FUNCTIONS, as_number, key_of
+
+_BUILT_IN = {key_of(name): function for name, function in FUNCTIONS.items()}
+_INPUT_KEYWORDS = ("input", "x", "inputs", "features")
+# Each library has its own keywords for the same few functions.
+_KEYWORDS = {"clip_value_min": "min", "clip_value_max": "max", "x_min": "min", "x_max": "max"}
+_KEYWORDS |= {"min_value": "min", "max_value": "max"}
+
+
+class Library:
+    """The functions that a text may call. `functions` are those of the catalogue, if it applies."""
+
+    def __init__(self, functions: Mapping[str, Any], variable: sympy.Symbol | None, mentioned: frozenset[str]) -> None:
+        self.variable, self.mentioned = variable, mentioned
+        self._names = [*functions, *FUNCTIONS]
+        # A built-in name, such as sin, means the catalogue's function only where keywords set its parameters.
+        self.catalogue = {key_of(name): function for name, function in functions.items()}
+        self.added = {key: function for key, function in self.catalogue.items() if key not in _BUILT_IN}
+
+    def knows(self, name: str) -> bool:
+        """Tell whether `name` is a function."""
+        return key_of(name) in self.added or key_of(name) in _BUILT_IN
+
+    def nearest(self, name: str, cutoff: float) -> list[str]:
+        """Return the known names that `name` could be a misprint of."""
+        names = {key_of(known): known for known in self._names}
+        close = difflib.get_close_matches(key_of(name), names, n=8, cutoff=cutoff)
+        return [names[key] for key in sorted(close, key=lambda key: sorted(key) != sorted(key_of(name)))][:3]
+
+    def unknown(self, name: str) -> InvalidInput:
+        """Return the error for a function that is not known."""
+        nearest = self.nearest(name, 0.6)
+        advice = f"Did you mean {' or '.join(nearest)}?" if nearest else "Write it out with exp, log, max and so on."
+        return InvalidInput(f"Unknown function {name[:40]!r}. {advice}")
+
+    def call(self, words: Sequence[str], arguments: Sequence[Any], settings: dict[str, Any], may_be_layer: bool) -> Any:
+        """Return the value of a call, or a `Layer` if it only fixes the settings of an activation."""
+        *prefix, name = words
+        is_in_place = bool(prefix) and name.endswith("_") and bool(arguments)
+        target = settings.get("out") or (arguments[0] if is_in_place else None)
+        if is_in_place and not isinstance(target, Tensor):
+            raise InvalidInput(f"Cannot tell which array {name} changes. Write the call without the underscore.")
+        settings = {key: value for key, value in settings.items() if key != "out"}
+        if prefix and not arguments:
+            arguments = [settings.pop(key) for key in _INPUT_KEYWORDS if key in settings]
+        try:
+            result = self._result(prefix, name.rstrip("_") or name, arguments, settings, may_be_layer)
+        except InvalidInput:
+            raise
+        except (TypeError, ValueError, IndexError):
+            raise InvalidInput(f"{name} cannot take these arguments. Check their number, names and kinds.") from None
+        if is_in_place and name == "copy_":
+            result = arguments[-1]
+        return self.overwrite(target, result)
+
+    def overwrite(self, target: Any, result: Any) -> Any:
+        """Store `result` in the array `target` and return that. Without one, return the result."""
+        if not isinstance(target, Tensor):
+            return result
+        target.value, target.doubt = plain(result), None
+        return target
+
+    def _result(
+        self, prefix: Sequence[str], name: str, arguments: Sequence[Any], settings: dict[str, Any], may_be_layer: bool
+    ) -> Any:
+        key = key_of(name)
+        if name.startswith("_"):
+            raise self.unknown(name)
+        check_elementwise(name, of_arrays=bool(prefix))
+        if own := next((OWN_MEANINGS[word, key] for word in prefix if (word, key) in OWN_MEANINGS), None):
+            return entrywise(own, self.variable, *arguments, **settings)
+        if self.catalogue and (found := self._of_framework(prefix, name, arguments, settings, may_be_layer)):
+            return found
+        if prefix and (array := array_operation(name, arguments, settings, self.variable)) is not None:
+            return array
+        if prefix and key in ("max", "min"):
+            self._check_no_reduction(prefix, name, arguments)
+        is_entry = key in self.added or (bool(settings) and key in self.catalogue and not prefix)
+        function = self.catalogue[key] if is_entry else _BUILT_IN.get(key)
+        if function is None or name == "phi":
+            raise self.unknown(name)
+        if not is_entry:
+            settings = {_KEYWORDS.get(word, word): value for word, value in settings.items() if word != "name"}
+            if prefix and len(arguments) == 1 and len(settings) == 1 and key not in ("clip", "clamp", "clipbyvalue"):
+                # The second operand goes by many names, but these others change what the function does.
+                (word,) = settings.keys() & {"other", "exponent", "y", "min", "max", "values"}
+                arguments = [*arguments, settings.pop(word)]
+        elif prefix and (len(arguments) > 1 or settings.keys() - {"inplace", "name"}):
+            raise InvalidInput(f"The arguments of {'.'.join(prefix)}.{name} are not known. Leave out the prefix.")
+
+        def apply(*values: Any) -> Any:
+            result = entrywise(function, self.variable, *values, **{k: v for k, v in settings.items() if k != "name"})
+            return self.overwrite(values[0] if settings.get("inplace") is True else None, result)
+
+        if not arguments:
+            return Layer(apply)
+        if is_entry and may_be_layer and not any(isinstance(value, Tensor) for value in arguments[:1]):
+            return Layer(lambda value: apply(value, *arguments))
+        return apply(*arguments)
+
+    def _of_framework(
+        self, prefix: Sequence[str], name: str, arguments: Sequence[Any], settings: dict[str, Any], may_be_layer: bool
+    ) -> Any:
+        """Return the layer or the value that a framework's activation gives, or None if the name is no such thing."""
+        signatures = signatures_of(prefix, name, self.mentioned)
+        is_applied = bool(arguments) and holds(arguments[0], self.variable)
+        if not signatures or (not prefix and (is_applied or (arguments and not may_be_layer))):
+            return None
+        if not name[0].isupper() and arguments:
+            is_applied = is_applied or not may_be_layer or isinstance(arguments[0], Tensor)
+        readings, errors = [], []
+        for signature in signatures:
+            try:
+                readings.append((signature, signature.bind(arguments[is_applied:], settings, is_certain=bool(prefix))))
+            except InvalidInput as error:
+                errors.append(error)
+        if not readings:
+            if prefix:
+                raise errors[0]
+            return None
+        layer = self._layer(".".join([*prefix, name]), readings)
+        return layer.apply(arguments[0]) if is_applied else layer
+
+    def _layer(self, spelling: str, readings: list[tuple[Signature, dict[str, Any]]]) -> Layer:
+        def formula(argument: Any) -> sympy.Expr:
+            meanings: dict[sympy.Expr, Signature] = {}
+            for signature, values in readings:
+                meanings.setdefault(signature.formula(self._entry, as_number(argument), values), signature)
+            if len(meanings) > 1:
+                raise _ambiguous(spelling, list(meanings.values()))
+            return next(iter(meanings))
+
+        is_in_place = any(values.get("inplace") in (True, sympy.S.One) for _, values in readings)
+        return Layer(lambda u: self.overwrite(u if is_in_place else None, entrywise(formula, self.variable, u)))
+
+    def _entry(self, name: str) -> Callable[..., Any]:
+        return self.catalogue[key_of(name)]
+
+    def _check_no_reduction(self, prefix: Sequence[str], name: str, arguments: Sequence[Any]) -> None:
+        """Refuse ``np.max(x, 0)`` and ``x.max(0)``, whose second argument is an axis."""
+        if frameworks_among(prefix[:1]) == {"Python"} or "lax" in prefix:
+            return
+        is_axis = len(arguments) == 2 and isinstance(arguments[1], sympy.Integer)
+        if len(arguments) < 2 or is_axis:
+            raise InvalidInput(
+                f"Here {name} is taken over a whole array, or along an axis. {ONE_VARIABLE} "
+                f"For the {name}imum of two numbers, write {name}imum."
+            )
+
+
+def _ambiguous(spelling: str, signatures: Sequence[Signature]) -> InvalidInput:
+    def described(signature: Signature) -> str:
+        defaults = ", ".join(f"{name}={text}" for name, text in signature.parameters.items() if text)
+        return f"{signature.framework} ({defaults})" if defaults else signature.framework
+
+    return InvalidInput(
+        f"{spelling} differs between {' and '.join(map(described, signatures))}. Which one is meant? "
+        "Give the full prefix, such as torch.nn, jax.nn or keras.layers, or write out the parameters or the formula."
+    )

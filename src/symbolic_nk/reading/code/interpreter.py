@@ -1,0 +1,315 @@
+"""Calls: of the text's own functions and classes, of Python's built-in functions, and of containers of layers."""
+
+import ast
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import sympy
+from sympy import S
+
+from symbolic_nk import limits
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.code.branches import NoValue, joined
+from symbolic_nk.reading.code.expressions import SWITCHED_OFF, bounded, listed, whole
+from symbolic_nk.reading.code.statements import Executor
+from symbolic_nk.reading.code.values import (
+    Bound,
+    Class,
+    Function,
+    Instance,
+    Layer,
+    Path,
+    Quantified,
+    Scope,
+    Tensor,
+    Unknown,
+    plain,
+)
+from symbolic_nk.reading.functions import as_condition, as_number, checked, key_of
+
+USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs", "tensor"})
+FORWARD = ("forward", "call", "__call__", "_forward")
+CALLABLE = Function | Class | Instance | Layer | Bound | Path
+_SELF = ("self", "ctx", "cls")
+# These return a function that has the values of the one that they are given.
+_WRAPPERS = frozenset({"jit", "script", "compile", "vectorize", "vmap", "custom_jvp", "custom_vjp", "Lambda"})
+_NOT_FOUND = object()
+
+
+class Interpreter(Executor):
+    """Reads a text as a function of the variable. A subclass says where to begin."""
+
+    is_code = True
+
+    def start(self) -> Any:
+        """Return the value that the text ends with, or the function that it defines."""
+        raise NotImplementedError
+
+    def read(self) -> sympy.Expr:
+        """Return the formula."""
+
+        def along(choices: list[bool]) -> sympy.Expr:
+            self.choices, self.decided, self.is_setting_up = choices, {}, False
+            result = self.applied(self.start())
+            if result is None and self.is_code:
+                raise NoValue("The code returns no value. Add a return statement.")
+            if isinstance(result, Tensor) and result.mask is not None:
+                raise InvalidInput("The result holds only the entries that a mask has picked. Write it with where.")
+            if isinstance(result, tuple | list) and self.is_code:
+                raise InvalidInput("The code returns several values, and an activation has one. Return only that.")
+            return checked(as_number(plain(result)))
+
+        return joined(along, self.variable)
+
+    def applied(self, value: Any) -> Any:
+        """Return a function's value at the variable, and any other value as it is."""
+        while isinstance(value, CALLABLE) and self.variable is not None:
+            self.step()
+            if isinstance(value, Class):
+                value = self._instance(value, [], {})
+            elif isinstance(value, Instance):
+                value = self._forward(value)
+            elif isinstance(value, Bound) and isinstance(value.function, Function):
+                value = self._enter(value.function, value.arguments, value.settings)
+            elif isinstance(value, Function):
+                is_method = [parameter.arg for parameter in _positional(value)[:1]] in ([name] for name in _SELF)
+                value = self._enter(value, [Instance()] if is_method else [], {})
+            elif isinstance(value, Path) and value.words[-1][0].isupper() and len(value.words) > 1:
+                value = self.call(value, [], {})
+            else:
+                value = self.call(value, [Tensor(self.variable)], {})
+        return value
+
+    def _enter(self, function: Function, given: Sequence[Any], settings: dict[str, Any]) -> Any:
+        """Call a function on the variable. Its other arguments keep their defaults, or become parameters."""
+        assert self.variable is not None
+        parameters = [parameter.arg for parameter in _positional(function)]
+        names = [name for name in parameters[len(given) :] if name not in settings]
+        name = next((name for name in names if name == self.variable.name), names[0] if names else None)
+        is_factory = len(function.node.args.defaults) >= len(names) and name not in USUAL_VARIABLES
+        if name is None or (is_factory and _returns_a_function(function)):
+            return self._invoke(function, given, settings, is_outermost=True)
+        return self._invoke(function, given, {**settings, name: Tensor(self.variable)}, is_outermost=True)
+
+    def evaluate_call(self, node: ast.Call, scope: Scope, is_applied: bool = False) -> Any:
+        match node.func:
+            case ast.Name(id=name) if name not in scope:
+                function: Any = Path((name,))
+            case ast.Call() as inner:
+                function = self.evaluate_call(inner, scope, is_applied=True)
+            case ast.Attribute(ast.Call(ast.Name(id="super")), name):
+                return self._inherited(node, name, scope)
+            case _:
+                function = self.value(node.func, scope)
+        # The flag of a function that the text does not define is known by its name: swish(x, self.inplace).
+        is_foreign = isinstance(function, Path) and len(function.words) == 1 and len(node.args) == 2
+        has_flag = is_foreign and getattr(node.args[1], "attr", getattr(node.args[1], "id", "")) == "inplace"
+        arguments, settings = self._arguments(node, scope)
+        if has_flag:
+            settings["inplace"] = arguments.pop()
+        return self.call(function, arguments, settings, self.may_be_layer() or is_applied)
+
+    def may_be_layer(self) -> bool:
+        """Tell whether a call on constants, such as ``ELU(2)``, fixes an activation's settings."""
+        return False
+
+    def _arguments(self, node: ast.Call, scope: Scope) -> tuple[list[Any], dict[str, Any]]:
+        arguments, settings = self.values(node.args, scope), {}
+        for keyword in node.keywords:
+            value = self.lazily(keyword.value, scope)
+            if keyword.arg is None and not isinstance(value, dict):
+                raise InvalidInput("Cannot tell which keywords ** stands for. Write them out.")
+            settings.update({keyword.arg: value} if keyword.arg else {str(key): item for key, item in value.items()})
+        return arguments, settings
+
+    def _inherited(self, node: ast.Call, name: str, scope: Scope) -> Any:
+        """Return ``super().name(...)``."""
+        base, own = scope.get("super"), scope.get("self")
+        if isinstance(base, Class) and name in base.members:
+            arguments, settings = self._arguments(node, scope)
+            return self.call(base.members[name], [own, *arguments], settings)
+        if name not in ("__init__", "build"):
+            raise InvalidInput(f"The code calls {name} of a base class. Paste that class too.")
+        return None
+
+    def call(
+        self, function: Any, arguments: Sequence[Any], settings: dict[str, Any], may_be_layer: bool = False
+    ) -> Any:
+        self.step()
+        match function:
+            case Function():
+                return self._invoke(function, arguments, settings)
+            case Bound(inner, first, fixed):
+                return self.call(inner, [*first, *arguments], fixed | settings)
+            case Class():
+                return self._instance(function, arguments, settings)
+            case Instance():
+                return self.call(self._forward(function), arguments, settings)
+            case Layer(apply) if len(arguments) == 1 and settings.keys() <= {"training"}:
+                return apply(arguments[0])
+            case Path(words):
+                result = self._built_in(words, arguments, settings)
+                if result is not _NOT_FOUND:
+                    return result
+                is_class = self.is_code and words[-1][0].isupper()
+                return self.library.call(
+                    words, list(map(self.as_operand, arguments)), settings, may_be_layer or is_class
+                )
+            case Tensor(value=sympy.Symbol(name=name), doubt=""):  # self.relu, of which only the name is known
+                return self._named_layer(name, arguments, settings)
+            case Tensor(doubt=str(reason)) | Unknown(reason):
+                raise InvalidInput(reason)
+        raise InvalidInput("Only a named function can be called. Put * between factors.")
+
+    def _named_layer(self, name: str, arguments: Sequence[Any], settings: dict[str, Any]) -> Any:
+        stem = name.strip("_")
+        if key_of(stem) in ("leakyrelu", "lrelu", "prelu", "threshold", "linear") or not self.library.knows(stem):
+            raise InvalidInput(
+                f"Cannot tell what self.{name} does. Paste the whole class with its __init__, or write the call out."
+            )
+        return self.library.call([stem], arguments, settings, may_be_layer=False)
+
+    def _built_in(self, words: Sequence[str], arguments: Sequence[Any], settings: dict[str, Any]) -> Any:
+        """Return the result of a function that works on lists, on functions or on a module."""
+        name = words[-1]
+        match ".".join(words) if len(words) == 1 else f".{name}", *arguments:
+            case "range", *ends if 1 <= len(ends) <= 3 and (len(ends) < 3 or whole(ends[2])):
+                return bounded([S(n) for n in range(*map(whole, ends))[: limits.LIST_LENGTH + 1]])
+            case "len", tuple() | list() as items:
+                return S(len(items))
+            case "enumerate", items, *start if len(start) + len(settings) < 2:
+                offset = whole(next(iter([*start, *settings.values()]), S.Zero))
+                return [(S(n), item) for n, item in enumerate(listed(items), offset)]
+            case "zip", *lists:
+                return list(zip(*map(listed, lists), strict=False))
+            case "reversed", items:
+                return listed(items)[::-1]
+            case "list" | "tuple" | ".ModuleList" | ".ParameterList", items:
+                return list(listed(items))
+            case "sum", tuple() | list() as items:
+                return reduce(lambda total, item: self.operate(ast.Add(), total, item), items, S.Zero)
+            case "max" | "min", tuple() | list() as items if len(items) > 1:
+                return self.library.call(words, items, settings, may_be_layer=False)
+            case "int", value:
+                return self.library.call(["trunc"], [value], settings, may_be_layer=False)
+            case "bool", value:
+                return self.is_true(value)
+            case ".any" | ".all", Tensor() as mask if not settings:
+                return Quantified(as_condition(plain(mask)), name == "any")
+            case ".item", Tensor() as value:
+                return plain(value)
+            case "partial" | ".partial", function, *first:
+                return Bound(function, tuple(first), settings)
+            case "Sequential" | ".Sequential" | ".serial", *layers:
+                chain = listed(layers[0]) if layers and isinstance(layers[0], tuple | list) else layers
+                return Layer(lambda u: reduce(lambda value, layer: self.call(layer, [value], {}), chain, u))
+            case "Activation" | ".Activation" | ".get", str(entry) if name != "get" or "activations" in words:
+                return Path((*words[:-1], entry.lower()) if len(words) > 1 else ("keras", entry.lower()))
+            case _, Function() | Path() as function if name in _WRAPPERS:
+                return function
+            case "Constant" | ".Constant", *values if len(values) + len(settings) == 1:
+                return Tensor(as_number(plain([*values, *settings.values()][0])))
+            case [_] if name in ("Zeros", "Ones"):
+                return name
+            case ".piecewise", Tensor() as u, list() as conditions, list() as pieces if words[0] in (
+                "np",
+                "numpy",
+                "jnp",
+            ):
+                values = [self.call(piece, [u], {}) if isinstance(piece, CALLABLE) else piece for piece in pieces]
+                default = values.pop() if len(values) > len(conditions) else S.Zero
+                # Where conditions overlap, the last one wins.
+                return self.library.call(["np", "select"], [conditions[::-1], values[::-1], default], {}, False)
+            case ".register_buffer" | ".register_parameter", Instance() as owner, str(attribute), value, *_:
+                return self.set_attribute(owner, attribute, value)
+            case ".add_weight", Instance(), *_:
+                first = settings.get("initializer")
+                value = {"zeros": S.Zero, "ones": S.One}.get(first.lower()) if isinstance(first, str) else first
+                return Tensor(plain(value)) if isinstance(value, Tensor | sympy.Expr) else Tensor(S.NaN)
+            case ".param", Instance(), str(attribute), *_:
+                return Tensor(self.parameter(attribute))
+        return _NOT_FOUND
+
+    def attribute(self, owner: Any, name: str) -> Any:
+        if isinstance(owner, Instance) and name in ("register_buffer", "register_parameter", "add_weight", "param"):
+            return owner.attributes.get(name) or Bound(Path(("Module", name)), (owner,))
+        return super().attribute(owner, name)
+
+    def _instance(self, kind: Class, arguments: Sequence[Any], settings: dict[str, Any]) -> Instance:
+        instance = Instance(kind.members, {name: self.parameter(name) for name in self.free if name in kind.members})
+        was_setting_up, self.is_setting_up = self.is_setting_up, True
+        try:
+            if isinstance(initializer := kind.members.get("__init__"), Function):
+                self._invoke(initializer, [instance, *arguments], settings, is_outermost=True)
+            elif len(arguments) > len(kind.fields) or not settings.keys() <= {*kind.fields, *SWITCHED_OFF}:
+                raise InvalidInput(f"Cannot tell what {kind.name} does with its arguments. Paste its base class too.")
+            else:
+                instance.attributes |= dict(zip(kind.fields, arguments, strict=False)) | settings
+            for name in ("__post_init__", "setup", "build"):
+                if isinstance(method := kind.members.get(name), Function):
+                    self._invoke(method, [instance], {}, is_outermost=True)
+        finally:
+            self.is_setting_up = was_setting_up
+        return instance
+
+    def _forward(self, instance: Instance) -> Any:
+        name = next((name for name in FORWARD if name in instance.members), None)
+        if name is None:
+            raise InvalidInput("The class has no method forward, call or __call__. Paste its base class too.")
+        return self.attribute(instance, name)
+
+    def _invoke(
+        self, function: Function, arguments: Sequence[Any], settings: dict[str, Any], is_outermost: bool = False
+    ) -> Any:
+        """Follow a function of the text. A missing argument of the outermost call is a parameter."""
+        node, signature = function.node, function.node.args
+        positional = [parameter.arg for parameter in _positional(function)]
+        keywords = [parameter.arg for parameter in signature.kwonlyargs]
+        defaults: dict[str, ast.expr | None] = dict(
+            zip(reversed(positional), reversed(signature.defaults), strict=False)
+        )
+        defaults |= zip(keywords, signature.kw_defaults, strict=True)
+        local = dict(zip(positional, arguments, strict=False))
+        more = {name: value for name, value in settings.items() if name not in positional + keywords}
+        wrong = InvalidInput(f"{getattr(node, 'name', 'The lambda')} cannot take these arguments. Check their number.")
+        if (
+            (more and not signature.kwarg)
+            or (arguments[len(positional) :] and not signature.vararg)
+            or local.keys() & settings
+        ):
+            raise wrong
+        for name in positional[len(local) :] + keywords:
+            default = defaults.get(name)
+            if name in settings:
+                local[name] = settings[name]
+            elif default is not None and not (is_outermost and name in self.free):
+                local[name] = self.lazily(default, function.scope)
+            elif is_outermost:
+                local[name] = False if name in SWITCHED_OFF else self.parameter(name)
+            else:
+                raise wrong
+        for rest, value in ((signature.vararg, tuple(arguments[len(positional) :])), (signature.kwarg, more)):
+            local |= {rest.arg: value} if rest else {}
+        scope = function.scope.new_child(local)
+        if isinstance(node, ast.Lambda):
+            return self.value(node.body, scope)
+        unset = Unknown("A local variable is used before it has a value. Give it one in each branch.")
+        for part in ast.walk(node):
+            if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+                scope.maps[0].setdefault(part.id, unset)
+        # A function that computes is followed in full, even when __init__ calls it.
+        was_setting_up = self.is_setting_up
+        self.is_setting_up &= bool(arguments) and isinstance(arguments[0], Instance)
+        try:
+            return (self.run(node.body, scope) or [None])[0]
+        finally:
+            self.is_setting_up = was_setting_up
+
+
+def _positional(function: Function) -> list[ast.arg]:
+    return [*function.node.args.posonlyargs, *function.node.args.args]
+
+
+def _returns_a_function(function: Function) -> bool:
+    return any(isinstance(part, ast.Lambda | ast.FunctionDef) for part in list(ast.walk(function.node))[1:])

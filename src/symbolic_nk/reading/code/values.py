@@ -1,0 +1,125 @@
+"""What a name in pasted code can stand for, beside numbers, text, None, booleans and lists."""
+
+import ast
+from collections import ChainMap
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.functions import checked
+
+Scope = ChainMap[str, Any]
+
+ONE_VARIABLE = "An activation takes one variable, and acts on each entry alone."
+
+
+@dataclass(eq=False)
+class Tensor:
+    """An array, as the formula of one entry. Operations in place change it under all of its names.
+
+    `mask` is the condition that picked its entries, as in ``x[x > 0]``.
+    `doubt` says why an attribute's value could not be read, so that a parameter stands for it.
+    """
+
+    value: Any
+    mask: Boolean | None = None
+    doubt: str | None = None
+
+
+class Vector(tuple[Any, ...]):
+    """An array whose entries are listed, such as the coefficients of a polynomial."""
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A value that could not be read. It does no harm until it is needed."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Quantified:
+    """``mask.any()`` or ``mask.all()``, of which one entry knows only its own share."""
+
+    condition: Boolean
+    is_any: bool
+
+
+@dataclass(frozen=True)
+class Path:
+    """A name in a library, such as ``torch.nn.ReLU``. One word alone is a name that the text does not define."""
+
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A function of one array whose settings are fixed."""
+
+    apply: Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A function with some of its arguments: a method, or what ``functools.partial`` makes."""
+
+    function: Any
+    arguments: tuple[Any, ...]
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Function:
+    """A ``def`` or a ``lambda`` of the text."""
+
+    node: ast.FunctionDef | ast.Lambda
+    scope: Scope
+    decorators: frozenset[str] = frozenset()
+
+
+@dataclass(eq=False)
+class Class:
+    """A class of the text. `members` has a map for it and for each base class that the text holds."""
+
+    name: str
+    members: Scope
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
+class Instance:
+    """``self``. With only a method pasted, it has no members."""
+
+    members: Scope = field(default_factory=ChainMap)
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+def plain(value: Any, depth: int = 2) -> Any:
+    """Return the formula that an array holds, or a list of them, and any other value as it is."""
+    if isinstance(value, Tensor):
+        value = value.value
+    if isinstance(value, Unknown):
+        raise InvalidInput(value.reason)
+    if isinstance(value, Quantified):
+        raise InvalidInput(f"any and all look at all entries. {ONE_VARIABLE}")
+    return tuple(plain(item, depth - 1) for item in value) if depth and isinstance(value, tuple | list) else value
+
+
+def holds(value: Any, variable: sympy.Symbol | None) -> bool:
+    """Tell whether `value` depends on the variable."""
+    formula = value.value if isinstance(value, Tensor) else value
+    return isinstance(formula, sympy.Basic) and variable is not None and formula.has(variable)
+
+
+def entrywise(function: Callable[..., Any], variable: sympy.Symbol | None, /, *arguments: Any, **settings: Any) -> Any:
+    """Apply a function of formulas. The result is a new array if an argument is one."""
+    tensors = [value for value in (*arguments, *settings.values()) if isinstance(value, Tensor)]
+    mask = next((tensor.mask for tensor in tensors if tensor.mask is not None), None)
+    if mask is not None and any(t.mask != mask and (t.mask is not None or holds(t, variable)) for t in tensors):
+        raise InvalidInput("The code combines entries that different masks have picked. Write it with where.")
+    result = function(*map(plain, arguments), **{name: plain(value) for name, value in settings.items()})
+    return Tensor(checked(result), mask) if tensors else checked(result)

@@ -1,0 +1,412 @@
+"""From LaTeX, as papers write an activation, to a formula in plain text. pylatexenc parses it."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from symbolic_nk import limits
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.tokens import GREEK_NAMES, is_letter
+
+
+@dataclass
+class _Group:
+    """What stands in braces."""
+
+    atoms: list[Any]
+
+
+@dataclass
+class _Cases:
+    """The contents of an environment with a row for each case."""
+
+    atoms: list[Any]
+
+
+@dataclass
+class _Word:
+    """Several letters that are one name or one word of prose."""
+
+    text: str
+
+
+def _commands(names: str, meaning: str = "") -> dict[str, str]:
+    return {f"\\{name}": meaning for name in names.split()}
+
+
+_SAME_AS = {
+    **_commands(", ; : ! > displaystyle textstyle limits nolimits nonumber notag rm it bf left right middle"),
+    **_commands(" ".join(size + side for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r"))),
+    **_commands("cdot times ast", "*"),
+    **_commands("le leq leqslant", "≤"),
+    **_commands("ge geq geqslant", "≥"),
+    **_commands("ne neq", "≠"),
+    **_commands("vert lvert rvert", "|"),
+    **_commands("approx coloneqq triangleq equiv doteq", "="),
+    **_commands("dfrac tfrac cfrac nicefrac", "\\frac"),
+    **_commands("qquad", "\\quad"),
+    **_commands("land wedge", "\\and"),
+    **_commands("lor vee", "\\or"),
+    **{"\\ ": "", "~": "", "\\lt": "<", "\\gt": ">", "\\div": "/", "\\lbrace": "\\{", "\\rbrace": "\\}"},
+    **{"\\lbrack": "[", "\\rbrack": "]", "\\varepsilon": "\\epsilon", "\\vartheta": "\\theta", "\\varphi": "\\phi"},
+}
+_UPRIGHT = frozenset(
+    _commands("text textrm textit textbf textsc texttt textnormal mbox operatorname mathrm mathop mathsf mathtt mathit")
+)
+_STYLES = frozenset(_commands("mathbf boldsymbol bm mathbb mathds mathbbm"))
+_CASES = frozenset({"cases", "dcases", "rcases"})
+_TABLES = frozenset({"array", "matrix", "aligned", "align", "alignedat"})
+_BRACKETS = {"(": ")", "[": "]", "\\{": "\\}", "\\lfloor": "\\rfloor", "\\lceil": "\\rceil"}
+_ROUNDING = {"\\lfloor": "floor", "\\lceil": "ceil"}
+_BEFORE_A_CONDITION = frozenset({"if", "for", "when", "where"})
+_OTHERWISE = frozenset({"otherwise", "else", "elsewhere", "other", "ow"})
+_PROSE = _BEFORE_A_CONDITION | _OTHERWISE | {"and", "or", "with"}
+_ESCAPED_BY_PYTHON = re.compile("[\a\b\f\v]|\t(?:anh|ext|imes|frac)|\right")
+
+
+def is_latex(text: str) -> bool:
+    """Tell LaTeX from a formula in plain text."""
+    if _ESCAPED_BY_PYTHON.search(text):
+        raise InvalidInput("Python has replaced a backslash in the text. Write LaTeX as a raw string: r'\\frac{x}{2}'.")
+    return bool(re.search(r"\\[^\n]|\$|_\{", re.sub("#.*", "", text)))
+
+
+def plain_formula(text: str, is_function: Callable[[str], bool]) -> str:
+    """Return the formula in the notation of `tokens_of`."""
+    from pylatexenc.latexwalker import LatexWalker, LatexWalkerError
+    from pylatexenc.macrospec import LatexContextDb
+
+    if len(text) > limits.FORMULA_LENGTH:
+        raise InvalidInput(f"The formula is longer than {limits.FORMULA_LENGTH:,} characters. Shorten it.")
+    try:
+        # In an empty context no command takes arguments: which tokens belong to one is settled below.
+        nodes = LatexWalker(text, LatexContextDb(), tolerant_parsing=False).get_latex_nodes()[0]
+    except LatexWalkerError:
+        raise InvalidInput("The LaTeX is not complete. Check its braces, its $ signs and each \\begin.") from None
+    return _Writer(is_function).definition(_Atoms(is_function).of(nodes))
+
+
+class _Atoms:
+    """Flattens the parser's nodes to characters, commands, words, groups and cases."""
+
+    def __init__(self, is_function: Callable[[str], bool]) -> None:
+        self.is_function = is_function
+
+    def of(self, nodes: Iterable[Any], is_upright: bool = False) -> list[Any]:
+        atoms: list[Any] = []
+        command = ""  # one that acts on the next node
+        for node in nodes:
+            kind = type(node).__name__
+            if kind == "LatexMacroNode":
+                command = f"\\{node.macroname}"
+                if command not in (*_UPRIGHT, "\\label", "\\tag", "\\hspace"):
+                    atoms.append(_SAME_AS.get(command, command))
+                continue
+            if kind == "LatexCharsNode":
+                chars = node.chars
+                if command in ("\\left", "\\right"):
+                    chars = chars.lstrip().removeprefix(".")
+                elif command == "\\\\":
+                    chars = re.sub(r"^\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", "", chars)
+                elif command == "\\operatorname" and chars.strip() == "*":
+                    continue
+                atoms += self._characters(chars, is_upright or command == "\\rm")
+            elif kind == "LatexGroupNode" and command in _UPRIGHT:
+                atoms += self.of(node.nodelist, is_upright=True)
+            elif kind == "LatexGroupNode" and command not in ("\\label", "\\tag", "\\hspace"):
+                inner = self.of(node.nodelist, is_upright)
+                is_word = len(inner) == 1 and isinstance(inner[0], _Word) and atoms[-1:] not in (["_"], ["^"])
+                atoms.append(inner[0] if is_word else _Group(inner))
+            elif kind == "LatexMathNode":
+                atoms += self.of(node.nodelist)
+            elif kind == "LatexEnvironmentNode":
+                self._add_environment(atoms, node.environmentname.rstrip("*"), self.of(node.nodelist))
+            command = ""
+        return [atom for atom in atoms if atom != ""]
+
+    def _add_environment(self, atoms: list[Any], name: str, inner: list[Any]) -> None:
+        if name in ("array", "alignedat"):
+            inner = inner[1:]  # the layout of the columns
+        if name in _TABLES and [atom for atom in atoms if atom != ""][-1:] == ["\\{"]:
+            del atoms[len(atoms) - 1 - atoms[::-1].index("\\{")]
+            name = "cases"
+        atoms += [_Cases(inner)] if name in _CASES else inner
+
+    def _characters(self, chars: str, is_upright: bool) -> list[Any]:
+        atoms: list[Any] = []
+        for match in re.finditer(
+            r"[A-Za-z](?:[\w-]*\w)?|\S" if is_upright else r"[A-Za-z]+(?:6(?=\())?|[<>]=|\S", chars
+        ):
+            run = match[0]
+            if not run[1:]:
+                atoms.append(_SAME_AS.get(run, run))
+            elif run in ("<=", ">="):
+                atoms.append({"<=": "≤", ">=": "≥"}[run])
+            elif is_upright or run in _PROSE:
+                atoms.append(_Word(run.replace("-", "_")))
+            else:
+                atoms += self._letters(run, chars[match.end() :].lstrip().startswith("("))
+        return atoms
+
+    def _letters(self, run: str, is_called: bool) -> list[Any]:
+        """Split letters into factors, but keep the name of a function that lacks its backslash: xtanh(x)."""
+        for start in range(min(len(run) - 1, 3)):
+            if self.is_function(run[start:]) and (is_called or len(run) - start > 2):
+                return [*run[:start], _Word(run[start:])]
+        return [_Word(run)] if len(run) > 3 or (is_called and len(run) > 2 and "x" not in run) else list(run)
+
+
+class _Writer:
+    """Writes atoms as plain text, with brackets wherever LaTeX has a structure."""
+
+    def __init__(self, is_function: Callable[[str], bool]) -> None:
+        self.is_function = is_function
+
+    def definition(self, atoms: list[Any]) -> str:
+        """Write ``f(x) = a = b`` as its first formula, with the variable that its head names."""
+        atoms = [atom for atom in _trimmed(atoms) if atom != "&"]
+        if "\\mapsto" in atoms:
+            index = atoms.index("\\mapsto")
+            return f"lambda {self.formula(atoms[index - 1 : index])}: {self.definition(atoms[index + 1 :])}"
+        sides = [_trimmed(side) for side in _split(atoms, "=")]
+        for side in sides:
+            if len(_split(side, ",", "\\quad", *(_Word(word) for word in _PROSE))) > 1 or _has_new_line(side):
+                raise InvalidInput("The LaTeX holds more than one formula. Give only that of the activation.")
+        if len(sides) == 1:
+            return self.formula(sides[0])
+        head, body = sides[0], self.formula(sides[1])
+        if "(" not in head:
+            return body
+        arguments = [self.formula(part) for part in _split(head[head.index("(") + 1 : -1], ",", ";", "\\mid", "|")]
+        if head[-1] != ")" or not all(is_letter(name) and name.isidentifier() for name in arguments):
+            raise InvalidInput("The left side of the LaTeX must be a name with its variable, such as f(x).")
+        return f"lambda {', '.join(arguments)}: {body}"
+
+    def formula(self, atoms: list[Any]) -> str:
+        """Write a row of atoms."""
+        rest, parts = [atom for atom in atoms if atom not in ("\\quad", "\\\\")], []
+        follows_factor = False
+        while rest:
+            is_factor = _begins_factor(rest[0])
+            # After a letter, a round bracket may hold arguments. The reader of plain text settles that.
+            is_open = rest[0] == "(" and follows_factor and parts[-1].isidentifier()
+            if is_factor and follows_factor and not is_open:
+                if parts[-2:-1] == ["/"]:
+                    raise InvalidInput("It is unclear how much is part of a denominator. Use \\frac, or add brackets.")
+                parts.append("*")
+            parts.append(self._factor(rest) if is_factor else self._operator(rest, parts))
+            follows_factor = is_factor
+        return " ".join(parts)
+
+    def _operator(self, rest: list[Any], before: list[str]) -> str:
+        atom = rest.pop(0)
+        if atom == "\\in" and before and rest and rest[0] in ("(", "["):
+            end = next((i for i in range(len(rest)) if _depth(rest[: i + 1]) == 0), 0)
+            ends = _split(rest[1:end], ",")
+            if len(ends) == 2:
+                del rest[: end + 1]  # The value at a single point makes no difference.
+                return f"> {self.formula(ends[0])} and {before[-1]} < {self.formula(ends[1])}"
+        if atom in ("\\and", "\\or", _Word("and"), _Word("or")):
+            return atom.text if isinstance(atom, _Word) else atom[1:]
+        if isinstance(atom, _Word) or atom.startswith("\\") or atom in "^_&'!":
+            raise InvalidInput(f"Cannot read {getattr(atom, 'text', atom)} at this place in the LaTeX. Write it out.")
+        return "==" if atom == "=" else atom
+
+    def _factor(self, rest: list[Any]) -> str:
+        """Take one factor with its scripts from the front of `rest`."""
+        atom = rest.pop(0)
+        name = atom.text if isinstance(atom, _Word) else atom.lstrip("\\") if isinstance(atom, str) else ""
+        if atom in tuple(_STYLES):
+            inner = self._argument(rest)
+            return self._indicator(rest) if inner in (["1"], ["I"]) else self._factor(_pushed(inner, rest))
+        if atom == "\\frac":
+            base = f"(({self.formula(self._argument(rest))})/({self.formula(self._argument(rest))}))"
+        elif atom == "\\sqrt":
+            degree = self._bracketed(rest.pop(0), rest) if rest[:1] == ["["] else "(2)"
+            inner = self.formula(self._argument(rest))
+            base = {"(2)": f"sqrt({inner})", "(3)": f"cbrt({inner})"}.get(degree, f"(({inner})**(1/{degree}))")
+        elif isinstance(atom, _Group):
+            base = f"({self.formula(atom.atoms)})"
+        elif isinstance(atom, _Cases):
+            base = self._cases(atom.atoms)
+        elif atom in tuple(_BRACKETS):
+            base = self._bracketed(atom, rest)
+        elif atom == "|":
+            base = self._absolute(rest)
+        elif name in "0123456789.":
+            while rest and isinstance(rest[0], str) and rest[0] in "0123456789.":
+                name += rest.pop(0)
+            base = name
+        elif name == "i":
+            raise InvalidInput("The formula holds i, and an activation is real. Give a parameter another name.")
+        elif name in ("sigma", "Phi") or (len(name) > 1 and name not in (*GREEK_NAMES, "infty")):
+            return self._function(name, rest, is_command=isinstance(atom, str))
+        else:
+            base = {"infty": "oo", "lambda": "lamda"}.get(name, name)
+        return self._scripted(base, rest)
+
+    def _scripted(self, base: str, rest: list[Any]) -> str:
+        scripts = self._scripts(rest)
+        if ["+"] in scripts.values():  # the positive part
+            base, scripts = f"max(0, {base})", {mark: atoms for mark, atoms in scripts.items() if atoms != ["+"]}
+        if "_" in scripts:
+            index = "".join(atom.text if isinstance(atom, _Word) else str(atom).lstrip("\\") for atom in scripts["_"])
+            index = index.replace(",", "_")
+            if not (base.isidentifier() and index.replace("_", "").isalnum()):
+                raise InvalidInput(
+                    "Cannot read a subscript in the LaTeX. Only a letter can have one, or + for max(0, ·)."
+                )
+            base = f"{base}_{index}"
+        return f"({base}**({self.formula(scripts['^'])}))" if "^" in scripts else base
+
+    def _scripts(self, rest: list[Any]) -> dict[str, list[Any]]:
+        scripts: dict[str, list[Any]] = {}
+        while rest[:1] in (["^"], ["_"]) and rest[0] not in scripts:
+            mark = rest.pop(0)
+            is_bare = bool(rest) and isinstance(rest[0], str)
+            scripts[mark] = self._argument(rest)
+            continues = bool(rest) and isinstance(rest[0], str) and rest[0] in "0123456789."
+            if mark == "^" and is_bare and (scripts[mark][0] in ("-", "(") or continues):
+                raise InvalidInput("It is unclear where an exponent ends. Put it in braces, as in e^{-x}.")
+        return scripts
+
+    def _argument(self, rest: list[Any]) -> list[Any]:
+        if not rest:
+            raise InvalidInput("A command in the LaTeX lacks its argument. Check \\frac, \\sqrt, ^ and _.")
+        atom = rest.pop(0)
+        if atom == "\\frac":
+            return [atom, _Group(self._argument(rest)), _Group(self._argument(rest))]
+        return atom.atoms if isinstance(atom, _Group) else [atom]
+
+    def _bracketed(self, opening: str, rest: list[Any]) -> str:
+        depth = 1
+        for index, atom in enumerate(rest):
+            if (depth := depth + _depth([atom])) == 0:
+                inner = rest[:index]
+                del rest[: index + 1]
+                return f"{_ROUNDING.get(opening, '')}({self.formula(inner)})"
+        raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
+
+    def _absolute(self, rest: list[Any]) -> str:
+        """Take what stands up to the closing bar. A bar opens after an operator, and closes after an operand."""
+        bars, depth, follows_operand = 1, 0, False
+        for index, atom in enumerate(rest):
+            depth += _depth([atom])
+            if atom != "|" or depth:
+                follows_operand = atom not in ("+", "-", "*", "/")
+            elif (bars := bars + (-1 if follows_operand else 1)) == 0:
+                inner = rest[:index]
+                del rest[: index + 1]
+                return f"abs({self.formula(inner)})"
+        raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
+
+    def _function(self, name: str, rest: list[Any], is_command: bool) -> str:
+        if rest[:2] == ["6", "("]:  # \mathrm{ReLU}6
+            name += rest.pop(0)
+        before = list(rest)
+        scripts = self._scripts(rest)
+        has_brackets = bool(rest) and (rest[0] in ("(", "[", "\\{") or (isinstance(rest[0], _Group) and is_command))
+        # σ²(1 − x) and σ_w(x + 1) are products.
+        if (name in ("sigma", "Phi") and (rest[:1] not in (["("], ["["]) or "_" in scripts)) or not (
+            has_brackets or is_command or self.is_function(name)
+        ):
+            rest[:] = before
+            return self._scripted(name, rest)
+        if is_command and not self.is_function(name):
+            raise InvalidInput(f"Unknown LaTeX command \\{name[:40]}. Write it out with \\exp, \\log, \\max and so on.")
+        if has_brackets and not isinstance(rest[0], _Group):
+            argument = self._bracketed(rest.pop(0), rest)
+        else:
+            argument = f"({self.formula(self._argument(rest)) if has_brackets else self._bare_argument(name, rest)})"
+        if "_" in scripts:
+            if name != "log":
+                raise InvalidInput(f"Cannot tell what the subscript of {name} means. Give it as an argument.")
+            argument = f"({argument}, {self.formula(scripts['_'])})"
+        power = self.formula(scripts.get("^", ["1"]))
+        if power == "- 1":
+            if not self.is_function(f"a{name}"):
+                raise InvalidInput(f"{name}^{{-1}} could be an inverse or a reciprocal. Write it out.")
+            name, power = f"a{name}", "1"
+        return self._scripted(name + argument if power == "1" else f"({name}{argument}**({power}))", rest)
+
+    def _bare_argument(self, name: str, rest: list[Any]) -> str:
+        """Take the argument of ``\\sin 2x``: the factors up to an operator or to the next function."""
+        factors: list[str] = []
+        while rest and _begins_factor(rest[0]) and not (factors and (self._is_named(rest[0]) or rest[0] == "|")):
+            if factors and rest[0] in ("(", "["):
+                break
+            factors.append(self._factor(rest))
+        if not factors or rest[:1] in (["/"], ["("], ["["]):
+            raise InvalidInput(f"It is unclear what the argument of {name} is. Put it in brackets.")
+        return " * ".join(factors)
+
+    def _is_named(self, atom: Any) -> bool:
+        name = atom.text if isinstance(atom, _Word) else atom[1:] if isinstance(atom, str) else ""
+        return self.is_function(name) and name != "sqrt"
+
+    def _indicator(self, rest: list[Any]) -> str:
+        if rest[:1] == ["_"]:
+            return f"float({self.formula(self._scripts(rest)['_'])})"
+        if not rest or rest[0] not in ("(", "[", "\\{"):
+            raise InvalidInput("An indicator function needs its condition, as in \\mathbb{1}[x > 0].")
+        return "float" + self._bracketed(rest.pop(0), rest)
+
+    def _cases(self, atoms: list[Any]) -> str:
+        branches = []
+        openers = (*map(_Word, _BEFORE_A_CONDITION), "&", "\\quad", ",", ":")
+        for row in filter(None, map(_trimmed, _split(atoms, "\\\\", nested=True))):
+            ends = [i for i, atom in enumerate(row) if atom in openers and _depth(row[:i]) == 0 and i]
+            ends += [i for i, atom in enumerate(row) if isinstance(atom, _Word) and atom.text.lower() in _OTHERWISE]
+            value, condition = row[: min(ends, default=0)], row[min(ends, default=0) :]
+            while condition and condition[0] in openers:
+                condition = condition[1:]
+            if not value or not condition:
+                raise InvalidInput("Each row of the cases needs a value, then &, and then its condition.")
+            is_last = len(condition) == 1 and getattr(condition[0], "text", "").lower() in _OTHERWISE
+            branches.append(f"({self.formula(_trimmed(value))}, {'True' if is_last else self.formula(condition)})")
+        return f"Piecewise({', '.join(branches)})"
+
+
+def _pushed(atoms: list[Any], rest: list[Any]) -> list[Any]:
+    """Put `atoms` back in front of `rest`."""
+    rest[:0] = atoms if len(atoms) == 1 else [_Group(atoms)]
+    return rest
+
+
+def _begins_factor(atom: Any) -> bool:
+    if not isinstance(atom, str):
+        return not (isinstance(atom, _Word) and atom.text in _PROSE)
+    is_command = atom[1:].isalpha() and atom not in ("\\in", "\\and", "\\or", "\\rfloor", "\\rceil")
+    return is_command or atom.isalnum() or atom in (*_BRACKETS, "|", ".")
+
+
+def _depth(atoms: list[Any]) -> int:
+    """Return how many more brackets are opened than closed."""
+    symbols = [atom for atom in atoms if isinstance(atom, str)]
+    return sum((atom in _BRACKETS) - (atom in _BRACKETS.values()) for atom in symbols)
+
+
+def _split(atoms: list[Any], *marks: Any, nested: bool = False) -> list[list[Any]]:
+    """Split at each of the `marks` that stands outside all brackets, or with `nested` at each one."""
+    parts: list[list[Any]] = [[]]
+    depth = 0
+    for atom in atoms:
+        depth += _depth([atom])
+        if atom in marks and (nested or depth == 0):
+            parts.append([])
+        else:
+            parts[-1].append(atom)
+    return parts
+
+
+def _trimmed(atoms: list[Any]) -> list[Any]:
+    """Remove the punctuation and the spacing at the two ends."""
+    kept = [index for index, atom in enumerate(atoms) if atom not in (",", ".", ";", ":", "&", "\\quad", "\\\\")]
+    start = kept[0] - (kept[0] > 0 and atoms[kept[0] - 1] == ".") if kept else 0  # as in .5
+    return atoms[start : kept[-1] + 1] if kept else []
+
+
+def _has_new_line(atoms: list[Any]) -> bool:
+    """Tell whether a line begins that does not go on with an operator."""
+    return any(line[:1] not in (["+"], ["-"], ["*"]) for line in _split(atoms, "\\\\")[1:])
