@@ -21,13 +21,13 @@ def test_values_of_the_frameworks(row):
 # The smoothness of the function, of its even part and of its odd part.
 SMOOTHNESS = {
     (1, 1, oo): "relu leaky_relu prelu rrelu abrelu abs hardswish",
-    (2, 3, 2): "elu celu",
+    (2, 3, 2): "elu celu xielu",
     (1, 1, 2): "selu",
-    (2, oo, 2): "softsign repu",
+    (2, oo, 2): "softsign repu squared_relu star_relu",
     (0, oo, 0): "heaviside sign hardshrink",
-    (1, 1, 1): "relu6",
+    (1, 1, 1): "relu6 hard_mish",
     (1, oo, 1): "hardtanh hardsigmoid sparse_sigmoid softshrink",
-    (2, 2, oo): "sparse_plus",
+    (2, 2, oo): "sparse_plus smelu",
     (0, 0, 0): "threshold",
 }
 

@@ -71,7 +71,7 @@ class Activation:
     _family: Family
     _hash: int
     name: str | None
-    """The catalogue's name for it, or the formula as it was typed; None if it was not given as text."""
+    """The catalogue's name for it, the formula as it was typed, or the name that pasted code defines; else None."""
     parameters: tuple[sympy.Symbol, ...]
     """The free symbols other than x, in the order of their names."""
 

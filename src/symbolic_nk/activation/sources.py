@@ -1,6 +1,6 @@
 """From each form in which an activation may be given to one sympy expression in x."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import sympy
 
@@ -13,6 +13,7 @@ from symbolic_nk.errors import InvalidInput, Unreadable
 from symbolic_nk.reading.functions import TOO_DEEP, as_number, checked, is_condition, substituted
 from symbolic_nk.reading.numbers import exact, without_floats
 from symbolic_nk.reading.reader import read_formula
+from symbolic_nk.reading.source import title_of
 from symbolic_nk.reading.tokens import plain_name
 from symbolic_nk.symbols import KernelVariable, parameters_of, x
 
@@ -23,7 +24,7 @@ def expression_of(source: object, values: Mapping[str, object]) -> sympy.Expr:
     """Return the expression for a catalogue name, a formula, a sympy expression or a Python function."""
     if values and isinstance(source, str) and (entry := entry_named(source)):
         return checked(entry(x, **{plain_name(key): _setting(key, value) for key, value in values.items()}))
-    expr = _expression(source)
+    expr = _expression(source, free=[plain_name(key) for key in values])
     return substituted(expr, parameter_values(parameters_of(expr), dict(values.items()))) if values else expr
 
 
@@ -34,7 +35,8 @@ def name_of(source: object, values: Mapping[str, object]) -> str | None:
     settings = ", ".join(f"{key}={value}" for key, value in values.items())
     if entry := entry_named(source):
         return f"{entry.name}({settings})" if values else entry.name
-    return " ".join(source.split()) + (f" with {settings}" if values else "")
+    title = title_of(source)
+    return title and title + (f" with {settings}" if values else "")
 
 
 def _setting(key: str, value: object) -> object:
@@ -52,9 +54,9 @@ def _value(key: object, value: object) -> sympy.Expr:
     return number.xreplace({symbol: _own(symbol) for symbol in number.free_symbols})
 
 
-def _expression(source: object) -> sympy.Expr:
+def _expression(source: object, free: Collection[str]) -> sympy.Expr:
     if isinstance(source, str):
-        return read_formula(source, x, {**FUNCTIONS, "zero_near": _zero_near})
+        return read_formula(source, x, {**FUNCTIONS, "zero_near": _zero_near}, free=free)
     if isinstance(source, sympy.Lambda | sympy.FunctionClass):
         return _on_symbol(source)
     if callable(source) and not isinstance(source, sympy.Basic):

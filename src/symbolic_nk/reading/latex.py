@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from symbolic_nk import limits
@@ -62,6 +63,7 @@ _ROUNDING = {"\\lfloor": "floor", "\\lceil": "ceil"}
 _BEFORE_A_CONDITION = frozenset({"if", "for", "when", "where"})
 _OTHERWISE = frozenset({"otherwise", "else", "elsewhere", "other", "ow"})
 _PROSE = _BEFORE_A_CONDITION | _OTHERWISE | {"and", "or", "with"}
+_NO_HEAD = "The left side of the LaTeX must be a name with its variable, such as f(x)."
 _ESCAPED_BY_PYTHON = re.compile("[\a\b\f\v]|\t(?:anh|ext|imes|frac)|\right")
 
 
@@ -166,6 +168,7 @@ class _Writer:
     def definition(self, atoms: list[Any]) -> str:
         """Write ``f(x) = a = b`` as its first formula, with the variable that its head names."""
         atoms = [atom for atom in _trimmed(atoms) if atom != "&"]
+        atoms = [atom for before, atom in pairwise(["", *atoms]) if (before, atom) != ("\\\\", "\\quad")]
         if "\\mapsto" in atoms:
             index = atoms.index("\\mapsto")
             return f"lambda {self.formula(atoms[index - 1 : index])}: {self.definition(atoms[index + 1 :])}"
@@ -176,11 +179,15 @@ class _Writer:
         if len(sides) == 1:
             return self.formula(sides[0])
         head, body = sides[0], self.formula(sides[1])
-        if "(" not in head:
+        name = head[: head.index("(")] if "(" in head else head
+        is_named = not any(atom in name for atom in ("'", "\\prime", "\\frac", "+", "-", "/", "*", "^"))
+        if is_named and name == head:
             return body
+        if not is_named or head[-1] != ")":
+            raise InvalidInput(_NO_HEAD)
         arguments = [self.formula(part) for part in _split(head[head.index("(") + 1 : -1], ",", ";", "\\mid", "|")]
-        if head[-1] != ")" or not all(is_letter(name) and name.isidentifier() for name in arguments):
-            raise InvalidInput("The left side of the LaTeX must be a name with its variable, such as f(x).")
+        if not all(is_letter(name) and name.isidentifier() for name in arguments):
+            raise InvalidInput(_NO_HEAD)
         return f"lambda {', '.join(arguments)}: {body}"
 
     def formula(self, atoms: list[Any]) -> str:
@@ -240,7 +247,7 @@ class _Writer:
             base = name
         elif name == "i":
             raise InvalidInput("The formula holds i, and an activation is real. Give a parameter another name.")
-        elif name in ("sigma", "Phi") or (len(name) > 1 and name not in (*GREEK_NAMES, "infty")):
+        elif name in ("sigma", "Phi") or (len(name) > 1 and name.lower() not in (*GREEK_NAMES, "lambda", "infty")):
             return self._function(name, rest, is_command=isinstance(atom, str))
         else:
             base = {"infty": "oo", "lambda": "lamda"}.get(name, name)
@@ -307,7 +314,9 @@ class _Writer:
         before = list(rest)
         scripts = self._scripts(rest)
         has_brackets = bool(rest) and (rest[0] in ("(", "[", "\\{") or (isinstance(rest[0], _Group) and is_command))
-        # σ²(1 − x) and σ_w(x + 1) are products.
+        if name == "sigma" and "^" in scripts and "_" not in scripts and rest[:1] == ["("] and rest[2:3] != [")"]:
+            raise InvalidInput("A power of σ before a bracket could be a parameter or the sigmoid. Write σ(u)^2, or add ·.")
+        # σx and σ_w(x + 1) are products.
         if (name in ("sigma", "Phi") and (rest[:1] not in (["("], ["["]) or "_" in scripts)) or not (
             has_brackets or is_command or self.is_function(name)
         ):

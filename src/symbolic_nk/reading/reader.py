@@ -23,6 +23,7 @@ from symbolic_nk.reading.tokens import is_letter, is_name, is_number, is_paramet
 Names = Mapping[str, Any]
 
 _NOTHING: Names = MappingProxyType({})
+_CONFIGURED = re.compile(r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][\w -]{1,40})["']?,?""")
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
 
@@ -42,6 +43,8 @@ def read_formula(
     """
     try:
         text = unwrapped(text)
+        if functions and (name := _configured_name(text, functions)):
+            text = name
         if variable is not None and (tree := parsed_code(text)):
             return CodeReader(tree, variable, functions, free).read()
         if is_latex(text):
@@ -49,6 +52,15 @@ def read_formula(
         return _FormulaReader(tokens_of(text), variable, functions, values, free).read()
     except (RecursionError, MemoryError):
         raise InvalidInput(TOO_DEEP) from None
+
+
+def _configured_name(text: str, functions: Names) -> str | None:
+    """Return the name in ``"hidden_act": "gelu_new"``, ``squared-relu`` or ``Leaky ReLU``."""
+    if not (match := _CONFIGURED.fullmatch(text.strip())):
+        return None
+    name = re.sub("[- ]", "_", match["name"])
+    check_elementwise(name, of_arrays=False)
+    return name if key_of(name) in map(key_of, functions) else None
 
 
 class _FormulaReader(Interpreter):

@@ -85,14 +85,13 @@ def _make_numerals_exact(tree: ast.Module, source: str) -> None:
                 node.value = decimal(lines[node.lineno - 1][node.col_offset : node.end_col_offset].decode())
 
 
-def defined_name(text: str) -> str | None:
-    """Return the name of the class or the function that pasted code defines, unless it says nothing."""
-    with suppress(InvalidInput, RecursionError, MemoryError):
-        tree = parsed_code(unwrapped(text))
-        names = _unused_definitions(tree.body) if tree else []
-        if tree and len(names) == 1 and names[0] not in FORWARD and isinstance(tree.body[-1], _DEFINITIONS):
-            return names[0]
-    return None
+def title_of(text: str) -> str | None:
+    """Return what to call a text that was read: a formula as typed, and longer code by the name that it defines."""
+    tree = parsed_code(text := unwrapped(text))
+    if tree is None or "\n" not in text.strip():
+        return " ".join(text.split())
+    names = _unused_definitions(tree.body) if isinstance(tree.body[-1], _DEFINITIONS) else []
+    return names[0] if len(names) == 1 and names[0] not in FORWARD else None
 
 
 def _unused_definitions(body: list[ast.stmt]) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+import mpmath
 import sympy
 from sympy import S
 
@@ -16,7 +17,15 @@ from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.report import cells, findings
 from symbolic_nk.report.cells import equation, number, record, shown
-from symbolic_nk.report.findings import ActivationFindings, CaseFindings, KernelFindings, Kink, Missing, Regularity
+from symbolic_nk.report.findings import (
+    ActivationFindings,
+    CaseFindings,
+    KernelFindings,
+    Kink,
+    Missing,
+    Regularity,
+    Unguarded,
+)
 from symbolic_nk.spectrum.decay import Decay, MeasuredDecay
 from symbolic_nk.spectrum.eigenvalues import checked_degrees
 from symbolic_nk.spectrum.harmonics import dimension
@@ -45,7 +54,8 @@ class Report(Document):
     d : sympy.Expr
         The sphere's dimension.
     cases : tuple
-        The findings for each case of the parameters: `condition`, `activations`, `nngp` and `ntk`.
+        The findings for each case of the parameters: `condition`, `activations`, `nngp` and `ntk`, and
+        `unguarded`, which says what holds without a tiny jump or a far clip that looks like a guard.
         Without parameters there is one. A part that could not be given is false, and has a `reason`.
 
     Examples
@@ -103,6 +113,8 @@ class Report(Document):
             tables = [_activation_table(found, is_named=len(case.activations) > 1) for found in case.activations]
             for name, kernel in (("NNGP", case.nngp), ("NTK", case.ntk)):
                 tables.append(Table("lwd", [name, "", ""], _kernel_rows(kernel)))
+            if case.unguarded:
+                tables.append(_guard_table(case.unguarded))
             bases |= {plain(row[-1]) for table in tables for row in table.rows}
             yield from tables
             yield from _eigenvalue_blocks(case)
@@ -193,6 +205,21 @@ def _activation_table(found: ActivationFindings, is_named: bool) -> Table:
         *_labelled("Dual", _dual_lines(found.dual), found.dual_basis),
     ]
     return Table("lwd", ["Activation", cells.name_of(found.phi) if is_named else "", "rests on"], rows)
+
+
+def _guard_table(found: Unguarded) -> Table:
+    lines: list[Line] = []
+    for kind, at, size in found.guards:
+        what = {"jump": "the jump of ", "sliver": "the piece of width ", "clip": "the clip"}[kind]
+        amount = "" if size is None else number(mpmath.mpf(abs(float(size))), 2)
+        lines.append([what, amount, " at ", number(mpmath.mpf(float(at))), " looks like a guard; the results above include it"])
+    rows = _labelled("Guard", _first_few(lines, "guards"))
+    for phi, smoothness in zip(found.activations, found.smoothness, strict=True):
+        rows += _labelled(Math("φ(x)", r"\varphi(x)"), _first_few(cells.pieces(phi), "pieces"))
+        rows.append(["Smoothness", _smoothness(cells.PARTS[0], Regularity(smoothness, None)), "exact"])
+    for name, space in (("NNGP", found.nngp), ("NTK", found.ntk)):
+        rows.append([f"{name} RKHS", shown(space), space.basis if space else ""])
+    return Table("lwd", ["Without guards", "", ""], rows)
 
 
 def _smoothness(part: Math, value: Regularity | Missing) -> Line:

@@ -21,6 +21,7 @@ from symbolic_nk.network.exact.steps import lowest_power
 from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import OutOfTime, advance, time_limit
+from symbolic_nk.report.guards import Guard, without_guards
 from symbolic_nk.spectrum.decay import Basis, Decay, MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS
 
@@ -125,6 +126,16 @@ class KernelFindings:
         return abs(float(self.farthest.ratio) - 1) <= _NEAR_THE_LAW if self.farthest else None
 
 
+class Unguarded(NamedTuple):
+    """What looks like `guards` in a network's activations, and what holds without them."""
+
+    guards: tuple[Guard, ...]
+    activations: tuple[Activation, ...]
+    smoothness: tuple[sympy.Expr, ...]
+    nngp: RKHS | Missing
+    ntk: RKHS | Missing
+
+
 @dataclass(frozen=True)
 class CaseFindings:
     """The findings under one `condition` on the parameters, with an entry in `activations` for each distinct one."""
@@ -133,6 +144,7 @@ class CaseFindings:
     activations: tuple[ActivationFindings, ...]
     nngp: KernelFindings | Missing
     ntk: KernelFindings | Missing
+    unguarded: Unguarded | None = None
 
     @property
     def kernels(self) -> dict[str, KernelFindings]:
@@ -192,7 +204,20 @@ def case_findings(
     for kernel, decay in zip(kernels, decays, strict=True):
         advance("analysis", 2 + len(found), 4)
         found.append(kernel if isinstance(kernel, Missing) else _kernel_findings(kernel, d, decay, degrees, explain))
-    return CaseFindings(condition, activations, *found)
+    nngp, ntk = found
+    return CaseFindings(condition, activations, nngp, ntk, attempt("", _unguarded, architecture, d) or None)
+
+
+def _unguarded(architecture: Architecture, d: sympy.Expr) -> Unguarded | None:
+    found = {phi: result for phi in dict.fromkeys(architecture.activations) if (result := without_guards(phi))}
+    if not found:
+        return None
+    layers = tuple(found[phi][1] if phi in found else phi for phi in architecture.activations)
+    kernels = kernels_of(architecture._replace(activations=layers))
+    nngp, ntk = (k if isinstance(k, Missing) else attempt("kernel.rkhs(d)", k.rkhs, d) for k in kernels)
+    guards = tuple(guard for own, _ in found.values() for guard in own)
+    plain = tuple(phi for _, phi in found.values())
+    return Unguarded(guards, plain, tuple(phi.smoothness for phi in plain), nngp, ntk)
 
 
 def _activation_findings(phi: Activation) -> ActivationFindings:

@@ -1,11 +1,13 @@
 """What array libraries do beside arithmetic: make, copy, cast and reshape arrays."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sympy
 from sympy import S
 
+from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.values import ONE_VARIABLE, Path, Tensor, Vector, entrywise, holds, plain
 from symbolic_nk.reading.functions import FUNCTIONS, as_number, is_condition, key_of, piecewise
@@ -27,8 +29,10 @@ _RANDOM = _keys("rand randn rand_like randn_like randint uniform normal bernoull
 # These return the array itself, or a view that shares its entries.
 _VIEWS = _keys("""
     detach contiguous cpu cuda numpy requires_grad stop_gradient asarray as_tensor convert_to_tensor from_numpy
-    atleast_1d Parameter Buffer Variable Param view view_as reshape reshape_as unsqueeze squeeze expand expand_as
-    expand_dims broadcast_to flatten ravel
+    atleast_1d Parameter Buffer Variable Param
+""")
+_RESHAPINGS = _keys("""
+    view view_as reshape reshape_as unsqueeze squeeze expand expand_as expand_dims broadcast_to flatten ravel
 """)
 _COPIES = _keys("clone copy tensor array constant scalar_tensor nan_to_num")
 _REORDERINGS = _keys("transpose permute repeat tile")
@@ -58,14 +62,22 @@ def array_operation(
         if stem == "full" and len(arguments) > 2 + key.startswith("new"):
             return None
         mask = first.mask if isinstance(first, Tensor) and key.endswith("like") else None
-        return _cast(Tensor(as_number(plain(fill)), mask), [settings.get("dtype")])
+        is_row = key == stem and isinstance(first, sympy.Integer) and len(arguments) == 1
+        filled = Tensor(as_number(plain(fill)), mask, length=int(first) if is_row else None)
+        return _cast(filled, [settings.get("dtype")])
+    if key == "linspace" and settings.keys() <= {"steps", "num", "dtype", "device"}:
+        low, high, count = [*map(plain, arguments), *(settings[word] for word in ("steps", "num") if word in settings)]
+        if isinstance(count, sympy.Integer) and 1 < count <= limits.LIST_LENGTH:
+            return Vector(Tensor(low + (as_number(high) - low) * n / (count - 1)) for n in range(count))
     if stem == "empty":
         return Tensor(S.NaN, first.mask if isinstance(first, Tensor) else None)
     if key == "newtensor":
         return _array(arguments[1], is_copy=True)
     if name in ("Tensor", "FloatTensor", "DoubleTensor"):  # Given a number, these make that many entries.
         return _array(first, is_copy=True) if isinstance(first, tuple | list) else Tensor(S.NaN)
-    if key in _VIEWS or key in _COPIES or (key in _REORDERINGS and not holds(first, variable)):
+    if key in _RESHAPINGS and isinstance(first, Tensor):
+        first.length = None
+    if key in _VIEWS or key in _RESHAPINGS or key in _COPIES or (key in _REORDERINGS and not holds(first, variable)):
         return _cast(_array(first, is_copy=key in _COPIES), [settings.get("dtype")])
     if key in _TYPES:
         return _cast(_array(first, is_copy=False), [key, "float"])
@@ -81,7 +93,7 @@ def _array(value: Any, is_copy: bool) -> Tensor | Vector:
     if isinstance(value, tuple | list):
         return Vector(Tensor(as_number(plain(item))) for item in value)
     if isinstance(value, Tensor):
-        return Tensor(value.value, value.mask, value.doubt) if is_copy else value
+        return replace(value) if is_copy else value
     return Tensor(as_number(plain(value)))
 
 

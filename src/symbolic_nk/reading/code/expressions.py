@@ -38,7 +38,7 @@ _OPERATORS: dict[type, str] = {
     **{ast.UAdd: "float", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"},
     **{ast.And: "And", ast.BitAnd: "And", ast.Or: "Or", ast.BitOr: "Or", ast.Not: "Not", ast.Invert: "Not"},
 }
-_ABOUT_STORAGE = frozenset({"shape", "ndim", "dim", "size", "numel", "dtype", "device", "is_cuda", "requires_grad"})
+_ABOUT_STORAGE = frozenset({"shape", "ndim", "dim", "size", "numel", "dtype", "device", "requires_grad"})
 # Without a value, these attributes have the one of a module in evaluation.
 SWITCHED_OFF = frozenset({"inplace", "training"})
 
@@ -249,7 +249,8 @@ class Evaluator:
                 constant = {"tau": 2 * S.Pi, "E": S.Exp1, "euler_gamma": S.EulerGamma}.get(name, CONSTANTS.get(name))
                 return None if name == "newaxis" else Path((*words, name)) if constant is None else constant
             case Instance(members, attributes):
-                return attributes[name] if name in attributes else self._member(owner, members, name)
+                is_set = name in attributes and name != "training"
+                return attributes[name] if is_set else self._member(owner, members, name)
             case Class(members=members) if name == "apply" and "forward" in members:  # torch.autograd.Function
                 return self._member(Instance(members), members, "forward")
             case Class(members=members) if name in members:
@@ -259,6 +260,12 @@ class Evaluator:
             case list() if name == "append":
                 return Layer(lambda item: bounded(owner).append(item))
             case Tensor() | sympy.Basic() | Vector():
+                if name == "is_cuda":
+                    return False
+                if name == "shape" and (isinstance(owner, Vector) or getattr(owner, "length", None)):
+                    return (S(len(listed(owner))),)
+                if name == "apply":
+                    raise InvalidInput(f"The code calls {plain(owner)}.apply. Paste that class too.")
                 if name in _ABOUT_STORAGE:
                     return Unknown(f"The result depends on the {name} of an array. {ONE_VARIABLE}")
                 return owner if name in ("data", "value") else Bound(Path(("Tensor", name)), (owner,))
@@ -335,6 +342,8 @@ def listed(value: Any) -> Sequence[Any]:
     """Return the items that a loop goes through."""
     if isinstance(value, tuple | list | dict):
         return list(value)
+    if isinstance(value, Tensor) and value.length:
+        return bounded([value.value] * min(value.length, limits.LIST_LENGTH + 1))
     plain(value)  # An unknown value has its own reason.
     raise InvalidInput(f"A loop can go only through a range or a list that the text gives. {ONE_VARIABLE}")
 

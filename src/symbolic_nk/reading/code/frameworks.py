@@ -33,7 +33,7 @@ _SIGNATURES = {
         Softshrink(lambd=0.5) Threshold(threshold,value,inplace) Sigmoid Tanh LogSigmoid Softsign Tanhshrink Identity
     """,
     "JAX": _JAX_AND_KERAS + "relu leaky_relu(negative_slope=0.01) gelu(approximate=True)",
-    "Flax": "PReLU(param_dtype,negative_slope_init=0.01)",
+    "Flax": "PReLU(negative_slope_init=0.01,param_dtype)",
     "Keras": _KERAS
     + _KERAS_RELU
     + """
@@ -113,6 +113,8 @@ class Signature(NamedTuple):
         if values.get("training") is True:
             raise InvalidInput(f"In training, {self.name} is random. Leave out training=True.")
         given = {_CATALOGUE_NAMES.get(name, name): plain(v) for name, v in values.items() if name not in _NO_EFFECT}
+        if given.get("max_value") is not None and as_number(given["threshold"]).is_negative:
+            raise InvalidInput(f"In {self.framework}, {self.name} with a max_value takes no negative threshold.")
         if isinstance(given.get("init"), str):
             given["init"] = _INITIALIZERS[given["init"].lower()]
         if (

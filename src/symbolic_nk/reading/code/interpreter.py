@@ -34,6 +34,7 @@ CALLABLE = Function | Class | Instance | Layer | Bound | Path
 _SELF = ("self", "ctx", "cls")
 # These return a function that has the values of the one that they are given.
 _WRAPPERS = frozenset({"jit", "script", "compile", "vectorize", "vmap", "custom_jvp", "custom_vjp", "Lambda"})
+_USUALLY_IMPORTED = frozenset({"Tensor", "FloatTensor", "Parameter"})
 _NOT_FOUND = object()
 
 
@@ -95,7 +96,7 @@ class Interpreter(Executor):
     def evaluate_call(self, node: ast.Call, scope: Scope, is_applied: bool = False) -> Any:
         match node.func:
             case ast.Name(id=name) if name not in scope:
-                function: Any = Path((name,))
+                function: Any = Path(("torch", name) if name in _USUALLY_IMPORTED else (name,))
             case ast.Call() as inner:
                 function = self.evaluate_call(inner, scope, is_applied=True)
             case ast.Attribute(ast.Call(ast.Name(id="super")), name):
@@ -176,8 +177,8 @@ class Interpreter(Executor):
         match ".".join(words) if len(words) == 1 else f".{name}", *arguments:
             case "range", *ends if 1 <= len(ends) <= 3 and (len(ends) < 3 or whole(ends[2])):
                 return bounded([S(n) for n in range(*map(whole, ends))[: limits.LIST_LENGTH + 1]])
-            case "len", tuple() | list() as items:
-                return S(len(items))
+            case "len", items:
+                return S(len(listed(items)))
             case "enumerate", items, *start if len(start) + len(settings) < 2:
                 offset = whole(next(iter([*start, *settings.values()]), S.Zero))
                 return [(S(n), item) for n, item in enumerate(listed(items), offset)]
@@ -195,6 +196,8 @@ class Interpreter(Executor):
                 return self.library.call(["trunc"], [value], settings, may_be_layer=False)
             case "bool", value:
                 return self.is_true(value)
+            case "isinstance" | "hasattr" | "callable" | "getattr", *_:
+                return Unknown(f"The result depends on {name}, which text cannot settle. Keep only one branch.")
             case ".any" | ".all", Tensor() as mask if not settings:
                 return Quantified(as_condition(plain(mask)), name == "any")
             case ".item", Tensor() as value:

@@ -162,7 +162,7 @@ class Executor(Evaluator):
 
     def set_attribute(self, owner: Any, name: str, value: Any) -> None:
         """Do ``owner.name = value``. In ``__init__``, a value that is not plain leaves a parameter of that name."""
-        if isinstance(owner, Tensor) and name in ("data", "requires_grad"):
+        if isinstance(owner, Tensor):
             self.library.overwrite(owner, value if name == "data" else owner)
         elif not isinstance(owner, Instance):
             raise InvalidInput(f"Cannot follow the assignment to .{name}. Use a local variable.")

@@ -23,18 +23,20 @@ class Tensor:
 
     `mask` is the condition that picked its entries, as in ``x[x > 0]``.
     `doubt` says why an attribute's value could not be read, so that a parameter stands for it.
+    `length` is the number of entries of a row of equal constants, such as ``zeros(4)``.
     """
 
     value: Any
     mask: Boolean | None = None
     doubt: str | None = None
+    length: int | None = None
 
 
 class Vector(tuple[Any, ...]):
     """An array whose entries are listed, such as the coefficients of a polynomial."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Unknown:
     """A value that could not be read. It does no harm until it is needed."""
 

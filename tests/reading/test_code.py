@@ -1,0 +1,192 @@
+"""Pasted code: against the formula that it spells, against its own values, and what is refused."""
+
+import contextlib
+import re
+import textwrap
+
+import numpy as np
+import pytest
+import sympy
+from click.testing import CliRunner
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import symbolic_nk as nk
+from symbolic_nk.activation.catalogue import FUNCTIONS
+from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.reader import read_formula
+from symbolic_nk.report.cli import main
+
+GATE = '''
+import torch
+from torch import nn
+
+@register("gate")
+class Gate(nn.Module):
+    """Applies :math:`x \\sigma(\\beta x)`."""
+
+    def __init__(self, beta: float = 1.5, inplace: bool = False, **kwargs):
+        super().__init__(**kwargs)
+        self.beta = nn.Parameter(torch.tensor([beta]))
+        self.squash = nn.Sigmoid()
+
+    def forward(self, h: torch.Tensor) -> torch.Tensor:
+        gate = self.squash(self.beta * h)  # from 0 to 1
+        return h.mul_(gate) if self.inplace else h * gate
+'''
+
+
+def forward(*lines, init=()):
+    """Return a class with these lines in its two methods."""
+    methods = [("__init__(self)", ["super().__init__()", *init]), ("forward(self, x)", lines)]
+    body = "".join(f"def {head}:\n" + textwrap.indent("\n".join(own), "    ") + "\n" for head, own in methods)
+    return "class A(nn.Module):\n" + textwrap.indent(body, "    ")
+
+
+SAME = [
+    (GATE, "silu(beta=1.5)"),
+    (GATE.replace("\n", "\r\n").replace("    ", "\t"), "silu(beta=1.5)"),
+    (f"```python\n{textwrap.indent(GATE, '  ')}\n```", "silu(beta=1.5)"),
+    (GATE + "act = Gate(beta=2)", "silu(beta=2)"),
+    (GATE + "class Steep(Gate):\n    def __init__(self):\n        super().__init__(4)", "silu(beta=4)"),
+    ("def forward(self, input): return input*torch.sigmoid(input)", "silu"),
+    ("def forward(self, x):\n        return self.alpha * self.relu(x)", "alpha*relu(x)"),
+    ("self.relu(x)**2", "relu2"),
+    ("self._scale * x.tanh() / self._scale", "tanh"),
+    ("return hidden_states * torch.sigmoid(1.702 * hidden_states)", "quick_gelu"),
+    ("hidden.clamp(min=0).square()", "relu2"),
+    ("lambda features: features.abs()", "abs"),
+    ("return 2x", "2*x"),
+    ("def f(x):\n    y = x^2 + 1\n    return y", "x*x + 1"),
+    (">>> def f(u):\n...     return np.maximum(u, 0)", "relu"),
+    ("out = F.relu(h)\n        out = out * out", "relu2"),
+    ("self.act = nn.LeakyReLU(0.2, inplace=True)", "leaky_relu(0.2)"),
+    ("if x > 0:\n    y = x\nelse:\n    y = 0.1 * x", "leaky_relu(0.1)"),
+    ("def f(x, a):\n    if x > 0:\n        return x\n    if x <= 0:\n        return a * x", "leaky_relu(x, a)"),
+    ("def f(x):\n if x < -1: y = -1\n elif -1 <= x and not x > 1: y = x\n else: y = 1\n return y", "hardtanh"),
+    ("def f(x):\n y = x\n if x < 0:\n  y *= 0.1\n return y + x", "x + leaky_relu(x, 0.1)"),
+    ("def make(b=2):\n    def f(x):\n        return x * sigmoid(b * x)\n    return f", "silu(beta=2)"),
+    ("C = 0.1\ndef half(u): return u / 2\ndef f(x): return half(x) + C\nprint(f(1))", "x/2 + 1/10"),
+    ("def f(x): return np.piecewise(x, [x < 0, x < -1], [0, 1, lambda u: u])", "1 if x < -1 else relu(x)"),
+    ("import flax.linen as nn\ndef f(x): return nn.gelu(x)", "gelu_tanh"),
+    ("from jax.nn import gelu as g\ndef f(x): return g(x)", "gelu_tanh"),
+    ("def f(x):\n y = x\n y += 1\n return jnp.sin(x) * y", "sin(x)*(x + 1)"),
+    ("class A(nn.Module):\n  a: float = 0.2\n  def __call__(self, x): return jnp.where(x > 0, x, self.a*x)", "lrelu(0.2)"),
+    ("class A(Function):\n  @staticmethod\n  def forward(ctx, x):\n    ctx.save_for_backward(x)\n    return -x", "-x"),
+    (forward("return self.a * x", init=["self.a = nn.Parameter(torch.randn(1))"]), "a*x"),
+    (forward("return self.a * x", init=["self.a = torch.ones(1)", "nn.init.normal_(self.a)"]), "a*x"),
+    (forward("return self.a * x", init=["self.a = torch.ones(1)", "self.reset_parameters()"]), "a*x"),
+    (forward("return self.a * x", init=["self.a = torch.empty(1)", "nn.init.constant_(self.a, 3)"]), "3*x"),
+    (forward("return self.w[0] + self.w[1] * x"), "w_0 + w_1*x"),
+    ("Sequential(\n  (0): ReLU(inplace=True)\n  (1): Hardtanh(min_val=-1.0, max_val=2.0)\n)", "clip(x, 0, 2)"),
+    ("  (act): GELU(approximate='tanh')", "gelu_tanh"),
+    ('"hidden_act": "gelu_pytorch_tanh",', "gelu_tanh"),
+    ("Leaky ReLU", "leaky_relu"),
+    ("x^2 sin(x) + e^-x cos(x)", "x**2*sin(x) + exp(-x)*cos(x)"),
+]
+
+
+@pytest.mark.parametrize(("text", "formula"), SAME, ids=[f"{n}-{formula}" for n, (_, formula) in enumerate(SAME)])
+def test_code_is_its_formula(text, formula):
+    assert nk.Activation(text) == nk.Activation(formula)
+
+
+def test_keywords_replace_defaults_and_a_class_gives_its_name():
+    assert nk.Activation(GATE, beta=3) == nk.Activation("silu(beta=3)")
+    assert nk.Activation(GATE, beta="b") == nk.Activation("silu(beta=b)")
+    assert nk.Activation(GATE).name == "Gate"
+
+
+@pytest.mark.parametrize("text", [GATE, r"f(z) = \frac{z}{1 + e^{-\beta z}}"], ids=["code", "LaTeX"])
+def test_the_command_takes_it(text):
+    result = CliRunner().invoke(main, ["spectrum", text, "--set", "beta=2", "--count", "1", "--csv"])
+    assert float(result.output.split(",")[-1]) == pytest.approx(nk.NTK("silu(beta=2)").eigenvalues(2, [0])[0])
+
+
+REFUSED = [
+    ("torch.exp(1j*x)", "imaginary"),
+    ("def f(x): return (1j*x).exp()", "imaginary"),
+    ("e^-2x", "ambiguous"),
+    ("e^-0.5x^2", "ambiguous"),
+    ("0.5x2", "ambiguous"),
+    ("relu(x, True)", "boolean"),
+    ("x + True", "boolean"),
+    ("torch.max(x, 0)", "axis"),
+    ("x - x.max()", "one variable"),
+    ("self.act(x)", "self.act"),
+    ("self.leaky_relu(x)", "__init__"),
+    (forward("return self.relu(x)", init=["self.relu = Strange()"]), "Strange"),
+    (forward("return x - x.mean()"), "one variable"),
+    (forward("return x[:, 0]"), "position"),
+    (forward("return x[x > 0]"), "mask"),
+    (forward("x[x > 0] = x[x < 0]", "return x"), "masks"),
+    (forward("return x + torch.randn_like(x)"), "random"),
+    (forward("return x if self.flag else -x"), "flag"),
+    (forward("if (x > 0).any():", "  return x", "return -x"), "all entries"),
+    (forward("if x.dim() == 2:", "  x = x + 1", "if x.dim() == 3:", "  x = x - 1", "return x"), "dim"),
+    (forward("scramble(x)", "return x"), "scramble"),
+    (forward("return x, x"), "several"),
+    (forward("x + 1"), "no value"),
+    (forward("while x > 0:", "  x = x - 1", "return x"), "while"),
+    (forward("for i in range(10**9):", "  x = x + 1", "return x"), "range"),
+    (forward("for i in range(999):", " for j in range(999):", "  pass", "return x"), "steps"),
+    (forward("for i in range(8):", " if x > i:", "  pass", "return x"), "ways"),
+    ("def f(x):\n y = x\n y *= 2\n return x + y", "Copy it"),
+    ("def f(x): return f(x)", "nested"),
+    ("def f(x): return x\ndef g(x): return -x", "Which of f, g"),
+    ("def f(x):\n    y = (x\n    return y", "not valid Python"),
+    ("import os\ndef f(x): return os.getpid()", "getpid"),
+    ("Swish(\n  (gate): Sigmoid()\n)", "printed form"),
+    *((name, "takes one variable") for name in ("softmax", "F.glu(x)", "nn.Softmax(dim=1)", "SwiGLU", "gated-gelu")),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), REFUSED, ids=[f"{n}-{words}" for n, (_, words) in enumerate(REFUSED)])
+def test_refusals_name_the_cause(text, message):
+    with pytest.raises(nk.InvalidInput, match=message):
+        nk.Activation(text)
+
+
+def test_text_is_never_run(tmp_path):
+    path = tmp_path / "written"
+    write = f"open({str(path)!r}, 'w')"
+    assert nk.Activation(f"{write}\n@{write}\ndef f(x: {write}, a={write}): return x") == nk.Activation("x")
+    assert not path.exists()
+
+
+STATEMENTS = """
+    y = x | y = x.clone() | x = y | y = y.detach() | y += x | x *= 0.5 | y -= 1 | y = y * x / 4 | y.mul_(-2)
+    y.add_(x, alpha=3) | x.clamp_(-1, 2) | F.relu(y, inplace=True) | y = F.leaky_relu(x, 0.3) - y | y = y.tanh()
+    y = F.relu_(x) + y + x | y = x + y + x.neg_() | m = x > 0.25 | m = (y < 1) & ~m | m = m + (x < -2) | m = m * (y > 0.1)
+    y[m] = x[m] ** 2 | x[~m] *= 3 | y[m] = 1.5 | y = y.where(m, x) | y = torch.where(m, -y, x) | y.masked_fill_(m, 2)
+    y = m.float() * x + y | y = torch.max(x, torch.tensor(0.5)) | y = nn.Hardtanh(-2, 1, True)(x) | x, y = y, x
+    y = torch.lerp(x, y, 0.25) | y = y + x.clamp(-2.5, 2.5).long() | y = sum(c * x for c in (1, 2)) | y = y.clone(); y[m] = 0
+    if m.any(): y[m] = -1 | if x.dim() == 0: x = x.unsqueeze(0) | torch.sin(x, out=y) | y = F.softplus(y, 2, 1)
+"""
+POINTS = np.array([-4.31, -2.17, -1.13, -0.59, -0.07, 0.11, 0.43, 0.83, 1.37, 2.29, 3.71])
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from([s.strip() for s in STATEMENTS.replace("\n", "|").split("|") if s.strip()]), max_size=6))
+def test_random_code_meets_its_own_values(statements):
+    torch = pytest.importorskip("torch")
+    text = forward("y, m = torch.ones_like(x), x > 0", *statements, "return x + 2 * y")
+    names = {"torch": torch, "nn": torch.nn, "F": torch.nn.functional}
+    exec(text, names)
+    try:
+        expected = names["A"]()(torch.tensor(POINTS)).numpy()
+    except RuntimeError:  # PyTorch refuses some overlaps of memory.
+        assume(False)
+    formula = read_formula(text, nk.x, FUNCTIONS)
+    values = [float(substituted(formula, {nk.x: sympy.Rational(str(point))})) for point in POINTS]
+    np.testing.assert_allclose(values, expected, rtol=1e-10, atol=1e-12)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([text for text, _ in SAME]), st.sampled_from([text for text, _ in SAME]), st.data())
+def test_spliced_code_gives_a_formula_or_an_error(first, second, data):
+    words, others = (re.findall(r"\w+|\s+|.", text) for text in (first, second))
+    start, other = (data.draw(st.integers(0, len(items) - 1)) for items in (words, others))
+    words[start : start + data.draw(st.integers(0, 3))] = others[other : other + data.draw(st.integers(0, 3))]
+    with contextlib.suppress(nk.Error):
+        assert isinstance(read_formula("".join(words), nk.x, FUNCTIONS), sympy.Expr)
