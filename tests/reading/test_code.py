@@ -71,7 +71,10 @@ SAME = [
     ("import flax.linen as nn\ndef f(x): return nn.gelu(x)", "gelu_tanh"),
     ("from jax.nn import gelu as g\ndef f(x): return g(x)", "gelu_tanh"),
     ("def f(x):\n y = x\n y += 1\n return jnp.sin(x) * y", "sin(x)*(x + 1)"),
-    ("class A(nn.Module):\n  a: float = 0.2\n  def __call__(self, x): return jnp.where(x > 0, x, self.a*x)", "lrelu(0.2)"),
+    (
+        "class A(nn.Module):\n  a: float = 0.2\n  def __call__(self, x): return jnp.where(x > 0, x, self.a*x)",
+        "lrelu(0.2)",
+    ),
     ("class A(Function):\n  @staticmethod\n  def forward(ctx, x):\n    ctx.save_for_backward(x)\n    return -x", "-x"),
     (forward("return self.a * x", init=["self.a = nn.Parameter(torch.randn(1))"]), "a*x"),
     (forward("return self.a * x", init=["self.a = torch.ones(1)", "nn.init.normal_(self.a)"]), "a*x"),
@@ -81,6 +84,12 @@ SAME = [
     ("Sequential(\n  (0): ReLU(inplace=True)\n  (1): Hardtanh(min_val=-1.0, max_val=2.0)\n)", "clip(x, 0, 2)"),
     ("  (act): GELU(approximate='tanh')", "gelu_tanh"),
     ('"hidden_act": "gelu_pytorch_tanh",', "gelu_tanh"),
+    ("def f(x):\n if x > 0: y = x\n elif x < 0: y = 0\n elif x == 0: y = 0\n return y", "relu"),
+    ("def f(x):\n np.maximum(x, 0, x)\n return x", "relu"),
+    ("gelu(hidden_states) ", "gelu"),
+    ("F.elu(a)", "elu"),
+    ("nn.ELU(a)", "elu(alpha=a)"),
+    ("ReLU²", "relu2"),
     ("Leaky ReLU", "leaky_relu"),
     ("x^2 sin(x) + e^-x cos(x)", "x**2*sin(x) + exp(-x)*cos(x)"),
 ]
@@ -109,6 +118,9 @@ REFUSED = [
     ("e^-2x", "ambiguous"),
     ("e^-0.5x^2", "ambiguous"),
     ("0.5x2", "ambiguous"),
+    ("exp(-x2)", "ambiguous"),
+    (forward("return self.act(x)", init=["self.act = Snake(64)"]), "different things by Snake"),
+    ("def f(x): return jnp.tanh(gelu(x))", "different things by gelu"),
     ("relu(x, True)", "boolean"),
     ("x + True", "boolean"),
     ("torch.max(x, 0)", "axis"),
@@ -167,7 +179,9 @@ POINTS = np.array([-4.31, -2.17, -1.13, -0.59, -0.07, 0.11, 0.43, 0.83, 1.37, 2.
 
 
 @settings(max_examples=150)
-@given(st.lists(st.sampled_from([s.strip() for s in STATEMENTS.replace("\n", "|").split("|") if s.strip()]), max_size=6))
+@given(
+    st.lists(st.sampled_from([s.strip() for s in STATEMENTS.replace("\n", "|").split("|") if s.strip()]), max_size=6)
+)
 def test_random_code_meets_its_own_values(statements):
     torch = pytest.importorskip("torch")
     text = forward("y, m = torch.ones_like(x), x > 0", *statements, "return x + 2 * y")

@@ -27,7 +27,8 @@ def test_guards(guarded, plain, kinds):
 
 
 @pytest.mark.parametrize(
-    "text", ["relu6", "hardshrink", "abs(x - 20)", "relu(x - 20)", "1e-7*sign(x)", "threshold(15, 0)", "x/max(|x|, 1e-6)"]
+    "text",
+    ["relu6", "hardshrink", "abs(x - 20)", "relu(x - 20)", "1e-7*sign(x)", "threshold(15, 0)", "x/max(|x|, 1e-6)"],
 )
 def test_what_is_no_guard(text):
     assert without_guards(nk.Activation(text)) is None

@@ -23,7 +23,8 @@ from symbolic_nk.reading.tokens import is_letter, is_name, is_number, is_paramet
 Names = Mapping[str, Any]
 
 _NOTHING: Names = MappingProxyType({})
-_CONFIGURED = re.compile(r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][\w -]{1,40})["']?,?""")
+_CONFIGURED = re.compile(r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][\w -]{1,40})(?P<square>\^2|²)?["']?,?""")
+_SETTING = re.compile("slope|leak|scale|coef|degree|thresh|param")
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
 
@@ -55,10 +56,10 @@ def read_formula(
 
 
 def _configured_name(text: str, functions: Names) -> str | None:
-    """Return the name in ``"hidden_act": "gelu_new"``, ``squared-relu`` or ``Leaky ReLU``."""
+    """Return the name in ``"hidden_act": "gelu_new"``, ``squared-relu``, ``ReLU²`` or ``Leaky ReLU``."""
     if not (match := _CONFIGURED.fullmatch(text.strip())):
         return None
-    name = re.sub("[- ]", "_", match["name"])
+    name = re.sub("[- ]", "_", match["name"]) + "2" * bool(match["square"])
     check_elementwise(name, of_arrays=False)
     return name if key_of(name) in map(key_of, functions) else None
 
@@ -85,6 +86,10 @@ class _FormulaReader(Interpreter):
             if after != "=" and token not in self.given and key_of(token) not in (*CONSTANTS, "none")
         ]
         self.variable_name = self._find_variable()
+        names = {name for name, _ in self.words} - {*free}
+        if variable is not None and names.isdisjoint({"x0", "x1"}) and tokens[:1] != ["lambda"]:
+            for name in filter(re.compile("x[2-9]").fullmatch, sorted(names)):  # A paste has flattened x².
+                raise InvalidInput(f"{name} is ambiguous: is it a power? Write x^{name[1]}, or use another name.")
         self.tree = self._parse()
 
     def _parse(self) -> ast.expr:
@@ -128,21 +133,17 @@ class _FormulaReader(Interpreter):
         free = {name for name in names if name in USUAL_VARIABLES or is_letter(name)}
         free -= {name for name, after in self.words if after == "(" and name in ("sigma", "Phi", "tensor")}
         free = free & {"input", "inputs"} or free
-        unknown = {name for name, after in self.words if after != "(" and not self.library.nearest(name, _MISPRINT)}
-        last = self.tokens[self.tokens.index("(") - 1] if "(" in self.tokens else ""
-        is_call = (
-            all(is_name(token) or token == "." for token in self.tokens[: self.tokens.index("(")]) if last else False
-        )
-        if is_call and self.tokens[-1] == ")" and getattr(self.library.added.get(key_of(last)), "parameters", None):
-            # In elu(a) a letter is a setting.
-            return self._only(free & USUAL_VARIABLES or {name for name in unknown - free if self._comes_first(name)})
-        return self._only(
-            free | unknown if len(self.tokens) > 1 and (not free or free.isdisjoint(USUAL_VARIABLES)) else free
-        )
+        words = {name for name, after in self.words if after != "(" and not self._is_misprint(name)}
+        call = re.fullmatch(r"((?:\w+ \. )*)(\w+) \( (\w+)\b.*\)", " ".join(self.tokens))
+        if call and getattr(self.library.added.get(key_of(call[2])), "parameters", None):
+            # In elu(a) and nn.ELU(a) the letter is a setting. A framework's function takes its input first.
+            is_input = call[1] and call[2].islower() if is_letter(call[3]) else not _SETTING.search(call[3])
+            return self._only(free & {*USUAL_VARIABLES, "h"} or (words | free) & {call[3] if is_input else ""})
+        is_open = len(self.tokens) > 1 and free.isdisjoint(USUAL_VARIABLES)
+        return self._only(free | words if is_open else free)
 
-    def _comes_first(self, name: str) -> bool:
-        """Tell whether `name` is the first argument of a framework's function, which is its input."""
-        return self.tokens[1] == "." and self.tokens[self.tokens.index("(") + 1] == name
+    def _is_misprint(self, name: str) -> bool:
+        return not is_letter(name) and bool(self.library.nearest(name, _MISPRINT))
 
     def _only(self, names: set[str]) -> str | None:
         if len(names) > 1:

@@ -18,7 +18,7 @@ _SPELLING = str.maketrans(
     | dict.fromkeys("×·⋅∗", "*")
     | dict.fromkeys("÷⁄", "/")
 )
-_USUAL_PARAMETERS = frozenset({"threshold", "step", "power", "linear", "add", "sub"})  # though they name functions
+_USUAL_PARAMETERS = frozenset({"threshold", "step", "power", "linear", "logit"})  # though they name functions
 _DEFINITION = re.compile(r"(?:def\s+)?\w+\s*\(([^()]*)\)\s*(?::\s*return\b|:?=(?!=))")
 _NUMBER = r"(?:[0-9][0-9_]*(?:\.(?![a-df-zA-DF-Z])[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _TOKEN = re.compile(rf"""{_NUMBER}|(?:[A-Za-z]|(?<=\.)_)[A-Za-z0-9_]*|'\w*'|"\w*"|\*\*|//|[<>=!]=|\S""")
@@ -93,9 +93,7 @@ def _without_labels(text: str) -> str:
 
 
 def _check_product(before: list[str], factor: str, variable: str | None) -> None:
-    """Refuse a product without a sign where a paste may have flattened an exponent: e^-2x, 0.5x2."""
-    if is_number(before[-1]) and re.fullmatch("x[2-9]", factor):
-        raise InvalidInput(f"{factor} is ambiguous: is it a power? Write x^{factor[1]}, or use another name.")
+    """Refuse a product without a sign that may be part of an exponent, as in e^-2x."""
     *base, exponent = [token for token in before[-4:] if token not in ("+", "-")]
     has_constant_base = len(base) > 1 and base[-1] == "**" and (base[-2] in ("e", "E") or is_number(base[-2]))
     if has_constant_base and exponent != variable:

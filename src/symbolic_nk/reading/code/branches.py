@@ -18,6 +18,9 @@ class NoValue(InvalidInput):
     """The code raises an error or returns nothing on this way, which perhaps no input takes."""
 
 
+UNSET = object()  # a local variable before its first assignment
+
+
 class OpenBranch(Exception):
     """The reading has come to a branch for which no way has been chosen yet."""
 

@@ -14,6 +14,7 @@ from symbolic_nk.reading.functions import FUNCTIONS, as_number, key_of
 
 _BUILT_IN = {key_of(name): function for name, function in FUNCTIONS.items()}
 _INPUT_KEYWORDS = ("input", "x", "inputs", "features")
+_WITH_OUTPUT = {"maximum": 3, "minimum": 3, "fmax": 3, "fmin": 3, "log": 2}  # NumPy writes to one argument more.
 # Each library has its own keywords for the same few functions.
 _KEYWORDS = {"clip_value_min": "min", "clip_value_max": "max", "x_min": "min", "x_max": "max"}
 _KEYWORDS |= {"min_value": "min", "max_value": "max"}
@@ -32,6 +33,10 @@ class Library:
     def knows(self, name: str) -> bool:
         """Tell whether `name` is a function."""
         return key_of(name) in self.added or key_of(name) in _BUILT_IN
+
+    def is_mathematical(self, name: str) -> bool:
+        """Tell whether `name` is a function of mathematics, and not only of the catalogue."""
+        return key_of(name) in _BUILT_IN
 
     def nearest(self, name: str, cutoff: float) -> list[str]:
         """Return the known names that `name` could be a misprint of."""
@@ -53,6 +58,8 @@ class Library:
         if is_in_place and not isinstance(target, Tensor):
             raise InvalidInput(f"Cannot tell which array {name} changes. Write the call without the underscore.")
         settings = {key: value for key, value in settings.items() if key != "out"}
+        if "NumPy" in frameworks_among(prefix) and len(arguments) == _WITH_OUTPUT.get(name):
+            *arguments, target = arguments
         if prefix and not arguments:
             arguments = [settings.pop(key) for key in _INPUT_KEYWORDS if key in settings]
         try:

@@ -10,6 +10,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.code.branches import UNSET, NoValue
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES
 from symbolic_nk.reading.code.values import (
@@ -89,6 +90,8 @@ class Evaluator:
         self.step()
         match node:
             case ast.Name(id=name):
+                if scope.get(name) is UNSET:
+                    raise NoValue(f"{name} is used before it has a value. Give it one in each branch.")
                 return scope[name] if name in scope else self.free_name(name)
             case ast.Constant(value=complex()):
                 raise InvalidInput(COMPLEX)
@@ -134,7 +137,7 @@ class Evaluator:
         try:
             return self.value(node, scope)
         except InvalidInput as error:
-            if self.steps > limits.READING_STEPS or any(map(_may_write, ast.walk(node))):
+            if isinstance(error, NoValue) or self.steps > limits.READING_STEPS or any(map(_may_write, ast.walk(node))):
                 raise
             return Unknown(str(error))
 
@@ -298,6 +301,8 @@ class Evaluator:
                 return owner[whole(index)]
         if not isinstance(owner, Tensor | sympy.Expr):
             raise InvalidInput("The code takes an item that is not there. Check each index in [ ].")
+        if isinstance(index, str) and str(plain(owner)) == "ACT2FN":  # the table of Transformers
+            return Path((index,))
         if isinstance(index, Tensor) and is_condition(index.value):
             picked = entrywise(lambda value, _: value, self.variable, owner, index)
             return Tensor(picked.value, index.value if picked.mask is None else picked.mask & index.value)

@@ -62,6 +62,13 @@ _ALWAYS_ALLOWED = {"name", "dtype", "device", "trainable", "input_shape"}
 _CATALOGUE_NAMES = {"alpha_initializer": "init", "negative_slope_init": "init", "theta": "threshold"}
 _WORDS = {"None": None, "True": True, "False": False, "zeros": "zeros"}
 _INITIALIZERS = {"zeros": S.Zero, "zero": S.Zero, "ones": S.One, "one": S.One}
+_UNSETTLED = frozenset(
+    re.findall(
+        r"\w+",
+        """leakyrelu lrelu prelu rrelu abrelu repu threshold linear gaussian rbf rbffeatures gabor monomial polynomial
+        hermite step smelu siren snake starrelu xielu isru sigmoidlike""",
+    )
+)
 # From here on softplus and the identity differ by 2e-9 at most, and a switch between them only prevents overflow.
 SOFTPLUS_GUARD = 20
 
@@ -80,6 +87,12 @@ LIBRARIES = frozenset({*_OWNERS, "nn", "functools", "initializers"})
 def frameworks_among(names: Collection[str]) -> frozenset[str]:
     """Return the frameworks that these names of modules belong to."""
     return frozenset(_OWNERS[name] for name in names if name in _OWNERS)
+
+
+def is_settled(name: str, mentioned: frozenset[str]) -> bool:
+    """Tell whether code for the frameworks `mentioned` can mean only one function by this name alone."""
+    key = key_of(name)
+    return key not in _UNSETTLED and (key != "gelu" or mentioned.isdisjoint({"JAX", "Keras"}))
 
 
 class Signature(NamedTuple):

@@ -10,8 +10,9 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.code.branches import NoValue, joined
+from symbolic_nk.reading.code.branches import UNSET, NoValue, joined
 from symbolic_nk.reading.code.expressions import SWITCHED_OFF, bounded, listed, whole
+from symbolic_nk.reading.code.frameworks import LIBRARIES, is_settled, signatures_of
 from symbolic_nk.reading.code.statements import Executor
 from symbolic_nk.reading.code.values import (
     Bound,
@@ -153,6 +154,8 @@ class Interpreter(Executor):
                 result = self._built_in(words, arguments, settings)
                 if result is not _NOT_FOUND:
                     return result
+                if self.is_code:
+                    self._check_meaning(words, arguments, settings)
                 is_class = self.is_code and words[-1][0].isupper()
                 return self.library.call(
                     words, list(map(self.as_operand, arguments)), settings, may_be_layer or is_class
@@ -165,11 +168,24 @@ class Interpreter(Executor):
 
     def _named_layer(self, name: str, arguments: Sequence[Any], settings: dict[str, Any]) -> Any:
         stem = name.strip("_")
-        if key_of(stem) in ("leakyrelu", "lrelu", "prelu", "threshold", "linear") or not self.library.knows(stem):
+        if not self.library.knows(stem) or not is_settled(stem, self.library.mentioned):
             raise InvalidInput(
                 f"Cannot tell what self.{name} does. Paste the whole class with its __init__, or write the call out."
             )
         return self.library.call([stem], arguments, settings, may_be_layer=False)
+
+    def _check_meaning(self, words: Sequence[str], arguments: Sequence[Any], settings: dict[str, Any]) -> None:
+        """Refuse a name that a framework's code defines elsewhere, unless all authors mean the same by it."""
+        *prefix, name = words
+        mentioned = self.library.mentioned
+        if not mentioned or words[0] in LIBRARIES or not self.library.knows(name):
+            return
+        if name[0].isupper():
+            is_clear = signatures_of(prefix, name, mentioned) or (not arguments and is_settled(name, mentioned))
+        else:
+            is_clear = is_settled(name, mentioned) or arguments[1:] or settings.keys() - SWITCHED_OFF
+        if not (is_clear or self.library.is_mathematical(name)):
+            raise InvalidInput(f"Authors mean different things by {name}. Paste its definition or its import too.")
 
     def _built_in(self, words: Sequence[str], arguments: Sequence[Any], settings: dict[str, Any]) -> Any:
         """Return the result of a function that works on lists, on functions or on a module."""
@@ -190,8 +206,8 @@ class Interpreter(Executor):
                 return list(listed(items))
             case "sum", tuple() | list() as items:
                 return reduce(lambda total, item: self.operate(ast.Add(), total, item), items, S.Zero)
-            case "max" | "min", tuple() | list() as items if len(items) > 1:
-                return self.library.call(words, items, settings, may_be_layer=False)
+            case "max" | "min" | ".max" | ".min", tuple() | list() as items if len(items) > 1 and not settings:
+                return self.library.call([name], items, settings, may_be_layer=False)
             case "int", value:
                 return self.library.call(["trunc"], [value], settings, may_be_layer=False)
             case "bool", value:
@@ -297,10 +313,9 @@ class Interpreter(Executor):
         scope = function.scope.new_child(local)
         if isinstance(node, ast.Lambda):
             return self.value(node.body, scope)
-        unset = Unknown("A local variable is used before it has a value. Give it one in each branch.")
         for part in ast.walk(node):
             if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
-                scope.maps[0].setdefault(part.id, unset)
+                scope.maps[0].setdefault(part.id, UNSET)
         # A function that computes is followed in full, even when __init__ calls it.
         was_setting_up = self.is_setting_up
         self.is_setting_up &= bool(arguments) and isinstance(arguments[0], Instance)

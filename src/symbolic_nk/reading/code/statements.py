@@ -73,7 +73,7 @@ class Executor(Evaluator):
             try:
                 result = self._execute(statement, scope)
             except InvalidInput as error:
-                if not self.is_setting_up or isinstance(error, NoValue):
+                if not self.is_setting_up or (isinstance(error, NoValue) and "self" in scope):
                     raise
                 result = self._forget(statement, scope, str(error))
             if result:
