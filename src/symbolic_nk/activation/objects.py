@@ -96,8 +96,9 @@ def _leaves_range(reading: Reading, point: float) -> bool:
 
 def _mismatch(point: float, value: complex, expected: float) -> Refusal:
     if value.imag or not np.isfinite(value):
+        shown = value if value.imag else value.real
         return Refusal(
-            f"The activation is not real and finite: at x = {point:.6g} it gives {value if value.imag else value.real}. "
+            f"The activation is not real and finite: at x = {point:.6g} it gives {shown}. "
             "Choose between branches with `where` or `if`, since a factor of 0 does not remove a NaN."
         )
     return Refusal(

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "sympy", "mpmath", "sy
 _FRAMEWORKS = frozenset({"torch", "jax", "jaxlib", "flax", "keras", "tensorflow"})
 _MOST_ITEMS = 1_000  # A longer list is data, and so is a larger array. They are shared.
 _MOST_ENTRIES = 100_000
+_MOST_STEPS = 30  # What lies further away is no part of an activation.
 _MOST_CHANNELS = 20_000
 _COMPILED_FROM = ("_orig_mod", "_torchdynamo_orig_callable")  # where torch.compile keeps the original
 
@@ -38,6 +39,19 @@ def package_of(value: object) -> str:
     return str(name).partition(".")[0]
 
 
+class _Proxy:
+    """An object whose attributes, `__call__` among them, a function looks up."""
+
+    def __init__(self, look_up: Callable[[str], Any]) -> None:
+        self._look_up = look_up
+
+    def __getattr__(self, name: str) -> Any:
+        return self._look_up(name)
+
+    def __call__(self, *arguments: Any, **settings: Any) -> Any:
+        return self._look_up("__call__")(*arguments, **settings)
+
+
 class WorkingCopy:
     """The copy of a callable, and what was met while making it."""
 
@@ -45,7 +59,7 @@ class WorkingCopy:
         self.packages: set[str] = set()
         self.literals: set[float] = set()  # the sizes of the floats that are written out in the code
         self.shapes: list[tuple[int, ...]] = []  # of arrays, and of integers that may count channels
-        self._stand_in = stand_in
+        self._stand_in, self._depth = stand_in, 0
         self._copies: dict[int, tuple[Any, Any]] = {}  # The original is kept, so that its id stays its own.
         self.function = self._of(original)
 
@@ -57,7 +71,9 @@ class WorkingCopy:
         if id(value) not in self._copies:
             self.packages.add(package_of(value))
             replaced = self._stand_in(value) if self._stand_in else value
+            self._depth += 1
             self._keep(value, self._made(value, is_owner) if replaced is value else replaced)
+            self._depth -= 1
         return self._copies[id(value)][1]
 
     def _keep(self, original: Any, made: Any) -> Any:
@@ -66,7 +82,9 @@ class WorkingCopy:
         return made
 
     def _made(self, value: Any, is_owner: bool) -> Any:
-        if isinstance(value, type | ModuleType):
+        if isinstance(value, ModuleType) and package_of(value) not in _LIBRARIES | _FRAMEWORKS:
+            return _Proxy(lambda name: self._of(getattr(value, name)))
+        if isinstance(value, type | ModuleType) or self._depth > _MOST_STEPS:
             return value
         for name in _COMPILED_FROM if callable(value) and "torch._dynamo" in sys.modules else ():
             if hasattr(value, name):
@@ -126,12 +144,17 @@ class WorkingCopy:
         vars(made).update(self._attributes(function))
         for new, old in zip(cells, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # The variable has no value yet.
-                new.cell_contents = self._of(old.cell_contents)
+                new.cell_contents = self._named(old.cell_contents)
         for code in _codes(function.__code__) if is_own else ():
             self.literals |= {abs(constant) for constant in code.co_consts if isinstance(constant, float)}
-            scope.update({name: self._of(function.__globals__[name]) for name in code.co_names if name in scope})
+            scope.update({name: self._named(function.__globals__[name]) for name in scope.keys() & code.co_names})
             self.packages |= _FRAMEWORKS.intersection(code.co_names)  # It may import one itself.
         return made
+
+    def _named(self, value: Any) -> Any:
+        """Copy what a function names. That may be an object which only holds a layer, or has a method."""
+        is_holder = package_of(value) not in _LIBRARIES | _FRAMEWORKS or isinstance(value, SimpleNamespace)
+        return self._of(value, is_owner=is_holder)
 
     def _instance(self, value: Any) -> Any:
         kind = type(value)
@@ -139,11 +162,11 @@ class WorkingCopy:
         if is_instance(value, "torch.jit", "ScriptModule"):  # Its state lives outside Python.
             self.shapes[:0] = [tuple(parameter.shape) for parameter in value.parameters()]
             return copy.deepcopy(value)
-        try:
-            made, attributes = object.__new__(kind), vars(value)
-        except TypeError:  # It is written in C, or has slots.
+        if hasattr(kind, "__del__") or any(vars(base).get("__slots__") for base in kind.__mro__):
             return value
-        if any(vars(base).get("__slots__") for base in kind.__mro__):
+        try:
+            made, attributes = (kind() if kind is SimpleNamespace else object.__new__(kind)), vars(value)
+        except TypeError:  # It is written in C.
             return value
         self._keep(value, made)
         vars(made).update({name: self._of(item) for name, item in attributes.items()})
@@ -157,9 +180,11 @@ class WorkingCopy:
         for name, method in own.items():
             function = self._of(getattr(method, "__func__", method))
             own[name] = staticmethod(function) if isinstance(method, staticmethod) else function
-        if own and self._stand_in:  # Python looks `__call__` up in the class, so the stand-ins need a subclass.
-            object.__setattr__(made, "__class__", type(kind.__name__, (kind,), own))
-        return made
+        if not self._stand_in or is_instance(value, "torch.nn", "Module") or is_instance(value, "keras", "Layer"):
+            return made
+        # The instance's own attributes hide the methods of its class, all but `__call__`.
+        vars(made).update({name: own[name].__get__(made) for name in own.keys() - attributes.keys()})
+        return _Proxy(partial(getattr, made)) if "__call__" in own else made
 
 
 def _is_users(function: object) -> bool:

@@ -165,6 +165,8 @@ class _Interpreter(jax.core.Trace):
             case "broadcast_in_dim":
                 added = [axis for axis in range(output.ndim) if axis not in settings["broadcast_dimensions"]]
                 return np.expand_dims(cells[0], added)
+            case "cumsum" | "cumprod" if not settings["reverse"]:
+                return trace.accumulate(name.removeprefix("cum"), cells[0], settings["axis"])
             case "iota":
                 return trace.constant(np.indices(output.shape)[settings["dimension"]])
             case "integer_pow":

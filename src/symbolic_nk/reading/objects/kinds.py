@@ -5,7 +5,7 @@ from typing import Any
 
 
 def is_instance(value: object, package: str, name: str) -> bool:
-    """Tell whether `value` is an instance of a class of a package. It cannot be, unless the caller has imported that."""
+    """Tell whether `value` is an instance of a class of a package. Only one that is imported can have any."""
     return isinstance(value, getattr(sys.modules.get(package), name, ()))
 
 

@@ -41,7 +41,7 @@ class Traced(NDArrayOperatorsMixin):
         if not all(isinstance(u, np.ndarray | np.generic | int | float | complex | list | tuple) for u in examples):
             return NotImplemented
         result = applied(ufunc.__name__, settings.get("dtype") or np.asarray(ufunc(*examples)).dtype, *inputs)
-        if "out" not in settings:
+        if "out" not in settings or not result.ndim:  # `y *= 2` makes a new number, but changes an array.
             return result
         (out,) = settings["out"]
         out[...] = _where(settings["where"], result, out) if "where" in settings else result
@@ -50,10 +50,7 @@ class Traced(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, arguments: Any, settings: Any) -> Any:
         name = function.__name__
         if name in _MOVES.split():
-            array = as_traced(arguments[0])
-            cells = [as_traced(u).cells for u in arguments[0]] if isinstance(arguments[0], list | tuple) else None
-            moved = function(cells or array.cells, *arguments[1:], **settings)
-            return [Traced(part, array.dtype) for part in moved] if isinstance(moved, list) else array._like(moved)
+            return _moved(function, *arguments, **settings)
         if reduction_named(name):
             return _reduced(name, *arguments, **settings)
         if name not in _FUNCTIONS:
@@ -143,9 +140,7 @@ def as_traced(value: Any) -> Traced:
         return value
     if holds_traced(value):
         parts = [as_traced(part) for part in value]
-        cells = [part.cells for part in parts]
-        is_even = len({part.shape for part in parts}) == 1
-        return Traced(np.stack(cells) if is_even else np.zeros(0, np.int64), _common_type(*parts))
+        return Traced(np.stack([part.cells for part in parts]), _common_type(*parts))
     if not isinstance(value, np.ndarray | np.generic | int | float | complex | list | tuple):
         raise TypeError(f"NumPy's operations meet a value of type {type(value).__name__}")
     return Traced(_trace.get().constant(value), np.asarray(value).dtype)
@@ -169,6 +164,15 @@ def _bits(dtype: np.dtype[Any]) -> int:
 
 def _common_type(*operands: Any) -> np.dtype[Any]:
     return np.result_type(*(u if np.isscalar(u) else as_traced(u).dtype for u in operands if u is not None))
+
+
+def _moved(function: Any, first: Any, *others: Any, **settings: Any) -> Any:
+    """Let NumPy move the cells of an array, or of several, as it would move numbers."""
+    is_several = isinstance(first, list | tuple)
+    parts = [as_traced(part) for part in (first if is_several else [first])]
+    moved = function([part.cells for part in parts] if is_several else parts[0].cells, *others, **settings)
+    dtype = _common_type(*parts)
+    return [Traced(part, dtype) for part in moved] if isinstance(moved, list) else Traced(moved, dtype)
 
 
 def _reduced(name: str, array: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Traced:

@@ -57,7 +57,9 @@ def _divide(u: sympy.Expr, v: sympy.Expr, rounding: str | None = None) -> sympy.
 
 
 def _round(u: sympy.Expr, decimals: sympy.Expr = S.Zero) -> sympy.Expr:
-    return _floor(u * 10**decimals + S.Half) / 10**decimals
+    """Round to the nearest, and a half to the even side."""
+    half = u * 10**decimals / 2
+    return (_floor(half + S.One / 4) - _floor(S.One / 4 - half)) / 10**decimals
 
 
 def _clamp(u: sympy.Expr, low: sympy.Expr | None = None, high: sympy.Expr | None = None) -> sympy.Expr:
@@ -155,7 +157,7 @@ _REDUCTIONS: dict[str, Primitive] = {
     "any": _taking(truth, sympy.Or),
     "all": _taking(truth, sympy.And),
 }
-_SYNONYMS = {"amax": "max", "amin": "min", "or": "any", "and": "all"}
+_SYNONYMS = {"amax": "max", "amin": "min", "or": "any", "and": "all", "_is_any_true": "any", "_is_all_true": "all"}
 
 
 def primitive_named(name: str) -> Primitive | None:

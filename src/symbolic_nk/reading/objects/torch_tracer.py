@@ -18,7 +18,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from symbolic_nk.reading.objects.constants import DOUBLE_BITS, SINGLE_BITS
 from symbolic_nk.reading.objects.primitives import primitive_named, reduction_named
-from symbolic_nk.reading.objects.trace import RANDOM, Cells, Refusal, Shape, Trace, unknown
+from symbolic_nk.reading.objects.trace import NOT_REAL, RANDOM, Cells, Refusal, Shape, Trace, unknown
 
 PRECISIONS = ("float64", "float32")
 
@@ -113,6 +113,8 @@ class _Shadows(TorchDispatchMode):
         if operation.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd):
             with self:
                 return operation.decompose(*args, **kwargs)
+        if name == "view_as_real":
+            raise Refusal(NOT_REAL)
         if operation.is_view or torch.Tag.inplace_view in operation.tags or name in ("_unsafe_view", "unsafe_split"):
             return operation(*args, **kwargs)
         if name in ("_local_scalar_dense", "nonzero"):
@@ -151,6 +153,8 @@ class _Shadows(TorchDispatchMode):
             return trace.cast(self.cells(source), _kind(torch.as_tensor(source).dtype), _kind(dtype))
         if name in _PRODUCTS:
             return trace.matrix_product(*map(self.cells, operands))
+        if name in ("cumsum", "cumprod"):
+            return trace.accumulate(name.removeprefix("cum"), self.cells(operands[0]), named["dim"])
         if reduction_named(name) and "other" not in named:
             axes = named.get("dim")
             return trace.reduce(

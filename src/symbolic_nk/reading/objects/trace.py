@@ -132,6 +132,13 @@ class Trace:
         result = self._combined(reduction, rows, may_pool)
         return np.expand_dims(result, tuple(chosen)) if keep else result
 
+    def accumulate(self, name: str, cells: Cells, axis: int) -> Cells:
+        """Return the running sums or products along an axis, as in a list of powers."""
+        totals = list(np.moveaxis(cells, axis, 0))
+        for index in range(1, len(totals)):
+            totals[index] = self.reduce(name, np.stack(totals[index - 1 : index + 1]), 0)
+        return np.stack(totals, axis)
+
     def matrix_product(self, left: Cells, right: Cells) -> Cells:
         """Return ``left @ right``, as in a sum of powers or of basis functions."""
         if right.ndim == 1:

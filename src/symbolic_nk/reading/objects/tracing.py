@@ -174,7 +174,7 @@ class _Attempt:
         return Reading(expr, steps, bits, self.precision, self._own_values)
 
     def _explore(self, start: Path) -> sympy.Expr:
-        """Return the formula where the tests of `start` come out as it says, from one run for each path that begins so."""
+        """Return the formula where the tests of `start` come out as it says, from one run for each path."""
         expr, path = self._run(start)
         for length in reversed(range(len(start), len(path))):
             condition = path[length][0]
@@ -260,5 +260,5 @@ def _cause(error: Exception, path: Sequence[tuple[Boolean, bool]]) -> Exception:
         return error
     tests = " and ".join(brief(condition if outcome else ~condition) for condition, outcome in path[-3:])
     return InvalidInput(
-        f"The activation fails where {tests} ({type(error).__name__}: {_first_line(error)}). It needs a value at every x."
+        f"The activation fails where {tests} ({type(error).__name__}: {_first_line(error)}). It must take every x."
     )
