@@ -135,6 +135,8 @@ def as_condition(value: object) -> Boolean:
 
 def _compare(relation: type, left: Any, right: Any) -> Boolean:
     left, right = as_number(left), as_number(right)
+    if not {S.NaN, S.ComplexInfinity}.isdisjoint((left, right)):
+        raise InvalidInput("The formula compares something that has no value. Check its denominators and its arrays.")
     is_settled = (left.is_Number and right.is_Number) or not _INFINITE.isdisjoint((left, right))
     return relation(left, right, evaluate=is_settled)
 

@@ -23,7 +23,7 @@ from symbolic_nk.reading.tokens import is_letter, is_name, is_number, is_paramet
 Names = Mapping[str, Any]
 
 _NOTHING: Names = MappingProxyType({})
-_CONFIGURED = re.compile(r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][\w -]{1,40})(?P<square>\^2|²)?["']?,?""")
+_CONFIGURED = re.compile(r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][A-Za-z0-9_ -]{1,40})(?P<square>\^2|²)?["']?,?""")
 _SETTING = re.compile("slope|leak|scale|coef|degree|thresh|param")
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 

@@ -151,7 +151,7 @@ class CodeReader(Interpreter):
                 f"Which of {', '.join(names[:8]) or 'the definitions'} is the activation? "
                 "Paste only that one, or end the text with a line that holds its name."
             )
-        main = scope[names[0]]
+        main = scope.get(names[0])
         if isinstance(main, Function) and names[0] in FORWARD and len(scope) > 2:  # methods without their class
             methods = {name: value for name, value in scope.items() if isinstance(value, Function)}
             if "self" in words_in(main.node) | {parameter.arg for parameter in main.node.args.args}:

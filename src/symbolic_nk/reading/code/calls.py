@@ -57,7 +57,7 @@ class Library:
         target = settings.get("out") or (arguments[0] if is_in_place else None)
         if is_in_place and not isinstance(target, Tensor):
             raise InvalidInput(f"Cannot tell which array {name} changes. Write the call without the underscore.")
-        settings = {key: value for key, value in settings.items() if key != "out"}
+        settings = {key: value for key, value in settings.items() if key not in ("out", "name")}
         if "NumPy" in frameworks_among(prefix) and len(arguments) == _WITH_OUTPUT.get(name):
             *arguments, target = arguments
         if prefix and not arguments:
@@ -67,7 +67,7 @@ class Library:
         except InvalidInput:
             raise
         except (TypeError, ValueError, IndexError):
-            raise InvalidInput(f"{name} cannot take these arguments. Check their number, names and kinds.") from None
+            raise _wrong_arguments(name) from None
         if is_in_place and name == "copy_":
             result = arguments[-1]
         return self.overwrite(target, result)
@@ -99,16 +99,19 @@ class Library:
         if function is None or name == "phi":
             raise self.unknown(name)
         if not is_entry:
-            settings = {_KEYWORDS.get(word, word): value for word, value in settings.items() if word != "name"}
+            settings = {_KEYWORDS.get(word, word): value for word, value in settings.items()}
             if prefix and len(arguments) == 1 and len(settings) == 1 and key not in ("clip", "clamp", "clipbyvalue"):
                 # The second operand goes by many names, but these others change what the function does.
                 (word,) = settings.keys() & {"other", "exponent", "y", "min", "max", "values"}
                 arguments = [*arguments, settings.pop(word)]
-        elif prefix and (len(arguments) > 1 or settings.keys() - {"inplace", "name"}):
+        elif prefix and (len(arguments) > 1 or settings.keys() - {"inplace"}):
             raise InvalidInput(f"The arguments of {'.'.join(prefix)}.{name} are not known. Leave out the prefix.")
 
         def apply(*values: Any) -> Any:
-            result = entrywise(function, self.variable, *values, **{k: v for k, v in settings.items() if k != "name"})
+            try:
+                result = entrywise(function, self.variable, *values, **settings)
+            except TypeError:
+                raise _wrong_arguments(name) from None
             return self.overwrite(values[0] if settings.get("inplace") is True else None, result)
 
         if not arguments:
@@ -165,6 +168,10 @@ class Library:
                 f"Here {name} is taken over a whole array, or along an axis. {ONE_VARIABLE} "
                 f"For the {name}imum of two numbers, write {name}imum."
             )
+
+
+def _wrong_arguments(name: str) -> InvalidInput:
+    return InvalidInput(f"{name} cannot take these arguments. Check their number, names and kinds.")
 
 
 def _ambiguous(spelling: str, signatures: Sequence[Signature]) -> InvalidInput:

@@ -301,7 +301,7 @@ class Evaluator:
                 return owner[whole(index)]
         if not isinstance(owner, Tensor | sympy.Expr):
             raise InvalidInput("The code takes an item that is not there. Check each index in [ ].")
-        if isinstance(index, str) and str(plain(owner)) == "ACT2FN":  # the table of Transformers
+        if isinstance(index, str) and index and str(plain(owner)) == "ACT2FN":  # the table of Transformers
             return Path((index,))
         if isinstance(index, Tensor) and is_condition(index.value):
             picked = entrywise(lambda value, _: value, self.variable, owner, index)

@@ -58,7 +58,7 @@ _SIGNATURES = {
 }
 _NO_EFFECT = {"inplace", "training", "num_parameters", "do_stabilize", "param_dtype", "shared_axes"}
 _NO_EFFECT |= {"alpha_regularizer", "alpha_constraint"}
-_ALWAYS_ALLOWED = {"name", "dtype", "device", "trainable", "input_shape"}
+_ALWAYS_ALLOWED = {"dtype", "device", "trainable", "input_shape"}
 _CATALOGUE_NAMES = {"alpha_initializer": "init", "negative_slope_init": "init", "theta": "threshold"}
 _WORDS = {"None": None, "True": True, "False": False, "zeros": "zeros"}
 _INITIALIZERS = {"zeros": S.Zero, "zero": S.Zero, "ones": S.One, "one": S.One}

@@ -223,7 +223,7 @@ class Interpreter(Executor):
             case "Sequential" | ".Sequential" | ".serial", *layers:
                 chain = listed(layers[0]) if layers and isinstance(layers[0], tuple | list) else layers
                 return Layer(lambda u: reduce(lambda value, layer: self.call(layer, [value], {}), chain, u))
-            case "Activation" | ".Activation" | ".get", str(entry) if name != "get" or "activations" in words:
+            case "Activation" | ".Activation" | ".get", str(entry) if entry and (name != "get" or "activations" in words):
                 return Path((*words[:-1], entry.lower()) if len(words) > 1 else ("keras", entry.lower()))
             case _, Function() | Path() as function if name in _WRAPPERS:
                 return function
