@@ -162,7 +162,11 @@ class WorkingCopy:
         if is_instance(value, "torch.jit", "ScriptModule"):  # Its state lives outside Python.
             self.shapes[:0] = [tuple(parameter.shape) for parameter in value.parameters()]
             return copy.deepcopy(value)
-        if hasattr(kind, "__del__") or any(vars(base).get("__slots__") for base in kind.__mro__):
+        if (
+            package_of(value) == "tensorflow"
+            or hasattr(kind, "__del__")
+            or any(vars(base).get("__slots__") for base in kind.__mro__)
+        ):
             return value
         try:
             made, attributes = (kind() if kind is SimpleNamespace else object.__new__(kind)), vars(value)

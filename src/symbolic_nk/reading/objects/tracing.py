@@ -29,7 +29,7 @@ Path = tuple[tuple[Boolean, bool], ...]
 # Tells whether a formula in x, which is 1 or 0, is 1 on some interval.
 Occurs = Callable[[sympy.Expr], bool]
 
-_FRAMEWORKS = ("torch", "jax")
+_FRAMEWORKS = ("torch", "jax", "tensorflow")
 _USUAL_CHANNELS = 4
 _MOST_CHANNEL_COUNTS = 4
 _BATCH = 2
@@ -72,7 +72,7 @@ def trace_object(
         raise failure
     raise InvalidInput(
         f"The activation cannot be traced ({type(failure).__name__}: {_first_line(failure)}). Pass a function of one "
-        "array or number that uses NumPy, scipy.special, math, PyTorch, JAX or Keras, or a formula as text."
+        "array or number that uses NumPy, scipy.special, math, PyTorch, JAX or Keras, or else a formula as text."
     ) from failure
 
 
