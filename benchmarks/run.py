@@ -7,7 +7,7 @@ import argparse
 import importlib
 import os
 
-SECTIONS = ("spectra", "duals", "gram", "commands", "growth", "operations")
+SECTIONS = ("spectra", "duals", "gram", "commands", "growth", "objects", "operations")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 if __name__ == "__main__":

@@ -78,6 +78,16 @@ class Scalar:
         return x if x > 0 else self.left(float(x))
 
 
+class Library:
+    @staticmethod
+    def sigmoid(x):
+        return 1 / (1 + math.exp(-x))
+
+    @staticmethod
+    def swish(x):
+        return x * Library.sigmoid(x)
+
+
 class PerChannel(nn.Module):
     def __init__(self, values):
         super().__init__()
@@ -127,6 +137,7 @@ READINGS = {
     "computed constants": (lambda x: x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))) / 2, GELU_TANH),
     "written constants": (lambda x: 0.7978845608028654 * x, "0.7978845608028654*x"),
     "pieces that meet": (lambda x: np.sin(np.clip(x, -np.pi / 2, np.pi / 2)), "sin(clip(x, -pi/2, pi/2))"),
+    "large integer": (lambda x: np.tanh(x) / math.factorial(25), "tanh(x)/factorial(25)"),
     "sympy": (lambda x: sympy.Symbol("a", real=True) * sympy.tanh(x), "a*tanh(x)"),
     "in place": (nn.ReLU(True), RELU),
     "class": (nn.ELU, ELU),
@@ -153,6 +164,10 @@ READINGS = {
     "jax mask": (lambda x: x.at[x < 0].set(0), RELU),
     "jax cond": (lambda x: jax.lax.cond(x > 0, lambda u: u, jnp.expm1, x), ELU),
     "jit": (jax.jit(lambda x: jnp.stack([x, x * x], -1) @ jnp.array([0.1, 0.3])), "0.1x + 0.3x^2"),
+    "select": (lambda x: jnp.select([x < 0, x < 1], [0.0, x], 1.0), "clip(x, 0, 1)"),
+    "scan": (lambda x: jnp.polyval(jnp.array([1.0, 2, 3]), x), "x^2 + 2x + 3"),
+    "hypot": (lambda x: jnp.hypot(x, 1), "sqrt(x^2 + 1)"),
+    "static methods": (lambda x: Library.swish(x), "x/(1 + exp(-x))"),
     "exact gelu": (functools.partial(jax.nn.gelu, approximate=False), "x*(1 + erf(x/sqrt(2)))/2"),
 }
 

@@ -30,7 +30,10 @@ _MAY_OVERFLOW = (sympy.exp, sympy.sinh, sympy.cosh, sympy.erfc, sympy.Pow)
 
 def expression_of_object(source: Any, on_symbol: Callable[[Any], sympy.Expr]) -> sympy.Expr:
     """Return the formula of a callable. `on_symbol` reads it if it is a function of a sympy symbol."""
-    return trace_object(source, _occurs, _compare, on_symbol)
+    try:
+        return trace_object(source, _occurs, _compare, on_symbol)
+    except Refusal as refusal:  # Only the tracers need to tell it from other bad input.
+        raise InvalidInput(str(refusal)) from None
 
 
 def _spans(expr: sympy.Expr) -> list[Span]:

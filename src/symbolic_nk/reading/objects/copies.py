@@ -9,7 +9,7 @@ import copy
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -25,7 +25,9 @@ _FRAMEWORKS = frozenset({"torch", "jax", "jaxlib", "flax", "keras", "tensorflow"
 _MOST_ITEMS = 1_000  # A longer list is data, and so is a larger array. They are shared.
 _MOST_ENTRIES = 100_000
 _MOST_STEPS = 30  # What lies further away is no part of an activation.
+_MOST_AXES = 4  # A larger integer in the code may be the number of channels that it expects.
 _MOST_CHANNELS = 20_000
+_CACHED_FUNCTION = type(cache(print))
 _COMPILED_FROM = ("_orig_mod", "_torchdynamo_orig_callable")  # where torch.compile keeps the original
 
 
@@ -82,7 +84,8 @@ class WorkingCopy:
         return made
 
     def _made(self, value: Any, is_owner: bool) -> Any:
-        if isinstance(value, ModuleType) and package_of(value) not in _LIBRARIES | _FRAMEWORKS:
+        is_namespace = isinstance(value, ModuleType) or (self._stand_in and _holds_only_functions(value))
+        if is_namespace and package_of(value) not in _LIBRARIES | _FRAMEWORKS:
             return _Proxy(lambda name: self._of(getattr(value, name)))
         if isinstance(value, type | ModuleType) or self._depth > _MOST_STEPS:
             return value
@@ -91,6 +94,8 @@ class WorkingCopy:
                 return self._of(getattr(value, name))
         if isinstance(value, np.vectorize) and self._stand_in:
             return self._of(value.pyfunc)
+        if type(value) is _CACHED_FUNCTION:
+            return self._of(value.__wrapped__)
         if isinstance(value, FunctionType):
             return self._function(value)
         if isinstance(value, MethodType):
@@ -148,6 +153,7 @@ class WorkingCopy:
         for code in _codes(function.__code__) if is_own else ():
             self.literals |= {abs(constant) for constant in code.co_consts if isinstance(constant, float)}
             scope.update({name: self._named(function.__globals__[name]) for name in scope.keys() & code.co_names})
+            self.shapes += [(n,) for n in code.co_consts if isinstance(n, int) and _MOST_AXES < n <= _MOST_CHANNELS]
             self.packages |= _FRAMEWORKS.intersection(code.co_names)  # It may import one itself.
         return made
 
@@ -189,6 +195,14 @@ class WorkingCopy:
         # The instance's own attributes hide the methods of its class, all but `__call__`.
         vars(made).update({name: own[name].__get__(made) for name in own.keys() - attributes.keys()})
         return _Proxy(partial(getattr, made)) if "__call__" in own else made
+
+
+def _holds_only_functions(value: object) -> bool:
+    """Tell a class that only gathers static methods from one that has instances."""
+    if not isinstance(value, type) or value.__bases__ != (object,):
+        return False
+    kinds = set(map(type, vars(value).values()))
+    return FunctionType not in kinds and bool(kinds & {staticmethod, classmethod})
 
 
 def _is_users(function: object) -> bool:

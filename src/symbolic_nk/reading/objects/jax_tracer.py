@@ -10,6 +10,7 @@ from functools import reduce
 from typing import Any
 
 import jax
+import jax.experimental
 import numpy as np
 from jax.extend import core
 from numpy.typing import NDArray
@@ -20,6 +21,11 @@ from symbolic_nk.reading.objects.trace import RANDOM, Cells, Refusal, Shape, Tra
 
 PRECISIONS = ("float64", "float32")
 
+# The places of these two vary with JAX's version.
+_in_float64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
+_tracing_by = (core if hasattr(core, "set_current_trace") else jax.core).set_current_trace
+# JAX writes these with branches against overflow, which would have to be proved equal again.
+_WHOLE = ("hypot", "logaddexp")
 _UNCHANGED = frozenset({"copy", "copy_p", "device_put", "stage", "name", "optimization_barrier", "sharding_constraint"})
 # Operations that only move entries, with the places of the operands that say where to.
 _MOVES = {
@@ -44,11 +50,11 @@ def _as_numpy(value: Any) -> NDArray[Any]:
 
 
 class _Tracer(jax.core.Tracer):
-    __slots__ = ("cells",)
+    __slots__ = ("aval", "cells")
 
     def __init__(self, interpreter: "_Interpreter", aval: Any, cells: Cells) -> None:
-        super().__init__(interpreter, aval)
-        self.cells = cells
+        # The base class's constructor only sets these, and its arguments vary with JAX's version.
+        self._trace, self.aval, self.cells = interpreter, aval, cells
 
     def to_concrete_value(self) -> Any:
         # JAX asks for this in an `if` and for a mask.
@@ -91,7 +97,7 @@ class _Interpreter(jax.core.Trace):
         return value if isinstance(value, jax.Array) else self.process_primitive(core.primitives.copy_p, [value], {})
 
     def process_custom_jvp_call(self, primitive: Any, function: Any, rule: Any, operands: Any, **settings: Any) -> Any:
-        with core.set_current_trace(self):
+        with _tracing_by(self):
             return function.call_wrapped(*operands)
 
     def process_custom_vjp_call(self, primitive: Any, function: Any, *rules_and_operands: Any, **settings: Any) -> Any:
@@ -134,6 +140,18 @@ class _Interpreter(jax.core.Trace):
             known.update(zip(equation.outvars, cells, strict=True))
         return list(map(read, jaxpr.outvars))
 
+    def _scan(self, cells: list[Cells], outputs: Any, settings: Any) -> list[Cells]:
+        """Unroll a loop, such as that of `polyval`."""
+        fixed, carried = settings["num_consts"], settings["num_carry"]
+        carry, stacks = cells[fixed : fixed + carried], [np.zeros(out.shape, np.int64) for out in outputs[carried:]]
+        for index in range(settings["length"])[:: -1 if settings["reverse"] else 1]:
+            rows = [part[index, ...] for part in cells[fixed + carried :]]
+            results = self._jaxpr(settings["jaxpr"], [*cells[:fixed], *carry, *rows])
+            carry = results[:carried]
+            for stack, row in zip(stacks, results[carried:], strict=True):
+                stack[index] = row
+        return [*carry, *stacks]
+
     def _step(self, primitive: Any, cells: list[Cells], types: Any, outputs: Any, settings: Any) -> list[Cells]:
         name = primitive.name
         if name.startswith(("random_", "threefry", "rng_")):
@@ -142,7 +160,11 @@ class _Interpreter(jax.core.Trace):
             return cells
         if name == "cond":
             return self._jaxpr(settings["branches"][int(self.trace.integers(cells[0]))], cells[1:])
-        if name not in ("scan", "while") and (inner := settings.get("jaxpr") or settings.get("call_jaxpr")):
+        if name == "scan":
+            return self._scan(cells, outputs, settings)
+        if settings.get("name") in _WHOLE and len(cells) == 2:
+            return [self.trace.apply(settings["name"], *cells)]
+        if name != "while" and (inner := settings.get("jaxpr") or settings.get("call_jaxpr")):
             return self._jaxpr(inner, cells)
         if name in _MOVES:
             return self._moved(primitive, cells, types, settings)
@@ -187,7 +209,7 @@ class _Interpreter(jax.core.Trace):
                 columns = np.moveaxis(cells[1], right, range(len(right)))
                 size = int(np.prod(columns.shape[: len(right)]))
                 return trace.matrix_product(rows.reshape(-1, size), columns.reshape(size, -1)).reshape(output.shape)
-        if name.startswith("reduce_") and reduction_named(kind := name.removeprefix("reduce_")):
+        if "axes" in settings and reduction_named(kind := name.removeprefix("reduce_")):
             return trace.reduce(kind, cells[0], settings["axes"])
         return trace.apply(name, *cells) if primitive_named(name) else None
 
@@ -199,7 +221,7 @@ class _Interpreter(jax.core.Trace):
             settings = {**settings, "fill_value": int(self.trace.constant(np.nan))}
         if primitive.name == "scatter":
             settings = {**settings, "update_jaxpr": None, "update_consts": ()}
-        with jax.core.eval_context(), jax.enable_x64(True):
+        with jax.core.eval_context(), _in_float64(True):
             return [np.asarray(part) for part in _listed(primitive, primitive.bind(*operands, **settings))]
 
 
@@ -210,16 +232,16 @@ def _listed(primitive: Any, result: Any) -> list[Any]:
 def run(function: Callable[[Any], Any], trace: Trace, shape: Shape, precision: str) -> Cells:
     """Return the cells of the function's result."""
     interpreter = _Interpreter(trace)
-    with jax.enable_x64(precision == "float64"):
+    with _in_float64(precision == "float64"):
         tracer = _Tracer(interpreter, jax.core.ShapedArray(shape, np.dtype(precision)), trace.variable(shape))
-        with core.set_current_trace(interpreter):
+        with _tracing_by(interpreter):
             result = function(tracer)
         return interpreter.cells(result)
 
 
 def values(function: Callable[[Any], Any], points: NDArray[Any]) -> NDArray[Any]:
     """Return the function's own values."""
-    with jax.enable_x64(points.dtype == np.float64):
+    with _in_float64(points.dtype == np.float64):
         # One compilation is quicker than one for each operation. It fails on a Python `if` and on a mask.
         with suppress(jax.errors.JAXTypeError, jax.errors.JAXIndexError):
             if points.ndim:

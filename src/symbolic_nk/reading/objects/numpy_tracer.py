@@ -31,7 +31,8 @@ class Traced(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **settings: Any) -> Any:
         if method == "reduce" and ufunc.__name__ in _REDUCED:
-            return _reduced(_REDUCED[ufunc.__name__], *inputs, **{"axis": 0} | settings)
+            settings.setdefault("axis", 0)
+            return _reduced(_REDUCED[ufunc.__name__], *inputs, **settings)
         if method != "__call__" or ufunc.nout > 1:
             raise unknown(ufunc.__name__ if ufunc.nout > 1 else f"{ufunc.__name__}.{method}", ufunc.nout > 1)
         if ufunc is np.matmul:
@@ -143,7 +144,7 @@ def as_traced(value: Any) -> Traced:
         return Traced(np.stack([part.cells for part in parts]), _common_type(*parts))
     if not isinstance(value, np.ndarray | np.generic | int | float | complex | list | tuple):
         raise TypeError(f"NumPy's operations meet a value of type {type(value).__name__}")
-    return Traced(_trace.get().constant(value), np.asarray(value).dtype)
+    return Traced(_trace.get().constant(value), int if type(value) is int else np.asarray(value).dtype)
 
 
 def applied(name: str, dtype: Any, *operands: Any) -> Traced:
@@ -177,7 +178,11 @@ def _moved(function: Any, first: Any, *others: Any, **settings: Any) -> Any:
 
 def _reduced(name: str, array: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Traced:
     array = as_traced(array)
-    kind = bool if name in ("any", "all") else float if name == "mean" else np.result_type(array.dtype, np.int8)
+    kind = (
+        bool
+        if name in ("any", "all")
+        else {"mean": float, "argmax": int, "argmin": int}.get(name) or np.result_type(array.dtype, np.int8)
+    )
     return applied("copy", kind, Traced(_trace.get().reduce(name, array.cells, axis, keepdims), kind))
 
 

@@ -5,13 +5,14 @@ these by the framework itself.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import sympy
 from sympy import S
 from sympy.logic.boolalg import Boolean
 
-from symbolic_nk.reading.functions import FUNCTIONS, is_condition, key_of, maximum, minimum, power, where
+from symbolic_nk.reading.functions import FUNCTIONS, is_condition, key_of, maximum, minimum, piecewise, power, where
 
 Primitive = Callable[..., Any]
 
@@ -83,6 +84,12 @@ def _atan2(u: sympy.Expr, v: sympy.Expr) -> sympy.Expr:
     return sympy.atan(_divide(u, v)) + where(_relation("Lt")(v, S.Zero), side, S.Zero)
 
 
+def _first_extreme(relation: str, *values: sympy.Expr) -> sympy.Expr:
+    """Return the index of the first value that stands in the relation to all later ones."""
+    tests = (sympy.And(*(_relation(relation)(u, v) for v in values[i + 1 :])) for i, u in enumerate(values))
+    return piecewise(*((S(index), test) for index, test in enumerate(tests)))
+
+
 def _select(condition: Any, chosen: Any, other: Any) -> Any:
     return where(truth(condition), number(chosen), number(other))
 
@@ -116,11 +123,11 @@ _OF_NUMBERS: dict[str, Primitive] = {
     "sinc": lambda u: sympy.sinc(S.Pi * u),
     "softplus": _softplus,
     "gelu": _gelu,
-    "lt less": _relation("Lt"),
-    "le less_equal": _relation("Le"),
+    "lt less lt_to": _relation("Lt"),
+    "le less_equal le_to": _relation("Le"),
     "gt greater": _relation("Gt"),
     "ge greater_equal": _relation("Ge"),
-    "eq equal": _relation("Eq"),
+    "eq equal eq_to": _relation("Eq"),
     "ne not_equal": _relation("Ne"),
     "signbit": lambda u: _relation("Lt")(u, S.Zero),
     # A formula is finite wherever it is an activation, so a guard against overflow never applies.
@@ -154,6 +161,8 @@ _REDUCTIONS: dict[str, Primitive] = {
     "mean": lambda *terms: sympy.Add(*map(number, terms)) / len(terms),
     "max": lambda first, *others: maximum(*map(number, (first, *others))) if set(others) - {first} else first,
     "min": lambda first, *others: minimum(*map(number, (first, *others))) if set(others) - {first} else first,
+    "argmax": _taking(number, partial(_first_extreme, "Ge")),
+    "argmin": _taking(number, partial(_first_extreme, "Le")),
     "any": _taking(truth, sympy.Or),
     "all": _taking(truth, sympy.And),
 }

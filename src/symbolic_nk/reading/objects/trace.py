@@ -89,6 +89,8 @@ class Trace:
 
     def constant(self, values: Any) -> Cells:
         """Return the cells of a number or of an array of numbers."""
+        if isinstance(values, int):  # It may be too large for NumPy, as a factorial is.
+            return self.filled(S(values))
         array = np.asarray(values)
         if array.dtype.kind == "c":
             return self.filled(Refusal(NOT_REAL), array.shape)
@@ -128,7 +130,7 @@ class Trace:
         rows = cells.transpose([*others, *chosen]).reshape(*shape, math.prod(cells.shape[axis] for axis in chosen))
         reduction = reduction_named(name)
         assert reduction is not None
-        may_pool = name not in ("sum", "prod", "mean") or self.are_conditions(cells)
+        may_pool = name in ("max", "min", "amax", "amin", "any", "all") or self.are_conditions(cells)
         result = self._combined(reduction, rows, may_pool)
         return np.expand_dims(result, tuple(chosen)) if keep else result
 

@@ -1,11 +1,13 @@
 """Tracing an object: finding the tracer and the shape of input that suit it, and following each path through it."""
 
 import importlib
+import pickle
 import random
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import product
+from itertools import chain, product
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -52,13 +54,17 @@ def trace_object(
     """Return the formula of a callable, once it has passed `check`. `on_symbol` reads a function of a sympy symbol."""
     source = _callable(source)
     survey = WorkingCopy(source)
-    failures: list[Exception] = []
-    for name in _tracer_names(source, survey.packages):
+    failures: dict[str, list[Exception]] = defaultdict(list)
+    for name in (names := _tracer_names(source, survey.packages)):
         if name == "sympy":
             with suppress(Unreadable), _without_randomness():
                 return on_symbol(survey.function)
             continue
-        tracer = importlib.import_module(f"symbolic_nk.reading.objects.{name}_tracer")
+        try:
+            tracer = importlib.import_module(f"symbolic_nk.reading.objects.{name}_tracer")
+        except (ImportError, AttributeError) as error:
+            failures[name].append(RuntimeError(f"this version of {name} is not supported: {error}"))
+            continue
         for shape, precision in product(_shapes(survey.shapes), tracer.PRECISIONS):
             try:
                 check(reading := _Attempt(source, tracer, shape, precision, occurs).reading())
@@ -66,8 +72,9 @@ def trace_object(
             except (Refusal, Undecided):
                 raise
             except Exception as error:
-                failures.append(error)
-    failure = _most_telling(failures)
+                failures[name].append(error)
+    # The first tracer is that of the framework which the object names, if it names one.
+    failure = _most_telling(failures[names[0]] if names[0] != "numpy" else [*chain(*failures.values())])
     if isinstance(failure, InvalidInput):
         raise failure
     raise InvalidInput(
@@ -120,7 +127,7 @@ def _shapes(met: Sequence[Shape]) -> list[Shape]:
     """Return the shapes of input to try, from those of the object's parameters. The last is that of one number."""
     counts = list(dict.fromkeys(size for shape in met for size in shape if size > 1))[:_MOST_CHANNEL_COUNTS]
     # An image comes first, and no axis has one entry: a mean over such an axis would pass for the identity.
-    shapes = [(_USUAL_CHANNELS, 3, 2)]
+    shapes: list[Shape] = [(_USUAL_CHANNELS, 3, 2)]
     shapes += [shape for shape in met[:_MOST_CHANNEL_COUNTS] if len(shape) > 1 and min(shape) > 1]
     for channels in (*counts, _USUAL_CHANNELS):
         shapes += [(channels, 3, 2), (3, 2, channels), (channels, 3), (3, channels), (channels,)]
@@ -128,30 +135,24 @@ def _shapes(met: Sequence[Shape]) -> list[Shape]:
     return [*batches, (_USUAL_CHANNELS,), ()]
 
 
-def _random_states() -> list[tuple[Any, Callable[[], Any], Callable[[Any], Any]]]:
-    """Return the state of each global generator, with the functions that read it and set it."""
-    access: list[tuple[Any, Any]] = [(random.getstate, random.setstate)]
-    if generator := sys.modules.get("numpy.random"):
-        access.append((generator.get_state, generator.set_state))
+def _generators() -> list[tuple[Callable[[], Any], Callable[[Any], Any]]]:
+    """Return, for each global random generator, the functions that read its state and set it."""
+    generators: list[tuple[Any, Any]] = [(random.getstate, random.setstate)]
+    if numpys := sys.modules.get("numpy.random"):
+        generators.append((lambda: numpys.get_state(legacy=False), numpys.set_state))
     if torch := sys.modules.get("torch"):
-        access.append((torch.get_rng_state, torch.set_rng_state))
-    return [(read(), read, write) for read, write in access]
-
-
-def _same_state(old: Any, new: Any) -> bool:
-    if isinstance(old, tuple):
-        return old == new if isinstance(old[0], int) else all(map(np.array_equal, old, new))
-    return np.array_equal(old.numpy(), new.numpy())
+        generators.append((lambda: torch.get_rng_state().numpy(), lambda old: torch.set_rng_state(torch.tensor(old))))
+    return generators
 
 
 @contextmanager
 def _without_randomness() -> Iterator[None]:
     """Refuse a block that draws from a global generator, and undo its draws."""
-    states = _random_states()
+    states = [(read(), read, write) for read, write in _generators()]
     try:
         yield
     finally:
-        changed = [(old, write) for old, read, write in states if not _same_state(old, read())]
+        changed = [(old, write) for old, read, write in states if pickle.dumps(old) != pickle.dumps(read())]
         for old, write in changed:
             write(old)
     if changed:
