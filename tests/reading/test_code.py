@@ -169,10 +169,12 @@ def test_text_is_never_run(tmp_path):
 STATEMENTS = """
     y = x | y = x.clone() | x = y | y = y.detach() | y += x | x *= 0.5 | y -= 1 | y = y * x / 4 | y.mul_(-2)
     y.add_(x, alpha=3) | x.clamp_(-1, 2) | F.relu(y, inplace=True) | y = F.leaky_relu(x, 0.3) - y | y = y.tanh()
-    y = F.relu_(x) + y + x | y = x + y + x.neg_() | m = x > 0.25 | m = (y < 1) & ~m | m = m + (x < -2) | m = m * (y > 0.1)
+    y = F.relu_(x) + y + x | y = x + y + x.neg_() | m = x > 0.25 | m = (y < 1) & ~m | m = m + (x < -2)
+    m = m * (y > 0.1)
     y[m] = x[m] ** 2 | x[~m] *= 3 | y[m] = 1.5 | y = y.where(m, x) | y = torch.where(m, -y, x) | y.masked_fill_(m, 2)
     y = m.float() * x + y | y = torch.max(x, torch.tensor(0.5)) | y = nn.Hardtanh(-2, 1, True)(x) | x, y = y, x
-    y = torch.lerp(x, y, 0.25) | y = y + x.clamp(-2.5, 2.5).long() | y = sum(c * x for c in (1, 2)) | y = y.clone(); y[m] = 0
+    y = torch.lerp(x, y, 0.25) | y = y + x.clamp(-2.5, 2.5).long() | y = sum(c * x for c in (1, 2))
+    y = y.clone(); y[m] = 0
     if m.any(): y[m] = -1 | if x.dim() == 0: x = x.unsqueeze(0) | torch.sin(x, out=y) | y = F.softplus(y, 2, 1)
 """
 POINTS = np.array([-4.31, -2.17, -1.13, -0.59, -0.07, 0.11, 0.43, 0.83, 1.37, 2.29, 3.71])

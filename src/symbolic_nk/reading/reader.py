@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import ChainMap
 from collections.abc import Collection, Mapping
 from types import MappingProxyType
 from typing import Any
@@ -11,19 +12,21 @@ import sympy
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.arrays import check_elementwise
 from symbolic_nk.reading.code.calls import Library
-from symbolic_nk.reading.code.expressions import new_scope
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
 from symbolic_nk.reading.code.interpreter import USUAL_VARIABLES, Interpreter
 from symbolic_nk.reading.code.values import Instance, Layer, Path, Tensor
 from symbolic_nk.reading.functions import CONSTANTS, TOO_DEEP, decimal, key_of
-from symbolic_nk.reading.latex import is_latex, plain_formula
+from symbolic_nk.reading.latex.atoms import is_latex
+from symbolic_nk.reading.latex.formulas import plain_formula
 from symbolic_nk.reading.source import CodeReader, parsed_code, unwrapped
 from symbolic_nk.reading.tokens import is_letter, is_name, is_number, is_parameter_name, python_tokens, tokens_of
 
 Names = Mapping[str, Any]
 
 _NOTHING: Names = MappingProxyType({})
-_CONFIGURED = re.compile(r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][A-Za-z0-9_ -]{1,40})(?P<square>\^2|²)?["']?,?""")
+_CONFIGURED = re.compile(
+    r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][A-Za-z0-9_ -]{1,40})(?P<square>\^2|²)?["']?,?"""
+)
 _SETTING = re.compile("slope|leak|scale|coef|degree|thresh|param")
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
@@ -106,7 +109,7 @@ class _FormulaReader(Interpreter):
             ) from None
 
     def start(self) -> Any:
-        scope = new_scope(**self.given)
+        scope = ChainMap(dict(self.given))
         if "." in self.tokens:
             scope["self"] = Instance()
         if self.variable_name is not None:

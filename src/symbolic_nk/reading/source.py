@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 import warnings
+from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -13,7 +14,6 @@ import sympy
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.calls import Library
-from symbolic_nk.reading.code.expressions import new_scope
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
 from symbolic_nk.reading.code.interpreter import CALLABLE, FORWARD, USUAL_VARIABLES, Interpreter
 from symbolic_nk.reading.code.statements import words_in
@@ -135,7 +135,7 @@ class CodeReader(Interpreter):
         return self.parameter(name)
 
     def start(self) -> Any:
-        scope = new_scope(__name__="")
+        scope: Scope = ChainMap({"__name__": ""})
         last = self.body[-1]
         if isinstance(last, ast.Return) or not any(isinstance(node, _DEFINITIONS) for node in self.body):
             return self._script(scope)
@@ -155,7 +155,7 @@ class CodeReader(Interpreter):
         if isinstance(main, Function) and names[0] in FORWARD and len(scope) > 2:  # methods without their class
             methods = {name: value for name, value in scope.items() if isinstance(value, Function)}
             if "self" in words_in(main.node) | {parameter.arg for parameter in main.node.args.args}:
-                return Class("The class", new_scope(**methods))
+                return Class("The class", ChainMap(methods))
         return main
 
     def _last_value(self, scope: Scope) -> Any:

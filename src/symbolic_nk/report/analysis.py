@@ -212,8 +212,8 @@ def _guard_table(found: Unguarded) -> Table:
     for kind, at, size in found.guards:
         what = {"jump": "the jump of ", "sliver": "the piece of width ", "clip": "the clip"}[kind]
         amount = "" if size is None else number(mpmath.mpf(abs(float(size))), 2)
-        lines.append([what, amount, " at ", number(mpmath.mpf(float(at))), " looks like a guard; the results above include it"])
-    rows = _labelled("Guard", _first_few(lines, "guards"))
+        lines.append([what, amount, " at ", number(mpmath.mpf(float(at))), " looks like a guard"])
+    rows = _labelled("Left out", _first_few(lines, "guards"))
     for phi, smoothness in zip(found.activations, found.smoothness, strict=True):
         rows += _labelled(Math("φ(x)", r"\varphi(x)"), _first_few(cells.pieces(phi), "pieces"))
         rows.append(["Smoothness", _smoothness(cells.PARTS[0], Regularity(smoothness, None)), "exact"])

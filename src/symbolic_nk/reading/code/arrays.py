@@ -19,7 +19,7 @@ def _keys(names: str) -> frozenset[str]:
 
 _MIXING = _keys("""
     softmax softmin log_softmax softmax2d sparsemax entmax glu swiglu geglu reglu gated_gelu gated_silu silu_and_mul
-    maxout crelu logsumexp standardize normalize layer_norm batch_norm group_norm rms_norm
+    maxout crelu logsumexp logmeanexp standardize normalize layer_norm batch_norm group_norm rms_norm
 """)
 _MIXING_OF_ARRAYS = _keys("""
     sum mean std var norm prod cumsum amax amin argmax median sort topk reduce_sum reduce_mean reduce_max reduce_min
@@ -55,7 +55,7 @@ def array_operation(
 ) -> Tensor | Vector | None:
     """Return the result of a function that makes, copies, casts or reshapes an array; None for any other."""
     key = key_of(name)
-    first = arguments[0] if arguments else next(iter(settings.values()), None)
+    first: Any = arguments[0] if arguments else next(iter(settings.values()), None)
     stem = key.removeprefix("new").removesuffix("like")
     if stem in _FILLED or stem == "full":
         fill = _FILLED.get(stem, settings.get("fill_value", arguments[-1] if len(arguments) > 1 else None))

@@ -1,6 +1,7 @@
 """One formula from code that branches. The code is read once for each way through its ``if`` statements."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import sympy
 from sympy import S
@@ -11,7 +12,7 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.values import Unknown
 from symbolic_nk.reading.functions import checked, substituted, where
 
-Test = Boolean | Unknown
+Test: TypeAlias = Boolean | Unknown
 
 
 class NoValue(InvalidInput):
@@ -47,7 +48,7 @@ def joined(read: Callable[[list[bool]], sympy.Expr], variable: sympy.Symbol | No
         values = [value for value in (taken, other) if not isinstance(value, NoValue)]
         if not values:
             return taken
-        if is_known and (len(values) == 2 or test.has(variable)):
+        if not isinstance(test, Unknown) and (len(values) == 2 or test.has(variable)):
             return checked(where(test, *(S.NaN if isinstance(v, NoValue) else v for v in (taken, other))))
         # A check of the arguments fails on one side only. Any other unknown test must make no difference.
         if substituted(values[0], facts) != substituted(values[-1], facts):

@@ -1,7 +1,6 @@
 """The value of an expression in Python's syntax tree. Only the cases listed here have one, and nothing is run."""
 
 import ast
-from collections import ChainMap
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -26,9 +25,13 @@ from symbolic_nk.reading.code.values import (
     Tensor,
     Unknown,
     Vector,
+    bounded,
     entrywise,
     holds,
+    is_whole_array,
+    listed,
     plain,
+    whole,
 )
 from symbolic_nk.reading.functions import COMPLEX, CONSTANTS, FUNCTIONS, as_number, checked, is_condition, where
 
@@ -143,7 +146,7 @@ class Evaluator:
 
     def values(self, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
         """Return the values of a list of items or of arguments, some of which may have a star."""
-        values = []
+        values: list[Any] = []
         for node in nodes:
             value = self.lazily(node.value if isinstance(node, ast.Starred) else node, scope)
             values += value if isinstance(node, ast.Starred) and isinstance(value, tuple | list) else [value]
@@ -328,38 +331,3 @@ def _may_write(node: ast.AST) -> bool:
         return node.arg == "out"
     name = getattr(node.func, "attr", "") if isinstance(node, ast.Call) else ""
     return name.endswith("_") and not isinstance(node.func.value, ast.Call)  # type: ignore[attr-defined]
-
-
-def is_whole_array(index: Any) -> bool:
-    """Tell whether `index` keeps all entries, as ``[:, None]`` does."""
-    parts = index if isinstance(index, tuple) else (index,)
-    return all(part is None or part is ... or (isinstance(part, slice) and part == slice(None)) for part in parts)
-
-
-def whole(value: Any) -> int:
-    """Return a count or an index."""
-    if not isinstance(number := plain(value), sympy.Integer):
-        raise InvalidInput("A count or an index must be a whole number that the text gives.")
-    return int(number)
-
-
-def listed(value: Any) -> Sequence[Any]:
-    """Return the items that a loop goes through."""
-    if isinstance(value, tuple | list | dict):
-        return list(value)
-    if isinstance(value, Tensor) and value.length:
-        return bounded([value.value] * min(value.length, limits.LIST_LENGTH + 1))
-    plain(value)  # An unknown value has its own reason.
-    raise InvalidInput(f"A loop can go only through a range or a list that the text gives. {ONE_VARIABLE}")
-
-
-def bounded(items: list[Any]) -> list[Any]:
-    """Return `items`, unless they are too many."""
-    if len(items) > limits.LIST_LENGTH:
-        raise InvalidInput(f"A list or a range has more than {limits.LIST_LENGTH:,} items. Shorten it.")
-    return items
-
-
-def new_scope(**names: Any) -> Scope:
-    """Return the scope in which a text begins."""
-    return ChainMap(names)

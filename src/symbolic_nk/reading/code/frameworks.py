@@ -50,6 +50,7 @@ _SIGNATURES = {
         Relu(do_stabilize) LeakyRelu(alpha,do_stabilize) ABRelu(a,b,do_stabilize) Abs(do_stabilize) Sign Gabor
         Erf(a=1,b=1,c=0) Sin(a=1,b=1,c=0) Cos(a=1,b=1,c=0) Exp(a=1,b=1) Gaussian(a=1,b=-1) Gelu(approximate=False)
         Rbf(gamma=1):rbf_features Hermite(degree) Monomial(degree) RectifiedMonomial(degree) Polynomial(coef)
+        Sigmoid_like
     """,
     "Transformers": """
         GELUActivation:gelu NewGELUActivation:gelu_new FastGELUActivation:gelu_fast QuickGELUActivation:quick_gelu

@@ -11,7 +11,7 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.branches import UNSET, NoValue, joined
-from symbolic_nk.reading.code.expressions import SWITCHED_OFF, bounded, listed, whole
+from symbolic_nk.reading.code.expressions import SWITCHED_OFF
 from symbolic_nk.reading.code.frameworks import LIBRARIES, is_settled, signatures_of
 from symbolic_nk.reading.code.statements import Executor
 from symbolic_nk.reading.code.values import (
@@ -25,9 +25,12 @@ from symbolic_nk.reading.code.values import (
     Scope,
     Tensor,
     Unknown,
+    bounded,
+    listed,
     plain,
+    whole,
 )
-from symbolic_nk.reading.functions import as_condition, as_number, checked, key_of
+from symbolic_nk.reading.functions import as_condition, as_number, checked
 
 USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs", "tensor"})
 FORWARD = ("forward", "call", "__call__", "_forward")
@@ -181,9 +184,9 @@ class Interpreter(Executor):
         if not mentioned or words[0] in LIBRARIES or not self.library.knows(name):
             return
         if name[0].isupper():
-            is_clear = signatures_of(prefix, name, mentioned) or (not arguments and is_settled(name, mentioned))
+            is_clear = bool(signatures_of(prefix, name, mentioned)) or (not arguments and is_settled(name, mentioned))
         else:
-            is_clear = is_settled(name, mentioned) or arguments[1:] or settings.keys() - SWITCHED_OFF
+            is_clear = is_settled(name, mentioned) or len(arguments) > 1 or not settings.keys() <= SWITCHED_OFF
         if not (is_clear or self.library.is_mathematical(name)):
             raise InvalidInput(f"Authors mean different things by {name}. Paste its definition or its import too.")
 
@@ -223,7 +226,9 @@ class Interpreter(Executor):
             case "Sequential" | ".Sequential" | ".serial", *layers:
                 chain = listed(layers[0]) if layers and isinstance(layers[0], tuple | list) else layers
                 return Layer(lambda u: reduce(lambda value, layer: self.call(layer, [value], {}), chain, u))
-            case "Activation" | ".Activation" | ".get", str(entry) if entry and (name != "get" or "activations" in words):
+            case "Activation" | ".Activation" | ".get", str(entry) if entry and (
+                name != "get" or "activations" in words
+            ):
                 return Path((*words[:-1], entry.lower()) if len(words) > 1 else ("keras", entry.lower()))
             case _, Function() | Path() as function if name in _WRAPPERS:
                 return function
@@ -243,8 +248,8 @@ class Interpreter(Executor):
             case ".register_buffer" | ".register_parameter", Instance() as owner, str(attribute), value, *_:
                 return self.set_attribute(owner, attribute, value)
             case ".add_weight", Instance(), *_:
-                first = settings.get("initializer")
-                value = {"zeros": S.Zero, "ones": S.One}.get(first.lower()) if isinstance(first, str) else first
+                value = settings.get("initializer")
+                value = {"zeros": S.Zero, "ones": S.One}.get(value.lower()) if isinstance(value, str) else value
                 return Tensor(plain(value)) if isinstance(value, Tensor | sympy.Expr) else Tensor(S.NaN)
             case ".param", Instance(), str(attribute), *_:
                 return Tensor(self.parameter(attribute))

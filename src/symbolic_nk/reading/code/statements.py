@@ -10,7 +10,7 @@ from sympy import S
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.branches import NoValue, OpenBranch, Test
 from symbolic_nk.reading.code.calls import Library
-from symbolic_nk.reading.code.expressions import SWITCHED_OFF, Evaluator, is_whole_array, listed
+from symbolic_nk.reading.code.expressions import SWITCHED_OFF, Evaluator
 from symbolic_nk.reading.code.values import (
     ONE_VARIABLE,
     Class,
@@ -22,6 +22,8 @@ from symbolic_nk.reading.code.values import (
     Tensor,
     Unknown,
     holds,
+    is_whole_array,
+    listed,
     plain,
 )
 from symbolic_nk.reading.functions import FUNCTIONS, as_number, checked, is_condition, where
@@ -75,7 +77,8 @@ class Executor(Evaluator):
             except InvalidInput as error:
                 if not self.is_setting_up or (isinstance(error, NoValue) and "self" in scope):
                     raise
-                result = self._forget(statement, scope, str(error))
+                self._forget(statement, scope, str(error))
+                continue
             if result:
                 return result
         return None
@@ -196,7 +199,7 @@ class Executor(Evaluator):
         old = self.value(statement.target, scope)
         new = self.operate(statement.op, old, self.value(statement.value, scope))
         frameworks = self.library.mentioned
-        is_scalar = any(is_condition(test) and test.has(self.variable) for test in self.decided)
+        is_scalar = any(holds(test, self.variable) for test in self.decided)
         if isinstance(old, Tensor) and not isinstance(statement.target, ast.Subscript):
             if "PyTorch" in frameworks:
                 new = self.library.overwrite(old, new)

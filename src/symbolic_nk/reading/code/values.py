@@ -2,13 +2,14 @@
 
 import ast
 from collections import ChainMap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import sympy
 from sympy.logic.boolalg import Boolean
 
+from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.functions import checked
 
@@ -125,3 +126,33 @@ def entrywise(function: Callable[..., Any], variable: sympy.Symbol | None, /, *a
         raise InvalidInput("The code combines entries that different masks have picked. Write it with where.")
     result = function(*map(plain, arguments), **{name: plain(value) for name, value in settings.items()})
     return Tensor(checked(result), mask) if tensors else checked(result)
+
+
+def is_whole_array(index: Any) -> bool:
+    """Tell whether `index` keeps all entries, as ``[:, None]`` does."""
+    parts = index if isinstance(index, tuple) else (index,)
+    return all(part is None or part is ... or (isinstance(part, slice) and part == slice(None)) for part in parts)
+
+
+def whole(value: Any) -> int:
+    """Return a count or an index."""
+    if not isinstance(number := plain(value), sympy.Integer):
+        raise InvalidInput("A count or an index must be a whole number that the text gives.")
+    return int(number)
+
+
+def listed(value: Any) -> Sequence[Any]:
+    """Return the items that a loop goes through."""
+    if isinstance(value, tuple | list | dict):
+        return list(value)
+    if isinstance(value, Tensor) and value.length:
+        return bounded([value.value] * min(value.length, limits.LIST_LENGTH + 1))
+    plain(value)  # An unknown value has its own reason.
+    raise InvalidInput(f"A loop can go only through a range or a list that the text gives. {ONE_VARIABLE}")
+
+
+def bounded(items: list[Any]) -> list[Any]:
+    """Return `items`, unless they are too many."""
+    if len(items) > limits.LIST_LENGTH:
+        raise InvalidInput(f"A list or a range has more than {limits.LIST_LENGTH:,} items. Shorten it.")
+    return items

@@ -1,162 +1,22 @@
-"""From LaTeX, as papers write an activation, to a formula in plain text. pylatexenc parses it."""
+"""From LaTeX, as papers write an activation, to a formula in plain text."""
 
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.latex.atoms import BEFORE_A_CONDITION, OTHERWISE, PROSE, Cases, Group, Word, atoms_of
 from symbolic_nk.reading.tokens import GREEK_NAMES, is_letter
 
-
-@dataclass
-class _Group:
-    """What stands in braces."""
-
-    atoms: list[Any]
-
-
-@dataclass
-class _Cases:
-    """The contents of an environment with a row for each case."""
-
-    atoms: list[Any]
-
-
-@dataclass
-class _Word:
-    """Several letters that are one name or one word of prose."""
-
-    text: str
-
-
-def _commands(names: str, meaning: str = "") -> dict[str, str]:
-    return {f"\\{name}": meaning for name in names.split()}
-
-
-_SAME_AS = {
-    **_commands(", ; : ! > displaystyle textstyle limits nolimits nonumber notag rm it bf left right middle"),
-    **_commands(" ".join(size + side for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r"))),
-    **_commands("cdot times ast", "*"),
-    **_commands("le leq leqslant", "≤"),
-    **_commands("ge geq geqslant", "≥"),
-    **_commands("ne neq", "≠"),
-    **_commands("vert lvert rvert", "|"),
-    **_commands("approx coloneqq triangleq equiv doteq", "="),
-    **_commands("dfrac tfrac cfrac nicefrac", "\\frac"),
-    **_commands("qquad", "\\quad"),
-    **_commands("land wedge", "\\and"),
-    **_commands("lor vee", "\\or"),
-    **{"\\ ": "", "~": "", "\\lt": "<", "\\gt": ">", "\\div": "/", "\\lbrace": "\\{", "\\rbrace": "\\}"},
-    **{"\\lbrack": "[", "\\rbrack": "]", "\\varepsilon": "\\epsilon", "\\vartheta": "\\theta", "\\varphi": "\\phi"},
-}
-_UPRIGHT = frozenset(
-    _commands("text textrm textit textbf textsc texttt textnormal mbox operatorname mathrm mathop mathsf mathtt mathit")
-)
-_STYLES = frozenset(_commands("mathbf boldsymbol bm mathbb mathds mathbbm"))
-_CASES = frozenset({"cases", "dcases", "rcases"})
-_TABLES = frozenset({"array", "matrix", "aligned", "align", "alignedat"})
+_STYLES = ("\\mathbf", "\\boldsymbol", "\\bm", "\\mathbb", "\\mathds", "\\mathbbm")
 _BRACKETS = {"(": ")", "[": "]", "\\{": "\\}", "\\lfloor": "\\rfloor", "\\lceil": "\\rceil"}
 _ROUNDING = {"\\lfloor": "floor", "\\lceil": "ceil"}
-_BEFORE_A_CONDITION = frozenset({"if", "for", "when", "where"})
-_OTHERWISE = frozenset({"otherwise", "else", "elsewhere", "other", "ow"})
-_PROSE = _BEFORE_A_CONDITION | _OTHERWISE | {"and", "or", "with"}
 _NO_HEAD = "The left side of the LaTeX must be a name with its variable, such as f(x)."
-_ESCAPED_BY_PYTHON = re.compile("[\a\b\f\v]|\t(?:anh|ext|imes|frac)|\right")
-
-
-def is_latex(text: str) -> bool:
-    """Tell LaTeX from a formula in plain text."""
-    if _ESCAPED_BY_PYTHON.search(text):
-        raise InvalidInput("Python has replaced a backslash in the text. Write LaTeX as a raw string: r'\\frac{x}{2}'.")
-    return bool(re.search(r"\\[^\n]|\$|_\{", re.sub("#.*", "", text)))
 
 
 def plain_formula(text: str, is_function: Callable[[str], bool]) -> str:
     """Return the formula in the notation of `tokens_of`."""
-    from pylatexenc.latexwalker import LatexWalker, LatexWalkerError
-    from pylatexenc.macrospec import LatexContextDb
-
-    if len(text) > limits.FORMULA_LENGTH:
-        raise InvalidInput(f"The formula is longer than {limits.FORMULA_LENGTH:,} characters. Shorten it.")
-    try:
-        # In an empty context no command takes arguments: which tokens belong to one is settled below.
-        nodes = LatexWalker(text, LatexContextDb(), tolerant_parsing=False).get_latex_nodes()[0]
-    except LatexWalkerError:
-        raise InvalidInput("The LaTeX is not complete. Check its braces, its $ signs and each \\begin.") from None
-    return _Writer(is_function).definition(_Atoms(is_function).of(nodes))
-
-
-class _Atoms:
-    """Flattens the parser's nodes to characters, commands, words, groups and cases."""
-
-    def __init__(self, is_function: Callable[[str], bool]) -> None:
-        self.is_function = is_function
-
-    def of(self, nodes: Iterable[Any], is_upright: bool = False) -> list[Any]:
-        atoms: list[Any] = []
-        command = ""  # one that acts on the next node
-        for node in nodes:
-            kind = type(node).__name__
-            if kind == "LatexMacroNode":
-                command = f"\\{node.macroname}"
-                if command not in (*_UPRIGHT, "\\label", "\\tag", "\\hspace"):
-                    atoms.append(_SAME_AS.get(command, command))
-                continue
-            if kind == "LatexCharsNode":
-                chars = node.chars
-                if command in ("\\left", "\\right"):
-                    chars = chars.lstrip().removeprefix(".")
-                elif command == "\\\\":
-                    chars = re.sub(r"^\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", "", chars)
-                elif command == "\\operatorname" and chars.strip() == "*":
-                    continue
-                atoms += self._characters(chars, is_upright or command == "\\rm")
-            elif kind == "LatexGroupNode" and command in _UPRIGHT:
-                atoms += self.of(node.nodelist, is_upright=True)
-            elif kind == "LatexGroupNode" and command not in ("\\label", "\\tag", "\\hspace"):
-                inner = self.of(node.nodelist, is_upright)
-                is_word = len(inner) == 1 and isinstance(inner[0], _Word) and atoms[-1:] not in (["_"], ["^"])
-                atoms.append(inner[0] if is_word else _Group(inner))
-            elif kind == "LatexMathNode":
-                atoms += self.of(node.nodelist)
-            elif kind == "LatexEnvironmentNode":
-                self._add_environment(atoms, node.environmentname.rstrip("*"), self.of(node.nodelist))
-            command = ""
-        return [atom for atom in atoms if atom != ""]
-
-    def _add_environment(self, atoms: list[Any], name: str, inner: list[Any]) -> None:
-        if name in ("array", "alignedat"):
-            inner = inner[1:]  # the layout of the columns
-        if name in _TABLES and [atom for atom in atoms if atom != ""][-1:] == ["\\{"]:
-            del atoms[len(atoms) - 1 - atoms[::-1].index("\\{")]
-            name = "cases"
-        atoms += [_Cases(inner)] if name in _CASES else inner
-
-    def _characters(self, chars: str, is_upright: bool) -> list[Any]:
-        atoms: list[Any] = []
-        for match in re.finditer(
-            r"[A-Za-z](?:[\w-]*\w)?|\S" if is_upright else r"[A-Za-z]+(?:6(?=\())?|[<>]=|\S", chars
-        ):
-            run = match[0]
-            if not run[1:]:
-                atoms.append(_SAME_AS.get(run, run))
-            elif run in ("<=", ">="):
-                atoms.append({"<=": "≤", ">=": "≥"}[run])
-            elif is_upright or run in _PROSE:
-                atoms.append(_Word(run.replace("-", "_")))
-            else:
-                atoms += self._letters(run, chars[match.end() :].lstrip().startswith("("))
-        return atoms
-
-    def _letters(self, run: str, is_called: bool) -> list[Any]:
-        """Split letters into factors, but keep the name of a function that lacks its backslash: xtanh(x)."""
-        for start in range(min(len(run) - 1, 3)):
-            if self.is_function(run[start:]) and (is_called or len(run) - start > 2):
-                return [*run[:start], _Word(run[start:])]
-        return [_Word(run)] if len(run) > 3 or (is_called and len(run) > 2 and "x" not in run) else list(run)
+    return _Writer(is_function).definition(atoms_of(text, is_function))
 
 
 class _Writer:
@@ -174,7 +34,7 @@ class _Writer:
             return f"lambda {self.formula(atoms[index - 1 : index])}: {self.definition(atoms[index + 1 :])}"
         sides = [_trimmed(side) for side in _split(atoms, "=")]
         for side in sides:
-            if len(_split(side, ",", "\\quad", *(_Word(word) for word in _PROSE))) > 1 or _has_new_line(side):
+            if len(_split(side, ",", "\\quad", *(Word(word) for word in PROSE))) > 1 or _has_new_line(side):
                 raise InvalidInput("The LaTeX holds more than one formula. Give only that of the activation.")
         if len(sides) == 1:
             return self.formula(sides[0])
@@ -192,7 +52,8 @@ class _Writer:
 
     def formula(self, atoms: list[Any]) -> str:
         """Write a row of atoms."""
-        rest, parts = [atom for atom in atoms if atom not in ("\\quad", "\\\\")], []
+        rest = [atom for atom in atoms if atom not in ("\\quad", "\\\\")]
+        parts: list[str] = []
         follows_factor = False
         while rest:
             is_factor = _begins_factor(rest[0])
@@ -214,28 +75,28 @@ class _Writer:
             if len(ends) == 2:
                 del rest[: end + 1]  # The value at a single point makes no difference.
                 return f"> {self.formula(ends[0])} and {before[-1]} < {self.formula(ends[1])}"
-        if atom in ("\\and", "\\or", _Word("and"), _Word("or")):
-            return atom.text if isinstance(atom, _Word) else atom[1:]
-        if isinstance(atom, _Word) or atom.startswith("\\") or atom in "^_&'!":
+        if atom in ("\\and", "\\or", Word("and"), Word("or")):
+            return atom.text if isinstance(atom, Word) else atom[1:]
+        if isinstance(atom, Word) or atom.startswith("\\") or atom in "^_&'!":
             raise InvalidInput(f"Cannot read {getattr(atom, 'text', atom)} at this place in the LaTeX. Write it out.")
         return "==" if atom == "=" else atom
 
     def _factor(self, rest: list[Any]) -> str:
         """Take one factor with its scripts from the front of `rest`."""
         atom = rest.pop(0)
-        name = atom.text if isinstance(atom, _Word) else atom.lstrip("\\") if isinstance(atom, str) else ""
-        if atom in tuple(_STYLES):
+        name = atom.text if isinstance(atom, Word) else atom.lstrip("\\") if isinstance(atom, str) else ""
+        if atom in _STYLES:
             inner = self._argument(rest)
             return self._indicator(rest) if inner in (["1"], ["I"]) else self._factor(_pushed(inner, rest))
         if atom == "\\frac":
             base = f"(({self.formula(self._argument(rest))})/({self.formula(self._argument(rest))}))"
         elif atom == "\\sqrt":
             degree = self._bracketed(rest.pop(0), rest) if rest[:1] == ["["] else "(2)"
-            inner = self.formula(self._argument(rest))
-            base = {"(2)": f"sqrt({inner})", "(3)": f"cbrt({inner})"}.get(degree, f"(({inner})**(1/{degree}))")
-        elif isinstance(atom, _Group):
+            under = self.formula(self._argument(rest))
+            base = {"(2)": f"sqrt({under})", "(3)": f"cbrt({under})"}.get(degree, f"(({under})**(1/{degree}))")
+        elif isinstance(atom, Group):
             base = f"({self.formula(atom.atoms)})"
-        elif isinstance(atom, _Cases):
+        elif isinstance(atom, Cases):
             base = self._cases(atom.atoms)
         elif atom in tuple(_BRACKETS):
             base = self._bracketed(atom, rest)
@@ -258,7 +119,7 @@ class _Writer:
         if ["+"] in scripts.values():  # the positive part
             base, scripts = f"max(0, {base})", {mark: atoms for mark, atoms in scripts.items() if atoms != ["+"]}
         if "_" in scripts:
-            index = "".join(atom.text if isinstance(atom, _Word) else str(atom).lstrip("\\") for atom in scripts["_"])
+            index = "".join(atom.text if isinstance(atom, Word) else str(atom).lstrip("\\") for atom in scripts["_"])
             index = index.replace(",", "_")
             if not (base.isidentifier() and index.replace("_", "").isalnum()):
                 raise InvalidInput(
@@ -283,8 +144,8 @@ class _Writer:
             raise InvalidInput("A command in the LaTeX lacks its argument. Check \\frac, \\sqrt, ^ and _.")
         atom = rest.pop(0)
         if atom == "\\frac":
-            return [atom, _Group(self._argument(rest)), _Group(self._argument(rest))]
-        return atom.atoms if isinstance(atom, _Group) else [atom]
+            return [atom, Group(self._argument(rest)), Group(self._argument(rest))]
+        return atom.atoms if isinstance(atom, Group) else [atom]
 
     def _bracketed(self, opening: str, rest: list[Any]) -> str:
         depth = 1
@@ -313,9 +174,11 @@ class _Writer:
             name += rest.pop(0)
         before = list(rest)
         scripts = self._scripts(rest)
-        has_brackets = bool(rest) and (rest[0] in ("(", "[", "\\{") or (isinstance(rest[0], _Group) and is_command))
+        has_brackets = bool(rest) and (rest[0] in ("(", "[", "\\{") or (isinstance(rest[0], Group) and is_command))
         if name == "sigma" and "^" in scripts and "_" not in scripts and rest[:1] == ["("] and rest[2:3] != [")"]:
-            raise InvalidInput("A power of σ before a bracket could be a parameter or the sigmoid. Write σ(u)^2, or add ·.")
+            raise InvalidInput(
+                "A power of σ before a bracket could be a parameter or the sigmoid. Write σ(u)^2, or add ·."
+            )
         # σx and σ_w(x + 1) are products.
         if (name in ("sigma", "Phi") and (rest[:1] not in (["("], ["["]) or "_" in scripts)) or not (
             has_brackets or is_command or self.is_function(name)
@@ -324,7 +187,7 @@ class _Writer:
             return self._scripted(name, rest)
         if is_command and not self.is_function(name):
             raise InvalidInput(f"Unknown LaTeX command \\{name[:40]}. Write it out with \\exp, \\log, \\max and so on.")
-        if has_brackets and not isinstance(rest[0], _Group):
+        if has_brackets and not isinstance(rest[0], Group):
             argument = self._bracketed(rest.pop(0), rest)
         else:
             argument = f"({self.formula(self._argument(rest)) if has_brackets else self._bare_argument(name, rest)})"
@@ -351,7 +214,7 @@ class _Writer:
         return " * ".join(factors)
 
     def _is_named(self, atom: Any) -> bool:
-        name = atom.text if isinstance(atom, _Word) else atom[1:] if isinstance(atom, str) else ""
+        name = atom.text if isinstance(atom, Word) else atom[1:] if isinstance(atom, str) else ""
         return self.is_function(name) and name != "sqrt"
 
     def _indicator(self, rest: list[Any]) -> str:
@@ -363,29 +226,29 @@ class _Writer:
 
     def _cases(self, atoms: list[Any]) -> str:
         branches = []
-        openers = (*map(_Word, _BEFORE_A_CONDITION), "&", "\\quad", ",", ":")
+        openers = (*map(Word, BEFORE_A_CONDITION), "&", "\\quad", ",", ":")
         for row in filter(None, map(_trimmed, _split(atoms, "\\\\", nested=True))):
             ends = [i for i, atom in enumerate(row) if atom in openers and _depth(row[:i]) == 0 and i]
-            ends += [i for i, atom in enumerate(row) if isinstance(atom, _Word) and atom.text.lower() in _OTHERWISE]
+            ends += [i for i, atom in enumerate(row) if isinstance(atom, Word) and atom.text.lower() in OTHERWISE]
             value, condition = row[: min(ends, default=0)], row[min(ends, default=0) :]
             while condition and condition[0] in openers:
                 condition = condition[1:]
             if not value or not condition:
                 raise InvalidInput("Each row of the cases needs a value, then &, and then its condition.")
-            is_last = len(condition) == 1 and getattr(condition[0], "text", "").lower() in _OTHERWISE
+            is_last = len(condition) == 1 and getattr(condition[0], "text", "").lower() in OTHERWISE
             branches.append(f"({self.formula(_trimmed(value))}, {'True' if is_last else self.formula(condition)})")
         return f"Piecewise({', '.join(branches)})"
 
 
 def _pushed(atoms: list[Any], rest: list[Any]) -> list[Any]:
     """Put `atoms` back in front of `rest`."""
-    rest[:0] = atoms if len(atoms) == 1 else [_Group(atoms)]
+    rest[:0] = atoms if len(atoms) == 1 else [Group(atoms)]
     return rest
 
 
 def _begins_factor(atom: Any) -> bool:
     if not isinstance(atom, str):
-        return not (isinstance(atom, _Word) and atom.text in _PROSE)
+        return not (isinstance(atom, Word) and atom.text in PROSE)
     is_command = atom[1:].isalpha() and atom not in ("\\in", "\\and", "\\or", "\\rfloor", "\\rceil")
     return is_command or atom.isalnum() or atom in (*_BRACKETS, "|", ".")
 

@@ -1,0 +1,1 @@
+"""From LaTeX to a formula in plain text."""
