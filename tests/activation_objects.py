@@ -40,14 +40,17 @@ def activations_in(module, names=None):
     return [name for name in names if key(name) not in NO_ACTIVATIONS.split()]
 
 
-def check(name, function, own_values, rtol=1e-12):
+def check(name, function, text, own_values, rtol=1e-12):
     if key(name) in MIXING:
         with pytest.raises(nk.InvalidInput, match="not elementwise"):
             nk.Activation(function)
+        with pytest.raises(nk.InvalidInput, match="takes one variable"):
+            nk.Activation(text)
         return
-    phi = nk.Activation(function)
-    np.testing.assert_allclose(phi(POINTS), own_values(function), rtol=rtol, atol=rtol)
-    assert (phi.smoothness, phi.even.smoothness, phi.odd.smoothness) == KNOWN[key(name)]
+    expected = own_values(function)
+    for phi in map(nk.Activation, (function, text)):
+        np.testing.assert_allclose(phi(POINTS), expected, rtol=rtol, atol=rtol)
+        assert (phi.smoothness, phi.even.smoothness, phi.odd.smoothness) == KNOWN[key(name)]
 
 
 def run_python(*arguments, **environment):

@@ -7,7 +7,7 @@ import sympy
 
 import symbolic_nk as nk
 
-POINTS = np.array([-7, -2.9, -1.25, -0.4, 0.01, 0.6, 1.5, 2.75, 6.5], dtype=np.float32)
+POINTS = np.array([-7, -2.9, -1.25, -0.4, 0.01, 0.6, 1.6, 2.75, 6.5], dtype=np.float32)
 CALLS = {
     "torch": """nn.ReLU(True)(x) F.relu(x,True) nn.SELU(True)(x) nn.SiLU(False)(x) nn.PReLU(1,0.5)(x) nn.ELU(2,True)(x)
         nn.LeakyReLU(0.2,True)(x) nn.Hardtanh(-2,3)(x) nn.Softplus(2,3)(x) F.softplus(x,2,3) F.rrelu(x,0.1,0.5,False)

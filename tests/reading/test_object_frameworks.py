@@ -1,4 +1,4 @@
-"""Every activation of PyTorch and JAX as an object, against its own values and its known smoothness."""
+"""Every activation of PyTorch and JAX, as an object and as text, against its own values and its known smoothness."""
 
 import inspect
 import sys
@@ -23,18 +23,19 @@ def in_jax(function):
 @pytest.mark.parametrize("name", activations_in(torch.nn, [*torch.nn.modules.activation.__all__, "Identity"]))
 def test_torch_modules(name):
     module = getattr(torch.nn, name)(*([0.5, -2] if name == "Threshold" else []))
-    check(name, module.double().eval(), in_torch)
+    check(name, module.double().eval(), str(module), in_torch)
 
 
 @pytest.mark.parametrize("name", [name for name in dir(torch.nn.functional) if key(name) in KNOWN and name != "linear"])
 def test_torch_functions(name):
     settings = {"threshold": (0.5, -2), "prelu": (torch.tensor([0.3], dtype=torch.float64),)}.get(key(name), ())
-    check(name, lambda x: getattr(torch.nn.functional, name)(x, *settings), in_torch)
+    text = f"F.{name.lstrip('_')}(x, {', '.join(str(float(value)) for value in settings)})"
+    check(name, lambda x: getattr(torch.nn.functional, name)(x, *settings), text, in_torch)
 
 
 @pytest.mark.parametrize("name", activations_in(jax.nn))
 def test_jax(name):
-    check(name, getattr(jax.nn, name), in_jax)
+    check(name, getattr(jax.nn, name), f"jax.nn.{name}(x)", in_jax)
 
 
 def test_nothing_is_imported_that_the_caller_has_not():

@@ -18,7 +18,7 @@ def test_keras_functions(name):
     function = getattr(keras.activations, name)
     if name == "threshold":
         function = functools.partial(function, threshold=0.5, default_value=-2)
-    check(name, function, in_keras, rtol=1e-6)
+    check(name, function, f"keras.activations.{name}(x{', 0.5, -2' * (name == 'threshold')})", in_keras, rtol=1e-6)
 
 
 class Snake(keras.layers.Layer):

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import ChainMap
 from collections.abc import Collection, Mapping
+from itertools import accumulate
 from types import MappingProxyType
 from typing import Any
 
@@ -27,7 +28,9 @@ _NOTHING: Names = MappingProxyType({})
 _CONFIGURED = re.compile(
     r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][A-Za-z0-9_ -]{1,40})(?P<square>\^2|²)?["']?,?"""
 )
-_SETTING = re.compile("slope|leak|scale|coef|degree|thresh|param")
+_FIRST_CALL = re.compile(r"(?P<prefix>(?:\w+ \. )*)(?P<name>\w+) \( (?:(?P<settings>\)|\w+ = )|(?P<first>\w*))")
+_INPUTS = USUAL_VARIABLES | {"h"}
+_NO_VARIABLE = re.compile("slope|leak|scale|coef|degree|thresh|param|^x[a-z]*$|^[a-z]*x$")
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
 
@@ -83,9 +86,9 @@ class _FormulaReader(Interpreter):
         # The names that could be the variable, each with the token that follows it.
         self.words = [
             (token, after)
-            for before, token, after in neighbours
+            for index, (before, token, after) in enumerate(neighbours)
             if is_name(token) and before != "." and token not in libraries and token != "self"
-            if before != "=" or token in USUAL_VARIABLES
+            if before != "=" or tokens[index - 2] in ("input", "inputs", "x")
             if after != "=" and token not in self.given and key_of(token) not in (*CONSTANTS, "none")
         ]
         self.variable_name = self._find_variable()
@@ -116,8 +119,12 @@ class _FormulaReader(Interpreter):
             scope[self.variable_name] = Tensor(self.variable)
         return self.value(self.tree, scope)
 
-    def may_be_layer(self) -> bool:
-        return self.variable is not None and self.variable_name is None  # as in elu(2)
+    def may_be_layer(self, node: ast.Call) -> bool:
+        return self._lacks_variable and (node is self.tree or "Sequential" in self.tokens)  # as in elu(2)
+
+    @property
+    def _lacks_variable(self) -> bool:
+        return self.variable is not None and self.variable_name is None
 
     def as_operand(self, value: Any) -> Any:
         return self.applied(value) if isinstance(value, Layer) else value
@@ -136,17 +143,20 @@ class _FormulaReader(Interpreter):
         free = {name for name in names if name in USUAL_VARIABLES or is_letter(name)}
         free -= {name for name, after in self.words if after == "(" and name in ("sigma", "Phi", "tensor")}
         free = free & {"input", "inputs"} or free
-        words = {name for name, after in self.words if after != "(" and not self._is_misprint(name)}
-        call = re.fullmatch(r"((?:\w+ \. )*)(\w+) \( (\w+)\b.*\)", " ".join(self.tokens))
-        if call and getattr(self.library.added.get(key_of(call[2])), "parameters", None):
-            # In elu(a) and nn.ELU(a) the letter is a setting. A framework's function takes its input first.
-            is_input = call[1] and call[2].islower() if is_letter(call[3]) else not _SETTING.search(call[3])
-            return self._only(free & {*USUAL_VARIABLES, "h"} or (words | free) & {call[3] if is_input else ""})
-        is_open = len(self.tokens) > 1 and free.isdisjoint(USUAL_VARIABLES)
-        return self._only(free | words if is_open else free)
+        has_call = "(" in self.tokens or "." in self.tokens
+        words = {name for name, after in self.words if has_call and after != "(" and self._may_be_variable(name)}
+        call = _FIRST_CALL.match(" ".join(self.tokens))
+        if call and getattr(self.library.added.get(key_of(call["name"])), "parameters", None):
+            depths = list(accumulate({"(": 1, ")": -1}.get(token, 0) for token in self.tokens))
+            if call["settings"] or 0 not in depths[self.tokens.index("(") : -1]:
+                # In elu(a) and nn.ELU(a) the letter is a setting. A framework's function takes its input first.
+                is_function = bool(call["prefix"]) and call["name"].islower()
+                return self._only(free & _INPUTS or (words | free if is_function else words) & {call["first"]})
+        return self._only(free | words if free.isdisjoint(_INPUTS) else free)
 
-    def _is_misprint(self, name: str) -> bool:
-        return not is_letter(name) and bool(self.library.nearest(name, _MISPRINT))
+    def _may_be_variable(self, word: str) -> bool:
+        """Tell a name such as ``hidden_states`` from a letter, a setting, a misprint, and a product such as ``ax``."""
+        return not (is_letter(word) or _NO_VARIABLE.search(word) or self.library.nearest(word, _MISPRINT))
 
     def _only(self, names: set[str]) -> str | None:
         if len(names) > 1:
@@ -189,7 +199,7 @@ class _FormulaReader(Interpreter):
                 check_elementwise(name, of_arrays=False)
             if self.variable is not None and re.fullmatch(f"[a-z]{self.variable}|{self.variable}[a-z]", name):
                 raise InvalidInput(f"Is {name} a product? Write {name[0]}*{name[1]}, or use another name.")
-            is_lone = self.may_be_layer() and "=" not in self.tokens
+            is_lone = self._lacks_variable and "=" not in self.tokens
             if is_lone or (len(name) > 3 and any(sorted(key) == sorted(known) for known in self.library.catalogue)):
                 raise self.library.unknown(name)
         return self.parameter(name)

@@ -58,7 +58,8 @@ class Library:
         if is_in_place and not isinstance(target, Tensor):
             raise InvalidInput(f"Cannot tell which array {name} changes. Write the call without the underscore.")
         settings = {key: value for key, value in settings.items() if key not in ("out", "name")}
-        if "NumPy" in frameworks_among(prefix) and len(arguments) == _WITH_OUTPUT.get(name):
+        has_output = len(arguments) == _WITH_OUTPUT.get(name) and isinstance(arguments[-1], Tensor)
+        if has_output and "NumPy" in frameworks_among(prefix):
             *arguments, target = arguments
         if prefix and not arguments:
             arguments = [settings.pop(key) for key in _INPUT_KEYWORDS if key in settings]

@@ -113,9 +113,9 @@ class Interpreter(Executor):
         arguments, settings = self._arguments(node, scope)
         if has_flag:
             settings["inplace"] = arguments.pop()
-        return self.call(function, arguments, settings, self.may_be_layer() or is_applied)
+        return self.call(function, arguments, settings, self.may_be_layer(node) or is_applied)
 
-    def may_be_layer(self) -> bool:
+    def may_be_layer(self, node: ast.Call) -> bool:
         """Tell whether a call on constants, such as ``ELU(2)``, fixes an activation's settings."""
         return False
 
