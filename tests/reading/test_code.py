@@ -80,6 +80,14 @@ SAME = [
     (forward("return self.a * x", init=["self.a = torch.ones(1)", "nn.init.normal_(self.a)"]), "a*x"),
     (forward("return self.a * x", init=["self.a = torch.ones(1)", "self.reset_parameters()"]), "a*x"),
     (forward("return self.a * x", init=["self.a = torch.empty(1)", "nn.init.constant_(self.a, 3)"]), "3*x"),
+    (
+        forward(
+            "return sum(c * x**k for k, c in enumerate(self.c)) / self.c.sum()",
+            init=["self.c = nn.Parameter(torch.full((3,), 1.0))", "self.c.data[1] = 2"],
+        ),
+        "1/4 + x/2 + x^2/4",
+    ),
+    (forward("return -x if self.mode == 'flip' else x", init=["self.mode = 'Flip'.lower()"]), "-x"),
     (forward("return self.w[0] + self.w[1] * x"), "w_0 + w_1*x"),
     ("Sequential(\n  (0): ReLU(inplace=True)\n  (1): Hardtanh(min_val=-1.0, max_val=2.0)\n)", "clip(x, 0, 2)"),
     ("  (act): GELU(approximate='tanh')", "gelu_tanh"),
@@ -140,6 +148,7 @@ REFUSED = [
     (forward("return x if self.flag else -x"), "flag"),
     (forward("if (x > 0).any():", "  return x", "return -x"), "all entries"),
     (forward("if x.dim() == 2:", "  x = x + 1", "if x.dim() == 3:", "  x = x - 1", "return x"), "dim"),
+    (forward("return self.c * x", init=["self.c = torch.ones(2)", "self.c[0] = 2"]), "differ"),
     (forward("scramble(x)", "return x"), "scramble"),
     (forward("return x, x"), "several"),
     (forward("x + 1"), "no value"),

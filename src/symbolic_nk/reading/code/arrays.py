@@ -62,13 +62,17 @@ def array_operation(
         if stem == "full" and len(arguments) > 2 + key.startswith("new"):
             return None
         mask = first.mask if isinstance(first, Tensor) and key.endswith("like") else None
-        is_row = key == stem and isinstance(first, sympy.Integer) and len(arguments) == 1
-        filled = Tensor(as_number(plain(fill)), mask, length=int(first) if is_row else None)
+        filled = Tensor(as_number(plain(fill)), mask)
+        size = first[0] if isinstance(first, tuple) and len(first) == 1 else first
+        if key == stem and len(arguments) == 1 + (stem == "full") and isinstance(size, sympy.Integer):
+            filled.row = (filled.value,) * int(size) if 0 < size <= limits.LIST_LENGTH else ()
         return _cast(filled, [settings.get("dtype")])
     if key == "linspace" and settings.keys() <= {"steps", "num", "dtype", "device"}:
         low, high, count = [*map(plain, arguments), *(settings[word] for word in ("steps", "num") if word in settings)]
         if isinstance(count, sympy.Integer) and 1 < count <= limits.LIST_LENGTH:
             return Vector(Tensor(low + (as_number(high) - low) * n / (count - 1)) for n in range(count))
+    if key == "sum" and isinstance(first, Tensor) and first.row and len(arguments) + len(settings) == 1:
+        return Tensor(sympy.Add(*first.row))
     if stem == "empty":
         return Tensor(S.NaN, first.mask if isinstance(first, Tensor) else None)
     if key == "newtensor":
@@ -76,7 +80,7 @@ def array_operation(
     if name in ("Tensor", "FloatTensor", "DoubleTensor"):  # Given a number, these make that many entries.
         return _array(first, is_copy=True) if isinstance(first, tuple | list) else Tensor(S.NaN)
     if key in _RESHAPINGS and isinstance(first, Tensor):
-        first.length = None
+        first.row = ()
     if key in _VIEWS or key in _RESHAPINGS or key in _COPIES or (key in _REORDERINGS and not holds(first, variable)):
         return _cast(_array(first, is_copy=key in _COPIES), [settings.get("dtype")])
     if key in _TYPES:

@@ -77,7 +77,7 @@ class Library:
         """Store `result` in the array `target` and return that. Without one, return the result."""
         if not isinstance(target, Tensor):
             return result
-        target.value, target.doubt = plain(result), None
+        target.value, target.doubt, target.row = plain(result), None, ()
         return target
 
     def _result(
@@ -86,13 +86,17 @@ class Library:
         key = key_of(name)
         if name.startswith("_"):
             raise self.unknown(name)
+        if (
+            prefix
+            and "init" not in prefix
+            and (array := array_operation(name, arguments, settings, self.variable)) is not None
+        ):
+            return array
         check_elementwise(name, of_arrays=bool(prefix))
         if own := next((OWN_MEANINGS[word, key] for word in prefix if (word, key) in OWN_MEANINGS), None):
             return entrywise(own, self.variable, *arguments, **settings)
         if self.catalogue and (found := self._of_framework(prefix, name, arguments, settings, may_be_layer)):
             return found
-        if prefix and (array := array_operation(name, arguments, settings, self.variable)) is not None:
-            return array
         if prefix and key in ("max", "min"):
             self._check_no_reduction(prefix, name, arguments)
         is_entry = key in self.added or (bool(settings) and key in self.catalogue and not prefix)

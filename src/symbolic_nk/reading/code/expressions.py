@@ -263,12 +263,14 @@ class Evaluator:
                 return members[name]
             case Unknown():
                 return owner
+            case str() if name == "lower":
+                return Bound(Layer(str.lower), (owner,))
             case list() if name == "append":
                 return Layer(lambda item: bounded(owner).append(item))
             case Tensor() | sympy.Basic() | Vector():
                 if name == "is_cuda":
                     return False
-                if name == "shape" and (isinstance(owner, Vector) or getattr(owner, "length", None)):
+                if name == "shape" and (isinstance(owner, Vector) or getattr(owner, "row", None)):
                     return (S(len(listed(owner))),)
                 if name == "apply":
                     raise InvalidInput(f"The code calls {plain(owner)}.apply. Paste that class too.")
@@ -297,6 +299,8 @@ class Evaluator:
             return owner
         if isinstance(owner, dict) and isinstance(index, str | sympy.Integer) and index in owner:
             return owner[index]
+        if isinstance(owner, Tensor) and owner.row and isinstance(index, sympy.Integer):
+            owner = owner.row
         if isinstance(owner, tuple | list):
             if isinstance(index, slice) and index.step != 0:
                 return type(owner)(owner[index])

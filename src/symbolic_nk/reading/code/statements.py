@@ -166,7 +166,8 @@ class Executor(Evaluator):
     def set_attribute(self, owner: Any, name: str, value: Any) -> None:
         """Do ``owner.name = value``. In ``__init__``, a value that is not plain leaves a parameter of that name."""
         if isinstance(owner, Tensor):
-            self.library.overwrite(owner, value if name == "data" else owner)
+            if name == "data":
+                self.library.overwrite(owner, value)
         elif not isinstance(owner, Instance):
             raise InvalidInput(f"Cannot follow the assignment to .{name}. Use a local variable.")
         elif name in self.free:
@@ -178,7 +179,13 @@ class Executor(Evaluator):
             owner.attributes[name] = value
 
     def _set_entries(self, array: Any, index: Any, value: Any) -> None:
-        """Do ``array[index] = value`` for a mask, or for all entries."""
+        """Do ``array[index] = value`` for a mask, for all entries, or for one entry of a row of constants."""
+        row = list(array.row) if isinstance(array, Tensor) and not holds(value, self.variable) else []
+        if isinstance(index, sympy.Integer) and -len(row) <= index < len(row):
+            row[int(index)] = as_number(plain(value))
+            array.row = tuple(row)
+            array.value = row[0] if len(set(row)) == 1 else Unknown("The entries of a row differ. Use one at a time.")
+            return
         is_mask = isinstance(index, Tensor) and is_condition(index.value)
         if not isinstance(array, Tensor) or not (is_mask or is_whole_array(index)):
             raise InvalidInput(f"The code assigns to entries by their position. {ONE_VARIABLE}")
@@ -205,6 +212,7 @@ class Executor(Evaluator):
                 new = self.library.overwrite(old, new)
             elif frameworks.isdisjoint({"JAX", "TensorFlow", "Keras"}) and not is_scalar:
                 name = ast.unparse(statement.target)[:40]
+                old.row = ()
                 old.value = Unknown(
                     f"Updating {name} changes its other names too if it is an array, but not if it is a float. "
                     "Copy it first, or write the update as a plain assignment."
@@ -222,7 +230,7 @@ class Executor(Evaluator):
                 continue
             value, use = scope.get(node.id), owners.get(id(node))
             if isinstance(value, Tensor):
-                value.value = unknown
+                value.value, value.row = unknown, ()
             if isinstance(node.ctx, ast.Store) or isinstance(value, list | dict):
                 scope[node.id] = unknown
             elif isinstance(value, Instance):

@@ -24,13 +24,13 @@ class Tensor:
 
     `mask` is the condition that picked its entries, as in ``x[x > 0]``.
     `doubt` says why an attribute's value could not be read, so that a parameter stands for it.
-    `length` is the number of entries of a row of equal constants, such as ``zeros(4)``.
+    `row` lists the entries of a short row of constants, such as ``zeros(4)``. If they differ, the value is unknown.
     """
 
     value: Any
     mask: Boolean | None = None
     doubt: str | None = None
-    length: int | None = None
+    row: tuple[sympy.Expr, ...] = ()
 
 
 class Vector(tuple[Any, ...]):
@@ -145,8 +145,8 @@ def listed(value: Any) -> Sequence[Any]:
     """Return the items that a loop goes through."""
     if isinstance(value, tuple | list | dict):
         return list(value)
-    if isinstance(value, Tensor) and value.length:
-        return bounded([value.value] * min(value.length, limits.LIST_LENGTH + 1))
+    if isinstance(value, Tensor) and value.row:
+        return value.row
     plain(value)  # An unknown value has its own reason.
     raise InvalidInput(f"A loop can go only through a range or a list that the text gives. {ONE_VARIABLE}")
 
