@@ -1,7 +1,6 @@
 """Every activation of PyTorch and JAX, as an object and as text, against its own values and its known smoothness."""
 
 import inspect
-import sys
 
 import jax
 import numpy as np
@@ -40,6 +39,7 @@ def test_jax(name):
 
 def test_nothing_is_imported_that_the_caller_has_not():
     def script():
+        import sys
 
         import numpy as np
 

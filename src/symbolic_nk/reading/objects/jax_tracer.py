@@ -50,7 +50,7 @@ def _as_numpy(value: Any) -> NDArray[Any]:
 
 
 class _Tracer(jax.core.Tracer):
-    __slots__ = ("aval", "cells")
+    __slots__ = ("_trace", "aval", "cells")
 
     def __init__(self, interpreter: "_Interpreter", aval: Any, cells: Cells) -> None:
         # The base class's constructor only sets these, and its arguments vary with JAX's version.
