@@ -99,6 +99,10 @@ SAME = [
     ("nn.ELU(a)", "elu(alpha=a)"),
     ("relu(a)*tanh(a)", "relu(x)*tanh(x)"),
     ("elu(alpha=2)*a", "a*elu(x, 2)"),
+    (
+        "class A:\n class F:\n  def forward(ctx, x): return F.relu(x)\n def forward(self, x): return self.F.apply(x)",
+        "relu",
+    ),
     ("ReLU²", "relu2"),
     ("Leaky ReLU", "leaky_relu"),
     ("x^2 sin(x) + e^-x cos(x)", "x**2*sin(x) + exp(-x)*cos(x)"),

@@ -26,6 +26,7 @@ SAME = [
     (r"x + \frac1a \sin^2(ax)", "snake(a=a)"),
     (r"\sin 2x \cos x + \tan^{-1} x", "sin(2*x)*cos(x) + atan(x)"),
     (r"x \tanh(\ln(1 + \mathrm{e}^x))", "mish"),
+    (r"\phi^{(l)}(x) = \max(0, x²) + \text{min\_val}", "x**2 + min_val"),
     (r"\log_2(1 + 2^x)", "log(1 + 2**x)/log(2)"),
     (r"\tfrac12 xe^{-x^2/2}", "x*exp(-x**2/2)/2"),
     (r"(x)_+^2 - [x - 1]_{+}", "relu(x)**2 - relu(x - 1)"),

@@ -29,7 +29,7 @@ _RANDOM = _keys("rand randn rand_like randn_like randint uniform normal bernoull
 # These return the array itself, or a view that shares its entries.
 _VIEWS = _keys("""
     detach contiguous cpu cuda numpy requires_grad stop_gradient asarray as_tensor convert_to_tensor from_numpy
-    atleast_1d Parameter Buffer Variable Param
+    cast_to_floatx atleast_1d Parameter Buffer Variable Param
 """)
 _RESHAPINGS = _keys("""
     view view_as reshape reshape_as unsqueeze squeeze expand expand_as expand_dims broadcast_to flatten ravel

@@ -232,7 +232,7 @@ class Interpreter(Executor):
                 return Path((*words[:-1], entry.lower()) if len(words) > 1 else ("keras", entry.lower()))
             case _, Function() | Path() as function if name in _WRAPPERS:
                 return function
-            case "Constant" | ".Constant", *values if len(values) + len(settings) == 1:
+            case "Constant" | ".Constant" | ".constant_initializer", *values if len(values) + len(settings) == 1:
                 return Tensor(as_number(plain([*values, *settings.values()][0])))
             case [_] if name in ("Zeros", "Ones"):
                 return name

@@ -30,6 +30,7 @@ from symbolic_nk.reading.functions import FUNCTIONS, as_number, checked, is_cond
 
 # Calls that only report something, or prepare for the gradient.
 _IDLE = frozenset({"print", "logger", "logging", "warnings", "warn", "save_for_backward", "mark_dirty", "plt"})
+_OUTSIDE = "the scope around this class"
 _CONTEXTS = frozenset({"no_grad", "enable_grad", "inference_mode", "autocast", "errstate", "name_scope", "named_scope"})
 
 
@@ -136,7 +137,8 @@ class Executor(Evaluator):
 
     def _define_class(self, node: ast.ClassDef, scope: Scope) -> Class:
         bases = [base for item in node.bases if isinstance(base := self.lazily(item, scope), Class)]
-        inner = scope.new_child()
+        scope = scope.maps[0].get(_OUTSIDE, scope)  # A class inside another does not see that one's names.
+        inner = scope.new_child({_OUTSIDE: scope})
         self.run(node.body, inner)
         inherited = ChainMap(*(members for base in bases for members in base.members.maps))
         for member in inner.maps[0].values():

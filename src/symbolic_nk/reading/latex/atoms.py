@@ -1,6 +1,7 @@
 """LaTeX as a row of characters, commands, words, groups and cases. pylatexenc parses it."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -75,6 +76,8 @@ def atoms_of(text: str, is_function: Callable[[str], bool]) -> list[Any]:
 
     if len(text) > limits.FORMULA_LENGTH:
         raise InvalidInput(f"The formula is longer than {limits.FORMULA_LENGTH:,} characters. Shorten it.")
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", lambda power: f"^{{{unicodedata.normalize('NFKC', power[0])}}}", text)
+    text = re.sub(r"(?<=\w)\\_(?=\w)", "_", text).replace("−", "-")  # as in \text{max\_val}
     try:
         # In an empty context no command takes arguments: which tokens belong to one is settled below.
         nodes = LatexWalker(text, LatexContextDb(), tolerant_parsing=False).get_latex_nodes()[0]

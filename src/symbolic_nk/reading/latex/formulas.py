@@ -40,7 +40,9 @@ class _Writer:
             return self.formula(sides[0])
         head, body = sides[0], self.formula(sides[1])
         name = head[: head.index("(")] if "(" in head else head
-        is_named = not any(atom in name for atom in ("'", "\\prime", "\\frac", "+", "-", "/", "*", "^"))
+        is_named = not any(atom in name for atom in ("'", "\\prime", "\\frac", "+", "-", "/", "*"))
+        # A superscript may number a layer, as in φ^{(l)}.
+        is_named &= all(_is_layer_index(after) for atom, after in pairwise(name) if atom == "^")
         if is_named and name == head:
             return body
         if not is_named or head[-1] != ")":
@@ -238,6 +240,10 @@ class _Writer:
             is_last = len(condition) == 1 and getattr(condition[0], "text", "").lower() in OTHERWISE
             branches.append(f"({self.formula(_trimmed(value))}, {'True' if is_last else self.formula(condition)})")
         return f"Piecewise({', '.join(branches)})"
+
+
+def _is_layer_index(atom: Any) -> bool:
+    return isinstance(atom, Group) and atom.atoms in (["(", "l", ")"], ["(", "\\ell", ")"], ["l"], ["\\ell"])
 
 
 def _pushed(atoms: list[Any], rest: list[Any]) -> list[Any]:
