@@ -134,6 +134,7 @@ REFUSED = [
     ("0.5x2", "ambiguous"),
     ("tanh(ax)", "product"),
     ("2*unheardof", "Unknown"),
+    ("x/(1 > exp(-1))", "no real number"),
     ("exp(-x2)", "ambiguous"),
     (forward("return self.act(x)", init=["self.act = Snake(64)"]), "different things by Snake"),
     ("def f(x): return jnp.tanh(gelu(x))", "different things by gelu"),

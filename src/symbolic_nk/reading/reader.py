@@ -59,6 +59,8 @@ def read_formula(
         return _FormulaReader(tokens_of(text), variable, functions, values, free).read()
     except (RecursionError, MemoryError):
         raise InvalidInput(TOO_DEEP) from None
+    except TypeError as error:  # how sympy refuses to compare an infinite or a complex number
+        raise InvalidInput("A part of the formula is no real number. Check its denominators and its roots.") from error
 
 
 def _configured_name(text: str, functions: Names) -> str | None:
