@@ -20,6 +20,7 @@ from symbolic_nk.network.kernels import NetworkKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import whole_number
+from symbolic_nk.reading.objects.kinds import unpacked
 from symbolic_nk.report import cells
 from symbolic_nk.report.cells import by_part, record
 from symbolic_nk.report.findings import Missing, Regularity, attempt, kernels_of, regularities, split
@@ -67,7 +68,7 @@ class Comparison(Document):
         (4, 1, 3, 1)
         """
         spaces = [row.nngp if row.nngp and row.nngp.is_known else None for row in self.rows]
-        return tuple(own and 1 + sum(_is_smaller(own, other) for other in spaces if other) for own in spaces)
+        return tuple(1 + sum(_is_smaller(own, s) for s in spaces if s) if own else None for own in spaces)
 
     @shielded
     def as_dict(self) -> dict[str, Any]:
@@ -131,7 +132,9 @@ def compare(
     >>> [row.ntk for row in compare(["relu", "elu", "x^2"]).rows]
     [H^(3/2)(S^2), H^(5/2)(S^2), P_2]
     """
-    if isinstance(activations, str) or not isinstance(activations, Iterable):
+    activations = unpacked(activations)
+    # A Sequential can be iterated over, and yet is one activation.
+    if isinstance(activations, str) or callable(activations) or not isinstance(activations, Iterable):
         raise InvalidInput("compare takes a list of activations, such as ['relu', 'elu']. For one, use analyze.")
     if isinstance(activations, Mapping):
         named = [(str(name), Activation(phi)) for name, phi in activations.items()]

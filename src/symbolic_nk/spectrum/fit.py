@@ -122,7 +122,7 @@ def fitted_decay(even: Logarithms | None, odd: Logarithms | None, forms: Iterabl
 
 def _move_apart(even: Logarithms, odd: Logarithms) -> bool:
     degrees = [l for l in sorted(odd) if min(even) < l < max(even)]
-    gaps = np.interp(degrees, *zip(*sorted(even.items()), strict=True)) - [odd[l] for l in degrees]
+    gaps = np.interp(degrees, sorted(even), [even[l] for l in sorted(even)]) - [odd[l] for l in degrees]
     return not degrees or abs(gaps[-1]) - abs(gaps[0]) > _PARTING or np.ptp(gaps) > abs(gaps[0]) + _PARTING
 
 

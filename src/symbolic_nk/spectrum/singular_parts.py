@@ -112,7 +112,7 @@ def _precedence(first: Any, second: Any) -> int:
     return compare(first, second)
 
 
-_weightiest_first = cmp_to_key(lambda first, second: _precedence(first.exponent, second.exponent))
+_weightiest_first: Callable[[Any], Any] = cmp_to_key(lambda first, second: _precedence(first.exponent, second.exponent))
 
 
 def leading(terms: Iterable[Term]) -> tuple[Term, ...]:

@@ -55,7 +55,7 @@ class ExponentialLaw:
         """Return a whole law at the degree `l`."""
         centred = l + self.shift
         growth = l if self.power == 1 else centred**self.power  # In a geometric law a shift would change the constant.
-        return _real_sum(c * centred**-p * sympy.exp(-r * growth) for r, p, c in self.summands if c is not None)
+        return _real_sum(c / centred**p * sympy.exp(-r * growth) for r, p, c in self.summands if c is not None)
 
     def written(self, is_weight: bool = False) -> Math:
         """Return the law, or as a weight its reciprocal without the constant."""

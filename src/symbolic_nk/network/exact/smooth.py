@@ -44,7 +44,7 @@ def network_law(layers: tuple[Layer, ...], with_ntk: bool, parity: int, d: sympy
     degrees = [phi.degree for phi in layer_activations(seen)]
     if degrees[-1] == 1 and layers[0].bias_variance == 0:
         raise Undecided(_LINEAR_END)
-    return FactorialLaw(degrees.count(None), math.prod(max(int(n), 1) for n in degrees[: degrees.index(None)]))
+    return FactorialLaw(degrees.count(None), math.prod(n or 1 for n in degrees[: degrees.index(None)]))
 
 
 def has_singularities(layers: tuple[Layer, ...]) -> bool:
