@@ -13,10 +13,11 @@ from symbolic_nk import limits
 from symbolic_nk.activation.assumption import Assumption, assumption_4, has_moments
 from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of, family_of, smoothness_of, split
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
+from symbolic_nk.algebra.germs import Powers
 from symbolic_nk.algebra.pieces import Cover, Piece, differentiated, parity_part, without_jumps
 from symbolic_nk.algebra.plane.edge import Singularity, singularities_of, strip_of
 from symbolic_nk.algebra.spans import Spans
-from symbolic_nk.errors import Error, InvalidInput, Undecided
+from symbolic_nk.errors import Error, InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.symbols import brief, parameters_of, x
@@ -55,7 +56,7 @@ class Activation:
     Raises
     ------
     InvalidInput
-        If the formula is malformed, or has a pole, a value that is not real, an unbounded derivative,
+        If the formula is malformed, or has a pole, a value that is not real, a negative or irrational power,
         infinitely many kinks or no Gaussian moments.
     Undecided
         If the kinks cannot be found or put in order.
@@ -163,12 +164,14 @@ class Activation:
 
     @property
     def smoothness(self) -> sympy.Expr:
-        """The lowest order that jumps anywhere (Definition 6), as an integer, ``oo``, or a ``Piecewise`` of them.
+        """The lowest order of a jump (Definition 6) or a fractional power: a number, ``oo``, or a ``Piecewise``.
 
         Examples
         --------
         >>> Activation("x if x > 0 else a*(exp(x) - 1)").smoothness
         Piecewise((2, Eq(a, 1)), (1, True))
+        >>> Activation("relu(x)^1.3").smoothness
+        13/10
         """
         return _cached(smoothness_of, self._family)
 
@@ -240,6 +243,9 @@ class Activation:
 
     def require_moments(self) -> None:
         """Raise `Undecided` if the kernels do not exist for some values of the parameters."""
+        for point, order in _cached(Cover.kinks, self._cover).items():
+            if (order + S.Half).is_nonpositive:  # Only a derivative can have such a power.
+                raise UndefinedKernel(f"The power {order} at {point} has no finite mean square, so there is no kernel.")
         if self.parameters and not _cached(has_moments, self._cover, self._facts):
             raise Undecided(
                 f"For some values of {', '.join(map(str, self.parameters))} the activation grows like exp(c·x²), and "
@@ -282,8 +288,18 @@ class Activation:
         order = whole_number(k, "k", 0, limits.JUMP_ORDER)
         return _cached(Cover.jump, self._cover, order, self._point(at), self._facts)
 
+    def powers(self, order: sympy.Expr | int, side: int, at: sympy.Expr) -> Powers:
+        """Return the coefficients of the powers below `order` of the distance to a point, on one side (±1) of it."""
+        return _cached(Cover.powers, self._cover, order, side, at, self._facts)
+
+    def kink_terms(self, order: sympy.Expr | int, at: sympy.Expr) -> dict[int, Powers]:
+        """Return the `powers` of both sides, less the whole ones on the left and their continuation to the right."""
+        return _cached(Cover.kink_terms, self._cover, order, at, self._facts)
+
     def derivative(self) -> "Activation":
         """Return the derivative, taken piece by piece: a jump leaves no trace in it.
+
+        It is unbounded at a power below 1.
 
         Examples
         --------
@@ -360,6 +376,11 @@ def _made(family: Family, name: str | None = None) -> Activation:
     for slot, value in zip(Activation.__slots__, (family, hash(family[:2]), name, parameters), strict=True):
         object.__setattr__(phi, slot, value)
     return phi
+
+
+def activation_of(function: sympy.Expr) -> Activation:
+    """Return a formula in x that the library has derived. Unlike a user's, it may be unbounded at a kink."""
+    return _made(_cached(family_of, function, True))
 
 
 def _read(text: str) -> Activation:

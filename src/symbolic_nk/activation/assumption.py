@@ -6,6 +6,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.algebra.constants.signs import Facts
+from symbolic_nk.algebra.germs import has_branch
 from symbolic_nk.algebra.growth import Growth, keeps
 from symbolic_nk.algebra.pieces import Cover
 from symbolic_nk.errors import InvalidInput
@@ -48,6 +49,9 @@ def assumption_4(cover: Cover, facts: Facts) -> Assumption:
     if away := [brief(point) for point in cover.kinks() if point != 0]:
         places = ", ".join(away if len(away) <= 6 else [*away[:5], "..."])
         faults.append(f"it has {'a kink' if len(away) == 1 else 'kinks'} away from 0, at {places}")
+    for left, right, point in cover.joints:
+        if has_branch(left, point, -1) or has_branch(right, point, 1):
+            faults.append(f"it has a fractional power at {brief(point)}")
     answers = [keeps(Growth.POLYNOMIAL, tail, facts) for tail in _tails(cover)]
     bounded = all(False not in answer for answer in answers)
     if not bounded:

@@ -22,7 +22,7 @@ from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import NOT_FINITE
-from symbolic_nk.symbols import parameters_of, x
+from symbolic_nk.symbols import brief, parameters_of, x
 
 
 class Watch(Enum):
@@ -78,13 +78,19 @@ class Family(NamedTuple):
         case = self.case.given(values)
         if case is None:
             return None
-        cover, _, source = family_of(substituted(self.formula(), values))
+        cover, _, source = family_of(substituted(self.formula(), values), self.source is None)
         return Family(_with_signs(cover, case.facts), case, source)
 
 
-def family_of(expr: sympy.Expr) -> Family:
+def family_of(expr: sympy.Expr, may_be_unbounded: bool = False) -> Family:
     """Return the family that `expr` describes, with nothing known of its parameters."""
     cover = cover_of(spans_of(expr))
+    for point, order in cover.kinks().items():
+        if order.is_negative and not may_be_unbounded:
+            raise InvalidInput(
+                f"The formula is unbounded at x = {brief(point)}, where it has the power {order}. An activation may "
+                "have only powers that are not negative: smooth it there, as sqrt(x^2 + 1) smooths |x|."
+            )
     has_moments(cover, ())
     return Family(cover, Case(), expr if parameters_of(expr) else None)
 
@@ -183,10 +189,14 @@ def _systems(family: Family, watch: Watch) -> Iterator[list[sympy.Expr]]:
     for cover in _watched(family, watch):
         yield from ([expr] for expr in _degeneracies(cover))
         if kinks := cover.kinks():
-            lowest = min(kinks.values())
-            yield [cover.jump(lowest, point) for point in kinks]
+            lowest = cover.smoothness()
+            yield [c for point in kinks if kinks[point] == lowest for c in _sizes(cover, point)]
         elif watch is not Watch.SMOOTHNESS and cover.formulas != (S.Zero,):
             yield _high_terms(cover)
+
+
+def _sizes(cover: Cover, point: sympy.Expr) -> list[sympy.Expr]:
+    return [coefficient for coefficient in cover.kink_coefficients(point) if coefficient != 0]
 
 
 def _degeneracies(cover: Cover) -> set[sympy.Expr]:

@@ -1,6 +1,11 @@
-"""The exact Taylor series of a formula on one side of a point, once flat parts and hidden kinks are taken out."""
+"""The exact series of a formula on one side of a point, once flat parts and hidden kinks are taken out.
 
+Its terms are powers of the distance to the point. Where all are whole, it is a Taylor series.
+"""
+
+import math
 from functools import lru_cache
+from typing import Any
 
 import sympy
 from flint import arb
@@ -8,9 +13,10 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.asymptotics import LOGARITHM, Expansion, Remainder
+from symbolic_nk.algebra.constants.rational import collected
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign
 from symbolic_nk.algebra.ranges import is_analytic_on, range_between, range_of, sign_of_range, taylor_balls
-from symbolic_nk.algebra.series.truncated import NoExpansion, Truncated, expand, flat_sum
+from symbolic_nk.algebra.series.truncated import NoExpansion, Truncated, by_factors, expand, flat_sum, fraction
 from symbolic_nk.algebra.tails import towards
 from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -25,10 +31,13 @@ _DIRECT_ORDERS = 3
 # The orders after which to try a proof that two sides are equal. It comes late if they differ one step further on.
 _EARLY_PROOF, _LATE_PROOF = 4, 32
 _STEP = sympy.Rational(1, 97)
+_MOST_FRACTIONAL_ORDER = 64  # Two sides with fractional powers are compared this far past their first terms.
+
+Powers = dict[sympy.Expr, sympy.Expr]  # the coefficients of the powers of the distance to a point, by exponent
 
 
 class _Laurent(Truncated):
-    """A series in x − point. Its coefficients are written out, and it reaches the highest order of a jump."""
+    """A series in the distance to a point. Its coefficients are written out, and it reaches the order of any jump."""
 
     _most_terms = 4 * limits.JUMP_ORDER
     _dot = staticmethod(flat_sum)
@@ -45,19 +54,25 @@ class _Grouped(sympy.Function):
         return S.One
 
 
+class _Distance(_Grouped):
+    """The distance from x to a germ's point. It marks a power of that which is not whole."""
+
+
 def _singular(expr: sympy.Expr, point: sympy.Expr, fault: str) -> InvalidInput:
     return InvalidInput(
-        f"{brief(expr)} {fault} at {brief(x)} = {brief(point)}. The theory needs finite one-sided derivatives of "
-        "every order: smooth the formula there, as sqrt(x^2 + 1) smooths |x|."
+        f"{brief(expr)} {fault} at {brief(x)} = {brief(point)}. On each side of a point, the theory needs a series "
+        "in rational powers that are not negative: smooth the formula there, as sqrt(x^2 + 1) smooths |x|."
     )
 
 
 @lru_cache(maxsize=2048)
 def germ(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
-    """Return a formula with no branch at `point` that has the derivatives of `expr` on the given side (±1).
+    """Return a formula with the series of `expr` on one side (±1), whose only branches are powers of `_Distance`.
 
-    It is `expr` itself unless that has a flat part, like exp(−1/x), or a hidden kink, like sqrt(x⁴ + x²).
+    It is `expr` itself unless that has such a power, a flat part like exp(−1/x), or a hidden kink like sqrt(x⁴ + x²).
     """
+    if isinstance(expr.as_base_exp()[0], _Distance):
+        return expr
     if not expr.args or not expr.has_free(x) or _is_plainly_analytic(expr, point):
         return expr
     arguments = [germ(argument, point, side) for argument in expr.args]
@@ -72,30 +87,41 @@ def germ(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
     if result.func is not expr.func or not result.has_free(x):  # sympy has rewritten it
         return germ(result, point, side)
     if expr.is_Pow and not expr.exp.is_Integer:
-        order = _leading(arguments[0], point)[0]
-        if order and not ((order * expr.exp).is_Integer):
-            if parameters := expr.exp.free_symbols:
-                raise Undecided(
-                    f"{brief(expr)} is smooth only for whole powers. Give {min(map(str, parameters))} a value."
-                )
-            raise _singular(expr, point, "has an unbounded derivative")
-        distance = side * (x - point)
-        return (
-            distance ** (order * expr.exp) * _Grouped(arguments[0] / distance**order) ** expr.exp if order else result
-        )
+        order, distance = _leading_term(arguments[0], point, side)[0], side * (x - point)
+        if not order:
+            return result
+        if (exponent := order * expr.exp).is_number and not exponent.is_Rational:
+            raise _singular(expr, point, "has an irrational power")
+        own, base = ((distance if e.is_Integer else _Distance(distance)) ** e for e in (exponent, order))
+        return own * _Grouped(arguments[0] / base) ** expr.exp
     if (known := ELEMENTARY.get(expr.func)) is None:
         return result
-    power, factor = (0, S.One) if _is_plainly_analytic(arguments[0], point) else _leading(arguments[0], point)
+    is_plain = _is_plainly_analytic(arguments[0], point)
+    power, factor = (0, S.One) if is_plain else _leading_term(arguments[0], point, side)
     if power < 0 and expr.func is sympy.atan:  # It alone nears its limit like a power.
-        return sign(factor) * side ** (power % 2) * S.Pi / 2 - sympy.atan(1 / arguments[0])
+        return sign(factor) * S.Pi / 2 - sympy.atan(1 / arguments[0])
     if power < 0 and expr.func in (*WAVES, sympy.tan):
         raise _singular(expr, point, "has no limit")
     if power < 0 and expr.func not in (sympy.log, sympy.asinh, sympy.acosh):
         return _without_flat_terms(expr, point, side)
-    if known.positive and known.definition and _leading(known.positive(arguments[0]), point)[0] > 0:
+    if known.positive and known.definition and _leading_term(known.positive(arguments[0]), point, side)[0] > 0:
         # At the end of its domain an inverse function hides a root: acos(cos(x)) is |x|.
         return germ(known.definition(_Grouped(arguments[0])), point, side)
     return result
+
+
+def _exponents(formula: sympy.Expr) -> list[sympy.Expr]:
+    return [power.exp for power in formula.atoms(sympy.Pow) if isinstance(power.base, _Distance)]
+
+
+def _denominator_of(formula: sympy.Expr) -> int:
+    """Return the common denominator of the rational powers in a germ."""
+    return math.lcm(*(exponent.q for exponent in _exponents(formula) if exponent.is_Rational))
+
+
+def has_branch(expr: sympy.Expr, point: sympy.Expr, side: int) -> bool:
+    """Tell whether a formula is written with a power that is not whole at `point`. It may cancel, as in cos(√x)."""
+    return germ(expr, point, side).has(_Distance)
 
 
 def _is_plainly_analytic(expr: sympy.Expr, point: sympy.Expr) -> bool:
@@ -110,7 +136,8 @@ def _without_flat_terms(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy
             return _HUGE if expansion.order(monomial) > 0 else sympy.Add(*powers)
         if factor.has(x, Remainder) or dict(monomial).keys() - {LOGARITHM}:
             raise _no_expansion(expr, point)
-        powers.append(factor / (side * (x - point)) ** dict(monomial).get(LOGARITHM, 0))
+        exponent, distance = -dict(monomial).get(LOGARITHM, S.Zero), side * (x - point)
+        powers.append(factor * (distance if exponent.is_Integer else _Distance(distance)) ** exponent)
     return sympy.Add(*powers)
 
 
@@ -119,16 +146,46 @@ def _no_expansion(expr: sympy.Expr, point: sympy.Expr) -> Undecided:
 
 
 @lru_cache(maxsize=2048)
+def powers_at(expr: sympy.Expr, point: sympy.Expr, side: int, order: sympy.Expr | int) -> Powers:
+    """Return the terms below `order` on one side of `point`. For that, a parameter in an exponent counts as 0."""
+    if (formula := germ(expr, point, side)) is _HUGE:
+        raise _singular(expr, point, "is unbounded")
+    terms = []
+    for shift, part in _by_symbolic_power(formula).items():
+        series = _series(part, point, side, order)._stripped(below=0)
+        if shift == 0 and series._valuation < 0 and series._items and series._items[0][0].denominator == 1:
+            raise _singular(expr, point, "has a pole")
+        terms += [(shift + S(e), c) for e, c in series._items if e < order]
+    return dict(terms)
+
+
+def _by_symbolic_power(formula: sympy.Expr) -> Powers:
+    """Write a germ as Σ distance^shift·part, where only the shifts have parameters as exponents."""
+    powers = {p for p in formula.atoms(sympy.Pow) if isinstance(p.base, _Distance) and p.exp.free_symbols}
+    if not powers:
+        return {S.Zero: formula}
+    distance, parts = next(iter(powers)).base, []
+    for factor, part in by_factors(formula, lambda node: node.has(*powers)).items():
+        factors = [f.as_base_exp() for f in sympy.Mul.make_args(factor) if f != 1]
+        if any(base != distance for base, _ in factors):
+            raise _needs_value(factor)
+        constant, shift = sympy.expand(sympy.Add(*(exponent for _, exponent in factors))).as_coeff_Add()
+        parts.append((shift, part * distance**constant))
+    return collected(parts)
+
+
+def _needs_value(formula: sympy.Expr) -> Undecided:
+    name = parameters_of(*_exponents(formula))[0]
+    return Undecided(f"A power with the exponent {name} cannot be expanded inside a function. Give {name} a value.")
+
+
+@lru_cache(maxsize=2048)
 def taylor(expr: sympy.Expr, point: sympy.Expr, side: int, count: int) -> tuple[sympy.Expr, ...]:
     """Return the first `count` Taylor coefficients of `expr` on one side of `point`."""
-    regular = germ(expr, point, side)
-    if regular is _HUGE:
-        raise _singular(expr, point, "is unbounded")
-    series = _series(regular, point, count)._stripped(below=0)
-    if series._valuation < 0:
-        raise _singular(expr, point, "has a pole")
-    terms = series._terms
-    return tuple(terms.get(n, S.Zero) for n in range(count))
+    terms = powers_at(expr, point, side, count)
+    if not all(exponent.is_Integer or is_zero(coefficient) for exponent, coefficient in terms.items()):
+        raise _singular(expr, point, "has an unbounded derivative")
+    return tuple(side**n * terms.get(S(n), S.Zero) for n in range(count))
 
 
 def is_analytic_at(expr: sympy.Expr, point: sympy.Expr, side: int) -> bool:
@@ -139,26 +196,69 @@ def is_analytic_at(expr: sympy.Expr, point: sympy.Expr, side: int) -> bool:
         return False
 
 
-def _series(expr: sympy.Expr, point: sympy.Expr, order: int) -> _Laurent:
-    """Expand a formula with no branch at `point`."""
+def _series(formula: sympy.Expr, point: sympy.Expr, side: int, order: sympy.Expr | int) -> _Laurent:
+    """Expand a germ."""
+    if any(exponent.free_symbols for exponent in _exponents(formula)):
+        raise _needs_value(formula)
     try:
-        return expand(expr, x, _Laurent._new({0: point, 1: S.One}), order)
+        return expand(formula, x, _Laurent._new({0: point, 1: S(side)}), fraction(S(order)))
     except NoExpansion as error:
-        raise _singular(error.args[0], point, error.args[1]) from None
+        raise _singular(error.args[0].replace(_Grouped, lambda inner: inner), point, error.args[1]) from None
+
+
+def _rising_orders(denominator: int, last: int) -> list[sympy.Rational]:
+    """Return orders that double, from the step between two exponents until they are past `last`."""
+    return [sympy.Rational(2**k, denominator) for k in range((last * denominator).bit_length() + 1)]
 
 
 @lru_cache(maxsize=2048)
-def _leading(expr: sympy.Expr, point: sympy.Expr) -> tuple[int, sympy.Expr]:
-    """Return the power and the coefficient of the first term of a formula with no branch at `point`."""
-    for doublings in range(limits.JUMP_ORDER.bit_length()):
-        for power, coefficient in _series(expr, point, 2**doublings)._stripped()._items:
-            return int(power), coefficient
-    raise _no_expansion(expr, point)
+def _leading_term(formula: sympy.Expr, point: sympy.Expr, side: int) -> tuple[sympy.Rational, sympy.Expr]:
+    """Return the exponent and the coefficient of the first term of a germ."""
+    for order in _rising_orders(_denominator_of(formula), limits.JUMP_ORDER // 2):
+        for power, coefficient in _series(formula, point, side, order)._stripped()._items:
+            return S(power), coefficient
+    raise _no_expansion(formula, point)
+
+
+def kink_terms(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr, order: sympy.Expr | int) -> dict[int, Powers]:
+    """Return, for each side, the terms below `order` that remain once the whole powers of `left` are taken away."""
+    before, after = powers_at(left, point, -1, order), powers_at(right, point, 1, order)
+    continued = [(e, c if e % 2 else -c) for e, c in before.items() if e.is_Integer]
+    return {-1: {e: c for e, c in before.items() if not e.is_Integer}, 1: collected([*after.items(), *continued])}
+
+
+def _first_fractional_difference(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr) -> sympy.Expr:
+    germs = sympy.Tuple(germ(left, point, -1), germ(right, point, 1))
+    exponents = _exponents(germs)
+    last = _MOST_FRACTIONAL_ORDER + int(max(abs(exponent.as_coeff_Add()[0]) for exponent in [S.Zero, *exponents]))
+    is_symbolic = any(exponent.free_symbols for exponent in exponents)
+    for order in [last] if is_symbolic else _rising_orders(_denominator_of(germs), last):
+        sides = kink_terms(left, right, point, order).values()
+        if firsts := [e for terms in sides for e in _first_exponents(terms)]:
+            return sympy.Min(*firsts)
+    raise Undecided(
+        f"The two sides of {brief(x)} = {brief(point)} agree up to order {last}, yet they could not be shown to be "
+        "equal. Write them without fractional powers."
+    )
+
+
+def _first_exponents(terms: Powers) -> list[sympy.Expr]:
+    """Return the lowest exponent of a term that is not zero, for each way in which exponents hold parameters."""
+    firsts: Powers = {}
+    for exponent in sorted(terms, key=lambda exponent: exponent.as_coeff_Add()[0]):
+        if (shift := exponent.as_coeff_Add()[1]) not in firsts and not is_zero(terms[exponent]):
+            firsts[shift] = exponent
+    return list(firsts.values())
 
 
 @lru_cache(maxsize=2048)
-def first_difference(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr) -> int | None:
-    """Return the lowest order at which the derivatives of two formulas that meet at `point` differ."""
+def first_difference(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr) -> Any:
+    """Return the lowest order at which two formulas that meet at `point` are not one smooth function, or None.
+
+    It is that of a jump of a derivative, or that of a fractional power on either side.
+    """
+    if has_branch(left, point, -1) or has_branch(right, point, 1):
+        return _first_fractional_difference(left, right, point)
     for formula, side in ((left, -1), (right, 1)):
         if not _is_plainly_analytic(formula, point):
             taylor(formula, point, side, 1)  # This refuses a pole.

@@ -8,13 +8,16 @@ import sympy
 from sympy import S
 
 from symbolic_nk.algebra.constants.rewriting import shortest
-from symbolic_nk.algebra.constants.signs import Facts, compare, is_zero
-from symbolic_nk.algebra.germs import first_difference, germ, taylor
+from symbolic_nk.algebra.constants.signs import Facts, compare, is_zero, sign
+from symbolic_nk.algebra.germs import Powers, first_difference, germ, has_branch, kink_terms, powers_at
 from symbolic_nk.algebra.polynomials import polynomial_coefficients, undisguised
 from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.algebra.splitting import is_analytic
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.reading.functions import piecewise
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, x
+
+_JUST_PAST = sympy.Rational(1, 1000)  # A series to this much past an exponent holds that term, and few later ones.
 
 
 class Piece(NamedTuple):
@@ -42,14 +45,14 @@ class Cover(NamedTuple):
         """The formulas to the left and to the right of each breakpoint, and the point."""
         return list(zip(self.formulas, self.formulas[1:], self.breakpoints, strict=False))
 
-    def kinks(self) -> dict[sympy.Expr, int]:
-        """Return the lowest order that jumps at each kink."""
+    def kinks(self) -> dict[sympy.Expr, sympy.Expr]:
+        """Return the order of each kink: that of the first derivative that jumps, or of a fractional power."""
         orders = {point: first_difference(left, right, point) for left, right, point in self.joints}
-        return {point: order for point, order in orders.items() if order is not None}
+        return {point: S(order) for point, order in orders.items() if order is not None}
 
     def smoothness(self) -> sympy.Expr:
         """Return the lowest order that jumps anywhere."""
-        return S(min(self.kinks().values(), default=S.Infinity))
+        return sympy.Min(*self.kinks().values())
 
     def smoothness_at(self, point: sympy.Expr, facts: Facts) -> sympy.Expr:
         """Return the lowest order that jumps at `point`."""
@@ -71,18 +74,48 @@ class Cover(NamedTuple):
         if joint is None or (first := first_difference(*joint)) is None or order < first:
             return S.Zero
         left, right, point = joint
-        return _derivative(germ(right, point, 1) - germ(left, point, -1), order, 1, point)
+        if not (has_branch(left, point, -1) or has_branch(right, point, 1)):
+            return _derivative(germ(right, point, 1) - germ(left, point, -1), order, 1, point)
+        sides = _derivative(left, order, -1, point), _derivative(right, order, 1, point)
+        if any(side.is_infinite for side in sides):
+            raise InvalidInput(
+                f"The derivative of order {order} is unbounded at {brief(point)}, so it has no jump. "
+                "See phi.singularities for the fractional power there, or phi.limit for each side."
+            )
+        return S.Zero if is_zero(sides[1] - sides[0]) else shortest(sides[1] - sides[0])
+
+    def powers(self, order: sympy.Expr | int, side: int, point: sympy.Expr, facts: Facts = ()) -> Powers:
+        """Return the terms below `order` in the distance to `point`, on its left (−1) or its right (+1)."""
+        return powers_at(self._formula_at(point, side, facts), point, side, order)
+
+    def kink_terms(self, order: sympy.Expr | int, point: sympy.Expr, facts: Facts = ()) -> dict[int, Powers]:
+        """Return the same for both sides, less the whole powers on the left and their continuation to the right."""
+        joint = self._joint_at(point, facts)
+        return {-1: {}, 1: {}} if joint is None else kink_terms(*joint, order)
+
+    def kink_coefficients(self, point: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+        """Return the coefficients of a kink's first term on its right and on its left. A whole order has 0 there."""
+        if (order := self.kinks()[point]).is_Integer:
+            return self.jump(int(order), point) / sympy.factorial(order), S.Zero
+        if order.has(sympy.Min):
+            raise Undecided(f"The kink at {brief(point)} is of the order {order}. Give its parameters values.")
+        terms = self.kink_terms(order.as_coeff_Add()[0] + _JUST_PAST, point)
+        right, left = (terms[side].get(order, S.Zero) for side in (1, -1))
+        return S.Zero if is_zero(right) else shortest(right), S.Zero if is_zero(left) else shortest(left)
 
     def value_at(self, point: sympy.Expr) -> sympy.Expr:
         """Return the mean of the two one-sided limits."""
-        return (self.one_sided(0, -1, point) + self.one_sided(0, 1, point)) / 2
+        sides = self.one_sided(0, -1, point), self.one_sided(0, 1, point)
+        if any(side.is_infinite for side in sides):
+            raise InvalidInput(f"The function is unbounded at {brief(point)}, so it has no value there.")
+        return (sides[0] + sides[1]) / 2
 
     def as_expression(self) -> sympy.Expr:
         """Return one expression, which takes the mean of the two sides at a jump."""
         branches = []
         for left, right, point in self.joints:
             branches.append((left, sympy.Lt(x, point, evaluate=False)))
-            if first_difference(left, right, point) == 0 or germ(right, point, 1) != right:
+            if _needs_own_value(left, right, point):
                 branches.append((self.value_at(point), sympy.Eq(x, point, evaluate=False)))
         return piecewise(*branches, (self.formulas[-1], S.true))
 
@@ -97,10 +130,25 @@ class Cover(NamedTuple):
         return self.formulas[sum((compare(point, end, facts) or side) > 0 for end in self.breakpoints)]
 
 
+def _needs_own_value(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr) -> bool:
+    """Tell whether a function has a value at `point` that the formula on its right does not give."""
+    order = first_difference(left, right, point)
+    if order is not None and (S(order).free_symbols or order < 0):
+        return False
+    is_plain = germ(right, point, 1) == right
+    return order == 0 or not (is_plain or (has_branch(right, point, 1) and right.xreplace({x: point}).is_finite))
+
+
 def _derivative(expr: sympy.Expr, order: int, side: int, point: sympy.Expr) -> sympy.Expr:
+    """Return a one-sided derivative, which is infinite past a fractional power."""
     # Series come in few lengths, so that a loop over the orders reuses them.
     step = 1 << max(1, order.bit_length() - 2)
-    term = taylor(expr, point, side, step * (order // step + 1))[order]
+    length = order + _JUST_PAST if has_branch(expr, point, side) else step * (order // step + 1)
+    terms = powers_at(expr, point, side, length)
+    for exponent, coefficient in terms.items():
+        if not exponent.is_Integer and compare(exponent, S(order)) < 0 and not is_zero(coefficient):
+            return sign(side**order * coefficient * sympy.ff(exponent, order)) * S.Infinity
+    term = side**order * terms.get(S(order), S.Zero)
     return S.Zero if is_zero(term) else shortest(term * sympy.factorial(order))
 
 

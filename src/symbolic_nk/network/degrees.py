@@ -15,7 +15,7 @@ from flint import fmpz, fmpz_poly
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
-from symbolic_nk.errors import Undecided
+from symbolic_nk.errors import Undecided, UndefinedKernel
 from symbolic_nk.network.exact.variances import exact_variances
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 from symbolic_nk.numerics.balls import by_squaring
@@ -120,7 +120,22 @@ def smoothness(phi: Activation) -> sympy.Expr:
 
 def generic_smoothness(phi: Activation) -> sympy.Expr:
     """Return the smoothness for all but special values of the parameters, which can only raise it."""
-    return min(map(phi.smoothness_at, phi.kinks), default=sympy.oo)
+    return sympy.Min(*map(phi.smoothness_at, phi.kinks))
+
+
+def require_ntk(phi: Activation) -> None:
+    """Raise `UndefinedKernel` unless φ′ has a mean square. A family stands for the exponents at which it has."""
+    if not (generic_smoothness(phi) - sympy.S.Half).is_nonpositive or (order := smoothness(phi)) > sympy.S.Half:
+        return
+    if order == 0:
+        raise UndefinedKernel(
+            f"The activation {phi} is discontinuous, so its network has no gradient to form an NTK "
+            "from. Use NNGP, or a continuous activation."
+        )
+    raise UndefinedKernel(
+        f"The activation {phi} has the power {order} at a kink, so the square of its derivative is not integrable "
+        "and the NTK is infinite on the diagonal. Use NNGP, or a power above 1/2."
+    )
 
 
 @lru_cache(maxsize=1024)

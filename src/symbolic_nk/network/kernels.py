@@ -13,11 +13,11 @@ from sympy import S
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
-from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
 from symbolic_nk.network.ball_arithmetic import NetworkSource
-from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
+from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, require_ntk
 from symbolic_nk.network.exact.ends import kernel_expansion
 from symbolic_nk.network.exact.formula import kernel_closed_form
 from symbolic_nk.network.exact.leading_terms import first_power
@@ -178,11 +178,7 @@ class NetworkKernel(LayeredKernel):
         object.__setattr__(self, "architecture", architecture)
         object.__setattr__(self, "layers", architecture.layers())
         for activation in distinct_activations(self.layers) if self.with_ntk else ():
-            if generic_smoothness(activation) == 0 and smoothness(activation) == 0:
-                raise UndefinedKernel(
-                    f"The activation {activation} is discontinuous, so its network has no gradient to form an NTK "
-                    "from. Use NNGP, or a continuous activation."
-                )
+            require_ntk(activation)
 
     @property
     def depth(self) -> int:
@@ -232,7 +228,8 @@ class NTK(NetworkKernel):
         \Theta_l(t) = \sigma_b^2 (1 - \sigma_i^2) + K_l(t)
         + \sigma_w^2\,E[\varphi'(u)\varphi'(v)]\,\Theta_{l-1}(t)
 
-    The parameters and :math:`K_l` are those of `NNGP`. Raises UndefinedKernel if an activation is discontinuous.
+    The parameters and :math:`K_l` are those of `NNGP`. Raises UndefinedKernel if an activation is discontinuous,
+    or has a power of at most 1/2.
 
     >>> NTK("relu").decay(2)
     all l: μ_l ~ sqrt(2)/(4*pi) · l^(-3)

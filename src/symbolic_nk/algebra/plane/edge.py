@@ -22,7 +22,8 @@ class Singularity(NamedTuple):
 
     That term is coefficient·(z − at)^(−order)·log(z − at)^log_power, with principal branches on the side of the real
     line. So the order is 1 for a simple pole, 0 for a logarithm and −1/2 for a square root. At a kink the term
-    is coefficient·(x − at)^(−order) on the right, and 0 on the left.
+    is coefficient·(x − at)^(−order) on the right, and left·(at − x)^(−order) on the left. At a kink of whole order
+    the coefficient is the jump of the Taylor coefficient, and `left` is 0.
 
     Examples
     --------
@@ -36,6 +37,7 @@ class Singularity(NamedTuple):
     order: sympy.Expr
     coefficient: sympy.Expr
     log_power: int = 0
+    left: sympy.Expr | None = None  # None for all but a kink
 
     @property
     def real_part(self) -> sympy.Expr:
@@ -55,21 +57,27 @@ class Singularity(NamedTuple):
 
         Each logarithm beyond the one that a whole power needs to be singular adds a factor (log ω)².
         """
+        if self.left is not None:
+            mixed = 2 * self.coefficient * self.left * sympy.cos(S.Pi * self.order)
+            return (self.coefficient**2 + self.left**2 - mixed) * sympy.gamma(1 - self.order) ** 2
         size = squared_size(self.coefficient)
         if not (self.order.is_integer and self.order.is_nonpositive):
             return size * (2 * S.Pi / sympy.gamma(self.order)) ** 2
-        return size * (sympy.factorial(-self.order) * (2 * S.Pi * self.log_power if self.log_power else 1)) ** 2
+        return size * (sympy.factorial(-self.order) * 2 * S.Pi * self.log_power) ** 2
 
     @property
     def kind(self) -> str:
         """The kind in words: a "pole", a "logarithm", a "branch point" or a "kink"."""
         if self.log_power:
             return "logarithm"
-        return "branch point" if not self.order.is_integer else "pole" if self.order.is_positive else "kink"
+        if self.left is not None:
+            return "kink"
+        return "pole" if self.order.is_integer else "branch point"
 
     def __repr__(self) -> str:
         kind = self.kind if self.log_power < 2 else f"logarithm to the power {self.log_power}"
-        return f"<{kind} of order {self.order} at {self.at}, coefficient {self.coefficient}>"
+        left = f", on the left {self.left}" if self.left not in (None, 0) else ""
+        return f"<{kind} of order {self.order} at {self.at}, coefficient {self.coefficient}{left}>"
 
     def _repr_latex_(self) -> str:
         at, variable = sympy.latex(self.at), "x" if self.kind == "kink" else "z"
@@ -78,6 +86,8 @@ class Singularity(NamedTuple):
             factors.append(rf"({variable} - a){'_+' * (self.kind == 'kink')}^{{{sympy.latex(-self.order)}}}")
         if self.log_power:
             factors.append(rf"\log{f'^{{{self.log_power}}}' * (self.log_power > 1)}(z - a)")
+        if self.left not in (None, 0):
+            factors.append(rf"+ \left({sympy.latex(self.left)}\right) (a - x)_+^{{{sympy.latex(-self.order)}}}")
         return rf"$\displaystyle \text{{{self.kind} at }} a = {at}: \quad {' '.join(factors)}$"
 
 
@@ -124,7 +134,8 @@ def singularities_of(cover: Cover) -> tuple[Singularity, ...]:
 def _kink(cover: Cover, point: sympy.Expr) -> Singularity:
     if (order := cover.kinks().get(point)) is None:
         raise Undecided(f"The singularity at {brief(point)} is of no finite order: no derivative jumps there.")
-    return Singularity(point, S(-order), cover.jump(order, point) / sympy.factorial(order))
+    right, left = cover.kink_coefficients(point)
+    return Singularity(point, -order, right, left=left)
 
 
 @lru_cache(maxsize=512)

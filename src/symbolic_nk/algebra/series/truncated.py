@@ -8,7 +8,7 @@ Coefficients share their subexpressions, so nothing here walks one as a tree.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -61,6 +61,20 @@ def _one_by_one(exponents: list[Exponent]) -> Iterator[Exponent]:
             advance("series", done, len(exponents))
         require_time()
         yield exponent
+
+
+def by_factors(expr: sympy.Expr, is_kept: Callable[[sympy.Expr], bool]) -> dict[sympy.Expr, sympy.Expr]:
+    """Write `expr` as Σ factor·rest, by multiplying out just the parts that `is_kept` in the factors."""
+    if not is_kept(expr):
+        return {S.One: expr}
+    if expr.is_Add:
+        return collected(pair for term in expr.args for pair in by_factors(term, is_kept).items())
+    if not (expr.is_Mul or (expr.is_Pow and expr.base.is_Add and expr.exp.is_Integer and expr.exp > 0)):
+        return {expr: S.One}
+    terms = {S.One: S.One}
+    for part in expr.args if expr.is_Mul else [expr.base] * int(expr.exp):
+        terms = collected((f * g, a * b) for g, b in by_factors(part, is_kept).items() for f, a in terms.items())
+    return terms
 
 
 def abbreviated_sum(pairs: Pairs) -> sympy.Expr:
@@ -222,7 +236,7 @@ def expand(expr: sympy.Expr, variable: sympy.Symbol, value: T, order: Order) -> 
     while extra <= limits.JUMP_ORDER:
         missing = 1
         with suppress(NoKnownTerm):
-            result = Expander({variable: value}, max(order, 1) + extra).series(expr)
+            result = Expander({variable: value}, (order if order > 0 else 1) + extra).series(expr)
             if result._order >= order:
                 return result
             missing = math.ceil(order - result._order)

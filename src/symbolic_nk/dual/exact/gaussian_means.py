@@ -22,14 +22,15 @@ from flint import arb, ctx
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.activation.activation import Activation
+from symbolic_nk.activation.activation import Activation, activation_of
 from symbolic_nk.algebra.constants.named import Rule, definitions, is_short, unfold
 from symbolic_nk.algebra.constants.rational import collected, reduced
 from symbolic_nk.algebra.constants.signs import is_zero
+from symbolic_nk.algebra.germs import has_branch
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.dual.exact.closed_form import closed_form_by_rule
-from symbolic_nk.dual.exact.hermite_formulas import activation_of, exact_coefficient
+from symbolic_nk.dual.exact.hermite_formulas import exact_coefficient
 from symbolic_nk.dual.exact.rules import GENERIC, gated_terms, has_rule, integral, times
 from symbolic_nk.dual.exact.special import BivariateNormalCDF, GaussianMean, HermiteHe, as_factor, normal_density
 from symbolic_nk.dual.exact.tidy import tidy
@@ -146,6 +147,7 @@ def dual_value(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, k: int = 
 
 def dual_expansion(phi: Activation, variance: sympy.Expr, at: int, order: sympy.Rational) -> Series:
     """Return E[φ(u)φ(v)] at the correlation at·(1 − eps), with every term below `order`."""
+    _refuse_fractional(phi)
     step = S.Half if phi.breakpoints else S.One
     exponents = [index * step for index in range(_count(order / step))]
     return Series({e: _coefficient(phi, int(at), e).xreplace({GENERIC: variance}) for e in exponents}, order)
@@ -163,6 +165,7 @@ def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy
     Parameters count as generic.
     """
     orders = {point: int(phi.smoothness_at(point)) for point in phi.kinks}
+    _refuse_fractional(phi)
     points = [point for point in _cuts(phi, at) if point in orders and at * point in orders]
     if not points:
         return None
@@ -173,6 +176,13 @@ def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy
         if coefficient != 0 and (at == 1 or not is_zero(coefficient)):
             return n + S.Half, coefficient
     raise Undecided(f"The kinks' first {_LATER_TERMS} terms at t = −1 cancel, and later ones may not; use k.expansion.")
+
+
+def _refuse_fractional(phi: Activation) -> None:
+    if any(
+        has_branch(f, end, side) for low, high, f in phi.spans for end, side in ((low, 1), (high, -1)) if end.is_finite
+    ):
+        raise Undecided("The series of a dual with a fractional power is not derived.")
 
 
 def _count(order: sympy.Expr) -> int:

@@ -12,7 +12,7 @@ from flint import arb, ctx
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.activation.activation import Activation
+from symbolic_nk.activation.activation import Activation, activation_of
 from symbolic_nk.algebra.constants.named import Rule
 from symbolic_nk.algebra.constants.rational import collected, reduced
 from symbolic_nk.algebra.constants.signs import sign, sign_of
@@ -64,12 +64,6 @@ class HermiteMean(GaussianMean):
         argument = printer._print(x / sympy.sqrt(variance))
         hermite = rf" h_{{{n}}}\left({argument}\right)" if is_latex else f"*h_{n}({argument})"
         return as_factor(function, printer) + (hermite if n else "")
-
-
-@lru_cache(maxsize=256)
-def activation_of(function: sympy.Expr) -> Activation:
-    """Return `function` of x. Given a bare constant such as b, `Activation` would take b as the variable."""
-    return Activation(sympy.Lambda(x, function))
 
 
 @shielded
