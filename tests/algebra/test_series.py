@@ -109,7 +109,7 @@ def test_what_is_not_known_is_refused(call):
         call()
 
 
-@pytest.mark.parametrize("formula", ["log(eps)", "exp(1/eps)", "eps^pi", "atanh(1 - eps)", "log(eps - 1)"])
+@pytest.mark.parametrize("formula", ["sin(log(eps))", "exp(1/eps)", "eps^pi", "log(1 + log(eps))", "log(eps - 1)"])
 def test_what_has_no_expansion_is_refused(formula):
     with pytest.raises(nk.Undecided):
         Series.of(formula, 2)

@@ -16,7 +16,8 @@ from symbolic_nk.algebra.asymptotics import LOGARITHM, Expansion, Remainder
 from symbolic_nk.algebra.constants.rational import collected
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero, sign
 from symbolic_nk.algebra.ranges import is_analytic_on, range_between, range_of, sign_of_range, taylor_balls
-from symbolic_nk.algebra.series.truncated import NoExpansion, Truncated, by_factors, expand, flat_sum, fraction
+from symbolic_nk.algebra.series.logarithms import by_factors
+from symbolic_nk.algebra.series.truncated import NoExpansion, Truncated, expand, flat_sum, fraction
 from symbolic_nk.algebra.tails import towards
 from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -191,7 +192,8 @@ def taylor(expr: sympy.Expr, point: sympy.Expr, side: int, count: int) -> tuple[
 def is_analytic_at(expr: sympy.Expr, point: sympy.Expr, side: int) -> bool:
     """Try to show that a formula, which is real on that side of `point`, has no branch and no pole there."""
     try:
-        return germ(expr, point, side) == expr and bool(taylor(expr, point, side, 1))
+        is_plain = germ(expr, point, side) == expr and not expr.has(_Distance)
+        return is_plain and bool(taylor(expr, point, side, 1))
     except (InvalidInput, Undecided):
         return False
 

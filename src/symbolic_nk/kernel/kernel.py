@@ -34,7 +34,8 @@ _REASONS = {
     "power": "Terms c₊ ε^β at t = 1 and c₋ ε^β at t = −1 give the eigenvalue of degree l the term "
     "(c₊ ± c₋) C l^(−d−2β), with + for even l, − for odd l, and C = 2^β Γ(d) Γ(β + d/2) / (Γ(d/2) Γ(−β)). "
     "The first fractional power for which the bracket is not 0 decides. The paper gives the exponent; "
-    "C comes from the exact eigenvalues of (1 − t)^β, for the probability measure.",
+    "C comes from the exact eigenvalues of (1 − t)^β, for the probability measure. "
+    "A factor log(1/ε)^k gives (2 log l)^k. For a whole β it gives k (2 log l)^(k−1), with (−1)^β β! for 1/Γ(−β).",
     "superpolynomial": "Where the even or the odd part of κ is smooth on [−1, 1] but no polynomial, "
     "its eigenvalues fall faster than every power.",
     "root-exponential": "Laplace's method turns a term of height η, order m and coefficient c into "
@@ -103,6 +104,10 @@ class Kernel(ABC):
     def _singular_exponent(self, parity: int) -> sympy.Expr:
         """Return that power's exponent, which can be known where its coefficient is not."""
         return self._singular_term(parity).exponent
+
+    def _log_power(self, parity: int) -> sympy.Expr:
+        """Return the power of log l in that parity's power law."""
+        return decay.log_power_of(self._singular_term(parity))
 
     def _vanishing_degrees(self, d: sympy.Expr) -> tuple[list[int], int | None]:
         """Return the degrees within the supports whose eigenvalue is 0; raise UndefinedKernel if one is negative.
@@ -210,7 +215,8 @@ class Kernel(ABC):
                 raise Undecided(f"Eigenvalues vanish near degree {examined}, so the RKHS may lack infinitely many.")
             order = d / 2 + self._singular_exponent(parity) if kind == "singular" else sympy.oo
             law = self._smooth_decay(parity, d).smooth_law if kind == "smooth" else None
-            parts.append(ParitySpace(None if kind == "finite" else order, last_degree, missing, law, self))
+            log_power = self._log_power(parity) if kind == "singular" else S.Zero
+            parts.append(ParitySpace(None if kind == "finite" else order, last_degree, missing, law, self, log_power))
         basis = "extension" if any(part.smooth_law for part in parts) else self._basis()
         return RKHS(parts[0], parts[1], "numerical" if examined else basis, d)
 

@@ -28,7 +28,7 @@ from symbolic_nk.network.matrices import network_diagonal, network_matrices
 from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.spectrum.decay import Basis, Support
+from symbolic_nk.spectrum.decay import Basis, Support, log_power_of
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import SmoothLaw
 from symbolic_nk.spectrum.source import Source
@@ -94,6 +94,9 @@ class LayeredKernel(Kernel):
     def _singular_exponent(self, parity: int) -> sympy.Expr:
         layers = _without_zero_cases(self.layers)
         return _whatever_the_scales(lambda case: first_power(case, self.with_ntk, parity).exponent, layers)
+
+    def _log_power(self, parity: int) -> sympy.Expr:
+        return log_power_of(first_power(_without_zero_cases(self.layers), self.with_ntk, parity))
 
     def _singular_term(self, parity: int) -> SingularTerm:
         # The coefficient's formula holds where a symbolic scale is 0, if the exponent and the limits at −1 do.

@@ -13,24 +13,28 @@ from flint import arb
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
+from symbolic_nk.algebra.series.logarithms import LOG, by_logarithms, leading_logarithm, logarithmic_powers
 from symbolic_nk.algebra.series.series import Series, as_latex, as_text, joined, legend
 from symbolic_nk.document.blocks import Math, Typeset, superscript
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.numerics.balls import ball_function, deliver
 from symbolic_nk.numerics.precision import bits_for, shielded, with_enough_bits
 from symbolic_nk.reading.numbers import checked_digits, whole_number
-from symbolic_nk.spectrum.harmonics import power_constant
+from symbolic_nk.spectrum.harmonics import logarithm_constant, power_constant_slopes
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, Form, SmoothLaw, Summand
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import KernelVariable, x
 
 Basis = Literal["theorem", "extension", "numerical"]
 Expansion = Callable[[int, sympy.Rational], Series]
-LawTerm = tuple[sympy.Expr, sympy.Expr]  # the exponent p and the coefficient C of C·l^(−p)
+LawTerm = tuple[
+    sympy.Expr, sympy.Expr
+]  # the exponent p and the coefficient C of C·l^(−p), which may hold a power of log(l)
 PARITIES = ("even", "odd")
 
 _GUARD_BITS, _MOST_CANCELLED_BITS = 48, 1024
-_degree = sympy.Dummy("l", positive=True)
+_degree = KernelVariable("l", positive=True)
+_log_degree = sympy.log(_degree)
 
 
 class Support(NamedTuple):
@@ -48,14 +52,14 @@ class Support(NamedTuple):
 class ParityDecay(Typeset):
     """The decay of the eigenvalues of even or of odd degree, for the probability measure.
 
-    A power law is μ_l ~ `constant`·l^(−`exponent`). A root-exponential or a geometric law has the further factor
-    exp(−`rate`·l^`power`). A number that is not derived, or that the law does not have, is None.
+    A power law is μ_l ~ `constant`·l^(−`exponent`)·log(l)^`log_power`. A root-exponential or a geometric law has the
+    further factor exp(−`rate`·l^`power`). A number that is not derived, or that the law does not have, is None.
 
     Attributes
     ----------
     kind : {"power", "superpolynomial", "finite"}
     terms : tuple of (exponent, coefficient)
-        For a power law, μ_l ~ Σ coefficient·l^(−exponent), with the leading term first.
+        For a power law, μ_l ~ Σ coefficient·l^(−exponent), with the leading term first. A coefficient may hold log(l).
     last_degree : int or None
         For finitely many eigenvalues, the last degree whose eigenvalue is not 0; None if there is none.
     reason : str
@@ -88,7 +92,7 @@ class ParityDecay(Typeset):
     @property
     def constant(self) -> sympy.Expr | None:
         """The law's exact constant."""
-        return self.terms[0][1] if self.terms else self._leading.constant
+        return _without_logarithm(self.terms[0][1])[0] if self.terms else self._leading.constant
 
     @property
     def rate(self) -> sympy.Expr | None:
@@ -101,9 +105,9 @@ class ParityDecay(Typeset):
         return self.smooth_law.power if isinstance(self.smooth_law, ExponentialLaw) else None
 
     @property
-    def log_power(self) -> int:
+    def log_power(self) -> sympy.Expr:
         """The power of a factor log l in the law."""
-        return 0
+        return _without_logarithm(self.terms[0][1])[1] if self.terms else sympy.S.Zero
 
     @property
     def _leading(self) -> Summand:
@@ -137,7 +141,7 @@ class ParityDecay(Typeset):
 
     def _formula(self, l: sympy.Expr) -> sympy.Expr:
         if self.kind == "power":
-            return sympy.Add(*(c * l**-p for p, c in self.terms))
+            return sympy.Add(*(c.xreplace({_degree: l}) * l**-p for p, c in self.terms))
         if self.smooth_law is None or not self.smooth_law.is_whole:
             raise InvalidInput(f"No law gives the values of these eigenvalues: {self}. Use .eigenvalues.")
         return self.smooth_law.formula(l)
@@ -151,9 +155,29 @@ class ParityDecay(Typeset):
             return Math("μ_l = 0", r"\mu_l = 0")
         if self.kind == "finite":
             return Math(f"μ_l = 0 for l > {self.last_degree}", rf"\mu_l = 0 \text{{ for }} l > {self.last_degree}")
-        text = [f"{as_text(c, factor=True, brief=True)} · l^({-p})" for p, c in self.terms]
-        latex = [rf"{as_latex(c, factor=True, brief=True)}\, l^{{{superscript(-p).latex}}}" for p, c in self.terms]
-        return Math(f"μ_l ~ {joined(text)}{legend(c for _, c in self.terms)}", rf"\mu_l \sim {joined(latex)}")
+        text, latex = [], []
+        for p, coefficient in self.terms:
+            c, k = _without_logarithm(coefficient)
+            log = written_logarithm(k)
+            text.append(f"{as_text(c, factor=True, brief=True)} · l^({-p})" + (f" · {log.text}" if k else ""))
+            latex.append(rf"{as_latex(c, factor=True, brief=True)}\, l^{{{superscript(-p).latex}}}" + log.latex)
+        names = legend(_without_logarithm(c)[0] for _, c in self.terms)
+        return Math(f"μ_l ~ {joined(text)}{names}", rf"\mu_l \sim {joined(latex)}")
+
+
+def written_logarithm(power: sympy.Expr) -> Math:
+    """Return log(l)^power, which is empty for the power 0."""
+    if power in (0, 1):
+        return Math("log(l)", r" \log l") if power else Math("", "")
+    return Math(f"log(l)^({power})", rf" (\log l)^{{{superscript(power).latex}}}")
+
+
+def _without_logarithm(coefficient: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return the C and the k of C·log(l)^k."""
+    for factor in sympy.Mul.make_args(coefficient):
+        if factor.as_base_exp()[0] == _log_degree:
+            return coefficient / factor, factor.as_base_exp()[1]
+    return coefficient, sympy.S.Zero
 
 
 @dataclass(frozen=True, repr=False)
@@ -181,44 +205,73 @@ class Decay(Typeset):
 @lru_cache(maxsize=256)
 def leading_law(term: SingularTerm, d: sympy.Expr) -> LawTerm:
     """Return the exponent p and the constant C of the law μ_l ~ C·l^(−p) that `term` gives."""
-    return d + 2 * term.exponent, tidy(term.coefficient * power_constant(term.exponent, d))
+    power, coefficient = leading_logarithm(term.coefficient)
+    constant, log_power = logarithm_constant(term.exponent, power, d)
+    return d + 2 * term.exponent, tidy(coefficient * constant) * _log_degree**log_power
+
+
+def log_power_of(term: SingularTerm) -> sympy.Expr:
+    """Return the power of log l in that law."""
+    power = leading_logarithm(term.coefficient)[0]
+    return power - 1 if power and term.exponent.is_integer else power
 
 
 def power_law(expansion: Expansion, parity: int, first: SingularTerm, d: sympy.Expr, count: int) -> tuple[LawTerm, ...]:
     """Return the first terms of the series for large degrees, expanding no further than they need."""
-    law, span = [leading_law(first, d)], count * min(first.exponent, sympy.S.Half)
+    law, span = [leading_law(first, d)], count * min(first.exponent or 1, sympy.S.Half) if count > 1 else 0
     while len(law) < count and span <= 2 * count:
         powers = fractional_part(expansion, parity, first.exponent + span)
-        law[1:] = islice(_later_terms(powers, first.exponent, d), count - 1)
+        law[1:] = islice(_later_terms(powers, first, d), count - 1)
         span *= 2
     return tuple(law)
 
 
 def fractional_part(expansion: Expansion, parity: int, order: sympy.Rational) -> Series:
-    """Return the fractional powers at 1 and −1 as they act on one parity."""
+    """Return the fractional powers and the logarithms at 1 and −1, as they act on one parity."""
     both = expansion(1, order) + (-1) ** parity * expansion(-1, order)
-    return Series({e: c for e, c in both.terms.items() if not e.is_Integer}, both.order)
+    return Series({e: _logarithms(c) if e.is_Integer else c for e, c in both.terms.items()}, both.order)
 
 
-def _later_terms(fractional: Series, first: sympy.Expr, d: sympy.Expr) -> Iterator[LawTerm]:
-    """Yield the terms (p, C) of μ_l ~ Σ C·l^(−p) after the leading one, which the power `first` gives."""
+def _logarithms(coefficient: sympy.Expr) -> sympy.Expr:
+    return sympy.Add(*(factor * c for factor, c in by_logarithms(coefficient).items() if factor != 1))
+
+
+def _later_terms(fractional: Series, first: SingularTerm, d: sympy.Expr) -> Iterator[LawTerm]:
+    """Yield the terms (p, C) of μ_l ~ Σ C·l^(−p) after the leading one, which `first` gives."""
     total = Series({}, 2 * fractional.order)  # l^d·μ_l in powers of 1/l: the exact eigenvalues of each power
     for beta, coefficient in fractional.terms.items():
-        if beta >= first and sign_of(coefficient) != 0:
-            ratio = _gamma_ratio(-beta, beta + d, int(sympy.ceiling(total.order - 2 * beta)))
-            total += Series({2 * beta + k: coefficient * power_constant(beta, d) * c for k, c in enumerate(ratio)})
-    found = 1
-    for exponent, coefficient in total.terms.items():
-        try:
-            if exponent <= 2 * first or is_zero(coefficient):
-                continue
-        except Undecided:
-            raise Undecided(
-                f"Cannot tell whether the law has a term in l^({-d - exponent}): its coefficient seems to cancel, "
-                f"but no proof of that was found. Ask for terms={found}."
-            ) from None
-        found += 1
-        yield d + exponent, tidy(coefficient.replace(lambda node: node.func is sympy.gamma, sympy.expand_func))
+        if beta >= first.exponent and sign_of(coefficient) != 0:
+            for k, factor in logarithmic_powers(coefficient).items():
+                total += _eigenvalue_series(beta, k, d, total.order) * factor
+    found, start = 1, (2 * first.exponent, -log_power_of(first))
+    for exponent, terms in total.terms.items():
+        for k, coefficient in logarithmic_powers(terms).items():
+            try:
+                if (exponent, -k) <= start or is_zero(coefficient):
+                    continue
+            except Undecided:
+                raise Undecided(
+                    f"Cannot tell whether the law has a term in l^({-d - exponent}): its coefficient seems to cancel, "
+                    f"but no proof of that was found. Ask for terms={found}."
+                ) from None
+            found += 1
+            written = coefficient.replace(lambda node: node.func is sympy.gamma, sympy.expand_func)
+            yield d + exponent, tidy(written) * _log_degree**k
+
+
+def _eigenvalue_series(beta: sympy.Rational, k: sympy.Expr, d: sympy.Expr, order: sympy.Expr) -> Series:
+    """Return l^d·μ_l of eps^β·log(1/eps)^k in powers of 1/l: the k-th derivative in −β of that of eps^β."""
+    if not (k.is_Integer and k >= 0):
+        raise Undecided(f"A law with the power {k} of a logarithm has endless terms of one order. Ask for terms=1.")
+    b = sympy.Dummy(real=True) if k else beta
+    slopes, terms = power_constant_slopes(beta, d, k + 1), {}
+    for n, ratio in enumerate(_gamma_ratio(-b, b + d, int(sympy.ceiling(order - 2 * beta)))):
+        derivatives = [ratio]  # of ratio·l^(−2β), without that power
+        for _ in range(k):
+            derivatives.append(derivatives[-1].diff(b) + 2 * LOG * derivatives[-1])
+        products = (sympy.binomial(k, j) * slopes[j] * derivatives[k - j].xreplace({b: beta}) for j in range(k + 1))
+        terms[2 * beta + n] = (-1) ** k * sympy.Add(*products)
+    return Series(terms)
 
 
 def _gamma_ratio(a: sympy.Expr, b: sympy.Expr, count: int) -> list[sympy.Expr]:

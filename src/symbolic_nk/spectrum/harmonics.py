@@ -82,6 +82,26 @@ def power_constant(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
     return _power_scale(beta, d) / short_gamma(-beta)
 
 
+def logarithm_constant(beta: sympy.Expr, k: sympy.Expr, d: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return C and j such that the eigenvalues of (1 − t)^β·log(1/(1 − t))^k are about C·l^(−d−2β)·log(l)^j.
+
+    A logarithm is a derivative in β. For a whole β the power alone is a polynomial, so one logarithm is used up.
+    """
+    if not (k and beta.is_integer):
+        return 2**k * power_constant(beta, d), k
+    return (-1) ** beta * k * 2 ** (k - 1) * _power_scale(beta, d) * short_gamma(beta + 1), k - 1
+
+
+def power_constant_slopes(beta: sympy.Rational, d: sympy.Expr, count: int) -> list[sympy.Expr]:
+    """Return `power_constant` and its next derivatives in β, `count` numbers in all."""
+    b = sympy.Dummy(real=True)
+    size = 2**b * sympy.gamma(b + d / 2) * sympy.gamma(b + 1)
+    ratio = -size * sympy.sin(S.Pi * b) / S.Pi  # by the reflection formula, which removes the poles of Γ(−β)
+    scale = _power_scale(beta, d) * short_gamma(beta + 1)
+    slopes = (sympy.expand(ratio.diff(b, n) / size).xreplace({b: beta}) for n in range(1, count))
+    return [S.Zero if beta.is_integer else power_constant(beta, d), *(scale * sympy.expand_func(s) for s in slopes)]
+
+
 def _power_scale(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
     return 2**beta * short_gamma(d) * short_gamma(beta + d / 2) / short_gamma(d / 2)
 

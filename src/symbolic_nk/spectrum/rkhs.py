@@ -11,7 +11,7 @@ from symbolic_nk.algebra.constants.signs import compare
 from symbolic_nk.document.blocks import Math, Typeset, superscript
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.spectrum.decay import Basis
+from symbolic_nk.spectrum.decay import Basis, written_logarithm
 from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, SmoothLaw, Speed
 
 _CLASSES = {"root-exponential": "Gevrey-3/2", "geometric": "analytic", "factorial": "entire"}
@@ -32,6 +32,9 @@ class ParitySpace(Typeset):
         The highest degree of those polynomials; None if there is only the zero function.
     missing : tuple of int
         The degrees whose harmonics are left out, since their eigenvalue is 0. A neural kernel has none.
+    log_power : sympy.Expr
+        The power of a factor log l in the eigenvalues. Unless it is 0, the space is not the Sobolev space of its
+        `order`: for a positive power it is larger, and lies within each one of a lower order.
     """
 
     order: sympy.Expr | None
@@ -39,6 +42,7 @@ class ParitySpace(Typeset):
     missing: tuple[int, ...] = ()
     smooth_law: SmoothLaw | None = None
     kernel: Hashable = None  # Where a law leaves the space open, only the same kernel is known to have it.
+    log_power: sympy.Expr = S.Zero
 
     @property
     def speed(self) -> Speed:
@@ -46,7 +50,7 @@ class ParitySpace(Typeset):
         if self.order is None:
             return _POLYNOMIAL, S(1 if self.last_degree is None else -self.last_degree)
         if self.order is not S.Infinity:
-            return _SOBOLEV, self.order
+            return _SOBOLEV, self.order, -self.log_power
         return _SMOOTH, *(self.smooth_law.speed if self.smooth_law else [None])
 
     def __eq__(self, other: object) -> bool:
@@ -88,6 +92,11 @@ class ParitySpace(Typeset):
         if self.smooth_law:
             weight = self.smooth_law.written(is_weight=True)
             text, latex = f"{text} with {weight.text}", rf"{latex} \text{{ with }} {weight.latex}"
+            text, latex = (f"({text})", rf"\left({latex}\right)") if parity else (text, latex)
+        if self.log_power:
+            log, words = written_logarithm(-self.log_power), "not that Sobolev space"
+            text = f"{text} with the further weight {log.text}, so {words}"
+            latex = rf"{latex} \text{{ with the further weight }}{log.latex} \text{{, so {words}}}"
             text, latex = (f"({text})", rf"\left({latex}\right)") if parity else (text, latex)
         if parity:
             text, latex = f"{text} ∩ F_{parity}", rf"{latex} \cap \mathcal{{F}}_{{\mathrm{{{parity}}}}}"
@@ -154,7 +163,7 @@ class RKHS(Typeset):
         if rougher is not None and (law := (self.even if rougher <= 0 else self.odd).smooth_law):
             rate = law.summands[0].rate if isinstance(law, ExponentialLaw) else None
             return PathSmoothness(order, self.basis, law.form, rate)
-        whole = self.even == self.odd and order is not sympy.oo
+        whole = self.even == self.odd and order is not sympy.oo and not self.even.log_power
         covered = whole and (order - self.d / 2).is_positive
         return PathSmoothness(order, "extension" if self.basis == "theorem" and not covered else self.basis)
 

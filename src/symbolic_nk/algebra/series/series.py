@@ -11,6 +11,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants import named
+from symbolic_nk.algebra.series.logarithms import LOG, by_logarithms, has_logarithm
 from symbolic_nk.algebra.series.truncated import Expander, Exponent, NoKnownTerm, Order, Truncated, expand, fraction
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.balls import accurate, to_ball
@@ -32,6 +33,7 @@ class Series(Truncated):
 
     Series add, subtract, multiply, divide and take powers, with each other and with numbers.
     Each result is known to the order that its operands justify, and no further.
+    A coefficient may depend on ``log(eps)``, and the error may hold a power of that logarithm too.
 
     Parameters
     ----------
@@ -48,8 +50,11 @@ class Series(Truncated):
     1 + sqrt(eps) + eps + eps**(3/2) + O(eps**2)
     >>> f.compose(Series({"1/2": 4}))
     1 - 2*eps**(1/4) + O(eps)
+    >>> Series.of("eps^eps", 2)
+    1 + eps*log(eps) + O(eps**2)
     """
 
+    _holds_logarithms = True
     __array_ufunc__ = None  # NumPy's scalars then leave `scalar * series` to this class.
 
     def __init__(self, terms: Mapping[Any, Any], order: Any = sympy.oo) -> None:
@@ -110,7 +115,8 @@ class Series(Truncated):
 
     def derivative(self) -> "Series":
         """Return the derivative in ``eps``, given that the error may be differentiated (Definition A.1)."""
-        return self._new({e - 1: S(e) * c for e, c in self._items}, self._order - 1)
+        slopes = {e: sympy.expand_mul(eps * c.diff(eps)) for e, c in self._items if has_logarithm(c)}
+        return self._new({e - 1: S(e) * c + slopes.get(e, 0) for e, c in self._items}, self._order - 1)
 
     @shielded
     def stripped(self) -> "Series":
@@ -134,7 +140,8 @@ class Series(Truncated):
     def compose(self, inner: Any) -> "Series":
         """Return the series with `inner` in place of ``eps``. If it has an error, `inner` must tend to 0."""
         inner = as_series(inner)
-        if inner._valuation <= 0 or any(e.denominator > 1 or e < 0 for e, _ in self._items):
+        logarithmic = {e for e, c in self._items if has_logarithm(c)}
+        if logarithmic or inner._valuation <= 0 or any(e.denominator > 1 or e < 0 for e, _ in self._items):
             inner = inner.stripped()
         start = inner._valuation
         if start <= 0 and self._order < math.inf:
@@ -143,13 +150,15 @@ class Series(Truncated):
                 "Expand the outer function at the inner one's constant term, and subtract that term."
             )
         if start == math.inf:
-            if self._valuation < 0:
+            if self._valuation < 0 or 0 in logarithmic:
                 raise InvalidInput("The series has a pole at eps = 0, so 0 cannot be put in its place.")
             return as_series(self.coefficient(0))
         order = self._order * start if self._order < math.inf else math.inf
-        order = min([order, *(inner._order + (e - 1) * start for e, _ in self._items if e)])
+        order = min([order, *(inner._order + (e - 1) * start for e, _ in self._items if e or e in logarithmic)])
         powers = inner._powers([e for e, _ in self._items if e * start < order], order)
-        return self._sum_of([({0: c}, powers[e]._terms) for e, c in self._items if e in powers], order)
+        span = order - min(logarithmic, default=0) * start
+        factors = Expander({eps: inner}, span).series if logarithmic else lambda c: self._new({0: c})
+        return self._sum_of([(factors(c)._terms, powers[e]._terms) for e, c in self._items if e in powers], order)
 
     @shielded
     def __add__(self, other: Any) -> "Series":
@@ -226,12 +235,18 @@ class Series(Truncated):
 
     def _written(self, write: Callable[..., str], times: str, error: str) -> str:
         summands = [
-            write(c * eps**e)
+            write(c * factor * eps**e)
             if c.is_Rational and not _is_too_long(c, brief=True)
-            else write(c, factor=e != 0, brief=True) + (times + write(eps**e) if e else "")
-            for e, c in self.terms.items()
+            else write(c, factor=factor * eps**e != 1, brief=True)
+            + "".join(times + write(part, factor=True) for part in (eps**e, factor) if part != 1)
+            for e, coefficient in self.terms.items()
+            for factor, c in sorted(by_logarithms(coefficient).items(), key=_by_size, reverse=True)
         ]
         return joined(summands + ([] if self._order == math.inf else [error.format(write(eps**self.order))]))
+
+
+def _by_size(term: tuple[sympy.Expr, sympy.Expr]) -> Any:
+    return term[0] != 1, sympy.default_sort_key(term[0])
 
 
 def as_series(value: Any) -> Series:
@@ -264,8 +279,10 @@ def _exact_expression(value: Any) -> sympy.Expr:
 
 def _coefficient(value: Any) -> sympy.Expr:
     expr = _exact_expression(value)
-    if eps in named.nodes(expr):
-        raise InvalidInput(f"The coefficient {expr} depends on eps. Expand it with Series.of.")
+    if has_logarithm(expr) and has_logarithm(expr.xreplace({LOG: sympy.Dummy()})):
+        raise InvalidInput(
+            f"The coefficient {expr} depends on eps, and not only through log(eps). Expand it with Series.of."
+        )
     return expr
 
 

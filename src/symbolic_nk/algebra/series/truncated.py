@@ -8,7 +8,7 @@ Coefficients share their subexpressions, so nothing here walks one as a tree.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -22,7 +22,8 @@ from sympy.core.function import AppliedUndef
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import Abbreviation, digest, has_parameters, is_short, nodes
 from symbolic_nk.algebra.constants.rational import collected
-from symbolic_nk.algebra.constants.signs import is_zero, sign, sign_of
+from symbolic_nk.algebra.constants.signs import is_zero, sign
+from symbolic_nk.algebra.series.logarithms import LOG, has_logarithm, leading_logarithm, map_constants, sign_near_zero
 from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.progress import advance, require_time
@@ -63,20 +64,6 @@ def _one_by_one(exponents: list[Exponent]) -> Iterator[Exponent]:
         yield exponent
 
 
-def by_factors(expr: sympy.Expr, is_kept: Callable[[sympy.Expr], bool]) -> dict[sympy.Expr, sympy.Expr]:
-    """Write `expr` as Σ factor·rest, by multiplying out just the parts that `is_kept` in the factors."""
-    if not is_kept(expr):
-        return {S.One: expr}
-    if expr.is_Add:
-        return collected(pair for term in expr.args for pair in by_factors(term, is_kept).items())
-    if not (expr.is_Mul or (expr.is_Pow and expr.base.is_Add and expr.exp.is_Integer and expr.exp > 0)):
-        return {expr: S.One}
-    terms = {S.One: S.One}
-    for part in expr.args if expr.is_Mul else [expr.base] * int(expr.exp):
-        terms = collected((f * g, a * b) for g, b in by_factors(part, is_kept).items() for f, a in terms.items())
-    return terms
-
-
 def abbreviated_sum(pairs: Pairs) -> sympy.Expr:
     """Return Σ a·b. Short products are multiplied out, so that like terms meet; long ones stay factored."""
     products = []
@@ -87,6 +74,10 @@ def abbreviated_sum(pairs: Pairs) -> sympy.Expr:
         else:
             products.append(a * b)
     total = sympy.Add(*products)
+    return total if is_short(total) else map_constants(total, lambda constant, _: _abbreviated(constant))
+
+
+def _abbreviated(total: sympy.Expr) -> sympy.Expr:
     # Recurrences nest their coefficients, which written out would double in length with every term.
     # A named number is real, and to it x is a bound variable.
     if is_short(total) or {x, sympy.I} & set(nodes(total)):
@@ -109,13 +100,15 @@ def flat_sum(pairs: Pairs) -> sympy.Expr:
 class Truncated:
     """The terms of a series, and the exponent of its error. Nothing here validates its arguments.
 
-    A subclass may choose how many terms a series can hold, and how products of coefficients are summed.
+    A subclass may choose how many terms a series can hold, whether it holds logarithms, and how
+    products of coefficients are summed.
     """
 
     _items: tuple[tuple[Exponent, sympy.Expr], ...]
     _order: Order
 
     _most_terms: ClassVar[int] = limits.EXPANSION_TERMS
+    _holds_logarithms: ClassVar[bool] = False
     _dot = staticmethod(abbreviated_sum)
 
     @classmethod
@@ -209,7 +202,7 @@ class Truncated:
                 raise NoKnownTerm(f"A series with no known term has no power {power}. Expand it further.")
             return self._new({}, self._order * fraction(power))
         (start, lead), rest = self._items[0], dict(self._items[1:])
-        if not power.is_integer and sign_of(lead) == -1:
+        if not power.is_integer and sign_near_zero(lead) == -1:
             raise InvalidInput(f"The series is negative near 0, so its power {power} is not real.")
         shift = fraction(S(start) * power) if start else 0
         span = min(self._order - start, cut - shift) if rest else self._order - start
@@ -271,7 +264,7 @@ class Expander(Generic[T]):
         if isinstance(expr, sympy.Abs | sympy.sign):
             if not (argument := self.series(expr.args[0])._stripped())._items:
                 raise NoKnownTerm("A series with no known term has no sign. Expand it further.")
-            direction = self.new({0: S(sign(argument._items[0][1]))})
+            direction = self.new({0: S(sign(leading_logarithm(argument._items[0][1])[1]))})
             return argument._times(direction) if isinstance(expr, sympy.Abs) else direction
         known = ELEMENTARY.get(expr.func)
         if known and known.definition and (expr.func is sympy.tan or not known.ufunc):  # a quotient, with poles
@@ -298,6 +291,8 @@ class Expander(Generic[T]):
         return base._power(power, start + self.span)
 
     def _function(self, expr: sympy.Expr, function: Any, argument: T) -> T:
+        if argument._holds_logarithms and (found := self._with_logarithm(expr, function, argument)) is not None:
+            return found
         if (argument := argument._stripped(below=0))._items and argument._valuation < 0:
             raise NoExpansion(expr, "has an unbounded argument")
         if argument._order <= 0:
@@ -324,6 +319,29 @@ class Expander(Generic[T]):
         if rise._valuation <= 0:
             raise NoExpansion(expr, "has a branch point") if rise._items else NoKnownTerm("Expand it further.")
         return self.new({0: value, **{e: c / S(e) for e, c in rise._items}}, rise._order)
+
+    def _with_logarithm(self, expr: sympy.Expr, function: Any, argument: T) -> T | None:
+        """Return a function that makes a logarithm or undoes one, or None if it does neither."""
+        if function is sympy.log:
+            if not (argument := argument._stripped())._items:
+                raise NoKnownTerm("A series with no known term has no logarithm. Expand it further.")
+            start, lead = argument._items[0]
+            if sign_near_zero(lead) == -1:
+                raise NoExpansion(expr, "is not real")
+            if not start:
+                return None
+            unit = argument._times(self.new({-start: S.One}))
+            return self._function(expr, function, unit)._plus(self.new({0: S(start) * LOG}))
+        centre = argument._terms.get(0, S.Zero)
+        if function is sympy.atanh and is_short(centre) and is_zero(centre**2 - 1):
+            return Expander({_u: argument}, self.span).series((sympy.log(1 + _u) - sympy.log(1 - _u)) / 2)
+        if not has_logarithm(centre):
+            return None
+        power = sympy.expand_mul(centre).coeff(LOG)
+        rest = argument._plus(self.new({0: -power * LOG}))
+        if function is not sympy.exp or not power.is_Rational or has_logarithm(rest._terms.get(0, S.Zero)):
+            raise NoExpansion(expr, "has an unbounded argument")
+        return self._function(expr, function, rest)._times(self.new({fraction(power): S.One}))
 
     def _by_recurrence(self, function: Any, value: sympy.Expr, slope: sympy.Expr, rise: T) -> T:
         """Return f(u) where f′ follows from f: f′ = f, f′ = 1 − f² or f″ = ±f. `rise` is eps·u′."""

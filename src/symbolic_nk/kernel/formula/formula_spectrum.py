@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import sympy
-from flint import arb
+from flint import arb, arb_series, ctx
 from sympy import S
 
 from symbolic_nk.algebra.constants.named import has_parameters
@@ -13,16 +13,17 @@ from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
 from symbolic_nk.algebra.ranges import guards_in
+from symbolic_nk.algebra.series.logarithms import leading_logarithm, logarithmic_powers
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided, UndefinedKernel
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.kernel.formula.formula_spans import end_series, irregular_point, kernel_spans, limits_at
 from symbolic_nk.kernel.formula.parts import is_smooth_at_ends, part_spans, polynomial_part
-from symbolic_nk.numerics.balls import running_products, to_ball
+from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.spectrum.decay import PARITIES, Support, fractional_part, leading_law
+from symbolic_nk.spectrum.decay import PARITIES, ParityDecay, Support, fractional_part, leading_law
 from symbolic_nk.spectrum.eigenvalues import eigenvalues
-from symbolic_nk.spectrum.harmonics import multiplicity, polynomial_eigenvalue, power_eigenvalue
+from symbolic_nk.spectrum.harmonics import multiplicity, polynomial_eigenvalue
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.symbols import brief, t, variable_shown_as
 
@@ -76,7 +77,7 @@ def first_fractional_term(expr: sympy.Expr, parity: int) -> SingularTerm:
     for order in _SEARCHED_ORDERS:
         terms = fractional_part(partial(end_series, expr), parity, S(order)).stripped().terms
         for exponent, coefficient in terms.items():
-            _require_nonzero(coefficient)
+            _require_nonzero(leading_logarithm(coefficient)[1])
             return SingularTerm(exponent, coefficient)
     raise Undecided(
         f"No fractional power below eps^{order} at t = ±1 acts on the {PARITIES[parity]} degrees, "
@@ -174,19 +175,35 @@ def _tail_by_law(expr: sympy.Expr, d: sympy.Expr, parity: int, count: int) -> ar
     the whole sum is positive at every later one (Abel's summation).
     """
     first = first_fractional_term(expr, parity)
-    if irregular_point(expr) is None and sign_of(leading_law(first, d)[1]) == -1:
+    if irregular_point(expr) is None and sign_of(ParityDecay("power", (leading_law(first, d),)).constant) == -1:
         raise _not_positive_definite(f"μ_l is negative for large {PARITIES[parity]} l", d)
     order = first.exponent + _LAW_TERMS * min(first.exponent, S.Half)
     tail = partial_sum = arb(0)
     for beta, coefficient in fractional_part(partial(end_series, expr), parity, order).stripped().terms.items():
-        power = to_ball(beta)
-        ratios = running_products((l - power) / (l + power + int(d)) for l in range(count + parity))
-        values = ratios * to_ball(coefficient * power_eigenvalue(beta, 0, d))
-        tail += to_ball((-1) ** parity * coefficient * 2**beta / 2)  # This part of (1 − t)^β, at t = 1.
+        values = [arb(0)] * (count + parity + 1)
+        for k, factor in logarithmic_powers(coefficient).items():
+            at_far_end, *own = _power_balls(beta, k, int(d), count + parity)
+            values = [value + to_ball(factor) * share for value, share in zip(values, own, strict=True)]
+            tail += to_ball((-1) ** parity * factor) * at_far_end / 2  # This part of the term, at t = 1.
         tail -= sum(multiplicity(l, d) * values[l] for l in range(parity, count, 2))
         if not (partial_sum := partial_sum + values[-1]) > 0:
             return arb.nan()
     return tail
+
+
+def _power_balls(beta: sympy.Rational, k: sympy.Expr, d: int, last: int) -> list[arb]:
+    """Return (1 − t)^β·log(1/(1 − t))^k at t = −1, and then its eigenvalues up to a degree: derivatives in −β."""
+    if not (k.is_Integer and k >= 0 and beta > 0):
+        raise Undecided("The eigenvalues of this term are not known exactly.")
+    with precision(ctx.prec, int(k) + 1):
+        power, half = arb_series([to_ball(beta), -1]), arb(d) / 2
+        terms = [(power * arb(2).log()).exp()]
+        terms.append(
+            terms[0] * ((power + half).lgamma() - (power + d).lgamma() + arb(d).lgamma() - half.lgamma()).exp()
+        )
+        for l in range(last):
+            terms.append(terms[-1] * (l - power) / (l + power + d))
+        return [term[int(k)] * arb.fac_ui(int(k)) for term in terms]
 
 
 def _sign(value: sympy.Expr) -> int:
