@@ -3,6 +3,8 @@
 The interval with the largest bound on its weighted integral is always taken next. It becomes a patch if a polynomial
 of moderate degree is proved to fit there, and is split if not, until all that is left is proved negligible. So no
 bump is stepped over. Samples only set the tolerance, and a sample that misses something makes it stricter.
+
+Next to a branch point no polynomial fits. The patch there is proved analytic in the logarithm of the distance.
 """
 
 import heapq
@@ -19,6 +21,7 @@ from flint import arb
 from sympy import S
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.branches import Branch, branch_at
 from symbolic_nk.algebra.growth import quadratic_rate
 from symbolic_nk.algebra.ranges import INFINITY, range_of
 from symbolic_nk.algebra.spans import Span
@@ -46,7 +49,24 @@ _FAR, _FARTHEST = 1000, 1e5
 _NEAR_SHARES = [2.0**-24, 2.0**-16, 2.0**-11, 1 / 257, 1 / 45, 1 / 11, 0.2713, 0.4871]
 _SHARES = np.array([*_NEAR_SHARES, *(1 - share for share in _NEAR_SHARES[3:-1])])  # where an interval is sampled
 
+_CLEAR_OCTAVES, _BOUND_OCTAVES = 3, 8  # A branch is bounded from 8 to 256 times the length of its patch.
+_BRANCH_GROWTH = 12  # nats by which it may grow within the first of those distances
+
 End = Fraction | float  # The only float is +inf.
+
+
+class BranchEnd(NamedTuple):
+    """A patch's function of the distance d from its lower end (`side` 1) or its upper end (−1), a branch point."""
+
+    side: int
+    function: Callable[[Any], Any]
+    power: float
+    log_radii: Floats
+    log_factors: Floats  # For |d| up to each radius, on all sheets, the function is at most factor·|d|^power.
+
+    def log_factor(self, log_radii: Floats) -> Floats:
+        """Return the factor for each of these radii, which is infinite past the last."""
+        return np.append(self.log_factors, math.inf)[np.searchsorted(self.log_radii, log_radii)]
 
 
 class Patch(NamedTuple):
@@ -56,14 +76,16 @@ class Patch(NamedTuple):
     high: arb
     function: Callable[[Any], Any]  # of an array of balls
     log_bound: Callable[[Floats], Floats]  # on the ellipses that reach so far past the ends of any part of the patch
+    end: BranchEnd | None = None  # With one, `log_bound` is infinite.
 
 
 class _Interval(NamedTuple):
     expr: sympy.Expr
     low: Fraction
     high: Any  # an `End`
-    log_sup: float  # a bound on log |expr|
+    log_sup: float  # a bound on log |expr|; next to a branch point, on its mean
     degree: float = 0  # of a polynomial that is proved to meet the tolerance; 0 for a constant
+    branch: Branch | None = None
 
 
 class Patchwork:
@@ -83,9 +105,9 @@ class Patchwork:
         for span in spans:
             low, high = _inner_ends(span, 256 * math.ceil((bits + _END_BITS) / 256))
             if low < high:
-                self._add(span.expr, low, high)
+                self._add(span.expr, *self._without_branches(span, low, high) if decay else (low, high))
         self._fitted = self._resolve()
-        intervals = self._fitted + [interval._replace(expr=S.Zero) for *_, interval in self._waiting]
+        intervals = self._fitted + [interval._replace(expr=S.Zero, branch=None) for *_, interval in self._waiting]
         self.log_tolerance = self.log_peak - bits * LN2
         self.log_error = self.log_tolerance + math.log(len(intervals) + 1)
         self.reach = self._reach_at(self.log_tolerance, math.sqrt(bits * LN2 / decay)) if decay else math.inf
@@ -114,7 +136,7 @@ class Patchwork:
 
     def _reach_at(self, log_level: float, reach: float) -> float:
         """Return a z, at least `reach`, past which the weighted function is proved to be below a level."""
-        for _, low, high, log_sup, _ in self._fitted:
+        for _, low, high, log_sup, *_ in self._fitted:
             if (end := math.sqrt(max(log_sup - log_level, 0) / self.decay)) > self._in_units(low):
                 # The ends of a very narrow patch are one float, so the reach must pass them.
                 reach = max(reach, min(self._in_units(high), end) * (1 + 1e-9))
@@ -133,7 +155,24 @@ class Patchwork:
         """Return the log of the largest weight on an interval times its width, which counts up to a limit."""
         return min(log_fraction((high - low) / self._unit), log_widest) - self.decay * self._in_units(low) ** 2
 
-    def _add(self, expr: sympy.Expr, low: Fraction, high: End, log_sup: float | None = None) -> None:
+    def _without_branches(self, span: Span, low: Fraction, high: End) -> tuple[Fraction, End]:
+        """Queue an interval at each end of a span that is a branch point, and return what lies between."""
+        ends, room = {1: low, -1: high}, (high - low) / 4
+        for side, point in ((1, span.low), (-1, span.high)):
+            if (ends[side] or point == 0) and (branch := branch_at(span.expr, point, side)):
+                # Far out the weight is steep, and the patch is shorter.
+                longest = min(room, self._unit / math.ceil(2 + min(self._in_units(ends[side]), _FARTHEST) / 4))
+                octave = _branch_octave(branch, math.floor(log_fraction(longest) / LN2 + 1e-9))  # type: ignore[arg-type]
+                power = float(branch.power)
+                log_mean = branch.log_bound(octave) + power * octave * LN2 - math.log(min(power, 0) + 1)
+                start, end = sorted([ends[side], inner := ends[side] + side * Fraction(2) ** octave])
+                self._add(span.expr, start, end, log_mean, branch)  # type: ignore[arg-type]
+                ends[side] = inner
+        return ends[1], ends[-1]  # type: ignore[return-value]
+
+    def _add(
+        self, expr: sympy.Expr, low: Fraction, high: End, log_sup: float | None = None, branch: Branch | None = None
+    ) -> None:
         """Queue an interval by a bound on its weighted integral."""
         if expr == 0:
             level = log_sup = -math.inf
@@ -144,12 +183,13 @@ class Patchwork:
             if log_sup is None:
                 log_sup = log_supremum([expr], low, high, self.log_peak - self.bits * LN2 - weight)
             level = log_sup + weight
-        heapq.heappush(self._waiting, (-level, next(self._order), _Interval(expr, low, high, log_sup)))
+        heapq.heappush(self._waiting, (-level, next(self._order), _Interval(expr, low, high, log_sup, 0, branch)))
 
     def _resolve(self) -> list[_Interval]:
         fitted, far_count, shortest = [], 0, min(self._unit, Fraction(1)) / 2 ** (self.bits + GUARD_BITS)
         while self._waiting and -self._waiting[0][0] > self.log_peak - self.bits * LN2:
-            _, order, (expr, low, high, log_sup, _) = heapq.heappop(self._waiting)
+            _, order, interval = heapq.heappop(self._waiting)
+            expr, low, high, log_sup, *_ = interval
             if -order > _FEW:
                 advance("bounds", -order, limits.PANELS)
             if -order > limits.PANELS or low > 2**_END_BITS * max(self._unit, 1):
@@ -158,11 +198,16 @@ class Patchwork:
                 far_count += 1
                 if start > _FARTHEST or far_count > _FEW + self.bits:
                     raise PrecisionError(TOO_FAR_OUT)
-            if isinstance(high, Fraction) and (fit := self._fit(expr, low, high, log_sup)):
+            if interval.branch:
+                # The middle samples set the peak, since those at the ends may be far above the mean.
+                level = float(np.median(_log_samples(expr, low, high))) + self._log_weight(low, high, 0)
+                self.log_peak = max(self.log_peak, level)
+                fitted.append(interval._replace(degree=_DEGREE_PER_BIT * self.bits))
+            elif isinstance(high, Fraction) and (fit := self._fit(expr, low, high, log_sup)):
                 fitted.append(fit)
             elif log_sup == math.inf and isinstance(high, Fraction) and high - low < shortest:
                 # This is an estimate: so close to a 0/0 that no bound is found, the samples stand for the formula.
-                self._add(expr, low, high, float(_log_samples(expr, low, high).max()) + 1)
+                self._add(expr, low, high, _estimated_log_supremum(expr, low, high))
             else:
                 middle = self._middle(low, high)
                 self._add(expr, middle, high)
@@ -208,7 +253,12 @@ class Patchwork:
             return lambda z: formula(z * deviation)
 
         for interval in self._kept:
-            expr, low, high, _, degree = interval
+            expr, low, high, _, degree, branch = interval
+            if branch:
+                start, end = ((rational_ball(point) / deviation).mid() for point in (low, high))
+                own = _branch_end(branch, function(branch.formula), high - low, float(deviation.log()))
+                yield Patch(start, end, function(expr), partial(np.full_like, fill_value=math.inf), own)
+                continue
             end = (rational_ball(high) / deviation).mid() if self._in_units(high) < self.reach else arb(self.reach)
             bound = partial(_between_radii, _log_bounds(expr, low, high), self._half_width(interval), not degree)
             yield Patch((rational_ball(low) / deviation).mid(), end, function(expr), bound)
@@ -231,6 +281,31 @@ def log_far_mass(expr: sympy.Expr, start: Fraction, deviation: Fraction, decay: 
     rate = _log_quadratic_rate(expr, start) + 2 * log_fraction(deviation) if abs(start) >= 1 else math.inf
     room = decay - math.exp(min(rate, 0))
     return -room * float(min(abs(start) / deviation, _HUGE)) ** 2 - math.log(room) / 2 if room > 0 else math.inf
+
+
+def _branch_octave(branch: Branch, octave: int) -> int:
+    """Return log₂ of the length of a branch's patch, up to `octave`."""
+    if not branch.power > -1:
+        raise PrecisionError(f"The integral of {brief(branch.formula)} diverges at x = 0.")
+    for shorter in range(octave, octave - _END_BITS, -1):
+        if branch.log_bound(shorter + _CLEAR_OCTAVES) < branch.log_bound(shorter) + _BRANCH_GROWTH:
+            return shorter
+    raise PrecisionError(f"{brief(branch.formula)} varies too fast next to x = 0 to be bounded.")
+
+
+def _branch_end(branch: Branch, function: Callable[[Any], Any], length: Fraction, log_deviation: float) -> BranchEnd:
+    octaves = round(log_fraction(length) / LN2) + np.arange(_BOUND_OCTAVES + 1)
+    bounds = np.array([branch.log_bound(int(octave)) for octave in octaves]) + float(branch.power) * log_deviation
+    bounds = np.minimum.accumulate(bounds[::-1])[::-1]
+    return BranchEnd(branch.side, function, float(branch.power), octaves * LN2 - log_deviation, bounds)
+
+
+def _estimated_log_supremum(expr: sympy.Expr, low: Fraction, high: Fraction) -> float:
+    """Return a little more than the largest sample, unless the samples grow towards an end."""
+    level, step = float(_log_samples(expr, low, high).max()) + 1, (high - low) / 2**_ROUGH_BITS
+    if max(_log_samples(expr, start, start + step).max() for start in (low, high - step)) > level:
+        raise PrecisionError(f"{brief(expr)} is unbounded near {float(low):g}, and no power was found that bounds it.")
+    return level
 
 
 def _between_radii(log_bounds: Floats, half_width: float, is_constant: bool, excess: Floats) -> Floats:

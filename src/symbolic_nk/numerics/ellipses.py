@@ -220,7 +220,7 @@ def _top_operation(node: sympy.Expr, may_cancel: bool) -> Callable[[Any], Any]:
         count = int(node.exp)
         return (lambda z: parts[0](z) ** count) if count > 0 else (lambda z: (1 / parts[0](z)) ** -count)
     if not (node.is_Add or node.is_Mul):
-        return lambda z: _applied(node.func, *[part(z) for part in parts])
+        return lambda z: analytic_value(node.func, *[part(z) for part in parts])
     operation = operator.add if node.is_Add else operator.mul
 
     def plain(z: Any) -> Any:
@@ -249,7 +249,8 @@ def _divides(node: sympy.Expr) -> bool:
     return any(power.exp.is_negative and power.has_free(x) for power in node.atoms(sympy.Pow))
 
 
-def _applied(function: type, u: acb, power: acb = _UNKNOWN) -> acb:
+def analytic_value(function: type, u: acb, power: acb = _UNKNOWN) -> acb:
+    """Apply an elementary function or a power to a complex ball. The result is finite only if it is analytic there."""
     if not u.is_finite():
         return _UNKNOWN
     if function is sympy.Pow:

@@ -19,7 +19,7 @@ from flint import arb, arb_series
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.covers import TOO_FAR_OUT
-from symbolic_nk.dual.numeric.boundary_layer import BoundaryLayer, crossings, layer_model
+from symbolic_nk.dual.numeric.boundary_layer import BoundaryLayer, crossings, layer_model, zone_of
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.dual.numeric.hermite_rule import has_rule
 from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
@@ -89,7 +89,7 @@ class NumericDual:
             return _without_radii(below), _without_radii(above)
 
     def estimated_slopes(self, below: Any, above: Any) -> Any:
-        """Return E[φ′(u)φ′(v)] = D′(ρ)/variance, for a continuous φ."""
+        """Return E[φ′(u)φ′(v)] = D′(ρ)/variance, for a φ of smoothness above 1/2."""
         is_simple = not self.phi.breakpoints or (self.phi.breakpoints == (0,) and all(map(has_rule, self.phi.spans)))
         # For a simple function, the whole dual costs little more than its slope at 1 would alone.
         if _is_diagonal(below) and not (is_simple and self.variance.mid() < _MODEST_VARIANCE):
@@ -165,7 +165,7 @@ def _polynomial_and_rest(part: ParityPart) -> PartDual | None:
     """Take out a polynomial middle piece if the kinks are far: what is left is tiny, and needs few bits."""
     middle = part.spans[len(part.spans) // 2]
     is_wide = len(part.spans) > 1 and middle.low != 0 and middle.ends(part.variance.sqrt())[1] > _FAR
-    if not (is_wide and middle.expr != 0 and middle.expr.is_polynomial(x)):
+    if not (is_wide and part.activation.smoothness >= 0 and middle.expr != 0 and middle.expr.is_polynomial(x)):
         return None
     rest, parity = Activation(part.activation.expr - middle.expr), part.parity
     rest_bits = (log_size(mass_of(rest, part.variance, 16)) - part.log_tolerance) / LN2
@@ -195,7 +195,7 @@ class _SeriesAndLayer:
     def __init__(self, part: ParityPart) -> None:
         self.part, self.mass, self.nats = part, part.mass, part.bits * LN2 + 4
         self._series = lru_cache(maxsize=4)(self._build_series)
-        self._layer = lru_cache(maxsize=4)(self._build_layer)
+        self._layer = lru_cache(maxsize=8)(self._build_layer)
 
     @cached_property
     def extent(self) -> float:
@@ -220,15 +220,25 @@ class _SeriesAndLayer:
         part = self.part
         if isinstance(e, arb_series):
             return self._for_series(e).gap(e, order)
-        if order and (e == 0).all():
+        values, waiting = e.copy(), np.ones(len(e), bool)
+        if (is_end := e == 0).all() or (part.has_branches and is_end.any()):
+            waiting = ~is_end
             with precision(part.bits + GUARD_BITS):
-                return e + mass_of(part.activation, part.variance, part.bits, 1) * part.variance
-        values, inside = np.empty_like(e), e < self.extent
-        if inside.any():
-            values[inside] = self._layer(part.bits).gap(e[inside], order)
-        if not inside.all():
-            values[~inside] = self._outer_series().gap(e[~inside], order)
+                values[is_end] = (
+                    mass_of(part.activation, part.variance, part.bits, 1) * part.variance if order else e[is_end]
+                )
+        zones = np.array([self._zone(point) for point in e[waiting]])
+        for zone in np.unique(zones).tolist():
+            chosen = np.flatnonzero(waiting)[zones == zone]
+            values[chosen] = self._route(part.bits, zone).gap(e[chosen], order)
         return values
+
+    def _zone(self, e: arb) -> int:
+        """Return the zone of the layer that holds e, or −1 for the series."""
+        return -1 if not e < self.extent else zone_of(e, self.extent) if self.part.has_branches else 0
+
+    def _route(self, bits: int, zone: int) -> HermiteSum | BoundaryLayer:
+        return self._outer_series() if zone < 0 else self._layer(bits, zone)
 
     def _outer_series(self) -> HermiteSum:
         return self._series(math.ceil(self.nats / self.extent / 2))
@@ -239,22 +249,26 @@ class _SeriesAndLayer:
         layer_cost = self.part.layer_cost() * (1 + 2 * e.prec / bits) ** 3  # Each coefficient takes two more bits.
         if not e[0] < self.extent or self.part.series_cost(count) < layer_cost:
             return self._series(count)
-        while (excess := self._layer(bits).log_error(e) - self.part.log_tolerance - _LOG_SERIES_SLACK) > 0:
+        zone = self._zone(e[0])
+        while (excess := self._layer(bits, zone).log_error(e) - self.part.log_tolerance - _LOG_SERIES_SLACK) > 0:
             bits += 32 * math.ceil(1.5 * excess / LN2 / 32)
             if self.part.layer_cost(bits) > limits.DUAL_STEPS:
                 raise PrecisionError("So many Taylor coefficients of so deep a kernel are out of reach.")
-        return self._layer(bits)
+        return self._layer(bits, zone)
 
     def _build_series(self, count: int) -> HermiteSum:
         part, squares = self.part, self.part.squares(count)
         with precision(part.bits + 2 * GUARD_BITS):
             return HermiteSum(part.parity, squares, part.bits, missing=(part.mass - squares.sum()).mid())
 
-    def _build_layer(self, bits: int) -> BoundaryLayer:
-        part, layer, seam = self.part, BoundaryLayer(self.part, self.extent, bits), balls([arb(self.extent)])
+    def _build_layer(self, bits: int, zone: int) -> BoundaryLayer:
+        """Build a zone, and check it against its outer neighbour. A graded one does not reach the slope at 1."""
+        part, layer = self.part, BoundaryLayer(self.part, self.extent, bits, zone)
+        seam = balls([layer.seam])
         with precision(bits + GUARD_BITS):
-            mismatch = log_size(layer.gap(seam)[0] - self._outer_series().gap(seam)[0])
-        if mismatch > part.log_tolerance + _LOG_SEAM_SLACK or not part.has_right_slope(layer):
+            mismatch = log_size(layer.gap(seam)[0] - self._route(part.bits, zone - 1).gap(seam)[0])
+        mismatch -= layer.power * log_size(layer.seam) / 2 if zone else 0
+        if mismatch > part.log_tolerance + _LOG_SEAM_SLACK or not (layer.is_graded or part.has_right_slope(layer)):
             raise PrecisionError("The activation has detail that is too fine for its dual to be resolved near t = 1.")
         return layer
 

@@ -5,11 +5,15 @@ With u, v = s ± w, where s and w are independent with variances 1 − y² and y
     D(1) − D(r) = E[(f(s + w) − f(s − w))²] / 2.
 
 Near r = 1 the density of s hardly changes, so a few moments in s, as functions of w, serve every y.
+
+A fractional power in f puts fractional powers of w into the moments, and of y into the dual. The layer is then
+*graded*: its polynomials are in log w and log y. No such polynomial reaches y = 0, so the layer is cut into *zones* of
+ever smaller y, each built when it is first needed.
 """
 
 import math
 from bisect import bisect_right
-from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache, partial
 from itertools import pairwise
 from typing import Any
@@ -18,18 +22,21 @@ import numpy as np
 from flint import arb, arb_mat, arb_poly, arb_series, fmpz_poly
 
 from symbolic_nk.algebra.covers import Patchwork
+from symbolic_nk.dual.numeric.layer_moments import Moments
 from symbolic_nk.dual.numeric.parity_part import ParityPart
-from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, running_products
+from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
 from symbolic_nk.numerics.floats import Floats
-from symbolic_nk.numerics.gauss_legendre import Cell, Ellipses, cells, power_sums, powers, rule_size
+from symbolic_nk.numerics.gauss_legendre import Ellipses, cells, powers
+from symbolic_nk.numerics.grading import Chart, extremes, ladder
 from symbolic_nk.numerics.panels import Panel, approximate, panel_sizes, polynomial_at
-from symbolic_nk.numerics.precision import precision, whole_words, with_enough_bits
+from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
 
 _SLOPE_GUARD = 4  # Differentiating a panel costs about this many bits.
-_GUARD_BITS = 20
 _GRADING = 6  # the ratio by which the panels of a rough function's moments shrink towards w = 0
+_FIRST_ZONE, _ZONE_RATIO = 40, 4  # The zones end 40, 160, 640, … nats below the largest y.
+_LEVEL_RATIO = 4  # One rule in w serves the y within this ratio.
+_LOG_LEVEL = math.log(_LEVEL_RATIO)
 
 
 def layer_model(part: ParityPart, bits: int) -> Patchwork:
@@ -48,165 +55,186 @@ def crossings(part: ParityPart, reach: float) -> list[arb]:
     return [distance.mid() for distance in found]
 
 
-class BoundaryLayer:
-    """D(1) − D(1 − e) for e up to `extent`, as y^power times piecewise polynomials in y = √(e/2)."""
+def zone_of(e: arb, extent: float) -> int:
+    """Return the zone of a graded layer that holds a positive e."""
+    depth = float((extent / e).log()) / 2
+    return 0 if depth <= _FIRST_ZONE else math.ceil(math.log(depth / _FIRST_ZONE, _ZONE_RATIO))
 
-    def __init__(self, part: ParityPart, extent: float, bits: int) -> None:
-        self.model = model = layer_model(part, bits)
-        self.power = 1 + (part.activation.smoothness != 0)
+
+def _zone_depth(zone: int) -> int:
+    return _FIRST_ZONE * _ZONE_RATIO**zone if zone >= 0 else 0
+
+
+class BoundaryLayer:
+    """D(1) − D(1 − e) for e up to `extent`, as y^power times piecewise polynomials in y = √(e/2), or in log y."""
+
+    def __init__(self, part: ParityPart, extent: float, bits: int, zone: int = 0) -> None:
+        self.is_graded = part.has_branches
         self.log_tolerance = log_size(part.spread) - (bits + _SLOPE_GUARD) * LN2
-        with precision(model.precision):
-            moments = _Moments(part, model, self.power, math.sqrt(extent / 2), self.log_tolerance - 2, bits)
-            edges = [arb(0), arb(moments.widest)]
-            self.panels = approximate(moments.gaps, edges, lambda *_: self.log_tolerance, panel_sizes(bits, 2))
+        top, bottom = (math.log(extent / 2) / 2 - _zone_depth(k) for k in (zone - 1, zone))
+        # The model's errors are jumps, whose squares must be small beside the least w.
+        model_bits = max(bits, 32 * math.ceil((bits - bottom / LN2 / 2) / 32 - 1)) if self.is_graded else bits
+        self.model = layer_model(part, model_bits)
+        with precision(self.model.precision):
+            widest = arb(top).exp().mid()
+            self.seam = (2 * widest * widest).mid()  # the largest e
+            table = _Table(part, self.model, widest, bottom if self.is_graded else None, self.log_tolerance - 2, bits)
+            self.power = table.power
+            edges = ladder(arb(bottom), arb(top), table.anchors) if self.is_graded else [arb(0), widest]
+            self.panels = approximate(table.gaps, edges, lambda *_: self.log_tolerance, panel_sizes(bits, 2))
 
     def gap(self, e: Any, order: int = 0) -> Any:
-        """Return D(1) − D(1 − e), or for a continuous activation its derivative."""
+        """Return D(1) − D(1 − e), or its derivative if that is bounded."""
         with precision(self.model.precision):
             return balls(self._gap(point, order) for point in e) if isinstance(e, np.ndarray) else self._gap(e, order)
 
     def _gap(self, e: Any, order: int) -> Any:
-        y, panel = self._locate(e)
-        polynomial, local = panel.polynomials[0], panel.local(y)
+        variable, panel = self._locate(e)
+        polynomial, local = panel.polynomials[0], panel.local(variable)
         if not order:
-            return polynomial_at(polynomial, local) * y**self.power
-        change = polynomial_at(polynomial.derivative(), local) * y / panel.half_width
+            factor = call("exp", variable * self.power) if self.is_graded else variable ** round(self.power)
+            return polynomial_at(polynomial, local) * factor
+        change = polynomial_at(polynomial.derivative(), local) * (1 if self.is_graded else variable) / panel.half_width
         return polynomial_at(polynomial, local) / 2 + change / 4
 
     def log_error(self, e: arb_series) -> float:
         """Estimate the error in the coefficients of a series, which leaves the real panel, by the next term."""
         with precision(self.model.precision):
-            y, panel = self._locate(e)
-            next_term = polynomial_at(arb_poly(fmpz_poly.chebyshev_u(len(panel.log_sizes))), panel.local(y))
+            variable, panel = self._locate(e)
+            next_term = polynomial_at(arb_poly(fmpz_poly.chebyshev_u(len(panel.log_sizes))), panel.local(variable))
             return self.log_tolerance + max(map(log_size, next_term.coeffs()), default=0)
 
     def _locate(self, e: Any) -> tuple[Any, Panel]:
-        y = (e / 2).sqrt()
-        index = bisect_right(self.panels, y[0] if isinstance(y, arb_series) else y, key=lambda panel: panel.low)
-        return y, self.panels[max(index - 1, 0)]
+        """Return the variable of the polynomials, and its panel."""
+        variable = (e / 2).log() / 2 if self.is_graded else (e / 2).sqrt()
+        start = variable[0] if isinstance(variable, arb_series) else variable
+        return variable, self.panels[max(bisect_right(self.panels, start, key=lambda panel: panel.low) - 1, 0)]
 
 
-class _Moments:
-    """The integrals of (f(s + w) − f(s − w))² exp(−rate·s²/2) (−drift·s²/2)^k / k! over s > 0, over w^power."""
+class _Table:
+    """The moments as piecewise polynomials, and from them the dual for y up to `widest`.
 
-    def __init__(self, part: ParityPart, model: Patchwork, power: int, widest: float, log_tolerance: float, bits: int):
-        self.model, self.parity, self.power = model, part.parity, power
-        self.widest, self.log_tolerance = widest, log_tolerance
+    A graded table serves y from exp(`log_least`) on. Its panels come with the chart whose t is their variable.
+    """
+
+    def __init__(
+        self, part: ParityPart, model: Patchwork, widest: arb, log_least: float | None, log_tolerance: float, bits: int
+    ) -> None:
+        self.model, self.widest, self.log_least, self.log_tolerance = model, widest, log_least, log_tolerance
         self.nats = max(2 * model.log_peak - log_tolerance, (bits + _SLOPE_GUARD) * LN2) + 5
-        self.reach = model.reach_of_square(self.nats)
-        # 1/(1 − y²) stays within `drift` of `rate`.
-        self.drift = widest**2 / (1 - widest**2) / 2
-        self.rate = 1 + self.drift
-        self.edges = [patch.low for patch in model.patches] + [model.patches[-1].high]
-        self.count, self.least_precision = self._term_count(), whole_words(model.bits + _GUARD_BITS)
-        self.factors = running_products(-arb(self.drift) / (2 * k) for k in range(1, self.count))
-        self._size = cache(self._rule_size)  # on rounded arguments, which many w share
+        holder = float(min(part.activation.smoothness, 1))
+        self.moments = Moments(model, part.parity, holder, float(widest), self.nats)
+        self.power, self.sizes = self.moments.power, panel_sizes(bits)
+        self.anchors = [0, math.log(model.finest)]  # the scales of f, between which the moments vary most
         self._grid = cache(self._build_grid)
-        self.panels = self._tabulate(crossings(part, model.reach), bits)
+        last = self._range(widest)
+        kinks = [kink for kink in crossings(part, model.reach) if kink < last]
+        stretches = (
+            self._stretches(kinks, last) if log_least is None else self._graded_stretches(kinks, last, log_least)
+        )
+        self.panels = [(chart, panel) for chart, edges in stretches for panel in self._tabulate(chart, edges, last)]
 
-    def _term_count(self) -> int:
-        """Return how many terms of the series in `drift` count at some s."""
-        halves = np.linspace(0.1, self.reach, 60) ** 2 / 2
-        levels, count = np.minimum(self.reach**2 / 2 - halves, self.nats), 0
-        while levels.max() > 0 or count < 2:
-            count += 1
-            levels += np.log(self.drift * halves / count)
-        return count
-
-    def _range(self, y: float) -> float:
+    def _range(self, y: arb) -> arb:
         """Return the w past which nothing contributes.
 
         Given u = s + w, the mean of w is y²·u. So where f has its mass far out, the range of w shifts by that much.
         """
-        shift = y * y * (self.reach - math.sqrt(2 * self.nats))
-        return y * math.sqrt(2 * (self.nats + 5 - 2 * math.log(self.model.finest))) + shift
+        shift = float(y) * (self.moments.reach - math.sqrt(2 * self.nats))
+        return (y * (math.sqrt(2 * (self.nats + 5 - 2 * math.log(self.model.finest))) + shift)).mid()
 
-    def _tabulate(self, kinks: list[arb], bits: int) -> list[Panel]:
-        """Approximate the moments for all w that matter."""
-        last = self._range(self.widest)
-        edges = [edge for edge in kinks if edge < last]
+    def _log_start(self, log_y: float) -> float:
+        """Return the log w below which nothing contributes."""
+        return log_y - (self.nats - 2 * math.log(self.model.finest)) / (self.power + 1)
+
+    def _stretches(self, kinks: list[arb], last: arb) -> Iterator[tuple[Chart | None, list[arb]]]:
+        edges = list(kinks)
         if self.model.degree > 8 * len(self.model.patches):  # They are as rough near w = 0 as the function is anywhere.
-            steps = range(1, math.ceil(math.log(last / self.model.finest, _GRADING)) + 1)
-            edges += [arb(last / _GRADING**k) for k in steps if not edges or 2 * last / _GRADING**k < edges[0]]
+            steps = range(1, math.ceil(math.log(float(last) / self.model.finest, _GRADING)) + 1)
+            edges += [(last / _GRADING**k).mid() for k in steps if not kinks or 2 * last / _GRADING**k < kinks[0]]
+        yield None, [arb(0), *sorted(edges), last]
+
+    def _graded_stretches(
+        self, kinks: list[arb], last: arb, log_least: float
+    ) -> Iterator[tuple[Chart | None, list[arb]]]:
+        """Yield a chart for each side of each kink and for w = 0, with edges in it up to halfway to the next kink."""
+        for low, high in pairwise([arb(0), *kinks, last]):
+            for origin, side in ((low, 1),) if high is last else ((low, 1), (high, -1)):
+                top = ((high - low) / (1 if high is last else 2)).log().mid()
+                if origin == 0:
+                    bottom, anchors = self._log_start(log_least), self.anchors
+                else:
+                    bottom = self._log_start(float(origin.log())) - self.nats * self.power / (self.power + 1)
+                    bottom, anchors = bottom + float(origin / self.widest) ** 2 / 2, [float(origin.log())]
+                if bottom < top:
+                    yield Chart(origin, side), ladder(arb(bottom), top, anchors)
+
+    def _tabulate(self, chart: Chart | None, edges: list[arb], last: arb) -> list[Panel]:
+        """Approximate the moments between `edges`, less well where they weigh little."""
+
+        def points_at(variable: Balls) -> Balls:
+            return midpoints(chart.points(call("exp", variable))) if chart else variable
 
         def log_tolerance(low: arb, high: arb) -> float:
-            advance("boundary layer", int(100 * float(low) / last), 100)
-            return self.log_tolerance + (float(low) / self.widest) ** 2 / 2
+            nearest = min(points_at(balls([low, high])))
+            advance("boundary layer", int(100 * float(nearest / last)), 100)
+            level = self.log_tolerance + float(nearest / self.widest) ** 2 / 2
+            if chart is None or self.log_least is None:
+                return level
+            if chart.origin == 0:
+                return level + (self.power + 1) * max(self.log_least - float(high), 0)
+            return level + max(float(chart.origin.log() - high) - math.log(self.nats), 0)
 
-        def sample(points: Balls, log_tolerance: float) -> list[Balls]:
-            return list(np.array([self._accurate_at(w, log_tolerance) for w in points]).T)
+        def sample(variable: Balls, log_tolerance: float) -> list[Balls]:
+            return list(np.array([self.moments(w, log_tolerance, bool(chart)) for w in points_at(variable)]).T)
 
-        return approximate(sample, [arb(0), *sorted(edges), arb(last)], log_tolerance, panel_sizes(bits))
-
-    def _accurate_at(self, w: arb, log_tolerance: float) -> Balls:
-        def attempt() -> Balls | None:
-            moments = self._at(w, log_tolerance)
-            return moments if moments[0].is_finite() and log_size(moments[0].rad()) < log_tolerance + 3 else None
-
-        if (moments := with_enough_bits(attempt, self.least_precision, 32 * self.least_precision)) is None:
-            raise PrecisionError("The activation's formula cancels too heavily at this variance.")
-        return midpoints(moments)
-
-    def _at(self, w: arb, log_tolerance: float) -> Balls:
-        log_tolerance += self.power * math.log(max(float(w), self.model.finest / 64))
-        all_squares, all_weights = [balls([arb(0)])], [balls([arb(0)])]
-        for (upper, lower, is_across), rules in self._rules(w, log_tolerance).items():
-            s, weights = map(np.concatenate, zip(*rules, strict=True))
-            first, second = upper(s + w), lower(w - s if is_across else s - w)
-            difference = first + second if is_across and self.parity else first - second
-            all_squares.append(s * s)
-            all_weights.append(difference * difference * weights)
-        squares = np.concatenate(all_squares)
-        weights = np.concatenate(all_weights) * call("exp", squares * arb(-self.rate / 2))
-        return power_sums(weights, squares, self.count) * (self.factors / w**self.power)
-
-    def _rules(self, w: arb, log_tolerance: float) -> dict[tuple[Any, Any, bool], list[tuple[Balls, Balls]]]:
-        """Return rules in s, by the formulas at s + w and at |s − w|, and by whether 0 lies between the two."""
-        last = min(self.edges[-1] - w, arb(self.reach))
-        cuts = {cut.mid() for edge in self.edges for cut in (edge - w, edge + w, w - edge) if 0 < cut < last}
-        rules, starts = defaultdict(list), self.edges[:-1]
-        for low, high in pairwise([arb(0), *sorted(cuts), last.mid()]):
-            middle = (low + high) / 2
-            upper, lower = (bisect_right(starts, point.mid()) - 1 for point in (middle + w, abs(middle - w)))
-            length = math.ceil(4 * math.log2(max(float(high - low), 1e-300))) / 4
-            if size := self._size(upper, lower, math.floor(2 * float(low)) / 2, length, log_tolerance // 3 * 3):
-                key = self.model.patches[upper].function, self.model.patches[lower].function, bool(middle < w)
-                rules[key].append(Cell(low, high, size).rule())
-        return rules
-
-    def _rule_size(self, upper: int, lower: int, low: float, log2_length: float, log_tolerance: float) -> int:
-        def log_bound(ellipses: Ellipses) -> Floats:
-            bounds = [self.model.patches[index].log_bound(ellipses.excess) for index in {upper, lower}]
-            return 2 * np.maximum(bounds[0], bounds[-1]) + ellipses.log_gaussian(1) * self.rate
-
-        half_width = 2**log2_length / 2
-        return rule_size(low + half_width, half_width, log_bound, log_tolerance)
+        return approximate(sample, edges, log_tolerance, self.sizes)
 
     def gaps(self, points: Balls, _: float) -> list[Balls]:
-        """Return (D(1) − D(r)) / y^power at each y."""
-        return [balls(map(self._gap, points))]
+        """Return (D(1) − D(r)) / y^power at each y, or in a graded table at each log y."""
+        return [balls(map(self._gap, points if self.log_least is None else midpoints(call("exp", points))))]
 
     def _gap(self, y: arb) -> arb:
-        squares, table = self._grid(math.floor(math.log(self.widest / float(y), 4)))
-        with precision(self.least_precision):
+        squares, table = self._grid(math.floor(float((self.widest / y).log()) / _LOG_LEVEL))
+        with precision(self.moments.least_precision):
             moments = arb_mat([list(call("exp", squares * (-0.5 / (y * y))))]) * table
         variance = 1 - y * y
-        total = arb_poly(moments.entries())((1 / variance - self.rate) / self.drift)
-        return (total / (arb.pi() * y ** (self.power + 1) * variance.sqrt())).mid()
+        total = arb_poly(moments.entries())((1 / variance - self.moments.rate) / self.moments.drift)
+        return (total / (arb.pi() * y * y**self.power * variance.sqrt())).mid()
 
     def _build_grid(self, level: int) -> tuple[Balls, arb_mat]:
-        """Return w² and the weighted moments on a rule that serves every y of a range of ratio 4."""
+        """Return w² and the weighted moments on a rule that serves every y of one level."""
+        y, squares, rows = (self.widest / _LEVEL_RATIO**level).mid(), [], []
+        log_y = float(y.log())
 
-        def log_bound(panel: Panel, ellipses: Ellipses) -> Floats:
-            gaussian = np.max([ellipses.log_gaussian(y / k) for k in (1, 1.6, 2.5, 4)], axis=0)
-            return panel.log_bound(ellipses.excess) + gaussian + self.power * np.log(4 * ellipses.farthest / y)
+        def log_bound(chart: Chart | None, panel: Panel, ellipses: Ellipses) -> Floats:
+            size, unit = panel.log_bound(ellipses.excess), 1 if chart else float(y)
+            if chart:
+                size, ellipses = size + extremes(ellipses)[1], chart.cover(ellipses, log_y)
+            gaussian = np.max([ellipses.log_gaussian(unit / k) for k in (1, 1.6, 2.5, _LEVEL_RATIO)], axis=0)
+            return size + gaussian + self.power * np.log(_LEVEL_RATIO * ellipses.farthest / unit)
 
-        y, squares, rows = self.widest / 4**level, [], []
-        for panel in self.panels:
-            high = min(panel.high, arb(self._range(y)))
-            for cell in cells(panel.low, high, partial(log_bound, panel), self.log_tolerance + math.log(y / 4)):
-                w, weights = map(midpoints, cell.rule())
-                basis = powers(weights * w**self.power, panel.local(w), len(panel.log_sizes))
-                rows += (arb_mat([row.tolist() for row in basis]).transpose() * panel.monomials).tolist()
-                squares += list(w * w)
+        for chart, panel in self.panels:
+            for low, high in pairwise(self._edges_for(y, chart, panel)):
+                for cell in cells(low, high, partial(log_bound, chart, panel), self.log_tolerance + log_y - _LOG_LEVEL):
+                    w, weights = nodes, _ = tuple(map(midpoints, cell.rule()))
+                    if chart:
+                        w, weights = midpoints(chart.points(distances := call("exp", nodes))), weights * distances
+                    basis = powers(weights * w**self.power, panel.local(nodes), len(panel.log_sizes))
+                    rows += (arb_mat([row.tolist() for row in basis]).transpose() * panel.monomials).tolist()
+                    squares += list(w * w)
         return balls(squares), arb_mat(rows).mid()
+
+    def _edges_for(self, y: arb, chart: Chart | None, panel: Panel) -> list[arb]:
+        """Cut out the part of a panel that counts for the level of y."""
+        if chart is None:
+            return [panel.low, min(panel.high, self._range(y))]
+        low, high, log_y, room = panel.low, panel.high, float(y.log()), self._range(y) - chart.origin
+        if chart.side > 0:
+            high = min(high, room.log().mid()) if room > 0 else low
+        elif room < 0:
+            low = max(low, (-room).log().mid())
+        if chart.origin == 0:
+            low = max(low, arb(self._log_start(log_y - _LOG_LEVEL)))
+        # Past y, the Gaussian grows fast off the real line in t.
+        edges = ladder(low, high, [log_y]) + [arb(log_y + k) for k in range(3) if low < log_y + k < high - 0.5]
+        return sorted(edges) if low < high else []

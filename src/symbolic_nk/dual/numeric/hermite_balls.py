@@ -9,13 +9,14 @@ coefficients (iω)ⁿ·exp(−ω²/2)/√n!, so that step does not cancel. If th
 """
 
 import math
-from functools import cached_property, lru_cache, partial
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 
 import numpy as np
 from flint import acb, arb, arb_series, ctx, fmpq
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.covers import Patch, Patchwork, patchwork
+from symbolic_nk.algebra.covers import BranchEnd, Patch, Patchwork, patchwork
 from symbolic_nk.algebra.spans import Spans, mirrored, right_half
 from symbolic_nk.dual.numeric.hermite_rule import coefficients_by_rule, has_rule, inverse_root_factorials
 from symbolic_nk.errors import PrecisionError
@@ -23,6 +24,7 @@ from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, call, l
 from symbolic_nk.numerics.ellipses import log_bound_on_strip
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.gauss_legendre import Ellipses, cells, power_sums
+from symbolic_nk.numerics.grading import Chart, extremes, graded_cells, graded_rule
 from symbolic_nk.numerics.precision import GUARD_BITS, Shortfall, precision, whole_words, with_enough_bits
 
 HERMITE_DECAY = 1 / 4  # |h_n(z)|·exp(−z²/2) ≤ exp(−z²/4) for every n, by Cramér's inequality.
@@ -103,10 +105,8 @@ def _by_quadrature(model: Patchwork, parity: int, count: int) -> Balls:
     rules = [(balls([arb(0)]), balls([arb(0)]))]
     with precision(model.precision):
         for patch in model.patches:
-            for cell in cells(patch.low, patch.high, partial(_log_bound, patch, last), model.log_tolerance):
-                nodes, weights = map(midpoints, cell.rule())
-                values = values_within(patch.function, nodes, model.log_tolerance + model.decay * float(cell.low) ** 2)
-                rules.append((nodes, values * weights * call("exp", nodes * nodes / -2)))
+            weighted = _up_to_branch(model, patch, patch.end, last) if patch.end else _on_patch(model, patch, last)
+            rules += [(nodes, values * call("exp", nodes * nodes / -2)) for nodes, values in weighted]
         nodes, weights = map(np.concatenate, zip(*rules, strict=True))
         weights = midpoints(weights / (2 * arb.pi()).sqrt())
     sizes = np.abs(nodes.astype(float))
@@ -121,11 +121,38 @@ def _by_quadrature(model: Patchwork, parity: int, count: int) -> Balls:
         return balls(product[k] for k in range(count)) / normalisers + error
 
 
-def _log_bound(patch: Patch, last: int, ellipses: Ellipses) -> Floats:
-    """Bound f·h_n·p for n ≤ `last`: h_n is a polynomial, and a wave of frequency √n under exp(z²/4)."""
+def _on_patch(model: Patchwork, patch: Patch, last: int) -> Iterator[tuple[Balls, Balls]]:
+    """Yield nodes, and the function's values times the weights, for the orders up to `last`."""
+
+    def log_bound(ellipses: Ellipses) -> Floats:
+        return patch.log_bound(ellipses.excess) + _log_hermite(last, ellipses)
+
+    for cell in cells(patch.low, patch.high, log_bound, model.log_tolerance):
+        nodes, weights = map(midpoints, cell.rule())
+        log_tolerance = model.log_tolerance + model.decay * float(cell.low) ** 2
+        yield nodes, values_within(patch.function, nodes, log_tolerance) * weights
+
+
+def _up_to_branch(model: Patchwork, patch: Patch, end: BranchEnd, last: int) -> Iterator[tuple[Balls, Balls]]:
+    """Yield the same from a rule in the logarithm of the distance."""
+    chart, rate = Chart(patch.low if end.side > 0 else patch.high, end.side), end.power + 1
+
+    def log_bound(ellipses: Ellipses) -> Floats:
+        log_radii = extremes(ellipses)[1]
+        return end.log_factor(log_radii) + rate * log_radii + _log_hermite(last, chart.cover(ellipses))
+
+    for cell in graded_cells(arb(0), patch.high - patch.low, log_bound, model.log_tolerance, rate):
+        distances, weights = graded_rule(cell)
+        log_tolerance = model.log_tolerance + model.decay * float(patch.low) ** 2 - math.log(cell.high - cell.low)
+        values = values_within(lambda d: end.function(d) * d, distances, log_tolerance)
+        yield midpoints(chart.points(distances)), values * (weights / distances)
+
+
+def _log_hermite(last: int, ellipses: Ellipses) -> Floats:
+    """Bound h_n·p for n ≤ `last`: h_n is a polynomial, and a wave of frequency √n under exp(z²/4)."""
     as_polynomial = ellipses.log_gaussian(1) + last * np.log(ellipses.farthest + 1 + math.sqrt(last))
     as_wave = ellipses.log_gaussian(math.sqrt(2)) + ellipses.height * np.sqrt(last + 1 + ellipses.height**2 / 8)
-    return patch.log_bound(ellipses.excess) + np.minimum(as_polynomial, as_wave)
+    return np.minimum(as_polynomial, as_wave)
 
 
 class _FourierSeries:

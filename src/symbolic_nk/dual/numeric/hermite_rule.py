@@ -1,6 +1,7 @@
 """Hermite coefficients of polynomial × exponential × erf pieces, by recurrences in ball arithmetic.
 
 Integrating g·He_n·p by parts, where p is the normal density and g′ = (2Az + B)·g + source, links three orders.
+A fractional power z^γ on a half-line has the simpler recurrence I_(n+2) = (γ − n)·I_n.
 """
 
 from collections import defaultdict
@@ -14,13 +15,41 @@ from flint import arb, ctx
 
 from symbolic_nk.algebra.spans import Span, Spans
 from symbolic_nk.dual.families import Shape, terms_of
-from symbolic_nk.numerics.balls import Balls, balls, to_complex_ball
+from symbolic_nk.numerics.balls import Balls, balls, running_products, to_ball, to_complex_ball
+from symbolic_nk.symbols import x
+
+_distance = sympy.Dummy("distance", positive=True)
+_MOST_MULTIPLIED_OUT = 8  # the largest whole power of a sum
+
+
+@lru_cache(maxsize=1024)
+def fractional_powers(span: Span) -> tuple[dict[sympy.Rational, sympy.Expr], Span]:
+    """Split a span from 0 to ±∞ into terms c·|x|^γ with fractional γ, given as c by γ, and the rest."""
+    side = {(0, sympy.oo): 1, (-sympy.oo, 0): -1}.get(span[:2])
+    exponents = [node.exp for node in span.expr.atoms(sympy.Pow) if node.exp.is_Rational and node.base.has_free(x)]
+    if (
+        not side
+        or all(k.is_Integer for k in exponents)
+        or any(k.is_Integer and k > _MOST_MULTIPLIED_OUT for k in exponents)
+    ):
+        return {}, span
+    powers: dict[sympy.Rational, sympy.Expr] = {}
+    rest = sympy.S.Zero
+    for term in sympy.Add.make_args(
+        sympy.expand(span.expr.xreplace({x: side * _distance}), power_exp=False, log=False)
+    ):
+        factor, power = term.as_coeff_exponent(_distance)
+        if power.is_Rational and not power.is_Integer and power > -1 and not factor.has(_distance):
+            powers[power] = powers.get(power, 0) + factor
+        else:
+            rest += term
+    return powers, span._replace(expr=rest.xreplace({_distance: side * x}))
 
 
 @lru_cache(maxsize=1024)
 def has_rule(span: Span) -> bool:
     """Whether the recurrences can start from an elementary integral."""
-    terms = terms_of(span.expr)
+    terms = terms_of(fractional_powers(span)[1].expr)
     is_line = span.low is sympy.S.NegativeInfinity and span.high is sympy.S.Infinity
     return terms is not None and all(
         isinstance(quadratic := to_complex_ball(shape.quadratic), arb)
@@ -33,7 +62,7 @@ def has_rule(span: Span) -> bool:
 def peak_order(span: Span, variance: arb) -> float:
     """Return an n past which the a_n of every term on the whole line fall, so that none is still to show."""
     peak = 0.0
-    for _, shape in terms_of(span.expr) or ():
+    for _, shape in terms_of(fractional_powers(span)[1].expr) or ():
         linear, narrowness = to_complex_ball(shape.linear), -2 * to_complex_ball(shape.quadratic) * variance
         shift = linear.real / (1 + narrowness)
         narrowness += 2 * to_complex_ball(shape.erf[0]) ** 2 * variance if shape.erf else 0
@@ -45,7 +74,10 @@ def coefficients_by_rule(spans: Spans, variance: arb, parity: int, count: int) -
     """Return a_n for the first `count` n of a parity, at the working precision."""
     length, deviation = 2 * count - 1 + parity, variance.sqrt()
     total = balls([arb(0)] * count)
-    for span in spans:
+    for powers, span in map(fractional_powers, spans):
+        for power, factor in powers.items():
+            scale = to_ball(factor) * deviation ** to_ball(power) * (-1 if parity and span.high == 0 else 1)
+            total = total + _power_integrals(to_ball(power), parity, count) * scale
         polynomials: dict[Shape, dict[int, Any]] = defaultdict(dict)
         for factor, shape in terms_of(span.expr) or ():
             polynomials[shape._replace(power=0)][shape.power] = to_complex_ball(factor) * deviation**shape.power
@@ -65,6 +97,12 @@ def inverse_root_factorials(parity: int, count: int, bits: int) -> Balls:
     """Return 1/√n! for the first `count` n of a parity."""
     steps = (n * (n - 1) for n in range(parity + 2, 2 * count + parity, 2))
     return balls(map(arb.rsqrt, accumulate(steps, arb.__mul__, initial=arb(1))))
+
+
+def _power_integrals(power: arb, parity: int, count: int) -> Balls:
+    """Return ∫ z^power He_n(z) p(z) dz over z > 0, for the first `count` n of a parity."""
+    first = arb(2) ** ((power + parity) / 2 - 1) * ((power + parity + 1) / 2).gamma() / arb.const_sqrt_pi()
+    return running_products(power - n for n in range(parity, 2 * count - 2, 2)) * first
 
 
 def _integrals(shape: Shape, ends: tuple[arb, arb], deviation: arb, length: int) -> Balls:

@@ -2,17 +2,19 @@
 
 With z = r², the dual is r^parity·A(z), where A has the squared Hermite coefficients. A kink of order s at 0
 makes A = R(z) + (1 − z)^(s+1/2)·P(1 − z) with R and P smooth, so that both are short polynomials.
+Where the activation is a sum of powers of several orders, each pair of them has such a term.
 """
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 from flint import arb, arb_poly, ctx
 
-from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, running_products
+from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints, rational_ball, running_products
 from symbolic_nk.numerics.panels import polynomial_at
 from symbolic_nk.numerics.precision import GUARD_BITS, precision
 
@@ -53,20 +55,30 @@ class HermiteSum:
 
 
 class HermiteSumWithTail(HermiteSum):
-    """r^parity·(R(r²) + (1 − r²)^(smoothness + 1/2)·P(1 − r²)). R and P cancel in part."""
+    """r^parity·(R(r²) + Σ (1 − r²)^β·P(1 − r²)), where `tails` has each P by its β. R and P cancel in part."""
 
-    def __init__(self, parity: int, regular: Balls, singular: Balls, smoothness: int, bits: int) -> None:
-        lost = max(map(log_size, (*regular, *singular))) - log_size(regular.sum())
+    def __init__(self, parity: int, regular: Balls, tails: dict[Fraction, Balls], bits: int) -> None:
+        lost = max(map(log_size, np.concatenate([regular, *tails.values()]))) - log_size(regular.sum())
         super().__init__(parity, regular, bits + math.ceil(max(lost, 0) / LN2))
+        self._tails = {}
         with precision(self.precision):
-            tail, distance = arb_poly(list(singular)), arb_poly([0, 1])
-            change = tail * (2 * smoothness + 1) + 2 * distance * tail.derivative()
-            self._tails = -tail, distance * tail - (1 - distance) * change if parity else -change  # by order
-        self.smoothness = smoothness
+            for beta, singular in tails.items():
+                tail, distance = arb_poly(list(singular)), arb_poly([0, 1])
+                change = tail * rational_ball(2 * beta) + 2 * distance * tail.derivative()
+                self._tails[beta] = -tail, distance * tail - (1 - distance) * change if parity else -change  # by order
 
     def _even_factor(self, z: Any, distance: Any, order: int) -> Any:
-        tail, power = polynomial_at(self._tails[order], distance) * call("sqrt", distance), self.smoothness - order
-        return super()._even_factor(z, distance, order) + (tail * distance**power if power else tail)
+        value = super()._even_factor(z, distance, order)
+        for beta, by_order in self._tails.items():
+            value = value + polynomial_at(by_order[order], distance) * _power(distance, beta - order)
+        return value
+
+
+def _power(base: Any, exponent: Fraction) -> Any:
+    if exponent.denominator != 2:
+        return base ** rational_ball(exponent)
+    root, whole = call("sqrt", base), math.floor(exponent)  # A root is faster than a general power.
+    return root * base**whole if whole else root
 
 
 def _power_series(coefficients: Balls) -> Callable[[Any], Any]:
@@ -90,14 +102,14 @@ def _power_series(coefficients: Balls) -> Callable[[Any], Any]:
     return evaluate
 
 
-def split_tail(squares: Balls, order: int, count: int) -> tuple[Balls, Balls]:
+def split_tail(squares: Balls, beta: Fraction, count: int) -> tuple[Balls, Balls]:
     """Return the coefficients of R and the `count` ones of P, such that R ends `count` terms early.
 
-    Dividing the last squares by the coefficients of (1 − z)^(β + count − 1), with β = order + 1/2, leaves a
+    Dividing the last squares by the coefficients of (1 − z)^(β + count − 1), where β is not whole, leaves a
     polynomial in the index. Its Newton coefficients at the right point are those of P.
     """
     length = len(squares)
-    scale, alternating, shift, newton, leading = _tail_constants(length, order, count, ctx.prec)
+    scale, alternating, shift, newton, leading = _tail_constants(length, beta, count, ctx.prec)
     differences = arb_poly(list(squares[: -count - 1 : -1] * scale)) * alternating
     factorials = running_products(range(1, count))
     shifted = arb_poly(list(balls(differences[m] for m in range(count)) * factorials)[::-1]) * shift
@@ -107,8 +119,8 @@ def split_tail(squares: Balls, order: int, count: int) -> tuple[Balls, Balls]:
 
 
 @lru_cache(maxsize=32)
-def _tail_constants(length: int, order: int, count: int, bits: int) -> tuple[Any, ...]:
-    beta = arb(order + 0.5)
+def _tail_constants(length: int, power: Fraction, count: int, bits: int) -> tuple[Any, ...]:
+    beta = rational_ball(power)
 
     def binomials(top: arb, size: int, sign: int = 1) -> Balls:
         return running_products(sign * (top - k) / (k + 1) for k in range(size - 1))

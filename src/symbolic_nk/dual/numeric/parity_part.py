@@ -5,7 +5,10 @@ only choose between routes that give the same digits, and say when the work woul
 """
 
 import math
+from collections import defaultdict
+from fractions import Fraction
 from functools import cached_property, lru_cache
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -14,10 +17,12 @@ from flint import arb, ctx
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.branches import branch_at
 from symbolic_nk.algebra.covers import Patchwork, patchwork
-from symbolic_nk.algebra.spans import Spans, right_half
+from symbolic_nk.algebra.germs import first_difference
+from symbolic_nk.algebra.spans import Span, Spans, mirrored, right_half
 from symbolic_nk.dual.numeric.hermite_balls import HERMITE_DECAY, fourier_route, mean_over, symmetric_coefficients
-from symbolic_nk.dual.numeric.hermite_rule import has_rule, peak_order
+from symbolic_nk.dual.numeric.hermite_rule import fractional_powers, has_rule, peak_order
 from symbolic_nk.dual.numeric.hermite_sums import HermiteSum, HermiteSumWithTail, split_tail
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size, midpoints
@@ -37,6 +42,7 @@ _FOURIER_COST = 0.5  # for each product of a term and a wave; there are about �
 _QUADRATURE_COST = 0.15  # for each product of a term and a node, which runs inside a matrix product
 _WAVES_PER_NODE = 3  # in radians of the last Hermite polynomial
 _LAYER_DOUBLING_BITS = 300  # The moments in s grow in number and in length alike.
+_GRADED_NODES = 2  # A branch point needs so many times the nodes, in s and in w.
 _FARTHEST_LAYER = 400  # in standard deviations; further out the moments in s are too many
 
 
@@ -84,6 +90,13 @@ class ParityPart:
     def mass(self) -> arb:
         return mass_of(self.activation, self.variance, self.bits).mid()
 
+    @cached_property
+    def has_branches(self) -> bool:
+        """Whether it holds a fractional power. A whole smoothness can hide one of a higher order."""
+        if not (self.activation.smoothness.is_Integer or self.activation.smoothness.is_infinite):
+            return True
+        return any(branch_at(expr, low, 1) or branch_at(expr, high, -1) for low, high, expr in self.spans)
+
     def squares(self, count: int, bits: int | None = None) -> Balls:
         """Return a_n² for the first `count` n of the parity, from a_n good to `bits`."""
         coefficients = symmetric_coefficients(self.spans, self.variance, self.parity, count, bits or self.bits)
@@ -92,7 +105,7 @@ class ParityPart:
 
     def has_right_slope(self, dual: Any) -> bool:
         """Whether a dual has D′(1) = variance·E φ′², which shows a bump or a ripple too low to show in the mass."""
-        if self.activation.smoothness == 0:
+        if self.activation.smoothness <= sympy.S.Half:  # The slope is infinite.
             return True
         with precision(self.bits + GUARD_BITS):
             expected = mass_of(self.activation, self.variance, self._slope_bits, order=1) * self.variance
@@ -115,7 +128,7 @@ class ParityPart:
     def layer_cost(self, bits: int | None = None) -> float:
         """Return the steps for the boundary layer: one for each pair of a node in s and a node in w."""
         bits, model = bits or self.bits, self.model(self.coefficient_bits)
-        nodes = model.degree * bits / model.bits + bits
+        nodes = (model.degree * bits / model.bits + bits) * (_GRADED_NODES if self.has_branches else 1)
         return math.inf if model.reach > _FARTHEST_LAYER else (nodes * (1 + bits / _LAYER_DOUBLING_BITS)) ** 2
 
     def model(self, bits: int) -> Patchwork:
@@ -169,15 +182,46 @@ def _has_bounded_tail(part: ParityPart, count: int) -> bool:
 
 
 def _with_tail(part: ParityPart, count: int) -> tuple[HermiteSum | None, int]:
-    order = int(part.activation.smoothness_at(0))
-    length = count + 2 * order
+    """Return the series with its tails summed if `count` terms are enough, and otherwise the count to try next."""
+    shares = _shares_by_order(part.activation, part.parity)
+    length = count + 2 * math.ceil(max(order for order in shares if order < math.inf))
     # The fit takes high differences of the last squares, which cancel by about a bit for each term.
-    squares = part.squares(length, part.bits + 5 * length // 4 + _MEAN_GUARD)
-    with precision(whole_words(part.bits + 2 * length)):
-        regular, singular = split_tail(squares, order, count // 2)
+    bits = part.bits + 5 * length // 4 + _MEAN_GUARD
+    columns = {
+        k: symmetric_coefficients(spans, part.variance, part.parity, length, bits) for k, spans in shares.items()
+    }
+    products: dict[Any, Any] = defaultdict(int)
+    with precision(bits + 32):
+        for first, second in combinations_with_replacement(columns, 2):
+            products[(first + second + 1) / 2] += midpoints(columns[first] * columns[second] * (1 + (first != second)))
+    # A whole β stands for a logarithm. That is the limit of a nearby power, whose terms cancel by as many bits.
+    nudge_bits = (part.bits + GUARD_BITS) * any(beta % 1 == 0 for beta in products)
+    with precision(whole_words(part.bits + 2 * length + 2 * nudge_bits)):
+        regular, tails = (products.pop(math.inf, 0) + balls([arb(0)] * length))[: length - count // 2], {}
+        for beta, squares in products.items():
+            beta += Fraction(beta % 1 == 0, 2**nudge_bits)
+            share, tails[beta] = split_tail(squares, beta, count // 2)
+            regular = midpoints(regular + share)
         if log_size(regular.sum() - part.mass) > part.log_tolerance + 2:
             return None, 8 * math.ceil(_GROWTH * count / 8)
-        return HermiteSumWithTail(part.parity, regular, singular, order, part.bits), count
+        return HermiteSumWithTail(part.parity, regular, tails, part.bits), count
+
+
+@lru_cache(maxsize=256)
+def _shares_by_order(part: Activation, parity: int) -> dict[Any, Spans]:
+    """Split a part with a kink at 0 into shares whose orders there lie an even step apart, by their lowest order."""
+    powers, rest = fractional_powers(right_half(part.spans)[0])
+    if not powers:
+        return {Fraction(int(part.smoothness_at(0))): part.spans}
+    halves: dict[Any, sympy.Expr] = defaultdict(lambda: sympy.S.Zero)
+    for power, factor in powers.items():
+        lowest = min(other for other in powers if (power - other) % 2 == 0)
+        halves[Fraction(lowest.p, lowest.q)] += factor * x**power
+    sign = (-1) ** parity
+    if rest.expr != 0:
+        order = first_difference(sign * rest.expr.xreplace({x: -x}), rest.expr, sympy.S.Zero)
+        halves[math.inf if order is None else Fraction(int(order))] = rest.expr
+    return {order: (*mirrored([Span(*rest[:2], sign * expr)]), Span(*rest[:2], expr)) for order, expr in halves.items()}
 
 
 def _truncated(part: ParityPart, count: int, is_strict: bool = False) -> tuple[HermiteSum | None, int]:
