@@ -215,12 +215,12 @@ class Activation:
     @property
     def even(self) -> "Activation":
         """The even part, (φ(x) + φ(−x))/2."""
-        return _cached(_derived, self, parity_part, 1, self._facts)
+        return _cached(_derived, self, parity_part, 1, self.facts)
 
     @property
     def odd(self) -> "Activation":
         """The odd part, (φ(x) − φ(−x))/2."""
-        return _cached(_derived, self, parity_part, -1, self._facts)
+        return _cached(_derived, self, parity_part, -1, self.facts)
 
     @property
     def assumption_4(self) -> Assumption:
@@ -231,7 +231,7 @@ class Activation:
         >>> Activation("relu6").assumption_4.reason
         'it has a kink away from 0, at 6'
         """
-        return _cached(assumption_4, self._cover, self._facts)
+        return _cached(assumption_4, self._cover, self.facts)
 
     def require_numeric(self) -> None:
         """Raise `InvalidInput`, naming the parameters, if there are any."""
@@ -246,7 +246,7 @@ class Activation:
         for point, order in _cached(Cover.kinks, self._cover).items():
             if (order + S.Half).is_nonpositive:  # Only a derivative can have such a power.
                 raise UndefinedKernel(f"The power {order} at {point} has no finite mean square, so there is no kernel.")
-        if self.parameters and not _cached(has_moments, self._cover, self._facts):
+        if self.parameters and not _cached(has_moments, self._cover, self.facts):
             raise Undecided(
                 f"For some values of {', '.join(map(str, self.parameters))} the activation grows like exp(c·x²), and "
                 "has no kernel. Give them values, or assumptions such as Symbol('b', negative=True)."
@@ -260,10 +260,12 @@ class Activation:
         >>> [Activation("relu6").smoothness_at(point) for point in (3, 6)]
         [oo, 1]
         """
-        return _cached(Cover.smoothness_at, self._cover, self._point(at), self._facts)
+        return _cached(Cover.smoothness_at, self._cover, self._point(at), self.facts)
 
     def limit(self, k: int, side: str, at: object = 0) -> sympy.Expr:
         """Return the `k`-th derivative at a point, from the right (``"+"``) or from the left (``"-"``).
+
+        Past a fractional power it is ``oo`` or ``-oo``.
 
         Examples
         --------
@@ -273,12 +275,13 @@ class Activation:
         if not (isinstance(side, str) and side in _SIDES):
             raise InvalidInput(f"side must be '+' or '-', not {brief(repr(side))}.")
         order = whole_number(k, "k", 0, limits.JUMP_ORDER)
-        return _cached(Cover.one_sided, self._cover, order, _SIDES[side], self._point(at), self._facts)
+        return _cached(Cover.one_sided, self._cover, order, _SIDES[side], self._point(at), self.facts)
 
     def jump(self, k: int, at: object = 0) -> sympy.Expr:
         r"""Return the jump of the `k`-th derivative at a point, right minus left.
 
         At 0 this is :math:`\Delta_k(\varphi)` of Definition A.6. A jump that vanishes is exactly 0.
+        A derivative that is unbounded there has no jump, and raises `InvalidInput`.
 
         Examples
         --------
@@ -286,15 +289,19 @@ class Activation:
         [0, 1 - a, -a]
         """
         order = whole_number(k, "k", 0, limits.JUMP_ORDER)
-        return _cached(Cover.jump, self._cover, order, self._point(at), self._facts)
+        return _cached(Cover.jump, self._cover, order, self._point(at), self.facts)
 
     def powers(self, order: sympy.Expr | int, side: int, at: sympy.Expr) -> Powers:
         """Return the coefficients of the powers below `order` of the distance to a point, on one side (±1) of it."""
-        return _cached(Cover.powers, self._cover, order, side, at, self._facts)
+        return _cached(Cover.powers, self._cover, order, side, at, self.facts)
 
     def kink_terms(self, order: sympy.Expr | int, at: sympy.Expr) -> dict[int, Powers]:
         """Return the `powers` of both sides, less the whole ones on the left and their continuation to the right."""
-        return _cached(Cover.kink_terms, self._cover, order, at, self._facts)
+        return _cached(Cover.kink_terms, self._cover, order, at, self.facts)
+
+    def kink_coefficients(self, at: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+        """Return the coefficients of the first of those terms at a kink, on its right and on its left."""
+        return _cached(Cover.kink_coefficients, self._cover, at)
 
     def derivative(self) -> "Activation":
         """Return the derivative, taken piece by piece: a jump leaves no trace in it.
@@ -319,7 +326,7 @@ class Activation:
         ((0, 1), Activation('x/2'))
         """
         jumps = tuple(self.jump(k) for k in range(whole_number(m, "m", 0, limits.JUMP_ORDER)))
-        return jumps, _cached(_derived, self, without_jumps, jumps, self._facts)
+        return jumps, _cached(_derived, self, without_jumps, jumps, self.facts)
 
     def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> "Activation":
         """Return the activation with values for some parameters, given by name or in a dictionary.
@@ -353,8 +360,9 @@ class Activation:
         return self._family.cover
 
     @property
-    def _facts(self) -> tuple[sympy.Expr, ...]:
-        return self._family.case.facts
+    def facts(self) -> tuple[sympy.Expr, ...]:
+        """The expressions in the parameters that are positive: by its `condition`, or as exponents."""
+        return _cached(Family.facts, self._family) if self.parameters else ()
 
     def _point(self, at: object) -> sympy.Expr:
         point = exact(at, "at")

@@ -11,7 +11,16 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.activation.assumption import has_moments
-from symbolic_nk.algebra.constants.signs import Facts, UnknownSign, Values, is_zero, sign_of, with_known_signs
+from symbolic_nk.algebra.constants.signs import (
+    Facts,
+    UnknownSign,
+    Values,
+    is_zero,
+    proved_zero,
+    sign,
+    sign_of,
+    with_known_signs,
+)
 from symbolic_nk.algebra.germs import taylor
 from symbolic_nk.algebra.pieces import Cover, cover_of, parity_part
 from symbolic_nk.algebra.polynomials import degree_bound
@@ -34,17 +43,18 @@ class Watch(Enum):
 
 
 class Case(NamedTuple):
-    """What is known of the free parameters: solutions that they avoid, and expressions that are positive."""
+    """What is known of the free parameters: solutions that they avoid, and what is positive or `whole`."""
 
     excluded: tuple[Solution, ...] = ()
     facts: Facts = ()
+    whole: tuple[sympy.Expr, ...] = ()
 
     @property
     def condition(self) -> Boolean:
         """The same, as a sympy condition."""
         avoided = (sympy.Or(*(sympy.Ne(*pair) for pair in solution)) for solution in self.excluded)
         positive = ((sympy.Mul(*fact.as_numer_denom()) > 0).canonical for fact in self.facts)
-        return sympy.And(*avoided, *positive)
+        return sympy.And(*avoided, *positive, *(sympy.Eq(sympy.Mod(number, 1), 0) for number in self.whole))
 
     def given(self, values: Values) -> "Case | None":
         """Return what is left to know once some parameters have `values`, or None if they contradict it."""
@@ -59,7 +69,10 @@ class Case(NamedTuple):
             if fact.has(*NOT_FINITE) or (known := sign_of(fact, tuple(facts))) in (0, -1):
                 return None
             facts += [fact] if known is None else []
-        return None if () in excluded else Case(tuple(dict.fromkeys(excluded)), tuple(facts))
+        whole = [number for number in (number.xreplace(values) for number in self.whole) if not number.is_integer]
+        if () in excluded or any(number.is_number for number in whole):
+            return None
+        return Case(tuple(dict.fromkeys(excluded)), tuple(facts), tuple(whole))
 
 
 class Family(NamedTuple):
@@ -72,6 +85,16 @@ class Family(NamedTuple):
     def formula(self) -> sympy.Expr:
         """Return one expression, into which any values can be put."""
         return self.cover.as_expression() if self.source is None else self.source
+
+    def facts(self) -> Facts:
+        """Return all that is positive: by the case, or as the exponent of a power at a kink."""
+        return self.case.facts + self.cover.exponents()
+
+    def may_be_whole(self, order: sympy.Expr) -> bool:
+        """Tell whether a kink's order is a formula in the parameters that may be a whole number."""
+        if not order.free_symbols or order.is_integer is False or _whole(order) in self.case.excluded:
+            return False
+        return not sign_of(order, self.facts()) == sign_of(1 - order, self.facts()) == 1
 
     def given(self, values: Values) -> "Family | None":
         """Return the family with `values` for some parameters, or None if its case rules them out."""
@@ -99,10 +122,35 @@ def smoothness_of(family: Family) -> sympy.Expr:
     """Return the smoothness, as a Piecewise where it depends on the parameters."""
     *special, (_, generic) = split(family, Watch.SMOOTHNESS)
     usual = generic.cover.smoothness()
-    if not special:
-        return usual
     branches = [(member.cover.smoothness(), condition_of(values, member)) for values, member in special]
+    branches += [(S.Infinity, condition) for condition in _smooth_exponents(generic)]
+    if not branches:
+        return usual
     return sympy.Piecewise(*(branch for branch in branches if branch[0] != usual), (usual, True))
+
+
+def _whole(order: sympy.Expr) -> Solution:
+    return ((sympy.Mod(order, 1), S.Zero),)
+
+
+def _smooth_exponents(family: Family) -> Iterator[Boolean]:
+    """Yield the conditions under which a symbolic power is no kink, as |x|^p is none for an even p."""
+    cover = family.cover
+    for point, order in cover.kinks().items():
+        right, left = cover.kink_coefficients(point) if family.may_be_whole(order) else (S.One, S.Zero)
+        for parity in (0, 1) if right != 0 and left != 0 else ():
+            if (right - (-1) ** parity * left).is_nonzero:
+                continue
+            constant, symbol = order.as_coeff_Add()
+            whole = {symbol: sympy.Dummy(positive=True, even=not parity, odd=bool(parity)) - constant}
+            condition = sympy.Eq(sympy.Mod(order, 2), parity)
+            gap = sympy.expand_power_base((cover.formulas[-1] - cover.formulas[0]).xreplace(whole))
+            if len(cover.breakpoints) > 1 or not proved_zero(gap) or condition is S.true:
+                raise Undecided(
+                    f"The kink at {brief(point)} may vanish where {order} is whole. "
+                    "Take one activation from phi.cases(), or give the exponent a value."
+                )
+            yield condition
 
 
 def degree_of(family: Family) -> int | sympy.Expr | None:
@@ -120,6 +168,8 @@ def split(family: Family, watch: Watch) -> list[tuple[Solution, Family]]:
     if not parameters_of(*cover.breakpoints, *cover.formulas):
         return [((), family)]
     try:
+        if watch is Watch.PARTS and (by_exponent := _split_by_exponent(family)):
+            return by_exponent
         generic = _profile(family, watch)
         special = [solution for system in _systems(family, watch) for solution in solutions(system)]
     except UnknownSign as unknown:
@@ -147,12 +197,25 @@ def _under(solution: Solution, family: Family, watch: Watch) -> list[tuple[Solut
             angle, period = unknown.args
             if substituted(family.formula(), {angle: angle + period}) != family.formula():
                 raise Undecided(f"Infinitely many values of {angle} are special. Give it a value.")
+    if any(exponent.xreplace(values_of(solution)).is_nonpositive for exponent in family.cover.exponents()):
+        return []
     try:
         special = family.given(values_of(solution))
     except InvalidInput:
         return None
     cases = [(followed_by(solution, more), member) for more, member in split(special, watch)] if special else []
     return [(joined, member) for joined, member in cases if joined is not None]
+
+
+def _split_by_exponent(family: Family) -> list[tuple[Solution, Family]]:
+    """Split at a symbolic order of 1/2, where a dual gains a slope, and at whole orders, where a part turns smooth."""
+    case = family.case
+    for order in (order for order in family.cover.kinks().values() if order.free_symbols):
+        sign(order - S.Half, family.facts())
+        if family.may_be_whole(order) and not order.is_integer and order not in case.whole:
+            cases = case._replace(whole=(*case.whole, order)), case._replace(excluded=(*case.excluded, _whole(order)))
+            return [found for own in cases for found in split(family._replace(case=own), Watch.PARTS)]
+    return []
 
 
 def _split_by_sign(family: Family, expr: sympy.Expr, watch: Watch) -> list[tuple[Solution, Family]]:

@@ -120,13 +120,20 @@ def _denominator_of(formula: sympy.Expr) -> int:
     return math.lcm(*(exponent.q for exponent in _exponents(formula) if exponent.is_Rational))
 
 
+def symbolic_exponents(expr: sympy.Expr, point: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
+    """Return the exponents with parameters of the powers at `point`. A family stands for their positive values."""
+    return tuple(sympy.ordered(e for e in _exponents(germ(expr, point, side)) if e.free_symbols))
+
+
 def has_branch(expr: sympy.Expr, point: sympy.Expr, side: int) -> bool:
     """Tell whether a formula is written with a power that is not whole at `point`. It may cancel, as in cos(√x)."""
     return germ(expr, point, side).has(_Distance)
 
 
 def _is_plainly_analytic(expr: sympy.Expr, point: sympy.Expr) -> bool:
-    return is_analytic_on(expr, range_between(point, point))
+    domain = range_between(point, point)
+    bases = (power.base for power in expr.atoms(sympy.Pow) if power.exp.free_symbols and power.base.has_free(x))
+    return is_analytic_on(expr, domain) and all(sign_of_range(range_of(base, domain)) for base in bases)
 
 
 def _without_flat_terms(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
@@ -147,17 +154,24 @@ def _no_expansion(expr: sympy.Expr, point: sympy.Expr) -> Undecided:
 
 
 @lru_cache(maxsize=2048)
-def powers_at(expr: sympy.Expr, point: sympy.Expr, side: int, order: sympy.Expr | int) -> Powers:
+def laurent_terms(expr: sympy.Expr, point: sympy.Expr, side: int, order: sympy.Expr | int) -> Powers:
     """Return the terms below `order` on one side of `point`. For that, a parameter in an exponent counts as 0."""
     if (formula := germ(expr, point, side)) is _HUGE:
         raise _singular(expr, point, "is unbounded")
-    terms = []
-    for shift, part in _by_symbolic_power(formula).items():
-        series = _series(part, point, side, order)._stripped(below=0)
-        if shift == 0 and series._valuation < 0 and series._items and series._items[0][0].denominator == 1:
-            raise _singular(expr, point, "has a pole")
-        terms += [(shift + S(e), c) for e, c in series._items if e < order]
-    return dict(terms)
+    return {
+        shift + S(exponent): coefficient
+        for shift, part in _by_symbolic_power(formula).items()
+        for exponent, coefficient in _series(part, point, side, order)._stripped(below=0)._items
+        if exponent < order
+    }
+
+
+def powers_at(expr: sympy.Expr, point: sympy.Expr, side: int, order: sympy.Expr | int) -> Powers:
+    """Return the same for a formula that has no pole there."""
+    terms = laurent_terms(expr, point, side, order)
+    if any(exponent.is_Integer and exponent < 0 for exponent in list(terms)[:1]):
+        raise _singular(expr, point, "has a pole")
+    return terms
 
 
 def _by_symbolic_power(formula: sympy.Expr) -> Powers:

@@ -9,7 +9,15 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.rewriting import shortest
 from symbolic_nk.algebra.constants.signs import Facts, compare, is_zero, sign
-from symbolic_nk.algebra.germs import Powers, first_difference, germ, has_branch, kink_terms, powers_at
+from symbolic_nk.algebra.germs import (
+    Powers,
+    first_difference,
+    germ,
+    has_branch,
+    kink_terms,
+    powers_at,
+    symbolic_exponents,
+)
 from symbolic_nk.algebra.polynomials import polynomial_coefficients, undisguised
 from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.algebra.splitting import is_analytic
@@ -49,6 +57,11 @@ class Cover(NamedTuple):
         """Return the order of each kink: that of the first derivative that jumps, or of a fractional power."""
         orders = {point: first_difference(left, right, point) for left, right, point in self.joints}
         return {point: S(order) for point, order in orders.items() if order is not None}
+
+    def exponents(self) -> Facts:
+        """Return the exponents with parameters at the breakpoints, which count as positive."""
+        sides = ((f, point, side) for left, right, point in self.joints for f, side in ((left, -1), (right, 1)))
+        return tuple(dict.fromkeys(exponent for own in sides for exponent in symbolic_exponents(*own)))
 
     def smoothness(self) -> sympy.Expr:
         """Return the lowest order that jumps anywhere."""
@@ -145,8 +158,9 @@ def _derivative(expr: sympy.Expr, order: int, side: int, point: sympy.Expr) -> s
     step = 1 << max(1, order.bit_length() - 2)
     length = order + _JUST_PAST if has_branch(expr, point, side) else step * (order // step + 1)
     terms = powers_at(expr, point, side, length)
+    facts = symbolic_exponents(expr, point, side)
     for exponent, coefficient in terms.items():
-        if not exponent.is_Integer and compare(exponent, S(order)) < 0 and not is_zero(coefficient):
+        if not exponent.is_Integer and compare(exponent, S(order), facts) < 0 and not is_zero(coefficient):
             return sign(side**order * coefficient * sympy.ff(exponent, order)) * S.Infinity
     term = side**order * terms.get(S(order), S.Zero)
     return S.Zero if is_zero(term) else shortest(term * sympy.factorial(order))

@@ -168,7 +168,9 @@ def _apply(node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high
     if isinstance(node, sympy.floor) and u.has_free(x):
         return _split(_staircase(Span(low, high, u)), low, high)
     if node.is_Pow and u is S.Zero and not (arguments[1].is_number or arguments[1].is_positive):
-        raise Undecided(f"The pieces of {brief(node)} depend on its exponent. Give that a value.")
+        if arguments[1].has_free(x) or arguments[1].is_nonpositive:
+            raise Undecided(f"The pieces of {brief(node)} depend on its exponent. Give that a value.")
+        return [Span(low, high, S.Zero)]  # A family such as relu(x)^p stands for its positive exponents.
     if node.is_Pow and arguments[1].has_free(x) and u is not S.Zero:
         return _split(sympy.exp(arguments[1] * sympy.log(u), evaluate=False), low, high)
     expr = rebuilt(node, arguments)

@@ -4,12 +4,12 @@ from functools import cmp_to_key
 
 import sympy
 
+from symbolic_nk.algebra.constants.gamma import short_gamma
 from symbolic_nk.algebra.constants.rational import collected
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import as_real, compare, is_zero, sign
 from symbolic_nk.dual.families import terms_of
 from symbolic_nk.errors import Undecided
-from symbolic_nk.spectrum.harmonics import short_gamma
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw, Wave
 
 

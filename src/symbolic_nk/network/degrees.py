@@ -14,6 +14,7 @@ import sympy
 from flint import fmpz, fmpz_poly
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
 from symbolic_nk.errors import Undecided, UndefinedKernel
 from symbolic_nk.network.exact.variances import exact_variances
@@ -22,7 +23,7 @@ from symbolic_nk.numerics.balls import by_squaring
 from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.symbols import x
 
-_CHOOSE_A_CASE = "Take one activation from phi.cases(), or give the parameters values with phi.subs."
+CHOOSE_A_CASE = "Take one activation from phi.cases(), or give the parameters values with phi.subs."
 _KINDS = ("finite", "smooth", "singular")  # In a sum or a product, the later kind prevails.
 ABSENT, CONSTANT, SMOOTH, SINGULAR = Support("finite"), Support("finite", 0), Support("smooth"), Support("singular")
 _SEARCHED = 1024  # The search costs about the square of this.
@@ -114,7 +115,7 @@ def limits_at_minus_one(layers: Sequence[Layer]) -> list[int | None]:
 def smoothness(phi: Activation) -> sympy.Expr:
     """Return the smoothness of `phi`, which must not depend on its parameters."""
     if isinstance(order := phi.smoothness, sympy.Piecewise):
-        raise Undecided(f"The answer depends on the smoothness of {phi}, which is {order}. {_CHOOSE_A_CASE}")
+        raise Undecided(f"The answer depends on the smoothness of {phi}, which is {order}. {CHOOSE_A_CASE}")
     return order
 
 
@@ -125,8 +126,9 @@ def generic_smoothness(phi: Activation) -> sympy.Expr:
 
 def require_ntk(phi: Activation) -> None:
     """Raise `UndefinedKernel` unless φ′ has a mean square. A family stands for the exponents at which it has."""
-    if not (generic_smoothness(phi) - sympy.S.Half).is_nonpositive or (order := smoothness(phi)) > sympy.S.Half:
+    if not phi.kinks or sign_of(generic_smoothness(phi) - sympy.S.Half, phi.facts) in (1, None):
         return
+    order = smoothness(phi)
     if order == 0:
         raise UndefinedKernel(
             f"The activation {phi} is discontinuous, so its network has no gradient to form an NTK "
@@ -158,7 +160,7 @@ def _presence(phi: Activation) -> Support:
 
 def _certain_presence(phi: Activation) -> Support:
     if len({_presence(case) for _, case in phi.cases()}) > 1:
-        raise Undecided(f"The answer depends on whether {phi} vanishes or is constant. {_CHOOSE_A_CASE}")
+        raise Undecided(f"The answer depends on whether {phi} vanishes or is constant. {CHOOSE_A_CASE}")
     return _presence(phi)
 
 

@@ -9,7 +9,7 @@ import mpmath
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.algebra.series.series import as_series
 from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, plain, separated
 from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -232,7 +232,12 @@ def _jump_rows(kinks: tuple[Kink, ...] | Missing) -> list[Row]:
     if isinstance(kinks, Missing):
         return [["Jumps", shown(kinks), ""]]
     lines: list[Line] = []
-    for at, order, jumps in kinks:
+    for at, order, jumps, sides in kinks:
+        if sides:
+            right, left = map(shown, sides)
+            sizes_in_words: Line = [", times ", right, " on the right and ", left, " on the left"]
+            lines.append(["at ", shown(at), ": the power ", shown(order), sizes_in_words])
+            continue
         # Up to two lower orders are shown as 0, so that the reader sees which order is the first to jump.
         sizes = [(k, S.Zero) for k in range(max(order - 2, 0), order)] + list(enumerate(jumps, order))
         terms = [equation(Math(f"Δ_{k}", rf"\Delta_{{{k}}}"), shown(size)) for k, size in sizes[:4]]
@@ -258,8 +263,7 @@ def _dual_lines(terms: tuple[sympy.Expr | Missing, ...]) -> list[Line]:
 def _term(term: sympy.Expr | Missing) -> Line:
     if isinstance(term, Missing) or term == 0:
         return "none" if term == 0 else shown(term)
-    coefficient, power = term.as_independent(eps, as_Add=False)
-    return shown(term if coefficient.free_symbols else Series({power.exp: coefficient}))
+    return shown(term if term.free_symbols - {eps} else as_series(term))
 
 
 def _kernel_rows(found: KernelFindings | Missing) -> list[Row]:

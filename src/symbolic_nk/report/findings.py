@@ -1,6 +1,7 @@
 """What a report holds, and how each part is found. A part that fails says why, and the others stand."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -70,11 +71,15 @@ class Regularity(NamedTuple):
 
 
 class Kink(NamedTuple):
-    """A kink, the lowest order that jumps there, and the jumps from that order on."""
+    """A kink, its order, and the finite jumps from that order on. A fractional order has `sides` in their place.
+
+    They are the coefficients of its power on the right and on the left.
+    """
 
     at: sympy.Expr
-    order: int
+    order: sympy.Expr
     jumps: tuple[sympy.Expr, ...]
+    sides: tuple[sympy.Expr, ...] = ()
 
 
 class Sample(NamedTuple):
@@ -234,8 +239,17 @@ def _activation_findings(phi: Activation) -> ActivationFindings:
 
 
 def _kinks(phi: Activation) -> tuple[Kink, ...]:
-    orders = {point: int(phi.smoothness_at(point)) for point in phi.kinks}
-    return tuple(Kink(point, s, tuple(phi.jump(s + k, point) for k in range(3))) for point, s in orders.items())
+    return tuple(_kink(phi, point) for point in phi.kinks)
+
+
+def _kink(phi: Activation, point: sympy.Expr) -> Kink:
+    if not (order := phi.smoothness_at(point)).is_Integer:
+        return Kink(point, order, (), phi.kink_coefficients(point))
+    jumps = [phi.jump(order, point)]
+    with suppress(InvalidInput, Undecided):  # A later fractional power ends the jumps.
+        for k in (1, 2):
+            jumps.append(phi.jump(order + k, point))
+    return Kink(point, order, tuple(jumps))
 
 
 def _hermite(phi: Activation) -> tuple[Any, ...]:

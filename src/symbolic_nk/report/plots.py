@@ -66,7 +66,8 @@ def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes |
     ax, curve = _axes(ax), phi
     for k in range(last + 1):
         curve = curve.derivative() if k else phi
-        jumps = [kink for kink in kinks if phi.jump(k, kink) != 0]
+        poles = [kink for kink in kinks if any(phi.limit(k, side, kink).is_infinite for side in "-+")]
+        jumps = [kink for kink in kinks if kink in poles or phi.jump(k, kink) != 0]
         # A line passes through every kink, and breaks at a jump.
         stretches = [
             np.union1d(np.linspace(a, b, _POINTS), [x for x in map(float, kinks) if a < x < b])[1:-1]
@@ -76,7 +77,7 @@ def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes |
         ys = np.concatenate([np.append(curve(stretch), np.nan) for stretch in stretches])[:-1]
         name = r"\varphi" + ("'" * k if k < 4 else f"^{{({k})}}")
         (line,) = ax.plot(xs, ys, linestyle=_DASHES[k % 4], linewidth=1.4 if k else 2, label=f"${name}$")
-        for kink in jumps:
+        for kink in (kink for kink in jumps if kink not in poles):
             sides = [float(phi.limit(k, side, kink)) for side in "-+"]
             ax.plot([float(kink)] * 2, sides, "o:", color=line.get_color(), mfc="white", ms=4.5, lw=0.8, zorder=3)
     ax.set_xlim(low, high)

@@ -21,7 +21,7 @@ from symbolic_nk.numerics.balls import ball_function, deliver
 from symbolic_nk.numerics.precision import bits_for, shielded, with_enough_bits
 from symbolic_nk.reading.numbers import checked_digits, whole_number
 from symbolic_nk.spectrum.harmonics import logarithm_constant, power_constant_slopes
-from symbolic_nk.spectrum.singular_parts import SingularTerm
+from symbolic_nk.spectrum.singular_parts import SingularTerm, by_pole
 from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, Form, SmoothLaw, Summand
 from symbolic_nk.symbols import KernelVariable, x
 
@@ -207,7 +207,8 @@ def leading_law(term: SingularTerm, d: sympy.Expr) -> LawTerm:
     """Return the exponent p and the constant C of the law μ_l ~ C·l^(−p) that `term` gives."""
     power, coefficient = leading_logarithm(term.coefficient)
     constant, log_power = logarithm_constant(term.exponent, power, d)
-    return d + 2 * term.exponent, tidy(coefficient * constant) * _log_degree**log_power
+    constant = sympy.Add(*(constant * pole * rest for pole, rest in by_pole(coefficient, term.exponent).items()))
+    return d + 2 * term.exponent, tidy(constant) * _log_degree**log_power
 
 
 def log_power_of(term: SingularTerm) -> sympy.Expr:
@@ -218,7 +219,11 @@ def log_power_of(term: SingularTerm) -> sympy.Expr:
 
 def power_law(expansion: Expansion, parity: int, first: SingularTerm, d: sympy.Expr, count: int) -> tuple[LawTerm, ...]:
     """Return the first terms of the series for large degrees, expanding no further than they need."""
-    law, span = [leading_law(first, d)], count * min(first.exponent or 1, sympy.S.Half) if count > 1 else 0
+    if count == 1:
+        return (leading_law(first, d),)
+    if first.exponent.free_symbols:
+        raise Undecided("The later terms of a law need rational exponents. Give the parameters values.")
+    law, span = [leading_law(first, d)], count * min(first.exponent or 1, sympy.S.Half)
     while len(law) < count and span <= 2 * count:
         powers = fractional_part(expansion, parity, first.exponent + span)
         law[1:] = islice(_later_terms(powers, first, d), count - 1)

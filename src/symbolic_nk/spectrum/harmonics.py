@@ -3,25 +3,12 @@
 from typing import Any
 
 import sympy
-from flint import arb, fmpz
+from flint import fmpz
 from sympy import S
 
 from symbolic_nk import limits
-from symbolic_nk.numerics.balls import to_ball
+from symbolic_nk.algebra.constants.gamma import LARGEST_WRITTEN_GAMMA, short_gamma
 from symbolic_nk.reading.numbers import whole_or_symbolic
-
-_LARGEST_WRITTEN_GAMMA = 40
-
-
-class gamma(sympy.gamma):
-    """Γ of a large number, which would have thousands of digits. Sympy prints it by its name."""
-
-    @classmethod
-    def eval(cls, z: sympy.Expr) -> None:
-        return None
-
-    def _eval_ball(self) -> arb:
-        return to_ball(self.args[0]).gamma()
 
 
 def dimension(d: Any) -> sympy.Expr:
@@ -45,9 +32,9 @@ def multiplicity(l: Any, d: Any) -> Any:
         return int(fmpz.bin_uiui(l + d - 1, d - 1) + fmpz.bin_uiui(l + d - 2, d - 1)) if l else 1
     if d == 1:
         return sympy.Piecewise((1, sympy.Eq(l, 0)), (2, True))
-    if l.is_Integer and 1 < l <= _LARGEST_WRITTEN_GAMMA:
+    if l.is_Integer and 1 < l <= LARGEST_WRITTEN_GAMMA:
         return sympy.factor((2 * l + d - 1) * sympy.rf(d, l - 1) / sympy.factorial(l))
-    if d.is_Integer and 1 < d <= _LARGEST_WRITTEN_GAMMA:
+    if d.is_Integer and 1 < d <= LARGEST_WRITTEN_GAMMA:
         return sympy.factor((2 * l + d - 1) * sympy.rf(l + 1, d - 2) / sympy.factorial(d - 1))
     return sympy.binomial(l + d - 1, l) + sympy.binomial(l + d - 2, l - 1)
 
@@ -104,11 +91,3 @@ def power_constant_slopes(beta: sympy.Rational, d: sympy.Expr, count: int) -> li
 
 def _power_scale(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
     return 2**beta * short_gamma(d) * short_gamma(beta + d / 2) / short_gamma(d / 2)
-
-
-def short_gamma(z: sympy.Expr) -> sympy.Expr:
-    """Return Γ(z), written out if that is short."""
-    if z.is_Rational and abs(z) <= _LARGEST_WRITTEN_GAMMA:
-        whole = sympy.ceiling(z) - 1
-        return sympy.gamma(z) if z.is_Integer else sympy.gamma(z - whole) * sympy.rf(z - whole, whole)
-    return gamma(z) if z.is_Rational else sympy.gamma(z)

@@ -14,7 +14,9 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.constants.named import nodes
 from symbolic_nk.algebra.constants.signs import compare
+from symbolic_nk.algebra.series.logarithms import by_factors
 
 EVEN, ODD, BOTH = frozenset({0}), frozenset({1}), frozenset({0, 1})
 _KEPT_SADDLES = 8  # The first gives the law, but those of other layers matter at moderate degrees.
@@ -42,6 +44,13 @@ class SingularTerm(NamedTuple):
 
     exponent: Any
     coefficient: sympy.Expr
+
+
+def by_pole(coefficient: sympy.Expr, exponent: Any) -> dict[sympy.Expr, sympy.Expr]:
+    """Take the factor Γ(−exponent) out of a coefficient if the exponent is symbolic. It cancels in the law."""
+    if not (isinstance(exponent, sympy.Expr) and exponent.free_symbols):
+        return {S.One: coefficient}
+    return by_factors(coefficient, lambda part: sympy.gamma(-exponent) in nodes(part))
 
 
 class Term(NamedTuple):

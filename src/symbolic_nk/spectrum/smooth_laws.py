@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.constants.gamma import short_gamma
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.series.series import as_latex, as_text, legend
 from symbolic_nk.document.blocks import Math, superscript
-from symbolic_nk.spectrum.harmonics import short_gamma
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 
 Form = Literal["root-exponential", "geometric", "factorial"]

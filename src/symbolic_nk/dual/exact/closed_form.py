@@ -11,6 +11,7 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import printed_size
+from symbolic_nk.dual.exact.pure_powers import power_dual
 from symbolic_nk.dual.exact.rules import GENERIC, check_rule, gated_terms, integral, working
 from symbolic_nk.dual.exact.special import Correlation
 from symbolic_nk.dual.exact.tidy import compact, tidy
@@ -46,7 +47,12 @@ def composed_closed_form(phi: Activation, kernel: sympy.Expr, variance: sympy.Ex
 @lru_cache(maxsize=256)
 def closed_form_by_rule(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     """Return the dual at a rational or the generic variance, or raise `NoRule`."""
-    terms = gated_terms(phi.spans)
+    try:
+        terms = gated_terms(phi.spans)
+    except NoRule:
+        if (formula := power_dual(phi.spans, variance)) is None:
+            raise
+        return formula
     size = sum(1 + term.degree for term in terms)
     if len(terms) > limits.CLOSED_FORM_TERMS or size > limits.CLOSED_FORM_DEGREE:
         raise NoRule("it would be too long to print")

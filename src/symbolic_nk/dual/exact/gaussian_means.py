@@ -1,16 +1,10 @@
 """A dual's exact values and series: by rule where the pieces are in the families, and else in named numbers.
 
 With f(x) = φ(x) and g(x) = φ(at·x), the dual at at·(1 − ε) is E[f(u)g(v)] at the correlation 1 − ε.
-Let q be the variance, p the density of u, and A_i and B_j the jumps of f⁽ⁱ⁾ and g⁽ʲ⁾ at a point b.
-
-By Price's theorem the coefficient of εⁿ is (−q)ⁿ/n! · E[f⁽ⁿ⁾g⁽ⁿ⁾], where the derivatives hold point masses:
-one that meets a jump takes the mean of its two sides. Where two point masses meet, they give the powers
-ν = n + 1/2 instead, with the coefficient
-
-    (−1)ⁿ⁺¹ q^ν / (2π Γ(ν + 1)) · Σ_b Σ_{i+j≤2n} Γ(ν − i) Γ(ν − j) A_i B_j · (−1)ᵐ p⁽ᵐ⁾(b)/m!,  m = 2n − i − j.
+By Price's theorem the coefficient of εⁿ is (−q)ⁿ/n! · E[f⁽ⁿ⁾g⁽ⁿ⁾], for the variance q. That mean is taken here,
+piece by piece, and `kink_series` gives what the kinks add.
 """
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -26,13 +20,17 @@ from symbolic_nk.activation.activation import Activation, activation_of
 from symbolic_nk.algebra.constants.named import Rule, definitions, is_short, unfold
 from symbolic_nk.algebra.constants.rational import collected, reduced
 from symbolic_nk.algebra.constants.signs import is_zero
-from symbolic_nk.algebra.germs import has_branch
+from symbolic_nk.algebra.germs import has_branch, powers_at
+from symbolic_nk.algebra.series.logarithms import LOG, by_logarithms, map_constants
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.dual.exact.closed_form import closed_form_by_rule
+from symbolic_nk.dual.exact.finite_parts import finite_part
 from symbolic_nk.dual.exact.hermite_formulas import exact_coefficient
+from symbolic_nk.dual.exact.kink_series import kink_coefficient, kink_exponents
+from symbolic_nk.dual.exact.pure_powers import half_line_mean, powers_in
 from symbolic_nk.dual.exact.rules import GENERIC, gated_terms, has_rule, integral, times
-from symbolic_nk.dual.exact.special import BivariateNormalCDF, GaussianMean, HermiteHe, as_factor, normal_density
+from symbolic_nk.dual.exact.special import BivariateNormalCDF, GaussianMean, as_factor, normal_density
 from symbolic_nk.dual.exact.tidy import tidy
 from symbolic_nk.dual.families import NoRule
 from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
@@ -53,7 +51,7 @@ class IntervalMean(GaussianMean):
     def _replaced(self, rule: Rule) -> sympy.Expr:
         _, integrand, low, high = parts = [part.xreplace(rule) for part in self.parts]
         if x in integrand.free_symbols or not (integrand == 0 or (low.is_infinite and high.is_infinite)):
-            return IntervalMean(*parts)
+            return type(self)(*parts)
         return _differentiated(integrand)
 
     def _enclose(self) -> arb:
@@ -86,6 +84,25 @@ class IntervalMean(GaussianMean):
             return printer._print(integrand)
         indicator = r" \mathbf{{1}}_{{{}}}" if is_latex else "*1({})"
         return as_factor(integrand, printer) + indicator.format(" < ".join(chain))
+
+
+class FinitePart(IntervalMean):
+    """The finite part of such a mean, where a derivative of a fractional power makes it diverge at an end."""
+
+    def _enclose(self) -> arb:
+        variance, integrand, low, high = self.parts
+        return finite_part(Span(low, high, _differentiated(integrand)), to_ball(variance))
+
+    _eval_derivative = GaussianMean._eval_derivative
+
+    def _eval_is_extended_nonnegative(self) -> None:
+        return None  # The finite part of a square may be negative.
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"fp {super()._sympystr(printer)}"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\operatorname{{fp}} {super()._latex(printer)}"
 
 
 class DualMean(GaussianMean):
@@ -147,9 +164,10 @@ def dual_value(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, k: int = 
 
 def dual_expansion(phi: Activation, variance: sympy.Expr, at: int, order: sympy.Rational) -> Series:
     """Return E[φ(u)φ(v)] at the correlation at·(1 − eps), with every term below `order`."""
-    _refuse_fractional(phi)
-    step = S.Half if phi.breakpoints else S.One
-    exponents = [index * step for index in range(_count(order / step))]
+    if names := [p for p in phi.parameters if any(phi.smoothness_at(point).has(p) for point in phi.kinks)]:
+        raise Undecided(f"A series needs rational exponents. Give {names[0]} a value, or use .decay.")
+    exponents = sorted({*map(S, range(_count(order))), *_kink_exponents(phi, int(at), order)})
+    _count(S(len(exponents)))
     return Series({e: _coefficient(phi, int(at), e).xreplace({GENERIC: variance}) for e in exponents}, order)
 
 
@@ -162,27 +180,34 @@ def dual_taylor(phi: Activation, variance: sympy.Expr, rho: sympy.Expr, order: s
 def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy.Rational, sympy.Expr] | None:
     """Return the first fractional power at `at` and its coefficient, or None if there is none.
 
-    Parameters count as generic.
+    A whole power counts if it has the factor log(eps), which its coefficient then holds. Parameters count as generic.
     """
-    orders = {point: int(phi.smoothness_at(point)) for point in phi.kinks}
-    _refuse_fractional(phi)
+    orders = {point: phi.smoothness_at(point) for point in phi.kinks}
     points = [point for point in _cuts(phi, at) if point in orders and at * point in orders]
     if not points:
         return None
-    first = min(orders[point] + orders[at * point] + 1 for point in points) // 2
-    for n in range(first, first + _LATER_TERMS):
-        coefficient = _coefficient(phi, int(at), n + S.Half).xreplace({GENERIC: variance})
+    first = sympy.Min(*((orders[point] + orders[at * point] + 1) / 2 for point in points))
+    if first.has(sympy.Min):
+        raise Undecided(f"The dual's first fractional power is {first}. Give its parameters values.")
+    for exponent in _from(first, phi, int(at)):
+        coefficient = _kink_share(phi, int(at), exponent)
+        coefficient = by_logarithms(coefficient).get(LOG, S.Zero) * LOG if exponent.is_Integer else coefficient
+        coefficient = _tidied(coefficient).xreplace({GENERIC: variance})
         # At +1 it is a sum of squares. At −1 the kinks' terms can cancel.
         if coefficient != 0 and (at == 1 or not is_zero(coefficient)):
-            return n + S.Half, coefficient
+            return exponent, coefficient
     raise Undecided(f"The kinks' first {_LATER_TERMS} terms at t = −1 cancel, and later ones may not; use k.expansion.")
 
 
-def _refuse_fractional(phi: Activation) -> None:
-    if any(
-        has_branch(f, end, side) for low, high, f in phi.spans for end, side in ((low, 1), (high, -1)) if end.is_finite
-    ):
-        raise Undecided("The series of a dual with a fractional power is not derived.")
+def _from(first: sympy.Expr, phi: Activation, at: int) -> Iterator[sympy.Expr]:
+    """Yield the first exponent of a kink's term and the next ones, expanding no further than they need."""
+    yield first
+    for span in range(1, _LATER_TERMS + 1) if first.is_Rational else ():
+        yield from sorted(e for e in _kink_exponents(phi, at, first + span) if e > first and e >= first + span - 1)
+
+
+def _kink_exponents(phi: Activation, at: int, order: sympy.Rational) -> set[sympy.Rational]:
+    return {e for point in _cuts(phi, at) for e in kink_exponents(phi, at, point, order)}
 
 
 def _count(order: sympy.Expr) -> int:
@@ -197,42 +222,19 @@ def _count(order: sympy.Expr) -> int:
 
 @lru_cache(maxsize=4096)
 def _coefficient(phi: Activation, at: int, exponent: sympy.Rational) -> sympy.Expr:
-    n, deviation = int(exponent), sympy.sqrt(GENERIC)
-    masses = _single_masses if exponent.is_Integer else _meeting_masses
-    total = S.Zero
-    for point in _cuts(phi, at):
-        weights = collected(masses(phi, at, point, n))  # of (−1)ᵐ p⁽ᵐ⁾(point), by m
-        terms = (weight * HermiteHe(m, point / deviation) / deviation**m for m, weight in weights.items())
-        total += sympy.Add(*terms) * normal_density(point, GENERIC)
+    total = _kink_share(phi, at, exponent)
     if exponent.is_Integer:
-        return tidy((-GENERIC) ** n / sympy.factorial(n) * (_mean_of_derivatives(phi, at, n) + total))
-    return tidy((-1) ** (n + 1) * GENERIC**exponent / (2 * sympy.pi * sympy.gamma(exponent + 1)) * total)
+        total += (-GENERIC) ** exponent / sympy.factorial(exponent) * _mean_of_derivatives(phi, at, int(exponent))
+    return _tidied(total)
 
 
-def _jumps(phi: Activation, sign: int, point: sympy.Expr, count: int) -> list[tuple[int, sympy.Expr]]:
-    """Return the orders below `count` at which a derivative of φ(sign·x) jumps at `point`, with the jumps."""
-    return [(k, sign ** (k + 1) * size) for k in range(count) if (size := phi.jump(k, sign * point)) != 0]
+@lru_cache(maxsize=4096)
+def _kink_share(phi: Activation, at: int, exponent: sympy.Expr) -> sympy.Expr:
+    return sympy.Add(*(kink_coefficient(phi, at, point, exponent) for point in _cuts(phi, at)))
 
 
-def _single_masses(phi: Activation, at: int, point: sympy.Expr, n: int) -> Iterator[tuple[int, sympy.Expr]]:
-    """Yield m and a weight of (−1)ᵐ p⁽ᵐ⁾(point), from the masses Σ A_k δ⁽ⁿ⁻¹⁻ᵏ⁾ of f⁽ⁿ⁾ and from those of g⁽ⁿ⁾."""
-    for side, other in ((1, at), (at, 1)):
-        jumps = _jumps(phi, side, point, n)
-        orders = range(n, 2 * n - jumps[0][0]) if jumps else ()
-        averages = [other**k * sum(phi.limit(k, way, other * point) for way in "+-") / 2 for k in orders]
-        for k, jump in jumps:
-            for i in range(n - k):  # By parts, i of the mass's derivatives fall on the other factor.
-                yield n - 1 - k - i, (-1) ** i * math.comb(n - 1 - k, i) * jump * averages[i]
-
-
-def _meeting_masses(phi: Activation, at: int, point: sympy.Expr, n: int) -> Iterator[tuple[int, sympy.Expr]]:
-    """Yield m and a weight of (−1)ᵐ p⁽ᵐ⁾(point), from the pairs of masses."""
-    left, right = (
-        [(k, sympy.gamma(n + S.Half - k) * jump) for k, jump in _jumps(phi, side, point, 2 * n + 1)] for side in (1, at)
-    )
-    for (i, a), (j, b) in product(left, right):
-        if (m := 2 * n - i - j) >= 0:
-            yield m, a * b / math.factorial(m)
+def _tidied(coefficient: sympy.Expr) -> sympy.Expr:
+    return map_constants(coefficient, lambda constant, _: tidy(constant))
 
 
 @lru_cache(maxsize=1024)
@@ -259,6 +261,8 @@ def _mean_of_derivatives(phi: Activation, at: int, order: int) -> sympy.Expr:
 
 def _mean_between(low: sympy.Expr, high: sympy.Expr, formulas: list[sympy.Expr], order: int) -> sympy.Expr:
     """Return one interval's share: by rule, or else as a named number."""
+    if order == 0 and not all(has_rule(f, False) for f in formulas) and has_rule(sympy.Mul(*formulas), False):
+        formulas = [sympy.Mul(*formulas), S.One]  # as for the square of a root
     if all(has_rule(formula, is_whole=low.is_infinite and high.is_infinite) for formula in formulas):
         f, g = (_derivative(formula, order) for formula in formulas)
         cut_off = Span(-S.Infinity, low, S.Zero), Span(low, high, f), Span(high, S.Infinity, S.Zero)
@@ -268,6 +272,12 @@ def _mean_between(low: sympy.Expr, high: sympy.Expr, formulas: list[sympy.Expr],
             return sympy.Add(*(integral((times(*both),), GENERIC) for both in product(left, right)))
     if high.is_nonpositive:  # Mirror images then get one name.
         low, high, formulas = -high, -low, [formula.xreplace({x: -x}) for formula in formulas]
+    if (low, high) == (0, S.Infinity) and None not in (powers := [powers_in(formula, 1) for formula in formulas]):
+        f, g = ([(e - order, c * sympy.ff(e, order)) for e, c in (terms or {}).items()] for terms in powers)
+        products = collected((a + b, c * d) for (a, c), (b, d) in product(f, g))
+        return sympy.Add(*(c * half_line_mean(e, GENERIC) for e, c in products.items()))
+    ends = [(end, side) for end, side in ((low, 1), (high, -1)) if order and not end.is_infinite]
+    diverges = any(sum(_worst_power(formula, *end, order) for formula in formulas) <= -1 for end in ends)
     constant = integrand = S.One
     for formula in formulas:
         if has_rule(formula, False):
@@ -278,7 +288,13 @@ def _mean_between(low: sympy.Expr, high: sympy.Expr, formulas: list[sympy.Expr],
                 factor, shape = -factor, -shape
             shape = sympy.Derivative(shape, (x, order)) if order else shape
         constant, integrand = constant * factor, integrand * shape
-    return constant * IntervalMean(GENERIC, integrand, low, high)
+    return constant * (FinitePart if diverges else IntervalMean)(GENERIC, integrand, low, high)
+
+
+def _worst_power(formula: sympy.Expr, end: sympy.Expr, side: int, order: int) -> sympy.Expr:
+    """Return the lowest exponent of a derivative at an end, or 0 if it is bounded there."""
+    exponents = powers_at(formula, end, side, order) if has_branch(formula, end, side) else {}
+    return min([S.Zero, *(exponent - order for exponent in exponents if not exponent.is_Integer)])
 
 
 def _cuts(phi: Activation, at: int) -> list[sympy.Expr]:

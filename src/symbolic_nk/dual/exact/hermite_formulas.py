@@ -16,6 +16,8 @@ from symbolic_nk.activation.activation import Activation, activation_of
 from symbolic_nk.algebra.constants.named import Rule
 from symbolic_nk.algebra.constants.rational import collected, reduced
 from symbolic_nk.algebra.constants.signs import sign, sign_of
+from symbolic_nk.algebra.spans import Spans
+from symbolic_nk.dual.exact.pure_powers import power_moment, split_off_powers
 from symbolic_nk.dual.exact.rules import GENERIC, Term, gated_terms, integral, times, working
 from symbolic_nk.dual.exact.special import GaussianMean, HermiteHe, as_factor, hermite_terms, normal_density
 from symbolic_nk.dual.exact.tidy import compact, real_and_imaginary, tidy
@@ -84,8 +86,8 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
     Returns
     -------
     sympy.Expr
-        A closed form for pieces that are sums of polynomial × exponential, Gaussian, sine, cosine or erf.
-        Otherwise it holds a `GaussianMean`, which ``sympy.N`` evaluates.
+        A closed form for pieces that are sums of polynomial × exponential, Gaussian, sine, cosine or erf,
+        and for powers of abs(x). Otherwise it holds a `GaussianMean`, which ``sympy.N`` evaluates.
 
     Raises
     ------
@@ -104,6 +106,7 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
         raise InvalidInput(f"The variance must be positive, not {variance}.")
     if variance.has(x):
         raise InvalidInput("The variance cannot depend on x, the activation's argument; use another symbol.")
+    _require_integrable(phi)
     n = whole_or_symbolic(exact(n, "n") if isinstance(n, str) else n, "n", 0, limits.EXACT_DEGREE)
     if n.is_Integer:
         return exact_coefficient(phi, int(n), variance)
@@ -145,6 +148,7 @@ def hermite_coefficients(phi: Any, count: int, variance: Any = 1, digits: int | 
     phi, digits = Activation(phi), checked_digits(digits)
     count, variance = whole_number(count, "count", 0, limits.COEFFICIENT_COUNT), exact(variance, "variance")
     phi.require_numeric()
+    _require_integrable(phi)
     if sign_of(variance) != 1:
         raise InvalidInput(f"The variance must be positive, not {variance}.")
     found, vanishes = dict[int, arb](), partial(hermite_vanishes, phi, variance=variance)
@@ -154,6 +158,11 @@ def hermite_coefficients(phi: Any, count: int, variance: Any = 1, digits: int | 
             compute = partial(_enclosures, part, variance)
             found |= refine(compute, orders, digits, vanishes, "Hermite coefficient", _LIKELY_FALL)
     return deliver([found.get(n, arb(0)) for n in range(count)], digits)
+
+
+def _require_integrable(phi: Activation) -> None:
+    if points := [point for point in phi.kinks if (phi.smoothness_at(point) + 1).is_nonpositive]:
+        raise InvalidInput(f"This derivative is not integrable at {points[0]}, so it has no Hermite coefficients.")
 
 
 def _enclosures(part: Activation, variance: sympy.Expr, orders: list[int], bits: int) -> list[arb]:
@@ -198,15 +207,17 @@ def _moment(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr | None:
     # A part can be in the families when φ is not: softplus has the odd part x/2.
     for function in (phi, part):
         with suppress(NoRule):
-            return _moment_by_rule(function, n, variance)
+            powers, rest = split_off_powers(function.spans)
+            return _moment_by_rule(rest, n, variance) + power_moment(powers, S(n), variance)
     return None
 
 
-def _moment_by_rule(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
-    terms = gated_terms(phi.spans)
+def _moment_by_rule(spans: Spans, n: int, variance: sympy.Expr) -> sympy.Expr:
+    if not (terms := gated_terms(spans)):
+        return S.Zero
     if n > _DIRECT_DEGREE and all(n > term.degree for term in terms):
         with suppress(NoRule):
-            return tidy(_general_moment(phi, variance).xreplace({_INDEX: sympy.Integer(n)}))
+            return tidy(_general_moment(spans, variance).xreplace({_INDEX: sympy.Integer(n)}))
     if n > limits.CLOSED_FORM_DEGREE:
         raise NoRule("it would be too long to print")
     polynomial = tuple((power, factor / sympy.sqrt(variance) ** power) for power, factor in hermite_terms(n))
@@ -214,8 +225,8 @@ def _moment_by_rule(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr
 
 
 @lru_cache(maxsize=256)
-def _general_moment(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
-    total = tidy(sympy.Add(*(_moment_of_term(term, variance) for term in gated_terms(phi.spans))))
+def _general_moment(spans: Spans, variance: sympy.Expr) -> sympy.Expr:
+    total = tidy(sympy.Add(*(_moment_of_term(term, variance) for term in gated_terms(spans))))
     return total.replace(lambda node: node.is_Mul, _one_power)
 
 
@@ -294,13 +305,15 @@ def _one_power(product: sympy.Expr) -> sympy.Expr:
 
 def _general_coefficient(phi: Activation, variance: sympy.Expr) -> sympy.Expr:
     """Return the general formula, after those low degrees at which it fails."""
-    moment = _general_moment(phi, variance)
+    powers, rest = split_off_powers(phi.spans)
+    moment, fractional = _general_moment(rest, variance), power_moment(powers, _INDEX, variance)
     # A parameter's value could turn a power such as a^(n − 1) into 1/0.
     bases = [power.base for power in moment.atoms(sympy.Pow) if power.exp.has(_INDEX)]
     is_safe = all(base.is_nonzero for base in bases)
     cases = []
-    for n in range(max((term.degree for term in gated_terms(phi.spans)), default=0) + 1):
-        guess, value = moment.xreplace({_INDEX: sympy.Integer(n)}), _moment_by_rule(phi, n, variance)
+    for n in range(max((term.degree for term in gated_terms(rest)), default=0) + 1):
+        guess, value = moment.xreplace({_INDEX: sympy.Integer(n)}), _moment_by_rule(rest, n, variance)
         if not is_safe or guess.has(S.NaN, S.ComplexInfinity) or tidy(guess - value) != 0:
+            value += power_moment(powers, S(n), variance)
             cases.append((value / sympy.sqrt(sympy.factorial(n)), sympy.Eq(_INDEX, n)))
-    return sympy.Piecewise(*cases, (moment / sympy.sqrt(sympy.factorial(_INDEX)), True))
+    return sympy.Piecewise(*cases, ((moment + fractional) / sympy.sqrt(sympy.factorial(_INDEX)), True))

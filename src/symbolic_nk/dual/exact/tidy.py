@@ -18,6 +18,7 @@ from symbolic_nk.symbols import t
 
 _MOST_FACTORED_TERMS = 40  # Factoring more takes time and seldom shortens the result.
 _MOST_UNMERGED_TERMS = 50
+_MOST_PLAIN_ROOT = 4  # A higher root would make the other powers of its base polynomials of a high degree.
 
 
 class _Kind(NamedTuple):
@@ -77,6 +78,8 @@ def _merged(terms: list[tuple[_Kind, sympy.Expr]]) -> _Sum:
 def _is_plain(expr: sympy.Expr) -> bool:
     """Tell whether `expr` can be part of a term's rational factor."""
     if expr is S.Exp1 or expr is sympy.I or (expr.is_Pow and expr.base.is_Add and not expr.exp.is_Integer):
+        return False
+    if expr.is_Pow and expr.exp.is_Rational and expr.exp.q > _MOST_PLAIN_ROOT:
         return False
     return expr.is_Atom or ((expr.is_Add or expr.is_Mul or expr.is_Pow) and all(map(_is_plain, expr.args)))
 

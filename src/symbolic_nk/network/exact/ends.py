@@ -10,10 +10,12 @@ from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.dual.exact.gaussian_means import dual_expansion, dual_taylor, second_moment
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.network.degrees import generic_smoothness, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.variances import exact_variances, named, written_out
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
+
+_CONSTANT_ONLY = sympy.Rational(1, 1000)  # an order just past 0
 
 
 @lru_cache(maxsize=64)
@@ -27,20 +29,22 @@ def kernel_expansion(layers: tuple[Layer, ...], with_ntk: bool, at: int, order: 
 def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rational) -> list[sympy.Expr]:
     """Return the order to which each layer's dual is needed.
 
-    The dual of a discontinuous function takes the square root of 1 ∓ ρ. If that starts at eps^γ, the result is
-    known to an order that is lower by γ/2, and in the NNGP kernel these losses add up over the layers. The NTK
-    has such a loss in the derivative of a function with a kink. No later dual reads that, so the largest counts.
+    The dual of a function of smoothness s has the power β = s + 1/2 of 1 ∓ ρ. If that starts at eps^γ and β < 1, the
+    result is known to an order that is lower by γ·(1 − β), and in the NNGP kernel these losses add up over the layers.
+    The NTK has such a loss in the derivative. No later dual reads that, so the largest counts.
     """
     start, losses = S.One, []
     for phi in layer_activations(layers):
-        lowest = generic_smoothness(phi)
-        if lowest == 0 and len(layers) > 2:
-            smoothness(phi)  # The roots that follow divide by the jump, so it must not vanish.
-        losses.append(start / 2 if lowest == (1 if with_ntk else 0) else S.Zero)
-        start = start / 2 if lowest == 0 else start
+        power = generic_smoothness(phi) + S.Half
+        if power.free_symbols:
+            raise Undecided(f"A series needs rational exponents. Give {min(map(str, power.free_symbols))} a value.")
+        if power <= 1 and len(layers) > 2:
+            smoothness(phi)  # The roots that follow divide by the kink's size, so it must not vanish.
+        losses.append(start * max(S.Zero, 1 + with_ntk - power))
+        start *= min(power, S.One)
     if order / start > limits.EXPANSION_TERMS:
         raise InvalidInput(
-            f"Each discontinuous layer halves the step between exponents, here to {start}, so the expansion "
+            f"Each layer of a smoothness below 1/2 lowers the first exponent, here to {start}, so the expansion "
             f"would have more than {limits.EXPANSION_TERMS} terms. Ask for an order of at most "
             f"{limits.EXPANSION_TERMS * start}, or use .decay for the leading term."
         )
@@ -66,7 +70,7 @@ class _Expansions(KernelArithmetic):
         factor = (1 if end is None else -end) / variance
         shift = Series({e: c * factor for e, c in kernel.terms.items() if e}, kernel.order)
         # If the kernel is constant up to this order, only the dual's constant term is needed.
-        reach = order / shift.valuation if shift.terms else S.Half
+        reach = order / shift.valuation if shift.terms else _CONSTANT_ONLY
         if end is None:
             outer = dual_taylor(phi, variance, kernel.coefficient(0) / variance, sympy.ceiling(reach))
         else:

@@ -1,17 +1,22 @@
 """The leading terms of a network's kernel, followed through the layers. For kinks they are powers (Lemma D.9)."""
 
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count
+from typing import Any
 
 import sympy
 from sympy import S
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.signs import UnknownSign, compare, sign_of
+from symbolic_nk.algebra.series.logarithms import LOG, leading_logarithm
 from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment, singular_term
-from symbolic_nk.network.degrees import smoothness
+from symbolic_nk.errors import Undecided
+from symbolic_nk.network.degrees import CHOOSE_A_CASE, smoothness
 from symbolic_nk.network.exact.variances import exact_variances, named
-from symbolic_nk.network.recursion import KernelArithmetic, Layer
-from symbolic_nk.spectrum.singular_parts import BOTH, EVEN, ODD, Germ, SingularTerm, Term, leading, term
+from symbolic_nk.network.recursion import KernelArithmetic, Layer, distinct_activations
+from symbolic_nk.spectrum.singular_parts import BOTH, EVEN, ODD, Germ, SingularTerm, Term, by_pole, leading, term
 
 
 @lru_cache(maxsize=64)
@@ -41,7 +46,7 @@ class GermArithmetic(KernelArithmetic):
     def shortened(self, kernel: Germ, layer: int, letter: str) -> Germ:
         names = (f"{letter}_{layer}_{number}" for number in count(1))
         *terms, values = (
-            term(exponent, parities, named(plus, next(names)), named(minus, next(names)))
+            term(exponent, parities, *(_named_size(size, exponent, next(names)) for size in (plus, minus)))
             for exponent, parities, plus, minus in (*kernel.terms, kernel.values)
         )
         slope = named(kernel.slope, next(names), positive=True)
@@ -64,25 +69,57 @@ class GermArithmetic(KernelArithmetic):
         return dual_value(phi, variance, S(side) if is_at_end else kernel.values.minus / variance)
 
 
+def _named_size(size: sympy.Expr, exponent: Any, name: str) -> sympy.Expr:
+    return sympy.Add(*(pole * named(rest, name) for pole, rest in by_pole(size, exponent).items()))
+
+
 class _Powers(GermArithmetic):
+    """A dual has a power of its own. If that is above 1, it has a slope too, and passes on the kernel's powers."""
+
     def compose(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
+        germ = self._composed(phi, kernel, layer)
+        is_read = layer + 1 < len(self.layers)  # Only a later layer reads the slope.
+        if not (is_read and germ.values.parities) or kernel.slope == 0 or phi.degree == 0 or not self._has_slope(phi):
+            return germ
+        return replace(germ, slope=second_moment(phi.derivative(), self.variances[layer]) * kernel.slope)
+
+    def compose_derivative(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
+        return self._composed(phi.derivative(), kernel, layer)
+
+    def germs(self, with_ntk: bool) -> tuple[Germ, ...]:
+        activations = distinct_activations(self.layers)
+        self._facts = tuple(fact for phi in activations for fact in phi.facts)
+        if with_ntk:  # A family stands for the exponents at which its NTK exists.
+            self._facts += tuple(s - S.Half for phi in activations if (s := smoothness(phi)).free_symbols)
+        return super().germs(with_ntk)
+
+    def _composed(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
         variance, values = self.variances[layer], self.values(phi, kernel, layer)
         if not values.parities or phi.degree == 0 or (kernel.slope == 0 and not kernel.terms):
             return Germ(values)
-        start, gap = S.One, kernel.slope  # K(1) − K(1 − eps) begins with gap·eps^start.
-        if kernel.terms and kernel.terms[0].exponent < 1:
-            start, gap = kernel.terms[0].exponent, -kernel.sums()[0].plus
+        start, logs, gap = S.One, S.Zero, kernel.slope  # K(1) − K(1 − eps) begins with gap·eps^start·log(1/eps)^logs.
+        if kernel.terms and self._compare(kernel.terms[0].exponent, S.One) <= 0:
+            start, (logs, gap) = kernel.terms[0].exponent, leading_logarithm(-kernel.sums()[0].plus)
         terms = []
         for part, parities in parts(phi, kernel):
-            if own := singular_term(part, variance, 1):  # the power that the dual adds
-                power, coefficient = own
+            if own := singular_term(part, variance, 1):
+                power, (own_logs, coefficient) = own[0], leading_logarithm(own[1])
                 ratio = named(gap / variance, f"g_{layer}", positive=True)
-                terms.append(term(start * power, parities, coefficient * ratio**power))
-            if smoothness(part) > 0 and kernel.terms:  # those of the kernel, by the chain rule
-                terms += map(self.values(part.derivative(), kernel, layer).product, kernel.terms)
-        has_slope = smoothness(phi) > 0 and start == 1
-        slope = second_moment(phi.derivative(), variance) * kernel.slope if has_slope else S.Zero
-        return Germ(values, slope, leading(terms))
+                logarithm = start**own_logs * (-LOG) ** (own_logs + logs * power)
+                terms.append(term(start * power, parities, coefficient * ratio**power * logarithm))
+            passed = [old for old in kernel.terms if not (own and sign_of(old.exponent - start * own[0]) == 1)]
+            if passed and self._has_slope(part):  # by the chain rule
+                terms += map(self.values(part.derivative(), kernel, layer).product, passed)
+        return Germ(values, S.Zero, leading(terms))
+
+    def _has_slope(self, phi: Activation) -> bool:
+        return self._compare(smoothness(phi), S.Half) > 0
+
+    def _compare(self, order: sympy.Expr, bound: sympy.Expr) -> int:
+        try:
+            return compare(order, bound, self._facts)
+        except UnknownSign:
+            raise Undecided(f"The answer depends on whether {order} is above {bound}. {CHOOSE_A_CASE}") from None
 
 
 def parts(phi: Activation, kernel: Germ) -> list[tuple[Activation, frozenset[int]]]:

@@ -63,12 +63,25 @@ def _activation_step(phi: Activation, name: Math) -> Step:
     if order == sympy.oo:
         text += " No derivative jumps, so the dual is smooth on [−1, 1]."
     else:
-        text += " The smoothness s is the lowest order k with a jump Δ_k, right side minus left."
-        lines += [
-            Equation(f"Δ_{order}({kink})", rf"\Delta_{{{order}}}({sympy.latex(kink)})", phi.jump(order, kink))
-            for kink in phi.kinks
-        ]
+        kinks = {kink: phi.smoothness_at(kink) for kink in phi.kinks}
+        if order.is_Integer:
+            text += " The smoothness s is the lowest order k with a jump Δ_k, right side minus left."
+            lines += [
+                Equation(f"Δ_{order}({kink})", rf"\Delta_{{{order}}}({sympy.latex(kink)})", phi.jump(order, kink))
+                for kink in kinks
+            ]
+        else:
+            text += " The smoothness s is the lowest power at a kink b, where φ has the terms A₊ (x − b)^s on the "
+            text += "right and A₋ (b − x)^s on the left. They enter with the weight W = A₊² + A₋² − 2 A₊ A₋ cos πs."
+            lines += [line for kink in kinks if kinks[kink] == order for line in _power_lines(phi, kink)]
     return Step(f"The activation {name.text}", "Definitions 6 and A.6", text, tuple(lines))
+
+
+def _power_lines(phi: Activation, kink: sympy.Expr) -> list[Equation]:
+    right, left = phi.kink_coefficients(kink)
+    weight = right**2 + left**2 - 2 * right * left * sympy.cos(sympy.pi * phi.smoothness_at(kink))
+    sizes = (("A₊", "A_+", right), ("A₋", "A_-", left), ("W", "W", tidy(weight)))
+    return [Equation(f"{text}({kink})", f"{latex}({sympy.latex(kink)})", size) for text, latex, size in sizes]
 
 
 def lowest_power(phi: Activation, variance: sympy.Expr, at: int) -> sympy.Expr:
@@ -85,6 +98,9 @@ def _dual_step(phi: Activation, name: Math) -> Step:
             lines.append(Equation(f"sing dual({argument})", latex, lowest_power(phi, _VARIANCE, at)))
     text = "The dual at the variance q is E[φ(u)φ(v)], as a function of the correlation of u and v. "
     text += "Its lowest fractional power at an end, written sing, comes from the jumps."
+    if not all(phi.smoothness_at(kink).is_Integer for kink in phi.kinks):
+        text += " A power s at b gives p_q(b) W Γ(s + 1)² Γ(−β) (qε)^β/(2π) at 1, with β = s + 1/2 and the normal "
+        text += "density p_q. Where β is whole, Γ(−β) gives way to (−1)^(β+1) log(ε)/β!."
     if any(kink != 0 for kink in phi.kinks):
         text += " A kink at b enters with the weight exp(−b²/2q), and reaches −1 only with a kink at −b."
     uses = _uses("Theorem A.8", meets_assumption_4(phi))
@@ -148,6 +164,8 @@ def _layer_step(germs: tuple[Germ, ...], with_ntk: bool, is_covered: bool) -> St
         "A layer multiplies the earlier fractional power by the slope of its dual, and adds the dual's own "
         "where the correlation tends to ±1. Here sing is the term of the layer's lowest fractional exponent."
     )
+    if any(term.exponent.is_number and term.exponent <= 1 for germ in germs for term in germ.terms):
+        text += " A dual whose own power is at most 1 has no slope: it raises the kernel's first term to that power."
     return Step("Each layer's coefficient", _uses("Lemma D.9 and Proposition B.2", is_covered), text, tuple(lines))
 
 

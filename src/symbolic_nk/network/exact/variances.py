@@ -10,6 +10,7 @@ from sympy.core.symbol import Str
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, definitions, digest, is_short, nodes, unfold
+from symbolic_nk.algebra.series.logarithms import has_logarithm, map_constants
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.errors import PrecisionError
@@ -27,6 +28,8 @@ def named(value: sympy.Expr, name: str, positive: bool = False, most: int = _MOS
     """Return `value` if it has at most `most` nodes and rests on no other name, and else a name for it."""
     if isinstance(value, Abbreviation):
         return value
+    if has_logarithm(value):
+        return map_constants(value, lambda constant, number: named(constant, f"{name}_{number}", most=most))
     is_plain = is_short(value, most) and not any(
         isinstance(node, Abbreviation) or _is_hard_to_root(node) for node in nodes(value)
     )
