@@ -111,7 +111,7 @@ def test_a_cancellation_that_hides_the_growth_is_named():
 
 
 def test_a_node_that_rounds_past_its_piece():
-    phi = compiled(nk.Activation("relu(x)*exp(-1/abs(x))"), False, 0)
+    phi = compiled(nk.Activation("relu(x)*exp(-1/abs(x))"), False, 0, None)
     assert phi(np.array([[-1e-17, 1e-17, 1]])).ravel() == pytest.approx([0, 0, np.exp(-1)], rel=1e-14, abs=0)
 
 

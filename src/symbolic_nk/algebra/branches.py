@@ -21,15 +21,16 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.ranges import is_analytic_on, range_between
 from symbolic_nk.algebra.series.truncated import Expander, NoKnownTerm, Truncated, fraction
 from symbolic_nk.elementary import ELEMENTARY, guard_of
-from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.numerics.balls import rational_ball, to_ball
 from symbolic_nk.numerics.ellipses import analytic_value, log_upper
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import brief, x
 
 _BITS = 128
 _AT_THE_POINT = -(2**40)  # On a disc of this octave every positive power is lost in the rounding.
 _WIDER_OCTAVES = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 256)  # of the discs on which a remainder is bounded
+_CLEAR_OCTAVES, _MODERATE_NATS, _MOST_OCTAVES = 3, 6, 512
 _FIRST_SPAN = Fraction(1, 64)  # of the exponents in a series. A small power has many multiples below 1.
 _distance = sympy.Dummy("distance", positive=True)
 
@@ -52,6 +53,13 @@ class Branch(NamedTuple):
         """Bound log |formula/d^power| for |d| ≤ 2^octave on all sheets; +inf if it was not proved analytic there."""
         with precision(_BITS):
             return log_upper(_enclosed(self.formula, octave).ball)
+
+    def clear_octave(self, octave: int) -> int:
+        """Return the largest k up to `octave` such that the formula is analytic and moderate for |d| ≤ 8·2^k."""
+        for shorter in range(octave, octave - _MOST_OCTAVES, -1):
+            if self.log_bound(shorter + _CLEAR_OCTAVES) < self.log_bound(shorter) + _MODERATE_NATS:
+                return shorter
+        raise PrecisionError(f"{brief(self.formula)} varies too fast next to x = 0 to be bounded.")
 
 
 @lru_cache(maxsize=4096)
@@ -82,10 +90,14 @@ def _is_root(node: sympy.Expr) -> bool:
 
 
 def _in_distance(expr: sympy.Expr, point: sympy.Expr, side: int) -> sympy.Expr:
-    """Put point + side·x for x. Polynomials are multiplied out, so that their constant terms cancel exactly."""
-    moved = expr.xreplace({x: point + side * _distance})
-    moved = moved.replace(lambda node: node.is_Add and node.is_polynomial(_distance), sympy.expand)
-    return moved.xreplace({_distance: x})
+    """Put point + side·x for x, where x is positive."""
+    return substituted(expr, point + side * _distance).xreplace({_distance: x})
+
+
+def substituted(expr: sympy.Expr, value: sympy.Expr) -> sympy.Expr:
+    """Put `value` for x. Polynomials are multiplied out, so that their constant terms cancel exactly."""
+    moved = expr.xreplace({x: value})
+    return moved.replace(lambda node: node.is_Add and node.is_polynomial(x, _distance), sympy.expand)
 
 
 def _with_roots_shown(formula: sympy.Expr) -> sympy.Expr:

@@ -49,8 +49,7 @@ _FAR, _FARTHEST = 1000, 1e5
 _NEAR_SHARES = [2.0**-24, 2.0**-16, 2.0**-11, 1 / 257, 1 / 45, 1 / 11, 0.2713, 0.4871]
 _SHARES = np.array([*_NEAR_SHARES, *(1 - share for share in _NEAR_SHARES[3:-1])])  # where an interval is sampled
 
-_CLEAR_OCTAVES, _BOUND_OCTAVES = 3, 8  # A branch is bounded from 8 to 256 times the length of its patch.
-_BRANCH_GROWTH = 12  # nats by which it may grow within the first of those distances
+_BOUND_OCTAVES = 8  # A branch is bounded up to 256 times the length of its patch.
 
 End = Fraction | float  # The only float is +inf.
 
@@ -162,7 +161,9 @@ class Patchwork:
             if (ends[side] or point == 0) and (branch := branch_at(span.expr, point, side)):
                 # Far out the weight is steep, and the patch is shorter.
                 longest = min(room, self._unit / math.ceil(2 + min(self._in_units(ends[side]), _FARTHEST) / 4))
-                octave = _branch_octave(branch, math.floor(log_fraction(longest) / LN2 + 1e-9))  # type: ignore[arg-type]
+                if not branch.power > -1:
+                    raise PrecisionError(f"The integral of {brief(span.expr)} diverges at {brief(point)}.")
+                octave = branch.clear_octave(math.floor(log_fraction(longest) / LN2 + 1e-9))  # type: ignore[arg-type]
                 power = float(branch.power)
                 log_mean = branch.log_bound(octave) + power * octave * LN2 - math.log(min(power, 0) + 1)
                 start, end = sorted([ends[side], inner := ends[side] + side * Fraction(2) ** octave])
@@ -281,16 +282,6 @@ def log_far_mass(expr: sympy.Expr, start: Fraction, deviation: Fraction, decay: 
     rate = _log_quadratic_rate(expr, start) + 2 * log_fraction(deviation) if abs(start) >= 1 else math.inf
     room = decay - math.exp(min(rate, 0))
     return -room * float(min(abs(start) / deviation, _HUGE)) ** 2 - math.log(room) / 2 if room > 0 else math.inf
-
-
-def _branch_octave(branch: Branch, octave: int) -> int:
-    """Return log₂ of the length of a branch's patch, up to `octave`."""
-    if not branch.power > -1:
-        raise PrecisionError(f"The integral of {brief(branch.formula)} diverges at x = 0.")
-    for shorter in range(octave, octave - _END_BITS, -1):
-        if branch.log_bound(shorter + _CLEAR_OCTAVES) < branch.log_bound(shorter) + _BRANCH_GROWTH:
-            return shorter
-    raise PrecisionError(f"{brief(branch.formula)} varies too fast next to x = 0 to be bounded.")
 
 
 def _branch_end(branch: Branch, function: Callable[[Any], Any], length: Fraction, log_deviation: float) -> BranchEnd:

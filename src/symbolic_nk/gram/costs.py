@@ -7,6 +7,7 @@ WORK_SPACE = 2**20  # about the number of floats that the arrays of one tile hol
 IN_CACHE = 2**14  # So many pairs are summed at a time.
 COPIED_AT_ONCE = 2**16  # So many entries of rows are gathered at a time, to measure their distances.
 PANELS_AT_ONCE = 1024
+GRADED_PANELS_AT_ONCE = 4096  # Most lie outside the reach of the blur that they are counted for.
 HERMITE_PANELS_AT_ONCE = 128  # Each of their nodes carries hundreds of Hermite functions.
 
 FEWEST_FOR_TABLE = 2_000  # Fewer inner products cost less in balls than through a table.
@@ -17,4 +18,5 @@ GATHER_COST = 2  # A term of Mehler's series costs this much more for a single p
 ANGLES_PER_GRID = 24
 SCALES_PER_GRID = 12
 PAIRS_PER_GRID = 20
+GRADED_PAIRS_PER_GRID = 30
 NODES_PER_CELL = 2  # A box of a formula's values is cached, and serves thousands of integrals.

@@ -8,13 +8,16 @@ import math
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import sympy
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.branches import branch_at, substituted
 from symbolic_nk.algebra.covers import log_far_mass, log_supremum
 from symbolic_nk.algebra.float_formulas import SLACK, FloatFormula, float_ends, interpolates, sensitivity, spellings
+from symbolic_nk.algebra.spans import Span
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.gram import costs
 from symbolic_nk.numerics.chebyshev import Chebyshev, Part, subdivide
@@ -45,18 +48,61 @@ _NEGLIGIBLE = math.log(1e-16)  # a cell's mass beside the heaviest one's, which 
 _INNER_OCTAVES, _OUTER_OCTAVES = 8, 7  # Cells cover at least 2^−8 to 2^6 standard deviations.
 _ROOT_DECAY = 1 / 4  # The mass is that of the square of |φ(az)|·exp(−z²/4).
 _LOOSE = 16  # A bound for a whole octave serves if it is within this factor of the samples.
+_SLIVER = 2.0**-20  # of a cell
 _SHIFT_STEP = 128  # Scaling by few powers of two lets integrals share their panels.
 _UNBOUNDED = "The growth of {} cannot be bounded. Write it without terms that cancel."
 
 
-def _integrands(exprs: list[sympy.Expr], ends: Floats) -> list[FloatFormula]:
-    """Compile a function's pieces. Under a Gaussian weight, errors are relative to its size or noise nearer to 0."""
+class Frame(NamedTuple):
+    """A branch point, and the offsets from `low` to `high` that are nearer to it than to any other.
+
+    On each of its `sides`, φ holds a fractional power, and is proved analytic in the logarithm of the offset well past
+    that side's entry of `lengths`. There φ, or φ less its limit, is O(offset^`power`).
+    """
+
+    index: int  # among the breakpoints
+    point: float
+    low: float
+    high: float
+    sides: tuple[int, ...]
+    lengths: tuple[float, ...]
+    power: float
+
+
+@lru_cache(maxsize=256)
+def _frames(phi: Activation) -> tuple[Frame, ...]:
+    ends, found = float_ends(phi.spans), []
+    for index, point in enumerate(phi.breakpoints):
+        lengths, power = {}, math.inf
+        for side, piece in ((-1, index), (1, index + 1)):
+            if branch := branch_at(expr := phi.spans[piece].expr, point, side):
+                longest = math.floor(math.log2(min((ends[piece + 1] - ends[piece]) / 4, 1)))
+                slope = branch_at(expr.diff(x), point, side) or branch._replace(power=Fraction(0))
+                lengths[side] = 2.0 ** branch.clear_octave(longest)
+                power = min(power, float(slope.power) + 1)
+        if lengths:
+            found.append(Frame(index, ends[index + 1], 0, 0, tuple(lengths), tuple(lengths.values()), power))
+    if not found and not (phi.smoothness.is_Integer or phi.smoothness.is_infinite):
+        raise PrecisionError(
+            f"{brief(phi)} cannot be bounded next to its fractional power. Write it in a simpler form."
+        )
+    rooms = np.diff([-math.inf, *(frame.point for frame in found), math.inf]) / 2
+    return tuple(frame._replace(low=-rooms[k], high=rooms[k + 1]) for k, frame in enumerate(found))
+
+
+def _integrands(exprs: list[sympy.Expr], ends: Floats, unbounded: list[tuple[float, float]]) -> list[FloatFormula]:
+    """Compile a function's pieces. Under a Gaussian weight, errors are relative to its size or noise nearer to 0.
+
+    Values in the `unbounded` intervals do not count for that size.
+    """
     ticks, sizes = np.stack([_TICKS, -_TICKS]), np.zeros((2, len(_TICKS)))
     for expr, (low, high) in zip(exprs, pairwise(ends), strict=True):
         function, inside = float_function(expr), (low < ticks) & (ticks < high)
         result = function(ticks[inside])
         noise = sensitivity(function, ticks[inside], result) * (SLACK / _ROUNDOFFS)
         sizes[inside] = np.fmax(abs(result.value) - ROUNDOFF * result.error, noise)
+    for low, high in unbounded:
+        sizes[(low < ticks) & (ticks < high)] = 0
     largest = np.maximum.accumulate(np.append(LEAST_SIZE, np.where(np.isfinite(sizes), sizes, 0).max(axis=0)))
 
     def size(points: Floats) -> Floats:
@@ -66,11 +112,17 @@ def _integrands(exprs: list[sympy.Expr], ends: Floats) -> list[FloatFormula]:
 
 
 class FloatActivation:
-    """φ, and φ′ too if `with_slope`, divided by 2^`shift`. Methods return one array for each of the two."""
+    """φ, and φ′ too if `with_slope`, divided by 2^`shift`. Methods return one array for each of the two.
 
-    def __init__(self, phi: Activation, with_slope: bool, shift: int) -> None:
-        self.phi, self.with_slope, self.shift = phi, with_slope, shift
-        self.ends = float_ends(phi.spans)
+    With an `origin`, its values and its edges are those at offsets from that branch point.
+    """
+
+    def __init__(self, phi: Activation, with_slope: bool, shift: int, origin: Frame | None) -> None:
+        self.phi, self.with_slope, self.shift, self.origin, self.spans = phi, with_slope, shift, origin, phi.spans
+        if origin:
+            point = phi.breakpoints[origin.index]
+            self.spans = tuple(Span(low - point, high - point, substituted(f, x + point)) for low, high, f in phi.spans)
+        self.ends = float_ends(self.spans)
         self.breakpoints = self.ends[1:-1]
         if not np.diff(self.ends).all():
             raise self.too_narrow(self.ends[np.argmin(np.diff(self.ends))])
@@ -78,8 +130,30 @@ class FloatActivation:
     @cached_property
     def formulas(self) -> list[list[FloatFormula]]:
         """The pieces of φ, and those of φ′."""
-        exprs = [span.expr / 2**self.shift for span in self.phi.spans]
-        return [_integrands([expr.diff(x, order) for expr in exprs], self.ends) for order in range(1 + self.with_slope)]
+        exprs = [span.expr / 2**self.shift for span in self.spans]
+        return [
+            _integrands([expr.diff(x, order) for expr in exprs], self.ends, self.graded(below=order))
+            for order in range(1 + self.with_slope)
+        ]
+
+    @property
+    def frames(self) -> tuple[Frame, ...]:
+        """The branch points, from left to right."""
+        return _frames(self.phi)
+
+    def around(self, frame: Frame) -> "FloatActivation":
+        """Return the same function of the offset from a branch point."""
+        return compiled(self.phi, self.with_slope, self.shift, frame)
+
+    def graded(self, below: float = math.inf) -> list[tuple[float, float]]:
+        """Return the intervals next to the branch points whose power is `below` a number. They are no panels."""
+        return [
+            (min(point, point + side * length), max(point, point + side * length))
+            for frame in self.frames
+            for point in [self.breakpoints[frame.index]]
+            for side, length in zip(frame.sides, frame.lengths, strict=True)
+            if frame.power < below
+        ]
 
     def __call__(self, points: Floats) -> Floats:
         """Evaluate at `points`, of which those along the last axis lie in one piece."""
@@ -95,6 +169,9 @@ class FloatActivation:
 
     def edges(self, limit: float) -> Floats:
         """Return the breakpoints, and more points that cut [−`limit`, `limit`] into panels."""
+        if self.origin:
+            edges = compiled(self.phi, self.with_slope, self.shift, None).edges(limit + abs(self.origin.point))
+            return edges - self.origin.point
         return _edges(self, max(math.ceil(math.log2(limit)), 0))
 
     def reach(self, low: float, high: float) -> float:
@@ -107,7 +184,7 @@ class FloatActivation:
         """Return φ, divided by a power of two if it exceeds exp(`log_largest`) near ±`limit`."""
         octave, cell = divmod(math.floor(_CELLS * math.log2(limit)), _CELLS)
         excess = max(_log_bounds(self, octave)[:, : cell + 1].max() - log_largest, 0) / math.log(2)
-        return compiled(self.phi, self.with_slope, _SHIFT_STEP * math.ceil(min(excess, 1024) / _SHIFT_STEP))
+        return compiled(self.phi, self.with_slope, _SHIFT_STEP * math.ceil(min(excess, 1024) / _SHIFT_STEP), None)
 
     def unsettled(self, limit: float, parts: list[Part]) -> list[tuple[Part, list[int]]]:
         """Return the intervals that are not yet proved to be panels. One that holds no normal float needs no proof."""
@@ -164,11 +241,13 @@ compiled = lru_cache(maxsize=256)(FloatActivation)
 def _edges(phi: FloatActivation, octaves: int) -> Floats:
     """Return the edges up to ±2^`octaves`. The first intervals lie between breakpoints and powers of 4."""
     ladder = np.append(4.0 ** np.arange((octaves + 1) // 2), limit := 2.0**octaves)
-    cuts = np.union1d(phi.breakpoints[abs(phi.breakpoints) < limit], [*-ladder, 0, *ladder])
+    fixed = np.union1d(phi.breakpoints, graded := np.reshape(phi.graded(), (-1, 2)))
+    cuts = np.union1d(fixed[abs(fixed) < limit], [*-ladder, 0, *ladder])
     is_exact = [f.expr.is_polynomial(x) and sympy.degree(f.expr, x) <= _EXACT_DEGREE for f in phi.formulas[0]]
     pieces = np.searchsorted(phi.breakpoints, cuts[1:])
     parts = [Part((ends,)) for ends, piece in zip(pairwise(cuts.tolist()), pieces, strict=True) if not is_exact[piece]]
-    return np.union1d(phi.breakpoints, np.ravel(subdivide(parts, partial(phi.unsettled, limit))))
+    parts = [part for part in parts if not any(low <= part.box[0][0] < high for low, high in graded)]
+    return np.union1d(fixed, np.ravel(subdivide(parts, partial(phi.unsettled, limit))))
 
 
 @lru_cache(maxsize=4096)
@@ -221,9 +300,20 @@ def _log_bounds(phi: FloatActivation, octave: int) -> Floats:
 
 
 def _log_bound(phi: FloatActivation, order: int, inner: float, outer: float, goal: float) -> float:
-    """Bound the logarithm of a derivative for |x| from `inner` to `outer`, trying harder while that is above `goal`."""
+    """Bound the logarithm of a derivative for |x| from `inner` to `outer`, trying harder while that is above `goal`.
+
+    An unbounded power has less mass in a sliver next to its branch point than the bound beside it gives the whole cell.
+    """
+    lows, highs = phi.ends[:-1].copy(), phi.ends[1:].copy()
+    for frame in (frame for frame in phi.frames if frame.power < order):
+        sliver = min(outer - inner, *frame.lengths) * _SLIVER
+        lows[frame.index + 1] += sliver
+        highs[frame.index] -= sliver
     return max(
-        log_supremum(spellings(phi.formulas[order][k].expr, side), Fraction(cuts[k]), Fraction(cuts[k + 1]), goal)
-        for side, cuts in ((1, phi.ends.clip(inner, outer)), (-1, phi.ends.clip(-outer, -inner)))
-        for k in np.flatnonzero(np.diff(cuts))
+        (
+            log_supremum(spellings(formula.expr, side), Fraction(low), Fraction(high), goal)
+            for side, cell in ((1, (inner, outer)), (-1, (-outer, -inner)))
+            for formula, low, high in zip(phi.formulas[order], lows.clip(*cell), highs.clip(*cell), strict=True)
+            if low < high
+        ),
     )

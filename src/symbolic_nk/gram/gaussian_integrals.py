@@ -6,6 +6,7 @@ of (ν, λ, σ) costs little more than a few dozen single pairs.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from flint import arb
@@ -33,14 +34,24 @@ _MOST_PANELS = 20_000_000
 _NARROW = 1e-2  # a panel's width beside its distance from 0, below which the rounding of its nodes is weighed
 _MOST_NODE_ERROR = 3e-13
 _SLACK = 0.4  # An edge may move by this share of the narrower panel beside it, to coincide with another edge.
-_CANCELLING_GAP = 0.2  # A smaller gap is computed from distances, since 1 − cos θ would lose its digits.
+CANCELLING_GAP = 0.2  # A smaller gap is computed from distances, since 1 − cos θ would lose its digits.
 _BLUR_GROWTH = 2.5  # Away from a sharp feature, each panel of a blur is this much wider than the last.
 
 
 def gauss_rule(edges: Floats) -> tuple[Floats, Floats]:
     """Return nodes and weights with a row for each panel. The weights include the factor 1/√(2π)."""
-    halves = np.diff(edges)[:, None] / 2
-    return edges[:-1, None] + halves * (_NODES + 1), halves * _WEIGHTS
+    return gauss_between(edges[:-1], edges[1:])
+
+
+def gauss_between(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
+    """Return the same for panels that need not lie side by side."""
+    halves = (highs - lows)[:, None] / 2
+    return lows[:, None] + halves * (_NODES + 1), halves * _WEIGHTS
+
+
+def normal_cuts(reach: float) -> Floats:
+    """Return edges that suit the standard normal density."""
+    return np.linspace(-reach, reach, math.ceil(2 * reach / _normal_step(reach)) + 1)
 
 
 def _normal_step(reach: float) -> float:
@@ -48,7 +59,7 @@ def _normal_step(reach: float) -> float:
     return min(_WIDEST, _STEEPEST / math.sqrt(max(reach**2 - LEAST_REACH**2, 1)))
 
 
-def statistics(phi: FloatActivation, a: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def statistics(phi: FloatActivation, a: Floats, blur: Callable | None = None) -> tuple[Floats, Floats, Floats, Floats]:
     """Return the mean and the deviation of φ(aZ), and the mean and the norm of φ′(aZ), for positive a."""
     result, labels = np.zeros((2, 2, len(a))), np.floor(2 * np.log(a))
     for group in (np.flatnonzero(labels == label) for label in np.unique(labels)):
@@ -57,7 +68,7 @@ def statistics(phi: FloatActivation, a: Floats) -> tuple[Floats, Floats, Floats,
             result[..., group] = np.inf
             continue
         scaled = phi.scaled_down(reach * scales.max(), LOG_LARGEST_VALUE)
-        moments = _blurred(scaled, np.zeros(len(group)), scales, reach)
+        moments = (blur or blurred)(scaled, np.zeros(len(group)), scales, reach)
         _require_resolution(scaled, scales, np.square(moments).sum(axis=1), reach)
         result[: 1 + phi.with_slope, :, group] = np.ldexp(moments, scaled.shift)
     return result[0, 0], result[0, 1], result[1, 0], np.hypot(*result[1])
@@ -100,36 +111,40 @@ def _slack(phi: FloatActivation, edges: Floats) -> Floats:
     return slack
 
 
+def pair_reach(phi: FloatActivation, nus: Floats, stretches: Floats, sigmas: Floats) -> float:
+    """Return the reach that serves both signals of every pair of a grid."""
+    return max(
+        phi.reach(nus.min() * stretches.min(), nus.max() * stretches.max()),
+        phi.reach(math.hypot(nus.min(), sigmas.min()), math.hypot(nus.max(), sigmas.max())),
+    )
+
+
 def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats) -> Floats:
     """Return 1 − r and 1 + r for the cosine r between φ(u) and φ(v), and the cosine between φ′(u) and φ′(v).
 
     Each is indexed by ν, λ and σ. The gaps are means of squares, so they are accurate even if small.
     """
     stretches = np.abs(lambdas)
-    reach = max(
-        phi.reach(nus.min() * stretches.min(), nus.max() * stretches.max()),
-        phi.reach(math.hypot(nus.min(), sigmas.min()), math.hypot(nus.max(), sigmas.max())),
-    )
-    if reach > FARTHEST:
+    if (reach := pair_reach(phi, nus, stretches, sigmas)) > FARTHEST:
         return np.full((3, len(nus), len(lambdas), len(sigmas)), np.nan)
     limit, farthest = reach * nus.max(), reach * math.hypot(nus.max(), sigmas.max())
     # Cosines do not depend on the size of φ, whose square must stay in range.
     of_u, of_v = (phi.scaled_down(end, LOG_LARGEST_VALUE / 2) for end in (limit * stretches.max(), farthest))
     phi = max(of_u, of_v, key=lambda scaled: scaled.shift)
-    more = _normal_edges(nus, reach), _blur_edges(phi, sigmas, limit, reach)
+    more = normal_edges(nus, reach), blur_edges(phi, sigmas, limit, reach)
     mu, weights = gauss_rule(merged_edges(phi, np.append(lambdas, 1), limit, *more))
     left = of_u(lambdas[:, None, None] * mu).reshape(-1, len(lambdas), mu.size)
     mu, weights = mu.ravel(), weights.ravel()
-    blurred = _blurred(of_v, np.tile(mu, len(sigmas)), np.repeat(sigmas, len(mu)), reach)
-    right, spreads = blurred.reshape(-1, 2, len(sigmas), len(mu)).swapaxes(0, 1)
+    moments = blurred(of_v, np.tile(mu, len(sigmas)), np.repeat(sigmas, len(mu)), reach)
+    right, spreads = moments.reshape(-1, 2, len(sigmas), len(mu)).swapaxes(0, 1)
 
     result = np.zeros((3, len(nus), len(lambdas), len(sigmas)))
     for index, nu in enumerate(nus):
         roots = np.exp(-np.square(mu / nu) / 4) * np.sqrt(weights / nu)
         first, second, rest = left * roots, right * roots, np.square(spreads * roots).sum(axis=2)
         masses = np.square(second).sum(axis=2) + rest
-        first *= _inverse_root(np.square(first).sum(axis=2), of_u)[..., None]
-        second *= (inverses := _inverse_root(masses, of_v))[..., None]
+        first *= inverse_root(np.square(first).sum(axis=2), of_u)[..., None]
+        second *= (inverses := inverse_root(masses, of_v))[..., None]
         cosines = first @ second.swapaxes(1, 2)
         for row, sign in enumerate((1, -1)):
             result[row, index] = _gap(first[0], sign * second[0], rest[0] * inverses[0] ** 2, sign * cosines[0])
@@ -139,19 +154,19 @@ def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats
 
 def _gap(first: Floats, second: Floats, rest: Floats, cosines: Floats) -> Floats:
     """Return 1 − `cosines` for rows that are unit vectors once `rest` is added to the second's square."""
-    if not 1 - cosines.max() < _CANCELLING_GAP:
+    if not 1 - cosines.max() < CANCELLING_GAP:
         return 1 - cosines
     # Measured from one of the rows, the rounding error is relative to the largest gap of the grid.
     near, far = first - first[0], second - first[0]
     return (np.square(near).sum(axis=1)[:, None] + np.square(far).sum(axis=1) + rest) / 2 - near @ far.T
 
 
-def _inverse_root(masses: Floats, phi: FloatActivation) -> Floats:
+def inverse_root(masses: Floats, phi: FloatActivation) -> Floats:
     """A mass that vanishes gives the cosine 0, unless it is scaling down that made it underflow."""
     return np.where(masses < LEAST_SIZE, np.nan, masses**-0.5) if phi.shift else np.where(masses == 0, 0, masses**-0.5)
 
 
-def _normal_edges(nus: Floats, reach: float) -> tuple[Floats, Floats]:
+def normal_edges(nus: Floats, reach: float) -> tuple[Floats, Floats]:
     """Return edges, with their slack, that suit the normal density of every standard deviation in `nus`."""
     step, edges = 0.75 * _normal_step(reach), [0.0]
     while edges[-1] < reach * nus.max():
@@ -159,7 +174,7 @@ def _normal_edges(nus: Floats, reach: float) -> tuple[Floats, Floats]:
     return np.array([*edges, *np.negative(edges)]), np.full(2 * len(edges), step * nus.min() / 3)
 
 
-def _blur_edges(phi: FloatActivation, sigmas: Floats, limit: float, reach: float) -> tuple[Floats, Floats]:
+def blur_edges(phi: FloatActivation, sigmas: Floats, limit: float, reach: float) -> tuple[Floats, Floats]:
     """Return edges, with their slack, that widen away from each sharp feature of φ as far as σ blurs it."""
     if sigmas.max() == 0:
         return np.empty(0), np.empty(0)
@@ -173,7 +188,7 @@ def _blur_edges(phi: FloatActivation, sigmas: Floats, limit: float, reach: float
     return edges[edge] + (2 * is_right - 1) * distances[edge, level], 0.2 * distances[edge, level]
 
 
-def _blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> Floats:
+def blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> Floats:
     """Return the moments of φ(μ + σe) by the function (φ or φ′), the moment (mean or deviation) and the pair (μ, σ)."""
     edges = phi.edges(np.abs(centres).max() + reach * sigmas.max())
     first, last = (np.searchsorted(edges, centres + side * reach * sigmas) for side in (-1, 1))
@@ -185,7 +200,7 @@ def _blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float
         result[..., part] = _within_one_panel(phi, centres[part], sigmas[part])
 
     crossing, counts = np.flatnonzero(first < last), last - first
-    normal = np.linspace(-reach, reach, math.ceil(2 * reach / _normal_step(reach)) + 1)
+    normal = normal_cuts(reach)
     batches = np.cumsum(counts[crossing] + len(normal)) // costs.PANELS_AT_ONCE
     for part in np.split(crossing, np.flatnonzero(np.diff(batches)) + 1) if len(crossing) else ():
         own = edges.take(first[part, None] + np.arange(counts[part].max()), mode="clip")
@@ -197,7 +212,7 @@ def _blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float
 
 def _within_one_panel(phi: FloatActivation, centres: Floats, sigmas: Floats) -> Floats:
     """Use Gauss–Hermite where the whole normal law lies in one panel, on which φ is as good as a polynomial."""
-    values = compiled(phi.phi, True, phi.shift)(centres[:, None] + sigmas[:, None] * _HERMITE_NODES)
+    values = compiled(phi.phi, True, phi.shift, phi.origin)(centres[:, None] + sigmas[:, None] * _HERMITE_NODES)
     middles = values[..., len(_HERMITE_NODES) // 2]
     changes = values - middles[..., None]
     shifts = changes @ _HERMITE_WEIGHTS

@@ -5,12 +5,12 @@ are integrated, so that their gaps are right however small they are.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
 
-from symbolic_nk.gram import costs
+from symbolic_nk.gram import branch_integrals, costs
 from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, FloatActivation
 from symbolic_nk.gram.gaussian_integrals import gauss_rule, merged_edges, pair_grid
 from symbolic_nk.numerics.chebyshev import Box, ChebyshevTree
@@ -26,6 +26,7 @@ _LEAST_TOLERANCE = 2e-14  # An estimate of a polynomial's error cannot go far be
 _ROUNDING = 2e-15  # of λ, or of the place of a jump
 _LEAST_GAP = 1e-31  # It is the square of a rounding error, and nothing smaller can be told.
 _WIDTH, _LENGTH, _HEIGHT = 1.0, 2.0, 1.1  # of the largest first box
+_LOG_HEIGHT, _LOG_OF_ZERO = 1.5, -1500  # of a first box in log σ, and a place where exp underflows
 _STEEPEST = 0.375  # σ/ν is seldom more, since Mehler's series serves there.
 
 
@@ -105,31 +106,52 @@ class MehlerSeries:
         limit = min(math.hypot(reach, LEAST_REACH), FARTHEST)
         phi = self._phi.scaled_down(limit * scales.max(), LOG_LARGEST_VALUE)
         even = np.arange(-limit, limit, _PANEL_WIDTH)
-        z, weights = gauss_rule(merged_edges(phi, scales, limit, (even, np.full(len(even), _PANEL_WIDTH / 3))))
         coefficients, masses = np.zeros((_TERMS, len(scales))), np.zeros(len(scales))
-        for part in chunks(len(z), costs.HERMITE_PANELS_AT_ONCE):
-            nodes = z[part].ravel()
+        for z, weights, values in _hermite_rules(phi, scales, even, limit):
+            nodes = z.ravel()
             hermite = np.zeros((_TERMS + 1, len(nodes)))  # The last row stands for the degree −1.
-            hermite[0] = np.exp(-nodes * nodes / 4) * np.sqrt(weights[part].ravel())
+            hermite[0] = np.exp(-nodes * nodes / 4) * np.sqrt(weights.ravel())
             for n in range(1, _TERMS):
                 hermite[n] = (nodes * hermite[n - 1] - math.sqrt(n - 1) * hermite[n - 2]) / math.sqrt(n)
-            values = phi(scales[:, None, None] * z[part])[-1].reshape(len(scales), -1) * hermite[0]
-            coefficients += hermite[:-1] @ values.T
-            masses += np.square(values).sum(axis=1)
+            weighted = values.reshape(len(scales), -1) * hermite[0]
+            coefficients += hermite[:-1] @ weighted.T
+            masses += np.square(weighted).sum(axis=1)
         return np.where(masses == 0, 0, coefficients / np.sqrt(masses))
+
+
+def _hermite_rules(phi: FloatActivation, scales: Floats, even: Floats, limit: float) -> Iterator[tuple[Floats, ...]]:
+    """Yield panels of nodes z and their weights, with φ(az) or φ′(az) for each scale a, or 0 if they are another's."""
+    if phi.frames:  # A branch point lies at a different z for each scale.
+        (owner, z, weights), values = branch_integrals.normal_rule(
+            phi, 0, 0 * scales, scales, np.append(even, limit), 2
+        )
+    else:
+        z, weights = gauss_rule(merged_edges(phi, scales, limit, (even, np.full(len(even), _PANEL_WIDTH / 3))))
+    for part in chunks(len(z), costs.HERMITE_PANELS_AT_ONCE):
+        if phi.frames:
+            yield (
+                z[part],
+                weights[part],
+                values[-1, part] * (owner[part, None] == np.arange(len(scales))[:, None, None]),
+            )
+        else:
+            yield z[part], weights[part], phi(scales[:, None, None] * z[part])[-1]
 
 
 class NearPairs:
     """Quadrature pair by pair, and polynomials in (log ν, log |λ|, arsinh σ) where many pairs lie close together.
 
     With kinks, the dual has a ridge along λ = ±1, σ = 0. In these coordinates it runs along an axis.
+    A fractional power is singular wherever σ = 0, and takes log σ for the last coordinate.
     """
 
     def __init__(self, phi: FloatActivation, tolerance: float) -> None:
-        self._phi, self._jumps = phi, phi.phi.smoothness == 0
+        self._phi, self._jumps = phi, bool(phi.phi.smoothness < 0.5)
         self._relative = max(tolerance, _LEAST_TOLERANCE)
         samplers = (partial(self._on_grid, sign) for sign in (1, -1))
-        self._trees = [ChebyshevTree(sampler, self._tolerance, costs.PAIRS_PER_GRID) for sampler in samplers]
+        price = costs.GRADED_PAIRS_PER_GRID if phi.frames else costs.PAIRS_PER_GRID
+        self._trees = [ChebyshevTree(sampler, self._tolerance, price) for sampler in samplers]
+        self._sigmas, self._interpolate = (np.exp, _in_log_sigma) if phi.frames else (np.sinh, _interpolate)
 
     def __call__(self, a: Floats, b: Floats, below: Floats, above: Floats) -> Floats:
         """Return 1 − r and 1 + r for the cosine r between φ(u) and φ(v), and the cosine between their slopes."""
@@ -140,16 +162,21 @@ class NearPairs:
         values, differ = np.tile([[0.0], [2.0], [1.0]], len(a)), (below > 0) | (a != b)
         for tree, side in zip(self._trees, (differ & (below <= above), below > above), strict=True):
             if side.any():
-                values[:, side] = _interpolate(tree, points[:, side])
+                values[:, side] = self._interpolate(tree, points[:, side])
         values[:2] = np.abs(values[:2])
         return values
 
     def _on_grid(self, sign: int, log_nus: Floats, log_stretches: Floats, heights: Floats) -> Floats:
+        if self._phi.frames:
+            return branch_integrals.pair_grid(self._phi, sign, np.exp(log_nus), log_stretches, np.exp(heights))
         return pair_grid(self._phi, np.exp(log_nus), sign * np.exp(log_stretches), np.sinh(heights))
 
     def _tolerance(self, points: Floats, values: Floats) -> Floats:
         """Allow a small relative error in each gap, and what a few ulps in λ, or in a jump's place, would change."""
-        gaps, distances = np.abs(values[:2]), np.maximum(points[1] + np.sinh(points[2]) * np.exp(-points[0]), 1e-16)
+        gaps, distances = (
+            np.abs(values[:2]),
+            np.maximum(points[1] + self._sigmas(points[2]) * np.exp(-points[0]), 1e-16),
+        )
         ulps = _ROUNDING * (1 if self._jumps else np.minimum(1, 16 * points[1] / distances))
         allowed = np.full_like(values, self._relative)
         allowed[:2] = self._relative * gaps + ulps * (np.sqrt(gaps) + gaps / distances) + _LEAST_GAP
@@ -177,3 +204,20 @@ def _interpolate(tree: ChebyshevTree, points: Floats) -> Floats:
 
     labels = (((column * 1024 + band) * 512 + row) * 512 + length) * 512 + height
     return tree(np.vstack([points[:2], heights]), labels, root)
+
+
+def _in_log_sigma(tree: ChebyshevTree, points: Floats) -> Floats:
+    """Start from boxes whose side in log |λ| is a power of 4, and at least a point's distance from the ridge."""
+    heights = np.maximum(np.log(points[2]), _LOG_OF_ZERO)
+    column, row, band = np.floor([points[0] / _WIDTH, points[1] / _LENGTH, heights / _LOG_HEIGHT])
+    distances = np.maximum(points[1], np.exp((band + 1) * _LOG_HEIGHT - column * _WIDTH))
+    length = np.minimum(2 * np.ceil(np.log2(np.maximum(distances / _LENGTH, 2.0**-200)) / 2), 0)
+
+    def root(i: int) -> Box:
+        return (
+            (column[i] * _WIDTH, (column[i] + 1) * _WIDTH),
+            (row[i] * _LENGTH, (row[i] + 2 ** length[i]) * _LENGTH),
+            (band[i] * _LOG_HEIGHT, (band[i] + 1) * _LOG_HEIGHT),
+        )
+
+    return tree(np.vstack([points[:2], heights]), ((column * 4096 + band) * 512 + row) * 512 + length, root)

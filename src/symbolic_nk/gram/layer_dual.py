@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.gram import gaussian_integrals as quadrature
+from symbolic_nk.gram import branch_integrals, gaussian_integrals
 from symbolic_nk.gram.closed_duals import Homogeneous, SmoothedStep, Waves, closed_form_of
 from symbolic_nk.gram.float_activation import compiled
 from symbolic_nk.gram.general_duals import MehlerSeries, NearPairs
+from symbolic_nk.gram.power_duals import Power, power_of
 from symbolic_nk.gram.rows import SMALL_GAP
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats, Mask
 
@@ -22,7 +23,7 @@ class Routes:
     """The general routes for one activation. All its layers share them, and with them their tables."""
 
     def __init__(self, phi: Activation, with_slope: bool, depth: int) -> None:
-        self.floats, tolerance = compiled(phi, with_slope, 0), min(_LAYER_ERROR, _NETWORK_ERROR / depth)
+        self.floats, tolerance = compiled(phi, with_slope, 0, None), min(_LAYER_ERROR, _NETWORK_ERROR / depth)
         self.series, self.near = MehlerSeries(self.floats, _SERIES_SHARE * tolerance), NearPairs(self.floats, tolerance)
 
 
@@ -51,9 +52,10 @@ class LayerDual:
         self._routes, phi = routes, routes.floats.phi
         is_zero = variances == 0
         scales, inverse = np.unique(np.sqrt(np.where(is_zero, 1, variances)), return_inverse=True)
-        self.form = closed_form_of(phi)
+        self.form = closed_form_of(phi) or power_of(phi, routes.floats.with_slope)
         if isinstance(self.form, Waves) and self.form.cancels(scales):
             self.form = None
+        quadrature = branch_integrals if routes.floats.frames else gaussian_integrals
         statistics = self.form.statistics(scales) if self.form else quadrature.statistics(routes.floats, scales)
         moments = np.array(statistics)[:, inverse]
         if is_zero.any():
@@ -70,7 +72,7 @@ class LayerDual:
 
     def steepness(self) -> tuple[float, float]:
         """Bound the derivatives in ρ of the cosines between the φ's and between the φ′'s; infinite if unknown."""
-        if self.form is None or isinstance(self.form, Homogeneous):
+        if self.form is None or isinstance(self.form, Homogeneous | Power):
             return np.inf, np.inf
         rows = self.rows.at(self.rows.is_random)
         gains = np.square(rows.scale * rows.slope_norm) / rows.mass
@@ -100,6 +102,9 @@ class LayerDual:
     def _random_pairs(self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool) -> list[Floats]:
         if isinstance(self.form, Homogeneous):
             return list(self.form.gaps(below, above, careful))
+        if isinstance(self.form, Power):
+            *gaps, cosines = self.form.gaps(below, above)
+            return [*gaps, cosines * u.slope_norm * v.slope_norm]
         if self.form is None:
             results, left = self._by_series(u, v, (above - below) / 2, careful)
             return self._by_quadrature(u, v, below, above, results, left)

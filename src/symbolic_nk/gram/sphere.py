@@ -116,22 +116,27 @@ def _in_balls(source: Source, below: Floats, above: Floats) -> Floats:
 def tabulated_matrices(pairs: Pairs, make_table: Callable[..., AngleTable], *arguments: Hashable) -> list[Floats]:
     """Return the matrix of each kernel of `make_table(*arguments)`."""
     table = make_table(*arguments)
-    cubics = _cubics(make_table, *arguments) if pairs.shape[0] * pairs.shape[1] >= costs.FEWEST_FOR_CUBICS else None
+    cubics = cubics_of(make_table, *arguments) if pairs.shape[0] * pairs.shape[1] >= costs.FEWEST_FOR_CUBICS else None
 
     def entries(_rows: slice, _columns: slice, below: Floats, above: Floats) -> list[Floats]:
-        if cubics is None:
-            return list(table(below.ravel(), above.ravel()).reshape(-1, *below.shape))
-        results = _look_up(cubics, below, above)
-        if (missing := np.isnan(reduce(np.add, results))).any():
-            for result, values in zip(results, table(below[missing], above[missing]), strict=True):
-                result[missing] = values
-        return results
+        return looked_up(table, cubics, below, above)
 
     return pairs.matrices(entries, list(table(np.zeros(1), np.full(1, 2.0))))
 
 
+def looked_up(table: AngleTable, cubics: Floats | None, below: Floats, above: Floats) -> list[Floats]:
+    """Return each kernel on a tile, from the cubics where they serve."""
+    if cubics is None:
+        return list(table(below.ravel(), above.ravel()).reshape(-1, *below.shape))
+    results = _look_up(cubics, below, above)
+    if (missing := np.isnan(reduce(np.add, results))).any():
+        for result, values in zip(results, table(below[missing], above[missing]), strict=True):
+            result[missing] = values
+    return results
+
+
 @lru_cache(maxsize=32)
-def _cubics(make_table: Callable[..., AngleTable], *arguments: Hashable) -> Floats:
+def cubics_of(make_table: Callable[..., AngleTable], *arguments: Hashable) -> Floats:
     """A table of their own keeps the cubics, and the caller's table, the same whatever was computed before."""
     cubics = np.insert(make_table(*arguments).cubics(), 0, np.nan, axis=1)  # for all gaps below the table
     return cubics.reshape(len(cubics), -1, 4)

@@ -9,9 +9,10 @@ import numpy as np
 import sympy
 
 from symbolic_nk import limits
-from symbolic_nk.errors import InvalidInput, UndefinedKernel
+from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram.rows import polar, read_points
 from symbolic_nk.network.architecture import Architecture, read_architecture
+from symbolic_nk.network.degrees import require_ntk
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import whole_number
@@ -123,8 +124,8 @@ class FiniteNetwork:
         >>> FiniteNetwork("x**2", [1, 10, 1], sigma_b=2, sigma_i=0).ntk([[0]])
         array([[4.]])
         """
-        if any(phi.smoothness == 0 for phi in set(self.architecture.activations)):
-            raise UndefinedKernel("A network with a discontinuous activation has no NTK; use nngp instead.")
+        for phi in dict.fromkeys(self.architecture.activations):
+            require_ntk(phi)
         parameters, bias = self.parameters(), float(self.architecture.sigma_b**2)
         left, right = self._both_forward(X, Y, parameters)
         total = np.zeros((len(left[0].inputs), len(right[0].inputs)))

@@ -10,11 +10,12 @@ import numpy as np
 import sympy
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.errors import InvalidInput, UndefinedKernel
+from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.layer_dual import LayerDual, Routes
 from symbolic_nk.gram.rows import Pairs, polar, read_points
 from symbolic_nk.gram.sphere import AngleTable, tabulated_matrices
+from symbolic_nk.network.degrees import require_ntk
 from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments, covariance, distinct_activations
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 from symbolic_nk.numerics.precision import shielded
@@ -24,6 +25,7 @@ _ROUNDING = 3 * np.finfo(float).eps  # of the length of a row that was normalise
 _LARGEST_VARIANCE = 1e305
 _HUGE = 1e30  # A factor of an activation beyond this, or below its inverse, moves into the weights.
 _MOST_LOST_GAIN = 1e5
+_NEAR_JUMP = 0.125  # A deviation that underflows, to this power, is below rounding.
 _HARMLESS_GAIN = 100  # Later layers may magnify an absolute rounding error in a gap this much.
 _number = lru_cache(maxsize=1024)(float)  # Each tile asks for the same constants, and sympy converts slowly.
 
@@ -40,8 +42,7 @@ def network_diagonal(layers: tuple[Layer, ...], with_ntk: bool, X: Any) -> Float
 def network_matrices(layers: tuple[Layer, ...], names: tuple[str, ...], X: Any, Y: Any) -> list[Floats]:
     """Return the matrix of k(x, y) for each of the kernels named, "nngp" or "ntk"."""
     for phi in distinct_activations(layers) if "ntk" in names else ():
-        if phi.smoothness == 0:
-            raise UndefinedKernel(f"{phi} is discontinuous, so the network has no NTK; use its NNGP.")
+        require_ntk(phi)
     pairs = Pairs(*read_points(X, Y))
     if 0 in pairs.shape:
         return [np.empty(pairs.shape) for _ in names]
@@ -135,8 +136,9 @@ class _Network:
         if (phi := layer.activation) is not None:
             if lost.any():
                 orders = 2 if self.with_ntk and layer.bias_gradient != 0 else 1
-                jumps = any(phi.jump(order) != 0 for order in range(orders))
-                gain *= _number((phi.limit(1, "+") ** 2 + phi.limit(1, "-") ** 2) / 2)
+                # A power below 1 magnifies a small variance, and one near 0 is as good as a jump.
+                jumps = bool(phi.smoothness_at(0) < max(orders - 1 + _NEAR_JUMP, 1))
+                gain *= 1 if jumps else _number((phi.limit(1, "+") ** 2 + phi.limit(1, "-") ** 2) / 2)
             dual = self.duals[index]
             lost, gain = (lost & (dual.rows.mass == 0)) | dual.underflows, max(gain, dual.underflows.any())
         self._lost_gain = gain * _number(layer.weight_variance) + self._lost_gain * _number(layer.skip_variance)

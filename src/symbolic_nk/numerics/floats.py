@@ -69,6 +69,8 @@ def _operation(node: sympy.Expr) -> Step:
         return lambda *parts: reduce(_sum if node.is_Add else _product, parts), node.args
     if node.is_Pow and node.exp.is_Rational and node.exp.q <= 2 and abs(node.exp.p) <= _MOST_PRODUCTS:
         return partial(_small_power, node.exp.p, node.exp.q == 2), (node.base,)
+    if node.is_Pow and node.exp.is_Rational and (rest := float(node.exp - sympy.Rational(float(node.exp)))):
+        return partial(_applied, partial(_rational_power, float(node.exp), rest), True), (node.base,)
     if node.is_Pow or node.func in (_EXPM1, _LOG1P):
         return partial(_applied, np.power if node.is_Pow else getattr(np, node.func.__name__), True), node.args
     known = ELEMENTARY.get(node.func)
@@ -111,7 +113,13 @@ def _small_power(count: int, is_root: bool, base: Rounded) -> Rounded:
     return Rounded(value, abs(value) * (1 + power.error / np.maximum(size - ROUNDOFF * power.error, 0)) + _UNDERFLOW)
 
 
-def _applied(function: np.ufunc, is_monotone: bool, *arguments: Rounded) -> Rounded:
+def _rational_power(exponent: float, rest: float, base: Floats) -> Floats:
+    """Return base^(exponent + rest). Rounding the exponent alone would cost as many roundoffs as |log base|."""
+    value = np.power(base, exponent)
+    return value + value * (rest * np.log(np.maximum(base, LEAST_SIZE)))
+
+
+def _applied(function: Callable[..., Any], is_monotone: bool, *arguments: Rounded) -> Rounded:
     """Apply a function, and see how far it moves when an argument goes to either end of its error."""
     values = [argument.value for argument in arguments]
     value = function(*values)
