@@ -5,12 +5,14 @@ from typing import NamedTuple
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.signs import Facts
+from symbolic_nk.algebra.constants.signs import Facts, is_zero
 from symbolic_nk.algebra.germs import has_branch
 from symbolic_nk.algebra.growth import Growth, keeps
 from symbolic_nk.algebra.pieces import Cover
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.symbols import brief, parameters_of, x
+
+_SEARCHED_ORDERS = (1, 2, 4, 8, 16, 64)
 
 
 class Assumption(NamedTuple):
@@ -43,15 +45,32 @@ def has_moments(cover: Cover, facts: Facts) -> bool:
     return all(False not in answer for answer in answers)
 
 
-def assumption_4(cover: Cover, facts: Facts) -> Assumption:
+def _fractional_power(cover: Cover, point: sympy.Expr, whole: tuple[sympy.Expr, ...]) -> sympy.Expr | None:
+    """Return an exponent at a breakpoint that is not whole, or None if there is none."""
+    left, right, _ = cover.joints[cover.breakpoints.index(point)]
+    if not (has_branch(left, point, -1) or has_branch(right, point, 1)):
+        return None
+    known = {number.as_coeff_Add()[1] for number in whole if number.as_coeff_Add()[0].is_integer}
+    for order in _SEARCHED_ORDERS:
+        terms = [term for side in (-1, 1) for term in cover.powers(order, side, point).items()]
+        for exponent, coefficient in terms:
+            if not (exponent.xreplace(dict.fromkeys(known, S.One)).is_integer or is_zero(coefficient)):
+                return exponent
+    if any(exponent.free_symbols for exponent, _ in terms):
+        return None
+    raise Undecided(f"The fractional powers at {brief(point)} seem to cancel. Write the formula without them.")
+
+
+def assumption_4(cover: Cover, facts: Facts, whole: tuple[sympy.Expr, ...]) -> Assumption:
     """Check that the function is smooth away from 0, polynomially bounded with its derivatives, and not zero."""
     faults = []
     if away := [brief(point) for point in cover.kinks() if point != 0]:
         places = ", ".join(away if len(away) <= 6 else [*away[:5], "..."])
         faults.append(f"it has {'a kink' if len(away) == 1 else 'kinks'} away from 0, at {places}")
-    for left, right, point in cover.joints:
-        if has_branch(left, point, -1) or has_branch(right, point, 1):
-            faults.append(f"it has a fractional power at {brief(point)}")
+    for point in cover.breakpoints:
+        if (power := _fractional_power(cover, point, whole)) is not None:
+            doubt = ", which need not be whole" if power.free_symbols else ""
+            faults.append(f"it has the power {power} at {brief(point)}{doubt}")
     answers = [keeps(Growth.POLYNOMIAL, tail, facts) for tail in _tails(cover)]
     bounded = all(False not in answer for answer in answers)
     if not bounded:

@@ -11,6 +11,7 @@ import sympy
 from flint import arb
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.constants.named import is_short
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series.logarithms import LOG, by_logarithms, leading_logarithm, logarithmic_powers
@@ -208,6 +209,8 @@ def leading_law(term: SingularTerm, d: sympy.Expr) -> LawTerm:
     power, coefficient = leading_logarithm(term.coefficient)
     constant, log_power = logarithm_constant(term.exponent, power, d)
     constant = sympy.Add(*(constant * pole * rest for pole, rest in by_pole(coefficient, term.exponent).items()))
+    if term.exponent.free_symbols and is_short(constant):
+        constant = sympy.powsimp(constant, combine="exp")
     return d + 2 * term.exponent, tidy(constant) * _log_degree**log_power
 
 

@@ -28,7 +28,7 @@ from symbolic_nk.dual.exact.closed_form import closed_form_by_rule
 from symbolic_nk.dual.exact.finite_parts import finite_part
 from symbolic_nk.dual.exact.hermite_formulas import exact_coefficient
 from symbolic_nk.dual.exact.kink_series import kink_coefficient, kink_exponents
-from symbolic_nk.dual.exact.pure_powers import half_line_mean, powers_in
+from symbolic_nk.dual.exact.pure_powers import half_line_mean, is_smooth_at_minus_one, powers_in
 from symbolic_nk.dual.exact.rules import GENERIC, gated_terms, has_rule, integral, times
 from symbolic_nk.dual.exact.special import BivariateNormalCDF, GaussianMean, as_factor, normal_density
 from symbolic_nk.dual.exact.tidy import tidy
@@ -184,7 +184,7 @@ def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy
     """
     orders = {point: phi.smoothness_at(point) for point in phi.kinks}
     points = [point for point in _cuts(phi, at) if point in orders and at * point in orders]
-    if not points:
+    if not points or (at == -1 and is_smooth_at_minus_one(phi.spans)):
         return None
     first = sympy.Min(*((orders[point] + orders[at * point] + 1) / 2 for point in points))
     if first.has(sympy.Min):

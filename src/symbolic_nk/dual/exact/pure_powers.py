@@ -85,6 +85,14 @@ def split_off_powers(spans: Spans) -> tuple[tuple[Powers, Powers], Spans]:
     return (found[1], found[0]), tuple(rests) if any(found) else spans
 
 
+def is_smooth_at_minus_one(spans: Spans) -> bool:
+    """Try to show that of a dual. For powers a and c on one side only, it has the exponents (a + c + 1)/2 + n there."""
+    if len(spans) != 2 or spans[0].high != 0 or 0 not in (spans[0].expr, spans[1].expr):
+        return False
+    powers = powers_in(spans[0].expr, -1) if spans[1].expr == 0 else powers_in(spans[1].expr, 1)
+    return powers is not None and all((a + c).is_odd for a, c in combinations_with_replacement(powers, 2))
+
+
 def half_line_mean(exponent: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
     """Return E[x^exponent·1(x > 0)], or its finite part."""
     z, scale = (exponent + 1) / 2, (2 * variance) ** (exponent / 2) / (2 * sympy.sqrt(S.Pi))
