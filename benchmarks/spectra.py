@@ -16,6 +16,10 @@ WORK = {
         (name, *setting) for name in OTHERS for setting in FIGURE_1 + FIGURE_2
     ],
 }
+POWERS = {
+    "NNGP": ("relu(x)^1.3", "sign(x)*sqrt(abs(x))", "cbrt(x)", "tanh(cbrt(x))"),
+    "NTK": ("relu(x)^1.3", "sign(x)*abs(x)^0.75", "tanh(relu(x - 1)^(3/4))"),
+}
 
 
 def spectra(jobs, digits=None):
@@ -36,3 +40,10 @@ def report():
         errors = (f"{largest_error(values, precise):.0e}" for values in (ours.result, theirs))
         cells = shown(ours.cold), f"{ours.megabytes:.0f} MB", next(errors), shown(seconds), next(errors)
         yield row(label, len(jobs), *cells, f"{seconds / ours.cold:.1f}×")
+    yield ""
+    yield header("kernel", "activation", "time", "ELU's", "ratio")
+    for kind, formulas in POWERS.items():
+        elu = measure(spectra, [("elu", kind, 3, 1)], runs=5, warm=False).cold
+        for formula in formulas:
+            seconds = measure(spectra, [(formula, kind, 3, 1)], runs=1 if "tanh" in formula else 5, warm=False).cold
+            yield row(kind, f"`{formula}`", shown(seconds), shown(elu), f"{seconds / elu:.1f}×")

@@ -25,7 +25,8 @@ def shifted_dual(power, place, a, b, rho):
 
     def integrand(s):
         d = s**stretch
-        return d**power * blurred_power(power, offset + slope * d, deviation) * mp.npdf(place + d, 0, a) * stretch * d / s
+        weight = mp.npdf(place + d, 0, a) * stretch * d / s
+        return d**power * blurred_power(power, offset + slope * d, deviation) * weight
 
     cuts = {0, abs(place) + a, abs(place) + 5 * a, abs(place) + 16 * a, max(-offset / slope, 0)}
     cuts |= {deviation * 1000**k for k in range(8) if deviation * 1000**k < a}

@@ -18,5 +18,5 @@ GATHER_COST = 2  # A term of Mehler's series costs this much more for a single p
 ANGLES_PER_GRID = 24
 SCALES_PER_GRID = 12
 PAIRS_PER_GRID = 20
-GRADED_PAIRS_PER_GRID = 30
+GRADED_PAIRS_PER_GRID = 8  # A single pair already pays for a whole interpolant of the blur.
 NODES_PER_CELL = 2  # A box of a formula's values is cached, and serves thousands of integrals.

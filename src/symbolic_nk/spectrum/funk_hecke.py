@@ -3,13 +3,14 @@
 The kernel is modelled on arcs of θ = acos |t|, on each of which it is analytic and bounded in the complex plane.
 A formula is covered by patches with proved bounds. A power series with no negative coefficient, such as a network's
 kernel, can hide no detail except at t = ±1. It is interpolated, and the error of that is estimated.
+If it holds fractional powers of θ, it is interpolated in log θ.
 
 For a high degree l only the angles within O(1/l) of 0 and π contribute. A smooth window cuts the rest out,
 so that the cost of one eigenvalue does not grow with l.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, call, l
 from symbolic_nk.numerics.ellipses import log_bound
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.gauss_legendre import Cell, Ellipses, cells
+from symbolic_nk.numerics.grading import ladder
 from symbolic_nk.numerics.panels import Panel, Sampler, approximate, panel_precision, panel_sizes, polynomial_at
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
@@ -38,6 +40,8 @@ _BLOCK_RATIO, _BLOCK_GAP = 1.5, 1000  # Degrees this close share a window and a 
 _EXCESSES = np.cosh([0.39, 0.69, 0.89, 1.39, 1.99]) - 1  # of the ellipses that are tried, in half-widths
 _LOG_PANEL_TO_FIRST_NODE = 6  # An interpolant's error may be this many nats larger at the end than at its nodes.
 _SPIKE_ZOOM = 64
+_LOG_STEP = 3  # between the angles that are tried as the end of a kernel's flat top
+_LOG_ARC = 1.5  # the length in log θ of the arcs into which a polynomial in log θ is cut
 _CANCELLING_OCTAVES = 40  # A term with no bound at the angle 2^-40 cancels at the end.
 
 
@@ -180,7 +184,12 @@ def _angle_model(source: Source, bits: int, power: int) -> _AngleModel:
     interpolated = partial(_interpolated, bits=bits, power=power, log_tolerance=log_tolerance)
     with precision(working):
         if source.spans is None or source.positive:
-            arcs = interpolated(partial(_sample_source, source, bits), (arb.pi() / 2).mid(), has_peak=True)
+            has_fractions = source.singular_power() < math.inf and source.singular_power() % 1 != 0.5
+            sample, high = partial(_sample_source, source, bits), (arb.pi() / 2).mid()
+            if has_fractions:
+                arcs = _in_log_angle(sample, high, bits, power, log_tolerance)
+            else:
+                arcs = interpolated(sample, high, has_peak=True)
             return _AngleModel(arcs, log_tolerance, arb(log_tolerance).exp() * math.sqrt(len(arcs)), working)
         arcs, error = [], arb(0)
         for side, spans in ((1, source.spans), (-1, mirrored(source.spans))):
@@ -232,6 +241,46 @@ def _interpolated(
         edges = [arb(0), panels[0].high / _SPIKE_ZOOM, panels[0].high]
         panels[:1] = approximate(sample, edges, weighted_tolerance, panel_sizes(bits, 4))
     return [Patch(panel.low, panel.high, partial(parts, panel), panel.log_bound) for panel in panels]
+
+
+def _in_log_angle(sample: Sampler, high: arb, bits: int, power: int, log_tolerance: float) -> list[Patch]:
+    """Interpolate a power series with no negative term in log θ, from where it leaves its values at θ = 0.
+
+    Up to any angle, neither of its parts is further from that value than it is at the angle itself.
+    """
+    peaks, start = [value for (value,) in sample(balls([arb(0)]), log_tolerance)], -_LOG_STEP
+
+    def in_logs(points: Balls, log_tolerance: float) -> Sequence[Balls]:
+        return sample(midpoints(call("exp", points)), log_tolerance)
+
+    def log_fall(point: int) -> float:
+        values = in_logs(balls([arb(point)]), log_tolerance)
+        return max(log_size(value - peak) for (value,), peak in zip(values, peaks, strict=True))
+
+    def parts(panel: Panel, angles: Balls) -> list[Balls]:
+        local = panel.local(call("log", angles))
+        return [polynomial_at(polynomial, local) for polynomial in panel.polynomials]
+
+    def log_bound(panel: Panel, low: float, excess: Floats) -> Floats:
+        """A step of `excess` from an angle above `low` moves its logarithm by at most −log(1 − excess/low)."""
+        is_clear = excess < low
+        return np.where(is_clear, panel.log_bound(-np.log1p(-np.where(is_clear, excess, 0) / low)), math.inf)
+
+    while log_fall(start) + power * start > log_tolerance - 1:
+        start -= max(_LOG_STEP, -start // 8)
+    top = Patch(
+        arb(0),
+        arb(start).exp().mid(),
+        lambda angles: [balls([peak] * len(angles)) for peak in peaks],
+        partial(np.full_like, fill_value=max(map(log_size, peaks)) + 1),
+    )
+    arcs, edges = [top], ladder(arb(start), high.log().mid(), [float(high.log())])
+    for panel in approximate(in_logs, edges, lambda _, end: log_tolerance - power * float(end), panel_sizes(bits, 2)):
+        count = math.ceil(float(panel.high - panel.low) / _LOG_ARC)
+        for k in range(1, count + 1):
+            low, end = arcs[-1].high, (panel.low + (panel.high - panel.low) * k / count).exp().mid()
+            arcs.append(Patch(low, end, partial(parts, panel), partial(log_bound, panel, float(low))))
+    return arcs
 
 
 @lru_cache(maxsize=64)

@@ -208,8 +208,10 @@ class _SeriesAndLayer:
         with precision(model.precision):
             kinks = np.array([float(w) for w in crossings(part, reach)])
         extent = self.nats / reach**2 / (_THINNESS_BY_RULE if part.by_rule else _THINNESS)
+        # In a graded layer, each side of such a meeting costs about as much as all the rest.
+        crossing_cost = part.layer_cost() if part.has_branches else len(part.spans) * _CROSSING_COST
         while (pairs := np.sum(kinks < math.sqrt(extent * self.nats))) and (
-            pairs * len(part.spans) * _CROSSING_COST > part.series_cost(round(self.nats / extent))
+            pairs * crossing_cost > part.series_cost(round(self.nats / extent))
         ):
             extent /= 2
         if part.series_cost(round(self.nats / extent)) > limits.DUAL_STEPS:

@@ -34,6 +34,7 @@ from symbolic_nk.numerics.progress import advance
 
 _SLOPE_GUARD = 4  # Differentiating a panel costs about this many bits.
 _GRADING = 6  # the ratio by which the panels of a rough function's moments shrink towards w = 0
+_LONG_RATIO = 30  # of the ends of a stretch that would otherwise be halved several times
 _FIRST_ZONE, _ZONE_RATIO = 40, 4  # The zones end 40, 160, 640, … nats below the largest y.
 _LEVEL_RATIO = 4  # One rule in w serves the y within this ratio.
 _LOG_LEVEL = math.log(_LEVEL_RATIO)
@@ -80,8 +81,16 @@ class BoundaryLayer:
             self.seam = (2 * widest * widest).mid()  # the largest e
             table = _Table(part, self.model, widest, bottom if self.is_graded else None, self.log_tolerance - 2, bits)
             self.power = table.power
-            edges = ladder(arb(bottom), arb(top), table.anchors) if self.is_graded else [arb(0), widest]
-            self.panels = approximate(table.gaps, edges, lambda *_: self.log_tolerance, panel_sizes(bits, 2))
+            fit = partial(approximate, log_tolerance=lambda *_: self.log_tolerance, sizes=panel_sizes(bits, 2))
+            # The dual bends where y passes the nearest kink, and is smoother in log y from there on.
+            bend = (min([*table.kinks[:1], widest]) / _LEVEL_RATIO**2).mid()
+            self._first_log = arb(0) if self.is_graded else bend if bend * _LONG_RATIO**2 < widest else arb.pos_inf()
+            self._in_y = [] if self.is_graded else fit(table.gaps, [arb(0), min(self._first_log, widest)])
+            self._in_log_y = []
+            if self._first_log < widest:
+                low = arb(bottom) if self.is_graded else bend.log().mid()
+                edges = ladder(low, arb(top), table.anchors + [float(kink.log()) for kink in table.kinks[:1]])
+                self._in_log_y = fit(lambda t, _: table.gaps(midpoints(call("exp", t))), edges)
 
     def gap(self, e: Any, order: int = 0) -> Any:
         """Return D(1) − D(1 − e), or its derivative if that is bounded."""
@@ -89,26 +98,30 @@ class BoundaryLayer:
             return balls(self._gap(point, order) for point in e) if isinstance(e, np.ndarray) else self._gap(e, order)
 
     def _gap(self, e: Any, order: int) -> Any:
-        variable, panel = self._locate(e)
+        variable, panel, is_log = self._locate(e)
         polynomial, local = panel.polynomials[0], panel.local(variable)
         if not order:
-            factor = call("exp", variable * self.power) if self.is_graded else variable ** round(self.power)
+            factor = (variable * self.power).exp() if is_log else variable ** round(self.power)
             return polynomial_at(polynomial, local) * factor
-        change = polynomial_at(polynomial.derivative(), local) * (1 if self.is_graded else variable) / panel.half_width
+        change = polynomial_at(polynomial.derivative(), local) * (1 if is_log else variable) / panel.half_width
         return polynomial_at(polynomial, local) / 2 + change / 4
 
     def log_error(self, e: arb_series) -> float:
         """Estimate the error in the coefficients of a series, which leaves the real panel, by the next term."""
         with precision(self.model.precision):
-            variable, panel = self._locate(e)
+            variable, panel, _ = self._locate(e)
             next_term = polynomial_at(arb_poly(fmpz_poly.chebyshev_u(len(panel.log_sizes))), panel.local(variable))
             return self.log_tolerance + max(map(log_size, next_term.coeffs()), default=0)
 
-    def _locate(self, e: Any) -> tuple[Any, Panel]:
-        """Return the variable of the polynomials, and its panel."""
-        variable = (e / 2).log() / 2 if self.is_graded else (e / 2).sqrt()
-        start = variable[0] if isinstance(variable, arb_series) else variable
-        return variable, self.panels[max(bisect_right(self.panels, start, key=lambda panel: panel.low) - 1, 0)]
+    def _locate(self, e: Any) -> tuple[Any, Panel, bool]:
+        """Return the variable of the polynomials, its panel, and whether it is log y."""
+        y = (e / 2).sqrt()
+        is_log = (y[0] if isinstance(y, arb_series) else y) > self._first_log
+        variable, panels = (y.log(), self._in_log_y) if is_log else (y, self._in_y)
+        index = bisect_right(
+            panels, variable[0] if isinstance(y, arb_series) else variable, key=lambda panel: panel.low
+        )
+        return variable, panels[max(index - 1, 0)], is_log
 
 
 class _Table:
@@ -124,11 +137,11 @@ class _Table:
         self.nats = max(2 * model.log_peak - log_tolerance, (bits + _SLOPE_GUARD) * LN2) + 5
         holder = float(min(part.activation.smoothness, 1))
         self.moments = Moments(model, part.parity, holder, float(widest), self.nats)
-        self.power, self.sizes = self.moments.power, panel_sizes(bits)
+        self.power, self.sizes = self.moments.power, panel_sizes(bits if log_least is None else 3 * bits // 2)
         self.anchors = [0, math.log(model.finest)]  # the scales of f, between which the moments vary most
         self._grid = cache(self._build_grid)
         last = self._range(widest)
-        kinks = [kink for kink in crossings(part, model.reach) if kink < last]
+        self.kinks = kinks = [kink for kink in crossings(part, model.reach) if kink < last]
         stretches = (
             self._stretches(kinks, last) if log_least is None else self._graded_stretches(kinks, last, log_least)
         )
@@ -147,11 +160,17 @@ class _Table:
         return log_y - (self.nats - 2 * math.log(self.model.finest)) / (self.power + 1)
 
     def _stretches(self, kinks: list[arb], last: arb) -> Iterator[tuple[Chart | None, list[arb]]]:
-        edges = list(kinks)
+        """Yield edges in w. Past a kink the moments have a pole at 0, so a long stretch is in log w."""
+        edges = [arb(0), *kinks, last]
         if self.model.degree > 8 * len(self.model.patches):  # They are as rough near w = 0 as the function is anywhere.
             steps = range(1, math.ceil(math.log(float(last) / self.model.finest, _GRADING)) + 1)
             edges += [(last / _GRADING**k).mid() for k in steps if not kinks or 2 * last / _GRADING**k < kinks[0]]
-        yield None, [arb(0), *sorted(edges), last]
+        for low, high in pairwise(sorted(edges)):
+            if 0 < low < high / _LONG_RATIO:
+                ends = low.log().mid(), high.log().mid()
+                yield Chart(arb(0), 1), ladder(*ends, [*self.anchors, float(ends[0])])
+            else:
+                yield None, [low, high]
 
     def _graded_stretches(
         self, kinks: list[arb], last: arb, log_least: float
@@ -189,9 +208,9 @@ class _Table:
 
         return approximate(sample, edges, log_tolerance, self.sizes)
 
-    def gaps(self, points: Balls, _: float) -> list[Balls]:
-        """Return (D(1) − D(r)) / y^power at each y, or in a graded table at each log y."""
-        return [balls(map(self._gap, points if self.log_least is None else midpoints(call("exp", points))))]
+    def gaps(self, points: Balls, _: float = 0) -> list[Balls]:
+        """Return (D(1) − D(r)) / y^power at each y."""
+        return [balls(map(self._gap, points))]
 
     def _gap(self, y: arb) -> arb:
         squares, table = self._grid(math.floor(float((self.widest / y).log()) / _LOG_LEVEL))
