@@ -51,7 +51,8 @@ def _fractional_power(cover: Cover, point: sympy.Expr, whole: tuple[sympy.Expr, 
     if not (has_branch(left, point, -1) or has_branch(right, point, 1)):
         return None
     known = {number.as_coeff_Add()[1] for number in whole if number.as_coeff_Add()[0].is_integer}
-    for order in _SEARCHED_ORDERS:
+    start = cover.kinks().get(point, S.Zero)
+    for order in (span + (int(start) if start.is_number else 0) for span in _SEARCHED_ORDERS):
         terms = [term for side in (-1, 1) for term in cover.powers(order, side, point).items()]
         for exponent, coefficient in terms:
             if not (exponent.xreplace(dict.fromkeys(known, S.One)).is_integer or is_zero(coefficient)):

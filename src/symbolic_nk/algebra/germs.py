@@ -59,6 +59,13 @@ class _Distance(_Grouped):
     """The distance from x to a germ's point. It marks a power of that which is not whole."""
 
 
+def slope_of(expr: sympy.Expr) -> sympy.Expr:
+    """Differentiate in x. Sympy alone gives (−x)^(3/2)/x for √(−x), which would not cancel its mirror image."""
+    roots = (power for power in expr.atoms(sympy.Pow) if power.base.is_Mul and not power.exp.is_Integer)
+    grouped = expr.xreplace({root: _Grouped(root.base) ** root.exp for root in roots})
+    return grouped.diff(x) if grouped == expr else grouped.diff(x).replace(_Grouped, lambda inner: inner)
+
+
 def _singular(expr: sympy.Expr, point: sympy.Expr, fault: str) -> InvalidInput:
     return InvalidInput(
         f"{brief(expr)} {fault} at {brief(x)} = {brief(point)}. On each side of a point, the theory needs a series "

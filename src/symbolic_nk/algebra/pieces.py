@@ -16,6 +16,7 @@ from symbolic_nk.algebra.germs import (
     has_branch,
     kink_terms,
     powers_at,
+    slope_of,
     symbolic_exponents,
 )
 from symbolic_nk.algebra.polynomials import polynomial_coefficients, undisguised
@@ -203,7 +204,7 @@ def parity_part(cover: Cover, parity: int, facts: Facts) -> Cover:
 
 def differentiated(cover: Cover) -> Cover:
     """Return the derivative of each piece."""
-    return cover_of([Span(low, high, expr.diff(x)) for low, high, expr in cover.spans])
+    return cover_of([Span(low, high, slope_of(expr)) for low, high, expr in cover.spans])
 
 
 def without_jumps(cover: Cover, jumps: tuple[sympy.Expr, ...], facts: Facts) -> Cover:

@@ -58,7 +58,8 @@ def _require_real(span: Span) -> None:
     where = f"for {brief(x)} between {brief(low)} and {brief(high)}"
     if marks := expr.atoms(_NotReal):
         culprit = min(marks, key=sympy.count_ops).args[0]
-        raise InvalidInput(f"{brief(culprit)} is not real {where}. Give that interval a formula of its own.")
+        advice = ", or write a power of u as sign(u)*abs(u)^p or relu(u)^p" if culprit.is_Pow else ""
+        raise InvalidInput(f"{brief(culprit)} is not real {where}. Give that interval a formula of its own{advice}.")
     fault = "is not real" if expr.has(sympy.I) else "is infinite or undefined"
     raise InvalidInput(f"The formula {fault} {where}. It needs a finite real value at every {brief(x)}.")
 

@@ -54,7 +54,10 @@ def logarithmic_powers(coefficient: sympy.Expr) -> dict[sympy.Expr, sympy.Expr]:
     for factor, constant in by_logarithms(coefficient).items():
         powers = [part.as_base_exp() for part in sympy.Mul.make_args(factor) if part != 1]
         if not all(base in (LOG, -LOG) and power.is_number for base, power in powers):
-            raise Undecided(f"No law is derived for a term with the factor {brief(factor)}. Use .eigenvalues.")
+            raise Undecided(
+                f"No law is derived for a term with the factor {brief(factor)}, which is no power of log(eps). "
+                "Ask for fewer terms, or use .eigenvalues."
+            )
         sign = sympy.Mul(*((-1) ** power for base, power in powers if base == LOG))
         terms.append((sympy.Add(*(power for _, power in powers)), sign * constant))
     return dict(sorted(collected(terms).items(), reverse=True, key=lambda term: term[0]))

@@ -22,6 +22,7 @@ _MOST_VARIANCE_NODES = 12  # A longer variance gets a name, since it recurs in e
 _MOST_PLAIN_NODES = 40
 _MOST_WRITTEN_NODES = 300
 _MOST_RADICAND_BITS = 256
+_MOST_NESTED_ROOTS = 5  # Each one doubles the time that sympy takes to evaluate a number.
 
 
 def named(value: sympy.Expr, name: str, positive: bool = False, most: int = _MOST_PLAIN_NODES) -> sympy.Expr:
@@ -43,7 +44,13 @@ def written_out(value: sympy.Expr) -> sympy.Expr:
         written = unfold(part)
         if not is_short(written, _MOST_WRITTEN_NODES) or any(map(_is_hard_to_root, nodes(written))):
             return value
+        if _nested_roots(written) > _MOST_NESTED_ROOTS:
+            return value
     return written if is_short(written := unfold(value), _MOST_WRITTEN_NODES) else value
+
+
+def _nested_roots(expr: sympy.Basic) -> int:
+    return max(map(_nested_roots, expr.args), default=0) + bool(expr.is_Pow and not expr.exp.is_Integer)
 
 
 def _is_hard_to_root(product: sympy.Basic) -> bool:
