@@ -36,10 +36,10 @@ def finite_part(span: Span, variance: arb) -> arb:
         step = S(2) ** math.floor(log_size(width.lower()) / LN2 - 1) / _RADIUS_PER_STEP
         cuts.append(end + side * step)
         rest = expr - sympy.Add(*(c * (side * (x - end)) ** e for e, c in terms.items()))
-        spans.append(Span(*(end, cuts[-1])[::side], rest))
+        spans.append(Span(end, cuts[-1], rest) if side > 0 else Span(cuts[-1], end, rest))
         with precision(bits + GUARD_BITS):
             total += _of_powers(terms, point, to_ball(step), variance)
-    return sum((mean_over((own,), variance, bits) for own in [*spans, Span(*cuts, expr)] if own.expr != 0), total)
+    return sum((mean_over((own,), variance, bits) for own in [*spans, Span(cuts[0], cuts[1], expr)] if own.expr != 0), total)
 
 
 def _of_powers(terms: Powers, point: arb, step: arb, variance: arb) -> arb:
