@@ -1,20 +1,26 @@
 """The edge of the strip around the real line in which a formula is analytic, and its singularities there."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
 from sympy import I, S
 
+from symbolic_nk.algebra.constants.named import is_short
 from symbolic_nk.algebra.pieces import Cover
+from symbolic_nk.algebra.plane.continuation import complex_ball
 from symbolic_nk.algebra.plane.growth import is_at_ceiling, tame_height
-from symbolic_nk.algebra.plane.numbers import parts_of, squared_size
+from symbolic_nk.algebra.plane.numbers import ZeroPart, squared_size
 from symbolic_nk.algebra.plane.parameters import nearest_to_line
 from symbolic_nk.algebra.plane.search import Nearest
 from symbolic_nk.algebra.plane.spelling import plain
 from symbolic_nk.errors import Undecided
+from symbolic_nk.numerics.balls import to_mpf
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.symbols import brief
+
+_MOST_SHOWN_NODES = 40
 
 
 class Singularity(NamedTuple):
@@ -43,10 +49,9 @@ class Singularity(NamedTuple):
         return self.at.xreplace({I: S.Zero})
 
     @property
-    @shielded
     def height(self) -> sympy.Expr:
         """The imaginary part of the place."""
-        return parts_of(self.at).imag
+        return self.at.xreplace({I: S.One}) - self.real_part
 
     @property
     @shielded
@@ -69,16 +74,26 @@ class Singularity(NamedTuple):
 
     def __repr__(self) -> str:
         kind = self.kind if self.log_power < 2 else f"logarithm to the power {self.log_power}"
-        return f"<{kind} of order {self.order} at {self.at}, coefficient {self.coefficient}>"
+        return f"<{kind} of order {self.order} at {_shown(self.at, str)}, coefficient {_shown(self.coefficient, str)}>"
 
     def _repr_latex_(self) -> str:
-        at, variable = sympy.latex(self.at), "x" if self.kind == "kink" else "z"
-        factors = [rf"\left({sympy.latex(self.coefficient)}\right)"]
+        at, variable = _shown(self.at, sympy.latex), "x" if self.kind == "kink" else "z"
+        factors = [rf"\left({_shown(self.coefficient, sympy.latex)}\right)"]
         if self.order != 0 or self.kind == "kink":
             factors.append(rf"({variable} - a){'_+' * (self.kind == 'kink')}^{{{sympy.latex(-self.order)}}}")
         if self.log_power:
             factors.append(rf"\log{f'^{{{self.log_power}}}' * (self.log_power > 1)}(z - a)")
         return rf"$\displaystyle \text{{{self.kind} at }} a = {at}: \quad {' '.join(factors)}$"
+
+
+@shielded
+def _shown(number: sympy.Expr, printer: Callable[[sympy.Expr], str]) -> str:
+    """Print a number exactly, or by its first digits where it is long."""
+    if number.free_symbols or (is_short(number, _MOST_SHOWN_NODES) and not number.has(ZeroPart)):
+        return printer(number)
+    ball = complex_ball(number)
+    real, imag = (S.Zero if part.contains(0) else sympy.Float(to_mpf(part, 53), 6) for part in (ball.real, ball.imag))
+    return ("about " if printer is str else r"\text{about } ") + printer(real + I * imag)
 
 
 class Edge(NamedTuple):

@@ -85,11 +85,7 @@ def _degree(expr: sympy.Expr) -> float:
         bound = (max if expr.is_Add else sum)(map(_degree, expr.args))
     elif expr.is_Pow and expr.exp.is_number and expr.exp.is_positive:
         bound = float(expr.exp) * _degree(u)
-    elif (
-        (expr.func in _OSCILLATING and _has_bounded_imaginary_part(u))
-        or (expr.func in (*_EXPONENTIALS, *_OSCILLATING) and _degree(u) == 0)
-        or (expr.func is sympy.erf and _is_a_line_plus_bounded(u))
-    ):
+    elif expr.func in (*_EXPONENTIALS, *_OSCILLATING) and _keeps_bounded(expr.func, u):
         bound = 0
     if bound < math.inf or _has_waves(expr):
         return bound
@@ -101,9 +97,11 @@ def _degree(expr: sympy.Expr) -> float:
     return math.inf
 
 
-def _has_bounded_imaginary_part(u: sympy.Expr) -> bool:
-    calm = _calm_terms(u)
-    return _degree(u - calm) == 0 and _degree(calm.diff(x)) == 0
+def _keeps_bounded(function: type, u: sympy.Expr) -> bool:
+    if function in _OSCILLATING:
+        calm = _calm_terms(u)
+        return _degree(u - calm) == 0 and _degree(calm.diff(x)) == 0
+    return _degree(u) == 0 or (function is sympy.erf and _is_a_line_plus_bounded(u))
 
 
 def _is_a_line_plus_bounded(u: sympy.Expr) -> bool:

@@ -169,6 +169,8 @@ class _Neighbourhood:
     def _exact(self, c: sympy.Expr) -> sympy.Expr:
         """Return a coefficient at the point, by its two parts where that is short."""
         known = {z: self.point} | self._known_exponentials(c)
+        if self.point.expr.has(ZeroPart):
+            return c.xreplace({node: number.expr for node, number in known.items()})
         with suppress(Undecided):
             if is_short(whole := parts_of(c, known).expr, 60):
                 return whole

@@ -11,6 +11,7 @@ from sympy import I, S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import NamedNumber, Rule, is_short
+from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign
 from symbolic_nk.algebra.plane.continuation import Logarithms, Values, complex_ball, continued, disc, unique_integer
 from symbolic_nk.errors import PrecisionError, Undecided
@@ -63,12 +64,12 @@ class Complex(NamedTuple):
     def logarithm(self) -> "Complex":
         """Return the principal logarithm of a number without parameters."""
         if is_zero(self.imag):
-            return Complex(sympy.log(self.real)) if sign(self.real) > 0 else Complex(sympy.log(-self.real), S.Pi)
+            return Complex(_log(self.real)) if sign(self.real) > 0 else Complex(_log(-self.real), S.Pi)
         upwards, rightwards = sign(self.imag), sign(self.real)
         if not rightwards:
-            return Complex(sympy.log(upwards * self.imag), upwards * S.Pi / 2)
-        size, angle = self.squared_size, sympy.atan(self.imag / self.real) + (rightwards < 0) * upwards * S.Pi
-        return Complex(S.Zero if is_zero(size - 1) else sympy.log(size) / 2, angle)
+            return Complex(_log(upwards * self.imag), upwards * S.Pi / 2)
+        size, angle = self.squared_size, sympy.atan(tidy(self.imag / self.real)) + (rightwards < 0) * upwards * S.Pi
+        return Complex(S.Zero if is_zero(size - 1) else _log(size) / 2, angle)
 
     def exponential(self) -> "Complex":
         """Return exp of the number."""
@@ -90,6 +91,15 @@ class Complex(NamedTuple):
         size = sympy.root(self.real * sympy.cos(angle), degree) if angle in (0, S.Pi) else None
         size = sympy.root(self.squared_size, 2 * degree) if size is None else size
         return Complex(size).times(Complex(S.Zero, (angle + 2 * S.Pi * turns) / degree).exponential())
+
+
+def _log(size: sympy.Expr) -> sympy.Expr:
+    """Return the logarithm of a positive number. That of √2 − 1 is written −log(√2 + 1), like its twin's."""
+    if size.is_Add and len(size.args) == 2 and size.is_number and to_ball(size) < 1:
+        twin = sympy.Add(*(sign(term) * term for term in size.args))
+        if _flat(size * twin) == 1:
+            return -sympy.log(twin)
+    return sympy.log(size)
 
 
 def _turn() -> arb:
@@ -114,6 +124,8 @@ def parts_of(number: sympy.Expr, known: dict[sympy.Expr, Complex] | None = None)
     def parts(node: sympy.Expr) -> Complex:
         if node not in known:
             known[node] = _parts(node, parts) if node.has(*leaves) else Complex(node)
+            if not all(is_short(part) for part in known[node]):
+                raise NoParts(f"The real part of {brief(node)} is too long to write out.")
         return known[node]
 
     leaves = tuple(known)
@@ -144,6 +156,8 @@ def squared_size(number: sympy.Expr) -> sympy.Expr:
     """Return |number|² for a number that is not zero, with no imaginary unit outside a named number."""
     if not number.has(I):
         return number**2
+    if number.has(ZeroPart):
+        return Modulus(number) ** 2
     if number.is_Mul:
         return sympy.Mul(*map(squared_size, number.args))
     if number.is_Pow and not number.exp.has(I):

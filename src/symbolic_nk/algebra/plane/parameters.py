@@ -1,7 +1,7 @@
 """The nearest singularities of a formula with parameters, where those only shift and stretch their places."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -17,7 +17,7 @@ from symbolic_nk.algebra.spans import Span
 from symbolic_nk.algebra.splitting import is_analytic
 from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.symbols import brief, parameters_of, x
+from symbolic_nk.symbols import parameters_of, x
 
 _MOST_FREE_SIGNS = 3
 
@@ -28,14 +28,18 @@ def nearest_to_line(expr: sympy.Expr) -> Nearest:
     guards = guards_of(expr)
     if not (moving := parameters_of(*guards)):
         return nearest(expr)
-    free = [p for p in moving if sign_of(p) is None]
-    if len(free) > _MOST_FREE_SIGNS:
-        raise _depends_on(free[0], expr)
-    return _for_both_signs(expr, free[0]) if free else _stretched(expr, guards)
+    if (found := _stretched(expr, guards)) is not None:
+        return found
+    # The sign of a slope matters more often than that of a shift.
+    slopes = parameters_of(*(p.diff(x) for guard in guards for p in varying_parts(guard) if p.is_polynomial(x)))
+    free = [p for p in dict.fromkeys([*slopes, *moving]) if sign_of(p) is None]
+    if not 0 < len(free) <= _MOST_FREE_SIGNS:
+        raise _depends_on(moving[0])
+    return _for_both_signs(expr, free[0])
 
 
-def _depends_on(parameter: sympy.Symbol, expr: sympy.Expr) -> Undecided:
-    return Undecided(f"Which singularity of {brief(expr)} is nearest depends on {parameter}. Give it a value.")
+def _depends_on(parameter: sympy.Symbol) -> Undecided:
+    return Undecided(f"Which singularity is nearest may depend on {parameter.name}. Give it a value.")
 
 
 def _for_both_signs(expr: sympy.Expr, parameter: sympy.Symbol) -> Nearest:
@@ -45,11 +49,18 @@ def _for_both_signs(expr: sympy.Expr, parameter: sympy.Symbol) -> Nearest:
     answers = {side: nearest_to_line(formula) for side, formula in formulas.items() if _may_be_analytic(formula)}
     if len(answers) == 1:
         ((side, answer),) = answers.items()
-        return _joined(answer, answer, {size: side * parameter}, S.Zero)
+        return _joined(answer, answer, lambda a, _: a.xreplace({size: side * parameter}))
     shapes = [(a.obstacle, a.height is S.Infinity, [term[:2] for _, term in a.terms]) for a in answers.values()]
     if not shapes or shapes[0] != shapes[1]:
-        raise _depends_on(parameter, expr)
-    return _joined(answers[1], answers[-1], {size: abs(parameter)}, sympy.sign(parameter))
+        raise _depends_on(parameter)
+
+    def joined(positive: sympy.Expr, negative: sympy.Expr) -> sympy.Expr:
+        if positive.xreplace({size: -size}) == negative:
+            return positive.xreplace({size: parameter})
+        mean, half_gap = (positive + negative) / 2, (positive - negative) / 2
+        return (mean + half_gap * parameter / size).xreplace({size: abs(parameter)})
+
+    return _joined(answers[1], answers[-1], joined)
 
 
 def _may_be_analytic(expr: sympy.Expr) -> bool:
@@ -62,12 +73,8 @@ def _may_be_analytic(expr: sympy.Expr) -> bool:
         return False
 
 
-def _joined(first: Nearest, second: Nearest, rule: dict[sympy.Expr, sympy.Expr], side: sympy.Expr) -> Nearest:
-    """Return the answer that is `first` where `side` is 1, and `second` where it is −1."""
-
-    def joined(a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:
-        return (a if a == b else (a + b) / 2 + side * (a - b) / 2).xreplace(rule)
-
+def _joined(first: Nearest, second: Nearest, joined: Callable[[sympy.Expr, sympy.Expr], sympy.Expr]) -> Nearest:
+    """Join two answers of the same shape, number by number."""
     terms = tuple(
         (Complex(*map(joined, p, q)), term._replace(coefficient=joined(term.coefficient, other.coefficient)))
         for (p, term), (q, other) in zip(first.terms, second.terms, strict=True)
@@ -75,7 +82,7 @@ def _joined(first: Nearest, second: Nearest, rule: dict[sympy.Expr, sympy.Expr],
     return Nearest(joined(first.height, second.height), terms, first.obstacle)
 
 
-def _stretched(expr: sympy.Expr, guards: list[sympy.Expr]) -> Nearest:
+def _stretched(expr: sympy.Expr, guards: list[sympy.Expr]) -> Nearest | None:
     """Find a substitution x → shift + scale·x that frees the guards of parameters."""
     for shift, scale in itertools.chain.from_iterable(map(_substitutions, guards)):
         formula = _substituted(expr, shift + scale * x)
@@ -92,7 +99,7 @@ def _stretched(expr: sympy.Expr, guards: list[sympy.Expr]) -> Nearest:
             return Nearest(
                 scale * found.height if found.height is not S.Infinity else found.height, terms, found.obstacle
             )
-    raise _depends_on(parameters_of(*guards)[0], expr)
+    return None
 
 
 def _substitutions(guard: sympy.Expr) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
@@ -102,9 +109,8 @@ def _substitutions(guard: sympy.Expr) -> Iterator[tuple[sympy.Expr, sympy.Expr]]
             centre = -c[-2] / ((len(c) - 1) * c[-1])
             spread = sympy.factor(guard.xreplace({x: centre}) / c[-1])
             yield centre, S.One if is_zero(spread) else (sign(spread) * spread) ** (S.One / (len(c) - 1))
-    for node in varying_parts(guard):
-        line = node if node.is_Add or node.is_Mul else None
-        if line is not None and line.is_polynomial(x) and len(c := coefficients_of(line)) == 2:
+    for node in reversed(varying_parts(guard)):
+        if node.args and node.is_polynomial(x) and len(c := coefficients_of(node)) == 2:
             with suppress(Undecided):
                 yield -c[0] / c[1], sign(c[1]) / c[1]
     for node in (node for node in varying_parts(guard) if node.func is sympy.exp and node.args[0].is_polynomial(x)):

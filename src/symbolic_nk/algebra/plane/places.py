@@ -70,6 +70,7 @@ class Solver(NamedTuple):
 
     is_around_interval: bool = False  # whether the formula is known on [−1, 1] only, and not on the whole line
     may_sweep: bool = True
+    middle: float = 0.0  # Of a periodic row of zeros, those next to this real part are returned.
 
     def zeros(self, guard: sympy.Expr) -> Stream:
         """Return the zeros of a plain formula without parameters, and perhaps further places."""
@@ -136,7 +137,7 @@ class Solver(NamedTuple):
             step = acb(0, abs(step))
             lowest = math.floor(float(-origin.imag / step.imag))
             return (item for count in itertools.count(lowest) for item in _sorted([place(count)]))
-        middle = round(float(-origin.real / step.real))
+        middle = round(float((self.middle - origin.real) / step.real))
         reach = math.ceil(float(1 / abs(step))) + 1 if self.is_around_interval else 0
         if reach > _MOST_TRANSLATES:
             raise Undecided("The formula has too many singularities of about the same distance.")
@@ -160,7 +161,8 @@ class Solver(NamedTuple):
     def _named(self, u: sympy.Expr, value: Complex, ball: acb) -> Complex:
         """Return the solution of u = value in a ball, in closed form if the structure of that equation gives one."""
         with suppress(_NeedsSweep, Undecided):
-            places = itertools.islice(self._replace(may_sweep=False).zeros(u - value.expr), _MOST_LEVELS_TO_NAME)
+            solver = Solver(may_sweep=False, middle=float(ball.real))
+            places = itertools.islice(solver.zeros(u - value.expr), _MOST_LEVELS_TO_NAME)
             close = [place for _, place in places if place and place.ball.overlaps(ball)]
             if len(close) == 1:
                 return close[0].exact()

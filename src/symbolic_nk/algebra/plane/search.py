@@ -11,7 +11,8 @@ import sympy
 from flint import acb, arb
 from sympy import S
 
-from symbolic_nk.algebra.constants.signs import compare, is_zero
+from symbolic_nk.algebra.constants.named import Abbreviation
+from symbolic_nk.algebra.constants.signs import is_zero, proved_zero
 from symbolic_nk.algebra.plane.local import NoFiniteOrder, Term, leading_term
 from symbolic_nk.algebra.plane.numbers import BITS, Complex
 from symbolic_nk.algebra.plane.places import Place, Solver, Stream, below, merged
@@ -22,7 +23,9 @@ from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import brief
 
 _MOST_REGULAR_PLACES = 40
-NO_FINITE_ORDER, ENDLESS = "one of them is of no finite order", "they lie in a row that has no end"
+_NO_FINITE_ORDER = "one of them is of no finite order"
+_ENDLESS = "they lie in a row that has no end"
+_TIE = "two heights agree to many digits, but are not proved equal"
 
 
 class Nearest(NamedTuple):
@@ -56,6 +59,14 @@ def nearest(
             return _Search(expr, is_around_interval, False).run(tuple(guards_of(expr)))
 
 
+def _order(first: sympy.Expr, second: sympy.Expr) -> int | None:
+    """Return the sign of the difference of two heights; None if they seem equal, but are not proved so."""
+    difference = to_ball(first) - to_ball(second)
+    if difference.contains(0):
+        return 0 if first == second or proved_zero(first - second) else None
+    return 1 if difference > 0 else -1
+
+
 class _Search(NamedTuple):
     expr: sympy.Expr
     is_around_interval: bool
@@ -71,16 +82,19 @@ class _Search(NamedTuple):
                 continue
             point = self._point(places)
             height = self._exact_height(point)
-            if best.height.is_finite and (order := compare(height, best.height)) >= 0 and (order or best.obstacle):
+            order = -1 if best.height is S.Infinity else _order(height, best.height)
+            if order == 1 or (order == 0 and best.obstacle):
                 continue
             found = self._examined(point, height, places)
             if found is None:
                 regular += 1
                 if self.may_restart:
                     raise _Removable
-                if regular > _MOST_REGULAR_PLACES or (places[0].is_endless and not best.height.is_finite):
+                if regular > _MOST_REGULAR_PLACES or (places[0].is_endless and best.height is S.Infinity):
                     raise Undecided(f"Cannot tell whether all singularities of {brief(self.expr)} cancel. Simplify it.")
-            elif best.height.is_finite and not order:
+            elif order is None:
+                best = Nearest(Abbreviation(sympy.Min(height, best.height, evaluate=False), "y", True), (), _TIE)
+            elif order == 0:
                 best = Nearest(best.height, best.terms + found.terms, found.obstacle)
             else:
                 best, limit = found, -below(-to_ball(height))
@@ -136,6 +150,6 @@ class _Search(NamedTuple):
         try:
             term = leading_term(in_logarithms(self.expr), point, equations, side, self.is_around_interval)
         except NoFiniteOrder:
-            return Nearest(height, (), NO_FINITE_ORDER)
+            return Nearest(height, (), _NO_FINITE_ORDER)
         is_endless = not self.is_around_interval and any(place.is_endless for place in places)
-        return term and Nearest(height, ((point, term),), ENDLESS if is_endless else None)
+        return term and Nearest(height, ((point, term),), _ENDLESS if is_endless else None)

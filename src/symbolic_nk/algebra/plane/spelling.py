@@ -36,6 +36,8 @@ def plain(expr: sympy.Expr) -> sympy.Expr:
         return exp(parts[1] * log(parts[0]))
     if expr.func is exp:  # Multiplied out, exp undoes a logarithm in its argument.
         return exp(sympy.expand_mul(parts[0]) if parts[0].has(log) else parts[0])
+    if expr.is_Mul and len(joined := [part for part in parts if part.func is exp and part.has_free(x)]) > 1:
+        return sympy.Mul(exp(sum(part.args[0] for part in joined)), *(part for part in parts if part not in joined))
     if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.func in (*ENTIRE, log, *_AS_LOGARITHMS):
         return expr.func(*parts)
     if expr.func is sympy.erfc:
