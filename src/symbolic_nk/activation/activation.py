@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import sympy
 from sympy import S
@@ -14,12 +14,14 @@ from symbolic_nk.activation.assumption import Assumption, assumption_4, has_mome
 from symbolic_nk.activation.cases import Family, Watch, condition_of, degree_of, family_of, smoothness_of, split
 from symbolic_nk.activation.sources import expression_of, name_of, parameter_values
 from symbolic_nk.algebra.pieces import Cover, Piece, differentiated, parity_part, without_jumps
-from symbolic_nk.algebra.plane.edge import Singularity, singularities_of, strip_of
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.errors import Error, InvalidInput, Undecided
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.symbols import brief, parameters_of, x
+
+if TYPE_CHECKING:
+    from symbolic_nk.algebra.plane.edge import Singularity
 
 R = TypeVar("R")
 
@@ -181,10 +183,12 @@ class Activation:
         >>> [Activation(name).strip for name in ("tanh", "mish", "gelu", "relu")]
         [pi/2, 3*pi/4, oo, 0]
         """
+        from symbolic_nk.algebra.plane.edge import strip_of
+
         return _cached(strip_of, self._cover)
 
     @property
-    def singularities(self) -> tuple[Singularity, ...]:
+    def singularities(self) -> tuple["Singularity", ...]:
         """Those on the upper edge of the `strip`, from left to right. With a breakpoint, they are the kinks.
 
         `Undecided` if they are infinitely many, or if one is of no finite order.
@@ -196,6 +200,8 @@ class Activation:
         >>> Activation("relu").singularities
         (<kink of order -1 at 0, coefficient 1>,)
         """
+        from symbolic_nk.algebra.plane.edge import singularities_of
+
         return _cached(singularities_of, self._cover)
 
     @property

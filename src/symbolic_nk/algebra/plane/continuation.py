@@ -4,6 +4,7 @@ A branch is recorded as a value of the logarithm of each base. A ball that touch
 of the logarithm that fits both, so a chain of balls carries the branches along a path.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from functools import lru_cache, reduce
@@ -11,7 +12,7 @@ from functools import lru_cache, reduce
 import sympy
 from flint import acb, arb
 
-from symbolic_nk.algebra.plane.spelling import branching_bases
+from symbolic_nk.algebra.plane.spelling import branching_bases, z
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.numerics.balls import by_squaring, to_complex_ball
 from symbolic_nk.symbols import x
@@ -20,7 +21,6 @@ Logarithms = dict[sympy.Expr, acb]
 Sample = dict[sympy.Symbol, sympy.Expr]
 
 UNKNOWN = acb(arb.nan(), arb.nan())
-z = sympy.Dummy("z")  # It stands for x where sympy must not take that to be real.
 
 _MOST_STEPS = 4_000
 _SHORTEST_STEP = 2.0**-45  # as a share of the path
@@ -68,7 +68,7 @@ class Values(dict[sympy.Expr, acb]):
         self, ball: acb, previous: Logarithms | None = None, sample: Sample | None = None, is_loose: bool = False
     ) -> None:
         super().__init__({x: ball, z: ball} | {name: complex_ball(value) for name, value in (sample or {}).items()})
-        self.previous, self.is_loose = previous, is_loose
+        self.previous, self.sample, self.is_loose = previous, sample or {}, is_loose
         self.logarithms: Logarithms = {}
 
     def __missing__(self, node: sympy.Expr) -> acb:
@@ -92,12 +92,26 @@ class Values(dict[sympy.Expr, acb]):
         """Return the record of the branches on this ball, for the next one."""
         return {base: self.logarithm(base) for base in self.previous or ()}
 
+    def inverse(self, base: sympy.Expr) -> acb:
+        """Return 1 over a formula. A huge exponential winds around 0, so it is taken out of a sum first."""
+        if (value := 1 / self[base]).is_finite() or not base.is_Add:
+            return value
+        for term in (term for term in base.args if term.func is sympy.exp and self[term.args[0]].real > 0):
+            small = exp_of(-self[term.args[0]])
+            value = small / (1 + small * sum(self[other] for other in base.args if other is not term))
+        return value
+
     def power(self, base: sympy.Expr, exponent: sympy.Expr) -> acb:
         """Return a power that is not whole."""
         value = (self.logarithm(base) * self[exponent]).exp()
         if self.is_loose and not value.is_finite() and self[exponent].real > 0 and self[exponent].imag.is_zero():
             return disc((self[base].abs_upper() ** self[exponent].real).upper())
         return value
+
+
+def below(value: arb) -> float:
+    """Return a float that is not above a ball."""
+    return math.nextafter(float(value.lower()), -math.inf)
 
 
 def unique_integer(value: arb) -> int | None:
@@ -121,24 +135,19 @@ def _step(node: sympy.Expr) -> Callable[[Values], acb]:
         return lambda values: reduce(operation, [values[part] for part in parts])
     if node.is_Pow and node.exp.is_Integer:
         count = int(node.exp)
-        return lambda values: by_squaring(values[first] if count > 0 else 1 / values[first], abs(count), _times)
+        return lambda values: by_squaring(values[first] if count > 0 else values.inverse(first), abs(count), _times)
     if node.is_Pow:
         return lambda values: values.power(first, node.exp)
     if node.func is sympy.log:
         return lambda values: values.logarithm(first)
     if not node.has_free(x, z):  # a function of the parameters, at their sample
-        return lambda values: complex_ball(node.xreplace({p: _exact(values[p]) for p in node.free_symbols}))
+        return lambda values: complex_ball(node.xreplace(values.sample))
     function = FUNCTIONS[node.func]
     return lambda values: function(values[first]) if values[first].is_finite() else UNKNOWN
 
 
 def _times(u: acb, v: acb) -> acb:
     return square(u) if u is v else u * v
-
-
-def _exact(value: acb) -> sympy.Expr:
-    mantissa, exponent = value.real.mid().man_exp()
-    return int(mantissa) * sympy.Integer(2) ** int(exponent)
 
 
 def on_the_line(expr: sympy.Expr) -> Logarithms:

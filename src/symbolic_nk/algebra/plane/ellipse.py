@@ -5,11 +5,11 @@ from functools import lru_cache
 import sympy
 
 from symbolic_nk.algebra.plane.edge import Edge
-from symbolic_nk.algebra.plane.search import nearest
-from symbolic_nk.algebra.plane.spelling import guards_of, plain
+from symbolic_nk.algebra.plane.search import moving_parameters, nearest
+from symbolic_nk.algebra.plane.spelling import plain
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.symbols import brief, parameters_of
+from symbolic_nk.symbols import brief
 
 
 @lru_cache(maxsize=512)
@@ -27,6 +27,6 @@ def nearest_to_interval(expr: sympy.Expr) -> Edge:
     Edge(height=acosh(2), singularities=(<pole of order 1 at 2, coefficient 1>,))
     """
     formula = plain(expr)
-    if moving := parameters_of(*guards_of(formula)):
+    if moving := moving_parameters(formula):
         raise Undecided(f"Which singularity of {brief(expr)} is nearest depends on {moving[0]}. Give it a value.")
-    return Edge.at(nearest(formula, None, True))
+    return Edge.at(nearest(formula, is_around_interval=True))

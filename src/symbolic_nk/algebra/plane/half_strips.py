@@ -6,6 +6,7 @@ A function of a sum is expanded to the first order, with its slope as a ball. So
 nothing is left out.
 """
 
+from contextlib import suppress
 from functools import lru_cache, reduce
 
 import sympy
@@ -35,23 +36,16 @@ class _NoBound(Exception):
     """The half-strip starts too early or is too high, or the formula is of a kind that has no such sum."""
 
 
-def reach_of_zeros(guard: sympy.Expr, height: float) -> tuple[float, float] | None:
-    """Return how far to the left and to the right of 0 a plain formula can be zero, up to this height."""
-    left = _start_without_zeros(guard.xreplace({x: -x, sympy.I: -sympy.I}), height)
-    right = left and _start_without_zeros(guard, height)
-    return (left, right) if left and right else None
-
-
-def _start_without_zeros(guard: sympy.Expr, height: float) -> float | None:
+def start_without_zeros(guards: list[sympy.Expr], height: float) -> float | None:
+    """Return a start from which plain formulas, which all have the same zeros, have none up to this height."""
     start = max(2 * height, 2.0)
     for _ in range(_MOST_DOUBLINGS):
-        try:
-            strip = HalfStrip(start, height)
-            strip.leading(strip.sum(guard))
-        except _NoBound:
-            start *= 2
-        else:
-            return start
+        strip = HalfStrip(start, height)
+        for guard in guards:
+            with suppress(_NoBound):
+                strip.leading(strip.sum(guard))
+                return start
+        start *= 2
     return None
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, reduce
+from itertools import takewhile
 from typing import NamedTuple
 
 import sympy
@@ -16,11 +17,17 @@ from flint import acb, arb
 from sympy import I, S
 
 from symbolic_nk.algebra.constants.named import is_short
-from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.signs import proved_zero, sample_values
-from symbolic_nk.algebra.plane.continuation import Logarithms, Values, complex_ball, continued, disc, z
+from symbolic_nk.algebra.plane.continuation import Logarithms, Values, complex_ball, continued, disc
 from symbolic_nk.algebra.plane.numbers import Complex, ZeroPart, parts_of
-from symbolic_nk.algebra.plane.spelling import branching_bases, has_branches, varying_parts
+from symbolic_nk.algebra.plane.spelling import (
+    branching_bases,
+    has_branches,
+    in_logarithms,
+    vanishes_with,
+    varying_parts,
+    z,
+)
 from symbolic_nk.algebra.series.truncated import Exponent, Order, Truncated, fraction
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.precision import with_enough_bits
@@ -28,10 +35,13 @@ from symbolic_nk.symbols import brief, x
 
 _LOG = sympy.Dummy("log_h")
 _SPANS = (2, 4, 8, 12)  # How many powers of h a series holds, in turn.
-_NEARNESS = (2.0**-12, 2.0**-32)  # The last point of the path is so near, as a share of its length.
+_NEARNESS = (2.0**-12, 2.0**-32, 2.0**-5)  # The last point of the path is so near, as a share of its length.
 _SLANTS = (1 / 7, -1 / 5, 1 / 2)  # of the paths, of which the later ones avoid a point that blocks the first
+_TINY = 2.0**-64  # far less than two branches differ by
 _POINTS_ON_CIRCLE = 64
 _MOST_BITS = 8192  # for the difference between two branches
+
+Chains = tuple[tuple[sympy.Expr, ...], ...]  # the `equations` of each place at a point
 
 
 class Term(NamedTuple):
@@ -58,21 +68,19 @@ class _Series(Truncated):
     _dot = staticmethod(lambda pairs: sympy.Add(*(a * b for a, b in pairs)))
 
 
-def leading_term(
-    expr: sympy.Expr, point: Complex, equations: tuple[sympy.Expr, ...], side: int, is_around_interval: bool
-) -> Term | None:
+def leading_term(expr: sympy.Expr, point: Complex, chains: Chains, side: int, is_around_interval: bool) -> Term | None:
     """Return the first singular term in h, where x = point + side·h; None if the formula is analytic there.
 
     The formula is written in logarithms, and is analytic between the point and the real line, or [−1, 1].
-    The `equations` are zero at the point. With parameters, the answer is for all but special values.
+    With parameters, the answer is for all but special values.
     """
-    failure = Undecided(f"Cannot follow {brief(expr)} to the complex point {brief(point.expr)}. Simplify it.")
+    failure = Undecided(f"Cannot tell what {brief(expr)} does at {brief(point.expr)}. Simplify it.")
     ball = point.ball
     for nearness in _NEARNESS:
         for slant in _SLANTS:
             start = acb(slant) if is_around_interval else acb(ball.real + slant * ball.imag).mid()
             with suppress(_Blocked):
-                return _Neighbourhood(expr, point, equations, side, start, nearness).leading_term()
+                return _Neighbourhood(expr, point, chains, side, start, nearness).leading_term()
     raise failure
 
 
@@ -87,12 +95,12 @@ class _Neighbourhood:
         self,
         expr: sympy.Expr,
         point: Complex,
-        equations: tuple[sympy.Expr, ...],
+        chains: Chains,
         side: int,
         start: acb,
         nearness: float,
     ) -> None:
-        self.expr, self.point, self.equations, self.side, self.start = expr, point, equations, side, start
+        self.expr, self.point, self.side, self.start = expr, point, side, start
         self.sample = next(sample_values(expr))
         self.values = Values(ball := point.ball, sample=self.sample)
         self.step = (start - ball) * nearness
@@ -101,8 +109,15 @@ class _Neighbourhood:
         self.branches = branches
         self.around = Values(ball + disc(self.step.abs_upper()), self._widened(branches), self.sample)
         self.loosely = Values(self.around[x], self._widened(branches), self.sample, is_loose=True)
+        self.here = Values(ball, self._widened(branches), self.sample, is_loose=True)
+        self.equations = [
+            equation for chain in chains for equation in takewhile(self._seems_zero, map(in_logarithms, chain))
+        ]
         self.known: dict[sympy.Expr, _Series] = {}
         self.span = 1
+
+    def _seems_zero(self, formula: sympy.Expr) -> bool:
+        return self.here[formula].contains(0) and self.here[formula].abs_upper() < _TINY
 
     @staticmethod
     def _widened(branches: Logarithms) -> Logarithms:
@@ -131,6 +146,7 @@ class _Neighbourhood:
         with suppress(_NoSeries):
             if self._changes_around() if self._windings(self.expr) else self._passes_its_rim():
                 raise NoFiniteOrder
+            raise _Blocked  # A circle of another size may do.
 
     def _singular_part(self, power: Exponent, coefficient: sympy.Expr) -> Term | None:
         if not coefficient.is_polynomial(_LOG):
@@ -160,7 +176,7 @@ class _Neighbourhood:
         raise Undecided(f"Cannot tell whether {brief(c.xreplace({z: x}))} is zero at {brief(self.point.expr)}.")
 
     def _is_proved_zero(self, c: sympy.Expr) -> bool:
-        if any(_vanishes_with(c, equation) for equation in self.equations):
+        if any(vanishes_with(c, equation) for equation in self.equations):
             return True
         with suppress(Undecided):
             return all(part == 0 or proved_zero(part) for part in parts_of(c, {z: self.point}))
@@ -191,7 +207,7 @@ class _Neighbourhood:
         for node in c.atoms(sympy.exp) if self.point.expr.has(ZeroPart) else ():
             for value in (S.One, S.NegativeOne):
                 is_close = node.has(z) and (self.values[node] - int(value)).contains(0)
-                if is_close and any(_vanishes_with(node - value, equation) for equation in self.equations):
+                if is_close and any(vanishes_with(node - value, equation) for equation in self.equations):
                     known[node] = Complex(value)
         return known
 
@@ -203,7 +219,10 @@ class _Neighbourhood:
 
     def _series(self, expr: sympy.Expr) -> _Series:
         if expr.is_Add:
-            return _Series._plus(*map(self.series, expr.args))
+            total = _Series._plus(*map(self.series, expr.args))
+            if self._seems_zero(expr) and any(vanishes_with(expr, equation) for equation in self.equations):
+                return _Series._new({e: c for e, c in total._items if e > 0}, total._order)
+            return total
         if expr.is_Mul:
             return reduce(self._product, map(self.series, expr.args))
         base = expr.args[0]
@@ -338,15 +357,7 @@ class _Neighbourhood:
 
         rim = [value(centre + spoke + arc) for spoke in spokes]
         most = max(size.abs_upper() for size in rim)
-        return all(map(acb.is_finite, rim)) and any(abs(value(centre + spoke / 4)) > most for spoke in spokes)
-
-
-@lru_cache(maxsize=4096)
-def _vanishes_with(c: sympy.Expr, equation: sympy.Expr) -> bool:
-    equation = equation.xreplace({x: z})
-    with suppress(Undecided):
-        return c == equation or Forms().vanishes_with(c, equation)
-    return False
+        return all(map(acb.is_finite, rim)) and any(abs(value(centre + spoke / 2)) > most for spoke in spokes)
 
 
 @lru_cache(maxsize=256)

@@ -14,6 +14,7 @@ from symbolic_nk.algebra.constants.named import NamedNumber, Rule, is_short
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign
 from symbolic_nk.algebra.plane.continuation import Logarithms, Values, complex_ball, continued, disc, unique_integer
+from symbolic_nk.algebra.plane.spelling import vanishes_with
 from symbolic_nk.errors import PrecisionError, Undecided
 from symbolic_nk.numerics.balls import by_squaring, to_ball, to_fraction
 from symbolic_nk.numerics.precision import precision, with_enough_bits
@@ -274,9 +275,7 @@ def named_zero(function: sympy.Expr, zero: acb, start: sympy.Expr | None = None)
     function = _reflected(function, across, up)
     is_real, is_imaginary = zero.imag.contains(0), zero.real.contains(0)
     # A zero that is alone in a symmetric square is its own mirror image.
-    if (is_real and _reflected(function, 1, -1) != function) or (
-        is_imaginary and _reflected(function, -1, 1) != function
-    ):
+    if (is_real and not _is_symmetric(function, 1, -1)) or (is_imaginary and not _is_symmetric(function, -1, 1)):
         raise Undecided(f"Cannot tell whether a zero of {brief(function)} lies on an axis.")
     zero = acb(across * zero.real, up * zero.imag)
     for bits in _NAME_BITS:
@@ -289,6 +288,11 @@ def named_zero(function: sympy.Expr, zero: acb, start: sympy.Expr | None = None)
             parts = (("re", across * (not is_imaginary)), ("im", up * (not is_real)))
             return Complex(*(side * ZeroPart(part, *definition) if side else S.Zero for part, side in parts))
     raise Undecided(f"A zero of {brief(function)} could not be told from the others. Write it in a simpler form.")
+
+
+def _is_symmetric(function: sympy.Expr, across: int, up: int) -> bool:
+    mirrored = _reflected(function, across, up)
+    return mirrored == function or vanishes_with(mirrored, function)
 
 
 def _reflected(function: sympy.Expr, across: int, up: int) -> sympy.Expr:

@@ -11,11 +11,10 @@ from sympy import S
 from symbolic_nk.algebra.constants.signs import is_zero, sample_values, sign, sign_of
 from symbolic_nk.algebra.plane.numbers import Complex
 from symbolic_nk.algebra.plane.roots import coefficients_of
-from symbolic_nk.algebra.plane.search import Nearest, nearest
+from symbolic_nk.algebra.plane.search import Nearest, moving_parameters, nearest
 from symbolic_nk.algebra.plane.spelling import guards_of, varying_parts
 from symbolic_nk.algebra.spans import Span
 from symbolic_nk.algebra.splitting import is_analytic
-from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.symbols import parameters_of, x
 
@@ -26,7 +25,7 @@ _MOST_FREE_SIGNS = 3
 def nearest_to_line(expr: sympy.Expr) -> Nearest:
     """Return the singularities of a plain formula nearest to the real line, for all but special parameters."""
     guards = guards_of(expr)
-    if not (moving := parameters_of(*guards)):
+    if not (moving := moving_parameters(expr)):
         return nearest(expr)
     if (found := _stretched(expr, guards)) is not None:
         return found
@@ -65,7 +64,7 @@ def _for_both_signs(expr: sympy.Expr, parameter: sympy.Symbol) -> Nearest:
 
 def _may_be_analytic(expr: sympy.Expr) -> bool:
     """Tell whether the formula is analytic on the line, or may be for some sign of another parameter."""
-    if any(sign_of(p) is None for p in parameters_of(*guards_of(expr))):
+    if any(sign_of(p) is None for p in moving_parameters(expr)):
         return True
     try:
         return is_analytic(Span(S.NegativeInfinity, S.Infinity, expr.xreplace(next(sample_values(expr)))))
@@ -86,9 +85,8 @@ def _stretched(expr: sympy.Expr, guards: list[sympy.Expr]) -> Nearest | None:
     """Find a substitution x → shift + scale·x that frees the guards of parameters."""
     for shift, scale in itertools.chain.from_iterable(map(_substitutions, guards)):
         formula = _substituted(expr, shift + scale * x)
-        fixed = tuple(map(_without_constant_factor, guards_of(formula)))
-        if not parameters_of(*fixed):
-            found = nearest(formula, fixed)
+        if not moving_parameters(formula):
+            found = nearest(formula)
             terms = tuple(
                 (
                     Complex(shift + scale * p.real, scale * p.imag),
@@ -128,12 +126,3 @@ def _substituted(expr: sympy.Expr, line: sympy.Expr) -> sympy.Expr:
     if (expr.is_Function or expr.is_Pow) and parts[0].is_polynomial(x):
         parts[0] = sympy.Add(*(sympy.cancel(c) * x**n for n, c in enumerate(coefficients_of(parts[0]))))
     return expr.func(*parts)
-
-
-def _without_constant_factor(guard: sympy.Expr) -> sympy.Expr:
-    if not parameters_of(guard) or guard.func in WAVES:
-        return guard
-    if guard.is_polynomial(x):
-        c = coefficients_of(guard)
-        return sympy.Add(*(sympy.cancel(factor / c[-1]) * x**n for n, factor in enumerate(c)))
-    return sympy.factor_terms(guard).as_independent(x, as_Add=False)[1]

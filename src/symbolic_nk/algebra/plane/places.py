@@ -17,7 +17,7 @@ from flint import acb, arb
 from sympy import I, S
 
 from symbolic_nk.algebra.constants.signs import is_zero, sign
-from symbolic_nk.algebra.plane.continuation import complex_ball, some_logarithm
+from symbolic_nk.algebra.plane.continuation import below, complex_ball, some_logarithm
 from symbolic_nk.algebra.plane.numbers import Complex, named_zero, parts_of
 from symbolic_nk.algebra.plane.roots import Polynomial, as_formula, coefficients_of, exact_root, roots_of
 from symbolic_nk.algebra.plane.spelling import factors_of, in_logarithms, varying_parts
@@ -28,6 +28,7 @@ from symbolic_nk.symbols import x
 
 _w = sympy.Dummy("w")
 _MOST_TRANSLATES = 200  # of a periodic zero, on each side of 0
+_MOST_BRANCHES = 12  # of the inverse of a power, past which a sweep on the true branch is quicker
 _FIRST_OF_A_ROW = 3  # How many of infinitely many zeros on a line are tried.
 _MOST_LEVELS_TO_NAME = 60  # How many zeros of an inner equation are compared with one that was swept.
 _INVERSES = {sympy.log: sympy.exp, sympy.asin: sympy.sin, sympy.asinh: sympy.sinh, sympy.acosh: sympy.cosh}
@@ -38,7 +39,8 @@ class Place(NamedTuple):
 
     ball: acb
     exact: Callable[[], Complex]
-    equation: sympy.Expr  # a formula that is zero there
+    # The first formula is zero there. Where one is zero, the next is either zero too or, on another branch, far from it.
+    equations: tuple[sympy.Expr, ...]
     is_endless: bool = False  # whether it stands for infinitely many at its height
 
 
@@ -60,9 +62,8 @@ def _sorted(places: Iterable[Place]) -> Stream:
     return iter(sorted(((below(place.ball.imag), place) for place in kept), key=lambda item: item[0]))
 
 
-def below(value: arb) -> float:
-    """Return a float that is not above a ball."""
-    return math.nextafter(float(value.lower()), -math.inf)
+def _implying(stream: Stream, formula: sympy.Expr) -> Stream:
+    return ((bound, place and place._replace(equations=(*place.equations, formula))) for bound, place in stream)
 
 
 class Solver(NamedTuple):
@@ -74,19 +75,20 @@ class Solver(NamedTuple):
 
     def zeros(self, guard: sympy.Expr) -> Stream:
         """Return the zeros of a plain formula without parameters, and perhaps further places."""
-        return merged([self._of_factor(factor) for factor in factors_of(guard)])
+        return merged([_implying(self._of_factor(factor), factor) for factor in factors_of(guard)])
 
     def _of_factor(self, guard: sympy.Expr) -> Stream:
         if guard.is_polynomial(x):
             roots = roots_of(coefficients_of(guard))
-            return _sorted(Place(ball, partial(exact_root, f, ball), as_formula(f)) for ball, f in roots)
+            return _sorted(Place(ball, partial(exact_root, f, ball), (as_formula(f),)) for ball, f in roots)
         if (found := _in_one_inner_formula(guard)) is not None:
             inner, polynomial = found
             roots = roots_of(polynomial)
             return merged([self._level_set(inner, ball, factor) for ball, factor in roots])
+        level, rest = guard.as_independent(x, as_Add=True)
         if (squared := _without_a_square_root(guard)) is not None:
-            return self.zeros(squared)
-        return self._swept(guard, Complex(S.Zero))
+            return _implying(self.zeros(squared), S.One)  # Either factor may be the one that is zero.
+        return self._swept(rest, parts_of(-level))
 
     def _level_set(self, inner: sympy.Expr, ball: acb, factor: Polynomial) -> Stream:
         """Return the places at which `inner` is the root of `factor` in `ball`."""
@@ -94,8 +96,16 @@ class Solver(NamedTuple):
         if inner.func is sympy.exp:
             return iter(()) if factor[0] == 0 else self._of_exponential(u, ball, factor)
         value = exact_root(factor, ball)
-        if inner.is_Pow and inner.exp.is_Rational:
+        return _implying(self._undone(inner, value), inner - value.expr)
+
+    def _undone(self, inner: sympy.Expr, value: Complex) -> Stream:
+        u = inner.args[0]
+        if inner.is_Add or inner.is_Mul or (inner.is_Pow and inner.exp.is_Integer):
+            return self.zeros(inner - value.expr)
+        if inner.is_Pow and inner.exp.is_Rational and abs(inner.exp.p) <= _MOST_BRANCHES:
             return self.zeros(u**inner.exp.p - parts_of(value.expr**inner.exp.q).expr)
+        if inner.is_Pow:
+            return self._swept(inner.exp * sympy.log(u), value.logarithm(), is_exponent=True)
         if inner.func in _INVERSES:
             return self.zeros(u - parts_of(_INVERSES[inner.func](x).rewrite(sympy.exp), {x: value}).expr)
         if inner.func is sympy.atan:
@@ -131,7 +141,7 @@ class Solver(NamedTuple):
             return start.plus(Complex(S.Zero, 2 * S.Pi * turns)).times(slope.inverse())
 
         def place(count: int, is_endless: bool = False) -> Place:
-            return Place(ball := origin + count * step, partial(exact, ball), equation, is_endless)
+            return Place(ball := origin + count * step, partial(exact, ball), (equation,), is_endless)
 
         if slope.imag is S.Zero:
             step = acb(0, abs(step))
@@ -154,7 +164,7 @@ class Solver(NamedTuple):
 
         def place(ball: acb, turns: int) -> Place:
             exact = partial(self._named, u, value.plus(Complex(S.Zero, 2 * S.Pi * turns)), ball)
-            return Place(ball, exact, guard, is_endless)
+            return Place(ball, exact, (guard,), is_endless)
 
         return ((bound, zero and place(*zero)) for bound, zero in found)
 
@@ -183,12 +193,16 @@ def _on_a_line(line: tuple[Complex, Complex], first: sympy.Expr, step: sympy.Exp
     start = math.floor(float(complex_ball(-first / step).real) + 1e-9) + 1
     sizes = (first + count * step for count in range(start, start + _FIRST_OF_A_ROW))
     points = [Complex((sympy.log(size) - shift) / slope, upwards * S.Pi / (2 * slope)) for size in sizes]
-    return _sorted(Place(point.ball, partial(Complex, *point), equation, True) for point in points)
+    return _sorted(Place(point.ball, partial(Complex, *point), (equation,), True) for point in points)
 
 
 def _in_one_inner_formula(guard: sympy.Expr) -> tuple[sympy.Expr, Polynomial] | None:
     """Write a guard as a polynomial in one formula, up to a power of an exponential."""
+    level, rest = guard.as_independent(x, as_Add=True)
+    scale, power = rest.as_independent(x, as_Add=False)
     inner = _outermost_functions(guard)
+    if len(inner) > 1 and power.is_Pow and power.exp.is_Integer and power.exp > 0:
+        return power.base, coefficients_of(level + scale * x**power.exp)
     if all(node.func in (sympy.exp, *WAVES) for node in inner):
         found = _in_one_exponential(guard, inner)
         # The argument of a wave stays real for the sweep, which needs to know its period.

@@ -9,22 +9,25 @@ from typing import NamedTuple
 
 import sympy
 from flint import acb, arb
-from sympy import S
+from sympy import I, S
 
 from symbolic_nk.algebra.constants.named import Abbreviation
+from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero
+from symbolic_nk.algebra.plane.continuation import below
 from symbolic_nk.algebra.plane.local import NoFiniteOrder, Term, leading_term
-from symbolic_nk.algebra.plane.numbers import BITS, Complex
-from symbolic_nk.algebra.plane.places import Place, Solver, Stream, below, merged
+from symbolic_nk.algebra.plane.numbers import BITS, Complex, parts_of
+from symbolic_nk.algebra.plane.places import Place, Solver, Stream, merged
+from symbolic_nk.algebra.plane.roots import coefficients_of
 from symbolic_nk.algebra.plane.spelling import cancelled, guards_of, in_logarithms
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.symbols import brief
+from symbolic_nk.symbols import brief, parameters_of, x
 
 _MOST_REGULAR_PLACES = 40
 _NO_FINITE_ORDER = "one of them is of no finite order"
-_ENDLESS = "they lie in a row that has no end"
+_ENDLESS = "they lie in a row of places that has no end"
 _TIE = "two heights agree to many digits, but are not proved equal"
 
 
@@ -41,22 +44,42 @@ class _Removable(Exception):
 
 
 @lru_cache(maxsize=512)
-def nearest(
-    expr: sympy.Expr, guards: tuple[sympy.Expr, ...] | None = None, is_around_interval: bool = False
-) -> Nearest:
+def nearest(expr: sympy.Expr, is_around_interval: bool = False) -> Nearest:
     """Return the singularities of a plain formula that are nearest to the real line, or to [−1, 1].
 
-    The guards, which have no parameters, are by default its own. The height of a point around the interval is the
-    logarithm of the sum of the half-axes of its ellipse.
+    No parameter may move them. Around the interval, a point's height is the logarithm of the sum of the half-axes
+    of its ellipse.
     """
     with precision(BITS):
         try:
-            return _Search(expr, is_around_interval, guards is None).run(guards or tuple(guards_of(expr)))
+            return _Search(expr, is_around_interval, may_restart=True).run()
         except _Removable:
-            own, shorter = guards_of(expr), cancelled(expr)
             # The same guards may be left, where singular terms cancel at some of their zeros only.
-            expr = shorter if len(guards_of(shorter)) < len(own) else expr
-            return _Search(expr, is_around_interval, False).run(tuple(guards_of(expr)))
+            shorter = cancelled(expr)
+            is_better = len(guards_of(shorter)) < len(guards_of(expr)) and not moving_parameters(shorter)
+            return _Search(shorter if is_better else expr, is_around_interval, may_restart=False).run()
+
+
+def moving_parameters(expr: sympy.Expr) -> tuple[sympy.Symbol, ...]:
+    """Return the parameters that may move the singularities of a plain formula."""
+    return parameters_of(*map(_without_constant_factor, guards_of(expr)))
+
+
+def _without_constant_factor(guard: sympy.Expr) -> sympy.Expr:
+    if not parameters_of(guard):
+        return guard
+    if guard.is_polynomial(x):
+        c = coefficients_of(guard)
+        return sympy.Add(*(sympy.cancel(factor / c[-1]) * x**n for n, factor in enumerate(c)))
+    return sympy.factor_terms(guard).as_independent(x, as_Add=False)[1]
+
+
+def _real(number: sympy.Expr) -> sympy.Expr:
+    """Write a number that is known to be real so that it shows."""
+    try:
+        return tidy(parts_of(number).real)
+    except Undecided:
+        return (number + number.xreplace({I: -I})) / 2
 
 
 def _order(first: sympy.Expr, second: sympy.Expr) -> int | None:
@@ -72,9 +95,11 @@ class _Search(NamedTuple):
     is_around_interval: bool
     may_restart: bool
 
-    def run(self, guards: tuple[sympy.Expr, ...]) -> Nearest:
+    def run(self) -> Nearest:
         solver, best = Solver(self.is_around_interval), Nearest(S.Infinity)
+        guards = map(_without_constant_factor, guards_of(self.expr))
         limit, regular = math.inf, 0
+        doubt = None  # the least height of an endless row of which only some places were found regular
         for bound, places in self._groups(merged([solver.zeros(guard) for guard in guards])):
             if bound > limit:
                 break
@@ -90,15 +115,23 @@ class _Search(NamedTuple):
                 regular += 1
                 if self.may_restart:
                     raise _Removable
-                if regular > _MOST_REGULAR_PLACES or (places[0].is_endless and best.height is S.Infinity):
-                    raise Undecided(f"Cannot tell whether all singularities of {brief(self.expr)} cancel. Simplify it.")
+                doubt = height if doubt is None and any(place.is_endless for place in places) else doubt
+                if regular > _MOST_REGULAR_PLACES:
+                    raise self._too_many_cancel()
             elif order is None:
                 best = Nearest(Abbreviation(sympy.Min(height, best.height, evaluate=False), "y", True), (), _TIE)
             elif order == 0:
                 best = Nearest(best.height, best.terms + found.terms, found.obstacle)
             else:
                 best, limit = found, -below(-to_ball(height))
+        if doubt is not None:
+            if best.height is S.Infinity or _order(doubt, best.height) != 0:
+                raise self._too_many_cancel()
+            best = best._replace(obstacle=_ENDLESS)
         return best._replace(terms=tuple(sorted(best.terms, key=lambda pair: float(to_ball(pair[0].real)))))
+
+    def _too_many_cancel(self) -> Undecided:
+        return Undecided(f"Cannot tell whether all singularities of {brief(self.expr)} cancel. Simplify it.")
 
     def _groups(self, stream: Stream) -> Iterator[tuple[float, list[Place]]]:
         """Yield the places that may be the same point together, from the nearest on, each time with a bound."""
@@ -146,10 +179,12 @@ class _Search(NamedTuple):
     def _examined(self, point: Complex, height: sympy.Expr, places: list[Place]) -> Nearest | None:
         """Return the singularity at a point, or None if there is none."""
         side = -1 if point.imag is S.Zero and to_ball(point.real) > 0 else 1
-        equations = tuple(dict.fromkeys(place.equation for place in places))
+        equations = tuple(dict.fromkeys(place.equations for place in places))
         try:
             term = leading_term(in_logarithms(self.expr), point, equations, side, self.is_around_interval)
         except NoFiniteOrder:
             return Nearest(height, (), _NO_FINITE_ORDER)
+        if term and point.imag is S.Zero and term.coefficient.has(I):
+            term = term._replace(coefficient=_real(term.coefficient))
         is_endless = not self.is_around_interval and any(place.is_endless for place in places)
         return term and Nearest(height, ((point, term),), _ENDLESS if is_endless else None)

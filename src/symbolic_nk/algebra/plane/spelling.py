@@ -16,6 +16,7 @@ from symbolic_nk.elementary import ELEMENTARY, WAVES, guard_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.symbols import brief, x
 
+z = sympy.Dummy("z")  # It stands for x where sympy must not take that to be real.
 ENTIRE = (exp, *WAVES, sympy.erf, sympy.erfi, sympy.Si)
 
 _AS_LOGARITHMS: dict[type, Callable[[sympy.Expr], sympy.Expr]] = {
@@ -35,7 +36,8 @@ def plain(expr: sympy.Expr) -> sympy.Expr:
     if expr.is_Pow and expr.exp.has_free(x):
         return exp(parts[1] * log(parts[0]))
     if expr.func is exp:  # Multiplied out, exp undoes a logarithm in its argument.
-        return exp(sympy.expand_mul(parts[0]) if parts[0].has(log) else parts[0])
+        u = parts[0].replace(sympy.asinh, _AS_LOGARITHMS[sympy.asinh])
+        return exp(sympy.expand_mul(u) if u.has(log) else u)
     if expr.is_Mul and len(joined := [part for part in parts if part.func is exp and part.has_free(x)]) > 1:
         return sympy.Mul(exp(sum(part.args[0] for part in joined)), *(part for part in parts if part not in joined))
     if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.func in (*ENTIRE, log, *_AS_LOGARITHMS):
@@ -79,14 +81,15 @@ def branching_bases(expr: sympy.Expr) -> tuple[sympy.Expr, ...]:
 
 def guards_of(expr: sympy.Expr) -> list[sympy.Expr]:
     """Return formulas such that a plain formula is analytic wherever none is zero, from the innermost on."""
-    guards = (
-        1 + node.args[0] ** 2 if node.func in (atan, sympy.asinh) else _own_guard(node) for node in varying_parts(expr)
-    )
-    return list(dict.fromkeys(factor for guard in guards if guard is not None for factor in factors_of(guard)))
+    guards = (guard for node in varying_parts(expr) if node.args for guard in _own_guards(node))
+    return list(dict.fromkeys(factor for guard in guards for factor in factors_of(guard)))
 
 
-def _own_guard(node: sympy.Expr) -> sympy.Expr | None:
-    return node.args[0] ** 2 - 1 if node.func is sympy.acosh else guard_of(node)
+def _own_guards(node: sympy.Expr) -> list[sympy.Expr]:
+    if node.func in _AS_LOGARITHMS:  # The logarithms in asin, asinh and acosh are never those of 0.
+        u = node.args[0]
+        return [1 + I * u, 1 - I * u] if node.func is atan else [u**2 + (1 if node.func is sympy.asinh else -1)]
+    return [] if (guard := guard_of(node)) is None else [guard]
 
 
 @lru_cache(maxsize=4096)
@@ -104,6 +107,9 @@ def factors_of(expr: sympy.Expr) -> tuple[sympy.Expr, ...]:
             return factors_of(top)
         if (shared := sympy.factor_terms(expr)).is_Mul and sum(part.has_free(x) for part in shared.args) > 1:
             return factors_of(shared)
+        rises = [[f for f in sympy.Mul.make_args(term) if f.func is exp and f.has_free(x)] for term in expr.args]
+        if all(len(rise) == 1 for rise in rises):
+            return factors_of(sympy.Add(*(plain(term / rises[0][0]) for term in expr.args)))
     return (expr,)
 
 
@@ -116,6 +122,16 @@ def _as_quotient(total: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
                 powers[factor.base] = max(powers.get(factor.base, S.Zero), -factor.exp)
     factors = [base**power for base, power in powers.items()]
     return sympy.Add(*(sympy.Mul(term, *factors) for term in total.args)), sympy.Mul(*factors)
+
+
+@lru_cache(maxsize=4096)
+def vanishes_with(expr: sympy.Expr, equation: sympy.Expr) -> bool:
+    """Try to show that a formula in x or z is zero wherever it is finite and `equation` is zero."""
+    if expr == equation or equation in factors_of(expr):
+        return True
+    with suppress(Undecided):
+        return Forms().vanishes_with(expr.xreplace({x: z}), equation.xreplace({x: z}))
+    return False
 
 
 class _Cancelling(Forms):

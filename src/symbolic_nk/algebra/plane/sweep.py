@@ -20,12 +20,13 @@ from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.plane.continuation import (
     Logarithms,
     Values,
+    below,
     complex_ball,
     disc,
     on_the_line,
     unique_integer,
 )
-from symbolic_nk.algebra.plane.half_strips import reach_of_zeros
+from symbolic_nk.algebra.plane.half_strips import start_without_zeros
 from symbolic_nk.algebra.plane.numbers import newton, slope_of
 from symbolic_nk.algebra.plane.spelling import in_logarithms, varying_parts
 from symbolic_nk.elementary import WAVES
@@ -75,7 +76,7 @@ def sweep(equation: Equation) -> Found:
         yield done, None
         if period is not None:
             reach = (float(complex_ball(period).real) * 0.51,) * 2
-        elif (reach := reach_of_zeros(equation.guard, height)) is None:
+        elif (reach := _reach(equation, height)) is None:
             height, lowerings = done + (height - done) / (2 if done else 4), lowerings + 1
             if lowerings > _MOST_LOWERINGS:
                 raise Undecided(f"Cannot tell where {brief(equation.guard)} is zero, far out in the complex plane.")
@@ -86,19 +87,26 @@ def sweep(equation: Equation) -> Found:
         done, height = height, 2 * height if not lowerings else 2 * height - done
 
 
-def sweep_around_interval(equation: Equation) -> Found:
-    """Yield the solutions off [−1, 1], in the order of the ellipses with those foci on which they lie.
+def _reach(equation: Equation, height: float) -> tuple[float, float] | None:
+    """Return how far to the left and to the right of 0 a solution up to this height can lie."""
+    guards = [equation.guard]
+    if equation.is_exponent:  # A tiny exponential is easier to bound than a huge one.
+        guards.append(Equation(-equation.left, -equation.value, True).guard)
+    left = start_without_zeros([guard.xreplace({x: -x, I: -I}) for guard in guards], height)
+    right = left and start_without_zeros(guards, height)
+    return (left, right) if left and right else None
 
-    The ellipses are the lines of equal height under t = cos(x). Each bound is on such a height, which is at most
-    the height of the ellipse itself.
+
+def sweep_around_interval(equation: Equation) -> Found:
+    """Yield the solutions off [−1, 1] and not below the line. Each bound is on the half-height of their ellipse.
+
+    The ellipses with foci ±1 are the images of horizontal lines under the cosine.
     """
     search, height = _Search(equation._replace(left=equation.left.xreplace({x: sympy.cos(x)}))), 1.0
     while True:
-        for bound, zero in search.rectangle(-1 / 16, math.pi + 1 / 16, height):
-            point = zero and (-zero[0].conjugate()).cos()
-            is_turned = zero and point.imag < 0
-            # A solution below the line is the mirror image of one of the conjugate equation, which is swept too.
-            yield math.sinh(bound) * (1 - 1e-12), zero and (point.conjugate() if is_turned else point, zero[1])
+        for bound, solution in search.rectangle(-3.25, 0.125, height):
+            is_kept = solution is not None and not solution[0].cos().imag < 0
+            yield math.sinh(bound) * (1 - 1e-12), (solution[0].cos(), solution[1]) if solution and is_kept else None
         height *= 2
 
 
@@ -120,7 +128,7 @@ class _Search:
         self.slope, self.value = slope_of(self.function), complex_ball(equation.value)
         self.reported: list[acb] = []
         self.serials = itertools.count()
-        self.multiple = [] if equation.is_exponent else _multiple_real_zeros(equation.left - equation.value)
+        self.multiple = _multiple_real_zeros(equation.left - equation.value)
 
     def rectangle(self, left: float, right: float, height: float) -> Found:
         """Yield the new solutions up to `height`, and between them the height that is reached."""
@@ -150,7 +158,7 @@ class _Search:
         if (solutions := self._solutions(box, values, branches)) is not None:
             passed = column._replace(foot=top, step=min(2 * step, height), branches=values.branches())
             above = [solution for solution in solutions if solution[0].imag > 0]
-            return [passed, *(column._replace(foot=_below(s[0].imag), solution=s) for s in above)]
+            return [passed, *(column._replace(foot=below(s[0].imag), solution=s) for s in above)]
         if right - left <= step:
             return [column._replace(step=step / 2)]
         middle = (left + right) / 2
@@ -178,7 +186,8 @@ class _Search:
             if not self._may_hold(value):
                 return []
         for point, derivative in self.multiple:  # By Taylor's formula, f/(z − point)^k is a mean of f⁽ᵏ⁾/k!.
-            if not Values(box.union(complex_ball(point)), branches)[derivative].contains(0):
+            hull = Values(box.union(complex_ball(point)), branches)
+            if not hull[derivative].contains(0) and abs(hull[self.function] - self.value) < 6:  # below one turn
                 return []
         turns = unique_integer(self._turns(value).real) if self.equation.is_exponent else 0
         around = box + disc(box.rad())
@@ -191,10 +200,6 @@ class _Search:
         is_real = not self.equation.left.has(I) and (self.value.imag + 2 * turns * arb.pi()).is_zero()
         is_placed = not point.imag.contains(0) or (is_real and around.contains(point.conjugate()))
         return [(point, turns)] if is_placed else None
-
-
-def _below(value: arb) -> float:
-    return math.nextafter(float(value.lower()), -math.inf)
 
 
 def _multiple_real_zeros(expr: sympy.Expr) -> list[tuple[sympy.Expr, sympy.Expr]]:
