@@ -107,7 +107,7 @@ class Edge(NamedTuple):
     singularities: tuple[Singularity, ...] | None
 
     @classmethod
-    def at(cls, found: Nearest) -> "Edge":
+    def of(cls, found: Nearest) -> "Edge":
         """Return the edge that the nearest singularities make."""
         records = _records(found)
         is_simple = all(s.log_power == bool(s.order.is_integer and s.order.is_nonpositive) for s in records)
@@ -157,4 +157,4 @@ def edge_of(expr: sympy.Expr) -> Edge:
     """
     found = nearest_to_line(formula := plain(expr))
     height = tame_height(formula, found.height)
-    return Edge(height, None) if is_at_ceiling(formula, height) else Edge.at(found)
+    return Edge(height, None) if is_at_ceiling(formula, height) else Edge.of(found)

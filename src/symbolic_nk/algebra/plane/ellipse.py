@@ -29,4 +29,4 @@ def nearest_to_interval(expr: sympy.Expr) -> Edge:
     formula = plain(expr)
     if moving := moving_parameters(formula):
         raise Undecided(f"Which singularity of {brief(expr)} is nearest depends on {moving[0]}. Give it a value.")
-    return Edge.at(nearest(formula, is_around_interval=True))
+    return Edge.of(nearest(formula, is_around_interval=True))

@@ -8,6 +8,7 @@ nothing is left out.
 
 from contextlib import suppress
 from functools import lru_cache, reduce
+from typing import TypeAlias
 
 import sympy
 from flint import acb, arb
@@ -21,7 +22,7 @@ from symbolic_nk.numerics.balls import by_squaring, to_ball
 from symbolic_nk.symbols import x
 
 Monomial = frozenset[tuple["Monomial | None", sympy.Expr]]  # The scale None is log z.
-Coefficient = sympy.Expr | acb
+Coefficient: TypeAlias = sympy.Expr | acb
 Sum = dict[Monomial, Coefficient]
 
 _ONE: Monomial = frozenset()
@@ -116,8 +117,7 @@ class HalfStrip:
             least = self.start.max((1 / to_ball(q)).exp())
             ratio = self.size(_product(_product(_ONE, _Z, q), scale, S.NegativeOne))
             share += to_ball(power) * ratio * least.log() / least ** to_ball(q)
-        for other, a in exponents.items():
-            assert other is not None
+        for other, a in ((other, a) for other, a in exponents.items() if other is not None):
             if not to_ball(a) * self._angle(other).cos() < 0:
                 share += abs(to_ball(a)) * self.size(_product(other, scale, S.NegativeOne))
         return (share.upper() / self.size(_product(_ONE, scale, S.NegativeOne))).upper() if share < 0 else _INFINITY

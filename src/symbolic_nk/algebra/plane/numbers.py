@@ -21,6 +21,7 @@ from symbolic_nk.numerics.precision import precision, with_enough_bits
 from symbolic_nk.symbols import brief, x
 
 BITS = 192  # of the balls that locate a zero
+SHORT = 60  # the most nodes of a number that is multiplied out
 _NAME_BITS = (24, 48, 96)  # A zero is named by its first bits, and by more of them where another zero is close.
 _SPARE_BITS = 64
 
@@ -109,7 +110,7 @@ def _turn() -> arb:
 
 def _flat(number: sympy.Expr) -> sympy.Expr:
     """Multiply a short number out, so that like terms meet."""
-    if not (number.args and is_short(number, 60)):
+    if not (number.args and is_short(number, SHORT)):
         return number
     return number.expand(power_exp=False, power_base=False, log=False, basic=False)
 
@@ -161,13 +162,15 @@ def squared_size(number: sympy.Expr) -> sympy.Expr:
         return Modulus(number) ** 2
     if number.is_Mul:
         return sympy.Mul(*map(squared_size, number.args))
+    if number.func is sympy.exp and not (number.args[0] / I).has(I):
+        return S.One
     if number.is_Pow and not number.exp.has(I):
         return squared_size(number.base) ** number.exp
     try:
         size = parts_of(number).squared_size
     except Undecided:
         return Modulus(number) ** 2
-    return size if is_short(size, 60) else Modulus(number) ** 2
+    return size if is_short(size, SHORT) else Modulus(number) ** 2
 
 
 class Modulus(NamedNumber):
@@ -208,6 +211,10 @@ class ZeroPart(sympy.AtomicExpr, NamedNumber):
 
     def _eval_is_extended_positive(self) -> bool:
         return True
+
+    def sort_key(self, order: Any = None) -> tuple[Any, ...]:
+        """Sort by the digest. sympy would print the whole definition for each comparison."""
+        return self.class_key(), (1, ("",)), S.One.sort_key(), S.One
 
     def _enclose(self) -> arb:
         zero = _refined(*self.definition, 1 << (ctx.prec - 1).bit_length())

@@ -90,7 +90,7 @@ def _stretched(expr: sympy.Expr, guards: list[sympy.Expr]) -> Nearest | None:
             terms = tuple(
                 (
                     Complex(shift + scale * p.real, scale * p.imag),
-                    t._replace(coefficient=t.coefficient / scale**t.power),
+                    t._replace(coefficient=sympy.factor_terms(t.coefficient / scale**t.power)),
                 )
                 for p, t in found.terms
             )

@@ -39,7 +39,7 @@ class Place(NamedTuple):
 
     ball: acb
     exact: Callable[[], Complex]
-    # The first formula is zero there. Where one is zero, the next is either zero too or, on another branch, far from it.
+    # The first formula is zero there. If one is, the next is either zero too or, on another branch, far from zero.
     equations: tuple[sympy.Expr, ...]
     is_endless: bool = False  # whether it stands for infinitely many at its height
 

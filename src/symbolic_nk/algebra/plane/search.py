@@ -26,7 +26,7 @@ from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import brief, parameters_of, x
 
 _MOST_REGULAR_PLACES = 40
-_NO_FINITE_ORDER = "one of them is of no finite order"
+_NO_FINITE_ORDER = "one of them has no leading term of a finite order that could be found"
 _ENDLESS = "they lie in a row of places that has no end"
 _TIE = "two heights agree to many digits, but are not proved equal"
 

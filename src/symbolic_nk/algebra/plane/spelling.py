@@ -127,7 +127,7 @@ def _as_quotient(total: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
 @lru_cache(maxsize=4096)
 def vanishes_with(expr: sympy.Expr, equation: sympy.Expr) -> bool:
     """Try to show that a formula in x or z is zero wherever it is finite and `equation` is zero."""
-    if expr == equation or equation in factors_of(expr):
+    if expr.xreplace({z: x}) == equation or equation in factors_of(expr):
         return True
     with suppress(Undecided):
         return Forms().vanishes_with(expr.xreplace({x: z}), equation.xreplace({x: z}))

@@ -41,6 +41,7 @@ Found = Iterator[tuple[float, Solution | None]]
 _MOST_RECTANGLES = 30_000
 _FINEST = 2.0**-36  # the smallest rectangle, as a share of the strip's height
 _MOST_LOWERINGS = 10  # of a strip that is too high for a bound far out
+_HALF_TURN = -3.25, 0.125  # a little more than from −π to 0
 _HIGHEST_MULTIPLICITY = 12
 
 
@@ -74,9 +75,9 @@ def sweep(equation: Equation) -> Found:
     done, height, lowerings = 0.0, 1.0, 0
     while True:
         yield done, None
-        if period is not None:
-            reach = (float(complex_ball(period).real) * 0.51,) * 2
-        elif (reach := _reach(equation, height)) is None:
+        # A little more than a period, so that no solution lies on an edge only.
+        half = None if period is None else float(complex_ball(period).real) * 0.51
+        if (reach := (half, half) if half else _reach(equation, height)) is None:
             height, lowerings = done + (height - done) / (2 if done else 4), lowerings + 1
             if lowerings > _MOST_LOWERINGS:
                 raise Undecided(f"Cannot tell where {brief(equation.guard)} is zero, far out in the complex plane.")
@@ -104,7 +105,7 @@ def sweep_around_interval(equation: Equation) -> Found:
     """
     search, height = _Search(equation._replace(left=equation.left.xreplace({x: sympy.cos(x)}))), 1.0
     while True:
-        for bound, solution in search.rectangle(-3.25, 0.125, height):
+        for bound, solution in search.rectangle(*_HALF_TURN, height):
             is_kept = solution is not None and not solution[0].cos().imag < 0
             yield math.sinh(bound) * (1 - 1e-12), (solution[0].cos(), solution[1]) if solution and is_kept else None
         height *= 2
