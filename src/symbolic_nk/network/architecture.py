@@ -1,6 +1,8 @@
 """From the settings of a network (Definition 1) to its list of layers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,40 +19,98 @@ from symbolic_nk.reading.objects.kinds import unpacked
 from symbolic_nk.symbols import eps, t, x
 
 _GAINS = {"he": sympy.sqrt(2), "kaiming": sympy.sqrt(2), "lecun": S.One}
+_SIGMAS = "sigma_w", "sigma_b", "sigma_i"
 
 
 class Architecture(NamedTuple):
-    """The validated settings of a network, with one activation for each hidden layer."""
+    """The validated settings of a network, with one activation for each hidden layer.
+
+    Each σ, and `trainable`, is one value for all layers, or else a tuple with an entry for each.
+    """
 
     activations: tuple[Activation, ...]
-    sigma_w: sympy.Expr
-    sigma_b: sympy.Expr
-    sigma_i: sympy.Expr
+    sigma_w: Any
+    sigma_b: Any
+    sigma_i: Any
     skip: sympy.Expr
     normalize: bool
+    trainable: Any = True
 
     def settings(self) -> dict[str, Any]:
-        """Return everything but the activations by name, beginning with the depth."""
-        return {"depth": len(self.activations) + 1, **dict(zip(self._fields[1:], self[1:], strict=True))}
+        """Return everything but the activations by name, beginning with the depth. `trainable` shows only as a list."""
+        named = {"depth": len(self.activations) + 1, **dict(zip(self._fields[1:], self[1:], strict=True))}
+        if self.trainable is True:
+            del named["trainable"]
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in named.items()}
+
+    def each(self, name: str) -> tuple[Any, ...]:
+        """Return a setting's value in each of the layers 1 … L."""
+        value = getattr(self, name)
+        return value if isinstance(value, tuple) else (value,) * (len(self.activations) + 1)
+
+    @property
+    def shares_scales(self) -> bool:
+        """Whether all layers have the same σ's, as in the paper."""
+        return not any(isinstance(getattr(self, name), tuple) for name in _SIGMAS)
+
+    @property
+    def free_scales(self) -> set[sympy.Symbol]:
+        """The symbols in the σ's and in `skip`."""
+        return sympy.Tuple(self.sigma_w, self.sigma_b, self.sigma_i, self.skip).free_symbols
 
     def layers(self) -> tuple[Layer, ...]:
         """Return the layers 1 … L. Neither the first nor the readout has a skip connection."""
-        scales = self.sigma_w**2, self.sigma_b**2 * self.sigma_i**2, self.sigma_b**2
-        *hidden, last = self.activations
-        inner = (Layer(phi, *scales, self.skip**2, self.normalize) for phi in hidden)
-        return Layer(None, *scales), *inner, Layer(last, *scales, S.Zero, self.normalize)
+        activations = None, *self.activations
+        skips = S.Zero, *[self.skip**2] * (len(activations) - 2), S.Zero
+        columns = zip(activations, *map(self.each, _SIGMAS), skips, self.each("trainable"), strict=True)
+        return tuple(
+            Layer(phi, w**2, b**2 * i**2, b**2, skip, self.normalize and phi is not None, trainable)
+            for phi, w, b, i, skip, trainable in columns
+        )
 
 
 def read_architecture(
-    phi: Any, depth: Any, sigma_w: Any, sigma_b: Any, sigma_i: Any, skip: Any, normalize: Any
+    phi: Any, depth: Any, sigma_w: Any, sigma_b: Any, sigma_i: Any, skip: Any, normalize: Any, trainable: Any = True
 ) -> Architecture:
-    """Validate a caller's settings. Without a `depth`, a list of activations sets it, and otherwise it is 2."""
-    activations = _hidden_activations(phi, depth)
+    """Validate a caller's settings. Without a `depth`, any list sets it, and otherwise it is 2."""
+    given = {"sigma_w": sigma_w, "sigma_b": sigma_b, "sigma_i": sigma_i, "trainable": trainable}
+    lists = {name: list(value) for name, value in given.items() if _is_list(value)}
+    activations = _hidden_activations(phi, depth, max([2, *map(len, lists.values())]))
+    for name, entries in lists.items():
+        if len(entries) != len(activations) + 1:
+            raise InvalidInput(
+                f"A network of depth {len(activations) + 1} takes one {name}, or a list of {len(activations) + 1}: "
+                f"one for each layer with weights, the readout included. This list has {len(entries)}."
+            )
     if not isinstance(normalize, bool | np.bool_):
         raise InvalidInput(f"normalize must be True or False, not {normalize!r}.")
-    sigma_w = read_scale(_named_gain(sigma_w), "sigma_w", activations, may_vanish=False)
-    sigma_b, sigma_i = read_scale(sigma_b, "sigma_b", activations), read_scale(sigma_i, "sigma_i", activations)
-    return Architecture(activations, sigma_w, sigma_b, sigma_i, _read_real(skip, "skip", activations), bool(normalize))
+
+    def read(name: str, reader: Callable[[Any, str], Any]) -> Any:
+        if name not in lists:
+            return reader(given[name], name)
+        return _shared([reader(entry, f"{name} of layer {number}") for number, entry in enumerate(lists[name], 1)])
+
+    sigma_w = read("sigma_w", lambda value, name: read_scale(_named_gain(value), name, activations, may_vanish=False))
+    sigma_b, sigma_i = (read(name, partial(read_scale, activations=activations)) for name in ("sigma_b", "sigma_i"))
+    if (trainable := read("trainable", _read_switch)) is False:
+        raise InvalidInput("With every layer frozen there is nothing to train; let trainable hold a True.")
+    skip = _read_real(skip, "skip", activations)
+    return Architecture(activations, sigma_w, sigma_b, sigma_i, skip, bool(normalize), trainable)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def _shared(values: Sequence[Any]) -> Any:
+    """Return the value that all layers share, or else a tuple, so that equal networks have equal settings."""
+    return values[0] if len(set(values)) == 1 else tuple(values)
+
+
+def _read_switch(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_ | Integral) or value not in (0, 1):
+        raise InvalidInput(f"{name} must be True or False, not {value!r}. A list such as [False, True] freezes layers.")
+    return bool(value)
 
 
 def _named_gain(sigma_w: Any) -> Any:
@@ -98,10 +158,10 @@ def _read_real(value: Any, name: str, activations: Sequence[Activation]) -> symp
     return S.Zero if (number.free_symbols and number.is_zero) or is_zero(number) else number
 
 
-def _hidden_activations(phi: Any, depth: Any) -> tuple[Activation, ...]:
+def _hidden_activations(phi: Any, depth: Any, usual_depth: int) -> tuple[Activation, ...]:
     phi = unpacked(phi)
     if not isinstance(phi, list | tuple):
-        hidden = whole_number(2 if depth is None else depth, "depth", 2, limits.DEPTH) - 1
+        hidden = whole_number(usual_depth if depth is None else depth, "depth", 2, limits.DEPTH) - 1
         return (read_activation(phi),) * hidden
     if not phi:
         raise InvalidInput("The list of activations is empty; give one for each hidden layer.")

@@ -12,6 +12,7 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, UndefinedKernel
 from symbolic_nk.gram.rows import polar, read_points
 from symbolic_nk.network.architecture import Architecture, read_architecture
+from symbolic_nk.network.recursion import differentiated_activations
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import whole_number
@@ -40,7 +41,7 @@ class FiniteNetwork:
         The widths :math:`d_0, …, d_L` of the input, the hidden layers and the output.
     seed : int, default 0
         Fixes the weights, which are standard normal, and the biases, of standard deviation `sigma_i`.
-    phi, sigma_w, sigma_b, sigma_i, skip, normalize
+    phi, sigma_w, sigma_b, sigma_i, skip, normalize, trainable
         As for `NTK`. With `skip`, the hidden layers must be of one width.
 
     Examples
@@ -69,12 +70,13 @@ class FiniteNetwork:
         sigma_i: Any = 1,
         skip: Any = 0,
         normalize: bool = False,
+        trainable: Any = True,
     ) -> None:
         sizes = _read_widths(widths)
-        settings = read_architecture(phi, len(sizes) - 1, sigma_w, sigma_b, sigma_i, skip, normalize)
+        settings = read_architecture(phi, len(sizes) - 1, sigma_w, sigma_b, sigma_i, skip, normalize, trainable)
         for activation in set(settings.activations):
             activation.require_numeric()
-        if free := sympy.Tuple(settings.sigma_w, settings.sigma_b, settings.sigma_i, settings.skip).free_symbols:
+        if free := settings.free_scales:
             raise InvalidInput(f"A finite network needs a value for {', '.join(sorted(map(str, free)))}.")
         if settings.skip != 0 and len(set(sizes[1:-1])) > 1:
             raise InvalidInput(f"With skip, the hidden layers must be of one width, not {list(sizes[1:-1])}.")
@@ -89,8 +91,9 @@ class FiniteNetwork:
         >>> [(W.shape, b.shape) for W, b in FiniteNetwork("tanh", [3, 5, 1]).parameters()]
         [((5, 3), (5,)), ((1, 5), (1,))]
         """
-        normal, sigma_i = np.random.default_rng(self.seed).standard_normal, float(self.architecture.sigma_i)
-        return [(normal((rows, columns)), sigma_i * normal(rows)) for columns, rows in pairwise(self.widths)]
+        normal = np.random.default_rng(self.seed).standard_normal
+        layers = zip(pairwise(self.widths), self._floats("sigma_i"), strict=True)
+        return [(normal((rows, columns)), sigma_i * normal(rows)) for (columns, rows), sigma_i in layers]
 
     @shielded
     def __call__(self, X: Any, parameters: Parameters | None = None) -> Floats:
@@ -118,23 +121,29 @@ class FiniteNetwork:
     def ntk(self, X: Any, Y: Any = None) -> Floats:
         """Return the empirical NTK: the inner products of an output's gradients, averaged over the outputs.
 
-        A zero row reaches the output through the last bias alone, if the activation is flat at 0:
+        Only trainable layers count. A zero row reaches the output through the last bias alone, if φ is flat at 0:
 
         >>> FiniteNetwork("x**2", [1, 10, 1], sigma_b=2, sigma_i=0).ntk([[0]])
         array([[4.]])
         """
-        if any(phi.smoothness == 0 for phi in set(self.architecture.activations)):
+        layers = self.architecture.layers()
+        if any(phi.smoothness == 0 for phi in differentiated_activations(layers)):
             raise UndefinedKernel("A network with a discontinuous activation has no NTK; use nngp instead.")
-        parameters, bias = self.parameters(), float(self.architecture.sigma_b**2)
+        parameters = self.parameters()
         left, right = self._both_forward(X, Y, parameters)
         total = np.zeros((len(left[0].inputs), len(right[0].inputs)))
         with np.errstate(all="ignore"):
             for output in range(self.widths[-1]):
                 first = self._backward(left, parameters, output)
                 second = first if right is left else self._backward(right, parameters, output)
-                for one, other, u, v in zip(left, right, first, second, strict=True):
-                    total += (u @ v.T) * (one.inputs @ other.inputs.T + bias)
+                for index in (index for index, layer in enumerate(layers) if layer.trainable):
+                    products = left[index].inputs @ right[index].inputs.T + float(layers[index].bias_gradient)
+                    total += (first[index] @ second[index].T) * products
         return _finite(total / self.widths[-1], "The NTK")
+
+    def _floats(self, name: str) -> list[float]:
+        """Return a σ of each layer."""
+        return [float(scale) for scale in self.architecture.each(name)]
 
     def _both_forward(self, X: Any, Y: Any, parameters: Parameters) -> tuple[list[_Trace], list[_Trace]]:
         left, right = read_points(X, Y)
@@ -145,41 +154,41 @@ class FiniteNetwork:
         if signal.shape[1] != self.widths[0]:
             raise InvalidInput(f"The network takes rows of {self.widths[0]} columns, not {signal.shape[1]}.")
         settings, traces = self.architecture, []
-        sigma_w, sigma_b, skip = float(settings.sigma_w), float(settings.sigma_b), float(settings.skip)
+        sigma_w, sigma_b, skip = self._floats("sigma_w"), self._floats("sigma_b"), float(settings.skip)
         for index, (layer, (weights, biases)) in enumerate(zip(settings.layers(), parameters, strict=True)):
             features, norms = signal, np.ones(len(signal))
             with np.errstate(all="ignore"):
                 if layer.activation is not None:
                     features = layer.activation(signal)
                     norms = polar(features)[0] if layer.normalize else norms * np.sqrt(signal.shape[1])
-                gain = np.where(norms > 0, sigma_w / norms, 0)[:, None]
+                gain = np.where(norms > 0, sigma_w[index] / norms, 0)[:, None]
                 inputs = gain * features
-                outputs = inputs @ np.transpose(weights) + sigma_b * np.asarray(biases)
+                outputs = inputs @ np.transpose(weights) + sigma_b[index] * np.asarray(biases)
                 signal = outputs + skip * signal if layer.skip_variance != 0 else outputs
             traces.append(_Trace(inputs, gain, _finite(signal, f"The output of layer {index + 1}")))
         return traces
 
-    def _backward(self, traces: list[_Trace], parameters: Parameters, output: int) -> list[Floats]:
-        """Return the gradient of one output with respect to each layer's pre-activations."""
-        settings = self.architecture
-        layers, gradients = settings.layers(), [np.zeros_like(traces[-1].outputs)]
-        gradients[0][:, output] = 1
-        for index in range(len(layers) - 1, 0, -1):
-            gradient = gradients[-1] @ parameters[index][0]
+    def _backward(self, traces: list[_Trace], parameters: Parameters, output: int) -> dict[int, Floats]:
+        """Return the gradient of one output with respect to the pre-activations, down to the first trainable layer."""
+        settings, sigma_w, last = self.architecture, self._floats("sigma_w"), len(traces) - 1
+        layers, gradients = settings.layers(), {last: np.zeros_like(traces[last].outputs)}
+        gradients[last][:, output] = 1
+        for index in range(last, settings.each("trainable").index(True), -1):
+            gradient = gradients[index] @ parameters[index][0]
             if layers[index].normalize:
-                unit = traces[index].inputs / float(settings.sigma_w)
+                unit = traces[index].inputs / sigma_w[index]
                 gradient -= unit * (unit * gradient).sum(axis=1, keepdims=True)
             gradient *= traces[index].gain * settings.activations[index - 1].derivative()(traces[index - 1].outputs)
             if layers[index].skip_variance != 0:
-                gradient += float(settings.skip) * gradients[-1]
-            gradients.append(gradient)
-        return gradients[::-1]
+                gradient += float(settings.skip) * gradients[index]
+            gradients[index - 1] = gradient
+        return gradients
 
     def __repr__(self) -> str:
         activations, values = self.architecture.activations, self.architecture.settings()
         phi = activations[0] if len(set(activations)) == 1 else list(activations)
-        defaults = {"sigma_w": 1, "sigma_b": 1, "sigma_i": 1, "skip": 0, "normalize": False}
-        changed = "".join(f", {name}={values[name]}" for name in defaults if values[name] != defaults[name])
+        defaults = {"depth": values["depth"], "sigma_w": 1, "sigma_b": 1, "sigma_i": 1, "skip": 0, "normalize": False}
+        changed = "".join(f", {name}={value}" for name, value in values.items() if value != defaults.get(name))
         return f"FiniteNetwork({phi!r}, widths={list(self.widths)}, seed={self.seed}{changed})"
 
     def _repr_latex_(self) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import product, takewhile
 from typing import Any, ClassVar, NamedTuple
 
 import sympy
 from sympy import S
 
+from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
@@ -25,7 +27,7 @@ from symbolic_nk.network.exact.smooth import network_law
 from symbolic_nk.network.exact.steps import derivation_steps, meets_assumption_4
 from symbolic_nk.network.exact.variances import written_out
 from symbolic_nk.network.matrices import network_diagonal, network_matrices
-from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
+from symbolic_nk.network.recursion import Layer, differentiated_activations, distinct_activations, layer_activations
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.spectrum.decay import Basis, Support
@@ -33,7 +35,8 @@ from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import SmoothLaw
 from symbolic_nk.spectrum.source import Source
 
-_LATEX_NAMES = {"variance": "q", "depth": "L", "skip": r"\text{skip}", "normalize": r"\text{normalize}"}
+_LATEX_NAMES = {"variance": "q", "depth": "L"}
+_LATEX_NAMES |= {name: rf"\text{{{name}}}" for name in ("skip", "normalize", "trainable")}
 _LATEX_NAMES |= {name: rf"\{name}" for name in ("sigma_w", "sigma_b", "sigma_i")}
 
 
@@ -66,7 +69,7 @@ class LayeredKernel(Kernel):
         """Raise InvalidInput, naming the parameter, unless every parameter and every σ has a value."""
         for phi in distinct_activations(self.layers):
             phi.require_numeric()
-        for layer in self.layers[:2]:
+        for layer in self.layers:
             scales = layer.weight_variance, layer.bias_variance, layer.bias_gradient, layer.skip_variance
             if free := sorted(str(symbol) for scale in scales for symbol in scale.free_symbols):
                 raise InvalidInput(f"The parameter {free[0]} needs a value before a number can be computed.")
@@ -173,21 +176,28 @@ class NetworkKernel(LayeredKernel):
         sigma_i: Any = 1,
         skip: Any = 0,
         normalize: bool = False,
+        trainable: Any = True,
     ) -> None:
-        architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize)
+        architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize, trainable)
         object.__setattr__(self, "architecture", architecture)
         object.__setattr__(self, "layers", architecture.layers())
-        for activation in distinct_activations(self.layers) if self.with_ntk else ():
+        for activation in differentiated_activations(self.layers) if self.with_ntk else ():
             if generic_smoothness(activation) == 0 and smoothness(activation) == 0:
                 raise UndefinedKernel(
                     f"The activation {activation} is discontinuous, so its network has no gradient to form an NTK "
                     "from. Use NNGP, or a continuous activation."
                 )
+        if self.with_ntk and _is_cut_off(self.layers):
+            raise InvalidInput("A constant activation follows the last trainable layer, so the NTK is 0.")
 
     @property
     def depth(self) -> int:
         """The number L of layers with weights."""
         return len(self.layers)
+
+    def _basis(self) -> Basis:
+        is_frozen = self.with_ntk and self.architecture.trainable is not True
+        return super()._basis() if self.architecture.shares_scales and not is_frozen else "extension"
 
     def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
         activations, settings = self.architecture.activations, self.architecture.settings()
@@ -209,14 +219,17 @@ class NNGP(NetworkKernel):
     phi : activation, or list of activations
         An `Activation`, a catalogue name, a formula or a sympy expression; or one for each hidden layer.
     depth : int, optional
-        The paper's L, so 2 means one hidden layer. It is 2 by default, or one more than the list's length.
-    sigma_w, sigma_b, sigma_i : number or symbol, default 1
+        The paper's L, so 2 means one hidden layer. By default any list sets it, and otherwise it is 2.
+    sigma_w, sigma_b, sigma_i : number, symbol or list, default 1
         The standard deviations of Definition 1: the factors of the weights and of the biases, and the
         biases' initial spread. A name in a string, as in ``"s"``, stands for a positive number.
+        A list has an entry for each of the `depth` layers.
     skip : number or symbol, default 0
         Each of the layers 2 … L − 1 adds `skip` times the pre-activations of the layer before it.
     normalize : bool, default False
         Divide each layer's post-activations by their root mean square.
+    trainable : list of bool, optional
+        One entry for each layer. A frozen layer adds nothing to the NTK; the NNGP kernel does not change.
 
     Examples
     --------
@@ -232,7 +245,8 @@ class NTK(NetworkKernel):
         \Theta_l(t) = \sigma_b^2 (1 - \sigma_i^2) + K_l(t)
         + \sigma_w^2\,E[\varphi'(u)\varphi'(v)]\,\Theta_{l-1}(t)
 
-    The parameters and :math:`K_l` are those of `NNGP`. Raises UndefinedKernel if an activation is discontinuous.
+    The parameters and :math:`K_l` are those of `NNGP`. A frozen layer keeps only the last term.
+    Raises UndefinedKernel if a discontinuous activation follows a trainable layer.
 
     >>> NTK("relu").decay(2)
     all l: μ_l ~ sqrt(2)/(4*pi) · l^(-3)
@@ -265,6 +279,12 @@ def nngp_and_ntk(kernel: NNGP | NTK, X: Any, Y: Any = None) -> GramMatrices:
     return GramMatrices(*network_matrices(kernel.layers, ("nngp", "ntk"), X, Y))
 
 
+def _is_cut_off(layers: tuple[Layer, ...]) -> bool:
+    """Tell whether a constant activation keeps every trainable layer from the output."""
+    frozen_end = takewhile(lambda layer: not layer.trainable, reversed(layers))
+    return any(layer.skip_variance == 0 and layer.activation and layer.activation.degree == 0 for layer in frozen_end)
+
+
 def _limits_at_kinks(layers: tuple[Layer, ...]) -> list[int | None]:
     """Return the correlation at t = −1 that enters each activation with a kink."""
     pairs = zip(layer_activations(layers), limits_at_minus_one(layers), strict=True)
@@ -287,13 +307,20 @@ def _whatever_the_scales(question: Callable[[tuple[Layer, ...]], Any], layers: t
     """Return the answer to `question`, if it stays the same where a symbolic bias or skip connection is 0."""
     weights = {layer.weight_variance for layer in layers}  # A network with σ_w = 0 is refused, so these are not 0.
     answer, cases = question(layers), [layers]
-    for fields in (["skip_variance"], ["bias_variance"], ["bias_gradient", "bias_variance"]):
-        scale = getattr(layers[1], fields[0])
+    groups = ("skip_variance",), ("bias_variance",), ("bias_gradient", "bias_variance")
+    for fields, scale in dict.fromkeys((own, getattr(layer, own[0])) for own, layer in product(groups, layers)):
         if not scale.free_symbols or scale.is_zero is False or scale in weights:
             continue
         zeros: dict[str, Any] = dict.fromkeys(fields, S.Zero)
-        without = [tuple(replace(layer, **zeros) for layer in case) for case in cases]
-        if any(question(case) != answer for case in without):
+        affected = [getattr(layer, fields[0]) == scale for layer in layers]
+        without = [
+            tuple(
+                replace(layer, **zeros) if is_affected else layer
+                for layer, is_affected in zip(case, affected, strict=True)
+            )
+            for case in cases
+        ]
+        if len(cases) > limits.CASES or any(question(case) != answer for case in without):
             raise Undecided(
                 f"The answer depends on whether {scale} is 0. Give it a value, or declare its symbols "
                 "positive, as in sympy.Symbol('sigma_b', positive=True)."

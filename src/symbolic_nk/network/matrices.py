@@ -15,7 +15,16 @@ from symbolic_nk.gram import costs
 from symbolic_nk.gram.layer_dual import LayerDual, Routes
 from symbolic_nk.gram.rows import Pairs, polar, read_points
 from symbolic_nk.gram.sphere import AngleTable, tabulated_matrices
-from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments, covariance, distinct_activations
+from symbolic_nk.network.recursion import (
+    Arithmetic,
+    Features,
+    Layer,
+    Moments,
+    covariance,
+    differentiated_activations,
+    distinct_activations,
+    has_trained_bias,
+)
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.symbols import x
@@ -39,7 +48,7 @@ def network_diagonal(layers: tuple[Layer, ...], with_ntk: bool, X: Any) -> Float
 @shielded
 def network_matrices(layers: tuple[Layer, ...], names: tuple[str, ...], X: Any, Y: Any) -> list[Floats]:
     """Return the matrix of k(x, y) for each of the kernels named, "nngp" or "ntk"."""
-    for phi in distinct_activations(layers) if "ntk" in names else ():
+    for phi in differentiated_activations(layers) if "ntk" in names else ():
         if phi.smoothness == 0:
             raise UndefinedKernel(f"{phi} is discontinuous, so the network has no NTK; use its NNGP.")
     pairs = Pairs(*read_points(X, Y))
@@ -81,7 +90,8 @@ class _Network:
     def __init__(self, layers: Sequence[Layer], names: tuple[str, ...], lengths: Floats) -> None:
         self.layers, self.names, self.with_ntk = [_balanced(layer) for layer in layers], names, "ntk" in names
         self._squares = lengths * lengths
-        self._routes = {phi: Routes(phi, self.with_ntk, len(layers)) for phi in distinct_activations(self.layers)}
+        sloped = differentiated_activations(self.layers) if self.with_ntk else []
+        self._routes = {phi: Routes(phi, phi in sloped, len(layers)) for phi in distinct_activations(self.layers)}
         self.duals: dict[int, LayerDual] = {}
         variances, lost = [], (self._squares < LEAST_SIZE) & (lengths > 0)
         self._squares[lost] = 0
@@ -134,7 +144,7 @@ class _Network:
         layer, jumps, gain = self.layers[index], False, self._lost_gain
         if (phi := layer.activation) is not None:
             if lost.any():
-                orders = 2 if self.with_ntk and layer.bias_gradient != 0 else 1
+                orders = 2 if self.with_ntk and has_trained_bias(self.layers[:index]) else 1
                 jumps = any(phi.jump(order) != 0 for order in range(orders))
                 gain *= _number((phi.limit(1, "+") ** 2 + phi.limit(1, "-") ** 2) / 2)
             dual = self.duals[index]

@@ -26,6 +26,7 @@ class Layer:
     bias_gradient: sympy.Expr  # σ_b²
     skip_variance: sympy.Expr = sympy.S.Zero  # skip²
     normalize: bool = False
+    trainable: bool = True  # A frozen layer passes the NTK on, and adds nothing to it.
 
 
 def layer_activations(layers: Sequence[Layer]) -> list[Activation]:
@@ -36,6 +37,17 @@ def layer_activations(layers: Sequence[Layer]) -> list[Activation]:
 def distinct_activations(layers: Sequence[Layer]) -> list[Activation]:
     """Return each activation of the network once, in order."""
     return list(dict.fromkeys(layer_activations(layers)))
+
+
+def differentiated_activations(layers: Sequence[Layer]) -> list[Activation]:
+    """Return each activation whose derivative enters the NTK: those that follow the first trainable layer."""
+    first = next(index for index, layer in enumerate(layers) if layer.trainable)
+    return distinct_activations(layers[first + 1 :])
+
+
+def has_trained_bias(layers: Sequence[Layer]) -> bool:
+    """Tell whether a bias of these layers adds a constant to the NTK."""
+    return any(layer.trainable and layer.bias_gradient != 0 for layer in layers)
 
 
 @dataclass(frozen=True)
@@ -115,9 +127,10 @@ class Arithmetic(ABC):
 
     def propagate(self, layers: Sequence[Layer], moments: Any, with_ntk: bool) -> Iterator[tuple[Any, Any]]:
         """Yield the moments of each layer's pre-activations, and the NTK up to that layer if it is asked for."""
-        ntk = None
+        ntk, has_gradient = None, False
         for index, layer in enumerate(layers):
-            moments, ntk = self._step(layer, index, moments, ntk, with_ntk)
+            moments, ntk = self._step(layer, index, moments, ntk if has_gradient else None, with_ntk)
+            has_gradient = has_gradient or layer.trainable
             if index + 1 < len(layers):
                 moments = self.shortened(moments, index + 1, "K")
                 ntk = self.shortened(ntk, index + 1, "Theta") if with_ntk else None
@@ -128,10 +141,11 @@ class Arithmetic(ABC):
         return (ntk if with_ntk else covariance(moments) for moments, ntk in self.propagate(layers, inputs, with_ntk))
 
     def _step(self, layer: Layer, index: int, before: Any, earlier_ntk: Any, with_ntk: bool) -> tuple[Any, Any]:
+        """Apply one layer. `earlier_ntk` is None if no layer before it is trainable."""
         phi, number = layer.activation, self.number
         after, weight = before, number(layer.weight_variance)
         if phi is not None:
-            after, variances, slopes = self.features(phi, before, index, with_ntk)
+            after, variances, slopes = self.features(phi, before, index, earlier_ntk is not None)
             gain = weight
             if layer.normalize:
                 scale = _geometric_mean(*variances)
@@ -147,13 +161,13 @@ class Arithmetic(ABC):
         if not with_ntk:
             return moments, None
 
-        ntk = covariance(weighted) + number(layer.bias_gradient)
-        if phi is not None:
-            backward = slopes * gain
-            if layer.skip_variance != 0:
-                backward = backward + number(layer.skip_variance)
-            ntk = ntk + backward * earlier_ntk
-        return moments, ntk
+        own = covariance(weighted) + number(layer.bias_gradient)
+        if earlier_ntk is None:
+            return moments, own if layer.trainable else own * number(sympy.S.Zero)
+        backward = slopes * gain
+        if layer.skip_variance != 0:
+            backward = backward + number(layer.skip_variance)
+        return moments, own + backward * earlier_ntk if layer.trainable else backward * earlier_ntk
 
 
 class KernelArithmetic(Arithmetic):

@@ -51,7 +51,7 @@ class Report(Document):
     Attributes
     ----------
     architecture
-        The network: its `activations`, `sigma_w`, `sigma_b`, `sigma_i`, `skip` and `normalize`.
+        The network: its `activations`, `sigma_w`, `sigma_b`, `sigma_i`, `skip`, `normalize` and `trainable`.
     d : sympy.Expr
         The sphere's dimension.
     cases : tuple
@@ -143,6 +143,7 @@ def analyze(
     sigma_i: Any = 1,
     skip: Any = 0,
     normalize: bool = False,
+    trainable: Any = True,
     *,
     degrees: Iterable[int] | None = None,
     explain: bool = False,
@@ -154,7 +155,7 @@ def analyze(
 
     Parameters
     ----------
-    phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize
+    phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize, trainable
         As for `NNGP`. Free parameters of `phi` give a case wherever the conclusions differ.
     d : int or sympy.Symbol, default 2
         The sphere's dimension.
@@ -170,7 +171,8 @@ def analyze(
     >>> analyze("relu").ntk.decay
     all l: μ_l ~ sqrt(2)/(4*pi) · l^(-3)
     """
-    architecture, d = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize), dimension(d)
+    architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize, trainable)
+    d = dimension(d)
     if not isinstance(explain, bool):
         raise InvalidInput(f"explain must be True or False, not {explain!r}.")
     chosen = None if degrees is None else sorted(set(checked_degrees(degrees)))

@@ -127,9 +127,20 @@ def name_of(phi: Activation) -> str:
 
 def settings(architecture: Architecture, d: sympy.Expr) -> Line:
     """Return every setting of a network on S^d."""
-    *values, normalize = d, *architecture.settings().values()
-    lines = [equation(name, formula(S(value))) for name, value in zip(_SETTINGS, values, strict=True)]
-    return separated([*lines, f"normalize = {'yes' if normalize else 'no'}"])
+    values = d, len(architecture.activations) + 1, *architecture[1:5]
+    lines = [equation(name, _scales(value)) for name, value in zip(_SETTINGS, values, strict=True)]
+    lines.append(f"normalize = {'yes' if architecture.normalize else 'no'}")
+    if frozen := [str(number) for number, is_on in enumerate(architecture.each("trainable"), 1) if not is_on]:
+        lines.append(f"frozen layer{'s' * (len(frozen) > 1)} {', '.join(frozen)}")
+    return separated(lines)
+
+
+def _scales(value: Any) -> Math:
+    """Return a setting that all layers share, or the list of each layer's."""
+    if not isinstance(value, tuple):
+        return formula(S(value))
+    texts, latexes = zip(*map(_scales, value), strict=True)
+    return Math(f"[{', '.join(texts)}]", rf"\left[{', '.join(latexes)}\right]")
 
 
 def legend(bases: set[str]) -> str:

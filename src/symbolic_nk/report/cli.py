@@ -31,13 +31,42 @@ def _checked_picture(ctx: click.Context, option: click.Parameter, path: Path | N
     return path
 
 
+def _per_layer(ctx: click.Context, option: click.Parameter, text: str) -> str | list[str]:
+    """Split a list such as 30,1,1 or [30, sqrt(2), 1] at the commas that lie in no parentheses."""
+    entries, nesting, is_bracketed = [""], 0, re.fullmatch(r"\s*\[(.*)\]\s*", text)
+    for character in is_bracketed[1] if is_bracketed else text:
+        nesting += (character in "({") - (character in ")}")
+        if character == "," and not nesting:
+            entries.append("")
+        else:
+            entries[-1] += character
+    return [entry.strip() for entry in entries] if is_bracketed or len(entries) > 1 else text
+
+
+def _switches(ctx: click.Context, option: click.Parameter, text: str) -> bool | list[bool]:
+    entries = _per_layer(ctx, option, text)
+    return (
+        click.BOOL(entries, option, ctx) if isinstance(entries, str) else [click.BOOL(e, option, ctx) for e in entries]
+    )
+
+
+_FORMULAS = click.Argument(["formulas"], nargs=-1, required=True, metavar="ACTIVATION...")
 _NETWORK = [
-    click.Argument(["formulas"], nargs=-1, required=True, metavar="ACTIVATION..."),
+    _FORMULAS,
     Option(["--depth"], type=int, metavar="L", help="Layers with weights; 2 is one hidden layer.  [default: 2]"),
     Option(["--dim", "d"], default=2, metavar="d", help="The sphere S^d; 1 is the circle."),
-    Option(["--sigma-w"], default="1", metavar="W", help="The factor of the weights."),
-    Option(["--sigma-b"], default="1", metavar="B", help="The factor of the biases; 0 for none."),
-    Option(["--sigma-i"], default="1", metavar="I", help="The biases' initial spread."),
+    Option(
+        ["--sigma-w"],
+        default="1",
+        metavar="W",
+        callback=_per_layer,
+        help="The factor of the weights. Each sigma may be a list, such as 30,1,1.",
+    ),
+    Option(["--sigma-b"], default="1", metavar="B", callback=_per_layer, help="The factor of the biases; 0 for none."),
+    Option(["--sigma-i"], default="1", metavar="I", callback=_per_layer, help="The biases' initial spread."),
+    Option(
+        ["--trainable"], default="1", metavar="T", callback=_switches, help="A list such as 0,1,1; 0 freezes a layer."
+    ),
     Option(["--skip"], default="0", metavar="C", help="The weight of skip connections."),
     Option(["--normalize"], is_flag=True, help="Apply RMSNorm after each activation."),
     Option(["--set", "values"], multiple=True, metavar="NAME=VALUE", help="Give a parameter a value."),

@@ -249,8 +249,8 @@ def _kernel_findings(
 ) -> KernelFindings:
     parts = (decay.even, decay.odd) if decay else ()
     needs_fit = any(part.derived == "nothing" for part in parts)
-    activations, *scales, _ = kernel.architecture
-    free = sorted(map(str, sympy.Tuple(d, *scales).free_symbols.union(*(phi.parameters for phi in activations))))
+    parameters = (phi.parameters for phi in kernel.architecture.activations)
+    free = sorted(map(str, d.free_symbols.union(kernel.architecture.free_scales, *parameters)))
 
     def _samples() -> tuple[Sample, ...]:
         if free:

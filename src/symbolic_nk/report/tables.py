@@ -116,12 +116,13 @@ def _is_smaller(space: RKHS, other: RKHS) -> bool:
 def compare(
     activations: Iterable[Any] | Mapping[str, Any],
     d: Any = 2,
-    depth: int = 2,
+    depth: int | None = None,
     sigma_w: Any = 1,
     sigma_b: Any = 1,
     sigma_i: Any = 1,
     skip: Any = 0,
     normalize: bool = False,
+    trainable: Any = True,
 ) -> Comparison:
     """Return the paper's Table 1 for any activations, and the RKHSs that each gives one network on S^d.
 
@@ -145,7 +146,7 @@ def compare(
     d, rows = dimension(d), []
     for done, (name, phi) in enumerate(named):
         advance("activations", done, len(named))
-        architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize)
+        architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize, trainable)
         for condition, layers in split(architecture.activations):
             kernels = kernels_of(architecture._replace(activations=layers))
             nngp, ntk = (k if isinstance(k, Missing) else attempt("kernel.rkhs(d)", k.rkhs, d) for k in kernels)

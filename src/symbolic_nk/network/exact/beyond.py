@@ -141,6 +141,13 @@ def germs_beyond(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Germ, ...]:
     return _Beyond(layers, singular_covariances(layers)[0]).germs(with_ntk)
 
 
+def _underived(germ: Germ, phi: Activation, kernel: Germ) -> Germ:
+    """A function of an unbounded kernel is singular at the same point, in a way that is not derived."""
+    if not kernel.terms or kernel.terms[0].exponent > 0 or phi.degree == 1:
+        return germ
+    return Germ(germ.values, terms=tuple(term(-S.Infinity, own.parities, S.NaN, S.NaN) for own in germ.terms))
+
+
 class _Beyond(SmoothArithmetic):
     def shortened(self, kernel: Germ, layer: int, letter: str) -> Germ:
         germ, known = super().shortened(kernel, layer, letter), singular_covariances(self.layers)
@@ -158,11 +165,10 @@ class _Beyond(SmoothArithmetic):
         return S.NaN if value.has(*NOT_FINITE, sympy.AccumBounds) else value
 
     def compose(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
-        germ = super().compose(phi, kernel, layer)
-        if not kernel.terms or kernel.terms[0].exponent > 0 or phi.degree == 1:
-            return germ
-        # A function of an unbounded kernel is singular at the same point, in a way that is not derived.
-        return Germ(germ.values, terms=tuple(term(-S.Infinity, own.parities, S.NaN, S.NaN) for own in germ.terms))
+        return _underived(super().compose(phi, kernel, layer), phi, kernel)
+
+    def compose_derivative(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
+        return _underived(super().compose_derivative(phi, kernel, layer), phi, kernel)
 
     def added(self, part: Activation, kernel: Germ, layer: int, derivative: int) -> list[SingularTerm]:
         """The dual is E|φ(A + iB)|² for independent centred Gaussians, and its singular term comes from large B."""

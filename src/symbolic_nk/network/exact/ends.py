@@ -31,12 +31,13 @@ def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rati
     known to an order that is lower by γ/2, and in the NNGP kernel these losses add up over the layers. The NTK
     has such a loss in the derivative of a function with a kink. No later dual reads that, so the largest counts.
     """
-    start, losses = S.One, []
+    start, jumps, kinks = S.One, [], []
     for phi in layer_activations(layers):
         lowest = generic_smoothness(phi)
         if lowest == 0 and len(layers) > 2:
             smoothness(phi)  # The roots that follow divide by the jump, so it must not vanish.
-        losses.append(start / 2 if lowest == (1 if with_ntk else 0) else S.Zero)
+        jumps.append(start / 2 if lowest == 0 else S.Zero)
+        kinks.append(start / 2 if lowest == 1 and with_ntk else S.Zero)
         start = start / 2 if lowest == 0 else start
     if order / start > limits.EXPANSION_TERMS:
         raise InvalidInput(
@@ -44,8 +45,7 @@ def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rati
             f"would have more than {limits.EXPANSION_TERMS} terms. Ask for an order of at most "
             f"{limits.EXPANSION_TERMS * start}, or use .decay for the leading term."
         )
-    combine = max if with_ntk else sum
-    return [order + combine([S.Zero, *losses[index:]]) for index in range(len(layers))]
+    return [order + sum(jumps[index:]) + max(kinks[index:], default=0) for index in range(len(layers))]
 
 
 class _Expansions(KernelArithmetic):

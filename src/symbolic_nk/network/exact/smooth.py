@@ -20,7 +20,7 @@ from symbolic_nk.network.exact.beyond import germs_beyond, singular_covariances
 from symbolic_nk.network.exact.formula import kernel_closed_form
 from symbolic_nk.network.exact.smooth_terms import saddle_germs
 from symbolic_nk.network.exact.variances import exact_variances, written_out
-from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
+from symbolic_nk.network.recursion import Layer, distinct_activations, has_trained_bias, layer_activations
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw, SmoothLaw, geometric_law, root_exponential_law
 from symbolic_nk.symbols import t, x
@@ -55,7 +55,7 @@ def has_singularities(layers: tuple[Layer, ...]) -> bool:
 def seen_by(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> tuple[Layer, ...]:
     """Keep only one part of the last activation, if the other has no effect on this parity (Proposition D.4)."""
     *earlier, last = layers
-    if limits_at_minus_one(layers)[-1] != -1 or (with_ntk and last.bias_gradient != 0):
+    if limits_at_minus_one(layers)[-1] != -1 or (with_ntk and has_trained_bias(earlier)):
         return layers
     phi = layer_activations(layers)[-1]
     weight = last.weight_variance / (second_moment(phi, exact_variances(layers)[-2]) if last.normalize else 1)

@@ -48,8 +48,9 @@ def _saddle_step(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> Step
     text = (
         "Let the kernel that enters a layer have the variance q and the derivatives K′ and K″ at t = 1, and let p be "
         "the normal density of that variance. The layer adds a term of the height η = y/√K′, the order m and the "
-        "coefficient Σ W p(x) K′^(1/2−m) exp(η² K″/(2K′))/π. In the NTK, m is larger by 1. Each later layer multiplies "
-        "it by the slope of its dual. Without bias, t = −1 adds to the even degrees and takes from the odd ones."
+        "coefficient Σ W p(x) K′^(1/2−m) exp(η² K″/(2K′))/π. In the NTK, m is larger by 1 after a trainable layer. "
+        "Each later layer multiplies it by the slope of its dual. "
+        "Without a first bias, t = −1 adds to the even degrees and takes from the odd ones."
     )
     return Step(f"The term that decides the {PARITIES[parity]} degrees", _USES, text, tuple(lines))
 

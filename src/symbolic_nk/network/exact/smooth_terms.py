@@ -32,9 +32,11 @@ class SmoothArithmetic(GermArithmetic):
         return Germ(values, slopes.plus * kernel.slope, terms)
 
     def compose_derivative(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
-        # The NTK that this multiplies has each earlier term in a weightier form, so none need be passed on.
-        terms = leading(self._own_terms(phi, kernel, layer, 1))
-        return Germ(self.values(phi.derivative(), kernel, layer), terms=terms)
+        terms = self._own_terms(phi, kernel, layer, 1)
+        # Where all layers train alike, the NTK that this multiplies has each earlier term in a weightier form.
+        if len({(own.trainable, own.bias_gradient == 0) for own in self.layers}) > 1 and kernel.terms:
+            terms += map(self.values(phi.derivative().derivative(), kernel, layer).product, kernel.terms)
+        return Germ(self.values(phi.derivative(), kernel, layer), terms=leading(terms))
 
     def _own_terms(self, phi: Activation, kernel: Germ, layer: int, derivative: int) -> list[Term]:
         turn = derivative if kernel.values.parities == ODD else 0  # An even part has an odd derivative.

@@ -110,6 +110,13 @@ def _variance_step(layers: tuple[Layer, ...], with_ntk: bool) -> Step:
     text += "of the layer before it, and the variance q_l = K_l(1)."
     if with_ntk:
         text += " Its NTK is Θ_l = σ_b² (1 − σ_i²) + K_l + σ_w² E[φ′(u)φ′(v)] Θ_(l-1)."
+    frozen = [str(number) for number, layer in enumerate(layers, 1) if with_ntk and not layer.trainable]
+    if frozen:
+        text += f" A frozen layer, here l = {', '.join(frozen)}, keeps only the last term."
+    # A dual is written as a network whose first layer holds the variance, so with two layers that may differ.
+    weights = {layer.weight_variance for layer in layers[len(layers) == 2 and not with_ntk :]}
+    if differ := len(weights) > 1 or len({(layer.bias_variance, layer.bias_gradient) for layer in layers}) > 1:
+        text += " Each layer has its own σ's."
     if has_skip := layers[1].skip_variance != 0:
         text += " In the layers 2 … L − 1, the skip connection adds skip² times the kernel of the layer before."
     if layers[1].normalize:
@@ -122,7 +129,9 @@ def _variance_step(layers: tuple[Layer, ...], with_ntk: bool) -> Step:
         for layer, variance in enumerate(variances, 1)
         if variance not in extreme
     )
-    return Step("The layers", _uses("Lemma A.5", not (has_skip or layers[1].normalize)), text, lines)
+    return Step(
+        "The layers", _uses("Lemma A.5", not (frozen or differ or has_skip or layers[1].normalize)), text, lines
+    )
 
 
 def _support_step(supports: tuple[Support, Support]) -> Step:
