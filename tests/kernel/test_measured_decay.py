@@ -30,16 +30,24 @@ def test_parities_are_measured_apart():
     assert DotProductKernel("sinh(t)").measured_decay(2).even is None
 
 
-def test_tanh_is_root_exponential():
-    """Taylor coefficients exp(−c√n), spread over degrees by exp(−l²/2n), give the power 2/3."""
-    measured = nk.Dual("tanh").measured_decay(2).odd
+def test_the_power_of_a_root_is_found():
+    """The Fourier transform of exp(−1/x) falls like exp(−√(2ω)), which against exp(−l²/2ω²) gives the power 2/5."""
+    measured = nk.Dual("exp(-1/x) if x > 0 else 0").measured_decay(2, range(11, 35, 2)).odd
     assert measured.form == "root-exponential"
-    assert measured.power == pytest.approx(2 / 3, abs=0.05)
+    assert measured.power == pytest.approx(2 / 5, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("form", "logarithm"),
+    [("geometric", lambda l: -1.3 * l - math.log(l + 1)), ("factorial", lambda l: -math.lgamma(l))],
+)
+def test_a_form_is_found_without_a_derived_law(form, logarithm):
+    assert form_of({l: logarithm(l) for l in DEGREES}) == form
 
 
 @pytest.mark.parametrize(
     ("kernel", "d", "degrees"),
-    [(nk.NTK("sin"), 2, DEGREES), (nk.NNGP("exp(-x^4)"), 3, range(30, 71)), (nk.NNGP("gelu"), 40, range(50, 91))],
+    [(nk.NTK("sin"), 2, DEGREES), (nk.NNGP("exp(sin(x))"), 3, range(30, 71)), (nk.NNGP("gelu"), 40, range(50, 91))],
 )
 def test_the_printed_formula_meets_the_values(kernel, d, degrees):
     fit = kernel.measured_decay(d, degrees=degrees).odd
@@ -62,7 +70,7 @@ def test_no_power_of_a_factorial_is_fitted_to_nested_waves():
 
 
 def form_of(logarithms):
-    return fitted_decay(logarithms, None).even.form
+    return fitted_decay([logarithms, {}], [None, None]).even.form
 
 
 def test_a_power_law_or_noise_is_given_no_form():

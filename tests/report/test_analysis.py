@@ -93,7 +93,7 @@ def test_a_late_law_is_shown_as_not_reached():
 
 def test_what_goes_past_the_paper_is_marked():
     assert "theorems do not apply" in flowing(nk.analyze("exp"))
-    assert "factorial" in flowing(nk.analyze("sin"))
+    assert "/ l!" in flowing(nk.analyze("sin"))
     mixed = nk.analyze(["relu", "tanh"], skip="1/2", normalize=True)
     assert "depth L = 3" in flowing(mixed) and "skip = 1/2, normalize = yes" in flowing(mixed)
     assert mixed.ntk.decay.basis == "extension"

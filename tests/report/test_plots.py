@@ -59,7 +59,7 @@ def test_values_below_the_range_of_floats_are_kept(ax):
 def test_labels_tell_kernels_apart(ax):
     nk.plot_spectrum([nk.NTK("tanh", 2), nk.NTK("tanh", 3)], count=4, ax=ax)
     nk.plot_spectrum({"_mine": nk.NNGP("x")}, count=4, ax=ax)
-    labels = [text.get_text().strip() for text in ax.get_legend().get_texts()]
+    labels = [text.get_text().strip().partition(":")[0] for text in ax.get_legend().get_texts()]
     assert labels[:3] == ["NTK of tanh, $L$ = 2", "NTK of tanh, $L$ = 3", "_mine"]
 
 

@@ -192,8 +192,7 @@ class Kernel(ABC):
         for l, value in zip(degrees, self.eigenvalues(d, degrees, digits=_FITTED_DIGITS), strict=True):
             if value:
                 logarithms[l % 2][l] = float(mpmath.log(abs(value)))
-        even, odd = logarithms
-        return fit.fitted_decay(even, odd, {form for law in laws.values() for form in fit.forms_of(law)})
+        return fit.fitted_decay(logarithms, [laws.get(0), laws.get(1)])
 
     @shielded
     def rkhs(self, d: Any) -> RKHS:
@@ -266,5 +265,6 @@ def _space_steps(space: RKHS) -> list[Step]:
     first = Step("The RKHS", "Lemma 2" + _SOURCES[space.basis], text, (Equation("H_k", r"\mathcal{H}_k", space, "≅"),))
     text = "The paths lose d/2 Sobolev orders against the RKHS, and the rougher parity decides. "
     text += "The theorem states this where the RKHS is a Sobolev space of an order above d."
+    text += " Against a class of smooth functions they lose only a power of l in the weight." * bool(space.paths.form)
     uses = "Theorem 14" + _SOURCES[space.paths.basis]
     return [first, Step("The paths of the Gaussian process", uses, text, (Equation("", "", space.paths),))]

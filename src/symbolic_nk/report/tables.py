@@ -1,7 +1,6 @@
 """The tables: the paper's Table 1 for any activations and for the catalogue, and a kernel's eigenvalues."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.activation.catalogue import CATALOGUE
 from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, separated
 from symbolic_nk.document.document import Document
-from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.network.kernels import NetworkKernel
 from symbolic_nk.numerics.precision import shielded
@@ -29,7 +28,7 @@ from symbolic_nk.spectrum.rkhs import RKHS
 
 _POLYNOMIAL, _ZERO = Math("P_m", r"\mathcal{P}_m"), Math("P_-∞", r"\mathcal{P}_{-\infty}")
 _KEY: Line = [_POLYNOMIAL, " is a polynomial of degree m, and ", _ZERO, " is zero. "]
-_RANK = "A row's rank is 1 more than the number of rows whose NNGP's RKHS is shown to be larger. "
+_RANK = "Rank 1 has the NNGP whose eigenvalues fall most slowly, so no RKHS is larger than one above it. "
 
 
 class Row(NamedTuple):
@@ -60,15 +59,15 @@ class Comparison(Document):
 
     @property
     def ranks(self) -> tuple[int | None, ...]:
-        """For each row, 1 more than the number of rows whose NNGP has a strictly larger RKHS.
+        """For each row, 1 more than the number of rows whose NNGP's eigenvalues are shown to fall more slowly.
 
-        It is None where the RKHS is missing, or no law of it is derived.
+        So a larger RKHS comes first. The rank is None where the RKHS is missing, or no law of it is derived.
 
         >>> compare(["gelu", "relu", "tanh", "abs"]).ranks
         (4, 1, 3, 1)
         """
         spaces = [row.nngp if row.nngp and row.nngp.is_known else None for row in self.rows]
-        return tuple(1 + sum(_is_smaller(own, s) for s in spaces if s) if own else None for own in spaces)
+        return tuple(1 + sum(own.decays_faster(s) for s in spaces if s) if own else None for own in spaces)
 
     @shielded
     def as_dict(self) -> dict[str, Any]:
@@ -104,12 +103,6 @@ class Comparison(Document):
 
     def __repr__(self) -> str:
         return f"<Comparison of {', '.join(map(repr, dict.fromkeys(row.name for row in self.rows)))}>"
-
-
-def _is_smaller(space: RKHS, other: RKHS) -> bool:
-    with suppress(Undecided):
-        return space < other
-    return False
 
 
 @shielded

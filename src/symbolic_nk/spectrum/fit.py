@@ -1,6 +1,6 @@
 """A formula fitted to computed eigenvalues, for a fast decay whose law is not derived."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import add
 from typing import Any, Literal
@@ -26,7 +26,7 @@ _LARGEST_DRIFT = 0.3
 _LEAST_FALL = 1.0  # of log μ_l over the degrees, beyond what a power of l explains
 _PARTING = 0.5  # Parities whose logarithms move apart by more than this are fitted apart.
 _SHOWN_DIGITS = 6
-FORMS: tuple[Form, ...] = ("root-exponential", "geometric", "factorial")
+_TWO_THIRDS = 0.6667  # as it is printed
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,21 +103,17 @@ class MeasuredDecay(Typeset):
         return Math(f"{text} (numerical)", r"; \quad ".join(latex) + r" \quad \text{(numerical)}")
 
 
-def forms_of(law: SmoothLaw | None) -> tuple[Form, ...]:
-    """Return the forms that a fit may take without contradicting what is derived."""
-    if isinstance(law, FactorialLaw) and law.exponentials > 1:
-        return ()  # No power of l! describes these, however well one fits for a while.
-    return (law.form,) if law else FORMS
+def fitted_decay(logarithms: Sequence[Logarithms], laws: Sequence[SmoothLaw | None]) -> MeasuredDecay:
+    """Fit each parity that has values, in the form of its law if that is derived.
 
-
-def fitted_decay(even: Logarithms | None, odd: Logarithms | None, forms: Iterable[Form] = FORMS) -> MeasuredDecay:
-    """Fit one of the `forms` to each parity. Unless the two move apart, they share all but the constant."""
-    if even and odd and not _move_apart(even, odd):
-        parts = _fitted([even, odd], set(forms))
-        whole = _fitted([even | odd], set(forms)) * 2
-        is_one_law = whole[0].misfit is not None and whole[0].misfit <= 2 * max(part.misfit or 0 for part in parts)
-        return MeasuredDecay(*(whole if is_one_law else parts))
-    return MeasuredDecay(*(_fitted([part], set(forms))[0] if part else None for part in (even, odd)))
+    Unless the two move apart, they share all numbers but the constant.
+    """
+    even, odd = logarithms
+    if even and odd and getattr(laws[0], "form", None) == getattr(laws[1], "form", None) and not _move_apart(even, odd):
+        parts, (whole,) = _fitted([even, odd], laws[0]), _fitted([even | odd], laws[0])
+        is_one_law = whole.misfit is not None and whole.misfit <= 2 * max(part.misfit or 0 for part in parts)
+        return MeasuredDecay(*((whole, whole) if is_one_law else parts))
+    return MeasuredDecay(*(_fitted([own], law)[0] if own else None for own, law in zip(logarithms, laws, strict=True)))
 
 
 def _move_apart(even: Logarithms, odd: Logarithms) -> bool:
@@ -126,11 +122,12 @@ def _move_apart(even: Logarithms, odd: Logarithms) -> bool:
     return not degrees or abs(gaps[-1]) - abs(gaps[0]) > _PARTING or np.ptp(gaps) > abs(gaps[0]) + _PARTING
 
 
-def _fitted(groups: list[Logarithms], forms: set[Form]) -> list[MeasuredForm]:
+def _fitted(groups: list[Logarithms], law: SmoothLaw | None) -> list[MeasuredForm]:
     """Return the formula of each group of degrees. They differ only in their constants."""
     degrees, logarithms, group = np.array([(l, y, n) for n, own in enumerate(groups) for l, y in own.items()]).T
     unclear = MeasuredForm("unclear", int(degrees.min()), int(degrees.max()))
-    if min(map(len, groups)) < FEWEST_DEGREES:
+    # No power of l! describes nested exponentials, however well one fits for a while.
+    if min(map(len, groups)) < FEWEST_DEGREES or (isinstance(law, FactorialLaw) and law.exponentials > 1):
         return [unclear] * len(groups)
 
     def fit(form: Form, power: float) -> list[MeasuredForm]:
@@ -149,11 +146,14 @@ def _fitted(groups: list[Logarithms], forms: set[Form]) -> list[MeasuredForm]:
     def misfit(results: list[MeasuredForm]) -> float:
         return max(result.misfit or 0 for result in results)
 
-    best = min((fit("root-exponential", float(power)) for power in _POWERS), key=misfit)
-    if (power := best[0].power or 1) > _HIGHEST_ROOT:
-        best = fit("factorial", 1.0)
-        best = best if -best[0].weights[0] >= _LEAST_FACTORIAL_RATE else fit("geometric", 1.0)
+    if law:
+        best = fit(law.form, power := _TWO_THIRDS if law.form == "root-exponential" else 1.0)
+    else:
+        best = min((fit("root-exponential", float(power)) for power in _POWERS), key=misfit)
+        if (power := best[0].power or 1) > _HIGHEST_ROOT:
+            best = fit("factorial", 1.0)
+            best = best if -best[0].weights[0] >= _LEAST_FACTORIAL_RATE else fit("geometric", 1.0)
     fall = -best[0].weights[0] * np.ptp(degrees ** min(power, 1))
-    is_clear = best[0].form in forms and misfit(best) < _LARGEST_MISFIT and fall > _LEAST_FALL and power > _POWERS[0]
+    is_clear = misfit(best) < _LARGEST_MISFIT and fall > _LEAST_FALL and power > _POWERS[0]
     # Where one regime gives way to another within these degrees, a fit can be close and its rate mean nothing.
     return best if is_clear and (best[0].drift or 0) < _LARGEST_DRIFT else [unclear] * len(groups)

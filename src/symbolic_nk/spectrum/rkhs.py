@@ -1,8 +1,10 @@
 """The RKHS of a kernel on S^d (Lemma 2), and the smoothness of its Gaussian process (Theorem 14)."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import cmp_to_key
+from typing import Any
 
 import sympy
 from sympy import S
@@ -12,7 +14,7 @@ from symbolic_nk.document.blocks import Math, Typeset, superscript
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.spectrum.decay import Basis
-from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, SmoothLaw, Speed
+from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, SmoothLaw, Speed, written_rate
 
 _CLASSES = {"root-exponential": "Gevrey-3/2", "geometric": "analytic", "factorial": "entire"}
 _SOBOLEV, _SMOOTH, _POLYNOMIAL = map(S, range(3))  # from the largest kind of space to the smallest
@@ -72,28 +74,32 @@ class ParitySpace(Typeset):
         return self.order is None and self.last_degree is None
 
     def _written(self, d: sympy.Expr | None = None, parity: str = "") -> Math:
+        text, latex = self._class(self.smooth_law, d, parity) if self.smooth_law else self._space(d, parity)
+        if degrees := ", ".join(map(str, self.missing)):
+            without = " without degrees " if len(self.missing) > 1 else " without degree "
+            text, latex = text + without + degrees, rf"{latex} \text{{{without}}} {degrees}"
+        return Math(text, latex)
+
+    @staticmethod
+    def _class(law: SmoothLaw, d: sympy.Expr | None, parity: str) -> Math:
+        name, weight = f"{parity} {_CLASSES[law.form]} class".strip(), law.written(is_weight=True)
+        text = "" if d is None else f" on S^{superscript(d).text}"
+        latex = "" if d is None else rf"\text{{ on }} \mathbb{{S}}^{{{superscript(d).latex}}}"
+        return Math(f"{name}{text} with {weight.text}", rf"\text{{{name}}}{latex} \text{{ with }} {weight.latex}")
+
+    def _space(self, d: sympy.Expr | None, parity: str) -> Math:
         if self.is_zero:
             return Math("{0}", r"\{0\}")
         if self.order is None:
             text, latex = f"P_{self.last_degree}", rf"\mathcal{{P}}_{{{self.last_degree}}}"
-        elif self.smooth_law:
-            name = f"{_CLASSES[self.smooth_law.form]} class"
-            text, latex = name + " " * (d is not None), rf"\text{{{name}}}\ "
         elif self.order is sympy.oo:
             text, latex = "a dense subspace of every H^r", r"\text{a dense subspace of every } H^r"
         else:
             text, latex = f"H^{superscript(self.order).text}", f"H^{{{superscript(self.order).latex}}}"
         if self.order is not None and d is not None:
             text, latex = f"{text}(S^{superscript(d).text})", rf"{latex}(\mathbb{{S}}^{{{superscript(d).latex}}})"
-        if self.smooth_law:
-            weight = self.smooth_law.written(is_weight=True)
-            text, latex = f"{text} with {weight.text}", rf"{latex} \text{{ with }} {weight.latex}"
-            text, latex = (f"({text})", rf"\left({latex}\right)") if parity else (text, latex)
         if parity:
             text, latex = f"{text} ∩ F_{parity}", rf"{latex} \cap \mathcal{{F}}_{{\mathrm{{{parity}}}}}"
-        if degrees := ", ".join(map(str, self.missing)):
-            without = " without degrees " if len(self.missing) > 1 else " without degree "
-            text, latex = text + without + degrees, rf"{latex} \text{{{without}}} {degrees}"
         return Math(text, latex)
 
 
@@ -114,7 +120,8 @@ class PathSmoothness(Typeset):
         if self.form and self.rate is None:
             return Math("paths are entire", r"\text{paths are entire}")
         if self.form:
-            words, rate = f"paths in the {_CLASSES[self.form]} class of every rate", Math.of(self.rate, brief=True)
+            words = f"paths in the {_CLASSES[self.form]} class of every rate"
+            rate = written_rate(self.rate, as_digits=True) or Math("1", "1")
             return Math(f"{words} < {rate.text}", rf"\text{{{words}}} < {rate.latex}")
         text, latex = "paths in H^r for every r", r"\text{paths in } H^r \text{ for every } r"
         if self.order is sympy.oo:
@@ -163,6 +170,16 @@ class RKHS(Typeset):
         """Whether more is known of each parity than that it is smooth."""
         return all(part.order is not S.Infinity or part.smooth_law for part in (self.even, self.odd))
 
+    @shielded
+    def decays_faster(self, other: "RKHS") -> bool:
+        """Tell whether the slower parity is shown to fall faster than the other's, or if they tie, the second parity.
+
+        This extends strict inclusion to spaces that lack different parities.
+        """
+        pairs = zip(*(sorted((s.even.speed, s.odd.speed), key=_slowest_first) for s in (self, other)), strict=True)
+        orders = [0 if own == theirs else faster(own, theirs) for own, theirs in pairs]
+        return next((order for order in orders if order != 0), 0) == 1
+
     def is_equivalent(self, other: "RKHS") -> bool:
         """Return whether both hold the same functions, and so have equivalent norms."""
         return self.d == other.d and _all_hold(self._inclusions(other) + other._inclusions(self))
@@ -201,6 +218,9 @@ def faster(first: Speed, second: Speed) -> int | None:
         if order != 0:
             return order
     return 0
+
+
+_slowest_first: Callable[[Speed], Any] = cmp_to_key(lambda first, second: faster(first, second) or 0)
 
 
 def _all_hold(inclusions: list[bool | None]) -> bool:

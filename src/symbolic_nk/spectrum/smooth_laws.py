@@ -4,12 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.constants.named import NamedNumber, has_parameters
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.series.series import as_latex, as_text, legend
 from symbolic_nk.document.blocks import Math, superscript
+from symbolic_nk.numerics.balls import accurate
+from symbolic_nk.numerics.precision import FLOAT_BITS
 from symbolic_nk.spectrum.harmonics import short_gamma
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 
@@ -18,6 +22,7 @@ Form = Literal["root-exponential", "geometric", "factorial"]
 Speed = tuple[sympy.Expr | None, ...]
 
 _ROOT = sympy.Rational(2, 3)
+_RATE_DIGITS = 7
 
 
 class Summand(NamedTuple):
@@ -61,7 +66,7 @@ class ExponentialLaw:
         """Return the law, or as a weight its reciprocal without the constant."""
         rate, exponent, constant = self.summands[0]
         sign = "" if is_weight else "-"
-        growth = _product(_factor(rate), _power_of_l(self.power))
+        growth = _product(written_rate(rate, is_weight), _power_of_l(self.power))
         logarithm = Math(sign + growth.text, sign + growth.latex)
         if exponent is None or constant is None:
             return _statement(is_weight, logarithm, is_logarithm=True)
@@ -125,8 +130,9 @@ class FactorialLaw:
             note = ", and .law(l) is exact" * (self.is_whole and not is_weight)
             return Math(text + note, latex + rf"\text{{{note}}}" * bool(note))
         base = 1 / self.base if is_weight else self.base
-        written = Math.of(base, brief=True)
-        geometric = None if base == 1 else Math(f"({written.text})^l", rf"\left({written.latex}\right)^l")
+        text, latex = Math.of(base, brief=True)
+        text, latex = (text, latex) if base.is_Integer or base.is_Symbol else (f"({text})", rf"\left({latex}\right)")
+        geometric = None if base == 1 else Math(f"{text}^l", f"{latex}^l")
         if is_weight:
             return _statement(is_weight, _product(_power_of_l(self.exponent), geometric, Math("l!", "l!")))
         text, latex = _product(_factor(self.constant), _power_of_l(-self.exponent), geometric)
@@ -178,6 +184,14 @@ def _statement(is_weight: bool, value: Math, is_logarithm: bool = False) -> Math
         (True, True): ("log weight ~", r"\log \text{weight} \sim"),
     }[is_weight, is_logarithm]
     return Math(f"{text} {value.text}", f"{latex} {value.latex}")
+
+
+def written_rate(rate: sympy.Expr, as_digits: bool) -> Math | None:
+    """Return a rate as a factor. Digits show at a glance which of two is the larger, and are shorter than integrals."""
+    if has_parameters(rate) or rate.is_Integer or not (as_digits or rate.has(NamedNumber)):
+        return _factor(rate)
+    digits = np.format_float_positional(float(accurate(rate, FLOAT_BITS)), _RATE_DIGITS, fractional=False)
+    return Math(f"{digits}…", rf"{digits}\ldots")
 
 
 def _factor(value: sympy.Expr) -> Math | None:

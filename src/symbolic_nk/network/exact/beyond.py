@@ -130,7 +130,7 @@ def singular_covariances(layers: tuple[Layer, ...]) -> tuple[sympy.Expr, ...]:
             chain = [own.covariance]
         else:
             crossing = Crossing(maps.image(layer, x) - chain[0], variances[layer], own.covariance)
-            chain.insert(0, Abbreviation(crossing, f"c_{layer}", True))
+            chain.insert(0, Abbreviation(crossing, f"kappa_{layer}", True))
     first = layers[0]
     return ((chain[0] - first.bias_variance) / first.weight_variance, *chain) if chain else ()
 

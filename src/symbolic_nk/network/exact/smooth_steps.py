@@ -1,22 +1,37 @@
 """The steps of `explain` that lead to a smooth network's law."""
 
+from collections import defaultdict
+from contextlib import suppress
+
 import sympy
 
 from symbolic_nk.algebra.plane.edge import edge_of
 from symbolic_nk.algebra.plane.far_terms import far_terms
 from symbolic_nk.document.blocks import Equation, Step
+from symbolic_nk.errors import Error
 from symbolic_nk.network.exact.beyond import germs_beyond, singular_covariances
 from symbolic_nk.network.exact.smooth import has_singularities, seen_by
 from symbolic_nk.network.exact.smooth_terms import saddle_germs
 from symbolic_nk.network.recursion import Layer, distinct_activations
+from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.spectrum.decay import PARITIES
 from symbolic_nk.symbols import x
 
 _USES = "an extension"
+_DECIDING = "The term that decides the {} degrees"
 
 
-def smooth_steps(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> list[Step]:
-    """Return what the activations do in the complex plane, and the term that this gives one parity."""
+def smooth_steps(layers: tuple[Layer, ...], with_ntk: bool, parities: list[int]) -> list[Step]:
+    """Return what the activations do in the complex plane, and the term that this gives each smooth parity."""
+    parities_of: dict[Step, list[str]] = defaultdict(list)
+    for parity in parities:
+        with suppress(Error):  # The step on the eigenvalues says why there is no law.
+            for step in _steps(layers, with_ntk, parity):
+                parities_of[step].append(PARITIES[parity])
+    return [step._replace(title=step.title.format(" and ".join(names))) for step, names in parities_of.items()]
+
+
+def _steps(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> list[Step]:
     seen = seen_by(layers, with_ntk, parity)
     formulas = [phi.expr for phi in distinct_activations(seen) if phi.degree is None]
     if has_singularities(seen):
@@ -44,7 +59,7 @@ def _saddle_step(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> Step
     (height, order, *_), coefficient = saddle_germs(layers, with_ntk)[-1].brackets(parity)[0]
     entering = saddle_germs(layers, False)[:-1]
     lines = [Equation(f"K_{n}′", f"K_{{{n}}}'", germ.slope) for n, germ in enumerate(entering, 1)]
-    lines += _deciding(parity, {("η", r"\eta"): height, ("m", "m"): order, ("c", "c"): coefficient})
+    lines += _known({("η", r"\eta"): height, ("m", "m"): order, ("c", "c"): coefficient})
     text = (
         "Let the kernel that enters a layer have the variance q and the derivatives K′ and K″ at t = 1, and let p be "
         "the normal density of that variance. The layer adds a term of the height η = y/√K′, the order m and the "
@@ -52,7 +67,7 @@ def _saddle_step(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> Step
         "Each later layer multiplies it by the slope of its dual. "
         "Without a first bias, t = −1 adds to the even degrees and takes from the odd ones."
     )
-    return Step(f"The term that decides the {PARITIES[parity]} degrees", _USES, text, tuple(lines))
+    return Step(_DECIDING, _USES, text, tuple(lines))
 
 
 def _growth_step(formula: sympy.Expr) -> Step:
@@ -65,18 +80,13 @@ def _growth_step(formula: sympy.Expr) -> Step:
 def _beyond_step(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> Step:
     point, *covariances = singular_covariances(layers)
     exponent, coefficient = germs_beyond(layers, with_ntk)[-1].brackets(parity)[0]
-    lines = [Equation("t*", "t^*", point), *_deciding(parity, {("β", r"\beta"): exponent, ("c", "c"): coefficient})]
+    lines = [Equation("t*", "t^*", point), *_known({("β", r"\beta"): exponent, ("c", "c"): coefficient})]
     text = "The dual at the variance q continues to the covariance |q + 1/(2a)|, where it has the exponent −k − 1/2. "
     text += f"As t rises past 1, K_{len(covariances)} is the first to reach such a point, at t*."
     if coefficient.has(sympy.nan):
         text += " That singularity is not shown to be one pure power, so only the rate follows."
-    return Step(f"The term that decides the {PARITIES[parity]} degrees", _USES, text, tuple(lines))
+    return Step(_DECIDING, _USES, text, tuple(lines))
 
 
-def _deciding(parity: int, values: dict[tuple[str, str], sympy.Expr]) -> list[Equation]:
-    name = PARITIES[parity]
-    return [
-        Equation(f"{text}_{name}", rf"{latex}_\text{{{name}}}", value)
-        for (text, latex), value in values.items()
-        if not value.has(sympy.nan, sympy.oo, -sympy.oo)
-    ]
+def _known(values: dict[tuple[str, str], sympy.Expr]) -> list[Equation]:
+    return [Equation(*names, value) for names, value in values.items() if not value.has(*NOT_FINITE)]

@@ -9,7 +9,7 @@ from symbolic_nk.algebra.constants.named import definitions
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.document.blocks import Equation, Math, Step
 from symbolic_nk.dual.exact.gaussian_means import singular_term
-from symbolic_nk.errors import Error, Undecided
+from symbolic_nk.errors import Undecided
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.leading_terms import kernel_germs
 from symbolic_nk.network.exact.smooth_steps import smooth_steps
@@ -38,9 +38,7 @@ def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool, is_covered: bool
     if any(support.kind == "singular" for support in supports):
         germs = kernel_germs(layers, with_ntk)
         steps += [_layer_step(germs, with_ntk, is_covered), _bracket_step(germs[-1], supports)]
-    for parity in (parity for parity, support in enumerate(supports) if support.kind == "smooth"):
-        with suppress(Error):  # The step on the eigenvalues says why there is no law.
-            steps += [step for step in smooth_steps(layers, with_ntk, parity) if step not in steps]
+    steps += smooth_steps(layers, with_ntk, [parity for parity, part in enumerate(supports) if part.kind == "smooth"])
     shown = sympy.Tuple(*(line.value for step in steps for line in step.equations))
     if names := [named for named in definitions(shown) if not named.name.startswith("q_")]:
         lines = tuple(Equation(named.name, sympy.latex(named), named.definition) for named in names)
