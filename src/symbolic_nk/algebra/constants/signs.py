@@ -27,6 +27,7 @@ Facts = tuple[sympy.Expr, ...]  # expressions in the parameters that are known t
 Values = dict[sympy.Symbol, sympy.Expr]
 
 _FAR_SCALES = (sympy.Rational(1, 100), S(100))  # for a formula that is real or nonzero only far from 1
+_EXPONENTIAL, _FAR_ARGUMENT = (sympy.exp, sympy.tanh, sympy.erf, sympy.erfc), 2**20
 _GUESSING_BITS, _MOST_DENOMINATOR = 128, 2**48
 
 
@@ -118,7 +119,7 @@ def _sign_somewhere(constant: sympy.Expr) -> int | None:
         return found
     if proved_zero(constant):
         return 0
-    if not constant.free_symbols and (found := sign_by_balls(unsaturated(constant)[-1], is_quick=True)):
+    if not constant.free_symbols and (found := _sign_of_tails(constant)):
         return found
     if found := _side_of_root(constant):
         return found
@@ -126,6 +127,14 @@ def _sign_somewhere(constant: sympy.Expr) -> int | None:
         if found := _sign_at_samples(constant, scale, is_quick=True):
             return found
     return _sign_at_samples(constant, S.One, is_quick=False)
+
+
+def _sign_of_tails(number: sympy.Expr) -> int | None:
+    """Return the sign of a number in which functions are near their limits, as in 1 − tanh(exp(88))."""
+    # A ball of exp(u) says nothing until it has more bits than u has before the point.
+    arguments = (node.args[0] for node in nodes(number) if isinstance(node, _EXPONENTIAL))
+    is_far = any(abs(to_ball(u)) > _FAR_ARGUMENT for u in arguments if not u.has(NamedNumber, sympy.I))
+    return sign_by_balls(unsaturated(number)[-1], is_quick=not is_far)
 
 
 def _side_of_root(constant: sympy.Expr) -> int | None:
