@@ -38,12 +38,12 @@ def _commands(names: str, meaning: str = "") -> dict[str, str]:
 _SAME_AS = {
     **_commands(", ; : ! > displaystyle textstyle limits nolimits nonumber notag rm it bf left right middle"),
     **_commands(" ".join(size + side for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r"))),
-    **_commands("cdot times ast", "*"),
+    **_commands("cdot times ast odot", "*"),
     **_commands("le leq leqslant", "≤"),
     **_commands("ge geq geqslant", "≥"),
     **_commands("ne neq", "≠"),
     **_commands("vert lvert rvert", "|"),
-    **_commands("approx coloneqq triangleq equiv doteq", "="),
+    **_commands("coloneqq triangleq equiv doteq", "="),
     **_commands("dfrac tfrac cfrac nicefrac", "\\frac"),
     **_commands("qquad", "\\quad"),
     **_commands("land wedge", "\\and"),
@@ -66,7 +66,7 @@ def is_latex(text: str) -> bool:
     """Tell LaTeX from a formula in plain text."""
     if _ESCAPED_BY_PYTHON.search(text):
         raise InvalidInput("Python has replaced a backslash in the text. Write LaTeX as a raw string: r'\\frac{x}{2}'.")
-    return bool(re.search(r"\\[^\n]|\$|_\{", re.sub("#.*", "", text)))
+    return bool(re.search(r"\\[^\n]|\$|_\{|[)\]]_\+|\^\{\+\}", re.sub("#.*", "", text)))
 
 
 def atoms_of(text: str, is_function: Callable[[str], bool]) -> list[Any]:
@@ -76,6 +76,8 @@ def atoms_of(text: str, is_function: Callable[[str], bool]) -> list[Any]:
 
     if len(text) > limits.FORMULA_LENGTH:
         raise InvalidInput(f"The formula is longer than {limits.FORMULA_LENGTH:,} characters. Shorten it.")
+    if number := re.search(r"(?<![\w^])[\d.]+e-?\d+", text):
+        raise InvalidInput(f"In LaTeX, {number[0][:40]} is ambiguous. Write a power of 10, or put spaces around e.")
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", lambda power: f"^{{{unicodedata.normalize('NFKC', power[0])}}}", text)
     text = re.sub(r"(?<=\w)\\_(?=\w)", "_", text).replace("−", "-")  # as in \text{max\_val}
     try:

@@ -11,6 +11,11 @@ from symbolic_nk.reading.tokens import GREEK_NAMES, is_letter
 _STYLES = ("\\mathbf", "\\boldsymbol", "\\bm", "\\mathbb", "\\mathds", "\\mathbbm")
 _BRACKETS = {"(": ")", "[": "]", "\\{": "\\}", "\\lfloor": "\\rfloor", "\\lceil": "\\rceil"}
 _ROUNDING = {"\\lfloor": "floor", "\\lceil": "ceil"}
+# Before a bracket, papers use these letters for functions, such as a step or a density, more than for factors.
+_USUAL_FUNCTIONS = frozenset({"phi", "psi", "Psi", "theta", "Theta", "Gamma", "zeta", "F", "G", "H", "S", "U"})
+_MEANS = ("P", "E", "\\Pr")  # probabilities and expectations
+_RELATIONS = ("<", ">", "≤", "≥")
+_NO_CONDITION = "An indicator function needs its condition, as in \\mathbb{1}[x > 0]."
 _NO_HEAD = "The left side of the LaTeX must be a name with its variable, such as f(x)."
 
 
@@ -32,7 +37,11 @@ class _Writer:
         if "\\mapsto" in atoms:
             index = atoms.index("\\mapsto")
             return f"lambda {self.formula(atoms[index - 1 : index])}: {self.definition(atoms[index + 1 :])}"
-        sides = [_trimmed(side) for side in _split(atoms, "=")]
+        sides = [_trimmed(side) for side in _split(atoms, "=", "\\approx")]
+        exact = len(_split(_split(atoms, "\\approx")[0], "="))
+        while exact > 2 and _has_mean(sides[1]):  # as in GELU(x) = xP(X ≤ x) = xΦ(x)
+            del sides[1]
+            exact -= 1
         for side in sides:
             if len(_split(side, ",", "\\quad", *(Word(word) for word in PROSE))) > 1 or _has_new_line(side):
                 raise InvalidInput("The LaTeX holds more than one formula. Give only that of the activation.")
@@ -55,6 +64,11 @@ class _Writer:
     def formula(self, atoms: list[Any]) -> str:
         """Write a row of atoms."""
         rest = [atom for atom in atoms if atom not in ("\\quad", "\\\\")]
+        if _has_mean(rest):
+            raise InvalidInput("The LaTeX holds a probability or an expectation. Write it out, as with \\Phi(x).")
+        if "\\over" in rest:
+            index = rest.index("\\over")
+            return self.formula(["\\frac", Group(rest[:index]), Group(rest[index + 1 :])])
         parts: list[str] = []
         follows_factor = False
         while rest:
@@ -90,8 +104,15 @@ class _Writer:
         if atom in _STYLES:
             inner = self._argument(rest)
             return self._indicator(rest) if inner in (["1"], ["I"]) else self._factor(_pushed(inner, rest))
+        if name in ("1", "I", "chi") and _is_condition_next(rest):
+            return self._indicator(rest)
+        if name in _USUAL_FUNCTIONS and rest[:1] in (["("], ["["]):
+            raise InvalidInput(f"{name} could be a function or a factor. Write the function out, or add \\cdot.")
         if atom == "\\frac":
-            base = f"(({self.formula(self._argument(rest))})/({self.formula(self._argument(rest))}))"
+            top, bottom = self._argument(rest), self._argument(rest)
+            if top[:1] == bottom[:1] == ["d"] and bottom[1:] and _begins_factor(bottom[1]):
+                raise InvalidInput("The LaTeX holds a derivative. Write it out, or use Activation(...).derivative().")
+            base = f"(({self.formula(top)})/({self.formula(bottom)}))"
         elif atom == "\\sqrt":
             degree = self._bracketed(rest.pop(0), rest) if rest[:1] == ["["] else "(2)"
             under = self.formula(self._argument(rest))
@@ -197,6 +218,8 @@ class _Writer:
             if name != "log":
                 raise InvalidInput(f"Cannot tell what the subscript of {name} means. Give it as an argument.")
             argument = f"({argument}, {self.formula(scripts['_'])})"
+        if scripts.get("^", [])[:1] == ["("] and scripts["^"][2:] == [")"]:
+            raise InvalidInput(f"A bracket above {name} could mark a derivative or a layer. Write the function out.")
         power = self.formula(scripts.get("^", ["1"]))
         if power == "- 1":
             if not self.is_function(f"a{name}"):
@@ -221,9 +244,17 @@ class _Writer:
 
     def _indicator(self, rest: list[Any]) -> str:
         if rest[:1] == ["_"]:
-            return f"float({self.formula(self._scripts(rest)['_'])})"
+            condition = self._scripts(rest)["_"]
+            if not _has_relation(condition) and "\\in" not in condition:  # an interval, as in 1_{[0, 1]}(x)
+                if rest[:1] != ["("]:
+                    raise InvalidInput(_NO_CONDITION)
+                argument = self._bracketed(rest.pop(0), rest)
+                return "float({} {})".format(argument, self._operator(["\\in", *condition], [argument]))
+            if rest[:1] == ["("] and rest[1:2] and rest[1] in condition and rest[2:3] == [")"]:
+                del rest[:3]  # the argument, which the condition already names
+            return f"float({self.formula(condition)})"
         if not rest or rest[0] not in ("(", "[", "\\{"):
-            raise InvalidInput("An indicator function needs its condition, as in \\mathbb{1}[x > 0].")
+            raise InvalidInput(_NO_CONDITION)
         return "float" + self._bracketed(rest.pop(0), rest)
 
     def _cases(self, atoms: list[Any]) -> str:
@@ -240,6 +271,26 @@ class _Writer:
             is_last = len(condition) == 1 and getattr(condition[0], "text", "").lower() in OTHERWISE
             branches.append(f"({self.formula(_trimmed(value))}, {'True' if is_last else self.formula(condition)})")
         return f"Piecewise({', '.join(branches)})"
+
+
+def _has_relation(atoms: list[Any]) -> bool:
+    return any(atom in _RELATIONS for atom in atoms)
+
+
+def _is_condition_next(rest: list[Any]) -> bool:
+    """Tell whether `rest` begins with a comparison in brackets, or with one as a subscript."""
+    if rest[:1] == ["_"]:
+        return bool(rest[1:]) and isinstance(rest[1], Group) and _has_relation(rest[1].atoms)
+    return _has_relation(rest[: next((n for n in range(1, len(rest) + 1) if _depth(rest[:n]) <= 0), 1)][1:])
+
+
+def _has_mean(atoms: list[Any]) -> bool:
+    """Tell whether a row holds P(X < x) or E[...], in any type."""
+    letters = [atom.atoms[0] if isinstance(atom, Group) and len(atom.atoms) == 1 else atom for atom in atoms]
+    return any(
+        atom in _MEANS and (atoms[i - 1 : i] == ["\\mathbb"] or _is_condition_next(atoms[i + 1 :]) or after == "[")
+        for i, (atom, after) in enumerate(pairwise(letters))
+    )
 
 
 def _is_layer_index(atom: Any) -> bool:
