@@ -43,6 +43,7 @@ def forward(*lines, init=()):
     return "class A(nn.Module):\n" + textwrap.indent(body, "    ")
 
 
+INNER = "class B(nn.Module):\n def __init__(self): self.a = torch.ones(1)"
 SAME = [
     (GATE, "silu(beta=1.5)"),
     (GATE.replace("\n", "\r\n").replace("    ", "\t"), "silu(beta=1.5)"),
@@ -104,6 +105,23 @@ SAME = [
         "relu",
     ),
     ("ReLU²", "relu2"),
+    ('ACT2FN["gelu_new"]', "gelu_tanh"),
+    ("gain*hidden", "gain*x"),
+    ("np.piecewise(x, [x < 0], [0, lambda u: u**2])", "relu2"),
+    ("f = lambda z: 2z*(z + 1)", "2*x*(x + 1)"),
+    ("class A(nn.ReLU):\n def forward(self, x): return super().forward(x)**2", "relu2"),
+    ("class A(nn.Hardtanh):\n def __init__(self, inplace=False): super().__init__(0, 20, inplace)", "clip(x, 0, 20)"),
+    ("class A(nn.Sequential):\n def __init__(self): super().__init__(nn.ReLU(), nn.Tanh())", "tanh(relu(x))"),
+    ("class A(nn.ELU): pass\nA(2)", "elu(alpha=2)"),
+    (forward("return self.drop(self.act.forward(x))", init=["self.act, self.drop = nn.ReLU(), nn.Dropout()"]), "relu"),
+    (forward("return self.b.a*x", init=["self.b = B()", "self.b.a.normal_()"]) + INNER, "a*x"),
+    (forward("y, m = 0*x, x >= 0", "if m.any(): y[m] = x[m]", "if (~m).any(): y[~m] = -x[~m]", "return y"), "abs"),
+    (forward("w = F.softmax(torch.zeros(2), dim=0)", "return w[0]*x + w[1]*x.abs()"), "relu"),
+    ("x*torch.distributions.Normal(1, 2).cdf(x)", "x*Phi((x - 1)/2)"),
+    ("torch.div(x.clamp(-3, 3), 2, rounding_mode='trunc')", "sign(x)*(abs(x) > 2)"),
+    ("torch.fmod(x.clamp(-3, 1), 2)", "clip(x, -3, 1) + 2*(x < -2)"),
+    ("math.remainder(min(abs(x), 2), 2)", "min(abs(x), 2) - 2*(abs(x) > 1)"),
+    ("torch.addcmul(x, x, x, value=3) + torch.atan2(x, 1)", "x + 3x^2 + atan(x)"),
     ("Leaky ReLU", "leaky_relu"),
     ("x^2 sin(x) + e^-x cos(x)", "x**2*sin(x) + exp(-x)*cos(x)"),
 ]
@@ -138,6 +156,32 @@ REFUSED = [
     ("exp(-x2)", "ambiguous"),
     (forward("return self.act(x)", init=["self.act = Snake(64)"]), "different things by Snake"),
     ("def f(x): return jnp.tanh(gelu(x))", "different things by gelu"),
+    ("from numpy import *\ndef f(x): return sinc(x)", "different things by sinc"),
+    (forward("return x*hard_sigmoid(x)"), "different things by hard_sigmoid"),
+    (forward("return self.act(x)", init=["self.act = Sine()"]), "different things by Sine"),
+    ("self.sigma(x)", "__init__"),
+    ("self.hardtanh(x)", "__init__"),
+    ("alpha*hidden", "Which of alpha, hidden"),
+    ("@jax.grad\ndef f(x): return jnp.tanh(x)", "decorator"),
+    *(
+        (forward("return self.act(x)", init=[f"layer = self.act = nn.{layer}", change]), "changes a layer")
+        for layer, change in [
+            ("PReLU()", "self.act.weight.data.fill_(0.1)"),
+            ("PReLU()", "nn.init.zeros_(layer.weight)"),
+            ("PReLU()", "self.apply(initialize)"),
+            ("LeakyReLU()", "self.act.negative_slope = 0.3"),
+            ("Sequential()", "self.act.add_module('first', nn.ReLU())"),
+        ]
+    ),
+    *(
+        (f"class A(nn.{layer}):\n def __init__(self):\n  super().__init__()\n  {change}", "object itself")
+        for layer, change in [
+            ("ELU", "self.alpha = 2"),
+            ("PReLU", "self.weight.data.fill_(0.1)"),
+            ("Sequential", "self.append(nn.ReLU())"),
+            ("Sequential", "self.first = nn.ReLU()"),
+        ]
+    ),
     ("relu(x, True)", "boolean"),
     ("x + True", "boolean"),
     ("torch.max(x, 0)", "axis"),

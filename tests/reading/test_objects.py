@@ -5,6 +5,7 @@ import math
 import queue
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from math import expm1
 
 import jax
@@ -23,6 +24,7 @@ import symbolic_nk as nk
 from symbolic_nk.reading.objects import primitives
 
 ELU, RELU, LEAKY = "x if x > 0 else exp(x) - 1", "max(0, x)", "x if x > 0 else x/10"
+OURS = nk.Activation(RELU)
 GELU_TANH = "x*(1 + tanh(sqrt(2/pi)*(x + 0.044715*x^3)))/2"
 
 
@@ -117,6 +119,9 @@ READINGS = {
     "ufunc": (np.tanh, "tanh(x)"),
     "scipy": (lambda x: x * scipy.special.expit(x), "x/(1 + exp(-x))"),
     "normal": (lambda x: x * scipy.stats.norm.cdf(x), "x*Phi(x)"),
+    "normal's method": (scipy.stats.norm.cdf, "Phi(x)"),
+    "frozen normal": (lambda x: scipy.stats.norm(1, 2).cdf(x), "Phi((x - 1)/2)"),
+    "base 2": (lambda x: np.logaddexp2(0, x), "log2(1 + 2^x)"),
     "math": (math.erf, "erf(x)"),
     "if": (lambda x: x if x > 0 else math.exp(x) - 1, ELU),
     "max and min": (lambda x: min(max(x, -1), 1 / 3), "clip(x, -1, 1/3)"),
@@ -138,6 +143,10 @@ READINGS = {
     "written constants": (lambda x: 0.7978845608028654 * x, "0.7978845608028654*x"),
     "pieces that meet": (lambda x: np.sin(np.clip(x, -np.pi / 2, np.pi / 2)), "sin(clip(x, -pi/2, pi/2))"),
     "large integer": (lambda x: np.tanh(x) / math.factorial(25), "tanh(x)/factorial(25)"),
+    "logsumexp": (lambda x: scipy.special.logsumexp([0 * x, x], axis=0), "log(1 + exp(x))"),
+    "ours": (lambda x: OURS(2 * x) + OURS.odd(x) * OURS.derivative()(x), "max(0, 5x/2)"),
+    "clamp against overflow": (lambda x: x * x.clamp(max=88).exp().tanh(), "x*tanh(exp(min(x, 88)))"),
+    "half": (nn.PReLU(init=0.375).bfloat16(), "x if x > 0 else 3x/8"),
     "sympy": (lambda x: sympy.Symbol("a", real=True) * sympy.tanh(x), "a*tanh(x)"),
     "in place": (nn.ReLU(True), RELU),
     "class": (nn.ELU, ELU),
@@ -162,6 +171,7 @@ READINGS = {
     "sinc": (lambda x: x.sinc(), "sin(pi*x)/(pi*x)"),
     "jax if": (lambda x: x if x > 0 else jnp.expm1(x), ELU),
     "jax mask": (lambda x: x.at[x < 0].set(0), RELU),
+    "jax update": (lambda x: x.at[x < 0].multiply(0.1), LEAKY),
     "jax cond": (lambda x: jax.lax.cond(x > 0, lambda u: u, jnp.expm1, x), ELU),
     "jit": (jax.jit(lambda x: jnp.stack([x, x * x], -1) @ jnp.array([0.1, 0.3])), "0.1x + 0.3x^2"),
     "select": (lambda x: jnp.select([x < 0, x < 1], [0.0, x], 1.0), "clip(x, 0, 1)"),
@@ -228,6 +238,7 @@ REFUSALS = {
     "leaves": (lambda x: torch.from_numpy(np.tanh(x.numpy())), "out of PyTorch"),
     "two arguments": (lambda x, y: x, "cannot be traced"),
     "list": (nn.ModuleList([nn.ReLU()]), "several activations"),
+    "lazy": (nn.LazyBatchNorm1d(), "first call"),
     "class": (nn.Threshold, "needs arguments"),
 }
 
@@ -287,6 +298,30 @@ def test_global_generators_are_left_unchanged(draw):
     with pytest.raises(nk.InvalidInput, match="not deterministic"):
         nk.Activation(lambda x: x if draw() < 2 else 0 * x)
     assert draw() == expected
+
+
+def test_another_threads_draws_are_neither_blamed_nor_undone():
+    drawn = queue.SimpleQueue()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int)  # This starts the thread.
+
+        def function(x):
+            pool.submit(eval, "put(__import__('random').random())", {"put": drawn.put}).result()
+            return np.tanh(x)
+
+        assert nk.Activation(function) == nk.Activation("tanh")
+        with pytest.raises(nk.InvalidInput, match="not deterministic"):
+            nk.Activation(lambda x: x if random.random() < 2 else 0 * x)
+    numbers = [drawn.get() for _ in range(drawn.qsize())]
+    assert len(set(numbers)) == len(numbers) > 1
+
+
+@pytest.mark.parametrize("outer", ["tanh", "erf", "sigmoid"])
+@pytest.mark.parametrize("bound", [88, 700])
+def test_a_clamp_is_a_kink_however_flat_the_function_is_there(outer, bound):
+    phi = nk.Activation(f"x*{outer}(exp(min(x, {bound})))")
+    assert (phi.kinks, phi.smoothness) == ((bound,), 1)
+    assert nk.NTK(phi).rkhs(2) == nk.NTK("relu(x - 1)").rkhs(2)
 
 
 def test_math_itself_is_never_replaced():

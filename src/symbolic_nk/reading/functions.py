@@ -219,7 +219,7 @@ _OF_NUMBERS: dict[str, Function] = {
     "square": lambda u: u**2,
     "rsqrt": lambda u: 1 / sympy.sqrt(u),
     "cbrt": lambda u: sympy.sign(u) * sympy.cbrt(abs(u)),
-    "reciprocal": lambda u: 1 / u,
+    "reciprocal": lambda u: power(u, S.NegativeOne),
     "negative neg": lambda u: -u,
     "ndtr Phi": lambda u: (1 + sympy.erf(u / sympy.sqrt(2))) / 2,
     "expit": lambda u: 1 / (1 + exponential(-u)),

@@ -30,7 +30,7 @@ _CONFIGURED = re.compile(
 )
 _FIRST_CALL = re.compile(r"(?P<prefix>(?:\w+ \. )*)(?P<name>\w+) \( (?:(?P<settings>\)|\w+ = )|(?P<first>\w*))")
 _INPUTS = USUAL_VARIABLES | {"h"}
-_NO_VARIABLE = re.compile("slope|leak|scale|coef|degree|thresh|param|^x[a-z]*$|^[a-z]*x$")
+_NO_VARIABLE = re.compile("slope|leak|scale|gain|bias|coef|degree|thresh|param|^x[a-z]*$|^[a-z]*x$")
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
 
@@ -65,7 +65,7 @@ def read_formula(
 
 def _configured_name(text: str, functions: Names) -> str | None:
     """Return the name in ``"hidden_act": "gelu_new"``, ``squared-relu``, ``ReLU²`` or ``Leaky ReLU``."""
-    if not (match := _CONFIGURED.fullmatch(text.strip())):
+    if not (match := _CONFIGURED.fullmatch(re.sub(r"ACT2FN\[(.*)\]", r"\1", text.strip()))):
         return None
     name = re.sub("[- ]", "_", match["name"]) + "2" * bool(match["square"])
     check_elementwise(name, of_arrays=False)
@@ -145,8 +145,9 @@ class _FormulaReader(Interpreter):
         free = {name for name in names if name in USUAL_VARIABLES or is_letter(name)}
         free -= {name for name, after in self.words if after == "(" and name in ("sigma", "Phi", "tensor")}
         free = free & {"input", "inputs"} or free
-        has_call = "(" in self.tokens or "." in self.tokens
-        words = {name for name, after in self.words if has_call and after != "(" and self._may_be_variable(name)}
+        # A word that stands alone, or beside a hyphen, is more likely the name of a function.
+        is_used = "(" in self.tokens or "." in self.tokens or (len(self.words) > 1 and {"*", "if"} & {*self.tokens})
+        words = {name for name, after in self.words if is_used and after != "(" and self._may_be_variable(name)}
         call = _FIRST_CALL.match(" ".join(self.tokens))
         if call and getattr(self.library.added.get(key_of(call["name"])), "parameters", None):
             depths = list(accumulate({"(": 1, ")": -1}.get(token, 0) for token in self.tokens))

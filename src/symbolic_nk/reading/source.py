@@ -23,6 +23,7 @@ from symbolic_nk.reading.tokens import is_parameter_name
 
 _STATEMENT = re.compile(r"^\s*(?:(?:def|class|return|import|from)\b|@\w|(?:if|for|with)\b.*:)", re.MULTILINE)
 _ASSIGNMENT_AND_MORE = re.compile(r"^\s*[\w.]+\s*=(?!=).*[\n;]\s*\S", re.MULTILINE)
+_LAMBDA_AS_ARGUMENT = re.compile(r"[,(\[=]\s*lambda\b[\w\s,]*:.*[)\]]")
 _ONE_LINE = re.compile(r"(?:def\s+\w+\s*\([^()]*\)\s*:\s*)?return\b.*")
 _DEFINITIONS = ast.FunctionDef | ast.ClassDef
 _TYPOGRAPHY = str.maketrans({"\N{NO-BREAK SPACE}": " ", "−": "-", "‘": "'", "’": "'", "“": '"', "”": '"'})
@@ -42,7 +43,8 @@ def unwrapped(text: str) -> str:
 def parsed_code(text: str) -> ast.Module | None:
     """Return the syntax tree of `text` if it has statements, and None if it is a formula."""
     has_keyword = _STATEMENT.search(text)
-    if not has_keyword and not _ASSIGNMENT_AND_MORE.search(text):
+    has_lambda = _LAMBDA_AS_ARGUMENT.search(re.sub(r"^\s*[\w.]+\s*=", "", text))
+    if not (has_keyword or has_lambda or _ASSIGNMENT_AND_MORE.search(text)):
         return None
     errors = []
     # Nobody means Python's exclusive or by x^2.
@@ -56,7 +58,7 @@ def parsed_code(text: str) -> ast.Module | None:
         _make_numerals_exact(tree, source)
         if source.startswith("if 1:\n"):
             tree.body[:1] = tree.body[0].body  # type: ignore[attr-defined]
-        return tree if has_keyword or len(tree.body) > 1 else None
+        return tree if has_keyword or has_lambda or len(tree.body) > 1 else None
     if not has_keyword or _ONE_LINE.fullmatch(text.strip()) or "\\begin" in text:
         return None
     line = " ".join((getattr(errors[0], "text", None) or "").split())[:80]

@@ -9,8 +9,20 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.code.values import ONE_VARIABLE, Path, Tensor, Vector, entrywise, holds, plain
+from symbolic_nk.reading.code.values import (
+    ONE_VARIABLE,
+    Instance,
+    Layer,
+    Path,
+    Tensor,
+    Vector,
+    entrywise,
+    holds,
+    listed,
+    plain,
+)
 from symbolic_nk.reading.functions import FUNCTIONS, as_number, is_condition, key_of, piecewise
+from symbolic_nk.reading.objects.primitives import divide
 
 
 def _keys(names: str) -> frozenset[str]:
@@ -73,6 +85,10 @@ def array_operation(
             return Vector(Tensor(low + (as_number(high) - low) * n / (count - 1)) for n in range(count))
     if key == "sum" and isinstance(first, Tensor) and first.row and len(arguments) + len(settings) == 1:
         return Tensor(sympy.Add(*first.row))
+    if key == "softmax" and (isinstance(first, Vector) or (isinstance(first, Tensor) and first.row)):
+        powers = [FUNCTIONS["exp"](plain(item)) for item in listed(first)]
+        if not any(holds(power, variable) for power in powers):
+            return Vector(Tensor(power / sympy.Add(*powers)) for power in powers)
     if stem == "empty":
         return Tensor(S.NaN, first.mask if isinstance(first, Tensor) else None)
     if key == "newtensor":
@@ -127,6 +143,27 @@ def _scaled(sign: int) -> Callable[..., sympy.Expr]:
     return lambda u, other, *, alpha=S.One: as_number(u) + sign * as_number(alpha) * as_number(other)
 
 
+def _divided(u: Any, other: Any, *, rounding_mode: str | None = None) -> sympy.Expr:
+    return divide(as_number(u), as_number(other), rounding_mode)
+
+
+def _logit(u: Any, eps: Any = None) -> sympy.Expr:
+    return FUNCTIONS["logit"](u if eps is None else FUNCTIONS["clip"](u, eps, 1 - as_number(eps)))
+
+
+def _add_product(u: Any, tensor1: Any, tensor2: Any, *, value: Any = S.One) -> sympy.Expr:
+    return as_number(u) + as_number(value) * as_number(tensor1) * as_number(tensor2)
+
+
+def _normal_cdf(u: Any, loc: Any = S.Zero, scale: Any = S.One) -> sympy.Expr:
+    return FUNCTIONS["Phi"](_divided(FUNCTIONS["sub"](u, loc), scale))
+
+
+def normal_distribution(variable: sympy.Symbol | None, loc: Any, scale: Any) -> Instance:
+    """Return PyTorch's ``Normal``, of which only the method ``cdf`` is known."""
+    return Instance(attributes={"cdf": Layer(lambda u: entrywise(_normal_cdf, variable, u, loc, scale))})
+
+
 # Functions whose meaning or order of arguments is that of one library, by a word of their prefix and their key.
 OWN_MEANINGS: dict[tuple[str, str], Callable[..., Any]] = {
     **{(library, "sinc"): FUNCTIONS["normalized_sinc"] for library in ("np", "numpy", "jnp", "torch", "Tensor")},
@@ -134,6 +171,10 @@ OWN_MEANINGS: dict[tuple[str, str], Callable[..., Any]] = {
     **{(library, "select"): _select for library in ("np", "numpy", "jnp")},
     **{(library, "add"): _scaled(1) for library in ("torch", "Tensor")},
     **{(library, "sub"): _scaled(-1) for library in ("torch", "Tensor")},
+    **{(library, "div"): _divided for library in ("torch", "Tensor")},
+    **{(library, "logit"): _logit for library in ("torch", "Tensor")},
+    **{(library, "addcmul"): _add_product for library in ("torch", "Tensor")},
+    ("math", "remainder"): lambda u, v: as_number(u) - as_number(v) * FUNCTIONS["round"](_divided(u, v)),
     ("lax", "clamp"): lambda min, x, max: FUNCTIONS["clip"](x, min, max),
     ("Tensor", "where"): lambda u, condition, other: FUNCTIONS["where"](condition, u, other),
     ("Tensor", "fill"): lambda u, value: as_number(value),
@@ -141,7 +182,7 @@ OWN_MEANINGS: dict[tuple[str, str], Callable[..., Any]] = {
     ("init", "constant"): lambda u, val: as_number(val),
     ("init", "zeros"): lambda u: S.Zero,
     ("init", "ones"): lambda u: S.One,
-    ("norm", "cdf"): FUNCTIONS["Phi"],
+    ("norm", "cdf"): _normal_cdf,
     ("norm", "pdf"): lambda u: sympy.exp(-(as_number(u) ** 2) / 2) / sympy.sqrt(2 * S.Pi),
     ("K", "switch"): FUNCTIONS["where"],
     ("backend", "switch"): FUNCTIONS["where"],

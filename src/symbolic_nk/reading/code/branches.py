@@ -29,6 +29,10 @@ class OpenBranch(Exception):
         self.test = test
 
 
+def _facts(test: Test, way: bool) -> dict[Boolean, Boolean]:
+    return {} if isinstance(test, Unknown) else {test: S(way), ~test: S(not way)}
+
+
 def joined(read: Callable[[list[bool]], sympy.Expr], variable: sympy.Symbol | None) -> sympy.Expr:
     """Join what `read` gives for each list of choices. It raises `OpenBranch` when it needs one more."""
     ways = 0
@@ -43,8 +47,7 @@ def joined(read: Callable[[list[bool]], sympy.Expr], variable: sympy.Symbol | No
             test = branch.test
         if (ways := ways + 1) >= limits.CODE_BRANCHES:
             raise InvalidInput(f"There are over {limits.CODE_BRANCHES} ways through the code. Write it with where.")
-        is_known = not isinstance(test, Unknown)
-        taken, other = (explore([*choices, way], facts | ({test: S(way)} if is_known else {})) for way in (True, False))
+        taken, other = (explore([*choices, way], facts | _facts(test, way)) for way in (True, False))
         values = [value for value in (taken, other) if not isinstance(value, NoValue)]
         if not values:
             return taken

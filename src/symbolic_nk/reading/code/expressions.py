@@ -263,6 +263,8 @@ class Evaluator:
                 return members[name]
             case Unknown():
                 return owner
+            case Layer() if name in ("forward", "call", "__call__"):
+                return owner
             case str() if name == "lower":
                 return Bound(Layer(str.lower), (owner,))
             case list() if name == "append":

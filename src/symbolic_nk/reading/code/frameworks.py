@@ -11,6 +11,7 @@ from sympy import S
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.values import Tensor, plain
 from symbolic_nk.reading.functions import FUNCTIONS, as_number, decimal, key_of
+from symbolic_nk.reading.objects.primitives import SOFTPLUS_GUARD
 
 # A capital letter marks a layer. A parameter without a default is required, unless it is one of _NO_EFFECT.
 # The catalogue has each function under the same name, or under the one after the colon.
@@ -63,15 +64,10 @@ _ALWAYS_ALLOWED = {"dtype", "device", "trainable", "input_shape"}
 _CATALOGUE_NAMES = {"alpha_initializer": "init", "negative_slope_init": "init", "theta": "threshold"}
 _WORDS = {"None": None, "True": True, "False": False, "zeros": "zeros"}
 _INITIALIZERS = {"zeros": S.Zero, "zero": S.Zero, "ones": S.One, "one": S.One}
-_UNSETTLED = frozenset(
-    re.findall(
-        r"\w+",
-        """leakyrelu lrelu prelu rrelu abrelu repu threshold linear gaussian rbf rbffeatures gabor monomial polynomial
-        hermite step smelu siren snake starrelu xielu isru sigmoidlike""",
-    )
-)
-# From here on softplus and the identity differ by 2e-9 at most, and a switch between them only prevents overflow.
-SOFTPLUS_GUARD = 20
+# Authors define these names differently. And a layer that is named for one of the next is seldom left at its defaults.
+_UNSETTLED = """leakyrelu lrelu prelu rrelu abrelu repu threshold linear gaussian rbf rbffeatures gabor monomial
+polynomial hermite step smelu siren sine cosine snake starrelu xielu isru sigmoidlike sigma gelufast"""
+_SELDOM_DEFAULT = "hardtanh hardshrink softshrink sinc"
 
 _OWNERS = {
     **dict.fromkeys(("torch", "F", "functional", "Tensor"), "PyTorch"),
@@ -90,10 +86,19 @@ def frameworks_among(names: Collection[str]) -> frozenset[str]:
     return frozenset(_OWNERS[name] for name in names if name in _OWNERS)
 
 
-def is_settled(name: str, mentioned: frozenset[str]) -> bool:
+def is_settled(name: str, mentioned: frozenset[str], is_attribute: bool = False) -> bool:
     """Tell whether code for the frameworks `mentioned` can mean only one function by this name alone."""
     key = key_of(name)
-    return key not in _UNSETTLED and (key != "gelu" or mentioned.isdisjoint({"JAX", "Keras"}))
+    # PyTorch's name has no underscore. With one, the slope may be 1/6, 1/5 or 1/2.
+    if key in _UNSETTLED.split() or name == "hard_sigmoid" or (is_attribute and key in _SELDOM_DEFAULT.split()):
+        return False
+    return key != "gelu" or mentioned.isdisjoint({"JAX", "Keras"})
+
+
+def is_setting(name: str) -> bool:
+    """Tell whether some framework's layer keeps a setting in the attribute `name`."""
+    signatures = (signature for framework in _SIGNATURES for signature in _table(framework).values())
+    return any(name in signature.parameters for signature in signatures)
 
 
 class Signature(NamedTuple):

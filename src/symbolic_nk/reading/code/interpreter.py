@@ -12,9 +12,10 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.branches import UNSET, NoValue, joined
 from symbolic_nk.reading.code.expressions import SWITCHED_OFF
-from symbolic_nk.reading.code.frameworks import LIBRARIES, is_settled, signatures_of
+from symbolic_nk.reading.code.frameworks import LIBRARIES, is_setting, is_settled, signatures_of
 from symbolic_nk.reading.code.statements import Executor
 from symbolic_nk.reading.code.values import (
+    BASE_LAYER,
     Bound,
     Class,
     Function,
@@ -134,9 +135,17 @@ class Interpreter(Executor):
         if isinstance(base, Class) and name in base.members:
             arguments, settings = self._arguments(node, scope)
             return self.call(base.members[name], [own, *arguments], settings)
+        if isinstance(own, Instance) and BASE_LAYER in own.members:
+            if name == "__init__":
+                return self._make_base_layer(own, *self._arguments(node, scope))
+            if name in FORWARD:
+                return self.call(_base_layer(own), *self._arguments(node, scope))
         if name not in ("__init__", "build"):
             raise InvalidInput(f"The code calls {name} of a base class. Paste that class too.")
         return None
+
+    def _make_base_layer(self, instance: Instance, arguments: Sequence[Any], settings: dict[str, Any]) -> None:
+        instance.attributes[BASE_LAYER] = self.call(instance.members[BASE_LAYER], arguments, settings)
 
     def call(
         self, function: Any, arguments: Sequence[Any], settings: dict[str, Any], may_be_layer: bool = False
@@ -171,7 +180,7 @@ class Interpreter(Executor):
 
     def _named_layer(self, name: str, arguments: Sequence[Any], settings: dict[str, Any]) -> Any:
         stem = name.strip("_")
-        if not self.library.knows(stem) or not is_settled(stem, self.library.mentioned):
+        if not self.library.knows(stem) or not is_settled(stem, self.library.mentioned, is_attribute=True):
             raise InvalidInput(
                 f"Cannot tell what self.{name} does. Paste the whole class with its __init__, or write the call out."
             )
@@ -187,7 +196,7 @@ class Interpreter(Executor):
             is_clear = bool(signatures_of(prefix, name, mentioned)) or (not arguments and is_settled(name, mentioned))
         else:
             is_clear = is_settled(name, mentioned) or len(arguments) > 1 or not settings.keys() <= SWITCHED_OFF
-        if not (is_clear or self.library.is_mathematical(name)):
+        if not (is_clear or self.library.is_mathematical(name)) or (name == "sinc" and mentioned != {"Python"}):
             raise InvalidInput(f"Authors mean different things by {name}. Paste its definition or its import too.")
 
     def _built_in(self, words: Sequence[str], arguments: Sequence[Any], settings: dict[str, Any]) -> Any:
@@ -207,6 +216,8 @@ class Interpreter(Executor):
                 return listed(items)[::-1]
             case "list" | "tuple" | ".ModuleList" | ".ParameterList", items:
                 return list(listed(items))
+            case "sum", Unknown() as unknown:
+                return unknown
             case "sum", tuple() | list() as items:
                 return reduce(lambda total, item: self.operate(ast.Add(), total, item), items, S.Zero)
             case "max" | "min" | ".max" | ".min", tuple() | list() as items if len(items) > 1 and not settings:
@@ -236,11 +247,7 @@ class Interpreter(Executor):
                 return Tensor(as_number(plain([*values, *settings.values()][0])))
             case [_] if name in ("Zeros", "Ones"):
                 return name
-            case ".piecewise", Tensor() as u, list() as conditions, list() as pieces if words[0] in (
-                "np",
-                "numpy",
-                "jnp",
-            ):
+            case ".piecewise", Tensor() as u, list() as conditions, list() as pieces:
                 values = [self.call(piece, [u], {}) if isinstance(piece, CALLABLE) else piece for piece in pieces]
                 default = values.pop() if len(values) > len(conditions) else S.Zero
                 # Where conditions overlap, the last one wins.
@@ -266,6 +273,8 @@ class Interpreter(Executor):
         try:
             if isinstance(initializer := kind.members.get("__init__"), Function):
                 self._invoke(initializer, [instance, *arguments], settings, is_outermost=True)
+            elif BASE_LAYER in kind.members:
+                self._make_base_layer(instance, arguments, settings)
             elif len(arguments) > len(kind.fields) or not settings.keys() <= {*kind.fields, *SWITCHED_OFF}:
                 raise InvalidInput(f"Cannot tell what {kind.name} does with its arguments. Paste its base class too.")
             else:
@@ -279,6 +288,8 @@ class Interpreter(Executor):
 
     def _forward(self, instance: Instance) -> Any:
         name = next((name for name in FORWARD if name in instance.members), None)
+        if name is None and BASE_LAYER in instance.members:
+            return _base_layer(instance)
         if name is None:
             raise InvalidInput("The class has no method forward, call or __call__. Paste its base class too.")
         return self.attribute(instance, name)
@@ -328,6 +339,16 @@ class Interpreter(Executor):
             return (self.run(node.body, scope) or [None])[0]
         finally:
             self.is_setting_up = was_setting_up
+
+
+def _base_layer(instance: Instance) -> Any:
+    """Return the framework's layer that a class extends, unless the class has touched what that layer reads."""
+    for name, value in instance.attributes.items():
+        if name != BASE_LAYER and (is_setting(name) or isinstance(value, CALLABLE) or getattr(value, "doubt", None)):
+            raise InvalidInput(f"Cannot tell what self.{name} does to the base class. Pass the object itself.")
+    if BASE_LAYER not in instance.attributes:
+        raise InvalidInput("Cannot tell which arguments the base class gets. Pass the object itself.")
+    return instance.attributes[BASE_LAYER]
 
 
 def _positional(function: Function) -> list[ast.arg]:

@@ -11,11 +11,14 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.branches import NoValue, OpenBranch, Test
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.expressions import SWITCHED_OFF, Evaluator
+from symbolic_nk.reading.code.frameworks import signatures_of
 from symbolic_nk.reading.code.values import (
+    BASE_LAYER,
     ONE_VARIABLE,
     Class,
     Function,
     Instance,
+    Layer,
     Path,
     Quantified,
     Scope,
@@ -30,6 +33,7 @@ from symbolic_nk.reading.functions import FUNCTIONS, as_number, checked, is_cond
 
 # Calls that only report something, or prepare for the gradient.
 _IDLE = frozenset({"print", "logger", "logging", "warnings", "warn", "save_for_backward", "mark_dirty", "plt"})
+_DERIVATIVES = frozenset({"grad", "value_and_grad", "jacfwd", "jacrev", "hessian", "elementwise_grad"})
 _OUTSIDE = "the scope around this class"
 _CONTEXTS = frozenset({"no_grad", "enable_grad", "inference_mode", "autocast", "errstate", "name_scope", "named_scope"})
 
@@ -131,12 +135,14 @@ class Executor(Evaluator):
 
     def _define(self, node: ast.FunctionDef, decorators: list[ast.expr], scope: Scope) -> Function | Unknown:
         words = frozenset(word for decorator in decorators for word in words_in(decorator))
-        if any(isinstance(scope.get(word), Function) for word in words):
-            return Unknown(f"A decorator of the text changes {node.name}. Write out what it does.")
+        if words & _DERIVATIVES or any(isinstance(scope.get(word), Function) for word in words):
+            return Unknown(f"A decorator changes {node.name}. Write out what it does.")
         return Function(node, scope, words)
 
     def _define_class(self, node: ast.ClassDef, scope: Scope) -> Class:
-        bases = [base for item in node.bases if isinstance(base := self.lazily(item, scope), Class)]
+        named = [self.lazily(item, scope) for item in node.bases]
+        bases = [base for base in named if isinstance(base, Class)]
+        bases += [Class("", ChainMap({BASE_LAYER: base})) for base in named if self._is_layer(base)]
         scope = scope.maps[0].get(_OUTSIDE, scope)  # A class inside another does not see that one's names.
         inner = scope.new_child({_OUTSIDE: scope})
         self.run(node.body, inner)
@@ -147,6 +153,13 @@ class Executor(Evaluator):
         annotated = [item.target for item in node.body if isinstance(item, ast.AnnAssign)]
         fields = tuple(target.id for target in annotated if isinstance(target, ast.Name))
         return Class(node.name, inherited.new_child(inner.maps[0]), fields)
+
+    def _is_layer(self, value: Any) -> bool:
+        """Tell whether `value` is a framework's class of activations, or its ``Sequential``."""
+        if not isinstance(value, Path):
+            return False
+        *prefix, name = value.words
+        return bool(prefix) and (name == "Sequential" or bool(signatures_of(prefix, name, self.library.mentioned)))
 
     def assign(self, target: ast.expr, value: Any, scope: Scope) -> None:
         match target:
@@ -171,7 +184,7 @@ class Executor(Evaluator):
             if name == "data":
                 self.library.overwrite(owner, value)
         elif not isinstance(owner, Instance):
-            raise InvalidInput(f"Cannot follow the assignment to .{name}. Use a local variable.")
+            raise InvalidInput(f"Cannot follow the assignment to .{name}.")
         elif name in self.free:
             owner.attributes[name] = Tensor(self.parameter(name))
         elif self.is_setting_up and (isinstance(value, Unknown) or getattr(value, "value", None) is S.NaN):
@@ -233,6 +246,8 @@ class Executor(Evaluator):
             value, use = scope.get(node.id), owners.get(id(node))
             if isinstance(value, Tensor):
                 value.value, value.row = unknown, ()
+            if not isinstance(value, Instance):
+                self._forget_layers(value, unknown)
             if isinstance(node.ctx, ast.Store) or isinstance(value, list | dict):
                 scope[node.id] = unknown
             elif isinstance(value, Instance):
@@ -241,10 +256,27 @@ class Executor(Evaluator):
                 is_method = use is None or (isinstance(use.ctx, ast.Load) and _is_called(use, nodes))
                 arrays = [name for name, item in value.attributes.items() if isinstance(item, Tensor)]
                 if is_method and not isinstance(known, Path):
+                    self._forget_layers(list(value.attributes.values()), unknown)
                     for name in arrays:
                         self.set_attribute(value, name, unknown)
-                elif use and (isinstance(use.ctx, ast.Store) or isinstance(known, Tensor | list | tuple | dict)):
-                    self.set_attribute(value, use.attr, unknown)
+                elif use:
+                    self._forget_layers(known, unknown)
+                    if isinstance(use.ctx, ast.Store) or isinstance(known, Tensor | list | tuple | dict):
+                        self.set_attribute(value, use.attr, unknown)
+
+    def _forget_layers(self, value: Any, unknown: Unknown) -> None:
+        """Give up the layers that `value` is or holds, and the parameters of the text's own layers among them."""
+        self.step()
+        if isinstance(value, Layer):
+            value.forget(unknown.reason)
+        elif isinstance(value, tuple | list | dict):
+            for item in value.values() if isinstance(value, dict) else value:
+                self._forget_layers(item, unknown)
+        elif isinstance(value, Instance):
+            for name, item in list(value.attributes.items()):
+                self._forget_layers(item, unknown)
+                if isinstance(item, Tensor | sympy.Expr):
+                    self.set_attribute(value, name, unknown)
 
 
 def _is_called(function: ast.expr, nodes: list[ast.AST]) -> bool:

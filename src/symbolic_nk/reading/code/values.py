@@ -15,6 +15,7 @@ from symbolic_nk.reading.functions import checked
 
 Scope = ChainMap[str, Any]
 
+BASE_LAYER = "the layer that this class extends"  # No name in the text can have spaces.
 ONE_VARIABLE = "An activation takes one variable, and acts on each entry alone."
 
 
@@ -59,11 +60,19 @@ class Path:
     words: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Layer:
     """A function of one array whose settings are fixed."""
 
     apply: Callable[[Any], Any]
+
+    def forget(self, reason: str) -> None:
+        """Refuse to apply the layer, under all its names, since the code may have changed its settings."""
+
+        def refuse(_: Any) -> None:
+            raise InvalidInput(f"The code changes a layer after making it. Pass the object itself. {reason}")
+
+        self.apply = refuse
 
 
 @dataclass(frozen=True)
@@ -86,7 +95,10 @@ class Function:
 
 @dataclass(eq=False)
 class Class:
-    """A class of the text. `members` has a map for it and for each base class that the text holds."""
+    """A class of the text. `members` has a map for it and for each base class that the text holds.
+
+    A base class that is a framework's activation is the member `BASE_LAYER`, and an instance has that attribute too.
+    """
 
     name: str
     members: Scope

@@ -6,6 +6,8 @@ turn. On the way it can put stand-ins for such things as `math`, which no other 
 
 import builtins
 import copy
+import inspect
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -15,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.objects.kinds import is_instance
 
 StandIn = Callable[[Any], Any]
@@ -27,6 +30,7 @@ _MOST_ENTRIES = 100_000
 _MOST_STEPS = 30  # What lies further away is no part of an activation.
 _MOST_AXES = 4  # A larger integer in the code may be the number of channels that it expects.
 _MOST_CHANNELS = 20_000
+_RANDOM_NAME = re.compile("rand|rvs")
 _CACHED_FUNCTION = type(cache(print))
 _COMPILED_FROM = ("_orig_mod", "_torchdynamo_orig_callable")  # where torch.compile keeps the original
 
@@ -61,6 +65,7 @@ class WorkingCopy:
         self.packages: set[str] = set()
         self.literals: set[float] = set()  # the sizes of the floats that are written out in the code
         self.shapes: list[tuple[int, ...]] = []  # of arrays, and of integers that may count channels
+        self.names_randomness = False  # whether the code mentions a random generator
         self._stand_in, self._depth = stand_in, 0
         self._copies: dict[int, tuple[Any, Any]] = {}  # The original is kept, so that its id stays its own.
         self.function = self._of(original)
@@ -72,6 +77,7 @@ class WorkingCopy:
             return value
         if id(value) not in self._copies:
             self.packages.add(package_of(value))
+            self.names_randomness |= _is_of_generator(value)
             replaced = self._stand_in(value) if self._stand_in else value
             self._depth += 1
             self._keep(value, self._made(value, is_owner) if replaced is value else replaced)
@@ -116,6 +122,8 @@ class WorkingCopy:
             return array
         if is_instance(array, "torch", "Tensor"):
             clone = array.detach().cpu().clone()
+            if clone.is_floating_point() and clone.element_size() < np.float32().itemsize:
+                clone = clone.float()  # Some operations take no input that is wider than their parameters.
             return type(array)(clone, array.requires_grad) if is_instance(array, "torch.nn", "Parameter") else clone
         return array.copy() if isinstance(array, np.ndarray) else array
 
@@ -154,6 +162,7 @@ class WorkingCopy:
             self.literals |= {abs(constant) for constant in code.co_consts if isinstance(constant, float)}
             scope.update({name: self._named(function.__globals__[name]) for name in scope.keys() & code.co_names})
             self.shapes += [(n,) for n in code.co_consts if isinstance(n, int) and _MOST_AXES < n <= _MOST_CHANNELS]
+            self.names_randomness |= any(map(_RANDOM_NAME.search, code.co_names))
             self.packages |= _FRAMEWORKS.intersection(code.co_names)  # It may import one itself.
         return made
 
@@ -165,6 +174,8 @@ class WorkingCopy:
     def _instance(self, value: Any) -> Any:
         kind = type(value)
         self.packages |= set(map(package_of, kind.__mro__))
+        if is_instance(value, "torch.nn", "Module") and hasattr(value, "_initialize_hook"):
+            raise InvalidInput(f"{kind.__name__} makes its parameters in its first call. Call it once, then pass it.")
         if is_instance(value, "torch.jit", "ScriptModule"):  # Its state lives outside Python.
             self.shapes[:0] = [tuple(parameter.shape) for parameter in value.parameters()]
             return copy.deepcopy(value)
@@ -184,17 +195,23 @@ class WorkingCopy:
             name: method
             for base in reversed(kind.__mro__)
             for name, method in vars(base).items()
-            if isinstance(method, FunctionType | staticmethod)
+            if isinstance(method, FunctionType | staticmethod | classmethod)
         }
         own = {name: method for name, method in methods.items() if _is_users(getattr(method, "__func__", method))}
         for name, method in own.items():
             function = self._of(getattr(method, "__func__", method))
-            own[name] = staticmethod(function) if isinstance(method, staticmethod) else function
+            own[name] = function if isinstance(method, FunctionType) else type(method)(function)
         if not self._stand_in or is_instance(value, "torch.nn", "Module") or is_instance(value, "keras", "Layer"):
             return made
         # The instance's own attributes hide the methods of its class, all but `__call__`.
-        vars(made).update({name: own[name].__get__(made) for name in own.keys() - attributes.keys()})
+        vars(made).update({name: own[name].__get__(made, kind) for name in own.keys() - attributes.keys()})
         return _Proxy(partial(getattr, made)) if "__call__" in own else made
+
+
+def _is_of_generator(value: object) -> bool:
+    """Tell whether `value` is a module of random numbers, a generator, or one of its methods."""
+    owner = getattr(value, "__self__", value) if inspect.isroutine(value) else value
+    return "random" in (owner.__name__ if isinstance(owner, ModuleType) else str(type(owner).__module__))
 
 
 def _holds_only_functions(value: object) -> bool:

@@ -34,6 +34,7 @@ _MOVES = {
     "dynamic_slice": range(1, 100),
     "dynamic_update_slice": range(2, 100),
 }
+_NEUTRAL_IN_UPDATE = {"scatter-add": 0, "scatter-sub": 0, "scatter-mul": 1}
 
 
 def _kind(dtype: Any) -> str:
@@ -168,6 +169,11 @@ class _Interpreter(jax.core.Trace):
             return self._jaxpr(inner, cells)
         if name in _MOVES:
             return self._moved(primitive, cells, types, settings)
+        if name in _NEUTRAL_IN_UPDATE and _are_distinct(self.concrete(cells[1], types[1].dtype)):
+            # x.at[mask].multiply(y) is x times an array that holds y or 1.
+            neutral = np.broadcast_to(self.trace.constant(_NEUTRAL_IN_UPDATE[name]), cells[0].shape)
+            (operand,) = self._moved(core.primitives.scatter_p, [neutral, *cells[1:]], types, settings)
+            return [self.trace.apply(name.removeprefix("scatter-"), cells[0], operand)]
         if not outputs:  # It only prints.
             return []
         result = self._computed(name, cells, types, outputs[0], settings)
@@ -223,6 +229,11 @@ class _Interpreter(jax.core.Trace):
             settings = {**settings, "update_jaxpr": None, "update_consts": ()}
         with jax.core.eval_context(), _in_float64(True):
             return [np.asarray(part) for part in _listed(primitive, primitive.bind(*operands, **settings))]
+
+
+def _are_distinct(indices: NDArray[Any]) -> bool:
+    rows = indices.reshape(-1, indices.shape[-1])
+    return len(np.unique(rows, axis=0)) == len(rows)
 
 
 def _listed(primitive: Any, result: Any) -> list[Any]:

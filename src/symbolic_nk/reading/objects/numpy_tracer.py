@@ -6,11 +6,14 @@ from functools import partialmethod, reduce
 from typing import Any
 
 import numpy as np
+import sympy
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-from symbolic_nk.reading.objects.primitives import reduction_named
+from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.objects.primitives import number, reduction_named
 from symbolic_nk.reading.objects.trace import Cells, Shape, Trace, unknown
+from symbolic_nk.symbols import x
 
 PRECISIONS = ("float64",)
 
@@ -152,6 +155,12 @@ def applied(name: str, dtype: Any, *operands: Any) -> Traced:
     trace, dtype = _trace.get(), np.dtype(dtype)
     cells = trace.apply(name, *(None if u is None else as_traced(u).cells for u in operands))
     return Traced(trace.stored(cells, dtype.kind, _bits(dtype)), dtype)
+
+
+def formula_at(formula: sympy.Expr, argument: Any) -> Traced:
+    """Apply a formula in x."""
+    cells = _trace.get().apply(lambda u: substituted(formula, {x: number(u)}), as_traced(argument).cells)
+    return Traced(cells, float)
 
 
 def unset(shape: Any, dtype: Any = float) -> Traced:

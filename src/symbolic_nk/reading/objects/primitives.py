@@ -17,10 +17,10 @@ from symbolic_nk.reading.functions import FUNCTIONS, is_condition, key_of, maxim
 Primitive = Callable[..., Any]
 
 # PyTorch's softplus returns x itself past a threshold. From this value on, that only guards against overflow.
-_OVERFLOW_GUARD = 20
+SOFTPLUS_GUARD = 20
 _AS_IN_FORMULAS = """exp exp2 expm1 log log1p log2 log10 sqrt rsqrt cbrt square sin cos tan sinh cosh tanh asin acos
 atan asinh acosh atanh arcsin arccos arctan arcsinh arccosh arctanh erf ndtr abs absolute fabs sign sgn floor
-ceil neg negative heaviside hypot logaddexp"""
+ceil neg negative heaviside hypot logaddexp reciprocal floor_divide remainder copysign expit"""
 _exp, _sign, _abs, _floor = (FUNCTIONS[name] for name in ("exp", "sign", "abs", "floor"))
 
 
@@ -52,7 +52,8 @@ def _relation(name: str) -> Primitive:
     return compare
 
 
-def _divide(u: sympy.Expr, v: sympy.Expr, rounding: str | None = None) -> sympy.Expr:
+def divide(u: sympy.Expr, v: sympy.Expr, rounding: str | None = None) -> sympy.Expr:
+    """Return u/v, rounded down if `rounding` is "floor" and towards 0 if it is "trunc"."""
     quotient = u * power(v, S.NegativeOne)
     return quotient if rounding is None else _floor(quotient) if rounding == "floor" else truncated(quotient)
 
@@ -63,14 +64,9 @@ def _round(u: sympy.Expr, decimals: sympy.Expr = S.Zero) -> sympy.Expr:
     return (_floor(half + S.One / 4) - _floor(S.One / 4 - half)) / 10**decimals
 
 
-def _clamp(u: sympy.Expr, low: sympy.Expr | None = None, high: sympy.Expr | None = None) -> sympy.Expr:
-    u = u if low is None else maximum(low, u)
-    return u if high is None else minimum(high, u)
-
-
 def _softplus(u: sympy.Expr, beta: sympy.Expr = S.One, threshold: sympy.Expr = S.Infinity) -> sympy.Expr:
-    smooth = _divide(sympy.log(1 + _exp(beta * u)), beta)
-    return smooth if threshold >= _OVERFLOW_GUARD else where(_relation("Gt")(beta * u, threshold), u, smooth)
+    smooth = divide(sympy.log(1 + _exp(beta * u)), beta)
+    return smooth if threshold >= SOFTPLUS_GUARD else where(_relation("Gt")(beta * u, threshold), u, smooth)
 
 
 def _gelu(u: sympy.Expr, approximate: str = "none") -> sympy.Expr:
@@ -81,7 +77,7 @@ def _gelu(u: sympy.Expr, approximate: str = "none") -> sympy.Expr:
 
 def _atan2(u: sympy.Expr, v: sympy.Expr) -> sympy.Expr:
     side = where(_relation("Lt")(u, S.Zero), -S.Pi, S.Pi)
-    return sympy.atan(_divide(u, v)) + where(_relation("Lt")(v, S.Zero), side, S.Zero)
+    return sympy.atan(divide(u, v)) + where(_relation("Lt")(v, S.Zero), side, S.Zero)
 
 
 def _first_extreme(relation: str, *values: sympy.Expr) -> sympy.Expr:
@@ -100,27 +96,26 @@ _OF_NUMBERS: dict[str, Primitive] = {
     "sub subtract": lambda u, v, alpha=S.One: u - alpha * v,
     "rsub": lambda u, v, alpha=S.One: v - alpha * u,
     "mul multiply": lambda u, v: u * v,
-    "div divide true_divide real_div": _divide,
-    "reciprocal": lambda u: _divide(S.One, u),
-    "floor_divide floor_div": lambda u, v: _divide(u, v, "floor"),
-    "remainder floor_mod": lambda u, v: u - v * _divide(u, v, "floor"),
-    "fmod rem": lambda u, v: u - v * _divide(u, v, "trunc"),
+    "div divide true_divide real_div": divide,
+    "floor_div": FUNCTIONS["floor_divide"],
+    "floor_mod": FUNCTIONS["remainder"],
+    "fmod rem": lambda u, v: u - v * divide(u, v, "trunc"),
     "pow power float_power": power,
     "max maximum fmax clamp_min": maximum,
     "min minimum fmin clamp_max": minimum,
-    "clamp clip clip_by_value": _clamp,
+    "clamp clip clip_by_value": FUNCTIONS["clip"],
     "round rint": _round,
     "trunc": truncated,
-    "copysign": lambda u, v: where(_relation("Lt")(v, S.Zero), -_abs(u), _abs(u)),
     "atan2 arctan2": _atan2,
-    "sigmoid logistic expit": lambda u: 1 / (1 + _exp(-u)),
+    "sigmoid logistic": FUNCTIONS["expit"],
     "log_expit log_sigmoid_forward": lambda u: -_softplus(-u),
     "log_ndtr": lambda u: sympy.log(FUNCTIONS["ndtr"](u)),
     "erfc": lambda u: 1 + sympy.erf(-u) if u.could_extract_minus_sign() else sympy.erfc(u),  # GELU's usual form
+    "logaddexp2": lambda u, v: FUNCTIONS["log2"](power(S(2), u) + power(S(2), v)),
     "erfcx": lambda u: _exp(u**2) * sympy.erfc(u),
-    "exprel": lambda u: _divide(_exp(u) - 1, u),
+    "exprel": lambda u: divide(_exp(u) - 1, u),
     "xlogy": lambda u, v: where(truth(u), u * sympy.log(v), S.Zero),
-    "sinc": lambda u: sympy.sinc(S.Pi * u),
+    "sinc": FUNCTIONS["normalized_sinc"],
     "softplus": _softplus,
     "gelu": _gelu,
     "lt less lt_to": _relation("Lt"),

@@ -7,12 +7,14 @@ import builtins
 import math
 import sys
 from collections.abc import Callable
-from types import ModuleType, SimpleNamespace
+from functools import partial
+from types import MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from symbolic_nk.reading.objects.numpy_tracer import Traced, applied, as_traced, holds_traced, unset
+from symbolic_nk.reading.objects.kinds import is_instance
+from symbolic_nk.reading.objects.numpy_tracer import Traced, applied, as_traced, formula_at, holds_traced, unset
 
 Function = Callable[..., Any]
 
@@ -27,6 +29,20 @@ class _Module:
 
     def __getattr__(self, name: str) -> Any:
         return stand_in(getattr(self._module, name))
+
+
+class _Activation:
+    """One of our own activations, which a function calls."""
+
+    def __init__(self, activation: Any) -> None:
+        self._activation = activation
+
+    def __call__(self, argument: Any) -> Any:
+        return formula_at(self._activation.expr, argument)
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._activation, name)
+        return (lambda *order: stand_in(value(*order))) if name == "derivative" else stand_in(value)
 
 
 def _if_traced(original: Function, traced: Function) -> Function:
@@ -111,7 +127,16 @@ def _normal_distribution(original: Any) -> Any:
     def pdf(u: Any, loc: Any = 0, scale: Any = 1) -> Any:
         return np.exp(-(((u - loc) / scale) ** 2) / 2) / scale / math.sqrt(2 * math.pi)
 
-    return SimpleNamespace(cdf=_if_traced(original.cdf, cdf), pdf=_if_traced(original.pdf, pdf))
+    def frozen(loc: Any = 0, scale: Any = 1) -> Any:
+        return SimpleNamespace(**{name: partial(method, loc=loc, scale=scale) for name, method in methods.items()})
+
+    methods = {"cdf": _if_traced(original.cdf, cdf), "pdf": _if_traced(original.pdf, pdf)}
+    vars(frozen).update(methods)
+    return frozen
+
+
+def _log_sum_exp(a: Any, axis: Any = None, b: Any = 1, keepdims: bool = False) -> Any:
+    return np.log(np.sum(b * np.exp(as_traced(a)), axis=axis, keepdims=keepdims))
 
 
 _REPLACED: dict[Any, Any] = {
@@ -130,10 +155,20 @@ _REPLACED: dict[Any, Any] = {
 _BY_ID = {id(original): replacement for original, replacement in _REPLACED.items()}
 
 
+def _is_member(value: Any, module: str, name: str) -> bool:
+    return module in sys.modules and value is getattr(sys.modules[module], name)
+
+
 def stand_in(value: Any) -> Any:
     """Return the stand-in for a module or a function, or `value` itself if it needs none."""
     if isinstance(value, ModuleType) and value.__name__.partition(".")[0] in ("math", "numpy", "scipy"):
         return _Module(value)
-    if value is not None and value is getattr(sys.modules.get("scipy.stats"), "norm", None):
+    if _is_member(value, "scipy.stats", "norm"):
         return _normal_distribution(value)
+    if isinstance(value, MethodType) and _is_member(value.__self__, "scipy.stats", "norm"):
+        return getattr(_normal_distribution(value.__self__), value.__name__, value)
+    if _is_member(value, "scipy.special", "logsumexp"):
+        return _if_traced(value, _log_sum_exp)
+    if is_instance(value, "symbolic_nk.activation.activation", "Activation"):
+        return _Activation(value)
     return _BY_ID.get(id(value), value)

@@ -4,6 +4,7 @@ import importlib
 import pickle
 import random
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -57,7 +58,7 @@ def trace_object(
     failures: dict[str, list[Exception]] = defaultdict(list)
     for name in (names := _tracer_names(source, survey.packages)):
         if name == "sympy":
-            with suppress(Unreadable), _without_randomness():
+            with suppress(Unreadable), _without_randomness(survey.names_randomness):
                 return on_symbol(survey.function)
             continue
         try:
@@ -101,7 +102,7 @@ def _callable(source: Any) -> Any:
     if is_instance(source, "torch.autograd.function", "FunctionMeta"):
         return source.apply  # type: ignore[attr-defined]
     try:
-        with _without_randomness():
+        with _without_randomness(is_suspected=True):  # Nothing else would show random initial parameters.
             return source()
     except TypeError as error:
         raise InvalidInput(f"{source.__name__} is a class that needs arguments. Pass an instance of it.") from error
@@ -146,9 +147,14 @@ def _generators() -> list[tuple[Callable[[], Any], Callable[[Any], Any]]]:
 
 
 @contextmanager
-def _without_randomness() -> Iterator[None]:
-    """Refuse a block that draws from a global generator, and undo its draws."""
-    states = [(read(), read, write) for read, write in _generators()]
+def _without_randomness(is_suspected: bool) -> Iterator[None]:
+    """Refuse a block that draws from a global generator, and undo its draws.
+
+    Another thread's draws look the same. So beside one, only code that `is_suspected` is watched, and any other noise
+    is left to the tracers and to the comparison of values.
+    """
+    is_watched = is_suspected or threading.active_count() == 1
+    states = [(read(), read, write) for read, write in _generators() if is_watched]
     try:
         yield
     finally:
@@ -207,7 +213,7 @@ class _Attempt:
 
         self.traces.append(trace := Trace(decide, self.copy.literals))
         try:
-            with _without_randomness(), np.errstate(all="ignore"):
+            with _without_randomness(self.copy.names_randomness), np.errstate(all="ignore"):
                 cells = self.tracer.run(self.copy.function, trace, self.shape, self.precision)
         except Exception as error:
             raise _cause(error, path) from None
@@ -224,7 +230,7 @@ class _Attempt:
         """Return the values of a copy that has run before, so that a state that it keeps will show."""
         function = WorkingCopy(self.source).function if self.has_stand_ins else self.copy.function
         points = points.astype(self.precision)
-        with _without_randomness(), np.errstate(all="ignore"):
+        with _without_randomness(self.copy.names_randomness), np.errstate(all="ignore"):
             if self.shape == ():
                 with suppress(Exception):  # Only JAX's tracer has this, and a Python `if` defeats it.
                     return self.tracer.values(self.tracer.vectorized(function), points).reshape(points.shape)
