@@ -8,7 +8,7 @@ from .dual.exact.special import BivariateNormalCDF, GaussianMean
 from .errors import Error, InvalidInput, NoClosedForm, PrecisionError, Undecided, UndefinedKernel
 from .kernel.draws import SamplePath
 from .kernel.formula.dot_product import DotProductKernel
-from .kernel.kernel import Kernel
+from .kernel.kernel import Combination, Kernel, Laplacian
 from .network.finite import FiniteNetwork
 from .network.kernels import NNGP, NTK, Dual, nngp_and_ntk
 from .report.analysis import Report, analyze
@@ -27,6 +27,7 @@ __all__ = [
     "Abbreviation",
     "Activation",
     "BivariateNormalCDF",
+    "Combination",
     "Comparison",
     "Decay",
     "Derivation",
@@ -37,6 +38,7 @@ __all__ = [
     "GaussianMean",
     "InvalidInput",
     "Kernel",
+    "Laplacian",
     "MeasuredDecay",
     "MeasuredForm",
     "NoClosedForm",

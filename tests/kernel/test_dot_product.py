@@ -123,7 +123,7 @@ def test_a_high_dimension_keeps_a_short_constant():
 @pytest.mark.parametrize(
     "formula",
     [
-        "abs(t)", "t*abs(t)", "sqrt(abs(t - 1/2))", "max(0, 1 - acos(t))", "(1 - t)*log(1 - t)", "exp(-1/t^2)",
+        "a*abs(t) + t", "abs(t) + (1 if t == 1/2 else 0)", "(1 - t)*log(1 - t)", "exp(-1/t^2)",
         "a*sqrt(1 - t) + (1 - t)^(3/2)", "a*t^2 + 1", "2 if t == 1 else t",
         "cosh(40*asinh(t)) * (sin(t)^2 + cos(t)^2)^30",
     ],

@@ -10,14 +10,13 @@ import numpy as np
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, PrecisionError, UndefinedKernel
 from symbolic_nk.gram.rows import polar, read_points
+from symbolic_nk.kernel.core import KernelCore
 from symbolic_nk.kernel.values import values as kernel_values
 from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import exact, whole_number
-from symbolic_nk.spectrum import eigenvalues as spectrum
 from symbolic_nk.spectrum.harmonics import multiplicity
-from symbolic_nk.spectrum.source import Source
 
 _DEFAULT_DEGREE = 128
 _LEAST_TOLERANCE = 1e-5
@@ -70,24 +69,24 @@ class SamplePath:
         )
 
 
-def draw(source: Source, d: Any, seed: Any, tolerance: Any, degree: Any) -> SamplePath:
+def draw(kernel: KernelCore, d: Any, seed: Any, tolerance: Any, degree: Any) -> SamplePath:
     """Return a draw that ends at `degree`, or at the first degree that meets `tolerance`."""
     d, seed = whole_number(d, "d (for a draw)", 1, 2), whole_number(seed, "seed", 0, 2**64)
     if tolerance is None:
         last = whole_number(_DEFAULT_DEGREE if degree is None else degree, "degree", 0, limits.DRAW_DEGREE)
     elif degree is None:
-        last = _degree_for(source, d, exact(tolerance, "tolerance"))
+        last = _degree_for(kernel, d, exact(tolerance, "tolerance"))
     else:
         raise InvalidInput("Give either a tolerance or a degree; each one settles the other.")
-    eigenvalues, errors = _spectrum(source, d, last + 1)
+    eigenvalues, errors = _spectrum(kernel, d, last + 1)
     return SamplePath(d, seed, last, errors[-1], eigenvalues)
 
 
-def _degree_for(source: Source, d: int, tolerance: Any) -> int:
+def _degree_for(kernel: KernelCore, d: int, tolerance: Any) -> int:
     if tolerance.free_symbols or not _LEAST_TOLERANCE <= float(tolerance) < 1:
         raise InvalidInput(f"tolerance must be at least {_LEAST_TOLERANCE} and below 1, not {tolerance}.")
     last = _FIRST_DEGREE
-    while (errors := _spectrum(source, d, last + 1)[1])[-1] > float(tolerance):
+    while (errors := _spectrum(kernel, d, last + 1)[1])[-1] > float(tolerance):
         if last == limits.DRAW_DEGREE:
             raise PrecisionError(
                 f"At the highest degree, {last}, the error is still {errors[-1]:.3g}: these paths are rough. "
@@ -98,9 +97,9 @@ def _degree_for(source: Source, d: int, tolerance: Any) -> int:
 
 
 @lru_cache(maxsize=32)
-def _spectrum(source: Source, d: int, count: int) -> tuple[tuple[float, ...], list[float]]:
+def _spectrum(kernel: KernelCore, d: int, count: int) -> tuple[tuple[float, ...], list[float]]:
     """Return the first eigenvalues, and the error that is left after each."""
-    eigenvalues = spectrum.eigenvalues(source, d, range(count), None, "probability")
+    eigenvalues, source = kernel._eigenvalues(d, list(range(count)), None, "probability"), kernel._source()
     left = 1 - np.cumsum(eigenvalues * [multiplicity(l, d) for l in range(count)]) / kernel_values(source, 1, None)
     if eigenvalues.min() < 0 or not left[-1] > -_VARIANCE_ERROR:
         raise UndefinedKernel(f"The kernel is not positive definite on S^{d}, so it has no Gaussian process.")

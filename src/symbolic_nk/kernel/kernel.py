@@ -1,32 +1,33 @@
 """What every dot-product kernel on the sphere can do."""
 
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
 
 import mpmath
 import sympy
 from sympy import S
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.series.series import Series, as_exponent
+from symbolic_nk.algebra.solving import admits
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.document.document import Derivation
-from symbolic_nk.errors import Error, InvalidInput, Undecided, UndefinedKernel
-from symbolic_nk.gram.sphere import sphere_diagonal, sphere_gram
+from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.kernel import draws, values
+from symbolic_nk.kernel.combined.combination import CombinationCore, coefficient
+from symbolic_nk.kernel.combined.laplacian import LaplacianCore
+from symbolic_nk.kernel.core import KernelCore
 from symbolic_nk.kernel.draws import SamplePath
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.numbers import exact, whole_number
-from symbolic_nk.spectrum import decay, eigenvalues, fit
-from symbolic_nk.spectrum.decay import Basis, Decay, ParityDecay, Support
+from symbolic_nk.reading.numbers import checked_digits, exact, whole_number
+from symbolic_nk.spectrum import eigenvalues, fit
+from symbolic_nk.spectrum.decay import Decay, ParityDecay
 from symbolic_nk.spectrum.fit import MeasuredDecay
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
-from symbolic_nk.spectrum.singular_parts import SingularTerm
-from symbolic_nk.spectrum.smooth_laws import SmoothLaw
-from symbolic_nk.spectrum.source import Source
+from symbolic_nk.spectrum.swings import SwingingDecay
 
 _MOST_LAW_TERMS = 20
 _FITTED_DIGITS = 10
@@ -49,67 +50,86 @@ _REASONS = {
 _SOURCES = {"theorem": "", "extension": ", extended", "numerical": ", with a hypothesis checked only numerically"}
 
 
-class Kernel(ABC):
+class Kernel(KernelCore):
     r"""A dot-product kernel :math:`k(x, y) = \kappa(\langle x, y \rangle)` on :math:`S^d \subset R^{d+1}`.
 
     Without `digits`, numbers are float64; with ``digits=n`` they are ``mpmath.mpf`` with n right digits.
     The methods that return formulas also take a symbol as `d`.
 
-    Notes
-    -----
-    A subclass is an immutable value. It supplies `closed_form`, `_source`, `_expansion`, `_support`,
-    `_singular_term`, `_smooth_law`, `_basis` and `_steps`, and may replace `gram` and `diagonal`.
-    Arguments reach them validated.
+    Sums and products of kernels and positive numbers are kernels, and so are whole powers.
+
+    >>> from symbolic_nk import NNGP, NTK
+    >>> (2 * NNGP("relu") + NTK("elu") * NNGP("tanh")).rkhs(2)
+    H^(5/2)(S^2)
     """
 
-    @abstractmethod
-    def closed_form(self) -> sympy.Expr:
-        """Return κ as a sympy expression in ``t``, with no integral or infinite sum in it."""
+    __array_ufunc__ = None  # NumPy's scalars then leave `scalar * kernel` to this class.
 
-    @abstractmethod
-    def _source(self) -> Source:
-        """Return the kernel's values as balls; raise InvalidInput if a parameter is free."""
+    @property
+    def parameters(self) -> tuple[sympy.Symbol, ...]:
+        """The free symbols other than ``t``, by name."""
+        return tuple(sorted(self._symbols(), key=str))
 
-    @abstractmethod
-    def _expansion(self, at: int, order: sympy.Rational) -> Series:
-        """Return κ(at·(1 − eps)) to `order` or beyond, for `at` = ±1 and a positive `order`."""
+    @shielded
+    def subs(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> "Kernel":
+        """Return the kernel with values for some parameters, given by name or in a dictionary.
 
-    @abstractmethod
-    def _support(self) -> tuple[Support, Support]:
-        """Return the supports of the even and the odd part; raise Undecided if they are not certain."""
-
-    @abstractmethod
-    def _basis(self) -> Basis:
-        """Return what the supports and the exponents rest on."""
-
-    @abstractmethod
-    def _steps(self) -> Sequence[Step]:
-        """Return the steps of `explain` up to the singular terms at ±1. The law and the RKHS follow them."""
-
-    @abstractmethod
-    def _singular_term(self, parity: int) -> SingularTerm:
-        """Return the first fractional power of κ(1 − eps) + (−1)^parity·κ(−1 + eps), which is singular."""
-
-    @abstractmethod
-    def _smooth_law(self, parity: int, d: sympy.Expr) -> SmoothLaw:
-        """Return the law of a part that is smooth and no polynomial, or raise an error that says why none is known."""
-
-    def _smooth_decay(self, parity: int, d: sympy.Expr) -> ParityDecay:
-        try:
-            return ParityDecay("superpolynomial", smooth_law=self._smooth_law(parity, d))
-        except Error as error:
-            return ParityDecay("superpolynomial", reason=str(error))
-
-    def _singular_exponent(self, parity: int) -> sympy.Expr:
-        """Return that power's exponent, which can be known where its coefficient is not."""
-        return self._singular_term(parity).exponent
-
-    def _vanishing_degrees(self, d: sympy.Expr) -> tuple[list[int], int | None]:
-        """Return the degrees within the supports whose eigenvalue is 0; raise UndefinedKernel if one is negative.
-
-        The second result is the number of degrees that were examined, or None if all signs are proved.
+        >>> from symbolic_nk import NTK
+        >>> NTK("relu", sigma_w="s").subs(s=2)
+        NTK('relu', depth=2, sigma_w=2, sigma_b=1, sigma_i=1)
         """
-        return [], None
+        if not isinstance(values, Mapping | None):
+            raise InvalidInput("subs takes values by name, as in k.subs(a=1), or in a dictionary.")
+        given = {str(name): value for name, value in {**(values or {}), **named}.items()}
+        if unknown := sorted(set(given) - {p.name for p in self.parameters}):
+            raise InvalidInput(f"The kernel has no parameter {unknown[0]}; it has {list(self.parameters)}.")
+        chosen = {p: exact(given[p.name], p.name) for p in self.parameters if p.name in given}
+        if refused := [p for p, value in chosen.items() if not admits(p, value)]:
+            raise InvalidInput(f"{refused[0]} = {chosen[refused[0]]} contradicts the assumptions on {refused[0]}.")
+        return self._substituted(chosen) if chosen else self
+
+    @shielded
+    def __add__(self, other: Any) -> "Kernel":
+        return Combination._of(sympy.Add, self, other)
+
+    @shielded
+    def __mul__(self, other: Any) -> "Kernel":
+        return Combination._of(sympy.Mul, self, other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    @shielded
+    def __truediv__(self, other: Any) -> "Kernel":
+        if isinstance(other, Kernel) or is_zero(divisor := coefficient(other)):
+            raise InvalidInput("A kernel can be divided only by a positive number.")
+        return self * (1 / divisor)
+
+    @shielded
+    def __pow__(self, power: Any) -> "Kernel":
+        count = whole_number(power, "The power of a kernel", 1, limits.EXPONENT)
+        return Combination._of(lambda base: base**count, self)
+
+    def __sub__(self, other: Any = None) -> NoReturn:
+        raise InvalidInput(
+            "A difference of kernels need not be a kernel. Subtract their values, eigenvalues or Gram matrices, "
+            "or pass the difference of their closed forms to DotProductKernel."
+        )
+
+    __rsub__ = __neg__ = __sub__
+
+    @shielded
+    def laplacian(self, d: int) -> "Kernel":
+        """Return the kernel of Δf on S^d, where the Gaussian process f has this kernel.
+
+        Its eigenvalues there are μ_l·(l·(l + d − 1))². Raises UndefinedKernel if the kernel is too rough, which is
+        where the paths' Sobolev orders do not go beyond 2.
+
+        >>> from symbolic_nk import NNGP
+        >>> NNGP("elu").laplacian(2).rkhs(2)
+        H^(3/2)(S^2) without degree 0
+        """
+        return Laplacian._of(self, whole_number(d, "d", 1, limits.DIMENSION))
 
     @shielded
     def __call__(self, t: Any, digits: int | None = None) -> Any:
@@ -130,20 +150,22 @@ class Kernel(ABC):
         They satisfy :math:`\sum_l N_{l,d} \mu_l = \kappa(1)`; ``measure="surface"`` multiplies them
         by the sphere's area. One that is provably zero is exactly 0.
         """
-        return eigenvalues.eigenvalues(self._source(), d, degrees, digits, measure)
+        d, digits = whole_number(d, "d", 1, limits.DIMENSION), checked_digits(digits)
+        return self._eigenvalues(d, eigenvalues.checked_degrees(degrees), digits, measure)
 
     @shielded
     def gram(self, X: Any, Y: Any = None) -> Any:
         """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`).
 
         `NNGP`, `NTK` and `Dual` take rows of any length, and a `DotProductKernel` takes unit vectors.
+        A sum or a product takes what all its parts do.
         """
-        return sphere_gram(self._source(), X, Y)
+        return self._gram(X, Y)
 
     @shielded
     def diagonal(self, X: Any) -> Any:
         """Return k(x, x) for each row x of `X`."""
-        return sphere_diagonal(self._source(), X)
+        return self._diagonal(X)
 
     @shielded
     def expansion(self, at: int, order: Any) -> Series:
@@ -165,7 +187,7 @@ class Kernel(ABC):
         """
         d, count = dimension(d), whole_number(terms, "terms", 1, _MOST_LAW_TERMS)
         even, odd = (
-            ParityDecay("power", decay.power_law(self.expansion, parity, self._singular_term(parity), d, count))
+            self._power_decay(parity, d, count)
             if support.kind == "singular"
             else self._smooth_decay(parity, d)
             if support.kind == "smooth"
@@ -207,11 +229,17 @@ class Kernel(ABC):
             missing = tuple(sorted(l for l in vanishing if l % 2 == parity))
             if examined and kind != "finite" and any(l >= examined // 2 for l in missing):
                 raise Undecided(f"Eigenvalues vanish near degree {examined}, so the RKHS may lack infinitely many.")
-            order = d / 2 + self._singular_exponent(parity) if kind == "singular" else sympy.oo
+            order = self._order(parity, d) if kind == "singular" else S.Infinity
             law = self._smooth_decay(parity, d).smooth_law if kind == "smooth" else None
             parts.append(ParitySpace(None if kind == "finite" else order, last_degree, missing, law, self))
         basis = "extension" if any(part.smooth_law for part in parts) else self._basis()
         return RKHS(parts[0], parts[1], "numerical" if examined else basis, d)
+
+    def _order(self, parity: int, d: sympy.Expr) -> sympy.Expr:
+        """Return the Sobolev order of a singular part."""
+        if self._inner_kinks(parity) and isinstance(law := self._power_decay(parity, d, 1), SwingingDecay):
+            law.require_positive(d)
+        return d / 2 + self._singular_exponent(parity)
 
     def path_smoothness(self, d: Any) -> sympy.Expr:
         """Return the supremum of the Sobolev orders of the Gaussian process's paths on S^d.
@@ -227,7 +255,7 @@ class Kernel(ABC):
         Its harmonics end at `degree` (by default 128), or as soon as the root mean square of the rest is
         below `tolerance`·√κ(1). The result's ``.error`` states that share.
         """
-        path = draws.draw(self._source(), d, seed, tolerance, degree)
+        path = draws.draw(self, d, seed, tolerance, degree)
         self._vanishing_degrees(dimension(d))  # A later eigenvalue may be negative.
         return path
 
@@ -256,6 +284,14 @@ class Kernel(ABC):
         except (UndefinedKernel, Undecided) as error:  # A formula need not be positive definite.
             steps.append(Step("The RKHS", "Section 2", str(error)))
         return Derivation(f"{self!r} on S^{d}", tuple(steps))
+
+
+class Combination(CombinationCore, Kernel):
+    """A sum or a product of kernels, as the operators of `Kernel` give it. `parts` holds the kernels in it."""
+
+
+class Laplacian(LaplacianCore, Kernel):
+    """What `Kernel.laplacian` returns, for its `kernel` and `d`."""
 
 
 def _space_steps(space: RKHS) -> list[Step]:

@@ -1,7 +1,7 @@
 """A kernel's values as numbers, to the promised accuracy."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import mpmath
@@ -14,10 +14,11 @@ from symbolic_nk.algebra.float_formulas import on_spans
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.sphere import MOST_ROUNDING, table_of
+from symbolic_nk.kernel.combined.combined_source import CombinedSource
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.numerics.balls import accurate, balls, deliver
+from symbolic_nk.numerics.balls import accurate, balls, deliver, to_float
 from symbolic_nk.numerics.floats import Floats
-from symbolic_nk.numerics.precision import bits_for, precision
+from symbolic_nk.numerics.precision import FLOAT_BITS, bits_for, precision
 from symbolic_nk.reading.numbers import checked_digits, exact
 from symbolic_nk.spectrum.source import Source
 
@@ -55,7 +56,9 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
 def _on_long_array(source: Source, t: Floats) -> Floats:
     """Evaluate a formula in float64, and interpolate any other kernel."""
     table = table_of(source)
-    if source.spans:
+    if isinstance(source, CombinedSource) and source.formulas:  # A table could miss a formula's narrow features.
+        results = finite(lambda: source.polynomial.evaluate(lambda part: _on_long_array(part, t), as_float))
+    elif source.spans:
         results = on_spans(source.spans, t, lambda end: values(source, end, None), table.scales.item())
     else:
         results = table(1 - t.ravel(), 1 + t.ravel()).reshape(t.shape)
@@ -65,9 +68,24 @@ def _on_long_array(source: Source, t: Floats) -> Floats:
     return results
 
 
+def as_float(number: sympy.Expr) -> float:
+    """Return a nonzero constant as a float64."""
+    return to_float(accurate(number, FLOAT_BITS))
+
+
+def finite(compute: Callable[[], Floats]) -> Floats:
+    """Return an array that is computed in float64, unless an entry overflows."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not np.isfinite(result := compute()).all():
+            raise InvalidInput("The kernel is above float64's range here. Scale its parts down.")
+    return result
+
+
 def _in_balls(source: Source, points: list[arb | sympy.Expr], bits: int) -> Iterable[arb]:
     if isinstance(source, FormulaSource):  # Rounding a point could move it across a jump or up a steep slope.
         return [source.value_at(point, bits) for point in points]
+    if isinstance(source, CombinedSource):
+        return source.combined(lambda part, own_bits: _in_balls(part, points, own_bits), bits)
     below, above = (balls(_rounded(1 + side * point) for point in points) for side in (-1, 1))
     return source.values(below, above, bits) if points else []
 

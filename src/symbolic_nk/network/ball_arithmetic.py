@@ -20,6 +20,7 @@ from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import GUARD_BITS, Shortfall, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.spectrum.decay import Support
+from symbolic_nk.spectrum.supports import last_degree
 
 # Covers the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
 _GUARD, _FEW_LAYERS = 8, 8
@@ -39,6 +40,7 @@ class NetworkSource:
     relative_bits: int | None = None
     positive = True
     spans = None
+    formulas = ()
 
     def relaxed(self, relative_bits: int, parity: int | None = None) -> "NetworkSource":
         source = replace(self, relative_bits=relative_bits + _SENSITIVITY)
@@ -74,11 +76,7 @@ class NetworkSource:
         return taylor_vanishes(self.layers, self.with_ntk, n)
 
     def last_degrees(self) -> tuple[float, float]:
-        even, odd = (
-            math.inf if part.kind != "finite" else -1 if part.last_degree is None else part.last_degree
-            for part in self.support
-        )
-        return even, odd
+        return last_degree(self.support[0]), last_degree(self.support[1])
 
     def eigenvalue_vanishes(self, l: int, d: int) -> bool:
         return False  # Lemma D.6

@@ -16,6 +16,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.kernel.core import Values
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
 from symbolic_nk.network.ball_arithmetic import NetworkSource
@@ -23,16 +24,18 @@ from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limi
 from symbolic_nk.network.exact.ends import kernel_expansion
 from symbolic_nk.network.exact.formula import kernel_closed_form
 from symbolic_nk.network.exact.leading_terms import first_power
-from symbolic_nk.network.exact.smooth import network_law
+from symbolic_nk.network.exact.smooth import entire_law, network_reach, network_terms
 from symbolic_nk.network.exact.steps import derivation_steps, meets_assumption_4
+from symbolic_nk.network.exact.values import kernel_value
 from symbolic_nk.network.exact.variances import written_out
 from symbolic_nk.network.matrices import network_diagonal, network_matrices
 from symbolic_nk.network.recursion import Layer, differentiated_activations, distinct_activations, layer_activations
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.reading.functions import substituted
 from symbolic_nk.spectrum.decay import Basis, Support
 from symbolic_nk.spectrum.singular_parts import SingularTerm
-from symbolic_nk.spectrum.smooth_laws import SmoothLaw
+from symbolic_nk.spectrum.smooth_laws import FactorialLaw
 from symbolic_nk.spectrum.source import Source
 
 _LATEX_NAMES = {"variance": "q", "depth": "L"}
@@ -57,11 +60,11 @@ class LayeredKernel(Kernel):
         """
         return kernel_closed_form(self.layers, self.with_ntk)
 
-    def gram(self, X: Any, Y: Any = None) -> Any:
+    def _gram(self, X: Any, Y: Any) -> Any:
         self.require_numeric()
         return network_matrices(self.layers, ("ntk" if self.with_ntk else "nngp",), X, Y)[0]
 
-    def diagonal(self, X: Any) -> Any:
+    def _diagonal(self, X: Any) -> Any:
         self.require_numeric()
         return network_diagonal(self.layers, self.with_ntk, X)
 
@@ -104,10 +107,39 @@ class LayeredKernel(Kernel):
         _whatever_the_scales(_limits_at_kinks, layers)
         return SingularTerm(exponent, written_out(first_power(layers, self.with_ntk, parity).coefficient))
 
-    def _smooth_law(self, parity: int, d: sympy.Expr) -> SmoothLaw:
+    def _settled_layers(self) -> tuple[Layer, ...]:
+        """Return the layers, if what happens at t = −1 does not depend on whether a symbolic scale is 0."""
         layers = _without_zero_cases(self.layers)
         _whatever_the_scales(limits_at_minus_one, layers)
-        return network_law(layers, self.with_ntk, parity, d)
+        return layers
+
+    def _reach(self, parity: int) -> sympy.Expr:
+        return network_reach(self._settled_layers(), self.with_ntk, parity)
+
+    def _smooth_terms(self, parity: int) -> list[SingularTerm]:
+        return network_terms(self._settled_layers(), self.with_ntk, parity)
+
+    def _entire_law(self, parity: int, d: sympy.Expr) -> FactorialLaw:
+        return entire_law(self._settled_layers(), self.with_ntk, parity, d)
+
+    def _value(self, point: sympy.Expr) -> sympy.Expr:
+        return kernel_value(_without_zero_cases(self.layers), self.with_ntk, point)
+
+    def _symbols(self) -> set[sympy.Symbol]:
+        activations, settings = self._settings()
+        return sympy.Tuple(*settings.values()).free_symbols.union(*(phi.parameters for phi in activations))
+
+    def _substituted(self, values: Values) -> "LayeredKernel":
+        def changed(value: Any) -> Any:
+            if isinstance(value, Activation):
+                return value.subs(own) if (own := {p: values[p] for p in value.parameters if p in values}) else value
+            if isinstance(value, list | tuple):
+                return list(map(changed, value))
+            return substituted(value, values) if isinstance(value, sympy.Expr) else value
+
+        activations, settings = self._settings()
+        phi = changed(activations if len(activations) > 1 else activations[0])
+        return type(self)(phi, **{name: changed(value) for name, value in settings.items()})  # type: ignore[call-arg]
 
     def _basis(self) -> Basis:
         phi, *others = distinct_activations(self.layers)

@@ -70,11 +70,16 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
         part = source.relaxed(promised_bits(digits), parity)  # If both parities have one source, they share the work.
         waiting.setdefault(part, []).extend(l for l in set(degrees) if l % 2 == parity and l <= last[parity])
     with precision(bits_for(digits) + 64):
-        half = arb(d + 1) / 2
-        factor = 2 * arb.pi() ** half / half.gamma() if measure == "surface" else arb(1)
+        factor = measure_of_sphere(d, measure)
         for part, wanted in waiting.items():
             results |= _eigenvalues(part, d, sorted(wanted), digits, factor) if wanted else {}
     return deliver([results.get(l, arb(0)) for l in degrees], digits)
+
+
+def measure_of_sphere(d: int, measure: str) -> arb:
+    """Return the total of the "surface" or the "probability" measure, at the working precision."""
+    half = arb(d + 1) / 2
+    return 2 * arb.pi() ** half / half.gamma() if measure == "surface" else arb(1)
 
 
 def checked_degrees(degrees: Iterable[int]) -> list[int]:

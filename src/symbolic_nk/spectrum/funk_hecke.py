@@ -11,6 +11,7 @@ so that the cost of one eigenvalue does not grow with l.
 import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -85,7 +86,8 @@ def _first_windowed(source: Source, model: _AngleModel, nats: float) -> float:
     """
     first = _FIRST_WINDOWED * nats
     if source.spans is None or source.positive:
-        return first
+        own = (_first_windowed(part, _angle_model(part, round(nats / LN2), 1), nats) for part in source.formulas)
+        return max([first, *own])
     if len(source.spans) > 1:
         return math.inf
     for arc in model.arcs:
@@ -180,7 +182,10 @@ def _angle_model(source: Source, bits: int, power: int) -> _AngleModel:
     interpolated = partial(_interpolated, bits=bits, power=power, log_tolerance=log_tolerance)
     with precision(working):
         if source.spans is None or source.positive:
-            arcs = interpolated(partial(_sample_source, source, bits), (arb.pi() / 2).mid(), has_peak=True)
+            # A formula among the parts is cut where its own patches are, so none of its features is overlooked.
+            patches = [arc for part in source.formulas for arc in _angle_model(part, bits, 1).arcs]
+            cuts = [end.mid() for arc in patches for end in (arc.low, arc.high)]
+            arcs = interpolated(partial(_sample_source, source, bits), (arb.pi() / 2).mid(), has_peak=True, cuts=cuts)
             return _AngleModel(arcs, log_tolerance, arb(log_tolerance).exp() * math.sqrt(len(arcs)), working)
         arcs, error = [], arb(0)
         for side, spans in ((1, source.spans), (-1, mirrored(source.spans))):
@@ -210,7 +215,13 @@ def _sample_side(function: Callable[[Balls], Balls], side: int, angles: Balls, l
 
 
 def _interpolated(
-    sample: Sampler, high: arb, bits: int, power: int, log_tolerance: float, has_peak: bool = False
+    sample: Sampler,
+    high: arb,
+    bits: int,
+    power: int,
+    log_tolerance: float,
+    has_peak: bool = False,
+    cuts: Iterable[arb] = (),
 ) -> list[Patch]:
     """Interpolate on [0, `high`]. The weight ends the refinement towards singularities such as θ^(1/4)."""
 
@@ -226,7 +237,8 @@ def _interpolated(
         local = panel.local(angles)
         return [polynomial_at(polynomial, local) for polynomial in panel.polynomials]
 
-    panels = approximate(sample, [arb(0), high], weighted_tolerance, panel_sizes(bits, 4))
+    inner = [cut for cut, _ in groupby(sorted(cuts)) if 0 < cut < high]
+    panels = approximate(sample, [arb(0), *inner, high], weighted_tolerance, panel_sizes(bits, 4))
     peaks = sample(balls([arb(0)]), log_tolerance) if has_peak else []
     while has_peak and misses_the_peak(panels[0]):
         edges = [arb(0), panels[0].high / _SPIKE_ZOOM, panels[0].high]

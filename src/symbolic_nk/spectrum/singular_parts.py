@@ -8,7 +8,7 @@ parities on which it acts, and whether c₊ ± c₋ vanishes is read from that r
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cmp_to_key, lru_cache
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any, NamedTuple
 
 import sympy
@@ -44,6 +44,9 @@ class SingularTerm(NamedTuple):
     coefficient: sympy.Expr
 
 
+UNKNOWN = SingularTerm(S.NegativeInfinity, S.NaN)  # a singularity beyond 1 of which only the place is derived
+
+
 class Term(NamedTuple):
     """`plus`·eps^exponent at t = p and `minus`·eps^exponent at t = −p, which act on the degrees of `parities`."""
 
@@ -59,7 +62,8 @@ class Term(NamedTuple):
     def product(self, other: "Term") -> "Term":
         """Return the product of these values, whose exponent is 0, with any term."""
         parities = frozenset(a ^ b for a in self.parities for b in other.parities)
-        return term(other.exponent, parities, self.plus * other.plus, self.minus * other.minus)
+        minus = S.Zero if other.minus == 0 else self.minus * other.minus  # The value there may be unknown.
+        return term(other.exponent, parities, self.plus * other.plus, minus)
 
 
 def term(exponent: Any, parities: frozenset[int], plus: sympy.Expr, minus: sympy.Expr = S.Zero) -> Term:
@@ -87,7 +91,8 @@ class Germ:
     def __mul__(self, other: Any) -> "Germ":
         factor = S.Zero if isinstance(other, Germ) else other
         other = _as_germ(other)
-        terms = leading([*map(other.values.product, self.terms), *map(self.values.product, other.terms)])
+        weighed = [*map(other.values.product, self.terms), *map(self.values.product, other.terms)]
+        terms = leading([*weighed, *_unbounded_products(self.terms, other.terms)])
         return Germ(self.values.product(other.values), self.slope * factor, terms, self.curvature * factor)
 
     def sums(self, parities: Iterable[int] = BOTH) -> list[Term]:
@@ -98,6 +103,19 @@ class Germ:
     def brackets(self, parity: int) -> list[SingularTerm]:
         """Return each exponent that acts on a parity, with its c₊ ± c₋."""
         return [SingularTerm(own.exponent, own.plus + (-1) ** parity * own.minus) for own in self.sums([parity])]
+
+
+def is_unbounded(exponent: Any) -> bool:
+    """Tell whether a term may be unbounded, as it can be beyond 1. The exponent 0 stands for a logarithm."""
+    return isinstance(exponent, sympy.Expr) and bool(exponent.is_extended_nonpositive)
+
+
+def _unbounded_products(first: Iterable[Term], second: Iterable[Term]) -> Iterable[Term]:
+    """Yield the products of two unbounded terms, which outweigh both. One with a logarithm is not derived."""
+    for own, other in product(first, second):
+        if is_unbounded(own.exponent) and is_unbounded(other.exponent):
+            both = own.product(other)._replace(exponent=own.exponent + other.exponent)
+            yield term(UNKNOWN.exponent, both.parities, S.NaN, S.NaN) if 0 in (own.exponent, other.exponent) else both
 
 
 def _as_germ(value: Any) -> Germ:

@@ -1,12 +1,14 @@
 """What a kernel supplies so that its values, Taylor coefficients and eigenvalues can be computed."""
 
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Protocol
 
 from flint import arb
 
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.numerics.balls import Balls
+from symbolic_nk.numerics.precision import FLOAT_BITS
 
 
 class Source(Hashable, Protocol):
@@ -22,6 +24,10 @@ class Source(Hashable, Protocol):
     @property
     def spans(self) -> Spans | None:
         """A formula's pieces on (−1, 1) in the variable x, each analytic between its ends. A network has None."""
+
+    @property
+    def formulas(self) -> tuple["Source", ...]:
+        """The formulas in it that are not `positive`. Only they can have a narrow feature inside (−1, 1)."""
 
     def relaxed(self, relative_bits: int, parity: int | None = None) -> "Source":
         """Return a source, cheaper if possible, whose Taylor coefficients of a parity agree to `relative_bits`."""
@@ -49,3 +55,10 @@ class Source(Hashable, Protocol):
 
     def singular_power(self) -> float:
         """Return a guess of the power of 1 ∓ t that rules the decay, or `math.inf`. It only saves time."""
+
+
+@lru_cache(maxsize=64)
+def taylor_zeros(source: Source, count: int) -> list[bool]:
+    """Tell for each of the first Taylor coefficients whether it is proved to be 0."""
+    last, coefficients = source.last_degrees(), source.taylor(count, FLOAT_BITS)
+    return [n > last[n % 2] or (ball.contains(0) and source.taylor_vanishes(n)) for n, ball in enumerate(coefficients)]

@@ -1,5 +1,6 @@
 """Kernels given by a formula in t."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +10,15 @@ from sympy import S
 from symbolic_nk.algebra.constants.rewriting import evaluated, is_short
 from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.series import Series
-from symbolic_nk.algebra.solving import admits
 from symbolic_nk.document.blocks import Equation, Step
-from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.kernel.core import Values
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.kernel.formula.formula_law import formula_law
-from symbolic_nk.kernel.formula.formula_spans import end_series, ends_of, limits_at
+from symbolic_nk.kernel.formula.formula_law import entire_law, nearest_term, value_beyond
+from symbolic_nk.kernel.formula.formula_spans import end_series, ends_of, in_own_parameters, irregular_point, limits_at
 from symbolic_nk.kernel.formula.formula_spectrum import first_fractional_term, formula_support, vanishing_degrees
+from symbolic_nk.kernel.formula.kinks import inner_kinks
+from symbolic_nk.kernel.formula.parts import polynomial_part
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.precision import shielded
@@ -24,7 +27,8 @@ from symbolic_nk.reading.numbers import exact
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.spectrum.decay import Basis, Support
 from symbolic_nk.spectrum.singular_parts import SingularTerm
-from symbolic_nk.spectrum.smooth_laws import SmoothLaw
+from symbolic_nk.spectrum.smooth_laws import FactorialLaw
+from symbolic_nk.spectrum.swings import InnerKink
 from symbolic_nk.symbols import t
 
 _LARGEST_MATERN_ORDER = S(41) / 2
@@ -36,7 +40,7 @@ class DotProductKernel(Kernel):
 
     `expr` is text or a sympy expression: a real, bounded function of ``t`` on [−1, 1], whose other symbols
     are parameters. It need not be positive definite: its eigenvalues then have both signs, and it has no RKHS.
-    `decay` answers only where the formula is shown to be analytic in (−1, 1), with pure powers at the ends.
+    `decay` answers only where the formula is shown to have pure powers at the ends and at its kinks.
 
     >>> k = DotProductKernel("pi - acos(t)")
     >>> k.decay(1)
@@ -89,32 +93,32 @@ class DotProductKernel(Kernel):
         polynomial = sum(sympy.binomial(n, k) / sympy.ff(2 * n, k) * (2 * r) ** k for k in range(n + 1))
         return cls(polynomial * sympy.exp(-r))
 
-    @property
-    def parameters(self) -> tuple[sympy.Symbol, ...]:
-        """The free symbols other than ``t``, by name."""
-        return tuple(sorted(self.expr.free_symbols - {t}, key=str))
-
-    @shielded
-    def subs(self, **values: Any) -> "DotProductKernel":
-        """Return the kernel with values for the parameters of these names."""
-        if unknown := sorted(set(values) - {p.name for p in self.parameters}):
-            raise InvalidInput(f"The kernel has no parameter {unknown[0]}; it has {list(self.parameters)}.")
-        chosen = {p: exact(values[p.name], p.name) for p in self.parameters if p.name in values}
-        if refused := [p for p, value in chosen.items() if not admits(p, value)]:
-            raise InvalidInput(f"{refused[0]} = {chosen[refused[0]]} contradicts the assumptions on {refused[0]}.")
-        return type(self)(substituted(self.expr, chosen))
-
     def closed_form(self) -> sympy.Expr:
         """Return the formula, in ``t``."""
         return self.expr
+
+    def _symbols(self) -> set[sympy.Symbol]:
+        return self.expr.free_symbols - {t}
+
+    def _substituted(self, values: Values) -> "DotProductKernel":
+        return type(self)(substituted(self.expr, values))
+
+    def _from_formula(self) -> Any:
+        return DotProductKernel
+
+    def _is_definite(self, d: sympy.Expr) -> bool:
+        if has_positive_series(self.expr):
+            return True
+        with suppress(Undecided, UndefinedKernel):
+            is_polynomial = all(polynomial_part(self.expr, parity) is not None for parity in (0, 1))
+            return is_polynomial and d is not S.Infinity and vanishing_degrees(self.expr, d)[1] is None
+        return False
 
     def _vanishing_degrees(self, d: sympy.Expr) -> tuple[list[int], int | None]:
         return ([], None) if has_positive_series(self.expr) else vanishing_degrees(self.expr, d)
 
     def _source(self) -> FormulaSource:
-        if self.parameters:
-            name = self.parameters[0].name
-            raise InvalidInput(f"The parameter {name} needs a value first, as in .subs({name}=1).")
+        self._require_values()
         return FormulaSource(self.expr)
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
@@ -126,18 +130,31 @@ class DotProductKernel(Kernel):
     def _singular_term(self, parity: int) -> SingularTerm:
         return first_fractional_term(self.expr, parity)
 
-    def _smooth_law(self, parity: int, d: sympy.Expr) -> SmoothLaw:
-        return formula_law(self.expr, parity, d)
+    def _inner_kinks(self, parity: int) -> tuple[InnerKink, ...]:
+        return inner_kinks(self.expr, parity)
+
+    def _reach(self, parity: int) -> sympy.Expr:
+        return nearest_term(self.expr, parity)[0]
+
+    def _smooth_terms(self, parity: int) -> list[SingularTerm]:
+        return [nearest_term(self.expr, parity)[1]]
+
+    def _entire_law(self, parity: int, d: sympy.Expr) -> FactorialLaw:
+        return entire_law(self.expr, parity, d)
+
+    def _value(self, point: sympy.Expr) -> sympy.Expr:
+        return in_own_parameters(limits_at(self.expr, point)[0]) if point in (1, -1) else value_beyond(self.expr, point)
 
     def _basis(self) -> Basis:
         """Theorem D.5 gives a law only if the first fractional power acts on both parities."""
-        singular = all(support.kind == "singular" for support in self._support())
+        singular = all(support.kind == "singular" for support in self._support()) and irregular_point(self.expr) is None
         return "theorem" if singular and self._singular_term(0)[0] == self._singular_term(1)[0] else "extension"
 
     def _steps(self) -> list[Step]:
         singular = [parity for parity, support in enumerate(self._support()) if support.kind == "singular"]
-        order = max((self._singular_term(parity).exponent for parity in singular), default=1) + S.Half
-        text = "The formula is analytic in (−1, 1)."
+        order = max({self._singular_exponent(parity) for parity in singular} - {S.Infinity}, default=1) + S.Half
+        kinks = dict.fromkeys((kink.at, kink.order) for parity in singular for kink in self._inner_kinks(parity))
+        text = f"The formula is analytic in (−1, 1){', except at its kinks' * bool(kinks)}."
         if has_positive_series(self.expr):
             text += " No Taylor coefficient of it is negative, so it is positive definite on every sphere."
         ends = (
@@ -145,10 +162,14 @@ class DotProductKernel(Kernel):
             Equation("κ(−1 + eps)", r"\kappa(-1 + \varepsilon)", self.expansion(-1, order)),
         )
         reason = "Only the fractional powers at t = ±1 can give the eigenvalues a power law."
-        return [
+        steps = [
             Step("The kernel", "Section 2", text, (Equation("κ(t)", r"\kappa(t)", self.expr),)),
             Step("Its ends", "Proposition B.2", reason, ends),
         ]
+        text = "A kink of order α at t = cos θ adds a term that swings like cos(lθ + phase) l^(−α−(d+1)/2). "
+        text += "The law of the ends holds only as far as it outweighs those. Here are the kinks of the two parts."
+        lines = (Equation(f"α(±{at})", rf"\alpha(\pm {sympy.latex(at)})", n) for at, n in kinks if sign_of(at) != -1)
+        return [*steps, Step("Its kinks", "an extension", text, tuple(lines))] if kinks else steps
 
     def __repr__(self) -> str:
         return f"DotProductKernel({str(self.expr)!r})"

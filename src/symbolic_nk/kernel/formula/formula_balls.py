@@ -41,6 +41,10 @@ class FormulaSource:
     def spans(self) -> Spans:
         return kernel_spans(self.expr)
 
+    @property
+    def formulas(self) -> tuple["FormulaSource", ...]:
+        return () if self.positive else (self,)
+
     def relaxed(self, relative_bits: int, parity: int | None = None) -> "FormulaSource":
         return self
 

@@ -61,9 +61,23 @@ def irregular_point(expr: sympy.Expr) -> sympy.Expr | None:
     return next((point for points in (kinks, jumps) for point in points), None)
 
 
-def series_at(formula: sympy.Expr, point: int, side: int, order: sympy.Expr | int) -> Series:
+def isolated_point(expr: sympy.Expr) -> sympy.Expr | None:
+    """Return a point at which the formula has a limit but another value. No eigenvalue shows such a point."""
+    for end in ends_of(expr) if expr.has(*_JUMPS) else []:
+        limits = limits_at(expr, end)
+        if is_zero(limits[0] - limits[-1]) and not is_zero(value_at_end(expr, end) - limits[0]):
+            return end
+    return None
+
+
+def in_own_parameters(formula: sympy.Expr) -> sympy.Expr:
+    """Return a span's formula in t, and in the kernel's own parameters."""
+    return formula.xreplace(_SWAP)
+
+
+def series_at(formula: sympy.Expr, point: sympy.Expr | int, side: int, order: sympy.Expr | int) -> Series:
     """Return a span's formula at t = point + side·eps, in the kernel's own parameters."""
-    return expand(formula.xreplace(_SWAP), t, Series({0: point, 1: side}), as_order(order)).truncate(order)
+    return expand(in_own_parameters(formula), t, Series({0: point, 1: side}), as_order(order)).truncate(order)
 
 
 def end_series(expr: sympy.Expr, at: int, order: sympy.Expr | int) -> Series:

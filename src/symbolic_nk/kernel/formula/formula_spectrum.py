@@ -1,5 +1,6 @@
 """What can be concluded about a formula's spectrum. Unlike in a neural kernel, anything may cancel."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
@@ -16,11 +17,18 @@ from symbolic_nk.algebra.ranges import guards_in
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided, UndefinedKernel
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.kernel.formula.formula_spans import end_series, irregular_point, kernel_spans, limits_at
+from symbolic_nk.kernel.formula.formula_spans import (
+    end_series,
+    irregular_point,
+    isolated_point,
+    kernel_spans,
+    limits_at,
+)
+from symbolic_nk.kernel.formula.kinks import inner_kinks
 from symbolic_nk.kernel.formula.parts import is_smooth_at_ends, part_spans, polynomial_part
 from symbolic_nk.numerics.balls import running_products, to_ball
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.spectrum.decay import PARITIES, Support, fractional_part, leading_law
+from symbolic_nk.spectrum.decay import PARITIES, Expansion, Support, fractional_part, leading_law
 from symbolic_nk.spectrum.eigenvalues import eigenvalues
 from symbolic_nk.spectrum.harmonics import multiplicity, polynomial_eigenvalue, power_eigenvalue
 from symbolic_nk.spectrum.singular_parts import SingularTerm
@@ -41,11 +49,13 @@ _FASTER_THAN_A_POWER = 1.2  # As l doubles, the steps of log lᵃ stay the same,
 @variable_shown_as(t)
 def formula_support(expr: sympy.Expr, parity: int) -> Support:
     """Return the support of the even or the odd part, or raise Undecided."""
-    if (point := irregular_point(expr)) is not None:
+    if (point := isolated_point(expr)) is not None:
         raise Undecided(
-            "The ends decide the decay only of a formula that is analytic in (-1, 1) and continuous at ±1, "
-            f"which was not shown for this one. See t = {brief(point)}. Its .eigenvalues can still be computed."
+            f"The formula's value at t = {brief(point)} differs from its limit there, which no eigenvalue shows. "
+            "Its .eigenvalues can still be computed."
         )
+    if expr.free_symbols - {t} and (point := irregular_point(expr)) is not None:
+        raise Undecided(f"The kink at t = {brief(point)} may depend on the parameters. Give them values with .subs.")
     if parameters := expr.free_symbols - {t}:
         try:  # The spans of sqrt(t² + a) are those for a > 0, but a law must hold for a = 0 too.
             for low, high, formula in kernel_spans(expr):
@@ -59,6 +69,7 @@ def formula_support(expr: sympy.Expr, parity: int) -> Support:
         return Support("finite", max(terms, default=None))
     if not is_smooth_at_ends(expr, parity):
         first_fractional_term(expr, parity)
+    if inner_kinks(expr, parity) or not is_smooth_at_ends(expr, parity):
         return Support("singular")
     with suppress(InvalidInput, Undecided):
         low, high, part = part_spans(expr, parity)[-1]
@@ -72,10 +83,16 @@ def formula_support(expr: sympy.Expr, parity: int) -> Support:
 
 @lru_cache(maxsize=512)
 def first_fractional_term(expr: sympy.Expr, parity: int) -> SingularTerm:
-    """Return the first fractional power at the ends that acts on a parity, or raise Undecided."""
-    for order in _SEARCHED_ORDERS:
-        terms = fractional_part(partial(end_series, expr), parity, S(order)).stripped().terms
-        for exponent, coefficient in terms.items():
+    """Return the first fractional power at the ends that acts on a parity, or raise Undecided. It is ∞ if none does."""
+    if is_smooth_at_ends(expr, parity):
+        return SingularTerm(S.Infinity, S.Zero)
+    return first_term_of(partial(end_series, expr), parity, _SEARCHED_ORDERS)
+
+
+def first_term_of(expansion: Expansion, parity: int, orders: Iterable[sympy.Expr | int]) -> SingularTerm:
+    """Return the first fractional power of an expansion in which terms may cancel, trying one order after another."""
+    for order in orders:
+        for exponent, coefficient in fractional_part(expansion, parity, S(order)).stripped().terms.items():
             _require_nonzero(coefficient)
             return SingularTerm(exponent, coefficient)
     raise Undecided(

@@ -86,7 +86,7 @@ def _reach(phi: Activation, variance: sympy.Expr) -> _Reach:
     return reach
 
 
-def _continued_dual(phi: Activation, variance: sympy.Expr, covariance: sympy.Expr) -> sympy.Expr:
+def continued_dual(phi: Activation, variance: sympy.Expr, covariance: sympy.Expr) -> sympy.Expr:
     """Return E[φ(u)φ(v)], continued to a covariance at or before its singular point."""
     formula = dual_closed_form(phi, GENERIC)
     for side in (1, -1):
@@ -110,7 +110,7 @@ class _LayerMaps(KernelArithmetic):
         return self._step(self._layers[layer], layer, covariance, None, False)[0]
 
     def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
-        return _continued_dual(phi, self._variances[layer], kernel)
+        return continued_dual(phi, self._variances[layer], kernel)
 
     def mass(self, phi: Activation, composed: sympy.Expr, layer: int) -> sympy.Expr:
         return second_moment(phi, self._variances[layer])
@@ -159,7 +159,7 @@ class _Beyond(SmoothArithmetic):
         """The result is NaN where it is infinite or has no closed form."""
         covariance = kernel.values.plus if side == 1 else kernel.values.minus
         try:
-            value = _continued_dual(phi, self.variances[layer], covariance)
+            value = continued_dual(phi, self.variances[layer], covariance)
         except NoClosedForm:
             return S.NaN
         return S.NaN if value.has(*NOT_FINITE, sympy.AccumBounds) else value

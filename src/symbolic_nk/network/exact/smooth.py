@@ -22,22 +22,36 @@ from symbolic_nk.network.exact.smooth_terms import saddle_germs
 from symbolic_nk.network.exact.variances import exact_variances, written_out
 from symbolic_nk.network.recursion import Layer, distinct_activations, has_trained_bias, layer_activations
 from symbolic_nk.spectrum.singular_parts import SingularTerm
-from symbolic_nk.spectrum.smooth_laws import FactorialLaw, SmoothLaw, geometric_law, root_exponential_law
+from symbolic_nk.spectrum.smooth_laws import FactorialLaw
 from symbolic_nk.symbols import t, x
 
 _LINEAR_END = "The last activation is linear, so it keeps the parities apart. Leave that layer out."
 
 
 @lru_cache(maxsize=256)
-def network_law(layers: tuple[Layer, ...], with_ntk: bool, parity: int, d: sympy.Expr) -> SmoothLaw:
-    """Return the law of a parity that is smooth and no polynomial, or raise an error that says why none is known."""
+def network_reach(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> sympy.Expr:
+    """Return the first point p ≥ 1 at which a smooth part is not analytic, or ∞."""
     seen = seen_by(layers, with_ntk, parity)
     if joined := [phi for phi in distinct_activations(seen) if phi.breakpoints]:
         raise Undecided(f"{joined[0]} is not analytic at {joined[0].breakpoints[0]}.")
-    if has_singularities(seen):
-        return root_exponential_law(_acting(saddle_germs(seen, with_ntk)[-1].brackets(parity)), d)
-    if covariances := singular_covariances(seen):
-        return geometric_law(covariances[0], _acting(germs_beyond(seen, with_ntk)[-1].brackets(parity))[0], d)
+    if not (has_singularities(seen) or singular_covariances(seen)):
+        return S.Infinity
+    network_terms(layers, with_ntk, parity)  # This refuses a parity on which no singularity acts.
+    return S.One if has_singularities(seen) else singular_covariances(seen)[0]
+
+
+@lru_cache(maxsize=256)
+def network_terms(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> list[SingularTerm]:
+    """Return the weightiest terms at that point, if it is finite."""
+    seen = seen_by(layers, with_ntk, parity)
+    germs = saddle_germs if has_singularities(seen) else germs_beyond
+    return _acting(germs(seen, with_ntk)[-1].brackets(parity))
+
+
+@lru_cache(maxsize=256)
+def entire_law(layers: tuple[Layer, ...], with_ntk: bool, parity: int, d: sympy.Expr) -> FactorialLaw:
+    """Return the law of a part that is entire and no polynomial, or raise an error that says why none is known."""
+    seen = seen_by(layers, with_ntk, parity)
     if len(layers) == 2:
         with suppress(NoClosedForm, Undecided):
             return law_of_waves(kernel_closed_form(layers, with_ntk).xreplace({t: x}), parity, d)

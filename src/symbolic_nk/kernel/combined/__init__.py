@@ -1,0 +1,1 @@
+"""Kernels that are built from others: sums, products and the Laplacian."""

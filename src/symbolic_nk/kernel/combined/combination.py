@@ -1,0 +1,308 @@
+"""Sums, products, multiples and powers of kernels: one polynomial, evaluated on each thing that its parts supply.
+
+Where no part has a negative eigenvalue on the circle, nothing cancels. Then the parts' `Germ`s, which hold only their
+leading terms, give the law. Otherwise the whole series at ±1 do, or the law is not derived.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cmp_to_key
+from typing import Any
+
+import sympy
+from flint import arb
+from sympy import S
+from sympy.printing.str import StrPrinter
+
+from symbolic_nk.algebra.constants.rewriting import tidy
+from symbolic_nk.algebra.constants.signs import compare, is_zero, sign
+from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.document.blocks import Equation, Step
+from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided, UndefinedKernel
+from symbolic_nk.kernel.combined import presence
+from symbolic_nk.kernel.combined.combined_source import CombinedSource
+from symbolic_nk.kernel.combined.polynomial import Polynomial, symbol_of
+from symbolic_nk.kernel.core import KernelCore, Values
+from symbolic_nk.kernel.formula.formula_spectrum import first_term_of
+from symbolic_nk.kernel.values import as_float, finite
+from symbolic_nk.kernel.waves import law_of_waves
+from symbolic_nk.numerics.balls import balls, deliver, to_ball
+from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision, shielded
+from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.numbers import exact
+from symbolic_nk.spectrum.decay import PARITIES, Support
+from symbolic_nk.spectrum.eigenvalues import measure_of_sphere
+from symbolic_nk.spectrum.singular_parts import BOTH, Germ, SingularTerm, is_unbounded, leading, term
+from symbolic_nk.spectrum.smooth_laws import FactorialLaw
+from symbolic_nk.spectrum.supports import Degrees, last_degree
+from symbolic_nk.spectrum.swings import InnerKink
+from symbolic_nk.symbols import KernelVariable, brief, t, x
+
+Piece = tuple[KernelCore, int]  # the even or the odd part of a kernel
+
+_ORDERS_PAST_THE_FIRST = (S.One / 16, 1, 2, 4)  # how far a series is searched, past the parts' lowest exponent
+_EXAMINED_DEGREES = 64
+
+
+def coefficient(value: Any) -> sympy.Expr:
+    """Return a number that may be added to a kernel, or multiply it. A name in text is a positive symbol."""
+    number = exact(value, "What combines with a kernel, unless it is a kernel,")
+    is_text = isinstance(value, str)
+    if number.atoms(KernelVariable) or (is_text and any(symbol.name == "t" for symbol in number.free_symbols)):
+        raise InvalidInput(f"{brief(number)} is no number. For a formula in t, use DotProductKernel.")
+    if is_text:
+        number = number.xreplace({name: sympy.Symbol(name.name, positive=True) for name in number.free_symbols})
+    # A symbol whose sign is open is taken to stand for the values that are allowed.
+    if number.is_nonpositive and number != 0 if number.free_symbols else sign(number) < 0:
+        raise InvalidInput(f"A kernel combines only with positive numbers, not with {brief(number)}.")
+    return S.Zero if is_zero(number) else number
+
+
+@dataclass(frozen=True, repr=False)
+class CombinationCore(KernelCore):
+    polynomial: Polynomial[KernelCore]
+
+    @classmethod
+    def _of(cls, operation: Callable[..., sympy.Expr], *operands: Any) -> Any:
+        """Return the result of an operation on kernels and numbers."""
+        symbols = [symbol_of(n) if isinstance(own, KernelCore) else coefficient(own) for n, own in enumerate(operands)]
+        kernels = {symbol: own for symbol, own in zip(symbols, operands, strict=True) if isinstance(own, KernelCore)}
+        return cls._built(operation(*symbols), kernels)
+
+    @classmethod
+    def _built(cls, formula: sympy.Expr, kernels: dict[sympy.Symbol, KernelCore]) -> Any:
+        operands = {
+            symbol: own.polynomial if isinstance(own, CombinationCore) else Polynomial(symbol_of(0), (own,))
+            for symbol, own in kernels.items()
+        }
+        if not formula.has(*kernels):
+            raise InvalidInput("A kernel times 0 is no kernel that has anything to compute. Leave that term out.")
+        polynomial = Polynomial.of(formula, operands)
+        if polynomial.formula == symbol_of(0):
+            return polynomial.parts[0]
+        result = cls(polynomial)
+        # Formulas in which terms may cancel are best examined as one.
+        if (from_formula := result._from_formula()) and not result._is_definite(S.One):
+            return from_formula(result.closed_form())
+        return result
+
+    @property
+    def parts(self) -> tuple[Any, ...]:
+        """The kernels that are combined, each once."""
+        return self.polynomial.parts
+
+    @shielded
+    def closed_form(self) -> sympy.Expr:
+        """Return κ as a sympy expression in ``t``. Raises NoClosedForm if a part has none."""
+        return self.polynomial.written(lambda part: part.closed_form())
+
+    def _from_formula(self) -> Any:
+        classes = {part._from_formula() for part in self.parts}
+        return classes.pop() if len(classes) == 1 else None
+
+    def _symbols(self) -> set[sympy.Symbol]:
+        own = self.polynomial.formula.free_symbols - set(self.polynomial.symbols)
+        return own.union(*(part._symbols() for part in self.parts))
+
+    def _substituted(self, values: Values) -> Any:
+        self.polynomial.evaluate(lambda _: S.One, lambda number: coefficient(substituted(number, values)))
+        kernels = {
+            symbol: part._substituted(own) if (own := {p: values[p] for p in part._symbols() if p in values}) else part
+            for symbol, part in self.polynomial.symbols.items()
+        }
+        return self._built(substituted(self.polynomial.formula, values), kernels)
+
+    def _source(self) -> CombinedSource:
+        self._require_values()
+        return CombinedSource(self.polynomial.mapped(lambda part: part._source()))
+
+    def _eigenvalues(self, d: int, degrees: list[int], digits: int | None, measure: str) -> Any:
+        if self.polynomial.degree > 1 or self._source().positive or not self._is_definite(S(d)):
+            return super()._eigenvalues(d, degrees, digits, measure)
+        # A Laplacian knows its eigenvalues, while its values cost many bits. Nothing cancels in this sum.
+        values = {part: part._eigenvalues(d, degrees, digits and digits + 1, measure) for part in self.parts}
+        constant = self.polynomial.written(lambda _: S.Zero)
+        with precision(bits_for(digits) + GUARD_BITS):
+            weights = {part: to_ball(self.polynomial.formula.diff(s)) for s, part in self.polynomial.symbols.items()}
+            total: Any = sum(balls(map(arb, values[part])) * weight for part, weight in weights.items())
+            if constant != 0:
+                total = total + balls(to_ball(constant) * measure_of_sphere(d, measure) * (l == 0) for l in degrees)
+            return deliver(total, digits)
+
+    def _gram(self, X: Any, Y: Any) -> Any:
+        self._require_values()
+        return finite(lambda: self.polynomial.evaluate(lambda part: part._gram(X, Y), as_float))
+
+    def _diagonal(self, X: Any) -> Any:
+        self._require_values()
+        return finite(lambda: self.polynomial.evaluate(lambda part: part._diagonal(X), as_float))
+
+    def _expansion(self, at: int, order: sympy.Rational) -> Series:
+        return self.polynomial.evaluate(lambda part: part._expansion(at, order).truncate(order)).truncate(order)
+
+    def _value(self, point: sympy.Expr) -> sympy.Expr:
+        return self.polynomial.written(lambda part: part._value(point))
+
+    def _is_definite(self, d: sympy.Expr) -> bool:
+        return all(part._is_definite(d) for part in self.parts)
+
+    def _acting(self, parity: int, kind: str | None = None) -> list[Piece]:
+        """Return the pieces that contribute to a parity, or those of them that have one kind of support."""
+        acting = self.polynomial.evaluate(
+            lambda part: presence.Acting.of(part, Degrees(*part._support())), lambda _: presence.CONSTANT_ACTING
+        ).pairs.get(parity, ())
+        pieces = ((part, own) for part in self.parts for own in (0, 1) if (part, own) in acting)
+        return [(part, own) for part, own in pieces if kind in (None, part._support()[own].kind)]
+
+    def _may_cancel(self, parity: int, kind: str) -> bool:
+        """Tell whether the leading terms of the pieces of one kind could cancel, or meet a factor that is 0."""
+        if self.polynomial.degree > 1:
+            return not all(part._is_definite(S.One) for part, _ in self._acting(parity))
+        pieces = self._acting(parity, kind)
+        return len(pieces) > 1 and not all(part._is_definite(S.One) for part, _ in pieces)
+
+    def _support(self) -> tuple[Support, Support]:
+        whole = self.polynomial.evaluate(lambda part: Degrees(*part._support()))
+        for parity, support in enumerate((whole.even, whole.odd)):
+            if support.kind == "singular" and self._may_cancel(parity, "singular"):
+                self._singular_term(parity)
+            elif support.kind != "singular" and self._may_cancel(parity, support.kind):
+                raise Undecided(
+                    f"The {PARITIES[parity]} degrees of these kernels may cancel, since one of them is not shown to be "
+                    "positive definite. Use .eigenvalues, or pass .closed_form() to DotProductKernel."
+                )
+        return whole.even, whole.odd
+
+    def _law_terms(self, parity: int, point: sympy.Expr, terms: dict[Piece, list[SingularTerm]]) -> list[SingularTerm]:
+        """Return the terms at ±`point` that act on a parity, from those of the pieces that are singular there."""
+        acting = self._acting(parity)
+
+        @cache
+        def germ(part: KernelCore) -> Germ:
+            even, odd = terms.get((part, 0), []), terms.get((part, 1), [])
+            if even == odd:  # They come from the positive point alone.
+                own = [term(exponent, BOTH, bracket) for exponent, bracket in even]
+            else:
+                own = [term(e, frozenset({p}), c / 2) for p, brackets in enumerate((even, odd)) for e, c in brackets]
+            parities = frozenset(p for p in (0, 1) if (part, p) in acting)
+            plus = minus = S.NaN  # A sum needs no values.
+            if self.polynomial.degree > 1 and parities and not any(is_unbounded(e) for e, *_ in own):
+                plus, minus = part._value(point), part._value(-point)
+            if len(parities) == 1:
+                plus = (plus + (-1) ** min(parities) * minus) / 2
+            return Germ(term(S.Zero, parities, plus if parities else S.Zero, minus), terms=leading(own))
+
+        return self.polynomial.evaluate(germ).brackets(parity)
+
+    def _singular_exponent(self, parity: int) -> sympy.Expr:
+        if self._may_cancel(parity, "singular"):
+            return self._singular_term(parity).exponent
+        return _least([part._singular_exponent(own) for part, own in self._acting(parity, "singular")])
+
+    def _singular_term(self, parity: int) -> SingularTerm:
+        exponents = {(part, own): part._singular_exponent(own) for part, own in self._acting(parity, "singular")}
+        if (lowest := _least(list(exponents.values()))) is S.Infinity:
+            return SingularTerm(lowest, S.Zero)
+        if self._may_cancel(parity, "singular"):
+            return first_term_of(self._expansion, parity, [lowest + more for more in _ORDERS_PAST_THE_FIRST])
+        first = (piece for piece, exponent in exponents.items() if not compare(exponent, lowest))
+        return self._law_terms(parity, S.One, {(part, own): [part._singular_term(own)] for part, own in first})[0]
+
+    def _inner_kinks(self, parity: int) -> list[InnerKink]:
+        kinks = (kink for part, own in self._acting(parity, "singular") for kink in part._inner_kinks(own))
+        return [kink._replace(weight=S.NaN) for kink in kinks]
+
+    def _reach(self, parity: int) -> sympy.Expr:
+        return _least([part._reach(own) for part, own in self._acting(parity, "smooth")])
+
+    def _smooth_terms(self, parity: int) -> list[SingularTerm]:
+        point = self._reach(parity)
+        nearest = ((part, own) for part, own in self._acting(parity, "smooth") if not compare(part._reach(own), point))
+        return self._law_terms(parity, point, {(part, own): part._smooth_terms(own) for part, own in nearest})
+
+    def _entire_law(self, parity: int, d: sympy.Expr) -> FactorialLaw:
+        laws = [part._entire_law(own, d) for part, own in self._acting(parity, "smooth")]
+        with suppress(NoClosedForm, Undecided):
+            if all(law.waves for law in laws) and x not in self._symbols():
+                return law_of_waves(self.closed_form().xreplace({t: x}), parity, d)
+        return FactorialLaw(*max((law.exponentials, law.degree) for law in laws))  # The fastest growth prevails.
+
+    def _vanishing_degrees(self, d: sympy.Expr) -> tuple[list[int], int | None]:
+        try:
+            found = {part: part._vanishing_degrees(d) for part in self.parts}
+        except UndefinedKernel:
+            return self._examined(d)
+        parts = {part: (Degrees(*part._support()), missing) for part, (missing, _) in found.items()}
+        circles = {d == 1} if d.is_Integer else {True, False}
+        first, *others = (presence.vanishing_degrees(self.polynomial, parts, is_circle) for is_circle in circles)
+        if any(other != first for other in others):
+            raise Undecided("Which eigenvalues are 0 depends on whether d is 1. Give d a value.")
+        return first, min((count for _, count in found.values() if count), default=None)
+
+    def _examined(self, d: sympy.Expr) -> tuple[list[int], int | None]:
+        """Answer as `_vanishing_degrees` does, where a part is not positive definite. The whole may still be."""
+        if from_formula := self._from_formula():
+            return from_formula(self.closed_form())._vanishing_degrees(d)
+        if d.is_Integer and not self._symbols():
+            values = self._eigenvalues(int(d), list(range(_EXAMINED_DEGREES)), None, "probability")
+            if values.min() < 0:
+                raise UndefinedKernel(
+                    f"The kernel is not positive definite on S^{d}: μ_{(values < 0).argmax()} is negative. "
+                    "It has no RKHS and no Gaussian process there; .eigenvalues shows its spectrum."
+                )
+            signed = [part for part in self.parts if not part._is_definite(d)]
+            last = max(last_degree(support) for part in signed for support in part._support())
+            if self.polynomial.degree == 1 and last < _EXAMINED_DEGREES and values.all():
+                return [], None  # A polynomial that is added leaves the later eigenvalues as they are.
+        raise Undecided(f"A part is not positive definite on S^{d}, and it is not known whether the whole is.")
+
+    def _steps(self) -> Sequence[Step]:
+        symbols = self.polynomial.symbols
+        names = ", and ".join(f"{symbol} is {part!r}" for symbol, part in symbols.items())
+        formula = Equation("κ", r"\kappa", self.polynomial.formula)
+        steps = [Step("The combination", "Section 2", f"Here {names}.", (formula,))]
+        for symbol, part in symbols.items():
+            steps += [step._replace(title=f"{symbol}: {step.title}") for step in part._steps()]
+        lines = []
+        for parity, (name, support) in enumerate(zip(PARITIES, self._support(), strict=True)):
+            if support.kind == "singular" and (first := self._singular_term(parity)).exponent is not S.Infinity:
+                lines.append(Equation(f"β_{name}", rf"\beta_\text{{{name}}}", first.exponent))
+                lines.append(Equation(f"c₊ {'+−'[parity]} c₋", f"c_+ {'+-'[parity]} c_-", tidy(first.coefficient)))
+        text = "In a sum the singular terms add. In a product, each is multiplied by the other factors' values at its "
+        text += "point, and two unbounded terms multiply. The nearest and weightiest term decides. "
+        text += (
+            "Nothing cancels, since each part is positive definite."
+            if self._is_definite(S.One)
+            else "Where terms could cancel, the whole series at ±1 are combined."
+        )
+        return [*steps, Step("The combined terms", "Proposition B.2, extended", text, tuple(lines))]
+
+    def written(self, name_of: Callable[[Any], str]) -> str:
+        """Return the polynomial as text, with a name for each part."""
+        names = {symbol: name_of(part) for symbol, part in self.polynomial.symbols.items()}
+        return _NamePrinter(names).doprint(self.polynomial.formula)
+
+    def __repr__(self) -> str:
+        return self.written(repr)
+
+    def _repr_latex_(self) -> str:
+        rows = [rf"\kappa &= {sympy.latex(self.polynomial.formula)}"]
+        rows += [
+            rf"{sympy.latex(symbol)} &: \quad {part._repr_latex_().strip('$')}"  # type: ignore[attr-defined]
+            for symbol, part in self.polynomial.symbols.items()
+        ]
+        return r"$\begin{aligned} " + r" \\ ".join(rows) + r" \end{aligned}$"
+
+
+class _NamePrinter(StrPrinter):
+    def __init__(self, names: dict[sympy.Symbol, str]) -> None:
+        super().__init__()
+        self._names = names
+
+    def _print_Symbol(self, symbol: sympy.Symbol) -> str:
+        return self._names.get(symbol, symbol.name)
+
+
+def _least(values: list[sympy.Expr]) -> sympy.Expr:
+    return min(values, key=cmp_to_key(compare))

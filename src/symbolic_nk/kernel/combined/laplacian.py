@@ -1,0 +1,178 @@
+"""The kernel of Δf on S^d. With D = (1 − t²)·∂² − d·t·∂ it is D²κ, and D keeps the two parities apart."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import arb
+from sympy import S
+
+from symbolic_nk.algebra.constants.signs import compare
+from symbolic_nk.algebra.series.series import Series
+from symbolic_nk.document.blocks import Equation, Step
+from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided, UndefinedKernel
+from symbolic_nk.kernel.combined.combination import CombinationCore
+from symbolic_nk.kernel.combined.laplacian_source import ORDER, LaplacianSource, twice
+from symbolic_nk.kernel.core import KernelCore, Values
+from symbolic_nk.kernel.formula.formula_spans import in_own_parameters, kernel_spans
+from symbolic_nk.kernel.waves import law_of_waves
+from symbolic_nk.numerics.balls import deliver
+from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision, shielded
+from symbolic_nk.reading.functions import piecewise
+from symbolic_nk.spectrum.decay import PARITIES, Support
+from symbolic_nk.spectrum.singular_parts import UNKNOWN, Saddle, SingularTerm
+from symbolic_nk.spectrum.smooth_laws import FactorialLaw
+from symbolic_nk.spectrum.supports import ABSENT, CONSTANT
+from symbolic_nk.symbols import t, x
+
+_TINY_ORDER = S.One / 1024  # An expansion to this order holds the value at the end.
+
+
+@dataclass(frozen=True, repr=False)
+class LaplacianCore(KernelCore):
+    kernel: KernelCore
+    d: int
+
+    @classmethod
+    def _of(cls, kernel: KernelCore, d: int) -> Any:
+        """Return the Laplacian of a kernel that is smooth enough."""
+        if (supports := kernel._support()) == (CONSTANT, ABSENT):
+            raise InvalidInput("The kernel is constant, so its Laplacian is zero and has nothing to compute.")
+        for parity in (parity for parity, support in enumerate(supports) if support.kind == "singular"):
+            if compare(power := kernel._singular_exponent(parity), S(2)) <= 0:
+                raise UndefinedKernel(
+                    f"{kernel!r} is too rough for a Laplacian: it has the power {power} of 1 − |t| at an end, "
+                    "and Δf has a finite variance only if that power is above 2. Use a smoother kernel."
+                )
+            if kinks := [kink for kink in kernel._inner_kinks(parity) if kink.order <= ORDER]:
+                raise UndefinedKernel(
+                    f"{kernel!r} is too rough for a Laplacian: its fourth derivative is not continuous at "
+                    f"t = ±{abs(kinks[0].at)}. Use a smoother kernel."
+                )
+        if kernel._is_definite(S(d)):
+            return cls(kernel, d)
+        if from_formula := kernel._from_formula():
+            spans = kernel_spans(kernel.closed_form())
+            cases = [(_of_formula(in_own_parameters(expr), d), t < high) for _, high, expr in spans]
+            return from_formula(piecewise(*cases[:-1], (cases[-1][0], S.true)))
+        raise Undecided(f"{kernel!r} is not shown to be positive definite on S^{d}, so it may have no process f.")
+
+    @shielded
+    def closed_form(self) -> sympy.Expr:
+        """Return κ as a sympy expression in ``t``. At ±1 it holds as a limit."""
+        formula = _of_formula(self.kernel.closed_form(), self.d)
+        if formula.has(sympy.Derivative, sympy.DiracDelta):
+            raise NoClosedForm("The kernel's closed form cannot be differentiated. Use k(t) for values.")
+        return formula
+
+    def _symbols(self) -> set[sympy.Symbol]:
+        return self.kernel._symbols()
+
+    def _substituted(self, values: Values) -> Any:
+        return self._of(self.kernel._substituted(values), self.d)
+
+    def _source(self) -> LaplacianSource:
+        return LaplacianSource(self.kernel._source(), self.d, (self._value(S.One), self._value(S.NegativeOne)))
+
+    def _eigenvalues(self, d: int, degrees: list[int], digits: int | None, measure: str) -> Any:
+        if d != self.d:
+            return super()._eigenvalues(d, degrees, digits, measure)
+        values = self.kernel._eigenvalues(d, degrees, digits, measure)
+        with precision(bits_for(digits) + GUARD_BITS):
+            return deliver([arb(mu) * (l * (l + d - 1)) ** 2 for l, mu in zip(degrees, values, strict=True)], digits)
+
+    def _expansion(self, at: int, order: sympy.Rational) -> Series:
+        series = self.kernel._expansion(at, order + 2).truncate(order + 2)
+        return twice(series, Series({0: -1, 1: 1}), self.d, Series.derivative)  # D is the same in t and in −t.
+
+    def _value(self, point: sympy.Expr) -> sympy.Expr:
+        return self._expansion(int(point), _TINY_ORDER).coefficient(0) if point in (1, -1) else S.NaN
+
+    def _support(self) -> tuple[Support, Support]:
+        even, odd = self.kernel._support()
+        return ABSENT if even == CONSTANT else even, odd
+
+    def _singular_exponent(self, parity: int) -> sympy.Expr:
+        return self.kernel._singular_exponent(parity) - 2
+
+    def _singular_term(self, parity: int) -> SingularTerm:
+        first = self.kernel._singular_term(parity)
+        power, d = first.exponent, self.d
+        factor = power * (2 * power + d - 2) * (power - 1) * (2 * power + d - 4)
+        return first._replace(exponent=power - 2, coefficient=first.coefficient * factor)
+
+    def _reach(self, parity: int) -> sympy.Expr:
+        return self.kernel._reach(parity)
+
+    def _smooth_terms(self, parity: int) -> list[SingularTerm]:
+        point, terms = self._reach(parity), self.kernel._smooth_terms(parity)
+        return [_of_saddle(own) if point == 1 else _of_power_beyond(own, point) for own in terms]
+
+    def _entire_law(self, parity: int, d: sympy.Expr) -> FactorialLaw:
+        law = self.kernel._entire_law(parity, d)
+        with suppress(NoClosedForm, Undecided):
+            if law.waves and x not in self._symbols():
+                return law_of_waves(self.closed_form().xreplace({t: x}), parity, d)
+        return FactorialLaw(law.exponentials, law.degree)
+
+    def _is_definite(self, d: sympy.Expr) -> bool:
+        return bool(d.is_Integer and d <= self.d)
+
+    def _vanishing_degrees(self, d: sympy.Expr) -> tuple[list[int], int | None]:
+        if not self._is_definite(d):
+            raise Undecided(f"This is the kernel of Δf on S^{self.d}, and it is not shown to be one on S^{d}.")
+        if d < self.d:  # On a smaller sphere, a harmonic holds all the lower degrees of its parity.
+            return [], None
+        constants = [] if self._support()[0] == ABSENT else [0]
+        return sorted({*constants, *self.kernel._vanishing_degrees(d)[0]}), None
+
+    def _steps(self) -> Sequence[Step]:
+        text = f"On S^{self.d}, the Laplacian in each point acts on κ as D = (1 − t²) ∂² − {self.d} t ∂. So Δf has the "
+        text += "kernel D²κ. That multiplies μ_l by (l (l + d − 1))², and lowers a fractional power at ±1 by 2."
+        lines = tuple(
+            Equation(f"β_{name}", rf"\beta_\text{{{name}}}", self._singular_exponent(parity))
+            for parity, name in enumerate(PARITIES)
+            if self._support()[parity].kind == "singular"
+        )
+        return [*self.kernel._steps(), Step("The Laplacian", "an extension", text, lines)]
+
+    def written(self, name_of: Callable[[Any], str]) -> str:
+        """Return the call that gives this kernel, with a name for the kernel of f."""
+        name = name_of(self.kernel)
+        return (
+            f"({name}).laplacian({self.d})"
+            if isinstance(self.kernel, CombinationCore)
+            else f"{name}.laplacian({self.d})"
+        )
+
+    def __repr__(self) -> str:
+        return self.written(repr)
+
+    def _repr_latex_(self) -> str:
+        inner = self.kernel._repr_latex_().strip("$")  # type: ignore[attr-defined]
+        return rf"$\Delta_x \Delta_y \text{{ on }} \mathbb{{S}}^{{{self.d}}} \text{{ of }} \left[{inner}\right]$"
+
+
+def _of_formula(formula: sympy.Expr, d: int) -> sympy.Expr:
+    result = twice(formula, t, d, lambda function: function.diff(t))
+    return sympy.expand(result) if result.is_polynomial(t) else result
+
+
+def _of_saddle(own: SingularTerm) -> SingularTerm:
+    """Multiply the eigenvalues by l⁴. In `root_exponential_law` that takes 3 more orders, and (2·height)²."""
+    height, order, offset, factor = own.exponent
+    if offset == 0:
+        return SingularTerm(Saddle(height, order + 3), own.coefficient * factor * (2 * height) ** 2)
+    return SingularTerm(
+        Saddle(height, order + 3, offset, factor * (2 * (height + sympy.I * offset)) ** 2), own.coefficient
+    )
+
+
+def _of_power_beyond(own: SingularTerm, point: sympy.Expr) -> SingularTerm:
+    """Away from ±1, the fourth derivative leads. A whole exponent that is not negative has a logarithm."""
+    if own.coefficient.has(S.NaN):
+        return UNKNOWN
+    factors = (own.exponent - k for k in range(ORDER) if own.exponent != k)
+    return SingularTerm(own.exponent - ORDER, own.coefficient * (point**2 - 1) ** 2 * sympy.Mul(*factors))
