@@ -106,6 +106,12 @@ SAME = [
     ),
     ("ReLU²", "relu2"),
     ('ACT2FN["gelu_new"]', "gelu_tanh"),
+    (GATE + "act = Gate().cuda()\nact.beta = 2", "silu(beta=2)"),
+    (GATE + "act = Gate(3)\nact(torch.randn(5))", "silu(beta=3)"),
+    (forward("return self.f(x)", init=["self.f = nn.ReLU().to('cpu')", "self.float()"]), "relu"),
+    (forward("return self.a*x", init=["self.a = 1", "setattr(self, 'a', 2)"]), "2*x"),
+    ("def f(a, input): return a*torch.max(input, other=-input)", "a*abs(x)"),
+    ("def f(s, t=2): return t*s", "2*x"),
     ("gain*hidden", "gain*x"),
     ("np.piecewise(x, [x < 0], [0, lambda u: u**2])", "relu2"),
     ("f = lambda z: 2z*(z + 1)", "2*x*(x + 1)"),
@@ -162,6 +168,10 @@ REFUSED = [
     ("self.sigma(x)", "__init__"),
     ("self.hardtanh(x)", "__init__"),
     ("alpha*hidden", "Which of alpha, hidden"),
+    ("def f(params, h): return params*h", "Which of params, h"),
+    ("lambda beta, z: z*tanh(beta*z)", "Which of beta, z"),
+    ("def f(x): return np.where(np.isnan(np.sqrt(x)), 0, x)", "isnan"),
+    (forward("return x", init=["self.register_forward_hook(lambda m, i, o: 2*o)"]), "hook"),
     ("@jax.grad\ndef f(x): return jnp.tanh(x)", "decorator"),
     *(
         (forward("return self.act(x)", init=[f"layer = self.act = nn.{layer}", change]), "changes a layer")

@@ -316,6 +316,10 @@ def test_another_threads_draws_are_neither_blamed_nor_undone():
     assert len(set(numbers)) == len(numbers) > 1
 
 
+def test_a_report_has_eigenvalues_though_its_law_has_no_digits():
+    assert "NTK μ_l" in str(nk.analyze("x*tanh(exp(min(x, 88)))", degrees=[1]))
+
+
 @pytest.mark.parametrize("outer", ["tanh", "erf", "sigmoid"])
 @pytest.mark.parametrize("bound", [88, 700])
 def test_a_clamp_is_a_kink_however_flat_the_function_is_there(outer, bound):

@@ -14,7 +14,7 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.arrays import check_elementwise
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
-from symbolic_nk.reading.code.interpreter import USUAL_VARIABLES, Interpreter
+from symbolic_nk.reading.code.interpreter import INPUT_NAMES, USUAL_VARIABLES, Interpreter, variable_among
 from symbolic_nk.reading.code.values import Instance, Layer, Path, Tensor
 from symbolic_nk.reading.functions import CONSTANTS, TOO_DEEP, decimal, key_of
 from symbolic_nk.reading.latex.atoms import is_latex
@@ -29,7 +29,6 @@ _CONFIGURED = re.compile(
     r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][A-Za-z0-9_ -]{1,40})(?P<square>\^2|²)?["']?,?"""
 )
 _FIRST_CALL = re.compile(r"(?P<prefix>(?:\w+ \. )*)(?P<name>\w+) \( (?:(?P<settings>\)|\w+ = )|(?P<first>\w*))")
-_INPUTS = USUAL_VARIABLES | {"h"}
 _NO_VARIABLE = re.compile("slope|leak|scale|gain|bias|coef|degree|thresh|param|^x[a-z]*$|^[a-z]*x$")
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
@@ -137,8 +136,10 @@ class _FormulaReader(Interpreter):
             return None
         names = {name for name, _ in self.words}
         if self.tokens[:1] == ["lambda"]:
-            arguments = [name for name in self.tokens[1 : self.tokens.index(":")] if name != "self"]
-            return self.variable.name if self.variable.name in arguments else next(iter(arguments), None)
+            head = self.tokens[1 : self.tokens.index(":")]
+            required = head[: head.index("=") - 1] if "=" in head else head
+            arguments = [name for name in head if name in required or name in (head[0], self.variable.name)]
+            return variable_among([name for name in arguments if is_name(name) and name != "self"], self.variable)
         for name in (self.variable.name, self.variable.name.upper()):
             if name in names:
                 return name
@@ -154,8 +155,8 @@ class _FormulaReader(Interpreter):
             if call["settings"] or 0 not in depths[self.tokens.index("(") : -1]:
                 # In elu(a) and nn.ELU(a) the letter is a setting. A framework's function takes its input first.
                 is_function = bool(call["prefix"]) and call["name"].islower()
-                return self._only(free & _INPUTS or (words | free if is_function else words) & {call["first"]})
-        return self._only(free | words if free.isdisjoint(_INPUTS) else free)
+                return self._only(free & INPUT_NAMES or (words | free if is_function else words) & {call["first"]})
+        return self._only(free | words if free.isdisjoint(INPUT_NAMES) else free)
 
     def _may_be_variable(self, word: str) -> bool:
         """Tell a name such as ``hidden_states`` from a letter, a setting, a misprint, and a product such as ``ax``."""

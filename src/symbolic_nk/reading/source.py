@@ -15,9 +15,9 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
-from symbolic_nk.reading.code.interpreter import CALLABLE, FORWARD, USUAL_VARIABLES, Interpreter
+from symbolic_nk.reading.code.interpreter import FORWARD, USUAL_VARIABLES, Interpreter
 from symbolic_nk.reading.code.statements import words_in
-from symbolic_nk.reading.code.values import Class, Function, Instance, Path, Scope, Tensor
+from symbolic_nk.reading.code.values import CALLABLE, Class, Function, Instance, Path, Scope, Tensor
 from symbolic_nk.reading.functions import CONSTANTS, decimal
 from symbolic_nk.reading.tokens import is_parameter_name
 
@@ -147,6 +147,11 @@ class CodeReader(Interpreter):
         self.is_setting_up = False
         if isinstance(chosen, CALLABLE):
             return chosen
+        # The last line may only change an instance or use it, as `act.beta = 2` and `act(x)` do.
+        if isinstance(last, ast.Assign | ast.Expr):
+            used = [scope.get(node.id) for node in ast.walk(last) if isinstance(node, ast.Name)]
+            if len(instances := {value for value in used if isinstance(value, Instance)}) == 1:
+                return instances.pop()
         names = _unused_definitions(self.body)
         if len(names) != 1:
             raise InvalidInput(

@@ -1,6 +1,7 @@
 """What a report holds, and how each part is found. A part that fails says why, and the others stand."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -14,7 +15,7 @@ from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.document.document import Derivation
 from symbolic_nk.dual.exact.hermite_formulas import hermite_coefficient, hermite_coefficients
-from symbolic_nk.errors import Error, InvalidInput, Undecided
+from symbolic_nk.errors import Error, InvalidInput, PrecisionError, Undecided
 from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.network.exact.steps import lowest_power
 from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
@@ -259,7 +260,8 @@ def _kernel_findings(
         for parity, part in enumerate(parts):
             own = [l for l in degrees if l % 2 == parity and l]
             if part.kind != "finite" and part.derived == "law":
-                laws.update(zip(own, part.law(own, digits=DIGITS), strict=True))
+                with suppress(PrecisionError):  # The eigenvalues are of use without the law's values.
+                    laws.update(zip(own, part.law(own, digits=DIGITS), strict=True))
         values = zip(degrees, kernel.eigenvalues(d, degrees, digits=DIGITS), strict=True)
         return tuple(Sample(l, mu, laws[l], mu / laws[l]) if laws.get(l) else Sample(l, mu) for l, mu in values)
 

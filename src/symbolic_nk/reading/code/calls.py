@@ -16,6 +16,7 @@ from symbolic_nk.reading.objects.primitives import primitive_named
 _BUILT_IN = {key_of(name): function for name, function in FUNCTIONS.items()}
 _INPUT_KEYWORDS = ("input", "x", "inputs", "features")
 _OFF_IN_EVALUATION = ("Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "AlphaDropout")
+_AS_WHEN_TRACED = ("fmod", "atan2", "arctan2", "xlogy", "erfcx", "exprel", "logaddexp2", "signbit", "logical_xor")
 _WITH_OUTPUT = {"maximum": 3, "minimum": 3, "fmax": 3, "fmin": 3, "log": 2}  # NumPy writes to one argument more.
 # Each library has its own keywords for the same few functions.
 _KEYWORDS = {"clip_value_min": "min", "clip_value_max": "max", "x_min": "min", "x_max": "max"}
@@ -105,11 +106,11 @@ class Library:
             return entrywise(own, self.variable, *arguments, **settings)
         if self.catalogue and (found := self._of_framework(prefix, name, arguments, settings, may_be_layer)):
             return found
-        if prefix and key in ("max", "min"):
+        if prefix and key in ("max", "min") and "other" not in settings:
             self._check_no_reduction(prefix, name, arguments)
         is_entry = key in self.added or (bool(settings) and key in self.catalogue and not prefix)
         function = self.catalogue[key] if is_entry else _BUILT_IN.get(key)
-        if function is None and prefix and not settings:  # A rarer operation has the meaning that the tracers give it.
+        if function is None and prefix and name in _AS_WHEN_TRACED:
             function = primitive_named(name)
         if function is None or name == "phi":
             raise self.unknown(name)

@@ -1,49 +1,41 @@
-"""Calls: of the text's own functions and classes, of Python's built-in functions, and of containers of layers."""
+"""Calls of the text's own functions and classes, and the choice of where any other call goes."""
 
 import ast
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any
 
 import sympy
-from sympy import S
 
-from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.branches import UNSET, NoValue, joined
+from symbolic_nk.reading.code.built_ins import NOT_FOUND, BuiltIns
 from symbolic_nk.reading.code.expressions import SWITCHED_OFF
 from symbolic_nk.reading.code.frameworks import LIBRARIES, is_setting, is_settled, signatures_of
-from symbolic_nk.reading.code.statements import Executor
 from symbolic_nk.reading.code.values import (
     BASE_LAYER,
+    CALLABLE,
     Bound,
     Class,
     Function,
     Instance,
     Layer,
     Path,
-    Quantified,
     Scope,
     Tensor,
     Unknown,
-    bounded,
-    listed,
     plain,
-    whole,
 )
-from symbolic_nk.reading.functions import as_condition, as_number, checked
+from symbolic_nk.reading.functions import as_number, checked
+from symbolic_nk.reading.tokens import is_letter
 
 USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs", "tensor"})
+INPUT_NAMES = USUAL_VARIABLES | {"h"}
 FORWARD = ("forward", "call", "__call__", "_forward")
-CALLABLE = Function | Class | Instance | Layer | Bound | Path
 _SELF = ("self", "ctx", "cls")
-# These return a function that has the values of the one that they are given.
-_WRAPPERS = frozenset({"jit", "script", "compile", "vectorize", "vmap", "custom_jvp", "custom_vjp", "Lambda"})
 _USUALLY_IMPORTED = frozenset({"Tensor", "FloatTensor", "Parameter"})
-_NOT_FOUND = object()
 
 
-class Interpreter(Executor):
+class Interpreter(BuiltIns):
     """Reads a text as a function of the variable. A subclass says where to begin."""
 
     is_code = True
@@ -92,7 +84,8 @@ class Interpreter(Executor):
         assert self.variable is not None
         parameters = [parameter.arg for parameter in _positional(function)]
         names = [name for name in parameters[len(given) :] if name not in settings]
-        name = next((name for name in names if name == self.variable.name), names[0] if names else None)
+        required = parameters[: len(parameters) - len(function.node.args.defaults)]
+        name = variable_among([name for name in names if name in required or name in (names[0], "x")], self.variable)
         is_factory = len(function.node.args.defaults) >= len(names) and name not in USUAL_VARIABLES
         if name is None or (is_factory and _returns_a_function(function)):
             return self._invoke(function, given, settings, is_outermost=True)
@@ -163,8 +156,8 @@ class Interpreter(Executor):
             case Layer(apply) if len(arguments) == 1 and settings.keys() <= {"training"}:
                 return apply(arguments[0])
             case Path(words):
-                result = self._built_in(words, arguments, settings)
-                if result is not _NOT_FOUND:
+                result = self.built_in(words, arguments, settings)
+                if result is not NOT_FOUND:
                     return result
                 if self.is_code:
                     self._check_meaning(words, arguments, settings)
@@ -198,74 +191,6 @@ class Interpreter(Executor):
             is_clear = is_settled(name, mentioned) or len(arguments) > 1 or not settings.keys() <= SWITCHED_OFF
         if not (is_clear or self.library.is_mathematical(name)) or (name == "sinc" and mentioned != {"Python"}):
             raise InvalidInput(f"Authors mean different things by {name}. Paste its definition or its import too.")
-
-    def _built_in(self, words: Sequence[str], arguments: Sequence[Any], settings: dict[str, Any]) -> Any:
-        """Return the result of a function that works on lists, on functions or on a module."""
-        name = words[-1]
-        match ".".join(words) if len(words) == 1 else f".{name}", *arguments:
-            case "range", *ends if 1 <= len(ends) <= 3 and (len(ends) < 3 or whole(ends[2])):
-                return bounded([S(n) for n in range(*map(whole, ends))[: limits.LIST_LENGTH + 1]])
-            case "len", items:
-                return S(len(listed(items)))
-            case "enumerate", items, *start if len(start) + len(settings) < 2:
-                offset = whole(next(iter([*start, *settings.values()]), S.Zero))
-                return [(S(n), item) for n, item in enumerate(listed(items), offset)]
-            case "zip", *lists:
-                return list(zip(*map(listed, lists), strict=False))
-            case "reversed", items:
-                return listed(items)[::-1]
-            case "list" | "tuple" | ".ModuleList" | ".ParameterList", items:
-                return list(listed(items))
-            case "sum", Unknown() as unknown:
-                return unknown
-            case "sum", tuple() | list() as items:
-                return reduce(lambda total, item: self.operate(ast.Add(), total, item), items, S.Zero)
-            case "max" | "min" | ".max" | ".min", tuple() | list() as items if len(items) > 1 and not settings:
-                return self.library.call([name], items, settings, may_be_layer=False)
-            case "int", value:
-                return self.library.call(["trunc"], [value], settings, may_be_layer=False)
-            case "bool", value:
-                return self.is_true(value)
-            case "isinstance" | "hasattr" | "callable" | "getattr", *_:
-                return Unknown(f"The result depends on {name}, which text cannot settle. Keep only one branch.")
-            case ".any" | ".all", Tensor() as mask if not settings:
-                return Quantified(as_condition(plain(mask)), name == "any")
-            case ".item", Tensor() as value:
-                return plain(value)
-            case "partial" | ".partial", function, *first:
-                return Bound(function, tuple(first), settings)
-            case "Sequential" | ".Sequential" | ".serial", *layers:
-                chain = listed(layers[0]) if layers and isinstance(layers[0], tuple | list) else layers
-                return Layer(lambda u: reduce(lambda value, layer: self.call(layer, [value], {}), chain, u))
-            case "Activation" | ".Activation" | ".get", str(entry) if entry and (
-                name != "get" or "activations" in words
-            ):
-                return Path((*words[:-1], entry.lower()) if len(words) > 1 else ("keras", entry.lower()))
-            case _, Function() | Path() as function if name in _WRAPPERS:
-                return function
-            case "Constant" | ".Constant" | ".constant_initializer", *values if len(values) + len(settings) == 1:
-                return Tensor(as_number(plain([*values, *settings.values()][0])))
-            case [_] if name in ("Zeros", "Ones"):
-                return name
-            case ".piecewise", Tensor() as u, list() as conditions, list() as pieces:
-                values = [self.call(piece, [u], {}) if isinstance(piece, CALLABLE) else piece for piece in pieces]
-                default = values.pop() if len(values) > len(conditions) else S.Zero
-                # Where conditions overlap, the last one wins.
-                return self.library.call(["np", "select"], [conditions[::-1], values[::-1], default], {}, False)
-            case ".register_buffer" | ".register_parameter", Instance() as owner, str(attribute), value, *_:
-                return self.set_attribute(owner, attribute, value)
-            case ".add_weight", Instance(), *_:
-                value = settings.get("initializer")
-                value = {"zeros": S.Zero, "ones": S.One}.get(value.lower()) if isinstance(value, str) else value
-                return Tensor(plain(value)) if isinstance(value, Tensor | sympy.Expr) else Tensor(S.NaN)
-            case ".param", Instance(), str(attribute), *_:
-                return Tensor(self.parameter(attribute))
-        return _NOT_FOUND
-
-    def attribute(self, owner: Any, name: str) -> Any:
-        if isinstance(owner, Instance) and name in ("register_buffer", "register_parameter", "add_weight", "param"):
-            return owner.attributes.get(name) or Bound(Path(("Module", name)), (owner,))
-        return super().attribute(owner, name)
 
     def _instance(self, kind: Class, arguments: Sequence[Any], settings: dict[str, Any]) -> Instance:
         instance = Instance(kind.members, {name: self.parameter(name) for name in self.free if name in kind.members})
@@ -339,6 +264,19 @@ class Interpreter(Executor):
             return (self.run(node.body, scope) or [None])[0]
         finally:
             self.is_setting_up = was_setting_up
+
+
+def variable_among(arguments: Sequence[str], variable: sympy.Symbol) -> str | None:
+    """Return the argument that is the variable: x, or else the first, unless that looks like a setting."""
+    for name in (variable.name, "input", "inputs"):
+        if name in arguments:
+            return name
+    if not arguments:
+        return None
+    first, usual = arguments[0], [name for name in arguments if name in INPUT_NAMES]
+    if usual and first not in usual and (is_letter(first) or "param" in first):
+        raise InvalidInput(f"Which of {first}, {usual[0]} is the variable? Call it {variable}.")
+    return first
 
 
 def _base_layer(instance: Instance) -> Any:

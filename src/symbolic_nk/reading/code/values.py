@@ -113,6 +113,9 @@ class Instance:
     attributes: dict[str, Any] = field(default_factory=dict)
 
 
+CALLABLE = Function | Class | Instance | Layer | Bound | Path
+
+
 def plain(value: Any, depth: int = 2) -> Any:
     """Return the formula that an array holds, or a list of them, and any other value as it is."""
     if isinstance(value, Tensor):
