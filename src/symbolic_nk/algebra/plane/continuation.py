@@ -43,7 +43,9 @@ def erf_of(u: acb) -> acb:
 
 def exp_of(u: acb) -> acb:
     """Enclose exp. On a wide ball, flint's own enclosure can be far above the greatest value."""
-    return u.exp() if u.real.rad() < 1 else disc(u.real.upper().exp().upper())
+    if u.real.rad() < 1:
+        return u.exp()
+    return u.real.lower().exp().union(u.real.upper().exp()) * acb(0, u.imag).exp()
 
 
 def square(u: acb) -> acb:

@@ -14,6 +14,7 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.signs import compare, is_zero, sample_values, sign
 from symbolic_nk.algebra.growth import Growth, keeps
+from symbolic_nk.algebra.plane.half_strips import falls_slowly
 from symbolic_nk.algebra.plane.spelling import guards_of, varying_parts
 from symbolic_nk.algebra.plane.sweep import period_of
 from symbolic_nk.algebra.tails import limit_of
@@ -113,7 +114,7 @@ def _is_a_line_plus_bounded(u: sympy.Expr) -> bool:
 def _is_tame(expr: sympy.Expr) -> bool:
     """Try to show that the formula is tame as x → +∞, in each strip below its singularities and ceilings."""
     if not _has_waves(expr):
-        return _has_only_slow_exponents(expr) or _keeps_on_the_line(expr)
+        return _has_only_linear_exponents(expr) or _keeps_on_the_line(expr)
     if period_of(expr) is not None:
         return True
     u = expr.args[0]
@@ -135,15 +136,15 @@ def _is_tame(expr: sympy.Expr) -> bool:
 
 
 def _has_tame_inverse(guard: sympy.Expr) -> bool:
-    terms = sympy.Add.make_args(guard)
-    return period_of(guard) is not None or all(_has_only_slow_exponents(term, True) for term in terms)
+    if not _has_waves(guard):
+        return _is_tame(1 / guard)
+    return period_of(guard) is not None or falls_slowly(guard.xreplace(next(sample_values(guard))))
 
 
-def _has_only_slow_exponents(expr: sympy.Expr, with_waves: bool = False) -> bool:
-    """Tell whether no exponent reaches x². A formula without waves is then tame, whatever cancels in it."""
+def _has_only_linear_exponents(expr: sympy.Expr) -> bool:
+    """A formula without waves is then tame, whatever cancels in it."""
     nodes = [node for node in varying_parts(expr) if node.func in _EXPONENTIALS]
-    is_simple = with_waves or all(node.args[0].is_polynomial(x) for node in nodes)
-    return is_simple and all(_EXPONENTIALS[node.func] * _degree(node.args[0]) < 2 for node in nodes)
+    return all(node.func is sympy.exp and not node.args[0].diff(x).has_free(x) for node in nodes)
 
 
 def _keeps_on_the_line(expr: sympy.Expr) -> bool:

@@ -6,6 +6,7 @@ A function of a sum is expanded to the first order, with its slope as a ball. So
 nothing is left out.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache, reduce
 from typing import TypeAlias
@@ -29,6 +30,7 @@ _ONE: Monomial = frozenset()
 _Z: Monomial = frozenset({(None, S.One)})
 _INFINITY = arb.pos_inf()
 _MOST_DOUBLINGS = 24  # of the start
+_THIN = 2.0**-20  # a height at which only the order of the monomials matters
 _MOST_TERMS = 200
 _LOGARITHM_AS_POWER = sympy.Rational(1, 8)  # |log z| is bounded by a multiple of this power of |z|.
 
@@ -39,15 +41,23 @@ class _NoBound(Exception):
 
 def start_without_zeros(guards: list[sympy.Expr], height: float) -> float | None:
     """Return a start from which plain formulas, which all have the same zeros, have none up to this height."""
-    start = max(2 * height, 2.0)
-    for _ in range(_MOST_DOUBLINGS):
-        strip = HalfStrip(start, height)
+    return next((float(strip.start) for strip, _ in _leading_monomials(guards, height)), None)
+
+
+def falls_slowly(guard: sympy.Expr) -> bool:
+    """Try to show that the monomial that leads a plain formula far out stays above exp(−z^(3/2))."""
+    floor: Monomial = frozenset({(_product(_ONE, _Z, sympy.Rational(3, 2)), S.NegativeOne)})
+    found = _leading_monomials([guard], _THIN)
+    return any(strip.size(_product(floor, m, S.NegativeOne)).is_finite() for strip, m in found)
+
+
+def _leading_monomials(guards: list[sympy.Expr], height: float) -> Iterator[tuple["HalfStrip", Monomial]]:
+    """Yield half-strips that start ever further out, where one monomial of a formula outweighs all others."""
+    for doublings in range(_MOST_DOUBLINGS):
+        strip = HalfStrip(max(2 * height, 2.0) * 2**doublings, height)
         for guard in guards:
             with suppress(_NoBound):
-                strip.leading(strip.sum(guard))
-                return start
-        start *= 2
-    return None
+                yield strip, strip.leading(strip.sum(guard))[0]
 
 
 def _ball(c: Coefficient) -> acb:

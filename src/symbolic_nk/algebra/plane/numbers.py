@@ -297,6 +297,17 @@ def named_zero(function: sympy.Expr, zero: acb, start: sympy.Expr | None = None)
     raise Undecided(f"A zero of {brief(function)} could not be told from the others. Write it in a simpler form.")
 
 
+def with_known_names(point: Complex, known: list[ZeroPart]) -> Complex:
+    """Rename the zeros in a point that are proved to be `known` ones, and add the others to that list."""
+    rule = {}
+    for part in sorted(point.expr.atoms(ZeroPart), key=sympy.default_sort_key):
+        twins = (old for old in known if old.part == part.part and old.definition[1:] == part.definition[1:])
+        # Each is the only zero in the same square.
+        rule[part] = next((old for old in twins if vanishes_with(part.function, old.function)), part)
+        known += [part] if rule[part] not in known else []
+    return Complex(point.real.xreplace(rule), point.imag.xreplace(rule))
+
+
 def _is_symmetric(function: sympy.Expr, across: int, up: int) -> bool:
     mirrored = _reflected(function, across, up)
     return mirrored == function or vanishes_with(mirrored, function)

@@ -18,7 +18,7 @@ from sympy import I, S
 
 from symbolic_nk.algebra.constants.signs import is_zero, sign
 from symbolic_nk.algebra.plane.continuation import below, complex_ball, some_logarithm
-from symbolic_nk.algebra.plane.numbers import Complex, named_zero, parts_of
+from symbolic_nk.algebra.plane.numbers import Complex, ZeroPart, named_zero, parts_of
 from symbolic_nk.algebra.plane.roots import Polynomial, as_formula, coefficients_of, exact_root, roots_of
 from symbolic_nk.algebra.plane.spelling import factors_of, in_logarithms, varying_parts
 from symbolic_nk.algebra.plane.sweep import Equation, period_of, sweep, sweep_around_interval
@@ -96,6 +96,8 @@ class Solver(NamedTuple):
         if inner.func is sympy.exp:
             return iter(()) if factor[0] == 0 else self._of_exponential(u, ball, factor)
         value = exact_root(factor, ball)
+        if value.expr.has(ZeroPart) and not self.may_sweep:
+            raise _NeedsSweep  # A function of a named zero is no shorter than a name of its own.
         return _implying(self._undone(inner, value), inner - value.expr)
 
     def _undone(self, inner: sympy.Expr, value: Complex) -> Stream:
@@ -174,7 +176,7 @@ class Solver(NamedTuple):
             solver = Solver(may_sweep=False, middle=float(ball.real))
             places = itertools.islice(solver.zeros(u - value.expr), _MOST_LEVELS_TO_NAME)
             close = [place for _, place in places if place and place.ball.overlaps(ball)]
-            if len(close) == 1:
+            if len(close) == 1 and (u.is_polynomial(x) or not close[0].exact().expr.has(ZeroPart)):
                 return close[0].exact()
         return named_zero(in_logarithms(u) - value.expr, ball, S.Zero if self.is_around_interval else None)
 

@@ -16,7 +16,7 @@ from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, proved_zero
 from symbolic_nk.algebra.plane.continuation import below
 from symbolic_nk.algebra.plane.local import NoFiniteOrder, Term, leading_term
-from symbolic_nk.algebra.plane.numbers import BITS, Complex, parts_of
+from symbolic_nk.algebra.plane.numbers import BITS, Complex, ZeroPart, parts_of, with_known_names
 from symbolic_nk.algebra.plane.places import Place, Solver, Stream, merged
 from symbolic_nk.algebra.plane.roots import coefficients_of
 from symbolic_nk.algebra.plane.spelling import cancelled, guards_of, in_logarithms
@@ -98,14 +98,14 @@ class _Search(NamedTuple):
     def run(self) -> Nearest:
         solver, best = Solver(self.is_around_interval), Nearest(S.Infinity)
         guards = map(_without_constant_factor, guards_of(self.expr))
-        limit, regular = math.inf, 0
+        limit, regular, names = math.inf, 0, list[ZeroPart]()
         doubt = None  # the least height of an endless row of which only some places were found regular
         for bound, places in self._groups(merged([solver.zeros(guard) for guard in guards])):
             if bound > limit:
                 break
             if not places or self._is_at_home(places[0]):
                 continue
-            point = self._point(places)
+            point = self._point(places, names)
             height = self._exact_height(point)
             order = -1 if best.height is S.Infinity else _order(height, best.height)
             if order == 1 or (order == 0 and best.obstacle):
@@ -169,9 +169,10 @@ class _Search(NamedTuple):
             raise Undecided(f"A singularity of {brief(self.expr)} may be too near to the real line to be placed.")
         return True
 
-    def _point(self, places: list[Place]) -> Complex:
+    def _point(self, places: list[Place], names: list[ZeroPart]) -> Complex:
         """Return the exact point at which all these places lie."""
-        first, *others = sorted((place.exact() for place in places), key=lambda point: sympy.count_ops(point.expr))
+        points = [with_known_names(place.exact(), names) for place in places]
+        first, *others = sorted(points, key=lambda point: sympy.count_ops(point.expr))
         if not all(is_zero(a - b) for other in others for a, b in zip(first, other, strict=True)):
             raise Undecided(f"Two singularities of {brief(self.expr)} are too close to be told apart.")
         return first

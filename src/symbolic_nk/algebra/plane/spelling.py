@@ -35,9 +35,8 @@ def plain(expr: sympy.Expr) -> sympy.Expr:
     parts = [plain(argument) for argument in expr.args]
     if expr.is_Pow and expr.exp.has_free(x):
         return exp(parts[1] * log(parts[0]))
-    if expr.func is exp:  # Multiplied out, exp undoes a logarithm in its argument.
-        u = parts[0].replace(sympy.asinh, _AS_LOGARITHMS[sympy.asinh])
-        return exp(sympy.expand_mul(u) if u.has(log) else u)
+    if expr.func is exp:
+        return _exponential(parts[0])
     if expr.is_Mul and len(joined := [part for part in parts if part.func is exp and part.has_free(x)]) > 1:
         return sympy.Mul(exp(sum(part.args[0] for part in joined)), *(part for part in parts if part not in joined))
     if expr.is_Add or expr.is_Mul or expr.is_Pow or expr.func in (*ENTIRE, log, *_AS_LOGARITHMS):
@@ -47,6 +46,15 @@ def plain(expr: sympy.Expr) -> sympy.Expr:
     if (known := ELEMENTARY.get(expr.func)) and known.definition:
         return plain(known.definition(parts[0]))
     raise Undecided(f"No continuation of {brief(expr)} to complex numbers is known. Use elementary functions.")
+
+
+def _exponential(u: sympy.Expr) -> sympy.Expr:
+    """Return exp(u), as a product of powers if exp undoes all logarithms in u."""
+    if u.has(log, sympy.asinh):
+        product = exp(sympy.expand_mul(u.replace(sympy.asinh, _AS_LOGARITHMS[sympy.asinh])))
+        if not any(node.func is log for node in varying_parts(product)):
+            return product
+    return exp(u)
 
 
 @lru_cache(maxsize=4096)
