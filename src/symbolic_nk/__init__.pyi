@@ -11,6 +11,7 @@ from .kernel.formula.dot_product import DotProductKernel
 from .kernel.kernel import Combination, Kernel, Laplacian
 from .network.finite import FiniteNetwork
 from .network.kernels import NNGP, NTK, Dual, nngp_and_ntk
+from .network.propagation.points import FixedPoint, critical_points, edge_of_chaos, fixed_points, gain
 from .report.analysis import Report, analyze
 from .report.plots import plot_activation, plot_kernel, plot_paths, plot_spectrum
 from .report.tables import Comparison, compare
@@ -35,6 +36,7 @@ __all__ = [
     "Dual",
     "Error",
     "FiniteNetwork",
+    "FixedPoint",
     "GaussianMean",
     "InvalidInput",
     "Kernel",
@@ -54,8 +56,12 @@ __all__ = [
     "analyze",
     "boundary_constant",
     "compare",
+    "critical_points",
     "definitions",
+    "edge_of_chaos",
     "eps",
+    "fixed_points",
+    "gain",
     "hermite_coefficient",
     "hermite_coefficients",
     "mix_term",

@@ -1,7 +1,7 @@
 """From the settings of a network (Definition 1) to its list of layers."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.signs import is_zero, sign
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.network.propagation.states import critical_scale
 from symbolic_nk.network.recursion import Layer
 from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.reading.objects.kinds import unpacked
@@ -90,12 +91,27 @@ def read_architecture(
             return reader(given[name], name)
         return _shared([reader(entry, f"{name} of layer {number}") for number, entry in enumerate(lists[name], 1)])
 
-    sigma_w = read("sigma_w", lambda value, name: read_scale(_named_gain(value), name, activations, may_vanish=False))
     sigma_b, sigma_i = (read(name, partial(read_scale, activations=activations)) for name in ("sigma_b", "sigma_i"))
     if (trainable := read("trainable", _read_switch)) is False:
         raise InvalidInput("With every layer frozen there is nothing to train; let trainable hold a True.")
     skip = _read_real(skip, "skip", activations)
-    return Architecture(activations, sigma_w, sigma_b, sigma_i, skip, bool(normalize), trainable)
+    network = Architecture(activations, None, sigma_b, sigma_i, skip, bool(normalize), trainable)
+
+    @cache
+    def weight_scale(index: int, phi: Activation, bias: sympy.Expr) -> sympy.Expr:
+        value, name = (
+            (lists["sigma_w"][index], f"sigma_w of layer {index + 1}") if "sigma_w" in lists else (sigma_w, "sigma_w")
+        )
+        return read_weight_scale(
+            value, name, activations, lambda: _critical_scale(phi, bias, skip == 0 and not normalize)
+        )
+
+    # A critical layer suits the activation before it, and the first layer the one after it.
+    columns = zip((activations[0], *activations), network.each("sigma_b"), network.each("sigma_i"), strict=True)
+    scales = [
+        weight_scale(index * ("sigma_w" in lists), phi, (b * i) ** 2) for index, (phi, b, i) in enumerate(columns)
+    ]
+    return network._replace(sigma_w=_shared(scales))
 
 
 def _is_list(value: Any) -> bool:
@@ -113,12 +129,25 @@ def _read_switch(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def _named_gain(sigma_w: Any) -> Any:
-    """Return the factor of the weights that an initialization is named for, and any other value as it is."""
-    name = sigma_w.strip().lower() if isinstance(sigma_w, str) else ""
-    if name == "critical":
-        raise InvalidInput("sigma_w='critical' is not available. Give a number, 'he', 'kaiming' or 'lecun'.")
-    return _GAINS.get(name, sigma_w)
+def read_weight_scale(
+    value: Any, name: str, activations: Sequence[Activation], critical: Callable[[], sympy.Expr]
+) -> sympy.Expr:
+    """Return a factor of the weights, which may be given by the name of an initialization."""
+    word = value.strip().lower() if isinstance(value, str) else ""
+    return (
+        critical() if word == "critical" else read_scale(_GAINS.get(word, value), name, activations, may_vanish=False)
+    )
+
+
+def _critical_scale(phi: Activation, bias: sympy.Expr, is_plain: bool) -> sympy.Expr:
+    if not is_plain:
+        raise InvalidInput(
+            "sigma_w='critical' is the edge of chaos of a network without skip connections or normalization. "
+            "To use that value all the same, pass edge_of_chaos(phi, sigma_b).sigma_w."
+        )
+    if bias.free_symbols:
+        raise InvalidInput("sigma_w='critical' needs numbers for sigma_b and sigma_i.")
+    return critical_scale(phi, bias)
 
 
 def read_activation(value: Any) -> Activation:

@@ -47,6 +47,16 @@ def mean_over(spans: Spans, variance: arb, bits: int, is_even: bool = False) -> 
         return mean + second * arb(0, variance.rad() / variance.mid() * 0.71)  # d mean / d log variance = a₂/√2
 
 
+def mean_and_slope(spans: Spans, variance: arb, bits: int) -> tuple[arb, arb]:
+    """Return the Gaussian mean of a function that is nowhere negative, and its derivative in the variance."""
+    mean = mean_over(spans, variance, bits)
+    second = _first_two(spans, variance.mid(), bits, False)[1]
+    with precision(bits + 2 * GUARD_BITS):
+        # The derivative of a₂ weighs the function by a polynomial of degree 4, which is estimated from a₀ and a₂.
+        drift = (abs(second) + mean) * (1 + abs(second) / mean) if mean > 0 else arb(0)
+        return mean, (second + arb(0, drift * variance.rad() / variance.mid())) / (arb(2).sqrt() * variance)
+
+
 @lru_cache(maxsize=1024)
 def _first_two(spans: Spans, variance: arb, bits: int, is_even: bool) -> Balls:
     if is_even:

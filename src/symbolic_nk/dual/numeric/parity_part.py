@@ -42,7 +42,7 @@ _FARTHEST_LAYER = 400  # in standard deviations; further out the moments in s ar
 
 def mass_of(part: Activation, variance: arb, bits: int, order: int = 0) -> arb:
     """Enclose E part(√variance·Z)², or that of a derivative, to `bits` or as well as the ball `variance` allows."""
-    spans = _squared_spans(part, order)
+    spans = squared_spans(part, order)
     if all(span.expr == 0 for span in spans):
         return arb(0)
 
@@ -58,7 +58,9 @@ def mass_of(part: Activation, variance: arb, bits: int, order: int = 0) -> arb:
 
 
 @lru_cache(maxsize=512)
-def _squared_spans(part: Activation, order: int) -> Spans:
+def squared_spans(part: Activation, order: int) -> Spans:
+    """Return the pieces of the square of a function, or with `order` 1 of its derivative."""
+
     def squared(expr: sympy.Expr) -> sympy.Expr:
         if order:  # Differentiate without 1 − tanh², which cancels far out.
             expr = expr.diff(x).xreplace({1 - u**2: sympy.cosh(u.args[0]) ** -2 for u in expr.atoms(sympy.tanh)})
