@@ -8,7 +8,18 @@ import importlib
 import os
 
 # A child process inherits its parent's peak memory, so the section with the huge matrices comes last.
-SECTIONS = ("spectra", "duals", "commands", "growth", "laws", "limits", "objects", "operations", "gram")
+SECTIONS = (
+    "spectra",
+    "duals",
+    "commands",
+    "growth",
+    "laws",
+    "limits",
+    "objects",
+    "initialization",
+    "operations",
+    "gram",
+)
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 if __name__ == "__main__":

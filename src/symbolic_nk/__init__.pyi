@@ -12,7 +12,9 @@ from .kernel.kernel import Combination, Kernel, Laplacian
 from .network.finite import FiniteNetwork
 from .network.kernels import NNGP, NTK, Dual, nngp_and_ntk
 from .network.propagation.points import FixedPoint, critical_points, edge_of_chaos, fixed_points, gain
+from .network.propagation.shaping import ShapedActivation, shaped
 from .report.analysis import Report, analyze
+from .report.phase_diagram import plot_phase_diagram
 from .report.plots import plot_activation, plot_kernel, plot_paths, plot_spectrum
 from .report.tables import Comparison, compare
 from .spectrum.decay import Decay, ParityDecay
@@ -51,6 +53,7 @@ __all__ = [
     "Report",
     "SamplePath",
     "Series",
+    "ShapedActivation",
     "Undecided",
     "UndefinedKernel",
     "analyze",
@@ -70,8 +73,10 @@ __all__ = [
     "plot_activation",
     "plot_kernel",
     "plot_paths",
+    "plot_phase_diagram",
     "plot_spectrum",
     "reference_activation",
+    "shaped",
     "t",
     "unfold",
     "x",

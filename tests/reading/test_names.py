@@ -91,5 +91,5 @@ def test_names_from_papers_and_configurations(name):
 def test_named_initializations():
     gains = [nk.NTK("relu", sigma_w=name).architecture.sigma_w for name in ("he", "Kaiming", "lecun")]
     assert gains == [sympy.sqrt(2), sympy.sqrt(2), 1]
-    with pytest.raises(nk.InvalidInput, match="critical"):
+    with pytest.raises(nk.InvalidInput, match="no edge of chaos with a bias"):
         nk.NTK("relu", sigma_w="critical")

@@ -50,10 +50,10 @@ Line = str | Math | list[Any]  # a list holds lines that follow one another
 
 
 class Paragraph(NamedTuple):
-    """Running text, the heading of what follows, or an aside, which is set less prominently."""
+    """Running text, the heading of what follows, an aside, which is set less prominently, or a line of code."""
 
     line: Line
-    style: Literal["plain", "heading", "aside"] = "plain"
+    style: Literal["plain", "heading", "aside", "code"] = "plain"
 
 
 class Table(NamedTuple):

@@ -127,6 +127,8 @@ def _screen(blocks: Iterable[Block], width: int, color: bool) -> str:
             console.print(Padding.indent(Text(plain(block.text)), 3))
             for equation in block.equations:
                 console.print(Padding.indent(Text(plain(equation.written())), 5))
+        elif block.style == "code":
+            console.print(Text(plain(block.line)), soft_wrap=True)  # It must stay one line, to be pasted.
         else:
             console.print(Text(plain(block.line), _SCREEN_STYLES[block.style]))
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
@@ -173,6 +175,8 @@ def _markdown_block(block: Block) -> str:
         title, uses, text = map(_markdown_line, block[:3])
         formulas = [f"$$\n{_ascii_math(equation.written().latex)}\n$$" for equation in block.equations]
         return "\n\n".join([f"**{title}** ({uses}). {text}", *formulas])
+    if isinstance(block, Paragraph) and block.style == "code":
+        return f"    {plain(block.line)}"
     if isinstance(block, Paragraph):
         return "#### " * (block.style == "heading") + _markdown_line(block.line)
     header, *rows = ([_markdown_line(cell) for cell in row] for row in (block.header, *block.rows))

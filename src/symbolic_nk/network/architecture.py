@@ -20,6 +20,7 @@ from symbolic_nk.reading.objects.kinds import unpacked
 from symbolic_nk.symbols import eps, t, x
 
 _GAINS = {"he": sympy.sqrt(2), "kaiming": sympy.sqrt(2), "lecun": S.One}
+_OPEN = sympy.Symbol("critical", positive=True)
 _SIGMAS = "sigma_w", "sigma_b", "sigma_i"
 
 
@@ -58,6 +59,11 @@ class Architecture(NamedTuple):
     def free_scales(self) -> set[sympy.Symbol]:
         """The symbols in the σ's and in `skip`."""
         return sympy.Tuple(self.sigma_w, self.sigma_b, self.sigma_i, self.skip).free_symbols
+
+    @property
+    def is_left_open(self) -> bool:
+        """Whether a σ_w is the placeholder of `left_open`."""
+        return _OPEN in self.each("sigma_w")
 
     def layers(self) -> tuple[Layer, ...]:
         """Return the layers 1 … L. Neither the first nor the readout has a skip connection."""
@@ -112,6 +118,13 @@ def read_architecture(
         weight_scale(index * ("sigma_w" in lists), phi, (b * i) ** 2) for index, (phi, b, i) in enumerate(columns)
     ]
     return network._replace(sigma_w=_shared(scales))
+
+
+def left_open(sigma_w: Any) -> Any:
+    """Put a placeholder for each "critical", to read the settings that several activations share."""
+    if _is_list(sigma_w):
+        return list(map(left_open, sigma_w))
+    return _OPEN if isinstance(sigma_w, str) and sigma_w.strip().lower() == _OPEN.name else sigma_w
 
 
 def _is_list(value: Any) -> bool:

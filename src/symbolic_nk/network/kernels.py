@@ -255,7 +255,8 @@ class NNGP(NetworkKernel):
     sigma_w, sigma_b, sigma_i : number, symbol or list, default 1
         The standard deviations of Definition 1: the factors of the weights and of the biases, and the
         biases' initial spread. A name in a string, as in ``"s"``, stands for a positive number.
-        A list has an entry for each of the `depth` layers.
+        A list has an entry for each of the `depth` layers. `sigma_w` may also be ``"he"``, ``"kaiming"``, ``"lecun"``,
+        or ``"critical"`` for that of `edge_of_chaos`.
     skip : number or symbol, default 0
         Each of the layers 2 … L − 1 adds `skip` times the pre-activations of the layer before it.
     normalize : bool, default False

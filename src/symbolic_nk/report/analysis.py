@@ -26,6 +26,7 @@ from symbolic_nk.report.findings import (
     Regularity,
     Unguarded,
 )
+from symbolic_nk.report.initialization import propagation_rows
 from symbolic_nk.spectrum.decay import Decay
 from symbolic_nk.spectrum.eigenvalues import checked_degrees
 from symbolic_nk.spectrum.harmonics import dimension
@@ -55,7 +56,7 @@ class Report(Document):
     d : sympy.Expr
         The sphere's dimension.
     cases : tuple
-        The findings for each case of the parameters: `condition`, `activations`, `nngp` and `ntk`, and
+        The findings for each case of the parameters: `condition`, `activations`, `nngp`, `ntk`, `initialization` and
         `unguarded`, which says what holds without a tiny jump or a far clip that looks like a guard.
         Without parameters there is one. A part that could not be given is false, and has a `reason`.
 
@@ -114,6 +115,8 @@ class Report(Document):
             tables = [_activation_table(found, is_named=len(case.activations) > 1) for found in case.activations]
             for name, kernel in (("NNGP", case.nngp), ("NTK", case.ntk)):
                 tables.append(Table("lwd", [name, "", ""], _kernel_rows(kernel)))
+            if case.initialization:
+                tables.append(Table("lwd", ["Initialization", "", ""], propagation_rows(case.initialization)))
             if case.unguarded:
                 tables.append(_guard_table(case.unguarded))
             bases |= {plain(row[-1]) for table in tables for row in table.rows}

@@ -16,6 +16,7 @@ from symbolic_nk.algebra.series.series import as_text
 from symbolic_nk.document.blocks import Line, Math, separated
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.architecture import Architecture
+from symbolic_nk.network.propagation.points import FixedPoint
 from symbolic_nk.numerics.balls import accurate, to_mpf
 from symbolic_nk.reading.functions import is_condition
 from symbolic_nk.report.findings import DIGITS, ActivationFindings, KernelFindings, Missing, Regularity, Sample
@@ -25,8 +26,8 @@ from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
 from symbolic_nk.symbols import eps
 
 PARTS = (Math("φ", r"\varphi"), Math("φ_even", r"\varphi_\text{even}"), Math("φ_odd", r"\varphi_\text{odd}"))
-_SIGMAS = [Math(f"σ_{c}", rf"\sigma_{c}") for c in "wbi"]
-_SETTINGS = Math("d", "d"), Math("depth L", r"\text{depth } L"), *_SIGMAS, Math("skip", r"\text{skip}")
+SIGMAS = [Math(f"σ_{c}", rf"\sigma_{c}") for c in "wbi"]
+_SETTINGS = Math("d", "d"), Math("depth L", r"\text{depth } L"), *SIGMAS, Math("skip", r"\text{skip}")
 _LONGEST_FRACTION = 10**12
 _CONSTANT_BITS = 48  # of a law's constant, well beyond the digits that are shown
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
@@ -128,18 +129,18 @@ def name_of(phi: Activation) -> str:
 def settings(architecture: Architecture, d: sympy.Expr) -> Line:
     """Return every setting of a network on S^d."""
     values = d, len(architecture.activations) + 1, *architecture[1:5]
-    lines = [equation(name, _scales(value)) for name, value in zip(_SETTINGS, values, strict=True)]
+    lines = [equation(name, scales(value)) for name, value in zip(_SETTINGS, values, strict=True)]
     lines.append(f"normalize = {'yes' if architecture.normalize else 'no'}")
     if frozen := [str(number) for number, is_on in enumerate(architecture.each("trainable"), 1) if not is_on]:
         lines.append(f"frozen layer{'s' * (len(frozen) > 1)} {', '.join(frozen)}")
     return separated(lines)
 
 
-def _scales(value: Any) -> Math:
+def scales(value: Any) -> Math:
     """Return a setting that all layers share, or the list of each layer's."""
     if not isinstance(value, tuple):
         return formula(S(value))
-    texts, latexes = zip(*map(_scales, value), strict=True)
+    texts, latexes = zip(*map(scales, value), strict=True)
     return Math(f"[{', '.join(texts)}]", rf"\left[{', '.join(latexes)}\right]")
 
 
@@ -150,7 +151,7 @@ def legend(bases: set[str]) -> str:
 
 def json_number(value: mpmath.mpf, digits: int) -> float | str:
     """Return a number for JSON: as a string if a float64 cannot hold it."""
-    text = scientific(value, digits)
+    text = "inf" if mpmath.isinf(value) else scientific(value, digits)
     return float(text) if digits <= 15 and (not value or sys.float_info.min < abs(value) < 1e308) else text
 
 
@@ -161,10 +162,10 @@ def by_part(parts: tuple[Regularity | Missing, ...]) -> dict[str, Any]:
 
 def record(value: Any) -> Any:
     """Return a finding as plain data. An exact value is a small integer, or else text as sympy writes it."""
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, str | int):
         return value
-    if isinstance(value, mpmath.mpf):
-        return json_number(value, DIGITS)
+    if isinstance(value, mpmath.mpf | float):
+        return json_number(mpmath.mpf(value) if isinstance(value, float) else value, DIGITS)
     if isinstance(value, sympy.Expr):
         return int(value) if value.is_Integer and abs(value) < 2**53 else as_text(value, brief=True)
     if is_condition(value):
@@ -201,6 +202,8 @@ def _fields(value: Any) -> dict[str, Any]:
                 "law_is_reached": value.law_is_reached,
                 "derivation": str(derivation) if derivation else derivation,
             }
+        case FixedPoint():
+            return {name: part for name, part in vars(value).items() if not name.startswith("_")}
         case Sample(degree, eigenvalue, law, ratio):
             return {"degree": degree, "eigenvalue": eigenvalue, "law": law, "ratio": ratio}
         case Decay() | MeasuredDecay():

@@ -50,9 +50,9 @@ def _switches(ctx: click.Context, option: click.Parameter, text: str) -> bool | 
     )
 
 
-_FORMULAS = click.Argument(["formulas"], nargs=-1, required=True, metavar="ACTIVATION...")
+_SET = Option(["--set", "values"], multiple=True, metavar="NAME=VALUE", help="Give a parameter a value.")
 _NETWORK = [
-    _FORMULAS,
+    click.Argument(["formulas"], nargs=-1, required=True, metavar="ACTIVATION..."),
     Option(["--depth"], type=int, metavar="L", help="Layers with weights; 2 is one hidden layer.  [default: 2]"),
     Option(["--dim", "d"], default=2, metavar="d", help="The sphere S^d; 1 is the circle."),
     Option(
@@ -60,7 +60,7 @@ _NETWORK = [
         default="1",
         metavar="W",
         callback=_per_layer,
-        help="The factor of the weights. Each sigma may be a list, such as 30,1,1.",
+        help="The factor of the weights, or he, lecun or critical. Each sigma may be a list, such as 30,1,1.",
     ),
     Option(["--sigma-b"], default="1", metavar="B", callback=_per_layer, help="The factor of the biases; 0 for none."),
     Option(["--sigma-i"], default="1", metavar="I", callback=_per_layer, help="The biases' initial spread."),
@@ -69,7 +69,7 @@ _NETWORK = [
     ),
     Option(["--skip"], default="0", metavar="C", help="The weight of skip connections."),
     Option(["--normalize"], is_flag=True, help="Apply RMSNorm after each activation."),
-    Option(["--set", "values"], multiple=True, metavar="NAME=VALUE", help="Give a parameter a value."),
+    _SET,
     Option(["--positive"], multiple=True, metavar="NAME", help="Assume that a parameter is positive."),
 ]
 _FORMATS = [
@@ -89,6 +89,7 @@ _KERNELS = click.Choice(["ntk", "nngp"], case_sensitive=False)
         'analyze "x if x > 0 else exp(x) - 1" --depth 3',
         "spectrum gelu --count 50 --csv",
         "compare relu elu gelu tanh",
+        "init tanh --sigma-b 0.2",
         "list",
     ),
 )
@@ -157,6 +158,35 @@ def compare(kernel: str, d: int, plot: Path | None, **options: Any) -> Any:
     return comparison
 
 
+@main.command(
+    params=[
+        click.Argument(["formulas"], nargs=-1, required=True, metavar="ACTIVATION"),
+        Option(["--sigma-b"], metavar="B", help="The standard deviation of the biases.  [default: 0]"),
+        Option(["--sigma-w"], metavar="W", help="List the fixed points at this factor.  [default: critical]"),
+        Option(["--digits"], default=10, metavar="n", help="Significant digits."),
+        Option(["--exact"], is_flag=True, help="Give closed forms where they are known."),
+        _SET,
+        *_FORMATS,
+        _PLOT,
+    ],
+    epilog=_examples("init tanh --sigma-b 0.2 --plot phases.pdf", "init gelu --exact", "init elu --sigma-w he"),
+)
+def init(plot: Path | None, **options: Any) -> Any:
+    """Say how to initialize a deep network.
+
+    It gives the gain, the edge of chaos, the fixed points of the variance, and the PyTorch code that applies them.
+    """
+    from symbolic_nk.report.initialization import Initialization
+
+    phi, *others = _activations(options, is_numeric=True)
+    if others:
+        raise Refusal("init takes one activation. Put a formula with spaces in quotes.")
+    answer = Initialization(phi, **options)
+    top = max(1, 1.5 * float(answer.sigma_b))
+    _save(plot, lambda figure: nk.plot_phase_diagram(phi, sigma_b=top, ax=figure.add_subplot()))
+    return answer
+
+
 @main.command("list", params=_FORMATS, epilog=_examples("list", "list --json"))
 def catalogue() -> Any:
     """Show the named activations and their smoothness."""
@@ -193,7 +223,7 @@ def _activations(options: dict[str, Any], is_numeric: bool) -> list[Any]:
     from symbolic_nk.activation.catalogue import entry_named
 
     formulas = options.pop("formulas")
-    values: dict[str, Any] = {name: sympy.Symbol(name, positive=True) for name in options.pop("positive")}
+    values: dict[str, Any] = {name: sympy.Symbol(name, positive=True) for name in options.pop("positive", ())}
     for setting in options.pop("values"):
         name, equals, value = setting.partition("=")
         if not equals:

@@ -19,6 +19,7 @@ from symbolic_nk.errors import Error, InvalidInput, PrecisionError, Undecided
 from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.network.exact.steps import lowest_power
 from symbolic_nk.network.kernels import NNGP, NTK, NetworkKernel
+from symbolic_nk.network.propagation.points import FixedPoint, edge_of_chaos, fixed_points, gain
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import OutOfTime, advance, time_limit
 from symbolic_nk.report.guards import Guard, without_guards
@@ -137,6 +138,14 @@ class Unguarded(NamedTuple):
     ntk: RKHS | Missing
 
 
+class Propagation(NamedTuple):
+    """The gain, the fixed points of the variance in this network, and the edge of chaos at its bias."""
+
+    gain: float | Missing
+    fixed_points: tuple[FixedPoint, ...] | Missing
+    edge_of_chaos: FixedPoint | Missing
+
+
 @dataclass(frozen=True)
 class CaseFindings:
     """The findings under one `condition` on the parameters, with an entry in `activations` for each distinct one."""
@@ -146,6 +155,7 @@ class CaseFindings:
     nngp: KernelFindings | Missing
     ntk: KernelFindings | Missing
     unguarded: Unguarded | None = None
+    initialization: Propagation | None = None
 
     @property
     def kernels(self) -> dict[str, KernelFindings]:
@@ -206,7 +216,28 @@ def case_findings(
         advance("analysis", 2 + len(found), 4)
         found.append(kernel if isinstance(kernel, Missing) else _kernel_findings(kernel, d, decay, degrees, explain))
     nngp, ntk = found
-    return CaseFindings(condition, activations, nngp, ntk, attempt("", _unguarded, architecture, d) or None)
+    unguarded = attempt("", _unguarded, architecture, d) or None
+    return CaseFindings(condition, activations, nngp, ntk, unguarded, _propagation(architecture))
+
+
+def _propagation(network: Architecture) -> Propagation | None:
+    """Only a network of equal, plain layers has one variance map."""
+    phi, *others = set(network.activations)
+    if (
+        others
+        or phi.parameters
+        or network.free_scales
+        or not network.shares_scales
+        or network.skip
+        or network.normalize
+    ):
+        return None
+    sigma_b = network.sigma_b * network.sigma_i
+    return Propagation(
+        attempt("gain(phi)", gain, phi),
+        attempt("fixed_points(phi)", fixed_points, phi, network.sigma_w, sigma_b),
+        attempt("edge_of_chaos(phi)", edge_of_chaos, phi, sigma_b),
+    )
 
 
 def _unguarded(architecture: Architecture, d: sympy.Expr) -> Unguarded | None:

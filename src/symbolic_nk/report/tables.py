@@ -14,7 +14,7 @@ from symbolic_nk.activation.catalogue import CATALOGUE
 from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, separated
 from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.network.architecture import Architecture, read_architecture
+from symbolic_nk.network.architecture import Architecture, left_open, read_architecture
 from symbolic_nk.network.kernels import NetworkKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
@@ -40,6 +40,7 @@ class Row(NamedTuple):
     regularity: tuple[Regularity | Missing, ...]
     nngp: RKHS | Missing
     ntk: RKHS | Missing
+    sigma_w: Any = None  # only where it is "critical", and so differs between the rows
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +49,7 @@ class Comparison(Document):
 
     `rows` has a `Row` for each activation and each case of its parameters: `name`, `condition`, `phi`,
     the `regularity` of φ and of its even and odd parts, and the RKHSs `nngp` and `ntk`.
+    With ``sigma_w="critical"`` it also has its own `sigma_w`.
 
     >>> [part.smoothness for part in compare(["elu"]).rows[0].regularity]
     [2, 3, 2]
@@ -73,8 +75,8 @@ class Comparison(Document):
     def as_dict(self) -> dict[str, Any]:
         rows = [
             {**record(phi), "name": name, "condition": case, "regularity": by_part(parts), "nngp": nngp, "ntk": ntk}
-            | {"rank": rank}
-            for (name, case, phi, parts, nngp, ntk), rank in zip(self.rows, self.ranks, strict=True)
+            | {"rank": rank, **({} if scale is None else {"sigma_w": scale})}
+            for (name, case, phi, parts, nngp, ntk, scale), rank in zip(self.rows, self.ranks, strict=True)
         ]
         return record({"settings": {"d": self.d, **self.architecture.settings()}, "rows": rows})
 
@@ -83,10 +85,11 @@ class Comparison(Document):
         reasons: dict[str, list[str]] = {}
         for row, rank in zip(self.rows, ranks, strict=True):
             name = [row.name, *([] if row.condition is S.true else [" where ", cells.shown(row.condition)])]
-            first.append([name, separated(cells.pieces(row.phi), "; "), *map(cells.regularity, row.regularity)])
+            first.append([list(name), separated(cells.pieces(row.phi), "; "), *map(cells.regularity, row.regularity)])
             spaces = row.nngp, row.ntk
             own = sorted({space.basis for space in spaces if isinstance(space, RKHS)})
             written = (space.status if isinstance(space, Missing) else cells.shown(space) for space in spaces)
+            name += [] if row.sigma_w is None else [", ", cells.equation(cells.SIGMAS[0], cells.scales(row.sigma_w))]
             second.append([str(rank or ""), name, *written, ", ".join(own)])
             for reason in dict.fromkeys(space.reason for space in spaces if isinstance(space, Missing)):
                 reasons.setdefault(reason, []).append(row.name)
@@ -139,11 +142,15 @@ def compare(
     d, rows = dimension(d), []
     for done, (name, phi) in enumerate(named):
         advance("activations", done, len(named))
-        architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize, trainable)
+        architecture = read_architecture(phi, depth, left_open(sigma_w), sigma_b, sigma_i, skip, normalize, trainable)
         for condition, layers in split(architecture.activations):
-            kernels = kernels_of(architecture._replace(activations=layers))
+            network, scale = architecture._replace(activations=layers), None
+            if architecture.is_left_open:  # An activation without an edge of chaos gets a row that says so.
+                network = attempt("NNGP(phi)", read_architecture, layers, None, sigma_w, *architecture[2:])
+                scale = network.sigma_w if network else None
+            kernels = kernels_of(network) if network else [network, network]
             nngp, ntk = (k if isinstance(k, Missing) else attempt("kernel.rkhs(d)", k.rkhs, d) for k in kernels)
-            rows.append(Row(name, condition, layers[0], regularities(layers[0]), nngp, ntk))
+            rows.append(Row(name, condition, layers[0], regularities(layers[0]), nngp, ntk, scale))
     return Comparison(architecture, d, tuple(rows))
 
 

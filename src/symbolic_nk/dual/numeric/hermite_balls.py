@@ -48,7 +48,7 @@ def mean_over(spans: Spans, variance: arb, bits: int, is_even: bool = False) -> 
 
 
 def mean_and_slope(spans: Spans, variance: arb, bits: int) -> tuple[arb, arb]:
-    """Return the Gaussian mean of a function that is nowhere negative, and its derivative in the variance."""
+    """Return `mean_over` and its derivative in the variance. If that is no exact number, the function is a square."""
     mean = mean_over(spans, variance, bits)
     second = _first_two(spans, variance.mid(), bits, False)[1]
     with precision(bits + 2 * GUARD_BITS):

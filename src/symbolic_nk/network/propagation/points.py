@@ -26,7 +26,7 @@ from symbolic_nk.network.propagation.states import State, critical_scale, critic
 from symbolic_nk.numerics.balls import deliver, to_ball
 from symbolic_nk.numerics.precision import bits_for, shielded, with_enough_bits
 from symbolic_nk.reading.numbers import checked_digits
-from symbolic_nk.symbols import brief
+from symbolic_nk.symbols import brief, x
 
 _FLOAT_RESULT_BITS = 42  # These fit the first working precision, and are well within the promise of 1e-12.
 _GUARD_BITS = 22
@@ -132,8 +132,8 @@ class FixedPoint:
             return form.of_formula(S.Infinity)
         if self.phase == "chaotic":
             return self._chaotic(1) if state.is_searched else None
-        if form.exact or not state.is_searched or state.phi.derivative().is_zero:
-            chi = S.Zero if self.chi == 0 and not state.is_searched else state.formulas().chi
+        if form.exact or not state.is_searched or not state.phi.expr.has_free(x):
+            chi = state.formulas().chi
             return form.of_formula(-1 / sympy.log(chi) if chi else S.Zero)
         return form.of_ball(lambda: -1 / state.balls().chi.log())
 
@@ -199,7 +199,7 @@ def gain(phi: Any, variance: Any = 1, centered: bool = False, *, digits: int | N
     variance = read_scale(variance, "variance", [phi], may_vanish=False)
     if not isinstance(centered, bool | np.bool_):
         raise InvalidInput(f"centered must be True or False, not {centered!r}.")
-    if centered and not phi.breakpoints and phi.derivative().is_zero:
+    if centered and not phi.expr.has_free(x):
         raise InvalidInput("A constant activation has the variance 0, so it has no centred gain.")
     if form.exact:
         mass = second_moment(phi, variance) - (exact_coefficient(phi, 0, variance) ** 2 if centered else 0)

@@ -36,6 +36,7 @@ _TO_LAST_TERMS = (legendre.legvander(_UNIT_NODES, len(_UNIT_NODES) - 1).T * _UNI
 class Samples:
     """The `means` and their estimated `errors` at a geometric grid of `variances`, as far as floats reach."""
 
+    @np.errstate(all="ignore")
     def __init__(self, phi: Activation) -> None:
         self._floats = FloatActivation(phi, has_gradient(phi), 0)
         # Each point is needed once, so it never pays to prove a polynomial for those where floats fail.
@@ -44,11 +45,10 @@ class Samples:
         low, high = min([1, *centres]) ** 2 / SPAN, max([1, *centres]) ** 2 * SPAN
         octaves = np.arange(math.floor(math.log2(low) / 2) - _INNER_OCTAVES, math.log2(high * _REACH**2) / 2 + 1)
         graded = np.outer(centres, 1 + np.concatenate([[0], _GRADING, -_GRADING])).ravel()
-        with np.errstate(all="ignore"):
-            edges = self._build_rule(np.unique([0, *2.0**octaves, *graded]))
-            high = min(high, (edges[-1] / _REACH) ** 2)
-            variances = np.exp(np.arange(math.log(low), math.log(max(high, low)), _STEP))
-            means, errors = self.at(variances)
+        edges = self._build_rule(np.unique([0, *2.0**octaves, *graded]))
+        high = min(high, (edges[-1] / _REACH) ** 2)
+        variances = np.exp(np.arange(math.log(low), math.log(max(high, low)), _STEP))
+        means, errors = self.at(variances)
         is_useful = (errors.mass <= _USELESS * means.mass) & (errors.gradient <= _USELESS * means.gradient + LEAST_SIZE)
         count = 1 + np.flatnonzero(is_useful).max(initial=-1)
         self.variances = variances[:count]

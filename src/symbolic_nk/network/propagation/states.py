@@ -14,7 +14,13 @@ from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import compare, is_zero
 from symbolic_nk.dual.exact.hermite_formulas import activation_of
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
-from symbolic_nk.network.propagation.bounds import is_homogeneous, sign_near_zero, slope_is_chi
+from symbolic_nk.network.propagation.bounds import (
+    is_homogeneous,
+    most_fixed_points,
+    sign_far_out,
+    sign_near_zero,
+    slope_is_chi,
+)
 from symbolic_nk.network.propagation.moments import (
     Equation,
     Means,
@@ -28,7 +34,7 @@ from symbolic_nk.network.propagation.samples import samples_of
 from symbolic_nk.network.propagation.search import Zero, sign_of_ball, solutions
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision, whole_words
-from symbolic_nk.symbols import brief
+from symbolic_nk.symbols import brief, x
 
 _ROOT_SLACK = 16  # A zero is enclosed to this many bits less than the working precision, which then proves its sign.
 
@@ -155,13 +161,27 @@ def fixed_states(phi: Activation, sigma_w: sympy.Expr, bias: sympy.Expr) -> list
     return states + [State(phi, None if zero == known else weight, bias, zero) for zero in solutions(equation, known)]
 
 
+def are_all_fixed_states(states: list[State], phi: Activation, sigma_w: sympy.Expr, bias: sympy.Expr) -> bool:
+    """Try to prove that the search has missed no fixed point."""
+    if is_homogeneous(phi) or any(state.place is None for state in states):
+        return True
+    equation, found = Equation("fixed", phi, sigma_w**2, bias), sum(state.is_searched for state in states)
+    if (most := most_fixed_points(equation)) is None:
+        return False
+    # The signs at the two ends settle whether the number of crossings is even or odd.
+    crosses = all(state.side("slope") for state in states if state.is_searched)
+    return most == found or (
+        most == found + 1 and crosses and bool(sign_near_zero(equation) and sign_far_out(equation))
+    )
+
+
 @lru_cache(maxsize=256)
 def edge_state(phi: Activation, bias: sympy.Expr) -> State:
     """Return the fixed point with χ = 1: of several, the first stable one, or else the first."""
     none = f"{brief(phi.name or phi)} has no edge of chaos"
     if not has_gradient(phi):
         raise InvalidInput(f"{none}: E[φ′(u)²] is infinite, so it is chaotic at every σ_w. Use a smoother activation.")
-    if phi.derivative().is_zero:
+    if not phi.expr.has_free(x):
         raise InvalidInput(f"{none}: it is constant, so χ is 0 at every σ_w.")
     if is_homogeneous(phi):
         if bias == 0:
@@ -205,7 +225,7 @@ def _biases_on_the_edge(phi: Activation) -> str:
 
 def critical_states(phi: Activation) -> list[State]:
     """Return the fixed points at which χ and the slope are both 1, in ascending order."""
-    if not has_gradient(phi) or phi.derivative().is_zero:
+    if not has_gradient(phi) or not phi.expr.has_free(x):
         return []
     if is_homogeneous(phi):
         return [State(phi, None, S.Zero, None)]
