@@ -31,7 +31,10 @@ from symbolic_nk.symbols import t, x
 
 
 class Crossing(NamedNumber):
-    """The zero of a rising, convex formula in x; the parts are the formula and the ends of an interval around it."""
+    """The x > 0 at which a power series with no negative term takes a value.
+
+    The parts are its formula, the value, and the ends of an interval around that x.
+    """
 
     is_elementary = is_positive = True
 
@@ -39,24 +42,27 @@ class Crossing(NamedNumber):
         return Crossing(*(part.xreplace(rule) for part in self.parts))
 
     def _enclose(self) -> arb:
-        formula, low, high = self.parts
+        formula, value, low, high = self.parts
         function, slope, point = ball_function(formula), ball_function(formula.diff(x)), to_ball(low).mid()
-        for _ in range(ctx.prec):  # From the right of the zero, Newton's method cannot overshoot.
-            if function(point := (2 * point if high is S.Infinity else (point + to_ball(high)) / 2).mid()) > 0:
-                break
+        target = to_ball(value)
         for _ in range(ctx.prec):
-            if not (step := function(point) / slope(point)) > point / 2**ctx.prec:
+            if function(point := (2 * point if high is S.Infinity else (point + to_ball(high)) / 2).mid()) > target:
                 break
-            point = (point - step).mid()
-        radius = 8 * (step.abs_upper() + point / 2**ctx.prec).mid()
+        # The logarithm of such a series is convex in log x, so from the right Newton's method cannot overshoot.
+        for _ in range(ctx.prec):
+            size = function(point)
+            if not (step := (size / target).log() * size / slope(point) / point) > arb(2) ** -ctx.prec:
+                break
+            point = (point * (-step).exp()).mid()
+        radius = 8 * (point * (step.abs_upper() + arb(2) ** -ctx.prec)).mid()
         below, above = (point - radius).mid(), (point + radius).mid()
-        return below.union(above) if function(below) < 0 < function(above) else arb.nan()
+        return below.union(above) if function(below) < target < function(above) else arb.nan()
 
     def _sympystr(self, printer: Any) -> str:
-        return "zero_above({}, {})".format(*map(printer._print, self.parts[:2]))
+        return "solution({} = {}, x > {})".format(*map(printer._print, self.parts[:3]))
 
     def _latex(self, printer: Any) -> str:
-        return r"\operatorname{{zero}}_{{x > {1}}}\left({0}\right)".format(*map(printer._print, self.parts[:2]))
+        return r"\operatorname{{solution}}_{{x > {2}}}\left({0} = {1}\right)".format(*map(printer._print, self.parts))
 
 
 class _Reach(NamedTuple):
@@ -129,7 +135,7 @@ def singular_covariances(layers: tuple[Layer, ...]) -> tuple[sympy.Expr, ...]:
                 raise Undecided("Two layers are singular at the same point beyond t = 1.")
             chain = [own.covariance]
         else:
-            crossing = Crossing(maps.image(layer, x) - chain[0], variances[layer], own.covariance)
+            crossing = Crossing(maps.image(layer, x), chain[0], variances[layer], own.covariance)
             chain.insert(0, Abbreviation(crossing, f"kappa_{layer}", True))
     first = layers[0]
     return ((chain[0] - first.bias_variance) / first.weight_variance, *chain) if chain else ()
