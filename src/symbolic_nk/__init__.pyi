@@ -6,6 +6,7 @@ from .dual.exact.closed_form import boundary_constant, mix_term, reference_activ
 from .dual.exact.hermite_formulas import hermite_coefficient, hermite_coefficients
 from .dual.exact.special import BivariateNormalCDF, GaussianMean
 from .errors import Error, InvalidInput, NoClosedForm, PrecisionError, Undecided, UndefinedKernel
+from .kernel.design import DesignedActivation, activation_for
 from .kernel.draws import SamplePath
 from .kernel.formula.dot_product import DotProductKernel
 from .kernel.kernel import Combination, Kernel, Laplacian
@@ -34,6 +35,7 @@ __all__ = [
     "Comparison",
     "Decay",
     "Derivation",
+    "DesignedActivation",
     "DotProductKernel",
     "Dual",
     "Error",
@@ -56,6 +58,7 @@ __all__ = [
     "ShapedActivation",
     "Undecided",
     "UndefinedKernel",
+    "activation_for",
     "analyze",
     "boundary_constant",
     "compare",

@@ -13,6 +13,7 @@ from symbolic_nk.algebra.constants.signs import sign
 from symbolic_nk.algebra.float_formulas import on_spans
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram import costs
+from symbolic_nk.gram.rows import polar, read_points
 from symbolic_nk.gram.sphere import MOST_ROUNDING, table_of
 from symbolic_nk.kernel.combined.combined_source import CombinedSource
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
@@ -22,6 +23,7 @@ from symbolic_nk.numerics.precision import FLOAT_BITS, bits_for, precision
 from symbolic_nk.reading.numbers import checked_digits, exact
 from symbolic_nk.spectrum.source import Source
 
+_UNIT_ROUNDING = 3 * np.finfo(float).eps  # of the length of a row that was normalised
 _ROUNDINGS = 256  # how far past ±1 an inner product may be, in units of its type's epsilon
 
 
@@ -66,6 +68,11 @@ def _on_long_array(source: Source, t: Floats) -> Floats:
         if np.any(t == point):
             results[t == point] = values(source, point, None)
     return results
+
+
+def are_unit_rows(X: Any, Y: Any = None) -> bool:
+    """Tell whether all rows have the length 1, to the rounding of a float64."""
+    return all((np.abs(polar(rows)[0] - 1) <= _UNIT_ROUNDING).all() for rows in read_points(X, Y))
 
 
 def as_float(number: sympy.Expr) -> float:

@@ -18,6 +18,7 @@ from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.kernel.core import Values
 from symbolic_nk.kernel.kernel import Kernel
+from symbolic_nk.kernel.values import are_unit_rows
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
 from symbolic_nk.network.ball_arithmetic import NetworkSource
 from symbolic_nk.network.degrees import generic_smoothness, kernel_support, limits_at_minus_one, smoothness
@@ -37,7 +38,9 @@ from symbolic_nk.spectrum.decay import Basis, Support
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
 from symbolic_nk.spectrum.source import Source
+from symbolic_nk.symbols import x
 
+_MOST_FLOAT_TERMS = 6
 _LATEX_NAMES = {"variance": "q", "depth": "L"}
 _LATEX_NAMES |= {name: rf"\text{{{name}}}" for name in ("skip", "normalize", "trainable")}
 _LATEX_NAMES |= {name: rf"\{name}" for name in ("sigma_w", "sigma_b", "sigma_i")}
@@ -62,11 +65,20 @@ class LayeredKernel(Kernel):
 
     def _gram(self, X: Any, Y: Any) -> Any:
         self.require_numeric()
+        if self._has_long_polynomial() and are_unit_rows(X, Y):
+            return super()._gram(X, Y)
         return network_matrices(self.layers, ("ntk" if self.with_ntk else "nngp",), X, Y)[0]
 
     def _diagonal(self, X: Any) -> Any:
         self.require_numeric()
+        if self._has_long_polynomial() and are_unit_rows(X):
+            return super()._diagonal(X)
         return network_diagonal(self.layers, self.with_ntk, X)
+
+    def _has_long_polynomial(self) -> bool:
+        """In float64 its terms cancel, as those of a designed activation do. On the sphere, balls are then faster."""
+        formulas = (phi.expr for phi in distinct_activations(self.layers))
+        return any(len(sympy.Add.make_args(f)) > _MOST_FLOAT_TERMS and f.is_polynomial(x) for f in formulas)
 
     def require_numeric(self) -> None:
         """Raise InvalidInput, naming the parameter, unless every parameter and every σ has a value."""
@@ -127,7 +139,8 @@ class LayeredKernel(Kernel):
 
     def _symbols(self) -> set[sympy.Symbol]:
         activations, settings = self._settings()
-        return sympy.Tuple(*settings.values()).free_symbols.union(*(phi.parameters for phi in activations))
+        scales = sympy.Tuple(*sympy.flatten(settings.values()))
+        return scales.free_symbols.union(*(phi.parameters for phi in activations))
 
     def _substituted(self, values: Values) -> "LayeredKernel":
         def changed(value: Any) -> Any:

@@ -133,6 +133,8 @@ def _operation(expr: sympy.Expr) -> Callable[..., Any] | None:
         return expr.on_balls
     if expr.func is sympy.besseli:
         return lambda order, argument: acb(argument).bessel_i(order)
+    if expr.func is sympy.besselk:
+        return lambda order, argument: argument.bessel_k(order)
     if expr.func is sympy.atan2:
         return arb.atan2
     if expr.func in _METHODS and len(expr.args) == 1:

@@ -23,11 +23,12 @@ from symbolic_nk.network.kernels import LayeredKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.report.cells import name_of
+from symbolic_nk.report.names import differing_settings, kernel_name
 from symbolic_nk.spectrum.decay import ParityDecay
 from symbolic_nk.spectrum.smooth_laws import Form
 
 SIZE = 5.0, 3.6  # inches: a text column, with type of its usual size
-_LONGEST_LABEL = 44
+_LONGEST_LABEL, _LONGEST_KERNEL_LABEL = 44, 56
 _SETTINGS = {"depth": "$L$", "variance": "$q$", **{f"sigma_{c}": rf"$\sigma_{c}$" for c in "wbi"}}
 _POINTS = 800
 _DASHES = ("-", "--", "-.", ":")
@@ -329,9 +330,9 @@ def _finish(ax: Axes, xlabel: str, ylabel: str = "", **legend: Any) -> Axes:
     return ax
 
 
-def _literal(text: str) -> str:
+def _literal(text: str, longest: int = _LONGEST_LABEL) -> str:
     """Return a label of bounded length that matplotlib does not typeset."""
-    text = text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    text = text if len(text) <= longest else text[: longest - 1] + "…"
     return text.replace("$", r"\$")
 
 
@@ -357,12 +358,7 @@ def _labelled(kernels: Any) -> list[tuple[str, Kernel]]:
 def _label(kernel: Kernel, among: list[Kernel]) -> str:
     """Name the activation and the kind of kernel, and the settings in which it differs from the others."""
     if not isinstance(kernel, LayeredKernel):
-        return _literal(repr(kernel).removeprefix("DotProductKernel").removeprefix("(").removesuffix(")").strip("'"))
-    activations, settings = kernel._settings()
-    others = [other._settings()[1] for other in among if isinstance(other, LayeredKernel)]
-    differences = [
-        f"{_SETTINGS.get(name, name)} = {_literal(str(value))}"
-        for name, value in settings.items()
-        if any(other.keys() & settings.keys() and other.get(name) != value for other in others)
-    ]
+        return _literal(kernel_name(kernel, among), _LONGEST_KERNEL_LABEL)
+    activations, own = kernel._settings()[0], differing_settings(kernel, among)
+    differences = [f"{_SETTINGS.get(name, name)} = {_literal(str(value))}" for name, value in own.items()]
     return ", ".join([f"{type(kernel).__name__} of {_literal(', '.join(map(name_of, activations)))}", *differences])

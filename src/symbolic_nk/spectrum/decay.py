@@ -19,10 +19,10 @@ from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.numerics.balls import ball_function, deliver
 from symbolic_nk.numerics.precision import bits_for, shielded, with_enough_bits
 from symbolic_nk.reading.numbers import checked_digits, whole_number
-from symbolic_nk.spectrum.harmonics import power_constant
+from symbolic_nk.spectrum.harmonics import power_constant, whole_power_constant
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, Form, SmoothLaw, Summand
-from symbolic_nk.symbols import x
+from symbolic_nk.symbols import eps, x
 
 Basis = Literal["theorem", "extension", "numerical"]
 Expansion = Callable[[int, sympy.Rational], Series]
@@ -181,12 +181,14 @@ class Decay(Typeset):
 @lru_cache(maxsize=256)
 def leading_law(term: SingularTerm, d: sympy.Expr) -> LawTerm:
     """Return the exponent p and the constant C of the law μ_l ~ C·l^(−p) that `term` gives."""
+    if term.coefficient.has(logarithm := sympy.log(eps)):
+        return d + 2 * term.exponent, tidy(term.coefficient / logarithm * whole_power_constant(term.exponent, d))
     return d + 2 * term.exponent, tidy(term.coefficient * power_constant(term.exponent, d))
 
 
 def power_law(expansion: Expansion, parity: int, first: SingularTerm, d: sympy.Expr, count: int) -> tuple[LawTerm, ...]:
     """Return the first terms of the series for large degrees, expanding no further than they need."""
-    law, span = [leading_law(first, d)], count * min(first.exponent, sympy.S.Half)
+    law, span = [leading_law(first, d)], count * min(first.exponent or 1, sympy.S.Half) if count > 1 else 0
     while len(law) < count and span <= 2 * count:
         powers = fractional_part(expansion, parity, first.exponent + span)
         law[1:] = islice(_later_terms(powers, first.exponent, d), count - 1)

@@ -82,6 +82,11 @@ def power_constant(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
     return _power_scale(beta, d) / short_gamma(-beta)
 
 
+def whole_power_constant(n: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
+    """Return C such that the eigenvalues of (1 − t)^n·log(1 − t) are about C·l^(−d−2n), for a whole n."""
+    return (-1) ** (n + 1) * short_gamma(n + 1) * _power_scale(n, d)
+
+
 def _power_scale(beta: sympy.Expr, d: sympy.Expr) -> sympy.Expr:
     return 2**beta * short_gamma(d) * short_gamma(beta + d / 2) / short_gamma(d / 2)
 

@@ -25,7 +25,7 @@ from symbolic_nk.kernel.combined.combined_source import CombinedSource
 from symbolic_nk.kernel.combined.polynomial import Polynomial, symbol_of
 from symbolic_nk.kernel.core import KernelCore, Values
 from symbolic_nk.kernel.formula.formula_spectrum import first_term_of
-from symbolic_nk.kernel.values import as_float, finite
+from symbolic_nk.kernel.values import are_unit_rows, as_float, finite
 from symbolic_nk.kernel.waves import law_of_waves
 from symbolic_nk.numerics.balls import balls, deliver, to_ball
 from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision, shielded
@@ -43,6 +43,7 @@ Piece = tuple[KernelCore, int]  # the even or the odd part of a kernel
 
 _ORDERS_PAST_THE_FIRST = (S.One / 16, 1, 2, 4)  # how far a series is searched, past the parts' lowest exponent
 _EXAMINED_DEGREES = 64
+_MOST_FLOAT_FACTORS = 8  # The errors of the factors add up. With more, a table of the whole is the more accurate.
 
 
 def coefficient(value: Any) -> sympy.Expr:
@@ -132,6 +133,8 @@ class CombinationCore(KernelCore):
 
     def _gram(self, X: Any, Y: Any) -> Any:
         self._require_values()
+        if self.polynomial.degree > _MOST_FLOAT_FACTORS and are_unit_rows(X, Y) and not self._source().formulas:
+            return super()._gram(X, Y)
         return finite(lambda: self.polynomial.evaluate(lambda part: part._gram(X, Y), as_float))
 
     def _diagonal(self, X: Any) -> Any:

@@ -18,6 +18,7 @@ from symbolic_nk.kernel.formula.formula_law import entire_law, nearest_term, val
 from symbolic_nk.kernel.formula.formula_spans import end_series, ends_of, in_own_parameters, irregular_point, limits_at
 from symbolic_nk.kernel.formula.formula_spectrum import first_fractional_term, formula_support, vanishing_degrees
 from symbolic_nk.kernel.formula.kinks import inner_kinks
+from symbolic_nk.kernel.formula.matern import Matern, positive
 from symbolic_nk.kernel.formula.parts import polynomial_part
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.kernel.kernel import Kernel
@@ -31,7 +32,7 @@ from symbolic_nk.spectrum.smooth_laws import FactorialLaw
 from symbolic_nk.spectrum.swings import InnerKink
 from symbolic_nk.symbols import t
 
-_LARGEST_MATERN_ORDER = S(41) / 2
+_LARGEST_ELEMENTARY_MATERN = S(41) / 2  # A longer formula is slower than the Bessel function.
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -72,24 +73,26 @@ class DotProductKernel(Kernel):
     @classmethod
     def laplace(cls, length_scale: Any = 1) -> "DotProductKernel":
         """Return exp(−r/`length_scale`), where r = √(2 − 2t) is the distance through space."""
-        return cls.matern(S.Half, length_scale)
+        return cls(sympy.exp(-sympy.sqrt(2 - 2 * t) / positive(length_scale, "length_scale")))
 
     @classmethod
     def gaussian(cls, length_scale: Any = 1) -> "DotProductKernel":
         """Return exp(−r²/(2ℓ²)), where r = √(2 − 2t) and ℓ is the `length_scale`."""
-        return cls(sympy.exp((t - 1) / _positive(length_scale) ** 2))
+        return cls(sympy.exp((t - 1) / positive(length_scale, "length_scale") ** 2))
 
     @classmethod
-    def matern(cls, nu: Any, length_scale: Any = 1) -> "DotProductKernel":
-        """Return the Matérn kernel of order `nu` = 1/2, 3/2, … in the distance r = √(2 − 2t).
+    def matern(cls, nu: Any, length_scale: Any = 1) -> Kernel:
+        """Return the Matérn kernel of any positive order `nu`, in the distance r = √(2 − 2t).
 
-        >>> DotProductKernel.matern("5/2").rkhs(3)
-        H^4(S^3)
+        For `nu` = 1/2, 3/2, …, 41/2 it is an elementary formula, and otherwise it holds the Bessel function K.
+
+        >>> DotProductKernel.matern("5/2").rkhs(3), DotProductKernel.matern(1).rkhs(2)
+        (H^4(S^3), H^2(S^2))
         """
-        order = exact(nu, "nu")
-        if not ((n := order - S.Half).is_Integer and 0 < order <= _LARGEST_MATERN_ORDER):
-            raise InvalidInput(f"nu must be one of 1/2, 3/2, …, {_LARGEST_MATERN_ORDER}, not {order}.")
-        r = sympy.sqrt(2 * order) * sympy.sqrt(2 - 2 * t) / _positive(length_scale)
+        order = positive(nu, "nu")
+        if not ((n := order - S.Half).is_Integer and order <= _LARGEST_ELEMENTARY_MATERN):
+            return Matern(order, length_scale)
+        r = sympy.sqrt(2 * order) * sympy.sqrt(2 - 2 * t) / positive(length_scale, "length_scale")
         polynomial = sum(sympy.binomial(n, k) / sympy.ff(2 * n, k) * (2 * r) ** k for k in range(n + 1))
         return cls(polynomial * sympy.exp(-r))
 
@@ -191,13 +194,3 @@ def _in_t(formula: Any) -> sympy.Expr:
     if len(variables) > 1:
         raise InvalidInput(f"Which of {sorted(variables, key=str)} is the variable? Use symbolic_nk.t.")
     return expr.xreplace({variables[0]: t})
-
-
-@shielded
-def _positive(length_scale: Any) -> sympy.Expr:
-    value = exact(length_scale, "length_scale")
-    if isinstance(length_scale, str):
-        value = value.xreplace({name: sympy.Symbol(name.name, positive=True) for name in value.free_symbols})
-    if value == 0 or sign_of(value) != 1:
-        raise InvalidInput(f"length_scale must be a positive number or a positive symbol, not {value}.")
-    return value
