@@ -55,9 +55,18 @@ def test_the_law_on_another_sphere():
 
 
 def test_a_formula_with_a_kink_is_differentiated_in_pieces():
-    k = Formula("max(t, 0)^6").laplacian(2)
-    expected = Formula("max(t, 0)^6").eigenvalues(2, [3])[0] * 12**2
-    assert k.eigenvalues(2, [3])[0] == pytest.approx(expected, rel=1e-12)
+    k = Formula("max(1 - sqrt(2 - 2t), 0)^6 * (35*(2 - 2t) + 18*sqrt(2 - 2t) + 3)").laplacian(2)
+
+    def wendland(a):
+        r = 2 * mpmath.sin(a / 2)
+        return (1 - r) ** 6 * (35 * r**2 + 18 * r + 3)
+
+    expected = in_the_angle(in_the_angle(wendland, 2), 2)(mpmath.acos(0.75))
+    assert k([0.25, 0.75]) == pytest.approx([0, float(expected)], rel=1e-10)
+    assert str(k.rkhs(2)) == "H^(3/2)(S^2) without degree 0"
+    swinging, degrees = Formula("abs(t - 1/3)^5").laplacian(2), np.arange(300, 380, 2)
+    largest = (swinging.eigenvalues(2, degrees) * (degrees + 0.5) ** 2.5).max()
+    assert largest == pytest.approx(float(swinging.decay(2).even.amplitude), rel=0.02)
 
 
 @pytest.mark.parametrize(

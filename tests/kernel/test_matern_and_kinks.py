@@ -85,9 +85,14 @@ def test_swings_have_an_exponent_and_no_constant(kernel, d, exponent):
 
 def test_swings_decide_whether_there_is_a_space():
     assert str(wendland("acos(t)").rkhs(3)) == "H^3(S^3)"
+    assert (3 * wendland("acos(t)") + nk.NNGP("tanh")).decay(3).odd.amplitude == 3 * wendland("acos(t)").decay(
+        3
+    ).odd.amplitude
     assert "Its kinks" in str(wendland("acos(t)").explain(3))
     with pytest.raises(nk.UndefinedKernel):
         DotProductKernel("exp(-acos(t)) + abs(t)/10^9").rkhs(2)  # The first negative eigenvalue is far out.
+    with pytest.raises(nk.UndefinedKernel):
+        DotProductKernel("exp(-acos(t)) + abs(t)/10^9").draw(2)
     with pytest.raises(nk.Undecided, match="may reach 0"):
         DotProductKernel("max(1 - acos(t), 0)").rkhs(1)  # μ_l is (1 − cos l)/(π l²).
     assert (

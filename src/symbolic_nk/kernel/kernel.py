@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import mpmath
@@ -257,6 +258,9 @@ class Kernel(KernelCore):
         """
         path = draws.draw(self, d, seed, tolerance, degree)
         self._vanishing_degrees(dimension(d))  # A later eigenvalue may be negative.
+        with suppress(Undecided):  # A kink's swings may make one so, however late.
+            for parity in (parity for parity, support in enumerate(self._support()) if support.kind == "singular"):
+                self._order(parity, dimension(d))
         return path
 
     def has_equivalent_rkhs(self, other: "Kernel", d: Any) -> bool:

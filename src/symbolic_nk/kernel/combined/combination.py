@@ -125,8 +125,7 @@ class CombinationCore(KernelCore):
         values = {part: part._eigenvalues(d, degrees, digits and digits + 1, measure) for part in self.parts}
         constant = self.polynomial.written(lambda _: S.Zero)
         with precision(bits_for(digits) + GUARD_BITS):
-            weights = {part: to_ball(self.polynomial.formula.diff(s)) for s, part in self.polynomial.symbols.items()}
-            total: Any = sum(balls(map(arb, values[part])) * weight for part, weight in weights.items())
+            total: Any = sum(balls(map(arb, values[part])) * to_ball(self._weight(part)) for part in self.parts)
             if constant != 0:
                 total = total + balls(to_ball(constant) * measure_of_sphere(d, measure) * (l == 0) for l in degrees)
             return deliver(total, digits)
@@ -213,8 +212,15 @@ class CombinationCore(KernelCore):
         return self._law_terms(parity, S.One, {(part, own): [part._singular_term(own)] for part, own in first})[0]
 
     def _inner_kinks(self, parity: int) -> list[InnerKink]:
-        kinks = (kink for part, own in self._acting(parity, "singular") for kink in part._inner_kinks(own))
-        return [kink._replace(weight=S.NaN) for kink in kinks]
+        kinks = [(part, kink) for part, own in self._acting(parity, "singular") for kink in part._inner_kinks(own)]
+        is_known = self.polynomial.degree == 1 and len({part for part, _ in kinks}) == 1  # Nothing can cancel them.
+        return [
+            kink._replace(weight=kink.weight * self._weight(part) ** 2 if is_known else S.NaN) for part, kink in kinks
+        ]
+
+    def _weight(self, part: KernelCore) -> sympy.Expr:
+        """Return the factor of a part in a sum."""
+        return self.polynomial.formula.diff(symbol_of(self.parts.index(part)))
 
     def _reach(self, parity: int) -> sympy.Expr:
         return _least([part._reach(own) for part, own in self._acting(parity, "smooth")])
@@ -256,7 +262,8 @@ class CombinationCore(KernelCore):
                 )
             signed = [part for part in self.parts if not part._is_definite(d)]
             last = max(last_degree(support) for part in signed for support in part._support())
-            if self.polynomial.degree == 1 and last < _EXAMINED_DEGREES and values.all():
+            gaps = (l for part in self.parts if part not in signed for l in part._vanishing_degrees(d)[0])
+            if self.polynomial.degree == 1 and max([last, *gaps]) < _EXAMINED_DEGREES and values.all():
                 return [], None  # A polynomial that is added leaves the later eigenvalues as they are.
         raise Undecided(f"A part is not positive definite on S^{d}, and it is not known whether the whole is.")
 

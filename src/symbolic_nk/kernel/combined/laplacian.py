@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import sympy
@@ -16,7 +17,9 @@ from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided, UndefinedK
 from symbolic_nk.kernel.combined.combination import CombinationCore
 from symbolic_nk.kernel.combined.laplacian_source import ORDER, LaplacianSource, twice
 from symbolic_nk.kernel.core import KernelCore, Values
+from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.kernel.formula.formula_spans import in_own_parameters, kernel_spans
+from symbolic_nk.kernel.formula.positivity import multiplied_out
 from symbolic_nk.kernel.waves import law_of_waves
 from symbolic_nk.numerics.balls import deliver
 from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision, shielded
@@ -24,7 +27,9 @@ from symbolic_nk.reading.functions import piecewise
 from symbolic_nk.spectrum.decay import PARITIES, Support
 from symbolic_nk.spectrum.singular_parts import UNKNOWN, Saddle, SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
+from symbolic_nk.spectrum.source import Source
 from symbolic_nk.spectrum.supports import ABSENT, CONSTANT
+from symbolic_nk.spectrum.swings import InnerKink
 from symbolic_nk.symbols import t, x
 
 _TINY_ORDER = S.One / 1024  # An expansion to this order holds the value at the end.
@@ -51,21 +56,23 @@ class LaplacianCore(KernelCore):
                     f"{kernel!r} is too rough for a Laplacian: its fourth derivative is not continuous at "
                     f"t = ±{abs(kinks[0].at)}. Use a smoother kernel."
                 )
-        if kernel._is_definite(S(d)):
+        if kernel._from_formula() or kernel._is_definite(S(d)):
             return cls(kernel, d)
-        if from_formula := kernel._from_formula():
-            spans = kernel_spans(kernel.closed_form())
-            cases = [(_of_formula(in_own_parameters(expr), d), t < high) for _, high, expr in spans]
-            return from_formula(piecewise(*cases[:-1], (cases[-1][0], S.true)))
         raise Undecided(f"{kernel!r} is not shown to be positive definite on S^{d}, so it may have no process f.")
 
     @shielded
     def closed_form(self) -> sympy.Expr:
         """Return κ as a sympy expression in ``t``. At ±1 it holds as a limit."""
-        formula = _of_formula(self.kernel.closed_form(), self.d)
+        if self.kernel._from_formula():
+            cases = [
+                (in_own_parameters(multiplied_out(twice(expr, x, self.d, _slope))), t < high)
+                for _, high, expr in kernel_spans(self.kernel.closed_form())
+            ]
+            return piecewise(*cases[:-1], (cases[-1][0], S.true))
+        formula = twice(self.kernel.closed_form(), t, self.d, partial(_slope, variable=t))
         if formula.has(sympy.Derivative, sympy.DiracDelta):
             raise NoClosedForm("The kernel's closed form cannot be differentiated. Use k(t) for values.")
-        return formula
+        return sympy.expand(formula) if formula.is_polynomial(t) else formula
 
     def _symbols(self) -> set[sympy.Symbol]:
         return self.kernel._symbols()
@@ -73,7 +80,10 @@ class LaplacianCore(KernelCore):
     def _substituted(self, values: Values) -> Any:
         return self._of(self.kernel._substituted(values), self.d)
 
-    def _source(self) -> LaplacianSource:
+    def _source(self) -> Source:
+        self._require_values()
+        if not self.kernel._is_definite(S(self.d)):  # Such a formula need not be analytic in the unit disc.
+            return FormulaSource(self.closed_form())
         return LaplacianSource(self.kernel._source(), self.d, (self._value(S.One), self._value(S.NegativeOne)))
 
     def _eigenvalues(self, d: int, degrees: list[int], digits: int | None, measure: str) -> Any:
@@ -99,9 +109,17 @@ class LaplacianCore(KernelCore):
 
     def _singular_term(self, parity: int) -> SingularTerm:
         first = self.kernel._singular_term(parity)
-        power, d = first.exponent, self.d
+        if (power := first.exponent) is S.Infinity:
+            return first
+        d = self.d
         factor = power * (2 * power + d - 2) * (power - 1) * (2 * power + d - 4)
         return first._replace(exponent=power - 2, coefficient=first.coefficient * factor)
+
+    def _inner_kinks(self, parity: int) -> list[InnerKink]:
+        return [
+            InnerKink(at, order - ORDER, weight * ((1 - at**2) ** 2 * sympy.ff(order, ORDER)) ** 2)
+            for at, order, weight in self.kernel._inner_kinks(parity)
+        ]
 
     def _reach(self, parity: int) -> sympy.Expr:
         return self.kernel._reach(parity)
@@ -118,15 +136,15 @@ class LaplacianCore(KernelCore):
         return FactorialLaw(law.exponentials, law.degree)
 
     def _is_definite(self, d: sympy.Expr) -> bool:
-        return bool(d.is_Integer and d <= self.d)
+        return bool(d.is_Integer and d <= self.d) and self.kernel._is_definite(S(self.d))
 
     def _vanishing_degrees(self, d: sympy.Expr) -> tuple[list[int], int | None]:
-        if not self._is_definite(d):
+        if not (d.is_Integer and d <= self.d):
             raise Undecided(f"This is the kernel of Δf on S^{self.d}, and it is not shown to be one on S^{d}.")
-        if d < self.d:  # On a smaller sphere, a harmonic holds all the lower degrees of its parity.
-            return [], None
+        missing, examined = self.kernel._vanishing_degrees(S(self.d))
         constants = [] if self._support()[0] == ABSENT else [0]
-        return sorted({*constants, *self.kernel._vanishing_degrees(d)[0]}), None
+        # On a smaller sphere, a harmonic holds all the lower degrees of its parity.
+        return sorted({*constants, *missing}) if d == self.d else [], examined
 
     def _steps(self) -> Sequence[Step]:
         text = f"On S^{self.d}, the Laplacian in each point acts on κ as D = (1 − t²) ∂² − {self.d} t ∂. So Δf has the "
@@ -155,9 +173,8 @@ class LaplacianCore(KernelCore):
         return rf"$\Delta_x \Delta_y \text{{ on }} \mathbb{{S}}^{{{self.d}}} \text{{ of }} \left[{inner}\right]$"
 
 
-def _of_formula(formula: sympy.Expr, d: int) -> sympy.Expr:
-    result = twice(formula, t, d, lambda function: function.diff(t))
-    return sympy.expand(result) if result.is_polynomial(t) else result
+def _slope(formula: sympy.Expr, variable: sympy.Symbol = x) -> sympy.Expr:
+    return formula.diff(variable)
 
 
 def _of_saddle(own: SingularTerm) -> SingularTerm:

@@ -35,12 +35,12 @@ def _is_positive_series(expr: sympy.Expr) -> bool:
             return False
         if _direction(expr) == 1:
             return True
-        if len(list(nodes(expr := _expanded(expr.diff(x))))) > most_nodes:
+        if len(list(nodes(expr := multiplied_out(expr.diff(x))))) > most_nodes:
             return False
     return False
 
 
-def _expanded(expr: sympy.Expr) -> sympy.Expr:
+def multiplied_out(expr: sympy.Expr) -> sympy.Expr:
     """Multiply out, with a symbol for each root, so that its powers combine."""
     bases = {power.base for power in expr.atoms(sympy.Pow) if power.has(x) and not power.exp.is_integer}
     for base in sorted(bases, key=str):
