@@ -225,3 +225,7 @@ def test_whatever_is_stated_meets_the_eigenvalues(formula):
     if law.derived == "law":
         early, late = np.abs(np.log(ratios(kernel, 2, [30, 120])))
         assert late < max(early, 0.2)
+
+
+def test_an_exploding_variance_ends_the_search_for_a_law():
+    assert "explodes" in NTK("gelu", 30, sigma_w=5).decay(2).even.reason

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
 import sympy
 from sympy import S
 
@@ -190,8 +189,9 @@ def written_rate(rate: sympy.Expr, as_digits: bool) -> Math | None:
     """Return a rate as a factor. Digits show at a glance which of two is the larger, and are shorter than integrals."""
     if has_parameters(rate) or rate.is_Integer or not (as_digits or rate.has(NamedNumber)):
         return _factor(rate)
-    digits = np.format_float_positional(float(accurate(rate, FLOAT_BITS)), _RATE_DIGITS, fractional=False)
-    return Math(f"{digits}…", rf"{digits}\ldots")
+    digits, _, exponent = accurate(rate, FLOAT_BITS).str(_RATE_DIGITS, radius=False).partition("e")
+    scale = Math(f"e{int(exponent)}", rf" \cdot 10^{{{int(exponent)}}}") if exponent else Math("", "")
+    return Math(f"{digits}…{scale.text}", rf"{digits}\ldots{scale.latex}")
 
 
 def _factor(value: sympy.Expr) -> Math | None:

@@ -14,7 +14,7 @@ from sympy import S
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, Rule
 from symbolic_nk.algebra.constants.rational import reduced
-from symbolic_nk.algebra.constants.signs import compare, is_zero, sign
+from symbolic_nk.algebra.constants.signs import compare, is_zero, sign, sign_of
 from symbolic_nk.algebra.plane.far_terms import FarTerm, far_terms
 from symbolic_nk.algebra.plane.numbers import squared_size
 from symbolic_nk.dual.exact.closed_form import dual_closed_form
@@ -23,11 +23,13 @@ from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.errors import NoClosedForm, Undecided
 from symbolic_nk.network.exact.smooth_terms import SmoothArithmetic
 from symbolic_nk.network.exact.variances import exact_variances
-from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
+from symbolic_nk.network.recursion import KernelArithmetic, Layer, distinct_activations, layer_activations
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.spectrum.singular_parts import Germ, SingularTerm, term
 from symbolic_nk.symbols import t, x
+
+_LARGEST_VARIANCE = 2**40  # Past it the closed forms cancel so much at t* that sympy takes minutes over their signs.
 
 
 class Crossing(NamedNumber):
@@ -126,6 +128,9 @@ class _LayerMaps(KernelArithmetic):
 def singular_covariances(layers: tuple[Layer, ...]) -> tuple[sympy.Expr, ...]:
     """Return t*, K_1(t*), K_2(t*), …, up to the layer whose activation is singular there; nothing if none ever is."""
     variances, maps, chain = exact_variances(layers), _LayerMaps(layers), list[sympy.Expr]()
+    is_chain = len(layers) > 2 and any(_reach(phi, S.One).terms for phi in distinct_activations(layers))
+    if is_chain and any(sign_of(variance - _LARGEST_VARIANCE) == 1 for variance in variances[:-1]):
+        raise Undecided("The variance explodes through the layers. Lower sigma_w, or pass normalize=True.")
     for layer, phi in reversed(list(enumerate(layer_activations(layers), 1))):
         own = _reach(phi, variances[layer])
         if not chain or (phi.degree == 0 and layers[layer].skip_variance == 0):
