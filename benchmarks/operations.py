@@ -72,6 +72,12 @@ OPERATIONS = {
         (10, 1000),
         lambda n: nk.DotProductKernel.matern("5/2").eigenvalues(2, range(n)),
     ),
+    "eigenvalues of a product (count)": (
+        (10, 1000),
+        lambda n: (nk.NTK("relu", 3) * nk.DotProductKernel.matern(1)).eigenvalues(2, range(n)),
+    ),
+    "values of `k.laplacian` (points)": ((1, 10**5), lambda n: nk.NNGP("elu", 3).laplacian(2)(np.linspace(0, 0.9, n))),
+    "`activation_for` (degree)": ((10, 200), lambda n: nk.activation_for(nk.NTK("relu", 3), n)),
     "`analyze`, typeset for a notebook (depth)": ((2, 10), lambda n: nk.analyze("selu", depth=n)._repr_markdown_()),
     "`proofs_checks.verify` (depth)": ((2, 3), lambda n: proofs_checks.verify("celu", depth=n)),
 }

@@ -96,6 +96,8 @@ def test_what_is_not_derived_is_not_guessed():
     assert (Formula("-log(2 - t) + 1") * NNGP("gelu")).decay(2).odd.derived == "rate"
     with pytest.raises(nk.Undecided, match="may cancel"):
         (NNGP("exp", sigma_b=0) + Formula("-exp(1 + t)")).decay(2)
+    with pytest.raises(nk.Undecided, match="may cancel"):
+        (NNGP("tanh", sigma_b=0) + Formula("t - 1") + 1).decay(2)
 
 
 def test_terms_that_cancel_leave_the_next_one():

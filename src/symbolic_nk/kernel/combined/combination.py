@@ -35,7 +35,7 @@ from symbolic_nk.spectrum.decay import PARITIES, Support
 from symbolic_nk.spectrum.eigenvalues import measure_of_sphere
 from symbolic_nk.spectrum.singular_parts import BOTH, Germ, SingularTerm, is_unbounded, leading, term
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
-from symbolic_nk.spectrum.supports import Degrees, last_degree
+from symbolic_nk.spectrum.supports import CONSTANT, Degrees, last_degree
 from symbolic_nk.spectrum.swings import InnerKink
 from symbolic_nk.symbols import KernelVariable, brief, t, x
 
@@ -123,10 +123,9 @@ class CombinationCore(KernelCore):
             return super()._eigenvalues(d, degrees, digits, measure)
         # A Laplacian knows its eigenvalues, while its values cost many bits. Nothing cancels in this sum.
         values = {part: part._eigenvalues(d, degrees, digits and digits + 1, measure) for part in self.parts}
-        constant = self.polynomial.written(lambda _: S.Zero)
         with precision(bits_for(digits) + GUARD_BITS):
             total: Any = sum(balls(map(arb, values[part])) * to_ball(self._weight(part)) for part in self.parts)
-            if constant != 0:
+            if (constant := self._constant) != 0:
                 total = total + balls(to_ball(constant) * measure_of_sphere(d, measure) * (l == 0) for l in degrees)
             return deliver(total, digits)
 
@@ -162,7 +161,8 @@ class CombinationCore(KernelCore):
         if self.polynomial.degree > 1:
             return not all(part._is_definite(S.One) for part, _ in self._acting(parity))
         pieces = self._acting(parity, kind)
-        return len(pieces) > 1 and not all(part._is_definite(S.One) for part, _ in pieces)
+        meets_constant = self._constant != 0 and any(part._support()[own] == CONSTANT for part, own in pieces)
+        return (len(pieces) > 1 or meets_constant) and not all(part._is_definite(S.One) for part, _ in pieces)
 
     def _support(self) -> tuple[Support, Support]:
         whole = self.polynomial.evaluate(lambda part: Degrees(*part._support()))
@@ -217,6 +217,10 @@ class CombinationCore(KernelCore):
         return [
             kink._replace(weight=kink.weight * self._weight(part) ** 2 if is_known else S.NaN) for part, kink in kinks
         ]
+
+    @property
+    def _constant(self) -> sympy.Expr:
+        return self.polynomial.written(lambda _: S.Zero)
 
     def _weight(self, part: KernelCore) -> sympy.Expr:
         """Return the factor of a part in a sum."""
