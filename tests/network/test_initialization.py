@@ -112,6 +112,18 @@ def test_fixed_points_on_the_whole_half_line(phi, sigma_w, sigma_b, variances):
     )
 
 
+def test_the_search_follows_the_activations_scale():
+    assert nk.critical_points("gelu(1e12*x)")[1].variance == pytest.approx((3 + 17**0.5) / 2e24, rel=1e-12, abs=0)
+
+
+def test_the_correlation_just_past_the_edge():
+    """To first order the gap is 2(χ − 1)/(σ_w² q E φ″²), and the map's slope there is 2 − χ."""
+    (point,) = nk.fixed_points("sin", nk.edge_of_chaos("sin", 0.2).sigma_w + 1e-6, 0.2)
+    curvature = point.sigma_w**2 * point.variance * (1 - math.exp(-2 * point.variance)) / 2
+    assert 1 - point.correlation == pytest.approx(2 * (point.chi - 1) / curvature, rel=1e-4)
+    assert point.depth_scale == pytest.approx(1 / (point.chi - 1), rel=1e-4)
+
+
 def test_a_narrow_bump_far_out_is_not_missed():
     """The square of the bump has the integral 1e10·√(π/2e8), so it acts as a point mass at 50."""
     mass = 1e10 * math.sqrt(math.pi / 2e8)

@@ -76,7 +76,7 @@ def _limit(value: Any, name: str) -> float:
 
 def _edge(samples: Samples) -> tuple[Floats, Floats, Any]:
     """Return σ_w and σ_b along the edge of chaos, NaN where no bias fits, and where it is stable."""
-    q = np.geomspace(*samples.variances[[0, -1]], _CURVE_POINTS * len(samples.variances))
+    q = np.geomspace(samples.variances[0], samples.variances[-1], _CURVE_POINTS * len(samples.variances))
     (mass, growth, gradient), errors = samples.at(q)
     excess = q * gradient - mass
     is_clear = abs(excess) > q * errors.gradient + errors.mass
@@ -89,7 +89,7 @@ def _edge(samples: Samples) -> tuple[Floats, Floats, Any]:
 def _phases(samples: Samples, is_finite: bool, weight: float, biases: Floats) -> Floats:
     """Follow the variance from 1 to the first fixed point on its way, for each bias."""
     q, (mass, _, gradient) = samples.variances, samples.means
-    needed, start = q - weight * mass, min(np.searchsorted(q, 1), len(q) - 1)  # the bias that keeps each variance
+    needed, start = q - weight * mass, min(int(np.searchsorted(q, 1)), len(q) - 1)  # the bias that keeps each variance
     above = start + np.searchsorted(np.maximum.accumulate(needed[start:]), biases)
     below = start + 1 - np.searchsorted(-np.minimum.accumulate(needed[start::-1]), -biases)
     after = np.where(biases > needed[start], above, below)

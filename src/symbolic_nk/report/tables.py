@@ -184,11 +184,12 @@ def compare(
             continue
         architecture = read_architecture(phi, depth, left_open(sigma_w), sigma_b, sigma_i, skip, normalize, trainable)
         for condition, layers in split(architecture.activations):
-            network, scale = architecture._replace(activations=layers), None
+            network: Architecture | Missing = architecture._replace(activations=layers)
+            scale = None
             if architecture.is_left_open:  # An activation without an edge of chaos gets a row that says so.
                 network = attempt("NNGP(phi)", read_architecture, layers, None, sigma_w, *architecture[2:])
-                scale = network.sigma_w if network else None
-            both = kernels_of(network) if network else [network, network]
+                scale = None if isinstance(network, Missing) else network.sigma_w
+            both = [network, network] if isinstance(network, Missing) else kernels_of(network)
             nngp, ntk = (k if isinstance(k, Missing) else attempt("kernel.rkhs(d)", k.rkhs, d) for k in both)
             rows.append(Row(name, condition, layers[0], regularities(layers[0]), nngp, ntk, scale))
     return Comparison(architecture, d, tuple(rows))

@@ -30,8 +30,12 @@ def is_homogeneous(phi: Activation) -> bool:
 @lru_cache(maxsize=256)
 def slope_is_chi(phi: Activation) -> bool:
     """Tell whether F′ − G = E φφ″ is proved to vanish at every variance: φ is linear between kinks at its zeros."""
-    is_linear = has_gradient(phi) and all(is_zero(span.expr.diff(x, 2)) for span in phi.spans)
+    is_linear = has_gradient(phi) and all(_is_linear(span.expr) for span in phi.spans)
     return is_linear and all(is_zero(phi.limit(0, "+", kink)) for kink in phi.kinks)
+
+
+def _is_linear(expr: sympy.Expr) -> bool:
+    return expr.is_polynomial(x) and is_zero(expr.diff(x, 2))
 
 
 def _integrand(equation: Equation) -> Spans:

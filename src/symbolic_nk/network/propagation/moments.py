@@ -80,12 +80,9 @@ def _closed_means(phi: Activation) -> Means | None:
     if phi.breakpoints or not has_rule(phi.spans[0]) or has_rule(squared_spans(phi, 0)[0]):
         return None
     formulas = Means(*(mean.xreplace({GENERIC: x}) for mean in exact_means(phi, GENERIC)))
-    functions = {node.func for node in sympy.Tuple(*formulas).atoms(sympy.Function)}
-    return (
-        formulas
-        if all(map(is_closed, formulas)) and functions <= ELEMENTARY.keys() and not sympy.Tuple(*formulas).has(sympy.I)
-        else None
-    )
+    together = sympy.Tuple(*formulas)
+    is_elementary = all(node.func in ELEMENTARY for node in together.atoms(sympy.Function))
+    return formulas if is_elementary and is_closed(together) and not together.has(sympy.I) else None
 
 
 @lru_cache(maxsize=256)

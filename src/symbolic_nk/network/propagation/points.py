@@ -24,12 +24,12 @@ from symbolic_nk.network.propagation.moments import ball_means, is_closed
 from symbolic_nk.network.propagation.search import SPARE_BITS
 from symbolic_nk.network.propagation.states import State, critical_scale, critical_states, edge_state, fixed_states
 from symbolic_nk.numerics.balls import deliver, to_ball
-from symbolic_nk.numerics.precision import bits_for, shielded, with_enough_bits
+from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, shielded, with_enough_bits
 from symbolic_nk.reading.numbers import checked_digits
 from symbolic_nk.symbols import brief, x
 
-_FLOAT_RESULT_BITS = 42  # These fit the first working precision, and are well within the promise of 1e-12.
-_GUARD_BITS = 22
+_FLOAT_RESULT_BITS = 41  # These fit the first working precision, and are within the promise of 1e-12.
+_GUARD_BITS = 23
 _ROUNDED_SCALE = 4e-15  # A float this near to the critical σ_w is its rounded value.
 _PHASES: dict[int, Any] = {-1: "ordered", 0: "critical", 1: "chaotic"}
 
@@ -140,7 +140,9 @@ class FixedPoint:
     def _chaotic(self, index: int) -> Any:
         if self._form.exact:
             return self._form.of_formula(chaotic_formulas(self._state)[index])
-        return self._form.of_ball(lambda: chaotic_balls(self._state, ctx.prec)[index], may_vanish=index == 0)
+        return self._form.of_ball(
+            lambda: chaotic_balls(self._state, ctx.prec - GUARD_BITS)[index], may_vanish=index == 0
+        )
 
     def __repr__(self) -> str:
         def shown(value: Any) -> str:

@@ -5,6 +5,7 @@ centre of each inner polynomial, and split where the activation is not resolved.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -20,6 +21,7 @@ from symbolic_nk.numerics.floats import LEAST_SIZE, Floats, chunks
 from symbolic_nk.symbols import x
 
 SPAN = 1e16  # The variances run from 1/SPAN to SPAN, and further if the activation has a feature out there.
+_FARTHEST = 1e50  # of such a feature
 _STEP = 1 / 8  # in log q. The means are analytic for |Im log q| < π/2, so they vary little over it.
 _INNER_OCTAVES, _REACH = 8, 37  # The rule covers 2^−8 to 37 standard deviations; past that the density underflows.
 _GRADING = 4.0 ** -np.arange(1, 14)
@@ -41,8 +43,11 @@ class Samples:
         self._floats = FloatActivation(phi, has_gradient(phi), 0)
         # Each point is needed once, so it never pays to prove a polynomial for those where floats fail.
         self._floats.formulas = [[replace(own, price=_NEVER) for own in row] for row in self._floats.formulas]
-        centres = _centres(phi)
-        low, high = min([1, *centres]) ** 2 / SPAN, max([1, *centres]) ** 2 * SPAN
+        polynomials = _inner_polynomials(phi)
+        roots = (root for p in polynomials for root in (*np.roots(p), *np.roots(np.polyder(p))))
+        centres = _distances([*map(float, phi.breakpoints), *roots])  # A narrow feature could hide at each of these.
+        scales = [1, *centres, *_distances(abs(p[0]) ** (-1 / (len(p) - 1)) for p in polynomials)]
+        low, high = min(scales) ** 2 / SPAN, max(scales) ** 2 * SPAN
         octaves = np.arange(math.floor(math.log2(low) / 2) - _INNER_OCTAVES, math.log2(high * _REACH**2) / 2 + 1)
         graded = np.outer(centres, 1 + np.concatenate([[0], _GRADING, -_GRADING])).ravel()
         edges = self._build_rule(np.unique([0, *2.0**octaves, *graded]))
@@ -97,15 +102,14 @@ class Samples:
 samples_of = lru_cache(maxsize=32)(Samples)
 
 
-def _centres(phi: Activation) -> list[float]:
-    """Return the distances from 0 at which a narrow feature could hide: kinks, and roots of inner polynomials."""
-    centres = [float(point) for point in phi.breakpoints]
-    for span in phi.spans:
-        for inner in {node.args[0] for node in span.expr.atoms(sympy.Function, sympy.Pow)} - {x}:
-            if inner.has_free(x) and inner.is_polynomial(x):
-                coefficients = np.array(sympy.Poly(inner, x).all_coeffs(), dtype=float)
-                if np.isfinite(coefficients).all():
-                    centres += np.concatenate(
-                        [np.roots(coefficients), np.roots(np.polyder(coefficients))]
-                    ).real.tolist()
-    return sorted({abs(centre) for centre in centres if 1 / SPAN < abs(centre) < SPAN})
+def _inner_polynomials(phi: Activation) -> list[Floats]:
+    """Return the coefficients of each polynomial that a function or a power is applied to."""
+    inner = {node.args[0] for span in phi.spans for node in span.expr.atoms(sympy.Function, sympy.Pow)} - {x}
+    found = [
+        np.array(sympy.Poly(p, x).all_coeffs(), dtype=float) for p in inner if p.has_free(x) and p.is_polynomial(x)
+    ]
+    return [coefficients for coefficients in found if np.isfinite(coefficients).all() and coefficients[0]]
+
+
+def _distances(points: Iterable[complex]) -> list[float]:
+    return sorted({abs(point.real) for point in points if 1 / _FARTHEST < abs(point.real) < _FARTHEST})

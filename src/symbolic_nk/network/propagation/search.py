@@ -35,8 +35,8 @@ from symbolic_nk.numerics.progress import require_time
 from symbolic_nk.symbols import x
 
 SPARE_BITS = 512  # Terms may cancel by this much before a sign is given up.
-_ZOOMS, _ZOOM_POINTS = 4, 17
-_CLOSE = 2.0**-30  # the relative distance within which floats are expected to place a zero
+_ZOOMS, _ZOOM_POINTS = 5, 17
+_CLOSE = 2.0**-47, 2.0**-30  # Floats mostly place a zero within the first relative distance; else the next is tried.
 _PROBE_FACTOR, _FARTHEST = 8, Fraction(2) ** 4000
 _LARGEST_FLOAT = 10**308
 _FARTHEST_BY_QUADRATURE = 1e6  # A wave costs its number of periods, unless a rule integrates it.
@@ -167,7 +167,7 @@ def _sampled_signs(equation: Equation) -> Signs:
     before, middle, after = (np.sign(values[1:-1]) * part for part in (values[:-2], values[1:-1], values[2:]))
     for index in np.flatnonzero((middle <= before) & (middle < after) & (3 * middle < before + after)):
         low, high, side = variances[index], variances[index + 2], np.sign(values[index + 1])
-        for _ in range(2 * _ZOOMS):
+        for _ in range(_ZOOMS + 3):
             points = np.geomspace(low, high, _ZOOM_POINTS)
             best = int(np.clip(np.argmin(side * _sampled(equation, points)[0]), 1, _ZOOM_POINTS - 2))
             low, high = points[best - 1], points[best + 1]
@@ -233,14 +233,14 @@ def _extend_to_the_ends(equation: Equation, signs: Signs) -> None:
     if not signs:
         raise Undecided("The equation for the variance seems to hold everywhere, but that is not proved.")
     if near:
-        _probe(equation, signs, min(signs), 1 / _FARTHEST, near)
+        _probe(equation, signs, min(signs, key=_size), 1 / _FARTHEST, near)
     if far := sign_far_out(equation) if kind == "fixed" else None:
-        _probe(equation, signs, max(signs), _FARTHEST, far)
+        _probe(equation, signs, max(signs, key=_size), _FARTHEST, far)
     # Floats end early where the activation overflows, or has too many waves.
-    start = max(*signs, *map(Fraction, samples_of(phi).variances[-1:].tolist()), 0)
+    start = max([*signs, *map(Fraction, samples_of(phi).variances[-1:].tolist())], key=_size)
     end = Fraction(SPAN) * max(1, to_fraction(accurate(bias**2, FLOAT_BITS)) if kind == "edge" and bias else 1)
     if not all(map(has_rule, phi.spans)):
-        is_found = far or (kind == "edge" and signs[max(signs)] > 0)
+        is_found = far or (kind == "edge" and signs[max(signs, key=_size)] > 0)
         end = Fraction(0 if is_found else _FARTHEST_BY_QUADRATURE if 2 * start < SPAN else end)
     while (start := start * _PROBE_FACTOR) < end:
         if found := _sign_at(equation, start):
@@ -278,10 +278,9 @@ def _located(equation: Equation, low: Fraction, high: Fraction) -> float | None:
 
 def _confirmed(equation: Equation, low: Fraction, high: Fraction) -> Zero:
     """Prove a change of sign by balls: close around the place that floats suggest, or else at the given ends."""
-    pairs = [(low, high)]
-    if guess := _located(equation, low, high):
-        pairs.insert(0, (max(low, Fraction(guess * (1 - _CLOSE))), min(high, Fraction(guess * (1 + _CLOSE)))))
-    for pair in pairs:
+    guess = _located(equation, low, high)
+    close = [(max(low, Fraction(guess * (1 - c))), min(high, Fraction(guess * (1 + c)))) for c in _CLOSE if guess]
+    for pair in (*close, (low, high)):
         if {_sign_at(equation, end) for end in pair} == {-1, 1}:
             return Zero(equation, *pair)
     raise PrecisionError(f"The activation has detail that is too fine to follow near the variance {_shown(low)}.")

@@ -137,8 +137,11 @@ class _Conditions:
         except (InvalidInput, PrecisionError):
             return _MISSED
         values = values - weights @ values
-        means = (weights @ integrand for integrand in (values**2, values * slopes * z, slopes**2))
-        residuals, shares = np.array(self._residuals(beta, *means, float(self.excess))), weights * values**2
+        spread, growth, gradient = (weights @ integrand for integrand in (values**2, values * slopes * z, slopes**2))
+        residuals, shares = (
+            np.array(self._residuals(beta, spread, growth, gradient, float(self.excess))),
+            weights * values**2,
+        )
         is_covered = shares[abs(z) > _EDGES[-2]].sum() < _NEGLIGIBLE * shares.sum()
         return residuals if is_covered and np.isfinite(residuals).all() else _MISSED
 

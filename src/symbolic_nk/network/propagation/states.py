@@ -36,7 +36,7 @@ from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision, whole_words
 from symbolic_nk.symbols import brief, x
 
-_ROOT_SLACK = 16  # A zero is enclosed to this many bits less than the working precision, which then proves its sign.
+_ROOT_SLACK = 20  # A zero is enclosed to this many bits less than the working precision, which then proves its sign.
 
 
 class Values(NamedTuple):
