@@ -4,22 +4,28 @@ At a fixed point a layer maps the correlation c to (b + w·D(c))/q, where D is t
 keeps 1, so if its slope χ there exceeds 1 it has exactly one other fixed point.
 """
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 
 import sympy
 from flint import arb, ctx
 from sympy import S
 
+from symbolic_nk.activation.activation import Activation
 from symbolic_nk.dual.exact.closed_form import dual_closed_form
 from symbolic_nk.dual.exact.gaussian_means import dual_value
+from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.dual.numeric.ball_dual import NumericDual
 from symbolic_nk.errors import NoClosedForm, PrecisionError
+from symbolic_nk.network.propagation.moments import ball_means, has_gradient, is_elementary
 from symbolic_nk.network.propagation.search import SPARE_BITS, narrowed, solved
 from symbolic_nk.network.propagation.states import State
+from symbolic_nk.numerics.balls import ball_function, balls
 from symbolic_nk.numerics.precision import GUARD_BITS, with_enough_bits
-from symbolic_nk.symbols import t
+from symbolic_nk.symbols import t, x
 
-_DUAL_GUARD = 40  # bits that the dual's Taylor coefficients, and then the location of the zero, may lose
+_ESTIMATE_SLACK = 28  # The dual's estimate, and the variance's radius, take this many of the working bits.
+_DUAL_GUARD = 40  # bits that the dual, and then the location of the zero, may lose
 _STRIDE = 4
 
 
@@ -35,13 +41,48 @@ def chaotic_balls(state: State, bits: int) -> tuple[arb, arb]:
     return found
 
 
+class _Ball(sympy.Dummy):
+    """A ball in the place of a number in a formula."""
+
+    ball: arb
+
+    def _eval_ball(self) -> arb:
+        return self.ball
+
+
+def _dual_in_gaps(phi: Activation, variance: arb) -> tuple[Callable[[arb], arb], Callable[[arb], arb]]:
+    """Return 1 − D(c)/D(1) and D′(c), as functions of the gap 1 − c."""
+    formulas = sympy.Tuple(*(dual_value(phi, GENERIC, t, order) for order in (0, 1)))
+    if is_elementary(formulas):
+        number = _Ball()
+        number.ball = variance
+        value, slope = (ball_function(formula.xreplace({GENERIC: number, t: x})) for formula in formulas)
+        mass = ball_means(phi, variance, with_gradient=False).mass
+        return lambda gap: 1 - value(1 - gap) / mass, lambda gap: slope(1 - gap)
+    dual, error = NumericDual(phi, variance, ctx.prec - GUARD_BITS), arb(0, arb(2) ** (_ESTIMATE_SLACK - ctx.prec))
+
+    def fall(gap: arb) -> arb:
+        return dual.estimated_gaps(balls([gap]), balls([2 - gap]))[0][0] * (1 + error)
+
+    def rise(gap: arb) -> arb:
+        if not has_gradient(phi):
+            return dual.taylor_at(gap, 2 - gap, 2)[1]
+        gaps = balls([gap.lower(), gap.upper()])  # D′ is monotone, so its values at the ends enclose it.
+        return (
+            arb.union(*dual.estimated_slopes(gaps, 2 - gaps)) + ball_means(phi, variance).gradient * error
+        ) * variance
+
+    return fall, rise
+
+
 def _attempt(state: State, bits: int) -> tuple[arb, arb] | None:
-    weight, bias, variance, *_ = state.balls()
-    dual = NumericDual(state.phi, variance, ctx.prec - GUARD_BITS)
+    weight, _, variance, *_ = state.balls()
+    fall, rise = _dual_in_gaps(state.phi, variance)
+    share = weight * ball_means(state.phi, variance, with_gradient=False).mass / variance
 
     def excess(gap: arb) -> arb:
         """The correlation's change at c = 1 − `gap`, over that gap. It rises with the gap."""
-        return ((bias + weight * dual.taylor_at(gap, 2 - gap, 2)[0]) / variance - 1) / gap + 1
+        return 1 - share * fall(gap) / gap
 
     gap: arb | None = arb(1)
     if not _ends_at_zero(state):
@@ -51,7 +92,7 @@ def _attempt(state: State, bits: int) -> tuple[arb, arb] | None:
         gap = None if not value < 0 else low.union(high) if high == 1 else narrowed(excess, low, high, bits)
     if gap is None:
         return None
-    return 1 - gap, -1 / (weight * dual.taylor_at(gap, 2 - gap, 2)[1] / variance).log()
+    return 1 - gap, -1 / (weight * rise(gap) / variance).log()
 
 
 def chaotic_formulas(state: State) -> tuple[sympy.Expr, sympy.Expr]:

@@ -80,9 +80,7 @@ def _closed_means(phi: Activation) -> Means | None:
     if phi.breakpoints or not has_rule(phi.spans[0]) or has_rule(squared_spans(phi, 0)[0]):
         return None
     formulas = Means(*(mean.xreplace({GENERIC: x}) for mean in exact_means(phi, GENERIC)))
-    together = sympy.Tuple(*formulas)
-    is_elementary = all(node.func in ELEMENTARY for node in together.atoms(sympy.Function))
-    return formulas if is_elementary and is_closed(together) and not together.has(sympy.I) else None
+    return formulas if is_elementary(sympy.Tuple(*formulas)) else None
 
 
 @lru_cache(maxsize=256)
@@ -108,6 +106,12 @@ def gradient_at_zero(phi: Activation) -> sympy.Expr:
     if phi.smoothness_at(0) < 1:
         return S.Infinity
     return (phi.limit(1, "+") ** 2 + phi.limit(1, "-") ** 2) / 2
+
+
+def is_elementary(formula: sympy.Basic) -> bool:
+    """Tell whether a formula is made of real elementary functions alone."""
+    functions = formula.atoms(sympy.Function)
+    return is_closed(formula) and not formula.has(sympy.I) and all(node.func in ELEMENTARY for node in functions)
 
 
 def is_closed(value: sympy.Expr) -> bool:

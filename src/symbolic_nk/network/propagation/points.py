@@ -138,11 +138,15 @@ class FixedPoint:
         return form.of_ball(lambda: -1 / state.balls().chi.log())
 
     def _chaotic(self, index: int) -> Any:
-        if self._form.exact:
-            return self._form.of_formula(chaotic_formulas(self._state)[index])
-        return self._form.of_ball(
-            lambda: chaotic_balls(self._state, ctx.prec - GUARD_BITS)[index], may_vanish=index == 0
-        )
+        state, form = self._state, self._form
+        if form.exact:
+            return form.of_formula(chaotic_formulas(state)[index])
+        try:
+            return form.of_ball(lambda: chaotic_balls(state, ctx.prec - GUARD_BITS)[index], may_vanish=index == 0)
+        except PrecisionError:
+            with suppress(Error):  # Only algebra can show that a depth scale is 0.
+                return form.of_formula(chaotic_formulas(state)[index])
+            raise
 
     def __repr__(self) -> str:
         def shown(value: Any) -> str:

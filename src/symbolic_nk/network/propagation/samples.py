@@ -6,6 +6,7 @@ centre of each inner polynomial, and split where the activation is not resolved.
 
 import math
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 
@@ -14,8 +15,8 @@ import sympy
 from numpy.polynomial import legendre
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.gram.float_activation import FloatActivation
 from symbolic_nk.gram.gaussian_integrals import gauss_rule
+from symbolic_nk.gram.layer_dual import Routes
 from symbolic_nk.network.propagation.moments import Means, has_gradient
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats, chunks
 from symbolic_nk.symbols import x
@@ -40,7 +41,7 @@ class Samples:
 
     @np.errstate(all="ignore")
     def __init__(self, phi: Activation) -> None:
-        self._floats = FloatActivation(phi, has_gradient(phi), 0)
+        self._floats = copy(Routes(phi, has_gradient(phi), 1).floats)
         # Each point is needed once, so it never pays to prove a polynomial for those where floats fail.
         self._floats.formulas = [[replace(own, price=_NEVER) for own in row] for row in self._floats.formulas]
         polynomials = _inner_polynomials(phi)

@@ -23,10 +23,9 @@ from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import proved_zero
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.dual.numeric.hermite_rule import has_rule
-from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import Error, PrecisionError, Undecided
 from symbolic_nk.network.propagation.bounds import sign_far_out, sign_near_zero
-from symbolic_nk.network.propagation.moments import Equation, is_closed
+from symbolic_nk.network.propagation.moments import Equation, is_closed, is_elementary
 from symbolic_nk.network.propagation.samples import SPAN, samples_of
 from symbolic_nk.numerics.balls import accurate, rational_ball, to_ball, to_fraction, to_mpf
 from symbolic_nk.numerics.floats import Floats
@@ -113,7 +112,7 @@ def _candidates(formula: sympy.Expr, ball: arb) -> Iterator[sympy.Expr]:
         roots = sympy.roots(sympy.Poly(guess, x)) if guess else {}
         yield from (root for root in roots if root.is_positive and proved_zero(formula.xreplace({x: root})))
     numerator = factored(sympy.numer(sympy.together(formula)))
-    if is_short(numerator) and all(node.func in ELEMENTARY for node in numerator.atoms(sympy.Function)):
+    if is_short(numerator) and is_elementary(numerator):
         with suppress(Error):
             middle = S(Fraction(float(ball)).limit_denominator(_LARGEST_COEFFICIENT))
             yield from zeros(numerator, middle * S(Fraction(15, 16)), middle * S(Fraction(17, 16)))

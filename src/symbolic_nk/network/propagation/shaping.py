@@ -102,7 +102,9 @@ def shaped(phi: Any, slope: Any, *, variance_slope: bool = True, digits: int | N
         )
     conditions = _Conditions(phi, target, bool(variance_slope))
     if (start := conditions.search()) is None:
-        raise InvalidInput(f"No α and β were found that give {name} the slope {slope}. Try a slope nearer to 1.")
+        raise InvalidInput(
+            f"No α and β were found that give {name} the slope {slope}. Try a lower slope, or variance_slope=False."
+        )
     with precision(whole_words(bits_for(digits) + 4 * GUARD_BITS)):
         numbers = conditions.correct(start, bits_for(digits))
         length = 17 if digits is None else digits + 2
