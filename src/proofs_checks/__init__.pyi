@@ -1,11 +1,11 @@
 from .cases import Hypothesis, grid
-from .classes import P, Q, R
+from .definitions.classes import P, Q, R
+from .evidence.asymptotic import Growth, Limit
+from .evidence.base import Evidence, Outcome
+from .evidence.exact import Exact, Holds, Membership
+from .evidence.numerical import Inequality, Numerical
+from .evidence.statistical import Statistical
 from .hypotheses import ASSUMPTION_4, FINITE_SMOOTHNESS
-from .kinds.asymptotic import Growth, Limit
-from .kinds.base import Evidence, Outcome
-from .kinds.exact import Exact, Holds, Membership
-from .kinds.numerical import Inequality, Numerical
-from .kinds.statistical import Statistical
 from .results import PartResult, Result, Results, Verdict
 from .runner import check, check_all, verify
 from .statement import ERROR, MISPRINT, NotCheckable, Part, Repair, Statement, Variant

@@ -9,8 +9,8 @@ import mpmath
 
 import symbolic_nk as nk
 from proofs_checks.cases import Case, Hypothesis, describe
-from proofs_checks.definitions.quadrature import NotConverged
-from proofs_checks.kinds.base import Evidence, Outcome
+from proofs_checks.evidence.base import Evidence, Outcome
+from proofs_checks.integrals.quadrature import NotConverged
 from proofs_checks.results import Erratum, PartResult, Result, Trial, VariantResult, Verdict
 from proofs_checks.statement import NotCheckable, Part, Statement, Variant
 from symbolic_nk.numerics.precision import shielded

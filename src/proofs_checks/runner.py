@@ -11,7 +11,7 @@ from typing import Any
 import symbolic_nk as nk
 from proofs_checks.catalogue import select
 from proofs_checks.definitions.duals import seconds_per_layer
-from proofs_checks.definitions.quadrature import DIGITS
+from proofs_checks.integrals.quadrature import DIGITS
 from proofs_checks.judge import Context, judge, relevant_parts
 from proofs_checks.results import Result, Results
 from proofs_checks.statement import Statement

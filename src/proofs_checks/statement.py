@@ -6,7 +6,7 @@ from typing import Any
 
 import symbolic_nk as nk
 from proofs_checks.cases import Hypothesis
-from proofs_checks.kinds.base import Evidence
+from proofs_checks.evidence.base import Evidence
 
 MISPRINT = "misprint"
 ERROR = "mathematical error"

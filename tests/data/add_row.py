@@ -11,10 +11,10 @@ from pathlib import Path
 
 from mpmath import mp
 
-from proofs_checks.definitions.branches import literal
 from proofs_checks.definitions.duals import dual
-from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.kernels import Network
+from proofs_checks.integrals.branches import literal
+from proofs_checks.integrals.gaussian import hermite_coefficients
 
 NETWORK = ("kind", "depth", "sigma_w", "sigma_b", "sigma_i")
 COLUMNS = {

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from random_networks import EXPONENTIAL, SMOOTH, formulas, kernels_of, settings_of_networks
 
 import symbolic_nk as nk
-from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.kernels import Network
+from proofs_checks.integrals.gaussian import hermite_coefficients
 from symbolic_nk.spectrum import eigenvalues
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
 

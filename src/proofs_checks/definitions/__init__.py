@@ -1,0 +1,1 @@
+"""What the paper defines, computed straight from its definitions: classes, duals, kernels and eigenvalues."""

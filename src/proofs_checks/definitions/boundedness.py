@@ -11,8 +11,8 @@ from mpmath import mpf
 from sympy import Expr, Interval, oo
 
 import symbolic_nk as nk
-from proofs_checks.definitions.branches import Branches, branches, compiled, literal, vanishes
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.integrals.branches import Branches, branches, compiled, literal, vanishes
+from proofs_checks.integrals.quadrature import real
 
 HIGHEST_ORDER = 3
 MEASURED = f"growth of the derivatives up to order {HIGHEST_ORDER}"

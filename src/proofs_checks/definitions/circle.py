@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.integrals.quadrature import real
 
 
 class Neuron(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any
 
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.branches import Branches, literal
-from proofs_checks.definitions.gaussian import (
+from proofs_checks.integrals.branches import Branches, literal
+from proofs_checks.integrals.gaussian import (
     first_edges,
     hermite_coefficients,
     product_mean,
@@ -15,9 +15,9 @@ from proofs_checks.definitions.gaussian import (
     second_moment,
     standardized,
 )
-from proofs_checks.definitions.plane import LEAST_CORRELATION, Plane
-from proofs_checks.definitions.quadrature import DIGITS, gauss_legendre, real, refine, working
-from proofs_checks.definitions.rectangles import MAX_REACH, reach, rectangle_mean
+from proofs_checks.integrals.plane import LEAST_CORRELATION, Plane
+from proofs_checks.integrals.quadrature import DIGITS, gauss_legendre, real, refine, working
+from proofs_checks.integrals.rectangles import MAX_REACH, reach, rectangle_mean
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.progress import require_time
 

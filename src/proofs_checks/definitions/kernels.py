@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.branches import Branches, literal
 from proofs_checks.definitions.duals import mixed_dual
-from proofs_checks.definitions.gaussian import second_moment
-from proofs_checks.definitions.quadrature import DIGITS, NotConverged, real, working
 from proofs_checks.definitions.sphere import eigenvalues
+from proofs_checks.integrals.branches import Branches, literal
+from proofs_checks.integrals.gaussian import second_moment
+from proofs_checks.integrals.quadrature import DIGITS, NotConverged, real, working
 
 HIGHEST_ROOT = 8
 

@@ -7,7 +7,7 @@ import sympy
 from sympy import Expr, Poly, Rational, binomial, factorial, factorial2
 from sympy.polys.orthopolys import gegenbauer_poly
 
-from proofs_checks.definitions.branches import Branches
+from proofs_checks.integrals.branches import Branches
 from symbolic_nk import t, x
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.quadrature import (
+from proofs_checks.integrals.quadrature import (
     DIGITS,
     Function,
     gauss_legendre,

@@ -6,8 +6,8 @@ from typing import Any
 
 from proofs_checks import Hypothesis, Part, Statement, Variant
 from proofs_checks.cases import Case
-from proofs_checks.spectra.laws import derived_decay
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.laws import derived_decay
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
@@ -19,7 +19,7 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
-from proofs_checks.spectra.spot_checks import (
+from proofs_checks.decay.spot_checks import (
     derived_constants,
     derived_rates,
     finite_networks,

@@ -1,8 +1,8 @@
 """Activations that grow faster than every polynomial, and so fall outside Assumption 4."""
 
 from proofs_checks import Hypothesis, Statement
-from proofs_checks.spectra.networks import BIAS_FREE, BIASED, DEFINED, KINDS, ZERO_INITIALISED, crossed, network
-from proofs_checks.spectra.spot_checks import derived_constants, derived_rates, derived_table, spot_check
+from proofs_checks.decay.networks import BIAS_FREE, BIASED, DEFINED, KINDS, ZERO_INITIALISED, crossed, network
+from proofs_checks.decay.spot_checks import derived_constants, derived_rates, derived_table, spot_check
 
 GROWS_FAST = Hypothesis(
     "φ fails Assumption 4 by its growth alone",

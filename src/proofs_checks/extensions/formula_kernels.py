@@ -8,11 +8,11 @@ from sympy import Rational, acos, asin, exp, sqrt
 
 import symbolic_nk as nk
 from proofs_checks import Hypothesis, Numerical, Part, Statement, Variant
-from proofs_checks.spectra.boundary import FITTED_DIGITS, judged_constant
-from proofs_checks.spectra.formulas import Formula, matern
-from proofs_checks.spectra.laws import PARITIES, derived_decay, derived_space, shifted
-from proofs_checks.spectra.measured import Spectrum, judged_spectrum
-from proofs_checks.spectra.networks import crossed
+from proofs_checks.decay.boundary import FITTED_DIGITS, judged_constant
+from proofs_checks.decay.formulas import Formula, matern
+from proofs_checks.decay.laws import PARITIES, derived_decay, derived_space, shifted
+from proofs_checks.decay.measured import Spectrum, judged_spectrum
+from proofs_checks.decay.networks import crossed
 from symbolic_nk import t
 
 COUNT = 16

@@ -7,11 +7,8 @@ from mpmath import mpf
 
 import symbolic_nk as nk
 from proofs_checks import Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import literal
-from proofs_checks.kinds.base import number
-from proofs_checks.paper.sections.section_3_smoothness import KINK_ELSEWHERE
-from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
@@ -21,12 +18,15 @@ from proofs_checks.spectra.networks import (
     crossed,
     network,
 )
-from proofs_checks.spectra.spot_checks import (
+from proofs_checks.decay.spot_checks import (
     derived_constants,
     derived_rates,
     derived_table,
     spot_check,
 )
+from proofs_checks.evidence.base import number
+from proofs_checks.integrals.branches import literal
+from proofs_checks.paper.sections.section_3_smoothness import KINK_ELSEWHERE
 
 HALF = sympy.S.Half
 ACTIVATIONS = [

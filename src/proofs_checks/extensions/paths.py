@@ -7,9 +7,8 @@ import sympy
 from mpmath import mp, mpf
 
 from proofs_checks import FINITE_SMOOTHNESS, Growth, Hypothesis, Part, Statement, Variant
-from proofs_checks.definitions.quadrature import NotConverged, real
-from proofs_checks.spectra.measured import TOLERANCE, eigenvalues, far_degrees
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.measured import TOLERANCE, eigenvalues, far_degrees
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
@@ -21,6 +20,7 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
+from proofs_checks.integrals.quadrature import NotConverged, real
 
 NETWORKS = crossed(
     [

@@ -8,9 +8,9 @@ from mpmath import mpf
 
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, ERROR, Growth, Hypothesis, Part, Repair, Statement, Variant
-from proofs_checks.spectra.laws import derived_decay
-from proofs_checks.spectra.measured import correction_step, eigenvalues, far_degrees
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.laws import derived_decay
+from proofs_checks.decay.measured import correction_step, eigenvalues, far_degrees
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,

@@ -7,11 +7,9 @@ import sympy
 from mpmath import mpf
 
 from proofs_checks import ASSUMPTION_4, FINITE_SMOOTHNESS, Limit, Part, Statement, Variant
-from proofs_checks.kinds.base import number
-from proofs_checks.paper.shared_networks import NETWORKS
-from proofs_checks.spectra.laws import PARITIES
-from proofs_checks.spectra.measured import judged_spectrum
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.laws import PARITIES
+from proofs_checks.decay.measured import judged_spectrum
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
@@ -23,7 +21,9 @@ from proofs_checks.spectra.networks import (
     named,
     of_net,
 )
-from proofs_checks.spectra.spot_checks import POWER_LAW, derived_constants
+from proofs_checks.decay.spot_checks import POWER_LAW, derived_constants
+from proofs_checks.evidence.base import number
+from proofs_checks.paper.shared_networks import NETWORKS
 
 TERMS = 3
 MODERATE_DEGREES = range(40, 80, 4)

@@ -11,10 +11,10 @@ from mpmath import mpf
 
 import symbolic_nk as nk
 from proofs_checks import FINITE_SMOOTHNESS, Exact, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import Branches, branches, compiled, literal
-from proofs_checks.definitions.gaussian import hermite_coefficients, second_moment
-from proofs_checks.definitions.quadrature import real
-from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
+from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
+from proofs_checks.integrals.branches import Branches, branches, compiled, literal
+from proofs_checks.integrals.gaussian import hermite_coefficients, second_moment
+from proofs_checks.integrals.quadrature import real
 from symbolic_nk import x
 from symbolic_nk.activation.sources import expression_of
 

@@ -1,9 +1,9 @@
 """What the library says of a network's kernels, confirmed in mpmath."""
 
 from proofs_checks import Exact, Part, Statement, Variant
-from proofs_checks.spectra.laws import derived_decay, derived_space, shifted
-from proofs_checks.spectra.networks import BIAS_FREE, BIASED, DEFINED, KINDS, crossed, network, of_net
-from proofs_checks.spectra.spot_checks import derived_constants, derived_rates, spot_check
+from proofs_checks.decay.laws import derived_decay, derived_space, shifted
+from proofs_checks.decay.networks import BIAS_FREE, BIASED, DEFINED, KINDS, crossed, network, of_net
+from proofs_checks.decay.spot_checks import derived_constants, derived_rates, spot_check
 
 PLAIN = {"skip": 0, "normalize": False}
 CASES = crossed([network("hardtanh", 2, BIASED, d=2, **PLAIN), network("elu", 2, BIAS_FREE, d=1, **PLAIN)], kind=KINDS)

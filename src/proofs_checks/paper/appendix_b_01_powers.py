@@ -7,8 +7,8 @@ import sympy
 from sympy import Expr, Min, S, exp, log, sin
 
 from proofs_checks import MISPRINT, Growth, Hypothesis, Membership, P, Part, Q, Repair, Statement, Variant, grid
-from proofs_checks.definitions.branches import compiled
 from proofs_checks.definitions.power_sums import power_of, random_sum, smooth_of, t, terms_of
+from proofs_checks.integrals.branches import compiled
 from symbolic_nk import x
 
 HALF, THIRD = S.Half, S(1) / 3

@@ -22,7 +22,7 @@ from proofs_checks import (
     grid,
 )
 from proofs_checks.definitions.boundedness import LINE, RIGHT, Bounded
-from proofs_checks.definitions.branches import branches
+from proofs_checks.integrals.branches import branches
 from symbolic_nk import x
 
 sigmoid, softplus, rbf = 1 / (1 + exp(-x)), log(1 + exp(x)), exp(-(x**2))

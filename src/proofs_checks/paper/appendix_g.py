@@ -22,9 +22,9 @@ from proofs_checks import (
     Variant,
     grid,
 )
-from proofs_checks.definitions.branches import Branches, literal
-from proofs_checks.definitions.gaussian import density
-from proofs_checks.definitions.quadrature import DIGITS, gauss_legendre, real, working
+from proofs_checks.integrals.branches import Branches, literal
+from proofs_checks.integrals.gaussian import density
+from proofs_checks.integrals.quadrature import DIGITS, gauss_legendre, real, working
 from proofs_checks.paper.shared_duals import HALF, library_dual, mass
 from symbolic_nk.numerics.progress import require_time
 

@@ -9,8 +9,8 @@ from mpmath import mp, mpf
 
 import symbolic_nk as nk
 from proofs_checks.cases import Hypothesis
-from proofs_checks.definitions.gaussian import second_moment
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.integrals.gaussian import second_moment
+from proofs_checks.integrals.quadrature import real
 
 HALF = sympy.S.Half
 QUARTER = sympy.Rational(1, 4)

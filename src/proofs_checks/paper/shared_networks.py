@@ -1,6 +1,6 @@
 """The networks on which Theorems 9 and D.10 are tried. Each case of theirs meets several."""
 
-from proofs_checks.spectra.networks import BIAS_FREE, BIASED, UNEVEN, ZERO_INITIALISED, network
+from proofs_checks.decay.networks import BIAS_FREE, BIASED, UNEVEN, ZERO_INITIALISED, network
 
 NETWORKS = [
     # A jump.

@@ -9,8 +9,8 @@ from sympy import Expr, Rational, oo
 
 import symbolic_nk as nk
 from proofs_checks import Exact, Growth, P, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import compiled
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.integrals.branches import compiled
+from proofs_checks.integrals.quadrature import real
 from proofs_checks.paper.shared_duals import HALF
 
 t = nk.eps

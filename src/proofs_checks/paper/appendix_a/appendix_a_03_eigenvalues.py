@@ -10,9 +10,9 @@ from sympy import Expr, Rational, acos, asin, pi, sqrt
 
 import symbolic_nk as nk
 from proofs_checks import Growth, Hypothesis, Inequality, Limit, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import compiled
-from proofs_checks.definitions.quadrature import DIGITS, real, working
 from proofs_checks.definitions.sphere import eigenvalues
+from proofs_checks.integrals.branches import compiled
+from proofs_checks.integrals.quadrature import DIGITS, real, working
 from proofs_checks.paper.shared_duals import ENDS, HALF
 from symbolic_nk import t
 

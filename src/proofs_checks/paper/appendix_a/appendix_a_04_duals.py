@@ -9,10 +9,11 @@ from sympy import Expr, Rational
 
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, Exact, Inequality, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import Branches, literal
+from proofs_checks.decay.networks import BIAS_FREE, BIASED, UNEVEN, ZERO_INITIALISED, network
 from proofs_checks.definitions.duals import density_integral, dual
 from proofs_checks.definitions.polynomials import polynomial_kernels
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.integrals.branches import Branches, literal
+from proofs_checks.integrals.quadrature import real
 from proofs_checks.paper.shared_duals import (
     CONTINUOUS,
     HALF,
@@ -22,7 +23,6 @@ from proofs_checks.paper.shared_duals import (
     product_series,
     terms_at_a_quarter,
 )
-from proofs_checks.spectra.networks import BIAS_FREE, BIASED, UNEVEN, ZERO_INITIALISED, network
 
 POINTS = [-1, Rational(-999999, 10**6), -QUARTER, 0, Rational(9, 10), 1 - Rational(1, 10**12), 1]
 KINKED = ["relu", "heaviside", "elu", "selu", "repu(degree=3)", "hardswish", "x**4 + x"]

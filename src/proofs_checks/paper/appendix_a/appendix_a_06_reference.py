@@ -19,9 +19,9 @@ from proofs_checks import (
     Variant,
     grid,
 )
-from proofs_checks.definitions.branches import Branches, literal, reference
-from proofs_checks.definitions.gaussian import hermite_coefficients, second_moment
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.integrals.branches import Branches, literal, reference
+from proofs_checks.integrals.gaussian import hermite_coefficients, second_moment
+from proofs_checks.integrals.quadrature import real
 from proofs_checks.paper.shared_duals import (
     QUARTER,
     library_dual,

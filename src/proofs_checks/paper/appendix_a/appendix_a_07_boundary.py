@@ -19,16 +19,16 @@ from proofs_checks import (
     Variant,
     grid,
 )
-from proofs_checks.definitions.branches import Branches, literal, reference
-from proofs_checks.definitions.gaussian import second_moment
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
+from proofs_checks.integrals.branches import Branches, literal, reference
+from proofs_checks.integrals.gaussian import second_moment
+from proofs_checks.integrals.quadrature import real
 from proofs_checks.paper.shared_duals import (
     ENDS,
     HALF,
     random_piecewise,
     without_term,
 )
-from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
 from symbolic_nk import x
 
 

@@ -8,11 +8,11 @@ from sympy import Expr, Rational
 
 import symbolic_nk as nk
 from proofs_checks import Exact, Inequality, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import literal
 from proofs_checks.definitions.duals import dual
-from proofs_checks.definitions.gaussian import density, hermite_coefficients, hermite_steps, mean
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.definitions.quadrature import integral, polynomial_sums, real
+from proofs_checks.integrals.branches import literal
+from proofs_checks.integrals.gaussian import density, hermite_coefficients, hermite_steps, mean
+from proofs_checks.integrals.quadrature import integral, polynomial_sums, real
 from proofs_checks.paper.shared_duals import (
     CONTINUOUS,
     ENDS,

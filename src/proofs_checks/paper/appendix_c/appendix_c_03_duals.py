@@ -7,9 +7,10 @@ from sympy import Rational
 
 import symbolic_nk as nk
 from proofs_checks import Hypothesis, Inequality, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import literal
+from proofs_checks.decay.networks import NOT_CONSTANT
 from proofs_checks.definitions.duals import dual
-from proofs_checks.definitions.gaussian import hermite_coefficients
+from proofs_checks.integrals.branches import literal
+from proofs_checks.integrals.gaussian import hermite_coefficients
 from proofs_checks.paper.shared_duals import (
     ENDS,
     HALF,
@@ -20,7 +21,6 @@ from proofs_checks.paper.shared_duals import (
     random_piecewise,
     terms_at_a_quarter,
 )
-from proofs_checks.spectra.networks import NOT_CONSTANT
 
 GENERAL = ["relu", "sign", "abs", "selu", "x*(x > 1/2)", "2", "gelu", *random_piecewise(3, seed=3)]
 RISING = [0, Rational(1, 10), QUARTER, HALF, Rational(3, 4), 1]

@@ -10,9 +10,9 @@ from sympy import Expr, Rational, pi, sqrt
 
 import symbolic_nk as nk
 from proofs_checks import Exact, Growth, Inequality, Limit, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import literal, reference
-from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
+from proofs_checks.integrals.branches import literal, reference
+from proofs_checks.integrals.gaussian import hermite_coefficients
 from proofs_checks.paper.shared_duals import QUARTER, mass
 from symbolic_nk import x
 

@@ -8,11 +8,11 @@ from sympy import Expr, Rational, acos, pi, sqrt
 
 import symbolic_nk as nk
 from proofs_checks import Exact, Inequality, Membership, Numerical, Part, Q, Statement, Variant, grid
-from proofs_checks.definitions.branches import reference
+from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
 from proofs_checks.definitions.duals import density_integral
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
+from proofs_checks.integrals.branches import reference
 from proofs_checks.paper.shared_duals import ENDS, HALF, QUARTER, without_term
-from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
 from symbolic_nk import eps, t
 
 DUAL_OF_S0 = QUARTER - acos(t) / (2 * pi)

@@ -21,11 +21,11 @@ from proofs_checks import (
     Variant,
     grid,
 )
-from proofs_checks.definitions.branches import reference
 from proofs_checks.definitions.duals import mixed_dual
-from proofs_checks.definitions.extrapolation import boundary_coefficients
-from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
+from proofs_checks.integrals.branches import reference
+from proofs_checks.integrals.extrapolation import boundary_coefficients
+from proofs_checks.integrals.gaussian import hermite_coefficients
 from proofs_checks.paper.shared_duals import ENDS, QUARTER, norm, product_series, terms_at_a_quarter
 from symbolic_nk import t
 

@@ -9,10 +9,10 @@ from sympy import Expr, Rational
 
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, Exact, Growth, Hypothesis, Inequality, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import Branches, literal, reference
-from proofs_checks.definitions.gaussian import hermite_coefficients
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.definitions.quadrature import integral, real
+from proofs_checks.integrals.branches import Branches, literal, reference
+from proofs_checks.integrals.gaussian import hermite_coefficients
+from proofs_checks.integrals.quadrature import integral, real
 from proofs_checks.paper.shared_duals import ENDS, HALF, library_dual, mass, norm, random_piecewise
 
 COUNT = 128

@@ -9,10 +9,7 @@ import sympy
 from mpmath import mp, mpf
 
 from proofs_checks import ASSUMPTION_4, Exact, Numerical, Part, Statement, Statistical, Variant, grid
-from proofs_checks.definitions.branches import literal
-from proofs_checks.definitions.polynomials import polynomial_mean
-from proofs_checks.definitions.quadrature import real
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
@@ -25,7 +22,10 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
-from proofs_checks.spectra.spot_checks import FLOAT_DIGITS, TAME, finite_networks, off_the_sphere, other_network
+from proofs_checks.decay.spot_checks import FLOAT_DIGITS, TAME, finite_networks, off_the_sphere, other_network
+from proofs_checks.definitions.polynomials import polynomial_mean
+from proofs_checks.integrals.branches import literal
+from proofs_checks.integrals.quadrature import real
 from symbolic_nk import x
 
 WIDTH, SEED = 3, 1

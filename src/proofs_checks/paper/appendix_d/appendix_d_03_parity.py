@@ -11,9 +11,7 @@ from sympy.core.function import AppliedUndef
 
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, Exact, Hypothesis, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import Branches, branches
-from proofs_checks.definitions.polynomials import polynomial_kernels
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     DEFINED,
     HAS_PARITY,
@@ -26,6 +24,8 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
+from proofs_checks.definitions.polynomials import polynomial_kernels
+from proofs_checks.integrals.branches import Branches, branches
 from symbolic_nk import t, x
 
 f, g, h = (sympy.Function(name)(x) for name in "fgh")

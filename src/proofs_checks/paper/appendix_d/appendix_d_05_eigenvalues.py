@@ -10,11 +10,11 @@ from mpmath import mpf
 from sympy import Expr, Rational, exp
 
 from proofs_checks import MISPRINT, Exact, Growth, Holds, Hypothesis, Limit, Part, Repair, Statement, Variant, grid
+from proofs_checks.decay.boundary import power_constant
+from proofs_checks.decay.formulas import Formula
+from proofs_checks.decay.networks import crossed
 from proofs_checks.definitions.polynomials import gegenbauer, polynomial_eigenvalue
-from proofs_checks.definitions.quadrature import real
-from proofs_checks.spectra.boundary import power_constant
-from proofs_checks.spectra.formulas import Formula
-from proofs_checks.spectra.networks import crossed
+from proofs_checks.integrals.quadrature import real
 from symbolic_nk import t
 
 u = sympy.Symbol("t", positive=True)

@@ -20,10 +20,7 @@ from proofs_checks import (
     Statement,
     Variant,
 )
-from proofs_checks.definitions.branches import literal
-from proofs_checks.definitions.duals import dual
-from proofs_checks.definitions.quadrature import real, working
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
@@ -36,6 +33,9 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
+from proofs_checks.definitions.duals import dual
+from proofs_checks.integrals.branches import literal
+from proofs_checks.integrals.quadrature import real, working
 
 BELOW_ONE = tuple(map(sympy.Rational, ("-1", "-999/1000", "-1/2", "0", "2/3", "999/1000")))
 POINTS = (*BELOW_ONE, 1)

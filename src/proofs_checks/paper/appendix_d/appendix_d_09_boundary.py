@@ -22,10 +22,8 @@ from proofs_checks import (
     Variant,
 )
 from proofs_checks.cases import Case
-from proofs_checks.definitions.quadrature import real
-from proofs_checks.paper.appendix_d.appendix_d_07_layer_maps import LayerMaps
-from proofs_checks.spectra.boundary import FITTED_DIGITS, fitted_coefficient
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.boundary import FITTED_DIGITS, fitted_coefficient
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DISCONTINUOUS,
@@ -38,6 +36,8 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
+from proofs_checks.integrals.quadrature import real
+from proofs_checks.paper.appendix_d.appendix_d_07_layer_maps import LayerMaps
 
 HALF = sympy.S.Half
 NETWORKS = [

@@ -7,12 +7,11 @@ import sympy
 from mpmath import mpf
 
 from proofs_checks import ASSUMPTION_4, Hypothesis, Limit, Part, Statement, Variant
-from proofs_checks.paper.shared_networks import NETWORKS
-from proofs_checks.spectra.boundary import judged_constant
-from proofs_checks.spectra.case_table import case_of, predicted_law, predicted_laws
-from proofs_checks.spectra.laws import polynomials, shifted, sobolev
-from proofs_checks.spectra.measured import Spectrum, centred, far_degrees, scaled_eigenvalues
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.boundary import judged_constant
+from proofs_checks.decay.case_table import case_of, predicted_law, predicted_laws
+from proofs_checks.decay.laws import polynomials, shifted, sobolev
+from proofs_checks.decay.measured import Spectrum, centred, far_degrees, scaled_eigenvalues
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
@@ -25,7 +24,8 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
-from proofs_checks.spectra.spot_checks import POWER_LAW, derived_table, spot_check
+from proofs_checks.decay.spot_checks import POWER_LAW, derived_table, spot_check
+from proofs_checks.paper.shared_networks import NETWORKS
 
 CASES = crossed(crossed(NETWORKS, kind=KINDS), parity=[0, 1])
 ACTIVATIONS = [

@@ -22,11 +22,11 @@ from proofs_checks import (
     Variant,
     grid,
 )
-from proofs_checks.definitions.gaussian import hermite_coefficients
+from proofs_checks.decay.case_table import Degrees, degrees_of
+from proofs_checks.decay.networks import POLYNOMIAL
 from proofs_checks.definitions.polynomials import gaussian_moment
-from proofs_checks.kinds.base import counted
-from proofs_checks.spectra.case_table import Degrees, degrees_of
-from proofs_checks.spectra.networks import POLYNOMIAL
+from proofs_checks.evidence.base import counted
+from proofs_checks.integrals.gaussian import hermite_coefficients
 from symbolic_nk import t, x
 
 NONE = -math.inf

@@ -9,10 +9,10 @@ from mpmath import mpf
 
 import symbolic_nk as nk
 from proofs_checks import Exact, Growth, Numerical, Part, Statement, Statistical, Variant, grid
-from proofs_checks.definitions.branches import literal
 from proofs_checks.definitions.polynomials import gegenbauer
-from proofs_checks.definitions.quadrature import real
 from proofs_checks.definitions.sphere import eigenvalues
+from proofs_checks.integrals.branches import literal
+from proofs_checks.integrals.quadrature import real
 from symbolic_nk import t
 
 HALF = sympy.S.Half

@@ -19,7 +19,7 @@ from proofs_checks import (
     grid,
 )
 from proofs_checks.definitions.boundedness import LEFT, RIGHT, Assumption4, Bounded
-from proofs_checks.definitions.branches import branches, literal
+from proofs_checks.integrals.branches import branches, literal
 from proofs_checks.paper.appendix_e import GROWTH, NON_POSITIVE, random_formula, rbf, sigmoid
 from symbolic_nk import x
 

@@ -8,10 +8,9 @@ from mpmath import mpf
 
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, Growth, Holds, Part, Statement, Variant
-from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR
-from proofs_checks.spectra.formulas import Formula, matern
-from proofs_checks.spectra.measured import TOLERANCE, eigenvalues, far_degrees
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.formulas import Formula, matern
+from proofs_checks.decay.measured import TOLERANCE, eigenvalues, far_degrees
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     KINDS,
@@ -23,6 +22,7 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
+from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR
 
 HALF = sympy.S.Half
 NETWORKS = crossed(

@@ -6,11 +6,10 @@ import sympy
 
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, Exact, Hypothesis, Part, Statement, Variant, grid
-from proofs_checks.definitions.branches import branches, literal
-from proofs_checks.spectra.case_table import predicted_laws
-from proofs_checks.spectra.laws import shifted
-from proofs_checks.spectra.measured import Spectrum
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.case_table import predicted_laws
+from proofs_checks.decay.laws import shifted
+from proofs_checks.decay.measured import Spectrum
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
@@ -21,6 +20,7 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
+from proofs_checks.integrals.branches import branches, literal
 from symbolic_nk import x
 
 SEARCHED_ORDER = 12

@@ -10,10 +10,10 @@ from sympy import erf, exp, oo, sqrt
 
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, MISPRINT, Exact, Hypothesis, Outcome, Part, Repair, Statement, Variant, grid
-from proofs_checks.definitions.branches import Branches, branches
-from proofs_checks.spectra.laws import sobolev
-from proofs_checks.spectra.measured import Spectrum
-from proofs_checks.spectra.networks import BIASED, KINDS, KINKED, UNEVEN, crossed, network, of_net
+from proofs_checks.decay.laws import sobolev
+from proofs_checks.decay.measured import Spectrum
+from proofs_checks.decay.networks import BIASED, KINDS, KINKED, UNEVEN, crossed, network, of_net
+from proofs_checks.integrals.branches import Branches, branches
 from symbolic_nk import x
 
 alpha, epsilon = sympy.symbols("α ε", real=True)

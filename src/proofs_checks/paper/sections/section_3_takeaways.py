@@ -9,13 +9,10 @@ from mpmath import mpf
 
 from proofs_checks import ERROR, Growth, Holds, Hypothesis, Part, Repair, Statement, Variant
 from proofs_checks.cases import Case
-from proofs_checks.definitions.branches import branches
-from proofs_checks.definitions.kernels import Network
-from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR, whole_space
-from proofs_checks.spectra.case_table import predicted_laws
-from proofs_checks.spectra.laws import FASTER_THAN_POWERS, ZERO, Laws, power, shifted, sobolev, up_to
-from proofs_checks.spectra.measured import Spectrum
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.case_table import predicted_laws
+from proofs_checks.decay.laws import FASTER_THAN_POWERS, ZERO, Laws, power, shifted, sobolev, up_to
+from proofs_checks.decay.measured import Spectrum
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     KINDS,
@@ -28,7 +25,10 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
-from proofs_checks.spectra.spot_checks import spot_check
+from proofs_checks.decay.spot_checks import spot_check
+from proofs_checks.definitions.kernels import Network
+from proofs_checks.integrals.branches import branches
+from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR, whole_space
 from symbolic_nk import x
 
 FIGURE_NOTES = [

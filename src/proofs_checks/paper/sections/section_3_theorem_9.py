@@ -7,11 +7,10 @@ from typing import Any
 import sympy
 
 from proofs_checks import ASSUMPTION_4, ERROR, Hypothesis, Part, Repair, Statement, Variant
-from proofs_checks.paper.shared_networks import NETWORKS
-from proofs_checks.spectra.case_table import predicted_laws
-from proofs_checks.spectra.laws import FASTER_THAN_POWERS, ZERO, Laws, polynomials, shifted, sobolev
-from proofs_checks.spectra.measured import Spectrum
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.case_table import predicted_laws
+from proofs_checks.decay.laws import FASTER_THAN_POWERS, ZERO, Laws, polynomials, shifted, sobolev
+from proofs_checks.decay.measured import Spectrum
+from proofs_checks.decay.networks import (
     DEFINED,
     DISCONTINUOUS,
     HAS_PARITY,
@@ -26,6 +25,7 @@ from proofs_checks.spectra.networks import (
     has_parity,
     of_net,
 )
+from proofs_checks.paper.shared_networks import NETWORKS
 
 HALF = sympy.S.Half
 REGULAR = Hypothesis(

@@ -20,9 +20,9 @@ from proofs_checks import (
     Variant,
     grid,
 )
-from proofs_checks.definitions.branches import literal, reference
-from proofs_checks.definitions.quadrature import real
-from proofs_checks.spectra.boundary import FITTED_DIGITS, dual_coefficient
+from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
+from proofs_checks.integrals.branches import literal, reference
+from proofs_checks.integrals.quadrature import real
 
 HALF = sympy.S.Half
 ACTIVATIONS = ["2*max(0, x)", "-max(0, x)", "relu", "heaviside", "x + sign(x)", "selu", "elu", "repu(degree=3)"]

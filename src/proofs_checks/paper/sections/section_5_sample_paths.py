@@ -23,14 +23,14 @@ from proofs_checks import (
     Variant,
     grid,
 )
-from proofs_checks.definitions.branches import literal
+from proofs_checks.decay.laws import derived_space, sobolev
+from proofs_checks.decay.measured import Spectrum
+from proofs_checks.decay.networks import BIASED, KINDS, KINKED, UNEVEN, crossed, network, of_net
 from proofs_checks.definitions.circle import Neuron, octave_energies
 from proofs_checks.definitions.kernels import Network
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.integrals.branches import literal
+from proofs_checks.integrals.quadrature import real
 from proofs_checks.paper.sections.section_2 import DEGREES, HALF, l, sobolev_weight
-from proofs_checks.spectra.laws import derived_space, sobolev
-from proofs_checks.spectra.measured import Spectrum
-from proofs_checks.spectra.networks import BIASED, KINDS, KINKED, UNEVEN, crossed, network, of_net
 
 alpha, epsilon = sympy.Symbol("alpha", positive=True), sympy.Symbol("epsilon", real=True)
 OCTAVES = (16, 32, 64, 128)

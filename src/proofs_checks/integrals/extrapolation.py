@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.quadrature import DIGITS, Function, real, working
+from proofs_checks.integrals.quadrature import DIGITS, Function, real, working
 
 
 class Estimate(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from proofs_checks.cases import Case, value_of
-from proofs_checks.kinds.base import Evidence, Outcome, counted, entries
+from proofs_checks.evidence.base import Evidence, Outcome, counted, entries
 
 STANDARD_ERRORS = 4.5
 

@@ -8,10 +8,10 @@ import pytest
 import sympy
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.branches import branches
 from proofs_checks.definitions.duals import dual
-from proofs_checks.definitions.gaussian import hermite_coefficients, second_moment
 from proofs_checks.definitions.kernels import Network
+from proofs_checks.integrals.branches import branches
+from proofs_checks.integrals.gaussian import hermite_coefficients, second_moment
 from symbolic_nk import x
 
 KINKS = [-3, -1, 0, sympy.S.Half, 1, 3, 6]

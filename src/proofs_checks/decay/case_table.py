@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import sympy
 
 import symbolic_nk as nk
-from proofs_checks.spectra.laws import FASTER_THAN_POWERS, ZERO, Law, Laws, power, up_to
-from proofs_checks.spectra.networks import Net, has_parity
+from proofs_checks.decay.laws import FASTER_THAN_POWERS, ZERO, Law, Laws, power, up_to
+from proofs_checks.decay.networks import Net, has_parity
 
 
 class Degrees(NamedTuple):

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import sympy
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.branches import Branches
-from proofs_checks.definitions.gaussian import density
-from proofs_checks.definitions.quadrature import real
+from proofs_checks.integrals.branches import Branches
+from proofs_checks.integrals.gaussian import density
+from proofs_checks.integrals.quadrature import real
 from symbolic_nk import x
 
 # Beyond this many standard deviations, a break or a shift costs more guard digits than quadrature costs time.

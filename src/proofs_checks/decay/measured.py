@@ -10,11 +10,11 @@ import sympy
 from mpmath import mpf
 
 from proofs_checks.cases import Case, show, value_of
+from proofs_checks.decay.laws import PARITIES, Law, derived_decay
+from proofs_checks.decay.networks import of_net
 from proofs_checks.definitions.polynomials import polynomial_eigenvalue
-from proofs_checks.kinds.asymptotic import Growth, Limit
-from proofs_checks.kinds.base import Evidence, Outcome, counted, number
-from proofs_checks.spectra.laws import PARITIES, Law, derived_decay
-from proofs_checks.spectra.networks import of_net
+from proofs_checks.evidence.asymptotic import Growth, Limit
+from proofs_checks.evidence.base import Evidence, Outcome, counted, number
 
 LOW_DEGREES = 24
 LADDERS = (

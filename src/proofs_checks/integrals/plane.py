@@ -11,9 +11,9 @@ from itertools import count, pairwise
 
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.branches import Branches
-from proofs_checks.definitions.gaussian import first_edges, standardized
-from proofs_checks.definitions.quadrature import Function, gauss_legendre, polynomial_sums, refine
+from proofs_checks.integrals.branches import Branches
+from proofs_checks.integrals.gaussian import first_edges, standardized
+from proofs_checks.integrals.quadrature import Function, gauss_legendre, polynomial_sums, refine
 from symbolic_nk.numerics.progress import require_time
 
 LEAST_CORRELATION = 0.93

@@ -5,8 +5,8 @@ from typing import Any
 
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.branches import Branches, literal
-from proofs_checks.definitions.quadrature import (
+from proofs_checks.integrals.branches import Branches, literal
+from proofs_checks.integrals.quadrature import (
     DIGITS,
     Function,
     NotConverged,

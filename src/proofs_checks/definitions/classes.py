@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 
 import symbolic_nk as nk
-from proofs_checks.kinds.exact import compare
+from proofs_checks.evidence.exact import compare
 
 
 def _order(expansion: Any) -> Any:

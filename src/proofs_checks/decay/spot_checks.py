@@ -10,12 +10,11 @@ import sympy
 
 from proofs_checks import Exact, Hypothesis, Numerical, Part, Statistical, Variant
 from proofs_checks.cases import Case
-from proofs_checks.definitions.gaussian import product_mean
-from proofs_checks.spectra.boundary import FITTED_DIGITS, judged_constant
-from proofs_checks.spectra.case_table import predicted_laws
-from proofs_checks.spectra.laws import PARITIES, derived_decay, derived_space, shifted
-from proofs_checks.spectra.measured import Spectrum, judged_spectrum
-from proofs_checks.spectra.networks import (
+from proofs_checks.decay.boundary import FITTED_DIGITS, judged_constant
+from proofs_checks.decay.case_table import predicted_laws
+from proofs_checks.decay.laws import PARITIES, derived_decay, derived_space, shifted
+from proofs_checks.decay.measured import Spectrum, judged_spectrum
+from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     KINDS,
@@ -28,6 +27,7 @@ from proofs_checks.spectra.networks import (
     network,
     of_net,
 )
+from proofs_checks.integrals.gaussian import product_mean
 
 FLOAT_DIGITS = 12
 _ROUGH_DIGITS = 10

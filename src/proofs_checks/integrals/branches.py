@@ -13,7 +13,7 @@ from mpmath import mp, mpf
 from sympy import Expr, oo
 
 import symbolic_nk as nk
-from proofs_checks.definitions.quadrature import DIGITS, Function, real, working
+from proofs_checks.integrals.quadrature import DIGITS, Function, real, working
 from symbolic_nk import x
 
 

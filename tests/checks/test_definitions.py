@@ -5,15 +5,15 @@ import sympy
 from mpmath import mp, mpf
 
 import symbolic_nk as nk
-from proofs_checks.definitions.branches import branches, literal, reference
 from proofs_checks.definitions.duals import density_integral, dual, mixed_dual
-from proofs_checks.definitions.extrapolation import boundary_coefficients
-from proofs_checks.definitions.gaussian import mean, second_moment
 from proofs_checks.definitions.kernels import Network
-from proofs_checks.definitions.plane import Plane
 from proofs_checks.definitions.polynomials import polynomial_eigenvalue, polynomial_kernels
-from proofs_checks.definitions.quadrature import NotConverged, integral, real, working
 from proofs_checks.definitions.sphere import eigenvalues
+from proofs_checks.integrals.branches import branches, literal, reference
+from proofs_checks.integrals.extrapolation import boundary_coefficients
+from proofs_checks.integrals.gaussian import mean, second_moment
+from proofs_checks.integrals.plane import Plane
+from proofs_checks.integrals.quadrature import NotConverged, integral, real, working
 from symbolic_nk import t, x
 
 RELU = branches(0, 0, x)

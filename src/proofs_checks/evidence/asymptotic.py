@@ -9,7 +9,7 @@ import mpmath
 
 import symbolic_nk as nk
 from proofs_checks.cases import Case, show, value_of
-from proofs_checks.kinds.base import Evidence, Outcome, counted, number
+from proofs_checks.evidence.base import Evidence, Outcome, counted, number
 
 Numbers = Sequence[mpmath.mpf]
 

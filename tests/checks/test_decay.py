@@ -6,10 +6,10 @@ from mpmath import mp
 
 import symbolic_nk as nk
 from proofs_checks import Verdict, verify
-from proofs_checks.spectra.boundary import fitted_coefficient
-from proofs_checks.spectra.laws import FASTER_THAN_POWERS, ZERO, power, up_to
-from proofs_checks.spectra.measured import Spectrum
-from proofs_checks.spectra.networks import BIAS_FREE, network
+from proofs_checks.decay.boundary import fitted_coefficient
+from proofs_checks.decay.laws import FASTER_THAN_POWERS, ZERO, power, up_to
+from proofs_checks.decay.measured import Spectrum
+from proofs_checks.decay.networks import BIAS_FREE, network
 
 HALF = sympy.S.Half
 

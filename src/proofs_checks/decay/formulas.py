@@ -7,9 +7,9 @@ import sympy
 from mpmath import mpf
 
 import symbolic_nk as nk
-from proofs_checks.definitions.branches import compiled
-from proofs_checks.definitions.quadrature import Function, working
 from proofs_checks.definitions.sphere import eigenvalues
+from proofs_checks.integrals.branches import compiled
+from proofs_checks.integrals.quadrature import Function, working
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 import mpmath
 
 from proofs_checks.cases import Case, show, value_of
-from proofs_checks.kinds.base import Evidence, Outcome, counted, number, paired
+from proofs_checks.evidence.base import Evidence, Outcome, counted, number, paired
 
 FLOAT_DIGITS = 13
 SECOND_LOOK = 10

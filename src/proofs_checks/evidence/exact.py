@@ -9,7 +9,7 @@ import sympy
 
 import symbolic_nk as nk
 from proofs_checks.cases import Case, describe, show, value_of
-from proofs_checks.kinds.base import Evidence, Outcome, counted, label
+from proofs_checks.evidence.base import Evidence, Outcome, counted, label
 from symbolic_nk.algebra.constants.rational import expanded_terms
 from symbolic_nk.numerics.progress import require_time
 

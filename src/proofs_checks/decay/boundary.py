@@ -6,10 +6,10 @@ from typing import Any
 import sympy
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.branches import literal
 from proofs_checks.definitions.duals import dual
-from proofs_checks.definitions.extrapolation import fit_powers
-from proofs_checks.definitions.quadrature import Function, NotConverged, real
+from proofs_checks.integrals.branches import literal
+from proofs_checks.integrals.extrapolation import fit_powers
+from proofs_checks.integrals.quadrature import Function, NotConverged, real
 
 FITTED_DIGITS = 8
 _FURTHER_TERMS = 6

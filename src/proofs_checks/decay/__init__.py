@@ -1,0 +1,1 @@
+"""Laws of decay: the networks on which they are tried, and how they are measured."""

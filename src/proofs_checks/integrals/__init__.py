@@ -1,0 +1,1 @@
+"""Gaussian integrals in mpmath, of functions that are given branch by branch."""
