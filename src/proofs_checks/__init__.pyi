@@ -8,13 +8,29 @@ from .evidence.statistical import Statistical
 from .hypotheses import ASSUMPTION_4, FINITE_SMOOTHNESS
 from .results import PartResult, Result, Results, Verdict
 from .runner import check, check_all, verify
-from .statement import ERROR, MISPRINT, NotCheckable, Part, Repair, Statement, Variant
+from .statement import (
+    EDGE_CASE,
+    ERROR,
+    IN_A_PROOF,
+    MISPRINT,
+    TRANSCRIPTION,
+    Definition,
+    NotCheckable,
+    Part,
+    Repair,
+    Statement,
+    Variant,
+)
 
 __all__ = [
     "ASSUMPTION_4",
+    "EDGE_CASE",
     "ERROR",
     "FINITE_SMOOTHNESS",
+    "IN_A_PROOF",
     "MISPRINT",
+    "TRANSCRIPTION",
+    "Definition",
     "Evidence",
     "Exact",
     "Growth",

@@ -1,8 +1,9 @@
 """Cases: the named values on which a claim is tried, and the hypotheses that admit them."""
 
+import difflib
 import inspect
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -10,9 +11,17 @@ from typing import Any
 import mpmath
 import sympy
 
-import symbolic_nk as nk
+from proofs_checks import reading
+from proofs_checks.definitions.networks import Net
+from proofs_checks.integrals.branches import Branches
+from symbolic_nk.errors import InvalidInput
 
 Case = Mapping[str, Any]
+_UNSHOWN = ("digits", "is_users")  # The judge adds these entries.
+
+
+class Mistyped(InvalidInput):
+    """A declaration is malformed. That ends the check, since it says nothing of the claim."""
 
 
 def grid(**axes: Iterable[Any]) -> list[dict[str, Any]]:
@@ -30,7 +39,7 @@ def grid(**axes: Iterable[Any]) -> list[dict[str, Any]]:
 class Hypothesis:
     """A condition that admits a case. `test` takes entries of the case by name.
 
-    It says nothing of a case that lacks one of those entries.
+    It says nothing of a case that lacks one of those entries, but some case must have them.
 
     Examples
     --------
@@ -42,8 +51,12 @@ class Hypothesis:
     test: Callable[..., Any]
 
     def admits(self, case: Case) -> bool:
-        needed = {name for name, required in _parameters(self.test).items() if required}
-        return not needed <= case.keys() or bool(value_of(self.test, case))
+        return bool(_missing(self.test, case) or value_of(self.test, case))
+
+    def require_a_case(self, cases: Sequence[Case]) -> None:
+        """Refuse a hypothesis that could leave out none of these cases, because it names an entry that they lack."""
+        if cases and all(_missing(self.test, {**case, "digits": 0}) for case in cases):
+            raise _mistyped(f"The hypothesis “{self.says}”", self.test, {**cases[0], "digits": 0})
 
     def __str__(self) -> str:
         return self.says
@@ -54,10 +67,30 @@ def value_of(field: Any, case: Case, **extra: Any) -> Any:
     if not callable(field) or isinstance(field, sympy.Basic):
         return field
     entries = {**case, **extra}
+    if "activation" in entries:  # It stands for phi in a case that `verify` must leave out.
+        entries.setdefault("phi", entries["activation"])
+    if _missing(field, entries):
+        raise _mistyped("A function of the evidence", field, entries)
+    if "net" in _parameters(field) and "phi" in entries and "net" not in entries:
+        entries["net"] = Net.of(entries)
     arguments = {name: _frozen(entries[name]) for name in _parameters(field) if name in entries}
-    if "phi" in arguments:
-        arguments["phi"] = _remembered(nk.Activation, 0, arguments["phi"])
+    if "phi" in arguments and not isinstance(arguments["phi"], Branches):
+        arguments["phi"] = reading.activation(arguments["phi"])
     return _remembered(field, mpmath.mp.prec, **arguments)
+
+
+def _names(case: Case) -> set[str]:
+    return {*case, "net", "phi"} if "phi" in case or "activation" in case else set(case)
+
+
+def _missing(function: Callable[..., Any], case: Case) -> list[str]:
+    return [name for name, required in _parameters(function).items() if required and name not in _names(case)]
+
+
+def _mistyped(subject: str, function: Callable[..., Any], case: Case) -> Mistyped:
+    name = _missing(function, case)[0]
+    hint = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(name, case, n=1))
+    return Mistyped(f"{subject} takes the argument {name}, but its case has only {', '.join(case)}.{hint}")
 
 
 @lru_cache(maxsize=20_000, typed=True)
@@ -79,7 +112,7 @@ def _frozen(value: Any) -> Any:
 
 def describe(case: Case) -> str:
     """Write a case as ``k = 0, tau = 1``."""
-    return ", ".join(f"{name} = {show(value, 15)}" for name, value in case.items() if name != "digits")
+    return ", ".join(f"{name} = {show(value, 15)}" for name, value in case.items() if name not in _UNSHOWN)
 
 
 def show(value: Any, digits: int = 12) -> str:

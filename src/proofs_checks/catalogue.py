@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from importlib import import_module
 
-import symbolic_nk as nk
 from proofs_checks.statement import Statement
+from symbolic_nk.errors import InvalidInput
 
 PAPER_ORDER = """
     definition-1 lemma-2 definition-3 assumption-4 proposition-5 definition-6 example-7 remark-8 table-1
@@ -50,6 +50,6 @@ def select(names: Iterable[str]) -> list[Statement]:
         if not ids and key not in GROUPS:
             nearest = difflib.get_close_matches(str(name), everything)
             hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "Ids look like lemma-C.7."
-            raise nk.InvalidInput(f"No statement has the id {reprlib.repr(name)}. {hint}")
+            raise InvalidInput(f"No statement has the id {reprlib.repr(name)}. {hint}")
         chosen += ids
     return [everything[id] for id in dict.fromkeys(chosen)]

@@ -11,6 +11,8 @@ PER_ROW, COLUMN, ROW = 7, 124, 62
 BOX_WIDTH, BOX_HEIGHT = 108, 22
 _FILLS = {
     Verdict.CONFIRMED: "#cdeccd",
+    Verdict.DEFINITION: "#ffffff",
+    Verdict.SUPPORTED: "#cfe3f7",
     Verdict.CORRECTED: "#ffe3a3",
     Verdict.REFUTED: "#f7b6b6",
     Verdict.UNDECIDED: "#e2c6f2",

@@ -3,21 +3,25 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from time import thread_time
 
 import mpmath
 
-import symbolic_nk as nk
-from proofs_checks.cases import Case, Hypothesis, describe
+from proofs_checks.cases import Case, Hypothesis, Mistyped, describe
 from proofs_checks.evidence.base import Evidence, Outcome
-from proofs_checks.integrals.quadrature import NotConverged
+from proofs_checks.integrals.branches import Branches, literal
+from proofs_checks.integrals.quadrature import CASE_GUARD_DIGITS, NotConverged
 from proofs_checks.results import Erratum, PartResult, Result, Trial, VariantResult, Verdict
-from proofs_checks.statement import NotCheckable, Part, Statement, Variant
+from proofs_checks.statement import Definition, NotCheckable, Part, Statement, Variant
+from symbolic_nk import errors
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import OutOfTime, time_limit
 
-GUARD_DIGITS = 10
 _LEAST_SECONDS = 1.0  # Each part gets these, even after the run's time is used up.
+
+
+_branches_of = lru_cache(maxsize=8)(literal)
 
 
 class _PastALimit(Exception):
@@ -36,8 +40,13 @@ class Context:
         cases = evidence.cases() if callable(evidence.cases) else evidence.cases
         if self.settings is None:
             return list(cases)
-        own = [{name: self.settings.get(name, v) for name, v in case.items()} for case in cases if "phi" in case]
+        own = [self._replaced(case, self.settings) for case in cases if "phi" in case]
         return list({describe(case): case for case in own}.values())
+
+    @staticmethod
+    def _replaced(case: Case, settings: Case) -> Case:
+        phi = _branches_of(settings["phi"]) if isinstance(case["phi"], Branches) else settings["phi"]
+        return {**{name: settings.get(name, value) for name, value in case.items()}, "phi": phi, "is_users": True}
 
 
 @dataclass(frozen=True)
@@ -63,11 +72,30 @@ class _Findings:
 def judge(statement: Statement, context: Context) -> Result:
     """Run a statement's evidence. With the user's settings, run the parts that speak of an activation."""
     shared = [hypothesis for hypothesis in statement.hypotheses if isinstance(hypothesis, Hypothesis)]
-    with mpmath.workdps(context.digits + GUARD_DIGITS):
+    _refuse_mistyped(statement, shared)
+    with mpmath.workdps(context.digits + CASE_GUARD_DIGITS):
         parts = tuple(_judge_part(part, shared, context) for part in relevant_parts(statement, context))
     parts = parts or (PartResult("", "", Verdict.DOES_NOT_APPLY, "none", "it speaks of no activation"),)
     hypotheses = tuple(map(str, statement.hypotheses))
     return Result(statement.id, statement.title, parts, hypotheses, tuple(statement.uses), tuple(statement.notes))
+
+
+def _refuse_mistyped(statement: Statement, shared: list[Hypothesis]) -> None:
+    """A hypothesis that names an entry which no case has would be switched off, and nothing would show it."""
+    everywhere: list[Case] = []
+    for part in statement.parts:
+        if isinstance(part.evidence, Evidence):
+            repaired = part.repair.applied_to(part.evidence) if part.repair else part.evidence
+            readings = [part.evidence, repaired, *(variant.applied_to(repaired) for variant in part.variants)]
+            try:
+                cases = [case for reading in readings for case in Context().cases(reading)]
+            except Exception:  # The part reports it.
+                return
+            everywhere += cases
+            for hypothesis in (hypothesis for reading in readings for hypothesis in reading.where):
+                hypothesis.require_a_case(cases)
+    for hypothesis in shared:
+        hypothesis.require_a_case(everywhere)
 
 
 def relevant_parts(statement: Statement, context: Context) -> list[Part]:
@@ -78,7 +106,8 @@ def relevant_parts(statement: Statement, context: Context) -> list[Part]:
 
 def _judge_part(part: Part, shared: list[Hypothesis], context: Context) -> PartResult:
     if isinstance(part.evidence, NotCheckable):
-        return PartResult(part.name, part.claim, Verdict.NOT_CHECKABLE, "none", part.evidence.reason)
+        verdict = Verdict.DEFINITION if isinstance(part.evidence, Definition) else Verdict.NOT_CHECKABLE
+        return PartResult(part.name, part.claim, verdict, "none", part.evidence.reason)
     try:
         # Each part may take half of the time that is left, so that none starves the rest.
         with time_limit(max((context.deadline - thread_time()) / 2, _LEAST_SECONDS)):
@@ -93,19 +122,20 @@ def _judge_part(part: Part, shared: list[Hypothesis], context: Context) -> PartR
 def _weigh(part: Part, evidence: Evidence, context: Context) -> PartResult:
     found = _try(evidence, context)
     how = evidence.how or "The claim is evaluated on each case."
-    result = PartResult(part.name, part.claim, Verdict.CONFIRMED, found.strength, how, trials=found.trials)
+    passed = Verdict.SUPPORTED if part.conjecture else Verdict.CONFIRMED
+    result = PartResult(part.name, part.claim, passed, found.strength, how, trials=found.trials)
     if not found.trials and context.settings is not None:
         return replace(result, verdict=Verdict.DOES_NOT_APPLY, evidence=f"needs: {'; '.join(found.unmet)}")
     if counterexample := found.first(False):
         result = replace(result, verdict=Verdict.REFUTED, counterexample=str(counterexample))
-        if part.repair is None:
+        if (repair := part.repair) is None:
             return result
-        evidence = part.repair.applied_to(evidence)
+        evidence = repair.applied_to(evidence)
         found = _try(evidence, context)
         if against_repair := found.first(False):
             return replace(result, counterexample=f"{counterexample}. The repair fails too: {against_repair}")
-        erratum = Erratum(part.repair.kind, part.repair.main_theorem, part.repair.transcription)
-        result = replace(result, verdict=Verdict.CORRECTED, correction=part.repair.says, erratum=erratum)
+        erratum = Erratum(repair.kind, repair.main_theorem, repair.transcription, repair.printed, repair.example)
+        result = replace(result, verdict=Verdict.CORRECTED, correction=repair.says, erratum=erratum)
         if not found.trials and context.settings is not None:
             return result  # The repair is a hypothesis that leaves this activation out.
         result = replace(result, strength=found.strength, trials=found.trials)
@@ -152,13 +182,15 @@ def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outc
             if isinstance(outcome, Outcome) and outcome.holds is None and evidence.extrapolates:
                 raise NotConverged(outcome.figures)
             yield case, outcome
-        except (nk.PrecisionError, nk.InvalidInput) as error:
+        except Mistyped:
+            raise
+        except (errors.PrecisionError, errors.InvalidInput) as error:
             if context.settings is not None:  # A declared case must settle, but a user's may be past a limit.
                 raise _PastALimit(error) from None
             yield case, Outcome(None, str(error))
-        except nk.UndefinedKernel as error:
+        except errors.UndefinedKernel as error:
             yield case, Outcome(None, str(error)) if context.settings is None else "a kernel that exists"
-        except nk.Error as error:
+        except errors.Error as error:
             yield case, Outcome(None, str(error))
         except Exception as error:  # One broken check must not hide the verdicts on the others.
             yield case, _crashed(error)

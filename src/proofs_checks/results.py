@@ -6,6 +6,8 @@ from enum import StrEnum
 from html import escape
 from typing import Any
 
+from proofs_checks.statement import IN_A_PROOF, TRANSCRIPTION
+
 
 class Verdict(StrEnum):
     """A verdict. They are listed from the mildest to the worst, and an item takes the worst of its parts.
@@ -19,6 +21,8 @@ class Verdict(StrEnum):
     DOES_NOT_APPLY = "does not apply"
     NOT_CHECKABLE = "not checkable"
     CONFIRMED = "confirmed"
+    DEFINITION = "definition"
+    SUPPORTED = "supported"
     CORRECTED = "corrected"
     REFUTED = "refuted"
     UNDECIDED = "undecided"
@@ -46,10 +50,14 @@ class Erratum:
     kind: str
     main_theorem: str
     may_be_transcription: bool
+    printed: str = ""
+    example: str = ""
 
     def __str__(self) -> str:
-        source = ", which may be the transcription's" if self.may_be_transcription else ""
-        return f"A {self.kind}{source}." + (f" Main theorem: {self.main_theorem}" if self.main_theorem else "")
+        source = ", perhaps the transcription's" if self.may_be_transcription and self.kind != TRANSCRIPTION else ""
+        return f"{self.kind.capitalize()}{source}." + (
+            f" Main theorem: {self.main_theorem}" if self.main_theorem else ""
+        )
 
 
 @dataclass(frozen=True)
@@ -99,13 +107,26 @@ class Result:
 
     @property
     def verdict(self) -> Verdict:
-        """The worst verdict of the parts."""
-        return max((part.verdict for part in self.parts), key=list(Verdict).index)
+        """The worst verdict of the parts. A fault of a proof or of the transcription does not count."""
+        parts = [part for part in self.parts if not (part.erratum and part.erratum.kind == IN_A_PROOF)] or self.parts
+        verdicts = [
+            Verdict.CONFIRMED if p.erratum and p.erratum.kind in (IN_A_PROOF, TRANSCRIPTION) else p.verdict
+            for p in parts
+        ]
+        return max(verdicts, key=list(Verdict).index)
+
+    @property
+    def faults_the_library(self) -> bool:
+        """Whether the claim is one of this project's own, and is refuted."""
+        return self.id.startswith(("library-", "extension-")) and any(p.verdict == Verdict.REFUTED for p in self.parts)
 
     @property
     def ok(self) -> bool:
-        """Whether every part was settled and every wrong variant refuted. A refuted claim is settled."""
-        return not any(part.problems for part in self.parts)
+        """Whether every part was settled and every wrong variant refuted, and the library was right.
+
+        A refuted claim of the paper or of one's own is settled.
+        """
+        return not (self.faults_the_library or any(part.problems for part in self.parts))
 
     def as_dict(self) -> dict[str, Any]:
         """Return what ``--json`` prints."""

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
-import symbolic_nk as nk
 from proofs_checks.cases import Hypothesis
 from proofs_checks.evidence.base import Evidence
+from symbolic_nk.errors import InvalidInput
 
-MISPRINT = "misprint"
-ERROR = "mathematical error"
+ERROR, IN_A_PROOF, EDGE_CASE = "error", "error in a proof", "edge case"
+MISPRINT, TRANSCRIPTION = "misprint", "transcription"
+ERRATUM_KINDS = (ERROR, IN_A_PROOF, EDGE_CASE, MISPRINT, TRANSCRIPTION)
 
 
 class Variant:
@@ -50,12 +51,16 @@ class Repair(Variant):
     ----------
     says : str
         The corrected claim.
-    kind : {MISPRINT, ERROR}
-        A slip of the pen, or a claim that is false as it was meant.
+    kind : {ERROR, IN_A_PROOF, EDGE_CASE, MISPRINT, TRANSCRIPTION}
+        A claim that is false as it was meant; a false step towards a true claim; a degenerate case that was not
+        meant; a slip of the pen; or one that is probably not the authors'. A fault of a proof or of the
+        transcription leaves the statement's verdict alone.
+    printed, example : str
+        For the errata: a quotation of what is printed, and the smallest counterexample in words.
     main_theorem : str
         Whether Theorem 9 survives, and why, in a sentence.
     transcription : bool
-        Whether the slip may be the transcription's and not the authors'.
+        Whether a slip of another kind may be the transcription's too.
     **changes
         As for `Variant`.
 
@@ -70,12 +75,17 @@ class Repair(Variant):
         says: str,
         *,
         kind: str = ERROR,
+        printed: str = "",
+        example: str = "",
         main_theorem: str = "",
         transcription: bool = False,
         **changes: Any,
     ) -> None:
         super().__init__(says, **changes)
-        self.kind, self.main_theorem, self.transcription = kind, main_theorem, transcription
+        if kind not in ERRATUM_KINDS:
+            raise InvalidInput(f"The kind of a Repair is one of {', '.join(map(repr, ERRATUM_KINDS))}, not {kind!r}.")
+        self.kind, self.printed, self.example, self.main_theorem = kind, printed, example, main_theorem
+        self.transcription = transcription or kind == TRANSCRIPTION
 
 
 @dataclass(frozen=True)
@@ -92,10 +102,24 @@ class NotCheckable:
 
 
 @dataclass(frozen=True)
+class Definition(NotCheckable):
+    """Stands in place of evidence for a part that gives a name and asserts nothing.
+
+    Examples
+    --------
+    >>> Part("", "0! is 1.", Definition()).evidence.reason
+    'It asserts nothing.'
+    """
+
+    reason: str = "It asserts nothing."
+
+
+@dataclass(frozen=True)
 class Part:
     """One claim, as printed, with its evidence.
 
     Where the claim fails and its `repair` passes, the wrong `variants` are changes to the repair.
+    A `conjecture` that passes is "supported".
 
     Examples
     --------
@@ -110,14 +134,15 @@ class Part:
     _: KW_ONLY
     variants: Sequence[Variant] = ()
     repair: Repair | None = None
+    conjecture: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.evidence, Evidence | NotCheckable):
-            raise nk.InvalidInput("A Part takes a name, a claim and then evidence, such as Exact(...).")
+            raise InvalidInput("A Part takes a name, a claim and then evidence, such as Exact(...).")
         known = [field.name for field in fields(self.evidence)]
         for variant in filter(None, [self.repair, *self.variants]):
             if unknown := [name for name in variant.changes if name not in known]:
-                raise nk.InvalidInput(f"{variant} sets {unknown[0]}. The evidence has: {', '.join(known)}.")
+                raise InvalidInput(f"{variant} sets {unknown[0]}. The evidence has: {', '.join(known)}.")
 
 
 @dataclass(frozen=True)
@@ -151,7 +176,9 @@ class Statement:
 
     def __post_init__(self) -> None:
         if not self.parts:
-            raise nk.InvalidInput(f"The statement {self.id} claims nothing. Give it at least one Part.")
+            raise InvalidInput(f"The statement {self.id} claims nothing. Give it at least one Part.")
+        if not all(isinstance(hypothesis, Hypothesis | str) for hypothesis in self.hypotheses):
+            raise InvalidInput("Each of the hypotheses is text, or a Hypothesis(says, test).")
 
     def __repr__(self) -> str:
         return f"Statement({self.id!r})"

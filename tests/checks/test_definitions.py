@@ -41,13 +41,13 @@ def arc_cosine(xx, yy, xy):
 def test_one_sided_derivatives():
     sinc = branches(sympy.sin(x) / x, 0, 1)
     assert [sinc.jump(k) for k in range(3)] == [0, 0, sympy.Rational(1, 3)]
-    assert (ELU.even.smoothness(), ELU.odd.smoothness(), RELU.odd.smoothness()) == (3, 2, sympy.oo)
+    assert (ELU.even.smoothness, ELU.odd.smoothness, RELU.odd.smoothness) == (3, 2, sympy.oo)
     assert BUMPY.reflected().jump(0, sympy.sqrt(2)) == -BUMPY.jump(0, -sympy.sqrt(2))
     assert literal("heaviside")(0) == 0.5
 
 
 def test_an_identity_in_disguise_is_no_jump():
-    assert branches(sympy.cos(x) ** 2, 1, 1 - sympy.sin(x) ** 2).smoothness(up_to=2) == sympy.oo
+    assert branches(sympy.cos(x) ** 2, 1, 1 - sympy.sin(x) ** 2).smoothness == sympy.oo
 
 
 @pytest.mark.parametrize("variance", ["1e-20", "1", "400"])

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import sympy
 
-import symbolic_nk as nk
 from proofs_checks.decay.laws import FASTER_THAN_POWERS, ZERO, Law, Laws, power, up_to
-from proofs_checks.decay.networks import Net, has_parity
+from proofs_checks.decay.networks import has_parity
+from proofs_checks.definitions.networks import Net
+from proofs_checks.integrals.branches import Branches
 
 
 class Degrees(NamedTuple):
@@ -20,7 +21,7 @@ class Degrees(NamedTuple):
         return f"even degree {sympy.S(self.even)}, odd degree {sympy.S(self.odd)}"
 
 
-def degrees_of(phi: nk.Activation) -> Degrees:
+def degrees_of(phi: Branches) -> Degrees:
     even, odd = (
         -math.inf if part.is_zero else math.inf if part.degree is None else int(part.degree)
         for part in (phi.even, phi.odd)
@@ -28,14 +29,14 @@ def degrees_of(phi: nk.Activation) -> Degrees:
     return Degrees(even, odd)
 
 
-def simplified(net: Net, parity: int) -> nk.Activation:
+def simplified(net: Net, parity: int) -> Branches:
     """Return the activation φ̃ that decides the eigenvalues of one parity."""
     if not net.has_bias and (net.depth == 2 or has_parity(net.phi)):
         return net.phi.odd if parity else net.phi.even
     return net.phi
 
 
-def last_degrees(phi: nk.Activation, depth: int, has_bias: bool) -> Degrees:
+def last_degrees(phi: Branches, depth: int, has_bias: bool) -> Degrees:
     """Return N_even and N_odd of case (3.1)."""
     even, odd = degrees_of(phi)
     top = max(even, odd) ** (depth - 1)

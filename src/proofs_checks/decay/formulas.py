@@ -1,4 +1,4 @@
-"""A kernel given by a formula in t, from the library and from the definitions."""
+"""A kernel given by a formula in t, with its eigenvalues from the definitions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import sympy
 from mpmath import mpf
 
-import symbolic_nk as nk
 from proofs_checks.definitions.sphere import eigenvalues
 from proofs_checks.integrals.branches import compiled
 from proofs_checks.integrals.quadrature import Function, working
+from symbolic_nk.symbols import t
 
 
 @dataclass(frozen=True)
@@ -19,25 +19,21 @@ class Formula:
     expr: sympy.Expr
     unit: sympy.Rational = sympy.S.Half
 
-    @property
-    def kernel(self) -> nk.DotProductKernel:
-        return nk.DotProductKernel(self.expr)
-
     def __str__(self) -> str:
         return str(self.expr)
 
     def judged_kernel(self, digits: int) -> Function:
         with working(digits):
-            return compiled(self.expr, nk.t)
+            return compiled(self.expr, t)
 
     def judged_eigenvalues(self, d: int, degrees: Sequence[int], digits: int) -> list[mpf]:
         return eigenvalues(self.judged_kernel(digits), d, degrees, digits, root=int(1 / (2 * self.unit)))
 
     def polynomial(self) -> sympy.Poly | None:
-        return self.expr.as_poly(nk.t)
+        return self.expr.as_poly(t)
 
 
 def matern(nu: sympy.Rational) -> sympy.Expr:
     """Return the Matérn kernel of any order in the distance through space, by its Bessel function."""
-    z = sympy.sqrt(2 * nu) * sympy.sqrt(2 - 2 * nk.t)
+    z = sympy.sqrt(2 * nu) * sympy.sqrt(2 - 2 * t)
     return 2 ** (1 - nu) / sympy.gamma(nu) * z**nu * sympy.besselk(nu, z)

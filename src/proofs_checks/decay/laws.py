@@ -1,4 +1,4 @@
-"""What can be claimed of the eigenvalues of one parity, and what the library derives."""
+"""What can be claimed of the eigenvalues of one parity."""
 
 from typing import Any, NamedTuple
 
@@ -43,30 +43,6 @@ def sobolev(order: Any) -> Laws:
 def polynomials(degree: Any) -> Laws:
     """Return the laws of the space P_degree."""
     return up_to(degree, 0), up_to(degree, 1)
-
-
-def derived_decay(kernel: Any, d: Any) -> Laws:
-    """Return the laws that the library's `decay` states."""
-    decay = kernel.decay(d)
-    even, odd = (
-        power(part.exponent) if part.kind == "power" else Law(part.kind, part.last_degree)
-        for part in (decay.even, decay.odd)
-    )
-    return even, odd
-
-
-def derived_space(kernel: Any, d: Any) -> Laws:
-    """Return the laws of the space that the library's `rkhs` states."""
-    space = kernel.rkhs(d)
-    even, odd = (
-        Law("finite", part.last_degree)
-        if part.order is None
-        else FASTER_THAN_POWERS
-        if part.order == sympy.oo
-        else power(2 * part.order)
-        for part in (space.even, space.odd)
-    )
-    return even, odd
 
 
 def shifted(laws: Laws, change: Any) -> Laws:

@@ -10,8 +10,8 @@ from typing import Any
 
 import sympy
 
-import symbolic_nk as nk
 from proofs_checks.evidence.exact import compare
+from symbolic_nk.errors import Undecided
 
 
 def _order(expansion: Any) -> Any:
@@ -24,7 +24,7 @@ def _forbidden_term(expansion: Any, is_forbidden: Callable[[sympy.Expr], Any]) -
         if is_forbidden(sympy.S(exponent)):
             vanishes = compare(terms[exponent], 0).holds
             if vanishes is None:
-                raise nk.Undecided(f"The coefficient {terms[exponent]} of t^({exponent}) may be 0.")
+                raise Undecided(f"The coefficient {terms[exponent]} of t^({exponent}) may be 0.")
             if not vanishes:
                 return f"it has the term {terms[exponent]}·t^({exponent})"
     return None
@@ -48,7 +48,7 @@ class Q:
         # With an infinite bound no expansion is long enough, and the terms at hand are the evidence.
         bounds = [bound for bound in (self.alpha, self.beta) if bound != sympy.oo]
         if reason is None and any(_order(expansion) <= bound for bound in bounds):
-            raise nk.Undecided(f"An expansion to the order {_order(expansion)} is too short for {self}.")
+            raise Undecided(f"An expansion to the order {_order(expansion)} is too short for {self}.")
         return reason
 
     def __str__(self) -> str:
@@ -67,7 +67,7 @@ class P(Q):
     def excludes(self, expansion: Any) -> str | None:
         reason = super().excludes(expansion)
         if reason is None and _order(expansion) != sympy.oo:
-            raise nk.Undecided("A truncated expansion does not show that a sum is finite.")
+            raise Undecided("A truncated expansion does not show that a sum is finite.")
         return reason
 
 
@@ -86,7 +86,7 @@ class R:
     def excludes(self, expansion: Any) -> str | None:
         reason = _forbidden_term(expansion, lambda exponent: exponent < self.gamma)
         if reason is None and _order(expansion) < self.gamma:
-            raise nk.Undecided(f"An expansion to the order {_order(expansion)} is too short for {self}.")
+            raise Undecided(f"An expansion to the order {_order(expansion)} is too short for {self}.")
         return reason
 
     def __str__(self) -> str:

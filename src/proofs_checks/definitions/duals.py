@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from operator import neg
-from typing import Any
+from typing import Any, NamedTuple
 
 from mpmath import mp, mpf
 
@@ -23,7 +23,7 @@ from symbolic_nk.numerics.progress import require_time
 
 # Terms of Mehler's series to try, for each digit. With 32 it converges up to LEAST_CORRELATION for any
 # function; for a smooth one a longer series is still cheaper than the double integral.
-TERMS_WITH_BREAKS, TERMS_WITHOUT = (4, 32), (4, 16, 72)
+TERMS_WITH_BREAKS, TERMS_WITHOUT = (4, 32), (4, 12, 32, 72)
 
 _plane = lru_cache(maxsize=32)(Plane)
 
@@ -67,10 +67,9 @@ def _mixed_dual(f: Branches, p: mpf, g: Branches, q: mpf, rho: mpf, digits: int)
         return rectangle_mean(f, p, g, q, rho)
     lengths = TERMS_WITHOUT if not (f.breaks or g.breaks) else TERMS_WITH_BREAKS if abs(rho) < LEAST_CORRELATION else ()
     for length in (digits * terms for terms in lengths):
-        products, tail = _mehler(f, p, g, q, length, digits)
-        if tail * abs(rho) ** length < mpf(10) ** -digits:
-            needed = int(-mp.dps / mp.log10(abs(rho))) + 1
-            return mp.polyval(products[:needed][::-1], rho)
+        series = _mehler(f, p, g, q, length, digits)
+        if series.tail * abs(rho) ** length < mpf(10) ** -digits:
+            return series.at(rho)
     sign, g = (1, g) if rho > 0 else _turned(g)
     return sign * _plane(f, p, g, q, digits)(abs(rho))
 
@@ -113,12 +112,31 @@ def density_integral(f: Any, g: Any, rho: Any, digits: int = DIGITS) -> mpf:
         return mp.fdot(left, rows) / (2 * mp.pi * mp.sqrt(spread))
 
 
+class _Series(NamedTuple):
+    """Σ products[n]·ρ^n·unit. The products are whole numbers, on which Horner's rule is ten times faster."""
+
+    products: list[int]
+    unit: mpf
+    tail: mpf
+    """The relative size of the omitted products."""
+
+    def at(self, rho: mpf) -> mpf:
+        needed = int(-mp.dps / mp.log10(abs(rho))) + 1
+        bits, total = mp.prec, 0
+        factor = rho.to_fixed(bits)
+        for product in reversed(self.products[:needed]):
+            total = (total * factor >> bits) + product
+        return total * self.unit
+
+
 @lru_cache(maxsize=256)
-def _mehler(f: Branches, p: mpf, g: Branches, q: mpf, length: int, digits: int) -> tuple[list[mpf], mpf]:
-    """Return the products a_n(f)·a_n(g), and by Parseval's identity the relative size of the omitted ones."""
-    rows, tail = [], mp.one
+def _mehler(f: Branches, p: mpf, g: Branches, q: mpf, length: int, digits: int) -> _Series:
+    """Return Mehler's series Σ a_n(f)·a_n(g)·ρ^n. Parseval's identity gives the size of its tail."""
+    rows, tail, size = [], mp.one, mp.one
     for phi, variance in (f, p), (g, q):
         rows.append(hermite_coefficients(phi, length, variance, digits))
         mass = second_moment(phi, variance, digits)
         tail *= abs(1 - mp.fdot(rows[-1], rows[-1]) / mass) if mass else 0
-    return [a * b for a, b in zip(*rows, strict=True)], mp.sqrt(tail)
+        size *= mp.sqrt(mass) or 1
+    unit = mp.ldexp(1, mp.mag(size) - mp.prec - length.bit_length())
+    return _Series([int(a * b / unit) for a, b in zip(*rows, strict=True)], unit, mp.sqrt(tail))

@@ -1,16 +1,24 @@
 """The NNGP and NTK by the covariance recursion of Lemma D.2."""
 
+from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
+import sympy
 from mpmath import mp, mpf
 
 from proofs_checks.definitions.duals import mixed_dual
+from proofs_checks.definitions.polynomials import polynomial_kernels
 from proofs_checks.definitions.sphere import eigenvalues
 from proofs_checks.integrals.branches import Branches, literal
 from proofs_checks.integrals.gaussian import second_moment
-from proofs_checks.integrals.quadrature import DIGITS, NotConverged, real, working
+from proofs_checks.integrals.quadrature import CASE_GUARD_DIGITS, DIGITS, NotConverged, real, working
+from symbolic_nk.errors import InvalidInput
 
 HIGHEST_ROOT = 8
+LEAST_DIGITS = 6
+MOST_DIGITS = 250
+MOST_EXACT_DEGREE = 100
 
 
 class Covariance(NamedTuple):
@@ -25,7 +33,8 @@ class Covariance(NamedTuple):
 class Network:
     """An infinitely wide network, with the arguments of `symbolic_nk.NTK`.
 
-    The NTK takes φ′ branch by branch, which means something only for a continuous φ.
+    The NTK takes φ′ branch by branch, which means something only for a continuous φ. Without `digits` it has 30,
+    or those of the check that is running.
 
     >>> mp.nstr(Network("relu").ntk(1), 20)
     '3.0'
@@ -40,13 +49,15 @@ class Network:
         sigma_i: Any = 1,
         skip: Any = 0,
         normalize: bool = False,
-        digits: int = DIGITS,
+        digits: int | None = None,
     ) -> None:
+        digits = digits or max(DIGITS, mp.dps - CASE_GUARD_DIGITS)
+        self.sigmas = sigma_w, sigma_b, sigma_i
         listed = isinstance(phi, list | tuple)
         self.activations: list[Branches] = [*map(literal, phi)] if listed else [literal(phi)] * (depth - 1)
         self.slopes = [activation.derivative() for activation in self.activations]
         self.normalize, self.digits = normalize, digits
-        with working(digits):
+        with working(max(digits, MOST_DIGITS)):
             self.weight, self.bias, self.skip = (real(v) ** 2 for v in (sigma_w, sigma_b, skip or 0))
             self.initial_bias = self.bias * real(sigma_i) ** 2
 
@@ -86,10 +97,56 @@ class Network:
         """Return the NTK; with one argument, κ(t) on the unit sphere."""
         return self.layers(xy, xx, yy)[-1].ntk
 
-    def eigenvalues(self, kind: str, d: int, degrees: Any) -> list[mpf]:
-        """Return the eigenvalues on S^d of the kernel "nngp" or "ntk", to `digits` digits of κ(1)."""
+    def integrals(self, kind: str, d: int, degrees: Iterable[int]) -> list[mpf]:
+        """Return the Funk–Hecke integrals on S^d of the kernel "nngp" or "ntk", to `digits` digits of κ(1)."""
         # Each discontinuous layer takes the square root of the angle that the next one sees.
-        root = 2 ** sum(phi.smoothness(up_to=0) == 0 for phi in self.activations[:-1])
+        root = 2 ** sum(phi.smoothness == 0 for phi in self.activations[:-1])
         if root > HIGHEST_ROOT:
             raise NotConverged("so many discontinuous layers leave the kernel too steep at t = ±1 to integrate")
-        return eigenvalues({"nngp": self.nngp, "ntk": self.ntk}[kind.lower()], d, degrees, self.digits, root)
+        return eigenvalues(self.kernel(kind), d, degrees, self.digits, root)
+
+    def kernel(self, kind: str) -> Any:
+        """Return the method `nngp` or `ntk`."""
+        if str(kind).lower() not in ("nngp", "ntk"):
+            raise InvalidInput(f'The kernel is "nngp" or "ntk", not {kind!r}.')
+        return getattr(self, kind.lower())
+
+    def eigenvalues(self, kind: str, d: int, degrees: Iterable[int]) -> list[Any]:
+        """Return those integrals, each with at least 6 digits of its own: a tiny one gets the digits that it needs.
+
+        Where parity or a polynomial activation makes an eigenvalue vanish, it is the whole number 0.
+
+        >>> [mp.nstr(mu, 5) for mu in Network("sin", sigma_b=0).eigenvalues("nngp", 1, [2, 3, 41])]
+        ['0', '0.0081553', '5.0304e-63']
+        """
+        network, degrees, size = copy(self), list(degrees), self.kernel(kind)(1)
+        last = self._last_degrees(kind.lower())
+        wanted = [l for l in degrees if l <= last[l % 2]]
+        while wanted:
+            values = network.integrals(kind, d, wanted)
+            if min(map(abs, values)) >= size * mpf(10) ** (LEAST_DIGITS - network.digits):
+                break
+            if network.digits >= MOST_DIGITS:
+                raise NotConverged(f"{network.digits} digits of κ(1) do not tell each of these eigenvalues from 0")
+            network.digits = min(3 * network.digits // 2, MOST_DIGITS)
+        return [values[wanted.index(l)] if l in wanted else 0 for l in degrees]
+
+    def _last_degrees(self, kind: str) -> Sequence[Any]:
+        """Bound the even and the odd degrees whose eigenvalues are not 0."""
+        first, *later = self.activations
+        if not later and not (self.bias if kind == "ntk" else self.initial_bias):
+            return [sympy.oo if part.degree is None else part.degree for part in (first.even, first.odd)]
+        if all(phi.degree is not None for phi in self.activations):
+            top = sympy.prod(max(phi.degree, int(bool(self.skip))) for phi in self.activations)
+            if top > MOST_EXACT_DEGREE or self.skip or any(phi != first for phi in later):
+                return top, top
+            # Which coefficients vanish depends only on which σ do.
+            sigmas = [sympy.S(int(real(sigma) != 0)) for sigma in self.sigmas]
+            kappa = polynomial_kernels(first.merged().formulas[0], len(later) + 2, *sigmas)[kind == "ntk"]
+            return [max((n for (n,) in kappa.monoms() if n % 2 == parity), default=-1) for parity in (0, 1)]
+        if self.bias if kind == "ntk" else self.initial_bias:
+            return sympy.oo, sympy.oo
+        symmetric = next((phi for phi in self.activations if not phi.even.is_zero), None)
+        if symmetric is None:
+            return -1, sympy.oo
+        return sympy.oo, -1 if symmetric.odd.is_zero and not self.skip else sympy.oo

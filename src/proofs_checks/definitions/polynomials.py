@@ -8,7 +8,7 @@ from sympy import Expr, Poly, Rational, binomial, factorial, factorial2
 from sympy.polys.orthopolys import gegenbauer_poly
 
 from proofs_checks.integrals.branches import Branches
-from symbolic_nk import t, x
+from symbolic_nk.symbols import t, x
 
 
 def gaussian_moment(j: int, k: int, xx: Any, yy: Any, xy: Any) -> Any:

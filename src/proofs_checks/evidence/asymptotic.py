@@ -7,9 +7,9 @@ from typing import Any
 
 import mpmath
 
-import symbolic_nk as nk
 from proofs_checks.cases import Case, show, value_of
 from proofs_checks.evidence.base import Evidence, Outcome, counted, number
+from symbolic_nk.errors import InvalidInput
 
 Numbers = Sequence[mpmath.mpf]
 
@@ -28,7 +28,7 @@ class _Asymptotic(Evidence):
         at = tuple(value_of(self.at, case))
         points, values = ([number(v) for v in side] for side in (at, value_of(self.computed, case, at=at)))
         if len(points) < 3 or len(values) != len(points):
-            raise nk.InvalidInput("Give three points or more in `at`, and one computed value for each.")
+            raise InvalidInput("Give three points or more in `at`, and one computed value for each.")
         step = value_of(self.step, case)
         if step is None:
             return points, values, None

@@ -9,8 +9,8 @@ import mpmath
 import numpy as np
 import sympy
 
-import symbolic_nk as nk
 from proofs_checks.cases import Case, Hypothesis
+from symbolic_nk.errors import InvalidInput
 
 
 class Outcome(NamedTuple):
@@ -92,5 +92,5 @@ def paired(left: Any, right: Any, labels: Sequence[str]) -> list[tuple[str, Any,
         for side, given in ((lefts, left), (rights, right))
     )
     if not lefts or len(lefts) != len(rights):
-        raise nk.InvalidInput(f"The sides have {len(lefts)} and {len(rights)} entries. Give equally many.")
+        raise InvalidInput(f"The sides have {len(lefts)} and {len(rights)} entries. Give equally many.")
     return [(label(labels, i) if count > 1 else "", lefts[i], rights[i]) for i in range(count)]

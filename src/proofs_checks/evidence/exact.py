@@ -7,10 +7,10 @@ from typing import Any
 import mpmath
 import sympy
 
-import symbolic_nk as nk
 from proofs_checks.cases import Case, describe, show, value_of
 from proofs_checks.evidence.base import Evidence, Outcome, counted, label
 from symbolic_nk.algebra.constants.rational import expanded_terms
+from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.progress import require_time
 
 _SAMPLES = [sympy.Rational(value) for value in ("1/3", "-2/7", "3/5", "2", "-3", "5", "7/4", "4", "-2", "0")]
@@ -62,7 +62,7 @@ def compare(computed: Any, claimed: Any, labels: Sequence[str] = ()) -> Outcome:
         return _compare_sequences([computed[key] for key in claimed], list(claimed.values()), [*map(str, claimed)])
     sides = computed, claimed
     if any(map(_is_rounded, sides)):
-        raise nk.InvalidInput("Exact evidence was given a floating-point number. Use Numerical for it.")
+        raise InvalidInput("Exact evidence was given a floating-point number. Use Numerical for it.")
     both = f"computed {show(computed)}, claimed {show(claimed)}"
     if not any(isinstance(side, sympy.Expr) for side in sides) or not all(map(_is_finite_formula, sides)):
         return Outcome(bool(computed == claimed), both, set())

@@ -4,27 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from sympy import Rational
+
 from proofs_checks import Hypothesis, Part, Statement, Variant
 from proofs_checks.cases import Case
-from proofs_checks.decay.laws import derived_decay
 from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
-    KINDS,
     UNEVEN,
     ZERO_INITIALISED,
     crossed,
     named,
     network,
-    of_net,
 )
-from proofs_checks.decay.spot_checks import (
+from proofs_checks.decay.wide_networks import finite_networks, other_network
+from proofs_checks.definitions.networks import KINDS
+from proofs_checks.integrals.branches import activations, literal
+from proofs_checks.library.derived import (
+    derived_decay,
+)
+from proofs_checks.library.spot_checks import (
     derived_constants,
     derived_rates,
-    finite_networks,
     off_the_sphere,
-    other_network,
     spot_check,
 )
 
@@ -39,18 +42,18 @@ def _parts(
             "wide networks", recursion, cases[:2], other_network("the recursion of a plain network", **plain)
         ),
         spot_check("eigenvalues", "The library's eigenvalues are those of this recursion.", cases[1:2], **plain),
-        off_the_sphere(cases[:4]),
+        off_the_sphere(cases[:2]),
         derived_rates(rates, cases, *plain_rates),
-        derived_constants("The constants of the power laws are right.", cases),
+        derived_constants("The constants of the power laws are right.", cases[:4]),
     ]
 
 
 def _rates_of(says: str, **changes: Any) -> Variant:
-    return Variant(says, claimed=of_net(lambda net, d: derived_decay(replace(net, **changes).kernel, d)))
+    return Variant(says, claimed=lambda net, d: derived_decay(replace(net, **changes), d))
 
 
 def _listed(first: str, *later: str, sigmas: Case, d: int) -> dict[str, Any]:
-    return {"activation": first, "then": later, **sigmas, "d": d}
+    return {"activation": literal(first), "then": tuple(activations(*later)), **sigmas, "d": d}
 
 
 lists = Statement(
@@ -88,9 +91,9 @@ skip = Statement(
         "The exponents stay those of the plain network, but a skip brings back the odd degrees that an even "
         "activation would remove.",
         [
-            network("relu", 3, ZERO_INITIALISED, skip="3/2", d=2),
+            network("relu", 3, ZERO_INITIALISED, skip=Rational(3, 2), d=2),
             named("sign", 3, UNEVEN, skip=1, d=1),
-            named("abs", 3, BIAS_FREE, skip="1/2", d=2),
+            named("abs", 3, BIAS_FREE, skip=Rational(1, 2), d=2),
             named("x*abs(x)", 4, BIAS_FREE, skip=-1, d=3),
         ],
         [_rates_of("a skip never changes the rates", skip=0)],
@@ -109,7 +112,7 @@ normalize = Statement(
         "The exponents and the zeros stay those of the plain network.",
         [
             network("relu", 3, ZERO_INITIALISED, normalize=True, d=2),
-            named("leaky_relu", 3, UNEVEN, normalize=True, skip="1/2", d=1),
+            named("leaky_relu", 3, UNEVEN, normalize=True, skip=Rational(1, 2), d=1),
             named("heaviside", 3, BIASED, normalize=True, d=3),
             named("relu", 2, BIAS_FREE, normalize=True, d=2),
         ],

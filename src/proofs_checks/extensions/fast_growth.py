@@ -1,15 +1,30 @@
 """Activations that grow faster than every polynomial, and so fall outside Assumption 4."""
 
-from proofs_checks import Hypothesis, Statement
-from proofs_checks.decay.networks import BIAS_FREE, BIASED, DEFINED, KINDS, ZERO_INITIALISED, crossed, network
-from proofs_checks.decay.spot_checks import derived_constants, derived_rates, derived_table, spot_check
+from sympy import S
+
+from proofs_checks import ASSUMPTION_4, Hypothesis, Statement
+from proofs_checks.decay.networks import (
+    BIAS_FREE,
+    BIASED,
+    DEFINED,
+    ZERO_INITIALISED,
+    crossed,
+    network,
+)
+from proofs_checks.definitions.networks import KINDS
+from proofs_checks.library.spot_checks import (
+    derived_constants,
+    derived_rates,
+    derived_table,
+    spot_check,
+)
 
 GROWS_FAST = Hypothesis(
     "φ fails Assumption 4 by its growth alone",
-    lambda phi: not phi.assumption_4.holds and all(kink == 0 for kink in phi.kinks),
+    lambda phi: not ASSUMPTION_4.test(phi) and all(kink == 0 for kink in phi.kinks),
 )
-SMALL = {"sigma_w": "1/2", "sigma_b": "1/2", "sigma_i": 1}
-NETWORKS = crossed(
+SMALL = {"sigma_w": S.Half, "sigma_b": S.Half, "sigma_i": 1}
+FAST = crossed(
     [
         network("max(0, exp(x) - 1)", 2, BIASED, d=2),
         network("exp(abs(x))", 3, SMALL, d=1),
@@ -26,11 +41,9 @@ fast_growth = Statement(
     hypotheses=[GROWS_FAST, DEFINED, "each derivative has Gaussian moments at the layers' variances"],
     uses=["assumption-4", "theorem-D.10"],
     parts=[
-        spot_check(
-            "eigenvalues", "The library's eigenvalues are those of the definitions.", [NETWORKS[1], NETWORKS[6]]
-        ),
-        derived_rates("Each parity of the eigenvalues decays as the library derives.", NETWORKS),
+        spot_check("eigenvalues", "The library's eigenvalues are those of the definitions.", [FAST[1], FAST[6]]),
+        derived_rates("Each parity of the eigenvalues decays as the library derives.", FAST),
         derived_table("Theorem D.10 holds word for word.", ["exp", "sinh(x)", "max(0, exp(x) - 1)"]),
-        derived_constants("The constants of the power laws are right.", NETWORKS),
+        derived_constants("The constants of the power laws are right.", FAST),
     ],
 )

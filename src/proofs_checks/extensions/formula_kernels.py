@@ -10,9 +10,18 @@ import symbolic_nk as nk
 from proofs_checks import Hypothesis, Numerical, Part, Statement, Variant
 from proofs_checks.decay.boundary import FITTED_DIGITS, judged_constant
 from proofs_checks.decay.formulas import Formula, matern
-from proofs_checks.decay.laws import PARITIES, derived_decay, derived_space, shifted
-from proofs_checks.decay.measured import Spectrum, judged_spectrum
-from proofs_checks.decay.networks import crossed
+from proofs_checks.decay.laws import shifted
+from proofs_checks.decay.measured import judged_spectrum
+from proofs_checks.decay.networks import (
+    crossed,
+)
+from proofs_checks.library.derived import (
+    LibrarySpectrum,
+    derived_decay,
+    derived_law,
+    derived_space,
+    kernel_of,
+)
 from symbolic_nk import t
 
 COUNT = 16
@@ -32,10 +41,6 @@ INDEFINITE = [
     {"kappa": Formula(sympy.cos(3 * t)), "d": 1},
     {"kappa": Formula((1 - t) ** Rational(3, 2) + t**2), "d": 3},
 ]
-
-
-def _law(kappa: Formula, d: int, parity: int) -> Any:
-    return getattr(kappa.kernel.decay(d), PARITIES[parity])
 
 
 def _judged(kappa: Formula, d: int, digits: int) -> list[mpf]:
@@ -60,7 +65,7 @@ formulas = Statement(
                 how=f"The first {COUNT} against the Funk–Hecke integral in mpmath. Errors are relative to the largest.",
                 cases=[*POSITIVE, *INDEFINITE, {"kappa": Formula(abs(t)), "d": 2}],
                 computed=_judged,
-                claimed=lambda kappa, d, digits: kappa.kernel.eigenvalues(d, range(COUNT), digits),
+                claimed=lambda kappa, d, digits: kernel_of(kappa).eigenvalues(d, range(COUNT), digits),
                 scale=lambda kappa, d, digits: max(map(abs, _judged(kappa, d, digits))),
             ),
             variants=[
@@ -73,14 +78,12 @@ formulas = Statement(
         Part(
             "RKHS",
             "For a positive definite formula, each parity of the eigenvalues decays as its RKHS says.",
-            Spectrum(
-                cases=POSITIVE, computed=lambda kappa: kappa, claimed=lambda kappa, d: derived_space(kappa.kernel, d)
+            LibrarySpectrum(
+                cases=POSITIVE, computed=lambda kappa: kappa, claimed=lambda kappa, d: derived_space(kappa, d)
             ),
             variants=[
-                Variant(
-                    "half a Sobolev order more", claimed=lambda kappa, d: shifted(derived_space(kappa.kernel, d), 1)
-                ),
-                Variant("the parities decay alike", claimed=lambda kappa, d: derived_space(kappa.kernel, d)[:1] * 2),
+                Variant("half a Sobolev order more", claimed=lambda kappa, d: shifted(derived_space(kappa, d), 1)),
+                Variant("the parities decay alike", claimed=lambda kappa, d: derived_space(kappa, d)[:1] * 2),
             ],
         ),
         Part(
@@ -91,17 +94,18 @@ formulas = Statement(
                 "fitted to values in mpmath.",
                 cases=crossed([*POSITIVE, *INDEFINITE], parity=[0, 1]),
                 where=[
-                    Hypothesis(
-                        "a power law", lambda kappa, d, parity: derived_decay(kappa.kernel, d)[parity].kind == "power"
-                    )
+                    Hypothesis("a power law", lambda kappa, d, parity: derived_decay(kappa, d)[parity].kind == "power")
                 ],
-                computed=lambda kappa, d, parity: judged_constant(kappa, d, parity, _law(kappa, d, parity).exponent),
-                claimed=lambda kappa, d, parity: _law(kappa, d, parity).constant,
+                computed=lambda kappa, d, parity: judged_constant(
+                    kappa, d, parity, derived_law(kappa, d, parity).exponent
+                ),
+                claimed=lambda kappa, d, parity: derived_law(kappa, d, parity).constant,
                 digits=FITTED_DIGITS,
             ),
             variants=[
                 Variant(
-                    "the constant is positive", claimed=lambda kappa, d, parity: abs(_law(kappa, d, parity).constant)
+                    "the constant is positive",
+                    claimed=lambda kappa, d, parity: abs(derived_law(kappa, d, parity).constant),
                 )
             ],
         ),

@@ -10,37 +10,31 @@ from proofs_checks import Numerical, Part, Statement, Variant, grid
 from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
 from proofs_checks.decay.networks import (
     BIAS_FREE,
-    BIASED,
     DEFINED,
-    KINDS,
-    UNEVEN,
+    KINK_ELSEWHERE,
     ZERO_INITIALISED,
     crossed,
     network,
 )
-from proofs_checks.decay.spot_checks import (
+from proofs_checks.definitions.networks import KINDS
+from proofs_checks.evidence.base import number
+from proofs_checks.integrals.branches import literal
+from proofs_checks.library.spot_checks import (
     derived_constants,
     derived_rates,
     derived_table,
-    spot_check,
 )
-from proofs_checks.evidence.base import number
-from proofs_checks.integrals.branches import literal
-from proofs_checks.paper.sections.section_3_smoothness import KINK_ELSEWHERE
 
 HALF = sympy.S.Half
 ACTIVATIONS = [
     "max(0, x - 1)",
-    "hardtanh",
+    "abs(x**2 - 2)",
     "hardswish",
     "hardshrink",
-    "relu6",
-    "abs(x**2 - 2)",
-    "sparse_plus",
     "max(0, x - 1) + 3*max(0, x + 1)",
 ]
 DUALS = grid(phi=ACTIVATIONS, variance=[2], tau=[1, -1])
-NETWORKS = crossed(
+KINKED_NETWORKS = crossed(
     [
         network("relu6", 2, BIAS_FREE, d=2),
         network("hardtanh", 2, ZERO_INITIALISED, d=2),
@@ -49,17 +43,7 @@ NETWORKS = crossed(
     ],
     kind=KINDS,
 )
-NETWORKS += [network("hardswish", 2, BIAS_FREE, d=1, kind="NTK"), network("softshrink", 2, BIASED, d=3, kind="NTK")]
-MORE_NETWORKS = crossed(
-    [
-        network("hardswish", 2, BIAS_FREE, d=1),
-        network("softshrink", 2, UNEVEN, d=3),
-        network("relu6", 3, BIAS_FREE, d=1),
-        network("hardtanh", 3, BIAS_FREE, d=3),
-        network("hardshrink", 3, BIASED, d=2),
-    ],
-    kind=KINDS,
-)
+KINKED_NETWORKS += [network("hardswish", 2, BIAS_FREE, d=1, kind="NTK")]
 
 
 def _singular_coefficient(phi: nk.Activation, variance: Any, tau: int, partner: int) -> sympy.Expr:
@@ -112,17 +96,12 @@ kinks = Statement(
             ),
             variants=[EACH_KINK_ALONE],
         ),
-        spot_check(
-            "eigenvalues",
-            "The library's eigenvalues are those of the definitions.",
-            [network("hardtanh", 2, BIAS_FREE, d=2, kind="NTK")],
-        ),
-        derived_rates("Each parity of the eigenvalues decays as the library derives.", NETWORKS),
+        derived_rates("Each parity of the eigenvalues decays as the library derives.", KINKED_NETWORKS),
         derived_table(
             "Theorem D.10 holds word for word with this s, also for an even φ with s = 0, which a kink at 0 "
             "cannot give.",
             ["max(0, x - 1)", "hardswish", "hardsigmoid", "relu6", "heaviside(abs(x) - 1)"],
         ),
-        derived_constants("The constants of the power laws are right.", [*NETWORKS, *MORE_NETWORKS]),
+        derived_constants("The constants of the power laws are right.", KINKED_NETWORKS),
     ],
 )

@@ -7,31 +7,22 @@ import sympy
 from mpmath import mp, mpf
 
 from proofs_checks import FINITE_SMOOTHNESS, Growth, Hypothesis, Part, Statement, Variant
-from proofs_checks.decay.measured import TOLERANCE, eigenvalues, far_degrees
 from proofs_checks.decay.networks import (
-    BIAS_FREE,
-    BIASED,
     DEFINED,
-    KINDS,
-    UNEVEN,
+    NETWORKS,
     WITHIN_REACH,
-    Net,
     crossed,
-    network,
-    of_net,
 )
+from proofs_checks.definitions.networks import KINDS, Net
 from proofs_checks.integrals.quadrature import NotConverged, real
-
-NETWORKS = crossed(
-    [
-        network("relu", 2, BIASED, d=2),
-        network("leaky_relu", 5, UNEVEN, d=7),
-        network("heaviside", 3, BIAS_FREE, d=2),
-        network("elu", 2, BIAS_FREE, d=2),
-        network("abs", 3, BIAS_FREE, d=2),
-    ],
-    kind=KINDS,
+from proofs_checks.library.derived import (
+    TOLERANCE,
+    eigenvalues,
+    far_degrees,
+    kernel_of,
 )
+
+CASES = crossed([case for case in NETWORKS if case["phi"].source in ("heaviside", "sign", "relu", "selu")], kind=KINDS)
 
 
 def _energies(net: Net, d: int, at: Sequence[int]) -> list[mpf]:
@@ -39,7 +30,7 @@ def _energies(net: Net, d: int, at: Sequence[int]) -> list[mpf]:
 
     def energies(degrees: Sequence[int]) -> list[mpf]:
         harmonics = [mp.binomial(l + d, d) - mp.binomial(l + d - 2, d) for l in degrees]
-        return [n * mu for n, mu in zip(harmonics, eigenvalues(net.kernel, d, degrees), strict=True)]
+        return [n * mu for n, mu in zip(harmonics, eigenvalues(kernel_of(net), d, degrees), strict=True)]
 
     return [even + odd for even, odd in zip(energies(at), energies([l + 1 for l in at]), strict=True)]
 
@@ -55,7 +46,7 @@ def _increments(net: Net, at: Sequence[Any], digits: int) -> list[mpf]:
 
 
 def _exponent(formula: Any) -> Any:
-    return of_net(lambda net, d: formula(net.kernel.path_smoothness(d), d))
+    return lambda net, d: formula(kernel_of(net).path_smoothness(d), d)
 
 
 paths = Statement(
@@ -70,10 +61,10 @@ paths = Statement(
             "also where the RKHS has an order ≤ d or its parities differ.",
             Growth(
                 how="The terms N_(l,d)·μ_l, from the library's eigenvalues, must fall as l^(−1−2r).",
-                cases=NETWORKS,
-                at=of_net(lambda net, d: max(far_degrees(net, d, 0), [l - 1 for l in far_degrees(net, d, 1)], key=max)),
-                step=of_net(lambda net: 2 * net.unit),
-                computed=of_net(_energies),
+                cases=CASES,
+                at=lambda net, d: max(far_degrees(net, d, 0), [l - 1 for l in far_degrees(net, d, 1)], key=max),
+                step=lambda net: 2 * net.unit,
+                computed=_energies,
                 claimed=_exponent(lambda r, d: -1 - 2 * r),
                 tolerance=TOLERANCE,
             ),
@@ -84,11 +75,11 @@ paths = Statement(
             "If r = path_smoothness(d) is below 1, the mean squared increment over an angle θ is Θ(θ^(2r)).",
             Growth(
                 how="2(κ(1) − κ(cos θ)) from the recursion in mpmath.",
-                cases=NETWORKS,
+                cases=CASES,
                 where=[Hypothesis("r < 1", _exponent(lambda r, d: r < 1))],
                 at=[sympy.Rational(1, 10**k) for k in (8, 10, 12, 14, 16)],
-                step=of_net(lambda net: 2 * net.unit),
-                computed=of_net(_increments),
+                step=lambda net: 2 * net.unit,
+                computed=_increments,
                 claimed=_exponent(lambda r, d: 2 * r),
                 tolerance=TOLERANCE,
             ),

@@ -1,95 +1,95 @@
-"""The remark that ends Section 6: that scaling the activation leaves the RKHS as it is."""
+"""The remarks that end Section 6, on the norm of a layer and on scaling the activation. They have no number."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import sympy
 from mpmath import mpf
 
-import symbolic_nk as nk
-from proofs_checks import ASSUMPTION_4, ERROR, Growth, Hypothesis, Part, Repair, Statement, Variant
-from proofs_checks.decay.laws import derived_decay
-from proofs_checks.decay.measured import correction_step, eigenvalues, far_degrees
-from proofs_checks.decay.networks import (
-    BIAS_FREE,
-    BIASED,
-    DEFINED,
-    KINDS,
-    UNEVEN,
-    WITHIN_REACH,
-    Net,
-    crossed,
-    network,
-    of_net,
-)
+from proofs_checks import EDGE_CASE, MISPRINT, Growth, Hypothesis, Part, Repair, Statement, Variant, grid
+from proofs_checks.decay.measured import COUNT, LEAST_DIGITS, POWER_DEGREES, centred, judged_spectrum
+from proofs_checks.decay.networks import BIAS_FREE, BIASED, ZERO_INITIALISED, named
+from proofs_checks.definitions.networks import Net
+from proofs_checks.integrals.branches import Branches
+from symbolic_nk.symbols import x
+
+SMOOTH_DEGREES = (13, 15, 17)
 
 
-def _ratios(net: Net, other: nk.Activation, d: int, at: Sequence[int]) -> list[mpf]:
-    scaled, plain = (eigenvalues(replace(net, phi=phi).kernel, d, at) for phi in (other, net.phi))
-    return [a / b for a, b in zip(scaled, plain, strict=True)]
+def _degrees(net: Net) -> Sequence[int]:
+    return SMOOTH_DEGREES if net.phi.smoothness == sympy.oo else POWER_DEGREES
 
 
-def _doubled(phi: nk.Activation) -> nk.Activation:
-    return nk.Activation(2 * phi.expr)
+def _ratios(net: Net, other: Branches, d: int) -> list[mpf]:
+    digits = LEAST_DIGITS * (2 if net.phi.smoothness == sympy.oo else 1)
+    scaled, plain = (judged_spectrum(replace(net, phi=phi), d, COUNT, digits) for phi in (other, net.phi))
+    return [scaled[l] / plain[l] for l in _degrees(net)]
 
 
-def _degrees(net: Net, d: int, parity: int) -> list[int]:
-    return max((far_degrees(replace(net, phi=phi), d, parity) for phi in (net.phi, _doubled(net.phi))), key=max)
+def _norms(at: Sequence[int]) -> list[float]:
+    """Return the norm of a ReLU layer whose pre-activations are standard normal."""
+    return [float(np.linalg.norm(np.random.default_rng(n).standard_normal(n).clip(0))) for n in at]
 
 
 scaling = Statement(
     "extension-scaling",
-    "Scaling the activation (Section 6)",
-    hypotheses=[ASSUMPTION_4, DEFINED, WITHIN_REACH],
+    "Layer normalization (Section 6)",
+    hypotheses=["φ satisfies Assumption 4"],
     uses=["theorem-9"],
-    notes=[
-        "This remark of the paper has no number. Where only finitely many μ_l are positive, Theorem D.10 "
-        "(3.1) settles it."
-    ],
     parts=[
+        Part(
+            "the norm",
+            "The norm of a layer's post-activations converges to a constant as the width grows.",
+            Growth(
+                how="A seeded ReLU layer of up to a million neurons.",
+                cases=grid(layer=["ReLU"]),
+                at=(10**4, 10**5, 10**6),
+                step=None,
+                tolerance=0.05,
+                computed=_norms,
+                claimed=0,
+            ),
+            repair=Repair(
+                "The norm grows as √width. What converges is the root mean square, to √(E[φ(u)²]).",
+                kind=MISPRINT,
+                printed="the norm of the post activation vector without layer normalization converges almost surely "
+                "to a constant value",
+                main_theorem="Unaffected. Section 6 is an outlook.",
+                claimed=sympy.S.Half,
+            ),
+            variants=[Variant("it grows as the width", claimed=1)],
+        ),
         Part(
             "λ = 2",
             "The RKHSs do not change when φ is replaced by λφ, for λ ≠ 0.",
             Growth(
-                how="The ratio of the library's eigenvalues for 2φ and for φ must neither grow nor decay.",
-                cases=crossed(
-                    crossed(
-                        [
-                            network("sin", 3, BIAS_FREE, d=2),
-                            network("sin", 2, UNEVEN, d=2),
-                            network("x*abs(x)", 3, BIASED, d=1),
-                            network("heaviside", 3, BIAS_FREE, d=2),
-                        ],
-                        kind=KINDS,
-                    ),
-                    parity=[0, 1],
-                ),
-                where=[
-                    Hypothesis(
-                        "infinitely many μ_l of this parity are positive",
-                        of_net(lambda net, d, parity: derived_decay(net.kernel, d)[parity].kind != "finite"),
-                    )
+                how="The ratio of the eigenvalues for 2φ and for φ, in mpmath, must neither grow nor decay.",
+                cases=[
+                    named("sin", 3, BIAS_FREE, d=2, kind="NNGP"),
+                    named("sin", 2, ZERO_INITIALISED, d=1, kind="NTK"),
+                    named("relu", 3, BIASED, d=2, kind="NNGP"),
                 ],
-                at=of_net(_degrees),
-                step=of_net(correction_step),
-                computed=of_net(lambda net, d, at: _ratios(net, _doubled(net.phi), d, at)),
+                at=lambda net, d: centred(_degrees(net), d),
+                step=lambda net: None if net.phi.smoothness == sympy.oo else 1,
+                computed=lambda net, d: _ratios(net, net.phi.map(lambda formula: 2 * formula), d),
                 claimed=0,
             ),
             repair=Repair(
                 "It holds for finite smoothness, and for two layers. In a deeper network with a smooth φ, the factor "
                 "changes the variance that the next layer sees, and with it the speed of the decay.",
-                kind=ERROR,
+                kind=EDGE_CASE,
+                printed="the RKHSs do not change when changing the activation function from φ to λφ for λ ≠ 0",
+                example="Take φ = sin and λ = 2, with three layers and no bias.",
                 main_theorem="Unaffected: for smooth φ, Theorem 9 states only inclusions, which hold for every λ.",
-                assume=[Hypothesis("s < ∞ or L = 2", lambda phi, depth: phi.smoothness != sympy.oo or depth == 2)],
+                assume=[Hypothesis("s < ∞ or L = 2", lambda net: net.phi.smoothness != sympy.oo or net.depth == 2)],
             ),
             variants=[
                 Variant(
                     "nor when φ(x) is replaced by φ(2x)",
-                    computed=of_net(
-                        lambda net, d, at: _ratios(net, nk.Activation(net.phi.expr.subs(nk.x, 2 * nk.x)), d, at)
-                    ),
+                    computed=lambda net, d: _ratios(net, net.phi.map(lambda formula: formula.subs(x, 2 * x)), d),
                 )
             ],
-        )
+        ),
     ],
 )

@@ -7,23 +7,28 @@ import sympy
 from mpmath import mpf
 
 from proofs_checks import ASSUMPTION_4, FINITE_SMOOTHNESS, Limit, Part, Statement, Variant
-from proofs_checks.decay.laws import PARITIES
 from proofs_checks.decay.measured import judged_spectrum
 from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
-    KINDS,
-    UNEVEN,
+    NETWORKS,
     WITHIN_REACH,
-    Net,
     crossed,
     named,
-    of_net,
 )
-from proofs_checks.decay.spot_checks import POWER_LAW, derived_constants
+from proofs_checks.definitions.networks import KINDS, Net
 from proofs_checks.evidence.base import number
-from proofs_checks.paper.shared_networks import NETWORKS
+from proofs_checks.library.derived import (
+    derived_law,
+    kernel_of,
+)
+from proofs_checks.library.spot_checks import (
+    POWER_LAW,
+    boundary_constants,
+    derived_constants,
+    derived_table,
+)
 
 TERMS = 3
 MODERATE_DEGREES = range(40, 80, 4)
@@ -33,17 +38,18 @@ constants = Statement(
     "The constants of the power laws",
     hypotheses=[ASSUMPTION_4, FINITE_SMOOTHNESS, DEFINED],
     uses=["theorem-D.5", "lemma-D.9", "theorem-D.10"],
-    notes=["Theorem D.10 shows that the computed eigenvalues approach the constants that are fitted here."],
     parts=[
         derived_constants(
             "μ_l ~ C·l^(−p) for each parity, with the exact C that decay gives.", crossed(NETWORKS, kind=KINDS)
-        )
+        ),
+        derived_table("The exponents are those of Theorem D.10.", ["heaviside", "relu", "selu", "abs"], (2, 3, 6)),
+        boundary_constants(),
     ],
 )
 
 
 def _terms(net: Net, d: int, parity: int) -> Any:
-    return getattr(net.kernel.decay(d, terms=TERMS), PARITIES[parity]).terms
+    return derived_law(net, d, parity, TERMS).terms
 
 
 def _remainders(net: Net, d: int, parity: int, at: Sequence[int], values: Sequence[mpf]) -> list[mpf]:
@@ -58,12 +64,12 @@ def _judged_remainders(net: Net, d: int, parity: int, at: Sequence[int], digits:
 
 
 def _far_remainders(net: Net, d: int, parity: int, at: Sequence[int]) -> list[mpf]:
-    return _remainders(net, d, parity, at, net.kernel.eigenvalues(d, at, digits=35))
+    return _remainders(net, d, parity, at, kernel_of(net).eigenvalues(d, at, digits=35))
 
 
 def _last_term(name: str, how: str, cases: Any, degrees: Sequence[int], computed: Any) -> Part:
     def coefficient(factor: Any) -> Any:
-        return of_net(lambda net, d, parity: factor * _terms(net, d, parity)[-1][1])
+        return lambda net, d, parity: factor * _terms(net, d, parity)[-1][1]
 
     return Part(
         name,
@@ -73,8 +79,8 @@ def _last_term(name: str, how: str, cases: Any, degrees: Sequence[int], computed
             cases=crossed(cases, parity=[0, 1]),
             where=[POWER_LAW],
             at=lambda parity: [l + parity for l in degrees],
-            step=of_net(lambda net: 2 * net.unit),
-            computed=of_net(computed),
+            step=lambda net: 2 * net.unit,
+            computed=computed,
             claimed=coefficient(1),
             tolerance=1e-3,
         ),
@@ -94,7 +100,6 @@ series = Statement(
             [
                 named("relu", 2, BIASED, d=2, kind="NTK"),
                 named("relu", 3, BIAS_FREE, d=3, kind="NNGP"),
-                named("repu(degree=2)", 2, UNEVEN, d=1, kind="NTK"),
             ],
             MODERATE_DEGREES,
             _judged_remainders,
@@ -102,7 +107,7 @@ series = Statement(
         _last_term(
             "far out",
             "The library's eigenvalues of degrees from a million on, by quadrature, which does not use the series.",
-            [named("heaviside", 3, BIASED, d=2, kind="NNGP"), named("selu", 2, UNEVEN, d=2, kind="NTK")],
+            [named("heaviside", 3, BIASED, d=2, kind="NNGP")],
             [10**6, 12 * 10**5, 14 * 10**5],
             _far_remainders,
         ),

@@ -15,6 +15,7 @@ from symbolic_nk.numerics.progress import require_time
 
 DIGITS = 30
 GUARD_DIGITS = 12
+CASE_GUARD_DIGITS = 10  # The functions of a case run with so many more than are compared.
 MAX_PANELS = 600
 
 Function = Callable[[mpf], mpf]

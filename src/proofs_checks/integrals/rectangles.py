@@ -15,7 +15,7 @@ from mpmath import mp, mpf
 from proofs_checks.integrals.branches import Branches
 from proofs_checks.integrals.gaussian import density
 from proofs_checks.integrals.quadrature import real
-from symbolic_nk import x
+from symbolic_nk.symbols import x
 
 # Beyond this many standard deviations, a break or a shift costs more guard digits than quadrature costs time.
 MAX_REACH = 40

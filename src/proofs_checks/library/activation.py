@@ -10,16 +10,20 @@ import sympy
 from mpmath import mpf
 
 import symbolic_nk as nk
-from proofs_checks import FINITE_SMOOTHNESS, Exact, Numerical, Part, Statement, Variant, grid
+from proofs_checks import FINITE_SMOOTHNESS, Exact, Membership, Numerical, Part, Statement, Variant, grid
 from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
+from proofs_checks.definitions.boundedness import Assumption4
+from proofs_checks.definitions.duals import dual
 from proofs_checks.integrals.branches import Branches, branches, compiled, literal
 from proofs_checks.integrals.gaussian import hermite_coefficients, second_moment
 from proofs_checks.integrals.quadrature import real
+from proofs_checks.library.spot_checks import boundary_constants
 from symbolic_nk import x
 from symbolic_nk.activation.sources import expression_of
 
 KINKED = ["elu", "relu6", "hardswish", "hardshrink", "max(0, x - 1/2)"]
 HERMITE_COUNT = 16
+CORRELATIONS = [-1, sympy.Rational(-1, 4), sympy.Rational(9, 10), 1]
 
 
 def _probes(phi: Any) -> list[sympy.Rational]:
@@ -80,18 +84,30 @@ jumps = Statement(
             "phi.smoothness is the lowest order that jumps anywhere.",
             Exact(
                 cases=grid(phi=[*KINKED, "tanh"]),
-                computed=lambda phi: literal(phi).smoothness(up_to=max(k for _, k in _places(phi))),
+                computed=lambda phi: literal(phi).smoothness,
                 claimed=lambda phi: phi.smoothness,
                 how="The formulas on both sides of each break are differentiated.",
             ),
             variants=[Variant("only 0 counts", claimed=lambda phi: phi.smoothness_at(0))],
+        ),
+        Part(
+            "Assumption 4",
+            "phi.assumption_4 says whether φ meets it.",
+            Membership(
+                cases=grid(phi=[*KINKED, "softsign", "exp", "sin(exp(x))", "x*tanh(exp(x))", "celu(alpha=-1)"]),
+                computed=lambda phi: literal(phi),
+                claimed=Assumption4(),
+                member=lambda phi: phi.assumption_4.holds,
+                how="The growth of the branches is measured far out, in mpmath.",
+            ),
+            variants=[Variant("all of them do", member=True)],
         ),
     ],
 )
 
 hermite = Statement(
     "library-hermite",
-    "Hermite coefficients",
+    "Hermite coefficients, and the dual",
     parts=[
         Part(
             "coefficients",
@@ -109,7 +125,19 @@ hermite = Statement(
                     claimed=lambda phi, digits: nk.hermite_coefficients(phi, HERMITE_COUNT, 2, digits),
                 )
             ],
-        )
+        ),
+        Part(
+            "the dual",
+            "Dual(phi) gives E[φ(u)·φ(v)].",
+            Numerical(
+                cases=grid(phi=[*KINKED, "gelu"]),
+                computed=lambda phi, digits: [dual(phi, t, digits=digits) for t in CORRELATIONS],
+                claimed=lambda phi, digits: nk.Dual(phi)(CORRELATIONS, digits=digits),
+                scale=lambda phi: second_moment(phi),
+                how="The Gaussian integral in mpmath, at four correlations. Errors are relative to E[φ²].",
+            ),
+            variants=[Variant("at the variance 2", claimed=lambda phi, digits: nk.Dual(phi, 2)(CORRELATIONS, digits))],
+        ),
     ],
 )
 
@@ -156,5 +184,6 @@ boundary = Statement(
             "That shows a term however faint it is beside the rest of φ's dual.",
         ),
         _boundary_part("from the dual", literal, "Powers of ε are fitted to the dual's values next to τ, in mpmath."),
+        boundary_constants(),
     ],
 )

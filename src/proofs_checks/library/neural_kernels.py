@@ -1,9 +1,18 @@
 """What the library says of a network's kernels, confirmed in mpmath."""
 
 from proofs_checks import Exact, Part, Statement, Variant
-from proofs_checks.decay.laws import derived_decay, derived_space, shifted
-from proofs_checks.decay.networks import BIAS_FREE, BIASED, DEFINED, KINDS, crossed, network, of_net
-from proofs_checks.decay.spot_checks import derived_constants, derived_rates, spot_check
+from proofs_checks.decay.laws import shifted
+from proofs_checks.decay.networks import (
+    BIAS_FREE,
+    BIASED,
+    DEFINED,
+    crossed,
+    network,
+)
+from proofs_checks.definitions.networks import KINDS
+from proofs_checks.library.derived import derived_decay, derived_space
+from proofs_checks.library.spot_checks import derived_constants, derived_rates, derived_table, spot_check
+from symbolic_nk.symbols import x
 
 PLAIN = {"skip": 0, "normalize": False}
 CASES = crossed([network("hardtanh", 2, BIASED, d=2, **PLAIN), network("elu", 2, BIAS_FREE, d=1, **PLAIN)], kind=KINDS)
@@ -22,18 +31,19 @@ rate = Statement(
     parts=[
         derived_rates("The eigenvalues of each parity fall as decay says.", CASES),
         derived_constants("The constant of each power law is the one that decay gives.", CASES),
+        derived_table(
+            "For plain layers, they are those of Theorem D.10.", ["sign", "elu", "tanh", x**4 + x], (2, 3, 6)
+        ),
         Part(
             "RKHS",
             "rkhs is the space that Lemma 2 gives for that decay.",
             Exact(
                 cases=CASES,
-                computed=of_net(lambda net, d: derived_decay(net.kernel, d)),
-                claimed=of_net(lambda net, d: derived_space(net.kernel, d)),
+                computed=lambda net, d: derived_decay(net, d),
+                claimed=lambda net, d: derived_space(net, d),
                 how="The rates, which the first part measures, are turned into Sobolev orders.",
             ),
-            variants=[
-                Variant("half an order more", claimed=of_net(lambda net, d: shifted(derived_space(net.kernel, d), 1)))
-            ],
+            variants=[Variant("half an order more", claimed=lambda net, d: shifted(derived_space(net, d), 1))],
         ),
     ],
 )

@@ -22,10 +22,11 @@ from proofs_checks.decay.networks import (
     network,
     of_net,
 )
-from proofs_checks.decay.spot_checks import FLOAT_DIGITS, TAME, finite_networks, off_the_sphere, other_network
+from proofs_checks.decay.wide_networks import TAME, finite_networks, other_network
 from proofs_checks.definitions.polynomials import polynomial_mean
 from proofs_checks.integrals.branches import literal
 from proofs_checks.integrals.quadrature import real
+from proofs_checks.library.spot_checks import FLOAT_DIGITS, off_the_sphere
 from symbolic_nk import x
 
 WIDTH, SEED = 3, 1

@@ -10,12 +10,13 @@ from proofs_checks import ASSUMPTION_4, Hypothesis, Limit, Part, Statement, Vari
 from proofs_checks.decay.boundary import judged_constant
 from proofs_checks.decay.case_table import case_of, predicted_law, predicted_laws
 from proofs_checks.decay.laws import polynomials, shifted, sobolev
-from proofs_checks.decay.measured import Spectrum, centred, far_degrees, scaled_eigenvalues
+from proofs_checks.decay.measured import Spectrum, centred
 from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
     KINDS,
+    NETWORKS,
     UNEVEN,
     WITHIN_REACH,
     ZERO_INITIALISED,
@@ -24,8 +25,8 @@ from proofs_checks.decay.networks import (
     network,
     of_net,
 )
-from proofs_checks.decay.spot_checks import POWER_LAW, derived_table, spot_check
-from proofs_checks.paper.shared_networks import NETWORKS
+from proofs_checks.library.derived import far_degrees, scaled_eigenvalues
+from proofs_checks.library.spot_checks import POWER_LAW, derived_table, spot_check
 
 CASES = crossed(crossed(NETWORKS, kind=KINDS), parity=[0, 1])
 ACTIVATIONS = [

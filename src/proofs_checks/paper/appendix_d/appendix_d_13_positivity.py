@@ -7,12 +7,13 @@ from typing import Any
 from proofs_checks import ASSUMPTION_4, MISPRINT, Exact, Hypothesis, Part, Repair, Statement, Variant
 from proofs_checks.decay.case_table import Degrees, degrees_of
 from proofs_checks.decay.laws import Laws, shifted, up_to
-from proofs_checks.decay.measured import LOW_DEGREES, Spectrum, eigenvalues
+from proofs_checks.decay.measured import Spectrum
 from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
     KINDS,
+    NETWORKS,
     POLYNOMIAL,
     UNEVEN,
     WITHIN_REACH,
@@ -22,8 +23,8 @@ from proofs_checks.decay.networks import (
     network,
     of_net,
 )
+from proofs_checks.library.derived import LOW_DEGREES, eigenvalues
 from proofs_checks.paper.appendix_d.appendix_d_11_degrees import NONE, FromNumbers, plus, polynomial_degrees, times
-from proofs_checks.paper.shared_networks import NETWORKS
 
 POLYNOMIAL_NETWORKS = crossed(
     [

@@ -9,7 +9,6 @@ from mpmath import mpf
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, Growth, Holds, Part, Statement, Variant
 from proofs_checks.decay.formulas import Formula, matern
-from proofs_checks.decay.measured import TOLERANCE, eigenvalues, far_degrees
 from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
@@ -22,6 +21,7 @@ from proofs_checks.decay.networks import (
     network,
     of_net,
 )
+from proofs_checks.library.derived import TOLERANCE, eigenvalues, far_degrees
 from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR
 
 HALF = sympy.S.Half

@@ -27,7 +27,7 @@ def _examined(part: Branches) -> tuple[str, sympy.Expr]:
     """Return a function's cell, and a number that is not 0 just as long as the cell stays the same."""
     left, right = (sympy.simplify(part.formula(side).rewrite(exp)) for side in "-+")
     if sympy.simplify(left - right) != 0:
-        return str(s := part.smoothness()), part.jump(s)
+        return str(s := part.smoothness), part.jump(s)
     if right.is_polynomial(x):
         return ("P_−∞", sympy.S.One) if right == 0 else (f"P_{sympy.degree(right, x)}", sympy.LC(right, x))
     return "∞", sympy.S.One

@@ -25,9 +25,9 @@ from proofs_checks.decay.networks import (
     network,
     of_net,
 )
-from proofs_checks.decay.spot_checks import spot_check
 from proofs_checks.definitions.kernels import Network
 from proofs_checks.integrals.branches import branches
+from proofs_checks.library.spot_checks import spot_check
 from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR, whole_space
 from symbolic_nk import x
 

@@ -15,6 +15,7 @@ from proofs_checks.decay.networks import (
     DISCONTINUOUS,
     HAS_PARITY,
     KINKED,
+    NETWORKS,
     NO_BIAS,
     POLYNOMIAL,
     SMOOTH,
@@ -25,7 +26,6 @@ from proofs_checks.decay.networks import (
     has_parity,
     of_net,
 )
-from proofs_checks.paper.shared_networks import NETWORKS
 
 HALF = sympy.S.Half
 REGULAR = Hypothesis(

@@ -23,13 +23,14 @@ from proofs_checks import (
     Variant,
     grid,
 )
-from proofs_checks.decay.laws import derived_space, sobolev
+from proofs_checks.decay.laws import sobolev
 from proofs_checks.decay.measured import Spectrum
 from proofs_checks.decay.networks import BIASED, KINDS, KINKED, UNEVEN, crossed, network, of_net
 from proofs_checks.definitions.circle import Neuron, octave_energies
 from proofs_checks.definitions.kernels import Network
 from proofs_checks.integrals.branches import literal
 from proofs_checks.integrals.quadrature import real
+from proofs_checks.library.derived import derived_space
 from proofs_checks.paper.sections.section_2 import DEGREES, HALF, l, sobolev_weight
 
 alpha, epsilon = sympy.Symbol("alpha", positive=True), sympy.Symbol("epsilon", real=True)
@@ -163,12 +164,12 @@ def order_of_paths(name: str, claim: str, kind: str, gain: Any, where: list[Hypo
         "where": [ASSUMPTION_4, KINKED, RANDOM_BIASES, *where],
     }
     measured = Spectrum(
-        claimed=lambda phi, d: sobolev(S(d) / 2 + literal(phi).smoothness() + gain),
+        claimed=lambda phi, d: sobolev(S(d) / 2 + literal(phi).smoothness + gain),
         how="By the sum (F.1), paths have the order r just when μ_l = Θ(l^(−d−2r)). " + Spectrum.how,
         **shared,
     )
     derived = Exact(
-        computed=lambda phi: literal(phi).smoothness() + gain,
+        computed=lambda phi: literal(phi).smoothness + gain,
         claimed=of_net(lambda net, d: net.kernel.path_smoothness(d)),
         how="The order, with s from the one-sided derivatives, is set against the library's path_smoothness.",
         **shared,
@@ -213,7 +214,7 @@ example_15 = Statement(
                 where=[ASSUMPTION_4, KINKED, RANDOM_BIASES],
                 computed=of_net(lambda net, d: derived_space(net.kernel, d)),
                 claimed=lambda phi, d, kind: sobolev(
-                    S(d) / 2 + literal(phi).smoothness() + (HALF if kind == "NNGP" else -HALF)
+                    S(d) / 2 + literal(phi).smoothness + (HALF if kind == "NNGP" else -HALF)
                 ),
                 how="The library's RKHS, derived through the layers. The rates are measured under theorem-9.",
             ),

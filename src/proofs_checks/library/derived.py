@@ -1,0 +1,158 @@
+"""The library's kernel for a case, the laws that it derives, and their measurement on its own eigenvalues."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from mpmath import mpf
+
+import symbolic_nk as nk
+from proofs_checks.cases import Case, show
+from proofs_checks.decay.laws import FASTER_THAN_POWERS, PARITIES, Law, Laws, power
+from proofs_checks.decay.measured import Spectrum, Subject, centred
+from proofs_checks.definitions.networks import Net
+from proofs_checks.evidence.asymptotic import Growth, Limit
+from proofs_checks.evidence.base import Outcome, number
+from proofs_checks.integrals.branches import Branches
+
+LOW_DEGREES = 24
+LADDERS = (
+    range(120, 240, 20),
+    range(1_000, 1_500, 90),
+    range(10_000, 15_000, 900),
+    [10**4, 10**5, 10**6, 10**7, 10**8, 10**9 - 2],
+)
+# Eigenvalues that fall faster than any power cost too many bits far out.
+MODERATE_DEGREES = (56, 58, 60)
+STEEP_DEGREES = ((8, 16, 32, 64), (64, 128, 256, 512))
+DIGITS = 18
+TOLERANCE = 0.001
+
+
+def activation_of(phi: Branches) -> nk.Activation:
+    """Return the library's reading of the name or the formula that φ was given as."""
+    return nk.Activation(phi.expr if phi.source is None else phi.source)
+
+
+def kernel_of(subject: Any) -> Any:
+    """Return the library's kernel for a `Net` or a `Formula`."""
+    if not isinstance(subject, Net):
+        return nk.DotProductKernel(subject.expr)
+    layers = [activation_of(phi) for phi in subject.activations]
+    return getattr(nk, subject.kind)(layers, len(layers) + 1, **subject.options)
+
+
+def derived_law(subject: Subject, d: int, parity: int, terms: int = 1) -> Any:
+    """Return the library's own object for one parity's law."""
+    return getattr(kernel_of(subject).decay(d, terms=terms), PARITIES[parity])
+
+
+def derived_decay(subject: Subject, d: Any) -> Laws:
+    """Return the laws that the library's `decay` states."""
+    decay = kernel_of(subject).decay(d)
+    even, odd = (
+        power(part.exponent) if part.kind == "power" else Law(part.kind, part.last_degree)
+        for part in (decay.even, decay.odd)
+    )
+    return even, odd
+
+
+def derived_space(subject: Subject, d: Any) -> Laws:
+    """Return the laws of the space that the library's `rkhs` states."""
+    space = kernel_of(subject).rkhs(d)
+    even, odd = (
+        Law("finite", part.last_degree)
+        if part.order is None
+        else FASTER_THAN_POWERS
+        if part.order == sympy.oo
+        else power(2 * part.order)
+        for part in (space.even, space.odd)
+    )
+    return even, odd
+
+
+def eigenvalues(kernel: Any, d: int, degrees: Sequence[int]) -> list[mpf]:
+    """Return the library's eigenvalues."""
+    return _remembered(kernel, d, tuple(degrees))
+
+
+@lru_cache(maxsize=2048)
+def _remembered(kernel: Any, d: int, degrees: tuple[int, ...]) -> list[mpf]:
+    return kernel.eigenvalues(d, degrees, digits=DIGITS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LibrarySpectrum(Spectrum):
+    """As `Spectrum`, on the library's eigenvalues, which reach far higher degrees."""
+
+    how: str = (
+        f"Rates are fitted to the library's eigenvalues, at degrees from {LADDERS[0][0]} on for a power, and the "
+        f"first {LOW_DEGREES} must be positive. Zeros come from the definitions."
+    )
+
+    def measure(self, subject: Subject, parity: int, law: Law, case: Case) -> Outcome:
+        d, low = case["d"], range(parity, LOW_DEGREES, 2)
+        for l, value in zip(low, eigenvalues(kernel_of(subject), d, low), strict=True):
+            is_zero = law.kind == "finite" and (law.value is None or l > law.value)
+            if value != 0 if is_zero else value <= 0:
+                return Outcome(False, f"the library gives μ_{l} = {show(value)}, claimed {law}")
+        if law.kind == "finite":
+            return super().measure(subject, parity, law, case)
+        if law.kind == "power":
+            return _power_law(subject, d, parity, law)
+        for degrees in STEEP_DEGREES:
+            at = [l + parity for l in degrees]
+            outcome = Growth(computed=eigenvalues(kernel_of(subject), d, at), at=at, claimed=-sympy.oo).examine({})
+            if outcome.holds:
+                break
+        return outcome._replace(quality="ever steeper slopes")
+
+
+def _power_law(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
+    degrees = far_degrees(subject, d, parity)
+    step = correction_step(subject, d, parity)
+    fit: dict[str, Any] = {
+        "computed": eigenvalues(kernel_of(subject), d, degrees),
+        "at": centred(degrees, d),
+        "step": step,
+    }
+    outcome = Growth(claimed=-law.value, tolerance=TOLERANCE, **fit).examine({})
+    if outcome.holds is False and step and abs(_over_law(subject, d, degrees)[-1] - 1) > 0.5:
+        return Outcome(None, f"the power law begins past these degrees: {outcome.figures}")
+    return outcome._replace(quality=f"exponent within {TOLERANCE}")
+
+
+def correction_step(subject: Subject, d: int, parity: int) -> sympy.Rational | None:
+    """Return the power of 1/l in which a power law is corrected, or None if the library derives no such law."""
+    return 2 * subject.unit if derived_decay(subject, d)[parity].kind == "power" else None
+
+
+@lru_cache(maxsize=1024)
+def far_degrees(subject: Subject, d: int, parity: int) -> list[int]:
+    """Return degrees of one parity at which to measure a rate.
+
+    A faint kink, or a deep network, reaches its power law late. So these are the cheapest degrees from which
+    the library's own law can be told. The rate that is then measured there does not use that law.
+    """
+    if (step := correction_step(subject, d, parity)) is None:
+        return [l + parity for l in MODERATE_DEGREES]
+    for ladder in LADDERS:
+        degrees = [l + parity for l in ladder]
+        fit: dict[str, Any] = {"computed": _over_law(subject, d, degrees), "at": centred(degrees, d), "step": step}
+        tests = Limit(claimed=1, tolerance=TOLERANCE / 20, **fit), Growth(claimed=0, tolerance=TOLERANCE / 3, **fit)
+        if all(test.examine({}).holds for test in tests):
+            break
+    return degrees
+
+
+def _over_law(subject: Subject, d: int, degrees: Sequence[int]) -> list[mpf]:
+    law = derived_law(subject, d, degrees[0] % 2)
+    return [value / number(law.constant) for value in scaled_eigenvalues(subject, d, degrees, law.exponent)]
+
+
+def scaled_eigenvalues(subject: Subject, d: int, degrees: Sequence[int], exponent: Any) -> list[mpf]:
+    """Return numbers that tend to C if μ_l ~ C·l^(−exponent)."""
+    values = eigenvalues(kernel_of(subject), d, degrees)
+    return [mu * n ** number(exponent) for n, mu in zip(centred(degrees, d), values, strict=True)]
