@@ -4,6 +4,7 @@ from .evidence.asymptotic import Growth, Limit
 from .evidence.base import Evidence, Outcome
 from .evidence.exact import Exact, Holds, Membership
 from .evidence.numerical import Inequality, Numerical
+from .evidence.proof import Proof
 from .evidence.statistical import Statistical
 from .hypotheses import ASSUMPTION_4, FINITE_SMOOTHNESS
 from .results import PartResult, Result, Results, Verdict
@@ -45,6 +46,7 @@ __all__ = [
     "P",
     "Part",
     "PartResult",
+    "Proof",
     "Q",
     "R",
     "Repair",

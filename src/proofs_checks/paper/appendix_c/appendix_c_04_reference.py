@@ -1,220 +1,270 @@
 """Definition C.4, Proposition C.5 and Lemmas C.8 and C.9: the Hermite coefficients of s_k."""
 
-import math
-from collections.abc import Callable, Sequence
-from fractions import Fraction
+from typing import Any
 
-import sympy
-from mpmath import mp, mpf
-from sympy import Expr, Rational, pi, sqrt
+from sympy import Abs, And, Max, Rational, factorial, floor, pi, sqrt
 
-import symbolic_nk as nk
-from proofs_checks import Exact, Growth, Inequality, Limit, Numerical, Part, Statement, Variant, grid
-from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.integrals.branches import literal, reference
-from proofs_checks.integrals.gaussian import hermite_coefficients
-from proofs_checks.paper.shared_duals import QUARTER, mass
-from symbolic_nk import x
-
-
-def double_factorial(n: int) -> int:
-    """Return n!! of Definition C.4, which is 1 for every n ≤ 0."""
-    return math.prod(range(n, 0, -2))
-
+from proofs_checks import Definition
+from proofs_checks import Part, Proof, Statement, Variant, grid
+from proofs_checks.proving.formulas import At, Eq, Even, If, Iff, Map, Ne, Odd, function
+from proofs_checks.proving.steps import Defined, Identity, Step
+from proofs_checks.theory import functions, hermite
+from proofs_checks.theory.functions import PseudoDerivative, SquareIntegrable
+from proofs_checks.theory.hermite import DOUBLE_FACTORIAL, DoubleFactorial, HalfMoment, Hermite, Reference
+from proofs_checks.theory.series import POWERS, THETA, Theta, odd
+from proofs_checks.theory.symbols import j, k, n, p, x, z
 
 definition_c4 = Statement(
     "definition-C.4",
     "Double factorial",
-    parts=[
-        Part(
-            "n > 0",
-            "n!! = n·(n − 2)⋯, down to 2 or 1.",
-            Exact(
-                how="The library's E|Z|^(n+1), which is n!! for odd n and √(2/π)·n!! for even n.",
-                cases=grid(n=range(1, 13)),
-                computed=lambda n: nk.hermite_coefficient(abs(x) ** (n + 1), 0) * sqrt(pi / 2) ** (1 - n % 2),
-                claimed=double_factorial,
-            ),
-            variants=[Variant("n!", claimed=lambda n: math.factorial(n))],
-        ),
-        Part(
-            "n ≤ 0",
-            "n!! = 1 for n ≤ 0. So n!! = n·(n − 2)!! from n = 1 on, and n!!·(n − 1)!! = n! from n = 0 on.",
-            Exact(
-                how="The two identities, from the first n at which they reach below 1.",
-                cases=grid(n=range(13)),
-                computed=lambda n: [
-                    (n + 1) * double_factorial(n - 1),
-                    double_factorial(n) * double_factorial(n - 1),
-                    double_factorial(-n),
-                ],
-                claimed=lambda n: [sympy.factorial2(n + 1), math.factorial(n), 1],
-            ),
-            variants=[
-                Variant(
-                    "the recurrence goes on to (−3)!! = −1",
-                    cases=[{"n": 3}],
-                    claimed=lambda n: [sympy.factorial2(n + 1), math.factorial(n), sympy.factorial2(-n)],
-                )
-            ],
-        ),
-    ],
+    [Part("", "n!! = n·(n − 2)⋯, down to 2 or 1, and n!! = 1 for every n ≤ 0.", Definition())],
 )
 
 
-def printed_coefficient(n: int, k: int, factorial2: Callable[[int], object] = double_factorial) -> Expr:
-    if (n - k) % 2 == 0:
-        return sympy.S.Zero
-    sign = sympy.S(-1) ** ((max(1, n - k) - 1) // 2)
-    return sign * factorial2(n - k - 2) / factorial2(k - n) / sqrt(2 * pi * math.factorial(n))
+def _printed(z: Any) -> Any:
+    return odd(z) * (-1) ** ((Max(1, z) - 1) / 2) * DoubleFactorial(z - 2) / DoubleFactorial(-z)
 
 
-def integrated_sides(k: int) -> list[Expr]:
-    """Return ∫_0^x s_k on each half-line."""
-    return [formula.as_poly(x).integrate().as_expr() for formula in reference(k).formulas]
-
-
-COEFFICIENT_CLAIM = "a_n(s_k) = odd(n−k)·(−1)^((max(1, n−k) − 1)/2)·(n−k−2)!!/((k−n)!!·√(2π·n!))."
-COEFFICIENT_VARIANTS = [
-    Variant("without the sign", claimed=lambda n, k: abs(printed_coefficient(n, k))),
-    Variant("the usual (−3)!! = −1", claimed=lambda n, k: printed_coefficient(n, k, sympy.factorial2)),
-]
+J = function("J({0})")
+J_IS = Defined("J(n − k) is the printed coefficient times √(2π·n!)", Eq(J(z), _printed(z)))
+J_RECURRENCE = Step(
+    "The printed formula obeys a recurrence, on both sides of 0.",
+    And(Eq(J(z + 2), -z * J(z)), Eq(J(1), 1), Iff(Eq(J(z), 0), Even(z))),
+    [J_IS(z=[z, z + 2, 1]), DOUBLE_FACTORIAL(z=[z, -z, z - 2, -z - 2, -1, 1])],
+    cases=[Even(z), And(Odd(z), z >= 1), Eq(z, -1), And(Odd(z), z <= -3)],
+    known_as="proposition-C.5",
+)
+_AT_ZERO = Step(
+    "So do the values of the Hermite polynomials at 0.",
+    Eq(hermite.HermiteAtZero(n), J(n + 1)),
+    [hermite.HERMITE_RECURRENCE(n=[0, n - 2]), J_RECURRENCE(z=n - 1)],
+    given=[Even(n)],
+    induction=n,
+    hypothesis=[{"n": n - 2}],
+)
+_MOMENTS = Step(
+    "Each integration by parts lowers n and k together, or k by 2 where n = 0.",
+    Eq(HalfMoment(k, n) * sqrt(2 * pi), factorial(k) * J(n - k)),
+    [
+        hermite.BY_PARTS(n=n - 1),
+        hermite.BY_PARTS(k=k - 1, n=0),
+        hermite.HERMITE_RECURRENCE(k=k - 1),
+        _AT_ZERO(n=[n - 1, 0]),
+        J_RECURRENCE(z=-k),
+        Identity("The factorial.", Eq(factorial(k + 2), (k + 2) * (k + 1) * factorial(k)))(k=k - 2),
+    ],
+    given=[Odd(n - k)],
+    induction=k,
+    hypothesis=[{"k": k - 1, "n": n - 1}, {"k": k - 2}],
+    cases=[Eq(k, 0), And(k >= 1, n >= 1), And(Eq(k, 1), Eq(n, 0)), And(k >= 2, Eq(n, 0))],
+)
+COEFFICIENTS = Step(
+    "The coefficients.",
+    Eq(Hermite(n, Reference(k)), J(n - k) / sqrt(2 * pi * factorial(n))),
+    [hermite.COEFFICIENT_OF_REFERENCE, _MOMENTS, J_RECURRENCE(z=n - k)],
+    known_as="proposition-C.5",
+)
+_AS_PRINTED = Step(
+    "That is the printed formula.",
+    Eq(Hermite(n, Reference(k)), _printed(n - k) / sqrt(2 * pi * factorial(n))),
+    [COEFFICIENTS, J_IS(z=n - k)],
+    known_as="proposition-C.5",
+)
+_HALVES = [sign / (2 * factorial(k)) for sign in (-1, 1)]
+_NEXT_HALVES = [sign / (2 * factorial(k + 1)) for sign in (-1, 1)]
+IN_L2 = Step(
+    "s_k is a polynomial on each half-line.",
+    SquareIntegrable(Reference(k)),
+    [
+        hermite.REFERENCE,
+        functions.MONOMIAL(c=_HALVES),
+        functions.FINITE_MOMENTS(u=Map(x, _HALVES[0] * x**k), v=Map(x, _HALVES[1] * x**k)),
+    ],
+    known_as="proposition-C.5",
+)
+_PSEUDO_DERIVATIVE = Step(
+    "The two halves of s_(k+1) meet at 0, and their derivatives are those of s_k.",
+    PseudoDerivative(Reference(k), Reference(k + 1)),
+    [
+        hermite.REFERENCE(k=[k, k + 1]),
+        functions.MONOMIAL(c=_NEXT_HALVES, k=k + 1),
+        functions.POWER_RULE(c=_NEXT_HALVES),
+        functions.GLUED_POLYNOMIALS(u=Map(x, _NEXT_HALVES[0] * x ** (k + 1)), v=Map(x, _NEXT_HALVES[1] * x ** (k + 1))),
+    ],
+    known_as="proposition-C.5",
+)
 
 proposition_c5 = Statement(
     "proposition-C.5",
     "Hermite coefficients of the reference activations",
-    uses=["definition-A.6", "definition-C.1", "lemma-C.2", "definition-C.4"],
+    uses=["definition-A.6", "definition-C.1", "definition-C.4"],
     notes=["In the proof's case n = 0, (k−1)!!/k! is written as 1/k!. It is 1/k!!, as the next step has it."],
     parts=[
         Part(
             "L²",
             "s_k is in L²(N(0, 1)).",
-            Numerical(
-                how="E[s_k²] in mpmath against the finite value (2k−1)!!/(2·k!)².",
-                cases=grid(k=range(8)),
-                computed=lambda k, digits: mass(nk.reference_activation(k), digits),
-                claimed=lambda k: Rational(double_factorial(2 * k - 1), (2 * math.factorial(k)) ** 2),
-            ),
-            variants=[Variant("with norm 1/2 for all k", claimed=QUARTER)],
+            Proof(IN_L2),
+            variants=[Variant("so is every function", claim=SquareIntegrable(x))],
         ),
         Part(
             "pseudo-derivative",
             "s_k is a pseudo-derivative of s_(k+1).",
-            Exact(
-                how="The integral of s_k from 0, against the library's s_(k+1), on each half-line.",
-                cases=grid(k=range(8)),
-                computed=integrated_sides,
-                claimed=lambda k: literal(nk.reference_activation(k + 1)).formulas,
-            ),
-            variants=[Variant("of s_(k+1)/(k+1)", claimed=lambda k: [f / (k + 1) for f in reference(k + 1).formulas])],
+            Proof(_PSEUDO_DERIVATIVE),
+            variants=[Variant("the other way round", claim=PseudoDerivative(Reference(k + 1), Reference(k)))],
         ),
         Part(
             "coefficients",
-            COEFFICIENT_CLAIM,
-            Exact(
-                how="The integral of s_k·h_n, from the Gaussian moments of a half-line.",
-                cases=grid(k=range(9), n=range(17)),
-                computed=lambda n, k: exact_hermite_coefficient(reference(k), n),
-                claimed=printed_coefficient,
-            ),
-            variants=COEFFICIENT_VARIANTS,
-        ),
-        Part(
-            "coefficients, far out",
-            COEFFICIENT_CLAIM,
-            Exact(
-                how="The library's exact coefficients.",
-                cases=grid(k=[0, 1, 2, 5, 12], n=[0, 1, 2, 3, 4, 11, 100, 101]),
-                computed=lambda n, k: nk.hermite_coefficient(nk.reference_activation(k), n),
-                claimed=printed_coefficient,
-            ),
-            variants=COEFFICIENT_VARIANTS,
+            "a_n(s_k) = odd(n−k)·(−1)^((max(1, n−k) − 1)/2)·(n−k−2)!!/((k−n)!!·√(2π·n!)).",
+            Proof(_AS_PRINTED, cases=grid(k=[0, 1, 4], n=[0, 3, 8])),
+            variants=[Variant("without the sign", claim=Eq(_AS_PRINTED.claim.lhs, Abs(_AS_PRINTED.claim.rhs)))],
         ),
     ],
 )
 
-
-def fourth_power(m: int, p: int, exponent: int) -> Fraction:
-    """Return the fourth power of m!!/√((m+p)!), over m^exponent."""
-    return Fraction(double_factorial(m) ** 2, math.factorial(m + p)) ** 2 / Fraction(m) ** exponent
+# In Lemma C.8, the odd number m is 2n + 1.
+_m = 2 * n + 1
 
 
-def c8_ratios(p: int, at: Sequence[int]) -> list[mpf]:
-    return [mp.fac2(m) / mp.sqrt(mp.factorial(m + p)) / mpf(m) ** (mpf(1 - 2 * p) / 4) for m in at]
+def _ratio(p: Any, m: Any = _m) -> Any:
+    return DoubleFactorial(m) / sqrt(factorial(m + p))
 
 
-def c8_sandwich(p: int, shift: int = 0) -> list[Fraction]:
-    return [fourth_power(m, p, 1 - 2 * p + shift) for m in range(1, 302, 2)]
+Y = function("Y({0}, {1})")
+Y_IS = Defined(
+    "Y(n, p) is the fourth power of the ratio of the two sides, at m = 2n + 1",
+    Eq(Y(n, p), _ratio(p) ** 4 * _m ** (2 * p - 1)),
+)
 
+
+_LARGER = Step("Definition C.4.", Eq(DoubleFactorial(_m + 2), (_m + 2) * DoubleFactorial(_m)), DOUBLE_FACTORIAL(z=_m + 2))
+_NEXT_M = Identity(
+    "From m to m + 2, at p = 0.",
+    Eq(Y(n + 1, 0) * (_m + 1) ** 2, Y(n, 0) * _m * (_m + 2)),
+    [Y_IS(n=[n, n + 1], p=0), _LARGER],
+)
+_NEXT_P = Identity("From p to p + 1.", Eq(Y(n, p + 1) * (_m + p + 1) ** 2, Y(n, p) * _m**2), Y_IS(p=[p, p + 1]))
+_SQUEEZE = Step(
+    "Wallis's squeeze: Y(n, 0) falls, and Y(n, 0)·m/(m + 1) rises.",
+    And(Y(n, 0) <= 1, 2 * _m * Y(n, 0) >= _m + 1),
+    [
+        _NEXT_M(n=n - 1),
+        Step("The first value.", Eq(Y(0, 0), 1), [Y_IS(n=0, p=0), DOUBLE_FACTORIAL(z=[1, -1])]),
+    ],
+    induction=n,
+)
+_FACTOR = Step(
+    "That factor lies between 1/(p + 2)² and 1.",
+    And(Y(n, p + 1) <= Y(n, p), Y(n, p) <= (p + 2) ** 2 * Y(n, p + 1)),
+    [_NEXT_P],
+    given=[Y(n, p) >= 0],
+)
+BOUNDS = Step(
+    "So the bounds do not depend on m.",
+    And(Y(n, p) <= 1, 2 * factorial(p + 1) ** 2 * Y(n, p) >= 1),
+    [_SQUEEZE, _FACTOR(p=p - 1)],
+    induction=p,
+    known_as="lemma-C.8",
+)
+
+
+def _c8(exponent: Any) -> Any:
+    return Theta(Map(n, _ratio(p)), Map(n, _m**exponent))
+
+
+_C8_EXPONENT = Rational(1, 4) - p / 2
+_C8_SIDES = Identity(
+    "The fourth power of the left side is Y times that of the right side.",
+    Eq(_ratio(p) ** 4, Y(n, p) * _m ** (1 - 2 * p)),
+    [Y_IS],
+)
+_C8 = Step(
+    "Both sides are positive.",
+    _c8(_C8_EXPONENT),
+    [
+        THETA(u=Map(n, _ratio(p)), v=Map(n, _m**_C8_EXPONENT), a=1 / (2 * factorial(p + 1) ** 2), b=1, c=0),
+        BOUNDS,
+        _C8_SIDES,
+    ],
+    known_as="lemma-C.8",
+)
 
 lemma_c8 = Statement(
     "lemma-C.8",
     "A ratio of factorials",
-    hypotheses=["p ≥ 0", "m is odd"],
     uses=["definition-A.2", "definition-C.4"],
     parts=[
         Part(
-            "limit",
-            "m!!/√((m+p)!) = Θ(m^(1/4−p/2)).",
-            Limit(
-                how="The ratio of the two sides in mpmath tends to (2/π)^(1/4) for each p.",
-                cases=grid(p=range(6)),
-                at=[10**k + 1 for k in range(3, 9)],
-                computed=c8_ratios,
-                claimed=(2 / pi) ** QUARTER,
-                tolerance=1e-18,
-            ),
-            variants=[Variant("the limit 1", claimed=1)],
-        ),
-        Part(
-            "every index",
-            "The bounds hold at every odd m.",
-            Inequality(
-                how="For odd m ≤ 301 the ratio's fourth power, a fraction, lies between 1/(2·(p+1)!²) and 1.",
-                cases=grid(p=range(6)),
-                smaller=lambda p: [Fraction(1, 2 * math.factorial(p + 1) ** 2), max(c8_sandwich(p))],
-                larger=lambda p: [min(c8_sandwich(p)), 1],
-            ),
-            variants=[
-                Variant("the exponent −p/2", smaller=lambda p: [0, max(c8_sandwich(p, -1))]),
-                Variant("the exponent 1/2 − p/2", larger=lambda p: [min(c8_sandwich(p, 1)), 1]),
-            ],
-        ),
+            "",
+            "For p ≥ 0 and odd m = 2n + 1, m!!/√((m+p)!) = Θ(m^(1/4−p/2)) at every index.",
+            Proof(_C8, cases=grid(p=[0, 1, 3])),
+            variants=[Variant("the exponent −p/2", claim=_c8(-p / 2))],
+        )
     ],
 )
 
-COUNT = 128
+# Past its first k + 3 indices, a_n(s_k) is the ratio of Lemma C.8 with m = 2j + 1 and p = k + 2.
+_INDEX, _ODD, _POWER = 2 * j + k + 3, 2 * j + 1, 2 * k + 3
+_STRETCH = ((_INDEX + 1) / _ODD) ** _POWER
+_FAR = Hermite(_INDEX, Reference(k))
+_FAR_OUT = Step(
+    "Far out, J is a double factorial.",
+    Eq(J(_ODD + 2) ** 4, DoubleFactorial(_ODD) ** 4),
+    [J_IS(z=_ODD + 2), DOUBLE_FACTORIAL(z=-_ODD - 2)],
+)
+Stretch = function("Z({0}, {1})", positive=True)
+_STRETCH_IS = Defined("Z compares m with n + 1", Eq(Stretch(j, k), _STRETCH))
+_STRETCHED = Step(
+    "The quotient (n + 1)/m lies between 1 and k + 4.",
+    And(Stretch(j, k) >= 1, Stretch(j, k) <= (k + 4) ** _POWER),
+    [_STRETCH_IS, POWERS(x=1, y=(_INDEX + 1) / _ODD, n=_POWER), POWERS(x=(_INDEX + 1) / _ODD, y=k + 4, n=_POWER)],
+)
+Rate = function("ρ({0}, {1})", lambda n, k: (n + 1) ** (-Rational(3, 4) - k / 2), positive=True)
+_RATE_IS = Defined("ρ is the claimed rate", Eq(Rate(n, k), (n + 1) ** (-Rational(3, 4) - k / 2)))
+_IN_Y = Identity(
+    "So the coefficient's fourth power is that of the rate, times bounded factors.",
+    Eq(4 * pi**2 * _FAR**4, Y(j, k + 2) * Stretch(j, k) * Rate(_INDEX, k) ** 4),
+    [COEFFICIENTS(n=_INDEX), _FAR_OUT, Y_IS(n=j, p=k + 2), _STRETCH_IS, _RATE_IS(n=_INDEX)],
+)
+_LEAST, _MOST = 1 / (8 * pi**2 * factorial(k + 3) ** 2), (k + 4) ** _POWER
+_BETWEEN = Step(
+    "The bounds do not depend on the index.",
+    And(_LEAST * Rate(_INDEX, k) ** 4 <= _FAR**4, _FAR**4 <= _MOST * Rate(_INDEX, k) ** 4),
+    [_IN_Y, _STRETCHED, BOUNDS(n=j, p=k + 2)],
+)
+_ZEROS = Step(
+    "The coefficient is 0 just for even n − k.",
+    Iff(Eq(Hermite(n, Reference(k)), 0), Even(n - k)),
+    [COEFFICIENTS, J_RECURRENCE(z=n - k)],
+)
+_SIZES = Map(n, Abs(Hermite(n, Reference(k))))
+_RATES = Map(n, odd(n - k) * Rate(n, k))
+_FROM_THEN_ON = Step(
+    "Every n ≥ k + 3 with odd n − k is such an index.",
+    And(_LEAST * At(_RATES, n) ** 4 <= At(_SIZES, n) ** 4, At(_SIZES, n) ** 4 <= _MOST * At(_RATES, n) ** 4),
+    [_ZEROS, _BETWEEN(j=floor((n - k - 3) / 2))],
+    given=[n >= k + 3],
+    cases=[Even(n - k), Odd(n - k)],
+)
+_C9 = Step(
+    "The zeros agree, and the ratio is bounded from n = k + 3 on.",
+    Theta(_SIZES, _RATES),
+    [THETA(u=_SIZES, v=_RATES, a=_LEAST, b=_MOST, c=k + 3), _ZEROS, _FROM_THEN_ON],
+    known_as="lemma-C.9",
+)
 
 lemma_c9 = Statement(
     "lemma-C.9",
     "Decay of the Hermite coefficients of the reference activations",
-    uses=["definition-A.2", "definition-C.4", "proposition-C.5", "lemma-C.8"],
+    uses=["definition-A.2", "proposition-C.5", "lemma-C.8"],
     parts=[
         Part(
-            "rate",
-            "|a_n(s_k)| = Θ((n+1)^(−3/4−k/2)) for odd n − k.",
-            Growth(
-                how="The exponent fitted to Hermite coefficients by quadrature in mpmath.",
-                cases=grid(k=range(6)),
-                at=lambda k: range(49 + k % 2, COUNT, 8),
-                computed=lambda k, at: [hermite_coefficients(reference(k), COUNT)[n] for n in at],
-                claimed=lambda k: Rational(-3 - 2 * k, 4),
-                tolerance=1e-5,
-            ),
-            variants=[Variant("the exponent −1/2 − k/2", claimed=lambda k: Rational(-1 - k, 2))],
-        ),
-        Part(
-            "every index",
-            "Θ holds at every index, so a_n(s_k) = 0 exactly for even n − k.",
-            Exact(
-                how="The n < 30 at which the integral of s_k·h_n, from the moments of a half-line, is 0.",
-                cases=grid(k=range(8)),
-                computed=lambda k: [n for n in range(30) if exact_hermite_coefficient(reference(k), n) == 0],
-                claimed=lambda k: list(range(k % 2, 30, 2)),
-            ),
+            "",
+            "|a_n(s_k)| = Θ(odd(n − k)·(n+1)^(−3/4−k/2)) at every index.",
+            Proof(_C9, cases=grid(k=[0, 1])),
             variants=[
-                Variant("also 0 for n < k", claimed=lambda k: [n for n in range(30) if n < k or (n - k) % 2 == 0])
+                Variant("the exponent −1/2 − k/2", claim=Theta(_SIZES, Map(n, odd(n - k) * (n + 1) ** (-(k + 1) / 2)))),
+                Variant("without odd(n − k)", claim=Theta(_SIZES, Map(n, Rate(n, k)))),
             ],
-        ),
+        )
     ],
 )

@@ -1,0 +1,120 @@
+"""Evidence for all values of the parameters: a proof, with a cross-check of the same formula at numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import sympy
+
+from proofs_checks.cases import Case, show, value_of
+from proofs_checks.evidence.base import Evidence, Outcome, counted
+from proofs_checks.proving.evaluation import evaluate
+from proofs_checks.proving.formulas import free_symbols, in_range, unfolded
+from proofs_checks.proving.printing import Line, as_text, written
+from proofs_checks.proving.steps import Assumed, Step, Textbook, chain
+
+PROVED, PROVED_FROM = "proved", "proved from"
+
+
+class Attempt(NamedTuple):
+    """What came of checking a proof."""
+
+    failure: str | None
+    strength: str
+    trusts: tuple[str, ...]
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True)
+class Proof(Evidence):
+    """The claim of `step` holds for all values of its symbols. Every step that it rests on is checked.
+
+    Each case gives values to the symbols, by name, and the same formula is computed there from the meanings of its
+    notions. That guards against a wrong definition, and finds the counterexample to a false claim.
+
+    Parameters
+    ----------
+    step : Step
+        The last step.
+    claim, given
+        They replace those of the last step, as in a wrong variant. The proof must then reach the new claim.
+
+    Examples
+    --------
+    >>> a = sympy.Symbol("a", positive=True)
+    >>> proof = Proof(Step("(a − 1)² is a square.", a + 1 / a >= 2))
+    >>> proof.attempt().strength
+    'proved'
+    >>> print(replace(proof, claim=a + 1 / a > 2).attempt().failure)
+    the step “(a − 1)² is a square.” fails: it is not shown to follow from the facts that it cites
+    """
+
+    step: Step
+    claim: Any = None
+    given: Sequence[Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.cases == Evidence.cases:
+            object.__setattr__(self, "cases", ())
+        if not self.how:
+            object.__setattr__(self, "how", "Each step is checked by Z3 or by sympy's algebra.")
+
+    @property
+    def last(self) -> Step:
+        """The last step, with the claim that is being tried."""
+        claim = self.step.claim if self.claim is None else self.claim
+        given = self.step.given if self.given is None else self.given
+        is_own = claim is self.step.claim and given is self.step.given
+        return self.step if is_own else replace(self.step, claim=claim, given=given)
+
+    def attempt(self, is_refuted: bool = False) -> Attempt:
+        """Check the chain. Less work is spent on a claim that a counterexample has refuted already."""
+        last = self.last
+        facts = chain(last if last is self.step else replace(last, is_doubted=is_refuted))
+        failed = next((fact for fact in reversed(facts) if isinstance(fact, Step) and fact.failure), None)
+        if failed:
+            return Attempt(f"the step “{failed.says}” fails: {failed.failure}", "none", (), ())
+        assumed = [fact.says for fact in facts if isinstance(fact, Assumed)]
+        trusts = [*assumed, *(fact.says for fact in facts if isinstance(fact, Textbook))]
+        trusts += ["induction" for fact in facts if isinstance(fact, Step) and fact.induction is not None]
+        trusts += [fact.known_as for fact in chain(last, False) if getattr(fact, "known_as", "") not in ("", last.known_as)]
+        return Attempt(None, PROVED_FROM if assumed else PROVED, tuple(dict.fromkeys(trusts)), written(last))
+
+    def unmet(self, case: Case) -> str | None:
+        """Return a condition of the claim that the case does not meet."""
+        last, values = self.last, _values(case)
+        ranges = [in_range(symbol, symbol) for symbol in free_symbols(last.formula) if symbol.name in values]
+        return next((as_text(c) for c in [*ranges, *last.given] if not evaluate(sympy.S(c), values)), None)
+
+    def examine(self, case: Case) -> Outcome:
+        claim, values = sympy.S(self.last.claim), _values(case)
+        if evaluate(claim, values):
+            return Outcome(True, "the formula holds")
+        return Outcome(False, _what_fails(claim, values))
+
+    def strength(self, outcomes: Sequence[Outcome]) -> str:
+        return f"numerical, {counted(len(outcomes), 'case')}"
+
+
+def _values(case: Case) -> dict[str, Any]:
+    """Return the entries by the names of their symbols: φ stands for ``phi``, and L for ``depth``."""
+    values = dict(case)
+    if "phi" in case:
+        values["φ"] = value_of(lambda phi: phi, case)
+    return values | {symbol: case[name] for symbol, name in _SYMBOLS.items() if name in case}
+
+
+_SYMBOLS = {"L": "depth", "σ_w": "sigma_w", "σ_b": "sigma_b", "σ_i": "sigma_i"}
+
+
+def _what_fails(formula: Any, values: dict[str, Any]) -> str:
+    """Say which part of a false formula is false, with the values of its sides."""
+    if isinstance(inner := unfolded(formula), sympy.Implies):
+        return _what_fails(inner.args[1], values)
+    if isinstance(inner, sympy.And):
+        return _what_fails(next(part for part in inner.args if not evaluate(part, values)), values)
+    if formula.is_Relational:
+        sides = (evaluate(side, values) for side in formula.args)
+        left, right = (show(sympy.N(v, 12) if isinstance(v, sympy.Expr) and not v.is_Rational else v) for v in sides)
+        return f"{as_text(formula)} is false: the sides are {left} and {right}"
+    return f"{as_text(formula)} is false"

@@ -1,0 +1,157 @@
+"""Formulas and proofs as a mathematician writes them."""
+
+import re
+from typing import Any, NamedTuple
+
+import sympy
+from sympy.printing.precedence import precedence
+from sympy.printing.str import StrPrinter
+
+from proofs_checks.proving.formulas import ForAll, Map, free_symbols
+from proofs_checks.proving.steps import Assumed, Defined, Fact, Identity, Step, chain
+
+_RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
+_SUPERSCRIPTS = {"2": "²", "3": "³", "4": "⁴"}
+_RANGES = (
+    ("odd", "odd"),
+    ("even", "even"),
+    ("integer positive", "∈ ℕ"),
+    ("integer nonnegative", "∈ ℕ₀"),
+    ("integer", "∈ ℤ"),
+    ("positive", "> 0"),
+    ("nonnegative", "≥ 0"),
+    ("nonzero", "≠ 0"),
+)
+
+
+class _Printer(StrPrinter):
+    def _print(self, expr: Any, **options: Any) -> str:
+        if hasattr(expr, "shown"):
+            return re.sub(r"\{(\d)(:\(\))?\}", lambda at: self._argument(expr.args[int(at[1])], at[2]), expr.shown)
+        return super()._print(expr, **options)
+
+    def _argument(self, expr: Any, bracketed: Any = True) -> str:
+        text = self._print(expr)
+        is_name = re.fullmatch(r"[^\s/·−^]+", text) and not (expr.is_Add or expr.is_Mul or expr.is_Pow)
+        return f"({text})" if (bracketed and not is_name) or isinstance(expr, Map) else text
+
+    def _index(self, expr: Any) -> str:
+        return self._print(expr) if expr.is_Symbol or (expr.is_Integer and expr >= 0) else f"({self._print(expr)})"
+
+    def _clause(self, expr: Any) -> str:
+        is_compound = isinstance(expr, sympy.And | sympy.Or | sympy.Implies | ForAll | sympy.Not)
+        return f"[{self._print(expr)}]" if is_compound else self._print(expr)
+
+    def _print_Relational(self, expr: Any) -> str:
+        return f"{self._argument(expr.lhs, False)} {_RELATIONS.get(expr.rel_op, expr.rel_op)} {self._argument(expr.rhs, False)}"
+
+    def _print_And(self, expr: Any) -> str:
+        return " and ".join(map(self._clause, expr.args))
+
+    def _print_Or(self, expr: Any) -> str:
+        return " or ".join(map(self._clause, expr.args))
+
+    def _print_Implies(self, expr: Any) -> str:
+        sides = (self._print(side) if isinstance(side, sympy.And) else self._clause(side) for side in expr.args)
+        return " ⇒ ".join(sides)
+
+    def _print_Not(self, expr: Any) -> str:
+        inner = expr.args[0]
+        if isinstance(inner, ForAll) and isinstance(inner.args[1], sympy.Not):
+            return f"for some {_ranged(inner.args[0])}: {self._print(inner.args[1].args[0])}"
+        return f"not ({self._print(inner)})"
+
+    def _print_ForAll(self, expr: Any) -> str:
+        return f"for all {_ranged(expr.args[0])}: {self._print(expr.args[1])}"
+
+    def _print_Map(self, expr: Any) -> str:
+        return f"{expr.args[0]} ↦ {self._print(expr.args[1])}"
+
+    def _print_At(self, expr: Any) -> str:
+        return f"{self._argument(expr.args[0])}({self._print(expr.args[1])})"
+
+    def _print_Choice(self, expr: Any) -> str:
+        return "({1} if {0}, else {2})".format(*map(self._print, expr.args))
+
+    def _print_Pow(self, expr: Any, rational: bool = False) -> str:
+        base = self.parenthesize(expr.base, precedence(expr), strict=False)
+        if expr.exp == -1 or expr.exp == -sympy.S.Half:
+            return f"1/{self._argument(1 / expr)}"
+        if expr.exp == sympy.S.Half:
+            return f"√{self._index(expr.base)}"
+        return base + _SUPERSCRIPTS.get(str(expr.exp), f"^{self._index(expr.exp)}")
+
+    def _print_Abs(self, expr: Any) -> str:
+        return f"|{self._print(expr.args[0])}|"
+
+    def _print_factorial(self, expr: Any) -> str:
+        return f"{self._index(expr.args[0])}!"
+
+    def _print_Max(self, expr: Any) -> str:
+        return f"{type(expr).__name__.lower()}({', '.join(map(self._print, expr.args))})"
+
+    _print_Min = _print_Max
+
+    def _print_Pi(self, expr: Any) -> str:
+        return "π"
+
+
+def as_text(formula: Any) -> str:
+    """Write a formula in plain Unicode.
+
+    >>> a = sympy.Symbol("a", real=True)
+    >>> as_text(sympy.Implies(a > 1, a ** (a - 1) * sympy.sqrt(2) >= 1))
+    'a > 1 ⇒ √2·a^(a − 1) ≥ 1'
+    """
+    return _Printer().doprint(sympy.S(formula)).replace("*", "·").replace("-", "−")
+
+
+def _ranged(symbol: sympy.Symbol) -> str:
+    ranges = (text for names, text in _RANGES if all(getattr(symbol, f"is_{name}") for name in names.split()))
+    return f"{symbol.name} {next(ranges, '')}".strip()
+
+
+def stated(fact: Fact) -> str:
+    """Write a fact with the ranges of its symbols and its conditions."""
+    ranges: dict[str, list[str]] = {}
+    for symbol in sorted(free_symbols(fact.formula), key=str):
+        ranges.setdefault(_ranged(symbol).removeprefix(symbol.name), []).append(symbol.name)
+    conditions = [", ".join(names) + text for text, names in ranges.items() if text]
+    conditions += [as_text(condition) for condition in fact.given if condition is not sympy.true]
+    return f"If {'; '.join(conditions)}: then " * bool(conditions) + as_text(fact.claim)
+
+
+class Line(NamedTuple):
+    """One fact of a written proof."""
+
+    label: str
+    says: str
+    formula: str
+    reason: str
+
+
+def written(step: Step) -> tuple[Line, ...]:
+    """Write out a proof: first what it takes from elsewhere, then its own steps."""
+    facts = chain(step, whole=False)
+    own = [fact for fact in facts if isinstance(fact, Step) and fact.known_as in ("", step.known_as)]
+    taken = [fact for fact in facts if fact not in own]
+    labels = {fact: f"[{number}]" for number, fact in enumerate(taken, 1)}
+    labels |= {fact: f"({number})" for number, fact in enumerate(own, 1)}
+    lines = [Line(labels[fact], fact.says, stated(fact), _source(fact)) for fact in taken]
+    return (*lines, *(Line(labels[fact], fact.says, stated(fact), _reason(fact, labels)) for fact in own))
+
+
+def _source(fact: Fact) -> str:
+    if isinstance(fact, Step):
+        return f"proved in {fact.known_as}"
+    return "definition" if isinstance(fact, Defined) else "NOT PROVED HERE" if isinstance(fact, Assumed) else "textbook"
+
+
+def _reason(step: Step, labels: dict[Fact, str]) -> str:
+    cited = ", ".join(sorted({labels[c.fact] for c in step.citations}, key=lambda label: (-ord(label[0]), len(label), label)))
+    ways = [
+        f"by induction on {as_text(step.induction)}" if step.induction is not None else "",
+        f"in the exhaustive cases {'; '.join(map(as_text, step.cases))}" if step.cases else "",
+        f"from {cited}" if cited else "",
+    ]
+    return ", ".join(filter(None, ways)) or ("by algebra" if isinstance(step, Identity) else "by arithmetic")
