@@ -10,6 +10,7 @@ import mpmath
 
 from proofs_checks.cases import Case, Hypothesis, Mistyped, describe
 from proofs_checks.evidence.base import Evidence, Outcome
+from proofs_checks.evidence.proof import Attempt, Proof
 from proofs_checks.integrals.branches import Branches, literal
 from proofs_checks.integrals.quadrature import CASE_GUARD_DIGITS, NotConverged
 from proofs_checks.results import Erratum, PartResult, Result, Trial, VariantResult, Verdict
@@ -56,6 +57,7 @@ class _Findings:
     trials: tuple[Trial, ...]
     strength: str
     unmet: tuple[str, ...]
+    attempt: Attempt | None = None
 
     def first(self, holds: bool | None) -> Trial | None:
         return next((trial for trial in self.trials if trial.holds is holds), None)
@@ -141,6 +143,8 @@ def _weigh(part: Part, evidence: Evidence, context: Context) -> PartResult:
         result = replace(result, strength=found.strength, trials=found.trials)
     if found.doubt:
         return replace(result, verdict=Verdict.UNDECIDED, evidence=found.doubt, correction=None, erratum=None)
+    if found.attempt:
+        result = replace(result, trusts=found.attempt.trusts, proof=found.attempt.lines)
     # Variants show that the declared cases are sharp. One activation alone need not tell them apart.
     variants = part.variants if context.settings is None else ()
     return replace(result, variants=tuple(_refute(variant, evidence, context) for variant in variants))
@@ -149,6 +153,10 @@ def _weigh(part: Part, evidence: Evidence, context: Context) -> PartResult:
 def _refute(variant: Variant, evidence: Evidence, context: Context) -> VariantResult:
     found = _try(variant.applied_to(evidence), context, until_refuted=True)
     counterexample = found.first(False)
+    if found.attempt:  # It is the proof itself that must fail.
+        failure = found.attempt.failure
+        figures = f"{counterexample}; the proof fails too" if counterexample and failure else failure
+        return VariantResult(variant.says, failure is not None, figures or "the proof goes through")
     figures = str(counterexample or found.doubt or "it passed every case")
     return VariantResult(variant.says, counterexample is not None, figures)
 
@@ -164,6 +172,10 @@ def _try(evidence: Evidence, context: Context, until_refuted: bool = False) -> _
             settled.append(outcome)
         if until_refuted and outcome.holds is False:
             break
+    if isinstance(evidence, Proof) and context.settings is None:
+        attempt = evidence.attempt(is_refuted=any(trial.holds is False for trial in trials))
+        trial = Trial("all values", None if attempt.failure else True, attempt.failure or "by the proof")
+        return _Findings((trial, *trials), attempt.strength, (), attempt)
     return _Findings(tuple(trials), evidence.strength(settled) if settled else "none", tuple(dict.fromkeys(unmet)))
 
 
@@ -178,7 +190,7 @@ def _outcomes(evidence: Evidence, context: Context) -> Iterator[tuple[Case, Outc
         case = {**entries, "digits": context.digits}
         try:
             unmet = next((h.says for h in evidence.where if not h.admits(case)), None)
-            outcome = unmet or evidence.examine(case)
+            outcome = unmet or evidence.unmet(case) or evidence.examine(case)
             if isinstance(outcome, Outcome) and outcome.holds is None and evidence.extrapolates:
                 raise NotConverged(outcome.figures)
             yield case, outcome

@@ -6,7 +6,17 @@ from enum import StrEnum
 from html import escape
 from typing import Any
 
+from proofs_checks.proving.printing import Line
 from proofs_checks.statement import IN_A_PROOF, TRANSCRIPTION
+
+# An item's strengths from the weakest up, each with how the strength of such a part begins.
+STRENGTHS = {
+    "none": "none",
+    "numerical": "numerical",
+    "instances": "exact",
+    "proved from": "proved from",
+    "proved": "proved",
+}
 
 
 class Verdict(StrEnum):
@@ -83,6 +93,8 @@ class PartResult:
     erratum: Erratum | None = None
     trials: tuple[Trial, ...] = ()
     variants: tuple[VariantResult, ...] = ()
+    trusts: tuple[str, ...] = ()
+    proof: tuple[Line, ...] = ()
 
     @property
     def problems(self) -> list[str]:
@@ -116,6 +128,26 @@ class Result:
         return max(verdicts, key=list(Verdict).index)
 
     @property
+    def _claims(self) -> list[PartResult]:
+        """The parts that assert something of the statement itself."""
+        parts = (part for part in self.parts if part.verdict not in (Verdict.DEFINITION, Verdict.DOES_NOT_APPLY))
+        return [part for part in parts if not (part.erratum and part.erratum.kind == IN_A_PROOF)]
+
+    @property
+    def strength(self) -> str:
+        """That of the weakest part: "proved", "proved from", "instances", "numerical" or "none"."""
+        kinds = (
+            next((kind for kind, start in STRENGTHS.items() if part.strength.startswith(start)), "numerical")
+            for part in self._claims
+        )
+        return min(kinds, key=list(STRENGTHS).index, default="none")
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        """The textbook theorems and the other statements that its proofs take on trust."""
+        return tuple(dict.fromkeys(name for part in self._claims for name in part.trusts if name != self.id))
+
+    @property
     def faults_the_library(self) -> bool:
         """Whether the claim is one of this project's own, and is refuted."""
         return self.id.startswith(("library-", "extension-")) and any(p.verdict == Verdict.REFUTED for p in self.parts)
@@ -131,7 +163,8 @@ class Result:
     def as_dict(self) -> dict[str, Any]:
         """Return what ``--json`` prints."""
         parts = [{key: value for key, value in asdict(part).items() if value is not None} for part in self.parts]
-        return {"id": self.id, "verdict": self.verdict, **asdict(self), "parts": parts}
+        found = {"strength": self.strength, "trusts": self.trusts}
+        return {"id": self.id, "verdict": self.verdict, **found, **asdict(self), "parts": parts}
 
     def __repr__(self) -> str:
         return f"<{self.id}: {self.verdict}>"
@@ -195,7 +228,8 @@ def findings(part: PartResult) -> list[str]:
 
 def strengths(result: Result) -> str:
     """Count an item's parts by the kind of their strength."""
-    words = {"exact identity": "exact identity", "exact on": "exact instances", "numerical": "numerical"}
+    words = {"proved from": "proved from", "proved": "proved"}
+    words |= {"exact identity": "exact identity", "exact on": "exact instances", "numerical": "numerical"}
     kinds = Counter(
         next((word for start, word in words.items() if part.strength.startswith(start)), str(part.verdict))
         for part in result.parts

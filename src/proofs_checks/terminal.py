@@ -41,12 +41,15 @@ def print_details(results: Results) -> None:
         for part in result.parts:
             console.print(Text.assemble("\n", (f"{part.name or 'claim'}: ", "bold"), _coloured(part.verdict)))
             console.print(_labelled(_about_part(part)))
+            if part.proof:
+                console.print(_written_proof(part))
         console.print()
     console.print(Text(SOURCE, "dim"))
 
 
 def _about(result: Result) -> list[tuple[str, str | None]]:
     rows: list[tuple[str, str | None]] = [("hypotheses", "; ".join(result.hypotheses))]
+    rows += [("strength", result.strength), ("trusts", "; ".join(result.trusts))]
     return [*rows, ("uses", ", ".join(result.uses)), *(("note", note) for note in result.notes)]
 
 
@@ -64,6 +67,16 @@ def _about_part(part: PartResult) -> list[tuple[str, str | None]]:
             for v in part.variants
         ),
     ]
+
+
+def _written_proof(part: PartResult) -> Table:
+    table = Table.grid(padding=(0, 1))
+    table.add_column(justify="right", min_width=6, no_wrap=True)
+    table.add_column(overflow="fold")
+    table.add_row(Text("Proof.", "italic"))
+    for line in part.proof:
+        table.add_row(Text(line.label), Text.assemble((line.heading, "dim"), "\n", line.formula))
+    return table
 
 
 def _labelled(rows: list[tuple[str, str | None]]) -> Table:

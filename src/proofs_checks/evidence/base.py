@@ -53,6 +53,10 @@ class Evidence(ABC):
     labels: Sequence[str] = ()
     extrapolates: ClassVar[bool] = False
 
+    def unmet(self, case: Case) -> str | None:
+        """Return a condition of the claim itself that the case does not meet. `where` holds the others."""
+        return None
+
     @abstractmethod
     def examine(self, case: Case) -> Outcome:
         """Try the claim on one case."""

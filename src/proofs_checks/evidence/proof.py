@@ -77,7 +77,9 @@ class Proof(Evidence):
         assumed = [fact.says for fact in facts if isinstance(fact, Assumed)]
         trusts = [*assumed, *(fact.says for fact in facts if isinstance(fact, Textbook))]
         trusts += ["induction" for fact in facts if isinstance(fact, Step) and fact.induction is not None]
-        trusts += [fact.known_as for fact in chain(last, False) if getattr(fact, "known_as", "") not in ("", last.known_as)]
+        trusts += [
+            fact.known_as for fact in chain(last, False) if getattr(fact, "known_as", "") not in ("", last.known_as)
+        ]
         return Attempt(None, PROVED_FROM if assumed else PROVED, tuple(dict.fromkeys(trusts)), written(last))
 
     def unmet(self, case: Case) -> str | None:
@@ -99,7 +101,7 @@ class Proof(Evidence):
 def _values(case: Case) -> dict[str, Any]:
     """Return the entries by the names of their symbols: φ stands for ``phi``, and L for ``depth``."""
     values = dict(case)
-    if "phi" in case:
+    if "phi" in case or "activation" in case:
         values["φ"] = value_of(lambda phi: phi, case)
     return values | {symbol: case[name] for symbol, name in _SYMBOLS.items() if name in case}
 

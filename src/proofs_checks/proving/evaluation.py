@@ -7,8 +7,8 @@ from typing import Any
 import mpmath
 import sympy
 
-from symbolic_nk.errors import InvalidInput
 from proofs_checks.proving.formulas import At, Choice, ForAll, Map, in_range, unfolded
+from symbolic_nk.errors import InvalidInput
 
 # "For all x" is tried on those of these values that x may take.
 SAMPLES = [sympy.Rational(value) for value in ("0", "1", "-1", "2", "3", "4", "7", "1/3", "-2/5", "9/10")]

@@ -1,13 +1,14 @@
 """Formulas and proofs as a mathematician writes them."""
 
 import re
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import sympy
 from sympy.printing.precedence import precedence
 from sympy.printing.str import StrPrinter
 
-from proofs_checks.proving.formulas import ForAll, Map, free_symbols
+from proofs_checks.proving.formulas import ForAll, Iff, Map, free_symbols
 from proofs_checks.proving.steps import Assumed, Defined, Fact, Identity, Step, chain
 
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
@@ -36,14 +37,21 @@ class _Printer(StrPrinter):
         return f"({text})" if (bracketed and not is_name) or isinstance(expr, Map) else text
 
     def _index(self, expr: Any) -> str:
-        return self._print(expr) if expr.is_Symbol or (expr.is_Integer and expr >= 0) else f"({self._print(expr)})"
+        return (
+            self._print(expr)
+            if expr.is_Atom and not (expr.is_Rational and (expr.q > 1 or expr < 0))
+            else f"({self._print(expr)})"
+        )
 
     def _clause(self, expr: Any) -> str:
-        is_compound = isinstance(expr, sympy.And | sympy.Or | sympy.Implies | ForAll | sympy.Not)
+        is_compound = isinstance(expr, sympy.And | sympy.Or | sympy.Implies | ForAll) or expr.func is Iff
         return f"[{self._print(expr)}]" if is_compound else self._print(expr)
 
     def _print_Relational(self, expr: Any) -> str:
-        return f"{self._argument(expr.lhs, False)} {_RELATIONS.get(expr.rel_op, expr.rel_op)} {self._argument(expr.rhs, False)}"
+        return f" {_RELATIONS.get(expr.rel_op, expr.rel_op)} ".join(self._argument(side, False) for side in expr.args)
+
+    def _as_ordered_terms(self, expr: Any, order: Any = None) -> list[Any]:
+        return sorted(super()._as_ordered_terms(expr, order), key=lambda term: term.could_extract_minus_sign())
 
     def _print_And(self, expr: Any) -> str:
         return " and ".join(map(self._clause, expr.args))
@@ -118,16 +126,22 @@ def stated(fact: Fact) -> str:
         ranges.setdefault(_ranged(symbol).removeprefix(symbol.name), []).append(symbol.name)
     conditions = [", ".join(names) + text for text, names in ranges.items() if text]
     conditions += [as_text(condition) for condition in fact.given if condition is not sympy.true]
-    return f"If {'; '.join(conditions)}: then " * bool(conditions) + as_text(fact.claim)
+    return f"Let {'; '.join(conditions)}. Then " * bool(conditions) + as_text(fact.claim)
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     """One fact of a written proof."""
 
     label: str
     says: str
     formula: str
     reason: str
+
+    @property
+    def heading(self) -> str:
+        """What the fact says, and why it holds."""
+        return f"{self.says.removesuffix('.')} ({self.reason}):"
 
 
 def written(step: Step) -> tuple[Line, ...]:
@@ -148,7 +162,9 @@ def _source(fact: Fact) -> str:
 
 
 def _reason(step: Step, labels: dict[Fact, str]) -> str:
-    cited = ", ".join(sorted({labels[c.fact] for c in step.citations}, key=lambda label: (-ord(label[0]), len(label), label)))
+    cited = ", ".join(
+        sorted({labels[c.fact] for c in step.citations}, key=lambda label: (-ord(label[0]), len(label), label))
+    )
     ways = [
         f"by induction on {as_text(step.induction)}" if step.induction is not None else "",
         f"in the exhaustive cases {'; '.join(map(as_text, step.cases))}" if step.cases else "",

@@ -13,8 +13,8 @@ from typing import Any
 import sympy
 from sympy import And, Basic, Symbol
 
-from symbolic_nk.errors import InvalidInput
 from proofs_checks.proving.formulas import Binder, Constant, If, Whole, free_symbols, in_range, substitute, unfolded
+from symbolic_nk.errors import InvalidInput
 
 
 @dataclass(frozen=True, eq=False, repr=False)

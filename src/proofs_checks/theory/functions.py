@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import mpmath
 import sympy
 from sympy import And
 
 from proofs_checks.integrals.branches import branches
+from proofs_checks.integrals.gaussian import second_moment
 from proofs_checks.proving.formulas import At, Eq, ForAll, If, Iff, Map, function, predicate
 from proofs_checks.proving.steps import Defined, Textbook
 from proofs_checks.theory.symbols import a, b, c, f, g, h, k, u, v, x
@@ -31,7 +33,7 @@ Integrable = predicate("{0} is locally integrable")
 PseudoDerivative = predicate("{0} is a pseudo-derivative of {1}")
 Polynomial = predicate("{0} is a polynomial", lambda f: f.degree is not None)
 Glued = function("({0} for x < 0, {1} for x > 0)", lambda left, right: branches(left(x), 0, right(x)))
-SquareIntegrable = predicate("{0} ∈ L²(N(0, 1))")
+SquareIntegrable = predicate("{0} ∈ L²(N(0, 1))", lambda f: second_moment(f) < mpmath.inf)
 
 PARTS = Defined(
     "even and odd parts",

@@ -75,9 +75,7 @@ def squares(activation: object) -> object:
 
 
 MEHLER = Textbook("Mehler's formula, (A.2)", Series(Dual(phi), squares(phi)), given=[SquareIntegrable(phi)])
-MEAN_SQUARE = Defined(
-    "dual(φ)(1) = E[φ²]", Iff(Eq(At(Dual(phi), 1), 0), Null(phi)), given=[SquareIntegrable(phi)]
-)
+MEAN_SQUARE = Defined("dual(φ)(1) = E[φ²]", Iff(Eq(At(Dual(phi), 1), 0), Null(phi)), given=[SquareIntegrable(phi)])
 COMPLETE = Textbook(
     "the Hermite polynomials are an orthonormal basis",
     Iff(AlmostConstant(phi), ForAll(j, If(j >= 1, Eq(Hermite(j, phi), 0)))),

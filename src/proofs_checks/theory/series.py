@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy
-from sympy import Abs, And, Not, acos, asin, pi
+from sympy import Abs, And
 
 from proofs_checks.proving.formulas import At, Choice, Eq, ForAll, If, Iff, Map, Odd, function, predicate
 from proofs_checks.proving.steps import Defined, Step, Textbook
@@ -24,7 +24,7 @@ Summable = predicate("Σ {0} converges absolutely")
 Series = predicate("{0} has the Maclaurin coefficients {1}")
 IsDerivative = predicate("{0} = {1:()}′ on (−1, 1)")
 Regular = predicate("{0} is continuous on [−1, 1] and smooth inside")
-Theta = predicate("{0} = Θ{1:()} at every index", _is_theta)
+Theta = predicate("{0} = Θ({1}) at every index", _is_theta)
 odd = function("odd({0})", stands_for=lambda n: Choice(Odd(n), 1, 0))
 
 

@@ -1,175 +1,182 @@
-"""Lemma C.3: general properties of dual activations."""
+"""Lemma C.3: what holds of every dual activation, since its Maclaurin coefficients are squares."""
 
 from typing import Any
 
-from mpmath import mp, mpf
-from sympy import Rational
+from sympy import Abs, And, Not, Or, Rational
 
-import symbolic_nk as nk
-from proofs_checks import Hypothesis, Inequality, Numerical, Part, Statement, Variant, grid
-from proofs_checks.decay.networks import NOT_CONSTANT
-from proofs_checks.definitions.duals import dual
-from proofs_checks.integrals.branches import literal
-from proofs_checks.integrals.gaussian import hermite_coefficients
-from proofs_checks.paper.shared_duals import (
-    ENDS,
-    HALF,
-    QUARTER,
-    library_dual,
-    mass,
-    product_series,
-    random_piecewise,
-    terms_at_a_quarter,
+from proofs_checks import Part, Proof, Statement, Variant, grid
+from proofs_checks.integrals.branches import activations
+from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Iff, Map
+from proofs_checks.proving.steps import Step
+from proofs_checks.theory.functions import PARTS, EvenPart, OddPart, SquareIntegrable
+from proofs_checks.theory.hermite import (
+    COMPLETE,
+    MEAN_SQUARE,
+    MEHLER,
+    MIRRORED,
+    AlmostConstant,
+    Dual,
+    Hermite,
+    Null,
+    squares,
+)
+from proofs_checks.theory.series import (
+    ABEL,
+    LINEARITY,
+    ONE_TERM,
+    POWERS,
+    SERIES,
+    Regular,
+    Sum,
+    Summable,
+    terms,
+)
+from proofs_checks.theory.symbols import HALF, j, n, phi, t, x, y
+
+_L2 = SquareIntegrable(phi)
+_EVEN, _ODD = EvenPart(phi), OddPart(phi)
+_VARIES = Not(AlmostConstant(phi))
+
+
+def _dual(activation: Any, point: Any) -> Any:
+    return At(Dual(activation), point)
+
+
+def _terms(point: Any, activation: Any = phi) -> Any:
+    return terms(squares(activation), point)
+
+
+_SUM = Step(
+    "The dual is the sum of its series.",
+    And(Summable(_terms(t)), Eq(_dual(phi, t), Sum(_terms(t)))),
+    [MEHLER, SERIES(f=Dual(phi), u=squares(phi))],
+    given=[_L2, Abs(t) <= 1],
+    known_as="lemma-C.3",
+)
+COEFFICIENTS_OF_PARTS = Step(
+    "Each part keeps the Hermite coefficients of its parity.",
+    And(
+        SquareIntegrable(_EVEN),
+        SquareIntegrable(_ODD),
+        Eq(Hermite(n, _EVEN), Choice(Even(n), Hermite(n, phi), 0)),
+        Eq(Hermite(n, _ODD), Choice(Even(n), 0, Hermite(n, phi))),
+    ),
+    [PARTS(f=phi), MIRRORED(h=_EVEN, a=HALF, b=HALF), MIRRORED(h=_ODD, a=HALF, b=-HALF)],
+    given=[_L2],
+    known_as="lemma-C.3",
+)
+DUALS_OF_PARTS = Step(
+    "So its series is half the sum, or half the difference, of the series at t and at −t.",
+    And(
+        SquareIntegrable(_EVEN),
+        SquareIntegrable(_ODD),
+        Eq(At(EvenPart(Dual(phi)), t), _dual(_EVEN, t)),
+        Eq(At(OddPart(Dual(phi)), t), _dual(_ODD, t)),
+    ),
+    [
+        COEFFICIENTS_OF_PARTS,
+        POWERS(x=t),
+        PARTS(f=Dual(phi), x=t),
+        _SUM(t=[t, -t]),
+        _SUM(φ=[_EVEN, _ODD]),
+        LINEARITY(u=_terms(t), v=_terms(-t), w=_terms(t, _EVEN), a=HALF, b=HALF),
+        LINEARITY(u=_terms(t), v=_terms(-t), w=_terms(t, _ODD), a=HALF, b=-HALF),
+    ],
+    given=[_L2, Abs(t) <= 1],
+    known_as="lemma-C.3",
 )
 
-GENERAL = ["relu", "sign", "abs", "selu", "x*(x > 1/2)", "2", "gelu", *random_piecewise(3, seed=3)]
-RISING = [0, Rational(1, 10), QUARTER, HALF, Rational(3, 4), 1]
-INSIDE = [Rational(-3, 4), -QUARTER, 0, HALF]
+_GAIN = Map(n, Hermite(n, phi) ** 2 * (y**n - x**n))
+_ORDERED = [_L2, x >= 0, x <= y, y <= 1]
+_ONE_GAIN = Step(
+    "No term falls from x to y, so the whole gain is at least that of any one term.",
+    _dual(phi, y) - _dual(phi, x) >= At(_GAIN, j),
+    [_SUM(t=[x, y]), LINEARITY(u=_terms(y), v=_terms(x), w=_GAIN, a=1, b=-1), ONE_TERM(v=_GAIN), POWERS],
+    given=_ORDERED,
+)
+INCREASING = Step(
+    "No term is negative. One with j ≥ 1 rises strictly, unless φ is constant.",
+    And(_dual(phi, x) >= 0, _dual(phi, x) <= _dual(phi, y), If(_VARIES, x < y, _dual(phi, x) < _dual(phi, y))),
+    [_ONE_GAIN, POWERS(n=[n, j]), COMPLETE, _SUM(t=x), ONE_TERM(v=_terms(x))],
+    given=_ORDERED,
+    known_as="lemma-C.3",
+)
+_ALL_INCREASING = Step(
+    "The same holds of the parts.",
+    And(INCREASING.claim, *(And(_dual(f, x) >= 0, _dual(f, x) <= _dual(f, y)) for f in (_EVEN, _ODD))),
+    [INCREASING(φ=[phi, _EVEN, _ODD]), COEFFICIENTS_OF_PARTS],
+    given=_ORDERED,
+    known_as="lemma-C.3",
+)
+SPLIT = Step(
+    "At ±t the dual is E ± O, where E and O are the duals of the parts at t.",
+    And(
+        Eq(_dual(phi, t), _dual(_EVEN, t) + _dual(_ODD, t)),
+        Eq(_dual(phi, -t), _dual(_EVEN, t) - _dual(_ODD, t)),
+        SquareIntegrable(_EVEN),
+        SquareIntegrable(_ODD),
+    ),
+    [DUALS_OF_PARTS, PARTS(f=Dual(phi), x=t)],
+    given=[_L2, Abs(t) <= 1],
+    known_as="lemma-C.3",
+)
+BOUNDED = Step(
+    "|E − O| ≤ E + O, with equality just where E or O is 0.",
+    And(
+        Abs(_dual(phi, t)) <= _dual(phi, Abs(t)),
+        _dual(phi, Abs(t)) <= _dual(phi, 1),
+        If(_VARIES, Abs(t) < 1, Abs(_dual(phi, t)) < _dual(phi, 1)),
+        Iff(Eq(Abs(_dual(phi, -1)), _dual(phi, 1)), Or(Null(_ODD), Null(_EVEN))),
+    ),
+    [
+        SPLIT(t=[Abs(t), 1]),
+        INCREASING(φ=[phi, _EVEN, _ODD], x=[Abs(t), 1], y=1),
+        MEAN_SQUARE(φ=[_EVEN, _ODD]),
+    ],
+    given=[_L2, Abs(t) <= 1],
+    known_as="lemma-C.3",
+)
+SMOOTH_INSIDE = Step(
+    "The dual is a power series.",
+    Regular(Dual(phi)),
+    [MEHLER, ABEL(f=Dual(phi), u=squares(phi))],
+    given=[_L2],
+    known_as="lemma-C.3",
+)
 
-
-def parts_of_dual(phi: nk.Activation, digits: int) -> list[mpf]:
-    values = [library_dual(phi, [t, -t], digits + 1) for t in (QUARTER, 1)]
-    return [(right + sign * left) / 2 for sign in ENDS for right, left in values]
-
-
-def duals_of_parts(phi: nk.Activation, digits: int) -> list[mpf]:
-    return [dual(part, t, digits=digits) for part in (literal(phi).even, literal(phi).odd) for t in (QUARTER, 1)]
-
-
-def increments(phi: Any, digits: int, points: Any = RISING) -> list[mpf]:
-    """Return the dual at 0, and what it gains from each point to the next."""
-    values = [0, *(dual(phi, t, digits=digits) for t in points)]
-    return [values[i + 1] - values[i] for i in range(len(points))]
-
-
-def increments_of_parts(phi: nk.Activation, digits: int, points: Any = RISING) -> list[mpf]:
-    whole = literal(phi)
-    return [gain for part in (whole, whole.even, whole.odd) for gain in increments(part, digits, points)]
-
-
-def sizes(phi: nk.Activation, digits: int) -> list[mpf]:
-    return [abs(value) for value in library_dual(phi, INSIDE, digits)]
-
-
-def gap_at_minus_one(phi: nk.Activation, digits: int) -> mpf:
-    return library_dual(phi, 1, digits + 1) - abs(library_dual(phi, -1, digits + 1))
-
-
-def part_masses(phi: nk.Activation, digits: int) -> list[mpf]:
-    return [mass(part, digits) for part in (literal(phi).even, literal(phi).odd)]
-
-
-def taylor_sum(phi: nk.Activation, digits: int, radius: int = 1) -> mpf:
-    return mp.fsum(abs(c) * radius**n for n, c in enumerate(nk.Dual(phi).taylor(40, digits=digits)))
-
-
-def is_visible(phi: nk.Activation, digits: int) -> bool:
-    """Tell whether the dual's first gain stands clear of rounding, without which strictness cannot show."""
-    varying = [0, *hermite_coefficients(phi, terms_at_a_quarter(digits), digits=digits)[1:]]
-    return product_series(varying, varying, RISING[1]) > mass(phi, digits) / 10 ** (digits - 5)
-
-
-VISIBLE = Hypothesis("the check is within reach: the dual changes in the digits of the run", is_visible)
+_CASES = activations("relu", "abs")
 
 lemma_c3 = Statement(
     "lemma-C.3",
     "General properties of dual activations",
-    hypotheses=["φ is in L²(N(0, 1))"],
+    hypotheses=["φ ∈ L²(N(0, 1))"],
     uses=["definition-A.4"],
     parts=[
         Part(
             "(a)",
-            "The even and odd parts of dual(φ) are the duals of φ_even and φ_odd.",
-            Numerical(
-                how="The parts of the library's dual, against Gaussian integrals in mpmath, at t = 1/4 and 1.",
-                cases=grid(phi=GENERAL),
-                computed=parts_of_dual,
-                claimed=duals_of_parts,
-                scale=mass,
-            ),
-            variants=[Variant("the parts swapped", claimed=lambda phi, digits: duals_of_parts(phi, digits)[::-1])],
+            "φ_even and φ_odd are in L², and their duals are the even and the odd part of dual(φ).",
+            Proof(DUALS_OF_PARTS, cases=grid(phi=_CASES, t=[Rational(-1, 3)])),
+            variants=[Variant("the parts swapped", claim=Eq(At(EvenPart(Dual(phi)), t), _dual(_ODD, t)))],
         ),
         Part(
             "(b)",
-            "The duals of φ, φ_even and φ_odd are non-negative and increasing on [0, 1].",
-            Inequality(
-                how="The Gaussian integrals in mpmath at 0, and their gains over five steps up to 1.",
-                cases=grid(phi=GENERAL),
-                smaller=0,
-                larger=increments_of_parts,
-                scale=mass,
-            ),
-            variants=[
-                Variant("on [−1, 0] too", larger=lambda phi, digits: increments_of_parts(phi, digits, [-1, -HALF, 0]))
-            ],
+            "The duals of φ, φ_even and φ_odd are non-negative and increasing on [0, 1]; that of φ strictly so, "
+            "unless φ is almost surely constant.",
+            Proof(_ALL_INCREASING, cases=grid(phi=_CASES, x=[0], y=[Rational(1, 3)])),
+            variants=[Variant("they are positive", claim=_dual(_ODD, x) > 0)],
         ),
         Part(
-            "(b), strictly",
-            "If φ is not constant, dual(φ) is strictly increasing on [0, 1].",
-            Inequality(
-                how="The gains of the Gaussian integral in mpmath over five steps.",
-                cases=grid(phi=GENERAL),
-                where=[NOT_CONSTANT, VISIBLE],
-                smaller=0,
-                larger=lambda phi, digits: increments(phi, digits)[1:],
-                strict=True,
-            ),
-            variants=[Variant("for constant φ too", drop=[NOT_CONSTANT, VISIBLE])],
-        ),
-        Part(
-            "(c), (C.2)",
-            "|dual(φ)(t)| ≤ dual(φ)(|t|) ≤ dual(φ)(1).",
-            Inequality(
-                how="The library's dual against Gaussian integrals in mpmath, at four t.",
-                cases=grid(phi=GENERAL),
-                smaller=lambda phi, digits: [*sizes(phi, digits), *library_dual(phi, [abs(t) for t in INSIDE], digits)],
-                larger=lambda phi, digits: [dual(phi, abs(t), 1, digits) for t in [*INSIDE, *[1] * len(INSIDE)]],
-                scale=mass,
-            ),
-            variants=[
-                Variant(
-                    "≤ dual(φ)(t)",
-                    larger=lambda phi, digits: [dual(phi, t, 1, digits) for t in [*INSIDE, *[1] * len(INSIDE)]],
-                )
-            ],
-        ),
-        Part(
-            "(c), strictly",
-            "If φ is not constant, |dual(φ)(t)| < dual(φ)(1) for −1 < t < 1.",
-            Inequality(
-                how="The library's dual at four t, against E[φ²] in mpmath.",
-                cases=grid(phi=GENERAL),
-                where=[NOT_CONSTANT, VISIBLE],
-                smaller=sizes,
-                larger=mass,
-                strict=True,
-            ),
-            variants=[Variant("for constant φ too", drop=[NOT_CONSTANT, VISIBLE])],
-        ),
-        Part(
-            "(c), at −1",
-            "|dual(φ)(−1)| = dual(φ)(1) exactly when φ is even or odd.",
-            Numerical(
-                how="The gap between the library's two values is twice the smaller of E[φ_even²] and"
-                " E[φ_odd²], computed in mpmath, and so is 0 just when a part vanishes.",
-                cases=grid(phi=GENERAL),
-                computed=gap_at_minus_one,
-                claimed=lambda phi, digits: 2 * min(part_masses(phi, digits)),
-                scale=mass,
-            ),
-            variants=[Variant("only when φ is even", claimed=lambda phi, digits: 2 * part_masses(phi, digits)[1])],
+            "(c)",
+            "|dual(φ)(t)| ≤ dual(φ)(|t|) ≤ dual(φ)(1), strictly inside (−1, 1) unless φ is almost surely constant. "
+            "|dual(φ)(−1)| = dual(φ)(1) just if φ is almost surely even or odd.",
+            Proof(BOUNDED, cases=grid(phi=_CASES, t=[-1, Rational(-1, 3)])),
+            variants=[Variant("strictly at −1 too", claim=If(_VARIES, t < 1, Abs(_dual(phi, t)) < _dual(phi, 1)))],
         ),
         Part(
             "(d)",
-            "dual(φ) is infinitely differentiable on (−1, 1).",
-            Inequality(
-                how="Its power series converges absolutely on [−1, 1]: the sizes of the library's first 40"
-                " Taylor coefficients add up to at most E[φ²], computed in mpmath.",
-                cases=grid(phi=GENERAL),
-                smaller=taylor_sum,
-                larger=mass,
-            ),
-            variants=[Variant("on (−2, 2)", smaller=lambda phi, digits: taylor_sum(phi, digits, radius=2))],
+            "dual(φ) is smooth on (−1, 1).",
+            Proof(SMOOTH_INSIDE),
+            variants=[Variant("so is φ", claim=Regular(phi))],
         ),
     ],
 )

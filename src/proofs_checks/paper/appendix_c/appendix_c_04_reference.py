@@ -4,9 +4,8 @@ from typing import Any
 
 from sympy import Abs, And, Max, Rational, factorial, floor, pi, sqrt
 
-from proofs_checks import Definition
-from proofs_checks import Part, Proof, Statement, Variant, grid
-from proofs_checks.proving.formulas import At, Eq, Even, If, Iff, Map, Ne, Odd, function
+from proofs_checks import Definition, Part, Proof, Statement, Variant, grid
+from proofs_checks.proving.formulas import At, Eq, Even, Iff, Map, Odd, function
 from proofs_checks.proving.steps import Defined, Identity, Step
 from proofs_checks.theory import functions, hermite
 from proofs_checks.theory.functions import PseudoDerivative, SquareIntegrable
@@ -136,7 +135,9 @@ Y_IS = Defined(
 )
 
 
-_LARGER = Step("Definition C.4.", Eq(DoubleFactorial(_m + 2), (_m + 2) * DoubleFactorial(_m)), DOUBLE_FACTORIAL(z=_m + 2))
+_LARGER = Step(
+    "Definition C.4.", Eq(DoubleFactorial(_m + 2), (_m + 2) * DoubleFactorial(_m)), DOUBLE_FACTORIAL(z=_m + 2)
+)
 _NEXT_M = Identity(
     "From m to m + 2, at p = 0.",
     Eq(Y(n + 1, 0) * (_m + 1) ** 2, Y(n, 0) * _m * (_m + 2)),
@@ -228,7 +229,7 @@ _IN_Y = Identity(
 _LEAST, _MOST = 1 / (8 * pi**2 * factorial(k + 3) ** 2), (k + 4) ** _POWER
 _BETWEEN = Step(
     "The bounds do not depend on the index.",
-    And(_LEAST * Rate(_INDEX, k) ** 4 <= _FAR**4, _FAR**4 <= _MOST * Rate(_INDEX, k) ** 4),
+    And(_LEAST * Rate(_INDEX, k) ** 4 <= _FAR**4, _MOST * Rate(_INDEX, k) ** 4 >= _FAR**4),
     [_IN_Y, _STRETCHED, BOUNDS(n=j, p=k + 2)],
 )
 _ZEROS = Step(
