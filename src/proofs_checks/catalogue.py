@@ -22,7 +22,6 @@ PAPER_ORDER = """
     definition-E.1 definition-E.2 lemma-E.3 theorem-F.1 appendix-G
 """.split()  # noqa: SIM905
 
-SOURCE = "The text checked is a transcription of arXiv 2506.22429, so a slip may not be the authors'."
 GROUPS = {"paper": "The paper", "extensions": "Extensions", "library": "What the library says"}
 
 

@@ -1,22 +1,22 @@
-"""The documentation page of a full run: verdicts, errata and what uses what."""
+"""The documentation page of a full run: errata, verdicts and what uses what."""
 
 import re
 from pathlib import Path
 
-from proofs_checks.catalogue import GROUPS, SOURCE, group_of
+from proofs_checks.catalogue import GROUPS, group_of
 from proofs_checks.diagram import diagram
+from proofs_checks.errata import HEADINGS, PAPER, SOURCE, Entry, entries, opening, title
 from proofs_checks.results import Result, Results, strengths
 
-_INTRODUCTION = f"""\
-# Verdicts and errata
+_ABOUT = f"""\
+## About this page
 
-`python -m proofs_checks --page docs` writes this page, and a test keeps it current.
-`python -m proofs_checks ID` shows an item's claims, cases and figures.
-[Checking statements](checking.md) explains the verdicts and the strengths.
+The paper is Holzmüller and Schölpple, *{PAPER}*. {SOURCE}
+Each printed claim above fails on a computed counterexample, and each repair passes the same check.
 
-The paper is Holzmüller and Schölpple, *Beyond ReLU: How Activations Affect Neural Kernels and Random Wide
-Networks*. {SOURCE}
-A verdict speaks of the cases that were tried: only an exact identity is a proof.
+`proofs-checks --page docs` writes this page, and a test keeps it current. `proofs-checks --errata` prints the errata
+as a LaTeX note, and `proofs-checks ID` shows an item. [Checking statements](checking.md) explains the verdicts and
+the strengths.
 """
 
 
@@ -29,16 +29,20 @@ def write_page(results: Results, directory: Path) -> None:
 def page_files(results: Results) -> dict[str, str]:
     """Return the text of each file by its name."""
     groups = {g: Results(r for r in results if group_of(r.id) == g) for g in ("paper", "extensions")}
+    stands, findings, rest = opening(results)
     sections = [
-        _INTRODUCTION,
+        "# Errata and verdicts",
+        f"{stands}\n",
+        "".join(f"{place}. **{name}.** {_plain(text)}\n" for place, (name, text) in enumerate(findings, 1)),
+        f"{rest}\n",
+        *(_errata(kind, members) for kind, members in entries(results).items()),
         *(_table(GROUPS[group], members) for group, members in groups.items()),
-        "## Errata\n",
-        *(_errata(result) for result in results if any(part.counterexample for part in result.parts)),
         "## Notes\n",
         "".join(f"- **{result.id}.** {_plain(note)}\n" for result in results for note in _notes(result)),
         "## What uses what\n",
         "An item stands below those it uses. A line is left out where a longer path implies it.\n",
         "![The items of the paper, coloured by verdict and joined to those they use](uses.svg)\n",
+        _ABOUT,
     ]
     return {"verdicts.md": "\n".join(sections), "uses.svg": diagram(groups["paper"])}
 
@@ -52,16 +56,11 @@ def _table(title: str, results: Results) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _errata(result: Result) -> str:
-    lines = [f"### {result.id}: {_plain(result.title)}"]
-    for part in result.parts:
-        if part.counterexample:
-            lines += ["", f"**{_plain(part.name or 'The claim')}** ({part.verdict})", ""]
-            lines += [f"- Printed: {_plain(part.claim)}", f"- Evidence: {_plain(part.evidence)}"]
-            lines.append(f"- Counterexample: {_plain(part.counterexample)}")
-        if part.correction:
-            lines.append(f"- Correction ({_plain(part.strength)}): {_plain(part.correction)}")
-            lines.append(f"- {_plain(str(part.erratum))}")
+def _errata(kind: str, members: list[Entry]) -> str:
+    heading, meaning = HEADINGS[kind]
+    lines = [f"## {heading}", "", meaning]
+    for entry in members:
+        lines += ["", f"**{_plain(title(entry))}**", "", *(f"- {label}: {_plain(text)}" for label, text in entry.rows)]
     return "\n".join(lines) + "\n"
 
 

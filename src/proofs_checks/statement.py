@@ -139,6 +139,8 @@ class Part:
     def __post_init__(self) -> None:
         if not isinstance(self.evidence, Evidence | NotCheckable):
             raise InvalidInput("A Part takes a name, a claim and then evidence, such as Exact(...).")
+        if not all(isinstance(hypothesis, Hypothesis) for hypothesis in getattr(self.evidence, "where", ())):
+            raise InvalidInput("Each entry of `where` is a Hypothesis(says, test).")
         known = [field.name for field in fields(self.evidence)]
         for variant in filter(None, [self.repair, *self.variants]):
             if unknown := [name for name in variant.changes if name not in known]:

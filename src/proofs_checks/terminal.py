@@ -5,7 +5,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from proofs_checks.catalogue import GROUPS, SOURCE, group_of
+from proofs_checks.catalogue import GROUPS, group_of
+from proofs_checks.errata import SOURCE
 from proofs_checks.results import PartResult, Result, Results, Verdict, remarks
 
 _COLOURS = {

@@ -117,7 +117,7 @@ class Network:
         Where parity or a polynomial activation makes an eigenvalue vanish, it is the whole number 0.
 
         >>> [mp.nstr(mu, 5) for mu in Network("sin", sigma_b=0).eigenvalues("nngp", 1, [2, 3, 41])]
-        ['0', '0.0081553', '5.0304e-63']
+        ['0', '0.0081553', '5.0307e-63']
         """
         network, degrees, size = copy(self), list(degrees), self.kernel(kind)(1)
         last = self._last_degrees(kind.lower())

@@ -7,7 +7,7 @@ from typing import Any
 
 import mpmath
 
-from proofs_checks.cases import Case, show, value_of
+from proofs_checks.cases import Case, Mistyped, show, value_of
 from proofs_checks.evidence.base import Evidence, Outcome, counted, number
 from symbolic_nk.errors import InvalidInput
 
@@ -138,7 +138,8 @@ class Growth(_Asymptotic):
     def examine(self, case: Case) -> Outcome:
         points, values, small = self._samples(case)
         claimed, tolerance = (number(value_of(field, case)) for field in (self.claimed, self.tolerance))
-        relation = value_of(self.relation, case)
+        if (relation := value_of(self.relation, case)) not in _MISS:
+            raise Mistyped(f"The relation of Growth is one of {', '.join(_MISS)}, not {relation!r}.")
         if not all(values):
             holds = False if relation in "ΘΩ" else (None if values[-1] else True)
             return Outcome(holds, f"the value at {show(points[values.index(0)])} is 0", tolerance)

@@ -137,7 +137,7 @@ class Holds(Evidence):
     --------
     >>> euler = Holds(computed=lambda n: n * n + n + 41, claimed=lambda computed: sympy.isprime(computed))
     >>> euler.examine({"n": 40}).figures
-    'false of 1681'
+    'computed 1681, so the claim is false'
     """
 
     claimed: Any
@@ -147,8 +147,9 @@ class Holds(Evidence):
         computed = value_of(self.computed, case)
         answer = value_of(self.claimed, case, computed=computed)
         holds = bool(answer) if answer in (True, False) else None
-        word = {True: "true", False: "false", None: "not decided"}[holds]
-        return Outcome(holds, word if computed is None else " ".join([word, "of", *self.labels, show(computed)]))
+        verdict = {True: "the claim is true", False: "the claim is false", None: "the claim is not decided"}[holds]
+        found = " ".join(["computed", *self.labels, show(computed)])
+        return Outcome(holds, verdict if computed is None else f"{found}, so {verdict}")
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         return f"exact on {counted(len(outcomes), 'instance')}"

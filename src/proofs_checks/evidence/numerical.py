@@ -1,18 +1,22 @@
 """Evidence from numbers: an identity to so many digits, and an inequality."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Rational
 from typing import Any
 
 import mpmath
+import sympy
 
 from proofs_checks.cases import Case, show, value_of
 from proofs_checks.evidence.base import Evidence, Outcome, counted, number, paired
+from proofs_checks.evidence.exact import compare
+from symbolic_nk.errors import PrecisionError
 
 FLOAT_DIGITS = 13
 SECOND_LOOK = 10
+DOUBLINGS = 2
 
 
 def _digits_held(pairs: Sequence[tuple[str, Any, Any]], case: Case) -> int:
@@ -25,6 +29,23 @@ def _digits_held(pairs: Sequence[tuple[str, Any, Any]], case: Case) -> int:
 def _noise(left: mpmath.mpf, right: mpmath.mpf, scale: mpmath.mpf, digits: int) -> mpmath.mpf:
     """Return the error that the library's promise allows at so many digits."""
     return max(abs(left), abs(right), scale) * mpmath.mpf(10) ** (1 - digits)
+
+
+def _with_more_digits(attempt: Callable[[Case], tuple[Outcome, Any]], case: Case) -> Outcome:
+    """Double the digits until a comparison is resolved. `attempt` returns an outcome and the sides compared."""
+    outcome, sides = attempt(case)
+    for factor in (2**k for k in range(1, DOUBLINGS + 1)):
+        if outcome.holds is not None:
+            break
+        try:
+            with mpmath.extradps((factor - 1) * case["digits"]):
+                finer, finer_sides = attempt({**case, "digits": factor * case["digits"]})
+        except PrecisionError:
+            break
+        # Sides that did not change have no more digits than before, though more were asked for.
+        if finer_sides != sides:
+            outcome, sides = finer, finer_sides
+    return outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,13 +71,23 @@ class Numerical(Evidence):
     digits: Any = None
 
     def examine(self, case: Case) -> Outcome:
+        return _with_more_digits(self._attempt, case)
+
+    def _attempt(self, case: Case) -> tuple[Outcome, list[Any]]:
         outcome, error = self._compare(value_of(self.computed, case), case)
+        pairs = paired(value_of(self.computed, case), value_of(self.claimed, case), self.labels)
+        sides = [side for _, *pair in pairs for side in pair]
+        noise = _noise(0, 0, abs(number(value_of(self.scale, case))), outcome.quality)
+        # Two numbers below the noise are not shown to be equal. A claim that one is 0 asks for no more.
+        if outcome.holds and all(a != 0 != b and max(abs(number(a)), abs(number(b))) < noise for _, a, b in pairs):
+            figures = f"{show(sides[0])} and {show(sides[1])} are both too small for {outcome.quality} digits"
+            return Outcome(None, figures, outcome.quality), sides
         if outcome.holds is False and error**2 < mpmath.mpf(10) ** -outcome.quality:
             # Errors of quadrature are only estimated, so a near miss refutes only if it survives more digits.
             with mpmath.extradps(SECOND_LOOK):
                 computed = value_of(self.computed, case, digits=case["digits"] + SECOND_LOOK)
             outcome, _ = self._compare(computed, case)
-        return outcome
+        return outcome, sides
 
     def _compare(self, computed: Any, case: Case) -> tuple[Outcome, mpmath.mpf]:
         """Return the outcome for the first entry that fails, or else the worst, with its relative error."""
@@ -69,8 +100,8 @@ class Numerical(Evidence):
             if not (mpmath.isfinite(left) and mpmath.isfinite(right)):
                 return Outcome(None, f"{label}computed {left}, claimed {right}", digits), mpmath.inf
             error = abs(left - right) / (max(abs(left), abs(right), scale) or 1)
-            if abs(left - right) > (noise := _noise(left, right, scale, digits)):
-                shown = (show(mpmath.chop(v, noise), max(12, 3 - int(mpmath.log10(error)))) for v in (left, right))
+            if abs(left - right) > _noise(left, right, scale, digits):
+                shown = (show(v, max(12, 3 - int(mpmath.log10(error)))) for v in (left, right))
                 return Outcome(False, label + "computed {}, claimed {}".format(*shown), digits), error
             rows.append((error, f"{label}{show(left)}, error {show(error, 2)}"))
         error, figures = max(rows)
@@ -81,12 +112,27 @@ class Numerical(Evidence):
         return f"numerical, {digits} digits, {counted(len(outcomes), 'case')}"
 
 
+def _sign_of_gap(smaller: Any, larger: Any, scale: mpmath.mpf, digits: int) -> int | None:
+    """Return the sign of larger − smaller, or None if the digits do not show it."""
+    if isinstance(smaller, Rational) and isinstance(larger, Rational):
+        return int(sympy.sign(sympy.S(larger) - sympy.S(smaller)))
+    left, right = number(smaller), number(larger)
+    if mpmath.isinf(right - left) or abs(right - left) > _noise(left, right, scale, digits):
+        return int(mpmath.sign(right - left))
+    if all(
+        isinstance(s, Rational) or (isinstance(s, sympy.Expr) and not s.has(sympy.Float)) for s in (smaller, larger)
+    ):
+        gap = sympy.N(sympy.S(larger) - smaller, digits)
+        return int(sympy.sign(gap)) if gap.is_comparable else 0 if compare(smaller, larger).holds else None
+    return None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Inequality(Evidence):
     """`smaller` ≤ `larger`, or < if `strict`. The sides are numbers or sequences of them.
 
-    Fractions are compared exactly. Other numbers count as equal when they agree to the digits of the run,
-    relative to the larger of the sides and `scale`.
+    Exact numbers are compared exactly. Others are known to the digits of the run, relative to the larger of the sides
+    and `scale`. Where they agree that far, the digits are doubled, twice, and then the case is not settled.
 
     Examples
     --------
@@ -100,24 +146,26 @@ class Inequality(Evidence):
     scale: Any = 0
 
     def examine(self, case: Case) -> Outcome:
+        return _with_more_digits(self._attempt, case)
+
+    def _attempt(self, case: Case) -> tuple[Outcome, list[Any]]:
         strict, scale = value_of(self.strict, case), abs(number(value_of(self.scale, case)))
         pairs = paired(value_of(self.smaller, case), value_of(self.larger, case), self.labels)
-        exact = all(isinstance(side, Rational) for _, *sides in pairs for side in sides)
+        sides = [side for _, *pair in pairs for side in pair]
         digits = _digits_held(pairs, case)
-        rows = []
-        for label, *sides in pairs:
-            left, right = sides if exact else map(number, sides)
-            gap, noise = right - left, 0
-            if not exact and mpmath.isfinite(gap):
-                noise = _noise(left, right, scale, digits)
-                left, right = mpmath.chop(left, noise), mpmath.chop(right, noise)
+        quality = None if all(isinstance(side, Rational) for side in sides) else digits
+        passed, unresolved = [], []
+        for label, *pair in pairs:
+            sign = _sign_of_gap(pair[0], pair[1], scale, digits)
+            left, right = (side if isinstance(side, Rational) else number(side) for side in pair)
             figures = f"{label}{show(left)} {'<' if strict else '≤'} {show(right)}"
-            if not exact and mpmath.isnan(gap):
-                return Outcome(None, figures, digits)
-            if gap <= noise if strict else gap < -noise:
-                return Outcome(False, f"{figures} is false", None if exact else digits)
-            rows.append((gap, figures))
-        return Outcome(True, min(rows)[1], None if exact else digits)
+            if sign is None:
+                unresolved.append(f"{label}{digits} digits do not tell {show(left)} from {show(right)}")
+            elif sign < 0 or (strict and sign == 0):
+                return Outcome(False, f"{figures} is false", quality), sides
+            else:
+                passed.append((number(right) - number(left), figures))
+        return (Outcome(None, unresolved[0], quality) if unresolved else Outcome(True, min(passed)[1], quality)), sides
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         digits = [outcome.quality for outcome in outcomes if outcome.quality]

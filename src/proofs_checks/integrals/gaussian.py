@@ -23,7 +23,12 @@ MAX_DEVIATIONS = 400
 
 def density(z: mpf) -> mpf:
     """Return the standard normal density."""
-    return mp.exp(-z * z / 2) / mp.sqrt(2 * mp.pi)
+    return mp.exp(-z * z / 2) * _density_at_0(mp.prec)
+
+
+@lru_cache(maxsize=64)
+def _density_at_0(bits: int) -> mpf:
+    return 1 / mp.sqrt(2 * mp.pi)
 
 
 def rounded(variance: Any, digits: int) -> mpf:

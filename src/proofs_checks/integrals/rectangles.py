@@ -65,6 +65,7 @@ def _terms(phi: Branches, variance: mpf, bits: int) -> list[Term]:
     ]
 
 
+@lru_cache(maxsize=512)
 def reach(phi: Branches, variance: mpf) -> mpf:
     """Return how far, in standard deviations, breaks and shifts go; ∞ if a branch is of another form."""
     if _exact_terms(phi) is None:
@@ -75,7 +76,13 @@ def reach(phi: Branches, variance: mpf) -> mpf:
 
 
 def _normal(z: mpf) -> mpf:
-    return mp.erfc(-z / mp.sqrt(2)) / 2 if z * z < 2 * mp.prec else mpf(z > 0)
+    return _normal_at(z, mp.prec)
+
+
+@lru_cache(maxsize=256)
+def _normal_at(z: mpf, bits: int) -> mpf:
+    # The pairs of terms meet the same few points, and a kink at 0 mostly 0 and ±∞.
+    return mp.erfc(-z / mp.sqrt(2)) / 2 if z * z < 2 * bits else mpf(z > 0)
 
 
 def _owen(h: mpf, ah: mpf) -> mpf:
@@ -130,11 +137,12 @@ def _edge_moments(at: mpf, own: mpf, other: mpf, term: Term, rho: mpf, sine: mpf
 def _pair_mean(f: Term, g: Term, rho: mpf, sine: mpf, below: Callable[[mpf, mpf], mpf]) -> mpf:
     terms, means = (f, g), (f.rate + rho * g.rate, g.rate + rho * f.rate)
     sides = [[(term.left, 1), (term.right, -1)] for term in terms]
+    has_powers = max(*f.coefficients, *g.coefficients) > 0
     edges = [
         [
             (end, sign, _edge_moments(end, means[i], means[1 - i], terms[1 - i], rho, sine))
             for end, sign in sides[i]
-            if mp.isfinite(end)
+            if has_powers and mp.isfinite(end)
         ]
         for i in (0, 1)
     ]

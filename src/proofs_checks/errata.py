@@ -1,0 +1,125 @@
+"""The errata of a run, sorted by their weight, and the note to the authors in LaTeX."""
+
+from typing import NamedTuple
+
+from proofs_checks.results import Erratum, PartResult, Result, Results, Verdict
+from proofs_checks.statement import EDGE_CASE, ERROR, IN_A_PROOF, MISPRINT, TRANSCRIPTION
+from proofs_checks.typesetting import to_latex
+
+PAPER = "Beyond ReLU: How Activations Affect Neural Kernels and Random Wide Networks"
+SOURCE = "The text checked is a transcription of arXiv 2506.22429v2, so a slip may not be the authors'."
+HEADINGS = {
+    ERROR: ("Errors", "These statements are false as they are meant."),
+    IN_A_PROOF: ("Errors in proofs", "Each of these steps is wrong, and the statement that it serves is right."),
+    EDGE_CASE: ("Edge cases", "These statements fail only in cases that were probably not meant."),
+    MISPRINT: ("Misprints", "What is meant is clear."),
+    TRANSCRIPTION: ("Faults of the transcription", "These are probably right in the authors' own PDF."),
+}
+
+
+class Entry(NamedTuple):
+    """One erratum. Parts of an item that fail for the same reason share it."""
+
+    result: Result
+    part: PartResult
+    erratum: Erratum
+
+    @property
+    def item(self) -> str:
+        """The paper's own name for it, such as Lemma D.9."""
+        if self.result.id == "extension-scaling":
+            return "Section 6"
+        kind, _, number = self.result.id.partition("-")
+        return f"{kind.capitalize()} {number}"
+
+    @property
+    def rows(self) -> list[tuple[str, str]]:
+        """What is printed, why it fails and what is right, each with its label."""
+        erratum = self.erratum
+        rows = [
+            ("Printed", f"“{erratum.printed}”" if erratum.printed else ""),
+            ("Claimed", "" if erratum.printed else self.part.claim),
+            ("Counterexample", erratum.example),
+            ("Repair", self.part.correction or ""),
+            ("Theorem 9", erratum.main_theorem if erratum.kind == ERROR else ""),
+        ]
+        return [(label, text) for label, text in rows if text]
+
+
+def entries(results: Results) -> dict[str, list[Entry]]:
+    """Return the errata by kind, in the paper's order."""
+    found: dict[tuple[str, str | None], Entry] = {}
+    for result in results:
+        for part in result.parts:
+            if part.erratum:
+                found.setdefault((result.id, part.correction), Entry(result, part, part.erratum))
+    by_kind = {kind: [entry for entry in found.values() if entry.erratum.kind == kind] for kind in HEADINGS}
+    return {kind: members for kind, members in by_kind.items() if members}
+
+
+def opening(results: Results) -> tuple[str, list[tuple[str, str]], str]:
+    """Return whether the main rates stand, each weighty finding under its item's name, and what else follows."""
+    by_kind, weighty = entries(results), dict[str, list[Entry]]()
+    for entry in [*by_kind.get(ERROR, []), *by_kind.get(IN_A_PROOF, [])]:
+        if entry.erratum.example:
+            name = entry.item if entry.erratum.kind == ERROR else f"The proof of {entry.item}"
+            weighty.setdefault(name, []).append(entry)
+    findings = [
+        (name, " ".join(f"{entry.erratum.example} {entry.part.correction}" for entry in members))
+        for name, members in weighty.items()
+    ]
+    counts = [f"{HEADINGS[kind][0].lower()} ({len(members)})" for kind, members in by_kind.items()]
+    return _main_rates(results), findings, f"In full, below: {', '.join(counts)}."
+
+
+def _main_rates(results: Results) -> str:
+    if results["theorem-D.10"].verdict != Verdict.CONFIRMED or not results["theorem-9"].ok:
+        return "The main rates were not confirmed on this run."
+    return (
+        "The main rates stand: Theorem D.10 is right as printed, and so is every Sobolev space in Theorem 9. "
+        "These findings are of substance."
+    )
+
+
+_PREAMBLE = r"""\documentclass[11pt]{article}
+\usepackage[margin=28mm]{geometry}
+\usepackage{amsmath,amssymb}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{5pt}
+\setlength{\emergencystretch}{6em}
+\newcommand{\erratum}[1]{\par\penalty-100\medskip\textbf{#1}\par\nopagebreak}
+\newcommand{\row}[2]{{\setlength{\leftskip}{8.5em}\setlength{\parskip}{2pt}\raggedright
+  \leavevmode\llap{\makebox[7.5em][l]{\itshape #1}}#2\par}}
+\begin{document}"""
+_METHOD = (
+    "They were found with the package symbolic-nk, in which each printed claim below fails on a computed "
+    "counterexample and each repair passes the same check. The checks and this note were written by a language model."
+)
+
+
+def note(results: Results) -> str:
+    """Return the errata as a LaTeX document."""
+    stands, findings, _ = opening(results)
+    lines = [
+        _PREAMBLE,
+        rf"\begin{{center}}{{\Large Errata for\\[4pt] \emph{{{PAPER}}}\par}}",
+        r"by David Holzm\"uller and Max David Sch\"olpple\end{center}",
+        r"\section*{Summary}",
+        to_latex(stands),
+        r"\begin{enumerate}\raggedright",
+        *(rf"\item \textbf{{{name}.}} {to_latex(text)}" for name, text in findings),
+        r"\end{enumerate}",
+        f"All findings are listed below. {_METHOD} {SOURCE}",
+    ]
+    for kind, members in entries(results).items():
+        heading, meaning = HEADINGS[kind]
+        lines.append(rf"\section*{{{heading}}}{meaning}\par\nopagebreak")
+        for entry in members:
+            lines.append(rf"\erratum{{{to_latex(title(entry))}}}")
+            lines.append("\\nopagebreak\n".join(rf"\row{{{label}}}{{{to_latex(text)}}}" for label, text in entry.rows))
+    return "\n\n".join([*lines, "\\end{document}\n"])
+
+
+def title(entry: Entry) -> str:
+    """Return the item's name, with that of the part."""
+    return f"{entry.item}, {entry.part.name}" if entry.part.name else entry.item
