@@ -4,6 +4,7 @@ import difflib
 import pkgutil
 import reprlib
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from importlib import import_module
@@ -31,7 +32,11 @@ def declared(group: str) -> dict[str, Statement]:
     root = import_module(f"proofs_checks.{group}")
     modules = [import_module(m.name) for m in pkgutil.walk_packages(root.__path__, f"{root.__name__}.")]
     found = {v.id: v for module in modules for v in vars(module).values() if isinstance(v, Statement)}
-    return {id: found[id] for id in (sorted(found, key=PAPER_ORDER.index) if group == "paper" else found)}
+    if group != "paper":
+        return found
+    slips = import_module("proofs_checks.paper.proof_slips").SLIPS
+    ordered = (found[id] for id in sorted(found, key=PAPER_ORDER.index))
+    return {item.id: replace(item, parts=[*item.parts, *slips.get(item.id, ())]) for item in ordered}
 
 
 def group_of(id: str) -> str | None:

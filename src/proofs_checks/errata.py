@@ -16,6 +16,14 @@ HEADINGS = {
     TRANSCRIPTION: ("Faults of the transcription", "These are probably right in the authors' own PDF."),
 }
 
+# What reading found, and no computation can show.
+GAPS = {
+    "Lemma D.13": "The table has no row for an activation whose even and odd degree are both infinite, such as ELU. "
+    "The proof treats that case: both entries are ∞.",
+    "Theorem F.1": "H_2 is only called a Hilbert space on T. It must be an RKHS, as Section 5 says. The proof of "
+    "Theorem 14 applies it only to such spaces.",
+}
+
 
 class Entry(NamedTuple):
     """One erratum. Parts of an item that fail for the same reason share it."""
@@ -117,6 +125,8 @@ def note(results: Results) -> str:
         for entry in members:
             lines.append(rf"\erratum{{{to_latex(title(entry))}}}")
             lines.append("\\nopagebreak\n".join(rf"\row{{{label}}}{{{to_latex(text)}}}" for label, text in entry.rows))
+    lines.append(r"\section*{Gaps}These two were found by reading, and are not checked by machine.")
+    lines += [rf"\erratum{{{name}}}{to_latex(text)}" for name, text in GAPS.items()]
     return "\n\n".join([*lines, "\\end{document}\n"])
 
 

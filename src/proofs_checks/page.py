@@ -5,7 +5,7 @@ from pathlib import Path
 
 from proofs_checks.catalogue import GROUPS, group_of
 from proofs_checks.diagram import diagram
-from proofs_checks.errata import HEADINGS, PAPER, SOURCE, Entry, entries, opening, title
+from proofs_checks.errata import GAPS, HEADINGS, PAPER, SOURCE, Entry, entries, opening, title
 from proofs_checks.results import Result, Results, strengths
 
 _ABOUT = f"""\
@@ -36,6 +36,8 @@ def page_files(results: Results) -> dict[str, str]:
         "".join(f"{place}. **{name}.** {_plain(text)}\n" for place, (name, text) in enumerate(findings, 1)),
         f"{rest}\n",
         *(_errata(kind, members) for kind, members in entries(results).items()),
+        "## Gaps\n\nThese were found by reading, and are not checked by machine.\n",
+        "".join(f"- **{name}.** {_plain(text)}\n" for name, text in GAPS.items()),
         *(_table(GROUPS[group], members) for group, members in groups.items()),
         "## Notes\n",
         "".join(f"- **{result.id}.** {_plain(note)}\n" for result in results for note in _notes(result)),

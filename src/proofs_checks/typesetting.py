@@ -31,6 +31,7 @@ _IN_WORDS = {
     "ü": r"\"u",
     "é": r"\'e",
 }
+_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
 _GREEK = "αβγδζηθικμνξπρστυχψωΓΔΘΞΦΨΩ"
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿᵐᵏˢˡⁱʲᴸ", "₀₁₂₃₄₅₆₇₈₉₊₋"
 _WORD = re.compile(
@@ -109,6 +110,8 @@ def _formula(text: str) -> str:
 def _next_piece(text: str, place: int) -> tuple[str, str, int]:
     """Return the kind of script that begins at a place, if any, its LaTeX, and the place after it."""
     first, rest = text[place], text[place + 1 :]
+    if rest[:1] in _ACCENTS:
+        return "", f"\\{_ACCENTS[rest[0]]}{{{_symbol(first)}}}", place + 2
     if first in "^_√":
         end = _group_end(rest, 0) if rest.startswith("(") else None
         short = re.match(r"−?(\d+|[A-Za-z]+(?<!\b[a-z]h)|[^\s(),·/])|[+−]", rest)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from math import comb
 from typing import Any, Protocol
 
 import sympy
-from mpmath import mpf
+from mpmath import mp, mpf
 
 from proofs_checks.cases import Case, show, value_of
 from proofs_checks.decay.boundary import parity_coefficient
@@ -14,6 +15,7 @@ from proofs_checks.decay.laws import PARITIES, Law
 from proofs_checks.definitions.polynomials import polynomial_eigenvalue
 from proofs_checks.evidence.asymptotic import Growth
 from proofs_checks.evidence.base import Evidence, Outcome, counted
+from proofs_checks.integrals.quadrature import real
 
 COUNT = 48
 POWER_DEGREES = range(18, COUNT, 4)
@@ -21,6 +23,7 @@ STEEP_DEGREES, STEEP_COUNT = (2, 4, 8, 16), 18
 LEAST_DIGITS, MOST_DIGITS = 20, 70
 OWN_DIGITS = 5  # Errors are far below their bound, and those that remain show in the drift of a fit.
 STEEPEST_FALL = 10**10
+STEPS = [sympy.Rational(1, 10**k) for k in (7, 8, 9)]
 TOLERANCE = 0.004
 
 
@@ -52,11 +55,13 @@ def centred(degrees: Sequence[int], d: int) -> list[mpf]:
 class Spectrum(Evidence):
     """The eigenvalues on S^d of the kernel `computed` follow the laws `claimed`, for even and for odd l.
 
-    A case has the entry ``d``, and ``parity`` if it speaks of only one.
+    A case has the entry ``d``, and ``parity`` if it speaks of only one. With `at_the_ends`, a power law is measured
+    on the kernel next to ±1, which is far quicker for a deep network, and rests on Theorem A.3.
     """
 
     claimed: Any
     computed: Any = lambda net: net
+    at_the_ends: bool = False
     extrapolates = True
     how: str = (
         f"Signs and rates of the eigenvalues below the degree {COUNT}, by the Funk–Hecke integral in mpmath. "
@@ -80,6 +85,8 @@ class Spectrum(Evidence):
         # The declared cases reach their laws early. A user's faint kink or deep network may do so far later.
         if "is_users" in case and law.kind == "power":
             return _from_the_boundary(subject, case["d"], parity, law)
+        if self.at_the_ends and law.kind == "power":
+            return _at_the_ends(subject, case["d"], parity, law)
         outcome = _infinitely_many(subject, case["d"], parity, law)
         if "is_users" in case and outcome.holds is False:
             return Outcome(None, f"the law does not show below the degree {COUNT}: {outcome.figures}")
@@ -112,6 +119,22 @@ def _infinitely_many(subject: Subject, d: int, parity: int, law: Law) -> Outcome
         return Growth(claimed=-sympy.oo, **fit).examine({})._replace(quality="ever steeper slopes")
     outcome = Growth(claimed=-law.value, step=2 * subject.unit, tolerance=TOLERANCE, **fit).examine({})
     return outcome._replace(quality=f"exponent within {TOLERANCE}")
+
+
+def _at_the_ends(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
+    nu = (law.value - d) / 2
+    values = _differences(subject, parity, max(3, int(nu) + 1))
+    outcome = Growth(computed=values, at=STEPS, claimed=nu, step=subject.unit, tolerance=TOLERANCE).examine({})
+    return Outcome(outcome.holds, f"at ±1, {outcome.figures}", f"exponent at ±1 within {TOLERANCE}")
+
+
+@lru_cache(maxsize=64)
+def _differences(subject: Subject, parity: int, order: int) -> list[mpf]:
+    """Return finite differences of κ(1 − ε) ± κ(−1 + ε) at 0. They remove the whole powers below their order."""
+    kappa, weights = subject.judged_kernel(10 * order), [(-1) ** k * comb(order, k) for k in range(order + 1)]
+    with mp.workdps(10 * order + 10):
+        points = [[1 - k * real(step) for k in range(order + 1)] for step in STEPS]
+        return [mp.fdot(weights, [kappa(t) + (-1) ** parity * kappa(-t) for t in row]) for row in points]
 
 
 def _from_the_boundary(subject: Subject, d: int, parity: int, law: Law) -> Outcome:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,7 @@ from mpmath import mpf
 
 from proofs_checks.definitions.kernels import Network
 from proofs_checks.definitions.polynomials import polynomial_kernels
-from proofs_checks.integrals.branches import Branches, compiled, literal
-from symbolic_nk.symbols import x
+from proofs_checks.integrals.branches import Branches, literal
 
 KINDS = ("NNGP", "NTK")
 # Rows of unequal lengths, at an obtuse angle.
@@ -108,7 +107,7 @@ class Net:
         for index, phi in enumerate(self.activations):
             weights, skip = rng.standard_normal((signal.shape[1], width)), float(self.skip) * (index > 0)
             z = skip * z + sigma_w * signal @ weights + sigma_b * sigma_i * rng.standard_normal(width)
-            values = _on_arrays(phi)(z)
+            values = phi.on_array(z)
             lengths = np.linalg.norm(values, axis=1, keepdims=True) if self.normalize else np.sqrt(width)
             layers.append((signal, weights, skip, phi, z, lengths, values / lengths))
             signal = values / lengths
@@ -119,26 +118,10 @@ class Net:
         for before, weights, skip, phi, z, lengths, after in reversed(layers):
             if self.normalize:
                 by_signal = by_signal - after * (after * by_signal).sum(axis=1, keepdims=True)
-            by_z = by_signal / lengths * _on_arrays(phi.derivative())(z) + by_skip
+            by_z = by_signal / lengths * phi.derivative().on_array(z) + by_skip
             total += by_z @ by_z[0] * (sigma_b**2 + sigma_w**2 * before @ before[0])
             by_signal, by_skip = sigma_w * by_z @ weights.T, skip * by_z
         return total
 
 
 _polynomial_kernels = lru_cache(maxsize=256)(polynomial_kernels)
-
-
-def _in_floats(f: Callable[[mpf], mpf], point: float) -> float:
-    return float(f(mpf(point)))
-
-
-@lru_cache(maxsize=64)
-def _on_arrays(phi: Branches) -> Callable[[np.ndarray], np.ndarray]:
-    """Return φ in float64. Polynomial branches are evaluated by NumPy, and others point by point."""
-    breaks, functions = [float(b) for b in phi.breaks], list[Any]()
-    for formula in phi.formulas:
-        if formula.is_polynomial(x):
-            functions.append(np.poly1d([float(c) for c in sympy.Poly(formula, x).all_coeffs()]))
-        else:
-            functions.append(np.vectorize(partial(_in_floats, compiled(formula)), otypes=[float]))
-    return lambda z: np.piecewise(z, [np.searchsorted(breaks, z) == i for i in range(len(functions))], functions)

@@ -9,6 +9,7 @@ from operator import add, mul
 from typing import Any
 
 import mpmath
+import numpy as np
 import sympy
 from mpmath import mp, mpf
 from sympy import Expr, Rational, erf, exp, log, oo, tanh
@@ -128,6 +129,12 @@ class Branches:
         """Compile at the current precision, for points other than the breaks."""
         return _compiled_branches(self, mp.prec)
 
+    def on_array(self, points: np.ndarray) -> np.ndarray:
+        """Return the values in float64, for points other than the breaks."""
+        places = np.searchsorted([float(b) for b in self.breaks], points)
+        functions = [compiled(formula, in_floats=True) for formula in self.formulas]
+        return np.piecewise(points, [places == place for place in range(len(functions))], functions)
+
     def __call__(self, point: Any, digits: int = DIGITS) -> mpf:
         """Return the value; at a break, the mean of the two limits, as in Assumption 4."""
         with working(digits):
@@ -231,19 +238,21 @@ def vanishes(value: Expr) -> bool:
     return value == 0 or not sympy.N(value, 2 * DIGITS, maxn=8 * DIGITS).is_comparable
 
 
-def compiled(expr: Expr, variable: sympy.Symbol = x) -> Function:
-    """Turn a formula into an mpmath function. Its constants are fixed at the current precision."""
+def compiled(expr: Expr, variable: sympy.Symbol = x, in_floats: bool = False) -> Function:
+    """Turn a formula into a function for mpmath, with constants of the current precision, or for NumPy."""
     if expr == variable:
         return lambda point: point
     if not expr.has(variable):
-        constant = real(expr)
+        constant = float(expr) if in_floats else real(expr)
         return lambda point: constant
-    parts: Sequence[Function] = [compiled(argument, variable) for argument in expr.args]
+    parts: Sequence[Function] = [compiled(argument, variable, in_floats) for argument in expr.args]
     if expr.is_Add or expr.is_Mul:
         join = add if expr.is_Add else mul
         return reduce(lambda f, g: lambda point: join(f(point), g(point)), parts)
     name = type(expr).__name__
     outer: Any = {"Pow": pow, "Abs": abs, "Max": max, "Min": min}.get(name) or getattr(mpmath, name.lower())
+    if in_floats and name != "Pow":
+        outer = getattr(np, name) if name in ("exp", "log", "sin", "cos", "tanh") else np.vectorize(outer, [float])
     if len(parts) == 1:
         return lambda point: outer(parts[0](point))
     return lambda point: outer(*[part(point) for part in parts])

@@ -4,7 +4,7 @@ from proofs_checks import NotCheckable, Part, Statement
 
 _CITED = NotCheckable(
     "It is a cited theorem of measure theory in infinite dimension. "
-    "The diagonal case, which is all that the paper uses, is computed and simulated under theorem-14."
+    "H2 must be an RKHS, which the printed hypotheses leave out."
 )
 
 theorem_f1 = Statement(

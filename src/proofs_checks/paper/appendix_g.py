@@ -2,32 +2,32 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
+import numpy as np
 import sympy
-from mpmath import mp, mpf
 from sympy import Expr, Rational
 
-import symbolic_nk as nk
 from proofs_checks import (
     ASSUMPTION_4,
     MISPRINT,
     Exact,
     Hypothesis,
-    Inequality,
     Numerical,
     Part,
+    Proof,
     Repair,
     Statement,
     Variant,
     grid,
 )
-from proofs_checks.integrals.branches import Branches, literal
-from proofs_checks.integrals.gaussian import density
-from proofs_checks.integrals.quadrature import DIGITS, gauss_legendre, real, working
-from proofs_checks.paper.shared_duals import HALF, library_dual, mass
-from symbolic_nk.numerics.progress import require_time
+from proofs_checks.definitions.duals import dual
+from proofs_checks.integrals.branches import Branches, activations
+from proofs_checks.integrals.gaussian import second_moment
+from proofs_checks.proving.steps import Step
 
+HALF = sympy.S.Half
 CUT, NODES = 12, 50
 RULE_DIGITS = 12
 
@@ -66,55 +66,49 @@ Integrand = Callable[..., list[Any]]
 SYMBOLS = (c, sigma_x, sigma_y, x1, y1)
 
 
-@lru_cache(maxsize=32)
-def quadrant_rule(integrand: Integrand, correlation: Expr, cut: int, nodes: int) -> list[tuple[mpf, mpf, mpf]]:
-    """Return the weights and the points (u, v) of one integral over the quadrant u, v > 0."""
-    rule = gauss_legendre(DIGITS, nodes)
-    sx, sy = (mp.sqrt((1 + sign * real(correlation)) / 2) for sign in (1, -1))
-    points = []
-    for x, x_weight in zip(*rule.on([0, 1]), strict=True):
-        for y, y_weight in zip(rule.nodes, rule.weights, strict=True):
-            jacobian, u, v, first, second = integrand(mpf(cut), sx, sy, x, y)
-            if jacobian:
-                points.append((x_weight * y_weight * jacobian * mp.exp(-(first**2 + second**2) / 2), u, v))
-    return points
+@lru_cache(maxsize=64)
+def quadrature(
+    phi: Branches, correlation: Expr, b: Integrand = repaired_b, cut: int = CUT, nodes: int = NODES
+) -> float:
+    """Add A + B over the four quadrants, in float64. Turning one variable's sign turns the correlation's."""
+    points, weights = np.polynomial.legendre.leggauss(nodes)
+    (x, y), f, total = np.meshgrid((points + 1) / 2, points), phi.on_array, 0.0
+    for sign, integrand in product((1, -1), (integrand_a, b)):
+        sx, sy = (np.sqrt((1 + side * sign * float(correlation)) / 2) for side in (1, -1))
+        jacobian, u, v, first, second = integrand(cut, sx, sy, x, y)
+        values = (f(u) * f(sign * v) + f(-u) * f(-sign * v)) * jacobian * np.exp(-(first**2 + second**2) / 2)
+        total += weights @ values @ weights / 2
+    return total / (2 * np.pi)
 
 
-@lru_cache(maxsize=256)
-def quadrature(phi: Branches, correlation: Expr, b: Integrand, cut: int = CUT, nodes: int = NODES) -> mpf:
-    """Add A + B over the four quadrants. Turning one variable's sign turns the correlation's."""
-    with working(DIGITS):
-        require_time()
-        f = phi.function()
-        total = mp.fdot(
-            (weight, f(u) * f(sign * v) + f(-u) * f(-sign * v))
-            for sign in (1, -1)
-            for integrand in (integrand_a, b)
-            for weight, u, v in quadrant_rule(integrand, sign * correlation, cut, nodes)
-            if u and v
-        )
-        return total / (2 * mp.pi)
+def run(**changes: Any) -> Callable[..., float]:
+    return lambda phi, correlation: quadrature(phi, correlation, **changes)
 
 
-def run(b: Integrand, **changes: int) -> Callable[..., mpf]:
-    return lambda phi, correlation: quadrature(literal(phi), correlation, b, **changes)
+def is_resolved(phi: Branches, correlation: Expr) -> bool:
+    coarse, fine = quadrature(phi, correlation), quadrature(phi, correlation, nodes=NODES + 10)
+    return abs(coarse - fine) <= second_moment(phi) / 10**RULE_DIGITS
 
 
-def is_resolved(phi: nk.Activation, correlation: Expr) -> bool:
-    coarse, fine = (quadrature(literal(phi), correlation, repaired_b, nodes=n) for n in (NODES, NODES + 10))
-    return abs(coarse - fine) <= mass(phi, DIGITS) / 10**RULE_DIGITS
+def _first_argument_of_b(**changes: Any) -> Repair:
+    return Repair(
+        "The first argument of f is c·σ_x·σ_y·(1 + y″) + c·σ_x·x″, as it is in the authors' code.",
+        kind=MISPRINT,
+        printed="f(c σ_x σ_y (1 + y″), c σ_x σ_y (1 − y″) + c σ_x x″)",
+        main_theorem=FIGURES_ONLY,
+        transcription=True,
+        **changes,
+    )
 
 
-def least_radius(correlation: Expr, cut: int) -> list[mpf]:
-    """Return x² + y² at the corners of the two regions that are left out."""
-    sx, sy = (mp.sqrt((1 + sign * real(correlation)) / 2) for sign in (1, -1))
-    return [(cut * (sy + 1)) ** 2, (cut * sy) ** 2 + (cut * sx) ** 2]
-
-
-REPAIR_OF_B = "The first argument of f in B is c·σ_x·σ_y·(1 + y″) + c·σ_x·x″."
 FIGURES_ONLY = "Unaffected: the quadrature serves only the figures."
 RESOLVED = Hypothesis(f"φ varies slowly enough that 50 and 60 points agree to {RULE_DIGITS} digits", is_resolved)
-NEAR_ONE = Rational(99, 100)
+_FAR_OUT = sympy.Or(x1 >= c * (sigma_y + 1), sympy.And(x1 >= c * sigma_y, abs(y1) >= c * sigma_x))
+TRUNCATION = Step(
+    "Both regions lie outside the circle of radius c.",
+    x1**2 + y1**2 >= c**2,
+    given=[sympy.Eq(sigma_x**2 + sigma_y**2, 1), _FAR_OUT],
+)
 
 appendix_g = Statement(
     "appendix-G",
@@ -143,6 +137,7 @@ appendix_g = Statement(
             ),
             repair=Repair(
                 "y = (σ_x/σ_y)·x·y′, with x for x′.",
+                printed="y =: (σ_x/σ_y) x′ y′ = c σ_x x′ y′",
                 kind=MISPRINT,
                 main_theorem=FIGURES_ONLY,
                 transcription=True,
@@ -172,45 +167,29 @@ appendix_g = Statement(
                 computed=lambda: substituted(c * sigma_y + c * x1, c * sigma_x * y1),
                 claimed=printed_b(*SYMBOLS),
             ),
-            repair=Repair(
-                REPAIR_OF_B, kind=MISPRINT, main_theorem=FIGURES_ONLY, transcription=True, claimed=repaired_b(*SYMBOLS)
-            ),
+            repair=_first_argument_of_b(claimed=repaired_b(*SYMBOLS)),
             variants=[Variant("σ_x and σ_y swapped", claimed=repaired_b(c, sigma_y, sigma_x, x1, y1))],
         ),
         Part(
             "truncation",
-            "ϕ(x)·ϕ(y) is small where x ≥ c(σ_y + 1), and where x ≥ c·σ_y and |y| ≥ c·σ_x.",
-            Inequality(
-                how="On both regions it is at most ϕ(c)·ϕ(0), which is below 10^(−32): the value at the corner"
-                " nearest to the origin, in mpmath.",
-                cases=grid(correlation=[-1, -NEAR_ONE, 0, HALF, NEAR_ONE, 1]),
-                smaller=lambda correlation: [density(mp.sqrt(r)) for r in least_radius(correlation, CUT)],
-                larger=lambda: density(mpf(CUT)),
-            ),
-            variants=[Variant("at most ϕ(c)²", larger=lambda: density(mpf(CUT)) ** 2 / density(mp.zero))],
+            "ϕ(x)·ϕ(y) is small where x ≥ c(σ_y + 1), and where x ≥ c·σ_y and |y| ≥ c·σ_x: it is at most ϕ(c)·ϕ(0).",
+            Proof(TRUNCATION),
+            variants=[Variant("the radius 2c", claim=x1**2 + y1**2 >= 4 * c**2)],
         ),
         Part(
             "the rule",
             "A + B over the four quadrants, with c = 12 and 50 × 50 Gauss–Legendre points, gives the dual.",
             Numerical(
-                how="The rule in mpmath, against the library's dual.",
-                cases=[
-                    *grid(phi=["relu", "heaviside", "gelu"], correlation=[NEAR_ONE]),
-                    *grid(phi=["selu"], correlation=[-sympy.S.One]),
-                ],
+                how="The rule in float64, against the Gaussian integral in mpmath.",
+                cases=grid(phi=activations("relu", "heaviside", "selu"), correlation=[Rational(99, 100), -HALF]),
                 where=[ASSUMPTION_4, RESOLVED],
-                computed=run(printed_b),
-                claimed=lambda phi, correlation: library_dual(phi, correlation, DIGITS),
-                scale=lambda phi: mass(phi, DIGITS),
+                computed=run(b=printed_b),
+                claimed=lambda phi, correlation: dual(phi, correlation, digits=RULE_DIGITS + 3),
+                scale=lambda phi: second_moment(phi),
                 digits=RULE_DIGITS,
             ),
-            repair=Repair(
-                REPAIR_OF_B, kind=MISPRINT, main_theorem=FIGURES_ONLY, transcription=True, computed=run(repaired_b)
-            ),
-            variants=[
-                Variant("c = 4", computed=run(repaired_b, cut=4)),
-                Variant("10 × 10 points", computed=run(repaired_b, nodes=10)),
-            ],
+            repair=_first_argument_of_b(computed=run()),
+            variants=[Variant("c = 4", computed=run(cut=4)), Variant("10 × 10 points", computed=run(nodes=10))],
         ),
     ],
 )

@@ -10,16 +10,13 @@ from sympy import Expr, Rational
 import symbolic_nk as nk
 from proofs_checks import ASSUMPTION_4, Exact, Inequality, Numerical, Part, Statement, Variant, grid
 from proofs_checks.decay.networks import BIAS_FREE, BIASED, UNEVEN, ZERO_INITIALISED, network
-from proofs_checks.definitions.duals import density_integral, dual
+from proofs_checks.definitions.duals import dual
 from proofs_checks.definitions.polynomials import polynomial_kernels
 from proofs_checks.integrals.branches import Branches, literal
 from proofs_checks.integrals.quadrature import real
 from proofs_checks.paper.shared_duals import (
     CONTINUOUS,
-    HALF,
     QUARTER,
-    library_dual,
-    mass,
     product_series,
     terms_at_a_quarter,
 )
@@ -42,71 +39,6 @@ def rescaled(phi: nk.Activation, a: Expr) -> Branches:
 def hermite_series(phi: nk.Activation, t: Expr, digits: int, squared: bool = True) -> mpf:
     coefficients = nk.hermite_coefficients(phi, terms_at_a_quarter(digits), digits=digits + 2)
     return product_series(coefficients, coefficients if squared else [1] * len(coefficients), t)
-
-
-definition_a4 = Statement(
-    "definition-A.4",
-    "Dual and rescaled activations",
-    hypotheses=["φ is in L²(N(0, 1))"],
-    parts=[
-        Part(
-            "dual",
-            "dual(φ)(t) = E[φ(u)·φ(v)] for standard normal u, v of correlation t.",
-            Numerical(
-                how="The library's dual against the Gaussian integral in mpmath, at seven t from −1 to 1.",
-                cases=grid(phi=[*KINKED, "tanh", "gelu"]),
-                computed=lambda phi, digits: library_dual(phi, POINTS, digits),
-                claimed=judged_values,
-                scale=mass,
-            ),
-            variants=[
-                Variant(
-                    "divided by E[φ²]",
-                    claimed=lambda phi, digits: [v / mass(phi, digits) for v in judged_values(phi, digits)],
-                )
-            ],
-        ),
-        Part(
-            "closed forms",
-            "The closed forms of duals are this expectation.",
-            Numerical(
-                how="The library's closed form, evaluated by sympy, against the Gaussian integral in mpmath.",
-                cases=grid(activation=WITH_CLOSED_FORM, t=[Rational(-9, 10), QUARTER]),
-                computed=lambda activation, t: nk.Dual(activation, 2).closed_form().subs(nk.t, t),
-                claimed=lambda activation, t, digits: dual(activation, t, 2, digits),
-                scale=lambda activation, digits: mass(activation, digits, 2),
-            ),
-            variants=[Variant("at −t", claimed=lambda activation, t, digits: dual(activation, -t, 2, digits))],
-        ),
-        Part(
-            "rescaling",
-            "φ_a(x) = φ(ax), so dual(φ_a) is the expectation at the variance a².",
-            Numerical(
-                how="The library's dual at the variance a², against the integral for x ↦ φ(ax) in mpmath.",
-                cases=grid(phi=["relu", "elu", "hardswish", "tanh"], a=[HALF, -3 * HALF]),
-                computed=lambda phi, a, digits: library_dual(phi, QUARTER, digits, a**2),
-                claimed=lambda phi, a, digits: dual(rescaled(phi, a), QUARTER, digits=digits),
-                scale=lambda phi, a, digits: mass(phi, digits, a**2),
-            ),
-            variants=[Variant("a·φ(x)", claimed=lambda phi, a, digits: real(a**2) * dual(phi, QUARTER, 1, digits))],
-        ),
-        Part(
-            "(A.2)",
-            "dual(φ)(t) = Σ a_n(φ)²·t^n.",
-            Numerical(
-                how="The series of the library's Hermite coefficients, against φ(u)·φ(v) integrated with the"
-                " bivariate normal density in mpmath.",
-                cases=grid(phi=["relu", "heaviside", "selu", "softsign", "gelu"], t=[-QUARTER]),
-                computed=lambda phi, t, digits: density_integral(phi, phi, t, digits),
-                claimed=hermite_series,
-                scale=mass,
-            ),
-            variants=[
-                Variant("without the square", claimed=lambda phi, t, digits: hermite_series(phi, t, digits, False))
-            ],
-        ),
-    ],
-)
 
 
 class Layer(NamedTuple):

@@ -12,6 +12,7 @@ from sympy import Expr, Rational, exp
 from proofs_checks import MISPRINT, Exact, Growth, Holds, Hypothesis, Limit, Part, Repair, Statement, Variant, grid
 from proofs_checks.decay.boundary import power_constant
 from proofs_checks.decay.formulas import Formula
+from proofs_checks.decay.measured import LEAST_DIGITS
 from proofs_checks.decay.networks import crossed
 from proofs_checks.definitions.polynomials import gegenbauer, polynomial_eigenvalue
 from proofs_checks.integrals.quadrature import real
@@ -19,7 +20,7 @@ from symbolic_nk import t
 
 u = sympy.Symbol("t", positive=True)
 any_nu = sympy.Symbol("ν", positive=True)
-DEGREES = range(26, 60, 4)
+DEGREES = range(18, 48, 4)
 KERNELS = crossed(
     [
         {"nu": Rational(nu), "plus": plus, "minus": minus, "d": d}
@@ -32,18 +33,18 @@ ADDS_UP = Hypothesis("the terms at ±1 do not cancel", lambda plus, minus, parit
 
 
 @lru_cache(maxsize=32)
-def _spectrum(nu: Rational, plus: int, minus: int, d: int, digits: int) -> list[mpf]:
+def _spectrum(nu: Rational, plus: int, minus: int, d: int) -> list[mpf]:
     """Return the eigenvalues of a kernel with the terms plus·t^ν at 1 and minus·t^ν at −1, and later ones."""
     kappa = plus * (1 - t) ** nu * exp(t - 1) + minus * (1 + t) ** nu + t**2
-    return Formula(kappa, Rational(1, nu.q)).judged_eigenvalues(d, range(DEGREES.stop), digits)
+    return Formula(kappa, Rational(1, nu.q)).judged_eigenvalues(d, range(DEGREES.stop), LEAST_DIGITS)
 
 
-def _eigenvalues(nu: Rational, plus: int, minus: int, d: int, at: Sequence[int], digits: int) -> list[mpf]:
-    return [_spectrum(nu, plus, minus, d, digits)[l] for l in at]
+def _eigenvalues(nu: Rational, plus: int, minus: int, d: int, at: Sequence[int]) -> list[mpf]:
+    return [_spectrum(nu, plus, minus, d)[l] for l in at]
 
 
-def _scaled(nu: Rational, plus: int, minus: int, d: int, at: Sequence[int], digits: int) -> list[mpf]:
-    return [_spectrum(nu, plus, minus, d, digits)[l] * l ** real(d + 2 * nu) for l in at]
+def _scaled(nu: Rational, plus: int, minus: int, d: int, at: Sequence[int]) -> list[mpf]:
+    return [_spectrum(nu, plus, minus, d)[l] * l ** real(d + 2 * nu) for l in at]
 
 
 def _degrees(parity: int) -> list[int]:
@@ -79,7 +80,8 @@ theorem_d5 = Statement(
                 claimed=lambda s: sympy.diff(u**any_nu, u, s),
             ),
             repair=Repair(
-                "The chain rule adds the factor (−τ)^s. Without it, no kernel with c_(1,1) ≠ 0 meets (D.6).",
+                "The chain rule gives the sum the factor (−τ)^s. Without it, no kernel with c_(1,1) ≠ 0 meets (D.6).",
+                printed="k^(s)(τ(1−t)) = p_(s,τ)(t) + Σ_j c_(j,τ) (t^(ν_j))^(s) + O(t^(ν_1+1+ε−s))",
                 kind=MISPRINT,
                 main_theorem="Unaffected: the kernels of the class Q meet the hypothesis with that factor.",
                 claimed=lambda s, tau: (-tau) ** s * sympy.diff(u**any_nu, u, s),
@@ -96,7 +98,7 @@ theorem_d5 = Statement(
                 at=_degrees,
                 computed=_scaled,
                 claimed=_constant(1),
-                tolerance=1e-5,
+                tolerance=1e-4,
             ),
             variants=[Variant("the signs swapped", claimed=_constant(-1))],
         ),

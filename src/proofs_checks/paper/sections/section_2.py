@@ -8,7 +8,7 @@ import sympy
 from mpmath import mpf
 
 import symbolic_nk as nk
-from proofs_checks import Exact, Growth, Numerical, Part, Statement, Statistical, Variant, grid
+from proofs_checks import Exact, Growth, Part, Statement, Variant, grid
 from proofs_checks.definitions.polynomials import gegenbauer
 from proofs_checks.definitions.sphere import eigenvalues
 from proofs_checks.integrals.branches import literal
@@ -42,44 +42,6 @@ def _moments(sigmas: tuple[Any, ...], seed: int) -> list[float]:
     powers = [weights, weights**2, weights**4, biases, biases**2, first_bias * second_bias]
     return [float(power.mean()) for power in powers]
 
-
-definition_1 = Statement(
-    "definition-1",
-    "The network",
-    hypotheses=["L ≥ 2", "σ_w > 0", "σ_b, σ_i ≥ 0"],
-    notes=["The text puts x^(l−1) = φ(z^(l−1)) in R^(d_l). It lies in R^(d_(l−1)), and is read so."],
-    parts=[
-        Part(
-            "the layers",
-            "z^(1) = σ_w·W^(1)·x + σ_b·b^(1), and z^(l) = σ_w·W^(l)·φ(z^(l−1))/√d_(l−1) + σ_b·b^(l).",
-            Numerical(
-                cases=grid(phi=["relu", "tanh", "heaviside"], widths=[(2, 1, 1), (2, 5, 3, 2)], sigmas=REGIMES),
-                computed=_forward,
-                claimed=lambda phi, widths, sigmas: _network(phi, widths, sigmas)([POINT])[0],
-                scale=1,
-                digits=12,
-                how="The definition in mpmath is set against the library's FiniteNetwork, which is in float64.",
-            ),
-            variants=[
-                Variant(
-                    "the first layer is divided by √d_0 too",
-                    computed=lambda phi, widths, sigmas: _forward(phi, widths, sigmas, scaled_from=1),
-                )
-            ],
-        ),
-        Part(
-            "the parameters",
-            "The weights are N(0, 1) and the biases N(0, σ_i²), all independent.",
-            Statistical(
-                cases=grid(sigmas=REGIMES),
-                computed=_moments,
-                claimed=lambda sigmas: [0, 1, 3, 0, sigmas[2] ** 2, 0],
-                how="The library's draws: the means of W, W², W⁴, b, b², and of two layers' biases multiplied.",
-            ),
-            variants=[Variant("biases of variance σ_i", claimed=lambda sigmas: [0, 1, 3, 0, sigmas[2], 0])],
-        ),
-    ],
-)
 
 l, excess = sympy.symbols("l e", nonnegative=True, integer=True)
 DEGREES = (16, 24, 32, 48, 64, 96)

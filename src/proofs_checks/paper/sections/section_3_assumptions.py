@@ -5,104 +5,23 @@ from typing import Any
 import sympy
 from sympy import S, cos, erf, exp, log, oo, sin, sqrt, tanh
 
-import symbolic_nk as nk
 from proofs_checks import (
-    ASSUMPTION_4,
     ERROR,
     Hypothesis,
     Membership,
-    Numerical,
     Part,
     Repair,
     Statement,
     Variant,
     grid,
 )
-from proofs_checks.definitions.boundedness import LEFT, RIGHT, Assumption4, Bounded
-from proofs_checks.integrals.branches import branches, literal
+from proofs_checks.definitions.boundedness import Assumption4, Bounded
+from proofs_checks.integrals.branches import branches
 from proofs_checks.paper.appendix_e import GROWTH, NON_POSITIVE, random_formula, rbf, sigmoid
 from symbolic_nk import x
 
 _SMOOTH = [x**5 - x, tanh(x), sin(x**2), x * log(1 + x**2), x * tanh(exp(x)), sqrt(1 + x**2) * cos(x)]
 _TOO_FAST = [exp(x), exp(-x / 100), sin(exp(x)), sympy.cosh(x), exp(sqrt(1 + x**2) ** S.Half)]
-
-definition_3 = Statement(
-    "definition-3",
-    "Functions with polynomially bounded derivatives",
-    parts=[
-        Part(
-            "on the line",
-            "S^(∞)(I) holds the smooth functions on I of which each derivative is bounded by some a·|x|^q + b.",
-            Membership(
-                cases=grid(f=_SMOOTH + _TOO_FAST),
-                computed=lambda f: f,
-                claimed=Bounded(oo),
-                member=lambda f: nk.Activation(f).assumption_4.holds,
-                how=f"The library's answer is set against the definition. {GROWTH}",
-            ),
-            variants=[Variant("only the function is bounded", claimed=Bounded(0))],
-        ),
-        Part(
-            "on a half-line",
-            "The bound is asked for on I alone.",
-            Membership(
-                cases=grid(f=[exp(x), exp(-x), sin(exp(x)), x * exp(2 * x)], interval=[LEFT, RIGHT]),
-                computed=lambda f: f,
-                claimed=lambda interval: Bounded(oo, interval),
-                member=lambda f, interval: (
-                    nk.Activation(sympy.Piecewise((f, interval.as_relational(x)), (0, True))).assumption_4.holds
-                ),
-                how=f"The library is asked about the function that is 0 on the other half-line. {GROWTH}",
-            ),
-            variants=[Variant("on the whole line", claimed=Bounded(oo))],
-        ),
-    ],
-)
-
-assumption_4 = Statement(
-    "assumption-4",
-    "The activation",
-    uses=["definition-3"],
-    hypotheses=[ASSUMPTION_4],
-    parts=[
-        Part(
-            "what it admits",
-            "φ is not zero, and lies in S^(∞) on each open half-line.",
-            Membership(
-                cases=grid(phi=["relu", "elu", "heaviside", "softsign", "gelu", "1", "x**3 if x > 0 else sin(x)"]),
-                computed=lambda phi: phi,
-                claimed=Assumption4(),
-                how=f"What the library admits is set against the definition. {GROWTH}",
-            ),
-            variants=[Variant("φ is smooth at 0 too", computed=lambda phi: literal(phi), claimed=Bounded(oo))],
-        ),
-        Part(
-            "what it leaves out",
-            "The zero function, a kink away from 0, and a branch that outgrows every power do not meet it.",
-            Membership(
-                cases=grid(f=["0", "relu6", "hardtanh", "max(0, x - 1)", "exp(x)", "celu(alpha=-1)", "abs(x)"]),
-                computed=lambda f: f,
-                claimed=Assumption4(),
-                member=lambda f: nk.Activation(f).assumption_4.holds,
-                how=f"The library's answer is set against the definition. {GROWTH}",
-            ),
-            variants=[Variant("all of them meet it", member=True)],
-        ),
-        Part(
-            "the value at 0",
-            "φ(0) is the mean of the two one-sided limits.",
-            Numerical(
-                cases=grid(phi=["heaviside", "sign", "relu", "3 + x if x >= 0 else cos(x)", "sigmoid"]),
-                computed=lambda phi: (literal(phi).limit(0, "+") + literal(phi).limit(0, "-")) / 2,
-                claimed=lambda phi: float(phi(0.0)),
-                scale=1,
-                digits=13,
-                how="The limits of the two formulas are set against the library's value in float64.",
-            ),
-            variants=[Variant("the limit from the right", computed=lambda phi: literal(phi).limit(0, "+"))],
-        ),
-    ],
-)
 
 _SMOOTH_ON_THE_LINE = Hypothesis("φ ∈ S^(∞)(R)", lambda f: not Bounded(oo).excludes(f))
 _ROWS: dict[str, Any] = {

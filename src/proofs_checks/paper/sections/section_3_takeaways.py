@@ -9,7 +9,6 @@ from mpmath import mpf
 
 from proofs_checks import ERROR, Growth, Holds, Hypothesis, Part, Repair, Statement, Variant
 from proofs_checks.cases import Case
-from proofs_checks.decay.case_table import predicted_laws
 from proofs_checks.decay.laws import FASTER_THAN_POWERS, ZERO, Laws, power, shifted, sobolev, up_to
 from proofs_checks.decay.measured import Spectrum
 from proofs_checks.decay.networks import (
@@ -27,81 +26,8 @@ from proofs_checks.decay.networks import (
 )
 from proofs_checks.definitions.kernels import Network
 from proofs_checks.integrals.branches import branches
-from proofs_checks.library.spot_checks import spot_check
 from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR, whole_space
 from symbolic_nk import x
-
-FIGURE_NOTES = [
-    "The transcription has the caption only. The spectra are recomputed for the activations that the text "
-    "names, and compared with what it says of them, not with the plotted points.",
-    "The authors' plotting code is reported to compute on S¹, where the caption says S². That cannot be "
-    "checked from the text. It would lower every exponent by 1.",
-]
-ON_THE_CIRCLE = Variant("the slopes of S¹", claimed=of_net(lambda net: predicted_laws(net, 1)))
-FIGURE_1 = crossed(
-    [named(phi, d=2) for phi in ("relu", "leaky_relu", "selu", "celu", "gelu")] + [named("relu", 3, d=2)], kind=KINDS
-)
-
-
-def _slopes(name: str, claim: str, cases: Sequence[Case], *variants: Variant) -> Part:
-    return Part(name, claim, Spectrum(cases=cases, claimed=of_net(predicted_laws)), variants=variants)
-
-
-figure_1 = Statement(
-    "figure-1",
-    "Eigenvalues of different neural kernels on S²",
-    hypotheses=["σ_w = σ_b = σ_i = 1"],
-    uses=["theorem-9", "appendix-G"],
-    notes=FIGURE_NOTES,
-    parts=[
-        spot_check(
-            "values",
-            "The spectra, computed by two independent routes, agree.",
-            [named("relu", 3, d=2, kind="NNGP"), named("celu", d=2, kind="NNGP"), named("gelu", d=2, kind="NTK")],
-        ),
-        _slopes(
-            "slopes",
-            "The exponents d + 2s − 1 for the NTK and d + 2s + 1 for the NNGP are attained.",
-            FIGURE_1,
-            ON_THE_CIRCLE,
-        ),
-    ],
-)
-
-
-def _figure_2(sigmas: Case) -> list[dict[str, Any]]:
-    return [named(phi, 2, sigmas, d=2, kind="NTK") for phi in ("relu", "selu", "elu", "gelu")]
-
-
-figure_2 = Statement(
-    "figure-2",
-    "Eigenvalues of two-layer NTKs on S²",
-    uses=["theorem-9", "table-1", "appendix-G"],
-    notes=FIGURE_NOTES,
-    parts=[
-        spot_check(
-            "values",
-            "The spectra, computed by two independent routes, agree.",
-            [named("selu", 2, BIAS_FREE, d=2, kind="NTK"), named("elu", 2, BIASED, d=2, kind="NTK")],
-        ),
-        _slopes("with bias", "Even and odd eigenvalues decay alike.", _figure_2(BIASED), ON_THE_CIRCLE),
-        Part(
-            "without bias",
-            "SELU's odd eigenvalues decay faster than its even ones, ELU's even ones faster than its odd ones, "
-            "and for ReLU and GELU μ_l = 0 for odd l ≥ 3.",
-            Spectrum(
-                cases=_figure_2(BIAS_FREE),
-                claimed=lambda activation: {
-                    "relu": (power(3), up_to(1, 1)),
-                    "selu": (power(3), power(5)),
-                    "elu": (power(7), power(5)),
-                    "gelu": (FASTER_THAN_POWERS, up_to(1, 1)),
-                }[activation],
-            ),
-            variants=[Variant("with bias too", cases=_figure_2(BIASED)), ON_THE_CIRCLE],
-        ),
-    ],
-)
 
 
 def _takeaway(name: str, claim: str, cases: Sequence[Case], laws: Any, *variants: Variant) -> Part:
