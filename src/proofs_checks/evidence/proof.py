@@ -1,7 +1,7 @@
 """Evidence for all values of the parameters: a proof, with a cross-check of the same formula at numbers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import sympy
@@ -11,7 +11,7 @@ from proofs_checks.evidence.base import Evidence, Outcome, counted
 from proofs_checks.proving.evaluation import evaluate
 from proofs_checks.proving.formulas import free_symbols, in_range, unfolded
 from proofs_checks.proving.printing import Line, as_text, written
-from proofs_checks.proving.steps import Assumed, Step, Textbook, chain
+from proofs_checks.proving.steps import Assumed, Fact, Step, Textbook, chain
 
 PROVED, PROVED_FROM = "proved", "proved from"
 
@@ -26,7 +26,39 @@ class Attempt(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Proof(Evidence):
+class Sampled(Evidence):
+    """The formula of a fact that is not proved here holds on the cases. The fields are those of `Proof`."""
+
+    step: Fact
+    claim: Any = None
+    given: Sequence[Any] | None = None
+
+    @property
+    def last(self) -> Any:
+        """The fact, with the claim that is being tried."""
+        claim = self.step.claim if self.claim is None else self.claim
+        given = self.step.given if self.given is None else self.given
+        is_own = claim is self.step.claim and given is self.step.given
+        return self.step if is_own else replace(self.step, claim=claim, given=given)
+
+    def unmet(self, case: Case) -> str | None:
+        """Return a condition of the claim that the case does not meet."""
+        last, values = self.last, _values(case)
+        ranges = [in_range(symbol, symbol) for symbol in free_symbols(last.formula) if symbol.name in values]
+        return next((as_text(c) for c in [*ranges, *last.given] if not evaluate(sympy.S(c), values)), None)
+
+    def examine(self, case: Case) -> Outcome:
+        claim, values = sympy.S(self.last.claim), _values(case)
+        if evaluate(claim, values):
+            return Outcome(True, "the formula holds")
+        return Outcome(False, _what_fails(claim, values))
+
+    def strength(self, outcomes: Sequence[Outcome]) -> str:
+        return f"numerical, {counted(len(outcomes), 'case')}"
+
+
+@dataclass(frozen=True)
+class Proof(Sampled):
     """The claim of `step` holds for all values of its symbols. Every step that it rests on is checked.
 
     Each case gives values to the symbols, by name, and the same formula is computed there from the meanings of its
@@ -49,23 +81,8 @@ class Proof(Evidence):
     the step “(a − 1)² is a square.” fails: it is not shown to follow from the facts that it cites
     """
 
-    step: Step
-    claim: Any = None
-    given: Sequence[Any] | None = None
-
-    def __post_init__(self) -> None:
-        if self.cases == Evidence.cases:
-            object.__setattr__(self, "cases", ())
-        if not self.how:
-            object.__setattr__(self, "how", "Each step is checked by Z3 or by sympy's algebra.")
-
-    @property
-    def last(self) -> Step:
-        """The last step, with the claim that is being tried."""
-        claim = self.step.claim if self.claim is None else self.claim
-        given = self.step.given if self.given is None else self.given
-        is_own = claim is self.step.claim and given is self.step.given
-        return self.step if is_own else replace(self.step, claim=claim, given=given)
+    cases: Sequence[Case] | Callable[[], Sequence[Case]] = field(default=(), kw_only=True)
+    how: str = field(default="Each step is checked by Z3 or by sympy's algebra.", kw_only=True)
 
     def attempt(self, is_refuted: bool = False) -> Attempt:
         """Check the chain. Less work is spent on a claim that a counterexample has refuted already."""
@@ -81,21 +98,6 @@ class Proof(Evidence):
             fact.known_as for fact in chain(last, False) if getattr(fact, "known_as", "") not in ("", last.known_as)
         ]
         return Attempt(None, PROVED_FROM if assumed else PROVED, tuple(dict.fromkeys(trusts)), written(last))
-
-    def unmet(self, case: Case) -> str | None:
-        """Return a condition of the claim that the case does not meet."""
-        last, values = self.last, _values(case)
-        ranges = [in_range(symbol, symbol) for symbol in free_symbols(last.formula) if symbol.name in values]
-        return next((as_text(c) for c in [*ranges, *last.given] if not evaluate(sympy.S(c), values)), None)
-
-    def examine(self, case: Case) -> Outcome:
-        claim, values = sympy.S(self.last.claim), _values(case)
-        if evaluate(claim, values):
-            return Outcome(True, "the formula holds")
-        return Outcome(False, _what_fails(claim, values))
-
-    def strength(self, outcomes: Sequence[Outcome]) -> str:
-        return f"numerical, {counted(len(outcomes), 'case')}"
 
 
 def _values(case: Case) -> dict[str, Any]:

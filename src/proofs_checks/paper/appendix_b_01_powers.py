@@ -1,202 +1,325 @@
-"""Appendix B, first half: the rules for sums of powers and for remainders."""
+"""Lemma B.1: the rules for sums of powers, P, and for remainders, R."""
 
 from typing import Any
 
-import mpmath
-import sympy
-from sympy import Expr, Min, S, exp, log, sin
+from sympy import And, Lambda, Min, Or, Rational, exp, sqrt
 
-from proofs_checks import MISPRINT, Growth, Hypothesis, Membership, P, Part, Q, Repair, Statement, Variant, grid
-from proofs_checks.definitions.power_sums import power_of, random_sum, smooth_of, t, terms_of
-from proofs_checks.integrals.branches import compiled
-from symbolic_nk import x
+from proofs_checks import MISPRINT, Part, Proof, Repair, Statement, Variant
+from proofs_checks.evidence.proof import Sampled
+from proofs_checks.proving.formulas import At, Choice, Eq, Map, Whole, function
+from proofs_checks.proving.steps import Assumed, Defined, Step
+from proofs_checks.theory import classes
+from proofs_checks.theory.classes import (
+    A_POWER,
+    A_SUM,
+    CLASS_R,
+    FIRST_TERM,
+    UP_TO,
+    Allowed,
+    Count,
+    Exponent,
+    Factor,
+    InP,
+    InPR,
+    InR,
+    SmoothAround,
+    Tail,
+    TendsToZero,
+    UpTo,
+    equals,
+    inside,
+)
+from proofs_checks.theory.functions import Slope
+from proofs_checks.theory.symbols import HALF, a, alpha, alpha2, b, beta, beta2, c, delta, e, f, g, gamma, h, k, m, t
 
-HALF, THIRD = S.Half, S(1) / 3
-BOUNDS = [S(-1), -HALF, S(0), HALF, S(1), 5 * THIRD]
-ORDERED = Hypothesis("α_i ≤ β_i", lambda alpha1, beta1, alpha2, beta2: alpha1 <= beta1 and alpha2 <= beta2)
+_B1 = "lemma-B.1"
+_F, _G = At(f, t), At(g, t)
+_FIRST = Map(t, Factor(f) * t ** Exponent(f))
+BY_LENGTH: dict[str, Any] = {"induction": Count(f), "hypothesis": [{"f": Tail(f)}]}
+
+_WEAKER = Step(
+    "Fewer and weaker bounds follow from more and stronger ones.",
+    UpTo(f, k, delta),
+    [UP_TO, UP_TO(m=k, γ=delta), classes.O_WEAKER],
+    given=[UpTo(f, m, gamma), k <= m, delta <= gamma],
+    induction=m,
+    hypothesis=[{"m": m - 1, "k": k - 1, "f": Slope(f), "γ": gamma - 1, "δ": delta - 1}],
+)
+_LINEAR = Step(
+    "The bounds pass to sums.",
+    UpTo(h, m, gamma),
+    [UP_TO(f=[f, g, h]), classes.O_SUM],
+    given=[UpTo(f, m, gamma), UpTo(g, m, gamma), equals(h, a * _F + b * _G)],
+    induction=m,
+    hypothesis=[{"m": m - 1, "f": Slope(f), "g": Slope(g), "h": Slope(h), "γ": gamma - 1}],
+)
+_POWER = Step(
+    "A power meets them.",
+    UpTo(h, m, e),
+    [UP_TO(f=h, γ=e), classes.O_POWER],
+    given=[equals(h, c * t**e)],
+    induction=m,
+    hypothesis=[{"m": m - 1, "h": Slope(h), "c": c * e, "e": e - 1}],
+)
+_ALL_ORDERS = Step("R(γ) gives every order.", UpTo(f, m, gamma), [CLASS_R], given=[InR(f, gamma)])
+R_POWER = Step("So it lies in R.", InR(h, e), [_POWER, CLASS_R(f=h, γ=e)], given=_POWER.given, known_as=_B1)
+R_SUM = Step(
+    "R(γ) holds the sums of members of R(γ) and of smaller classes.",
+    InR(h, gamma),
+    [
+        _ALL_ORDERS(γ=delta),
+        _ALL_ORDERS(f=g, γ=e),
+        _WEAKER(γ=delta, δ=gamma, k=m),
+        _WEAKER(f=g, γ=e, δ=gamma, k=m),
+        _LINEAR,
+        CLASS_R(f=h),
+    ],
+    given=[InR(f, delta), InR(g, e), gamma <= delta, gamma <= e, equals(h, a * _F + b * _G)],
+    known_as=_B1,
+)
+Least = function("least({0}, {1})")
+_LEAST = Defined(
+    "the least exponent of f, or α + 1",
+    Eq(Least(f, alpha), Choice(Eq(Count(f), 0), alpha + 1, Min(Exponent(f), Least(Tail(f), alpha)))),
+)
+P_IN_R = Step(
+    "A sum of powers lies in the R of its least exponent.",
+    And(InR(f, Least(f, alpha)), Least(f, alpha) > alpha),
+    [
+        FIRST_TERM(β=alpha),
+        _LEAST,
+        R_POWER(h=f, c=0, e=alpha + 1),
+        R_POWER(h=_FIRST, c=Factor(f), e=Exponent(f)),
+        R_SUM(h=f, f=_FIRST, g=Tail(f), a=1, b=1, γ=Least(f, alpha), δ=Exponent(f), e=Least(Tail(f), alpha)),
+    ],
+    given=[InP(f, alpha, alpha)],
+    known_as=_B1,
+    **BY_LENGTH,
+)
+PART_A = Step(
+    "That exponent exceeds α.",
+    InR(f, alpha),
+    [P_IN_R, R_SUM(h=f, g=f, a=1, b=0, γ=alpha, δ=Least(f, alpha), e=Least(f, alpha))],
+    given=P_IN_R.given,
+    known_as=_B1,
+)
+
+_LEFT, _RIGHT = Map(t, At(Slope(f), t) * _G), Map(t, _F * At(Slope(g), t))
+_PRODUCT = Step(
+    "(fg)′ = f′g + fg′ is a sum of two such products, with one derivative fewer to bound.",
+    UpTo(h, m, gamma + delta),
+    [
+        [UP_TO, UP_TO(f=g, γ=delta), UP_TO(f=h, γ=gamma + delta), classes.O_PRODUCT],
+        [_WEAKER(k=m - 1, δ=gamma), _WEAKER(f=g, k=m - 1, γ=delta)],
+        _LINEAR(f=_LEFT, g=_RIGHT, h=Slope(h), a=1, b=1, m=m - 1, γ=gamma + delta - 1),
+    ],
+    given=[UpTo(f, m, gamma), UpTo(g, m, delta), equals(h, _F * _G)],
+    induction=m,
+    hypothesis=[
+        {"m": m - 1, "f": Slope(f), "γ": gamma - 1, "h": _LEFT},
+        {"m": m - 1, "g": Slope(g), "δ": delta - 1, "h": _RIGHT},
+    ],
+)
+_FG = Map(t, _F * _G)
+PART_B = Step(
+    "That holds at every order.",
+    InR(_FG, gamma + delta),
+    [_PRODUCT(h=_FG), _ALL_ORDERS, _ALL_ORDERS(f=g, γ=delta), CLASS_R(f=_FG, γ=gamma + delta)],
+    given=[InR(f, gamma), InR(g, delta)],
+    known_as=_B1,
+)
+
+# The second alternative says that no whole number lies in between.
+LOWER_BOUNDS = And(Or(alpha2 <= alpha, And(Whole(alpha), alpha2 < alpha + 1)), beta2 <= beta)
+P_INCLUSION = Step(
+    "Lower bounds allow more terms.",
+    InP(f, alpha2, beta2),
+    [
+        FIRST_TERM,
+        A_POWER(h=f, c=0, α=alpha2, β=beta2),
+        A_POWER(h=_FIRST, c=Factor(f), e=Exponent(f), α=alpha2, β=beta2),
+        A_SUM(h=f, f=_FIRST, g=Tail(f), a=1, b=1, α=alpha2, β=beta2),
+    ],
+    given=[InP(f, alpha, beta), LOWER_BOUNDS],
+    known_as=_B1,
+    **BY_LENGTH,
+)
+PRODUCT_BOUNDS = alpha + alpha2, Min(alpha + beta2, beta + alpha2)
+_IN_PRODUCT: dict[str, Any] = dict(zip("αβ", PRODUCT_BOUNDS, strict=True))
+_EXPONENTS = Step(
+    "The sum of two allowed exponents is allowed, whether each is whole or not.",
+    Allowed(a + b, *PRODUCT_BOUNDS),
+    given=[Allowed(a, alpha, beta), Allowed(b, alpha2, beta2), alpha <= beta, alpha2 <= beta2],
+)
 
 
-def pairs() -> list[dict[str, Any]]:
-    """Two random sums of powers, with the bounds of their classes."""
-    bounds = grid(alpha1=BOUNDS[::2], beta1=BOUNDS[1::2], alpha2=BOUNDS[2:5], beta2=BOUNDS[2:])
-    return [
-        {**b, "f1": random_sum(b["alpha1"], b["beta1"], i), "f2": random_sum(b["alpha2"], b["beta2"], -i)}
-        for i, b in enumerate(bounds)
-    ]
+def _termwise(says: str, other: Any, given: list[Any], first: Any) -> Step:
+    """Return the step that f times another factor lies in P, since each term of f times that factor does."""
+    whole, head, tail = (Map(t, At(part, t) * other) for part in (f, _FIRST, Tail(f)))
+    by = [FIRST_TERM, A_POWER(h=whole, c=0, **_IN_PRODUCT), A_SUM(h=whole, f=head, g=tail, a=1, b=1, **_IN_PRODUCT)]
+    given = [InP(f, alpha, beta), *given, alpha <= beta, alpha2 <= beta2]
+    return Step(says, InP(whole, *PRODUCT_BOUNDS), [by, first(head)], given=given, known_as=_B1, **BY_LENGTH)
 
 
-def under_smooth_functions() -> list[dict[str, Any]]:
-    """Inner functions g1 = a·t^α + b·t^β + P(α, β) that tend to 0, under smooth outer ones g2."""
-    cases = [{"g2": x, "g1": t + t ** (3 * HALF), "a": 1, "alpha": 1, "b": 1, "beta": 3 * HALF}]
-    for alpha, beta in [(0, 0), (0, HALF), (0, 2), (1, 1), (1, 4 * THIRD), (1, 3), (2, 5 * HALF)]:
-        for seed, g2 in enumerate([exp(2 * x), sympy.cos(x), 1 / (3 - x)]):
-            a, b = 2 - seed if alpha else 0, seed - 3 if beta else 0
-            g1 = a * t**alpha + b * t**beta + random_sum(S(alpha), S(beta), seed)
-            cases.append({"g2": g2, "g1": g1, "a": a, "alpha": alpha, "b": b, "beta": beta})
-    return cases
+_TIMES_A_POWER = _termwise(
+    "Multiply f by one power, term by term.",
+    c * t**e,
+    [Allowed(e, alpha2, beta2)],
+    lambda head: [
+        _EXPONENTS(a=Exponent(f), b=e),
+        classes.EXPONENTS_ADD(a=Exponent(f), b=e),
+        A_POWER(h=head, c=c * Factor(f), e=Exponent(f) + e, **_IN_PRODUCT),
+    ],
+)
+_SWAPPED = {"α": alpha2, "β": beta2, "α_2": alpha, "β_2": beta}
+PART_C = _termwise(
+    "Multiply g by each term of f.",
+    _G,
+    [InP(g, alpha2, beta2)],
+    lambda head: _TIMES_A_POWER(f=g, c=Factor(f), e=Exponent(f), **_SWAPPED),
+)
+
+_INNER = [
+    InR(Map(t, _F - a * t**alpha), delta),
+    And(a > 0, alpha > 0, delta > alpha),
+    inside(And(_F > 0, _F < 2)),
+]
+_INNER_IN_R = Step(
+    "The inner function lies in R(α).",
+    InR(f, alpha),
+    [
+        R_POWER(h=Map(t, a * t**alpha), c=a, e=alpha),
+        R_SUM(h=f, f=_INNER[0].args[0], g=Map(t, a * t**alpha), a=1, b=1, e=alpha, γ=alpha),
+    ],
+    given=_INNER,
+)
+_OUTER_SLOPE = Map(t, At(Slope(g), _F))
+_CHAIN = Step(
+    "(g∘f)′ is the product of g′∘f, which is such a composition, and f′.",
+    UpTo(h, m, alpha * gamma),
+    [
+        [UP_TO(f=g), UP_TO(f=h, γ=alpha * gamma), classes.O_CHAIN, _INNER_IN_R, _ALL_ORDERS(γ=alpha), UP_TO(γ=alpha)],
+        [_ALL_ORDERS(f=_INNER[0].args[0], γ=delta), UP_TO(f=_INNER[0].args[0], γ=delta)],
+        _PRODUCT(f=_OUTER_SLOPE, g=Slope(f), h=Slope(h), m=m - 1, γ=alpha * gamma - alpha, δ=alpha - 1),
+    ],
+    given=[UpTo(g, m, gamma), *_INNER, equals(h, At(g, _F))],
+    induction=m,
+    hypothesis=[{"m": m - 1, "g": Slope(g), "γ": gamma - 1, "h": _OUTER_SLOPE}],
+)
+COMPOSED = Map(t, At(g, _F))
+PART_D = Step(
+    "That holds at every order.",
+    InR(COMPOSED, alpha * gamma),
+    [_CHAIN(h=COMPOSED), _ALL_ORDERS(f=g), CLASS_R(f=COMPOSED, γ=alpha * gamma)],
+    given=[InR(g, gamma), *_INNER],
+    known_as=_B1,
+)
+
+LEADING = a * t**alpha + b * t**beta
+AFTER_LEADING = Map(t, _F - LEADING)
 
 
-def under_powers() -> list[dict[str, Any]]:
-    """Inner functions g1 = a·t^α + P(α, α), with exponents δ."""
-    cases = grid(a=[S(1), S(1) / 4], alpha=[THIRD, S(1), 3 * HALF], delta=[HALF, S(1), 7 * THIRD])
-    return [{**c, "g1": c["a"] * t ** c["alpha"] + random_sum(c["alpha"], c["alpha"], i)} for i, c in enumerate(cases)]
+def smooth_rest(leading: Any = LEADING) -> Any:
+    """Return what is left of g∘f after g(0) and g′(0) times the leading terms."""
+    return Map(t, At(g, _F) - At(g, 0) - At(Slope(g), 0) * leading)
 
 
-def first_order(g2: Expr, leading: Expr) -> Expr:
-    """Return g2(0) + g2′(0)·leading."""
-    return g2.subs(x, 0) + g2.diff(x).subs(x, 0) * leading
+SMOOTH_OUTER = [SmoothAround(g, f), And(Whole(alpha), alpha >= 0, alpha <= beta), TendsToZero(f)]
+PART_E = Assumed(
+    _B1,
+    InPR(smooth_rest(), alpha, beta, gamma),
+    given=[InPR(AFTER_LEADING, alpha, beta, gamma), beta <= gamma, *SMOOTH_OUTER],
+)
+POWER_REST = Map(t, _F**delta - a**delta * t ** (alpha * delta))
+POSITIVE_INNER = [And(a > 0, alpha > 0, delta > 0), inside(_F > 0)]
+PART_F = Assumed(
+    _B1,
+    InPR(POWER_REST, alpha * delta, alpha * delta, gamma - alpha + alpha * delta),
+    given=[InPR(Map(t, _F - a * t**alpha), alpha, alpha, gamma), gamma > alpha, *POSITIVE_INNER],
+)
 
 
-def _remainder(gamma: Any) -> Expr:
-    """A member of R(γ) that is no sum of powers, and lies in no smaller class."""
-    return t**gamma * (3 + sin(log(t)))
+def powers(names: str, *rows: tuple[Any, ...]) -> list[dict[str, Any]]:
+    """Return cases in which f and g are formulas in t."""
+    cases = (zip(names.split(), row, strict=True) for row in rows)
+    return [{name: Lambda(t, value) if name in "fg" else value for name, value in case} for case in cases]
 
 
-def _lowest(g1: Expr) -> Expr:
-    return min(terms_of(g1.subs(log(t), 0)))
-
-
-def _points() -> list[mpmath.mpf]:
-    # At these points sin(log t^α) repeats itself for every α on the grid, so the slopes are clean.
-    return [mpmath.exp(-12 * mpmath.pi * k - 1) for k in (1, 2, 3)]
-
-
-def _derivative(f: Expr, m: int, at: Any) -> list[mpmath.mpf]:
-    with mpmath.extradps(200):  # A remainder is the difference of two far larger values.
-        return list(map(compiled(f.diff(t, m), t), at))
-
-
-_DEFINITION_OF_R: dict[str, Any] = {
-    "at": _points,
-    "step": None,
-    "relation": "O",
-    "how": "The order of the m-th derivative is measured in mpmath as t ↘ 0, as in Definition A.1 (b).",
-}
-_ORDERS = range(4)
-_INNER = [2 * t**HALF + _remainder(1), t / 4 - _remainder(3 * HALF) / 9, t ** (4 * THIRD)]
+PRODUCTS = powers(
+    "f α β g α_2 β_2",
+    (t + t ** Rational(11, 10), Rational(19, 20), 1, t, Rational(19, 20), 3),
+    (sqrt(t), 0, Rational(2, 5), 1 / t + sqrt(t), -2, 0),
+)
+SMOOTH_CASES = powers(
+    "g f a α b β γ",
+    (t, t + t ** (3 * HALF), 1, 1, 1, 3 * HALF, 3),
+    (exp(t), 2 * sqrt(t) + t, 0, 0, 2, HALF, 2),
+    (1 + t - t**3, t**2 - t ** (5 * HALF) + t**3, 1, 2, -1, 5 * HALF, 7),
+)
+POWER_CASES = powers("f a α δ γ", (4 * t + t**2, 4, 1, HALF, 3), (sqrt(t) + t, 1, HALF, 3, 2))
+_EXPANDED = "The formula is expanded exactly, for some sums of powers."
 
 lemma_b1 = Statement(
-    "lemma-B.1",
+    _B1,
     "Rules for P and R",
     uses=["definition-A.1"],
     parts=[
         Part(
             "(a)",
             "P(α, α) ⊆ R(α).",
-            Growth(
-                cases=lambda: [
-                    {"alpha": alpha, "f": random_sum(alpha, alpha, m), "m": m} for alpha in BOUNDS for m in _ORDERS
-                ],
-                computed=_derivative,
-                claimed=lambda alpha, m: alpha - m,
-                **_DEFINITION_OF_R,
-            ),
-            variants=[Variant("R(α + 1/4)", claimed=lambda alpha, m: alpha + HALF / 2 - m)],
+            Proof(PART_A, cases=powers("f α", (sqrt(t) + t, Rational(2, 5)))),
+            variants=[Variant("R(α + 1/7)", claim=InR(f, alpha + Rational(1, 7)))],
         ),
         Part(
             "(b)",
-            "If f_i ∈ R(γ_i), then f1·f2 ∈ R(γ1 + γ2).",
-            Growth(
-                cases=grid(gamma1=[-1, 0, THIRD], gamma2=[-HALF, 2], m=_ORDERS),
-                computed=lambda gamma1, gamma2, m, at: _derivative(
-                    _remainder(gamma1) * t**gamma2 * (2 + sympy.cos(log(t))), m, at
-                ),
-                claimed=lambda gamma1, gamma2, m: gamma1 + gamma2 - m,
-                **_DEFINITION_OF_R,
-            ),
-            variants=[Variant("R(max(γ1, γ2))", claimed=lambda gamma1, gamma2, m: max(gamma1, gamma2) - m)],
+            "If f ∈ R(γ) and g ∈ R(δ), then f·g ∈ R(γ + δ).",
+            Proof(PART_B, cases=powers("f γ g δ", (sqrt(t) + t, HALF, 1 / t, -1))),
+            variants=[Variant("R(max(γ, δ))", claim=InR(_FG, gamma + delta - Min(gamma, delta)))],
         ),
         Part(
             "(c)",
-            "If f_i ∈ P(α_i, β_i) with α_i ≤ β_i, then f1·f2 ∈ P(α1 + α2, min(α1 + β2, β1 + α2)).",
-            Membership(
-                cases=pairs,
-                where=[ORDERED],
-                computed=lambda f1, f2: terms_of(f1 * f2),
-                claimed=lambda alpha1, beta1, alpha2, beta2: P(alpha1 + alpha2, Min(alpha1 + beta2, beta1 + alpha2)),
-                how="Random sums with the lowest exponents that their classes allow are multiplied out.",
+            "If f ∈ P(α, β) and g ∈ P(α_2, β_2), with α ≤ β and α_2 ≤ β_2, then f·g ∈ P(α + α_2, min(α + β_2, β + α_2)).",
+            Proof(
+                PART_C, cases=[*PRODUCTS, *powers("f α β g α_2 β_2", (t ** Rational(1, 20), 0, 0, t**0, -HALF / 10, 1))]
             ),
             variants=[
-                Variant("without α_i ≤ β_i", drop=[ORDERED]),
                 Variant(
-                    "P(α1 + α2, β1 + β2)",
-                    claimed=lambda alpha1, beta1, alpha2, beta2: P(alpha1 + alpha2, beta1 + beta2),
-                ),
+                    "the second bound raised by 1/7", claim=InP(_FG, alpha + alpha2, PRODUCT_BOUNDS[1] + Rational(1, 7))
+                )
             ],
         ),
         Part(
             "(d)",
-            "If g2 ∈ R(γ2) and g1 = a·t^α + R(γ1), with a > 0 and γ1 > α > 0, then g2∘g1 ∈ R(α·γ2).",
-            Growth(
-                cases=grid(g1=_INNER, gamma2=[-3 * HALF, 0, 2], m=_ORDERS[:3]),
-                computed=lambda g1, gamma2, m, at: _derivative(_remainder(gamma2).subs(t, g1), m, at),
-                claimed=lambda g1, gamma2, m: _lowest(g1) * gamma2 - m,
-                **_DEFINITION_OF_R,
-            ),
-            variants=[Variant("R(γ2)", claimed=lambda gamma2, m: gamma2 - m)],
+            "If g ∈ R(γ), and f = a·t^α + R(δ) has values in (0, 2), with a > 0 and δ > α > 0, then g∘f ∈ R(αγ).",
+            Proof(PART_D, cases=powers("g γ f a α δ", (t**3, 3, sqrt(t) / 2 + t / 4, HALF, HALF, 1))),
+            variants=[Variant("R(γ)", claim=InR(COMPOSED, gamma))],
         ),
         Part(
-            "(e), the powers",
-            "If g2 is smooth and g1 = a·t^α + b·t^β + P(α, β) + R(γ) tends to 0, with α ∈ N₀ and α ≤ β ≤ γ, "
-            "then g2∘g1 = g2(0) + g2′(0)·α·a·t^α + g2′(0)·β·b·t^β + P(α, β) + R(γ).",
-            Membership(
-                cases=under_smooth_functions,
-                computed=lambda g2, g1, a, alpha, b, beta: smooth_of(g2, x, g1, beta + HALF).without(
-                    first_order(g2, alpha * a * t**alpha + beta * b * t**beta)
-                ),
-                claimed=Q,
-                how="Taylor's series of g2 is multiplied out, and the terms named are taken away.",
+            "(e)",
+            "If g is smooth and f = a·t^α + b·t^β + P(α, β) + R(γ) tends to 0, with α ∈ ℕ₀ and α ≤ β ≤ γ, then "
+            "g∘f = g(0) + g′(0)·α·a·t^α + g′(0)·β·b·t^β + P(α, β) + R(γ).",
+            Sampled(
+                PART_E,
+                InPR(smooth_rest(alpha * a * t**alpha + beta * b * t**beta), alpha, beta, gamma),
+                cases=SMOOTH_CASES,
+                how=_EXPANDED,
             ),
             repair=Repair(
-                "g2∘g1 = g2(0) + g2′(0)·a·t^α + g2′(0)·b·t^β + P(α, β) + R(γ), without the factors α and β.",
+                "The factors α and β do not belong there.",
                 kind=MISPRINT,
+                printed="g_2(g_1(t)) = g_2(0) + g_2′(0)αat^α + g_2′(0)βbt^β + P_(α,β)(t) + R_γ(t)",
                 main_theorem="Unaffected. The proof, Table B.1 and Proposition B.2 have the right form.",
                 transcription=True,
-                computed=lambda g2, g1, a, alpha, b, beta: smooth_of(g2, x, g1, beta + HALF).without(
-                    first_order(g2, a * t**alpha + b * t**beta)
-                ),
+                claim=PART_E.claim,
             ),
-            variants=[Variant("P(α + 1, β)", claimed=lambda alpha, beta: Q(alpha + 1, beta))],
+            variants=[Variant("without b·t^β", claim=InPR(smooth_rest(a * t**alpha), alpha, beta, gamma))],
         ),
         Part(
-            "(e), the remainder",
-            "A remainder in R(γ) in g1 changes g2∘g1 by a function in R(γ).",
-            Growth(
-                cases=grid(g2=[exp(x), 1 / (3 - x)], g1=[S(0), t - t**HALF], gamma=[HALF, 2], m=_ORDERS[:3]),
-                computed=lambda g2, g1, gamma, m, at: _derivative(
-                    g2.subs(x, g1 + _remainder(gamma)) - g2.subs(x, g1), m, at
-                ),
-                claimed=lambda gamma, m: gamma - m,
-                **_DEFINITION_OF_R,
-            ),
-            variants=[Variant("R(2γ)", claimed=lambda gamma, m: 2 * gamma - m)],
-        ),
-        Part(
-            "(f), the powers",
-            "If 0 < g1 = a·t^α + P(α, α) + R(γ), with a, δ > 0 and γ > α > 0, "
-            "then g1^δ = a^δ·t^(αδ) + P(αδ, αδ) + R(γ − α + αδ).",
-            Membership(
-                cases=under_powers,
-                computed=lambda g1, a, alpha, delta: power_of(g1, delta, alpha * delta + 1).without(
-                    a**delta * t ** (alpha * delta)
-                ),
-                claimed=lambda alpha, delta: Q(alpha * delta, alpha * delta),
-                how="The binomial series is multiplied out, and the leading term is taken away.",
-            ),
-            variants=[Variant("P(α, α)", claimed=lambda alpha: Q(alpha, alpha))],
-        ),
-        Part(
-            "(f), the remainder",
-            "A remainder in R(γ) in g1 changes g1^δ by a function in R(γ − α + αδ).",
-            Growth(
-                cases=grid(g1=[2 * t**HALF, t + t**2], delta=[THIRD, 5 * HALF], gamma=[3 * HALF], m=_ORDERS[:3]),
-                computed=lambda g1, delta, gamma, m, at: _derivative(
-                    (g1 + _remainder(gamma)) ** delta - g1**delta, m, at
-                ),
-                claimed=lambda g1, delta, gamma, m: gamma + (delta - 1) * _lowest(g1) - m,
-                **_DEFINITION_OF_R,
-            ),
-            variants=[Variant("R(γ)", claimed=lambda gamma, m: gamma - m)],
+            "(f)",
+            "If f = a·t^α + P(α, α) + R(γ) is positive, with a, α, δ > 0 and γ > α, then "
+            "f^δ = a^δ·t^(αδ) + P(αδ, αδ) + R(γ − α + αδ).",
+            Sampled(PART_F, cases=POWER_CASES, how=_EXPANDED),
+            variants=[Variant("a for a^δ", claim=PART_F.claim.subs(a**delta, a))],
         ),
     ],
 )

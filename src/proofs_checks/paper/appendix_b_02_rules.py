@@ -1,198 +1,332 @@
-"""Appendix B, second half: the rules for Q, as a proposition and as a table."""
+"""Proposition B.2 and Table B.1: the rules for Q, from those for P and R."""
 
 from typing import Any
 
-from sympy import Expr, Max, Min, S
+from sympy import Abs, And, Max, Min, Rational, sqrt
 
-import symbolic_nk as nk
-from proofs_checks import ERROR, Evidence, Exact, Hypothesis, Membership, Part, Q, Repair, Statement, Variant
-from proofs_checks.definitions.power_sums import power_of, powers_of, random_sum, smooth_of, t, terms_of
-from proofs_checks.paper.appendix_b_01_powers import (
-    HALF,
-    ORDERED,
-    first_order,
-    pairs,
-    under_powers,
-    under_smooth_functions,
+from proofs_checks import EDGE_CASE, Part, Proof, Repair, Statement, Variant
+from proofs_checks.paper import appendix_b_01_powers as b1
+from proofs_checks.paper.appendix_b_01_powers import COMPOSED, P_INCLUSION, PRODUCT_BOUNDS, R_POWER, R_SUM, powers
+from proofs_checks.proving.formulas import At, Eq, If, Map, Ne
+from proofs_checks.proving.steps import Instance, Step, Textbook
+from proofs_checks.theory.classes import (
+    A_POWER,
+    A_SUM,
+    CLASS_Q,
+    FIRST_TERM,
+    JOINED,
+    PARTED,
+    Allowed,
+    Exponent,
+    Factor,
+    Head,
+    InP,
+    InPR,
+    InQ,
+    InR,
+    Rest,
+    Tail,
+    TendsToZero,
+    equals,
+    inside,
 )
-from symbolic_nk import x
+from proofs_checks.theory.symbols import HALF, a, alpha, alpha2, b, beta, beta2, delta, e, f, g, gamma, h, t
 
-NESTED = Hypothesis("α1 ≤ α2, β1 ≤ β2", lambda alpha1, beta1, alpha2, beta2: alpha1 <= alpha2 and beta1 <= beta2)
-TENDS_TO_ZERO = Hypothesis("g1(t) → 0", lambda g1: g1.subs(t, 0) == 0)
-NO_CONSTANT = Hypothesis(
-    "a = 0 if α = 0, and b = 0 if β = 0", lambda a, alpha, b, beta: (alpha > 0 or a == 0) and (beta > 0 or b == 0)
+_B2 = "proposition-B.2"
+_F, _G = At(f, t), At(g, t)
+_ZERO = Map(t, 0)
+
+
+def _split(member: Any, order: Any) -> tuple[Any, Any, list[Any]]:
+    """Write a member of Q as a sum of powers and a remainder in R(order). Return the two, and the facts used."""
+    values = dict(zip("fαβ", member.args, strict=True), γ=order)
+    return Head(*member.args, order), Rest(*member.args, order), [_ANY_ORDER(**values), PARTED(**values)]
+
+
+def _joined(member: Any, head: Any, rest: Any) -> list[Any]:
+    """Return the facts by which a function lies in Q, if for each γ it is such a sum."""
+    function, whole, others = member.args
+    return [JOINED(h=function, u=head, v=rest, α=whole, β=others), CLASS_Q(f=function, α=whole, β=others)]
+
+
+def _lowered(remainder: Any, order: Any) -> list[Instance]:
+    """Return the fact that a member of R(order) lies in R(γ), if γ ≤ order."""
+    return R_SUM(h=remainder, f=remainder, g=remainder, a=1, b=0, δ=order, e=order)
+
+
+_IN_F, _IN_G = InQ(f, alpha, beta), InQ(g, alpha2, beta2)
+_ANY_ORDER = Step("Any order will do.", InPR(f, alpha, beta, gamma), [CLASS_Q], given=[_IN_F], known_as=_B2)
+_P, _R, _SPLIT_F = _split(_IN_F, gamma)
+INCLUSION = Step(
+    "The same sum of powers serves.",
+    InQ(f, alpha2, beta2),
+    [_SPLIT_F, P_INCLUSION(f=_P), _joined(InQ(f, alpha2, beta2), _P, _R)],
+    given=[_IN_F, b1.LOWER_BOUNDS],
+    known_as=_B2,
 )
-
-
-def _with_constants() -> list[dict[str, Any]]:
-    """Each g1 is the formula on (0, 2] and 0 at t = 0, which is all that the proposition asks."""
-    constant = {"g2": x**2, "g1": S.One, "a": 1, "alpha": 0, "b": 0, "beta": HALF}
-    return [constant, constant | {"a": 0, "b": 1, "beta": 0}, *under_smooth_functions()]
-
-
-def _under_sums(*deltas: Any) -> list[dict[str, Any]]:
-    cases = [case | {"delta": delta} for case in under_powers()[::3] for delta in deltas]
-    return [case | {"g2": random_sum(case["delta"], case["delta"], i)} for i, case in enumerate(cases)]
-
-
-inclusion = Part(
-    "(a)",
-    "If α1 ≤ α2 and β1 ≤ β2, then Q(α2, β2) ⊆ Q(α1, β1).",
-    Membership(
-        cases=pairs,
-        where=[NESTED],
-        computed=lambda f2: terms_of(f2),
-        claimed=lambda alpha1, beta1: Q(alpha1, beta1),
-        how="Random members have the lowest exponents that their class allows.",
-    ),
-    variants=[Variant("for any bounds", drop=[NESTED])],
-)
-addition = Part(
-    "(b)",
-    "Q(α1, β1) + Q(α2, β2) ⊆ Q(min(α1, α2), min(β1, β2)).",
-    Membership(
-        cases=pairs,
-        computed=lambda f1, f2: terms_of(f1 + f2),
-        claimed=lambda alpha1, beta1, alpha2, beta2: Q(Min(alpha1, alpha2), Min(beta1, beta2)),
-        how="Random members with the lowest exponents that their classes allow are added.",
-    ),
-    variants=[
-        Variant("max(β1, β2)", claimed=lambda alpha1, beta1, alpha2, beta2: Q(Min(alpha1, alpha2), Max(beta1, beta2)))
+POWER = Step(
+    "A power needs no remainder.",
+    InQ(Map(t, t**e), alpha, beta),
+    [
+        A_POWER(h=Map(t, t**e), c=1),
+        R_POWER(h=_ZERO, c=0, e=gamma),
+        _joined(InQ(Map(t, t**e), alpha, beta), Map(t, t**e), _ZERO),
     ],
+    given=[Allowed(e, alpha, beta)],
+    known_as=_B2,
 )
-product = Part(
-    "(c)",
-    "If α_i ≤ β_i, then Q(α1, β1)·Q(α2, β2) ⊆ Q(α1 + α2, min(α1 + β2, α2 + β1)).",
-    Membership(
-        cases=pairs,
-        where=[ORDERED],
-        computed=lambda f1, f2: terms_of(f1 * f2),
-        claimed=lambda alpha1, beta1, alpha2, beta2: Q(alpha1 + alpha2, Min(alpha1 + beta2, alpha2 + beta1)),
-        how="Random members with the lowest exponents that their classes allow are multiplied out.",
-    ),
-    variants=[Variant("without α_i ≤ β_i", drop=[ORDERED])],
+_P2, _R2, _SPLIT_G = _split(InQ(g, alpha, beta), gamma)
+_HEADS, _RESTS = (Map(t, a * At(one, t) + b * At(other, t)) for one, other in ((_P, _P2), (_R, _R2)))
+LINEAR = Step(
+    "Add the sums of powers, and add the remainders.",
+    InQ(h, alpha, beta),
+    [
+        [_SPLIT_F, _SPLIT_G, A_SUM(h=_HEADS, f=_P, g=_P2), R_SUM(h=_RESTS, f=_R, g=_R2, δ=gamma, e=gamma)],
+        _joined(InQ(h, alpha, beta), _HEADS, _RESTS),
+    ],
+    given=[_IN_F, InQ(g, alpha, beta), equals(h, a * _F + b * _G)],
+    known_as=_B2,
 )
-smooth_outer = Membership(
-    cases=_with_constants,
-    computed=lambda g2, g1, a, alpha, b, beta: smooth_of(g2, x, g1, beta + HALF).without(
-        first_order(g2, a * t**alpha + b * t**beta)
-    ),
-    claimed=Q,
-    how="Taylor's series of g2 is multiplied out, and the terms named are taken away. Each g1 is 0 at t = 0.",
+
+
+def as_a_sum(member: Any, *terms: tuple[Any, Any]) -> list[Any]:
+    """Return the facts by which a function lies in Q, since it is a sum of multiples of members of smaller classes.
+
+    Each term is a factor with a membership, or with the instances that claim one.
+    """
+    target, whole, others = member.args
+    facts, total = [], None
+    for index, (factor, known) in enumerate(terms):
+        summand, own_whole, own_others = (known[0].claim if isinstance(known, list) else known).args
+        facts += [known if isinstance(known, list) else []]
+        facts += [INCLUSION(f=summand, α=own_whole, β=own_others, α_2=whole, β_2=others)]
+        weight, before = (0, summand) if total is None else (1, total)
+        total = target if index == len(terms) - 1 else Map(t, weight * At(before, t) + factor * At(summand, t))
+        facts += [LINEAR(h=total, f=before, g=summand, a=weight, b=factor, α=whole, β=others)]
+    return facts
+
+
+_LOWEST = InQ(Map(t, _F + _G), Min(alpha, alpha2), Min(beta, beta2))
+_SUM = Step(
+    "Both lie in the larger class.",
+    _LOWEST,
+    as_a_sum(_LOWEST, (1, _IN_F), (1, _IN_G)),
+    given=[_IN_F, _IN_G],
+    known_as=_B2,
 )
-power = Part(
-    "(e)",
-    "If 0 < g1 = a·t^α + Q(α, α), with a, α, δ > 0, then g1^δ = a^δ·t^(αδ) + Q(αδ, αδ).",
-    Membership(
-        cases=under_powers,
-        computed=lambda g1, a, alpha, delta: power_of(g1, delta, alpha * delta + 1).without(
-            a**delta * t ** (alpha * delta)
+
+_FAR = Abs(gamma) + Abs(alpha) + Abs(alpha2)
+(_P1, _R1, _FAR_F), (_P2, _R2, _FAR_G) = _split(_IN_F, _FAR), _split(_IN_G, _FAR)
+_HEAD_IN_R = Step(
+    "If α ≤ β, a sum of powers lies in R(α).",
+    InR(f, alpha),
+    [P_INCLUSION(α_2=alpha, β_2=alpha), b1.PART_A],
+    given=[InP(f, alpha, beta), alpha <= beta],
+)
+_TIMES = [Map(t, At(one, t) * At(other, t)) for one, other in ((_P1, _P2), (_P1, _R2), (_R1, g))]
+_OTHERS = Map(t, At(_TIMES[1], t) + At(_TIMES[2], t))
+PRODUCT = Step(
+    "With f = p + r and g = p_2 + r_2, the product is p·p_2 + (p·r_2 + r·g), and r, r_2 are of any order.",
+    InQ(Map(t, _F * _G), *PRODUCT_BOUNDS),
+    [
+        [_FAR_F, _FAR_G, b1.PART_C(f=_P1, g=_P2), _HEAD_IN_R(f=_P1), _HEAD_IN_R(f=_P2, α=alpha2, β=beta2)],
+        R_SUM(h=g, f=_P2, g=_R2, a=1, b=1, δ=alpha2, e=_FAR, γ=alpha2),
+        [b1.PART_B(f=_P1, g=_R2, γ=alpha, δ=_FAR), b1.PART_B(f=_R1, γ=_FAR, δ=alpha2)],
+        R_SUM(h=_OTHERS, f=_TIMES[1], g=_TIMES[2], a=1, b=1, δ=alpha + _FAR, e=_FAR + alpha2),
+        _joined(InQ(Map(t, _F * _G), *PRODUCT_BOUNDS), _TIMES[0], _OTHERS),
+    ],
+    given=[_IN_F, _IN_G, alpha <= beta, alpha2 <= beta2],
+    known_as=_B2,
+)
+
+
+def _at_every_order(says: str, rule: Any, given: list[Any], order: Any) -> Step:
+    """Return the step from a rule for P + R, used at an order that is high enough for γ, to the rule for Q."""
+    (used,) = rule(γ=order)
+    *member, reached = used.claim.args
+    head, rest = Head(*used.claim.args), Rest(*used.claim.args)
+    parted = PARTED(**dict(zip("fαβγ", used.claim.args, strict=True)))
+    inner = InQ(*used.given[0].args[:3])
+    by = [_split(inner, order)[2][0], used, parted, _lowered(rest, reached), _joined(InQ(*member), head, rest)]
+    return Step(says, InQ(*member), by, given=[inner, *given], known_as=_B2)
+
+
+SMOOTH_OUTER = _at_every_order("Use Lemma B.1 (e) at each order.", b1.PART_E, b1.SMOOTH_OUTER, Max(gamma, beta))
+POWER_OUTER = _at_every_order("Use Lemma B.1 (f) at each order.", b1.PART_F, b1.POSITIVE_INNER, Abs(gamma) + alpha + 1)
+
+_INNER = InQ(Map(t, _F - a * t**alpha), alpha, alpha)
+_INTO = [_INNER, And(a > 0, alpha > 0, delta >= 0), inside(And(_F > 0, _F < 2))]
+_GOAL = InQ(COMPOSED, alpha * delta, alpha * delta)
+_TO_THE_E = InQ(Map(t, _F**e), alpha * delta, alpha * delta)
+_ONE_POWER = Step(
+    "A power above δ of f starts above αδ.",
+    _TO_THE_E,
+    as_a_sum(_TO_THE_E, (1, POWER_OUTER(δ=e)), (a**e, POWER(e=alpha * e, α=alpha * delta, β=alpha * delta))),
+    given=[*_INTO, e > delta],
+)
+_ALL_POWERS = Step(
+    "So does a sum of such powers.",
+    _GOAL,
+    [
+        FIRST_TERM(f=g, α=delta, β=delta),
+        Step(
+            "At f(t).",
+            Eq(At(g, t), Factor(g) * t ** Exponent(g) + At(Tail(g), t)),
+            [FIRST_TERM(f=g, α=delta, β=delta)],
+            given=[InP(g, delta, delta), b1.Count(g) >= 1, t > 0, t < 2],
+        )(t=_F),
+        Step(
+            "An empty sum.",
+            Eq(At(g, t), 0),
+            [FIRST_TERM(f=g, α=delta, β=delta)],
+            given=[InP(g, delta, delta), Eq(b1.Count(g), 0), t > 0, t < 2],
+        )(t=_F),
+        as_a_sum(_GOAL, (0, _ONE_POWER(e=delta + 1))),
+        as_a_sum(_GOAL, (Factor(g), _ONE_POWER(e=Exponent(g))), (1, InQ(Map(t, At(Tail(g), _F)), *_GOAL.args[1:]))),
+    ],
+    given=[InP(g, delta, delta), *_INTO],
+    induction=b1.Count(g),
+    hypothesis=[{"g": Tail(g)}],
+)
+_NEAR_HEAD, _NEAR_REST, _NEAR = _split(_INNER, alpha + 1)
+_MARGIN = Min(b1.Least(_NEAR_HEAD, alpha), alpha + 1)
+_REMAINDER = Step(
+    "f is a·t^α up to a remainder of a higher order, so Lemma B.1 (d) applies.",
+    InR(COMPOSED, alpha * gamma),
+    [
+        [_NEAR, b1.P_IN_R(f=_NEAR_HEAD), b1.PART_D(δ=_MARGIN)],
+        R_SUM(
+            h=_INNER.args[0],
+            f=_NEAR_HEAD,
+            g=_NEAR_REST,
+            a=1,
+            b=1,
+            γ=_MARGIN,
+            δ=b1.Least(_NEAR_HEAD, alpha),
+            e=alpha + 1,
         ),
-        claimed=lambda alpha, delta: Q(alpha * delta, alpha * delta),
-        how="The binomial series is multiplied out, and the leading term is taken away.",
-    ),
-    variants=[
-        Variant(
-            "a in place of a^δ",
-            computed=lambda g1, a, alpha, delta: power_of(g1, delta, alpha * delta + 1).without(
-                a * t ** (alpha * delta)
-            ),
-        )
     ],
+    given=[InR(g, gamma), *_INTO],
 )
-composition = Part(
-    "(f)",
-    "If g1 = a·t^α + Q(α, α) lies in (0, 2), with a, α > 0, and g2 ∈ Q(δ, δ), δ ≥ 0, then g2∘g1 ∈ Q(αδ, αδ).",
-    Membership(
-        cases=lambda: _under_sums(S(0), HALF, S(2)),
-        computed=lambda g2, g1, alpha, delta: powers_of(g2, g1, alpha * delta + 1),
-        claimed=lambda alpha, delta: Q(alpha * delta, alpha * delta),
-        how="Each power in g2 is expanded by the binomial series.",
+_OUTER_HEAD, _OUTER_REST, _OUTER = _split(InQ(g, delta, delta), gamma / alpha)
+_OF_HEAD, _OF_REST = (Map(t, At(part, _F)) for part in (_OUTER_HEAD, _OUTER_REST))
+_LAST_HEAD, _LAST_REST, _LAST = _split(InQ(_OF_HEAD, *_GOAL.args[1:]), gamma)
+_BOTH_RESTS = Map(t, At(_LAST_REST, t) + At(_OF_REST, t))
+ROUGH_OUTER = Step(
+    "Split g into a sum of powers and a remainder of the order γ/α.",
+    _GOAL,
+    [
+        [_OUTER, _ALL_POWERS(g=_OUTER_HEAD), _REMAINDER(g=_OUTER_REST, γ=gamma / alpha), _LAST],
+        Step(
+            "The two summands of g.",
+            Eq(_G, At(_OUTER_HEAD, t) + At(_OUTER_REST, t)),
+            _OUTER,
+            given=[InQ(g, delta, delta), t > 0, t < 2],
+        )(t=_F),
+        R_SUM(h=_BOTH_RESTS, f=_LAST_REST, g=_OF_REST, a=1, b=1, δ=gamma, e=gamma),
+        _joined(_GOAL, _LAST_HEAD, _BOTH_RESTS),
+    ],
+    given=[InQ(g, delta, delta), *_INTO],
+    known_as=_B2,
+)
+
+_SHARED = [
+    Part(
+        "(a)",
+        "If α_2 ≤ α and β_2 ≤ β, then Q(α, β) ⊆ Q(α_2, β_2).",
+        Proof(INCLUSION, cases=powers("f α β α_2 β_2", (sqrt(t), 0, 0, -1, 0), (sqrt(t), 0, 0, 0, 1))),
+        variants=[Variant("for any β_2", given=[_IN_F, alpha2 <= alpha])],
     ),
-    variants=[Variant("Q(δ, δ)", claimed=lambda delta: Q(delta, delta))],
-)
+    Part(
+        "(b)",
+        "Q(α, β) + Q(α_2, β_2) ⊆ Q(min(α, α_2), min(β, β_2)).",
+        Proof(_SUM, cases=b1.PRODUCTS),
+        variants=[Variant("max for min", claim=_LOWEST.replace(Min, Max))],
+    ),
+    Part(
+        "(c)",
+        "If α ≤ β and α_2 ≤ β_2, then Q(α, β)·Q(α_2, β_2) ⊆ Q(α + α_2, min(α + β_2, α_2 + β)).",
+        Proof(PRODUCT, cases=b1.PRODUCTS),
+        variants=[Variant("max for min", claim=PRODUCT.claim.replace(Min, Max))],
+    ),
+    Part(
+        "(e)",
+        "If f = a·t^α + Q(α, α) is positive, with a, α, δ > 0, then f^δ = a^δ·t^(αδ) + Q(αδ, αδ).",
+        Proof(POWER_OUTER, cases=b1.POWER_CASES),
+        variants=[Variant("a for a^δ", claim=POWER_OUTER.claim.subs(a**delta, a))],
+    ),
+    Part(
+        "(f)",
+        "If f = a·t^α + Q(α, α) has values in (0, 2), with a, α > 0, and g ∈ Q(δ, δ) with δ ≥ 0, then g∘f ∈ Q(αδ, αδ).",
+        Proof(ROUGH_OUTER, cases=powers("g δ f a α", (t**3, Rational(5, 2), sqrt(t) / 2 + t / 4, HALF, HALF))),
+        variants=[Variant("Q(δ, δ)", claim=InQ(COMPOSED, delta, delta))],
+    ),
+]
+_SMOOTH_CLAIM = "then g∘f = g(0) + g′(0)·a·t^α + g′(0)·b·t^β + Q(α, β)."
+_WITHOUT_B = Variant("without b·t^β", claim=InQ(b1.smooth_rest(a * t**alpha), alpha, beta))
+_NO_LIMIT = SMOOTH_OUTER.given[:-1]
 
 proposition_b2 = Statement(
-    "proposition-B.2",
+    _B2,
     "Rules for Q",
     uses=["definition-A.1", "lemma-B.1"],
     parts=[
-        inclusion,
-        addition,
-        product,
+        *_SHARED[:3],
         Part(
             "(d)",
-            "If g2 is smooth and g1 = a·t^α + b·t^β + Q(α, β), with g1(0) = 0, α ∈ N₀ and β ≥ α, "
-            "then g2∘g1 = g2(0) + g2′(0)·a·t^α + g2′(0)·b·t^β + Q(α, β).",
-            smooth_outer,
-            repair=Repair(
-                "Ask for g1(t) → 0 as t ↘ 0. The class Q says nothing of t = 0, so g1(0) = 0 allows g1 = 1 on (0, 2].",
-                kind=ERROR,
-                main_theorem="Unaffected. Its inner functions are continuous, and Table B.1 has the right condition.",
-                assume=[TENDS_TO_ZERO],
+            f"If g is smooth and f = a·t^α + b·t^β + Q(α, β), with f(0) = 0, α ∈ ℕ₀ and β ≥ α, {_SMOOTH_CLAIM}",
+            # The classes say nothing of t = 0, so f(0) = 0 is no condition on the formula that holds on (0, 2).
+            Proof(
+                SMOOTH_OUTER,
+                given=_NO_LIMIT,
+                cases=[*powers("g f a α b β", (t**2, t**0, 1, 0, 0, HALF)), *b1.SMOOTH_CASES],
             ),
-            variants=[Variant("Q(α, β + 1/4)", claimed=lambda alpha, beta: Q(alpha, beta + HALF / 2))],
+            repair=Repair(
+                "Ask for f(t) → 0 as t ↘ 0. The class Q says nothing of t = 0, so f(0) = 0 allows f = 1 on (0, 2].",
+                kind=EDGE_CASE,
+                printed="g_1(t) = at^α + bt^β + Q_(α,β)(t) with g_1(0) = 0",
+                main_theorem="Unaffected. Its inner functions are continuous, and Table B.1 has the right condition.",
+                given=SMOOTH_OUTER.given,
+            ),
+            variants=[_WITHOUT_B],
         ),
-        power,
-        composition,
+        *_SHARED[3:],
     ],
 )
 
-
-def _row(number: int, part: Part, claim: str = "", **changes: Any) -> Part:
-    assert isinstance(part.evidence, Evidence)
-    evidence = Variant("", **changes).applied_to(part.evidence)
-    return Part(f"row {number}", claim or part.claim, evidence, variants=part.variants)
-
-
-def _series(expr: Expr, order: Any) -> Any:
-    return nk.Series(terms_of(expr), order)
-
+_POSITIVE_POWERS = Textbook(
+    "positive powers tend to 0",
+    TendsToZero(f),
+    given=[
+        InQ(b1.AFTER_LEADING, alpha, beta),
+        alpha >= 0,
+        beta >= alpha,
+        If(Ne(a, 0), alpha > 0),
+        If(Ne(b, 0), beta > 0),
+    ],
+)
+_ROW_4 = Step(
+    "The table's conditions make f tend to 0.",
+    SMOOTH_OUTER.claim,
+    [SMOOTH_OUTER, _POSITIVE_POWERS],
+    given=[*_NO_LIMIT, If(Eq(alpha, 0), Eq(a, 0)), If(Eq(beta, 0), Eq(b, 0))],
+    known_as="table-B.1",
+)
 
 table_b1 = Statement(
     "table-B.1",
     "The rules for Q in brief",
     uses=["proposition-B.2"],
+    notes=["Its rows are the parts (a) to (f) of Proposition B.2. Only the conditions of (d) differ."],
     parts=[
-        _row(1, inclusion),
-        _row(2, addition),
-        _row(3, product),
+        *_SHARED[:3],
         Part(
-            "row 4",
-            "g2(a·t^α + b·t^β + Q(α, β)) = g2(0) + g2′(0)·a·t^α + g2′(0)·b·t^β + Q(α, β) for smooth g2, "
-            "α ∈ N₀ and β ≥ α, with a = 0 if α = 0, and b = 0 if β = 0.",
-            Variant("", assume=[NO_CONSTANT]).applied_to(smooth_outer),
-            variants=[Variant("without the conditions on a and b", drop=[NO_CONSTANT])],
+            "(d)",
+            "If g is smooth and f = a·t^α + b·t^β + Q(α, β), with α ∈ ℕ₀, β ≥ α, a = 0 if α = 0 and b = 0 if β = 0, "
+            + _SMOOTH_CLAIM,
+            Proof(_ROW_4, cases=b1.SMOOTH_CASES),
+            variants=[_WITHOUT_B],
         ),
-        _row(5, power),
-        _row(6, composition, composition.claim.replace("δ ≥ 0", "δ > 0"), cases=lambda: _under_sums(HALF, S(2))),
-        Part(
-            "rows 2 to 6, in the library",
-            "The library's Series adds, multiplies and composes by these rules.",
-            Exact(
-                cases=lambda: _under_sums(HALF)[:4],
-                computed=lambda g1, g2, delta: [
-                    terms_of(g1 + g2),
-                    terms_of(g1 * g2),
-                    smooth_of(1 / (3 - x), x, g1, 2).terms,
-                    power_of(g1, delta, 2).terms,
-                    powers_of(g2, g1, 2).terms,
-                ],
-                claimed=lambda g1, g2, delta: _by_the_library(_series(g1, 20), _series(g2, 20), delta),
-                how="Taylor's and the binomial series are multiplied out term by term.",
-            ),
-            variants=[
-                Variant(
-                    "the power δ + 1",
-                    claimed=lambda g1, g2, delta: _by_the_library(_series(g1, 20), _series(g2, 20), delta + 1),
-                )
-            ],
-        ),
+        *_SHARED[3:],
     ],
 )
-
-
-def _by_the_library(g1: Any, g2: Any, delta: Any) -> list[dict[Expr, Expr]]:
-    short = g1.truncate(3)
-    composed = [1 / (3 - short), short**delta, g2.compose(short)]
-    return [(g1 + g2).terms, (g1 * g2).terms, *(series.truncate(2).terms for series in composed)]

@@ -87,6 +87,8 @@ class _Problem:
         self.real, self.whole, self.truth = (sort(self.context) for sort in (z3.RealSort, z3.IntSort, z3.BoolSort))
         self.laws: list[Any] = []
         self.terms: dict[Basic, Any] = {}
+        self.fractions: dict[Basic, Any] = {}  # Whether each quotient of whole numbers is whole.
+        self.reals: dict[Basic, None] = {}  # The other terms of which that is asked.
         self.witnesses: dict[ForAll, Symbol] = {}
         self.known_witnesses: dict[Symbol, list[Symbol]] = {}
 
@@ -100,7 +102,7 @@ class _Problem:
             self.known_witnesses = {}
             for quantified, witness in self.witnesses.items():
                 self.known_witnesses.setdefault(quantified.args[0], []).append(witness)
-        return [*translations, *self.laws]
+        return [*translations, *self._laws_of_whole_numbers(), *self.laws]
 
     def _instances(self, fact: Basic) -> list[Basic]:
         variables = [v for v in self.known_witnesses if v in free_symbols(fact) and not isinstance(v, Constant)]
@@ -197,8 +199,26 @@ class _Problem:
     def _is_whole(self, term: Any) -> Any:
         numerator, denominator = sympy.together(term).as_numer_denom() if not term.is_Atom else (term, sympy.S.One)
         if denominator.is_Integer and self._term(numerator).is_int():
-            return self._term(numerator) % int(denominator) == 0
-        return z3.IsInt(self._real(term))
+            self.fractions[term] = self._term(numerator) % int(denominator) == 0
+            return self.fractions[term]
+        self.reals[term] = None
+        if term.is_Add:
+            first, rest = map(self._is_whole, term.as_two_terms())
+            whole = self._apply("ℤ", [term], self.truth)
+            self.laws += [z3.Implies(first, whole == rest), z3.Implies(rest, whole == first)]
+        return self._apply("ℤ", [term], self.truth)
+
+    def _laws_of_whole_numbers(self) -> list[Any]:
+        """Z3's own test does not end on unbounded reals. So it is told that whole numbers are at least 1 apart."""
+        if not self.reals:
+            return []
+        self._is_whole(sympy.S.Zero)
+        whole = {term: self._apply("ℤ", [term], self.truth) for term in [*self.fractions, *self.reals]}
+        laws = [whole[term] == test for term, test in self.fractions.items()]
+        for one, other in itertools.product(self.reals, whole):
+            gap = self._term(one) - self._term(other)
+            laws.append(z3.Implies(z3.And(whole[one], whole[other]), z3.Or(gap == 0, gap >= 1, gap <= -1)))
+        return laws
 
     def _power(self, base: Any, exponent: Any) -> Any:
         b = self._term(base)
@@ -214,10 +234,10 @@ class _Problem:
             z3.Implies(e == 1, value == b),
             z3.Implies(z3.And(b == 0, e > 0), value == 0),
         ]
-        if base == -1:
-            self.laws.append(z3.Implies(self._is_whole(exponent / 2), value == 1))
-            self.laws.append(z3.Implies(self._is_whole((exponent - 1) / 2), value == -1))
-        elif exponent.is_Rational and max(abs(exponent.p), exponent.q) <= _LARGEST_EXPANDED_POWER:
+        if base == -1 or (not base.is_positive and exponent.is_integer):
+            self.laws.append(z3.Implies(z3.And(b == -1, self._is_whole(exponent / 2)), value == 1))
+            self.laws.append(z3.Implies(z3.And(b == -1, self._is_whole((exponent - 1) / 2)), value == -1))
+        if exponent.is_Rational and max(abs(exponent.p), exponent.q) <= _LARGEST_EXPANDED_POWER:
             root = reduce(operator.mul, [value] * exponent.q) == self._power(base, sympy.Integer(exponent.p))
             self.laws.append(z3.Implies(b > 0, root))
         elif shift := int(sympy.floor(exponent.as_coeff_Add()[0])) * (not exponent.is_Rational):

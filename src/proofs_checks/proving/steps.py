@@ -61,11 +61,23 @@ class Instance:
     @property
     def formula(self) -> Basic:
         """The fact with those values, on condition that each lies in its symbol's range."""
+        ranges = itertools.starmap(in_range, self._by_symbol.items())
+        return If(*ranges, substitute(self.fact.formula, self._by_symbol))
+
+    @property
+    def claim(self) -> Any:
+        return substitute(self.fact.claim, self._by_symbol)
+
+    @property
+    def given(self) -> list[Any]:
+        return [substitute(condition, self._by_symbol) for condition in self.fact.given]
+
+    @property
+    def _by_symbol(self) -> dict[Symbol, Any]:
         symbols = _variables(self.fact)
         if unknown := self.values.keys() - symbols.keys():
             raise InvalidInput(f"{self.fact} has no variable {min(unknown)}. It has: {', '.join(sorted(symbols))}.")
-        values = {symbols[name]: value for name, value in self.values.items()}
-        return If(*itertools.starmap(in_range, values.items()), substitute(self.fact.formula, values))
+        return {symbols[name]: value for name, value in self.values.items()}
 
 
 def _variables(fact: Fact) -> dict[str, Symbol]:

@@ -6,7 +6,7 @@ from functools import partial
 import sympy
 from sympy import And, factorial, pi, sqrt
 
-from proofs_checks.definitions.duals import dual
+from proofs_checks.definitions.duals import dual, mixed_dual
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
 from proofs_checks.integrals.branches import Branches, reference
 from proofs_checks.integrals.gaussian import hermite_coefficients
@@ -15,7 +15,7 @@ from proofs_checks.proving.formulas import At, Choice, Eq, ForAll, If, Iff, Map,
 from proofs_checks.proving.steps import Defined, Textbook
 from proofs_checks.theory.functions import Glued, SquareIntegrable
 from proofs_checks.theory.series import Series
-from proofs_checks.theory.symbols import a, b, h, j, k, n, phi, x, z
+from proofs_checks.theory.symbols import a, b, h, i, j, k, n, phi, x, z
 
 
 @needs("digits")
@@ -86,3 +86,17 @@ MIRRORED = Textbook(
     And(SquareIntegrable(h), Eq(Hermite(n, h), (a + b * (-1) ** n) * Hermite(n, phi))),
     given=[SquareIntegrable(phi), ForAll(x, Eq(At(h, x), a * At(phi, x) + b * At(phi, -x)))],
 )
+
+
+@needs("digits")
+def _mix(i: int, j: int, digits: int) -> object:
+    return partial(mixed_dual, reference(int(i)), reference(int(j)), digits=digits)
+
+
+def products(first: object, second: object) -> object:
+    """Return the Maclaurin coefficients of a mix term."""
+    return Map(n, Hermite(n, Reference(first)) * Hermite(n, Reference(second)))
+
+
+Mix = function("f_({0}, {1})", _mix)
+MIX = Defined("Definition C.10; the series converges absolutely by Cauchy–Schwarz", Series(Mix(i, j), products(i, j)))

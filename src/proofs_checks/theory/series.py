@@ -24,6 +24,7 @@ Summable = predicate("Σ {0} converges absolutely")
 Series = predicate("{0} has the Maclaurin coefficients {1}")
 IsDerivative = predicate("{0} = {1:()}′ on (−1, 1)")
 Regular = predicate("{0} is continuous on [−1, 1] and smooth inside")
+Continuous = predicate("{0} is continuous on [−1, 1]")
 Theta = predicate("{0} = Θ({1}) at every index", _is_theta)
 odd = function("odd({0})", stands_for=lambda n: Choice(Odd(n), 1, 0))
 
@@ -58,7 +59,11 @@ SERIES = Defined(
     And(Summable(terms(u, t)), Eq(At(f, t), Sum(terms(u, t)))),
     given=[Series(f, u), Abs(t) <= 1],
 )
-ABEL = Textbook("a power series is smooth inside its interval, and Abel's theorem", Regular(f), given=[Series(f, u)])
+ABEL = Textbook(
+    "a power series is smooth inside its interval, and Abel's theorem",
+    And(Regular(f), Continuous(f)),
+    given=[Series(f, u)],
+)
 TERMWISE = Textbook(
     "a power series is differentiated term by term",
     IsDerivative(g, f),

@@ -13,7 +13,8 @@ z = sympy.Symbol("z", integer=True)
 
 # Real numbers.
 a, b, c, e, q, t, x, y, tau = sympy.symbols("a b c e q t x y τ", real=True)
-alpha, beta, gamma, delta, rho = sympy.symbols("α β γ δ ρ", real=True)
+alpha, beta, gamma, delta, nu, rho = sympy.symbols("α β γ δ ν ρ", real=True)
+alpha2, beta2, tau2 = sympy.symbols("α_2 β_2 τ_2", real=True)
 
 # Functions and sequences.
 f, g, h, u, v, w, phi = sympy.symbols("f g h u v w φ", real=True)

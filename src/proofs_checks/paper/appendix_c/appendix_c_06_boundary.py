@@ -1,149 +1,297 @@
-"""Lemmas C.6 and C.7: the duals of the reference activations, and their behaviour at ±1."""
+"""Lemmas C.6 and C.7 and C.10 to C.12: the duals of the reference activations, and the mix terms."""
 
-import math
-from collections.abc import Callable
+from typing import Any
 
-import sympy
-from sympy import Expr, Rational, acos, pi, sqrt
+from sympy import Abs, And, Rational, acos, asin, factorial, pi, sqrt
 
-import symbolic_nk as nk
-from proofs_checks import Exact, Inequality, Membership, Numerical, Part, Q, Statement, Variant, grid
-from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
-from proofs_checks.definitions.duals import density_integral
-from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.integrals.branches import reference
-from proofs_checks.paper.shared_duals import ENDS, HALF, QUARTER, without_term
-from symbolic_nk import eps, t
+from proofs_checks import EDGE_CASE, Part, Proof, Repair, Statement, Variant, grid
+from proofs_checks.paper.appendix_b_03_ends import LINE, WEAKER
+from proofs_checks.paper.appendix_c.appendix_c_04_reference import COEFFICIENTS, IN_L2, J_IS, J_RECURRENCE, J
+from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Map, Odd, function
+from proofs_checks.proving.steps import Defined, Identity, Step, Textbook
+from proofs_checks.theory import ends
+from proofs_checks.theory.ends import FROBENIUS, TAYLOR, Branch, Lead, Starts
+from proofs_checks.theory.hermite import (
+    DOUBLE_FACTORIAL,
+    MEHLER,
+    MIX,
+    DoubleFactorial,
+    Dual,
+    Mix,
+    Reference,
+    products,
+)
+from proofs_checks.theory.series import COMBINED, SHIFT, TERMWISE, IsDerivative, Series, odd
+from proofs_checks.theory.symbols import AN_END, HALF, f, i, j, k, l, n, t, tau, x
 
-DUAL_OF_S0 = QUARTER - acos(t) / (2 * pi)
-DUAL_OF_STEP = HALF - acos(t) / (2 * pi)
+_ON_THE_INTERVAL = [Abs(t) <= 1]
+_POINTS = [Rational(-1, 3), 1]
 
 
-def c6_part(name: str, kind: type, reading: Callable[[Expr], object], **fields: object) -> Part:
-    return Part(
-        name,
-        "dual(s_0)(t) = 1/4 − arccos(t)/(2π).",
-        kind(claimed=reading(DUAL_OF_S0), **fields),
-        variants=[
-            Variant("1/2 for 1/4", claimed=reading(DUAL_OF_STEP)),
-            Variant("twice as large", claimed=reading(2 * DUAL_OF_S0)),
-        ],
-    )
+def _c(first: Any, second: Any, index: Any = n) -> Any:
+    return At(products(first, second), index)
 
+
+def _combined(total: Any, first: Any, second: Any = None) -> Any:
+    """Cite that a series, given with its coefficients, is a sum of multiples of one or two others."""
+    (h, w), (a, f, u), (b, g, v) = total, first, second or (0, *first[1:])
+    return COMBINED(h=h, w=w, a=a, f=f, u=u, b=b, g=g, v=v)
+
+
+def _mix(first: Any, second: Any) -> tuple[Any, Any]:
+    return Mix(first, second), products(first, second)
+
+
+_PRODUCTS = Identity(
+    "The coefficients of a mix term.",
+    Eq(_c(i, j), J(n - i) * J(n - j) / (2 * pi * factorial(n))),
+    COEFFICIENTS(k=[i, j]),
+    known_as="definition-C.10",
+)
+_DUAL = Step("Mehler's series of s_k.", Series(Dual(Reference(k)), products(k, k)), [MEHLER(φ=Reference(k)), IN_L2])
+VANISHES = Step(
+    "For odd i − j, one of the two factors of each coefficient is 0.",
+    If(Odd(i - j), Eq(At(Mix(i, j), t), 0)),
+    [MIX, COEFFICIENTS(k=[i, j]), J_RECURRENCE(z=[n - i, n - j]), _combined(_mix(i, j), (0, *_mix(i, j)))],
+    given=_ON_THE_INTERVAL,
+    known_as="definition-C.10",
+)
+_PROPERTIES = Step(
+    "The series agree term by term.",
+    And(VANISHES.claim, Eq(At(Mix(i, j), t), At(Mix(j, i), t)), Eq(At(Mix(i, i), t), At(Dual(Reference(i)), t))),
+    [
+        [VANISHES, MIX(i=[i, j], j=[i, j]), _DUAL(k=i)],
+        _combined(_mix(i, j), (1, *_mix(j, i))),
+        _combined(_mix(i, i), (1, Dual(Reference(i)), products(i, i))),
+    ],
+    given=_ON_THE_INTERVAL,
+    known_as="definition-C.10",
+)
+
+definition_c10 = Statement(
+    "definition-C.10",
+    "Mix terms",
+    uses=["proposition-C.5"],
+    parts=[
+        Part(
+            "",
+            "f_(i,j)(t) = Σ a_n(s_i)·a_n(s_j)·t^n is 0 for odd i − j, is symmetric in i and j, and is dual(s_i) for i = j.",
+            Proof(_PROPERTIES, cases=grid(i=[1], j=[2, 3], t=_POINTS)),
+            variants=[Variant("it is 0 for all i < j", claim=If(i < j, Eq(At(Mix(i, j), t), 0)))],
+        )
+    ],
+)
+
+_ARCSINE = Map(x, asin(x)), Map(n, odd(n) * DoubleFactorial(n - 2) ** 2 / factorial(n))
+_ARCSINE_SERIES = Textbook("the Maclaurin series of arcsin", And(Series(*_ARCSINE), Eq(asin(t), pi / 2 - acos(t))))
+_C6_TERMS = Step(
+    "The squared coefficients of s_0 are those of arcsin, over 2π.",
+    Eq(2 * pi * _c(0, 0), At(_ARCSINE[1], n)),
+    [
+        _PRODUCTS(i=0, j=0),
+        Step(
+            "J(n)² for n ≥ 0.", Eq(J(n) ** 2, odd(n) * DoubleFactorial(n - 2) ** 2), [J_IS(z=n), DOUBLE_FACTORIAL(z=-n)]
+        ),
+    ],
+)
+DUAL_OF_STEP = Step(
+    "So the functions agree.",
+    Eq(At(Dual(Reference(0)), t), Rational(1, 4) - acos(t) / (2 * pi)),
+    [_DUAL(k=0), _ARCSINE_SERIES, _C6_TERMS, _combined(_ARCSINE, (2 * pi, Dual(Reference(0)), products(0, 0)))],
+    given=_ON_THE_INTERVAL,
+    known_as="lemma-C.6",
+)
 
 lemma_c6 = Statement(
     "lemma-C.6",
     "The dual of s_0",
-    uses=["definition-A.4", "definition-A.6", "lemma-C.3"],
+    uses=["definition-A.4", "proposition-C.5"],
     parts=[
-        c6_part(
-            "closed form",
-            Exact,
-            lambda formula: formula.rewrite(sympy.asin),
-            how="The library's closed form.",
-            computed=lambda: nk.Dual(nk.reference_activation(0)).closed_form().rewrite(sympy.asin),
-        ),
-        c6_part(
-            "Maclaurin series",
-            Exact,
-            lambda formula: lambda n: formula.diff(t, n).subs(t, 0) / math.factorial(n),
-            how="a_n(s_0)², from the Gaussian moments of a half-line, against the formula's coefficients.",
-            cases=grid(n=range(10)),
-            computed=lambda n: exact_hermite_coefficient(reference(0), n) ** 2,
-        ),
-        c6_part(
-            "integral",
-            Numerical,
-            lambda formula: lambda point: formula.subs(t, point),
-            how="s_0(u)·s_0(v) integrated with the bivariate normal density in mpmath.",
-            cases=grid(point=[HALF, Rational(-1, 7)]),
-            computed=lambda point, digits: density_integral(reference(0), reference(0), point, digits),
-        ),
+        Part(
+            "",
+            "dual(s_0)(t) = 1/4 − arccos(t)/(2π).",
+            Proof(DUAL_OF_STEP, cases=grid(t=_POINTS)),
+            variants=[Variant("1/2 for 1/4", claim=DUAL_OF_STEP.claim.subs(Rational(1, 4), HALF))],
+        )
     ],
 )
 
+_J_STEP = Step("J, two places on.", Eq(J(n + 2 - i), (i - n) * J(n - i)), J_RECURRENCE(z=n - i))
+_RECURRENCE = Identity(
+    "The coefficients of a mix term obey a recurrence.",
+    Eq((n + 2) * (n + 1) * _c(i, j, n + 2), (n * (n - 1) - (i + j - 1) * n + i * j) * _c(i, j)),
+    [COEFFICIENTS(k=[i, j], n=[n, n + 2]), _J_STEP(i=[i, j])],
+)
+_EXPONENT = (i + j + 1) / 2
+_LOCAL_FORM = Step(
+    "So it solves a differential equation, whose exponents at ±1 are 0 and (i + j + 1)/2.",
+    Branch(f, tau, Lead(f, tau, _EXPONENT), _EXPONENT),
+    [
+        _RECURRENCE,
+        ends.ITS_EQUATION(f=f, u=products(i, j), a=i + j - 1, b=-i * j),
+        FROBENIUS(f=f, a=i + j - 1, b=-i * j, ρ=_EXPONENT),
+    ],
+    given=[Series(f, products(i, j)), Even(i - j), AN_END],
+)
+_DERIVATIVE = Step(
+    "The dual of s_k is the derivative of that of s_(k+1).",
+    IsDerivative(Dual(Reference(k)), Dual(Reference(k + 1))),
+    [
+        _DUAL(k=[k, k + 1]),
+        Identity(
+            "Term by term.", Eq(_c(k, k), (n + 1) * _c(k + 1, k + 1, n + 1)), COEFFICIENTS(k=[k, k + 1], n=[n, n + 1])
+        ),
+        TERMWISE(f=Dual(Reference(k + 1)), u=products(k + 1, k + 1), g=Dual(Reference(k)), v=products(k, k)),
+    ],
+)
+BoundaryConstant = function("b_{0:()}", lambda k: 2**k / (sqrt(2) * pi * DoubleFactorial.meaning(2 * k + 1)))
+_B = Defined(
+    "the constants", Eq(BoundaryConstant(k), Choice(Eq(k, 0), sqrt(2) / (2 * pi), BoundaryConstant(k - 1) / (k + HALF)))
+)
 
-def integrated_coefficient(k: int, tau: int) -> Expr:
-    """Return the coefficient of t^(k+1/2) at τ after k integrations of Lemma C.6, by Lemma C.2 (d)."""
-    # As in the proof, the root comes from the derivative, which is algebraic.
-    slope = DUAL_OF_S0.diff(t).subs(t, tau * (1 - eps))
-    term = sympy.factor(slope).as_leading_term(eps)
-    for _ in range(k + 1):
-        term = -tau * term * eps / (term.as_coeff_exponent(eps)[1] + 1)
-    return term.coeff(eps ** (k + HALF))
+
+def _leading(k: Any) -> Any:
+    return (-1) ** (k + 1) * Choice(Even(k), tau, 1) * BoundaryConstant(k)
 
 
-def printed_term(k: int, tau: int) -> Expr:
-    return (-tau) ** (k + 1) * nk.boundary_constant(k)
+_OWN_LEAD = Lead(Dual(Reference(k)), tau, k + HALF)
+_BRANCH = Step(
+    "From arccos on, each integration divides the leading coefficient by −τ·(k + 1/2).",
+    And(Branch(Dual(Reference(k)), tau, _leading(k), k + HALF), BoundaryConstant(k) > 0),
+    [
+        [_B, DUAL_OF_STEP(t=x), ends.ARCCOSINE(f=Dual(Reference(0)), a=Rational(1, 4), b=-1 / (2 * pi))],
+        [_DUAL, _LOCAL_FORM(f=Dual(Reference(k)), i=k, j=k), _DERIVATIVE(k=k - 1)],
+        ends.SLOPE_OF_BRANCH(
+            f=Dual(Reference(k)), c=_OWN_LEAD, ρ=k + HALF, g=Dual(Reference(k - 1)), a=_leading(k - 1)
+        ),
+    ],
+    given=[AN_END],
+    induction=k,
+    cases=[Eq(k, 0), And(k >= 1, Eq(tau, 1)), And(k >= 1, Eq(tau, -1))],
+)
 
 
-def c7_rest(coefficient: Callable[[int, int], Expr]) -> Callable[..., nk.Series]:
-    return lambda k, tau: without_term(
-        nk.Dual(nk.reference_activation(k)).expansion(tau, k + 2), k + HALF, coefficient(k, tau)
-    )
+def _c7(sign: Any) -> Any:
+    return And(Starts(Dual(Reference(k)), tau, sign * BoundaryConstant(k), k + HALF), BoundaryConstant(k) > 0)
 
 
-C7_MISTAKES = {
-    "(−τ)^k": lambda k, tau: -tau * printed_term(k, tau),
-    "τ^(k+1)": lambda k, tau: printed_term(k, -tau),
-    "b_0 for every k": lambda k, tau: (-tau) ** (k + 1) * nk.boundary_constant(0),
-}
-C7_VARIANTS = [Variant(says, claimed=wrong) for says, wrong in C7_MISTAKES.items()]
+_C7 = Step(
+    "Analytic functions have the expansions that Q asks for.",
+    _c7((-tau) ** (k + 1)),
+    [_BRANCH, TAYLOR(f=Dual(Reference(k)), c=_leading(k), ρ=k + HALF)],
+    given=[AN_END],
+    known_as="lemma-C.7",
+)
 
 lemma_c7 = Statement(
     "lemma-C.7",
     "Boundary behaviour of the duals of the reference activations",
-    uses=["definition-A.1", "lemma-B.1", "lemma-C.2", "lemma-C.3", "proposition-C.5", "lemma-C.6"],
+    uses=["definition-A.1", "proposition-C.5", "lemma-C.6"],
     parts=[
         Part(
-            "expansion",
-            "dual(s_k)(τ(1−t)) = (−τ)^(k+1)·b_k·t^(k+1/2) + Q(−1, k+1/2) for τ = ±1.",
-            Membership(
-                how="The library's expansion, less this term.",
-                cases=grid(k=range(7), tau=ENDS),
-                computed=c7_rest(printed_term),
-                claimed=lambda k: Q(-1, k + HALF),
-            ),
-            variants=[Variant(says, computed=c7_rest(wrong)) for says, wrong in C7_MISTAKES.items()],
-        ),
-        Part(
-            "coefficient",
-            "The coefficient of t^(k+1/2) is (−τ)^(k+1)·b_k, with the same b_k at both ends.",
-            Exact(
-                how="Lemma C.6 integrated k times, against the library's b_k.",
-                cases=grid(k=range(13), tau=ENDS),
-                computed=integrated_coefficient,
-                claimed=printed_term,
-            ),
-            variants=C7_VARIANTS,
-        ),
-        Part(
-            "from the integral",
-            "The coefficient of t^(k+1/2) is (−τ)^(k+1)·b_k, and only whole powers come before it.",
-            Numerical(
-                how="Fitted to the Gaussian integral in mpmath, against the library's b_k.",
-                cases=grid(k=range(5), tau=ENDS),
-                computed=lambda k, tau: dual_coefficient(reference(k), tau, k),
-                claimed=printed_term,
-                digits=FITTED_DIGITS,
-            ),
-            variants=C7_VARIANTS,
-        ),
-        Part(
-            "b_k > 0",
-            "b_k > 0.",
-            Inequality(
-                how="The rational number √2·π·b_k, from Lemma C.6 integrated k times.",
-                cases=grid(k=range(13), tau=ENDS),
-                smaller=0,
-                larger=lambda k, tau: (-tau) ** (k + 1) * integrated_coefficient(k, tau) * sqrt(2) * pi,
-                strict=True,
-            ),
+            "",
+            "dual(s_k)(τ(1−t)) = (−τ)^(k+1)·b_k·t^(k+1/2) + Q(−1, k + 1/2), with b_k > 0.",
+            Proof(_C7, cases=grid(k=[0, 1, 2], τ=[1, -1])),
             variants=[
-                Variant(
-                    "the coefficient itself is", larger=lambda k, tau: integrated_coefficient(k, tau) * sqrt(2) * pi
-                )
+                Variant("the sign (−τ)^k", claim=_c7((-tau) ** k)),
+                Variant("2·b_k", claim=_c7(2 * (-tau) ** (k + 1))),
             ],
+        )
+    ],
+)
+
+
+def _recursion(factor: Any = k + 2) -> Any:
+    last = k + 1 + 2 * (l - 1)
+    return Eq(At(Mix(k, k + 2 * l), t), factor * At(Mix(k + 2, k + 2 * l), t) - t * At(Mix(k + 1, last), t))
+
+
+_LATER = Map(t, t * At(Mix(i + 1, j - 1), t)), Map(n, Choice(n >= 1, _c(i + 1, j - 1, n - 1), 0))
+_C11_TERMS = Step(
+    "J's recurrence gives the recursion for each coefficient, from n = 0 on.",
+    Eq(_c(i, j), (i + 2) * _c(i + 2, j) - At(_LATER[1], n)),
+    [_PRODUCTS(i=[i, i + 2]), _PRODUCTS(i=i + 1, j=j - 1, n=n - 1), J_RECURRENCE(z=n - i - 2)],
+    given=[j >= 1],
+    cases=[Eq(n, 0), n >= 1],
+)
+_C11_SERIES = Step(
+    "So it holds of the series.",
+    Eq(At(Mix(i, j), t), (i + 2) * At(Mix(i + 2, j), t) - At(_LATER[0], t)),
+    [
+        [MIX(i=[i, i + 2]), MIX(i=i + 1, j=j - 1), SHIFT(f=Mix(i + 1, j - 1), u=products(i + 1, j - 1)), _C11_TERMS],
+        _combined(_mix(i, j), (i + 2, *_mix(i + 2, j)), (-1, *_LATER)),
+    ],
+    given=[j >= 1, *_ON_THE_INTERVAL],
+)
+_DEFINED = k + 1 + 2 * (l - 1) >= 0
+_C11 = Step(
+    "The polynomial is 0.",
+    And(_DEFINED, _recursion()),
+    _C11_SERIES(i=k, j=k + 2 * l),
+    given=[k + l >= 1, *_ON_THE_INTERVAL],
+    known_as="lemma-C.11",
+)
+_ODD_GAP = Step(
+    "The gap is odd.",
+    Eq(At(Mix(k, k + 2 * l + 1), t), 0),
+    VANISHES(i=k, j=k + 2 * l + 1),
+    given=_ON_THE_INTERVAL,
+    known_as="lemma-C.11",
+)
+_C11_CASES = grid(k=[0, 1], l=[0, 1], t=_POINTS[:1])
+
+lemma_c11 = Statement(
+    "lemma-C.11",
+    "Recursion of the mix terms",
+    uses=["proposition-C.5", "definition-C.10"],
+    parts=[
+        Part(
+            "even gap",
+            "For k, l ≥ 0, f_(k,k+2l)(t) = (k+2)·f_(k+2,k+2l)(t) − t·f_(k+1,k+2l−1)(t) + a polynomial.",
+            Proof(_C11, given=_ON_THE_INTERVAL, cases=_C11_CASES),
+            repair=Repair(
+                "Leave out k = l = 0, where the recursion calls for f_(1,−1). The polynomial is 0.",
+                kind=EDGE_CASE,
+                printed="Let k, l ∈ ℕ₀. […] f_(k,k+2l)(t) = (k+2)f_(k+2,(k+2)+2(l−1))(t) − tf_(k+1,(k+1)+2(l−1))(t) + "
+                "p_(k,k+2l)(t)",
+                main_theorem="Unaffected: Proposition C.12 uses the recursion only for l ≥ 1.",
+                given=_C11.given,
+            ),
+            variants=[Variant("k + 1 for k + 2", claim=_recursion(k + 1))],
         ),
+        Part(
+            "odd gap",
+            "f_(k,k+2l+1) = 0.",
+            Proof(_ODD_GAP, cases=_C11_CASES),
+            variants=[Variant("for even gaps too", claim=Eq(At(Mix(k, k + 2 * l), t), 0))],
+        ),
+    ],
+)
+
+_MIX_LEAD = Lead(Mix(i, j), tau, _EXPONENT)
+_C12 = Step(
+    "For even i − j the first fractional power is (i + j + 1)/2, and for odd i − j there is none.",
+    Starts(Mix(i, j), tau, 0, (i + j) / 2),
+    [
+        [MIX, _LOCAL_FORM(f=Mix(i, j)), TAYLOR(f=Mix(i, j), c=_MIX_LEAD, ρ=_EXPONENT)],
+        WEAKER(f=Mix(i, j), c=_MIX_LEAD, β=_EXPONENT, γ=(i + j) / 2),
+        [VANISHES(t=tau * (1 - t)), LINE(h=Mix(i, j), a=0, b=0, β=(i + j) / 2)],
+    ],
+    given=[AN_END],
+    cases=[Even(i - j), Odd(i - j)],
+    known_as="proposition-C.12",
+)
+
+proposition_c12 = Statement(
+    "proposition-C.12",
+    "Boundary behaviour of the mix terms",
+    uses=["definition-A.1", "proposition-B.2", "proposition-C.5", "definition-C.10"],
+    parts=[
+        Part(
+            "",
+            "f_(i,j)(τ(1−t)) lies in Q(−1, (i + j)/2).",
+            Proof(_C12, cases=grid(i=[0, 1], j=[2], τ=[1, -1])),
+            variants=[Variant("Q(−1, (i + j + 1)/2)", claim=Starts(Mix(i, j), tau, 0, _EXPONENT))],
+        )
     ],
 )
