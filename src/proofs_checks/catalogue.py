@@ -46,14 +46,16 @@ def group_of(id: str) -> str | None:
 
 def select(names: Iterable[str]) -> list[Statement]:
     """Return the statements named by ids, patterns such as ``lemma-C.*``, or groups. Case does not matter."""
-    everything = {id: statement for group in GROUPS for id, statement in declared(group).items()}
-    chosen: list[str] = []
+    chosen: dict[str, Statement] = {}
     for name in names:
         key = str(name).strip().lower().replace(" ", "-")
-        ids = declared(key) if key in GROUPS else [id for id in everything if fnmatchcase(id.lower(), key)]
-        if not ids and key not in GROUPS:
-            nearest = difflib.get_close_matches(str(name), everything)
+        # The paper's items are checked without loading the library.
+        groups = [key] if key in GROUPS else ["paper"] if key in map(str.lower, PAPER_ORDER) else GROUPS
+        known = {id: statement for group in groups for id, statement in declared(group).items()}
+        ids = [id for id in known if key in GROUPS or fnmatchcase(id.lower(), key)]
+        if not ids:
+            nearest = difflib.get_close_matches(str(name), known)
             hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "Ids look like lemma-C.7."
             raise InvalidInput(f"No statement has the id {reprlib.repr(name)}. {hint}")
-        chosen += ids
-    return [everything[id] for id in dict.fromkeys(chosen)]
+        chosen |= {id: known[id] for id in ids}
+    return list(chosen.values())

@@ -24,6 +24,8 @@ from symbolic_nk.report.terminal import Program, progress_bar
 @click.option("--seconds", type=int, help="With --activation: about how much CPU time to take.  [default: 40]")
 @click.option("--digits", type=int, help="The digits to which numbers are compared.  [default: 30]")
 @click.option("--jobs", type=int, help="Without --activation: the number of processes.  [default: the cores, up to 4]")
+@click.option("--cases", is_flag=True, help="Show each case and each wrong variant of the items.")
+@click.option("--errata", is_flag=True, help="Print the errata as a LaTeX note, in place of the tables.")
 @click.option("--json", "as_json", is_flag=True, help="Print a list with one object for each item.")
 @click.option(
     "--page",
@@ -35,30 +37,38 @@ def main(
     activation: str | None,
     digits: int | None,
     jobs: int | None,
+    cases: bool,
+    errata: bool,
     as_json: bool,
     page: Path | None,
     **network: Any,
 ) -> None:
     """Check the statements of arXiv 2506.22429, and say which are true as printed.
 
-    An ID is an item such as lemma-C.7, or a pattern such as 'lemma-C.*'; the claims, cases and figures are
-    then shown. It may also be a group: paper, extensions or library.
+    An ID is an item such as lemma-C.7, or a pattern such as 'lemma-C.*'; the claims and proofs are then
+    shown. It may also be a group: paper, extensions or library.
 
-    The exit status is 1 if a check crashed or is undecided or a wrong variant survived, and 2 for bad input.
+    The exit status is 1 if a check crashed or is undecided, a wrong variant survived, or the library disagrees with
+    the definitions. It is 2 for bad input.
     """
     network = {name: value for name, value in network.items() if value is not None}
     if network and activation is None:
         raise click.UsageError("The options of the network, and --seconds, need --activation.")
-    if page and (ids or activation is not None):
-        raise click.UsageError("--page describes a full run, so it takes no ID and no --activation.")
+    if (page or errata) and (ids or activation is not None):
+        raise click.UsageError("--page and --errata describe a full run, so they take no ID and no --activation.")
+    if errata and as_json:
+        raise click.UsageError("Choose one of --errata and --json.")
 
-    from proofs_checks import runner, terminal
+    from proofs_checks import runner
     from proofs_checks.catalogue import GROUPS
-    from proofs_checks.page import write_page
+    from proofs_checks.output import terminal
+    from proofs_checks.output.errata import note
+    from proofs_checks.output.page import write_page
 
     with progress_bar(runner.LABEL):
         if activation is None:
             jobs = min(os.cpu_count() or 1, 4) if jobs is None else jobs
+            ids = ("paper", "extension-scaling") if errata and not page else ids
             results = runner.check_all(ids, runner.DIGITS if digits is None else digits, jobs)
         else:
             results = runner.verify(activation, **network, ids=ids, digits=digits)
@@ -66,8 +76,10 @@ def main(
         write_page(results, page)
     if as_json:
         click.echo(json.dumps([result.as_dict() for result in results], indent=2))
-    elif ids and not any(id.lower() in GROUPS for id in ids):
-        terminal.print_details(results)
+    elif errata:
+        click.echo(note(results), nl=False)
+    elif cases or (ids and not any(id.lower() in GROUPS for id in ids)):
+        terminal.print_details(results, cases)
     else:
         terminal.print_tables(results)
     sys.exit(0 if results.ok else 1)

@@ -213,6 +213,18 @@ class Results(tuple[Result, ...]):
         return _html_table(self.summary, ["item", "subject", "verdict", "remarks"], rows)
 
 
+class Verification(Results):
+    """The results for a user's activation. They open with `findings`, which says in words what was found."""
+
+    findings = ""
+
+    def __str__(self) -> str:
+        return f"{self.findings}\n\n{super().__str__()}"
+
+    def _repr_html_(self) -> str:
+        return f'<p class="tex2jax_ignore mathjax_ignore">{escape(self.findings)}</p>{super()._repr_html_()}'
+
+
 def _unchecked(result: Result) -> str:
     names = [part.name for part in result.parts if part.verdict == Verdict.NOT_CHECKABLE != result.verdict]
     return f" (not checkable: {'; '.join(names)})" if names else ""
@@ -220,7 +232,7 @@ def _unchecked(result: Result) -> str:
 
 def findings(part: PartResult) -> list[str]:
     """Return what a reader must know of a part, beside its verdict."""
-    if part.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE):
+    if part.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE, Verdict.DEFINITION):
         return [part.evidence]
     labelled = {"counterexample": part.counterexample, "correction": part.correction}
     return [f"{label}: {text}" for label, text in labelled.items() if text] + part.problems
@@ -239,7 +251,7 @@ def strengths(result: Result) -> str:
 
 def remarks(result: Result) -> list[str]:
     """Return a few lines on an item: the strengths of its parts, then what was corrected or went wrong."""
-    if result.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE):
+    if result.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE, Verdict.DEFINITION):
         return list(dict.fromkeys(part.evidence for part in result.parts))
     lines = [strengths(result)]
     for part in result.parts:

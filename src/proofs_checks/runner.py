@@ -8,15 +8,17 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from time import thread_time
 from typing import Any
 
+import sympy
+from sympy.logic.boolalg import Boolean
+
 import symbolic_nk as nk
 from proofs_checks.catalogue import select
 from proofs_checks.definitions.duals import seconds_per_layer
 from proofs_checks.integrals.quadrature import DIGITS
 from proofs_checks.judge import Context, judge, relevant_parts
-from proofs_checks.results import Result, Results
+from proofs_checks.results import Result, Results, Verification
 from proofs_checks.statement import Statement
 from symbolic_nk import limits
-from symbolic_nk.activation.sources import expression_of
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import exact, whole_number
@@ -27,24 +29,37 @@ MOST_SECONDS = 10**6
 LABEL = "statements"
 
 
-def check(id: str | Statement, digits: int = 30) -> Result:
-    """Return the verdict on one item of the paper, or on a statement of one's own.
+@shielded
+def check(id: Any, digits: int = 30, **ranges: Any) -> Result:
+    """Return the verdict on one item of the paper, or on a claim of one's own.
 
     Parameters
     ----------
-    id : str or Statement
-        An id such as ``"lemma-C.7"``.
+    id : str, Statement or sympy relation
+        An id such as ``"lemma-C.7"``. A relation is proved if it can be, and otherwise searched for a counterexample.
     digits : int, default 30
         The digits to which numerical identities are compared, from 15 to 200.
+    **ranges
+        The range of each symbol of a relation: ``(low, high)``, a list, a `range`, or a sympy set such as
+        ``Interval.open(0, 1)`` or ``Naturals``. By default it is all that the symbol's assumptions allow, and real.
 
     Examples
     --------
+    >>> t = sympy.Symbol("t")
+    >>> check(t**2 <= t, t=(0, 1)).strength, check(t**2 <= t).parts[0].counterexample
+    ('proved', 'at t = -1 the sides are 1 and -1')
     >>> result = check("definition-E.2")
     >>> result
     <definition-E.2: corrected>
     >>> result.parts[1].correction
     'softplus(x) = log(1 + e^x).'
     """
+    if isinstance(id, Boolean | bool) and not isinstance(id, sympy.Symbol):
+        from proofs_checks.relations import statement_of
+
+        return judge(statement_of(id, ranges), _context(digits))
+    if ranges or isinstance(id, sympy.Basic):
+        raise nk.InvalidInput("check takes an id or a Statement, or a sympy relation such as t**2 <= t with ranges.")
     statements = [id] if isinstance(id, Statement) else select([id])
     if len(statements) != 1:
         raise nk.InvalidInput(f"{id!r} names {len(statements)} statements. Use check_all for several.")
@@ -87,7 +102,8 @@ def verify(
 ) -> Results:
     """Confirm in mpmath what the library says of an activation, and run on it each statement about one.
 
-    A statement whose hypotheses it does not meet has the verdict ``"does not apply"``.
+    A statement whose hypotheses it does not meet has the verdict ``"does not apply"``. The results open
+    with what was found, in words, which is also their attribute ``findings``.
 
     Parameters
     ----------
@@ -106,9 +122,16 @@ def verify(
     Examples
     --------
     >>> print(verify("hardtanh", ids=["library-jumps", "assumption-4"]))
+    hardtanh has the smoothness 1: its derivative jumps at -1 and 1.
+    The paper's theorems do not cover it: against Assumption 4, its derivative of order 1 jumps at -1.
+    What the library says of it agrees with the definitions.
+    <BLANKLINE>
     library-jumps           confirmed
     assumption-4            does not apply
     """
+    from proofs_checks.library.findings import in_words
+    from symbolic_nk.activation.sources import expression_of
+
     activation = nk.Activation(phi)
     activation.require_numeric()
     network = {"sigma_w": sigma_w, "sigma_b": sigma_b, "sigma_i": sigma_i, "skip": skip}
@@ -129,7 +152,9 @@ def verify(
     context, ids = _context(digits, settings, seconds), _listed(ids)
     chosen = select(ids or ["library", "paper", "extensions"])
     # One process is enough: the statements share most of their integrals.
-    return _run([statement for statement in chosen if ids or relevant_parts(statement, context)], context, jobs=1)
+    results = Verification(_run([s for s in chosen if ids or relevant_parts(s, context)], context, jobs=1))
+    results.findings = in_words(settings, results)
+    return results
 
 
 def _listed(ids: str | Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ import pytest
 
 from proofs_checks import Evidence, check_all
 from proofs_checks.catalogue import GROUPS, PAPER_ORDER, declared
-from proofs_checks.page import page_files
+from proofs_checks.output.page import page_files
 
 DOCS = Path(__file__).parents[2] / "docs"
 STATEMENTS = [statement for group in GROUPS for statement in declared(group).values()]

@@ -1,8 +1,12 @@
-"""Evidence from numbers: an identity to so many digits, and an inequality."""
+"""Evidence from functools import partial
+from itertools import zip_longest
+from numbers: an identity to so many digits, and an inequality."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import zip_longest
 from numbers import Rational
 from typing import Any
 
@@ -112,19 +116,18 @@ class Numerical(Evidence):
         return f"numerical, {digits} digits, {counted(len(outcomes), 'case')}"
 
 
-def _sign_of_gap(smaller: Any, larger: Any, scale: mpmath.mpf, digits: int) -> int | None:
+def sign_of_gap(smaller: Any, larger: Any, scale: mpmath.mpf, digits: int) -> int | None:
     """Return the sign of larger − smaller, or None if the digits do not show it."""
     if isinstance(smaller, Rational) and isinstance(larger, Rational):
         return int(sympy.sign(sympy.S(larger) - sympy.S(smaller)))
-    left, right = number(smaller), number(larger)
-    if mpmath.isinf(right - left) or abs(right - left) > _noise(left, right, scale, digits):
-        return int(mpmath.sign(right - left))
     if all(
         isinstance(s, Rational) or (isinstance(s, sympy.Expr) and not s.has(sympy.Float)) for s in (smaller, larger)
     ):
-        gap = sympy.N(sympy.S(larger) - smaller, digits)
+        gap = sympy.N(sympy.S(larger) - smaller, digits, maxn=10 * digits)
         return int(sympy.sign(gap)) if gap.is_comparable else 0 if compare(smaller, larger).holds else None
-    return None
+    left, right = number(smaller), number(larger)
+    is_resolved = mpmath.isinf(right - left) or abs(right - left) > _noise(left, right, scale, digits)
+    return int(mpmath.sign(right - left)) if is_resolved else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,17 +149,27 @@ class Inequality(Evidence):
     scale: Any = 0
 
     def examine(self, case: Case) -> Outcome:
-        return _with_more_digits(self._attempt, case)
+        outcome = _with_more_digits(self._attempt, case)
+        if outcome.holds is None and value_of(self.scale, case) == 0:
+            # Without a scale, errors are relative. So what is still 0 with the most digits is exactly 0.
+            with mpmath.extradps((2**DOUBLINGS - 1) * case["digits"]):
+                pairs = self._pairs({**case, "digits": 2**DOUBLINGS * case["digits"]})
+            zeros = [a == 0 == b and not (isinstance(a, float) or isinstance(b, float)) for _, a, b in pairs]
+            return _with_more_digits(partial(self._attempt, zeros=zeros), case)
+        return outcome
 
-    def _attempt(self, case: Case) -> tuple[Outcome, list[Any]]:
+    def _pairs(self, case: Case) -> list[tuple[str, Any, Any]]:
+        return paired(value_of(self.smaller, case), value_of(self.larger, case), self.labels)
+
+    def _attempt(self, case: Case, zeros: Sequence[bool] = ()) -> tuple[Outcome, list[Any]]:
         strict, scale = value_of(self.strict, case), abs(number(value_of(self.scale, case)))
-        pairs = paired(value_of(self.smaller, case), value_of(self.larger, case), self.labels)
+        pairs = [(pair[0], 0, 0) if is_zero else pair for pair, is_zero in zip_longest(self._pairs(case), zeros)]
         sides = [side for _, *pair in pairs for side in pair]
         digits = _digits_held(pairs, case)
         quality = None if all(isinstance(side, Rational) for side in sides) else digits
         passed, unresolved = [], []
         for label, *pair in pairs:
-            sign = _sign_of_gap(pair[0], pair[1], scale, digits)
+            sign = sign_of_gap(pair[0], pair[1], scale, digits)
             left, right = (side if isinstance(side, Rational) else number(side) for side in pair)
             figures = f"{label}{show(left)} {'<' if strict else '≤'} {show(right)}"
             if sign is None:

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from proofs_checks.output.typesetting import to_latex
 from proofs_checks.results import Erratum, PartResult, Result, Results, Verdict
 from proofs_checks.statement import EDGE_CASE, ERROR, IN_A_PROOF, MISPRINT, TRANSCRIPTION
-from proofs_checks.typesetting import to_latex
 
 PAPER = "Beyond ReLU: How Activations Affect Neural Kernels and Random Wide Networks"
 SOURCE = "The text checked is a transcription of arXiv 2506.22429v2, so a slip may not be the authors'."

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from proofs_checks.catalogue import GROUPS, group_of
-from proofs_checks.diagram import diagram
-from proofs_checks.errata import GAPS, HEADINGS, PAPER, SOURCE, Entry, entries, opening, title
+from proofs_checks.output.diagram import diagram
+from proofs_checks.output.errata import GAPS, HEADINGS, PAPER, SOURCE, Entry, entries, opening, title
 from proofs_checks.results import Result, Results, strengths
 
 _ABOUT = f"""\

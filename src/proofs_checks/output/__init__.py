@@ -1,0 +1,1 @@
+"""Results in a terminal, on the page of verdicts, and in LaTeX."""
