@@ -17,11 +17,26 @@ def run(*arguments):
     return CliRunner().invoke(main, ["--jobs", "1", *arguments])
 
 
-def test_an_id_shows_the_claim_the_cases_and_the_figures():
-    result = run("Lemma-e.3")
-    assert result.exit_code == 0
-    for text in ("RBF′(x) = 2x·RBF(x)", "counterexample", "holds", "wrong variant", "transcription"):
-        assert text in result.stdout
+def test_an_id_shows_the_claims_and_hides_the_cases():
+    brief, full = run("Appendix-g"), run("appendix-G", "--cases")
+    assert brief.exit_code == 0
+    for text in ("printed", "counterexample", "correction", "Misprint"):
+        assert text in brief.stdout
+    assert ("refuted by" in brief.stdout, "refuted by" in full.stdout) == (False, True)
+
+
+def test_a_wrong_library_ends_with_status_1_and_leaves_the_paper_alone(sabotage):
+    right = nk.boundary_constant
+    sabotage(nk, "boundary_constant", lambda k: 2 * right(k))
+    result = run("lemma-C.7", "library-boundary", "--json")
+    assert [item["verdict"] for item in json.loads(result.stdout)] == ["confirmed", "refuted"]
+    assert result.exit_code == 1
+
+
+def test_verify_opens_in_words():
+    opening = run("--activation", "x if x > 0 else x + x**3", "--dim", "3", "library-rate").stdout.partition("\n\n")[0]
+    for text in ("smoothness 3", "meets Assumption 4", "NTK's eigenvalues are Θ(l^(−8))", "agrees"):
+        assert text in opening
 
 
 def test_json_holds_the_items_in_the_order_asked_for():
@@ -54,6 +69,7 @@ def test_a_surviving_variant_fails_the_run(monkeypatch):
         (["--digits", "many"], "digits"),
         (["--jobs", "0"], "jobs"),
         (["--depth", "3"], "--activation"),
+        (["lemma-2", "--errata"], "full run"),
         (["lemma-2", "--page", "."], "full run"),
         (["--activation", ""], "Error"),
         (["--activation", "x +"], "Error"),

@@ -28,10 +28,10 @@ HALF = sympy.S.Half
         ("relu", 1, power(3), False),
         # The NTK of sin is a multiple of sinh t + t·cosh t, and that of x² is 6t² + 1.
         ("sin", 1, FASTER_THAN_POWERS, True),
-        ("sin", 1, power(30), False),
-        ("x**2", 0, up_to(2, 0), True),
-        ("x**2", 0, up_to(0, 0), False),
-        ("x**2", 0, FASTER_THAN_POWERS, False),
+        ("sin", 1, power(9), False),
+        (nk.x**2, 0, up_to(2, 0), True),
+        (nk.x**2, 0, up_to(0, 0), False),
+        (nk.x**2, 0, FASTER_THAN_POWERS, False),
     ],
 )
 def test_only_the_right_law_passes(phi, parity, law, expected):
@@ -76,5 +76,10 @@ def test_a_wrong_support_in_the_library_is_refuted(sabotage):
 
     # Taking φ′ for as high a degree as φ makes the NTK's polynomials too long.
     sabotage(Degrees, "derivative", lambda degrees: degrees)
-    (result,) = verify("x**2 + 7*x", d=6, ids="theorem-D.10")
-    assert result.parts[-1].verdict == Verdict.REFUTED
+    (result,) = verify("x**2 + 7*x", d=6, ids="library-rate")
+    assert (result.verdict, result.ok) == (Verdict.REFUTED, False)
+
+
+def test_a_faint_kink_whose_law_sets_in_late_does_not_refute_the_theorem():
+    (result,) = verify("x*abs(x) + abs(x)/10**12", ids="theorem-9")
+    assert result.verdict == Verdict.CONFIRMED

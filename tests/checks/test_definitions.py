@@ -131,3 +131,39 @@ def test_refusals():
         dual(RELU, "1.001")
     with pytest.raises(nk.InvalidInput):
         density_integral(RELU, RELU, "0.9")
+
+
+def test_a_tiny_eigenvalue_has_digits_of_its_own():
+    # The dual of sin is sinh(t)/e, whose Fourier coefficients on the circle are Bessel functions.
+    with mp.workdps(15):
+        (value,) = Network("sin", sigma_b=0).eigenvalues("nngp", 1, [29])
+    assert abs(value / (mp.besseli(29, 1) / mp.e) - 1) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("phi", "options"),
+    [
+        ("relu", {}),
+        ("sin", {"depth": 3}),
+        ("cos", {"depth": 3}),
+        ("cos", {"depth": 3, "skip": 1}),
+        (["sin", "cos", "sin"], {}),
+        (x**4 + x, {"depth": 3}),
+        ("sin", {"sigma_b": 1, "sigma_i": 0}),
+    ],
+)
+@pytest.mark.parametrize("kind", ["nngp", "ntk"])
+def test_the_exact_zeros_are_those_of_the_integral(phi, options, kind):
+    network, degrees = Network(phi, **{"sigma_b": 0, **options}, digits=18), [0, 1, 2, 3, 5]
+    degrees += [13, 15, 16, 18] * (phi == x**4 + x)
+    noise = network.kernel(kind)(1) / 10**17
+    zeros = [abs(value) < noise for value in network.integrals(kind, 2, degrees)]
+    assert [value == 0 for value in network.eigenvalues(kind, 2, degrees)] == zeros
+
+
+@pytest.mark.parametrize(
+    ("name", "degrees"),
+    [("softplus", [None, 1]), ("silu", [None, 1]), ("sigmoid", [0, None]), ("tanh", [-sympy.oo, None])],
+)
+def test_a_polynomial_part_is_seen_through_its_disguise(name, degrees):
+    assert [literal(name).even.degree, literal(name).odd.degree] == degrees

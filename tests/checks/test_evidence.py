@@ -101,9 +101,36 @@ def test_fractions_are_compared_exactly(left, right, strict):
     assert holds(Inequality(smaller=left, larger=right, strict=strict)) is (left < right if strict else left <= right)
 
 
-def test_an_equality_within_rounding_is_not_strict():
-    sides = {"smaller": lambda: mpmath.sqrt(2) ** 2, "larger": 2}
-    assert [holds(Inequality(**sides, strict=strict)) for strict in (False, True)] == [True, False]
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize(
+    ("smaller", "larger", "scale", "expected"),
+    [
+        (lambda: mpmath.sqrt(2) ** 2, 2, 0, None),
+        (1, lambda: 1 + mpf(10) ** -50, 0, True),
+        (lambda: 1 + mpf(10) ** -100, 1, 0, False),
+        (1, lambda: 1 + mpf(10) ** -500, 0, None),
+        (0, lambda: mpmath.exp(-83), 1, True),
+        (lambda: mpmath.exp(-76), lambda: mpmath.exp(-161), 1, False),
+        # These gain no digits: floats, and what may be the noise of a computation with fixed digits.
+        (1.5e-33, 9.9e-71, 1, None),
+        (0, mpf("1e-41"), 1, None),
+        (sympy.pi, sympy.pi + sympy.exp(-200), 0, True),
+    ],
+)
+def test_what_the_digits_cannot_resolve_gets_more_and_is_then_open(smaller, larger, scale, strict, expected):
+    assert holds(Inequality(smaller=smaller, larger=larger, scale=scale, strict=strict)) is expected
+
+
+@pytest.mark.parametrize("sides", [(sympy.log(6), sympy.log(2) + sympy.log(3)), (0, lambda: mpf(0))])
+def test_exact_equality_is_not_strict(sides):
+    evidence = [Inequality(smaller=sides[0], larger=sides[1], strict=strict) for strict in (False, True)]
+    assert [*map(holds, evidence)] == [True, False]
+
+
+def test_tiny_numbers_print_as_they_are_and_are_not_called_equal():
+    assert "1.5e-33" in Inequality(smaller=1.5e-33, larger=9.9e-71, scale=1).examine({"digits": 30}).figures
+    assert holds(Numerical(computed=lambda: mpmath.exp(-76), claimed=lambda: mpmath.exp(-161), scale=1)) is False
+    assert holds(Numerical(computed=1.5e-33, claimed=9.9e-71, scale=1)) is None
 
 
 @pytest.mark.parametrize(
@@ -176,6 +203,10 @@ def test_the_binomial_series_agrees_with_sympy():
         (sympy.exp(nk.x / 10**6), RIGHT, False),
         (sympy.exp(sympy.log(1 + nk.x**2) ** 2), LINE, False),
         (nk.x * sympy.log(nk.x), RIGHT, False),
+        (nk.x ** sympy.Rational(21, 2), RIGHT, False),
+        (sympy.sin(sympy.exp(nk.x)) / sympy.cosh(nk.x) ** 3, LINE, False),
+        (sympy.sin(sympy.exp(nk.x)) / sympy.cosh(nk.x) ** 40, LINE, False),
+        (sympy.sin(sympy.exp(nk.x)) * sympy.exp(-(nk.x**2)), LINE, True),
     ],
 )
 def test_polynomial_boundedness(formula, interval, member):

@@ -1,12 +1,17 @@
 """The one full run: every item has a verdict, and the page of verdicts is current."""
 
+import os
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from typesetting import assert_compiles
 
-from proofs_checks import Evidence, check_all
+import symbolic_nk as nk
+from proofs_checks import ERROR, Evidence, Results, check_all
 from proofs_checks.catalogue import GROUPS, PAPER_ORDER, declared
+from proofs_checks.output.errata import note
 from proofs_checks.output.page import page_files
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -27,15 +32,34 @@ def test_a_declaration_is_complete(statement):
         if isinstance(part.evidence, Evidence):
             assert part.variants, f"{part.name} has no wrong variant"
             assert part.evidence.how, f"{part.name} does not say where its evidence comes from"
-        assert part.repair is None or part.repair.main_theorem
+        assert part.repair is None or (part.repair.main_theorem and part.repair.printed), "quote what is printed"
+        assert part.repair is None or part.repair.kind != ERROR or part.repair.example
 
 
-def test_the_full_run_settles_everything_and_matches_the_page():
-    results = check_all(jobs=2)
+def broken(*args, **kwargs):
+    raise AssertionError("A verdict on the paper called the library.")
+
+
+def test_the_full_run_needs_no_library_and_matches_the_page_and_the_note(sabotage, monkeypatch, tmp_path):
+    sabotage(nk.Activation, "__new__", broken)
+    paper = check_all("paper")
+    monkeypatch.undo()
+    results = Results([*paper, *check_all("extensions")])
     assert [(result.id, part.name, part.problems) for result in results for part in result.parts if part.problems] == []
-    assert [result.verdict for result in results].count("not checkable") <= 6
+    assert results.ok
+
+    strengths = [result.strength for result in paper]
+    assert strengths.count("proved") >= 15
+    assert strengths.count("proved") + strengths.count("proved from") >= 30
+
     files = page_files(results)
     labels = {node.text for node in ElementTree.fromstring(files["uses.svg"]).iter()}
     assert labels >= set(PAPER_ORDER)
     for name, text in files.items():
         assert (DOCS / name).read_text(encoding="utf-8") == text, "run: python -m proofs_checks --page docs"
+    assert len([line for line in files["verdicts.md"].partition("\n## ")[0].splitlines() if line]) <= 10
+
+    if shutil.which("pdflatex") or os.environ.get("CI"):
+        assert_compiles(note(results), tmp_path)
+        assert "Overfull" not in (tmp_path / "a.log").read_text(errors="replace")
+        assert "?" not in note(results), "a sign has no LaTeX command"

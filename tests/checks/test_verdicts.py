@@ -9,8 +9,10 @@ import sympy
 
 import symbolic_nk as nk
 from proofs_checks import (
+    Definition,
     Exact,
     Hypothesis,
+    Inequality,
     Limit,
     NotCheckable,
     Numerical,
@@ -22,6 +24,7 @@ from proofs_checks import (
     check,
     grid,
 )
+from proofs_checks.definitions.kernels import Network
 from proofs_checks.judge import Context, judge
 
 ODD = Hypothesis("n is odd", lambda n: n % 2 == 1)
@@ -151,3 +154,45 @@ def test_results_are_values_and_keep_text_as_text():
     for html in (result._repr_html_(), results._repr_html_()):
         assert "&lt;script&gt;" in html
         assert "<script>" not in html
+
+
+@pytest.mark.parametrize(
+    "declare",
+    [
+        lambda: judged(squares(where=[Hypothesis("odd", lambda nn: nn % 2)])),
+        lambda: judged(squares(), repair=Repair("odd", assume=[Hypothesis("odd", lambda nn: nn % 2)])),
+        lambda: judged(squares(computed=lambda nn: nn)),
+        lambda: check(Statement("s", "", [Part("", "", squares())], hypotheses=[Hypothesis("odd", lambda nn: nn)])),
+    ],
+)
+def test_a_mistyped_argument_is_an_error(declare):
+    with pytest.raises(nk.InvalidInput, match=r"argument nn.*Did you mean n\?"):
+        declare()
+
+
+@pytest.mark.parametrize(
+    ("kind", "verdict"),
+    [
+        ("error", "corrected"),
+        ("edge case", "corrected"),
+        ("misprint", "corrected"),
+        ("error in a proof", "confirmed"),
+        ("transcription", "confirmed"),
+    ],
+)
+def test_a_fault_of_a_proof_or_of_the_transcription_leaves_the_verdict_alone(kind, verdict):
+    result = judged(squares(), repair=Repair("odd", kind=kind, assume=[ODD]))
+    assert (result.verdict, result.parts[0].erratum.kind) == (verdict, kind)
+
+
+def test_definitions_and_conjectures_have_their_own_verdicts():
+    assert judged(Definition()).verdict == "definition"
+    assert [judged(squares(where=w), conjecture=True).verdict for w in ([ODD], [])] == ["supported", "refuted"]
+
+
+def test_tiny_eigenvalues_are_compared_by_their_own_digits():
+    def mu(activation):
+        return lambda: Network(activation, sigma_b=0).eigenvalues("nngp", 1, [27])
+
+    assert judged(Inequality(smaller=0, larger=mu("sin"), strict=True, scale=1)).verdict == "confirmed"
+    assert judged(Inequality(smaller=mu(sympy.sin(1.1 * nk.x)), larger=mu("sin"), scale=1)).verdict == "refuted"

@@ -19,6 +19,7 @@ from proofs_checks.integrals.quadrature import (
 )
 
 MAX_DEVIATIONS = 400
+_MOST_HALVINGS = 4
 
 
 def density(z: mpf) -> mpf:
@@ -123,10 +124,30 @@ def _hermite_coefficients(phi: Branches, count: int, variance: mpf, digits: int)
     def envelope(z: mpf) -> mpf:
         return f(z) * mp.exp(-z * z / 4)
 
-    edges = refine(
-        lambda z: f(z) * density(z), first_edges(envelope, breaks, _fine_variance(phi, variance), digits), digits
-    )
+    edges = first_edges(envelope, breaks, _fine_variance(phi, variance), digits)
+    if not breaks and (sums := _by_trapezoids(lambda z: f(z) * density(z), edges[-1], count, digits)):
+        return sums
+    edges = refine(lambda z: f(z) * density(z), edges, digits)
     edges = refine(lambda z: envelope(z) * mp.cos(frequency * z + 1), edges, digits)
     nodes, weights = gauss_legendre(digits).on(edges)
     weighted = [weight * f(z) * density(z) for z, weight in zip(nodes, weights, strict=True)]
     return tuple(polynomial_sums(nodes, weighted, hermite_steps(count)))
+
+
+def _by_trapezoids(weight: Function, radius: mpf, count: int, digits: int) -> tuple[mpf, ...] | None:
+    """Integrate an analytic weight against each h_n. Equal steps then need a fifth of the nodes of Gauss's rule."""
+    steps = hermite_steps(count)
+
+    def rule(step: mpf, offset: mpf) -> list[mpf]:
+        nodes = [(k + offset) * step for k in range(-int(radius / step) - 1, int(radius / step) + 1)]
+        return polynomial_sums(nodes, [step * weight(z) for z in nodes], steps)
+
+    step = 2 * mp.pi / (mp.sqrt(count) + 3 * mp.sqrt(digits))
+    sums = rule(step, mp.one / 3)  # No node is ever 0, where a formula such as sin(x)/x has no value.
+    for halvings in range(_MOST_HALVINGS):
+        between = rule(step, 2**halvings / mpf(3) % 1 + 0.5)
+        error = max(abs(a - b) for a, b in zip(sums, between, strict=True))
+        sums, step = [(a + b) / 2 for a, b in zip(sums, between, strict=True)], step / 2
+        if error < max(map(abs, sums)) / 10**digits:
+            return tuple(sums)
+    return None

@@ -65,7 +65,7 @@ def gauss_legendre(digits: int, size: int | None = None) -> Rule:
     size = size or 2 * (digits // 2) + 10
     with working(digits):
         nodes, weights = [], []
-        for node in map(mpf, np.polynomial.legendre.leggauss(size)[0]):
+        for node in map(mpf, np.polynomial.legendre.leggauss(size)[0][: (size + 1) // 2]):
             for _ in range((mp.dps // 12).bit_length() + 1):  # Newton's method doubles the digits
                 *_, before, last = legendre_values(size + 1, node)
                 slope = size * (node * last - before) / (node**2 - 1)
@@ -73,6 +73,10 @@ def gauss_legendre(digits: int, size: int | None = None) -> Rule:
             nodes.append(node)
             weights.append(2 / ((1 - node**2) * slope**2))
         table = [legendre_values(size, node) for node in nodes]
+        for place in reversed(range(size // 2)):  # The other half is the mirror image.
+            nodes.append(-nodes[place])
+            weights.append(weights[place])
+            table.append([-value if k % 2 else value for k, value in enumerate(table[place])])
         legendre = [
             [(k + 0.5) * weight * row[k] for weight, row in zip(weights, table, strict=True)] for k in range(size)
         ]

@@ -103,7 +103,7 @@ def _formula(text: str) -> str:
         is_second = (mark in ("^", "_") and mark in scripts) or (mark == "'" and "^" in scripts.replace("'", ""))
         is_second = is_second or (mark in ("^", "'") and "'" in scripts and not scripts.endswith("'"))
         pieces.append("{}" * is_second + piece)
-        scripts = ("" if is_second else scripts) + mark if mark else ""
+        scripts = ("" if is_second else scripts) + mark if mark else "^_" * piece.isspace()
     return "".join(pieces).strip()
 
 
