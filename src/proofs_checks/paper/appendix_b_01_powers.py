@@ -278,7 +278,8 @@ lemma_b1 = Statement(
         ),
         Part(
             "(c)",
-            "If f ∈ P(α, β) and g ∈ P(α_2, β_2), with α ≤ β and α_2 ≤ β_2, then f·g ∈ P(α + α_2, min(α + β_2, β + α_2)).",
+            "If f ∈ P(α, β) and g ∈ P(α_2, β_2), with α ≤ β and α_2 ≤ β_2, then "
+            "f·g ∈ P(α + α_2, min(α + β_2, β + α_2)).",
             Proof(
                 PART_C, cases=[*PRODUCTS, *powers("f α β g α_2 β_2", (t ** Rational(1, 20), 0, 0, t**0, -HALF / 10, 1))]
             ),

@@ -22,13 +22,19 @@ def _part(sign: int) -> Any:
     return part
 
 
+def _has_parity(f: Any, sign: int) -> bool:
+    if hasattr(f, "even"):
+        return bool((f.odd if sign == 1 else f.even).is_zero)
+    return bool(sympy.expand(f(-x) - sign * f(x)) == 0)
+
+
 def _slope(f: Any) -> Any:
     return f.derivative() if hasattr(f, "derivative") else sympy.Lambda(x, sympy.diff(f(x), x))
 
 
 EvenPart = function("{0:()}_even", _part(1))
 OddPart = function("{0:()}_odd", _part(-1))
-HasParity = predicate("{0:()} has the parity {1}", lambda f, sign: (f.odd if sign == 1 else f.even).is_zero)
+HasParity = predicate("{0:()} has the parity {1}", _has_parity)
 IsEven = predicate("{0} is even", stands_for=lambda f: HasParity(f, 1))
 IsOdd = predicate("{0} is odd", stands_for=lambda f: HasParity(f, -1))
 Slope = function("{0:()}′", _slope)

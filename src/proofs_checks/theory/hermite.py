@@ -100,3 +100,4 @@ def products(first: object, second: object) -> object:
 
 Mix = function("f_({0}, {1})", _mix)
 MIX = Defined("Definition C.10; the series converges absolutely by Cauchy–Schwarz", Series(Mix(i, j), products(i, j)))
+BoundaryConstant = function("b_{0:()}", lambda k: 2**k / (sqrt(2) * pi * DoubleFactorial.meaning(2 * k + 1)))

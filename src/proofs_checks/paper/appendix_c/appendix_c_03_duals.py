@@ -8,7 +8,7 @@ from proofs_checks import Part, Proof, Statement, Variant, grid
 from proofs_checks.integrals.branches import activations
 from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Iff, Map
 from proofs_checks.proving.steps import Step
-from proofs_checks.theory.functions import PARTS, EvenPart, OddPart, SquareIntegrable
+from proofs_checks.theory.functions import PARITY, PARTS, EvenPart, HasParity, OddPart, SquareIntegrable
 from proofs_checks.theory.hermite import (
     COMPLETE,
     MEAN_SQUARE,
@@ -31,7 +31,7 @@ from proofs_checks.theory.series import (
     Summable,
     terms,
 )
-from proofs_checks.theory.symbols import HALF, j, n, phi, t, x, y
+from proofs_checks.theory.symbols import HALF, c, j, n, phi, t, x, y
 
 _L2 = SquareIntegrable(phi)
 _EVEN, _ODD = EvenPart(phi), OddPart(phi)
@@ -83,6 +83,17 @@ DUALS_OF_PARTS = Step(
         LINEARITY(u=_terms(t), v=_terms(-t), w=_terms(t, _ODD), a=HALF, b=-HALF),
     ],
     given=[_L2, Abs(t) <= 1],
+    known_as="lemma-C.3",
+)
+OF_ITS_PARITY = Step(
+    "An even or odd function has Hermite coefficients of one parity only.",
+    Eq(_dual(phi, -t), c * _dual(phi, t)),
+    [
+        [PARITY(f=phi), MIRRORED(h=phi, a=0, b=c), POWERS(x=t), _SUM(t=[t, -t])],
+        LINEARITY(u=_terms(t), v=_terms(t), w=_terms(-t), a=c, b=0),
+    ],
+    given=[_L2, HasParity(phi, c), Or(Eq(c, 1), Eq(c, -1)), Abs(t) <= 1],
+    cases=[Eq(c, 1), Eq(c, -1)],
     known_as="lemma-C.3",
 )
 

@@ -15,6 +15,7 @@ from proofs_checks.theory.hermite import (
     DOUBLE_FACTORIAL,
     MEHLER,
     MIX,
+    BoundaryConstant,
     DoubleFactorial,
     Dual,
     Mix,
@@ -75,7 +76,7 @@ definition_c10 = Statement(
     parts=[
         Part(
             "",
-            "f_(i,j)(t) = Σ a_n(s_i)·a_n(s_j)·t^n is 0 for odd i − j, is symmetric in i and j, and is dual(s_i) for i = j.",
+            "f_(i,j)(t) = Σ a_n(s_i)·a_n(s_j)·t^n is 0 for odd i − j, is symmetric, and is dual(s_i) for i = j.",
             Proof(_PROPERTIES, cases=grid(i=[1], j=[2, 3], t=_POINTS)),
             variants=[Variant("it is 0 for all i < j", claim=If(i < j, Eq(At(Mix(i, j), t), 0)))],
         )
@@ -144,7 +145,6 @@ _DERIVATIVE = Step(
         TERMWISE(f=Dual(Reference(k + 1)), u=products(k + 1, k + 1), g=Dual(Reference(k)), v=products(k, k)),
     ],
 )
-BoundaryConstant = function("b_{0:()}", lambda k: 2**k / (sqrt(2) * pi * DoubleFactorial.meaning(2 * k + 1)))
 _B = Defined(
     "the constants", Eq(BoundaryConstant(k), Choice(Eq(k, 0), sqrt(2) / (2 * pi), BoundaryConstant(k - 1) / (k + HALF)))
 )

@@ -1,225 +1,239 @@
-"""Appendix D.2: even and odd parts of functions and of neural kernels."""
+"""Lemma D.3 and Proposition D.4: even and odd parts, of functions and of kernels."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-import sympy
-from mpmath import mpf
-from sympy import Expr
-from sympy.core.function import AppliedUndef
+from sympy import Abs, And, Lambda, Or, Rational, exp
 
-import symbolic_nk as nk
-from proofs_checks import ASSUMPTION_4, Exact, Hypothesis, Numerical, Part, Statement, Variant, grid
-from proofs_checks.decay.networks import (
-    BIAS_FREE,
-    DEFINED,
-    HAS_PARITY,
-    NO_BIAS,
-    TWO_LAYERS,
-    UNEVEN,
-    ZERO_INITIALISED,
-    Net,
-    crossed,
-    network,
-    of_net,
+from proofs_checks import Part, Proof, Statement, Variant
+from proofs_checks.decay.networks import BIAS_FREE, ZERO_INITIALISED, crossed, network
+from proofs_checks.paper.appendix_c.appendix_c_03_duals import DUALS_OF_PARTS, OF_ITS_PARITY
+from proofs_checks.paper.appendix_d.appendix_d_08_ranges import NORMALISED
+from proofs_checks.proving.formulas import At, Eq, If, Map
+from proofs_checks.proving.steps import Step
+from proofs_checks.theory.activations import BOUNDED_BY_POWERS, MIRRORED_SLOPE, SCALED, Admissible, Scaled
+from proofs_checks.theory.functions import (
+    MIRRORED_INTEGRAL,
+    PARITY,
+    PARTS,
+    PSEUDO_DERIVATIVE,
+    SAME_FUNCTION,
+    EvenPart,
+    HasParity,
+    Integrable,
+    Integral,
+    IsEven,
+    IsOdd,
+    OddPart,
+    PseudoDerivative,
+    Slope,
+    SquareIntegrable,
 )
-from proofs_checks.definitions.polynomials import polynomial_kernels
-from proofs_checks.integrals.branches import Branches, branches
-from symbolic_nk import t, x
+from proofs_checks.theory.hermite import Dual
+from proofs_checks.theory.networks import BIAS, GAIN, NNGP, NTK, VARIANCE, Nngp, Ntk, Variance
+from proofs_checks.theory.symbols import HALF, L, a, c, f, g, phi, sigma_b, sigma_w, t, x, y
 
-f, g, h = (sympy.Function(name)(x) for name in "fgh")
-
-
-def even(expr: Expr, variable: sympy.Symbol = x) -> Expr:
-    return sympy.expand(expr + expr.subs(variable, -variable)) / 2
+_SUM, _PRODUCT, _COMPOSED = (Map(y, body) for body in (At(f, y) + At(g, y), At(f, y) * At(g, y), At(f, At(g, y))))
 
 
-def odd(expr: Expr, variable: sympy.Symbol = x) -> Expr:
-    return sympy.expand(expr - expr.subs(variable, -variable)) / 2
+def _even(function: Any, point: Any = x) -> Any:
+    return At(EvenPart(function), point)
 
 
-def _after(outer: Expr, inner: Expr) -> Expr:
-    return outer.subs(x, inner)
+def _odd(function: Any, point: Any = x) -> Any:
+    return At(OddPart(function), point)
 
 
-def _values(*sides: Expr) -> list[Expr]:
-    """Turn each value of an undetermined function, such as f(−x), into a free symbol."""
-    expanded = map(sympy.expand, sides)
-    return [side.xreplace({v: sympy.Symbol(str(v)) for v in side.atoms(AppliedUndef)}) for side in expanded]
-
-
-def _algebra(name: str, claim: str, left: list[Expr], right: list[Expr], says: str, wrong: list[Expr]) -> Part:
-    evidence = Exact(
-        how="Both sides are expanded in the values of undetermined functions.",
-        computed=lambda: _values(*left),
-        claimed=lambda: _values(*right),
-    )
-    return Part(name, claim, evidence, variants=[Variant(says, claimed=lambda: _values(*wrong))])
-
-
-def _paired_with_tests(phi: Branches, derivative: int = 0) -> list[Expr]:
-    """Return (−1)^k·∫ φ·ψ^(k), for k = `derivative` and polynomials ψ that vanish at ±2."""
-    tests = [(x**power * (4 - x**2)).diff(x, derivative) * (-1) ** derivative for power in range(5)]
-    spans = [(max(left, -2), min(right, 2), formula) for left, right, formula in phi]
-    return [
-        sum((primitive := sympy.Poly(formula * test, x).integrate())(b) - primitive(a) for a, b, formula in spans)
-        for test in tests
-    ]
-
-
-CONTINUOUS_SPLINES = [branches(0, 0, x), branches(x**2, -1, x + 2, 1, 3 * x**3), branches(1 - x, 0, 1 + x**2)]
+_OF_A_SUM = Step(
+    "Write out the parts.",
+    And(Eq(_even(_SUM), _even(f) + _even(g)), Eq(_odd(_SUM), _odd(f) + _odd(g))),
+    PARTS(f=[f, g, _SUM]),
+)
+_OF_A_PRODUCT = Step(
+    "Write out the parts.",
+    And(
+        Eq(_even(_PRODUCT), _even(f) * _even(g) + _odd(f) * _odd(g)),
+        Eq(_odd(_PRODUCT), _even(f) * _odd(g) + _odd(f) * _even(g)),
+    ),
+    PARTS(f=[f, g, _PRODUCT]),
+)
+_OF_A_COMPOSITION = Step(
+    "g(−x) is −g(x), or g(x).",
+    And(
+        If(IsOdd(g), And(Eq(_even(_COMPOSED), _even(f, At(g, x))), Eq(_odd(_COMPOSED), _odd(f, At(g, x))))),
+        If(IsEven(g), IsEven(_COMPOSED)),
+    ),
+    [PARTS(f=_COMPOSED), PARTS(x=At(g, x)), PARITY(f=g, c=[1, -1]), PARITY(f=_COMPOSED, c=1)],
+)
+_INTEGRATED = Step(
+    "The fundamental identity, at any point.",
+    And(Eq(At(f, x), At(f, 0) + Integral(g, x)), Integrable(g)),
+    [PSEUDO_DERIVATIVE],
+    given=[PseudoDerivative(g, f)],
+)
+_OF_A_DERIVATIVE = Step(
+    "Integrate each part of g from 0 to x.",
+    And(PseudoDerivative(EvenPart(g), OddPart(f)), PseudoDerivative(OddPart(g), EvenPart(f))),
+    [
+        [_INTEGRATED(x=[x, -x]), PARTS(f=[f, g]), PARTS(x=0)],
+        [MIRRORED_INTEGRAL(h=EvenPart(g), a=HALF, b=HALF), MIRRORED_INTEGRAL(h=OddPart(g), a=HALF, b=-HALF)],
+        [PSEUDO_DERIVATIVE(g=EvenPart(g), f=OddPart(f)), PSEUDO_DERIVATIVE(g=OddPart(g), f=EvenPart(f))],
+    ],
+    given=[PseudoDerivative(g, f)],
+)
+_FUNCTIONS = [{"f": Lambda(x, exp(x)), "g": Lambda(x, inner), "x": 2} for inner in (x + 1, x**3, x**2)]
 
 lemma_d3 = Statement(
     "lemma-D.3",
     "Even/odd algebra",
+    notes=["A weak derivative is read as a pseudo-derivative (Definition C.1), as in the paper's proof."],
     parts=[
-        _algebra(
+        Part(
             "(a)",
-            "(f + g)_even = f_even + g_even, and likewise for the odd part.",
-            [even(f + g), odd(f + g)],
-            [even(f) + even(g), odd(f) + odd(g)],
-            "the parts of g swapped",
-            [even(f) + odd(g), odd(f) + even(g)],
+            "(f + g)_even = f_even + g_even, and (f + g)_odd = f_odd + g_odd.",
+            Proof(_OF_A_SUM, cases=_FUNCTIONS),
+            variants=[Variant("g_odd for g_even", claim=Eq(_even(_SUM), _even(f) + _odd(g)))],
         ),
-        _algebra(
+        Part(
             "(b)",
             "(f·g)_even = f_even·g_even + f_odd·g_odd, and (f·g)_odd = f_even·g_odd + f_odd·g_even.",
-            [even(f * g), odd(f * g)],
-            [even(f) * even(g) + odd(f) * odd(g), even(f) * odd(g) + odd(f) * even(g)],
-            "(f·g)_even = f_even·g_even",
-            [even(f) * even(g), even(f) * odd(g) + odd(f) * even(g)],
+            Proof(_OF_A_PRODUCT, cases=_FUNCTIONS),
+            variants=[Variant("without f_odd·g_odd", claim=Eq(_even(_PRODUCT), _even(f) * _even(g)))],
         ),
-        _algebra(
+        Part(
             "(c)",
-            "For odd g, (f∘g)_even = f_even∘g and (f∘g)_odd = f_odd∘g. For even g, f∘g is even.",
-            [even(_after(f, odd(h))), odd(_after(f, odd(h))), odd(_after(f, even(h)))],
-            [_after(even(f), odd(h)), _after(odd(f), odd(h)), sympy.S.Zero],
-            "(f∘g)_odd = f_odd∘g for even g too",
-            [_after(even(f), odd(h)), _after(odd(f), odd(h)), _after(odd(f), even(h))],
+            "If g is odd, (f∘g)_even = f_even∘g and (f∘g)_odd = f_odd∘g. If g is even, so is f∘g.",
+            Proof(_OF_A_COMPOSITION, cases=_FUNCTIONS),
+            variants=[Variant("for any g", claim=Eq(_even(_COMPOSED), _even(f, At(g, x))))],
         ),
         Part(
             "(d)",
-            "(f′)_even is a weak derivative of f_odd, and (f′)_odd one of f_even.",
-            Exact(
-                how="Integration by parts against five test polynomials, for continuous piecewise polynomials.",
-                cases=grid(spline=CONTINUOUS_SPLINES),
-                computed=lambda spline: [_paired_with_tests(part, 1) for part in (spline.odd, spline.even)],
-                claimed=lambda spline: [
-                    _paired_with_tests(part) for part in (spline.derivative().even, spline.derivative().odd)
-                ],
-            ),
-            variants=[
-                Variant(
-                    "f_even and f_odd swapped",
-                    computed=lambda spline: [_paired_with_tests(part, 1) for part in (spline.even, spline.odd)],
-                ),
-                Variant("for a step, with its derivative almost everywhere", cases=grid(spline=[branches(0, 0, 1)])),
-            ],
+            "If g is a weak derivative of f, then g_even is one of f_odd, and g_odd is one of f_even.",
+            Proof(_OF_A_DERIVATIVE),
+            variants=[Variant("the parity is kept", claim=PseudoDerivative(EvenPart(g), EvenPart(f)))],
         ),
     ],
 )
 
-ANGLES = tuple(map(sympy.Rational, ("1", "999/1000", "1/3")))
-NETWORKS = [
-    network("abs", 3, BIAS_FREE),
-    network("x*abs(x)", 4, BIAS_FREE),
-    network("sign", 3, ZERO_INITIALISED),
-    network("x*abs(x)", 2, ZERO_INITIALISED),
-    network("tanh", 2, BIAS_FREE),
-    network("relu", 2, BIAS_FREE),
-    network("relu", 3, BIAS_FREE),
-    network("selu", 2, ZERO_INITIALISED),
-    network("elu", 2, {**UNEVEN, "sigma_b": 0}),
-]
-sigma_w, sigma_b, a, b, c, e = sympy.symbols("σ_w σ_b a b c e", positive=True)
+_D4 = "proposition-D.4"
+_SIGN = Or(Eq(c, 1), Eq(c, -1))
+_MIRROR = Step("The definition, at any point.", Eq(At(f, -x), c * At(f, x)), [PARITY], given=[HasParity(f, c)])
+_RESCALED = Step(
+    "Rescaling keeps a parity, and so does the dual.",
+    Eq(At(Dual(Scaled(f, a)), -t), c * At(Dual(Scaled(f, a)), t)),
+    [SCALED(φ=f, x=[x, -x]), _MIRROR(x=a**HALF * x), PARITY(f=Scaled(f, a)), OF_ITS_PARITY(φ=Scaled(f, a))],
+    given=[HasParity(f, c), _SIGN, SquareIntegrable(Scaled(f, a)), Abs(t) <= 1],
+)
+_LAST = Variance(phi, L - 1)
+_CORRELATION = At(Nngp(phi, L - 1), x) / _LAST
+_ONE_LAYER = [NNGP(x=[x, -x]), NNGP(L=1, x=[x, -x]), NORMALISED(L=L - 1), BOUNDED_BY_POWERS(a=_LAST)]
+_SIGNS = [And(Eq(c, sign), depth) for sign in (1, -1) for depth in (Eq(L, 2), L >= 3)]
 
 
-def _size(net: Net, digits: int) -> mpf:
-    return net.judged_kernel(digits)(1)
+def _keeps_parity(kernel: Any) -> Any:
+    return Eq(At(kernel(phi, L), -x), c * At(kernel(phi, L), x))
 
 
-def _reflected(net: Net, digits: int) -> list[mpf]:
-    return [net.judged_kernel(digits)(-point) * (1 if net.phi.odd.is_zero else -1) for point in ANGLES]
+_OF_ONE_PARITY = [Admissible(phi), HasParity(phi, c), _SIGN, L >= 2, Abs(x) <= 1]
+NNGP_PARITY = Step(
+    "The first layer is odd, and each later one applies a function with the parity of φ.",
+    _keeps_parity(Nngp),
+    [_ONE_LAYER, _RESCALED(f=phi, a=_LAST, t=_CORRELATION)],
+    given=[*_OF_ONE_PARITY, Eq(BIAS, 0)],
+    induction=L,
+    cases=_SIGNS,
+    known_as=_D4,
+)
+NTK_PARITY = Step(
+    "φ′ has the other parity, and so has its dual.",
+    _keeps_parity(Ntk),
+    [
+        [_ONE_LAYER, NNGP_PARITY(L=[L, L - 1]), NTK(L=[L, 1], x=[x, -x]), GAIN(x=[x, -x]), MIRRORED_SLOPE],
+        _RESCALED(f=Slope(phi), c=-c, a=_LAST, t=_CORRELATION),
+    ],
+    given=[*_OF_ONE_PARITY, Eq(sigma_b, 0)],
+    induction=L,
+    cases=_SIGNS,
+    known_as=_D4,
+)
+
+_COMMUTE = Step(
+    "Rescaling commutes with taking parts.",
+    And(*(Eq(part(Scaled(f, a)), Scaled(part(f), a)) for part in (EvenPart, OddPart))),
+    [
+        [SCALED(φ=f, x=[x, -x]), SCALED(φ=[EvenPart(f), OddPart(f)]), PARTS(f=Scaled(f, a)), PARTS(x=a**HALF * x)],
+        [SAME_FUNCTION(f=part(Scaled(f, a)), g=Scaled(part(f), a)) for part in (EvenPart, OddPart)],
+    ],
+)
+_DUAL = Dual(Scaled(f, a))
+_HALVES = Step(
+    "So does taking the dual.",
+    And(Eq(_even(_DUAL), At(Dual(Scaled(EvenPart(f), a)), x)), Eq(_odd(_DUAL), At(Dual(Scaled(OddPart(f), a)), x))),
+    [_COMMUTE, DUALS_OF_PARTS(φ=Scaled(f, a), t=x)],
+    given=[SquareIntegrable(Scaled(f, a)), Abs(x) <= 1],
+)
+_W = sigma_w**2
+_TWO_LAYERS = Step(
+    "Without a bias, the first layer's variance is σ_w² for every activation.",
+    And(
+        Eq(At(Nngp(phi, 2), x), _W * At(Dual(Scaled(phi, _W)), x)),
+        If(Eq(sigma_b, 0), Eq(At(Ntk(phi, 2), x), At(Nngp(phi, 2), x) + _W**2 * x * At(Dual(Scaled(Slope(phi), _W)), x))),
+    ),
+    [VARIANCE(L=1), NNGP(L=[1, 2]), NTK(L=[1, 2]), GAIN(L=2)],
+    given=[Eq(BIAS, 0)],
+)
 
 
-def _parts_of_kernel(net: Net, digits: int) -> list[mpf]:
-    kappa = net.judged_kernel(digits)
-    return [(kappa(point) + sign * kappa(-point)) / 2 for sign in (1, -1) for point in ANGLES]
+def _splits(kernel: Any, depth: Any = 2) -> Any:
+    return And(*(Eq(At(part(kernel(phi, depth)), x), At(kernel(part(phi), depth), x)) for part in (EvenPart, OddPart)))
 
 
-def _kernels_of_parts(net: Net, digits: int) -> list[Any]:
-    def values(part: nk.Activation) -> list[Any]:
-        return [0] * len(ANGLES) if part.is_zero else replace(net, phi=part).kernel(ANGLES, digits)
+_EACH = [_TWO_LAYERS(x=[x, -x]), _TWO_LAYERS(φ=[EvenPart(phi), OddPart(phi)]), BOUNDED_BY_POWERS(a=_W)]
+NNGP_SPLITS = Step(
+    "The kernel is a multiple of one dual.",
+    _splits(Nngp),
+    [_EACH, _HALVES(f=phi, a=_W), PARTS(f=[Nngp(phi, 2), Dual(Scaled(phi, _W))])],
+    given=[Admissible(phi), Eq(BIAS, 0), Abs(x) <= 1],
+    known_as=_D4,
+)
+NTK_SPLITS = Step(
+    "The factor x swaps the parts of the dual of φ′, and differentiation swaps them back.",
+    _splits(Ntk),
+    [
+        [_EACH, NNGP_SPLITS, MIRRORED_SLOPE, _HALVES(f=Slope(phi), a=_W)],
+        PARTS(f=[Ntk(phi, 2), Nngp(phi, 2), Dual(Scaled(Slope(phi), _W))]),
+    ],
+    given=[Admissible(phi), Eq(sigma_b, 0), Abs(x) <= 1],
+    known_as=_D4,
+)
 
-    return [*values(net.phi.even), *values(net.phi.odd)]
 
-
-def _sampled(kind: str, where: Hypothesis, computed: Callable[..., Any], claimed: Callable[..., Any]) -> Numerical:
-    return Numerical(
-        how="One side is the recursion in mpmath and the other the library's kernel, at t = ±1, ±999/1000 and ±1/3.",
-        cases=crossed(NETWORKS, kind=[kind]),
-        where=[DEFINED, where, NO_BIAS],
-        computed=of_net(computed),
-        claimed=of_net(claimed),
-        scale=of_net(_size),
-    )
-
-
-def _parts(kind: str, bias: str, letters: str) -> list[Part]:
+def _parts(letters: str, kind: str, bias: str, sigmas: Any, parity: Step, split: Step) -> list[Part]:
+    point = {"x": Rational(1, 3)}
+    cases = crossed([network("abs", 3, sigmas, **point), network("sign", 2, sigmas, **point)], c=[1, -1])
+    kernel = Nngp if kind == "NNGP" else Ntk
     return [
         Part(
             f"({letters[0]})",
-            f"If {bias} = 0 and φ is even or odd, then κ_l^{kind} has the same parity for all l ≥ 2.",
-            _sampled(kind, HAS_PARITY, _reflected, lambda net, digits: net.kernel(ANGLES, digits)),
-            variants=[Variant("with a bias too", drop=[NO_BIAS], cases=[network("abs", 2, UNEVEN, kind=kind)])],
+            f"If {bias} = 0 and φ is even or odd, so is the {kind} kernel, at every depth L ≥ 2.",
+            Proof(parity, cases=cases),
+            variants=[Variant("it is always odd", claim=Eq(At(kernel(phi, L), -x), -At(kernel(phi, L), x)))],
         ),
         Part(
             f"({letters[1]})",
-            f"If {bias} = 0, the even and odd parts of κ_2^{kind} are the kernels of φ_even and φ_odd.",
-            _sampled(kind, TWO_LAYERS, _parts_of_kernel, _kernels_of_parts),
-            variants=[Variant("at any depth", drop=[TWO_LAYERS])],
+            f"If {bias} = 0, the even and the odd part of the two-layer {kind} kernel are those of φ_even and φ_odd.",
+            Proof(split, cases=[network("relu", 2, sigmas, **point)]),
+            variants=[Variant("at three layers too", claim=_splits(kernel, 3))],
         ),
     ]
 
 
-def _polynomial_parts(bias: Any) -> Any:
-    """Return the field: what would have to vanish by (a) to (d), for every cubic φ."""
-
-    def computed() -> list[Expr]:
-        def kernels(phi: Expr, layers: int) -> list[Expr]:
-            nngp = polynomial_kernels(phi, layers, sigma_w, sigma_b, 0)[0]
-            return [nngp.as_expr(), polynomial_kernels(phi, layers, sigma_w, bias, 0)[1].as_expr()]
-
-        even_phi, odd_phi = a + c * x**2, b * x + e * x**3
-        split = zip(kernels(even_phi + odd_phi, 2), kernels(even_phi, 2), kernels(odd_phi, 2), strict=True)
-        return [
-            *(odd(kappa, t) for kappa in kernels(even_phi, 3)),
-            *(even(kappa, t) for kappa in kernels(odd_phi, 3)),
-            *(sympy.expand(whole - one - other) for whole, one, other in split),
-        ]
-
-    return computed
-
-
 proposition_d4 = Statement(
-    "proposition-D.4",
+    _D4,
     "Neural kernels of even and odd functions",
-    hypotheses=[ASSUMPTION_4],
-    uses=["lemma-A.5", "lemma-C.3", "lemma-D.3"],
+    uses=["lemma-A.5", "lemma-C.3", "lemma-D.8"],
     notes=["In the proof of (c), the factor σ_w² belongs only to the second summand. Parity is not affected."],
     parts=[
-        *_parts("NNGP", "σ_b²σ_i²", "ab"),
-        *_parts("NTK", "σ_b²", "cd"),
-        Part(
-            "cubics",
-            "(a) to (d) hold for φ = a + bx + cx² + ex³ and its parts, at L = 3 for (a) and (c).",
-            Exact(
-                how="The kernels as exact polynomials, with symbols for the coefficients and the σ's.",
-                computed=_polynomial_parts(0),
-                claimed=[0] * 6,
-            ),
-            variants=[Variant("the NTK with a zero-initialised bias too", computed=_polynomial_parts(sigma_b))],
-        ),
+        *_parts("ab", "NNGP", "σ_b²σ_i²", ZERO_INITIALISED, NNGP_PARITY, NNGP_SPLITS),
+        *_parts("cd", "NTK", "σ_b²", BIAS_FREE, NTK_PARITY, NTK_SPLITS),
     ],
 )
