@@ -113,7 +113,8 @@ _SYMBOLS = {"L": "depth", "σ_w": "sigma_w", "σ_b": "sigma_b", "σ_i": "sigma_i
 
 def _what_fails(formula: Any, values: dict[str, Any]) -> str:
     """Say which part of a false formula is false, with the values of its sides."""
-    if isinstance(inner := unfolded(formula), sympy.Implies):
+    inner = formula if getattr(formula, "meaning", None) else unfolded(formula)
+    if isinstance(inner, sympy.Implies):
         return _what_fails(inner.args[1], values)
     if isinstance(inner, sympy.And):
         return _what_fails(next(part for part in inner.args if not evaluate(part, values)), values)

@@ -18,7 +18,7 @@ _NOISY_DIGITS = 4
 
 def evaluate(formula: Any, values: Mapping[str, Any]) -> Any:
     """Return a truth value, a sympy number, or whatever a meaning returns. `values` has the entry ``digits``."""
-    formula = unfolded(formula)
+    formula = formula if getattr(formula, "meaning", None) else unfolded(formula)
     value = partial(evaluate, values=values)
     match formula:
         case sympy.Symbol(name=name):

@@ -34,6 +34,8 @@ WORK_LIMITS = (150_000, 1_500_000)
 # Each round meets the quantifiers that the instances of the round before have uncovered.
 _ROUNDS = 3
 _LARGEST_EXPANDED_POWER = 64
+# Whether products are multiplied out first, and whether the slow complete method for polynomials may be used.
+_METHODS = ((True, False), (False, True), (True, True))
 _RELATIONS = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -54,26 +56,20 @@ def follows(goal: Basic, facts: Sequence[Basic], assumed: Sequence[Basic] = (), 
     problem = _Problem()
     formulas = problem.translated([sympy.Not(goal, evaluate=False), *assumed], facts)
     for limit in WORK_LIMITS[: 1 if quick else None]:
-        # The first is strong on whole numbers and case splits, and the second on polynomial inequalities.
-        for attempt in (_search, _search_over_the_reals):
-            answer = attempt(formulas, problem.context, limit)
-            if answer == z3.unsat:
-                return True
-            if answer == z3.sat and attempt is _search:
-                return False
+        for expanded, complete in _METHODS:
+            answer = _search(formulas, problem.context, limit, expanded, complete)
+            if answer != z3.unknown:
+                return bool(answer == z3.unsat)
     return False
 
 
-def _search(formulas: list[Any], context: z3.Context, limit: int) -> Any:
-    solver = z3.SimpleSolver(ctx=context)
-    solver.set(rlimit=limit)
-    solver.add(formulas)
-    return solver.check()
-
-
-def _search_over_the_reals(formulas: list[Any], context: z3.Context, limit: int) -> Any:
-    steps = z3.Then("simplify", "propagate-values", "solve-eqs", "simplify", "smt", ctx=context)
-    solver = z3.With(steps, som=True).solver()
+def _search(formulas: list[Any], context: z3.Context, limit: int, expanded: bool, complete: bool) -> Any:
+    if expanded:
+        multiplied_out = z3.With(z3.Tactic("simplify", context), som=True)
+        search = z3.With(z3.Tactic("smt", context), **{"arith.nl.nra": complete})
+        solver = z3.Then("simplify", "propagate-values", "solve-eqs", multiplied_out, search, ctx=context).solver()
+    else:
+        solver = z3.SimpleSolver(ctx=context)
     solver.set(rlimit=limit)
     solver.add(formulas)
     return solver.check()

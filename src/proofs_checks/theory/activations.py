@@ -36,7 +36,9 @@ IsZero = predicate("{0} = 0", lambda phi: phi.is_zero)
 IsConstant = predicate("{0} is constant", lambda phi: phi.degree is not None and phi.degree <= 0)
 Jump = function("Δ_{1:()}({0})", lambda phi, k: phi.jump(int(k)))
 Flat = predicate("Δ_k({0}) = 0 for k < {1}", lambda phi, m: bool(phi.smoothness >= m))
-HasSmoothness = predicate("{0} has the smoothness {1}", stands_for=lambda phi, m: And(Flat(phi, m), Ne(Jump(phi, m), 0)))
+HasSmoothness = predicate(
+    "{0} has the smoothness {1}", stands_for=lambda phi, m: And(Flat(phi, m), Ne(Jump(phi, m), 0))
+)
 Smooth = predicate("{0} has the smoothness ∞", lambda phi: phi.smoothness == sympy.oo)
 Scaled = function("{0:()}(√{1:()}·)")
 
@@ -51,7 +53,10 @@ SMOOTH = Defined("Definition 6", Iff(Smooth(phi), ForAll(m, Flat(phi, m))))
 ZERO = Defined("the zero function", Iff(IsZero(f), ForAll(x, Eq(At(f, x), 0))))
 PLAIN = Textbook(
     "constants are even polynomials, and polynomials have no jumps",
-    And(If(IsConstant(phi), And(IsEven(phi), Polynomial(phi))), If(Polynomial(phi), And(Smooth(phi), Eq(Jump(phi, m), 0)))),
+    And(
+        If(IsConstant(phi), And(IsEven(phi), Polynomial(phi))),
+        If(Polynomial(phi), And(Smooth(phi), Eq(Jump(phi, m), 0))),
+    ),
 )
 
 _CALCULUS = "the rules of differentiation, on each half-line"

@@ -134,3 +134,15 @@ ARCCOSINE = Textbook(
     Branch(f, tau, b * tau * sqrt(2), HALF),
     given=[closed(Eq(At(f, x), a + b * acos(x))), AN_END],
 )
+
+Opens = predicate("{0:()}(1 − t) = {0:()}(1) + {1:()}·t^{2:()} + Q(0, {2})", lambda f, c, beta: _starts(f, 1, c, beta))
+OpensLinearly = predicate(
+    "{0:()}(1 − t) = {0:()}(1) − {0:()}′(1)·t + {1:()}·t^{2:()} + Q(1, {2})", lambda f, c, beta: _starts(f, 1, c, beta)
+)
+OPENS = Defined(
+    "the O-like use of Q",
+    And(
+        Iff(Opens(f, c, beta), without(f, 1, At(f, 1) + c * t**beta, 0, beta)),
+        Iff(OpensLinearly(f, c, beta), without(f, 1, At(f, 1) - At(Slope(f), 1) * t + c * t**beta, 1, beta)),
+    ),
+)

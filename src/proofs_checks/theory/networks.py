@@ -1,6 +1,6 @@
 """The kernels of Lemma A.5 and the layer maps of Notation 7, as functions on [−1, 1]. L counts the layers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import mpmath
@@ -80,17 +80,23 @@ def _before(point: Any) -> Any:
 
 _FIRST = Eq(L, 1)
 VARIANCE = Defined("Lemma A.5", Eq(Variance(phi, L), BIAS + sigma_w**2 * Choice(_FIRST, 1, At(layer_dual(), 1))))
-NNGP = Defined("Lemma A.5", Eq(At(Nngp(phi, L), x), BIAS + sigma_w**2 * Choice(_FIRST, x, At(layer_dual(), _before(x)))))
+NNGP = Defined(
+    "Lemma A.5", Eq(At(Nngp(phi, L), x), BIAS + sigma_w**2 * Choice(_FIRST, x, At(layer_dual(), _before(x))))
+)
 GAIN = Defined("W_L is the dual of φ′ in the NTK's recursion", Eq(At(Gain(phi, L), x), At(gain_dual(), _before(x))))
 NTK = Defined(
     "Lemma A.5, with H_L for κ_L^NTK",
     Eq(
         At(Ntk(phi, L), x),
-        sigma_b**2 - BIAS + At(Nngp(phi, L), x) + Choice(_FIRST, 0, sigma_w**2 * At(Gain(phi, L), x) * At(Ntk(phi, L - 1), x)),
+        sigma_b**2
+        - BIAS
+        + At(Nngp(phi, L), x)
+        + Choice(_FIRST, 0, sigma_w**2 * At(Gain(phi, L), x) * At(Ntk(phi, L - 1), x)),
     ),
 )
 LAYER = Defined(
-    "Notation 7", Eq(At(Layer(phi, L), x), (BIAS + sigma_w**2 * Choice(_FIRST, x, At(layer_dual(), x))) / Variance(phi, L))
+    "Notation 7",
+    Eq(At(Layer(phi, L), x), (BIAS + sigma_w**2 * Choice(_FIRST, x, At(layer_dual(), x))) / Variance(phi, L)),
 )
 DEPTH = Defined("Notation 7", Eq(At(Depth(phi, L), x), At(Layer(phi, L), Choice(_FIRST, x, At(Depth(phi, L - 1), x)))))
 

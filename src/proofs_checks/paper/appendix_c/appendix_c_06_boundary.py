@@ -7,7 +7,7 @@ from sympy import Abs, And, Rational, acos, asin, factorial, pi, sqrt
 from proofs_checks import EDGE_CASE, Part, Proof, Repair, Statement, Variant, grid
 from proofs_checks.paper.appendix_b_03_ends import LINE, WEAKER
 from proofs_checks.paper.appendix_c.appendix_c_04_reference import COEFFICIENTS, IN_L2, J_IS, J_RECURRENCE, J
-from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Map, Odd, function
+from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Map, Odd
 from proofs_checks.proving.steps import Defined, Identity, Step, Textbook
 from proofs_checks.theory import ends
 from proofs_checks.theory.ends import FROBENIUS, TAYLOR, Branch, Lead, Starts

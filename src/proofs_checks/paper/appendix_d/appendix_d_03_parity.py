@@ -9,7 +9,7 @@ from proofs_checks.decay.networks import BIAS_FREE, ZERO_INITIALISED, crossed, n
 from proofs_checks.paper.appendix_c.appendix_c_03_duals import DUALS_OF_PARTS, OF_ITS_PARITY
 from proofs_checks.paper.appendix_d.appendix_d_08_ranges import NORMALISED
 from proofs_checks.proving.formulas import At, Eq, If, Map
-from proofs_checks.proving.steps import Step
+from proofs_checks.proving.steps import Identity, Step
 from proofs_checks.theory.activations import BOUNDED_BY_POWERS, MIRRORED_SLOPE, SCALED, Admissible, Scaled
 from proofs_checks.theory.functions import (
     MIRRORED_INTEGRAL,
@@ -43,12 +43,12 @@ def _odd(function: Any, point: Any = x) -> Any:
     return At(OddPart(function), point)
 
 
-_OF_A_SUM = Step(
+_OF_A_SUM = Identity(
     "Write out the parts.",
     And(Eq(_even(_SUM), _even(f) + _even(g)), Eq(_odd(_SUM), _odd(f) + _odd(g))),
     PARTS(f=[f, g, _SUM]),
 )
-_OF_A_PRODUCT = Step(
+_OF_A_PRODUCT = Identity(
     "Write out the parts.",
     And(
         Eq(_even(_PRODUCT), _even(f) * _even(g) + _odd(f) * _odd(g)),
@@ -176,7 +176,10 @@ _TWO_LAYERS = Step(
     "Without a bias, the first layer's variance is σ_w² for every activation.",
     And(
         Eq(At(Nngp(phi, 2), x), _W * At(Dual(Scaled(phi, _W)), x)),
-        If(Eq(sigma_b, 0), Eq(At(Ntk(phi, 2), x), At(Nngp(phi, 2), x) + _W**2 * x * At(Dual(Scaled(Slope(phi), _W)), x))),
+        If(
+            Eq(sigma_b, 0),
+            Eq(At(Ntk(phi, 2), x), At(Nngp(phi, 2), x) + _W**2 * x * At(Dual(Scaled(Slope(phi), _W)), x)),
+        ),
     ),
     [VARIANCE(L=1), NNGP(L=[1, 2]), NTK(L=[1, 2]), GAIN(L=2)],
     given=[Eq(BIAS, 0)],

@@ -24,7 +24,6 @@ from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
     DEFINED,
-    NOT_CONSTANT,
     UNEVEN,
     ZERO_INITIALISED,
     Net,
@@ -195,38 +194,3 @@ def _open_range(name: str, hypothesis: Hypothesis, first: int, says: str, *more:
         ),
         variants=[Variant(f'without "{dropped}"', drop=[dropped]) for dropped in (hypothesis, *more)],
     )
-
-
-lemma_d8 = Statement(
-    "lemma-D.8",
-    "The ranges of g_l and G_l",
-    hypotheses=[ASSUMPTION_4],
-    uses=["notation-7", "lemma-C.3"],
-    parts=[
-        Part(
-            "maximum",
-            "The maximum of |g_l| on [−1, 1] is g_l(1) = 1, for all l ≥ 1.",
-            Numerical(
-                how="The value at 1 and the largest of seven values, in mpmath, for the first and the last layer.",
-                cases=NETWORKS,
-                computed=of_net(lambda net, digits: _maxima(LayerMaps(net, digits), 1)),
-                claimed=1,
-            ),
-            variants=[
-                Variant("it is g_l(−1) too", computed=of_net(lambda net, digits: _maxima(LayerMaps(net, digits), -1)))
-            ],
-        ),
-        _open_range(
-            "range, with bias",
-            HAS_BIAS,
-            1,
-            "G_l(1) = 1, and G_l ≡ 1 for a constant φ. For other φ, G_l[−1, 1) ⊂ (−1, 1).",
-            NOT_CONSTANT,
-        ),
-        _open_range("range, without parity", NO_PARITY, 2, "G_l(1) = 1, so it should be G_l[−1, 1) ⊂ (−1, 1)."),
-    ],
-)
-
-
-def _maxima(maps: LayerMaps, end: int) -> list[mpf]:
-    return [v for l in (1, maps.net.depth) for v in (maps.g(l, end), max(abs(maps.g(l, t)) for t in POINTS))]

@@ -7,7 +7,15 @@ from proofs_checks.decay.networks import BIAS_FREE, UNEVEN, crossed, network
 from proofs_checks.paper.appendix_c.appendix_c_03_duals import BOUNDED
 from proofs_checks.proving.formulas import At, Eq, If, Iff
 from proofs_checks.proving.steps import Step
-from proofs_checks.theory.activations import ALMOST_SURELY, BOUNDED_BY_POWERS, PLAIN, Admissible, IsConstant, Scaled, has_parity
+from proofs_checks.theory.activations import (
+    ALMOST_SURELY,
+    BOUNDED_BY_POWERS,
+    PLAIN,
+    Admissible,
+    IsConstant,
+    Scaled,
+    has_parity,
+)
 from proofs_checks.theory.hermite import MEAN_SQUARE, Dual
 from proofs_checks.theory.networks import BIAS, DEPTH, LAYER, NNGP, VARIANCE, Depth, Layer, Nngp, Variance
 from proofs_checks.theory.symbols import L, a, phi, x
@@ -53,7 +61,13 @@ NORMALISED = Step(
         Abs(_G) <= 1,
         Eq(At(Depth(phi, L), 1), 1),
     ),
-    [POSITIVE_VARIANCE, NNGP, DEPTH(x=[x, 1]), LAYER(x=[x, At(Depth(phi, L - 1), x)]), MAXIMUM(x=[x, At(Depth(phi, L - 1), x)])],
+    [
+        POSITIVE_VARIANCE,
+        NNGP,
+        DEPTH(x=[x, 1]),
+        LAYER(x=[x, At(Depth(phi, L - 1), x)]),
+        MAXIMUM(x=[x, At(Depth(phi, L - 1), x)]),
+    ],
     given=_ON_THE_INTERVAL,
     induction=L,
     cases=[Eq(L, 1), L >= 2],
@@ -74,12 +88,19 @@ _INNER = At(Depth(phi, L - 1), x)
 INSIDE = Step(
     "A point that has left ±1 never returns.",
     And(_G < 1, If(Or(x > -1, BIAS > 0, And(L >= 2, Not(has_parity(phi)))), Abs(_G) < 1)),
-    [DEPTH, NORMALISED(L=L - 1), _STRICTLY(x=[x, _INNER]), Step("The first layer.", At(Layer(phi, 1), -1) < 1, [LAYER(L=1, x=-1), VARIANCE(L=1)])],
+    [
+        DEPTH,
+        NORMALISED(L=L - 1),
+        _STRICTLY(x=[x, _INNER]),
+        Step("The first layer.", At(Layer(phi, 1), -1) < 1, [LAYER(L=1, x=-1), VARIANCE(L=1)]),
+    ],
     given=[*_ON_THE_INTERVAL, x < 1, _VARIES, Or(x > -1, BIAS > 0, Eq(L, 1), Not(has_parity(phi)))],
     induction=L,
     known_as=_D8,
 )
-_WITH_BIAS = Step("With a bias.", Abs(_G) < 1, [INSIDE], given=[*_ON_THE_INTERVAL, BIAS > 0, x < 1, _VARIES], known_as=_D8)
+_WITH_BIAS = Step(
+    "With a bias.", Abs(_G) < 1, [INSIDE], given=[*_ON_THE_INTERVAL, BIAS > 0, x < 1, _VARIES], known_as=_D8
+)
 _WITHOUT_PARITY = Step(
     "A constant is even.",
     Abs(_G) < 1,
@@ -91,7 +112,9 @@ _CASES = crossed(
     [network("relu", 3, UNEVEN), network(S.One), network("relu", 2, BIAS_FREE), network("abs", 2, BIAS_FREE)],
     x=[1, Rational(1, 3), -1],
 )
-_PRINTED = "G_l[−1, 1] ⊂ (−1, 1) holds for all l ≥ 1 when σ_b²σ_i² > 0, and for all l ≥ 2 when φ is neither even nor odd"
+_PRINTED = (
+    "G_l[−1, 1] ⊂ (−1, 1) holds for all l ≥ 1 when σ_b²σ_i² > 0, and for all l ≥ 2 when φ is neither even nor odd"
+)
 _UNAFFECTED = "Unaffected: its proof needs only G_l(−1) ∈ (−1, 1), and not for a constant φ."
 
 lemma_d8 = Statement(

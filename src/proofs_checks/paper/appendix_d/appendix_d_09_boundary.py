@@ -1,212 +1,281 @@
-"""Lemma D.9: the behaviour of g_l, G_l and H_l at 1."""
+"""Lemma D.9: the behaviour of g_l, G_l and H_l at 1. The terms at −1, which Theorem D.10 needs, come with it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any
 
-import sympy
-from mpmath import mpf
+from sympy import Abs, And, Not, floor
 
-import symbolic_nk as nk
-from proofs_checks import (
-    ASSUMPTION_4,
-    Holds,
-    Hypothesis,
-    Inequality,
-    Membership,
-    Numerical,
-    Outcome,
-    Part,
-    Q,
-    Statement,
-    Variant,
+from proofs_checks import Part, Proof, Statement, Variant
+from proofs_checks.decay.networks import BIAS_FREE, UNEVEN, network
+from proofs_checks.integrals.branches import repu
+from proofs_checks.paper import appendix_b_03_ends as rules
+from proofs_checks.paper.appendix_b_02_rules import POWER, as_a_sum
+from proofs_checks.paper.appendix_d import appendix_d_09_kinks as nngp
+from proofs_checks.paper.appendix_d import appendix_d_09_tangent as ntk
+from proofs_checks.paper.appendix_d.appendix_d_08_ranges import INSIDE, MAXIMUM, NORMALISED, POSITIVE_VARIANCE
+from proofs_checks.paper.appendix_d.appendix_d_09_kinks import BEFORE, BETA, D9, LEAD, POSITIVE_DEPTH, SIGN, G, g
+from proofs_checks.paper.appendix_d.appendix_d_09_tangent import GAMMA, H
+from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Map, Odd, function
+from proofs_checks.proving.steps import Defined, Step, Textbook
+from proofs_checks.theory.activations import (
+    FLAT,
+    PLAIN,
+    SMOOTH,
+    Admissible,
+    Flat,
+    HasSmoothness,
+    IsConstant,
+    Scaled,
+    Smooth,
 )
-from proofs_checks.cases import Case
-from proofs_checks.decay.boundary import FITTED_DIGITS, fitted_coefficient
-from proofs_checks.decay.networks import (
-    BIAS_FREE,
-    BIASED,
-    DISCONTINUOUS,
-    KINKED,
-    UNEVEN,
-    WITHIN_REACH,
-    ZERO_INITIALISED,
-    Net,
-    crossed,
-    network,
-    of_net,
+from proofs_checks.theory.classes import InQ
+from proofs_checks.theory.ends import EXPANSION, OPENS, STARTS, Lead, Opens, OpensLinearly, Starts, at_end, without
+from proofs_checks.theory.functions import Slope
+from proofs_checks.theory.hermite import Dual
+from proofs_checks.theory.networks import DEPTH, LAYER, VARIANCE, Variance
+from proofs_checks.theory.symbols import AN_END, HALF, L, a, beta, c, f, m, phi, q, sigma_w, t, tau, x
+
+_FORMS = Step(
+    "The whole powers of an expansion begin with the value and the slope.",
+    And(Eq(Lead(f, 1, beta), c), Opens(f, c, beta), If(beta > 1, OpensLinearly(f, c, beta))),
+    [EXPANSION(τ=1), OPENS],
+    given=EXPANSION(τ=1)[0].given[:-1],
+    known_as=D9,
 )
-from proofs_checks.integrals.quadrature import real
-from proofs_checks.paper.appendix_d.appendix_d_07_layer_maps import LayerMaps
 
-HALF = sympy.S.Half
-NETWORKS = [
-    network("heaviside", 2, BIASED),
-    network("heaviside", 3, BIAS_FREE),
-    network("x + sign(x)", 4, UNEVEN),
-    network("relu", 2, BIASED),
-    network("relu", 3, BIAS_FREE),
-    network("relu", 3, UNEVEN),
-    network("abs", 4, BIAS_FREE),
-    network("elu", 3, ZERO_INITIALISED),
-    network("repu(degree=3)", 3, BIAS_FREE),
-    network("x**2 + x", 3, BIASED),
-    network("sin", 3, BIAS_FREE),
-    network("gelu", 2, UNEVEN),
-]
-DEEP = Hypothesis("l ≥ 3", lambda depth: depth >= 3)
-INFINITELY_SMOOTH = Hypothesis("m = ∞", lambda phi: phi.smoothness == sympy.oo)
+JUMP = [Admissible(phi), HasSmoothness(phi, 0)]
+ROOT = 2 ** (1 - L)
+_OWN = nngp.Own(phi, L, 0)
+_Root = function("C_{1:()}")
+K, _K_BEFORE = _Root(phi, L), _Root(phi, L - 1)
+_K_IS = Defined("the constant of G_L", Eq(K, Choice(Eq(L, 1), sigma_w**2 / Variance(phi, 1), _OWN * _K_BEFORE**HALF)))
+_HALVED = Step(
+    "The exponents halve.", And(ROOT > 0, If(Eq(L, 1), Eq(ROOT, 1)), If(L >= 2, ROOT <= HALF)), induction=L, known_as=D9
+)
 
 
-def _expansion(net: Net, function: str, order: Any, tau: int = 1) -> nk.Series:
-    """Return the library's expansion of g_l, G_l or H_l, up to a positive factor."""
-    if function != "g":
-        return replace(net, kind="NNGP" if function == "G" else "NTK").kernel.expansion(tau, order)
-    sigma_w, sigma_b, sigma_i = net.sigmas.values()
-    bias = (sigma_b * sigma_i) ** 2
-    variance = bias + sigma_w**2
-    if net.depth > 2:
-        variance = replace(net, depth=net.depth - 1).kernel.expansion(1, net.unit).coefficient(0)
-    return nk.Dual(net.phi, variance).expansion(tau, order) * sigma_w**2 + bias
+def _gap(function: Any, factor: Any, exponent: Any) -> Any:
+    return InQ(Map(t, 1 - at_end(function, 1) - factor * t**exponent), exponent, exponent)
 
 
-def _signs(net: Net, function: str, last: Any) -> dict[Any, int]:
-    """Return the sign of each term up to t^last, leaving out the whole powers that the lemma leaves open."""
-    terms = _expansion(net, function, last + net.unit / 2).stripped().terms
-    open_from = 1 if function == "H" or net.jumps else 2
-    return {e: int(sympy.sign(sympy.N(c, 20))) for e, c in terms.items() if not (e.is_integer and e >= open_from)}
+_LAYER_GAP = Step(
+    "A layer map leaves 1 as a square root.",
+    And(_gap(g, _OWN, HALF), _OWN > 0),
+    [
+        [nngp.LAYER_ENDS(m=0, τ=1), nngp.REGULAR_LAYER, MAXIMUM(x=1), EXPANSION(f=g, τ=1, c=-_OWN, β=HALF)],
+        as_a_sum(_gap(g, _OWN, HALF), (-1, without(g, 1, At(g, 1) - _OWN * t**HALF, 0, HALF))),
+    ],
+    given=[*JUMP, L >= 2],
+)
+_TWICE = rules.POWER_OF_POWER(
+    g=Map(t, 1 - at_end(g, 1)), c=_OWN, ν=HALF, f=Map(t, 1 - at_end(BEFORE, 1)), a=_K_BEFORE, α=2 ** (2 - L)
+)
+_DEPTH_GAP = Step(
+    "So each layer takes the square root of the distance from 1.",
+    And(_gap(G, K, ROOT), K > 0),
+    [
+        [_K_IS, _HALVED(L=[L, L - 1]), _LAYER_GAP, _TWICE, INSIDE(L=L - 1, x=1 - t), PLAIN(m=0), DEPTH(x=1 - t)],
+        [LAYER(L=1, x=1 - t), VARIANCE(L=1), POSITIVE_VARIANCE(L=1)],
+        as_a_sum(_gap(G, K, ROOT), (1, _TWICE)),
+        as_a_sum(_gap(G, K, ROOT), (0, POWER(e=2, α=1, β=1))),
+    ],
+    given=JUMP,
+    induction=L,
+    cases=[Eq(L, 1), L >= 2],
+)
+JUMP_AT_ONE = Step(
+    "That is the term at 1.",
+    And(Starts(G, 1, -K, ROOT), K > 0),
+    [
+        [_DEPTH_GAP, _HALVED, STARTS(f=G, τ=1, c=-K, β=ROOT)],
+        as_a_sum(without(G, 1, -K * t**ROOT, -1, ROOT), (-1, _gap(G, K, ROOT)), (1, POWER(e=0, α=-1, β=ROOT))),
+    ],
+    given=[*JUMP, L >= 2],
+    known_as=D9,
+)
 
 
-def _printed(net: Net, function: str) -> dict[Any, int]:
-    m = net.phi.smoothness
-    if m == 0:
-        return {0: 1, HALF if function == "g" else sympy.S(2) ** (1 - net.depth): -1}
-    if function == "H":
-        return {0: 1, m - HALF: (-1) ** m}
-    return {0: 1, 1: -1, m + HALF: (-1) ** (m + 1)}
+def mirrored(function: Any, term: Any, exponent: Any, sign: Any) -> Any:
+    """Return the fact that an even or odd function has at −1 the term that it has at 1, up to that sign."""
+    return rules.LINEAR(h=function, τ_2=-1, f=function, g=function, τ=1, c=term, e=term, a=sign, b=0, q=0, β=exponent)
 
 
-def _form(functions: str, where: Hypothesis) -> Holds:
-    return Holds(
-        how="The exponents of the library's exact expansion at 1, with the signs of their coefficients.",
-        cases=crossed(NETWORKS, function=functions),
-        where=[where],
-        computed=of_net(lambda net, function: _signs(net, function, max(_printed(net, function)))),
-        claimed=_matches(_printed),
-    )
+_EDGE = At(G, -1)
+JUMP_AT_MINUS_ONE = Step(
+    "At −1 a layer takes no further root if G_(L−1)(−1) is inside. Otherwise L = 2, or G_L is even or odd.",
+    And(Starts(G, -1, Lead(G, -1, ROOT), ROOT), If(nngp.STAYS_INSIDE, Eq(Lead(G, -1, ROOT), 0))),
+    [
+        [_HALVED(L=[L, L - 1]), PLAIN(m=0), POSITIVE_DEPTH, nngp.REGULAR_LAYER, DEPTH(x=t - 1)],
+        [nngp.FIRST_LAYER(L=1, τ=-1, β=ROOT), nngp.through_the_inside(G, g, 0, ROOT)],
+        rules.WEAKER(f=BEFORE, τ=-1, c=Lead(BEFORE, -1, 2 ** (2 - L)), β=2 ** (2 - L), γ=ROOT),
+        [
+            nngp.MIRROR(L=L - 1, x=1),
+            nngp.LAYER_ENDS(m=0, τ=-1),
+            DEPTH(L=1, x=t - 1),
+            LAYER(L=1, x=t - 1),
+            VARIANCE(L=1),
+        ],
+        rules.LINEAR(h=G, τ_2=-1, f=g, g=g, τ=-1, c=_OWN, e=_OWN, a=1, b=0, q=0, β=HALF),
+        [JUMP_AT_ONE, nngp.NNGP_PARITY(c=[1, -1], x=1 - t), NORMALISED(x=[1 - t, t - 1])],
+        [mirrored(G, -K, ROOT, sign) for sign in (1, -1)],
+        LEAD(f=G, τ=-1, c=[0, _OWN, K, -K], β=ROOT),
+    ],
+    given=[*JUMP, L >= 2],
+    induction=L,
+    cases=[nngp.STAYS_INSIDE, *(And(Not(nngp.STAYS_INSIDE), depth) for depth in (Eq(L, 2), L >= 3))],
+    known_as=D9,
+)
 
 
-def _matches(form: Callable[[Net, str], dict[Any, int]]) -> Any:
-    return of_net(lambda net, function: _signs(net, function, max(form(net, function))) == form(net, function))
+def _part_1(root: Any = ROOT) -> Any:
+    forms = (And(Opens(f, Lead(f, 1, e), e), Lead(f, 1, e) < 0, Eq(At(f, 1), 1)) for f, e in ((g, HALF), (G, root)))
+    return And(*forms)
 
 
-def _constant(net: Net, function: str, l: int, exponent: Any) -> mpf:
-    """Return the size of a coefficient of g_l(1 − t) or G_l(1 − t), fitted to values in mpmath."""
-
-    def near_one(digits: int) -> Any:
-        return lambda step: getattr(LayerMaps(net, digits), function)(l, 1 - step)
-
-    return abs(fitted_coefficient(near_one, sympy.S(exponent)))
-
-
-def _recursion(formula: Callable[..., mpf]) -> Any:
-    """Return the field of a formula in b_l, c_l, B_(l−1), C_(l−1) and β = m + 1/2."""
-
-    def value(net: Net) -> mpf:
-        beta = net.phi.smoothness + HALF
-        layers = (("g", net.depth), ("G", net.depth - 1))
-        return formula(*(_constant(net, name, l, e) for name, l in layers for e in (1, beta)), real(beta))
-
-    return of_net(value)
-
-
-def _library_constant(net: Net) -> sympy.Expr:
-    beta = net.phi.smoothness + HALF
-    series = _expansion(net, "G", beta + HALF)
-    return (-1) ** (net.phi.smoothness + 1) * series.coefficient(beta) / series.coefficient(0)
+_PART_1 = Step(
+    "Both constants are positive.",
+    _part_1(),
+    [
+        [
+            JUMP_AT_ONE,
+            _HALVED,
+            nngp.LAYER_ENDS(m=0, τ=1),
+            nngp.REGULAR_LAYER,
+            POSITIVE_DEPTH,
+            MAXIMUM(x=1),
+            NORMALISED(x=1),
+        ],
+        [_FORMS(f=g, c=-_OWN, β=HALF), _FORMS(f=G, c=-K, β=ROOT)],
+    ],
+    given=[*JUMP, L >= 2],
+    known_as=D9,
+)
 
 
-@dataclass(frozen=True, kw_only=True)
-class _FittedInequality(Inequality):
-    """One side has only the digits of a fit."""
+def _part_2(sign: Any = SIGN, ntk_exponent: Any = GAMMA) -> Any:
+    forms = [
+        And(OpensLinearly(f, Lead(f, 1, BETA), BETA), sign * Lead(f, 1, BETA) > 0, Eq(At(f, 1), 1), At(Slope(f), 1) > 0)
+        for f in (g, G)
+    ]
+    tangent = Lead(H, 1, ntk_exponent)
+    return And(*forms, Opens(H, tangent, ntk_exponent), sign * tangent < 0, At(H, 1) > 0)
 
-    def examine(self, case: Case) -> Outcome:
-        return super().examine({**case, "digits": FITTED_DIGITS})
 
+_KINKED = [Admissible(phi), HasSmoothness(phi, m), m >= 1]
+_AT_ONE = [PLAIN, nngp.AT_ONE, nngp.TOP_SIZE, POSITIVE_DEPTH, _FORMS(f=G, c=SIGN * nngp.C, β=BETA)]
+_PART_2 = Step(
+    "All constants are positive, since Δ_m ≠ 0.",
+    _part_2(),
+    [
+        [_AT_ONE, nngp.LAYER_ENDS(τ=1), nngp.REGULAR_LAYER, nngp.LAYER_SLOPE(x=1), nngp.DEPTH_SLOPE],
+        [MAXIMUM(x=1), NORMALISED(x=1), ntk.AT_ONE, ntk.POSITIVE_NTK, ntk.VALUES],
+        [_FORMS(f=g, c=SIGN * nngp.Own(phi, L, m), β=BETA), _FORMS(f=H, c=(-1) ** m * ntk.D, β=GAMMA)],
+    ],
+    given=[*_KINKED, L >= 2],
+    cases=[Even(m), Odd(m)],
+    known_as=D9,
+)
+
+
+def _grows(factor: int = 1) -> Any:
+    return SIGN * Lead(G, 1, BETA) >= factor * At(Slope(g), 1) * SIGN * Lead(BEFORE, 1, BETA)
+
+
+_GROWTH = Step(
+    "C_L is g_L′(1)·C_(L−1) and a positive term.",
+    _grows(),
+    [_AT_ONE, nngp.AT_ONE(L=L - 1), POSITIVE_DEPTH(L=L - 1), _FORMS(f=BEFORE, c=SIGN * nngp.C_BEFORE, β=BETA)],
+    given=[*_KINKED, L >= 3],
+    cases=[Even(m), Odd(m)],
+    known_as=D9,
+)
+
+_FLAT = Step("Definition 6, at any order.", Flat(phi, m), [SMOOTH], given=[Smooth(phi)])
+_TAKES_ONE_VALUE = Textbook(
+    "the dual of a constant is constant, and that of its derivative is 0",
+    And(Eq(At(Dual(Scaled(phi, a)), x), At(Dual(Scaled(phi, a)), 1)), Eq(At(Dual(Scaled(Slope(phi), a)), x), 0)),
+    given=[IsConstant(phi), a > 0, Abs(x) <= 1],
+)
+CONSTANT_KERNELS = Step(
+    "A constant activation has constant kernels.",
+    And(*(Eq(At(f, x), At(f, 1)) for f in (g, G, H))),
+    [
+        [LAYER(x=[x, 1, At(BEFORE, x)]), DEPTH, NORMALISED(L=[L, L - 1], x=1), MAXIMUM(x=1), ntk.RECURSION(x=[x, 1])],
+        _TAKES_ONE_VALUE(a=nngp.LAST, x=[x, At(BEFORE, x), At(BEFORE, 1)]),
+    ],
+    given=[Admissible(phi), IsConstant(phi), L >= 2, Abs(x) <= 1],
+    known_as=D9,
+)
+
+
+def _none_up_to(exponent: Any) -> Any:
+    return And(*(Starts(f, tau, 0, exponent) for f in (g, G, H)))
+
+
+_HIGH_ORDER = Step(
+    "With Δ_m = 0 all those terms vanish.",
+    And(Starts(g, tau, 0, BETA), Starts(G, tau, 0, BETA), Starts(H, tau, 0, GAMMA)),
+    [
+        _FLAT(m=[m, m + 1]),
+        FLAT,
+        nngp.LAYER_ENDS,
+        nngp.AT_ONE,
+        nngp.AT_MINUS_ONE,
+        nngp.TOP_SIZE,
+        ntk.AT_ONE,
+        ntk.AT_MINUS_ONE,
+    ],
+    given=[Admissible(phi), Smooth(phi), Not(IsConstant(phi)), m >= 1, L >= 2, AN_END],
+)
+_ORDER = floor(Abs(q)) + 2
+SMOOTH_ENDS = Step(
+    "Take m above q + 1.",
+    _none_up_to(q),
+    [
+        [_HIGH_ORDER(m=_ORDER), CONSTANT_KERNELS(x=tau * (1 - t))],
+        [rules.WEAKER(f=f, c=0, β=_ORDER + shift, γ=q) for f, shift in ((g, HALF), (G, HALF), (H, -HALF))],
+        [rules.LINE(h=f, a=At(f, 1), b=0, β=q) for f in (g, G, H)],
+    ],
+    given=[Admissible(phi), Smooth(phi), L >= 2, AN_END],
+    cases=[IsConstant(phi), Not(IsConstant(phi))],
+    known_as=D9,
+)
+
+_KINKS = [network("relu", 3, UNEVEN, m=1), network(repu(2), 2, BIAS_FREE, m=2)]
 
 lemma_d9 = Statement(
-    "lemma-D.9",
+    D9,
     "Behaviour at 1",
-    hypotheses=[ASSUMPTION_4, WITHIN_REACH, "l ≥ 2 is the depth, and m the smoothness"],
-    uses=["notation-7", "lemma-D.8", "theorem-A.8", "proposition-B.2"],
-    notes=[
-        "The lemma holds, but the recursion C_l = b_l·C_(l−1)·(b_l·B_(l−1))^β in its proof does not. The right "
-        "one is C_l = b_l·C_(l−1) + c_l·B_(l−1)^β, which gives the lemma's inequality, so Theorem 9 is unaffected. "
-        "For ReLU without bias, b_l = B_l = 1 and c_l = C_2 = 2√2/(3π): then C_3 = 2·C_2, where the proof has C_2."
+    hypotheses=[
+        "L ≥ 2 is the lemma's l, and m the smoothness",
+        "lead(f, τ, β) is the coefficient of t^β in f(τ(1 − t))",
     ],
+    uses=["notation-7", "lemma-D.8", "theorem-A.8", "proposition-B.2", "lemma-C.2", "proposition-D.4"],
     parts=[
         Part(
             "1",
             "For m = 0, g_l(1−t) = 1 − c_l·t^(1/2) + Q(0, 1/2) and G_l(1−t) = 1 − C_l·t^(2^(1−l)) + Q(0, 2^(1−l)), "
             "with c_l, C_l > 0.",
-            _form("gG", DISCONTINUOUS),
-            variants=[Variant("G_l starts like g_l", claimed=_matches(lambda net, function: _printed(net, "g")))],
+            Proof(_PART_1, cases=[network("sign", 3, UNEVEN)]),
+            variants=[Variant("1/(l² − 3l + 4) for 2^(1−l)", claim=_part_1(1 / (L**2 - 3 * L + 4)))],
         ),
         Part(
             "2",
             "For 1 ≤ m < ∞, g_l(1−t) and G_l(1−t) are 1 − B·t − (−1)^m·C·t^(m+1/2) + Q(1, m+1/2), and H_l(1−t) is "
             "A + (−1)^m·D·t^(m−1/2) + Q(0, m−1/2), with positive constants.",
-            _form("gGH", KINKED),
-            variants=[
-                Variant("H_l is like G_l", claimed=_matches(lambda net, function: _printed(net, "G"))),
-                Variant(
-                    "the signs do not depend on m",
-                    claimed=_matches(lambda net, function: {e: 1 if e != 1 else -1 for e in _printed(net, function)}),
-                ),
-            ],
+            Proof(_PART_2, cases=_KINKS),
+            variants=[Variant("the signs do not depend on m", claim=_part_2(sign=1))],
         ),
         Part(
             "2, the inequality",
             "C_l ≥ g_l′(1)·C_(l−1) for l ≥ 3.",
-            _FittedInequality(
-                how="C_l is the library's exact coefficient. The other side is fitted to values of "
-                f"g_l and G_(l−1) in mpmath, to {FITTED_DIGITS} digits.",
-                cases=NETWORKS,
-                where=[KINKED, DEEP],
-                smaller=_recursion(lambda b, c, B, C, beta: b * C),
-                larger=of_net(_library_constant),
-            ),
-            variants=[Variant("C_l ≥ 3·g_l′(1)·C_(l−1)", smaller=_recursion(lambda b, c, B, C, beta: 3 * b * C))],
-        ),
-        Part(
-            "2, the constant",
-            "Behind it stands C_l = b_l·C_(l−1) + c_l·B_(l−1)^(m+1/2). This is not the formula of the printed proof.",
-            Numerical(
-                how="The library's exact C_l against constants fitted to values of g_l and G_(l−1) in mpmath.",
-                cases=NETWORKS,
-                where=[KINKED, DEEP],
-                computed=of_net(_library_constant),
-                claimed=_recursion(lambda b, c, B, C, beta: b * C + c * B**beta),
-                digits=FITTED_DIGITS,
-            ),
-            variants=[
-                Variant(
-                    "the proof's C_l = b_l·C_(l−1)·(b_l·B_(l−1))^β",
-                    claimed=_recursion(lambda b, c, B, C, beta: b * C * (b * B) ** beta),
-                )
-            ],
+            Proof(_GROWTH, cases=_KINKS),
+            variants=[Variant("C_l ≥ 3·g_l′(1)·C_(l−1)", claim=_grows(3))],
         ),
         Part(
             "3",
             "For m = ∞, g_l, G_l and H_l at τ(1−t) are in Q(−1, q) for every q.",
-            Membership(
-                how="The library's exact expansions at ±1, up to t³, have only whole powers.",
-                cases=crossed(crossed(NETWORKS[3:], function="gGH"), tau=[1, -1]),
-                where=[INFINITELY_SMOOTH],
-                computed=of_net(lambda net, function, tau: _expansion(net, function, 3, tau)),
-                claimed=Q(-1, sympy.oo),
-            ),
-            variants=[Variant("for finite m too", drop=[INFINITELY_SMOOTH])],
+            Proof(SMOOTH_ENDS, cases=[network("sin", 2, UNEVEN, q=2, τ=-1), network(repu(4), 2, BIAS_FREE, q=4, τ=1)]),
+            variants=[Variant("for m ≥ 4 too", given=[Admissible(phi), Flat(phi, 4), L >= 2, AN_END])],
         ),
     ],
 )
