@@ -8,7 +8,7 @@ from sympy import Expr, Rational, S, factorial, factorial2, pi, sqrt
 from proofs_checks import IN_A_PROOF, Exact, Part, Repair, Variant, grid
 from proofs_checks.decay.boundary import dual_coefficient
 from proofs_checks.definitions.polynomials import polynomial_kernels, polynomial_mean
-from proofs_checks.integrals.branches import reference
+from proofs_checks.integrals.branches import literal, reference
 from symbolic_nk.symbols import x
 
 b, c, B, C, alpha, root, width, sigma_w, sigma_b = sympy.symbols("b c B C α r d σ_w σ_b", positive=True)
@@ -59,6 +59,18 @@ _RELU = 2 * sqrt(2) / (3 * pi)
 _SIGNS = "The sign of the singular term, fitted to the dual of a reference activation in mpmath."
 
 SLIPS: dict[str, list[Part]] = {
+    "theorem-13": [
+        _slip(
+            "the decomposition",
+            "φ(x) = Σ_(k=s)^(K−1) (φ^(s)(0+) − φ^(s)(0−)) s_k(x) + r(x)",
+            "The factor of s_k is the jump of φ^(k), as in (A.1). Only then has r the smoothness K.",
+            "The factor of s_k that leaves r no jump of the order k, for ReLU.",
+            lambda k: literal("relu").jump(k) / reference(k).jump(k),
+            literal("relu").jump(1),
+            lambda k: literal("relu").jump(k),
+            cases=grid(k=[1, 2]),
+        )
+    ],
     "theorem-A.8": [
         _slip(
             "the Taylor polynomials",

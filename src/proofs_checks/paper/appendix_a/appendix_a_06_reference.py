@@ -1,158 +1,157 @@
-"""Definition A.6: jumps, reference activations, and the splitting of an activation and of its dual."""
+"""Definition A.6 to Theorem A.8: the reference activations, and a dual's singular term at ±1."""
 
-from collections.abc import Callable
 from typing import Any
 
 import sympy
-from mpmath import mp, mpf
-from sympy import Expr
+from sympy import S, exp
 
-import symbolic_nk as nk
-from proofs_checks import (
-    ASSUMPTION_4,
-    MISPRINT,
-    Exact,
-    Numerical,
-    Part,
-    Repair,
-    Statement,
-    Variant,
-    grid,
-)
-from proofs_checks.integrals.branches import Branches, literal, reference
-from proofs_checks.integrals.gaussian import hermite_coefficients, second_moment
-from proofs_checks.integrals.quadrature import real
-from proofs_checks.paper.shared_duals import (
-    QUARTER,
-    library_dual,
-    mass,
-    product_series,
-    random_piecewise,
-    terms_at_a_quarter,
-)
-from symbolic_nk import x
-
-JUMPING = ["relu", "heaviside", "elu", "selu", "softsign", "tanh", *random_piecewise(2, seed=6)]
-WITH_PARAMETERS = ["x if x > 0 else c*(exp(x) - 1)", "sin(x) + 1 if x > 0 else cos(c*x)"]
-A, B = sympy.symbols("a b", real=True)
+from proofs_checks import MISPRINT, Definition, Numerical, Part, Proof, Repair, Statement, Variant, grid
+from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
+from proofs_checks.evidence.proof import Sampled
+from proofs_checks.integrals.branches import Branches, activations, branches, reference, repu
+from proofs_checks.proving.formulas import At, Eq, ForAll, Map, function
+from proofs_checks.proving.steps import Identity, Step, Textbook
+from proofs_checks.theory.activations import THEOREM_A8, Admissible, Jump
+from proofs_checks.theory.ends import Starts
+from proofs_checks.theory.hermite import BoundaryConstant, Dual, Hermite, Reference
+from proofs_checks.theory.symbols import HALF, c, i, j, m, n, phi, tau, u, w, x
 
 
-def sides(phi: Any) -> list[Expr]:
-    """Return the formulas to the left and to the right of 0."""
-    return [literal(phi).formula(side) for side in "-+"]
-
-
-def remainder(phi: Any, m: int) -> Branches:
-    """Return φ_m = φ − Σ_(k<m) Δ_k·s_k."""
-    rest = phi = literal(phi)
+def _remainder(phi: Branches, m: int) -> Branches:
+    rest = phi
     for k in range(m):
         rest = rest.combine(reference(k).map(phi.jump(k).__mul__), lambda f, s: f - s)
     return rest
 
 
-def recomposed(phi: nk.Activation, m: int, factor: int = 1) -> list[Expr]:
-    jumps, rest = phi.decompose(m)
-    return [
-        formula + factor * sum(jump * sides(reference(k))[side] for k, jump in enumerate(jumps))
-        for side, formula in enumerate(sides(rest))
-    ]
+Remainder = function("{0:()}_{1:()}", _remainder)
+FirstTerms = function("Σ_(<{1}) {0}", lambda terms, count: sum(terms(S(k)) for k in range(count)))
+_REST = Hermite(n, Remainder(phi, m))
 
 
-def expanded_dual(last: Callable[[int], int], mixed: int = 2) -> Callable[..., mpf]:
-    """Return the right side of (A.3), with its sums over i and j running up to last(m)."""
+def _term(index: Any) -> Any:
+    return Jump(phi, index) * Hermite(n, Reference(index))
 
-    def value(phi: nk.Activation, m: int, t: Expr, digits: int) -> mpf:
-        count, indices = terms_at_a_quarter(digits), range(last(m) + 1)
-        rest = hermite_coefficients(remainder(phi, m), count, digits=digits + 4)
-        jumps = [real(literal(phi).jump(i)) for i in indices]
-        s = [hermite_coefficients(reference(i), count, digits=digits + 4) for i in indices]
-        first = mp.fsum(jumps[i] * jumps[j] * product_series(s[i], s[j], t) for i in indices for j in indices)
-        second = mp.fsum(mixed * jumps[i] * product_series(s[i], rest, t) for i in indices)
-        return first + second + product_series(rest, rest, t)
 
-    return value
+def _rows(count: Any, mixed: int = 2) -> list[Any]:
+    """Return the terms of the two outer sums of (A.3)."""
+    return [Map(i, FirstTerms(Map(j, _term(i) * _term(j)), count)), Map(i, mixed * _term(i) * _REST)]
 
+
+def _expanded(count: Any, mixed: int = 2) -> Any:
+    return Eq(Hermite(n, phi) ** 2, sum(FirstTerms(row, count) for row in _rows(count, mixed)) + _REST**2)
+
+
+_TERMS = Map(j, _term(j))
+_TOTAL = FirstTerms(_TERMS, m)
+_LINEAR = Textbook("a_n is linear, and (A.1) defines φ_m", Eq(Hermite(n, phi), _TOTAL + _REST), given=[Admissible(phi)])
+_FACTOR = Textbook(
+    "the distributive law",
+    Eq(FirstTerms(w, m), c * FirstTerms(u, m)),
+    given=[ForAll(j, Eq(At(w, j), c * At(u, j)))],
+)
+_INNER = Step(
+    "The inner sum.",
+    Eq(At(_rows(m)[0], j), _term(j) * _TOTAL),
+    _FACTOR(w=At(_rows(m)[0], j).args[0], u=_TERMS, c=_term(j)),
+)
+_OUTER = Step(
+    "The outer sum.", Eq(FirstTerms(_rows(m)[0], m), _TOTAL**2), [_INNER, _FACTOR(w=_rows(m)[0], u=_TERMS, c=_TOTAL)]
+)
+_MIXED = Step(
+    "The mixed sum.", Eq(FirstTerms(_rows(m)[1], m), 2 * _REST * _TOTAL), _FACTOR(w=_rows(m)[1], u=_TERMS, c=2 * _REST)
+)
+_SQUARED = Identity("Square (A.1).", _expanded(m), [_LINEAR, _OUTER, _MIXED], given=_LINEAR.given)
 
 definition_a6 = Statement(
     "definition-A.6",
     "Reference activations",
-    hypotheses=[ASSUMPTION_4],
     uses=["assumption-4", "definition-A.4"],
     parts=[
         Part(
-            "s_k",
-            "s_k(x) = sgn(x)·x^k/(2·k!).",
-            Exact(
-                how="The library's reference activation against the formula, on each half-line.",
-                cases=grid(k=range(8)),
-                computed=lambda k: sides(nk.reference_activation(k)),
-                claimed=lambda k: sides(reference(k)),
-            ),
-            variants=[
-                Variant("(2k)! for 2·k!", claimed=lambda k: [s * x**k / sympy.factorial(2 * k) for s in (-1, 1)])
-            ],
-        ),
-        Part(
-            "Δ_k",
-            "Δ_k(φ) = φ⁽ᵏ⁾(0+) − φ⁽ᵏ⁾(0−).",
-            Exact(
-                how="The library's jumps for k ≤ 5, against the derivatives of each branch at 0.",
-                cases=grid(phi=JUMPING),
-                computed=lambda phi: [phi.jump(k) for k in range(6)],
-                claimed=lambda phi: [literal(phi).jump(k) for k in range(6)],
-            ),
-            variants=[Variant("left minus right", claimed=lambda phi: [-literal(phi).jump(k) for k in range(6)])],
-        ),
-        Part(
-            "Δ_k with parameters",
-            "Δ_k is linear in φ, and Δ_m(s_k) is 1 for m = k and 0 otherwise.",
-            Exact(
-                how="The library's jumps of a·φ + b·s_k, against the derivatives of each branch of φ.",
-                cases=grid(formula=WITH_PARAMETERS, k=range(4)),
-                computed=lambda formula, k: [
-                    nk.Activation(A * nk.Activation(formula).expr + B * reference(k).expr).jump(m) for m in range(5)
-                ],
-                claimed=lambda formula, k: [A * literal(formula).jump(m) + B * int(m == k) for m in range(5)],
-            ),
-            variants=[
-                Variant(
-                    "Δ_k(s_k) = 1/2",
-                    claimed=lambda formula, k: [A * literal(formula).jump(m) + B * int(m == k) / 2 for m in range(5)],
-                )
-            ],
-        ),
-        Part(
-            "(A.1)",
-            "φ = Σ_(k<m) Δ_k(φ)·s_k + φ_m.",
-            Exact(
-                how="The library's decomposition is added up again, on each half-line.",
-                cases=grid(phi=JUMPING, m=[0, 1, 4]),
-                computed=lambda phi: sides(phi),
-                claimed=recomposed,
-            ),
-            variants=[Variant("with −Δ_k", claimed=lambda phi, m: recomposed(phi, m, -1))],
+            "s_k, Δ_k and (A.1)",
+            "s_k(x) = sgn(x)·x^k/(2·k!), Δ_k(φ) = φ^(k)(0+) − φ^(k)(0−), and φ_m = φ − Σ_(k<m) Δ_k(φ)·s_k.",
+            Definition(),
         ),
         Part(
             "(A.3)",
-            "dual(φ)(t) = Σ_(i,j≤m) Δ_i·Δ_j·Σ_n a_n(s_i)·a_n(s_j)·t^n + Σ_(i≤m) 2Δ_i·Σ_n a_n(s_i)·a_n(φ_m)·t^n"
-            " + Σ_n a_n(φ_m)²·t^n.",
-            Numerical(
-                how="The library's dual against these series, with Hermite coefficients by quadrature in mpmath.",
-                cases=[
-                    {"phi": "relu", "m": 1, "t": 0},
-                    *grid(phi=["heaviside", "selu", JUMPING[-1]], m=[0, 2, 3], t=[-QUARTER]),
-                ],
-                computed=library_dual,
-                claimed=expanded_dual(lambda m: m),
-                scale=lambda phi, m, digits: mass(phi, digits) + second_moment(remainder(phi, m)),
+            "The coefficient of t^n in dual(φ), which is a_n(φ)² by (A.2), is Σ_(i,j≤m) Δ_i·Δ_j·a_n(s_i)·a_n(s_j) + "
+            "Σ_(i≤m) 2Δ_i·a_n(s_i)·a_n(φ_m) + a_n(φ_m)².",
+            Proof(
+                _SQUARED, claim=_expanded(m + 1), cases=grid(phi=activations("relu", "heaviside"), m=[1, 2], n=[0, 3])
             ),
             repair=Repair(
                 "The sums over i and j end at m − 1, as the sum in (A.1) does.",
                 kind=MISPRINT,
+                printed="φ̂(t) = Σ_(i=0)^m Σ_(j=0)^m Σ_(n=0)^∞ Δ_i(φ) Δ_j(φ) a_n(s_i) a_n(s_j) t^n + Σ_(i=0)^m …",
                 main_theorem="Unaffected: the proof of Theorem A.8 has the right limits.",
-                claimed=expanded_dual(lambda m: m - 1),
+                claim=_SQUARED.claim,
             ),
-            variants=[Variant("the mixed sum without its 2", claimed=expanded_dual(lambda m: m - 1, mixed=1))],
+            variants=[Variant("the mixed sum without its 2", claim=_expanded(m, mixed=1))],
         ),
+    ],
+)
+
+
+def _shifted(k: int, b: Any) -> Branches:
+    """Return x ↦ s_k(x − b)."""
+    return Branches((b,), tuple(formula.subs(x, x - b) for formula in reference(k).formulas))
+
+
+remark_a7 = Statement(
+    "remark-A.7",
+    "Why only the origin",
+    uses=["definition-A.6", "lemma-C.7"],
+    notes=[
+        "That the rest of the analysis carries over is a conjecture about proofs. Its first step is tried here. "
+        "At t = −1 it does change: a kink at b ≠ 0 gives a term there only with a kink at −b."
+    ],
+    parts=[
+        Part(
+            "",
+            "A family with its non-smoothness in b allows similar calculations: at t = 1, the dual of s_k(x − b) has "
+            "the term of Lemma C.7, times exp(−b²/2).",
+            Numerical(
+                how="The coefficient of t^(k+1/2), fitted to the Gaussian integral in mpmath.",
+                cases=grid(k=range(3), b=[HALF, -sympy.sqrt(2)]),
+                computed=lambda k, b: dual_coefficient(_shifted(k, b), 1, k),
+                claimed=lambda k, b: dual_coefficient(reference(k), 1, k) * exp(-(b**2) / 2),
+                digits=FITTED_DIGITS,
+            ),
+            conjecture=True,
+            variants=[Variant("the term for b = 0", claimed=lambda k: dual_coefficient(reference(k), 1, k))],
+        )
+    ],
+)
+
+
+def singular_term(power: int = 2, end: Any = tau) -> Any:
+    """Return the claim of Theorem A.8, with this power of the jump."""
+    return Starts(Dual(phi), tau, Jump(phi, m) ** power * (-end) ** (m + 1) * BoundaryConstant(m), m + HALF)
+
+
+theorem_a8 = Statement(
+    "theorem-A.8",
+    "Boundary behaviour of dual activations",
+    hypotheses=["φ satisfies Assumption 4", "Δ_k(φ) = 0 for all k < m"],
+    uses=["definition-A.1", "definition-A.6", "proposition-C.12", *(f"lemma-C.{k}" for k in (7, 9, 13, 14, 15))],
+    parts=[
+        Part(
+            "",
+            "dual(φ)(τ(1 − t)) = Δ_m²·(−τ)^(m+1)·b_m·t^(m+1/2) + Q(−1, m+1/2), with b_m > 0 depending only on m.",
+            Sampled(
+                THEOREM_A8,
+                how="The fractional powers up to t^(m+1/2) are fitted to the Gaussian integral in mpmath.",
+                cases=grid(
+                    phi=activations("heaviside", "selu", "elu", repu(3), branches(1 + x, 0, 3 - x**2)),
+                    m=range(4),
+                    τ=[1, -1],
+                ),
+            ),
+            variants=[
+                Variant("Δ_m not squared", claim=singular_term(1)),
+                Variant("the sign of the other end", claim=singular_term(2, -tau)),
+            ],
+        )
     ],
 )

@@ -1,128 +1,97 @@
-"""Section 4: the boundary behaviour of a dual activation, as the proof sketch words it."""
+"""Theorem 13: the boundary behaviour of a dual activation, as the proof sketch words it."""
 
-from typing import Any
+from sympy import And
 
-import sympy
-from mpmath import mpf
+from proofs_checks import TRANSCRIPTION, Part, Proof, Repair, Statement, Variant, grid
+from proofs_checks.integrals.branches import activations, branches
+from proofs_checks.paper.appendix_a.appendix_a_06_reference import singular_term
+from proofs_checks.paper.appendix_b_01_powers import PART_A, R_POWER, R_SUM
+from proofs_checks.proving.formulas import At, Map, predicate
+from proofs_checks.proving.steps import Step, Textbook
+from proofs_checks.theory.activations import THEOREM_A8, Admissible, HasSmoothness
+from proofs_checks.theory.classes import CLASS_Q, PARTED, Head, InQ, InR, Rest
+from proofs_checks.theory.ends import EXPANSION, WholePart, at_end
+from proofs_checks.theory.functions import Polynomial, SquareIntegrable
+from proofs_checks.theory.hermite import MEHLER, Dual, squares
+from proofs_checks.theory.series import ABEL
+from proofs_checks.theory.symbols import AN_END, HALF, beta, c, delta, f, gamma, m, phi, t, tau, x
 
-import symbolic_nk as nk
-from proofs_checks import (
-    ASSUMPTION_4,
-    FINITE_SMOOTHNESS,
-    MISPRINT,
-    Exact,
-    Membership,
-    Numerical,
-    Part,
-    Q,
-    Repair,
-    Statement,
-    Variant,
-    grid,
+_13 = "theorem-13"
+_GIVEN = [Admissible(phi), HasSmoothness(phi, m), AN_END]
+_COEFFICIENT = Step(
+    "This is Theorem A.8 at the smoothness m.", THEOREM_A8.claim, [THEOREM_A8], given=_GIVEN, known_as=_13
 )
-from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
-from proofs_checks.integrals.branches import literal, reference
-from proofs_checks.integrals.quadrature import real
 
-HALF = sympy.S.Half
-ACTIVATIONS = ["2*max(0, x)", "-max(0, x)", "relu", "heaviside", "x + sign(x)", "selu", "elu", "repu(degree=3)"]
-CASES = grid(phi=ACTIVATIONS, tau=[1, -1])
-
-
-def _term(power: int, sign: int = 1) -> Any:
-    """Return the field Δ_s^power·(−τ)^(s+1)·b_s. A jump of 1, that of s_s, fixes b_s."""
-
-    def claimed(phi: nk.Activation, tau: int) -> mpf:
-        s = int(phi.smoothness)
-        b_s = abs(dual_coefficient(reference(s), 1, s))
-        return real(literal(phi).jump(s)) ** power * (-sign * tau) ** (s + 1) * b_s
-
-    return claimed
-
-
-def _remainder(phi: nk.Activation, tau: int) -> dict[Any, Any]:
-    """Return the first terms of p + q, with the singular term as printed."""
-    s = phi.smoothness
-    terms = dict(nk.Dual(phi).expansion(tau, s + 1).terms)
-    terms[s + HALF] = terms.get(s + HALF, 0) - phi.jump(s) * (-tau) ** (s + 1) * nk.boundary_constant(s)
-    return terms
-
-
-def _jumps_left(order_of_jump: Any) -> Any:
-    """Return the field: the jumps of r below the order K = s + 3."""
-
-    def computed(phi: nk.Activation) -> list[sympy.Expr]:
-        s, whole = int(phi.smoothness), literal(phi)
-        return [
-            whole.jump(m) - sum(whole.jump(order_of_jump(s, k)) * reference(k).jump(m) for k in range(s, s + 3))
-            for m in range(s, s + 3)
-        ]
-
-    return computed
-
+Negligible = predicate("for all n, the n-th derivative of {0} is o(t^({1} − n))")
+_LITTLE_O = Textbook("the rules of the O-notation", Negligible(f, delta), given=[InR(f, gamma), delta < gamma])
+_MOMENTS = Textbook("the normal law has all moments", SquareIntegrable(phi), given=[Admissible(phi)])
+_PARTS = Head(f, beta, beta, beta), Rest(f, beta, beta, beta)
+_Q_IN_R = Step(
+    "Q(β, β) lies in R(β).",
+    InR(f, beta),
+    [
+        [CLASS_Q(α=beta), PARTED(α=beta, γ=beta), PART_A(f=_PARTS[0], α=beta)],
+        R_SUM(h=f, f=_PARTS[0], g=_PARTS[1], a=1, b=1, γ=beta, δ=beta, e=beta),
+    ],
+    given=[InQ(f, beta, beta)],
+)
+_EXPONENT, _TRUE = m + HALF, singular_term().args[2]
+_P = WholePart(Dual(phi), tau, _EXPONENT)
+_REST = Map(t, at_end(Dual(phi)) - At(_P, t) - c * t**_EXPONENT)
+_TRUE_REST, _POWER = Map(t, _REST.args[1].subs(c, _TRUE)), Map(t, t**_EXPONENT)
+_SPLIT = Step(
+    "Take the whole powers as the polynomial.",
+    And(Polynomial(_P), InR(_TRUE_REST, _EXPONENT)),
+    [
+        [_COEFFICIENT, _MOMENTS, MEHLER, ABEL(f=Dual(phi), u=squares(phi))],
+        [EXPANSION(f=Dual(phi), c=_TRUE, β=_EXPONENT), _Q_IN_R(f=_TRUE_REST, β=_EXPONENT)],
+    ],
+    given=_GIVEN,
+)
+_REMAINDER = Step(
+    "Any other multiple of t^(m+1/2) goes into the remainder too.",
+    And(Polynomial(_P), Negligible(_REST, m)),
+    [
+        [_SPLIT, R_POWER(h=_POWER, c=1, e=_EXPONENT), _LITTLE_O(f=_REST, γ=_EXPONENT, δ=m)],
+        R_SUM(h=_REST, f=_TRUE_REST, g=_POWER, a=1, b=_TRUE - c, γ=_EXPONENT, δ=_EXPONENT, e=_EXPONENT),
+    ],
+    given=_GIVEN,
+    known_as=_13,
+)
 
 theorem_13 = Statement(
-    "theorem-13",
+    _13,
     "Theorem A.8 reformulated",
-    hypotheses=[ASSUMPTION_4, FINITE_SMOOTHNESS],
     uses=["theorem-A.8", "definition-A.6", "lemma-C.15"],
     notes=[
-        "The printed remainder, q^(n)(t) = o(t^(s−n)), can absorb any multiple of t^(s+1/2), so to the letter "
-        "the theorem holds with any coefficient. Both readings are checked."
+        "The printed remainder can absorb any multiple of t^(s+1/2), so to the letter the theorem holds with any "
+        "coefficient. Both readings are checked. The proofs write m for s."
     ],
     parts=[
         Part(
             "the coefficient",
             "For τ = ±1, the coefficient of t^(s+1/2) in dual(φ)(τ(1−t)) is Δ_s·(−τ)^(s+1)·b_s, where b_s > 0 "
             "depends only on s.",
-            Numerical(
-                how="Both the coefficient and b_s, which is that of s_s, are fitted to values of the Gaussian "
-                "integral, computed in mpmath at 30 digits or more.",
-                cases=CASES,
-                computed=lambda phi, tau: dual_coefficient(phi, tau, phi.smoothness),
-                claimed=_term(1),
-                digits=FITTED_DIGITS,
+            Proof(
+                _COEFFICIENT,
+                claim=singular_term(1),
+                cases=grid(phi=activations(branches(0, 0, 2 * x), "heaviside", "elu"), m=range(4), τ=[1, -1]),
             ),
             repair=Repair(
                 "The jump is squared, as in Theorem A.8.",
-                kind=MISPRINT,
+                kind=TRANSCRIPTION,
+                printed="φ̂(τ(1−t)) = (φ^(s)(0+) − φ^(s)(0−)) (−τ)^(s+1) b_s t^(s+1/2) + p_τ(t) + q_τ(t)",
+                example="Doubling ReLU multiplies the term by 4, not by 2.",
                 main_theorem="Unaffected: its proof uses Theorem A.8, which has the square.",
-                claimed=_term(2),
+                claim=_COEFFICIENT.claim,
             ),
-            variants=[
-                Variant("τ^(s+1) for (−τ)^(s+1)", claimed=_term(2, -1)),
-                Variant("the jump cubed", claimed=_term(3)),
-            ],
+            variants=[Variant("the jump cubed", claim=singular_term(3))],
         ),
         Part(
             "to the letter",
             "dual(φ)(τ(1−t)) less the printed term is a polynomial plus q, with q^(n)(t) = o(t^(s−n)).",
-            Membership(
-                how="The library's exact expansion, less the printed term, has no fractional power up to t^s.",
-                cases=CASES,
-                computed=_remainder,
-                claimed=lambda phi: Q(-1, phi.smoothness),
-            ),
-            variants=[Variant("with q = o(t^(s+1/2))", claimed=lambda phi: Q(-1, phi.smoothness + HALF))],
-        ),
-        Part(
-            "the decomposition",
-            "φ = Σ Δ_s·s_k + r over s ≤ k < K, where r has no jump below the order K.",
-            Exact(
-                how="The one-sided derivatives of r at 0, for K = s + 3.",
-                cases=grid(phi=["relu", "elu", "selu", "heaviside"]),
-                labels=["Δ_s(r)", "Δ_(s+1)(r)", "Δ_(s+2)(r)"],
-                computed=_jumps_left(lambda s, k: s),
-                claimed=[0, 0, 0],
-            ),
-            repair=Repair(
-                "The factor of s_k is Δ_k, as in (A.1).",
-                kind=MISPRINT,
-                main_theorem="Unaffected: its proof uses (A.1).",
-                transcription=True,
-                computed=_jumps_left(lambda s, k: k),
-            ),
-            variants=[Variant("the factor Δ_(k+1)", computed=_jumps_left(lambda s, k: k + 1))],
+            Proof(_REMAINDER),
+            variants=[Variant("with q = o(t^(s+1/2))", claim=Negligible(_REST, m + HALF))],
         ),
     ],
 )

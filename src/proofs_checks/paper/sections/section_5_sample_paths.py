@@ -1,12 +1,9 @@
 """Section 5: the smoothness of a Gaussian process's paths, and its two examples."""
 
-from math import comb
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy
-from mpmath import mpf
 from sympy import S
 
 import symbolic_nk as nk
@@ -19,7 +16,6 @@ from proofs_checks import (
     Part,
     Repair,
     Statement,
-    Statistical,
     Variant,
     grid,
 )
@@ -29,123 +25,11 @@ from proofs_checks.decay.networks import BIASED, KINDS, KINKED, UNEVEN, crossed,
 from proofs_checks.definitions.circle import Neuron, octave_energies
 from proofs_checks.definitions.kernels import Network
 from proofs_checks.integrals.branches import literal
-from proofs_checks.integrals.quadrature import real
 from proofs_checks.library.derived import derived_space
-from proofs_checks.paper.sections.section_2 import DEGREES, HALF, l, sobolev_weight
 
 alpha, epsilon = sympy.Symbol("alpha", positive=True), sympy.Symbol("epsilon", real=True)
-OCTAVES = (16, 32, 64, 128)
+DEGREES, HALF = (16, 24, 32, 48, 64, 96), S.Half
 
-
-def harmonics(degree: int, d: int) -> int:
-    """Count the homogeneous polynomials of a degree in d + 1 variables, less the multiples of |x|²."""
-    return comb(degree + d, d) - (comb(degree + d - 2, d) if degree >= 2 else 0)
-
-
-def _exponent_of_terms(d: int) -> sympy.Expr:
-    count = sympy.interpolate([(k, harmonics(k, d)) for k in range(2, d + 4)], l)
-    weight = sympy.degree(sobolev_weight(l, d), l)
-    return sympy.degree(count, l) + weight * (S(d) / 2 + alpha + epsilon) - weight * (d + alpha)
-
-
-def _mean_octaves(d: int, alpha: Any, epsilon: Any, at: tuple[int, ...]) -> list[mpf]:
-    """Return what the degrees n ≤ l < 2n add to the mean squared norm of a path in H^(d/2+α+ε)."""
-    power = real(S(d) / 2 + alpha + epsilon) - real(d + alpha)
-    return [mpmath.fsum(harmonics(k, d) * mpf(sobolev_weight(k, d)) ** power for k in range(n, 2 * n)) for n in at]
-
-
-def _drawn_octave(d: int, order: Any, size: int, seed: int) -> float:
-    """Return the squared H^order norm of the degrees size ≤ l < 2·size of one of the library's ReLU paths."""
-    coefficients = nk.NNGP("relu").draw(d, seed, degree=2 * size - 1).coefficients
-    return sum(sobolev_weight(k, d) ** float(order) * (coefficients[k] ** 2).sum() for k in range(size, 2 * size))
-
-
-def _mean_drawn_octave(d: int, order: Any) -> mpf:
-    degrees = range(16, 32)
-    pairs = zip(degrees, Network("relu").eigenvalues("nngp", d, degrees), strict=True)
-    return mpmath.fsum(harmonics(k, d) * mu * mpf(sobolev_weight(k, d)) ** real(order) for k, mu in pairs)
-
-
-_OCTAVE_SUMS = (
-    "In mpmath, with μ_l = (1 + l(l + d − 1))^(−d−α): what the degrees n ≤ l < 2n add to the mean squared norm. "
-)
-
-theorem_14 = Statement(
-    "theorem-14",
-    "Smoothness of sample paths",
-    hypotheses=["the RKHS is equivalent to H^(d+α)(S^d), with α > 0", "X is the centred Gaussian process"],
-    uses=["lemma-2", "theorem-F.1"],
-    notes=[
-        "The step from the sum (F.1) to probabilities is the cited Theorem F.1.",
-        "In the proof, the Sobolev norm, its Fourier coefficients and the norm in (F.1) are printed without "
-        "their squares. They are read with them; the slip may be the transcription's.",
-    ],
-    parts=[
-        Part(
-            "multiplicities",
-            "In the proof, N_(l,d) is the number of spherical harmonics of degree l.",
-            Exact(
-                cases=grid(degree=[0, 1, 2, 3, 50], d=[1, 2, 3, 10]),
-                computed=harmonics,
-                claimed=lambda degree, d: nk.multiplicity(degree, d),
-                how="A count of the harmonic polynomials is set against the library's multiplicity.",
-            ),
-            variants=[Variant("those of S^(d+1)", claimed=lambda degree, d: nk.multiplicity(degree, d + 1))],
-        ),
-        Part(
-            "(F.1)",
-            "The terms of the sum (F.1) are Θ((l+1)^(2ε−1)), so it is finite just for ε < 0.",
-            Exact(
-                cases=grid(d=range(1, 7)),
-                computed=_exponent_of_terms,
-                claimed=2 * epsilon - 1,
-                how="The degrees in l of the multiplicity and of the Sobolev weights are added up.",
-            ),
-            variants=[Variant("Θ((l+1)^(2ε))", claimed=2 * epsilon)],
-        ),
-        Part(
-            "i)",
-            "For ε ≥ 0, every version of X lies in H^(d/2+α+ε) with probability 0.",
-            Growth(
-                cases=grid(d=[1, 2, 3], alpha=[S(1) / 10, 2], epsilon=[0, S(1) / 10, 3]),
-                at=OCTAVES,
-                computed=_mean_octaves,
-                claimed=0,
-                relation="Ω",
-                how=_OCTAVE_SUMS + "It does not tend to 0, so the sum diverges.",
-            ),
-            variants=[Variant("for ε = −1/20 too", cases=[{"d": 2, "alpha": 1, "epsilon": -S(1) / 20}])],
-        ),
-        Part(
-            "ii)",
-            "For 0 < ε < α, a version of X lies in H^(d/2+α−ε) with probability 1.",
-            Growth(
-                cases=grid(d=[1, 2, 3], alpha=[S(1) / 10, 2], epsilon=[S(1) / 20, S(9) / 100]),
-                at=OCTAVES,
-                computed=lambda d, alpha, epsilon, at: _mean_octaves(d, alpha, -epsilon, at),
-                claimed=0,
-                relation="o",
-                how=_OCTAVE_SUMS + "It falls as a power of n, so the sum converges.",
-            ),
-            variants=[Variant("for ε = 0 too", cases=[{"d": 2, "alpha": 1, "epsilon": 0}])],
-        ),
-        Part(
-            "drawn paths",
-            "The squared Sobolev norm of a path has the mean that the sum (F.1) gives.",
-            Statistical(
-                cases=grid(d=[1, 2], order=[3 * HALF]),
-                sizes=[16],
-                computed=_drawn_octave,
-                claimed=_mean_drawn_octave,
-                how="The degrees 16 to 31 of the library's draws from the ReLU NNGP, at the critical order, "
-                "against eigenvalues computed in mpmath.",
-            ),
-            variants=[
-                Variant("at an order higher by 1/20", claimed=lambda d, order: _mean_drawn_octave(d, order + HALF / 10))
-            ],
-        ),
-    ],
-)
 
 RANDOM_BIASES = Hypothesis("σ_b²σ_i² > 0", lambda sigma_b, sigma_i: sigma_b != 0 and sigma_i != 0)
 COVERED = Hypothesis("s + 1/2 > d/2", lambda phi, d: phi.smoothness + HALF > S(d) / 2)
