@@ -1,164 +1,251 @@
-"""Appendix E: polynomial boundedness of derivatives."""
+"""Appendix E: the classes S^(m) are closed under the usual operations, and hold the base functions."""
 
-import random
 from typing import Any
 
-import mpmath
 import sympy
-from sympy import Expr, Interval, S, cos, erf, exp, log, oo, pi, sin, sqrt, tanh
+from sympy import And, Interval, Lambda, Or, cos, exp, log, oo, pi, sin, sqrt, tanh
 
-import symbolic_nk as nk
-from proofs_checks import (
-    ERROR,
-    MISPRINT,
-    Exact,
-    Hypothesis,
-    Membership,
-    Numerical,
-    Part,
-    Repair,
-    Statement,
-    Variant,
-    grid,
+from proofs_checks import EDGE_CASE, MISPRINT, Definition, Part, Proof, Repair, Statement, Variant
+from proofs_checks.proving.formulas import At, Eq, If, Iff, Map, unfolded
+from proofs_checks.proving.steps import Identity, Step, Textbook
+from proofs_checks.theory import growth
+from proofs_checks.theory.functions import MONOMIAL, Polynomial, Slope
+from proofs_checks.theory.growth import (
+    BASE,
+    F_SLOPE,
+    FROM_ALL,
+    FROM_S,
+    G_SLOPE,
+    INTO_ALL,
+    INTO_S,
+    LINE,
+    F,
+    G,
+    I,
+    InAll,
+    InC,
+    InS,
+    J,
+    NormalCdf,
+    Rbf,
+    Sigmoid,
+    Softplus,
 )
-from proofs_checks.definitions.boundedness import LINE, RIGHT, Bounded
-from proofs_checks.integrals.branches import branches
-from symbolic_nk import x
-
-sigmoid, softplus, rbf = 1 / (1 + exp(-x)), log(1 + exp(x)), exp(-(x**2))
-normal_cdf = (1 + erf(x / sqrt(2))) / 2
-BASE_FUNCTIONS = [sigmoid, tanh(x), softplus, sin(x), cos(x), rbf, normal_cdf]
-NON_POSITIVE = Interval(-oo, 0)
-GROWTH = "The growth of each derivative is measured in mpmath, out to |x| = 10¹⁶ where that can be done."
-
-
-def random_formula(seed: int, depth: int = 2) -> Expr:
-    """Build a function from polynomials and base functions by addition, multiplication and composition."""
-    draw = random.Random(seed)
-
-    def build(levels: int) -> Expr:
-        if levels == 0:
-            return draw.choice([*BASE_FUNCTIONS, x**2 - 1, 2 - 3 * x, x**3 / 4])
-        f, g = build(levels - 1), build(0)
-        return draw.choice([f + g, f * g, f.subs(x, g), g.subs(x, f)])
-
-    return build(depth)
-
-
-# Each function lies in S^(m)(I) just for m ≤ last.
-_GRADED = [
-    {"f": branches(-(x**2), 0, x**2), "interval": LINE, "last": 1},
-    {"f": branches(sin(exp(x))), "interval": LINE, "last": 0},
-    {"f": branches(exp(-x) * sin(exp(x))), "interval": RIGHT, "last": 1},
-    {"f": branches(x ** (S(5) / 2)), "interval": RIGHT, "last": 2},
-    {"f": branches(exp(x)), "interval": NON_POSITIVE, "last": oo},
-    {"f": branches(exp(x)), "interval": LINE, "last": -1},
-]
+from proofs_checks.theory.symbols import f, g, h, k, m, x
 
 definition_e1 = Statement(
     "definition-E.1",
     "Classes with m polynomially bounded derivatives",
+    [Part("", "S^(m)(I) holds the C^m functions on I with |f^(k)(x)| ≤ a·|x|^q + b for each k ≤ m.", Definition())],
     uses=["definition-3"],
-    parts=[
-        Part(
-            "S^(m)",
-            "S^(m)(I) holds the C^m functions on I with |f^(k)(x)| ≤ a·|x|^q + b for each k ≤ m.",
-            Membership(
-                cases=[case | {"m": m} for case in _GRADED for m in range(4)],
-                computed=lambda f: f,
-                claimed=Bounded,
-                member=lambda m, last: m <= last,
-                how=f"Each function lies in the classes up to the order `last` and in no later one. {GROWTH}",
-            ),
-            variants=[Variant("only k < m is bounded", member=lambda m, last: m <= last + 1)],
-        ),
-        Part(
-            "the intersection",
-            "S^(∞)(I) is the intersection of all S^(m)(I).",
-            Membership(
-                cases=grid(f=[tanh(x), x**3 * sin(x**2), exp(x), sin(exp(x)), sin(exp(x)) / sympy.cosh(x)]),
-                computed=lambda f: f,
-                claimed=Bounded(oo),
-                member=lambda f: nk.Activation(f).assumption_4.holds,
-                how=f"The library's test of S^(∞)(R) is set against the classes of finite order. {GROWTH}",
-            ),
-            variants=[Variant("S^(∞) = S^(1)", claimed=Bounded(1))],
-        ),
-    ],
 )
 
 
-def _library(name: str) -> Any:
-    return lambda: nk.Activation(name).expr
+def _has_the_slope_sigmoid(formula: Any) -> Any:
+    return Eq(formula.diff(x), Sigmoid(x))
 
+
+_SOFTPLUS = Identity("Differentiate log(1 + e^x).", _has_the_slope_sigmoid(log(1 + exp(x))))
 
 definition_e2 = Statement(
     "definition-E.2",
     "The base functions",
     parts=[
         Part(
-            "sigmoid",
-            "sigmoid(x) = 1/(1 + e^(−x)).",
-            Exact(computed=_library("sigmoid"), claimed=sigmoid, how="It is set against the library's sigmoid."),
-            variants=[Variant("1/(1 + e^x)", claimed=sigmoid.subs(x, -x))],
+            "sigmoid, RBF and Φ",
+            "sigmoid(x) = 1/(1 + e^(−x)), RBF(x) = e^(−x²), and Φ is the distribution function of N(0, 1).",
+            Definition(),
         ),
         Part(
             "softplus",
-            "softplus(x) = log(1 + e^(−x)).",
-            Exact(
-                labels=["its derivative", "its value"],
-                computed=lambda: [sigmoid, nk.Activation("softplus").expr],
-                claimed=[log(1 + exp(-x)).diff(x), log(1 + exp(-x))],
-                how="Its derivative must be the sigmoid, as the proof of Lemma E.3 has it, and its value "
-                "that of the library's softplus.",
-            ),
+            "softplus(x) = log(1 + e^(−x)), and its derivative is the sigmoid, as the proof of Lemma E.3 has it.",
+            Proof(_SOFTPLUS, claim=_has_the_slope_sigmoid(log(1 + exp(-x))), cases=[{"x": 0}, {"x": 2}]),
             repair=Repair(
                 "softplus(x) = log(1 + e^x).",
                 kind=MISPRINT,
+                printed="softplus(x) := log(1 + e^(−x))",
                 main_theorem="Unaffected. Both functions lie in S^(∞)(R).",
                 transcription=True,
-                claimed=[softplus.diff(x), softplus],
+                claim=_SOFTPLUS.claim,
             ),
-            variants=[Variant("log(2 + e^x)", claimed=[log(2 + exp(x)).diff(x), log(2 + exp(x))])],
-        ),
-        Part(
-            "RBF",
-            "RBF(x) = e^(−x²).",
-            Exact(computed=_library("gaussian"), claimed=rbf, how="It is set against the library's Gaussian."),
-            variants=[Variant("e^(−x²/2)", claimed=exp(-(x**2) / 2))],
-        ),
-        Part(
-            "Φ",
-            "Φ is the distribution function of N(0, 1).",
-            Numerical(
-                cases=grid(point=[S(-3), S(1) / 2, S(2)]),
-                computed=lambda point: mpmath.quad(mpmath.npdf, [-mpmath.inf, -10, 0, point]),
-                claimed=lambda point: (nk.Activation("gelu").expr / x).subs(x, point),
-                how="The integral of the density is set against the Φ in the library's GELU, x·Φ(x).",
-            ),
-            variants=[Variant("(1 + erf x)/2", claimed=lambda point: (1 + erf(point)) / 2)],
+            variants=[Variant("log(2 + e^x)", claim=_has_the_slope_sigmoid(log(2 + exp(x))))],
         ),
     ],
 )
 
-MAPS_INTO = Hypothesis(
-    "g(I) ⊆ I", lambda g, interval: interval == LINE or g.subs(x, -sympy.Dummy(nonnegative=True)).is_nonpositive
+_E3 = "lemma-E.3"
+_DEFINITIONS = [growth.CLASS_C, growth.DERIVATIVES(k=[k, k - 1])]
+_DOWN = Step(
+    "The k-th derivative of f′ is the next one of f.",
+    And(InC(f, 1, I), InS(f, 0, I), InS(f, m, I), InS(Slope(f), m, I)),
+    [_DEFINITIONS, FROM_S(m=m + 1, k=[k, k + 1]), INTO_S(m=[0, m]), INTO_S(f=Slope(f))],
+    given=[InS(f, m + 1, I)],
+)
+_UP = Step(
+    "Conversely.",
+    InS(f, m + 1, I),
+    [_DEFINITIONS, FROM_S(m=0, k=0), FROM_S(f=Slope(f), k=[0, k - 1]), INTO_S(m=m + 1)],
+    given=[InC(f, 1, I), InS(f, 0, I), InS(Slope(f), m, I)],
+)
+_START = And(InC(f, 1, I), InS(f, 0, I))
+BY_THE_SLOPE = Step(
+    "Both directions together.",
+    If(m >= 1, And(Iff(InS(f, m, I), And(_START, InS(Slope(f), m - 1, I))), If(InS(f, m, I), InS(f, m - 1, I)))),
+    [_DOWN(m=m - 1), _UP(m=m - 1)],
+    known_as=_E3,
+)
+_PART_A = Step(
+    "For m = ∞, take each finite order.",
+    And(BY_THE_SLOPE.claim, Iff(InAll(f, I), And(_START, InAll(Slope(f), I)))),
+    [BY_THE_SLOPE(m=[m, m + 1]), FROM_ALL(m=m + 1), FROM_ALL(f=Slope(f), m=m - 1), INTO_ALL(f=[f, Slope(f)])],
+    known_as=_E3,
 )
 
 
-def _members() -> list[dict[str, Any]]:
-    on_a_half_line = grid(f=[exp(x)], g=[-x, 2 * x - 1, -exp(x), -(x**2)], interval=[NON_POSITIVE], m=[0, oo])
-    on_the_line = [{"f": random_formula(i, 1), "g": random_formula(50 + i, 0)} for i in range(6)]
-    return on_a_half_line + [case | {"interval": LINE, "m": oo} for case in on_the_line]
+def _closure(says: str, rule: Textbook, facts: list[Any], *smaller: dict[str, Any], domain: Any = I) -> Step:
+    """Return the step by which h lies in S^(m) if f and g do: its derivative does in S^(m−1)."""
+    return Step(
+        says,
+        InS(h, m, I),
+        [rule, BY_THE_SLOPE(I=domain), BY_THE_SLOPE(f=[g, h]), *facts],
+        given=[InS(f, m, domain), InS(g, m, I), *rule.given],
+        induction=m,
+        hypothesis=[{"m": m - 1, **values} for values in smaller],
+        known_as=_E3,
+    )
 
 
-def _identity(name: str, printed: str, function: Expr, derivative: Expr) -> Part:
-    evidence = Exact(computed=function.diff(x), claimed=derivative, how="The function is differentiated.")
-    return Part(f"(d), {name}′", printed, evidence, variants=[Variant("the other sign", claimed=-derivative)])
+def _at_all_orders(step: Step, domain: Any = I) -> Step:
+    """Return the same for S^(∞)."""
+    facts = [step, FROM_ALL(I=domain), FROM_ALL(f=g), INTO_ALL(f=h)]
+    given = [InAll(f, domain), InAll(g, I), *step.given[2:]]
+    return Step("The same at every order.", InAll(h, I), facts, given=given, known_as=_E3)
 
+
+_LEFT, _RIGHT, _OUTER = Map(x, F_SLOPE * G), Map(x, F * G_SLOPE), Map(x, At(Slope(f), G))
+SUM = _closure("Differentiate the sum.", growth.SUM_RULE, [], {"f": Slope(f), "g": Slope(g), "h": Slope(h)})
+PRODUCT = _closure(
+    "The product rule.",
+    growth.PRODUCT_RULE,
+    SUM(m=m - 1, h=Slope(h), f=_LEFT, g=_RIGHT, a=1, b=1),
+    {"f": Slope(f), "h": _LEFT},
+    {"g": Slope(g), "h": _RIGHT},
+)
+COMPOSITION = _closure(
+    "The chain rule.",
+    growth.CHAIN_RULE,
+    PRODUCT(m=m - 1, h=Slope(h), f=_OUTER, g=Slope(g)),
+    {"f": Slope(f), "h": _OUTER},
+    domain=J,
+)
+ALL_SUMS, ALL_PRODUCTS, ALL_COMPOSITIONS = _at_all_orders(SUM), _at_all_orders(PRODUCT), _at_all_orders(COMPOSITION, J)
+
+
+def _closed_under(formula: Any) -> Any:
+    new = Map(x, formula)
+    return And(If(InS(f, m, I), InS(g, m, I), InS(new, m, I)), If(InAll(f, I), InAll(g, I), InAll(new, I)))
+
+
+_ARITHMETIC = Step(
+    "Take h = f + g, and h = f·g.",
+    And(_closed_under(F + G), _closed_under(F * G)),
+    [
+        [rule(h=Map(x, F + G), a=1, b=1) for rule in (SUM, ALL_SUMS)],
+        [r(h=Map(x, F * G)) for r in (PRODUCT, ALL_PRODUCTS)],
+    ],
+    known_as=_E3,
+)
+_COMPOSED = Step(
+    "Take h = f∘g.",
+    _closed_under(At(f, G)),
+    [rule(h=Map(x, At(f, G)), J=I) for rule in (COMPOSITION, ALL_COMPOSITIONS)],
+    given=[growth.on(growth.Within(G, I))],
+    known_as=_E3,
+)
+POLYNOMIALS = Step(
+    "The derivative of a polynomial is one.",
+    InS(f, m, I),
+    [growth.POLYNOMIAL_RULE, BY_THE_SLOPE],
+    given=[Polynomial(f)],
+    induction=m,
+    hypothesis=[{"m": m - 1, "f": Slope(f)}],
+    known_as=_E3,
+)
+ALL_POLYNOMIALS = Step("At every order.", InAll(f, I), [POLYNOMIALS, INTO_ALL], given=[Polynomial(f)], known_as=_E3)
+
+SLOPES = {
+    Sigmoid: Sigmoid(x) - Sigmoid(x) ** 2,
+    tanh: 1 - tanh(x) ** 2,
+    Softplus: Sigmoid(x),
+    sin: cos(x),
+    cos: -sin(x),
+    Rbf: -2 * x * Rbf(x),
+    NormalCdf: Rbf(x / sqrt(2)) / sqrt(2 * pi),
+}
+_DIFFERENTIATED = Textbook(
+    "the rules of differentiation", And(*(Eq(At(Slope(BASE[b]), x), unfolded(b(x)).diff(x)) for b in BASE))
+)
+_SLOPES = Identity(
+    "Each derivative is made of polynomials and base functions.",
+    And(*(Eq(At(Slope(BASE[base]), x), slope) for base, slope in SLOPES.items())),
+    [_DIFFERENTIATED],
+)
+
+
+def _made_of(formula: Any) -> list[Any]:
+    """Return the facts by which a formula in polynomials and base functions lies in S^(m)(R) if the latter do."""
+    whole, (factor, rest) = Map(x, formula), formula.as_independent(x, as_Add=False)
+    if formula.is_polynomial(x):
+        return [MONOMIAL(c=factor, k=sympy.degree(rest, x)), POLYNOMIALS(f=whole, I=LINE)]
+    if formula.func in BASE and formula.args[0] == x:
+        return []
+    if formula.func in BASE:
+        parts, rule, more = (formula.func(x), formula.args[0]), COMPOSITION, {"J": LINE}
+    elif formula.is_Add:
+        parts, rule, more = formula.as_two_terms(), SUM, {"a": 1, "b": 1}
+    elif factor != 1:
+        parts, rule, more = (rest, rest), SUM, {"a": factor, "b": 0}
+    else:
+        parts, rule, more = (
+            (formula.base, formula / formula.base) if formula.is_Pow else formula.as_two_terms(),
+            PRODUCT,
+            {},
+        )
+    first, second = (Map(x, part) for part in parts)
+    return [*map(_made_of, dict.fromkeys(parts)), rule(h=whole, f=first, g=second, I=LINE, **more)]
+
+
+def _all_bases(order: Any) -> Any:
+    return And(*(InS(base, order, LINE) for base in BASE.values()))
+
+
+_NEXT_ORDER = [
+    Step(
+        "This derivative lies in S^(m) if the base functions do.",
+        InS(Slope(BASE[base]), m, LINE),
+        [
+            [_SLOPES, growth.WHOLE_LINE(x=x / sqrt(2)), _made_of(slope)],
+            SUM(h=Slope(BASE[base]), f=Map(x, slope), g=Map(x, slope), a=1, b=0, I=LINE),
+        ],
+        given=[_all_bases(m)],
+    )
+    for base, slope in SLOPES.items()
+]
+_ON_THE_LINE = Step(
+    "So all seven gain one order after the other.",
+    _all_bases(m),
+    [growth.BASE_BOUNDS, BY_THE_SLOPE(f=[*BASE.values()], I=LINE), [step(m=m - 1) for step in _NEXT_ORDER]],
+    induction=m,
+)
+ALL_BASES = Step(
+    "On any interval, and at every order.",
+    And(*(And(InS(base, m, I), InAll(base, I)) for base in BASE.values())),
+    [_ON_THE_LINE, growth.RESTRICTED(f=[*BASE.values()]), INTO_ALL(f=[*BASE.values()])],
+    known_as=_E3,
+)
 
 lemma_e3 = Statement(
-    "lemma-E.3",
+    _E3,
     "Closure of the classes S^(m)",
     hypotheses=["I is an interval", "m ∈ N₀ ∪ {∞}"],
     uses=["definition-E.1", "definition-E.2"],
@@ -167,74 +254,49 @@ lemma_e3 = Statement(
         Part(
             "(a)",
             "For m ≥ 1, f lies in S^(m)(I) just when it is C¹, lies in S^(0)(I), and f′ lies in S^(m−1)(I).",
-            Membership(
-                cases=[{"f": case["f"], "interval": case["interval"], "m": m} for case in _GRADED for m in (1, 2, 3)],
-                computed=lambda f: f,
-                claimed=Bounded,
-                member=lambda f, interval, m: (
-                    not (Bounded(0, interval).excludes(f) or Bounded(m - 1, interval).excludes(f.derivative()))
-                ),
-                how=GROWTH,
-            ),
-            variants=[
-                Variant(
-                    "f′ in S^(m)(I)",
-                    member=lambda f, interval, m: not Bounded(m, interval).excludes(f.derivative()),
-                )
-            ],
+            Proof(_PART_A),
+            variants=[Variant("f′ in S^(m)(I)", claim=If(m >= 1, InS(f, m, I), InS(Slope(f), m, I)))],
         ),
         Part(
             "(b), sums and products",
             "S^(m)(I) is closed under addition and multiplication.",
-            Membership(
-                cases=lambda: [case | {"of": of} for case in _members() for of in ("sum", "product")],
-                computed=lambda f, g, of: f + g if of == "sum" else f * g,
-                claimed=Bounded,
-                how=GROWTH,
-            ),
-            variants=[Variant("under division", computed=lambda f, g: g / f)],
+            Proof(_ARITHMETIC),
+            variants=[Variant("under division", claim=_closed_under(F / G))],
         ),
         Part(
             "(b), compositions",
             "S^(m)(I) is closed under composition.",
-            Membership(cases=_members, computed=lambda f, g: f.subs(x, g), claimed=Bounded, how=GROWTH),
+            Proof(
+                _COMPOSED,
+                given=[],
+                cases=[
+                    {"f": Lambda(x, exp(x)), "g": Lambda(x, inner), "I": Interval(-oo, 0), "m": 0}
+                    for inner in (-x, -(x**2))
+                ],
+            ),
             repair=Repair(
                 "f∘g lies in S^(m)(I) if f and g do and g(I) ⊆ I.",
-                kind=ERROR,
+                kind=EDGE_CASE,
+                printed="S^(m)(I) is closed under addition, multiplication and composition of functions.",
+                example="On I = (−∞, 0], take f(x) = e^x and g(x) = −x.",
                 main_theorem="Unaffected. Proposition 5 composes only on I = R, where the condition always holds.",
-                assume=[MAPS_INTO],
+                given=_COMPOSED.given,
             ),
-            variants=[Variant("on the whole line", claimed=lambda m: Bounded(m))],
+            variants=[
+                Variant("it gains an order", claim=If(InS(f, m, I), InS(g, m, I), InS(Map(x, At(f, G)), m + 1, I)))
+            ],
         ),
         Part(
-            "(c), (d)",
-            "S^(m)(I) holds the polynomials, sigmoid, tanh, softplus, sin, cos, RBF and Φ.",
-            Membership(
-                cases=grid(f=[S.Zero, S.One, x**7 - 3 * x, *BASE_FUNCTIONS]),
-                computed=lambda f: f,
-                claimed=Bounded(oo),
-                how=f"It is enough to take I = R and m = ∞. {GROWTH}",
-            ),
-            variants=[Variant("and sinh", cases=[{"f": sympy.sinh(x)}])],
+            "(c)",
+            "S^(m)(I) holds the polynomials.",
+            Proof(ALL_POLYNOMIALS),
+            variants=[Variant("and what is polynomially bounded", given=[Or(Polynomial(f), InS(f, 0, I))])],
         ),
-        _identity("sigmoid", "sigmoid′ = sigmoid·(1 − sigmoid).", sigmoid, sigmoid * (1 - sigmoid)),
-        _identity("tanh", "tanh′ = 1 − tanh².", tanh(x).rewrite(exp), 1 - tanh(x) ** 2),
-        _identity("softplus", "softplus′ = sigmoid.", softplus, sigmoid),
-        _identity("sin", "sin′ = cos.", sin(x), cos(x)),
-        _identity("cos", "cos′ = −sin.", cos(x), -sin(x)),
         Part(
-            "(d), RBF′",
-            "In the proof, RBF′(x) = 2x·RBF(x).",
-            Exact(computed=rbf.diff(x), claimed=2 * x * rbf, how="The function is differentiated."),
-            repair=Repair(
-                "RBF′(x) = −2x·RBF(x).",
-                kind=MISPRINT,
-                main_theorem="Unaffected. The proof needs only a polynomial times RBF.",
-                transcription=True,
-                claimed=-2 * x * rbf,
-            ),
-            variants=[Variant("−x·RBF(x)", claimed=-x * rbf)],
+            "(d)",
+            "S^(m)(I) holds sigmoid, tanh, softplus, sin, cos, RBF and Φ.",
+            Proof(ALL_BASES, cases=[{"I": Interval(-oo, oo), "m": 2}]),
+            variants=[Variant("and exp", claim=InS(Map(x, exp(x)), m, I))],
         ),
-        _identity("Φ", "Φ′(x) = RBF(x/√2)/√(2π).", normal_cdf, rbf.subs(x, x / sqrt(2)) / sqrt(2 * pi)),
     ],
 )

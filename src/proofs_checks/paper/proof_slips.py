@@ -174,4 +174,15 @@ SLIPS: dict[str, list[Part]] = {
             cases=grid(depth=[2, 3, 4]),
         )
     ],
+    "lemma-E.3": [
+        _slip(
+            "(d)",
+            "RBF′(x) = 2x·RBF(x)",
+            "RBF′(x) = −2x·RBF(x). The proof needs only a polynomial times RBF.",
+            "The function is differentiated.",
+            sympy.exp(-(x**2)).diff(x),
+            2 * x * sympy.exp(-(x**2)),
+            -2 * x * sympy.exp(-(x**2)),
+        )
+    ],
 }

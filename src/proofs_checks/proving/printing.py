@@ -170,4 +170,4 @@ def _reason(step: Step, labels: dict[Fact, str]) -> str:
         f"in the exhaustive cases {'; '.join(map(as_text, step.cases))}" if step.cases else "",
         f"from {cited}" if cited else "",
     ]
-    return ", ".join(filter(None, ways)) or ("by algebra" if isinstance(step, Identity) else "by arithmetic")
+    return ", ".join(filter(None, ways)) or step.reason

@@ -129,6 +129,11 @@ class Step(Fact):
     known_as: str = ""
     is_doubted: bool = field(default=False)  # A wrong variant is given less work, since it is expected to fail.
 
+    @property
+    def reason(self) -> str:
+        """How it is shown, where it cites nothing."""
+        return "by algebra" if isinstance(self, Identity) else "by arithmetic"
+
     @cached_property
     def citations(self) -> list[Instance]:
         return list(_flattened(self.by))

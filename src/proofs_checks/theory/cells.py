@@ -1,6 +1,6 @@
 """The cells of Table 1, and the step that decides them for an activation with one formula on each side of 0."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy
@@ -10,7 +10,7 @@ from proofs_checks.proving.formulas import Map, Ne, predicate
 from proofs_checks.proving.printing import as_text
 from proofs_checks.proving.steps import Step
 from proofs_checks.theory.activations import HasSmoothness, IsZero, Smooth
-from proofs_checks.theory.functions import EvenPart, Glued, Polynomial
+from proofs_checks.theory.functions import EvenPart, Glued, OddPart, Polynomial
 from proofs_checks.theory.symbols import x
 
 _HIGHEST_ORDER = 8
@@ -39,6 +39,7 @@ def _plain(formula: Expr) -> Expr:
     return formula if cancelled.as_coeff_exponent(x)[0].has(x) else cancelled
 
 
+@lru_cache(maxsize=64)
 def derived(f: Any) -> tuple[Any, Any, str]:
     """Return a function's cell, the condition on the parameters under which it is so, and the reason in words."""
     left, right = map(_plain, _sides(f))
@@ -63,6 +64,12 @@ def derived(f: Any) -> tuple[Any, Any, str]:
 
 class Cells(Step):
     """Cells of Table 1. sympy differentiates the formulas, and Z3 shows that the deciding number is never 0."""
+
+    @property
+    def reason(self) -> str:
+        names = {Glued: "φ", EvenPart: "φ_even", OddPart: "φ_odd"}
+        parts = {cell.args[0].func: cell.args[0] for cell in And.make_args(self.claim)}
+        return "; ".join(f"{name}: {derived(parts[kind])[2]}" for kind, name in names.items() if kind in parts)
 
     @cached_property
     def failure(self) -> str | None:

@@ -8,12 +8,12 @@ from mpmath import mp, mpf
 from sympy import Expr, Rational
 
 import symbolic_nk as nk
-from proofs_checks import ASSUMPTION_4, Exact, Growth, Hypothesis, Inequality, Numerical, Part, Statement, Variant, grid
+from proofs_checks import Exact, Growth, Hypothesis, Inequality, Part, Statement, Variant, grid
 from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.integrals.branches import Branches, literal, reference
+from proofs_checks.integrals.branches import literal, reference
 from proofs_checks.integrals.gaussian import hermite_coefficients
 from proofs_checks.integrals.quadrature import integral, real
-from proofs_checks.paper.shared_duals import ENDS, HALF, library_dual, mass, norm, random_piecewise
+from proofs_checks.paper.shared_duals import ENDS, HALF, mass, random_piecewise
 
 COUNT = 128
 DIFFERENTIABLE = Hypothesis("f has an m-fold pseudo-derivative", lambda phi, m: phi.smoothness >= m)
@@ -144,84 +144,6 @@ lemma_c14 = Statement(
                 Variant("for ε = 0 too", drop=[POSITIVE]),
                 Variant("in C^(k+1)", computed=lambda k, epsilon, tau, at: oscillations(k, epsilon, tau, at, k + 1)),
             ],
-        ),
-    ],
-)
-
-DECOMPOSED = grid(
-    phi=["relu", "heaviside", "selu", "softsign", "tanh", "repu(degree=3)", *random_piecewise(2, seed=15)], m=[1, 2, 4]
-)
-
-
-def library_remainder(phi: nk.Activation, m: int) -> Branches:
-    return literal(phi.decompose(m)[1])
-
-
-def integrated_back(rest: Branches, m: int, end: Expr, digits: int) -> mpf:
-    """Integrate the m-th derivative m times from 0, with the starting values of the left branch."""
-    top, at = rest.derivative(m), real(end)
-    start = sum(rest.limit(k, "-") * end**k / math.factorial(k) for k in range(m))
-    edges = [0, at, *(b for b in top.breaks if 0 < b < end)]
-    return real(start) + integral(lambda y: (at - y) ** (m - 1) * top(y, digits), edges, digits) / math.factorial(m - 1)
-
-
-def top_derivative(phi: nk.Activation, m: int) -> nk.Activation:
-    rest = phi.decompose(m)[1]
-    for _ in range(m):
-        rest = rest.derivative()
-    return rest
-
-
-lemma_c15 = Statement(
-    "lemma-C.15",
-    "The smooth remainder",
-    hypotheses=[ASSUMPTION_4],
-    uses=["assumption-4", "definition-A.6", "definition-C.1"],
-    parts=[
-        Part(
-            "jumps",
-            "φ_m = φ − Σ_(k<m) Δ_k(φ)·s_k has no jump of an order below m.",
-            Exact(
-                how="The derivatives at 0 of each branch of the library's remainder.",
-                cases=DECOMPOSED,
-                computed=lambda phi, m: [library_remainder(phi, m).jump(k) for k in range(m)],
-                claimed=lambda m: [0] * m,
-            ),
-            variants=[
-                Variant(
-                    "nor of the order m",
-                    computed=lambda phi, m: [library_remainder(phi, m).jump(k + 1) for k in range(m)],
-                )
-            ],
-        ),
-        Part(
-            "pseudo-derivatives",
-            "φ_m is m times pseudo-differentiable.",
-            Numerical(
-                how="The m-th derivative of the library's remainder, integrated m times across 0 in mpmath,"
-                " gives the remainder at x = 3/2.",
-                cases=DECOMPOSED,
-                computed=lambda phi, m, digits: integrated_back(library_remainder(phi, m), m, 3 * HALF, digits),
-                claimed=lambda phi, m, digits: library_remainder(phi, m)(3 * HALF, digits),
-                scale=lambda phi, m, digits: norm(phi, digits) + norm(literal(phi).derivative(m), digits),
-            ),
-            variants=[
-                Variant(
-                    "m + 1 times",
-                    computed=lambda phi, m, digits: integrated_back(library_remainder(phi, m), m + 1, 3 * HALF, digits),
-                )
-            ],
-        ),
-        Part(
-            "L²",
-            "The m-fold pseudo-derivative of φ_m is in L²(N(0, 1)).",
-            Numerical(
-                how="The library's second moment of it, against the finite E[φ⁽ᵐ⁾(Z)²] in mpmath.",
-                cases=DECOMPOSED,
-                computed=lambda phi, m, digits: library_dual(top_derivative(phi, m), 1, digits),
-                claimed=lambda phi, m, digits: mass(literal(phi).derivative(m), digits),
-            ),
-            variants=[Variant("with the norm of φ", claimed=mass)],
         ),
     ],
 )

@@ -9,7 +9,7 @@ from proofs_checks.paper.appendix_b_01_powers import PART_A, R_POWER, R_SUM
 from proofs_checks.proving.formulas import At, Map, predicate
 from proofs_checks.proving.steps import Step, Textbook
 from proofs_checks.theory.activations import THEOREM_A8, Admissible, HasSmoothness
-from proofs_checks.theory.classes import CLASS_Q, PARTED, Head, InQ, InR, Rest
+from proofs_checks.theory.classes import CLASS_Q, PARTED, Head, InPR, InQ, InR, Rest
 from proofs_checks.theory.ends import EXPANSION, WholePart, at_end
 from proofs_checks.theory.functions import Polynomial, SquareIntegrable
 from proofs_checks.theory.hermite import MEHLER, Dual, squares
@@ -26,11 +26,12 @@ Negligible = predicate("for all n, the n-th derivative of {0} is o(t^({1} − n)
 _LITTLE_O = Textbook("the rules of the O-notation", Negligible(f, delta), given=[InR(f, gamma), delta < gamma])
 _MOMENTS = Textbook("the normal law has all moments", SquareIntegrable(phi), given=[Admissible(phi)])
 _PARTS = Head(f, beta, beta, beta), Rest(f, beta, beta, beta)
+_ANY_ORDER = Step("Any order will do.", InPR(f, beta, beta, gamma), CLASS_Q(α=beta), given=[InQ(f, beta, beta)])
 _Q_IN_R = Step(
     "Q(β, β) lies in R(β).",
     InR(f, beta),
     [
-        [CLASS_Q(α=beta), PARTED(α=beta, γ=beta), PART_A(f=_PARTS[0], α=beta)],
+        [_ANY_ORDER(γ=beta), PARTED(α=beta, γ=beta), PART_A(f=_PARTS[0], α=beta)],
         R_SUM(h=f, f=_PARTS[0], g=_PARTS[1], a=1, b=1, γ=beta, δ=beta, e=beta),
     ],
     given=[InQ(f, beta, beta)],

@@ -1,0 +1,82 @@
+"""Lemma C.15: without its first m jumps, an activation has m pseudo-derivatives."""
+
+from sympy import And
+
+from proofs_checks import Part, Proof, Statement, Variant
+from proofs_checks.paper.appendix_a.appendix_a_06_reference import Remainder
+from proofs_checks.proving.formulas import At, Choice, Eq, ForAll, If, predicate
+from proofs_checks.proving.steps import Defined, Step, Textbook
+from proofs_checks.theory.activations import Admissible, Jump
+from proofs_checks.theory.functions import PseudoDerivative, Slope, SquareIntegrable
+from proofs_checks.theory.growth import DERIVATIVES, Derivative
+from proofs_checks.theory.hermite import Reference
+from proofs_checks.theory.symbols import c, f, g, h, j, k, m, phi, x
+
+Tame = predicate("{0} meets Assumption 4 or is 0")
+_REST, _RULES = Remainder(phi, m), "the rules of differentiation, on each half-line"
+_REMAINDER = Defined(
+    "φ_m, term by term",
+    And(
+        If(Admissible(phi), Tame(phi)),
+        Eq(Remainder(phi, 0), phi),
+        Eq(At(Remainder(phi, m + 1), x), At(_REST, x) - Jump(phi, m) * At(Reference(m), x)),
+    ),
+)
+_REFERENCE = Textbook(_RULES, And(Tame(Reference(k)), Eq(Jump(Reference(k), j), Choice(Eq(j, k), 1, 0))))
+_LINEAR = Textbook(
+    _RULES,
+    And(Tame(h), Eq(Jump(h, j), Jump(f, j) - c * Jump(g, j))),
+    given=[Tame(f), Tame(g), ForAll(x, Eq(At(h, x), At(f, x) - c * At(g, x)))],
+)
+_SLOPE = Textbook(
+    "the fundamental theorem of calculus; the normal law has all moments",
+    And(
+        And(SquareIntegrable(f), Tame(Slope(f)), Eq(Jump(Slope(f), j), Jump(f, j + 1))),
+        If(Eq(Jump(f, 0), 0), PseudoDerivative(Slope(f), f)),
+    ),
+    given=[Tame(f)],
+)
+_JUMPS = Step(
+    "Each term removes one jump, and leaves the others.",
+    And(Tame(_REST), Eq(Jump(_REST, j), Choice(j < m, 0, Jump(phi, j)))),
+    [
+        [_REMAINDER(m=[m, m - 1]), _REFERENCE(k=m - 1)],
+        _LINEAR(h=_REST, f=Remainder(phi, m - 1), g=Reference(m - 1), c=Jump(phi, m - 1)),
+    ],
+    given=[Admissible(phi)],
+    induction=m,
+)
+_DERIVED = Step(
+    "Each derivative lowers the orders of the jumps by 1.",
+    And(Tame(Derivative(f, k)), Eq(Jump(Derivative(f, k), j), Jump(f, j + k))),
+    [DERIVATIVES(k=[k, k - 1]), _SLOPE(f=Derivative(f, k - 1))],
+    given=[Tame(f)],
+    induction=k,
+    hypothesis=[{"k": k - 1, "j": j + 1}],
+)
+_NEXT = PseudoDerivative(Derivative(_REST, k + 1), Derivative(_REST, k))
+_LEMMA = Step(
+    "So the first m derivatives, from the 0-th on, are continuous.",
+    And(If(k < m, _NEXT), SquareIntegrable(Derivative(_REST, m))),
+    [
+        _JUMPS(j=k),
+        _DERIVED(f=_REST, j=0, k=[k, m]),
+        DERIVATIVES(f=_REST),
+        _SLOPE(f=[Derivative(_REST, k), Derivative(_REST, m)]),
+    ],
+    given=[Admissible(phi)],
+)
+
+lemma_c15 = Statement(
+    "lemma-C.15",
+    "The smooth remainder",
+    uses=["assumption-4", "definition-A.6", "definition-C.1"],
+    parts=[
+        Part(
+            "",
+            "φ_m = φ − Σ_(k<m) Δ_k(φ)·s_k is m times pseudo-differentiable, and φ_m^(m) is in L²(N(0, 1)).",
+            Proof(_LEMMA),
+            variants=[Variant("m + 1 times", claim=If(k <= m, _NEXT))],
+        )
+    ],
+)

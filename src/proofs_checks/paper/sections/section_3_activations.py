@@ -1,0 +1,233 @@
+"""Proposition 5 and Example 7: the common activations satisfy Assumption 4, and ReLU has the smoothness 1."""
+
+from sympy import And, Not, Or, S, Symbol, exp, tanh
+
+from proofs_checks import EDGE_CASE, Part, Proof, Repair, Statement, Variant, grid
+from proofs_checks.integrals.branches import activations
+from proofs_checks.paper.appendix_e import (
+    ALL_BASES,
+    ALL_COMPOSITIONS,
+    ALL_POLYNOMIALS,
+    ALL_PRODUCTS,
+    ALL_SUMS,
+    BY_THE_SLOPE,
+    SUM,
+)
+from proofs_checks.proving.formulas import At, Choice, Eq, ForAll, Map, Ne, function, predicate
+from proofs_checks.proving.steps import Defined, Step, Textbook
+from proofs_checks.theory import growth
+from proofs_checks.theory.activations import FLAT, Admissible, HasSmoothness, IsZero, Jump
+from proofs_checks.theory.cells import glued
+from proofs_checks.theory.functions import MONOMIAL, Glued, Polynomial, Slope
+from proofs_checks.theory.growth import (
+    BASE,
+    EXPONENTIAL,
+    FROM_ALL,
+    INTO_ALL,
+    LEFT_HALF,
+    LINE,
+    I,
+    InAll,
+    InS,
+    NormalCdf,
+    Rbf,
+    Sigmoid,
+)
+from proofs_checks.theory.symbols import a, alpha, b, c, f, k, m, phi, u, v, x
+
+_5 = "proposition-5"
+Built = predicate("{0} is built from polynomials and base functions")
+Size = function("size({0})", integer=True, nonnegative=True)
+_A, _B = function("first({0})")(f), function("second({0})")(f)
+_JOINED = [
+    ForAll(x, Eq(At(f, x), value)) for value in (At(_A, x) + At(_B, x), At(_A, x) * At(_B, x), At(_A, At(_B, x)))
+]
+_BUILT = Defined(
+    "such a function is a polynomial or a base function, or the sum, product or composition of two shorter ones",
+    Or(
+        Polynomial(f),
+        *(Eq(f, base) for base in BASE.values()),
+        And(Built(_A), Built(_B), Size(_A) < Size(f), Size(_B) < Size(f), Or(*_JOINED)),
+    ),
+    given=[Built(f)],
+)
+_PARTS = {"h": f, "f": _A, "g": _B, "I": LINE}
+_FORMULAS = Step(
+    "Lemma E.3 covers each way of building.",
+    InAll(f, LINE),
+    [
+        [_BUILT, ALL_POLYNOMIALS(I=LINE), ALL_BASES(I=LINE), growth.WHOLE_LINE(x=At(_B, x))],
+        [ALL_SUMS(a=1, b=1, **_PARTS), ALL_PRODUCTS(**_PARTS), ALL_COMPOSITIONS(J=LINE, **_PARTS)],
+    ],
+    given=[Built(f)],
+    induction=Size(f),
+    hypothesis=[{"f": _A}, {"f": _B}],
+    known_as=_5,
+)
+_EACH_ORDER = Step(
+    "The derivative is a multiple of the function.",
+    InS(EXPONENTIAL, m, LEFT_HALF),
+    [
+        [growth.EXPONENTIAL_RULE, BY_THE_SLOPE(f=EXPONENTIAL, I=LEFT_HALF)],
+        SUM(m=m - 1, h=Slope(EXPONENTIAL), f=EXPONENTIAL, g=EXPONENTIAL, b=0, I=LEFT_HALF),
+    ],
+    given=[a >= 0],
+    induction=m,
+)
+_EXPONENTIALS = Step(
+    "At every order.",
+    InAll(EXPONENTIAL, LEFT_HALF),
+    [_EACH_ORDER, INTO_ALL(f=EXPONENTIAL, I=LEFT_HALF)],
+    given=[a >= 0],
+    known_as=_5,
+)
+
+_PIECES = Choice(x < 0, At(u, x), Choice(x > 0, At(v, x), (At(u, 0) + At(v, 0)) / 2))
+_GLUED = Defined("the value at 0 is the mean", Eq(At(Glued(u, v), x), _PIECES))
+_ASSUMPTION = Defined(
+    "Assumption 4, for branches that are smooth up to 0",
+    Admissible(phi),
+    given=[InAll(u, LEFT_HALF), InAll(v, LINE), ForAll(x, Eq(At(phi, x), _PIECES)), Not(IsZero(phi))],
+)
+_ON_THE_LEFT = Step(
+    "What holds on the line holds on its left half.",
+    InAll(f, LEFT_HALF),
+    [FROM_ALL(I=LINE), growth.RESTRICTED(I=LEFT_HALF), INTO_ALL(I=LEFT_HALF)],
+    given=[InAll(f, LINE)],
+)
+_NOT_ZERO = Defined("the zero function", Eq(At(f, x), 0), given=[IsZero(f)])
+_TWO_BRANCHES = Step(
+    "Two such branches make an activation, unless both vanish.",
+    Admissible(Glued(u, v)),
+    [_ASSUMPTION(φ=Glued(u, v)), _GLUED(x=[x, 1, -1]), _NOT_ZERO(f=Glued(u, v), x=[1, -1])],
+    given=[InAll(u, LEFT_HALF), InAll(v, LINE), Or(Ne(At(v, 1), 0), Ne(At(u, -1), 0))],
+)
+_POWER = Step(
+    "A multiple of a power is a polynomial.",
+    InAll(Map(x, c * x**k), I),
+    [MONOMIAL, ALL_POLYNOMIALS(f=Map(x, c * x**k))],
+)
+_POWERS = Step(
+    "ReLU, LeakyReLU, RePU and Heaviside.",
+    Admissible(glued(c * x, x**k)),
+    [_POWER(k=1, I=LEFT_HALF), _POWER(c=1, I=LINE), _TWO_BRANCHES(u=Map(x, c * x), v=Map(x, x**k))],
+    known_as=_5,
+)
+_LEFT = Map(x, b * (exp(a * x) - 1))
+_UNITS = Step(
+    "ELU, SELU and CELU.",
+    Admissible(Glued(_LEFT, Map(x, c * x))),
+    [
+        [_EXPONENTIALS, _POWER(c=1, k=0, I=LEFT_HALF), _POWER(k=1, I=LINE), _TWO_BRANCHES(u=_LEFT, v=Map(x, c * x))],
+        ALL_SUMS(h=_LEFT, f=EXPONENTIAL, g=Map(x, 1), a=b, b=-b, I=LEFT_HALF),
+    ],
+    given=[a >= 0, c > 0],
+)
+_SMOOTH = [tanh(x), Sigmoid(x), Rbf(x), x * NormalCdf(x), x * Sigmoid(x)]
+_SMOOTH_ROWS = Step(
+    "tanh, sigmoid, RBF, GeLU and SiLU.",
+    And(*(Admissible(glued(formula, formula)) for formula in _SMOOTH)),
+    [
+        [ALL_BASES(I=LINE), _POWER(c=1, k=1, I=LINE), Textbook("tanh is positive on the right", Ne(tanh(1), 0))],
+        [ALL_PRODUCTS(h=Map(x, x * g(x)), f=Map(x, x), g=BASE[g], I=LINE) for g in (NormalCdf, Sigmoid)],
+        [[_ON_THE_LEFT(f=Map(x, g)), _TWO_BRANCHES(u=Map(x, g), v=Map(x, g))] for g in _SMOOTH],
+    ],
+)
+_CELU = glued(alpha * (exp(x / alpha) - 1), x)
+_TABLE = Step(
+    "These are all the rows.",
+    And(
+        _POWERS.claim,
+        Admissible(glued(b * (exp(x) - 1), Symbol("λ", positive=True) * x)),
+        Admissible(_CELU),
+        _SMOOTH_ROWS.claim,
+    ),
+    [_POWERS, _UNITS(a=1, c=Symbol("λ", positive=True)), _UNITS(a=1 / alpha, b=alpha, c=1), _SMOOTH_ROWS],
+    given=[alpha > 0],
+    known_as=_5,
+)
+_ANY_SMOOTH = Step(
+    "Take φ itself for both branches.",
+    Admissible(phi),
+    [_ASSUMPTION(u=phi, v=phi), _ON_THE_LEFT(f=phi)],
+    given=[InAll(phi, LINE), Not(IsZero(phi))],
+    known_as=_5,
+)
+_ASSUMES = "Unaffected. It assumes Assumption 4."
+
+proposition_5 = Statement(
+    _5,
+    "Common activations satisfy Assumption 4",
+    uses=["definition-3", "assumption-4", "lemma-E.3", "table-1"],
+    parts=[
+        Part(
+            "(a), formulas",
+            "Sums, products and compositions of polynomials, sigmoid, tanh, softplus, sin, cos, RBF and Φ "
+            "lie in S^(∞)(R).",
+            Proof(_FORMULAS),
+            variants=[Variant("with exp among them", given=[Or(Built(f), Eq(f, Map(x, exp(x))))])],
+        ),
+        Part(
+            "(a), exponentials",
+            "exp(ax) lies in S^(∞)((−∞, 0]) for a ≥ 0.",
+            Proof(_EXPONENTIALS, cases=grid(a=[0, 7, -S.Half])),
+            variants=[Variant("for a < 0 too", given=[])],
+        ),
+        Part(
+            "(b), Table 1",
+            "Every activation of Table 1 satisfies Assumption 4.",
+            Proof(_TABLE, given=[Ne(alpha, 0)], cases=grid(α=[-1, 2], b=[-2], c=[3], k=[2], λ=[1])),
+            repair=Repair(
+                "The CELU needs α > 0. The table states no such condition.",
+                kind=EDGE_CASE,
+                printed="Assumption 4 is satisfied for all activation functions from Table 1.",
+                example="For α = −1, the CELU is 1 − e^(−x) on the left, which outgrows every power.",
+                main_theorem=_ASSUMES,
+                given=_TABLE.given,
+            ),
+            variants=[Variant("the CELU for α > −2", given=[alpha > -2, Ne(alpha, 0)])],
+        ),
+        Part(
+            "(b), smooth functions",
+            "Every φ in S^(∞)(R) satisfies Assumption 4.",
+            Proof(_ANY_SMOOTH, given=_ANY_SMOOTH.given[:1], cases=grid(activation=activations(S.Zero, "mish", "relu"))),
+            repair=Repair(
+                "The zero function is left out, as Assumption 4 leaves it out.",
+                kind=EDGE_CASE,
+                printed="It is also satisfied for all ϕ ∈ S^(∞)(ℝ).",
+                main_theorem=_ASSUMES,
+                given=_ANY_SMOOTH.given,
+            ),
+            variants=[Variant("every φ but 0", given=_ANY_SMOOTH.given[1:])],
+        ),
+    ],
+)
+
+_RELU = glued(0, x)
+Limit = function("{0:()}^({1})(0{2})", lambda phi, k, side: phi.limit(int(k), "+" if side > 0 else "-"))
+_JUMP = Defined("Definition A.6", Eq(Jump(phi, k), Limit(phi, k, 1) - Limit(phi, k, -1)))
+_LINES = glued(a * x, b * x)
+_LIMITS = Textbook(
+    "the rules of differentiation, on each half-line",
+    And(*(And(Eq(Limit(_LINES, 0, side), 0), Eq(Limit(_LINES, 1, side), slope)) for side, slope in ((-1, a), (1, b)))),
+)
+_EXAMPLE = Step(
+    "The values agree at 0, and the slopes do not.",
+    And(Admissible(_RELU), HasSmoothness(_RELU, 1), _LIMITS(a=0, b=1)[0].claim),
+    [_POWERS(c=0, k=1), _LIMITS(a=0, b=1), _JUMP(φ=_RELU, k=[0, 1]), FLAT(φ=_RELU, m=0)],
+    known_as="example-7",
+)
+
+example_7 = Statement(
+    "example-7",
+    "Smoothness of the ReLU activation",
+    uses=["assumption-4", "definition-6"],
+    parts=[
+        Part(
+            "",
+            "ReLU fulfils Assumption 4. φ(0+) = 0 = φ(0−), but φ′(0+) = 1 ≠ 0 = φ′(0−), so its smoothness is 1.",
+            Proof(_EXAMPLE, cases=[{}]),
+            variants=[Variant("the smoothness 0", claim=HasSmoothness(_RELU, 0))],
+        )
+    ],
+)
