@@ -7,7 +7,7 @@ from html import escape
 from typing import Any
 
 from proofs_checks.proving.printing import Line
-from proofs_checks.statement import IN_A_PROOF, TRANSCRIPTION
+from proofs_checks.statement import ERROR, IN_A_PROOF, TRANSCRIPTION
 
 # An item's strengths from the weakest up, each with how the strength of such a part begins.
 STRENGTHS = {
@@ -65,9 +65,8 @@ class Erratum:
 
     def __str__(self) -> str:
         source = ", perhaps the transcription's" if self.may_be_transcription and self.kind != TRANSCRIPTION else ""
-        return f"{self.kind.capitalize()}{source}." + (
-            f" Main theorem: {self.main_theorem}" if self.main_theorem else ""
-        )
+        effect = f" Main theorem: {self.main_theorem}" if self.main_theorem and self.kind == ERROR else ""
+        return f"{self.kind.capitalize()}{source}.{effect}"
 
 
 @dataclass(frozen=True)

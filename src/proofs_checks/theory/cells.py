@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 from sympy import And, Expr, Not, exp, oo
 
-from proofs_checks.proving.formulas import Map, Ne, predicate
+from proofs_checks.proving.formulas import Map, Ne, predicate, unfolded
 from proofs_checks.proving.printing import as_text
 from proofs_checks.proving.steps import Step
 from proofs_checks.theory.activations import HasSmoothness, IsZero, Smooth
@@ -68,14 +68,14 @@ class Cells(Step):
     @property
     def reason(self) -> str:
         names = {Glued: "φ", EvenPart: "φ_even", OddPart: "φ_odd"}
-        parts = {cell.args[0].func: cell.args[0] for cell in And.make_args(self.claim)}
+        parts = {cell.args[0].func: cell.args[0] for cell in And.make_args(unfolded(self.claim))}
         return "; ".join(f"{name}: {derived(parts[kind])[2]}" for kind, name in names.items() if kind in parts)
 
     @cached_property
     def failure(self) -> str | None:
         from proofs_checks.proving.solver import follows
 
-        for cell in And.make_args(self.claim):
+        for cell in And.make_args(unfolded(self.claim)):
             found, condition, _ = derived(cell.args[0])
             if found != cell or not follows(condition, [], self.given):
                 return f"it is not shown that {as_text(cell)}"

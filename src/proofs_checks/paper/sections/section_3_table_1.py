@@ -1,17 +1,21 @@
 """Table 1: the smoothness of activations and of their even and odd parts, cell by cell."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import sympy
 from sympy import And, Rational, erf, exp, sqrt
 
 from proofs_checks import EDGE_CASE, MISPRINT, TRANSCRIPTION, Part, Proof, Repair, Statement, Variant, grid
-from proofs_checks.proving.formulas import Ne
-from proofs_checks.theory.activations import HasSmoothness, IsZero
+from proofs_checks.paper.sections.section_2_sobolev import HasSpace
+from proofs_checks.proving.formulas import If, Ne, predicate
+from proofs_checks.proving.steps import Assumed, Step
+from proofs_checks.theory.activations import Admissible, HasSmoothness, IsZero
 from proofs_checks.theory.cells import Cells, HasDegree, Transcendent, glued
 from proofs_checks.theory.functions import EvenPart, OddPart
-from proofs_checks.theory.symbols import alpha, x
+from proofs_checks.theory.networks import Nngp, Ntk
+from proofs_checks.theory.symbols import HALF, L, alpha, d, m, phi, x
 
 epsilon, scale = sympy.Symbol("ε", real=True), sympy.Symbol("λ", positive=True)
 even_m, odd_m = sympy.Symbol("m", even=True, nonnegative=True), sympy.Symbol("m", odd=True, positive=True)
@@ -40,23 +44,27 @@ FORMULAS = {
 }
 
 
+@lru_cache(maxsize=64)
 def _claim(name: str, entries: str) -> Any:
     """Return what a row's three entries say of φ, φ_even and φ_odd."""
-    phi, m = FORMULAS[name], even_m if "even" in name else odd_m
+    power = even_m if "even" in name else odd_m
 
     def cell(f: Any, entry: str) -> Any:
         if entry in ("∞", "P_−∞"):
             return Transcendent(f) if entry == "∞" else IsZero(f)
-        return (HasDegree if entry.startswith("P") else HasSmoothness)(f, m if "m" in entry else int(entry[-1]))
+        return (HasDegree if entry.startswith("P") else HasSmoothness)(f, power if "m" in entry else int(entry[-1]))
 
-    return And(*map(cell, (phi, EvenPart(phi), OddPart(phi)), entries.split()))
+    def cells(f: Any) -> Any:
+        return And(*map(cell, (f, EvenPart(f), OddPart(f)), entries.split()))
+
+    return predicate(f"φ = {{0}} has the entries {', '.join(entries.split())}", stands_for=cells)(FORMULAS[name])
 
 
 def _row(name: str, entries: str, *conditions: Any, cases: Sequence[Any] = ({},), **wrong: Any) -> Part:
     """Return a row with its true entries. `wrong` holds the repair, and what was printed in their place."""
     own, even, odd = entries.split()
     repair, printed = wrong.pop("repair", None), wrong.pop("printed", entries)
-    step = Cells("Compare the two formulas, and those of each part.", _claim(name, entries), given=conditions)
+    step = Cells("Compare the two sides.", _claim(name, entries), given=conditions)
     return Part(
         name,
         f"φ, φ_even and φ_odd have the entries {', '.join(printed.split())}.",
@@ -91,13 +99,24 @@ def _shifted(name: str, printed: str, entries: str) -> Part:
     return _row(name, entries, printed=printed, repair=repair)
 
 
+Typical = predicate("the kernel {0} is in case i) of Theorem 9")
+
+
+def _spaces(gain: Any = HALF) -> Any:
+    kernels = (Nngp(phi, L), gain), (Ntk(phi, L), -gain)
+    return And(*(If(Typical(kernel), HasSpace(kernel, d, d * HALF + m + more)) for kernel, more in kernels))
+
+
+_NETWORK = [Admissible(phi), HasSmoothness(phi, m), L >= 2]
+_THEOREM_9 = Assumed("theorem-9", _spaces(), given=[*_NETWORK, m >= 1])
+_CAPTION = Step("The caption asks for less.", _spaces(), [_THEOREM_9], given=[*_NETWORK, m > 1])
+
 table_1 = Statement(
     "table-1",
     "Activation functions and their smoothness",
-    uses=["definition-6"],
+    uses=["definition-6", "theorem-9"],
     notes=[
-        "The entry ∞ is read as: smooth, and no polynomial. The caption's last sentence is Theorem 9, and is checked "
-        "there; its range s ∈ (1, ∞) can be widened to [1, ∞).",
+        "The entry ∞ is read as: smooth, and no polynomial. The caption's range s ∈ (1, ∞) can be widened to [1, ∞).",
         "CELU is read as α(e^(x/α) − 1), for α ≠ 0; the transcription has α(e^x/α − 1). At α = 1 it is the ELU.",
     ],
     parts=[
@@ -126,5 +145,11 @@ table_1 = Statement(
             ),
         ),
         _row("RBF", "∞ ∞ P_−∞"),
+        Part(
+            "caption",
+            "In case i) of Theorem 9, s ∈ (1, ∞) gives H^(d/2+s+1/2) for the NNGP and H^(d/2+s−1/2) for the NTK.",
+            Proof(_CAPTION),
+            variants=[Variant("H^(d/2+s) for both", claim=_spaces(0))],
+        ),
     ],
 )
