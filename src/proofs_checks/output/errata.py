@@ -49,7 +49,7 @@ class Entry(NamedTuple):
             ("Claimed", "" if erratum.printed else self.part.claim),
             ("Counterexample", erratum.example),
             ("Repair", self.part.correction or ""),
-            ("Theorem 9", erratum.main_theorem if erratum.kind == ERROR else ""),
+            ("Main result", erratum.main_theorem if erratum.kind == ERROR else ""),
         ]
         return [(label, text) for label, text in rows if text]
 
@@ -95,9 +95,9 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{5pt}
 \setlength{\emergencystretch}{6em}
-\newcommand{\erratum}[1]{\par\penalty-100\medskip\textbf{#1}\par\nopagebreak}
-\newcommand{\row}[2]{{\setlength{\leftskip}{8.5em}\setlength{\parskip}{2pt}\raggedright
-  \leavevmode\llap{\makebox[7.5em][l]{\itshape #1}}#2\par}}
+\newcommand{\erratum}[1]{\par\addvspace{\medskipamount}\textbf{#1}\par\nopagebreak}
+\newcommand{\row}[2]{{\raggedright\setlength{\leftskip}{8em}\setlength{\parskip}{2pt}%
+  \leavevmode\llap{\makebox[8em][l]{\itshape #1}}#2\par}}
 \begin{document}"""
 _METHOD = (
     "They were found with the package symbolic-nk, in which each printed claim below fails on a computed "
@@ -110,8 +110,8 @@ def note(results: Results) -> str:
     stands, findings, _ = opening(results)
     lines = [
         _PREAMBLE,
-        rf"\begin{{center}}{{\Large Errata for\\[4pt] \emph{{{PAPER}}}\par}}",
-        r"by David Holzm\"uller and Max David Sch\"olpple\end{center}",
+        rf"\begin{{center}}{{\LARGE Errata}}\\[8pt] for \emph{{{PAPER}}}\\"
+        r"(Holzm\"uller and Sch\"olpple, arXiv 2506.22429v2)\end{center}",
         r"\section*{Summary}",
         to_latex(stands),
         r"\begin{enumerate}\raggedright",
@@ -123,7 +123,9 @@ def note(results: Results) -> str:
         heading, meaning = HEADINGS[kind]
         lines.append(rf"\section*{{{heading}}}{meaning}\par\nopagebreak")
         for entry in members:
-            lines.append(rf"\erratum{{{to_latex(title(entry))}}}")
+            lines.append(
+                rf"\erratum{{\boldmath {entry.item}{', ' * bool(entry.part.name)}{to_latex(entry.part.name)}}}"
+            )
             lines.append("\\nopagebreak\n".join(rf"\row{{{label}}}{{{to_latex(text)}}}" for label, text in entry.rows))
     lines.append(r"\section*{Gaps}These two were found by reading, and are not checked by machine.")
     lines += [rf"\erratum{{{name}}}{to_latex(text)}" for name, text in GAPS.items()]

@@ -50,17 +50,27 @@ def to_latex(text: str) -> str:
     tokens, pieces = _tokens(text), []
     for is_word, run in groupby(range(len(tokens)), key=lambda place: _is_word(tokens, place)):
         joined = " ".join(tokens[place] for place in run)
-        if is_word:
-            pieces.append(_words(joined))
-        else:
-            formula = joined.rstrip('.,;:?"”')
-            body = formula.lstrip('"“')
-            pieces.append(
-                f"{_words(formula.removesuffix(body))}${_formula(body)}${_words(joined[len(formula) :])}"
-                if body
-                else _words(joined)
-            )
+        pieces += [_words(joined)] if is_word else map(_between_dollars, _clauses(joined))
     return " ".join(pieces)
+
+
+def _clauses(text: str) -> list[str]:
+    """Split formulas at the punctuation between them, which is outside all brackets."""
+    clauses: list[str] = []
+    for piece in re.split(r"(?<=\S[,;.]) ", text):
+        if clauses and sum(map(clauses[-1].count, "([{⟨")) > sum(map(clauses[-1].count, ")]}⟩")):
+            clauses[-1] += f" {piece}"
+        else:
+            clauses.append(piece)
+    return clauses
+
+
+def _between_dollars(text: str) -> str:
+    formula = text.rstrip('.,;:?"”')
+    body = formula.lstrip('"“')
+    if not body:
+        return _words(text)
+    return f"{_words(formula.removesuffix(body))}${_formula(body)}${_words(text[len(formula) :])}"
 
 
 def _tokens(text: str) -> list[str]:
@@ -110,6 +120,8 @@ def _formula(text: str) -> str:
 def _next_piece(text: str, place: int) -> tuple[str, str, int]:
     """Return the kind of script that begins at a place, if any, its LaTeX, and the place after it."""
     first, rest = text[place], text[place + 1 :]
+    if first == "S" and re.match(r"[¹²]|\^(d|\d|\(d)", rest):
+        return "", r"\mathbb{S}", place + 1
     if rest[:1] in _ACCENTS:
         return "", f"\\{_ACCENTS[rest[0]]}{{{_symbol(first)}}}", place + 2
     if first in "^_√":

@@ -92,7 +92,7 @@ def is_resolved(phi: Branches, correlation: Expr) -> bool:
 
 def _first_argument_of_b(**changes: Any) -> Repair:
     return Repair(
-        "The first argument of f is c·σ_x·σ_y·(1 + y″) + c·σ_x·x″, as it is in the authors' code.",
+        "The first argument of f should be c·σ_x·σ_y·(1 + y″) + c·σ_x·x″, as it is in the authors' code.",
         kind=MISPRINT,
         printed="f(c σ_x σ_y (1 + y″), c σ_x σ_y (1 − y″) + c σ_x x″)",
         main_theorem=FIGURES_ONLY,

@@ -63,7 +63,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "the decomposition",
             "φ(x) = Σ_(k=s)^(K−1) (φ^(s)(0+) − φ^(s)(0−)) s_k(x) + r(x)",
-            "The factor of s_k is the jump of φ^(k), as in (A.1). Only then has r the smoothness K.",
+            "The factor of s_k should be the jump of φ^(k), as in (A.1). Only then has r the smoothness K.",
             "The factor of s_k that leaves r no jump of the order k, for ReLU.",
             lambda k: literal("relu").jump(k) / reference(k).jump(k),
             literal("relu").jump(1),
@@ -75,7 +75,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "the Taylor polynomials",
             "p_τ(t) := Σ_(k=0)^(⌈γ⌉−1) (d^k/du^k) h(τ(1−u))|_(u=0) t^k",
-            "Each term is divided by k!.",
+            "Divide each term by k!.",
             "A cubic polynomial must be its own Taylor polynomial.",
             (1 + x) ** 3,
             _taylor((1 + x) ** 3, lambda k: 1),
@@ -84,7 +84,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "the end of Step 1",
             "= −Δ_m(φ)² τ^(m+1) (−1)^(m+1) b_m t^(m+1/2) + …",
-            "The leading minus sign is left out, as in the theorem.",
+            "Delete the leading minus sign, which the theorem does not have.",
             _SIGNS,
             _sign_of_term,
             lambda m, tau: -((-tau) ** (m + 1)),
@@ -96,7 +96,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "Step 1",
             "1/4 − t^(1/2)/(π√2) + Σ_(n=1)^(N−1) (2n−1)!!/(2^(2n+3/2) n! (n+1/2) π) t^(n+1/2) + …",
-            "Both sums are subtracted, as in the line before.",
+            "Subtract both sums, as in the line before.",
             "The series of 1/4 − arccos(1 − t)/(2π), which is 1/4 − arcsin(√(t/2))/π.",
             lambda n: _coefficient((-sympy.asin(root / sqrt(2)) / pi).series(root, 0, 6).removeO(), 2 * n + 1),
             _arccos_term,
@@ -108,7 +108,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "after (D.3)",
             "dz^(l) = (1/√d) ∇_(z^(l)) z^(L)",
-            "The factor is √d/σ_w, since dz^(L−1) lacks the last layer's σ_w/√d.",
+            "The factor should be √d/σ_w, since dz⁽ᴸ⁻¹⁾ lacks the last layer's σ_w/√d.",
             "The last layer is differentiated, and compared with dz^(L−1) = W·φ′.",
             lambda: 1 / _gradient(),
             1 / sqrt(width),
@@ -130,8 +130,8 @@ SLIPS: dict[str, list[Part]] = {
         ),
         _slip(
             "the slope at 1",
-            "φ̂_(√α_(l−1))′(1) = E_(u∼N(0,α_(l−1)))[φ′(u)²] > 0",
-            "The right side has the factor α_(l−1), by the chain rule. The proof needs only that it is positive.",
+            "(φ̂_(√(α_(l−1))))′(1) = E_(u∼N(0,α_(l−1)))[φ′(u)²] > 0",
+            "The right side needs the factor α_(l−1), by the chain rule. The proof needs only that it is positive.",
             "Both sides by Gaussian moments, for polynomials.",
             lambda f: sympy.diff(polynomial_mean(f, alpha, alpha, alpha * root), root).subs(root, 1),
             lambda f: polynomial_mean(f.diff(x), alpha, alpha, alpha),
@@ -143,7 +143,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "(D.15)",
             "(−τ)^(s+1) d_l t^γ + Q_(−1,γ)(t)",
-            "The sign is (−τ)^s, here and in all of case (2.1) (a), since φ′ has the smoothness s − 1. Case (b) has "
+            "The sign should be (−τ)^s, here and in all of case (2.1) (a), since φ′ has the smoothness s − 1. Case (b) has "
             "it right.",
             _SIGNS,
             lambda s, tau: _sign_of_term(s - 1, tau),
@@ -154,7 +154,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "after (D.18)",
             "d_l G_l′(1) t^γ + Q_(−1,γ)(t)",
-            "The factor is G_l′(1)^γ, throughout case (2.1). The inequalities that follow still hold.",
+            "The factor should be G_l′(1)^γ, throughout case (2.1). The inequalities that follow still hold.",
             "The leading coefficient of (1 − G_l(1 − t))^γ, where G_l′(1) = B.",
             lambda gamma: ((B + C * root) ** gamma).subs(root, 0),
             B,
@@ -166,7 +166,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "Case 1",
             "We show that deg_od(H_l) = deg_ev(φ̂) − 1 holds for all l ≥ 2.",
-            "It is deg_ev(φ̂)^(l−1) − 1, which the induction then shows.",
+            "It should be deg_ev(φ̂)^(l−1) − 1, which the induction then shows.",
             "The exact NTK of φ = x² with biases.",
             _top_odd_degree,
             1,
@@ -178,7 +178,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "(d)",
             "RBF′(x) = 2x·RBF(x)",
-            "RBF′(x) = −2x·RBF(x). The proof needs only a polynomial times RBF.",
+            "It should be −2x·RBF(x). The proof needs only a polynomial times RBF.",
             "The function is differentiated.",
             sympy.exp(-(x**2)).diff(x),
             2 * x * sympy.exp(-(x**2)),

@@ -90,7 +90,7 @@ def _with_a_gap(name: str, entries: str, symbol: Any, printed: int, missed: int,
 def _shifted(name: str, printed: str, entries: str) -> Part:
     """The transcription has four entries here. Under the three headings stand the last three."""
     repair = Repair(
-        "The first three entries are right. The cell of the formula spans two columns, which shifted the row.",
+        "In the rows of Heaviside, tanh and sigmoid the first three entries are right. A merged cell shifted them.",
         kind=TRANSCRIPTION,
         printed=f"{name}: {entries.split()[0]}, {', '.join(printed.split())}",
         main_theorem=UNAFFECTED,

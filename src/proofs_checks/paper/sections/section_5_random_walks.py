@@ -69,8 +69,7 @@ remark_17 = Statement(
             "The NNGP of a two-layer Heaviside network has the RKHS H^(3/2)(S¹).",
             Spectrum(cases=STEPS, claimed=sobolev(3 * HALF)),
             repair=Repair(
-                "The RKHS is H¹(S¹), as Theorem 9 says. Theorem 14 then does not apply, since α = 0, but the paths "
-                "do have the order 1/2.",
+                "It is H¹(S¹), as Theorem 9 says. Theorem 14 then does not apply, but the paths do have the order 1/2.",
                 kind=ERROR,
                 printed="The NNGP-RKHS of the infinite-width network is H^(3/2)(S¹) by Theorem 9.",
                 example="The Heaviside NNGP on S¹ has μ_l = Θ(l^(−2)), so its RKHS is not H^(3/2).",
@@ -94,7 +93,7 @@ remark_17 = Statement(
                 "A network of width n has up to 2n jumps, not n.",
                 kind=ERROR,
                 printed="The network of width n has at most n non-smoothnesses",
-                example="The single neuron φ(cos θ + 1/2) jumps twice.",
+                example="On S¹, the single neuron φ(cos θ + 1/2) jumps twice.",
                 main_theorem=_INTUITION,
                 larger=lambda neurons: 2 * len(neurons),
             ),
