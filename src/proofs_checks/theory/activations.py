@@ -54,6 +54,7 @@ ZERO = Defined("the zero function", Iff(IsZero(f), ForAll(x, Eq(At(f, x), 0))))
 PLAIN = Textbook(
     "constants are even polynomials, and polynomials have no jumps",
     And(
+        If(IsZero(phi), IsConstant(phi)),
         If(IsConstant(phi), And(IsEven(phi), Polynomial(phi))),
         If(Polynomial(phi), And(Smooth(phi), Eq(Jump(phi, m), 0))),
     ),

@@ -1,6 +1,5 @@
 """Appendix D.3: the theorem of Bietti and Bach, and the positivity of eigenvalues."""
 
-import random
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -9,12 +8,11 @@ import sympy
 from mpmath import mpf
 from sympy import Expr, Rational, exp
 
-from proofs_checks import MISPRINT, Exact, Growth, Holds, Hypothesis, Limit, Part, Repair, Statement, Variant, grid
+from proofs_checks import MISPRINT, Exact, Growth, Hypothesis, Limit, Part, Repair, Statement, Variant, grid
 from proofs_checks.decay.boundary import power_constant
 from proofs_checks.decay.formulas import Formula
 from proofs_checks.decay.measured import LEAST_DIGITS
 from proofs_checks.decay.networks import crossed
-from proofs_checks.definitions.polynomials import gegenbauer, polynomial_eigenvalue
 from proofs_checks.integrals.quadrature import real
 from symbolic_nk import t
 
@@ -115,61 +113,6 @@ theorem_d5 = Statement(
                 relation="o",
             ),
             variants=[Variant("without cancellation too", drop=[CANCELS]), Variant("Θ in place of o", relation="Θ")],
-        ),
-    ],
-)
-
-
-def _signs(weights: Sequence[int], above: int, d: int) -> list[int]:
-    """Return the signs of μ_l on S^d for the kernel with these weights on the harmonics of S^(d+above)."""
-    kappa = sum(weight * gegenbauer(l, d + above) for l, weight in enumerate(weights))
-    return [int(sympy.sign(polynomial_eigenvalue(kappa, d, l))) for l in range(len(weights))]
-
-
-def _has_no_gap(computed: Sequence[int]) -> bool:
-    return min(computed) >= 0 and all(low >= high for low, high in zip(computed, computed[2:], strict=False))
-
-
-def _sparse_spectra() -> list[dict[str, Any]]:
-    draw = random.Random(6)
-    return [
-        {"weights": tuple(draw.choice([0, 0, 0, 1, 7]) for _ in range(10)), "d": draw.randint(1, 6)} for _ in range(20)
-    ]
-
-
-lemma_d6 = Statement(
-    "lemma-D.6",
-    "Strictly positive eigenvalues for kernels on spheres",
-    hypotheses=["κ gives a kernel on S^(d+2)"],
-    parts=[
-        Part(
-            "single harmonics",
-            "The zonal polynomial of degree n of S^(d+2) has, on S^d, μ_l > 0 just for l ≤ n of the parity of "
-            "n. Every kernel on S^(d+2) is a sum of these with no negative weight, which gives the lemma.",
-            Exact(
-                how="Exact Funk–Hecke integrals.",
-                cases=grid(n=range(11), d=[1, 2, 3, 10]),
-                computed=lambda n, d: _signs([0] * n + [1, 0, 0], 2, d),
-                claimed=lambda n: [int(l <= n and (n - l) % 2 == 0) for l in range(n + 3)],
-            ),
-            variants=[Variant("that of S^d itself", computed=lambda n, d: _signs([0] * n + [1, 0, 0], 0, d))],
-        ),
-        Part(
-            "kernels",
-            "κ gives a kernel on S^d, and a positive μ_l makes all lower ones of its parity positive.",
-            Holds(
-                how="The exact signs on S^d, for random sparse spectra on S^(d+2).",
-                cases=_sparse_spectra,
-                computed=lambda weights, d: _signs(weights, 2, d),
-                claimed=_has_no_gap,
-            ),
-            variants=[
-                Variant("a kernel on S^d is enough", computed=lambda weights, d: _signs(weights, 0, d)),
-                Variant(
-                    "for lower ones of either parity",
-                    claimed=lambda computed: computed == tuple(sorted(computed, reverse=True)),
-                ),
-            ],
         ),
     ],
 )

@@ -48,7 +48,7 @@ _OWN = nngp.Own(phi, L, 0)
 _Root = function("C_{1:()}")
 K, _K_BEFORE = _Root(phi, L), _Root(phi, L - 1)
 _K_IS = Defined("the constant of G_L", Eq(K, Choice(Eq(L, 1), sigma_w**2 / Variance(phi, 1), _OWN * _K_BEFORE**HALF)))
-_HALVED = Step(
+HALVED = Step(
     "The exponents halve.", And(ROOT > 0, If(Eq(L, 1), Eq(ROOT, 1)), If(L >= 2, ROOT <= HALF)), induction=L, known_as=D9
 )
 
@@ -73,7 +73,7 @@ _DEPTH_GAP = Step(
     "So each layer takes the square root of the distance from 1.",
     And(_gap(G, K, ROOT), K > 0),
     [
-        [_K_IS, _HALVED(L=[L, L - 1]), _LAYER_GAP, _TWICE, INSIDE(L=L - 1, x=1 - t), PLAIN(m=0), DEPTH(x=1 - t)],
+        [_K_IS, HALVED(L=[L, L - 1]), _LAYER_GAP, _TWICE, INSIDE(L=L - 1, x=1 - t), PLAIN(m=0), DEPTH(x=1 - t)],
         [LAYER(L=1, x=1 - t), VARIANCE(L=1), POSITIVE_VARIANCE(L=1)],
         as_a_sum(_gap(G, K, ROOT), (1, _TWICE)),
         as_a_sum(_gap(G, K, ROOT), (0, POWER(e=2, α=1, β=1))),
@@ -86,7 +86,7 @@ JUMP_AT_ONE = Step(
     "That is the term at 1.",
     And(Starts(G, 1, -K, ROOT), K > 0),
     [
-        [_DEPTH_GAP, _HALVED, STARTS(f=G, τ=1, c=-K, β=ROOT)],
+        [_DEPTH_GAP, HALVED, STARTS(f=G, τ=1, c=-K, β=ROOT)],
         as_a_sum(without(G, 1, -K * t**ROOT, -1, ROOT), (-1, _gap(G, K, ROOT)), (1, POWER(e=0, α=-1, β=ROOT))),
     ],
     given=[*JUMP, L >= 2],
@@ -104,7 +104,7 @@ JUMP_AT_MINUS_ONE = Step(
     "At −1 a layer takes no further root if G_(L−1)(−1) is inside. Otherwise L = 2, or G_L is even or odd.",
     And(Starts(G, -1, Lead(G, -1, ROOT), ROOT), If(nngp.STAYS_INSIDE, Eq(Lead(G, -1, ROOT), 0))),
     [
-        [_HALVED(L=[L, L - 1]), PLAIN(m=0), POSITIVE_DEPTH, nngp.REGULAR_LAYER, DEPTH(x=t - 1)],
+        [HALVED(L=[L, L - 1]), PLAIN(m=0), POSITIVE_DEPTH, nngp.REGULAR_LAYER, DEPTH(x=t - 1)],
         [nngp.FIRST_LAYER(L=1, τ=-1, β=ROOT), nngp.through_the_inside(G, g, 0, ROOT)],
         rules.WEAKER(f=BEFORE, τ=-1, c=Lead(BEFORE, -1, 2 ** (2 - L)), β=2 ** (2 - L), γ=ROOT),
         [
@@ -137,7 +137,7 @@ _PART_1 = Step(
     [
         [
             JUMP_AT_ONE,
-            _HALVED,
+            HALVED,
             nngp.LAYER_ENDS(m=0, τ=1),
             nngp.REGULAR_LAYER,
             POSITIVE_DEPTH,
@@ -189,7 +189,7 @@ _GROWTH = Step(
     known_as=D9,
 )
 
-_FLAT = Step("Definition 6, at any order.", Flat(phi, m), [SMOOTH], given=[Smooth(phi)])
+FLAT_AT = Step("Definition 6, at any order.", Flat(phi, m), [SMOOTH], given=[Smooth(phi)])
 _TAKES_ONE_VALUE = Textbook(
     "the dual of a constant is constant, and that of its derivative is 0",
     And(Eq(At(Dual(Scaled(phi, a)), x), At(Dual(Scaled(phi, a)), 1)), Eq(At(Dual(Scaled(Slope(phi), a)), x), 0)),
@@ -215,7 +215,7 @@ _HIGH_ORDER = Step(
     "With Δ_m = 0 all those terms vanish.",
     And(Starts(g, tau, 0, BETA), Starts(G, tau, 0, BETA), Starts(H, tau, 0, GAMMA)),
     [
-        _FLAT(m=[m, m + 1]),
+        FLAT_AT(m=[m, m + 1]),
         FLAT,
         nngp.LAYER_ENDS,
         nngp.AT_ONE,

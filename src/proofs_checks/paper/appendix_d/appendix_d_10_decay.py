@@ -1,152 +1,367 @@
-"""Theorem D.10: the main result in terms of eigenvalues, one parity at a time."""
+"""Theorem D.10: the main result in terms of eigenvalues, one parity r at a time."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
-import sympy
-from mpmath import mpf
+from sympy import Abs, And, Min, Not, Or, floor
 
-from proofs_checks import ASSUMPTION_4, Hypothesis, Limit, Part, Statement, Variant
-from proofs_checks.decay.boundary import judged_constant
-from proofs_checks.decay.case_table import case_of, predicted_law, predicted_laws
-from proofs_checks.decay.laws import polynomials, shifted, sobolev
-from proofs_checks.decay.measured import Spectrum, centred
-from proofs_checks.decay.networks import (
-    BIAS_FREE,
-    BIASED,
-    DEFINED,
-    KINDS,
-    NETWORKS,
-    UNEVEN,
-    WITHIN_REACH,
-    ZERO_INITIALISED,
-    Net,
-    crossed,
-    network,
-    of_net,
+from proofs_checks import Part, Proof, Statement, Variant
+from proofs_checks.decay.networks import DEFINED, NETWORKS, WITHIN_REACH, crossed
+from proofs_checks.paper import appendix_b_03_ends as rules
+from proofs_checks.paper.appendix_d import appendix_d_03_parity as d4
+from proofs_checks.paper.appendix_d import appendix_d_09_boundary as d9
+from proofs_checks.paper.appendix_d import appendix_d_09_kinks as nngp
+from proofs_checks.paper.appendix_d import appendix_d_09_tangent as ntk
+from proofs_checks.paper.appendix_d import appendix_d_13_positivity as d13
+from proofs_checks.paper.appendix_d.appendix_d_08_ranges import INSIDE, NORMALISED
+from proofs_checks.paper.appendix_d.appendix_d_09_kinks import G
+from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Iff, Ne, Odd, Whole, function, substitute
+from proofs_checks.proving.steps import Step
+from proofs_checks.theory import activations, degrees, spectra
+from proofs_checks.theory.activations import PLAIN, Admissible, HasSmoothness, IsZero, Smooth, has_parity
+from proofs_checks.theory.degrees import A_PARITY, ENDLESS, NONE, AtMost, HermiteDegree, Lowered, Plus, Raised
+from proofs_checks.theory.ends import Lead, Starts
+from proofs_checks.theory.functions import PARITY, PARTS, SAME_FUNCTION, EvenPart, HasParity, OddPart, Polynomial
+from proofs_checks.theory.networks import BIAS, Nngp, Ntk, Positive, Variance
+from proofs_checks.theory.spectra import LEMMA_A5, THEOREM_A3, Decays, EndsAt, Faster, NetworkNngp, NetworkNtk, Spec
+from proofs_checks.theory.symbols import AN_END, HALF, L, a, b, beta, c, d, f, m, n, phi, q, r, sigma_b, t, tau, x
+
+_D10 = "theorem-D.10"
+SIGN = Choice(Eq(r, 0), 1, -1)
+_EACH_PARITY = [Eq(r, 0), Eq(r, 1)]
+
+
+def part_of(activation: Any, parity: Any = r) -> Any:
+    return Choice(Eq(parity, 0), EvenPart(activation), OddPart(activation))
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The NNGP or the NTK: its recursion, its network's kernel, its bias, and the two parts of Proposition D.4."""
+
+    name: str
+    recursion: Any
+    network: Any
+    bias: Any
+    keeps_parity: Step
+    splits: Step
+
+    def spectrum(self, activation: Any = phi, parity: Any = r) -> Any:
+        return Spec(self.network(activation, L), d, parity)
+
+    @property
+    def is_regular(self) -> Any:
+        """Case i) of Theorem 9."""
+        return Or(self.bias > 0, And(L >= 3, Not(has_parity(phi))))
+
+    @property
+    def is_simple(self) -> list[Any]:
+        """What holds of a simplified activation that is not 0."""
+        return [Admissible(phi), L >= 2, A_PARITY, Or(self.is_regular, HasParity(phi, SIGN))]
+
+    @property
+    def simplified(self) -> Any:
+        """The theorem's φ̃."""
+        return _SIMPLIFIED[self.name](phi, L, r)
+
+
+NNGP = Kind("NNGP", Nngp, NetworkNngp, BIAS, d4.NNGP_PARITY, d4.NNGP_SPLITS)
+NTK = Kind("NTK", Ntk, NetworkNtk, sigma_b**2, d4.NTK_PARITY, d4.NTK_SPLITS)
+KINDS = (NNGP, NTK)
+
+
+def _simplified(kind: Kind) -> Any:
+    def stands_for(activation: Any, depth: Any, parity: Any) -> Any:
+        splits = And(Eq(kind.bias, 0), Or(Eq(depth, 2), has_parity(activation)))
+        return Choice(splits, part_of(activation, parity), activation)
+
+    return function("{0:()}̃", stands_for=stands_for)
+
+
+_SIMPLIFIED = {kind.name: _simplified(kind) for kind in KINDS}
+
+_MIRROR = Step("The definition, at any point.", Eq(At(f, -x), c * At(f, x)), [PARITY], given=[HasParity(f, c)])
+PARTS_OF_PARITY = Step(
+    "A part has its parity. A function of one parity is that part of itself, and its other part is 0.",
+    And(
+        HasParity(part_of(phi), SIGN),
+        If(HasParity(phi, SIGN), Eq(part_of(phi), phi)),
+        Iff(HasParity(phi, -SIGN), IsZero(part_of(phi))),
+    ),
+    [
+        [PARTS(f=phi, x=[x, -x]), PARITY(f=part_of(phi), c=SIGN), PARITY(f=phi, c=[SIGN, -SIGN])],
+        [SAME_FUNCTION(f=part_of(phi), g=phi), activations.ZERO(f=part_of(phi))],
+    ],
+    given=[A_PARITY],
+    cases=_EACH_PARITY,
+    known_as=_D10,
 )
-from proofs_checks.library.derived import far_degrees, scaled_eigenvalues
-from proofs_checks.library.spot_checks import POWER_LAW, derived_table, spot_check
-
-CASES = crossed(crossed(NETWORKS, kind=KINDS), parity=[0, 1])
-ACTIVATIONS = [
-    *("heaviside", "sign", "x + sign(x)", "relu", "elu", "abs", "x*abs(x)", "abs(x)**3 + sin(x)"),
-    *("gelu", "tanh", "cos", "1 + sin(x)", "1", "x", "x + 1", "x**2", "x**3", "x**3 + 1", "x**4 + x"),
-]
 
 
-def _case(number: str, claim: str, *variants: Variant) -> Part:
-    applies = Hypothesis(f"case {number} applies", of_net(lambda net, parity: case_of(net, parity) == number))
-    evidence = Spectrum(cases=CASES, where=[WITHIN_REACH, applies], claimed=of_net(predicted_laws))
-    return Part(number, claim, evidence, variants=variants)
+def _two_layers(kind: Kind) -> Step:
+    own, of_part = kind.recursion(phi, 2), kind.recursion(part_of(phi), 2)
+    return Step(
+        f"At two layers, the {kind.name} of a part of φ has φ's eigenvalues in that parity, and no others.",
+        And(Eq(Spec(own, d, r), Spec(of_part, d, r)), EndsAt(Spec(of_part, d, 1 - r), 1 - r, NONE)),
+        [
+            kind.splits(x=[x, -x]),
+            PARTS(f=own, x=[x, -x]),
+            spectra.SAME_PART(f=own, g=of_part),
+            spectra.NO_PART(f=of_part, r=1 - r),
+        ],
+        given=[Admissible(phi), Eq(kind.bias, 0), A_PARITY],
+        cases=_EACH_PARITY,
+        known_as=_D10,
+    )
 
 
-def _as_if(says: str, **changes: Any) -> Variant:
-    return Variant(says, claimed=of_net(lambda net, d: predicted_laws(replace(net, **changes), d)))
+TWO_LAYERS = {kind: _two_layers(kind) for kind in KINDS}
 
 
-def _exponent_off_by(change: Any) -> Variant:
-    laws = of_net(lambda net, d: shifted(predicted_laws(net, d), change))
-    return Variant(f"the exponent changed by {change}", claimed=laws)
-
-
-def _scaled_eigenvalues(net: Net, d: int, parity: int) -> list[mpf]:
-    return scaled_eigenvalues(net, d, far_degrees(net, d, parity), predicted_law(net, d, parity).value)
-
-
-def _constant(net: Net, d: int, parity: int) -> mpf:
-    return judged_constant(net, d, parity, predicted_law(net, d, parity).value)
-
-
-WITHOUT_SIMPLIFYING = _as_if("φ in place of φ̃", **BIASED)
-SOME_POWER = Variant("μ_l = Θ(l^(−40))", claimed=sobolev(20))
-FEW_EIGENVALUES = Variant("μ_l = 0 past l = 4", claimed=polynomials(4))
-
-theorem_d10 = Statement(
-    "theorem-D.10",
-    "Eigenvalue decay of neural kernels",
-    hypotheses=[ASSUMPTION_4, DEFINED],
-    uses=[
-        "theorem-A.3",
-        "lemma-A.5",
-        "theorem-A.8",
-        "proposition-B.2",
-        "lemma-C.3",
-        "proposition-D.4",
-        "lemma-D.8",
-        "lemma-D.9",
-        "lemma-D.13",
-    ],
-    notes=[
-        "φ̃ is φ's part of l's parity if the kernel has no bias and L = 2 or φ is even or odd; otherwise it "
-        "is φ. Its smoothness is s. Cases (1.4) and (2.3) only refer to (3.1) and (3.2).",
-        "φ̃ = 0 arises only without bias, so the clause of (3.2) on μ_0 > 0 never applies.",
-    ],
-    parts=[
-        _case(
-            "(1.1)",
-            "NNGP, s = 0: μ_l = Θ((l+1)^(−d−2^(2−L))).",
-            _as_if("the exponent of L = 2 at any depth", depth=2),
-            _exponent_off_by(sympy.Rational(1, 100)),
+def _reduced(kind: Kind) -> Step:
+    simplified = kind.simplified
+    return Step(
+        f"The {kind.name} of φ̃ has the same eigenvalues of the parity r, and φ̃ has that parity unless case i) holds.",
+        And(
+            *(substitute(condition, {phi: simplified}) for condition in kind.is_simple),
+            Eq(kind.spectrum(), Spec(kind.recursion(simplified, L), d, r)),
         ),
-        _case("(1.2)", "NNGP, 1 ≤ s < ∞: μ_l = Θ((l+1)^(−d−2s−1)).", _exponent_off_by(-2), WITHOUT_SIMPLIFYING),
-        _case(
-            "(1.3)",
-            "NNGP, φ̃ smooth and no polynomial: μ_l > 0, and μ_l is o of every power.",
-            FEW_EIGENVALUES,
-            SOME_POWER,
+        [PARTS_OF_PARITY, TWO_LAYERS[kind], activations.ITS_PARTS, LEMMA_A5],
+        given=[Admissible(phi), L >= 2, A_PARITY, Not(IsZero(simplified))],
+        cases=_EACH_PARITY,
+    )
+
+
+_REDUCED = {kind: _reduced(kind) for kind in KINDS}
+_KAPPA, _ALPHA = Nngp(phi, L), Variance(phi, L)
+_SCALED = Step(
+    "κ_L is α_L·G_L.",
+    And(Starts(_KAPPA, tau, _ALPHA * c, beta), _ALPHA > 0),
+    [NORMALISED(x=[tau * (1 - t), 1]), rules.LINEAR(h=_KAPPA, τ_2=tau, f=G, g=G, e=c, a=_ALPHA, b=0, q=0)],
+    given=[Admissible(phi), Starts(G, tau, c, beta), AN_END],
+)
+
+
+def _no_cancelling(kind: Kind) -> Step:
+    kernel = kind.recursion(phi, L)
+    return Step(
+        f"The {kind.name}'s terms at ±1 do not cancel if that at −1 is smaller, or if the kernel has the parity r.",
+        Decays(Spec(kernel, d, r), r, d + 2 * beta),
+        [THEOREM_A3(f=kernel, b=[b, SIGN * a]), kind.keeps_parity(c=SIGN, x=1 - t), d9.mirrored(kernel, a, beta, SIGN)],
+        given=[
+            *[
+                Admissible(phi),
+                L >= 2,
+                A_PARITY,
+                Positive(kernel),
+                Starts(kernel, 1, a, beta),
+                Starts(kernel, -1, b, beta),
+            ],
+            *[Ne(a, 0), beta > 0, Not(Whole(beta)), Or(Abs(b) < Abs(a), And(Eq(kind.bias, 0), HasParity(phi, SIGN)))],
+        ],
+        cases=_EACH_PARITY,
+    )
+
+
+def _from_the_ends(says: str, kind: Kind, smoothness: list[Any], exponent: Any, top: Any, *facts: Any) -> Step:
+    """Return the power law of a simplified activation, from the terms of G_L or H_L at the ends."""
+    function = G if kind is NNGP else ntk.H
+    ends = {1: top, -1: Lead(function, -1, exponent)}
+    factor = _ALPHA if kind is NNGP else 1
+    scaled = [_SCALED(τ=end, c=term, β=exponent) for end, term in ends.items()] if kind is NNGP else []
+    by = [
+        facts,
+        scaled,
+        PLAIN(m=[m, 0]),
+        INSIDE(L=L - 1, x=-1),
+        _no_cancelling(kind)(a=factor * top, b=factor * ends[-1], β=exponent),
+    ]
+    law = Decays(Spec(kind.recursion(phi, L), d, r), r, d + 2 * exponent)
+    return Step(
+        says, law, by, given=[*kind.is_simple, *smoothness], cases=[Even(m), Odd(m)] if len(smoothness) > 1 else []
+    )
+
+
+_INSIDE = "In case i), G_(L−1)(−1) is inside (−1, 1)"
+_KINKED = [HasSmoothness(phi, m), m >= 1]
+_JUMP = _from_the_ends(
+    f"{_INSIDE}, so there is no term t^(2^(1−L)) at −1.",
+    *(NNGP, [HasSmoothness(phi, 0)], d9.ROOT, -d9.K),
+    *(d9.JUMP_AT_ONE, d9.JUMP_AT_MINUS_ONE, d9.HALVED, d13.POSITIVE_NNGP),
+)
+_KINK = {
+    NNGP: _from_the_ends(
+        f"{_INSIDE}, so the term at −1 is the smaller.",
+        *(NNGP, _KINKED, nngp.BETA, nngp.SIGN * nngp.C),
+        *(nngp.AT_ONE, nngp.AT_MINUS_ONE, nngp.TOP_SIZE, d13.POSITIVE_NNGP),
+    ),
+    NTK: _from_the_ends(
+        f"{_INSIDE} or σ_b > 0, so the term at −1 is the smaller.",
+        *(NTK, _KINKED, ntk.GAMMA, (-1) ** m * ntk.D),
+        *(ntk.AT_ONE, ntk.AT_MINUS_ONE, ntk.POSITIVE_NTK),
+    ),
+}
+_FRACTION = floor(Abs(q)) + HALF
+_DEFINED = [d9.FLAT_AT(m=1), d13.POSITIVITY, degrees.OF_AN_ACTIVATION]
+
+
+def _smooth(kind: Kind) -> Step:
+    kernel, spectrum = kind.recursion(phi, L), Spec(kind.recursion(phi, L), d, r)
+    return Step(
+        f"The {kind.name} has no fractional term at all, and its degree of the parity r is infinite.",
+        And(Faster(spectrum, r, q), EndsAt(spectrum, r, ENDLESS)),
+        [
+            [
+                d9.SMOOTH_ENDS(τ=[1, -1], q=_FRACTION),
+                _SCALED(τ=[1, -1], c=0, β=_FRACTION),
+                d13.POSITIVE_NNGP,
+                ntk.POSITIVE_NTK,
+            ],
+            [THEOREM_A3(f=kernel, a=0, b=0, β=_FRACTION), spectra.SLOWER(u=spectrum, e=d + 2 * _FRACTION)],
+            [_DEFINED, d13.NO_POLYNOMIAL[kind.name]],
+        ],
+        given=[*kind.is_simple, Smooth(phi), Not(Polynomial(phi))],
+        cases=_EACH_PARITY,
+    )
+
+
+def last_degree(has_bias: Any, activation: Any = phi, parity: Any = r) -> Any:
+    """Return N_even or N_odd of case (3.1)."""
+    own, other = HermiteDegree(activation, parity), HermiteDegree(activation, 1 - parity)
+    top = Raised(other, L - 1)
+    return Choice(AtMost(other, own), Raised(own, L - 1), Choice(has_bias, Lowered(top), Plus(top - other, own)))
+
+
+def _polynomial(kind: Kind) -> Step:
+    other = HermiteDegree(phi, 1 - r)
+    powers = [
+        degrees.RAISED(z=other, n=L - 1),
+        d13.POWERS_OF_M(m=other, n=L - 2),
+        d13.EXTREME_POWERS(z=other, n=[L - 1, L - 2]),
+    ]
+    return Step(
+        f"Lemma D.13 has the {kind.name}'s degrees.",
+        EndsAt(Spec(kind.recursion(phi, L), d, r), r, last_degree(kind.bias > 0)),
+        [_DEFINED, PLAIN, d13.TABLES[kind.name](p=[r, 1 - r]), powers],
+        given=[*kind.is_simple, Polynomial(phi)],
+        cases=_EACH_PARITY,
+    )
+
+
+def _for_any(kind: Kind, simple: Step, *given: Any) -> Step:
+    """Return what a step on simplified activations says of the eigenvalues of any activation."""
+    (instance,) = simple(φ=kind.simplified)
+    claim = instance.claim.xreplace({Spec(kind.recursion(kind.simplified, L), d, r): kind.spectrum()})
+    given = (Admissible(phi), L >= 2, A_PARITY, *instance.given[len(kind.is_simple) :], *given)
+    by = [instance, _REDUCED[kind], PLAIN(φ=kind.simplified, m=[m, 0])]
+    return Step("Apply that to φ̃.", claim, by, given=given, known_as=_D10)
+
+
+def _vanishing(kind: Kind) -> Step:
+    return Step(
+        f"φ̃ = 0 arises only without a bias, where φ and the {kind.name} have the other parity.",
+        And(Eq(kind.bias, 0), EndsAt(kind.spectrum(), r, NONE)),
+        [
+            PARTS_OF_PARITY,
+            activations.ITS_PARTS,
+            LEMMA_A5,
+            kind.keeps_parity(c=-SIGN),
+            spectra.NO_PART(f=kind.recursion(phi, L)),
+        ],
+        given=[Admissible(phi), L >= 2, A_PARITY, IsZero(kind.simplified)],
+        cases=_EACH_PARITY,
+        known_as=_D10,
+    )
+
+
+JUMP = _for_any(NNGP, _JUMP)
+KINK = {kind: _for_any(kind, _KINK[kind]) for kind in KINDS}
+SMOOTH = {kind: _for_any(kind, _smooth(kind)) for kind in KINDS}
+POLYNOMIAL = {kind: _for_any(kind, _polynomial(kind), Not(IsZero(kind.simplified))) for kind in KINDS}
+VANISHING = {kind: _vanishing(kind) for kind in KINDS}
+
+
+def cases(kind: Kind, step: Step) -> list[dict[str, Any]]:
+    """Return the networks of a cross-check, each with the values to try for the step's other symbols."""
+    found = crossed(NETWORKS, kind=[kind.name])
+    for symbol, values in {m: range(1, 7), r: [0, 1], q: [9], n: [3]}.items():
+        found = crossed(found, **{symbol.name: values}) if symbol in step.formula.free_symbols else found
+    return found
+
+
+def _part(number: str, claim: str, kind: Kind, step: Step, *variants: Variant) -> Part:
+    return Part(number, claim, Proof(step, cases=cases(kind, step), where=[DEFINED, WITHIN_REACH]), variants=variants)
+
+
+def _parts(kind: Kind, first: int, sign: str) -> list[Part]:
+    spectrum, exponent = kind.spectrum(), KINK[kind].claim.args[2]
+    numbers = [f"({1 if kind is NNGP else 2}.{first + place})" for place in range(2)]
+    unsimplified = [Admissible(phi), L >= 2, A_PARITY, *_KINKED]
+    return [
+        _part(
+            numbers[0],
+            f"{kind.name}, φ̃ of smoothness 1 ≤ m < ∞: μ_l = Θ((l+1)^(−d−2m{sign}1)).",
+            kind,
+            KINK[kind],
+            Variant("min(m, 3) for m", claim=Decays(spectrum, r, exponent.subs(m, Min(m, 3)))),
+            Variant("φ in place of φ̃", given=unsimplified),
         ),
-        _case("(2.1)", "NTK, 1 ≤ s < ∞: μ_l = Θ((l+1)^(−d−2s+1)).", _exponent_off_by(2), WITHOUT_SIMPLIFYING),
-        _case(
-            "(2.2)",
-            "NTK, φ̃ smooth and no polynomial: μ_l > 0, and μ_l is o of every power.",
-            FEW_EIGENVALUES,
-            SOME_POWER,
+        _part(
+            numbers[1],
+            f"{kind.name}, φ̃ smooth and no polynomial: μ_l > 0, and μ_l is o of every power.",
+            kind,
+            SMOOTH[kind],
+            Variant("μ_l = 0 past l = 4", claim=EndsAt(spectrum, r, 4)),
         ),
-        _case(
-            "(3.1)",
+    ]
+
+
+def _polynomial_parts(kind: Kind) -> list[Part]:
+    other = KINDS[kind is NNGP]
+    return [
+        _part(
+            f"(3.1), {kind.name}",
             "For a polynomial φ̃ ≠ 0 of degree m, μ_l > 0 just up to m^(L−1) for the parity of m. For the other "
             "parity, where φ̃ has degree m′, just up to m^(L−1) − 1 with bias and m^(L−1) − m + m′ without.",
-            _as_if("the NTK takes the row of the NNGP", kind="NNGP"),
-            _as_if("the rows without bias hold with it", **BIAS_FREE),
-            WITHOUT_SIMPLIFYING,
-        ),
-        _case(
-            "(3.2)",
-            "If φ̃ = 0, then μ_l > 0 only for l = 0 with a bias.",
-            Variant("μ_0 > 0 without one", claimed=polynomials(0)),
-        ),
-        spot_check(
-            "low degrees",
-            "The eigenvalues that these checks use are those of the definitions.",
-            [
-                network("relu", 2, BIASED, d=2, kind="NTK"),
-                network("relu", 3, BIAS_FREE, d=2, kind="NNGP"),
-                network("sign", 3, BIAS_FREE, d=1, kind="NNGP"),
-                network("elu", 2, BIAS_FREE, d=2, kind="NTK"),
-                network("x*abs(x)", 3, ZERO_INITIALISED, d=1, kind="NTK"),
-                network("gelu", 2, BIAS_FREE, d=2, kind="NNGP"),
-                network("cos", 2, UNEVEN, d=5, kind="NTK"),
-            ],
-        ),
-        Part(
-            "high degrees",
-            "So are those at the degrees where rates are measured.",
-            Limit(
-                how="The library's μ_l·l^p against its limit by Theorem D.5, from the kernel's values next "
-                "to ±1 in mpmath.",
-                cases=CASES,
-                where=[WITHIN_REACH, POWER_LAW],
-                at=of_net(lambda net, d, parity: centred(far_degrees(net, d, parity), d)),
-                step=of_net(lambda net: 2 * net.unit),
-                computed=of_net(_scaled_eigenvalues),
-                claimed=of_net(_constant),
-                tolerance=1e-4,
+            kind,
+            POLYNOMIAL[kind],
+            Variant(
+                f"the row of the {other.name}",
+                claim=EndsAt(kind.spectrum(), r, last_degree(other.bias > 0, kind.simplified)),
             ),
-            variants=[Variant("0.1% larger", claimed=of_net(lambda net, d, parity: 1.001 * _constant(net, d, parity)))],
         ),
-        derived_table(
-            "What the library derives through the layers is what the cases say, for every d.", ACTIVATIONS, (2, 3, 4)
+        _part(
+            f"(3.2), {kind.name}",
+            "If φ̃ = 0, then μ_l > 0 just for l = 0 with a bias. There never is one.",
+            kind,
+            VANISHING[kind],
+            Variant("μ_0 > 0 without one", claim=EndsAt(kind.spectrum(), r, 0)),
         ),
+    ]
+
+
+theorem_d10 = Statement(
+    _D10,
+    "Eigenvalue decay of neural kernels",
+    uses=[
+        *["theorem-A.3", "lemma-A.5", "theorem-A.8", "proposition-B.2", "lemma-C.3", "proposition-D.4"],
+        *["lemma-D.8", "lemma-D.9", "lemma-D.13"],
+    ],
+    notes=[
+        "φ̃ is φ's part of the parity r if the kernel has no bias and L = 2 or φ is even or odd; otherwise it is φ.",
+        "μ(k, d, r) holds the eigenvalues of the degrees l = r, r + 2, …. Cases (1.4) and (2.3) only refer to (3.1).",
+    ],
+    parts=[
+        _part(
+            "(1.1)",
+            "NNGP, φ̃ of smoothness 0: μ_l = Θ((l+1)^(−d−2^(2−L))).",
+            NNGP,
+            JUMP,
+            Variant("the exponent of L = 2 at any depth", claim=Decays(NNGP.spectrum(), r, d + 1)),
+        ),
+        *_parts(NNGP, 2, "−"),
+        *_parts(NTK, 1, "+"),
+        *_polynomial_parts(NNGP),
+        *_polynomial_parts(NTK),
     ],
 )

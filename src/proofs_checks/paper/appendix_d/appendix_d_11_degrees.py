@@ -1,264 +1,300 @@
-"""Appendix D.5: the even and the odd degree of a power series."""
+"""Definition D.11 and Lemma D.12: the degrees of sums, products and compositions of power series."""
 
-import math
-import operator
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import reduce
 from typing import Any
 
-import sympy
+from sympy import And, Not, Or, S
 
-import symbolic_nk as nk
-from proofs_checks import (
-    ERROR,
-    MISPRINT,
-    Exact,
-    Hypothesis,
-    Outcome,
-    Part,
-    Repair,
-    Statement,
-    Variant,
-    grid,
+from proofs_checks import EDGE_CASE, ERROR, Definition, Part, Proof, Repair, Statement, Variant
+from proofs_checks.proving.formulas import Choice, Eq, Even, If, Ne, Odd, function
+from proofs_checks.proving.steps import Step
+from proofs_checks.theory import degrees
+from proofs_checks.theory.degrees import (
+    A_PARITY,
+    BOUNDS_ITS_TERMS,
+    ENDLESS,
+    IS_ATTAINED,
+    NONE,
+    AtMost,
+    Composed,
+    Degree,
+    Far,
+    Join,
+    Line,
+    Lowered,
+    Plus,
+    PowerOf,
+    ProductOf,
+    Source,
+    Split,
+    SumOf,
+    Times,
 )
-from proofs_checks.decay.case_table import Degrees, degrees_of
-from proofs_checks.decay.networks import POLYNOMIAL
-from proofs_checks.definitions.polynomials import gaussian_moment
-from proofs_checks.evidence.base import counted
-from proofs_checks.integrals.gaussian import hermite_coefficients
-from symbolic_nk import t, x
-
-NONE = -math.inf
-
-
-def top_degrees(indices: Iterable[int]) -> Degrees:
-    """Return the even and the odd degree of a series whose coefficients are not 0 at just these indices."""
-    listed = list(indices)
-    return Degrees(*(max((n for n in listed if n % 2 == parity), default=NONE) for parity in (0, 1)))
-
-
-def polynomial_degrees(polynomial: sympy.Poly) -> Degrees:
-    return top_degrees(n for (n,), coefficient in polynomial.terms() if coefficient != 0)
-
-
-def unbounded(short: Degrees, long: Degrees) -> Degrees:
-    """Return the degrees of a series from those of two truncations: one that moves is infinite."""
-    return Degrees(*(a if a == b else math.inf for a, b in zip(short, long, strict=True)))
-
-
-def _hermite_degrees(phi: nk.Activation) -> Degrees:
-    polynomial = phi.pieces[0].expr
-    products = (sympy.Poly(polynomial * sympy.hermite_prob_poly(n, x), x) for n in range(max(phi.degree or 0, 0) + 3))
-    means = [sum(c * gaussian_moment(k, 0, 1, 1, 0) for (k,), c in p.terms()) for p in products]
-    return top_degrees(n for n, mean in enumerate(means) if sympy.expand(mean) != 0)
-
-
-def _sampled_degrees(activation: str, digits: int) -> Degrees:
-    present = [
-        n for n, a in enumerate(hermite_coefficients(activation, 20, digits=digits)) if abs(a) > 10 ** (3 - digits)
-    ]
-    return unbounded(top_degrees(n for n in present if n < 14), top_degrees(present))
-
-
-@dataclass(frozen=True, kw_only=True)
-class FromNumbers(Exact):
-    """Whole numbers that were read off numerical values."""
-
-    def strength(self, outcomes: Sequence[Outcome]) -> str:
-        return f"numerical, {counted(len(outcomes), 'case')}"
-
-
-POLYNOMIALS = grid(phi=["0", "3", "x", "x**2 - 1", "x**3 - 3*x", "x**4 + x", "x**5 - 2*x**2 + 1", "(x + 1)**2 - x**2"])
+from proofs_checks.theory.symbols import a, b, f, g, i, n, r, u, v
+from symbolic_nk.symbols import t
 
 definition_d11 = Statement(
     "definition-D.11",
     "Even and odd degrees",
-    parts=[
-        Part(
-            "power series",
-            "deg_ev and deg_od are the top even and odd index of a coefficient other than 0, and −∞ if there is none.",
-            Exact(
-                how="The coefficients of polynomials against the library's degrees of their even and odd parts.",
-                cases=POLYNOMIALS,
-                where=[POLYNOMIAL],
-                computed=lambda phi: polynomial_degrees(sympy.Poly(phi.pieces[0].expr, x)),
-                claimed=degrees_of,
-            ),
-            variants=[Variant("a missing part has degree 0", claimed=lambda phi: [max(n, 0) for n in degrees_of(phi)])],
-        ),
-        Part(
-            "Hermite series",
-            "The same, for Hermite coefficients. A polynomial has the same degrees in both bases.",
-            Exact(
-                how="Hermite coefficients from Gaussian moments, against the library's degrees.",
-                cases=POLYNOMIALS,
-                where=[POLYNOMIAL],
-                computed=_hermite_degrees,
-                claimed=degrees_of,
-            ),
-            variants=[Variant("the parities swapped", claimed=lambda phi: degrees_of(phi)[::-1])],
-        ),
-        Part(
-            "infinite degrees",
-            "A part that is no polynomial has the degree ∞.",
-            FromNumbers(
-                how="The first 20 Hermite coefficients in mpmath, against the library's degrees. A parity whose "
-                "coefficients go on past index 13 counts as infinite.",
-                cases=grid(activation=["relu", "abs", "heaviside", "gelu", "tanh", "elu"]),
-                computed=_sampled_degrees,
-                claimed=lambda activation: degrees_of(nk.Activation(activation)),
-            ),
-            variants=[Variant("both parts of such a function do", claimed=Degrees(math.inf, math.inf))],
-        ),
-    ],
+    [Part("", "The even and the odd degree of a series are the top indices of that parity with a term.", Definition())],
+)
+
+_D12 = "lemma-D.12"
+_BOTH = [0, 1]
+EV_F, OD_F, EV_G, OD_G = (Degree(series, parity) for series in (f, g) for parity in _BOTH)
+VALUES = Step(
+    "A degree is ±∞, or a whole number of its parity.",
+    And(*(Or(Eq(d, NONE), Eq(d, ENDLESS), And(d >= 0, Even(d - parity))) for parity, d in enumerate((EV_F, OD_F)))),
+    IS_ATTAINED(r=_BOTH),
+    known_as=_D12,
 )
 
 
-@dataclass(frozen=True)
-class Support:
-    """A power series with the coefficient 1 at the indices `head`, and at every second one from `tail` on."""
-
-    head: tuple[int, ...]
-    tail: int | None = None
-
-    def truncated(self, length: int) -> sympy.Poly:
-        indices = {*self.head, *(() if self.tail is None else range(self.tail, length, 2))}
-        return sympy.Poly([int(n in indices) for n in reversed(range(length))], t)
-
-    @property
-    def degrees(self) -> Degrees:
-        return _combined(operator.add, self, ZERO)
-
-    def __str__(self) -> str:
-        tail = "" if self.tail is None else f"t**{self.tail} + t**{self.tail + 2} + …"
-        return " + ".join([*(str(t**n) for n in self.head), *([tail] if tail else [])]) or "0"
-
-
-ZERO = Support(())
-HEADS = [(), (0,), (0, 1), (1,), (2,), (0, 2), (1, 2), (3,), (0, 3), (2, 3), (1, 4), (0, 1, 2, 3)]
-SUPPORTS = [*map(Support, HEADS), Support((), 1), Support((0,), 1), Support((), 2), Support((3,), 0)]
-PAIRS = grid(g=SUPPORTS, f=SUPPORTS)
-Operation = Callable[[sympy.Poly, sympy.Poly], sympy.Poly]
+def _degree_is(series: Any, formula: Any, upper: list[Any], lower: list[Any], given: Any = ()) -> Step:
+    """Return the step that a degree of the parity r is a formula, since the same numbers n lie below both."""
+    degree, given = Degree(series, r), [A_PARITY, *given]
+    common = [VALUES(f=[f, g]), IS_ATTAINED(f=series)]
+    no_more = Step(
+        "No term lies beyond the formula.",
+        If(AtMost(n, degree), AtMost(n, formula)),
+        [common, upper],
+        given=given,
+        cases=[Eq(r, 0), Eq(r, 1)],
+    )
+    no_less = Step(
+        "Some term reaches it.",
+        If(AtMost(n, formula), AtMost(n, degree)),
+        [common, lower],
+        given=given,
+        cases=[Eq(r, 0), Eq(r, 1)],
+    )
+    by = [VALUES(f=[f, g, series]), no_more(n=[0, degree, formula + 1]), no_less(n=[0, formula, degree + 1])]
+    return Step("So it is the degree.", Eq(degree, formula), by, given=given, cases=[Eq(r, 0), Eq(r, 1)], known_as=_D12)
 
 
-@lru_cache(maxsize=4096)
-def _combined(operation: Operation, g: Support, f: Support) -> Degrees:
-    short, long = (polynomial_degrees(operation(g.truncated(n), f.truncated(n))) for n in (10, 12))
-    return unbounded(short, long)
+LINE = _degree_is(
+    Line(a, b),
+    Choice(Eq(Choice(Eq(r, 0), a, b), 0), NONE, r),
+    [degrees.LINE(n=Far(Line(a, b), r, n))],
+    [degrees.LINE(n=r), BOUNDS_ITS_TERMS(f=Line(a, b), n=r)],
+)
+_SUM, _PRODUCT, _COMPOSED = SumOf(g, f), ProductOf(g, f), Composed(g, f)
+SUM = _degree_is(
+    _SUM,
+    Join(Degree(g, r), Degree(f, r)),
+    [degrees.OF_A_SUM(n=Far(_SUM, r, n)), BOUNDS_ITS_TERMS(f=[f, g], n=Far(_SUM, r, n))],
+    [[IS_ATTAINED(f=s), degrees.OF_A_SUM(n=Far(s, r, n)), BOUNDS_ITS_TERMS(f=_SUM, n=Far(s, r, n))] for s in (f, g)],
+)
+_TERM = Far(_PRODUCT, r, n)
+_FACTOR = Split(g, f, _TERM)
+PRODUCT = _degree_is(
+    _PRODUCT,
+    Join(Plus(EV_G, Degree(f, r)), Plus(OD_G, Degree(f, 1 - r))),
+    [
+        degrees.OF_A_PRODUCT(n=_TERM),
+        BOUNDS_ITS_TERMS(f=g, n=_FACTOR, r=_BOTH),
+        BOUNDS_ITS_TERMS(n=_TERM - _FACTOR, r=_BOTH),
+    ],
+    [
+        [
+            IS_ATTAINED(f=g, r=first),
+            IS_ATTAINED(r=second),
+            degrees.OF_A_PRODUCT(i=one, j=other),
+            BOUNDS_ITS_TERMS(f=_PRODUCT, n=one + other),
+        ]
+        for first, second in ((0, r), (1, 1 - r))
+        for one, other in [(Far(g, first, n), Far(f, second, n))]
+    ],
+)
+
+NONZERO = Or(Ne(EV_F, NONE), Ne(OD_F, NONE))
 
 
-def plus(a: Any, b: Any) -> Any:
-    """Add degrees, with ∞ − ∞ = −∞."""
-    return NONE if NONE in (a, b) else a + b
+def _of_power(exponent: Any, parity: int, wanted: int) -> Any:
+    """Return a degree of f^i, for i ≥ 1 of that parity: all factors, or all but one, give the same top term."""
+    fewer = Lowered(exponent)
+    mostly_even = Plus(Times(fewer, EV_F), OD_F) if wanted else Times(exponent, EV_F)
+    return Join(mostly_even, Times(exponent, OD_F) if parity == wanted else Plus(Times(fewer, OD_F), EV_F))
 
 
-def times(a: Any, b: Any) -> Any:
-    """Multiply degrees, with 0·∞ = 0. Otherwise the degree −∞ of a missing part absorbs the other factor."""
-    return 0 if 0 in (a, b) else NONE if NONE in (a, b) else a * b
-
-
-def _sum_rule(g: Support, f: Support) -> Degrees:
-    return Degrees(*map(max, g.degrees, f.degrees))
-
-
-def _product_rule(g: Support, f: Support) -> Degrees:
-    (ge, go), (fe, fo) = g.degrees, f.degrees
-    return Degrees(max(plus(ge, fe), plus(go, fo)), max(plus(ge, fo), plus(go, fe)))
-
-
-def _composition_rule(g: Support, f: Support, repaired: bool = False) -> Degrees:
-    (ge, go), (fe, fo) = g.degrees, f.degrees
-    by_even = [] if repaired and ge <= 0 else [plus(times(ge - 1, fo), fe), plus(times(ge - 1, fe), fo)]
-    return Degrees(
-        max(times(ge, fe), times(ge, fo), times(go, fe), plus(times(go - 1, fo), fe)),
-        max(times(go, fo), plus(times(go - 1, fe), fo), *by_even),
+def _power_degree(exponent: Any, parity: int, wanted: int) -> Any:
+    return Choice(
+        Eq(exponent, NONE), NONE, Choice(Eq(exponent, 0), NONE if wanted else 0, _of_power(exponent, parity, wanted))
     )
 
 
-def _rule(operation: Operation, claimed: Any, *where: Hypothesis) -> Exact:
-    return Exact(
-        how="Direct expansion, for all pairs of 16 supports. A degree that grows with the truncation is infinite.",
-        cases=PAIRS,
-        where=where,
-        computed=lambda g, f: _combined(operation, g, f),
-        claimed=claimed,
+_KINDS = [And(even, odd) for even in (EV_F < 0, EV_F >= 0) for odd in (OD_F < 0, OD_F >= 0)]
+_POWER = Step(
+    "The degrees of f^i follow from those of a product.",
+    And(
+        *(Eq(Degree(PowerOf(f, i), w), Choice(Even(i), _power_degree(i, 0, w), _power_degree(i, 1, w))) for w in _BOTH)
+    ),
+    [degrees.POWER_OF, LINE(a=1, b=0, r=_BOTH), PRODUCT(g=PowerOf(f, i - 1), r=_BOTH), VALUES],
+    given=[NONZERO],
+    induction=i,
+    cases=[i <= 1, *(And(i >= 2, parity, kind) for parity in (Even(i), Odd(i)) for kind in _KINDS)],
+)
+
+
+def _from_parity(parity: int) -> Any:
+    return Choice(Eq(r, 0), *(_power_degree(Degree(g, parity), parity, wanted) for wanted in _BOTH))
+
+
+def _top_power(parity: int) -> tuple[Step, Step]:
+    """Return the steps that of g's powers of one parity, the top one gives the most, or far ones as much as one likes."""
+    top, own, cases = (
+        Degree(g, parity),
+        Degree(PowerOf(f, i), r),
+        [And(Eq(r, wanted), kind) for wanted in _BOTH for kind in _KINDS],
+    )
+    given, by = [A_PARITY, NONZERO, Even(i - parity)], [_POWER, VALUES(f=[f, g])]
+    reached = Or(Eq(top, i), And(Eq(top, ENDLESS), i >= n + 2))
+    return (
+        Step(
+            "A lower power gives no more.",
+            AtMost(n, _from_parity(parity)),
+            by,
+            given=[*given, AtMost(i, top), AtMost(n, own)],
+            cases=cases,
+        ),
+        Step(
+            "The top power, or a far one, gives as much.",
+            AtMost(n, own),
+            by,
+            given=[*given, reached, AtMost(n, _from_parity(parity))],
+            cases=cases,
+        ),
     )
 
 
-def _thinned(series: Support) -> Support:
-    """Return the series with the same degrees that has lost its lower terms."""
-    if series.tail is None:
-        return Support(tuple(sorted(n for n in series.degrees if n >= 0)))
-    return series
+_TOP_POWERS = [_top_power(parity) for parity in _BOTH]
+_TERM = Far(_COMPOSED, r, n)
+_WHENCE = Source(g, f, _TERM)
+COMPOSITION = _degree_is(
+    _COMPOSED,
+    Join(_from_parity(0), _from_parity(1)),
+    [
+        [
+            degrees.OF_A_COMPOSITION(n=_TERM),
+            BOUNDS_ITS_TERMS(f=g, n=_WHENCE, r=_BOTH),
+            BOUNDS_ITS_TERMS(f=PowerOf(f, _WHENCE), n=_TERM),
+        ],
+        [lower(i=_WHENCE) for lower, _ in _TOP_POWERS],
+    ],
+    [
+        [
+            [IS_ATTAINED(f=g, r=parity, n=n + 2), _TOP_POWERS[parity][1](i=far), IS_ATTAINED(f=PowerOf(f, far))],
+            [degrees.OF_A_COMPOSITION(i=far, j=term), BOUNDS_ITS_TERMS(f=_COMPOSED, n=term)],
+        ]
+        for parity in _BOTH
+        for far in [Far(g, parity, n + 2)]
+        for term in [Far(PowerOf(f, far), r, n)]
+    ],
+    [NONZERO],
+)
 
 
-def _all_three(g: Support, f: Support) -> list[Degrees]:
-    return [_combined(operation, g, f) for operation in (operator.add, operator.mul, sympy.Poly.compose)]
+def _printed(less_one: Any) -> Any:
+    """Return part 1 (c), with a reading of ev g − 1."""
+    even = [Times(EV_G, EV_F), Times(EV_G, OD_F), Times(OD_G, EV_F), Plus(Times(Lowered(OD_G), OD_F), EV_F)]
+    odd = [Times(OD_G, OD_F), Plus(Times(Lowered(OD_G), EV_F), OD_F)]
+    odd += [less_one(OD_F, EV_F), less_one(EV_F, OD_F)]
+    return And(*(Eq(Degree(_COMPOSED, parity), reduce(Join, terms)) for parity, terms in enumerate((even, odd))))
 
 
-NONZERO = Hypothesis("f ≠ 0", lambda f: f != ZERO)
+_MinusOne = function("{0} − 1", lambda degree: degree - 1, integer=True)
+_AS_PRINTED = _printed(lambda often, once: Plus(Times(_MinusOne(EV_G), often), once))
+_VARIES = Not(And(AtMost(EV_G, 0), Eq(OD_G, NONE)))
+_REPAIRED = Step(
+    "For a g that is not constant, that is the printed formula without two of its terms where ev g < 2.",
+    _printed(lambda often, once: Choice(AtMost(2, EV_G), Plus(Times(Lowered(EV_G), often), once), NONE)),
+    [COMPOSITION(r=_BOTH), VALUES(f=[f, g])],
+    given=[NONZERO, _VARIES],
+    cases=_KINDS,
+    known_as=_D12,
+)
+
+
+def _alike(*operations: Any) -> Any:
+    return And(*(Eq(Degree(op(g, f), parity), Degree(op(v, u), parity)) for op in operations for parity in _BOTH))
+
+
+_SAME = [Eq(Degree(one, parity), Degree(other, parity)) for one, other in ((f, u), (g, v)) for parity in _BOTH]
+_ONLY_DEGREES = Step(
+    "Each formula has only the degrees in it.",
+    _alike(SumOf, ProductOf, Composed),
+    [[rule(r=_BOTH), rule(f=u, g=v, r=_BOTH)] for rule in (SUM, PRODUCT, COMPOSITION)],
+    given=[*_SAME, NONZERO],
+    known_as=_D12,
+)
+_WITH_ZERO = Step(
+    "Sums and products do not need f ≠ 0.",
+    And(_alike(SumOf, ProductOf), If(NONZERO, _alike(Composed))),
+    [_ONLY_DEGREES, [[rule(r=_BOTH), rule(f=u, g=v, r=_BOTH)] for rule in (SUM, PRODUCT)]],
+    given=_SAME,
+    known_as=_D12,
+)
+_PAIRS = [
+    {"g": S(outer), "f": S(inner)}
+    for outer, inner in ((1 + t, t**4 + t), (1, 1 + t), (t**2 + t**3, 1 + t**3), (t**2, t))
+]
+_CASES = [{**pair, "r": parity} for pair in _PAIRS for parity in _BOTH]
 
 lemma_d12 = Statement(
-    "lemma-D.12",
+    _D12,
     "Degrees of power series with non-negative coefficients",
-    hypotheses=["f and g have no negative coefficient"],
+    hypotheses=["no series has a negative coefficient", "deg_0 is the even degree ev, and deg_1 the odd degree od"],
     uses=["definition-D.11"],
     notes=["A product of −∞ with a factor other than 0 is read as −∞, as the proof needs."],
     parts=[
         Part(
             "1(a)",
             "Each degree of g + f is the larger of those of g and f.",
-            _rule(operator.add, _sum_rule),
-            variants=[Variant("for g − f too", computed=lambda g, f: _combined(operator.sub, g, f))],
+            Proof(SUM, cases=_CASES),
+            variants=[Variant("it is that of g", claim=Eq(Degree(_SUM, r), Degree(g, r)))],
         ),
         Part(
             "1(b)",
-            "deg_ev(g·f) = (ev g + ev f) ∨ (od g + od f), and deg_od(g·f) = (ev g + od f) ∨ (od g + ev f).",
-            _rule(operator.mul, _product_rule),
-            variants=[
-                Variant("each parity adds up by itself", claimed=lambda g, f: Degrees(*map(plus, g.degrees, f.degrees)))
-            ],
+            "ev(g·f) = (ev g + ev f) ∨ (od g + od f), and od(g·f) = (ev g + od f) ∨ (od g + ev f).",
+            Proof(PRODUCT, cases=_CASES),
+            variants=[Variant("only the first term", claim=Eq(Degree(_PRODUCT, r), Plus(EV_G, Degree(f, r))))],
         ),
         Part(
             "1(c)",
-            "For f ≠ 0, deg_ev(g∘f) = ev g·ev f ∨ ev g·od f ∨ od g·ev f ∨ ((od g − 1)·od f + ev f), and deg_od(g∘f) = "
+            "For f ≠ 0, ev(g∘f) = ev g·ev f ∨ ev g·od f ∨ od g·ev f ∨ ((od g − 1)·od f + ev f), and od(g∘f) = "
             "od g·od f ∨ ((od g − 1)·ev f + od f) ∨ ((ev g − 1)·od f + ev f) ∨ ((ev g − 1)·ev f + od f).",
-            replace(
-                _rule(sympy.Poly.compose, _composition_rule, NONZERO),
-                cases=sorted(PAIRS, key=lambda case: case["g"] == ZERO),
-            ),
+            Proof(_REPAIRED, _AS_PRINTED, [NONZERO], cases=_PAIRS),
             repair=Repair(
                 "The two terms with ev g − 1 count only if ev g ≥ 2, and g must not be constant.",
                 kind=ERROR,
-                main_theorem="Unaffected: Theorem D.10 (3.1) passes where ev g = 0 too, as for φ = x + 1 and x³ + 1.",
-                assume=[Hypothesis("g is not constant", lambda g: max(g.degrees) > 0)],
-                claimed=lambda g, f: _composition_rule(g, f, repaired=True),
+                printed="deg_od(g∘f) = (deg_od(g) deg_od(f)) ∨ ((deg_od(g) − 1) deg_ev(f) + deg_od(f)) ∨ "
+                "((deg_ev(g) − 1) deg_od(f) + deg_ev(f)) ∨ ((deg_ev(g) − 1) deg_ev(f) + deg_od(f))",
+                example="For g = 1 + t and f = t⁴ + t, g∘f = 1 + t + t⁴ has the odd degree 1, and the formula gives 3.",
+                main_theorem="Unaffected: Lemma D.13 follows from the repaired formula.",
+                claim=_REPAIRED.claim,
+                given=_REPAIRED.given,
             ),
-            variants=[Variant("the rule for f∘g", claimed=lambda g, f: _composition_rule(f, g))],
+            variants=[Variant("for a constant g too", given=[NONZERO])],
         ),
         Part(
             "2",
             "The degrees of g + f, g·f and g∘f depend only on those of g and f.",
-            Exact(
-                how="The degrees for each pair, against those for the pair that keeps only the top even and odd terms.",
-                cases=PAIRS,
-                labels=["g + f", "g·f", "g∘f"],
-                computed=_all_three,
-                claimed=lambda g, f: _all_three(_thinned(g), _thinned(f)),
+            Proof(
+                _WITH_ZERO,
+                _ONLY_DEGREES.claim,
+                cases=[
+                    {"g": 1 + t**2, "v": t**2, "f": inner, "u": other}
+                    for inner, other in ((S.Zero, S.Zero), (t**3 + t, t**3))
+                ],
             ),
             repair=Repair(
                 "For g∘f it needs f ≠ 0, as 1(c) does: g∘0 is g's constant term.",
-                kind=MISPRINT,
+                kind=EDGE_CASE,
+                printed="Let f̃ =_deg f, g̃ =_deg g. Then we have […] g∘f =_deg g̃∘f̃.",
                 main_theorem="Unaffected: the inner functions G_l are never 0.",
-                assume=[NONZERO],
+                claim=_WITH_ZERO.claim,
             ),
-            variants=[
-                Variant(
-                    "only on the top degrees",
-                    claimed=lambda g, f: _all_three(*(Support(s.head[-1:], s.tail) for s in (g, f))),
-                )
-            ],
+            variants=[Variant("g∘f has the degrees of f∘g", claim=Eq(Degree(_COMPOSED, 0), Degree(Composed(f, g), 0)))],
         ),
     ],
 )

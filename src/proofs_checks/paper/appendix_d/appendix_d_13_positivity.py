@@ -1,158 +1,411 @@
-"""Lemma D.13: which eigenvalues of a neural kernel are positive."""
+"""Lemmas D.6 and D.13: which eigenvalues are positive."""
 
-import math
-from dataclasses import replace
 from typing import Any
 
-from proofs_checks import ASSUMPTION_4, MISPRINT, Exact, Hypothesis, Part, Repair, Statement, Variant
-from proofs_checks.decay.case_table import Degrees, degrees_of
-from proofs_checks.decay.laws import Laws, shifted, up_to
-from proofs_checks.decay.measured import Spectrum
-from proofs_checks.decay.networks import (
-    BIAS_FREE,
-    BIASED,
-    DEFINED,
-    KINDS,
-    NETWORKS,
-    POLYNOMIAL,
-    UNEVEN,
-    WITHIN_REACH,
-    ZERO_INITIALISED,
-    Net,
-    crossed,
-    network,
-    of_net,
-)
-from proofs_checks.library.derived import LOW_DEGREES, eigenvalues
-from proofs_checks.paper.appendix_d.appendix_d_11_degrees import NONE, FromNumbers, plus, polynomial_degrees, times
+from sympy import And, Not, Or, S, Symbol
 
-POLYNOMIAL_NETWORKS = crossed(
+from proofs_checks import MISPRINT, Hypothesis, Part, Proof, Repair, Statement, Variant, grid
+from proofs_checks.decay.networks import BIAS_FREE, BIASED, UNEVEN, WITHIN_REACH, ZERO_INITIALISED, crossed, network
+from proofs_checks.definitions.polynomials import gegenbauer
+from proofs_checks.paper.appendix_d import appendix_d_09_kinks as nngp
+from proofs_checks.paper.appendix_d import appendix_d_09_tangent as ntk
+from proofs_checks.paper.appendix_d import appendix_d_11_degrees as d12
+from proofs_checks.paper.appendix_d.appendix_d_08_ranges import NORMALISED, POSITIVE_VARIANCE
+from proofs_checks.paper.appendix_d.appendix_d_09_kinks import BEFORE, LAST, G
+from proofs_checks.paper.appendix_d.appendix_d_09_tangent import H
+from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Iff, Ne, Odd
+from proofs_checks.proving.steps import Step, Textbook
+from proofs_checks.theory import degrees, networks, spectra
+from proofs_checks.theory.activations import Admissible, Flat
+from proofs_checks.theory.degrees import (
+    A_PARITY,
+    ENDLESS,
+    NONE,
+    RAISED,
+    AtMost,
+    Composed,
+    Degree,
+    Far,
+    HermiteDegree,
+    Line,
+    Lowered,
+    Plus,
+    ProductOf,
+    Raised,
+    SumOf,
+    Times,
+)
+from proofs_checks.theory.networks import (
+    BIAS,
+    DEPTH,
+    LAYER,
+    NNGP,
+    Gain,
+    Nngp,
+    Ntk,
+    Positive,
+    Variance,
+    gain_dual,
+    layer_dual,
+)
+from proofs_checks.theory.spectra import Eigenvalue, EndsAt, IsContinuous, IsKernel, Spec
+from proofs_checks.theory.symbols import L, a, b, d, f, g, j, k, l, m, n, p, phi, r, sigma_b, sigma_w, x, z
+from symbolic_nk.symbols import x as _x
+
+_HIGHER = [IsContinuous(f), IsKernel(f, d + 2)]
+_FALLS = Step(
+    "Along each parity the eigenvalues on S^d fall.",
+    Eigenvalue(f, d, l + 2 * j) <= Eigenvalue(f, d, l),
     [
-        network(phi, depth, sigmas)
-        for depth in (2, 3)
-        for phi in ("x**2", "x**3", "1", "x", "x + 1", "x**2 + x", "x**3 + 1", "x**3 + x**2", "x**4 + x")
-        for sigmas in (BIASED, ZERO_INITIALISED, BIAS_FREE)
-    ]
-    + [network("x**2 + x", 5, BIAS_FREE), network("x**3 + 1", 4, BIAS_FREE), network("x**2", 4, UNEVEN)],
-    kind=KINDS,
+        spectra.DIMENSION_WALK(l=l + 2 * j - 2),
+        Step(
+            "Those on S^(d+2) are not negative.",
+            Eigenvalue(f, d + 2, l) >= 0,
+            spectra.SCHOENBERG(d=d + 2),
+            given=_HIGHER,
+        )(l=l + 2 * j - 2),
+    ],
+    given=_HIGHER,
+    induction=j,
+)
+_DEFICIT = -Eigenvalue(f, d, l)
+_D6 = Step(
+    "They tend to 0, so none is negative.",
+    And(IsKernel(f, d), If(Eigenvalue(f, d, l + 2 * j) > 0, Eigenvalue(f, d, l) > 0)),
+    [_FALLS(j=[j, spectra.Small(f, d, l, _DEFICIT)]), spectra.BESSEL(e=_DEFICIT), spectra.SCHOENBERG],
+    given=_HIGHER,
+)
+
+lemma_d6 = Statement(
+    "lemma-D.6",
+    "Strictly positive eigenvalues for kernels on spheres",
+    parts=[
+        Part(
+            "",
+            "If a continuous κ gives a kernel on S^(d+2), it gives one on S^d. There a positive eigenvalue makes all "
+            "lower ones of its parity positive, so infinitely many positive ones make all positive.",
+            Proof(_D6, cases=grid(f=[gegenbauer(4, 3).as_expr(), gegenbauer(4, 1).as_expr()], d=[1], l=[0, 1], j=[2])),
+            variants=[Variant("a kernel on S^d is enough", given=[IsContinuous(f), IsKernel(f, d)])],
+        )
+    ],
+)
+
+_D13 = "lemma-D.13"
+_BOTH = [0, 1]
+_POSITIVE = Step(
+    "μ_l > 0 just if the series has a term of l's parity from t^l on.",
+    EndsAt(Spec(f, d, r), r, Degree(f, r)),
+    [
+        [spectra.ENDS_AT(u=Spec(f, d, r), z=Degree(f, r)), spectra.OF_POWERS(j=Far(f, r, 2 * n + r))],
+        [degrees.IS_ATTAINED(n=2 * n + r), degrees.BOUNDS_ITS_TERMS(n=spectra.Reaching(f, 2 * n + r))],
+    ],
+    given=[Positive(f), A_PARITY],
+)
+_SHARE, _WEIGHT = BIAS / Variance(phi, L), sigma_w**2 / Variance(phi, L)
+_LAYER = [POSITIVE_VARIANCE(L=[L, L - 1]), NORMALISED(L=L - 1), nngp.REGULAR_LAYER, nngp.POSITIVE_DEPTH(L=L - 1)]
+_AFTER = Composed(layer_dual(), BEFORE)
+
+
+def _with_constant(constant: Any, series: Any) -> list[Any]:
+    return [d12.SUM(g=Line(constant, 0), f=series, r=_BOTH), d12.LINE(a=constant, b=0, r=_BOTH), d12.VALUES(f=series)]
+
+
+def _plus_constant(function: Any, constant: Any, series: Any) -> Any:
+    """Return the claim that a function has the degrees of a series with a constant added."""
+    even = Choice(And(constant > 0, Eq(Degree(series, 0), NONE)), 0, Degree(series, 0))
+    return And(Eq(Degree(function, 0), even), Eq(Degree(function, 1), Degree(series, 1)))
+
+
+_NEXT_G = Step(
+    "G_L and κ_L have the degrees of dual(φ)∘G_(L−1), with a constant if σ_b²σ_i² > 0.",
+    And(_plus_constant(G, BIAS, _AFTER), _plus_constant(Nngp(phi, L), BIAS, _AFTER), Positive(Nngp(phi, L))),
+    [
+        [_LAYER, DEPTH, LAYER(x=At(BEFORE, x)), NNGP, _with_constant(_SHARE, _AFTER), _with_constant(BIAS, _AFTER)],
+        degrees.AS_A_COMPOSITION(h=G, g=layer_dual(), f=BEFORE, a=_SHARE, b=_WEIGHT, r=_BOTH),
+        degrees.AS_A_COMPOSITION(h=Nngp(phi, L), g=layer_dual(), f=BEFORE, a=BIAS, b=sigma_w**2, r=_BOTH),
+        networks.POSITIVE_COMPOSITION(h=Nngp(phi, L), g=layer_dual(), f=BEFORE, a=BIAS, b=sigma_w**2),
+    ],
+    given=[Admissible(phi), L >= 2],
+)
+POSITIVE_NNGP = Step(
+    "κ_L has no negative coefficient.", Positive(Nngp(phi, L)), [_NEXT_G], given=_NEXT_G.given, known_as=_D13
+)
+_W, _H_BEFORE, _GAINED = Gain(phi, L), Ntk(phi, L - 1), Composed(gain_dual(), BEFORE)
+_TIMES = ProductOf(_W, _H_BEFORE)
+_NEXT_H = Step(
+    "H_L is σ_b² + dual(φ)∘G_(L−1) + (dual(φ′)∘G_(L−1))·H_(L−1), up to positive factors.",
+    And(
+        _plus_constant(ntk.OWN_PART, sigma_b, _AFTER),
+        _plus_constant(_W, 0, _GAINED),
+        *(Eq(Degree(H, parity), Degree(SumOf(ntk.OWN_PART, _TIMES), parity)) for parity in _BOTH),
+    ),
+    [
+        [_LAYER, ntk.RECURSION, ntk.POSITIVE_FACTORS, ntk.POSITIVE_NTK(L=L - 1)],
+        [_with_constant(sigma_b**2, _AFTER), _with_constant(0, _GAINED)],
+        degrees.AS_A_COMPOSITION(h=ntk.OWN_PART, g=layer_dual(), f=BEFORE, a=sigma_b**2, b=sigma_w**2, r=_BOTH),
+        degrees.AS_A_COMPOSITION(h=_W, g=gain_dual(), f=BEFORE, a=0, b=1, r=_BOTH),
+        degrees.AS_A_PRODUCT(h=H, u=ntk.OWN_PART, g=_W, f=_H_BEFORE, c=sigma_w**2, r=_BOTH),
+    ],
+    given=_NEXT_G.given,
 )
 
 
-def _kernel_degrees(net: Net) -> Degrees:
-    return polynomial_degrees(net.polynomial())
+def _degrees(series: Any, even: Any, odd: Any) -> Any:
+    return And(Eq(Degree(series, 0), even), Eq(Degree(series, 1), odd))
 
 
-def _positive_up_to_degrees(net: Net) -> Laws:
-    even, odd = _kernel_degrees(net)
-    return up_to(even, 0), up_to(odd, 1)
+_FIRST = Step(
+    "The first layers are lines.",
+    And(_degrees(G, Choice(BIAS > 0, 0, NONE), 1), _degrees(H, Choice(sigma_b > 0, 0, NONE), 1)),
+    [
+        [POSITIVE_VARIANCE, DEPTH, LAYER, ntk.FIRST],
+        [degrees.AS_A_LINE(h=G, a=_SHARE, b=_WEIGHT, r=_BOTH), d12.LINE(a=_SHARE, b=_WEIGHT, r=_BOTH)],
+        [degrees.AS_A_LINE(h=H, a=sigma_b**2, b=sigma_w**2, r=_BOTH), d12.LINE(a=sigma_b**2, b=sigma_w**2, r=_BOTH)],
+    ],
+    given=[Admissible(phi), Eq(L, 1)],
+)
+_DUALS = [POSITIVE_VARIANCE(L=L - 1), degrees.OF_THE_DUAL(a=LAST, r=_BOTH), degrees.OF_AN_ACTIVATION]
+EV, OD = HermiteDegree(phi, 0), HermiteDegree(phi, 1)
 
 
-def _printed(net: Net) -> Degrees:
-    even, odd = degrees_of(net.phi)
-    top, depth = max(even, odd), net.depth
-    if net.has_bias:
-        # Both rows have the powers of deg_od in the cell with −1, and those of deg_ev in the other.
-        lowered, whole = (NONE if n == NONE else n ** (depth - 1) for n in (odd, even))
-        return Degrees(whole, lowered - 1) if even > odd else Degrees(lowered - 1, whole)
-    other = plus(times(top, top ** (depth - 2) - 1), min(even, odd))
-    return Degrees(top ** (depth - 1), other) if even > odd else Degrees(other, top ** (depth - 1))
+def _shaped(even: Any, odd: Any, top: Any, other: Any) -> Any:
+    """Return the claim that of two degrees the larger is `top`, which is finite, and the smaller is `other`."""
+    ordered = Or(And(Even(top), Eq(even, top), Eq(odd, other)), And(Odd(top), Eq(odd, top), Eq(even, other)))
+    return And(ordered, top >= 0, other >= NONE, other < top)
 
 
-def _repaired(net: Net) -> Degrees:
-    if not net.has_bias:
-        return _printed(net)
-    even, odd = degrees_of(net.phi)
-    top = max(even, odd) ** (net.depth - 1)
-    return Degrees(top, top - 1 if top else NONE) if even > odd else Degrees(top - 1, top)
+def _shape(series: Any, top: Any, other: Any) -> Any:
+    return _shaped(Degree(series, 0), Degree(series, 1), top, other)
 
 
-def _row(number: int, has_bias: bool, even_leads: bool, cells: str, repair: str = "") -> Part:
-    def applies(net: Net) -> bool:
-        even, odd = degrees_of(net.phi)
-        return net.has_bias == has_bias and (even > odd) == even_leads
+_y = Symbol("w", integer=True)
+_PARITY_OF_A_PRODUCT = Textbook("a product is odd just if its factors are", Iff(Odd(m * k), And(Odd(m), Odd(k))))
+_NOT_NEGATIVE = Step("Products of such numbers are not negative.", a * b >= 0, given=[a >= 0, b >= 0])
+_ALL_PARITIES = [And(one(m), other(k)) for one in (Even, Odd) for other in (Even, Odd)]
 
-    condition = f"σ² {'>' if has_bias else '='} 0 and ev {'>' if even_leads else '<'} od"
-    return Part(
-        f"table, row {number}",
-        f"If {condition}, the even and the odd degree of G_L and H_L are {cells}.",
-        Exact(
-            how="G_L and H_L are expanded exactly, for polynomial φ.",
-            cases=POLYNOMIAL_NETWORKS,
-            where=[POLYNOMIAL, Hypothesis(condition, of_net(applies))],
-            computed=of_net(_kernel_degrees),
-            claimed=of_net(_printed),
-        ),
-        repair=Repair(
-            repair,
-            kind=MISPRINT,
-            main_theorem="Unaffected: the table of Theorem D.10 (3.1) has the right entry.",
-            transcription=True,
-            claimed=of_net(_repaired),
-        )
-        if repair
-        else None,
-        variants=[
-            Variant(
-                "the row for the other σ²",
-                claimed=of_net(lambda net: _repaired(replace(net, **(BIAS_FREE if has_bias else BIASED)))),
-            )
-        ],
+
+def _second(top: Any, other: Any, inner_top: Any, inner_other: Any) -> Any:
+    """Return the smaller degree of g∘f: one factor of the top power falls short, or g's other degree is used."""
+    short = Choice(And(inner_other >= 0, top >= 1), (top - 1) * inner_top + inner_other, NONE)
+    lower = Choice(And(Odd(inner_top), other >= 0), other * inner_top, NONE)
+    return Choice(short >= lower, short, lower)
+
+
+_FINITE = [_shape(g, m, z), _shape(f, k, _y), k >= 1]
+_TOP_PARITY = Choice(And(Odd(m), Odd(k)), 1, 0)
+_LARGEST = Step(
+    "Lemma D.12 for finite degrees.",
+    Eq(Degree(Composed(g, f), r), Choice(Eq(r, _TOP_PARITY), m * k, _second(m, z, k, _y))),
+    [d12.COMPOSITION, d12.VALUES(f=[f, g]), _NOT_NEGATIVE(a=[m - z - 1, m - 1, m - 2, z - 1, z], b=[k, k - _y - 1])],
+    given=[*_FINITE, A_PARITY],
+    cases=[And(parities, Eq(r, parity)) for parities in _ALL_PARITIES for parity in _BOTH],
+)
+_COMPOSED = Step(
+    "The top degrees multiply.",
+    _shape(Composed(g, f), m * k, _second(m, z, k, _y)),
+    [_LARGEST(r=_BOTH), _PARITY_OF_A_PRODUCT, _NOT_NEGATIVE(a=[m - z - 1, m - 1, z], b=k)],
+    given=_FINITE,
+)
+
+# φ has the finite degrees m ≥ 1 and z < m, and M is the top degree of G_(L−1).
+_POLYNOMIAL = [Admissible(phi), _shaped(EV, OD, m, z), m >= 1]
+_M, _TOP = Raised(m, L - 2), Raised(m, L - 1)
+POWERS_OF_M = Step(
+    "The powers of m.",
+    And(Raised(m, n) >= 1, If(n >= 1, And(Raised(m, n) >= m, Iff(Odd(Raised(m, n)), Odd(m))))),
+    [RAISED(z=m, n=[n, 0]), _PARITY_OF_A_PRODUCT(k=Raised(m, n - 1))],
+    given=[m >= 1],
+    induction=n,
+    known_as=_D13,
+)
+_M_IS = [RAISED(z=m, n=[L - 1, 0]), POWERS_OF_M(n=[L - 1, L - 2])]
+
+
+def _other(has_bias: Any, depth: Any = L) -> Any:
+    top = Raised(m, depth - 1)
+    return Choice(has_bias, top - 1, Choice(Or(Eq(depth, 1), Eq(z, NONE)), NONE, top - m + z))
+
+
+_INNER = {"f": BEFORE, "k": _M, "w": _other(BIAS > 0, L - 1)}
+_REGIMES = [And(depth, bias) for depth in (Eq(L, 2), L >= 3) for bias in (BIAS > 0, Eq(BIAS, 0))]
+_FINITE_AFTER = Step(
+    "The gap below the top degree is passed on.",
+    _shape(_AFTER, _TOP, _other(BIAS > 0)),
+    [_DUALS, _M_IS, _COMPOSED(g=layer_dual(), **_INNER)],
+    given=[*_POLYNOMIAL, L >= 2, _shape(BEFORE, _M, _other(BIAS > 0, L - 1))],
+    cases=_REGIMES,
+)
+_FINITE_G = Step(
+    "So G_L has the degrees of the table.",
+    _shape(G, _TOP, _other(BIAS > 0)),
+    [_FIRST, RAISED(z=m, n=0), POWERS_OF_M(n=L - 1), _NEXT_G, _FINITE_AFTER],
+    given=_POLYNOMIAL,
+    induction=L,
+)
+_W_OTHER = _second(m - 1, Lowered(z), _M, _other(BIAS > 0, L - 1))
+_FINITE_W = Step(
+    "W_L has the top degree (m − 1)·M, and without a bias no smaller a gap.",
+    And(_shape(_W, _TOP - _M, _W_OTHER), If(Eq(BIAS, 0), _W_OTHER >= 0, And(z >= 0, _TOP - _M - m + z >= _W_OTHER))),
+    [_DUALS, _M_IS, _NEXT_H, _FINITE_G(L=L - 1), _COMPOSED(g=gain_dual(), m=m - 1, z=Lowered(z), **_INNER)],
+    given=[*_POLYNOMIAL, L >= 2, Flat(phi, 1)],
+    cases=_REGIMES,
+)
+_ADDED = [d12.SUM(g=ntk.OWN_PART, f=_TIMES, r=_BOTH), d12.PRODUCT(g=_W, f=_H_BEFORE, r=_BOTH)]
+_FINITE_H = Step(
+    "So H_L has them too, with σ_b for the bias.",
+    _shape(H, _TOP, _other(sigma_b > 0)),
+    [
+        _FIRST,
+        RAISED(z=m, n=0),
+        POWERS_OF_M(n=[L - 1, L - 2]),
+        _NEXT_H,
+        _FINITE_G(L=L - 1),
+        _FINITE_AFTER,
+        _FINITE_W,
+        _ADDED,
+    ],
+    given=[*_POLYNOMIAL, Flat(phi, 1)],
+    induction=L,
+    cases=[Eq(L, 1), *(And(L >= 2, bias) for bias in (sigma_b > 0, Eq(sigma_b, 0)))],
+)
+
+
+_EXTREME = [Admissible(phi), Or(Eq(EV, ENDLESS), Eq(OD, ENDLESS), And(Eq(EV, 0), Eq(OD, NONE)))]
+
+
+def _extreme_degrees(series: Any, has_bias: Any) -> Any:
+    """Return the degrees for a φ that is no polynomial, or is constant."""
+    spread = [Choice(Or(has_bias, And(L >= 3, Ne(own, NONE))), ENDLESS, own) for own in (EV, OD)]
+    is_endless = Or(Eq(EV, ENDLESS), Eq(OD, ENDLESS))
+    return And(If(is_endless, _degrees(series, *spread)), If(Not(is_endless), _degrees(series, 0, NONE)))
+
+
+_EXTREME_G = Step(
+    "An infinite degree spreads to the other parity by a bias, or by a second layer if φ has that parity at all.",
+    And(_extreme_degrees(G, BIAS > 0), _extreme_degrees(_AFTER, BIAS > 0)),
+    [_DUALS, _FIRST(L=1), _NEXT_G, d12.COMPOSITION(g=layer_dual(), f=BEFORE, r=_BOTH)],
+    given=[*_EXTREME, L >= 2],
+    induction=L,
+    cases=_REGIMES,
+)
+_EXTREME_H = Step(
+    "The same holds of H_L.",
+    _extreme_degrees(H, sigma_b > 0),
+    [_DUALS, _FIRST(L=1), _NEXT_H, _EXTREME_G(L=[L, L - 1]), _ADDED, d12.COMPOSITION(g=gain_dual(), f=BEFORE, r=_BOTH)],
+    given=[*_EXTREME, L >= 2, Flat(phi, 1)],
+    induction=L,
+    cases=_REGIMES,
+)
+_TOP_DEGREE, _LOW_DEGREE = HermiteDegree(phi, p), HermiteDegree(phi, 1 - p)
+EXTREME_POWERS = Step(
+    "The powers of 0 and of ∞.",
+    Eq(Raised(z, n), Choice(Eq(n, 0), 1, z)),
+    [RAISED],
+    given=[Or(Eq(z, 0), Eq(z, ENDLESS))],
+    induction=n,
+)
+
+
+def _entries(has_bias: Any, top: Any = _TOP_DEGREE, low: Any = _LOW_DEGREE) -> tuple[Any, Any]:
+    """Return a row of the table: the kernel's degree in the parity p of φ's larger degree, and that in the other."""
+    gap = Choice(Eq(Raised(top, L - 2), 1), 0, Times(top, Lowered(Raised(top, L - 2))))
+    return Raised(top, L - 1), Choice(has_bias, Lowered(Raised(top, L - 1)), Plus(gap, low))
+
+
+def _row(series: Any, entries: tuple[Any, Any]) -> Any:
+    return And(Eq(Degree(series, p), entries[0]), Eq(Degree(series, 1 - p), entries[1]))
+
+
+LARGER = [p <= 1, Not(AtMost(_TOP_DEGREE, _LOW_DEGREE))]
+
+
+def _table(series: Any, has_bias: Any, finite: Step, extreme: Step, *given: Any) -> Step:
+    powers = [
+        RAISED(z=_TOP_DEGREE, n=L - 1),
+        POWERS_OF_M(m=_TOP_DEGREE, n=[L - 1, L - 2]),
+        EXTREME_POWERS(z=_TOP_DEGREE, n=[L - 1, L - 2]),
+    ]
+    return Step(
+        "That is the table.",
+        _row(series, _entries(has_bias)),
+        [degrees.OF_AN_ACTIVATION, finite(m=_TOP_DEGREE, z=_LOW_DEGREE), extreme, powers],
+        given=[Admissible(phi), L >= 2, *LARGER, *given],
+        cases=[And(Eq(p, parity), size) for parity in _BOTH for size in (_TOP_DEGREE >= 1, _TOP_DEGREE < 1)],
+        known_as=_D13,
     )
 
 
-def _positive(net: Net, d: int) -> list[int]:
-    return [l for l, mu in enumerate(eigenvalues(net.kernel, d, range(LOW_DEGREES))) if mu > 0]
+TABLES = {
+    "NNGP": _table(G, BIAS > 0, _FINITE_G, _EXTREME_G),
+    "NTK": _table(H, sigma_b > 0, _FINITE_H, _EXTREME_H, Flat(phi, 1)),
+}
+NO_POLYNOMIAL = {
+    kind: Step("Where φ is no polynomial.", _extreme_degrees(series, bias), [step], given=step.given, known_as=_D13)
+    for kind, series, bias, step in (("NNGP", G, BIAS > 0, _EXTREME_G), ("NTK", H, sigma_b > 0, _EXTREME_H))
+}
+POSITIVITY = Step(
+    "Both kernels are such series.",
+    And(EndsAt(Spec(Nngp(phi, L), d, r), r, Degree(G, r)), If(Flat(phi, 1), EndsAt(Spec(H, d, r), r, Degree(H, r)))),
+    [_POSITIVE(f=[Nngp(phi, L), H]), _NEXT_G, ntk.POSITIVE_NTK],
+    given=[Admissible(phi), L >= 2, A_PARITY],
+    known_as=_D13,
+)
 
 
-def _up_to(table: Any) -> Any:
-    return of_net(lambda net: [l for l in range(LOW_DEGREES) if l <= table(net)[l % 2]])
+def _both(entries: Any) -> Any:
+    return And(_row(G, entries(BIAS > 0)), If(Flat(phi, 1), _row(H, entries(sigma_b > 0))))
 
+
+def _as_printed(has_bias: Any) -> tuple[Any, Any]:
+    """Rows 1 and 2 have the smaller degree in the odd column."""
+    right, wrong = _entries(has_bias), _entries(has_bias, _LOW_DEGREE)
+    return Choice(And(has_bias, Eq(p, 1)), wrong[0], right[0]), Choice(And(has_bias, Eq(p, 0)), wrong[1], right[1])
+
+
+_TABLE = Step("For both kernels.", _both(_entries), list(TABLES.values()), given=TABLES["NNGP"].given, known_as=_D13)
+_NETWORKS = [
+    network(_x**2, 2, BIASED, d=2),
+    network(_x**3 + 1, 3, BIAS_FREE, d=2),
+    network(_x**4 + _x, 3, ZERO_INITIALISED, d=2),
+    network(S.One, 3, UNEVEN, d=1),
+]
+_POLYNOMIAL_CASES = [
+    Hypothesis("the degrees can be computed: φ is a polynomial", lambda phi: phi.degree is not None),
+    WITHIN_REACH,
+]
 
 lemma_d13 = Statement(
-    "lemma-D.13",
+    _D13,
     "The positive eigenvalues of neural kernels",
-    hypotheses=[ASSUMPTION_4, DEFINED, WITHIN_REACH],
-    uses=["notation-7", "lemma-D.6", "definition-D.11", "lemma-D.12", "proposition-D.4"],
-    notes=["ev and od are φ's Hermite degrees. σ² is σ_b²σ_i² for G_L and σ_b² for H_L."],
+    uses=["notation-7", "definition-D.11", "lemma-D.12", "lemma-D.8"],
+    notes=[
+        "ev and od are φ's Hermite degrees. σ² is σ_b²σ_i² for G_L and σ_b² for H_L.",
+        "The kernels are those of Notation 7. The NTK is defined only for a continuous φ (Remark 10).",
+    ],
     parts=[
         Part(
             "positivity",
             "μ_l > 0 just up to the degree of G_L, or of H_L for the NTK, that has the parity of l.",
-            Spectrum(
-                how="Exact Funk–Hecke integrals of the exact kernels, for polynomial φ.",
-                cases=crossed(NETWORKS, kind=KINDS),
-                where=[POLYNOMIAL],
-                claimed=of_net(_positive_up_to_degrees),
-            ),
-            variants=[
-                Variant("only below that degree", claimed=of_net(lambda net: shifted(_positive_up_to_degrees(net), -1)))
-            ],
+            Proof(POSITIVITY, cases=crossed(_NETWORKS, r=_BOTH), where=_POLYNOMIAL_CASES),
+            variants=[Variant("the NTK has the degrees of G_L", claim=EndsAt(Spec(H, d, r), r, Degree(G, r)))],
         ),
-        _row(1, True, True, "ev^(L−1) and od^(L−1) − 1", "The odd degree is ev^(L−1) − 1, where −1 stands for −∞."),
-        _row(2, True, False, "od^(L−1) − 1 and ev^(L−1)", "The odd degree is od^(L−1)."),
-        _row(3, False, True, "ev^(L−1) and ev·(ev^(L−2) − 1) + od"),
-        _row(4, False, False, "od·(od^(L−2) − 1) + ev and od^(L−1)"),
         Part(
-            "infinite degrees",
-            "With ∞⁰ = 1 and ∞ − ∞ = −∞, the repaired table holds for activations that are no polynomials.",
-            FromNumbers(
-                how=f"The degrees below {LOW_DEGREES} at which the library's eigenvalue is positive. Theorem D.10 "
-                "checks its zeros in mpmath.",
-                cases=crossed(
-                    [
-                        network(phi, depth, sigmas, d=2)
-                        for phi in ("relu", "abs", "sign", "heaviside", "x*abs(x) + x**2")
-                        for depth, sigmas in ((2, BIAS_FREE), (3, BIAS_FREE), (2, ZERO_INITIALISED))
-                    ],
-                    kind=KINDS,
-                ),
-                where=[Hypothesis("φ is no polynomial", lambda phi: max(degrees_of(phi)) == math.inf)],
-                computed=of_net(_positive),
-                claimed=_up_to(_repaired),
+            "table",
+            "If σ² > 0, the even and the odd degree of G_L and H_L are ev^(L−1) and od^(L−1) − 1 for ev > od, and "
+            "od^(L−1) − 1 and ev^(L−1) for ev < od. If σ² = 0, and m > m′ are ev and od, they are m^(L−1) in the "
+            "parity p of m, and m·(m^(L−2) − 1) + m′ in the other.",
+            Proof(_TABLE, _both(_as_printed), cases=crossed(_NETWORKS, p=_BOTH), where=_POLYNOMIAL_CASES),
+            repair=Repair(
+                "For σ² > 0 the odd degree is ev^(L−1) − 1 in the first row, where −1 stands for −∞, and od^(L−1) in "
+                "the second.",
+                kind=MISPRINT,
+                printed="σ² > 0, deg_ev > deg_od: deg_ev^(L−1), deg_od^(L−1) − 1. σ² > 0, deg_ev < deg_od: "
+                "deg_od^(L−1) − 1, deg_ev^(L−1).",
+                main_theorem="Unaffected: the table of Theorem D.10 (3.1) has the right entries.",
+                transcription=True,
+                claim=_TABLE.claim,
             ),
-            variants=[
-                Variant("the row of L = 2 at any depth", claimed=_up_to(lambda net: _repaired(replace(net, depth=2))))
-            ],
+            variants=[Variant("the NTK takes the row of the NNGP", claim=_row(H, _entries(BIAS > 0)))],
         ),
     ],
 )

@@ -1,207 +1,269 @@
-"""Section 3 after Theorem 9: the figures, Remark 10 and Example 11."""
+"""Remark 10 and Example 11: Theorem 9 in brief, and for named activations."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-import sympy
-from mpmath import mpf
+from sympy import And, Not, Or
 
-from proofs_checks import ERROR, Growth, Holds, Hypothesis, Part, Repair, Statement, Variant
-from proofs_checks.cases import Case
-from proofs_checks.decay.laws import FASTER_THAN_POWERS, ZERO, Laws, power, shifted, sobolev, up_to
-from proofs_checks.decay.measured import Spectrum
+from proofs_checks import EDGE_CASE, Definition, Part, Proof, Repair, Statement, Variant
 from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
-    KINDS,
-    POLYNOMIAL,
-    UNEVEN,
     ZERO_INITIALISED,
-    Net,
-    crossed,
     named,
-    network,
-    of_net,
 )
-from proofs_checks.definitions.kernels import Network
-from proofs_checks.integrals.branches import branches
-from proofs_checks.paper.sections.section_3_theorem_9 import REGULAR, whole_space
-from symbolic_nk import x
+from proofs_checks.integrals.branches import literal, repu
+from proofs_checks.paper.appendix_d import appendix_d_10_decay as d10
+from proofs_checks.paper.appendix_d.appendix_d_10_decay import KINDS, NNGP, NTK, part_of
+from proofs_checks.paper.appendix_d.appendix_d_13_positivity import POWERS_OF_M
+from proofs_checks.paper.sections import section_3_theorem_9 as t9
+from proofs_checks.paper.sections.section_3_theorem_9 import DEGREE, NETWORK, TOP, order, rkhs
+from proofs_checks.proving.formulas import Choice, Eq, Even, If, predicate
+from proofs_checks.proving.steps import Assumed, Step, Textbook
+from proofs_checks.theory import spaces
+from proofs_checks.theory.activations import Admissible, HasSmoothness, IsZero, Smooth
+from proofs_checks.theory.degrees import ENDLESS, NONE, RAISED, HermiteDegree, Raised
+from proofs_checks.theory.functions import EvenPart, IsOdd, OddPart, Polynomial
+from proofs_checks.theory.spaces import BY_EIGENVALUES, LEMMA_2, DirectSum, Equivalent, Inside, IsUniversal, Sobolev
+from proofs_checks.theory.spectra import Decays, EndsAt, Faster
+from proofs_checks.theory.symbols import HALF, L, d, m, phi, q, sigma_b
+from symbolic_nk.symbols import x
 
 
-def _takeaway(name: str, claim: str, cases: Sequence[Case], laws: Any, *variants: Variant) -> Part:
-    return Part(name, claim, Spectrum(cases=cases, claimed=laws), variants=variants)
+def _family(shown: str, *members: str) -> Any:
+    """Return the claim that φ is one of some named activations. The cross-check knows those `members`."""
+    return predicate(f"{{0}} is {shown}", lambda phi: phi in map(literal, members))(phi)
 
 
-def _ntk_of_ramps(at: Sequence[sympy.Rational], digits: int) -> list[mpf]:
-    return [Network(branches(0, 0, x / width, width, 1), digits=digits).ntk(1) for width in at]
+_EVEN, _ODD = EvenPart(phi), OddPart(phi)
+RELU, _LEAKY = _family("ReLU", "relu"), _family("LeakyReLU with ε ≠ ±1", "leaky_relu")
+_ELU, _CELU = _family("SELU, or ELU with α ≠ 0, 1", "selu"), _family("CELU with α > 0", "celu")
+_GELU, _TANH = _family("GELU", "gelu"), _family("tanh", "tanh")
+_KINKS = _family("ReLU, SELU, LeakyReLU with ε ≠ −1, or ELU with α ≠ 1", "relu", "leaky_relu", "selu")
+_CURVES = _family("GELU, SiLU, Mish, softplus, sigmoid or tanh", "gelu", "silu", "mish", "softplus", "sigmoid", "tanh")
+_REPU = predicate("{0} = max(0, x)^{1:()}", lambda phi, m: phi == repu(int(m)))(phi, m)
 
 
-def _order(net: Net, d: int, s: int) -> Laws:
-    return sobolev(sympy.S(d + (1 if net.kind == "NNGP" else -1)) / 2 + s)
+def _is_a_polynomial(part: Any, parity: Any, degree: Any) -> Any:
+    degrees = And(Eq(HermiteDegree(part, parity), degree), Eq(HermiteDegree(part, 1 - parity), NONE))
+    return And(Polynomial(part), Not(IsZero(part)), degrees)
 
 
-def _top_degrees(net: Net) -> list[int]:
-    return [replace(net, depth=depth).polynomial().degree() for depth in (2, 3, 4)]  # type: ignore[union-attr]
+_OWN_PARITY = Choice(Even(m), 0, 1)
+TABLE_1 = Assumed(
+    "table-1",
+    And(
+        If(Or(_KINKS, RELU), HasSmoothness(phi, 1)),
+        If(_CELU, And(HasSmoothness(phi, 2), HasSmoothness(_EVEN, 3), HasSmoothness(_ODD, 2))),
+        If(_ELU, And(HasSmoothness(_EVEN, 1), HasSmoothness(_ODD, 2))),
+        If(Or(RELU, _LEAKY, _GELU), _is_a_polynomial(_ODD, 1, 1)),
+        If(_REPU, m >= 1, And(HasSmoothness(phi, m), _is_a_polynomial(part_of(phi, _OWN_PARITY), _OWN_PARITY, m))),
+        If(_TANH, IsOdd(phi)),
+    ),
+)
+PROPOSITION_5 = Assumed(
+    "proposition-5",
+    And(
+        If(Or(_KINKS, RELU, _LEAKY, _ELU, _CELU, _GELU, _TANH, _CURVES, _REPU), Admissible(phi)),
+        If(_CURVES, Smooth(phi)),
+    ),
+)
+_BOUNDED = Textbook("a polynomial that is bounded for x < 0 is constant", Not(Polynomial(phi)), given=[_CURVES])
 
 
-SMOOTH_ACTIVATIONS = ("gelu", "silu", "mish", "softplus", "sigmoid", "tanh")
+def _for_both(says: str, claim: Any, given: list[Any], facts: Any) -> Step:
+    """Return a step on the NNGP and the NTK, each in its regular case."""
+    claims = (If(kind.is_regular, claim(kind)) for kind in KINDS)
+    return Step(says, And(*claims), [facts(kind) for kind in KINDS], given=given)
 
-remark_10 = Statement(
-    "remark-10",
-    "General takeaway",
-    hypotheses=[REGULAR],
-    uses=["theorem-9", "lemma-2", "table-1"],
-    notes=['"μ_l = d + 2s − 1" is read as the exponent of the decay.'],
-    parts=[
-        _takeaway(
-            "s = 0",
-            "For a discontinuous activation the NNGP's RKHS is H^(d/2+2^(1−L)).",
-            [named("heaviside", 2, BIASED, d=1), named("heaviside", 3, BIAS_FREE, d=2), named("sign", 4, UNEVEN, d=3)],
-            of_net(whole_space),
-            Variant("H^(d/2+1/2) at any depth", claimed=of_net(lambda net, d: _order(net, d, 0))),
-        ),
-        Part(
-            "s = 0, NTK",
-            "For a discontinuous activation the NTK is not defined.",
-            Growth(
-                how="The NTK at t = 1, in mpmath, of ramps of width h that tend to the step: it grows as 1/h.",
-                cases=[named("heaviside", kind="NTK")],
-                at=[sympy.Rational(1, 10**k) for k in (2, 3, 4, 5)],
-                computed=_ntk_of_ramps,
-                claimed=-1,
-            ),
-            variants=[Variant("it stays bounded", claimed=0)],
-        ),
-        _takeaway(
-            "finite s",
-            "The RKHS has the order d/2 + s − 1/2 for the NTK and d/2 + s + 1/2 for the NNGP, with s = 1 for "
-            "ReLU, LeakyReLU, ELU (α ≠ 1) and SELU, s = 2 for CELU, and s for max(0, x)^s.",
-            crossed(
-                [
-                    named("relu", 3, BIAS_FREE, d=2, s=1),
-                    named("leaky_relu", d=2, s=1),
-                    named("elu(alpha=1/2)", d=1, s=1),
-                    named("selu", d=2, s=1),
-                    named("celu", d=2, s=2),
-                    named("repu(degree=2)", 3, BIAS_FREE, d=3, s=2),
-                    named("repu(degree=3)", 2, UNEVEN, d=3, s=3),
-                ],
-                kind=KINDS,
-            ),
-            of_net(_order),
-            Variant("s = 1 for all of them", claimed=of_net(lambda net, d: _order(net, d, 1))),
-        ),
-        _takeaway(
-            "smooth",
-            "For GELU, SiLU, Mish, softplus, sigmoid and, with biases, tanh, all μ_l are positive and decay "
-            "faster than any power.",
-            crossed([named(phi, d=2) for phi in SMOOTH_ACTIVATIONS], kind=KINDS),
-            (FASTER_THAN_POWERS, FASTER_THAN_POWERS),
-            Variant("for tanh without bias too", drop=[REGULAR], cases=[named("tanh", 2, BIAS_FREE, d=2)]),
-            Variant("for CELU too", cases=[named("celu", d=2)]),
-        ),
-        Part(
-            "polynomial",
-            "For a polynomial activation the RKHS holds only polynomials, whose top degree grows "
-            "exponentially with the depth.",
-            Holds(
-                how="The exact kernels at L = 2, 3, 4 are polynomials; their degrees must rise geometrically.",
-                cases=crossed(
-                    [network("x"), network("1"), network("x**2"), network("x**3 + 1", 3, BIAS_FREE)], kind=KINDS
-                ),
-                where=[
-                    POLYNOMIAL,
-                    Hypothesis("φ has degree ≤ 4, within reach", lambda phi: phi.degree <= 4),
-                ],
-                labels=["the degrees"],
-                computed=of_net(_top_degrees),
-                claimed=of_net(lambda net: (n := _top_degrees(net))[0] < n[1] and n[0] * n[2] == n[1] ** 2),
-            ),
-            repair=Repair(
-                "The degree grows only if φ has degree 2 or more.",
-                kind=ERROR,
-                main_theorem="Unaffected: Theorem 9 gives the degree m^(L−1), which is constant for m ≤ 1.",
-                assume=[Hypothesis("φ has degree ≥ 2", lambda phi: phi.degree >= 2)],
-            ),
-            variants=[
-                Variant("it grows linearly", claimed=lambda computed: computed[0] + computed[2] == 2 * computed[1])
-            ],
-        ),
+
+def _sobolev(kind: Any, smoothness: Any = m) -> Any:
+    rates = (Decays(kind.spectrum(phi, parity), parity, 2 * order(kind, smoothness)) for parity in (0, 1))
+    return And(Equivalent(rkhs(kind), Sobolev(d, order(kind, smoothness))), *rates)
+
+
+_FINITE = _for_both(
+    "Case i) of Theorem 9, with the rates of Theorem D.10.",
+    _sobolev,
+    [*NETWORK, *t9.KINKED],
+    lambda kind: [t9.KINK[kind, "i"], d10.KINK[kind](r=[0, 1])],
+)
+_NAMED = Step(
+    "Table 1 has their smoothness.",
+    _FINITE.claim,
+    [_FINITE, TABLE_1, PROPOSITION_5],
+    given=[L >= 2, Or(And(_KINKS, Eq(m, 1)), And(_CELU, Eq(m, 2)), And(_REPU, m >= 1))],
+)
+
+
+def _universal(kind: Any) -> Any:
+    spectra = [(kind.spectrum(phi, parity), parity) for parity in (0, 1)]
+    laws = (And(EndsAt(*spectrum, ENDLESS), Faster(*spectrum, q)) for spectrum in spectra)
+    return And(Inside(rkhs(kind), Sobolev(d, q)), IsUniversal(kind.network(phi, L), d), *laws)
+
+
+_INFINITE = _for_both(
+    "Case i) of Theorem 9. No eigenvalue is 0, so the kernel is universal.",
+    _universal,
+    [L >= 2, Or(_CURVES, And(Admissible(phi), Smooth(phi), Not(Polynomial(phi))))],
+    lambda kind: [
+        PROPOSITION_5,
+        _BOUNDED,
+        t9.SMOOTH[kind, "i"],
+        d10.SMOOTH[kind](r=[0, 1]),
+        BY_EIGENVALUES(f=kind.network(phi, L), r=0),
     ],
 )
 
 
-def _two_layers(*activations: str) -> list[dict[str, Any]]:
-    return [named(phi, 2, BIAS_FREE, d=1 + place % 3, kind="NTK") for place, phi in enumerate(activations)]
+def _grows(factor: Any) -> Any:
+    ends = [d10.last_degree(kind.bias > 0, phi, parity) for kind in KINDS for parity in (0, 1)]
+    sums = (
+        DirectSum(*(spaces.Part(spaces.Polynomials(d, ends[2 * place + each]), each) for each in (0, 1)))
+        for place in (0, 1)
+    )
+    polynomial = (If(kind.is_regular, Equivalent(rkhs(kind), space)) for kind, space in zip(KINDS, sums, strict=True))
+    return And(*polynomial, Raised(DEGREE, L) >= factor * TOP, TOP >= 1)
 
 
-def _orders(even: str, odd: str) -> Any:
-    return lambda d: (power(d + 2 * sympy.Rational(even)), power(d + 2 * sympy.Rational(odd)))
+_POLYNOMIAL = Step(
+    "The top degree is m^(L−1), which each layer multiplies by m.",
+    _grows(2),
+    [[t9.POLYNOMIAL[kind, "i"] for kind in KINDS], RAISED(z=DEGREE, n=L), POWERS_OF_M(m=DEGREE, n=L - 1)],
+    given=[*NETWORK, Polynomial(phi), DEGREE >= 2],
+)
+_RELU = named("relu", 2, BIASED, d=2, m=1)
+
+remark_10 = Statement(
+    "remark-10",
+    "General takeaway",
+    hypotheses=["the kernel has a bias, or L ≥ 3 and φ is neither even nor odd"],
+    uses=["theorem-9", "lemma-2", "table-1"],
+    notes=['"μ_l = d + 2s − 1" is read as the exponent of the decay. What Figure 1 shows is checked there.'],
+    parts=[
+        Part(
+            "s = 0",
+            "For a discontinuous activation the NNGP's RKHS is H^(d/2+2^(1−L)).",
+            Proof(t9.JUMP["i"], cases=[named("heaviside", 2, BIASED, d=1)]),
+            variants=[Variant("H^(d/2+1)", claim=Equivalent(rkhs(NNGP), Sobolev(d, d / 2 + 1)))],
+        ),
+        Part(
+            "s = 0, NTK",
+            "For a discontinuous activation the NTK is not defined.",
+            Definition("It limits a definition."),
+        ),
+        Part(
+            "finite s",
+            "For 1 ≤ s < ∞ the RKHS has the order d/2 + s − 1/2 for the NTK and d/2 + s + 1/2 for the NNGP.",
+            Proof(_FINITE, cases=[_RELU]),
+            variants=[Variant("for any network", claim=_sobolev(NTK))],
+        ),
+        Part(
+            "finite s, by name",
+            "That holds with s = 1 for ReLU, LeakyReLU, ELU (α ≠ 1) and SELU, s = 2 for CELU, and s for max(0, x)^s.",
+            Proof(_NAMED, cases=[_RELU]),
+            variants=[Variant("s = 2 for ReLU", claim=If(NTK.is_regular, _sobolev(NTK, 2)))],
+        ),
+        Part(
+            "smooth",
+            "For a smooth φ that is no polynomial, such as GELU, SiLU, Mish, softplus, sigmoid and tanh, all μ_l are "
+            "positive and decay faster than any power. The RKHS lies in every H^q, and the kernel is universal.",
+            Proof(_INFINITE, cases=[named("sin", 2, ZERO_INITIALISED, d=1, q=9)]),
+            variants=[Variant("for an odd φ without bias too", claim=_universal(NNGP))],
+        ),
+        Part(
+            "polynomial",
+            "For a polynomial activation the RKHS holds only polynomials, whose top degree grows exponentially with "
+            "the depth.",
+            Proof(
+                _POLYNOMIAL,
+                given=_POLYNOMIAL.given[:-1],
+                cases=[named(p, 3, BIAS_FREE, d=2) for p in (x + 1, x**3 + 1)],
+            ),
+            repair=Repair(
+                "The degree grows only if φ has degree 2 or more.",
+                kind=EDGE_CASE,
+                printed="the RKHSs only contain polynomials, whose maximum degree grows exponentially with the depth",
+                main_theorem="Unaffected: Theorem 9 gives the degree m^(L−1), which is constant for m ≤ 1.",
+                given=_POLYNOMIAL.given,
+            ),
+            variants=[Variant("it grows fourfold", claim=_grows(4))],
+        ),
+    ],
+)
+
+_TWO_LAYERS = [Eq(L, 2), Eq(sigma_b, 0)]
 
 
-def _repu(net: Net, d: int) -> Laws:
-    m = net.phi.smoothness
-    return (power(d + 2 * m - 1), up_to(m, 1)) if m % 2 else (up_to(m, 0), power(d + 2 * m - 1))
+def _orders(even: Any, odd: Any) -> Any:
+    return Equivalent(
+        rkhs(NTK), DirectSum(*(spaces.Part(Sobolev(d, d / 2 + o), each) for each, o in enumerate((even, odd))))
+    )
 
+
+def _two_orders(name: str, family: Any, member: str, even: int, odd: int) -> Part:
+    by: list[Any] = [TABLE_1, PROPOSITION_5, spaces.SPLIT(f=NTK.network(phi, L))]
+    for parity, smoothness in enumerate((even, odd)):
+        by += [
+            d10.KINK[NTK](r=parity, m=smoothness),
+            LEMMA_2(f=NTK.network(phi, L), r=parity, q=order(NTK, smoothness)),
+        ]
+    step = Step(
+        "Each parity follows its part of φ.", _orders(even - HALF, odd - HALF), by, given=[family, *_TWO_LAYERS]
+    )
+    return Part(
+        name,
+        f"The NTK's RKHS is (H^(d/2+{even - HALF}) ∩ F_even) ⊕ (H^(d/2+{odd - HALF}) ∩ F_odd).",
+        Proof(step, cases=[named(member, 2, BIAS_FREE, d=2)]),
+        variants=[Variant("the parities swapped", claim=_orders(odd - HALF, even - HALF))],
+    )
+
+
+def _polynomial_part(name: str, claim: str, family: list[Any], parity: Any, degree: Any, cases: list[Any]) -> Part:
+    def ends(last: Any) -> Any:
+        return And(*(If(Eq(kind.bias, 0), EndsAt(kind.spectrum(phi, parity), parity, last)) for kind in KINDS))
+
+    by = [TABLE_1, PROPOSITION_5, RAISED(z=degree, n=[0, 1]), [d10.POLYNOMIAL[kind](r=parity) for kind in KINDS]]
+    step = Step("That part of φ is a polynomial.", ends(degree), by, given=[*family, Eq(L, 2)])
+    return Part(
+        name, claim, Proof(step, cases=cases), variants=[Variant("up to two degrees more", claim=ends(degree + 2))]
+    )
+
+
+def _only_odd(bias: Any = None) -> Any:
+    return And(*(If(Eq(bias or kind.bias, 0), EndsAt(kind.spectrum(phi, 0), 0, NONE)) for kind in KINDS))
+
+
+_ODD_ONLY = Step(
+    "The even part of tanh is 0.",
+    _only_odd(),
+    [TABLE_1, PROPOSITION_5, d10.PARTS_OF_PARITY(r=0), [d10.VANISHING[kind](r=0) for kind in KINDS]],
+    given=[_TANH, L >= 2],
+)
 
 example_11 = Statement(
     "example-11",
     "Special cases",
     hypotheses=["no bias", "L = 2, except for tanh"],
     uses=["theorem-9", "table-1", "figure-2"],
-    notes=["ELU's α is taken to be other than 0, and LeakyReLU's ε other than ±1: see Table 1."],
+    notes=["It follows Table 1, whose rows need α ≠ 0 for ELU and ε ≠ ±1 for LeakyReLU: see the errata of that table."],
     parts=[
-        _takeaway(
-            "CELU",
-            "The NTK's RKHS is (H^(d/2+5/2) ∩ F_even) ⊕ (H^(d/2+3/2) ∩ F_odd).",
-            _two_layers("celu(alpha=2)", "celu"),
-            _orders("5/2", "3/2"),
-            Variant("the parities swapped", claimed=_orders("3/2", "5/2")),
-        ),
-        _takeaway(
-            "ELU (α ≠ 1) and SELU",
-            "The NTK's RKHS is (H^(d/2+1/2) ∩ F_even) ⊕ (H^(d/2+3/2) ∩ F_odd).",
-            _two_layers("elu(alpha=-1)", "selu", "elu(alpha=1/2)"),
-            _orders("1/2", "3/2"),
-            Variant("at α = 1 too", cases=_two_layers("elu")),
-            Variant("at α = 0 too", cases=_two_layers("elu(alpha=0)")),
-        ),
-        _takeaway(
-            "ReLU and LeakyReLU",
+        _two_orders("CELU", _CELU, "celu", 3, 2),
+        _two_orders("ELU (α ≠ 1) and SELU", _ELU, "selu", 1, 2),
+        _polynomial_part(
+            "ReLU, LeakyReLU and GELU",
             "The odd functions of the RKHS are just the linear ones: μ_l = 0 for odd l ≥ 3.",
-            crossed(_two_layers("relu", "leaky_relu"), parity=[1]),
-            (ZERO, up_to(1, 1)),
-            Variant("at L = 3 too", cases=[named("relu", 3, BIAS_FREE, d=1, kind="NTK", parity=1)]),
+            *([Or(RELU, _LEAKY, _GELU)], 1, 1, [named("relu", 2, BIAS_FREE, d=1)]),
         ),
-        _takeaway(
+        _polynomial_part(
             "RePU",
             "One of the two parts consists of the polynomials up to a certain degree: m, for the power m.",
-            _two_layers("repu(degree=2)", "repu(degree=3)"),
-            of_net(_repu),
-            Variant("up to m + 2", claimed=of_net(lambda net, d: shifted(_repu(net, d), 1))),
+            *([_REPU, m >= 1], _OWN_PARITY, m, [named(repu(2), 2, BIAS_FREE, d=1, m=2)]),
         ),
-        _takeaway(
-            "GELU",
-            "μ_l = 0 for odd l ≥ 3.",
-            [named("gelu", 2, BIAS_FREE, d=2, kind="NTK", parity=1)],
-            (ZERO, up_to(1, 1)),
-            Variant("μ_1 = 0 too", claimed=(ZERO, ZERO)),
-        ),
-        _takeaway(
+        Part(
             "tanh",
             "At any depth, the RKHSs of the NNGP and the NTK hold only odd functions.",
-            [
-                named("tanh", 2, BIAS_FREE, d=2, kind="NTK", parity=0),
-                named("tanh", 3, BIAS_FREE, d=1, kind="NNGP", parity=0),
-                named("tanh", 2, ZERO_INITIALISED, d=2, kind="NNGP", parity=0),
-            ],
-            (ZERO, FASTER_THAN_POWERS),
-            Variant(
-                "for the NTK with a zero-initialised bias too",
-                cases=[named("tanh", 2, ZERO_INITIALISED, d=2, kind="NTK", parity=0)],
-            ),
+            Proof(_ODD_ONLY, cases=[named("tanh", 2, ZERO_INITIALISED, d=2)]),
+            variants=[Variant("for the NTK with a zero-initialised bias too", claim=_only_odd(NNGP.bias))],
         ),
     ],
 )

@@ -1,129 +1,240 @@
-"""Theorem 9, the main result: the RKHS of a neural kernel, case by case."""
+"""Theorem 9, the main result: the RKHS of a neural kernel, case by case, from Theorem D.10."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-import sympy
+from sympy import And, Min, Not, Or
 
-from proofs_checks import ASSUMPTION_4, ERROR, Hypothesis, Part, Repair, Statement, Variant
-from proofs_checks.decay.case_table import predicted_laws
-from proofs_checks.decay.laws import FASTER_THAN_POWERS, ZERO, Laws, polynomials, shifted, sobolev
-from proofs_checks.decay.measured import Spectrum
-from proofs_checks.decay.networks import (
-    DEFINED,
-    DISCONTINUOUS,
-    HAS_PARITY,
-    KINKED,
-    NETWORKS,
-    NO_BIAS,
-    POLYNOMIAL,
-    SMOOTH,
-    TWO_LAYERS,
-    WITHIN_REACH,
-    Net,
-    crossed,
-    has_parity,
-    of_net,
+from proofs_checks import ERROR, Part, Proof, Repair, Statement, Variant
+from proofs_checks.decay.networks import BIAS_FREE, DEFINED, WITHIN_REACH, network
+from proofs_checks.paper.appendix_d import appendix_d_10_decay as d10
+from proofs_checks.paper.appendix_d.appendix_d_10_decay import KINDS, NNGP, NTK, SIGN, Kind, last_degree, part_of
+from proofs_checks.paper.appendix_d.appendix_d_13_positivity import EV, EXTREME_POWERS, OD, POWERS_OF_M
+from proofs_checks.proving.formulas import Eq, If
+from proofs_checks.proving.steps import Step
+from proofs_checks.theory import spaces
+from proofs_checks.theory.activations import ITS_PARTS, Admissible, HasSmoothness, Smooth
+from proofs_checks.theory.degrees import A_PARITY, OF_AN_ACTIVATION, Join, Lowered, Raised
+from proofs_checks.theory.functions import HasParity, Polynomial
+from proofs_checks.theory.spaces import (
+    BY_EIGENVALUES,
+    LEMMA_2,
+    DirectSum,
+    Equivalent,
+    Inside,
+    Polynomials,
+    Rkhs,
+    Sobolev,
 )
+from proofs_checks.theory.spectra import ENDS_AT, LEMMA_A5, EndsAt
+from proofs_checks.theory.symbols import HALF, L, d, m, n, phi, q, r
+from symbolic_nk.symbols import x
 
-HALF = sympy.S.Half
-REGULAR = Hypothesis(
-    "the kernel has a bias, or L ≥ 3 and φ is neither even nor odd",
-    of_net(lambda net: net.has_bias or (net.depth >= 3 and not has_parity(net.phi))),
-)
-GAPS = Repair(
-    "Without bias, the degrees of the other parity than m end at m^(L−1) − m + m′, where m′ is the degree of "
-    "φ's part of that parity, as in Theorem D.10 (3.1). The printed space is right if m′ = m − 1.",
-    kind=ERROR,
-    main_theorem="It concerns only bias-free polynomial activations with a gap below their top degree; "
-    "every Sobolev rate stands.",
-    claimed=of_net(predicted_laws),
-)
+_T9 = "theorem-9"
+_BOTH = [0, 1]
+NETWORK = [Admissible(phi), L >= 2]
+DEGREE = Join(EV, OD)
+TOP = Raised(DEGREE, L - 1)
+JUMP_ORDER = d / 2 + 2 ** (1 - L)
+KINKED = [HasSmoothness(phi, m), m >= 1]
+_SMOOTH = [Smooth(phi), Not(Polynomial(phi))]
 
 
-def whole_space(net: Net, d: int) -> Laws:
-    """The space of case i)."""
-    s = net.phi.smoothness
-    if net.phi.degree is not None:
-        return polynomials(net.phi.degree ** (net.depth - 1))
-    if s == sympy.oo:
-        return FASTER_THAN_POWERS, FASTER_THAN_POWERS
-    if s == 0:
-        return sobolev(d * HALF + sympy.S(2) ** (1 - net.depth))
-    return sobolev(d * HALF + s + (HALF if net.kind == "NNGP" else -HALF))
+def rkhs(kind: Kind, activation: Any = phi, depth: Any = L) -> Any:
+    return Rkhs(kind.network(activation, depth), d)
 
 
-def one_parity(net: Net, d: int) -> Laws:
-    """The space of case ii)."""
-    if net.phi.is_zero:
-        return ZERO, ZERO
-    even, odd = whole_space(net, d)
-    return (even, ZERO) if net.phi.odd.is_zero else (ZERO, odd)
+def order(kind: Kind, smoothness: Any = m) -> Any:
+    return d / 2 + smoothness + (HALF if kind is NNGP else -HALF)
 
 
-def direct_sum(net: Net, d: int) -> Laws:
-    """The space of case iii)."""
-    return one_parity(replace(net, phi=net.phi.even), d)[0], one_parity(replace(net, phi=net.phi.odd), d)[1]
+def _whole(space: Any) -> Any:
+    return space
 
 
-def _changed(says: str, space: Callable[[Net, int], Laws], change: Any) -> Variant:
-    return Variant(says, claimed=of_net(lambda net, d: shifted(space(net, d), change)))
+def _one_parity(space: Any) -> Any:
+    return spaces.Part(space, r)
 
 
-def _parts(kind: str) -> list[Part]:
-    def evidence(space: Callable[[Net, int], Laws], *where: Hypothesis) -> Spectrum:
-        return Spectrum(cases=crossed(NETWORKS, kind=[kind]), where=where, claimed=of_net(space))
-
-    sign, bias = ("+", "σ_b²σ_i²") if kind == "NNGP" else ("−", "σ_b²")
-    rows = [
-        (DISCONTINUOUS, "is H^(d/2+2^(1−L)){}", "the order is larger by 1/32", sympy.Rational(1, 16)),
-        (KINKED, f"is H^(d/2+s{sign}1/2){{}}", "the order is larger by 1/2", 1),
-        (SMOOTH, "lies in every H^t{0} and holds all polynomials{0}", None, None),
-        (POLYNOMIAL, "is P_(m^(L−1)){}, for the degree m", "the degrees end 2 later", 1),
-    ][kind == "NTK" :]
-    regular, restricted = [], []
-    for letter, (which, space, wrong, change) in zip("abcd", rows, strict=False):
-        regular.append(
-            Part(
-                f"{kind} i) {letter})",
-                f"Let {bias} > 0, or L ≥ 3 and φ be neither even nor odd. If {which}, the RKHS {space.format('')}.",
-                evidence(whole_space, which, REGULAR),
-                repair=GAPS if which is POLYNOMIAL else None,
-                variants=[
-                    Variant("in every network", drop=[REGULAR], claimed=of_net(whole_space)),
-                    *([_changed(wrong, predicted_laws, change)] if wrong else []),
-                ],
-            )
-        )
-        restricted.append(
-            Part(
-                f"{kind} ii) {letter})",
-                f"Let {bias} = 0 and φ be even or odd. If {which}, the RKHS {space.format(' ∩ F_even/odd')}.",
-                evidence(one_parity, which, HAS_PARITY, NO_BIAS),
-                variants=[
-                    Variant("with a bias too", drop=[NO_BIAS]),
-                    *([_changed(wrong, one_parity, change)] if wrong else []),
-                ],
-            )
-        )
-    split = Part(
-        f"{kind} iii)",
-        f"Let {bias} = 0 and L = 2. The RKHS is the direct sum of those of φ_even and φ_odd, from case ii).",
-        evidence(direct_sum, TWO_LAYERS, NO_BIAS, DEFINED),
-        variants=[Variant("at any depth", drop=[TWO_LAYERS]), Variant("with a bias too", drop=[NO_BIAS])],
+def _case(kind: Kind, within: Any, says: str, claim: Any, given: list[Any], facts: Any) -> Step:
+    """Return case i), from `facts` on both parities, or case ii), from those on the parity r of φ."""
+    kernel = kind.network(phi, L)
+    if within is _whole:
+        by = [[facts(parity) for parity in _BOTH], spaces.SPLIT(f=kernel, q=[q, JUMP_ORDER, order(kind)], z=[n, TOP])]
+        return Step(says, claim, by, given=[*NETWORK, kind.is_regular, *given], known_as=_T9)
+    by = [
+        facts(r),
+        d10.PARTS_OF_PARITY(r=[r, 1 - r]),
+        d10.VANISHING[kind](r=1 - r),
+        BY_EIGENVALUES(f=kernel),
+        ITS_PARTS,
+    ]
+    given = [*NETWORK, A_PARITY, Eq(kind.bias, 0), HasParity(phi, SIGN), *given]
+    return Step(
+        f"{says} The other parity has no eigenvalue.", claim, by, given=given, cases=[Eq(r, 0), Eq(r, 1)], known_as=_T9
     )
-    return [*regular, *restricted, split]
+
+
+def _sobolev(kind: Kind, within: Any, decay: Step, smoothness: list[Any], exponent: Any) -> Step:
+    def facts(parity: Any) -> Any:
+        return decay(r=parity), LEMMA_2(f=kind.network(phi, L), r=parity, q=exponent)
+
+    claim = Equivalent(rkhs(kind), within(Sobolev(d, exponent)))
+    return _case(kind, within, "Here φ̃ = φ, and Lemma 2 turns the rate into a space.", claim, smoothness, facts)
+
+
+def _smooth(kind: Kind, within: Any) -> Step:
+    chain = [Polynomials(d, n), rkhs(kind), Sobolev(d, q)]
+
+    def facts(parity: Any) -> Any:
+        parts = [[spaces.Part(space, each) for each in _BOTH] for space in chain]
+        summed = [spaces.PARTWISE(a=a, b=b, u=u, v=v) for (a, b), (u, v) in zip(parts, parts[1:], strict=False)]
+        return d10.SMOOTH[kind](r=parity, q=2 * q), BY_EIGENVALUES(f=kind.network(phi, L), r=parity), summed
+
+    claim = And(Inside(within(chain[0]), chain[1]), Inside(chain[1], within(chain[2])))
+    return _case(
+        kind, within, "Here φ̃ = φ. No eigenvalue is 0, and they fall faster than any power.", claim, _SMOOTH, facts
+    )
+
+
+def _has_no_gap(kind: Kind) -> Any:
+    return Or(kind.bias > 0, Eq(EV, Lowered(OD)), Eq(OD, Lowered(EV)))
+
+
+def _up_to_the_top(kind: Kind) -> Step:
+    spectrum, last = kind.spectrum(), last_degree(kind.bias > 0)
+    return Step(
+        "The last degree is m^(L−1), or one less and then of the other parity.",
+        EndsAt(spectrum, r, TOP),
+        [
+            ENDS_AT(u=spectrum, z=[last, TOP]),
+            OF_AN_ACTIVATION,
+            POWERS_OF_M(m=DEGREE, n=L - 1),
+            EXTREME_POWERS(z=DEGREE, n=L - 1),
+        ],
+        given=[
+            *NETWORK,
+            A_PARITY,
+            Polynomial(phi),
+            EndsAt(spectrum, r, last),
+            Or(_has_no_gap(kind), HasParity(phi, SIGN)),
+        ],
+        cases=[Eq(r, 0), Eq(r, 1)],
+    )
+
+
+def _polynomial(kind: Kind, within: Any) -> Step:
+    up_to_the_top, ends = _up_to_the_top(kind), [last_degree(kind.bias > 0, phi, parity) for parity in _BOTH]
+
+    def facts(parity: Any) -> Any:
+        sizes = [OF_AN_ACTIVATION, POWERS_OF_M(m=DEGREE, n=L - 1), EXTREME_POWERS(z=DEGREE, n=L - 1), ITS_PARTS]
+        spanned = BY_EIGENVALUES(f=kind.network(phi, L), r=parity, z=[TOP, last_degree(kind.bias > 0, phi, parity)])
+        return d10.POLYNOMIAL[kind](r=parity), up_to_the_top(r=parity), spanned, sizes
+
+    claim = Equivalent(rkhs(kind), within(Polynomials(d, TOP)))
+    if within is _whole:
+        each = (spaces.Part(Polynomials(d, last), parity) for parity, last in enumerate(ends))
+        claim = And(Equivalent(rkhs(kind), DirectSum(*each)), If(_has_no_gap(kind), claim))
+    return _case(kind, within, "Here φ̃ = φ, and case (3.1) has the degrees.", claim, [Polynomial(phi)], facts)
+
+
+def _direct_sum(kind: Kind, depth: Any = 2) -> Any:
+    return Equivalent(rkhs(kind, phi, depth), DirectSum(*(rkhs(kind, part_of(phi, parity), depth) for parity in _BOTH)))
+
+
+def _split(kind: Kind) -> Step:
+    own = kind.network(phi, 2)
+    by: list[Any] = [ITS_PARTS, LEMMA_A5(L=2), spaces.SPLIT(f=own), d10.TWO_LAYERS[kind](r=_BOTH)]
+    for parity in _BOTH:
+        part = part_of(phi, parity)
+        by += [LEMMA_A5(φ=part, L=2), BY_EIGENVALUES(f=kind.network(part, 2), g=own, r=parity)]
+    given = [Admissible(phi), Eq(kind.bias, 0)]
+    return Step("Each part of φ gives the eigenvalues of its parity.", _direct_sum(kind), by, given=given, known_as=_T9)
+
+
+_CASES = {"i": _whole, "ii": _one_parity}
+JUMP = {case: _sobolev(NNGP, within, d10.JUMP, [HasSmoothness(phi, 0)], JUMP_ORDER) for case, within in _CASES.items()}
+KINK = {(k, case): _sobolev(k, within, d10.KINK[k], KINKED, order(k)) for k in KINDS for case, within in _CASES.items()}
+SMOOTH = {(kind, case): _smooth(kind, within) for kind in KINDS for case, within in _CASES.items()}
+POLYNOMIAL = {(kind, case): _polynomial(kind, within) for kind in KINDS for case, within in _CASES.items()}
+SPLIT = {kind: _split(kind) for kind in KINDS}
+
+
+def _proof(kind: Kind, step: Step, claim: Any = None) -> Proof:
+    return Proof(step, claim, cases=d10.cases(kind, step), where=[DEFINED, WITHIN_REACH])
+
+
+def _gaps(kind: Kind) -> Repair:
+    return Repair(
+        "Without bias, the degrees of the other parity than m end at m^(L−1) − m + m′, where m′ is the degree of "
+        "φ's part of that parity, as in Theorem D.10 (3.1). The printed space is right with a bias, or if m′ = m − 1.",
+        kind=ERROR,
+        printed=f"If s = ∞ and φ is a polynomial of degree m, then H_(k_L^{kind.name}) ≅ P_(m^(L−1)).",
+        example="For φ = x³ + 1 without bias and L = 3, the space P_9 holds the harmonics of degree 8, but μ_8 = 0.",
+        main_theorem="It concerns only bias-free polynomial activations with a gap below their top degree; "
+        "every Sobolev rate stands.",
+        claim=POLYNOMIAL[kind, "i"].claim,
+    )
+
+
+def _parts(kind: Kind, case: str) -> list[Part]:
+    sign, bias = ("+", "σ_b²σ_i²") if kind is NNGP else ("−", "σ_b²")
+    within, cut = _CASES[case], "" if case == "i" else " ∩ F_r"
+    let = (
+        f"Let {bias} > 0, or L ≥ 3 and φ be neither even nor odd."
+        if case == "i"
+        else f"Let {bias} = 0 and φ have the parity r."
+    )
+
+    def space(wrong: Any) -> Any:
+        return Equivalent(rkhs(kind), within(wrong))
+
+    rows = [
+        (
+            JUMP[case],
+            f"If s = 0, the RKHS is H^(d/2+2^(1−L)){cut}.",
+            Variant("1/(L² − 3L + 4) for 2^(1−L)", claim=space(Sobolev(d, d / 2 + 1 / (L**2 - 3 * L + 4)))),
+        ),
+        (
+            KINK[kind, case],
+            f"If s = m ≥ 1 is finite, the RKHS is H^(d/2+m{sign}1/2){cut}.",
+            Variant("min(s, 3) for s", claim=space(Sobolev(d, order(kind, Min(m, 3))))),
+        ),
+        (
+            SMOOTH[kind, case],
+            f"If s = ∞ and φ is no polynomial, the RKHS lies in every H^q{cut} and holds every P_n{cut}.",
+            Variant("it is P_4", claim=space(Polynomials(d, 4))),
+        ),
+        (
+            POLYNOMIAL[kind, case],
+            f"If φ is a polynomial of degree m, the RKHS is P_(m^(L−1)){cut}.",
+            Variant("the degree m^L", claim=space(Polynomials(d, Raised(DEGREE, L)))),
+        ),
+    ][kind is NTK :]
+    parts = []
+    for letter, (step, text, variant) in zip("abcd", rows, strict=False):
+        is_wrong = step is POLYNOMIAL[kind, "i"]
+        proof = _proof(kind, step, space(Polynomials(d, TOP)) if is_wrong else None)
+        repair = _gaps(kind) if is_wrong else None
+        parts.append(Part(f"{kind.name} {case}) {letter})", f"{let} {text}", proof, variants=[variant], repair=repair))
+    return parts
+
+
+def _third(kind: Kind) -> Part:
+    return Part(
+        f"{kind.name} iii)",
+        "Without that bias and with L = 2, the RKHS is the direct sum of those of φ_even and φ_odd, from case ii).",
+        Proof(SPLIT[kind], cases=[network(x**4 + x, 2, BIAS_FREE, d=3, kind=kind.name)], where=[DEFINED]),
+        variants=[Variant("at three layers too", claim=_direct_sum(kind, 3))],
+    )
 
 
 theorem_9 = Statement(
-    "theorem-9",
+    _T9,
     "Main result: the RKHSs of neural kernels",
-    hypotheses=[ASSUMPTION_4, WITHIN_REACH],
     uses=["assumption-4", "definition-6", "lemma-2", "lemma-D.2", "theorem-D.10"],
     notes=[
         "The transcription's P_(mL−1) is read as P_(m^(L−1)), as in Theorem D.10.",
-        "A space is checked through its eigenvalues (Lemma 2). Theorem D.10 spot-checks those in mpmath.",
+        "F_0 and F_1 hold the even and the odd functions. deg_0 and deg_1 are the degrees of φ's even and odd part.",
     ],
-    parts=[*_parts("NNGP"), *_parts("NTK")],
+    parts=[part for kind in KINDS for part in (*_parts(kind, "i"), *_parts(kind, "ii"), _third(kind))],
 )

@@ -1,78 +1,48 @@
-"""Section 5: the smoothness of a Gaussian process's paths, and its two examples."""
+"""Examples 15 and 16: the smoothness of the sample paths of neural kernels."""
 
 from typing import Any
 
 import numpy as np
-import sympy
-from sympy import S
+from sympy import And, Min, Or, S
 
-import symbolic_nk as nk
-from proofs_checks import (
-    ASSUMPTION_4,
-    ERROR,
-    Exact,
-    Growth,
-    Hypothesis,
-    Part,
-    Repair,
-    Statement,
-    Variant,
-    grid,
-)
-from proofs_checks.decay.laws import sobolev
-from proofs_checks.decay.measured import Spectrum
-from proofs_checks.decay.networks import BIASED, KINDS, KINKED, UNEVEN, crossed, network, of_net
+from proofs_checks import ERROR, Growth, Part, Proof, Repair, Statement, Variant, grid
+from proofs_checks.decay.networks import BIASED, named, network
 from proofs_checks.definitions.circle import Neuron, octave_energies
-from proofs_checks.definitions.kernels import Network
-from proofs_checks.integrals.branches import literal
-from proofs_checks.library.derived import derived_space
+from proofs_checks.paper.appendix_d.appendix_d_10_decay import KINDS, NNGP
+from proofs_checks.paper.sections import section_3_theorem_9 as t9
+from proofs_checks.paper.sections.section_3_takeaways import PROPOSITION_5, RELU, TABLE_1
+from proofs_checks.paper.sections.section_3_theorem_9 import order, rkhs
+from proofs_checks.proving.formulas import Eq, If, Iff
+from proofs_checks.proving.steps import Step
+from proofs_checks.theory.networks import BIAS
+from proofs_checks.theory.spaces import NESTED, THEOREM_14, Equivalent, HasNoPaths, HasPaths, Sobolev
+from proofs_checks.theory.symbols import HALF, L, d, e, m, phi
 
-alpha, epsilon = sympy.Symbol("alpha", positive=True), sympy.Symbol("epsilon", real=True)
-DEGREES, HALF = (16, 24, 32, 48, 64, 96), S.Half
+_KERNEL, _ALPHA = NNGP.network(phi, L), m + HALF - d / 2
+_GIVEN = [*t9.NETWORK, *t9.KINKED, BIAS > 0]
+_SPACES = Step(
+    "Both kernels are in case i).",
+    And(*(Equivalent(rkhs(kind), Sobolev(d, order(kind))) for kind in KINDS)),
+    [t9.KINK[kind, "i"] for kind in KINDS],
+    given=_GIVEN,
+    known_as="example-15",
+)
 
 
-RANDOM_BIASES = Hypothesis("σ_b²σ_i² > 0", lambda sigma_b, sigma_i: sigma_b != 0 and sigma_i != 0)
-COVERED = Hypothesis("s + 1/2 > d/2", lambda phi, d: phi.smoothness + HALF > S(d) / 2)
-NETWORKS = [
-    network("relu", 2, BIASED, d=2),
-    network("selu", 3, BIASED, d=1),
-    network("elu", 2, UNEVEN, d=4),
-    network("max(0, x)**3", 2, BIASED, d=6),
-]
+def _paths_of_order(critical: Any) -> Any:
+    return And(HasPaths(_KERNEL, d, critical - e), HasNoPaths(_KERNEL, d, critical + e))
 
 
-def order_of_paths(name: str, claim: str, kind: str, gain: Any, where: list[Hypothesis]) -> list[Part]:
-    """Return the parts "the paths have the Sobolev order s + gain", by the eigenvalues and by the library."""
-    shared: dict[str, Any] = {
-        "cases": [case | {"kind": kind} for case in NETWORKS],
-        "where": [ASSUMPTION_4, KINKED, RANDOM_BIASES, *where],
-    }
-    measured = Spectrum(
-        claimed=lambda phi, d: sobolev(S(d) / 2 + literal(phi).smoothness + gain),
-        how="By the sum (F.1), paths have the order r just when μ_l = Θ(l^(−d−2r)). " + Spectrum.how,
-        **shared,
-    )
-    derived = Exact(
-        computed=lambda phi: literal(phi).smoothness + gain,
-        claimed=of_net(lambda net, d: net.kernel.path_smoothness(d)),
-        how="The order, with s from the one-sided derivatives, is set against the library's path_smoothness.",
-        **shared,
-    )
-    return [
-        Part(
-            name,
-            claim,
-            measured,
-            variants=[Variant("the order s", claimed=lambda phi, d: sobolev(S(d) / 2 + phi.smoothness))],
-        ),
-        Part(
-            f"{name}, in the library",
-            claim,
-            derived,
-            variants=[Variant("the order s", computed=lambda phi: phi.smoothness)],
-        ),
-    ]
-
+_PATHS = Step(
+    "Theorem 14 applies with α = s + 1/2 − d/2.",
+    _paths_of_order(m + HALF),
+    [
+        [_SPACES, THEOREM_14(f=_KERNEL, α=_ALPHA, e=[e, Min(e, _ALPHA / 2)])],
+        NESTED(f=_KERNEL, a=m + HALF - e, b=m + HALF - Min(e, _ALPHA / 2)),
+    ],
+    given=[*_GIVEN, _ALPHA > 0, e > 0],
+    known_as="example-15",
+)
 
 ONE_NEURON = (Neuron(1, 0, HALF),)
 
@@ -93,23 +63,14 @@ example_15 = Statement(
         Part(
             "the RKHSs",
             "By Theorem 9, the NTK's RKHS is H^(d/2+s−1/2) and the NNGP's is H^(d/2+s+1/2).",
-            Exact(
-                cases=crossed(NETWORKS, kind=KINDS),
-                where=[ASSUMPTION_4, KINKED, RANDOM_BIASES],
-                computed=of_net(lambda net, d: derived_space(net.kernel, d)),
-                claimed=lambda phi, d, kind: sobolev(
-                    S(d) / 2 + literal(phi).smoothness + (HALF if kind == "NNGP" else -HALF)
-                ),
-                how="The library's RKHS, derived through the layers. The rates are measured under theorem-9.",
-            ),
-            variants=[Variant("one order for both", claimed=lambda phi, d: sobolev(S(d + 1) / 2 + phi.smoothness))],
+            Proof(_SPACES, cases=[network("relu", 2, BIASED, d=2, m=m) for m in range(1, 7)]),
+            variants=[Variant("one order for both", claim=Equivalent(rkhs(KINDS[1]), Sobolev(d, order(NNGP))))],
         ),
-        *order_of_paths(
+        Part(
             "infinite width",
             "If s + 1/2 > d/2, the NNGP's paths lie in H^(s+1/2−ε) and not in H^(s+1/2+ε), for each ε > 0.",
-            "NNGP",
-            HALF,
-            [COVERED],
+            Proof(_PATHS),
+            variants=[Variant("the order s", claim=_paths_of_order(m))],
         ),
         Part(
             "conjecture",
@@ -129,55 +90,49 @@ example_15 = Statement(
                 "the s-th derivative gives Fourier coefficients of the order l^(−s−1). The half order is gained "
                 "in Hölder's scale, not in Sobolev's.",
                 kind=ERROR,
+                printed="We conjecture that randomly initialized finite-width networks are only in H^s(S^d) but not "
+                "H^(s+ε)(S^d), so the infinite-width limit would gain an extra half-order of smoothness.",
+                example="The single ReLU neuron max(0, cos θ + 1/2) on S¹ lies in H^r for every r < 3/2.",
                 main_theorem="Unaffected. The paper offers this as a conjecture and does not use it.",
                 claimed=lambda s: -2 * s - 1,
             ),
             variants=[Variant("the critical order s + 1", claimed=lambda s: -2 * s - 2)],
+            conjecture=True,
         ),
     ],
 )
 
-_d = sympy.Symbol("d", integer=True, positive=True)
+_RELU = [RELU, L >= 2, BIAS > 0]
+_RELU_SPACE = Step(
+    "ReLU has the smoothness 1.",
+    Equivalent(rkhs(NNGP), Sobolev(d, d + (3 * HALF - d / 2))),
+    [TABLE_1, PROPOSITION_5, _SPACES(m=1)],
+    given=_RELU,
+)
+_RELU_PATHS = Step(
+    "So α = 3/2 − d/2.",
+    And(Iff(3 * HALF - d / 2 > 0, Or(Eq(d, 1), Eq(d, 2))), If(d <= 2, _paths_of_order(3 * HALF))),
+    [TABLE_1, PROPOSITION_5, _PATHS(m=1)],
+    given=[*_RELU, e > 0],
+)
 
 example_16 = Statement(
     "example-16",
     "Sample paths of the ReLU NNGP",
     hypotheses=["φ is the ReLU", "σ_b²σ_i² > 0"],
-    uses=["theorem-9", "theorem-14"],
+    uses=["theorem-9", "theorem-14", "example-15"],
     parts=[
         Part(
             "the RKHS",
-            "The NNGP's RKHS is H^(d/2+3/2)(S^d).",
-            Growth(
-                cases=[{"d": d, "layers": 1 + d, "parity": parity} for d in (1, 2) for parity in (0, 1)],
-                at=lambda parity: [degree + parity for degree in DEGREES],
-                computed=lambda d, layers, digits, at: Network("relu", layers, digits=digits).eigenvalues(
-                    "nngp", d, at
-                ),
-                claimed=lambda d: -d - 3,
-                how="The rate of the eigenvalues, computed in mpmath from the definitions, with Lemma 2.",
-            ),
-            variants=[Variant("H^(d/2+1/2)", claimed=lambda d: -d - 1)],
+            "The NNGP's RKHS is H^(d/2+3/2)(S^d), which is H^(d+α) with α = 3/2 − d/2.",
+            Proof(_RELU_SPACE, cases=[named("relu", 2, BIASED, d=2)]),
+            variants=[Variant("H^(d/2+1/2)", claim=Equivalent(rkhs(NNGP), Sobolev(d, d / 2 + HALF)))],
         ),
         Part(
-            "the order of the paths",
-            "That is H^(d+α) with α = 3/2 − d/2, so the paths have the order d/2 + α = 3/2.",
-            Exact(
-                computed=lambda: [nk.NNGP("relu").rkhs(_d).even.order - _d, nk.NNGP("relu").path_smoothness(_d)],
-                claimed=[3 * HALF - _d / 2, 3 * HALF],
-                how="α and the order are read off the library's RKHS, with a symbol as d.",
-            ),
-            variants=[Variant("α = 3/2", claimed=[3 * HALF, 3 * HALF])],
-        ),
-        Part(
-            "the range of d",
-            "α > 0 just for d ∈ {1, 2}.",
-            Exact(
-                computed=lambda: set(sympy.solveset(3 * HALF - _d / 2 > 0, _d, S.Reals) & S.Naturals),
-                claimed={1, 2},
-                how="The inequality is solved.",
-            ),
-            variants=[Variant("d ∈ {1, 2, 3}", claimed={1, 2, 3})],
+            "the paths",
+            "α > 0 just for d ∈ {1, 2}, and then the paths have the order d/2 + α = 3/2.",
+            Proof(_RELU_PATHS),
+            variants=[Variant("for d = 3 too", claim=If(d <= 3, _paths_of_order(3 * HALF)))],
         ),
     ],
 )
