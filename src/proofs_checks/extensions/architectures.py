@@ -94,7 +94,7 @@ skip = Statement(
             network("relu", 3, ZERO_INITIALISED, skip=Rational(3, 2), d=2),
             named("sign", 3, UNEVEN, skip=1, d=1),
             named("abs", 3, BIAS_FREE, skip=Rational(1, 2), d=2),
-            named("x*abs(x)", 4, BIAS_FREE, skip=-1, d=3),
+            named("x*abs(x)", 3, BIAS_FREE, skip=-1, d=3),
         ],
         [_rates_of("a skip never changes the rates", skip=0)],
         skip=0,

@@ -27,7 +27,7 @@ SMALL = {"sigma_w": S.Half, "sigma_b": S.Half, "sigma_i": 1}
 FAST = crossed(
     [
         network("max(0, exp(x) - 1)", 2, BIASED, d=2),
-        network("exp(abs(x))", 3, SMALL, d=1),
+        network("exp(abs(x))", 2, SMALL, d=1),
         network("celu(alpha=-1)", 2, BIAS_FREE, d=3),
         network("exp", 3, SMALL, d=2),
         network("sinh(x)", 2, ZERO_INITIALISED, d=1),

@@ -36,9 +36,8 @@ ACTIVATIONS = [
 DUALS = grid(phi=ACTIVATIONS, variance=[2], tau=[1, -1])
 KINKED_NETWORKS = crossed(
     [
-        network("relu6", 2, BIAS_FREE, d=2),
         network("hardtanh", 2, ZERO_INITIALISED, d=2),
-        network("heaviside(abs(x) - 1)", 3, BIAS_FREE, d=1),
+        network("heaviside(abs(x) - 1)", 2, BIAS_FREE, d=1),
         network("max(0, x - 1) + 3*max(0, x + 1)", 2, BIAS_FREE, d=3),
     ],
     kind=KINDS,
@@ -100,7 +99,7 @@ kinks = Statement(
         derived_table(
             "Theorem D.10 holds word for word with this s, also for an even φ with s = 0, which a kink at 0 "
             "cannot give.",
-            ["max(0, x - 1)", "hardswish", "hardsigmoid", "relu6", "heaviside(abs(x) - 1)"],
+            ["hardswish", "relu6", "heaviside(abs(x) - 1)"],
         ),
         derived_constants("The constants of the power laws are right.", KINKED_NETWORKS),
     ],

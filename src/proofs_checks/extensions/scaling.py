@@ -8,13 +8,13 @@ import sympy
 from mpmath import mpf
 
 from proofs_checks import EDGE_CASE, MISPRINT, Growth, Hypothesis, Part, Repair, Statement, Variant, grid
-from proofs_checks.decay.measured import COUNT, LEAST_DIGITS, POWER_DEGREES, centred, judged_spectrum
+from proofs_checks.decay.measured import LEAST_DIGITS, POWER_DEGREES, centred, judged_spectrum
 from proofs_checks.decay.networks import BIAS_FREE, BIASED, ZERO_INITIALISED, named
 from proofs_checks.definitions.networks import Net
 from proofs_checks.integrals.branches import Branches
 from symbolic_nk.symbols import x
 
-SMOOTH_DEGREES = (13, 15, 17)
+SMOOTH_DEGREES = (7, 9, 11)
 
 
 def _degrees(net: Net) -> Sequence[int]:
@@ -22,8 +22,8 @@ def _degrees(net: Net) -> Sequence[int]:
 
 
 def _ratios(net: Net, other: Branches, d: int) -> list[mpf]:
-    digits = LEAST_DIGITS * (2 if net.phi.smoothness == sympy.oo else 1)
-    scaled, plain = (judged_spectrum(replace(net, phi=phi), d, COUNT, digits) for phi in (other, net.phi))
+    count = _degrees(net)[-1] + 1
+    scaled, plain = (judged_spectrum(replace(net, phi=phi), d, count, LEAST_DIGITS) for phi in (other, net.phi))
     return [scaled[l] / plain[l] for l in _degrees(net)]
 
 

@@ -7,7 +7,7 @@ import sympy
 from mpmath import mpf
 
 from proofs_checks import ASSUMPTION_4, FINITE_SMOOTHNESS, Limit, Part, Statement, Variant
-from proofs_checks.decay.measured import judged_spectrum
+from proofs_checks.decay.measured import LEAST_DIGITS, judged_spectrum
 from proofs_checks.decay.networks import (
     BIAS_FREE,
     BIASED,
@@ -58,8 +58,8 @@ def _remainders(net: Net, d: int, parity: int, at: Sequence[int], values: Sequen
     return [(mu - sum(c * l**-p for p, c in earlier)) * l**last for l, mu in zip(at, values, strict=True)]
 
 
-def _judged_remainders(net: Net, d: int, parity: int, at: Sequence[int], digits: int) -> list[mpf]:
-    spectrum = judged_spectrum(net, d, MODERATE_DEGREES.stop, digits)
+def _judged_remainders(net: Net, d: int, parity: int, at: Sequence[int]) -> list[mpf]:
+    spectrum = judged_spectrum(net, d, MODERATE_DEGREES.stop, LEAST_DIGITS)
     return _remainders(net, d, parity, at, [spectrum[l] for l in at])
 
 

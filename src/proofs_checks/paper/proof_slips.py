@@ -131,7 +131,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "the slope at 1",
             "(φ̂_(√(α_(l−1))))′(1) = E_(u∼N(0,α_(l−1)))[φ′(u)²] > 0",
-            "The right side needs the factor α_(l−1), by the chain rule. The proof needs only that it is positive.",
+            "The right side needs the factor α_(l−1). The proof uses only that it is positive.",
             "Both sides by Gaussian moments, for polynomials.",
             lambda f: sympy.diff(polynomial_mean(f, alpha, alpha, alpha * root), root).subs(root, 1),
             lambda f: polynomial_mean(f.diff(x), alpha, alpha, alpha),
@@ -143,8 +143,7 @@ SLIPS: dict[str, list[Part]] = {
         _slip(
             "(D.15)",
             "(−τ)^(s+1) d_l t^γ + Q_(−1,γ)(t)",
-            "The sign should be (−τ)^s, here and in all of case (2.1) (a), since φ′ has the smoothness s − 1. Case (b) has "
-            "it right.",
+            "The sign should be (−τ)^s, here and in all of case (2.1) (a), as φ′ has the smoothness s − 1.",
             _SIGNS,
             lambda s, tau: _sign_of_term(s - 1, tau),
             lambda s, tau: (-tau) ** (s + 1),
