@@ -24,8 +24,9 @@ from symbolic_nk.report.terminal import Program, progress_bar
 @click.option("--seconds", type=int, help="With --activation: about how much CPU time to take.  [default: 40]")
 @click.option("--digits", type=int, help="The digits to which numbers are compared.  [default: 30]")
 @click.option("--jobs", type=int, help="Without --activation: the number of processes.  [default: the cores, up to 4]")
-@click.option("--cases", is_flag=True, help="Show each case and each wrong variant of the items.")
+@click.option("--cases", is_flag=True, help="Show each cited fact, case and wrong variant of the items.")
 @click.option("--errata", is_flag=True, help="Print the errata as a LaTeX note, in place of the tables.")
+@click.option("--latex", is_flag=True, help="Print the items' claims and proofs as a LaTeX document.")
 @click.option("--json", "as_json", is_flag=True, help="Print a list with one object for each item.")
 @click.option(
     "--page",
@@ -39,6 +40,7 @@ def main(
     jobs: int | None,
     cases: bool,
     errata: bool,
+    latex: bool,
     as_json: bool,
     page: Path | None,
     **network: Any,
@@ -56,14 +58,15 @@ def main(
         raise click.UsageError("The options of the network, and --seconds, need --activation.")
     if (page or errata) and (ids or activation is not None):
         raise click.UsageError("--page and --errata describe a full run, so they take no ID and no --activation.")
-    if errata and as_json:
-        raise click.UsageError("Choose one of --errata and --json.")
+    if errata + latex + as_json > 1:
+        raise click.UsageError("Choose one of --errata, --latex and --json.")
 
     from proofs_checks import runner
     from proofs_checks.catalogue import GROUPS
     from proofs_checks.output import terminal
     from proofs_checks.output.errata import note
     from proofs_checks.output.page import write_page
+    from proofs_checks.output.proofs import document
 
     with progress_bar(runner.LABEL):
         if activation is None:
@@ -78,6 +81,8 @@ def main(
         click.echo(json.dumps([result.as_dict() for result in results], indent=2))
     elif errata:
         click.echo(note(results), nl=False)
+    elif latex:
+        click.echo(document(results), nl=False)
     elif cases or (ids and not any(id.lower() in GROUPS for id in ids)):
         terminal.print_details(results, cases)
     else:

@@ -32,6 +32,7 @@ class Sampled(Evidence):
     step: Fact
     claim: Any = None
     given: Sequence[Any] | None = None
+    is_exact: bool = field(default=False, kw_only=True)  # Whether the meanings of its notions round nothing.
 
     @property
     def last(self) -> Any:
@@ -54,6 +55,8 @@ class Sampled(Evidence):
         return Outcome(False, _what_fails(claim, values))
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
+        if self.is_exact:
+            return f"exact on {counted(len(outcomes), 'instance')}"
         return f"numerical, {counted(len(outcomes), 'case')}"
 
 

@@ -1,23 +1,25 @@
-"""What uses what, drawn as an SVG that needs no program and no script."""
+"""What uses what, and what is proved, trusted or only sampled, drawn as an SVG that needs no program and no script."""
 
 from graphlib import TopologicalSorter
 from html import escape
 from math import copysign
 from statistics import fmean
 
-from proofs_checks.results import Results, Verdict
+from proofs_checks.results import Result, Results, Verdict
 
 PER_ROW, COLUMN, ROW = 7, 124, 62
-BOX_WIDTH, BOX_HEIGHT = 108, 22
+BOX_WIDTH, BOX_HEIGHT = 112, 22
+# The fill and the name of each strength. The verdict is in the outline.
 _FILLS = {
-    Verdict.CONFIRMED: "#cdeccd",
-    Verdict.DEFINITION: "#ffffff",
-    Verdict.SUPPORTED: "#cfe3f7",
-    Verdict.CORRECTED: "#ffe3a3",
-    Verdict.REFUTED: "#f7b6b6",
-    Verdict.UNDECIDED: "#e2c6f2",
-    Verdict.NOT_CHECKABLE: "#e4e4e4",
+    "proved": ("#7fd08a", "proved"),
+    "proved from": ("#d3f0d0", "proved from others"),
+    "instances": ("#ffe9a8", "exact on samples"),
+    "numerical": ("#ffd0a0", "numerical samples"),
+    "none": ("#e4e4e4", "not checkable"),
 }
+_DEFINITION = "#ffffff"
+_PLAIN, _CORRECTED = 'stroke="#555"', 'stroke="#c00000" stroke-width="2.5"'
+_TRUSTED = 'font-weight="bold" text-decoration="underline"'
 
 Uses = dict[str, list[str]]
 Point = tuple[float, float]
@@ -29,15 +31,22 @@ def diagram(results: Results) -> str:
     uses = direct_uses({result.id: [id for id in result.uses if id in ids] for result in results})
     rows = _rows(uses)
     places = _places(rows, uses)
-    width, height = PER_ROW * COLUMN, (len(rows) + 1) * ROW
-    verdicts = [verdict for verdict in _FILLS if any(result.verdict == verdict for result in results)]
+    width, height = PER_ROW * COLUMN, (len(rows) + 2) * ROW
+    proved = {result.id for result in results if result.strength.startswith("proved")}
+    trusted = {name for result in results for name in result.trusts} - proved
+    legend = [
+        *((label, fill, _PLAIN, "") for fill, label in _FILLS.values()),
+        ("definition", _DEFINITION, _PLAIN, ""),
+        ("not as printed", _DEFINITION, _CORRECTED, ""),
+        ("taken on trust", _DEFINITION, _PLAIN, _TRUSTED),
+    ]
     shapes = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         f'height="{height}" font-family="sans-serif" font-size="12" text-anchor="middle">',
         f'<rect width="{width}" height="{height}" fill="white"/>',
         *(_line(places[used], places[id], [*places.values()], ids.index(used)) for id in ids for used in uses[id]),
-        *(_box(places[result.id], result.id, result.verdict) for result in results),
-        *(_box(((i + 0.5) * COLUMN, height - ROW / 2), v, v) for i, v in enumerate(verdicts)),
+        *(_box(places[result.id], result.id, *_style(result), _TRUSTED * (result.id in trusted)) for result in results),
+        *(_box(((i % 5 + 1.5) * COLUMN, height - ROW + i // 5 * ROW / 2), *entry) for i, entry in enumerate(legend)),
         "</svg>\n",
     ]
     return "\n".join(shapes)
@@ -95,9 +104,14 @@ def _line(start: Point, end: Point, boxes: list[Point], lane: int) -> str:
     return f'<path d="{path}" fill="none" stroke="#7a8699"/>'
 
 
-def _box(centre: Point, label: str, verdict: Verdict) -> str:
+def _style(result: Result) -> tuple[str, str]:
+    fill = _DEFINITION if result.verdict == Verdict.DEFINITION else _FILLS[result.strength][0]
+    return fill, _CORRECTED if result.verdict in (Verdict.CORRECTED, Verdict.REFUTED) else _PLAIN
+
+
+def _box(centre: Point, label: str, fill: str, outline: str, lettering: str) -> str:
     x, y = centre
     return (
         f'<rect x="{x - BOX_WIDTH / 2:g}" y="{y - BOX_HEIGHT / 2:g}" width="{BOX_WIDTH}" height="{BOX_HEIGHT}" '
-        f'rx="5" fill="{_FILLS[verdict]}" stroke="#555"/><text x="{x:g}" y="{y + 4:g}">{escape(label)}</text>'
+        f'rx="5" fill="{fill}" {outline}/><text x="{x:g}" y="{y + 4:g}" {lettering}>{escape(label)}</text>'
     )

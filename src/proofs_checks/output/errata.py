@@ -89,7 +89,7 @@ def _main_rates(results: Results) -> str:
     )
 
 
-_PREAMBLE = r"""\documentclass[11pt]{article}
+PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=28mm]{geometry}
 \usepackage{amsmath,amssymb}
 \setlength{\parindent}{0pt}
@@ -109,7 +109,7 @@ def note(results: Results) -> str:
     """Return the errata as a LaTeX document."""
     stands, findings, _ = opening(results)
     lines = [
-        _PREAMBLE,
+        PREAMBLE,
         rf"\begin{{center}}{{\LARGE Errata}}\\[8pt] for \emph{{{PAPER}}}\\"
         r"(Holzm\"uller and Sch\"olpple, arXiv 2506.22429v2)\end{center}",
         r"\section*{Summary}",

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from proofs_checks.catalogue import GROUPS, group_of
 from proofs_checks.output.errata import SOURCE
+from proofs_checks.output.proofs import Paragraph, paragraphs
 from proofs_checks.results import PartResult, Result, Results, Verdict, Verification, remarks
 
 _COLOURS = {
@@ -44,14 +45,14 @@ def print_details(results: Results, with_cases: bool = False) -> None:
         console.print(Text.assemble((f"{result.id}, {result.title}: ", "bold"), _coloured(result.verdict)))
         console.print(_labelled(_about(result)))
         said: set[str] = set()
-        for part in result.parts:
+        for part, proof in zip(result.parts, paragraphs(result, in_full=with_cases), strict=True):
             strength = f", {part.strength}" if part.trials else ""
             console.print(Text.assemble((f"{part.name or 'claim'}: ", "bold"), _coloured(part.verdict), strength))
             console.print(_labelled([*_about_part(part, said), *(_cases(part) if with_cases else [])]))
-            if part.proof:
-                console.print(_written_proof(part))
+            if proof:
+                console.print(_written_proof(proof))
         console.print()
-    console.print(Text(SOURCE + " --cases shows each case and each wrong variant." * (not with_cases), "dim"))
+    console.print(Text(SOURCE + " --cases shows each cited fact, case and wrong variant." * (not with_cases), "dim"))
 
 
 def _print_findings(console: Console, results: Results) -> None:
@@ -94,13 +95,12 @@ def _cases(part: PartResult) -> Rows:
     ]
 
 
-def _written_proof(part: PartResult) -> Table:
+def _written_proof(proof: list[Paragraph]) -> Table:
     table = Table.grid(padding=(0, 1))
-    table.add_column(justify="right", min_width=6, no_wrap=True)
+    table.add_column(justify="right", min_width=8, no_wrap=True)
     table.add_column(overflow="fold")
-    table.add_row(Text("Proof.", "italic"))
-    for line in part.proof:
-        table.add_row(Text(line.label), Text.assemble((line.heading, "dim"), "\n", line.formula))
+    for label, words, formula in proof:
+        table.add_row(Text(label, "italic"), Text.assemble((words, "dim"), "\n" * bool(words and formula), formula))
     return table
 
 

@@ -15,7 +15,7 @@ _COMMANDS = dict(
     ∨:vee ∧:wedge ¬:neg ∀:forall ∃:exists ⇒:Rightarrow ⇔:Leftrightarrow →:to ↦:mapsto ↘:searrow ↗:nearrow
     ↪:hookrightarrow ±:pm ∓:mp ×:times ·:cdot ∘:circ ∞:infty ∂:partial ∇:nabla ∫:int Σ:sum Π:prod …:dots ⋯:cdots
     ⟨:langle ⟩:rangle ⌊:lfloor ⌋:rfloor ⌈:lceil ⌉:rceil ‖:| φ:varphi ϕ:phi ε:varepsilon λ:lambda Λ:Lambda ℝ:mathbb{R}
-    ℤ:mathbb{Z} ℕ:mathbb{N} {:{ }:} $:$ %:% &:& #:# \\:backslash
+    ℋ:mathcal{H} ℤ:mathbb{Z} ℕ:mathbb{N} {:{ }:} $:$ %:% &:& #:# \\:backslash
     """.split()  # noqa: SIM905
 )
 _REPLACED = {"−": "-", "′": "'", "″": "''", "–": r"\text{--}", ",": r",\allowbreak ", "^": r"\wedge ", "_": r"\_"}

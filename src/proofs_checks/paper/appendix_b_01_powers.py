@@ -32,7 +32,7 @@ from proofs_checks.theory.classes import (
 from proofs_checks.theory.functions import Slope
 from proofs_checks.theory.symbols import HALF, a, alpha, alpha2, b, beta, beta2, c, delta, e, f, g, gamma, h, k, m, t
 
-_B1 = "lemma-B.1"
+_B1, _PROVED = "lemma-B.1", "Lemma B.1 (a)–(d)"
 _F, _G = At(f, t), At(g, t)
 _FIRST = Map(t, Factor(f) * t ** Exponent(f))
 BY_LENGTH: dict[str, Any] = {"induction": Count(f), "hypothesis": [{"f": Tail(f)}]}
@@ -62,7 +62,7 @@ _POWER = Step(
     hypothesis=[{"m": m - 1, "h": Slope(h), "c": c * e, "e": e - 1}],
 )
 _ALL_ORDERS = Step("R(γ) gives every order.", UpTo(f, m, gamma), [CLASS_R], given=[InR(f, gamma)])
-R_POWER = Step("So it lies in R.", InR(h, e), [_POWER, CLASS_R(f=h, γ=e)], given=_POWER.given, known_as=_B1)
+R_POWER = Step("So it lies in R.", InR(h, e), [_POWER, CLASS_R(f=h, γ=e)], given=_POWER.given, known_as=_PROVED)
 R_SUM = Step(
     "R(γ) holds the sums of members of R(γ) and of smaller classes.",
     InR(h, gamma),
@@ -75,7 +75,7 @@ R_SUM = Step(
         CLASS_R(f=h),
     ],
     given=[InR(f, delta), InR(g, e), gamma <= delta, gamma <= e, equals(h, a * _F + b * _G)],
-    known_as=_B1,
+    known_as=_PROVED,
 )
 Least = function("least({0}, {1})")
 _LEAST = Defined(
@@ -93,7 +93,7 @@ P_IN_R = Step(
         R_SUM(h=f, f=_FIRST, g=Tail(f), a=1, b=1, γ=Least(f, alpha), δ=Exponent(f), e=Least(Tail(f), alpha)),
     ],
     given=[InP(f, alpha, alpha)],
-    known_as=_B1,
+    known_as=_PROVED,
     **BY_LENGTH,
 )
 PART_A = Step(
@@ -101,7 +101,7 @@ PART_A = Step(
     InR(f, alpha),
     [P_IN_R, R_SUM(h=f, g=f, a=1, b=0, γ=alpha, δ=Least(f, alpha), e=Least(f, alpha))],
     given=P_IN_R.given,
-    known_as=_B1,
+    known_as=_PROVED,
 )
 
 _LEFT, _RIGHT = Map(t, At(Slope(f), t) * _G), Map(t, _F * At(Slope(g), t))
@@ -126,7 +126,7 @@ PART_B = Step(
     InR(_FG, gamma + delta),
     [_PRODUCT(h=_FG), _ALL_ORDERS, _ALL_ORDERS(f=g, γ=delta), CLASS_R(f=_FG, γ=gamma + delta)],
     given=[InR(f, gamma), InR(g, delta)],
-    known_as=_B1,
+    known_as=_PROVED,
 )
 
 # The second alternative says that no whole number lies in between.
@@ -141,7 +141,7 @@ P_INCLUSION = Step(
         A_SUM(h=f, f=_FIRST, g=Tail(f), a=1, b=1, α=alpha2, β=beta2),
     ],
     given=[InP(f, alpha, beta), LOWER_BOUNDS],
-    known_as=_B1,
+    known_as=_PROVED,
     **BY_LENGTH,
 )
 PRODUCT_BOUNDS = alpha + alpha2, Min(alpha + beta2, beta + alpha2)
@@ -158,7 +158,7 @@ def _termwise(says: str, other: Any, given: list[Any], first: Any) -> Step:
     whole, head, tail = (Map(t, At(part, t) * other) for part in (f, _FIRST, Tail(f)))
     by = [FIRST_TERM, A_POWER(h=whole, c=0, **_IN_PRODUCT), A_SUM(h=whole, f=head, g=tail, a=1, b=1, **_IN_PRODUCT)]
     given = [InP(f, alpha, beta), *given, alpha <= beta, alpha2 <= beta2]
-    return Step(says, InP(whole, *PRODUCT_BOUNDS), [by, first(head)], given=given, known_as=_B1, **BY_LENGTH)
+    return Step(says, InP(whole, *PRODUCT_BOUNDS), [by, first(head)], given=given, known_as=_PROVED, **BY_LENGTH)
 
 
 _TIMES_A_POWER = _termwise(
@@ -212,7 +212,7 @@ PART_D = Step(
     InR(COMPOSED, alpha * gamma),
     [_CHAIN(h=COMPOSED), _ALL_ORDERS(f=g), CLASS_R(f=COMPOSED, γ=alpha * gamma)],
     given=[InR(g, gamma), *_INNER],
-    known_as=_B1,
+    known_as=_PROVED,
 )
 
 LEADING = a * t**alpha + b * t**beta
@@ -304,6 +304,7 @@ lemma_b1 = Statement(
                 InPR(smooth_rest(alpha * a * t**alpha + beta * b * t**beta), alpha, beta, gamma),
                 cases=SMOOTH_CASES,
                 how=_EXPANDED,
+                is_exact=True,
             ),
             repair=Repair(
                 "The factors α and β do not belong there.",
@@ -319,7 +320,7 @@ lemma_b1 = Statement(
             "(f)",
             "If f = a·t^α + P(α, α) + R(γ) is positive, with a, α, δ > 0 and γ > α, then "
             "f^δ = a^δ·t^(αδ) + P(αδ, αδ) + R(γ − α + αδ).",
-            Sampled(PART_F, cases=POWER_CASES, how=_EXPANDED),
+            Sampled(PART_F, cases=POWER_CASES, how=_EXPANDED, is_exact=True),
             variants=[Variant("a for a^δ", claim=PART_F.claim.subs(a**delta, a))],
         ),
     ],

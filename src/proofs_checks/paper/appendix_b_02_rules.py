@@ -32,7 +32,7 @@ from proofs_checks.theory.classes import (
 )
 from proofs_checks.theory.symbols import HALF, a, alpha, alpha2, b, beta, beta2, delta, e, f, g, gamma, h, t
 
-_B2 = "proposition-B.2"
+_B2, _OUTRIGHT = "proposition-B.2", "Proposition B.2 (a)–(c)"
 _F, _G = At(f, t), At(g, t)
 _ZERO = Map(t, 0)
 
@@ -55,14 +55,14 @@ def _lowered(remainder: Any, order: Any) -> list[Instance]:
 
 
 _IN_F, _IN_G = InQ(f, alpha, beta), InQ(g, alpha2, beta2)
-_ANY_ORDER = Step("Any order will do.", InPR(f, alpha, beta, gamma), [CLASS_Q], given=[_IN_F], known_as=_B2)
+_ANY_ORDER = Step("Any order will do.", InPR(f, alpha, beta, gamma), [CLASS_Q], given=[_IN_F], known_as=_OUTRIGHT)
 _P, _R, _SPLIT_F = _split(_IN_F, gamma)
 INCLUSION = Step(
     "The same sum of powers serves.",
     InQ(f, alpha2, beta2),
     [_SPLIT_F, P_INCLUSION(f=_P), _joined(InQ(f, alpha2, beta2), _P, _R)],
     given=[_IN_F, b1.LOWER_BOUNDS],
-    known_as=_B2,
+    known_as=_OUTRIGHT,
 )
 POWER = Step(
     "A power needs no remainder.",
@@ -73,7 +73,7 @@ POWER = Step(
         _joined(InQ(Map(t, t**e), alpha, beta), Map(t, t**e), _ZERO),
     ],
     given=[Allowed(e, alpha, beta)],
-    known_as=_B2,
+    known_as=_OUTRIGHT,
 )
 _P2, _R2, _SPLIT_G = _split(InQ(g, alpha, beta), gamma)
 _HEADS, _RESTS = (Map(t, a * At(one, t) + b * At(other, t)) for one, other in ((_P, _P2), (_R, _R2)))
@@ -85,7 +85,7 @@ LINEAR = Step(
         _joined(InQ(h, alpha, beta), _HEADS, _RESTS),
     ],
     given=[_IN_F, InQ(g, alpha, beta), equals(h, a * _F + b * _G)],
-    known_as=_B2,
+    known_as=_OUTRIGHT,
 )
 
 
@@ -112,7 +112,7 @@ _SUM = Step(
     _LOWEST,
     as_a_sum(_LOWEST, (1, _IN_F), (1, _IN_G)),
     given=[_IN_F, _IN_G],
-    known_as=_B2,
+    known_as=_OUTRIGHT,
 )
 
 _FAR = Abs(gamma) + Abs(alpha) + Abs(alpha2)
@@ -136,7 +136,7 @@ PRODUCT = Step(
         _joined(InQ(Map(t, _F * _G), *PRODUCT_BOUNDS), _TIMES[0], _OTHERS),
     ],
     given=[_IN_F, _IN_G, alpha <= beta, alpha2 <= beta2],
-    known_as=_B2,
+    known_as=_OUTRIGHT,
 )
 
 

@@ -2,17 +2,23 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy
 from sympy.printing.precedence import precedence
 from sympy.printing.str import StrPrinter
 
-from proofs_checks.proving.formulas import ForAll, Iff, Map, free_symbols
+from proofs_checks.proving.formulas import Constant, ForAll, Iff, Map, free_symbols
 from proofs_checks.proving.steps import Assumed, Defined, Fact, Step, chain
 
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _SUPERSCRIPTS = {"2": "²", "3": "³", "4": "⁴"}
+_SHORTER = (
+    (r"\(1·\(1 − t\)\)", "(1 − t)"),
+    (r"\(\(−1\)·\(1 − t\)\)", "(t − 1)"),
+    (r"= 0·t\^(\S+|\([^=]*?\)) \+ Q", "∈ Q"),
+)
 _RANGES = (
     ("odd", "odd"),
     ("even", "even"),
@@ -111,7 +117,10 @@ def as_text(formula: Any) -> str:
     >>> as_text(sympy.Implies(a > 1, a ** (a - 1) * sympy.sqrt(2) >= 1))
     'a > 1 ⇒ √2·a^(a − 1) ≥ 1'
     """
-    return _Printer().doprint(sympy.S(formula)).replace("*", "·").replace("-", "−")
+    text = _Printer().doprint(sympy.S(formula)).replace("*", "·").replace("-", "−")
+    for long, short in _SHORTER:
+        text = re.sub(long, short, text)
+    return text
 
 
 def _ranged(symbol: sympy.Symbol) -> str:
@@ -119,10 +128,11 @@ def _ranged(symbol: sympy.Symbol) -> str:
     return f"{symbol.name} {next(ranges, '')}".strip()
 
 
+@lru_cache(maxsize=2048)
 def stated(fact: Fact) -> str:
     """Write a fact with the ranges of its symbols and its conditions."""
     ranges: dict[str, list[str]] = {}
-    for symbol in sorted(free_symbols(fact.formula), key=str):
+    for symbol in sorted((v for v in free_symbols(fact.formula) if not isinstance(v, Constant)), key=str):
         ranges.setdefault(_ranged(symbol).removeprefix(symbol.name), []).append(symbol.name)
     conditions = [", ".join(names) + text for text, names in ranges.items() if text]
     conditions += [as_text(condition) for condition in fact.given if condition is not sympy.true]
@@ -131,43 +141,36 @@ def stated(fact: Fact) -> str:
 
 @dataclass(frozen=True)
 class Line:
-    """One fact of a written proof."""
+    """One fact of a written proof. `cites` holds the places of earlier lines."""
 
-    label: str
+    source: str
     says: str
     formula: str
-    reason: str
+    method: str = ""
+    cites: tuple[int, ...] = ()
 
-    @property
-    def heading(self) -> str:
-        """What the fact says, and why it holds."""
-        return f"{self.says.removesuffix('.')} ({self.reason}):"
+
+STEP, NOT_PROVED = "step", "not proved here"
 
 
 def written(step: Step) -> tuple[Line, ...]:
-    """Write out a proof: first what it takes from elsewhere, then its own steps."""
-    facts = chain(step, whole=False)
-    own = [fact for fact in facts if isinstance(fact, Step) and fact.known_as in ("", step.known_as)]
-    taken = [fact for fact in facts if fact not in own]
-    labels = {fact: f"[{number}]" for number, fact in enumerate(taken, 1)}
-    labels |= {fact: f"({number})" for number, fact in enumerate(own, 1)}
-    lines = [Line(labels[fact], fact.says, stated(fact), _source(fact)) for fact in taken]
-    return (*lines, *(Line(labels[fact], fact.says, stated(fact), _reason(fact, labels)) for fact in own))
+    """Write out a proof, with what it takes from elsewhere. Its last line is the claim."""
+    facts, lines = chain(step, whole=False), []
+    for fact in facts:
+        if isinstance(fact, Step) and fact.known_as in ("", step.known_as):
+            cites = tuple(sorted({facts.index(citation.fact) for citation in fact.citations}))
+            lines.append(Line(STEP, fact.says, stated(fact), _method(fact), cites))
+        else:
+            sources = {Defined: "definition", Assumed: NOT_PROVED, Textbook: "textbook"}
+            source = f"proved with {fact.known_as}" if isinstance(fact, Step) else sources[type(fact)]
+            lines.append(Line(source, fact.says, stated(fact)))
+    return tuple(lines)
 
 
-def _source(fact: Fact) -> str:
-    if isinstance(fact, Step):
-        return f"proved in {fact.known_as}"
-    return "definition" if isinstance(fact, Defined) else "NOT PROVED HERE" if isinstance(fact, Assumed) else "textbook"
-
-
-def _reason(step: Step, labels: dict[Fact, str]) -> str:
-    cited = ", ".join(
-        sorted({labels[c.fact] for c in step.citations}, key=lambda label: (-ord(label[0]), len(label), label))
-    )
+def _method(step: Step) -> str:
     ways = [
+        "by algebra" * isinstance(step, Identity),
         f"by induction on {as_text(step.induction)}" if step.induction is not None else "",
-        f"in the exhaustive cases {'; '.join(map(as_text, step.cases))}" if step.cases else "",
-        f"from {cited}" if cited else "",
+        f"in {len(step.cases)} cases that are shown to be exhaustive" * bool(step.cases),
     ]
-    return ", ".join(filter(None, ways)) or step.reason
+    return ", ".join(filter(None, ways))

@@ -3,79 +3,58 @@
 import math
 from collections.abc import Sequence
 
-import sympy
 from mpmath import mp, mpf
-from sympy import Expr, Rational
+from sympy import And, Expr, Rational, sqrt
 
-import symbolic_nk as nk
-from proofs_checks import Exact, Growth, Hypothesis, Inequality, Part, Statement, Variant, grid
-from proofs_checks.definitions.polynomials import exact_hermite_coefficient
-from proofs_checks.integrals.branches import literal, reference
-from proofs_checks.integrals.gaussian import hermite_coefficients
+from proofs_checks import Growth, Hypothesis, Inequality, Part, Proof, Statement, Variant, grid
 from proofs_checks.integrals.quadrature import integral, real
-from proofs_checks.paper.shared_duals import ENDS, HALF, mass, random_piecewise
+from proofs_checks.proving.formulas import At, Eq, ForAll, If, Map, function, predicate
+from proofs_checks.proving.steps import Defined, Step, Textbook
+from proofs_checks.theory.activations import LEMMA_C2
+from proofs_checks.theory.functions import PseudoDerivative, SquareIntegrable
+from proofs_checks.theory.hermite import Hermite
+from proofs_checks.theory.symbols import HALF, f, g, m, n, q, u, v
 
-COUNT = 128
-DIFFERENTIABLE = Hypothesis("f has an m-fold pseudo-derivative", lambda phi, m: phi.smoothness >= m)
-
-
-def lowered(f: str, m: int, root: Expr = HALF) -> list[Expr]:
-    top = literal(f).derivative(m)
-    return [exact_hermite_coefficient(top, n - m) / sympy.ff(n, m) ** root for n in range(m, m + 6)]
-
-
-def weighted_squares(phi: nk.Activation, m: int, digits: int) -> mpf:
-    coefficients = nk.hermite_coefficients(phi, COUNT, digits=digits + 2)
-    return mp.fsum(math.perm(n, m) * a**2 for n, a in enumerate(coefficients))
-
+_Iterated = predicate("{0} is an {2:()}-fold pseudo-derivative of {1}")
+_Smaller = predicate("|{0}| = o((n + 1)^(−{1:()})) at every index")
+_FIRST = function("first({0}, {1}, {2})")(g, f, m)
+_ITERATED = Defined(
+    "repeated pseudo-derivatives",
+    And(If(Eq(m, 0), Eq(g, f)), If(m >= 1, And(PseudoDerivative(_FIRST, f), _Iterated(g, _FIRST, m - 1)))),
+    given=[_Iterated(g, f, m)],
+)
+_OWN, _NEXT = Map(n, Hermite(n, f)), Map(n, Hermite(n, _FIRST))
+_BESSEL = Textbook("Bessel's inequality", _Smaller(_OWN, 0), given=[SquareIntegrable(f)])
+_SHIFTED = Textbook(
+    "the rules of the o-notation",
+    _Smaller(v, q + HALF),
+    given=[_Smaller(u, q), ForAll(n, Eq(At(v, n + 1), At(u, n) / sqrt(n + 1)))],
+)
+_C13 = Step(
+    "Each integration shifts the coefficients and divides them by √n.",
+    And(_Smaller(_OWN, m / 2), SquareIntegrable(f)),
+    [_ITERATED, _BESSEL, LEMMA_C2(g=_FIRST), _SHIFTED(u=_NEXT, v=_OWN, q=(m - 1) / 2)],
+    given=[_Iterated(g, f, m), SquareIntegrable(g)],
+    induction=m,
+    hypothesis=[{"m": m - 1, "f": _FIRST}],
+)
 
 lemma_c13 = Statement(
     "lemma-C.13",
     "Hermite coefficients of smooth functions",
-    hypotheses=["f has an m-fold pseudo-derivative in L²(N(0, 1))"],
     uses=["definition-A.2", "definition-C.1", "lemma-C.2"],
     notes=["The transcription has “< o_m”; it is read as “= o” at every index, as in Definition A.2."],
     parts=[
         Part(
-            "identity",
-            "a_n(f) = a_(n−m)(f⁽ᵐ⁾)/√(n(n−1)⋯(n−m+1)) for n ≥ m, as the proof has it.",
-            Exact(
-                how="The library's a_n(f), against a_(n−m)(f⁽ᵐ⁾) from the moments of a half-line.",
-                cases=[{"f": f, "m": m} for m in range(4) for f in random_piecewise(2, seed=13, smoothness=m)],
-                computed=lambda f, m: [nk.hermite_coefficient(f, n) for n in range(m, m + 6)],
-                claimed=lowered,
-            ),
-            variants=[Variant("without the root", claimed=lambda f, m: lowered(f, m, root=1))],
-        ),
-        Part(
-            "summability",
-            "|a_n(f)| = o((n+1)^(−m/2)).",
-            Inequality(
-                how=f"The terms n(n−1)⋯(n−m+1)·a_n² tend to 0 if their sums are bounded: with the library's"
-                f" first {COUNT} coefficients they stay within E[(f⁽ᵐ⁾)²], computed in mpmath.",
-                cases=grid(phi=["relu", "heaviside", "elu", "hardswish", "softsign", "tanh"], m=range(4)),
-                where=[DIFFERENTIABLE],
-                smaller=weighted_squares,
-                larger=lambda phi, m, digits: mass(literal(phi).derivative(m), digits),
-            ),
-            variants=[Variant("m derivatives almost everywhere are enough", drop=[DIFFERENTIABLE])],
-        ),
-        Part(
-            "rate",
-            "|a_n(f)| = o((n+1)^(−m/2)).",
-            Growth(
-                how="The exponent fitted to Hermite coefficients by quadrature in mpmath, for the roughest"
-                " reference activation that meets the hypothesis, f = s_m.",
-                cases=grid(m=range(5)),
-                at=lambda m: range(49 + m % 2, COUNT, 8),
-                computed=lambda m, at: [hermite_coefficients(reference(m), COUNT)[n] for n in at],
-                claimed=lambda m: Rational(-m, 2),
-                relation="o",
-            ),
-            variants=[Variant("o((n+1)^(−m/2−3/4))", claimed=lambda m: Rational(-2 * m - 3, 4))],
-        ),
+            "",
+            "If f has an m-fold pseudo-derivative in L²(N(0, 1)), then |a_n(f)| = o((n+1)^(−m/2)).",
+            Proof(_C13),
+            variants=[Variant("the exponent −m", claim=_Smaller(_OWN, m))],
+        )
     ],
 )
+
+ENDS = (1, -1)
 
 
 def majorant(order: int, decay: Expr) -> mpf:

@@ -66,7 +66,6 @@ REGULAR_LAYER = Step(
     And(Continuous(g), Regular(g), Positive(layer_dual())),
     [_AFFINE, SMOOTH_INSIDE(φ=_PSI), networks.POSITIVE_DUAL(f=_PSI), networks.POSITIVE_IS_CONTINUOUS(f=layer_dual())],
     given=[Admissible(phi), L >= 2],
-    known_as=D9,
 )
 POSITIVE_DEPTH = Step(
     "So G_L is a power series without negative coefficients.",
@@ -79,7 +78,6 @@ POSITIVE_DEPTH = Step(
     given=[Admissible(phi)],
     induction=L,
     cases=[Eq(L, 1), L >= 2],
-    known_as=D9,
 )
 
 Own = function("c_{1:()}")

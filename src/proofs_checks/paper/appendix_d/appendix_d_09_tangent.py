@@ -46,9 +46,8 @@ RECURSION = Step(
     ),
     [GAIN, NTK, NNGP, NORMALISED(L=[L, L - 1])],
     given=[*_DEEP, Abs(x) <= 1],
-    known_as=D9,
 )
-FIRST = Step("H_1 is a line.", Eq(At(Ntk(phi, 1), x), sigma_b**2 + _WEIGHT * x), [NTK(L=1), NNGP(L=1)], known_as=D9)
+FIRST = Step("H_1 is a line.", Eq(At(Ntk(phi, 1), x), sigma_b**2 + _WEIGHT * x), [NTK(L=1), NNGP(L=1)])
 _IN_L2 = [POSITIVE_VARIANCE(L=L - 1), activations.BOUNDED_BY_POWERS(a=LAST)]
 POSITIVE_FACTORS = Step(
     "W_L and the layer's own part are power series without negative coefficients.",
@@ -60,7 +59,6 @@ POSITIVE_FACTORS = Step(
         networks.POSITIVE_COMPOSITION(h=OWN_PART, g=layer_dual(), f=BEFORE, a=sigma_b**2, b=_WEIGHT),
     ],
     given=_DEEP,
-    known_as=D9,
 )
 POSITIVE_NTK = Step(
     "So is H_L.",
@@ -74,7 +72,6 @@ POSITIVE_NTK = Step(
     ],
     given=[Admissible(phi)],
     induction=L,
-    known_as=D9,
 )
 _LARGEST_AT_ONE = Step(
     "By Lemma C.3 (c), both are largest at 1.",

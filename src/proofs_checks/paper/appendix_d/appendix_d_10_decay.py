@@ -6,7 +6,8 @@ from typing import Any
 from sympy import Abs, And, Min, Not, Or, floor
 
 from proofs_checks import Part, Proof, Statement, Variant
-from proofs_checks.decay.networks import DEFINED, NETWORKS, WITHIN_REACH, crossed
+from proofs_checks.decay.networks import BIAS_FREE, DEFINED, NETWORKS, UNEVEN, WITHIN_REACH, crossed, network
+from proofs_checks.integrals.branches import reference
 from proofs_checks.paper import appendix_b_03_ends as rules
 from proofs_checks.paper.appendix_d import appendix_d_03_parity as d4
 from proofs_checks.paper.appendix_d import appendix_d_09_boundary as d9
@@ -281,9 +282,17 @@ POLYNOMIAL = {kind: _for_any(kind, _polynomial(kind), Not(IsZero(kind.simplified
 VANISHING = {kind: _vanishing(kind) for kind in KINDS}
 
 
+# Wrong formulas for the exponent can agree with the right one up to L = 4 and s = 3.
+_FAR_OUT = [
+    network("sign", 5, UNEVEN, d=1),
+    network("sign", 5, BIAS_FREE, d=2),
+    network(reference(4), 3, BIAS_FREE, d=1),
+]
+
+
 def cases(kind: Kind, step: Step) -> list[dict[str, Any]]:
     """Return the networks of a cross-check, each with the values to try for the step's other symbols."""
-    found = crossed(NETWORKS, kind=[kind.name])
+    found = crossed([*NETWORKS, *_FAR_OUT], kind=[kind.name])
     for symbol, values in {m: range(1, 7), r: [0, 1], q: [9], n: [3]}.items():
         found = crossed(found, **{symbol.name: values}) if symbol in step.formula.free_symbols else found
     return found

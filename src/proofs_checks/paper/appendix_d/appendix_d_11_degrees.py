@@ -141,7 +141,7 @@ def _from_parity(parity: int) -> Any:
 
 
 def _top_power(parity: int) -> tuple[Step, Step]:
-    """Return the steps that of g's powers of one parity, the top one gives the most, or far ones as much as one likes."""
+    """Return the steps that of g's powers of one parity, the top one gives the most, or far ones give enough."""
     top, own, cases = (
         Degree(g, parity),
         Degree(PowerOf(f, i), r),

@@ -154,7 +154,7 @@ remark_10 = Statement(
         Part(
             "finite s",
             "For 1 ≤ s < ∞ the RKHS has the order d/2 + s − 1/2 for the NTK and d/2 + s + 1/2 for the NNGP.",
-            Proof(_FINITE, cases=[_RELU]),
+            Proof(_FINITE, cases=[_RELU, named("relu", 2, BIAS_FREE, d=1, m=1)]),
             variants=[Variant("for any network", claim=_sobolev(NTK))],
         ),
         Part(
@@ -225,7 +225,7 @@ def _polynomial_part(name: str, claim: str, family: list[Any], parity: Any, degr
     by = [TABLE_1, PROPOSITION_5, RAISED(z=degree, n=[0, 1]), [d10.POLYNOMIAL[kind](r=parity) for kind in KINDS]]
     step = Step("That part of φ is a polynomial.", ends(degree), by, given=[*family, Eq(L, 2)])
     return Part(
-        name, claim, Proof(step, cases=cases), variants=[Variant("up to two degrees more", claim=ends(degree + 2))]
+        name, claim, Proof(step, cases=cases), variants=[Variant("up to two degrees fewer", claim=ends(degree - 2))]
     )
 
 

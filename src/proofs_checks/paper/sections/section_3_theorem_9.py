@@ -1,5 +1,6 @@
 """Theorem 9, the main result: the RKHS of a neural kernel, case by case, from Theorem D.10."""
 
+from itertools import pairwise
 from typing import Any
 
 from sympy import And, Min, Not, Or
@@ -87,7 +88,7 @@ def _smooth(kind: Kind, within: Any) -> Step:
 
     def facts(parity: Any) -> Any:
         parts = [[spaces.Part(space, each) for each in _BOTH] for space in chain]
-        summed = [spaces.PARTWISE(a=a, b=b, u=u, v=v) for (a, b), (u, v) in zip(parts, parts[1:], strict=False)]
+        summed = [spaces.PARTWISE(a=a, b=b, u=u, v=v) for (a, b), (u, v) in pairwise(parts)]
         return d10.SMOOTH[kind](r=parity, q=2 * q), BY_EIGENVALUES(f=kind.network(phi, L), r=parity), summed
 
     claim = And(Inside(within(chain[0]), chain[1]), Inside(chain[1], within(chain[2])))
@@ -165,13 +166,11 @@ def _proof(kind: Kind, step: Step, claim: Any = None) -> Proof:
 
 def _gaps(kind: Kind) -> Repair:
     return Repair(
-        "Without bias, the degrees of the other parity than m end at m^(L−1) − m + m′, where m′ is the degree of "
-        "φ's part of that parity, as in Theorem D.10 (3.1). The printed space is right with a bias, or if m′ = m − 1.",
+        "Without bias the other parity ends at m^(L−1) − m + m′, for φ's degree m′ in it, as in Theorem D.10 (3.1).",
         kind=ERROR,
         printed=f"If s = ∞ and φ is a polynomial of degree m, then H_(k_L^{kind.name}) ≅ P_(m^(L−1)).",
         example="For φ = x³ + 1 without bias and L = 3, the space P_9 holds the harmonics of degree 8, but μ_8 = 0.",
-        main_theorem="It concerns only bias-free polynomial activations with a gap below their top degree; "
-        "every Sobolev rate stands.",
+        main_theorem="It concerns only bias-free polynomial activations with m′ < m − 1; every Sobolev rate stands.",
         claim=POLYNOMIAL[kind, "i"].claim,
     )
 
