@@ -10,7 +10,7 @@ from sympy.printing.precedence import precedence
 from sympy.printing.str import StrPrinter
 
 from proofs_checks.proving.formulas import Constant, ForAll, Iff, Map, free_symbols
-from proofs_checks.proving.steps import Assumed, Defined, Fact, Step, chain
+from proofs_checks.proving.steps import Assumed, Defined, Fact, Identity, Step, Textbook, chain
 
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _SUPERSCRIPTS = {"2": "²", "3": "³", "4": "⁴"}

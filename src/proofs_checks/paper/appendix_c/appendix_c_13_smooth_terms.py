@@ -1,4 +1,4 @@
-"""Appendices C.4 and C.5: smooth functions have small Hermite coefficients, and φ_m is smooth."""
+"""Appendix C.4: smooth functions have small Hermite coefficients, and series with small coefficients are smooth."""
 
 import math
 from collections.abc import Sequence
