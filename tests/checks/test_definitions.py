@@ -5,15 +5,14 @@ import sympy
 from mpmath import mp, mpf
 
 import symbolic_nk as nk
-from proofs_checks.definitions.duals import density_integral, dual, mixed_dual
+from proofs_checks.definitions.duals import dual, mixed_dual
 from proofs_checks.definitions.kernels import Network
 from proofs_checks.definitions.polynomials import polynomial_eigenvalue, polynomial_kernels
 from proofs_checks.definitions.sphere import eigenvalues
-from proofs_checks.integrals.branches import branches, literal, reference
-from proofs_checks.integrals.extrapolation import boundary_coefficients
+from proofs_checks.integrals.branches import branches, literal
 from proofs_checks.integrals.gaussian import mean, second_moment
 from proofs_checks.integrals.plane import Plane
-from proofs_checks.integrals.quadrature import NotConverged, integral, real, working
+from proofs_checks.integrals.quadrature import NotConverged, gauss_legendre, integral, real, working
 from symbolic_nk import t, x
 
 RELU = branches(0, 0, x)
@@ -74,11 +73,18 @@ def test_smooth_mixed_duals(rho):
 
 
 def test_the_three_integrals_agree():
-    assert close(density_integral(BUMPY, ELU, "-1/2"), mixed_dual(BUMPY, ELU, "-1/2"))
-    with working(30):
-        plane = Plane(BUMPY, mpf(1), ELU, mpf(2), 30)
+    with working(15):
+        # The definition itself: the density of a normal pair of correlation −1/2, on a grid.
+        nodes, weights = gauss_legendre(15).on([-10, -4, -mp.sqrt(2), 0, mp.one / 3, 4, 10])
+        left, right = (
+            [w * f.function()(u) * mp.exp(-2 * u * u / 3) for u, w in zip(nodes, weights, strict=True)]
+            for f in (BUMPY, ELU)
+        )
+        rows = [mp.fdot(right, [mp.exp(-2 * u * v / 3) for v in nodes]) for u in nodes]
+        assert close(mp.fdot(left, rows) / (mp.pi * mp.sqrt(3)), mixed_dual(BUMPY, ELU, "-1/2"), 14)
+        plane = Plane(BUMPY, mpf(1), ELU, mpf(2), 15)
         for rho in map(mpf, ["0.93", "0.999", "0.9999999999"]):
-            assert close(plane(rho), mixed_dual(BUMPY, ELU, rho, (1, 2)))
+            assert close(plane(rho), mixed_dual(BUMPY, ELU, rho, (1, 2)), 15)
 
 
 def test_skip_and_normalize_off_the_sphere():
@@ -115,22 +121,11 @@ def test_eigenvalues_of_a_root():
     )
 
 
-def test_a_missing_power_shows_in_the_error():
-    def kappa(rho):
-        return dual(reference(0), rho)
-
-    root = boundary_coefficients(kappa, 1, [k / 2 for k in range(16)])[1]
-    assert close(root.value, -1 / (mp.pi * mp.sqrt(2)), 20) and root.error < 1e-20
-    assert boundary_coefficients(kappa, 1, range(16))[1].error > 1e-3
-
-
 def test_refusals():
     with pytest.raises(NotConverged):
         integral(lambda y: 1 / y, [0, 1], digits=15)
     with pytest.raises(nk.InvalidInput):
         dual(RELU, "1.001")
-    with pytest.raises(nk.InvalidInput):
-        density_integral(RELU, RELU, "0.9")
 
 
 def test_a_tiny_eigenvalue_has_digits_of_its_own():

@@ -15,7 +15,6 @@ import symbolic_nk as nk
 from proofs_checks import Exact, Growth, Holds, Inequality, Limit, Membership, Numerical, P, Q, R, Statistical
 from proofs_checks.definitions.boundedness import LEFT, LINE, RIGHT, Bounded
 from proofs_checks.definitions.circle import Neuron, fourier_coefficients
-from proofs_checks.definitions.power_sums import Expansion, power_of, t
 
 a, n = sympy.Symbol("a"), sympy.Symbol("n", integer=True)
 HALF = sympy.S.Half
@@ -184,13 +183,7 @@ def test_the_bounds_of_p_and_q_are_strict_and_that_of_r_is_not(space, expected):
 
 def test_a_short_expansion_settles_nothing():
     with pytest.raises(nk.Undecided):
-        Q(0, 2).excludes(Expansion({1: 1}, 2))
-
-
-def test_the_binomial_series_agrees_with_sympy():
-    inner = 4 * t + t**2 - t**3
-    terms = power_of(inner, HALF, 4).terms
-    assert sum(c * t**e for e, c in terms.items()) == sympy.sqrt(inner).series(t, 0, 4).removeO()
+        Q(0, 2).excludes(nk.Series({1: 1}, 2))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import sympy
 from sympy import S
 
 from proofs_checks.cases import Case, Hypothesis
-from proofs_checks.definitions.networks import KINDS, POINTS, Net  # noqa: F401
 from proofs_checks.integrals.branches import Branches, branches, literal, repu
 from symbolic_nk.symbols import x
 
@@ -15,10 +14,6 @@ BIASED: Case = {"sigma_w": 1, "sigma_b": 1, "sigma_i": 1}
 UNEVEN: Case = {"sigma_w": S(3) / 2, "sigma_b": S.Half, "sigma_i": 2}
 ZERO_INITIALISED: Case = {"sigma_w": 1, "sigma_b": S.Half, "sigma_i": 0}
 BIAS_FREE: Case = {"sigma_w": 1, "sigma_b": 0, "sigma_i": 0}
-
-
-def of_net(function: Any) -> Any:
-    return function
 
 
 def network(phi: Any, depth: int = 2, sigmas: Case = BIASED, **more: Any) -> dict[str, Any]:
@@ -68,13 +63,10 @@ NETWORKS = [
 ]
 
 DEFINED = Hypothesis("φ is continuous, for the NTK", lambda net: net.kind == "NNGP" or not net.jumps)
-NO_BIAS = Hypothesis("σ_b²σ_i² = 0 for the NNGP, σ_b² = 0 for the NTK", lambda net: not net.has_bias)
-HAS_PARITY = Hypothesis("φ is even or odd", has_parity)
 KINK_ELSEWHERE = Hypothesis("φ has a kink away from 0", lambda phi: any(kink != 0 for kink in phi.kinks))
 TWO_LAYERS = Hypothesis("L = 2", lambda depth: depth == 2)
 NOT_CONSTANT = Hypothesis("φ is not constant", lambda phi: phi.degree != 0)
 POLYNOMIAL = Hypothesis("φ is a polynomial", lambda phi: phi.degree is not None)
-DISCONTINUOUS = Hypothesis("s = 0", lambda phi: phi.smoothness == 0)
 KINKED = Hypothesis("1 ≤ s < ∞", lambda phi: 1 <= phi.smoothness < sympy.oo)
 SMOOTH = Hypothesis("s = ∞ and φ is no polynomial", lambda phi: phi.smoothness == sympy.oo and phi.degree is None)
 WITHIN_REACH = Hypothesis(

@@ -8,15 +8,13 @@ from mpmath import mp, mpf
 
 from proofs_checks.integrals.branches import Branches, literal
 from proofs_checks.integrals.gaussian import (
-    first_edges,
     hermite_coefficients,
     product_mean,
     rounded,
     second_moment,
-    standardized,
 )
 from proofs_checks.integrals.plane import LEAST_CORRELATION, Plane
-from proofs_checks.integrals.quadrature import DIGITS, gauss_legendre, real, refine, working
+from proofs_checks.integrals.quadrature import DIGITS, real, working
 from proofs_checks.integrals.rectangles import MAX_REACH, reach, rectangle_mean
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.progress import require_time
@@ -79,37 +77,6 @@ def _turned(g: Branches) -> tuple[int, Branches]:
     """Write x ↦ g(−x) as a sign times a function, which is g itself if g is plainly even or odd."""
     reflected = g.reflected()
     return (-1, g) if reflected == g.map(neg) else (1, reflected)
-
-
-def density_integral(f: Any, g: Any, rho: Any, digits: int = DIGITS) -> mpf:
-    """Integrate f(u)·g(v) against the density of a standard normal pair, on a grid, for |ρ| ≤ 1/2.
-
-    It rests on no formula at all, so it judges the claims that `mixed_dual` takes for granted.
-    """
-    with working(digits):
-        rho = real(rho)
-        if abs(rho) > 0.5:
-            raise InvalidInput("The grid resolves the density only for |ρ| ≤ 1/2. Use mixed_dual.")
-        spread = 1 - rho**2
-
-        def axis(phi: Branches) -> tuple[list[mpf], list[mpf]]:
-            h, breaks = standardized(phi, mp.one)
-
-            def weighted(u: mpf) -> mpf:
-                return h(u) * mp.exp(-u * u / 2)
-
-            edges = refine(weighted, first_edges(weighted, breaks, mp.one, digits), digits)
-            nodes, weights = gauss_legendre(digits).on(edges)
-            return nodes, [w * h(u) * mp.exp(-u * u / 2 / spread) for u, w in zip(nodes, weights, strict=True)]
-
-        (us, left), (vs, right) = axis(literal(f)), axis(literal(g))
-
-        def row(slope: mpf) -> mpf:
-            require_time()
-            return mp.fdot(right, [mp.exp(slope * v) for v in vs])
-
-        rows = [row(rho * u / spread) for u in us]
-        return mp.fdot(left, rows) / (2 * mp.pi * mp.sqrt(spread))
 
 
 class _Series(NamedTuple):

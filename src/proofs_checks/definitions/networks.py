@@ -65,19 +65,6 @@ class Net:
         """The exponents of κ at ±1 are multiples of this: each discontinuous layer takes a square root."""
         return sympy.Rational(1, 2 ** max(self.jumps, 1))
 
-    @property
-    def kernel(self) -> Any:
-        from proofs_checks.library.derived import kernel_of
-
-        return kernel_of(self)
-
-    def finite(self, width: int, seed: int) -> Any:
-        import symbolic_nk as nk
-
-        return nk.FiniteNetwork(
-            [p.expr for p in self.activations], [2, *[width] * len(self.activations), 1], seed, **self.options
-        )
-
     def judge(self, digits: int) -> Network:
         return Network(self.activations, **self.options, digits=digits)
 

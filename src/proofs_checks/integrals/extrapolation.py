@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from mpmath import mp, mpf
 
-from proofs_checks.integrals.quadrature import DIGITS, Function, real, working
+from proofs_checks.integrals.quadrature import DIGITS, real, working
 
 
 class Estimate(NamedTuple):
@@ -29,23 +29,3 @@ def fit_powers(
         full = mp.lu_solve(rows, column)
         short = mp.lu_solve([row[:-1] for row in rows[1:]], column[1:])
         return [Estimate(a / unit**p, abs(a - b) / unit**p) for a, b, p in zip(full, short, powers, strict=False)]
-
-
-def boundary_coefficients(
-    kappa: Function, at: int, exponents: Sequence[Any], digits: int = DIGITS, largest: Any = "1/1000"
-) -> list[Estimate]:
-    """Fit κ(at·(1 − ε)) = Σ c_i·ε^exponents[i] on 0 < ε ≤ `largest`; return all c_i but the last.
-
-    κ must have `digits` digits. If it has a power that the list lacks, the values mean nothing and the
-    errors no longer come near 10^(−digits).
-
-    >>> root = boundary_coefficients(mp.acos, 1, [k / 2 for k in range(16)])[1]
-    >>> mp.nstr(root.value**2, 15), root.error < 1e-20
-    ('2.0', True)
-    """
-    with working(digits):
-        size = len(exponents)
-        # Chebyshev points in √ε keep the fit well conditioned.
-        steps = [real(largest) * mp.cospi(mpf(2 * i + 1) / (4 * size)) ** 4 for i in range(size)]
-        points = [at * (1 - step) for step in steps]
-        return fit_powers([1 - at * p for p in points], [kappa(p) for p in points], exponents, digits)

@@ -10,7 +10,7 @@ from sympy.printing.precedence import precedence
 from sympy.printing.str import StrPrinter
 
 from proofs_checks.proving.formulas import Constant, ForAll, Iff, Map, free_symbols
-from proofs_checks.proving.steps import Assumed, Defined, Fact, Identity, Step, Textbook, chain
+from proofs_checks.proving.steps import Assumed, Defined, Fact, Step, Textbook, chain
 
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _SUPERSCRIPTS = {"2": "²", "3": "³", "4": "⁴"}
@@ -169,7 +169,7 @@ def written(step: Step) -> tuple[Line, ...]:
 
 def _method(step: Step) -> str:
     ways = [
-        "by algebra" * isinstance(step, Identity),
+        step.method,
         f"by induction on {as_text(step.induction)}" if step.induction is not None else "",
         f"in {len(step.cases)} cases that are shown to be exhaustive" * bool(step.cases),
     ]

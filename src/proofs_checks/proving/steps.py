@@ -130,9 +130,9 @@ class Step(Fact):
     is_doubted: bool = field(default=False)  # A wrong variant is given less work, since it is expected to fail.
 
     @property
-    def reason(self) -> str:
-        """How it is shown, where it cites nothing."""
-        return "by algebra" if isinstance(self, Identity) else "by arithmetic"
+    def method(self) -> str:
+        """How it is shown, if not by Z3."""
+        return "by algebra" * isinstance(self, Identity)
 
     @cached_property
     def citations(self) -> list[Instance]:

@@ -66,7 +66,7 @@ class Cells(Step):
     """Cells of Table 1. sympy differentiates the formulas, and Z3 shows that the deciding number is never 0."""
 
     @property
-    def reason(self) -> str:
+    def method(self) -> str:
         names = {Glued: "φ", EvenPart: "φ_even", OddPart: "φ_odd"}
         parts = {cell.args[0].func: cell.args[0] for cell in And.make_args(unfolded(self.claim))}
         return "; ".join(f"{name}: {derived(parts[kind])[2]}" for kind, name in names.items() if kind in parts)

@@ -14,7 +14,7 @@ from proofs_checks.decay.formulas import Formula
 from proofs_checks.decay.measured import LEAST_DIGITS
 from proofs_checks.decay.networks import crossed
 from proofs_checks.integrals.quadrature import real
-from symbolic_nk import t
+from symbolic_nk.symbols import t
 
 u = sympy.Symbol("t", positive=True)
 any_nu = sympy.Symbol("ν", positive=True)
