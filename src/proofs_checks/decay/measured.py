@@ -123,7 +123,7 @@ def _infinitely_many(subject: Subject, d: int, parity: int, law: Law) -> Outcome
 
 def _at_the_ends(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
     nu = (law.value - d) / 2
-    values = _differences(subject, parity, max(3, int(nu) + 1 + int(nu > 3)))
+    values = _differences(subject, parity, 3 if nu < 3 else int(nu) + 2)
     outcome = Growth(computed=values, at=STEPS, claimed=nu, step=subject.unit, tolerance=TOLERANCE).examine({})
     return Outcome(outcome.holds, f"at ±1, {outcome.figures}", f"exponent at ±1 within {TOLERANCE}")
 
