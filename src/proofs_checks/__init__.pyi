@@ -7,6 +7,7 @@ from .evidence.numerical import Inequality, Numerical
 from .evidence.proof import Proof
 from .evidence.statistical import Statistical
 from .hypotheses import ASSUMPTION_4, FINITE_SMOOTHNESS
+from .proving.steps import Identity, Step
 from .results import PartResult, Result, Results, Verdict
 from .runner import check, check_all, verify
 from .statement import (
@@ -37,6 +38,7 @@ __all__ = [
     "Growth",
     "Holds",
     "Hypothesis",
+    "Identity",
     "Inequality",
     "Limit",
     "Membership",
@@ -54,6 +56,7 @@ __all__ = [
     "Results",
     "Statement",
     "Statistical",
+    "Step",
     "Variant",
     "Verdict",
     "check",

@@ -51,6 +51,10 @@ def test_the_full_run_needs_no_library_and_matches_the_page_and_the_note(sabotag
     strengths = [result.strength for result in paper]
     assert strengths.count("proved") >= 15
     assert strengths.count("proved") + strengths.count("proved from") >= 30
+    assert results["theorem-D.10"].strength == results["theorem-9"].strength == "proved from"
+    outright = [result for result in paper if result.strength == "proved"]
+    trusted = {name for result in outright for name in result.trusts if name in PAPER_ORDER}
+    assert trusted <= {result.id for result in outright}
 
     files = page_files(results)
     labels = {node.text for node in ElementTree.fromstring(files["uses.svg"]).iter()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy
@@ -9,7 +10,7 @@ import sympy
 from proofs_checks.cases import Case, show, value_of
 from proofs_checks.evidence.base import Evidence, Outcome, counted
 from proofs_checks.proving.evaluation import evaluate
-from proofs_checks.proving.formulas import free_symbols, in_range, unfolded
+from proofs_checks.proving.formulas import Constant, free_symbols, in_range, unfolded
 from proofs_checks.proving.printing import Line, as_text, written
 from proofs_checks.proving.steps import Assumed, Fact, Step, Textbook, chain
 
@@ -34,7 +35,7 @@ class Sampled(Evidence):
     given: Sequence[Any] | None = None
     is_exact: bool = field(default=False, kw_only=True)  # Whether the meanings of its notions round nothing.
 
-    @property
+    @cached_property
     def last(self) -> Any:
         """The fact, with the claim that is being tried."""
         claim = self.step.claim if self.claim is None else self.claim
@@ -44,9 +45,14 @@ class Sampled(Evidence):
 
     def unmet(self, case: Case) -> str | None:
         """Return a condition of the claim that the case does not meet."""
-        last, values = self.last, _values(case)
-        ranges = [in_range(symbol, symbol) for symbol in free_symbols(last.formula) if symbol.name in values]
-        return next((as_text(c) for c in [*ranges, *last.given] if not evaluate(sympy.S(c), values)), None)
+        values = _values(case)
+        known = (c for c in self._conditions if all(s.name in values for s in free_symbols(c)))
+        return next((as_text(condition) for condition in known if not evaluate(condition, values)), None)
+
+    @cached_property
+    def _conditions(self) -> list[Any]:
+        symbols = sorted(free_symbols(self.last.formula), key=str)
+        return [*(in_range(s, s) for s in symbols if not isinstance(s, Constant)), *map(sympy.S, self.last.given)]
 
     def examine(self, case: Case) -> Outcome:
         claim, values = sympy.S(self.last.claim), _values(case)
@@ -95,7 +101,7 @@ class Proof(Sampled):
         if failed:
             return Attempt(f"the step “{failed.says}” fails: {failed.failure}", "none", (), ())
         assumed = [fact.says for fact in facts if isinstance(fact, Assumed)]
-        trusts = [*assumed, *(fact.says for fact in facts if isinstance(fact, Textbook))]
+        trusts = [*assumed, *(fact.says.partition(":")[0] for fact in facts if isinstance(fact, Textbook))]
         trusts += ["induction" for fact in facts if isinstance(fact, Step) and fact.induction is not None]
         trusts += [
             fact.known_as for fact in chain(last, False) if getattr(fact, "known_as", "") not in ("", last.known_as)

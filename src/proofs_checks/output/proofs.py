@@ -57,7 +57,7 @@ def _numbered(proof: tuple[Line, ...], labels: dict[tuple[str, str], str], in_fu
 def _name(line: Line) -> str:
     if line.source.startswith("proved with "):
         return line.source.removeprefix("proved with ")
-    return "the definitions" if line.source == "definition" else line.says.split(":")[0].split(",")[0]
+    return "the definitions" if line.source == "definition" else line.says.partition(":")[0]
 
 
 def document(results: Results) -> str:

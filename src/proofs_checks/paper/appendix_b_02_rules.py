@@ -295,7 +295,7 @@ proposition_b2 = Statement(
 )
 
 _POSITIVE_POWERS = Textbook(
-    "positive powers tend to 0",
+    "the rules of calculus: positive powers tend to 0",
     TendsToZero(f),
     given=[
         InQ(b1.AFTER_LEADING, alpha, beta),

@@ -54,10 +54,7 @@ LINEAR = _rule(
 )
 
 _SMALL = Min(1, beta) / 2
-_F_REST, _G_REST = (
-    without(f, tau, At(f, tau) + c * t**beta, 0, beta),
-    without(g, tau, At(g, tau) + e * t**beta, 0, beta),
-)
+_F_REST = without(f, tau, At(f, tau) + c * t**beta, 0, beta)
 _MOVED = without(f, tau, At(f, tau), _SMALL, beta - _SMALL / 2)
 _VANISHES = Step(
     "What is left after the value vanishes to a positive order.",

@@ -1,7 +1,7 @@
 """The value of a formula at numbers. Each notion is computed by its `meaning`, which knows nothing of the proof."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import mpmath
@@ -29,7 +29,7 @@ def evaluate(formula: Any, values: Mapping[str, Any]) -> Any:
             return bool(formula)
         case sympy.And() | sympy.Or():
             # Conditions on the parameters come first: they may spare a computation, or say that it has no value.
-            parts = map(value, sorted(formula.args, key=lambda part: len(part.atoms(sympy.core.function.Application))))
+            parts = map(value, sorted(formula.args, key=_notions))
             return all(parts) if isinstance(formula, sympy.And) else any(parts)
         case sympy.Not(args=[part]):
             return not value(part)
@@ -52,6 +52,11 @@ def evaluate(formula: Any, values: Mapping[str, Any]) -> Any:
         context = {name: values[name] for name in getattr(formula.meaning, "context", ()) if name in values}
         return _as_sympy(formula.meaning(*map(value, formula.args), **context))
     return formula.func(*map(value, formula.args)) if formula.args else formula
+
+
+@lru_cache(maxsize=4096)
+def _notions(formula: Any) -> int:
+    return len(formula.atoms(sympy.core.function.Application))
 
 
 def needs(*names: str) -> Any:

@@ -211,6 +211,7 @@ def in_range(symbol: Symbol, value: Any) -> Boolean:
     return sympy.And(*(holds for name, holds in conditions.items() if getattr(symbol, f"is_{name}")))
 
 
+@lru_cache(maxsize=50_000)
 def unfolded(formula: Any) -> Any:
     """Return what an abbreviation stands for, and any other formula as it is."""
     while getattr(formula, "stands_for", None):

@@ -15,6 +15,7 @@ from proofs_checks.proving.steps import Assumed, Defined, Fact, Step, Textbook, 
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _SUPERSCRIPTS = {"2": "²", "3": "³", "4": "⁴"}
 _SHORTER = (
+    (r"(?<![\w)])-", "−"),
     (r"\(1·\(1 − t\)\)", "(1 − t)"),
     (r"\(\(−1\)·\(1 − t\)\)", "(t − 1)"),
     (r"= 0·t\^(\S+|\([^=]*?\)) \+ Q", "∈ Q"),
@@ -110,6 +111,7 @@ class _Printer(StrPrinter):
         return "π"
 
 
+@lru_cache(maxsize=4096)
 def as_text(formula: Any) -> str:
     """Write a formula in plain Unicode.
 
@@ -117,7 +119,7 @@ def as_text(formula: Any) -> str:
     >>> as_text(sympy.Implies(a > 1, a ** (a - 1) * sympy.sqrt(2) >= 1))
     'a > 1 ⇒ √2·a^(a − 1) ≥ 1'
     """
-    text = _Printer().doprint(sympy.S(formula)).replace("*", "·").replace("-", "−")
+    text = _Printer().doprint(sympy.S(formula)).replace("*", "·")
     for long, short in _SHORTER:
         text = re.sub(long, short, text)
     return text

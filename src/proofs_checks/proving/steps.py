@@ -44,7 +44,10 @@ class Defined(Fact):
 
 
 class Textbook(Fact):
-    """A background theorem, such as Taylor's. A proof that trusts only these and definitions is outright."""
+    """A background theorem, such as Taylor's. Its name ends at the first colon of `says`.
+
+    A proof that trusts only these and definitions is outright.
+    """
 
 
 class Assumed(Fact):

@@ -52,7 +52,7 @@ FLAT = Defined("Definition 6", And(Flat(phi, 0), Iff(Flat(phi, m + 1), And(Flat(
 SMOOTH = Defined("Definition 6", Iff(Smooth(phi), ForAll(m, Flat(phi, m))))
 ZERO = Defined("the zero function", Iff(IsZero(f), ForAll(x, Eq(At(f, x), 0))))
 PLAIN = Textbook(
-    "constants are even polynomials, and polynomials have no jumps",
+    "elementary algebra: constants are even polynomials, and polynomials have no jumps",
     And(
         If(IsZero(phi), IsConstant(phi)),
         If(IsConstant(phi), And(IsEven(phi), Polynomial(phi))),
@@ -60,15 +60,15 @@ PLAIN = Textbook(
     ),
 )
 
-_CALCULUS = "the rules of differentiation, on each half-line"
+_CALCULUS = "the rules of calculus: the rules of differentiation, on each half-line"
 _PSI = Scaled(phi, a)
 BOUNDED_BY_POWERS = Textbook(
-    "the normal law has all moments",
+    "the rules of calculus: the normal law has all moments",
     And(SquareIntegrable(_PSI), SquareIntegrable(Scaled(Slope(phi), a))),
     given=[Admissible(phi), a > 0],
 )
 ALMOST_SURELY = Textbook(
-    "piecewise continuous functions that are equal almost surely are equal",
+    "the rules of calculus: piecewise continuous functions that are equal almost surely are equal",
     And(
         Not(Null(_PSI)),
         Iff(AlmostConstant(_PSI), IsConstant(phi)),

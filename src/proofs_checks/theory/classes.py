@@ -97,7 +97,7 @@ PARTED = Defined(
 )
 CLASS_Q = Defined("Definition A.1 (c)", Iff(InQ(f, alpha, beta), ForAll(gamma, InPR(f, alpha, beta, gamma))))
 
-_RULES = "the rules of differentiation and of the O-notation"
+_RULES = "the rules of calculus: the rules of differentiation and of the O-notation"
 O_POWER = Textbook(_RULES, And(Order(h, e), equals(Slope(h), c * e * t ** (e - 1))), given=[equals(h, c * t**e)])
 O_WEAKER = Textbook(_RULES, Order(f, delta), given=[Order(f, gamma), delta <= gamma])
 O_SUM = Textbook(
@@ -121,4 +121,4 @@ O_CHAIN = Textbook(
         equals(h, At(g, At(f, t))),
     ],
 )
-EXPONENTS_ADD = Textbook("the laws of powers", Eq(t**a * t**b, t ** (a + b)), given=[t > 0])
+EXPONENTS_ADD = Textbook("elementary algebra: the laws of powers", Eq(t**a * t**b, t ** (a + b)), given=[t > 0])

@@ -87,7 +87,7 @@ IS_ATTAINED = Defined(
     Or(Eq(_D, NONE), And(Has(f, _FAR), Even(_FAR - r), Or(Eq(_D, _FAR), And(Eq(_D, ENDLESS), n <= _FAR)))),
     given=[A_PARITY],
 )
-_NO_CANCELLING = "the coefficients of sums, products and compositions, among which nothing cancels"
+_NO_CANCELLING = "the rules of series: the coefficients of sums, products and compositions, among which nothing cancels"
 OF_A_SUM = Textbook(_NO_CANCELLING, Iff(Has(SumOf(g, f), n), Or(Has(g, n), Has(f, n))))
 _SPLIT, _SOURCE = Split(g, f, n), Source(g, f, n)
 OF_A_PRODUCT = Textbook(
@@ -109,7 +109,7 @@ POWER_OF = Defined(
 )
 LINE = Defined("the terms of a line", Iff(Has(Line(a, b), n), Or(And(Eq(n, 0), Ne(a, 0)), And(Eq(n, 1), Ne(b, 0)))))
 
-_IDENTITY = "a power series determines its coefficients, and a positive factor changes no degree"
+_IDENTITY = "the rules of series: coefficients are unique, and a positive factor changes no degree"
 AS_A_LINE = Textbook(_IDENTITY, Eq(Degree(h, r), Degree(Line(a, b), r)), given=[closed(Eq(At(h, x), a + b * x))])
 AS_A_COMPOSITION = Textbook(
     _IDENTITY,
@@ -125,10 +125,10 @@ AS_A_PRODUCT = Textbook(
     given=[And(Positive(f), Positive(g), Positive(u), c > 0), closed(Eq(At(h, x), At(u, x) + c * At(g, x) * At(f, x)))],
 )
 
-_BASIS = "h_n has the degree and the parity of n, so a Hermite degree is the degree of the even or odd part"
+_BASIS = "the classical identities of orthogonal polynomials: h_n has the degree and the parity of n"
 _HD = HermiteDegree(phi, r)
 OF_THE_DUAL = Textbook(
-    f"Mehler's formula; {_BASIS}",
+    "Mehler's formula: h_n has the degree and the parity of n",
     And(
         Eq(Degree(Dual(Scaled(phi, a)), r), _HD),
         If(Flat(phi, 1), Eq(Degree(Dual(Scaled(Slope(phi), a)), 1 - r), Lowered(_HD))),

@@ -59,7 +59,7 @@ def without(f: Any, tau: Any, terms: Any, whole: Any, others: Any) -> Any:
 STARTS = Defined("the O-like use of Q", Iff(Starts(f, tau, c, beta), without(f, tau, c * t**beta, -1, beta)))
 _P = WholePart(f, tau, beta)
 EXPANSION = Textbook(
-    "an asymptotic expansion is unique, and its first terms are the value and the slope",
+    "the rules of series: an asymptotic expansion is unique, and begins with the value and the slope",
     And(
         Eq(Lead(f, tau, beta), c),
         without(f, tau, At(f, tau) + c * t**beta, 0, beta),
@@ -72,7 +72,7 @@ EXPANSION = Textbook(
 )
 _MOVED = Map(t, at_end(f) - At(f, tau))
 _SHIFTED = Map(x, At(h, At(f, tau) + x))
-CALCULUS = "continuity, and the rules of differentiation"
+CALCULUS = "the rules of calculus: continuity, and the rules of differentiation"
 TENDS_TO_ITS_VALUE = Textbook(CALCULUS, TendsToZero(_MOVED), given=[Continuous(f), AN_END])
 POLYNOMIALS_ARE_SMOOTH = Textbook(CALCULUS, SmoothAround(g, f), given=[Polynomial(g)])
 SMOOTH_INSIDE = Textbook(
@@ -106,14 +106,9 @@ CHAIN_RULE = Textbook(
     ),
     given=[closed(And(Abs(At(f, x)) <= 1, Eq(At(h, x), At(g, At(f, x)))))],
 )
-SUM_AND_PRODUCT = Textbook(
-    CALCULUS,
-    Continuous(h),
-    given=[*map(Continuous, (f, g, u)), closed(Eq(At(h, x), a + b * At(u, x) + c * At(f, x) * At(g, x)))],
-)
 
 ITS_EQUATION = Textbook(
-    "a power series is differentiated term by term",
+    "the rules of series: a power series is differentiated term by term",
     Solves(f, a, b),
     given=[Series(f, u), ForAll(n, Eq((n + 2) * (n + 1) * At(u, n + 2), (n * (n - 1) - a * n - b) * At(u, n)))],
 )
@@ -125,12 +120,12 @@ FROBENIUS = Textbook(
 )
 TAYLOR = Textbook("Taylor's theorem", Starts(f, tau, c, rho), given=[Branch(f, tau, c, rho), rho > 0, Not(Whole(rho))])
 SLOPE_OF_BRANCH = Textbook(
-    "a power series is differentiated term by term",
+    "the rules of series: a power series is differentiated term by term",
     Eq(a, -tau * rho * c),
     given=[Branch(f, tau, c, rho), Branch(g, tau, a, rho - 1), IsDerivative(g, f), Not(Whole(rho)), AN_END],
 )
 ARCCOSINE = Textbook(
-    "the series of arccos at ±1",
+    "Taylor's theorem: the series of arccos at ±1",
     Branch(f, tau, b * tau * sqrt(2), HALF),
     given=[closed(Eq(At(f, x), a + b * acos(x))), AN_END],
 )

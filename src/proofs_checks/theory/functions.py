@@ -59,23 +59,28 @@ PSEUDO_DERIVATIVE = Defined(
     Iff(PseudoDerivative(g, f), And(Integrable(g), ForAll(x, Eq(At(f, x), At(f, 0) + Integral(g, x))))),
 )
 MIRRORED_INTEGRAL = Textbook(
-    "linearity of the integral, and substitution",
+    "the rules of calculus: linearity of the integral, and substitution",
     And(Integrable(h), Eq(Integral(h, x), a * Integral(g, x) - b * Integral(g, -x))),
     given=[Integrable(g), ForAll(x, Eq(At(h, x), a * At(g, x) + b * At(g, -x)))],
 )
 MONOMIAL = Defined("a monomial is a polynomial", Polynomial(Map(x, c * x**k)))
-POWER_RULE = Textbook("the rules of differentiation", Eq(Slope(Map(x, c * x ** (k + 1))), Map(x, c * (k + 1) * x**k)))
+POWER_RULE = Textbook(
+    "the rules of calculus: the rules of differentiation",
+    Eq(Slope(Map(x, c * x ** (k + 1))), Map(x, c * (k + 1) * x**k)),
+)
 GLUED_POLYNOMIALS = Textbook(
-    "the fundamental theorem of calculus",
+    "the rules of calculus: the fundamental theorem of calculus",
     PseudoDerivative(Glued(Slope(u), Slope(v)), Glued(u, v)),
     given=[Polynomial(u), Polynomial(v), Eq(At(u, 0), At(v, 0))],
 )
 FINITE_MOMENTS = Textbook(
-    "the normal law has all moments", SquareIntegrable(Glued(u, v)), given=[Polynomial(u), Polynomial(v)]
+    "the rules of calculus: the normal law has all moments",
+    SquareIntegrable(Glued(u, v)),
+    given=[Polynomial(u), Polynomial(v)],
 )
 
 
 def differentiated(formula: Any) -> Textbook:
     """Return the fact that gives the derivative of a formula in x, which must be smooth on the whole line."""
     slope = sympy.powsimp(sympy.diff(formula, x))
-    return Textbook("the rules of differentiation", Eq(Slope(Map(x, formula)), Map(x, slope)))
+    return Textbook("the rules of calculus: the rules of differentiation", Eq(Slope(Map(x, formula)), Map(x, slope)))

@@ -62,7 +62,7 @@ INTO_ALL = Defined("S^(∞) is the intersection", InAll(f, I), given=[ForAll(m, 
 FROM_ALL = Defined("S^(∞) is the intersection", InS(f, m, I), given=[InAll(f, I)])
 RESTRICTED = Defined("Definition E.1, on a part of the line", InS(f, m, I), given=[InS(f, m, LINE)])
 
-_RULES = "the rules of differentiation and of the O-notation"
+_RULES = "the rules of calculus: the rules of differentiation and of the O-notation"
 F, G, F_SLOPE, G_SLOPE = At(f, x), At(g, x), At(Slope(f), x), At(Slope(g), x)
 IS_SUM, IS_PRODUCT, IS_COMPOSITION = (on(Eq(At(h, x), value)) for value in (a * F + b * G, F * G, At(f, G)))
 MAPS_INTO = on(Within(G, J))

@@ -43,11 +43,11 @@ COEFFICIENT_OF_REFERENCE = Defined(
     Eq(Hermite(n, Reference(k)), Choice(Odd(n - k), HalfMoment(k, n) / (factorial(k) * sqrt(factorial(n))), 0)),
 )
 BY_PARTS = Textbook(
-    "integration by parts, with Rodrigues' formula (He_n·ϕ)′ = −He_(n+1)·ϕ",
+    "the rules of calculus: integration by parts, with Rodrigues' formula (He_n·ϕ)′ = −He_(n+1)·ϕ",
     Eq(HalfMoment(k, n + 1), Choice(Eq(k, 0), HermiteAtZero(n) / sqrt(2 * pi), k * HalfMoment(k - 1, n))),
 )
 HERMITE_RECURRENCE = Textbook(
-    "the recurrence of the Hermite polynomials",
+    "the classical identities of orthogonal polynomials: the recurrence of the Hermite polynomials",
     And(
         Eq(HalfMoment(k, 1), HalfMoment(k + 1, 0)),
         Eq(HermiteAtZero(0), 1),
@@ -74,15 +74,15 @@ def squares(activation: object) -> object:
     return Map(n, Hermite(n, activation) ** 2)
 
 
-MEHLER = Textbook("Mehler's formula, (A.2)", Series(Dual(phi), squares(phi)), given=[SquareIntegrable(phi)])
+MEHLER = Textbook("Mehler's formula: (A.2)", Series(Dual(phi), squares(phi)), given=[SquareIntegrable(phi)])
 MEAN_SQUARE = Defined("dual(φ)(1) = E[φ²]", Iff(Eq(At(Dual(phi), 1), 0), Null(phi)), given=[SquareIntegrable(phi)])
 COMPLETE = Textbook(
-    "the Hermite polynomials are an orthonormal basis",
+    "the classical identities of orthogonal polynomials: the Hermite polynomials are an orthonormal basis",
     Iff(AlmostConstant(phi), ForAll(j, If(j >= 1, Eq(Hermite(j, phi), 0)))),
     given=[SquareIntegrable(phi)],
 )
 MIRRORED = Textbook(
-    "h_n has the parity of n, and a_n is linear",
+    "the classical identities of orthogonal polynomials: h_n has the parity of n, and a_n is linear",
     And(SquareIntegrable(h), Eq(Hermite(n, h), (a + b * (-1) ** n) * Hermite(n, phi))),
     given=[SquareIntegrable(phi), ForAll(x, Eq(At(h, x), a * At(phi, x) + b * At(phi, -x)))],
 )

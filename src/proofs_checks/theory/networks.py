@@ -100,8 +100,8 @@ LAYER = Defined(
 )
 DEPTH = Defined("Notation 7", Eq(At(Depth(phi, L), x), At(Layer(phi, L), Choice(_FIRST, x, At(Depth(phi, L - 1), x)))))
 
-_CLOSURE = "sums, products and compositions of power series without negative coefficients are such series"
-POSITIVE_DUAL = Textbook("Mehler's formula, (A.2)", Positive(Dual(f)), given=[SquareIntegrable(f)])
+_CLOSURE = "the rules of series: sums, products and compositions keep coefficients non-negative"
+POSITIVE_DUAL = Textbook("Mehler's formula: (A.2)", Positive(Dual(f)), given=[SquareIntegrable(f)])
 POSITIVE_LINE = Textbook(_CLOSURE, Positive(h), given=[And(a >= 0, b >= 0), closed(Eq(At(h, x), a + b * x))])
 POSITIVE_COMPOSITION = Textbook(
     _CLOSURE,
@@ -120,5 +120,7 @@ POSITIVE_PRODUCT = Textbook(
     ],
 )
 POSITIVE_IS_CONTINUOUS = Textbook(
-    "a power series is smooth inside its interval, and Abel's theorem", Continuous(f), given=[Positive(f)]
+    "the rules of series: a power series is smooth inside its interval, and Abel's theorem",
+    Continuous(f),
+    given=[Positive(f)],
 )

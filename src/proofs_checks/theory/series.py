@@ -35,20 +35,17 @@ def terms(coefficients: Any, point: Any) -> Any:
 
 
 LINEARITY = Textbook(
-    "sums are linear",
+    "the rules of series: sums are linear",
     And(Summable(w), Eq(Sum(w), a * Sum(u) + b * Sum(v))),
     given=[Summable(u), Summable(v), ForAll(n, Eq(At(w, n), a * At(u, n) + b * At(v, n)))],
 )
-COMPARISON = Textbook(
-    "the comparison test", Abs(Sum(u)) <= Sum(v), given=[Summable(v), ForAll(n, Abs(At(u, n)) <= At(v, n))]
-)
 ONE_TERM = Textbook(
-    "a sum without negative terms is at least each of them",
+    "the rules of series: a sum without negative terms is at least each of them",
     At(v, j) <= Sum(v),
     given=[Summable(v), ForAll(n, At(v, n) >= 0)],
 )
 POWERS = Textbook(
-    "the laws of powers",
+    "elementary algebra: the laws of powers",
     And(
         Eq(sympy.Pow(-x, n, evaluate=False), (-1) ** n * x**n),
         If(x >= 0, x <= y, And(x**n >= 0, x**n <= y**n, If(x < y, n >= 1, x**n < y**n))),
@@ -60,17 +57,17 @@ SERIES = Defined(
     given=[Series(f, u), Abs(t) <= 1],
 )
 ABEL = Textbook(
-    "a power series is smooth inside its interval, and Abel's theorem",
+    "the rules of series: a power series is smooth inside its interval, and Abel's theorem",
     And(Regular(f), Continuous(f)),
     given=[Series(f, u)],
 )
 TERMWISE = Textbook(
-    "a power series is differentiated term by term",
+    "the rules of series: a power series is differentiated term by term",
     IsDerivative(g, f),
     given=[Series(f, u), Series(g, v), ForAll(n, Eq(At(v, n), (n + 1) * At(u, n + 1)))],
 )
 SHIFT = Textbook(
-    "shifting the index of a sum",
+    "the rules of series: shifting the index of a sum",
     Series(Map(t, t * At(f, t)), Map(n, Choice(n >= 1, At(u, n - 1), 0))),
     given=[Series(f, u)],
 )

@@ -57,11 +57,11 @@ def in_parts(space: Any) -> Any:
 _H, _MU = Rkhs(f, d), Spec(f, d, r)
 _MERCER = "Mercer's theorem: the eigenvalues give the RKHS, degree by degree"
 SPLIT = Textbook(
-    "the spherical harmonics of degree l are polynomials with the parity of l",
+    "the Funk–Hecke formula: the spherical harmonics of degree l are polynomials with the parity of l",
     And(*(Eq(space, in_parts(space)) for space in (_H, Sobolev(d, q), Polynomials(d, z)))),
 )
 PARTWISE = Textbook(
-    "a direct sum grows with its summands",
+    "elementary algebra: a direct sum grows with its summands",
     Inside(DirectSum(a, b), DirectSum(u, v)),
     given=[Inside(a, u), Inside(b, v)],
 )

@@ -78,7 +78,8 @@ NO_PART = Textbook(_FUNK_HECKE, EndsAt(_MU, r, NONE), given=[A_PARITY, closed(Eq
 Reaching = function("reach({0}, {1})", integer=True, nonnegative=True)
 _REACHING = Reaching(f, 2 * n + r)
 OF_POWERS = Textbook(
-    "t^j has positive Gegenbauer coefficients for l = j, j − 2, …, and no others",
+    "the classical identities of orthogonal polynomials: t^j has positive Gegenbauer coefficients "
+    "for l = j, j − 2, …, and no others",
     And(
         If(Has(f, j), j >= 2 * n + r, Even(j - r), At(_MU, n) > 0),
         If(At(_MU, n) > 0, And(Has(f, _REACHING), 2 * n + r <= _REACHING, Even(_REACHING - r))),
@@ -107,7 +108,7 @@ SCHOENBERG = Textbook(
     "Schoenberg's theorem", Iff(IsKernel(f, d), ForAll(l, Eigenvalue(f, d, l) >= 0)), given=[IsContinuous(f)]
 )
 DIMENSION_WALK = Textbook(
-    "the classical identity between the Gegenbauer polynomials of S^d and S^(d+2)",
+    "the classical identities of orthogonal polynomials: Gegenbauer's, between S^d and S^(d+2)",
     Eq(Eigenvalue(f, d, l) - Eigenvalue(f, d, l + 2), (2 * l + d + 1) / (d + 1) * Eigenvalue(f, d + 2, l)),
     given=[IsContinuous(f)],
 )

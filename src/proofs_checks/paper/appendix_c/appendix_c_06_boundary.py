@@ -84,7 +84,9 @@ definition_c10 = Statement(
 )
 
 _ARCSINE = Map(x, asin(x)), Map(n, odd(n) * DoubleFactorial(n - 2) ** 2 / factorial(n))
-_ARCSINE_SERIES = Textbook("the Maclaurin series of arcsin", And(Series(*_ARCSINE), Eq(asin(t), pi / 2 - acos(t))))
+_ARCSINE_SERIES = Textbook(
+    "Taylor's theorem: the Maclaurin series of arcsin", And(Series(*_ARCSINE), Eq(asin(t), pi / 2 - acos(t)))
+)
 _C6_TERMS = Step(
     "The squared coefficients of s_0 are those of arcsin, over 2π.",
     Eq(2 * pi * _c(0, 0), At(_ARCSINE[1], n)),

@@ -26,7 +26,7 @@ _ITERATED = Defined(
 _OWN, _NEXT = Map(n, Hermite(n, f)), Map(n, Hermite(n, _FIRST))
 _BESSEL = Textbook("Bessel's inequality", _Smaller(_OWN, 0), given=[SquareIntegrable(f)])
 _SHIFTED = Textbook(
-    "the rules of the o-notation",
+    "the rules of calculus: the rules of the o-notation",
     _Smaller(v, q + HALF),
     given=[_Smaller(u, q), ForAll(n, Eq(At(v, n + 1), At(u, n) / sqrt(n + 1)))],
 )

@@ -29,7 +29,7 @@ _LINEAR = Textbook(
     given=[Tame(f), Tame(g), ForAll(x, Eq(At(h, x), At(f, x) - c * At(g, x)))],
 )
 _SLOPE = Textbook(
-    "the fundamental theorem of calculus; the normal law has all moments",
+    "the rules of calculus: the fundamental theorem of calculus; the normal law has all moments",
     And(
         And(SquareIntegrable(f), Tame(Slope(f)), Eq(Jump(Slope(f), j), Jump(f, j + 1))),
         If(Eq(Jump(f, 0), 0), PseudoDerivative(Slope(f), f)),

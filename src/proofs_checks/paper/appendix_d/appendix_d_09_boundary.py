@@ -99,7 +99,6 @@ def mirrored(function: Any, term: Any, exponent: Any, sign: Any) -> Any:
     return rules.LINEAR(h=function, τ_2=-1, f=function, g=function, τ=1, c=term, e=term, a=sign, b=0, q=0, β=exponent)
 
 
-_EDGE = At(G, -1)
 JUMP_AT_MINUS_ONE = Step(
     "At −1 a layer takes no further root if G_(L−1)(−1) is inside. Otherwise L = 2, or G_L is even or odd.",
     And(Starts(G, -1, Lead(G, -1, ROOT), ROOT), If(nngp.STAYS_INSIDE, Eq(Lead(G, -1, ROOT), 0))),
@@ -191,7 +190,7 @@ _GROWTH = Step(
 
 FLAT_AT = Step("Definition 6, at any order.", Flat(phi, m), [SMOOTH], given=[Smooth(phi)])
 _TAKES_ONE_VALUE = Textbook(
-    "the dual of a constant is constant, and that of its derivative is 0",
+    "the rules of calculus: the dual of a constant is constant, and that of its derivative is 0",
     And(Eq(At(Dual(Scaled(phi, a)), x), At(Dual(Scaled(phi, a)), 1)), Eq(At(Dual(Scaled(Slope(phi), a)), x), 0)),
     given=[IsConstant(phi), a > 0, Abs(x) <= 1],
 )

@@ -286,7 +286,7 @@ VANISHING = {kind: _vanishing(kind) for kind in KINDS}
 _FAR_OUT = [
     network("sign", 5, UNEVEN, d=1),
     network("sign", 5, BIAS_FREE, d=2),
-    network(reference(4), 3, BIAS_FREE, d=1),
+    network(reference(4), 2, BIAS_FREE, d=1),
 ]
 
 

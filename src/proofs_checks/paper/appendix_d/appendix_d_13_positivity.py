@@ -1,12 +1,11 @@
-"""Lemmas D.6 and D.13: which eigenvalues are positive."""
+"""Lemma D.13: which eigenvalues are positive."""
 
 from typing import Any
 
 from sympy import And, Not, Or, S, Symbol
 
-from proofs_checks import MISPRINT, Hypothesis, Part, Proof, Repair, Statement, Variant, grid
+from proofs_checks import MISPRINT, Hypothesis, Part, Proof, Repair, Statement, Variant
 from proofs_checks.decay.networks import BIAS_FREE, BIASED, UNEVEN, WITHIN_REACH, ZERO_INITIALISED, crossed, network
-from proofs_checks.definitions.polynomials import gegenbauer
 from proofs_checks.paper.appendix_d import appendix_d_09_kinks as nngp
 from proofs_checks.paper.appendix_d import appendix_d_09_tangent as ntk
 from proofs_checks.paper.appendix_d import appendix_d_11_degrees as d12
@@ -48,47 +47,9 @@ from proofs_checks.theory.networks import (
     gain_dual,
     layer_dual,
 )
-from proofs_checks.theory.spectra import Eigenvalue, EndsAt, IsContinuous, IsKernel, Spec
-from proofs_checks.theory.symbols import L, a, b, d, f, g, j, k, l, m, n, p, phi, r, sigma_b, sigma_w, x, z
+from proofs_checks.theory.spectra import EndsAt, Spec
+from proofs_checks.theory.symbols import L, a, b, d, f, g, k, m, n, p, phi, r, sigma_b, sigma_w, x, z
 from symbolic_nk.symbols import x as _x
-
-_HIGHER = [IsContinuous(f), IsKernel(f, d + 2)]
-_FALLS = Step(
-    "Along each parity the eigenvalues on S^d fall.",
-    Eigenvalue(f, d, l + 2 * j) <= Eigenvalue(f, d, l),
-    [
-        spectra.DIMENSION_WALK(l=l + 2 * j - 2),
-        Step(
-            "Those on S^(d+2) are not negative.",
-            Eigenvalue(f, d + 2, l) >= 0,
-            spectra.SCHOENBERG(d=d + 2),
-            given=_HIGHER,
-        )(l=l + 2 * j - 2),
-    ],
-    given=_HIGHER,
-    induction=j,
-)
-_DEFICIT = -Eigenvalue(f, d, l)
-_D6 = Step(
-    "They tend to 0, so none is negative.",
-    And(IsKernel(f, d), If(Eigenvalue(f, d, l + 2 * j) > 0, Eigenvalue(f, d, l) > 0)),
-    [_FALLS(j=[j, spectra.Small(f, d, l, _DEFICIT)]), spectra.BESSEL(e=_DEFICIT), spectra.SCHOENBERG],
-    given=_HIGHER,
-)
-
-lemma_d6 = Statement(
-    "lemma-D.6",
-    "Strictly positive eigenvalues for kernels on spheres",
-    parts=[
-        Part(
-            "",
-            "If a continuous κ gives a kernel on S^(d+2), it gives one on S^d. There a positive eigenvalue makes all "
-            "lower ones of its parity positive, so infinitely many positive ones make all positive.",
-            Proof(_D6, cases=grid(f=[gegenbauer(4, 3).as_expr(), gegenbauer(4, 1).as_expr()], d=[1], l=[0, 1], j=[2])),
-            variants=[Variant("a kernel on S^d is enough", given=[IsContinuous(f), IsKernel(f, d)])],
-        )
-    ],
-)
 
 _D13 = "lemma-D.13"
 _BOTH = [0, 1]
@@ -179,7 +140,9 @@ def _shape(series: Any, top: Any, other: Any) -> Any:
 
 
 _y = Symbol("w", integer=True)
-_PARITY_OF_A_PRODUCT = Textbook("a product is odd just if its factors are", Iff(Odd(m * k), And(Odd(m), Odd(k))))
+_PARITY_OF_A_PRODUCT = Textbook(
+    "elementary algebra: a product is odd just if its factors are", Iff(Odd(m * k), And(Odd(m), Odd(k)))
+)
 _NOT_NEGATIVE = Step("Products of such numbers are not negative.", a * b >= 0, given=[a >= 0, b >= 0])
 _ALL_PARITIES = [And(one(m), other(k)) for one in (Even, Odd) for other in (Even, Odd)]
 

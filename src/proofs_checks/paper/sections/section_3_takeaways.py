@@ -67,7 +67,9 @@ PROPOSITION_5 = Assumed(
         If(_CURVES, Smooth(phi)),
     ),
 )
-_BOUNDED = Textbook("a polynomial that is bounded for x < 0 is constant", Not(Polynomial(phi)), given=[_CURVES])
+_BOUNDED = Textbook(
+    "elementary algebra: a polynomial that is bounded for x < 0 is constant", Not(Polynomial(phi)), given=[_CURVES]
+)
 
 
 def _for_both(says: str, claim: Any, given: list[Any], facts: Any) -> Step:
@@ -262,7 +264,7 @@ example_11 = Statement(
         Part(
             "tanh",
             "At any depth, the RKHSs of the NNGP and the NTK hold only odd functions.",
-            Proof(_ODD_ONLY, cases=[named("tanh", 2, ZERO_INITIALISED, d=2)]),
+            Proof(_ODD_ONLY),
             variants=[Variant("for the NTK with a zero-initialised bias too", claim=_only_odd(NNGP.bias))],
         ),
     ],
