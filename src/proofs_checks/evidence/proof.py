@@ -1,5 +1,6 @@
 """Evidence for all values of the parameters: a proof, with a cross-check of the same formula at numbers."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -110,8 +111,11 @@ class Proof(Sampled):
 
 
 def _values(case: Case) -> dict[str, Any]:
-    """Return the entries by the names of their symbols: φ stands for ``phi``, and L for ``depth``."""
-    values = dict(case)
+    """Return the entries by the names of their symbols: φ stands for ``phi``, and L for ``depth``.
+
+    An entry that is a plain function is computed from the others.
+    """
+    values = {name: value_of(entry, case) if inspect.isfunction(entry) else entry for name, entry in case.items()}
     if "phi" in case or "activation" in case:
         values["φ"] = value_of(lambda phi: phi, case)
     return values | {symbol: case[name] for symbol, name in _SYMBOLS.items() if name in case}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from proofs_checks.output.errata import PREAMBLE
 from proofs_checks.output.typesetting import to_latex
-from proofs_checks.proving.printing import NOT_PROVED, STEP, Line
+from proofs_checks.proving.printing import DEFINITION, NOT_PROVED, STEP, Line
 from proofs_checks.results import Result, Results
 
 # An item with more steps would not fit two screens, so only the last step of each part keeps its formula.
@@ -20,7 +20,7 @@ class Paragraph(NamedTuple):
 
 
 def paragraphs(result: Result, in_full: bool) -> list[list[Paragraph]]:
-    """Return the proof of each part. Unless `in_full`, the facts that it cites are only named."""
+    """Return the proof of each part. Unless `in_full`, proved and textbook facts are only named."""
     steps = {(line.says, line.formula) for part in result.parts for line in part.proof if line.source == STEP}
     if not in_full and len(steps) > _MOST_STEPS_WITH_FORMULAS:
         said: set[str] = set()
@@ -46,7 +46,7 @@ def _numbered(proof: tuple[Line, ...], labels: dict[tuple[str, str], str], in_fu
             cited = ", ".join(dict.fromkeys(labels[proof[place].says, proof[place].formula] for place in line.cites))
             how = ", ".join(filter(None, [line.method, cited and f"from {cited}"])) or "by arithmetic"
             written.append(Paragraph(labels[key], f"{line.says} {how[0].upper()}{how[1:]}:", line.formula))
-        elif in_full or line.source == NOT_PROVED:
+        elif in_full or line.source in (NOT_PROVED, DEFINITION):
             labels[key] = f"[{1 + sum(label.startswith('[') for label in labels.values())}]"
             written.append(Paragraph(labels[key], f"{line.says.removesuffix('.')} ({line.source}):", line.formula))
         else:
@@ -57,7 +57,7 @@ def _numbered(proof: tuple[Line, ...], labels: dict[tuple[str, str], str], in_fu
 def _name(line: Line) -> str:
     if line.source.startswith("proved with "):
         return line.source.removeprefix("proved with ")
-    return "the definitions" if line.source == "definition" else line.says.partition(":")[0]
+    return line.says.partition(":")[0]
 
 
 def document(results: Results) -> str:

@@ -152,7 +152,7 @@ class Line:
     cites: tuple[int, ...] = ()
 
 
-STEP, NOT_PROVED = "step", "not proved here"
+STEP, DEFINITION, NOT_PROVED = "step", "definition", "not proved here"
 
 
 def written(step: Step) -> tuple[Line, ...]:
@@ -163,7 +163,7 @@ def written(step: Step) -> tuple[Line, ...]:
             cites = tuple(sorted({facts.index(citation.fact) for citation in fact.citations}))
             lines.append(Line(STEP, fact.says, stated(fact), _method(fact), cites))
         else:
-            sources = {Defined: "definition", Assumed: NOT_PROVED, Textbook: "textbook"}
+            sources = {Defined: DEFINITION, Assumed: NOT_PROVED, Textbook: "textbook"}
             source = f"proved with {fact.known_as}" if isinstance(fact, Step) else sources[type(fact)]
             lines.append(Line(source, fact.says, stated(fact)))
     return tuple(lines)

@@ -31,6 +31,11 @@ def _meets_assumption_4(phi: Branches) -> bool:
     return Assumption4().excludes(phi) is None
 
 
+def its_smoothness(phi: Branches) -> int:
+    """Return the m of a case: φ's smoothness if that is finite, and otherwise 0, which it does not have."""
+    return 0 if phi.smoothness == sympy.oo else int(phi.smoothness)
+
+
 Admissible = predicate("{0} meets Assumption 4", _meets_assumption_4)
 IsZero = predicate("{0} = 0", lambda phi: phi.is_zero)
 IsConstant = predicate("{0} is constant", lambda phi: phi.degree is not None and phi.degree <= 0)

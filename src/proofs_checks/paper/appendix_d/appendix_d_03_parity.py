@@ -5,7 +5,7 @@ from typing import Any
 from sympy import Abs, And, Lambda, Or, Rational, exp
 
 from proofs_checks import Part, Proof, Statement, Variant
-from proofs_checks.decay.networks import BIAS_FREE, ZERO_INITIALISED, crossed, network
+from proofs_checks.decay.networks import BIAS_FREE, TWO_LAYERS, ZERO_INITIALISED, crossed, network
 from proofs_checks.paper.appendix_c.appendix_c_03_duals import DUALS_OF_PARTS, OF_ITS_PARITY
 from proofs_checks.paper.appendix_d.appendix_d_08_ranges import NORMALISED
 from proofs_checks.proving.formulas import At, Eq, If, Map
@@ -224,7 +224,7 @@ def _parts(letters: str, kind: str, bias: str, sigmas: Any, parity: Step, split:
         Part(
             f"({letters[1]})",
             f"If {bias} = 0, the even and the odd part of the two-layer {kind} kernel are those of φ_even and φ_odd.",
-            Proof(split, cases=[network("relu", 2, sigmas, **point)]),
+            Proof(split, cases=[network("relu", 2, sigmas, **point)], where=[TWO_LAYERS]),
             variants=[Variant("at three layers too", claim=_splits(kernel, 3))],
         ),
     ]

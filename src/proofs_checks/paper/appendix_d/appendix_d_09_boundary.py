@@ -26,6 +26,7 @@ from proofs_checks.theory.activations import (
     IsConstant,
     Scaled,
     Smooth,
+    its_smoothness,
 )
 from proofs_checks.theory.classes import InQ
 from proofs_checks.theory.ends import EXPANSION, OPENS, STARTS, Lead, Opens, OpensLinearly, Starts, at_end, without
@@ -239,7 +240,7 @@ SMOOTH_ENDS = Step(
     known_as=D9,
 )
 
-_KINKS = [network("relu", 3, UNEVEN, m=1), network(repu(2), 2, BIAS_FREE, m=2)]
+_KINKS = [network("relu", 3, UNEVEN, m=its_smoothness), network(repu(2), 2, BIAS_FREE, m=its_smoothness)]
 
 lemma_d9 = Statement(
     D9,

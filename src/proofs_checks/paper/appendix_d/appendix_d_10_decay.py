@@ -19,7 +19,15 @@ from proofs_checks.paper.appendix_d.appendix_d_09_kinks import G
 from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Iff, Ne, Odd, Whole, function, substitute
 from proofs_checks.proving.steps import Step
 from proofs_checks.theory import activations, degrees, spectra
-from proofs_checks.theory.activations import PLAIN, Admissible, HasSmoothness, IsZero, Smooth, has_parity
+from proofs_checks.theory.activations import (
+    PLAIN,
+    Admissible,
+    HasSmoothness,
+    IsZero,
+    Smooth,
+    has_parity,
+    its_smoothness,
+)
 from proofs_checks.theory.degrees import A_PARITY, ENDLESS, NONE, AtMost, HermiteDegree, Lowered, Plus, Raised
 from proofs_checks.theory.ends import Lead, Starts
 from proofs_checks.theory.functions import PARITY, PARTS, SAME_FUNCTION, EvenPart, HasParity, OddPart, Polynomial
@@ -293,7 +301,7 @@ _FAR_OUT = [
 def cases(kind: Kind, step: Step) -> list[dict[str, Any]]:
     """Return the networks of a cross-check, each with the values to try for the step's other symbols."""
     found = crossed([*NETWORKS, *_FAR_OUT], kind=[kind.name])
-    for symbol, values in {m: range(1, 7), r: [0, 1], q: [9], n: [3]}.items():
+    for symbol, values in {m: [its_smoothness], r: [0, 1], q: [9], n: [3]}.items():
         found = crossed(found, **{symbol.name: values}) if symbol in step.formula.free_symbols else found
     return found
 
@@ -357,6 +365,7 @@ theorem_d10 = Statement(
         *["lemma-D.8", "lemma-D.9", "lemma-D.13"],
     ],
     notes=[
+        "Theorem A.3 is used for power series without negative coefficients, which are kernels on every sphere.",
         "φ̃ is φ's part of the parity r if the kernel has no bias and L = 2 or φ is even or odd; otherwise it is φ.",
         "μ(k, d, r) holds the eigenvalues of the degrees l = r, r + 2, …. Cases (1.4) and (2.3) only refer to (3.1).",
     ],

@@ -6,7 +6,7 @@ from typing import Any
 from sympy import And, Min, Not, Or
 
 from proofs_checks import ERROR, Part, Proof, Repair, Statement, Variant
-from proofs_checks.decay.networks import BIAS_FREE, DEFINED, WITHIN_REACH, network
+from proofs_checks.decay.networks import BIAS_FREE, DEFINED, TWO_LAYERS, WITHIN_REACH, network
 from proofs_checks.paper.appendix_d import appendix_d_10_decay as d10
 from proofs_checks.paper.appendix_d.appendix_d_10_decay import KINDS, NNGP, NTK, SIGN, Kind, last_degree, part_of
 from proofs_checks.paper.appendix_d.appendix_d_13_positivity import EV, EXTREME_POWERS, OD, POWERS_OF_M
@@ -222,7 +222,7 @@ def _third(kind: Kind) -> Part:
     return Part(
         f"{kind.name} iii)",
         "Without that bias and with L = 2, the RKHS is the direct sum of those of φ_even and φ_odd, from case ii).",
-        Proof(SPLIT[kind], cases=[network(x**4 + x, 2, BIAS_FREE, d=3, kind=kind.name)], where=[DEFINED]),
+        Proof(SPLIT[kind], cases=[network(x**4 + x, 2, BIAS_FREE, d=3, kind=kind.name)], where=[DEFINED, TWO_LAYERS]),
         variants=[Variant("at three layers too", claim=_direct_sum(kind, 3))],
     )
 
@@ -232,7 +232,7 @@ theorem_9 = Statement(
     "Main result: the RKHSs of neural kernels",
     uses=["assumption-4", "definition-6", "lemma-2", "lemma-D.2", "theorem-D.10"],
     notes=[
-        "The transcription's P_(mL−1) is read as P_(m^(L−1)), as in Theorem D.10.",
+        "The transcription's P_(mL−1) is read as P_(m^(L−1)), as in Theorem D.10. Lemma 2 is used for each parity.",
         "F_0 and F_1 hold the even and the odd functions. deg_0 and deg_1 are the degrees of φ's even and odd part.",
     ],
     parts=[part for kind in KINDS for part in (*_parts(kind, "i"), *_parts(kind, "ii"), _third(kind))],

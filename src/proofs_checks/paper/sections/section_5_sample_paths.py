@@ -14,6 +14,7 @@ from proofs_checks.paper.sections.section_3_takeaways import PROPOSITION_5, RELU
 from proofs_checks.paper.sections.section_3_theorem_9 import order, rkhs
 from proofs_checks.proving.formulas import Eq, If, Iff
 from proofs_checks.proving.steps import Step
+from proofs_checks.theory.activations import its_smoothness
 from proofs_checks.theory.networks import BIAS
 from proofs_checks.theory.spaces import NESTED, THEOREM_14, Equivalent, HasNoPaths, HasPaths, Sobolev
 from proofs_checks.theory.symbols import HALF, L, d, e, m, phi
@@ -63,7 +64,7 @@ example_15 = Statement(
         Part(
             "the RKHSs",
             "By Theorem 9, the NTK's RKHS is H^(d/2+s−1/2) and the NNGP's is H^(d/2+s+1/2).",
-            Proof(_SPACES, cases=[network("relu", 2, BIASED, d=2, m=m) for m in range(1, 7)]),
+            Proof(_SPACES, cases=[network("relu", 2, BIASED, d=2, m=its_smoothness)]),
             variants=[Variant("one order for both", claim=Equivalent(rkhs(KINDS[1]), Sobolev(d, order(NNGP))))],
         ),
         Part(
