@@ -85,7 +85,7 @@ def _main_rates(results: Results) -> str:
         return "The main rates were not confirmed on this run."
     return (
         "The main rates stand: Theorem D.10 is right as printed, and so is every Sobolev space in Theorem 9. "
-        "These findings are of substance."
+        "The findings that matter most, each with its counterexample and its repair:"
     )
 
 
@@ -95,6 +95,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{5pt}
 \setlength{\emergencystretch}{6em}
+\interlinepenalty=10000
 \newcommand{\erratum}[1]{\par\addvspace{\medskipamount}\textbf{#1}\par\nopagebreak}
 \newcommand{\row}[2]{{\raggedright\setlength{\leftskip}{8em}\setlength{\parskip}{2pt}%
   \leavevmode\llap{\makebox[8em][l]{\itshape #1}}#2\par}}

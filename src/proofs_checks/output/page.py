@@ -31,7 +31,7 @@ def page_files(results: Results) -> dict[str, str]:
     groups = {g: Results(r for r in results if group_of(r.id) == g) for g in ("paper", "extensions")}
     stands, findings, rest = opening(results)
     sections = [
-        "# Errata and verdicts",
+        "# Errata and verdicts\n",
         f"{stands}\n",
         "".join(f"{place}. **{name}.** {_plain(text)}\n" for place, (name, text) in enumerate(findings, 1)),
         f"{rest}\n",

@@ -265,7 +265,7 @@ lemma_d12 = Statement(
             "od g·od f ∨ ((od g − 1)·ev f + od f) ∨ ((ev g − 1)·od f + ev f) ∨ ((ev g − 1)·ev f + od f).",
             Proof(_REPAIRED, _AS_PRINTED, [NONZERO], cases=_PAIRS),
             repair=Repair(
-                "The two terms with ev g − 1 count only if ev g ≥ 2, and g must not be constant.",
+                "The two terms with deg_ev(g) − 1 count only if deg_ev(g) ≥ 2, and g must not be constant.",
                 kind=ERROR,
                 printed="deg_od(g∘f) = (deg_od(g) deg_od(f)) ∨ ((deg_od(g) − 1) deg_ev(f) + deg_od(f)) ∨ "
                 "((deg_ev(g) − 1) deg_od(f) + deg_ev(f)) ∨ ((deg_ev(g) − 1) deg_ev(f) + deg_od(f))",

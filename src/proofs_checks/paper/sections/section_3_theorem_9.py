@@ -166,7 +166,8 @@ def _proof(kind: Kind, step: Step, claim: Any = None) -> Proof:
 
 def _gaps(kind: Kind) -> Repair:
     return Repair(
-        "Without bias the other parity ends at m^(L−1) − m + m′, for φ's degree m′ in it, as in Theorem D.10 (3.1).",
+        "For both kernels without bias, the degrees of the other parity than m end at m^(L−1) − m + m′, where m′ is "
+        "the degree of that part of φ. Theorem D.10 (3.1) has this right.",
         kind=ERROR,
         printed=f"If s = ∞ and φ is a polynomial of degree m, then H_(k_L^{kind.name}) ≅ P_(m^(L−1)).",
         example="For φ = x³ + 1 without bias and L = 3, the space P_9 holds the harmonics of degree 8, but μ_8 = 0.",

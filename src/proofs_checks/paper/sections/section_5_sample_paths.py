@@ -88,7 +88,7 @@ example_15 = Statement(
             ),
             repair=Repair(
                 "A two-layer network of finite width on S¹ already lies in H^r for every r < s + 1/2: a jump in "
-                "the s-th derivative gives Fourier coefficients of the order l^(−s−1). The half order is gained "
+                "φ^(s) gives Fourier coefficients of the order l^(−s−1). The half order is gained "
                 "in Hölder's scale, not in Sobolev's.",
                 kind=ERROR,
                 printed="We conjecture that randomly initialized finite-width networks are only in H^s(S^d) but not "
