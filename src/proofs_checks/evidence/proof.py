@@ -97,7 +97,7 @@ class Proof(Sampled):
     def attempt(self, is_refuted: bool = False) -> Attempt:
         """Check the chain. Less work is spent on a claim that a counterexample has refuted already."""
         last = self.last
-        facts = chain(last if last is self.step else replace(last, is_doubted=is_refuted))
+        facts = chain(replace(last, is_doubted=True) if is_refuted and last is not self.step else last)
         failed = next((fact for fact in reversed(facts) if isinstance(fact, Step) and fact.failure), None)
         if failed:
             return Attempt(f"the step “{failed.says}” fails: {failed.failure}", "none", (), ())
@@ -105,7 +105,9 @@ class Proof(Sampled):
         trusts = [*assumed, *(fact.says.partition(":")[0] for fact in facts if isinstance(fact, Textbook))]
         trusts += ["induction" for fact in facts if isinstance(fact, Step) and fact.induction is not None]
         trusts += [
-            fact.known_as for fact in chain(last, False) if getattr(fact, "known_as", "") not in ("", last.known_as)
+            fact.known_as
+            for fact in chain(last, False)
+            if isinstance(fact, Step) and fact.known_as not in ("", last.known_as)
         ]
         return Attempt(None, PROVED_FROM if assumed else PROVED, tuple(dict.fromkeys(trusts)), written(last))
 

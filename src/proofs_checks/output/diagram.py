@@ -12,9 +12,9 @@ BOX_WIDTH, BOX_HEIGHT = 112, 22
 # The fill and the name of each strength. The verdict is in the outline.
 _FILLS = {
     "proved": ("#7fd08a", "proved"),
-    "proved from": ("#d3f0d0", "proved from others"),
-    "instances": ("#ffe9a8", "exact on samples"),
-    "numerical": ("#ffd0a0", "numerical samples"),
+    "proved from": ("#d3f0d0", "proved from"),
+    "instances": ("#ffe9a8", "sampled exactly"),
+    "numerical": ("#ffd0a0", "sampled"),
     "none": ("#e4e4e4", "not checkable"),
 }
 _DEFINITION = "#ffffff"

@@ -84,6 +84,7 @@ class Binder:
     """A formula whose first argument is a variable that is bound in its second."""
 
     args: tuple[Any, ...]
+    func: Any
 
     @property
     def free_symbols(self) -> set[Symbol]:

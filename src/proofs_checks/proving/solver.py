@@ -34,8 +34,6 @@ WORK_LIMITS = (150_000, 1_500_000)
 # Each round meets the quantifiers that the instances of the round before have uncovered.
 _ROUNDS = 3
 _LARGEST_EXPANDED_POWER = 64
-# Whether products are multiplied out first, and whether the slow complete method for polynomials may be used.
-_METHODS = ((True, False), (False, True), (True, True))
 _RELATIONS = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -56,17 +54,18 @@ def follows(goal: Basic, facts: Sequence[Basic], assumed: Sequence[Basic] = (), 
     problem = _Problem()
     formulas = problem.translated([sympy.Not(goal, evaluate=False), *assumed], facts)
     for limit in WORK_LIMITS[: 1 if quick else None]:
-        for expanded, complete in _METHODS:
-            answer = _search(formulas, problem.context, limit, expanded, complete)
+        for expanded in (True, False):
+            answer = _search(formulas, problem.context, limit, expanded)
             if answer != z3.unknown:
                 return bool(answer == z3.unsat)
     return False
 
 
-def _search(formulas: list[Any], context: z3.Context, limit: int, expanded: bool, complete: bool) -> Any:
+def _search(formulas: list[Any], context: z3.Context, limit: int, expanded: bool) -> Any:
+    """Multiply out and use cheap laws of products only, or leave all as it is and use Z3's complete method too."""
     if expanded:
         multiplied_out = z3.With(z3.Tactic("simplify", context), som=True)
-        search = z3.With(z3.Tactic("smt", context), **{"arith.nl.nra": complete})
+        search = z3.With(z3.Tactic("smt", context), **{"arith.nl.nra": False})
         solver = z3.Then("simplify", "propagate-values", "solve-eqs", multiplied_out, search, ctx=context).solver()
     else:
         solver = z3.SimpleSolver(ctx=context)

@@ -301,7 +301,8 @@ _FAR_OUT = [
 def cases(kind: Kind, step: Step) -> list[dict[str, Any]]:
     """Return the networks of a cross-check, each with the values to try for the step's other symbols."""
     found = crossed([*NETWORKS, *_FAR_OUT], kind=[kind.name])
-    for symbol, values in {m: [its_smoothness], r: [0, 1], q: [9], n: [3]}.items():
+    axes: dict[Any, list[Any]] = {m: [its_smoothness], r: [0, 1], q: [9], n: [3]}
+    for symbol, values in axes.items():
         found = crossed(found, **{symbol.name: values}) if symbol in step.formula.free_symbols else found
     return found
 

@@ -60,7 +60,10 @@ def _case(kind: Kind, within: Any, says: str, claim: Any, given: list[Any], fact
     """Return case i), from `facts` on both parities, or case ii), from those on the parity r of φ."""
     kernel = kind.network(phi, L)
     if within is _whole:
-        by = [[facts(parity) for parity in _BOTH], spaces.SPLIT(f=kernel, q=[q, JUMP_ORDER, order(kind)], z=[n, TOP])]
+        by: list[Any] = [
+            [facts(parity) for parity in _BOTH],
+            spaces.SPLIT(f=kernel, q=[q, JUMP_ORDER, order(kind)], z=[n, TOP]),
+        ]
         return Step(says, claim, by, given=[*NETWORK, kind.is_regular, *given], known_as=_T9)
     by = [
         facts(r),

@@ -26,7 +26,6 @@ _SPACES = Step(
     And(*(Equivalent(rkhs(kind), Sobolev(d, order(kind))) for kind in KINDS)),
     [t9.KINK[kind, "i"] for kind in KINDS],
     given=_GIVEN,
-    known_as="example-15",
 )
 
 
@@ -42,7 +41,6 @@ _PATHS = Step(
         NESTED(f=_KERNEL, a=m + HALF - e, b=m + HALF - Min(e, _ALPHA / 2)),
     ],
     given=[*_GIVEN, _ALPHA > 0, e > 0],
-    known_as="example-15",
 )
 
 ONE_NEURON = (Neuron(1, 0, HALF),)
@@ -121,7 +119,7 @@ example_16 = Statement(
     "example-16",
     "Sample paths of the ReLU NNGP",
     hypotheses=["φ is the ReLU", "σ_b²σ_i² > 0"],
-    uses=["theorem-9", "theorem-14", "example-15"],
+    uses=["theorem-9", "theorem-14"],
     parts=[
         Part(
             "the RKHS",
