@@ -40,21 +40,26 @@ def test_verify_opens_in_words():
 
 
 def test_json_holds_the_items_in_the_order_asked_for():
-    items = json.loads(run("theorem-F.1", "definition-E.2", "--json", "--digits", "40").stdout)
+    items = json.loads(run("theorem-F.1", "definition-E.2", "--json").stdout)
     assert [(item["id"], item["verdict"]) for item in items] == [
         ("theorem-F.1", "not checkable"),
         ("definition-E.2", "corrected"),
     ]
-    sigmoid, softplus, _, normal = items[1]["parts"]
-    assert {"verdict", "strength", "evidence"} <= sigmoid.keys()
-    assert "counterexample" not in sigmoid
+    others, softplus = items[1]["parts"]
+    assert {"verdict", "strength", "evidence"} <= others.keys()
+    assert "counterexample" not in others
     assert {"counterexample", "correction"} <= softplus.keys()
-    assert "40 digits" in normal["strength"]
+    assert softplus["erratum"]["kind"] == "misprint"
+
+
+def test_the_digits_reach_the_checks():
+    (item,) = json.loads(run("--activation", "relu", "library-hermite", "--json", "--digits", "40").stdout)
+    assert "40 digits" in item["parts"][0]["strength"]
 
 
 def test_a_surviving_variant_fails_the_run(monkeypatch):
     statement = declared("paper")["definition-E.2"]
-    blunt = replace(statement.parts[0], variants=[Variant("nothing changed")])
+    blunt = replace(statement.parts[1], variants=[Variant("nothing changed")])
     monkeypatch.setitem(declared("paper"), statement.id, replace(statement, parts=[blunt]))
     result = run(statement.id)
     assert result.exit_code == 1
@@ -99,7 +104,7 @@ def test_what_the_library_says_is_confirmed_and_the_variants_refuted():
 
 
 def test_kinks_away_from_zero_are_verified_but_the_main_theorem_does_not_apply():
-    results = verify("min(max(x, -1/2), 3/2)", d=3, ids=["library", "theorem-9"])
+    results = verify("min(max(x, -1/2), 3/2)", d=3, digits=15, ids=["library", "theorem-9"])
     assert [result.verdict for result in results] == ["confirmed"] * 5 + ["does not apply"]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import comb
 from typing import Any, Protocol
 
@@ -11,7 +11,7 @@ from mpmath import mp, mpf
 
 from proofs_checks.cases import Case, show, value_of
 from proofs_checks.decay.boundary import parity_coefficient
-from proofs_checks.decay.laws import PARITIES, Law
+from proofs_checks.decay.laws import FASTER_THAN_POWERS, PARITIES, Law
 from proofs_checks.definitions.polynomials import polynomial_eigenvalue
 from proofs_checks.evidence.asymptotic import Growth
 from proofs_checks.evidence.base import Evidence, Outcome, counted
@@ -81,7 +81,7 @@ class Spectrum(Evidence):
     def measure(self, subject: Subject, parity: int, law: Law, case: Case) -> Outcome:
         """Try one parity's law."""
         if law.kind == "finite":
-            return _finitely_many(subject, case["d"], parity, law)
+            return _finitely_many(subject, case["d"], parity, law, partial(self.is_positive, subject, case))
         # The declared cases reach their laws early. A user's faint kink or deep network may do so far later.
         if "is_users" in case and law.kind == "power":
             return _from_the_boundary(subject, case["d"], parity, law)
@@ -91,6 +91,10 @@ class Spectrum(Evidence):
         if "is_users" in case and outcome.holds is False:
             return Outcome(None, f"the law does not show below the degree {COUNT}: {outcome.figures}")
         return outcome
+
+    def is_positive(self, subject: Subject, case: Case, l: int, noise: mpf) -> bool | None:
+        """Say whether μ_l is positive although it is below the noise. In a declared case none is so small."""
+        return None if "is_users" in case else False
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         measures = {measure for o in outcomes if o.holds for measure in o.quality} - {None}
@@ -112,6 +116,8 @@ def _infinitely_many(subject: Subject, d: int, parity: int, law: Law) -> Outcome
         # No kernel here falls so steeply from one degree to the next but one, unless it vanishes there.
         if values[small] <= noise and (small < 2 or values[small - 2] > noise * STEEPEST_FALL):
             return Outcome(False, f"μ_{small} is not positive, to {digits} digits")
+        if is_power and (steep := _infinitely_many(subject, d, parity, FASTER_THAN_POWERS)).holds:
+            return Outcome(False, f"they fall faster than any power: {steep.figures}")
         if (digits := 3 * digits // 2) > MOST_DIGITS:
             return Outcome(None, f"μ_{small} is too small for {MOST_DIGITS} digits")
     fit: dict[str, Any] = {"computed": [values[l] for l in degrees], "at": centred(degrees, d)}
@@ -144,7 +150,7 @@ def _from_the_boundary(subject: Subject, d: int, parity: int, law: Law) -> Outco
     return Outcome(True, figures, "fitted at ±1")
 
 
-def _finitely_many(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
+def _finitely_many(subject: Subject, d: int, parity: int, law: Law, is_positive: Callable[..., Any]) -> Outcome:
     last = parity - 2 if law.value is None else law.value
     if (kappa := subject.polynomial()) is None:
         values = judged_spectrum(subject, d, max(last + 7, STEEP_COUNT), LEAST_DIGITS)
@@ -153,7 +159,8 @@ def _finitely_many(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
         values, noise = [polynomial_eigenvalue(kappa, d, l) for l in range(max(last, kappa.degree()) + 3)], 0
     for l in range(parity, len(values), 2):
         if l <= last and noise and abs(values[l]) <= noise:
-            return Outcome(None, f"μ_{l} cannot be told from 0 with {LEAST_DIGITS} digits")
-        if values[l] <= noise if l <= last else abs(values[l]) > noise:
+            if not (answer := is_positive(l, noise)):
+                return Outcome(answer, f"μ_{l} is 0 to {LEAST_DIGITS} digits, claimed {law}")
+        elif values[l] <= noise if l <= last else abs(values[l]) > noise:
             return Outcome(False, f"μ_{l} = {show(values[l], 6)}, claimed {law}")
     return Outcome(True, str(law), f"zeros to {LEAST_DIGITS} digits" if kappa is None else None)

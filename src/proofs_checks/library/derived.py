@@ -92,6 +92,9 @@ class LibrarySpectrum(Spectrum):
         f"first {LOW_DEGREES} must be positive. Zeros come from the definitions."
     )
 
+    def is_positive(self, subject: Subject, case: Case, l: int, noise: mpf) -> bool:
+        return bool(0 < eigenvalues(kernel_of(subject), case["d"], [l])[0] < 2 * noise)
+
     def measure(self, subject: Subject, parity: int, law: Law, case: Case) -> Outcome:
         d, low = case["d"], range(parity, LOW_DEGREES, 2)
         for l, value in zip(low, eigenvalues(kernel_of(subject), d, low), strict=True):
