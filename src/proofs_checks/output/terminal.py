@@ -78,7 +78,7 @@ def _about_part(part: PartResult, said: set[str]) -> Rows:
     said.add(part.evidence)
     return [
         ("claim", None if erratum and erratum.printed == part.claim else part.claim),
-        ("printed", erratum and erratum.printed),
+        ("printed", erratum.printed if erratum else None),
         ("counterexample", (erratum and erratum.example) or part.counterexample),
         ("correction", part.correction),
         ("nature", str(erratum or "")),

@@ -47,7 +47,7 @@ def to_latex(text: str) -> str:
     >>> print(to_latex("By Lemma D.8, the RKHS is H^(d/2+s) if σ_b² > 0."))
     By Lemma D.8, the RKHS is $H^{d/2+s}$ if $\sigma _{b}^{2} > 0$.
     """
-    tokens, pieces = _tokens(text), []
+    tokens, pieces = _tokens(text), list[str]()
     for is_word, run in groupby(range(len(tokens)), key=lambda place: _is_word(tokens, place)):
         joined = " ".join(tokens[place] for place in run)
         pieces += [_words(joined)] if is_word else map(_between_dollars, _clauses(joined))
