@@ -282,7 +282,8 @@ proposition_b2 = Statement(
                 cases=[*powers("g f a α b β", (t**2, t**0, 1, 0, 0, HALF)), *b1.SMOOTH_CASES],
             ),
             repair=Repair(
-                "Ask for f(t) → 0 as t ↘ 0. The class Q says nothing of t = 0, so f(0) = 0 allows f = 1 on (0, 2].",
+                "Ask for g_1(t) → 0 as t ↘ 0. The class Q says nothing of t = 0, so g_1(0) = 0 allows "
+                "g_1 = 1 on (0, 2].",
                 kind=EDGE_CASE,
                 printed="g_1(t) = at^α + bt^β + Q_(α,β)(t) with g_1(0) = 0",
                 main_theorem="Unaffected. Its inner functions are continuous, and Table B.1 has the right condition.",

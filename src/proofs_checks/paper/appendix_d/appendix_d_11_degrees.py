@@ -288,7 +288,7 @@ lemma_d12 = Statement(
                 ],
             ),
             repair=Repair(
-                "For g∘f it needs f ≠ 0, as 1(c) does: g∘0 is g's constant term.",
+                "For g∘f it needs f ≠ 0, as 1(c) does: g∘0 is the constant term of g.",
                 kind=EDGE_CASE,
                 printed="Let f̃ =_deg f, g̃ =_deg g. Then we have […] g∘f =_deg g̃∘f̃.",
                 main_theorem="Unaffected: the inner functions G_l are never 0.",
