@@ -6,6 +6,18 @@ from enum import StrEnum
 from html import escape
 from typing import Any
 
+from proofs_checks.proving.printing import Line
+from proofs_checks.statement import ERROR, IN_A_PROOF, TRANSCRIPTION
+
+# An item's strengths from the weakest up, each with how the strength of such a part begins.
+STRENGTHS = {
+    "none": "none",
+    "numerical": "numerical",
+    "instances": "exact",
+    "proved from": "proved from",
+    "proved": "proved",
+}
+
 
 class Verdict(StrEnum):
     """A verdict. They are listed from the mildest to the worst, and an item takes the worst of its parts.
@@ -19,6 +31,8 @@ class Verdict(StrEnum):
     DOES_NOT_APPLY = "does not apply"
     NOT_CHECKABLE = "not checkable"
     CONFIRMED = "confirmed"
+    DEFINITION = "definition"
+    SUPPORTED = "supported"
     CORRECTED = "corrected"
     REFUTED = "refuted"
     UNDECIDED = "undecided"
@@ -46,10 +60,13 @@ class Erratum:
     kind: str
     main_theorem: str
     may_be_transcription: bool
+    printed: str = ""
+    example: str = ""
 
     def __str__(self) -> str:
-        source = ", which may be the transcription's" if self.may_be_transcription else ""
-        return f"A {self.kind}{source}." + (f" Main theorem: {self.main_theorem}" if self.main_theorem else "")
+        source = ", perhaps the transcription's" if self.may_be_transcription and self.kind != TRANSCRIPTION else ""
+        effect = f" Main theorem: {self.main_theorem}" if self.main_theorem and self.kind == ERROR else ""
+        return f"{self.kind.capitalize()}{source}.{effect}"
 
 
 @dataclass(frozen=True)
@@ -75,6 +92,8 @@ class PartResult:
     erratum: Erratum | None = None
     trials: tuple[Trial, ...] = ()
     variants: tuple[VariantResult, ...] = ()
+    trusts: tuple[str, ...] = ()
+    proof: tuple[Line, ...] = ()
 
     @property
     def problems(self) -> list[str]:
@@ -99,18 +118,52 @@ class Result:
 
     @property
     def verdict(self) -> Verdict:
-        """The worst verdict of the parts."""
-        return max((part.verdict for part in self.parts), key=list(Verdict).index)
+        """The worst verdict of the parts. A fault of a proof or of the transcription does not count."""
+        parts = [part for part in self.parts if not (part.erratum and part.erratum.kind == IN_A_PROOF)] or self.parts
+        verdicts = [
+            Verdict.CONFIRMED if p.erratum and p.erratum.kind in (IN_A_PROOF, TRANSCRIPTION) else p.verdict
+            for p in parts
+        ]
+        return max(verdicts, key=list(Verdict).index)
+
+    @property
+    def _claims(self) -> list[PartResult]:
+        """The parts that assert something of the statement itself."""
+        parts = (part for part in self.parts if part.verdict not in (Verdict.DEFINITION, Verdict.DOES_NOT_APPLY))
+        return [part for part in parts if not (part.erratum and part.erratum.kind == IN_A_PROOF)]
+
+    @property
+    def strength(self) -> str:
+        """That of the weakest part: "proved", "proved from", "instances", "numerical" or "none"."""
+        kinds = (
+            next((kind for kind, start in STRENGTHS.items() if part.strength.startswith(start)), "numerical")
+            for part in self._claims
+        )
+        return min(kinds, key=list(STRENGTHS).index, default="none")
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        """The textbook theorems and the other statements that its proofs take on trust."""
+        return tuple(dict.fromkeys(name for part in self._claims for name in part.trusts if name != self.id))
+
+    @property
+    def faults_the_library(self) -> bool:
+        """Whether the claim is one of this project's own, and is refuted."""
+        return self.id.startswith(("library-", "extension-")) and any(p.verdict == Verdict.REFUTED for p in self.parts)
 
     @property
     def ok(self) -> bool:
-        """Whether every part was settled and every wrong variant refuted. A refuted claim is settled."""
-        return not any(part.problems for part in self.parts)
+        """Whether every part was settled and every wrong variant refuted, and the library was right.
+
+        A refuted claim of the paper or of one's own is settled.
+        """
+        return not (self.faults_the_library or any(part.problems for part in self.parts))
 
     def as_dict(self) -> dict[str, Any]:
         """Return what ``--json`` prints."""
         parts = [{key: value for key, value in asdict(part).items() if value is not None} for part in self.parts]
-        return {"id": self.id, "verdict": self.verdict, **asdict(self), "parts": parts}
+        found = {"strength": self.strength, "trusts": self.trusts}
+        return {"id": self.id, "verdict": self.verdict, **found, **asdict(self), "parts": parts}
 
     def __repr__(self) -> str:
         return f"<{self.id}: {self.verdict}>"
@@ -159,6 +212,18 @@ class Results(tuple[Result, ...]):
         return _html_table(self.summary, ["item", "subject", "verdict", "remarks"], rows)
 
 
+class Verification(Results):
+    """The results for a user's activation. They open with `findings`, which says in words what was found."""
+
+    findings = ""
+
+    def __str__(self) -> str:
+        return f"{self.findings}\n\n{super().__str__()}"
+
+    def _repr_html_(self) -> str:
+        return f'<p class="tex2jax_ignore mathjax_ignore">{escape(self.findings)}</p>{super()._repr_html_()}'
+
+
 def _unchecked(result: Result) -> str:
     names = [part.name for part in result.parts if part.verdict == Verdict.NOT_CHECKABLE != result.verdict]
     return f" (not checkable: {'; '.join(names)})" if names else ""
@@ -166,7 +231,7 @@ def _unchecked(result: Result) -> str:
 
 def findings(part: PartResult) -> list[str]:
     """Return what a reader must know of a part, beside its verdict."""
-    if part.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE):
+    if part.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE, Verdict.DEFINITION):
         return [part.evidence]
     labelled = {"counterexample": part.counterexample, "correction": part.correction}
     return [f"{label}: {text}" for label, text in labelled.items() if text] + part.problems
@@ -174,7 +239,8 @@ def findings(part: PartResult) -> list[str]:
 
 def strengths(result: Result) -> str:
     """Count an item's parts by the kind of their strength."""
-    words = {"exact identity": "exact identity", "exact on": "exact instances", "numerical": "numerical"}
+    words = {"proved from": "proved from", "proved": "proved"}
+    words |= {"exact identity": "exact identity", "exact on": "exact instances", "numerical": "numerical"}
     kinds = Counter(
         next((word for start, word in words.items() if part.strength.startswith(start)), str(part.verdict))
         for part in result.parts
@@ -184,7 +250,7 @@ def strengths(result: Result) -> str:
 
 def remarks(result: Result) -> list[str]:
     """Return a few lines on an item: the strengths of its parts, then what was corrected or went wrong."""
-    if result.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE):
+    if result.verdict in (Verdict.DOES_NOT_APPLY, Verdict.NOT_CHECKABLE, Verdict.DEFINITION):
         return list(dict.fromkeys(part.evidence for part in result.parts))
     lines = [strengths(result)]
     for part in result.parts:
