@@ -141,7 +141,7 @@ def test_no_decay_is_claimed_without_proof(formula):
         ("(1 + t)^3", "P_3", "extension"),
         ("1 + t^3", "(P_0 ∩ F_even) ⊕ (P_3 ∩ F_odd)", "extension"),
         ("t^2 - 1/3", "P_2 ∩ F_even without degree 0", "extension"),
-        ("sinh(t)", "a dense subspace of every H^r(S^2) ∩ F_odd", "extension"),
+        ("sinh(t)", "odd entire class on S^2 with weight l^(1/2) · 2^l · l!", "extension"),
         ("sin(sqrt(2 - 2t))/sqrt(2 - 2t)", "a dense subspace of every H^r(S^2)", "numerical"),
         ("4/3 - sqrt(2 - 2t)", "H^(3/2)(S^2) without degree 0", "numerical"),
     ],
@@ -190,8 +190,7 @@ def test_equivalence():
     assert gaussian.has_equivalent_rkhs(gaussian, 2)
     for other in (gaussian, DotProductKernel.matern("3/2"), DotProductKernel("4/3 - sqrt(2 - 2t)")):
         assert not laplace.has_equivalent_rkhs(other, 2)
-    with pytest.raises(nk.Undecided):
-        gaussian.has_equivalent_rkhs(DotProductKernel.gaussian(2), 2)
+    assert not gaussian.has_equivalent_rkhs(DotProductKernel.gaussian(2), 2)
 
 
 @pytest.mark.parametrize(

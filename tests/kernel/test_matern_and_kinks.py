@@ -58,6 +58,8 @@ def test_bad_orders(nu):
 def test_the_ends_outweigh_a_smooth_enough_kink():
     k = wendland("sqrt(2 - 2t)")
     assert str(k.rkhs(2)) == "H^(5/2)(S^2)"
+    with pytest.raises(nk.Undecided, match="depends on d"):
+        k.decay(sympy.Symbol("d"))
     part = k.decay(2, terms=3).odd
     assert part.terms == ((5, 90),)  # The next term would be smaller than the swings.
     degrees = np.arange(1001, 1007, 2)  # a whole period of the swings

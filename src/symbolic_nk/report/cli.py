@@ -153,7 +153,7 @@ def compare(kernel: str, d: int, plot: Path | None, **options: Any) -> Any:
     """Tabulate the smoothness and the RKHSs of several activations."""
     comparison = nk.compare(_activations(options, is_numeric=plot is not None), d, **options)
     kind = getattr(nk, kernel.upper())
-    drawn = [row.phi for row in comparison.rows if getattr(row, kernel)]
+    drawn = [row.phi for row in comparison.rows if getattr(row, kernel)]  # type: ignore[union-attr]
     _save(plot, lambda figure: nk.plot_spectrum([kind(phi, **options) for phi in drawn], d, ax=figure.add_subplot()))
     return comparison
 

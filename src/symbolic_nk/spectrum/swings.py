@@ -74,6 +74,8 @@ def swinging_decay(law: tuple[LawTerm, ...], kinks: Sequence[InnerKink], d: symp
     """Return the terms of the ends' `law` that outweigh the kinks, or else the order of the swings."""
     order = min(kink.order for kink in kinks)
     exponent = order + (d + 1) / 2
+    if law and (law[0][0] - exponent).free_symbols and sign_of(law[0][0] - exponent) is None:
+        raise Undecided("Whether the ends or a kink inside (-1, 1) decide the decay depends on d. Give it a value.")
     if steady := tuple(term for term in law if compare(term[0], exponent) < 0):
         return ParityDecay("power", steady)
     amplitude = sympy.Add(*(kink.amplitude(d) for kink in kinks if kink.order == order))
