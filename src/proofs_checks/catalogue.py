@@ -4,12 +4,13 @@ import difflib
 import pkgutil
 import reprlib
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from importlib import import_module
 
-import symbolic_nk as nk
 from proofs_checks.statement import Statement
+from symbolic_nk.errors import InvalidInput
 
 PAPER_ORDER = """
     definition-1 lemma-2 definition-3 assumption-4 proposition-5 definition-6 example-7 remark-8 table-1
@@ -22,7 +23,6 @@ PAPER_ORDER = """
     definition-E.1 definition-E.2 lemma-E.3 theorem-F.1 appendix-G
 """.split()  # noqa: SIM905
 
-SOURCE = "The text checked is a transcription of arXiv 2506.22429, so a slip may not be the authors'."
 GROUPS = {"paper": "The paper", "extensions": "Extensions", "library": "What the library says"}
 
 
@@ -32,7 +32,11 @@ def declared(group: str) -> dict[str, Statement]:
     root = import_module(f"proofs_checks.{group}")
     modules = [import_module(m.name) for m in pkgutil.walk_packages(root.__path__, f"{root.__name__}.")]
     found = {v.id: v for module in modules for v in vars(module).values() if isinstance(v, Statement)}
-    return {id: found[id] for id in (sorted(found, key=PAPER_ORDER.index) if group == "paper" else found)}
+    if group != "paper":
+        return found
+    slips = import_module("proofs_checks.paper.proof_slips").SLIPS
+    ordered = (found[id] for id in sorted(found, key=PAPER_ORDER.index))
+    return {item.id: replace(item, parts=[*item.parts, *slips.get(item.id, ())]) for item in ordered}
 
 
 def group_of(id: str) -> str | None:
@@ -42,14 +46,16 @@ def group_of(id: str) -> str | None:
 
 def select(names: Iterable[str]) -> list[Statement]:
     """Return the statements named by ids, patterns such as ``lemma-C.*``, or groups. Case does not matter."""
-    everything = {id: statement for group in GROUPS for id, statement in declared(group).items()}
-    chosen: list[str] = []
+    chosen: dict[str, Statement] = {}
     for name in names:
         key = str(name).strip().lower().replace(" ", "-")
-        ids = declared(key) if key in GROUPS else [id for id in everything if fnmatchcase(id.lower(), key)]
-        if not ids and key not in GROUPS:
-            nearest = difflib.get_close_matches(str(name), everything)
+        # The paper's items are checked without loading the library.
+        groups = [key] if key in GROUPS else ["paper"] if key in map(str.lower, PAPER_ORDER) else GROUPS
+        known = {id: statement for group in groups for id, statement in declared(group).items()}
+        ids = [id for id in known if key in GROUPS or fnmatchcase(id.lower(), key)]
+        if not ids:
+            nearest = difflib.get_close_matches(str(name), known)
             hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "Ids look like lemma-C.7."
-            raise nk.InvalidInput(f"No statement has the id {reprlib.repr(name)}. {hint}")
-        chosen += ids
-    return [everything[id] for id in dict.fromkeys(chosen)]
+            raise InvalidInput(f"No statement has the id {reprlib.repr(name)}. {hint}")
+        chosen |= {id: known[id] for id in ids}
+    return list(chosen.values())

@@ -6,12 +6,16 @@ from .dual.exact.closed_form import boundary_constant, mix_term, reference_activ
 from .dual.exact.hermite_formulas import hermite_coefficient, hermite_coefficients
 from .dual.exact.special import BivariateNormalCDF, GaussianMean
 from .errors import Error, InvalidInput, NoClosedForm, PrecisionError, Undecided, UndefinedKernel
+from .kernel.design import DesignedActivation, activation_for
 from .kernel.draws import SamplePath
 from .kernel.formula.dot_product import DotProductKernel
-from .kernel.kernel import Kernel
+from .kernel.kernel import Combination, Kernel, Laplacian
 from .network.finite import FiniteNetwork
 from .network.kernels import NNGP, NTK, Dual, nngp_and_ntk
+from .network.propagation.points import FixedPoint, critical_points, edge_of_chaos, fixed_points, gain
+from .network.propagation.shaping import ShapedActivation, shaped
 from .report.analysis import Report, analyze
+from .report.phase_diagram import plot_phase_diagram
 from .report.plots import plot_activation, plot_kernel, plot_paths, plot_spectrum
 from .report.tables import Comparison, compare
 from .spectrum.decay import Decay, ParityDecay
@@ -27,16 +31,20 @@ __all__ = [
     "Abbreviation",
     "Activation",
     "BivariateNormalCDF",
+    "Combination",
     "Comparison",
     "Decay",
     "Derivation",
+    "DesignedActivation",
     "DotProductKernel",
     "Dual",
     "Error",
     "FiniteNetwork",
+    "FixedPoint",
     "GaussianMean",
     "InvalidInput",
     "Kernel",
+    "Laplacian",
     "MeasuredDecay",
     "MeasuredForm",
     "NoClosedForm",
@@ -47,13 +55,19 @@ __all__ = [
     "Report",
     "SamplePath",
     "Series",
+    "ShapedActivation",
     "Undecided",
     "UndefinedKernel",
+    "activation_for",
     "analyze",
     "boundary_constant",
     "compare",
+    "critical_points",
     "definitions",
+    "edge_of_chaos",
     "eps",
+    "fixed_points",
+    "gain",
     "hermite_coefficient",
     "hermite_coefficients",
     "mix_term",
@@ -62,8 +76,10 @@ __all__ = [
     "plot_activation",
     "plot_kernel",
     "plot_paths",
+    "plot_phase_diagram",
     "plot_spectrum",
     "reference_activation",
+    "shaped",
     "t",
     "unfold",
     "x",

@@ -17,29 +17,49 @@ def run(*arguments):
     return CliRunner().invoke(main, ["--jobs", "1", *arguments])
 
 
-def test_an_id_shows_the_claim_the_cases_and_the_figures():
-    result = run("Lemma-e.3")
-    assert result.exit_code == 0
-    for text in ("RBF′(x) = 2x·RBF(x)", "counterexample", "holds", "wrong variant", "transcription"):
-        assert text in result.stdout
+def test_an_id_shows_the_claims_and_hides_the_cases():
+    brief, full = run("Appendix-g"), run("appendix-G", "--cases")
+    assert brief.exit_code == 0
+    for text in ("printed", "counterexample", "correction", "Misprint"):
+        assert text in brief.stdout
+    assert ("refuted by" in brief.stdout, "refuted by" in full.stdout) == (False, True)
+
+
+def test_a_wrong_library_ends_with_status_1_and_leaves_the_paper_alone(sabotage):
+    right = nk.boundary_constant
+    sabotage(nk, "boundary_constant", lambda k: 2 * right(k))
+    result = run("lemma-C.7", "library-boundary", "--json")
+    assert [item["verdict"] for item in json.loads(result.stdout)] == ["confirmed", "refuted"]
+    assert result.exit_code == 1
+
+
+def test_verify_opens_in_words():
+    opening = run("--activation", "x if x > 0 else x + x**3", "--dim", "3", "library-rate").stdout.partition("\n\n")[0]
+    for text in ("smoothness 3", "meets Assumption 4", "NTK's eigenvalues are Θ(l^(−8))", "agrees"):
+        assert text in opening
 
 
 def test_json_holds_the_items_in_the_order_asked_for():
-    items = json.loads(run("theorem-F.1", "definition-E.2", "--json", "--digits", "40").stdout)
+    items = json.loads(run("theorem-F.1", "definition-E.2", "--json").stdout)
     assert [(item["id"], item["verdict"]) for item in items] == [
         ("theorem-F.1", "not checkable"),
         ("definition-E.2", "corrected"),
     ]
-    sigmoid, softplus, _, normal = items[1]["parts"]
-    assert {"verdict", "strength", "evidence"} <= sigmoid.keys()
-    assert "counterexample" not in sigmoid
+    others, softplus = items[1]["parts"]
+    assert {"verdict", "strength", "evidence"} <= others.keys()
+    assert "counterexample" not in others
     assert {"counterexample", "correction"} <= softplus.keys()
-    assert "40 digits" in normal["strength"]
+    assert softplus["erratum"]["kind"] == "misprint"
+
+
+def test_the_digits_reach_the_checks():
+    (item,) = json.loads(run("--activation", "relu", "library-hermite", "--json", "--digits", "40").stdout)
+    assert "40 digits" in item["parts"][0]["strength"]
 
 
 def test_a_surviving_variant_fails_the_run(monkeypatch):
     statement = declared("paper")["definition-E.2"]
-    blunt = replace(statement.parts[0], variants=[Variant("nothing changed")])
+    blunt = replace(statement.parts[1], variants=[Variant("nothing changed")])
     monkeypatch.setitem(declared("paper"), statement.id, replace(statement, parts=[blunt]))
     result = run(statement.id)
     assert result.exit_code == 1
@@ -54,6 +74,7 @@ def test_a_surviving_variant_fails_the_run(monkeypatch):
         (["--digits", "many"], "digits"),
         (["--jobs", "0"], "jobs"),
         (["--depth", "3"], "--activation"),
+        (["lemma-2", "--errata"], "full run"),
         (["lemma-2", "--page", "."], "full run"),
         (["--activation", ""], "Error"),
         (["--activation", "x +"], "Error"),
@@ -83,7 +104,7 @@ def test_what_the_library_says_is_confirmed_and_the_variants_refuted():
 
 
 def test_kinks_away_from_zero_are_verified_but_the_main_theorem_does_not_apply():
-    results = verify("min(max(x, -1/2), 3/2)", d=3, ids=["library", "theorem-9"])
+    results = verify("min(max(x, -1/2), 3/2)", d=3, digits=15, ids=["library", "theorem-9"])
     assert [result.verdict for result in results] == ["confirmed"] * 5 + ["does not apply"]
 
 

@@ -123,7 +123,7 @@ def test_a_high_dimension_keeps_a_short_constant():
 @pytest.mark.parametrize(
     "formula",
     [
-        "abs(t)", "t*abs(t)", "sqrt(abs(t - 1/2))", "max(0, 1 - acos(t))", "exp(-1/t^2)",
+        "a*abs(t) + t", "abs(t) + (1 if t == 1/2 else 0)", "t^2*log(abs(t))", "exp(-1/t^2)",
         "a*sqrt(1 - t) + (1 - t)^(3/2)", "a*t^2 + 1", "2 if t == 1 else t",
         "cosh(40*asinh(t)) * (sin(t)^2 + cos(t)^2)^30",
     ],
@@ -141,7 +141,7 @@ def test_no_decay_is_claimed_without_proof(formula):
         ("(1 + t)^3", "P_3", "extension"),
         ("1 + t^3", "(P_0 ∩ F_even) ⊕ (P_3 ∩ F_odd)", "extension"),
         ("t^2 - 1/3", "P_2 ∩ F_even without degree 0", "extension"),
-        ("sinh(t)", "a dense subspace of every H^r(S^2) ∩ F_odd", "extension"),
+        ("sinh(t)", "odd entire class on S^2 with weight l^(1/2) · 2^l · l!", "extension"),
         ("sin(sqrt(2 - 2t))/sqrt(2 - 2t)", "a dense subspace of every H^r(S^2)", "numerical"),
         ("4/3 - sqrt(2 - 2t)", "H^(3/2)(S^2) without degree 0", "numerical"),
     ],
@@ -190,8 +190,7 @@ def test_equivalence():
     assert gaussian.has_equivalent_rkhs(gaussian, 2)
     for other in (gaussian, DotProductKernel.matern("3/2"), DotProductKernel("4/3 - sqrt(2 - 2t)")):
         assert not laplace.has_equivalent_rkhs(other, 2)
-    with pytest.raises(nk.Undecided):
-        gaussian.has_equivalent_rkhs(DotProductKernel.gaussian(2), 2)
+    assert not gaussian.has_equivalent_rkhs(DotProductKernel.gaussian(2), 2)
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,8 @@ def _operation(expr: sympy.Expr) -> Callable[..., Any] | None:
         return lambda order, argument: acb(argument).bessel_i(order)
     if expr.func is sympy.polygamma:
         return lambda order, argument: acb(argument).polygamma(order).real
+    if expr.func is sympy.besselk:
+        return lambda order, argument: argument.bessel_k(order)
     if expr.func is sympy.atan2:
         return arb.atan2
     if expr.func in _METHODS and len(expr.args) == 1:

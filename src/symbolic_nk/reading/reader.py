@@ -14,7 +14,7 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.code.arrays import check_elementwise
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
-from symbolic_nk.reading.code.interpreter import USUAL_VARIABLES, Interpreter
+from symbolic_nk.reading.code.interpreter import INPUT_NAMES, USUAL_VARIABLES, Interpreter, variable_among
 from symbolic_nk.reading.code.values import Instance, Layer, Path, Tensor
 from symbolic_nk.reading.functions import CONSTANTS, TOO_DEEP, decimal, key_of
 from symbolic_nk.reading.latex.atoms import is_latex
@@ -29,8 +29,7 @@ _CONFIGURED = re.compile(
     r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][A-Za-z0-9_ -]{1,40})(?P<square>\^2|²)?["']?,?"""
 )
 _FIRST_CALL = re.compile(r"(?P<prefix>(?:\w+ \. )*)(?P<name>\w+) \( (?:(?P<settings>\)|\w+ = )|(?P<first>\w*))")
-_INPUTS = USUAL_VARIABLES | {"h"}
-_NO_VARIABLE = re.compile("slope|leak|scale|coef|degree|thresh|param|^x[a-z]*$|^[a-z]*x$")
+_NO_VARIABLE = re.compile("slope|leak|scale|gain|bias|coef|degree|thresh|param|^x[a-z]*$|^[a-z]*x$")
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
 
@@ -65,7 +64,7 @@ def read_formula(
 
 def _configured_name(text: str, functions: Names) -> str | None:
     """Return the name in ``"hidden_act": "gelu_new"``, ``squared-relu``, ``ReLU²`` or ``Leaky ReLU``."""
-    if not (match := _CONFIGURED.fullmatch(text.strip())):
+    if not (match := _CONFIGURED.fullmatch(re.sub(r"ACT2FN\[(.*)\]", r"\1", text.strip()))):
         return None
     name = re.sub("[- ]", "_", match["name"]) + "2" * bool(match["square"])
     check_elementwise(name, of_arrays=False)
@@ -137,24 +136,27 @@ class _FormulaReader(Interpreter):
             return None
         names = {name for name, _ in self.words}
         if self.tokens[:1] == ["lambda"]:
-            arguments = [name for name in self.tokens[1 : self.tokens.index(":")] if name != "self"]
-            return self.variable.name if self.variable.name in arguments else next(iter(arguments), None)
+            head = self.tokens[1 : self.tokens.index(":")]
+            required = head[: head.index("=") - 1] if "=" in head else head
+            arguments = [name for name in head if name in required or name in (head[0], self.variable.name)]
+            return variable_among([name for name in arguments if is_name(name) and name != "self"], self.variable)
         for name in (self.variable.name, self.variable.name.upper()):
             if name in names:
                 return name
         free = {name for name in names if name in USUAL_VARIABLES or is_letter(name)}
         free -= {name for name, after in self.words if after == "(" and name in ("sigma", "Phi", "tensor")}
         free = free & {"input", "inputs"} or free
-        has_call = "(" in self.tokens or "." in self.tokens
-        words = {name for name, after in self.words if has_call and after != "(" and self._may_be_variable(name)}
+        # A word that stands alone, or beside a hyphen, is more likely the name of a function.
+        is_used = "(" in self.tokens or "." in self.tokens or (len(self.words) > 1 and {"*", "if"} & {*self.tokens})
+        words = {name for name, after in self.words if is_used and after != "(" and self._may_be_variable(name)}
         call = _FIRST_CALL.match(" ".join(self.tokens))
         if call and getattr(self.library.added.get(key_of(call["name"])), "parameters", None):
             depths = list(accumulate({"(": 1, ")": -1}.get(token, 0) for token in self.tokens))
             if call["settings"] or 0 not in depths[self.tokens.index("(") : -1]:
                 # In elu(a) and nn.ELU(a) the letter is a setting. A framework's function takes its input first.
                 is_function = bool(call["prefix"]) and call["name"].islower()
-                return self._only(free & _INPUTS or (words | free if is_function else words) & {call["first"]})
-        return self._only(free | words if free.isdisjoint(_INPUTS) else free)
+                return self._only(free & INPUT_NAMES or (words | free if is_function else words) & {call["first"]})
+        return self._only(free | words if free.isdisjoint(INPUT_NAMES) else free)
 
     def _may_be_variable(self, word: str) -> bool:
         """Tell a name such as ``hidden_states`` from a letter, a setting, a misprint, and a product such as ``ax``."""

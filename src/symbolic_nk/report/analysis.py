@@ -26,6 +26,7 @@ from symbolic_nk.report.findings import (
     Regularity,
     Unguarded,
 )
+from symbolic_nk.report.initialization import propagation_rows
 from symbolic_nk.spectrum.decay import Decay
 from symbolic_nk.spectrum.eigenvalues import checked_degrees
 from symbolic_nk.spectrum.harmonics import dimension
@@ -51,11 +52,11 @@ class Report(Document):
     Attributes
     ----------
     architecture
-        The network: its `activations`, `sigma_w`, `sigma_b`, `sigma_i`, `skip` and `normalize`.
+        The network: its `activations`, `sigma_w`, `sigma_b`, `sigma_i`, `skip`, `normalize` and `trainable`.
     d : sympy.Expr
         The sphere's dimension.
     cases : tuple
-        The findings for each case of the parameters: `condition`, `activations`, `nngp` and `ntk`, and
+        The findings for each case of the parameters: `condition`, `activations`, `nngp`, `ntk`, `initialization` and
         `unguarded`, which says what holds without a tiny jump or a far clip that looks like a guard.
         Without parameters there is one. A part that could not be given is false, and has a `reason`.
 
@@ -114,6 +115,8 @@ class Report(Document):
             tables = [_activation_table(found, is_named=len(case.activations) > 1) for found in case.activations]
             for name, kernel in (("NNGP", case.nngp), ("NTK", case.ntk)):
                 tables.append(Table("lwd", [name, "", ""], _kernel_rows(kernel)))
+            if case.initialization:
+                tables.append(Table("lwd", ["Initialization", "", ""], propagation_rows(case.initialization)))
             if case.unguarded:
                 tables.append(_guard_table(case.unguarded))
             bases |= {plain(row[-1]) for table in tables for row in table.rows}
@@ -143,6 +146,7 @@ def analyze(
     sigma_i: Any = 1,
     skip: Any = 0,
     normalize: bool = False,
+    trainable: Any = True,
     *,
     degrees: Iterable[int] | None = None,
     explain: bool = False,
@@ -154,7 +158,7 @@ def analyze(
 
     Parameters
     ----------
-    phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize
+    phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize, trainable
         As for `NNGP`. Free parameters of `phi` give a case wherever the conclusions differ.
     d : int or sympy.Symbol, default 2
         The sphere's dimension.
@@ -170,7 +174,8 @@ def analyze(
     >>> analyze("relu").ntk.decay
     all l: μ_l ~ sqrt(2)/(4*pi) · l^(-3)
     """
-    architecture, d = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize), dimension(d)
+    architecture = read_architecture(phi, depth, sigma_w, sigma_b, sigma_i, skip, normalize, trainable)
+    d = dimension(d)
     if not isinstance(explain, bool):
         raise InvalidInput(f"explain must be True or False, not {explain!r}.")
     chosen = None if degrees is None else sorted(set(checked_degrees(degrees)))

@@ -6,7 +6,10 @@ A function of a sum is expanded to the first order, with its slope as a ball. So
 nothing is left out.
 """
 
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache, reduce
+from typing import TypeAlias
 
 import sympy
 from flint import acb, arb
@@ -20,13 +23,14 @@ from symbolic_nk.numerics.balls import by_squaring, to_ball
 from symbolic_nk.symbols import x
 
 Monomial = frozenset[tuple["Monomial | None", sympy.Expr]]  # The scale None is log z.
-Coefficient = sympy.Expr | acb
+Coefficient: TypeAlias = sympy.Expr | acb
 Sum = dict[Monomial, Coefficient]
 
 _ONE: Monomial = frozenset()
 _Z: Monomial = frozenset({(None, S.One)})
 _INFINITY = arb.pos_inf()
 _MOST_DOUBLINGS = 24  # of the start
+_THIN = 2.0**-20  # a height at which only the order of the monomials matters
 _MOST_TERMS = 200
 _LOGARITHM_AS_POWER = sympy.Rational(1, 8)  # |log z| is bounded by a multiple of this power of |z|.
 
@@ -35,24 +39,25 @@ class _NoBound(Exception):
     """The half-strip starts too early or is too high, or the formula is of a kind that has no such sum."""
 
 
-def reach_of_zeros(guard: sympy.Expr, height: float) -> tuple[float, float] | None:
-    """Return how far to the left and to the right of 0 a plain formula can be zero, up to this height."""
-    left = _start_without_zeros(guard.xreplace({x: -x, sympy.I: -sympy.I}), height)
-    right = left and _start_without_zeros(guard, height)
-    return (left, right) if left and right else None
+def start_without_zeros(guards: list[sympy.Expr], height: float) -> float | None:
+    """Return a start from which plain formulas, which all have the same zeros, have none up to this height."""
+    return next((float(strip.start) for strip, _ in _leading_monomials(guards, height)), None)
 
 
-def _start_without_zeros(guard: sympy.Expr, height: float) -> float | None:
-    start = max(2 * height, 2.0)
-    for _ in range(_MOST_DOUBLINGS):
-        try:
-            strip = HalfStrip(start, height)
-            strip.leading(strip.sum(guard))
-        except _NoBound:
-            start *= 2
-        else:
-            return start
-    return None
+def falls_slowly(guard: sympy.Expr) -> bool:
+    """Try to show that the monomial that leads a plain formula far out stays above exp(−z^(3/2))."""
+    floor: Monomial = frozenset({(_product(_ONE, _Z, sympy.Rational(3, 2)), S.NegativeOne)})
+    found = _leading_monomials([guard], _THIN)
+    return any(strip.size(_product(floor, m, S.NegativeOne)).is_finite() for strip, m in found)
+
+
+def _leading_monomials(guards: list[sympy.Expr], height: float) -> Iterator[tuple["HalfStrip", Monomial]]:
+    """Yield half-strips that start ever further out, where one monomial of a formula outweighs all others."""
+    for doublings in range(_MOST_DOUBLINGS):
+        strip = HalfStrip(max(2 * height, 2.0) * 2**doublings, height)
+        for guard in guards:
+            with suppress(_NoBound):
+                yield strip, strip.leading(strip.sum(guard))[0]
 
 
 def _ball(c: Coefficient) -> acb:
@@ -122,8 +127,7 @@ class HalfStrip:
             least = self.start.max((1 / to_ball(q)).exp())
             ratio = self.size(_product(_product(_ONE, _Z, q), scale, S.NegativeOne))
             share += to_ball(power) * ratio * least.log() / least ** to_ball(q)
-        for other, a in exponents.items():
-            assert other is not None
+        for other, a in ((other, a) for other, a in exponents.items() if other is not None):
             if not to_ball(a) * self._angle(other).cos() < 0:
                 share += abs(to_ball(a)) * self.size(_product(other, scale, S.NegativeOne))
         return (share.upper() / self.size(_product(_ONE, scale, S.NegativeOne))).upper() if share < 0 else _INFINITY

@@ -11,14 +11,17 @@ from sympy import I, S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import NamedNumber, Rule, is_short
+from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign
 from symbolic_nk.algebra.plane.continuation import Logarithms, Values, complex_ball, continued, disc, unique_integer
+from symbolic_nk.algebra.plane.spelling import vanishes_with
 from symbolic_nk.errors import PrecisionError, Undecided
 from symbolic_nk.numerics.balls import by_squaring, to_ball, to_fraction
 from symbolic_nk.numerics.precision import precision, with_enough_bits
 from symbolic_nk.symbols import brief, x
 
 BITS = 192  # of the balls that locate a zero
+SHORT = 60  # the most nodes of a number that is multiplied out
 _NAME_BITS = (24, 48, 96)  # A zero is named by its first bits, and by more of them where another zero is close.
 _SPARE_BITS = 64
 
@@ -63,12 +66,12 @@ class Complex(NamedTuple):
     def logarithm(self) -> "Complex":
         """Return the principal logarithm of a number without parameters."""
         if is_zero(self.imag):
-            return Complex(sympy.log(self.real)) if sign(self.real) > 0 else Complex(sympy.log(-self.real), S.Pi)
+            return Complex(_log(self.real)) if sign(self.real) > 0 else Complex(_log(-self.real), S.Pi)
         upwards, rightwards = sign(self.imag), sign(self.real)
         if not rightwards:
-            return Complex(sympy.log(upwards * self.imag), upwards * S.Pi / 2)
-        size, angle = self.squared_size, sympy.atan(self.imag / self.real) + (rightwards < 0) * upwards * S.Pi
-        return Complex(S.Zero if is_zero(size - 1) else sympy.log(size) / 2, angle)
+            return Complex(_log(upwards * self.imag), upwards * S.Pi / 2)
+        size, angle = self.squared_size, sympy.atan(tidy(self.imag / self.real)) + (rightwards < 0) * upwards * S.Pi
+        return Complex(S.Zero if is_zero(size - 1) else _log(size) / 2, angle)
 
     def exponential(self) -> "Complex":
         """Return exp of the number."""
@@ -92,13 +95,22 @@ class Complex(NamedTuple):
         return Complex(size).times(Complex(S.Zero, (angle + 2 * S.Pi * turns) / degree).exponential())
 
 
+def _log(size: sympy.Expr) -> sympy.Expr:
+    """Return the logarithm of a positive number. That of √2 − 1 is written −log(√2 + 1), like its twin's."""
+    if size.is_Add and len(size.args) == 2 and size.is_number and to_ball(size) < 1:
+        twin = sympy.Add(*(sign(term) * term for term in size.args))
+        if _flat(size * twin) == 1:
+            return -sympy.log(twin)
+    return sympy.log(size)
+
+
 def _turn() -> arb:
     return 2 * arb.pi()
 
 
 def _flat(number: sympy.Expr) -> sympy.Expr:
     """Multiply a short number out, so that like terms meet."""
-    if not (number.args and is_short(number, 60)):
+    if not (number.args and is_short(number, SHORT)):
         return number
     return number.expand(power_exp=False, power_base=False, log=False, basic=False)
 
@@ -114,6 +126,8 @@ def parts_of(number: sympy.Expr, known: dict[sympy.Expr, Complex] | None = None)
     def parts(node: sympy.Expr) -> Complex:
         if node not in known:
             known[node] = _parts(node, parts) if node.has(*leaves) else Complex(node)
+            if not all(is_short(part) for part in known[node]):
+                raise NoParts(f"The real part of {brief(node)} is too long to write out.")
         return known[node]
 
     leaves = tuple(known)
@@ -144,15 +158,19 @@ def squared_size(number: sympy.Expr) -> sympy.Expr:
     """Return |number|² for a number that is not zero, with no imaginary unit outside a named number."""
     if not number.has(I):
         return number**2
+    if number.has(ZeroPart):
+        return Modulus(number) ** 2
     if number.is_Mul:
         return sympy.Mul(*map(squared_size, number.args))
+    if number.func is sympy.exp and not (number.args[0] / I).has(I):
+        return S.One
     if number.is_Pow and not number.exp.has(I):
         return squared_size(number.base) ** number.exp
     try:
         size = parts_of(number).squared_size
     except Undecided:
         return Modulus(number) ** 2
-    return size if is_short(size, 60) else Modulus(number) ** 2
+    return size if is_short(size, SHORT) else Modulus(number) ** 2
 
 
 class Modulus(NamedNumber):
@@ -193,6 +211,10 @@ class ZeroPart(sympy.AtomicExpr, NamedNumber):
 
     def _eval_is_extended_positive(self) -> bool:
         return True
+
+    def sort_key(self, order: Any = None) -> tuple[Any, ...]:
+        """Sort by the digest. sympy would print the whole definition for each comparison."""
+        return self.class_key(), (1, ("",)), S.One.sort_key(), S.One
 
     def _enclose(self) -> arb:
         zero = _refined(*self.definition, 1 << (ctx.prec - 1).bit_length())
@@ -260,9 +282,7 @@ def named_zero(function: sympy.Expr, zero: acb, start: sympy.Expr | None = None)
     function = _reflected(function, across, up)
     is_real, is_imaginary = zero.imag.contains(0), zero.real.contains(0)
     # A zero that is alone in a symmetric square is its own mirror image.
-    if (is_real and _reflected(function, 1, -1) != function) or (
-        is_imaginary and _reflected(function, -1, 1) != function
-    ):
+    if (is_real and not _is_symmetric(function, 1, -1)) or (is_imaginary and not _is_symmetric(function, -1, 1)):
         raise Undecided(f"Cannot tell whether a zero of {brief(function)} lies on an axis.")
     zero = acb(across * zero.real, up * zero.imag)
     for bits in _NAME_BITS:
@@ -275,6 +295,22 @@ def named_zero(function: sympy.Expr, zero: acb, start: sympy.Expr | None = None)
             parts = (("re", across * (not is_imaginary)), ("im", up * (not is_real)))
             return Complex(*(side * ZeroPart(part, *definition) if side else S.Zero for part, side in parts))
     raise Undecided(f"A zero of {brief(function)} could not be told from the others. Write it in a simpler form.")
+
+
+def with_known_names(point: Complex, known: list[ZeroPart]) -> Complex:
+    """Rename the zeros in a point that are proved to be `known` ones, and add the others to that list."""
+    rule = {}
+    for part in sorted(point.expr.atoms(ZeroPart), key=sympy.default_sort_key):
+        twins = (old for old in known if old.part == part.part and old.definition[1:] == part.definition[1:])
+        # Each is the only zero in the same square.
+        rule[part] = next((old for old in twins if vanishes_with(part.function, old.function)), part)
+        known += [part] if rule[part] not in known else []
+    return Complex(point.real.xreplace(rule), point.imag.xreplace(rule))
+
+
+def _is_symmetric(function: sympy.Expr, across: int, up: int) -> bool:
+    mirrored = _reflected(function, across, up)
+    return mirrored == function or vanishes_with(mirrored, function)
 
 
 def _reflected(function: sympy.Expr, across: int, up: int) -> sympy.Expr:

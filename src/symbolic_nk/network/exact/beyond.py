@@ -14,7 +14,7 @@ from sympy import S
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, Rule
 from symbolic_nk.algebra.constants.rational import reduced
-from symbolic_nk.algebra.constants.signs import compare, is_zero, sign
+from symbolic_nk.algebra.constants.signs import compare, is_zero, sign, sign_of
 from symbolic_nk.algebra.plane.far_terms import FarTerm, far_terms
 from symbolic_nk.algebra.plane.numbers import squared_size
 from symbolic_nk.dual.exact.closed_form import dual_closed_form
@@ -23,15 +23,20 @@ from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.errors import NoClosedForm, Undecided
 from symbolic_nk.network.exact.smooth_terms import SmoothArithmetic
 from symbolic_nk.network.exact.variances import exact_variances
-from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
+from symbolic_nk.network.recursion import KernelArithmetic, Layer, distinct_activations, layer_activations
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.spectrum.singular_parts import Germ, SingularTerm, term
 from symbolic_nk.symbols import t, x
 
+_LARGEST_VARIANCE = 2**40  # Past it the closed forms cancel so much at t* that sympy takes minutes over their signs.
+
 
 class Crossing(NamedNumber):
-    """The zero of a rising, convex formula in x; the parts are the formula and the ends of an interval around it."""
+    """The x > 0 at which a power series with no negative term takes a value.
+
+    The parts are its formula, the value, and the ends of an interval around that x.
+    """
 
     is_elementary = is_positive = True
 
@@ -39,24 +44,27 @@ class Crossing(NamedNumber):
         return Crossing(*(part.xreplace(rule) for part in self.parts))
 
     def _enclose(self) -> arb:
-        formula, low, high = self.parts
+        formula, value, low, high = self.parts
         function, slope, point = ball_function(formula), ball_function(formula.diff(x)), to_ball(low).mid()
-        for _ in range(ctx.prec):  # From the right of the zero, Newton's method cannot overshoot.
-            if function(point := (2 * point if high is S.Infinity else (point + to_ball(high)) / 2).mid()) > 0:
-                break
+        target = to_ball(value)
         for _ in range(ctx.prec):
-            if not (step := function(point) / slope(point)) > point / 2**ctx.prec:
+            if function(point := (2 * point if high is S.Infinity else (point + to_ball(high)) / 2).mid()) > target:
                 break
-            point = (point - step).mid()
-        radius = 8 * (step.abs_upper() + point / 2**ctx.prec).mid()
+        # The logarithm of such a series is convex in log x, so from the right Newton's method cannot overshoot.
+        for _ in range(ctx.prec):
+            size = function(point)
+            if not (step := (size / target).log() * size / slope(point) / point) > arb(2) ** -ctx.prec:
+                break
+            point = (point * (-step).exp()).mid()
+        radius = 8 * (point * (step.abs_upper() + arb(2) ** -ctx.prec)).mid()
         below, above = (point - radius).mid(), (point + radius).mid()
-        return below.union(above) if function(below) < 0 < function(above) else arb.nan()
+        return below.union(above) if function(below) < target < function(above) else arb.nan()
 
     def _sympystr(self, printer: Any) -> str:
-        return "zero_above({}, {})".format(*map(printer._print, self.parts[:2]))
+        return "solution({} = {}, x > {})".format(*map(printer._print, self.parts[:3]))
 
     def _latex(self, printer: Any) -> str:
-        return r"\operatorname{{zero}}_{{x > {1}}}\left({0}\right)".format(*map(printer._print, self.parts[:2]))
+        return r"\operatorname{{solution}}_{{x > {2}}}\left({0} = {1}\right)".format(*map(printer._print, self.parts))
 
 
 class _Reach(NamedTuple):
@@ -86,7 +94,7 @@ def _reach(phi: Activation, variance: sympy.Expr) -> _Reach:
     return reach
 
 
-def _continued_dual(phi: Activation, variance: sympy.Expr, covariance: sympy.Expr) -> sympy.Expr:
+def continued_dual(phi: Activation, variance: sympy.Expr, covariance: sympy.Expr) -> sympy.Expr:
     """Return E[φ(u)φ(v)], continued to a covariance at or before its singular point."""
     formula = dual_closed_form(phi, GENERIC)
     for side in (1, -1):
@@ -110,7 +118,7 @@ class _LayerMaps(KernelArithmetic):
         return self._step(self._layers[layer], layer, covariance, None, False)[0]
 
     def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
-        return _continued_dual(phi, self._variances[layer], kernel)
+        return continued_dual(phi, self._variances[layer], kernel)
 
     def mass(self, phi: Activation, composed: sympy.Expr, layer: int) -> sympy.Expr:
         return second_moment(phi, self._variances[layer])
@@ -120,6 +128,9 @@ class _LayerMaps(KernelArithmetic):
 def singular_covariances(layers: tuple[Layer, ...]) -> tuple[sympy.Expr, ...]:
     """Return t*, K_1(t*), K_2(t*), …, up to the layer whose activation is singular there; nothing if none ever is."""
     variances, maps, chain = exact_variances(layers), _LayerMaps(layers), list[sympy.Expr]()
+    is_chain = len(layers) > 2 and any(_reach(phi, S.One).terms for phi in distinct_activations(layers))
+    if is_chain and any(sign_of(variance - _LARGEST_VARIANCE) == 1 for variance in variances[:-1]):
+        raise Undecided("The variance explodes through the layers. Lower sigma_w, or pass normalize=True.")
     for layer, phi in reversed(list(enumerate(layer_activations(layers), 1))):
         own = _reach(phi, variances[layer])
         if not chain or (phi.degree == 0 and layers[layer].skip_variance == 0):
@@ -129,8 +140,8 @@ def singular_covariances(layers: tuple[Layer, ...]) -> tuple[sympy.Expr, ...]:
                 raise Undecided("Two layers are singular at the same point beyond t = 1.")
             chain = [own.covariance]
         else:
-            crossing = Crossing(maps.image(layer, x) - chain[0], variances[layer], own.covariance)
-            chain.insert(0, Abbreviation(crossing, f"c_{layer}", True))
+            crossing = Crossing(maps.image(layer, x), chain[0], variances[layer], own.covariance)
+            chain.insert(0, Abbreviation(crossing, f"kappa_{layer}", True))
     first = layers[0]
     return ((chain[0] - first.bias_variance) / first.weight_variance, *chain) if chain else ()
 
@@ -139,6 +150,13 @@ def singular_covariances(layers: tuple[Layer, ...]) -> tuple[sympy.Expr, ...]:
 def germs_beyond(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Germ, ...]:
     """Return the kernel's germ at ±t* after each layer."""
     return _Beyond(layers, singular_covariances(layers)[0]).germs(with_ntk)
+
+
+def _underived(germ: Germ, phi: Activation, kernel: Germ) -> Germ:
+    """A function of an unbounded kernel is singular at the same point, in a way that is not derived."""
+    if not kernel.terms or kernel.terms[0].exponent > 0 or phi.degree == 1:
+        return germ
+    return Germ(germ.values, terms=tuple(term(-S.Infinity, own.parities, S.NaN, S.NaN) for own in germ.terms))
 
 
 class _Beyond(SmoothArithmetic):
@@ -152,17 +170,16 @@ class _Beyond(SmoothArithmetic):
         """The result is NaN where it is infinite or has no closed form."""
         covariance = kernel.values.plus if side == 1 else kernel.values.minus
         try:
-            value = _continued_dual(phi, self.variances[layer], covariance)
+            value = continued_dual(phi, self.variances[layer], covariance)
         except NoClosedForm:
             return S.NaN
         return S.NaN if value.has(*NOT_FINITE, sympy.AccumBounds) else value
 
     def compose(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
-        germ = super().compose(phi, kernel, layer)
-        if not kernel.terms or kernel.terms[0].exponent > 0 or phi.degree == 1:
-            return germ
-        # A function of an unbounded kernel is singular at the same point, in a way that is not derived.
-        return Germ(germ.values, terms=tuple(term(-S.Infinity, own.parities, S.NaN, S.NaN) for own in germ.terms))
+        return _underived(super().compose(phi, kernel, layer), phi, kernel)
+
+    def compose_derivative(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
+        return _underived(super().compose_derivative(phi, kernel, layer), phi, kernel)
 
     def added(self, part: Activation, kernel: Germ, layer: int, derivative: int) -> list[SingularTerm]:
         """The dual is E|φ(A + iB)|² for independent centred Gaussians, and its singular term comes from large B."""

@@ -33,14 +33,15 @@ def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rati
     result is known to an order that is lower by γ·(1 − β), and in the NNGP kernel these losses add up over the layers.
     The NTK has such a loss in the derivative. No later dual reads that, so the largest counts.
     """
-    start, losses = S.One, []
+    start, jumps, kinks = S.One, [], []
     for phi in layer_activations(layers):
         power = generic_smoothness(phi) + S.Half
         if power.free_symbols:
             raise Undecided(f"A series needs rational exponents. Give {min(map(str, power.free_symbols))} a value.")
         if power <= 1 and len(layers) > 2:
             smoothness(phi)  # The roots that follow divide by the kink's size, so it must not vanish.
-        losses.append(start * max(S.Zero, 1 + with_ntk - power))
+        jumps.append(start * max(S.Zero, 1 - power))
+        kinks.append(start * max(S.Zero, 2 - power) if with_ntk and power > 1 else S.Zero)
         start *= min(power, S.One)
     if order / start > limits.EXPANSION_TERMS:
         raise InvalidInput(
@@ -48,8 +49,7 @@ def _working_orders(layers: tuple[Layer, ...], with_ntk: bool, order: sympy.Rati
             f"would have more than {limits.EXPANSION_TERMS} terms. Ask for an order of at most "
             f"{limits.EXPANSION_TERMS * start}, or use .decay for the leading term."
         )
-    combine = max if with_ntk else sum
-    return [order + combine([S.Zero, *losses[index:]]) for index in range(len(layers))]
+    return [order + sum(jumps[index:]) + max(kinks[index:], default=0) for index in range(len(layers))]
 
 
 class _Expansions(KernelArithmetic):

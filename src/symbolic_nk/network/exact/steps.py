@@ -9,7 +9,7 @@ from symbolic_nk.algebra.constants.named import definitions
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.document.blocks import Equation, Math, Step
 from symbolic_nk.dual.exact.gaussian_means import singular_term
-from symbolic_nk.errors import Error, Undecided
+from symbolic_nk.errors import Undecided
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.leading_terms import kernel_germs
 from symbolic_nk.network.exact.smooth_steps import smooth_steps
@@ -38,9 +38,7 @@ def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool, is_covered: bool
     if any(support.kind == "singular" for support in supports):
         germs = kernel_germs(layers, with_ntk)
         steps += [_layer_step(germs, with_ntk, is_covered), _bracket_step(germs[-1], supports)]
-    for parity in (parity for parity, support in enumerate(supports) if support.kind == "smooth"):
-        with suppress(Error):  # The step on the eigenvalues says why there is no law.
-            steps += [step for step in smooth_steps(layers, with_ntk, parity) if step not in steps]
+    steps += smooth_steps(layers, with_ntk, [parity for parity, part in enumerate(supports) if part.kind == "smooth"])
     shown = sympy.Tuple(*(line.value for step in steps for line in step.equations))
     if names := [named for named in definitions(shown) if not named.name.startswith("q_")]:
         lines = tuple(Equation(named.name, sympy.latex(named), named.definition) for named in names)
@@ -126,6 +124,13 @@ def _variance_step(layers: tuple[Layer, ...], with_ntk: bool) -> Step:
     text += "of the layer before it, and the variance q_l = K_l(1)."
     if with_ntk:
         text += " Its NTK is Θ_l = σ_b² (1 − σ_i²) + K_l + σ_w² E[φ′(u)φ′(v)] Θ_(l-1)."
+    frozen = [str(number) for number, layer in enumerate(layers, 1) if with_ntk and not layer.trainable]
+    if frozen:
+        text += f" A frozen layer, here l = {', '.join(frozen)}, keeps only the last term."
+    # A dual is written as a network whose first layer holds the variance, so with two layers that may differ.
+    weights = {layer.weight_variance for layer in layers[len(layers) == 2 and not with_ntk :]}
+    if differ := len(weights) > 1 or len({(layer.bias_variance, layer.bias_gradient) for layer in layers}) > 1:
+        text += " Each layer has its own σ's."
     if has_skip := layers[1].skip_variance != 0:
         text += " In the layers 2 … L − 1, the skip connection adds skip² times the kernel of the layer before."
     if layers[1].normalize:
@@ -138,7 +143,9 @@ def _variance_step(layers: tuple[Layer, ...], with_ntk: bool) -> Step:
         for layer, variance in enumerate(variances, 1)
         if variance not in extreme
     )
-    return Step("The layers", _uses("Lemma A.5", not (has_skip or layers[1].normalize)), text, lines)
+    return Step(
+        "The layers", _uses("Lemma A.5", not (frozen or differ or has_skip or layers[1].normalize)), text, lines
+    )
 
 
 def _support_step(supports: tuple[Support, Support]) -> Step:
