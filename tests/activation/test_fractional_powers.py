@@ -87,6 +87,21 @@ def test_each_exponent_has_one_case_and_its_law(value):
     assert float(law.constant.subs(rule)) == pytest.approx(float(expected.constant), rel=1e-13)
 
 
+@pytest.mark.parametrize("value", [1, 2, 3])
+@pytest.mark.parametrize(("kind", "depth"), [(nk.NNGP, 2), (nk.NTK, 2), (nk.NTK, 3)])
+def test_whole_exponents_without_bias(value, kind, depth):
+    phi = nk.Activation("relu(x)^p")
+    rule = {phi.parameters[0]: value}
+    (case,) = (case for condition, case in phi.cases() if condition.subs(rule))
+    found, expected = (kind(own, depth, sigma_b=0).decay(2) for own in (case, f"relu(x)^{value}"))
+    for law, known in ((found.even, expected.even), (found.odd, expected.odd)):
+        assert law.kind == known.kind
+        if law.kind == "finite":
+            assert law.last_degree.subs(rule) == known.last_degree
+        else:
+            assert float(law.law(sympy.Symbol("l")).subs(rule).subs("l", 9)) == pytest.approx(known.law(9), rel=1e-13)
+
+
 def test_a_case_keeps_its_exponents():
     phi = nk.Activation("relu(x)^p")
     (p,) = phi.parameters

@@ -105,5 +105,7 @@ def test_series_with_logarithms():
 
 def test_reports():
     text = " ".join(str(nk.analyze("sign(x)*sqrt(abs(x))", depth=3)).split())
-    assert all(words in text for words in ("the power 1/2", "eps*log(eps)", "log(l)", "further weight", "Does not exist"))
+    assert all(
+        words in text for words in ("the power 1/2", "eps*log(eps)", "log(l)", "further weight", "Does not exist")
+    )
     assert "W(1) = 4" in str(nk.NNGP("2*relu(x - 1)^0.75").explain(2))

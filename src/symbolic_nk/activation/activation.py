@@ -231,7 +231,7 @@ class Activation:
         >>> Activation("relu6").assumption_4.reason
         'it has a kink away from 0, at 6'
         """
-        return _cached(assumption_4, self._cover, self.facts, self._family.case.whole)
+        return _cached(assumption_4, self._cover, self.facts, tuple(dict(self._family.case.whole)))
 
     def require_numeric(self) -> None:
         """Raise `InvalidInput`, naming the parameters, if there are any."""

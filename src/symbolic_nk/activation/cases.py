@@ -43,18 +43,18 @@ class Watch(Enum):
 
 
 class Case(NamedTuple):
-    """What is known of the free parameters: solutions that they avoid, and what is positive or `whole`."""
+    """What is known of the parameters: solutions that they avoid, what is positive, and what is even or odd."""
 
     excluded: tuple[Solution, ...] = ()
     facts: Facts = ()
-    whole: tuple[sympy.Expr, ...] = ()
+    whole: tuple[tuple[sympy.Expr, int], ...] = ()
 
     @property
     def condition(self) -> Boolean:
         """The same, as a sympy condition."""
         avoided = (sympy.Or(*(sympy.Ne(*pair) for pair in solution)) for solution in self.excluded)
         positive = ((sympy.Mul(*fact.as_numer_denom()) > 0).canonical for fact in self.facts)
-        return sympy.And(*avoided, *positive, *(sympy.Eq(sympy.Mod(number, 1), 0) for number in self.whole))
+        return sympy.And(*avoided, *positive, *(_has_parity(*pair) for pair in self.whole))
 
     def given(self, values: Values) -> "Case | None":
         """Return what is left to know once some parameters have `values`, or None if they contradict it."""
@@ -69,10 +69,19 @@ class Case(NamedTuple):
             if fact.has(*NOT_FINITE) or (known := sign_of(fact, tuple(facts))) in (0, -1):
                 return None
             facts += [fact] if known is None else []
-        whole = [number for number in (number.xreplace(values) for number in self.whole) if not number.is_integer]
-        if () in excluded or any(number.is_number for number in whole):
+        whole = [(number.xreplace(values), parity) for number, parity in self.whole]
+        if () in excluded or any(_has_parity(*pair) is S.false for pair in whole):
             return None
-        return Case(tuple(dict.fromkeys(excluded)), tuple(facts), tuple(whole))
+        return Case(tuple(dict.fromkeys(excluded)), tuple(facts), tuple(p for p in whole if not p[0].is_number))
+
+    def parity_of(self, order: sympy.Expr) -> sympy.Expr | None:
+        """Return the parity of an order that is known to be whole, and else None."""
+        parities = (sympy.Mod(order - number + parity, 2) for number, parity in ((S.Zero, 0), *self.whole))
+        return next((parity for parity in parities if parity in (0, 1)), None)
+
+
+def _has_parity(number: sympy.Expr, parity: int) -> Boolean:
+    return sympy.Eq(sympy.Mod(number, 2), parity)
 
 
 class Family(NamedTuple):
@@ -139,27 +148,44 @@ def _smooth_exponents(family: Family) -> Iterator[Boolean]:
     for point, order in cover.kinks().items():
         right, left = cover.kink_coefficients(point) if family.may_be_whole(order) else (S.One, S.Zero)
         for parity in (0, 1) if right != 0 and left != 0 else ():
-            if (right - (-1) ** parity * left).is_nonzero:
+            known, jump = family.case.parity_of(order), right - (-1) ** parity * left
+            if known == 1 - parity or jump.is_nonzero or _is_multiple(jump, family):
                 continue
             constant, symbol = order.as_coeff_Add()
             whole = {symbol: sympy.Dummy(positive=True, even=not parity, odd=bool(parity)) - constant}
-            condition = sympy.Eq(sympy.Mod(order, 2), parity)
             gap = sympy.expand_power_base((cover.formulas[-1] - cover.formulas[0]).xreplace(whole))
-            if len(cover.breakpoints) > 1 or not proved_zero(gap) or condition is S.true:
+            if len(cover.breakpoints) > 1 or not proved_zero(gap):
                 raise Undecided(
                     f"The kink at {brief(point)} may vanish where {order} is whole. "
                     "Take one activation from phi.cases(), or give the exponent a value."
                 )
-            yield condition
+            yield S.true if known == parity else _has_parity(order, parity)
+
+
+def _is_multiple(jump: sympy.Expr, family: Family) -> bool:
+    """Tell whether a jump is a nonzero multiple of an exponent, as it is in a derivative."""
+    return any((jump / exponent).is_nonzero for exponent in family.cover.exponents())
 
 
 def degree_of(family: Family) -> int | sympy.Expr | None:
     """Return the degree, which must not depend on the parameters."""
-    degrees = {member.cover.degree() for _, member in split(family, Watch.DEGREE)}
+    degrees = {_degree(member) for _, member in split(family, Watch.DEGREE)}
     if len(degrees) > 1:
         names = ", ".join(map(str, parameters_of(family.formula())))
         raise Undecided(f"The polynomial degree depends on {names}. Give values, or go through phi.cases().")
     return degrees.pop()
+
+
+def _degree(family: Family) -> int | sympy.Expr | None:
+    """Return the degree within one case. It is symbolic for a power that the case makes a monomial."""
+    cover = family.cover
+    if not (cover.exponents() and family.case.parity_of(order := cover.smoothness()) is not None):
+        return cover.degree()
+    if S.true not in list(_smooth_exponents(family)):
+        return None
+    if sympy.powsimp(cover.formulas[-1] / x**order).has_free(x):
+        raise Undecided(f"Cannot tell whether the activation is a polynomial. Give {brief(order)} a value.")
+    return order
 
 
 def split(family: Family, watch: Watch) -> list[tuple[Solution, Family]]:
@@ -212,8 +238,9 @@ def _split_by_exponent(family: Family) -> list[tuple[Solution, Family]]:
     case = family.case
     for order in (order for order in family.cover.kinks().values() if order.free_symbols):
         sign(order - S.Half, family.facts())
-        if family.may_be_whole(order) and not order.is_integer and order not in case.whole:
-            cases = case._replace(whole=(*case.whole, order)), case._replace(excluded=(*case.excluded, _whole(order)))
+        if family.may_be_whole(order) and case.parity_of(order) is None:
+            cases = [case._replace(whole=(*case.whole, (order, parity))) for parity in (0, 1)]
+            cases += [] if order.is_integer else [case._replace(excluded=(*case.excluded, _whole(order)))]
             return [found for own in cases for found in split(family._replace(case=own), Watch.PARTS)]
     return []
 

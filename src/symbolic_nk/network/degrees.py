@@ -65,13 +65,19 @@ class Degrees:
             if part.kind != "finite":
                 # An endless series lends its kind to each parity that a high power of `inner` holds.
                 total += inner if inner == Degrees(CONSTANT) else inner ** (2 + parity) * Degrees(part)
+            elif isinstance(part.last_degree, sympy.Expr):
+                if inner != _LINEAR:
+                    raise Undecided(f"The kernel's degree depends on {part.last_degree}. Give that a value.")
+                total += Degrees(odd=part) if parity else Degrees(part)
             elif part.last_degree is not None:
                 total += inner**part.last_degree
         return total
 
     def derivative(self) -> "Degrees":
         """Return the degrees of the derivative in t."""
-        return Degrees(*(Support(kind, last - 1 if last else None) for kind, last in (self.odd, self.even)))
+        return Degrees(
+            *(Support(kind, None if last in (None, 0) else last - 1) for kind, last in (self.odd, self.even))
+        )
 
 
 def _as_degrees(value: Any) -> Degrees:
@@ -79,6 +85,10 @@ def _as_degrees(value: Any) -> Degrees:
 
 
 def _sum(first: Support, second: Support) -> Support:
+    degrees = [part.last_degree for part in (first, second) if part.last_degree not in (None, 0)]
+    if any(isinstance(degree, sympy.Expr) for degree in degrees):  # Such a degree is that of a symbolic power.
+        endless = [part for part in (first, second) if part.kind != "finite"]
+        return endless[0] if endless else Support("finite", sympy.Max(*degrees))
     return max(first, second, key=lambda part: (part != ABSENT, _KINDS.index(part.kind), part.last_degree or 0))
 
 
@@ -147,6 +157,8 @@ def _dual_support(phi: Activation) -> Support:
         return SINGULAR
     if (degree := phi.degree) is None:
         return SMOOTH
+    if isinstance(degree, sympy.Expr) and degree.free_symbols:
+        return Support("finite", degree)
     return ABSENT if degree < 0 else Support("finite", int(degree))
 
 

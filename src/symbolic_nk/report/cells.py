@@ -116,7 +116,8 @@ def regularity(value: Regularity | Missing) -> Line:
         return "undecided"
     if value.degree is not None:
         degree = S(value.degree)
-        return Math(f"P_{degree}".replace("oo", "∞"), rf"\mathcal{{P}}_{{{sympy.latex(degree)}}}")
+        text = f"P_({degree})" if S(degree).is_Add else f"P_{degree}".replace("oo", "∞")
+        return Math(text, rf"\mathcal{{P}}_{{{sympy.latex(degree)}}}")
     return Math("∞", r"\infty") if value.smoothness is S.Infinity else formula(value.smoothness)
 
 

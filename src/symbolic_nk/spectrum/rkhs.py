@@ -79,7 +79,7 @@ class ParitySpace(Typeset):
         if self.is_zero:
             return Math("{0}", r"\{0\}")
         if self.order is None:
-            text, latex = f"P_{self.last_degree}", rf"\mathcal{{P}}_{{{self.last_degree}}}"
+            text, latex = f"P_{superscript(S(self.last_degree)).text}", rf"\mathcal{{P}}_{{{self.last_degree}}}"
         elif self.smooth_law:
             name = f"{_CLASSES[self.smooth_law.form]} class"
             text, latex = name + " " * (d is not None), rf"\text{{{name}}}\ "
@@ -190,10 +190,14 @@ class RKHS(Typeset):
 
     def _written(self) -> Math:
         even, odd = self.even, self.odd
-        low, high = sorted(-1 if part.last_degree is None else part.last_degree for part in (even, odd))
-        if even.order == odd.order and high - low <= 1 and (even.order is None or even.speed == odd.speed):
+        lasts = [-1 if part.last_degree is None else part.last_degree for part in (even, odd)]
+        if (
+            even.order == odd.order
+            and abs(lasts[0] - lasts[1]) in (0, 1)
+            and (even.order is None or even.speed == odd.speed)
+        ):
             missing = tuple(sorted(even.missing + odd.missing))
-            return replace(even, last_degree=high if high >= 0 else None, missing=missing)._written(self.d)
+            return replace(even, last_degree=max(lasts) if max(lasts) >= 0 else None, missing=missing)._written(self.d)
         left, right = even._written(self.d, "even"), odd._written(self.d, "odd")
         if even.is_zero or odd.is_zero:
             return right if even.is_zero else left

@@ -39,7 +39,9 @@ def finite_part(span: Span, variance: arb) -> arb:
         spans.append(Span(end, cuts[-1], rest) if side > 0 else Span(cuts[-1], end, rest))
         with precision(bits + GUARD_BITS):
             total += _of_powers(terms, point, to_ball(step), variance)
-    return sum((mean_over((own,), variance, bits) for own in [*spans, Span(cuts[0], cuts[1], expr)] if own.expr != 0), total)
+    return sum(
+        (mean_over((own,), variance, bits) for own in [*spans, Span(cuts[0], cuts[1], expr)] if own.expr != 0), total
+    )
 
 
 def _of_powers(terms: Powers, point: arb, step: arb, variance: arb) -> arb:
