@@ -85,3 +85,10 @@ def test_a_wide_network_nears_its_ntk():
     X = [[0.6, 0.8], [1.0, -1.0]]
     limit = nk.NTK("relu(x - 1/2)^0.9").gram(X)
     assert np.abs(nk.FiniteNetwork("relu(x - 1/2)^0.9", [2, 200_000, 1]).ntk(X) - limit).max() < 0.02 * limit.max()
+
+
+def test_a_zero_row_meets_an_infinite_slope():
+    X = [[0.0], [1.0]]
+    assert nk.NTK("relu(x)^0.75", 3, sigma_b=0).gram(X)[0].tolist() == [0, 0]
+    with pytest.raises(nk.UndefinedKernel, match="slope"):
+        nk.NTK("relu(x)^0.75", sigma_i=0).gram(X)

@@ -17,6 +17,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.branches import branch_at, substituted
 from symbolic_nk.algebra.covers import log_far_mass, log_supremum
 from symbolic_nk.algebra.float_formulas import SLACK, FloatFormula, float_ends, interpolates, sensitivity, spellings
+from symbolic_nk.algebra.germs import has_branch
 from symbolic_nk.algebra.spans import Span
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.gram import costs
@@ -60,7 +61,7 @@ class Frame(NamedTuple):
     that side's entry of `lengths`. There φ, or φ less its limit, is O(offset^`power`).
     """
 
-    index: int  # among the breakpoints
+    place: int  # among the breakpoints
     point: float
     low: float
     high: float
@@ -80,12 +81,13 @@ def _frames(phi: Activation) -> tuple[Frame, ...]:
                 slope = branch_at(expr.diff(x), point, side) or branch._replace(power=Fraction(0))
                 lengths[side] = 2.0 ** branch.clear_octave(longest)
                 power = min(power, float(slope.power) + 1)
+            elif has_branch(expr, point, side):
+                raise PrecisionError(
+                    f"{brief(expr)} has a fractional power at {brief(point)} beside a part that is flat or unbounded "
+                    "there, which cannot be integrated in float64. Evaluate the kernel at inner products."
+                )
         if lengths:
             found.append(Frame(index, ends[index + 1], 0, 0, tuple(lengths), tuple(lengths.values()), power))
-    if not found and not (phi.smoothness.is_Integer or phi.smoothness.is_infinite):
-        raise PrecisionError(
-            f"{brief(phi)} cannot be bounded next to its fractional power. Write it in a simpler form."
-        )
     rooms = np.diff([-math.inf, *(frame.point for frame in found), math.inf]) / 2
     return tuple(frame._replace(low=-rooms[k], high=rooms[k + 1]) for k, frame in enumerate(found))
 
@@ -120,7 +122,7 @@ class FloatActivation:
     def __init__(self, phi: Activation, with_slope: bool, shift: int, origin: Frame | None) -> None:
         self.phi, self.with_slope, self.shift, self.origin, self.spans = phi, with_slope, shift, origin, phi.spans
         if origin:
-            point = phi.breakpoints[origin.index]
+            point = phi.breakpoints[origin.place]
             self.spans = tuple(Span(low - point, high - point, substituted(f, x + point)) for low, high, f in phi.spans)
         self.ends = float_ends(self.spans)
         self.breakpoints = self.ends[1:-1]
@@ -150,7 +152,7 @@ class FloatActivation:
         return [
             (min(point, point + side * length), max(point, point + side * length))
             for frame in self.frames
-            for point in [self.breakpoints[frame.index]]
+            for point in [self.breakpoints[frame.place]]
             for side, length in zip(frame.sides, frame.lengths, strict=True)
             if frame.power < below
         ]
@@ -307,8 +309,8 @@ def _log_bound(phi: FloatActivation, order: int, inner: float, outer: float, goa
     lows, highs = phi.ends[:-1].copy(), phi.ends[1:].copy()
     for frame in (frame for frame in phi.frames if frame.power < order):
         sliver = min(outer - inner, *frame.lengths) * _SLIVER
-        lows[frame.index + 1] += sliver
-        highs[frame.index] -= sliver
+        lows[frame.place + 1] += sliver
+        highs[frame.place] -= sliver
     return max(
         (
             log_supremum(spellings(formula.expr, side), Fraction(low), Fraction(high), goal)

@@ -151,7 +151,8 @@ class NearPairs:
         samplers = (partial(self._on_grid, sign) for sign in (1, -1))
         price = costs.GRADED_PAIRS_PER_GRID if phi.frames else costs.PAIRS_PER_GRID
         self._trees = [ChebyshevTree(sampler, self._tolerance, price) for sampler in samplers]
-        self._sigmas, self._interpolate = (np.exp, _in_log_sigma) if phi.frames else (np.sinh, _interpolate)
+        self._sigmas: np.ufunc = np.exp if phi.frames else np.sinh
+        self._interpolate = _in_log_sigma if phi.frames else _interpolate
 
     def __call__(self, a: Floats, b: Floats, below: Floats, above: Floats) -> Floats:
         """Return 1 − r and 1 + r for the cosine r between φ(u) and φ(v), and the cosine between their slopes."""

@@ -59,7 +59,8 @@ class LayerDual:
         statistics = self.form.statistics(scales) if self.form else quadrature.statistics(routes.floats, scales)
         moments = np.array(statistics)[:, inverse]
         if is_zero.any():
-            slope = phi.derivative()(0.0) if routes.floats.with_slope else 0
+            # An infinite slope is allowed only where the NTK that it multiplies is 0.
+            slope = phi.derivative()(0.0) if routes.floats.with_slope and phi.smoothness_at(0) >= 1 else 0
             moments[:, is_zero] = np.array([phi(0.0), 0, slope, abs(slope)])[:, None]
         mean, spread, slope_mean, slope_norm = moments
         norm = np.hypot(mean, spread)

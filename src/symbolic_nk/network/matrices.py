@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, UndefinedKernel
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.layer_dual import LayerDual, Routes
 from symbolic_nk.gram.rows import Pairs, polar, read_points
@@ -114,6 +114,12 @@ class _Network:
 
     def _of_rows(self, phi: Activation, inputs: Moments, layer: int) -> Features:
         """Pair each row with itself, and set up the layer's dual on the way."""
+        has_bias = self.with_ntk and any(earlier.bias_gradient != 0 for earlier in self.layers[:layer])
+        if has_bias and not inputs.left.all() and phi.smoothness_at(0) < 1:
+            raise UndefinedKernel(
+                f"A row has the pre-activation 0 in layer {layer}, where the slope of {phi} is infinite, and so is its "
+                "NTK. Leave out zero rows, or let sigma_i be positive."
+            )
         self.duals[layer] = LayerDual(self._routes[phi], inputs.left)
         rows = self.duals[layer].rows
         return Features(Moments(rows.mass, rows.mass), (rows.mass, rows.mass), np.square(rows.slope_norm))

@@ -54,7 +54,7 @@ def extremes(ellipses: Ellipses) -> tuple[Floats, Floats]:
 
 def ladder(low: arb, high: arb, anchors: Sequence[float]) -> list[arb]:
     """Return edges from `low` to `high` that lie wider apart away from `anchors`, where a function has its features."""
-    rungs, first, last = set(), float(low), float(high)
+    rungs, first, last = set[float](), float(low), float(high)
     for anchor in anchors:
         step = distance = _FIRST_RUNG
         while anchor - distance > first or anchor + distance < last:

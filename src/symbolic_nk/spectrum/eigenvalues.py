@@ -21,7 +21,7 @@ from symbolic_nk.numerics.precision import bits_for, precision
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.numerics.refinement import doubling_indices, promised_bits, refine
 from symbolic_nk.reading.numbers import checked_digits, whole_number
-from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
+from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature, has_fractions
 from symbolic_nk.spectrum.source import Source
 
 _UNDERFLOW_BITS = 1100  # A float64 holds nothing below 2 to the minus this.
@@ -33,6 +33,7 @@ _TAYLOR_ATTEMPTS = 3  # The number of terms doubles each time; then quadrature t
 _SCOUTED_DEGREE = 100  # From here on it pays to compute lower degrees first, which foretell the bits of the last.
 _SMOOTH_BITS = 24  # Nothing is known of a smooth kernel's decay before the first pass.
 _LAW_BITS = 7  # for the constant of a power law
+_FRACTION_BITS = 6  # With fractional powers a second pass can cost seconds, so the first aims higher.
 _TERMS_PER_DEGREE, _FREE_TERMS = 3, 200  # A sum of this length is never slower than quadrature.
 _BITS_PER_ROOT_TERM = 8  # Quadrature at b bits costs as much as a sum of (b/8)² terms.
 _TAIL_BITS = 20  # A sum goes on until its terms are this far below the promised accuracy.
@@ -107,6 +108,7 @@ def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None,
     if power == math.inf and source.positive and last > _SCOUTED_DEGREE:
         degrees = [*degrees, *((last >> k) // 2 * 2 + last % 2 for k in range(1, last.bit_length() - 3))]
     guess = _SMOOTH_BITS if power == math.inf else _LAW_BITS + 2 * power * math.log2(last + 1)
+    guess += _FRACTION_BITS * has_fractions(source)
     if _taylor_count(source, d, last, wanted, round(guess), {}) is None:
         guess += _log_multiplicity(last, d)
     return refine(by_cheaper_route, degrees, digits, lambda l: source.eigenvalue_vanishes(l, d), "Eigenvalue", guess)

@@ -81,6 +81,11 @@ def eigenvalues_by_quadrature(source: Source, d: int, degrees: list[int], bits: 
     return values
 
 
+def has_fractions(source: Source) -> bool:
+    """Guess whether the kernel holds powers of the angle that are not whole, or logarithms."""
+    return source.singular_power() < math.inf and source.singular_power() % 1 != 0.5
+
+
 def _first_windowed(source: Source, model: _AngleModel, nats: float) -> float:
     """Return the degree from which the middle angles cancel, since the path of integration can leave the axis.
 
@@ -184,9 +189,8 @@ def _angle_model(source: Source, bits: int, power: int) -> _AngleModel:
     interpolated = partial(_interpolated, bits=bits, power=power, log_tolerance=log_tolerance)
     with precision(working):
         if source.spans is None or source.positive:
-            has_fractions = source.singular_power() < math.inf and source.singular_power() % 1 != 0.5
             sample, high = partial(_sample_source, source, bits), (arb.pi() / 2).mid()
-            if has_fractions:
+            if has_fractions(source):
                 arcs = _in_log_angle(sample, high, bits, power, log_tolerance)
             else:
                 arcs = interpolated(sample, high, has_peak=True)

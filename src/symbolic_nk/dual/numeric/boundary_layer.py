@@ -22,7 +22,7 @@ import numpy as np
 from flint import arb, arb_mat, arb_poly, arb_series, fmpz_poly
 
 from symbolic_nk.algebra.covers import Patchwork
-from symbolic_nk.dual.numeric.layer_moments import Moments
+from symbolic_nk.dual.numeric.layer_moments import moments_of
 from symbolic_nk.dual.numeric.parity_part import ParityPart
 from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
 from symbolic_nk.numerics.floats import Floats
@@ -36,6 +36,8 @@ _SLOPE_GUARD = 4  # Differentiating a panel costs about this many bits.
 _GRADING = 6  # the ratio by which the panels of a rough function's moments shrink towards w = 0
 _LONG_RATIO = 30  # of the ends of a stretch that would otherwise be halved several times
 _FIRST_ZONE, _ZONE_RATIO = 40, 4  # The zones end 40, 160, 640, … nats below the largest y.
+_GRADED_SIZES = 1.8  # With sizes this much larger, the third just resolves a panel in log w.
+_LOG_ROUNDING = 2.5  # Tolerances that lie this many nats apart may be taken as one.
 _LEVEL_RATIO = 4  # One rule in w serves the y within this ratio.
 _LOG_LEVEL = math.log(_LEVEL_RATIO)
 
@@ -71,7 +73,10 @@ class BoundaryLayer:
 
     def __init__(self, part: ParityPart, extent: float, bits: int, zone: int = 0) -> None:
         self.is_graded = part.has_branches
-        self.log_tolerance = log_size(part.spread) - (bits + _SLOPE_GUARD) * LN2
+        log_scale = log_size(part.spread)
+        if self.is_graded:  # Two parts of equal mass then ask for the same integrals.
+            log_scale = part.log_mass - _LOG_ROUNDING * max(math.ceil((part.log_mass - log_scale) / _LOG_ROUNDING), 1)
+        self.log_tolerance = log_scale - (bits + _SLOPE_GUARD) * LN2
         top, bottom = (math.log(extent / 2) / 2 - _zone_depth(k) for k in (zone - 1, zone))
         # The model's errors are jumps, whose squares must be small beside the least w.
         model_bits = max(bits, 32 * math.ceil((bits - bottom / LN2 / 2) / 32 - 1)) if self.is_graded else bits
@@ -136,8 +141,11 @@ class _Table:
         self.model, self.widest, self.log_least, self.log_tolerance = model, widest, log_least, log_tolerance
         self.nats = max(2 * model.log_peak - log_tolerance, (bits + _SLOPE_GUARD) * LN2) + 5
         holder = float(min(part.activation.smoothness, 1))
-        self.moments = Moments(model, part.parity, holder, float(widest), self.nats)
-        self.power, self.sizes = self.moments.power, panel_sizes(bits if log_least is None else 3 * bits // 2)
+        self.parity, self.moments = part.parity, moments_of(model, holder, float(widest), self.nats)
+        self.power, self.sizes = (
+            self.moments.power,
+            panel_sizes(bits if log_least is None else round(_GRADED_SIZES * bits)),
+        )
         self.anchors = [0, math.log(model.finest)]  # the scales of f, between which the moments vary most
         self._grid = cache(self._build_grid)
         last = self._range(widest)
@@ -204,7 +212,9 @@ class _Table:
             return level + max(float(chart.origin.log() - high) - math.log(self.nats), 0)
 
         def sample(variable: Balls, log_tolerance: float) -> list[Balls]:
-            return list(np.array([self.moments(w, log_tolerance, bool(chart)) for w in points_at(variable)]).T)
+            return list(
+                np.array([self.moments(w, self.parity, log_tolerance, bool(chart)) for w in points_at(variable)]).T
+            )
 
         return approximate(sample, edges, log_tolerance, self.sizes)
 

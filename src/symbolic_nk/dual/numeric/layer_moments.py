@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ _LOG_NEAREST = -3
 _ANALYTIC_SHARE = 1 / 16  # Every patch is bounded at least this share of the finest half-width past its ends.
 
 Rule = tuple[Balls, Balls, Balls, Balls]  # the nodes s, their weights, and the arguments of the two formulas
+Rules = dict[tuple[Any, Any, bool], list[Rule]]
 
 
 class _Factor(NamedTuple):
@@ -53,8 +54,8 @@ class Moments:
     f changes at most like |Δx|^`holder`, which is 1 for a Lipschitz function and 0 for one with jumps.
     """
 
-    def __init__(self, model: Patchwork, parity: int, holder: float, widest: float, nats: float) -> None:
-        self.model, self.parity, self.holder, self.nats = model, parity, holder, nats
+    def __init__(self, model: Patchwork, holder: float, widest: float, nats: float) -> None:
+        self.model, self.holder, self.nats = model, holder, nats
         self.power = min(2 * holder + 1, 2)
         self.reach = model.reach_of_square(nats)
         # 1/(1 − y²) stays within `drift` of `rate`, for y up to `widest`.
@@ -64,6 +65,7 @@ class Moments:
         self.count, self.least_precision = self._term_count(), whole_words(model.bits + _GUARD_BITS)
         self.factors = running_products(-arb(self.drift) / (2 * k) for k in range(1, self.count))
         self._size = cache(self._rule_size)  # on rounded arguments, which many w share
+        self._cached_between = cache(self._between)
 
     def _term_count(self) -> int:
         """Return how many terms of the series in `drift` count at some s."""
@@ -74,11 +76,21 @@ class Moments:
             levels += np.log(self.drift * halves / count)
         return count
 
-    def __call__(self, w: arb, log_tolerance: float, is_graded: bool) -> Balls:
-        """Return the moments. In a graded layer, w can be so small that it needs bits of its own."""
+    def __call__(self, w: arb, parity: int, log_tolerance: float, is_graded: bool) -> Balls:
+        """Return the moments of the function of that parity.
+
+        The parity matters only for s < w. If φ is zero on one side of 0, its two parts share the costly rest.
+        """
+        if not is_graded:
+            return self._between(arb(0), None, w, parity, log_tolerance, False)
+        across = self._between(arb(0), w, w, parity, log_tolerance, True)
+        return across + self._cached_between(w, None, w, 0, log_tolerance, True)
+
+    def _between(self, start: arb, stop: Any, w: arb, parity: int, log_tolerance: float, is_graded: bool) -> Balls:
+        """Integrate over s from `start` to `stop`, if any. In a graded layer a tiny w needs bits of its own."""
 
         def attempt() -> Balls | None:
-            moments = self._at(w, log_tolerance, is_graded)
+            moments = self._sums(self._rules(start, stop, w, log_tolerance, is_graded), w, parity)
             return moments if moments[0].is_finite() and log_size(moments[0].rad()) < log_tolerance + 3 else None
 
         bits = self.model.bits + _GUARD_BITS + is_graded * max(-log_size(w) / LN2, 0)
@@ -86,26 +98,27 @@ class Moments:
             raise PrecisionError("The activation's formula cancels too heavily at this variance.")
         return midpoints(moments)
 
-    def _at(self, w: arb, log_tolerance: float, is_graded: bool) -> Balls:
+    def _sums(self, rules_by_formulas: Rules, w: arb, parity: int) -> Balls:
         all_squares, all_weights = [balls([arb(0)])], [balls([arb(0)])]
-        for (upper, lower, is_across), rules in self._rules(w, log_tolerance, is_graded).items():
+        for (upper, lower, is_across), rules in rules_by_formulas.items():
             s, weights, above, below = map(np.concatenate, zip(*rules, strict=True))
             first, second = upper(above), lower(below)
-            difference = first + second if is_across and self.parity else first - second
+            difference = first + second if is_across and parity else first - second
             all_squares.append(s * s)
             all_weights.append(difference * difference * weights)
         squares = np.concatenate(all_squares)
         weights = np.concatenate(all_weights) * call("exp", squares * arb(-self.rate / 2))
         return power_sums(weights, squares, self.count) * (self.factors / w**self.power)
 
-    def _rules(self, w: arb, log_tolerance: float, is_graded: bool) -> dict[tuple[Any, Any, bool], list[Rule]]:
+    def _rules(self, start: arb, stop: Any, w: arb, log_tolerance: float, is_graded: bool) -> Rules:
         """Return rules in s, by the formulas at s + w and at |s − w|, and by whether 0 lies between the two."""
-        last, log_w = min(self.edges[-1] - w, arb(self.reach)), float(w.log())
+        last, log_w = min(self.edges[-1] - w, arb(self.reach if stop is None else stop)).mid(), float(w.log())
         # Within one patch the integrand is w² times a function that is as smooth as f, whatever w is.
         strict, loose = (log_tolerance + self.power * k for k in (log_w, max(log_w, math.log(self.model.finest / 64))))
-        cuts = {cut.mid() for edge in self.edges for cut in (edge - w, edge + w, w - edge) if 0 < cut < last}
-        rules, starts = defaultdict(list), self.edges[:-1]
-        for low, high in pairwise([arb(0), *sorted(cuts), last.mid()]):
+        cuts = {cut.mid() for edge in self.edges for cut in (edge - w, edge + w, w - edge) if start < cut < last}
+        rules: Rules = defaultdict(list)
+        starts = self.edges[:-1]
+        for low, high in pairwise([start, *sorted(cuts), last]) if start < last else ():
             middle = (low + high) / 2
             is_across = bool(middle < w)
             i, j = (bisect_right(starts, point.mid()) - 1 for point in (middle + w, abs(middle - w)))
@@ -155,6 +168,9 @@ class Moments:
                 s = chart.points(distances)
                 arguments = distances, other.arguments(s)
                 yield s, weights, *(arguments if own is upper else arguments[::-1])
+
+
+moments_of = lru_cache(maxsize=2)(Moments)
 
 
 class _BranchBound:
