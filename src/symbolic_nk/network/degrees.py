@@ -18,7 +18,7 @@ from symbolic_nk.errors import Undecided, UndefinedKernel
 from symbolic_nk.network.exact.variances import exact_variances
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
 from symbolic_nk.spectrum.decay import Support
-from symbolic_nk.spectrum.supports import ABSENT, CONSTANT, SINGULAR, SMOOTH, Degrees
+from symbolic_nk.spectrum.supports import ABSENT, CONSTANT, LINEAR, SINGULAR, SMOOTH, Degrees
 from symbolic_nk.symbols import x
 
 CHOOSE_A_CASE = "Take one activation from phi.cases(), or give the parameters values with phi.subs."
@@ -26,14 +26,13 @@ _SEARCHED = 1024  # The search costs about the square of this.
 _hermite_vanishes = lru_cache(maxsize=4096)(hermite_vanishes)
 
 
-_LINEAR = Degrees(odd=Support("finite", 1))
 _composed = lru_cache(maxsize=1024)(Degrees.of)  # Most layers of a deep network repeat one composition.
 
 
 @lru_cache(maxsize=256)
 def kernel_support(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Support, Support]:
     """Return the supports of the kernel's even and odd part."""
-    *_, degrees = _DegreeArithmetic(_dual_support).kernels(layers, _LINEAR, with_ntk)
+    *_, degrees = _DegreeArithmetic(_dual_support).kernels(layers, LINEAR, with_ntk)
     return degrees.even, degrees.odd
 
 
@@ -43,7 +42,7 @@ def limits_at_minus_one(layers: Sequence[Layer]) -> list[int | None]:
     A smooth dual has one formula for both, so only a kink needs the parameters' special values to agree.
     """
     is_critical = layers[0].bias_variance == 0 and any(phi.breakpoints for phi in layer_activations(layers)[1:])
-    kernels = _DegreeArithmetic(_certain_presence if is_critical else _presence).kernels(layers[:-1], _LINEAR, False)
+    kernels = _DegreeArithmetic(_certain_presence if is_critical else _presence).kernels(layers[:-1], LINEAR, False)
     ends = {(True, False): 1, (False, True): -1}
     return [ends.get((kernel.even != ABSENT, kernel.odd != ABSENT)) for kernel in kernels]
 
@@ -83,6 +82,8 @@ def _dual_support(phi: Activation) -> Support:
         return SINGULAR
     if (degree := phi.degree) is None:
         return SMOOTH
+    if isinstance(degree, sympy.Expr) and degree.free_symbols:
+        return Support("finite", degree)
     return ABSENT if degree < 0 else Support("finite", int(degree))
 
 
