@@ -131,6 +131,14 @@ def test_the_boundary_layer_keeps_the_digits_of_tiny_gaps(sabotage):
             assert abs(to_mpf(slope, 99) / pure_dual(alpha - 1, alpha, alpha, 1, 1 - mp.mpf(e)) - 1) < 1e-13
 
 
+def test_two_branch_points_that_meet_at_the_rim_of_the_layer():
+    """The derivative is infinite at ±1, and s + w and s − w reach both where the Gaussian in w has all but ended."""
+    found = nk.Dual(nk.Activation("sign(x)*relu(abs(x) - 1)^(3/4)").derivative())(0.984375 + 2**-10)
+    with mp.workdps(18):
+        expected = 2 * 0.75**2 * shifted_dual(mp.mpf(-0.25), 1, 1, 1, mp.mpf(0.984375 + 2**-10))
+    assert found == pytest.approx(float(expected), 1e-14, 0)
+
+
 @pytest.mark.parametrize(
     ("formula", "function", "cuts"),
     [

@@ -190,8 +190,10 @@ class _Table:
                 if origin == 0:
                     bottom, anchors = self._log_start(log_least), self.anchors
                 else:
-                    bottom = self._log_start(float(origin.log())) - self.nats * self.power / (self.power + 1)
-                    bottom, anchors = bottom + float(origin / self.widest) ** 2 / 2, [float(origin.log())]
+                    # A sliver at the kink is left out. It is so thin that the Gaussian hardly changes across it.
+                    deviations, anchors = float(origin / self.widest), [float(origin.log())]
+                    room = self.nats - 2 * math.log(self.model.finest) - deviations**2 / 2
+                    bottom = anchors[0] - max(room, 1) - 2 * math.log(max(deviations, 1))
                 if bottom < top:
                     yield Chart(origin, side), ladder(arb(bottom), top, anchors)
 
