@@ -1,0 +1,204 @@
+"""Activations with a fractional power, and sums and products of kernels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy
+from mpmath import mp, mpf
+from sympy import Rational, S
+
+import symbolic_nk as nk
+from proofs_checks import Growth, Limit, Numerical, Part, Statement, Variant
+from proofs_checks.decay.boundary import FITTED_DIGITS, judged_constant
+from proofs_checks.decay.formulas import Formula
+from proofs_checks.decay.laws import PARITIES
+from proofs_checks.decay.measured import LEAST_DIGITS, centred, judged_spectrum
+from proofs_checks.decay.networks import crossed
+from proofs_checks.decay.powers import Combined, PowerNet
+from proofs_checks.definitions.networks import Net
+from proofs_checks.evidence.base import number
+from proofs_checks.integrals.branches import literal
+from proofs_checks.library.derived import kernel_of
+from symbolic_nk import t
+
+POINTS = (Rational(-3, 4), Rational(7, 8), Rational(1, 3), Rational(-1, 2))  # one for each network
+DEGREES = range(18, 48, 4)
+LOGARITHMS = (50, 100, 200)  # of 1/ε
+a, b = sympy.symbols("a b")
+
+
+def _kernel(kappa: Any) -> Any:
+    """Return the library's kernel."""
+    if isinstance(kappa, Combined):
+        return kappa.of([_kernel(part) for part in kappa.parts])
+    if isinstance(kappa, PowerNet):
+        return getattr(nk, kappa.kind)(kappa.formula, kappa.depth, sigma_b=kappa.bias)
+    return kernel_of(kappa)
+
+
+def _law(kappa: Any, d: int, parity: int) -> Any:
+    return getattr(_kernel(kappa).decay(d), PARITIES[parity])
+
+
+def _exponent(kappa: PowerNet, d: int) -> sympy.Expr:
+    """Return the exponent that the item states."""
+    beta = kappa.alpha + S.Half
+    return d + 2 * (beta - 1 if kappa.kind == "NTK" else beta if beta > 1 else beta ** (kappa.depth - 1))
+
+
+def _gaps(kappa: PowerNet, at: Sequence[int]) -> list[mpf]:
+    """Return (κ(1) − κ(1 − ε))/ε for each log(1/ε)."""
+    with mp.workdps(digits := max(at) // 2):
+        kernel = kappa.judged_kernel(digits)
+        return [(kernel(1) - kernel(1 - mp.exp(-size))) * mp.exp(size) for size in at]
+
+
+def _scaled_eigenvalues(kappa: Combined, d: int, parity: int, at: Sequence[mpf]) -> list[mpf]:
+    spectrum, exponent = judged_spectrum(kappa, d, DEGREES.stop, LEAST_DIGITS), number(_law(kappa, d, parity).exponent)
+    return [spectrum[l + parity] * size**exponent for l, size in zip(DEGREES, at, strict=True)]
+
+
+def _constant(kappa: Any, d: int, parity: int) -> sympy.Expr:
+    return _law(kappa, d, parity).constant
+
+
+def _fitted_constant(kappa: Any, d: int, parity: int) -> mpf:
+    return judged_constant(kappa, d, parity, _law(kappa, d, parity).exponent)
+
+
+def _constants(says: str, cases: Any, *variants: Variant) -> Part:
+    evidence = Numerical(
+        how="The library's exact constant against (c₊ ± c₋)·C(d, ν) of Theorem D.5, with c₊ ± c₋ fitted to values "
+        "in mpmath.",
+        cases=crossed(cases, parity=[0, 1]),
+        computed=_fitted_constant,
+        claimed=_constant,
+        digits=FITTED_DIGITS,
+    )
+    alike = Variant("both parities have one constant", claimed=lambda kappa, d: _constant(kappa, d, 0))
+    return Part("constants", says, evidence, variants=[alike, *variants])
+
+
+def _orders(kappa: PowerNet, at: Sequence[Any]) -> list[mpf]:
+    """Return third differences of κ next to 1, which remove the whole powers."""
+    with mp.workdps(digits := 120):
+        kernel = kappa.judged_kernel(digits)
+        return [mp.fdot((1, -3, 3, -1), [kernel(1 - k * number(step)) for k in range(4)]) for step in at]
+
+
+POWERS = [
+    {"kappa": PowerNet(Rational(13, 10), depth=3), "d": 2},
+    {"kappa": PowerNet(Rational(3, 4), "NTK", depth=3), "d": 1},
+    {"kappa": PowerNet(Rational(1, 4), depth=3), "d": 3},
+    {"kappa": PowerNet(Rational(5, 6), "NTK", left=-2, bias=0), "d": 2},
+]
+
+powers = Statement(
+    "extension-powers",
+    "Fractional powers",
+    hypotheses=[
+        "φ is a multiple of |x|^α on each side of 0, for an α > 0 that is not whole",
+        "α > 1/2 for the NTK",
+        "there is a bias, or φ is neither even nor odd",
+    ],
+    uses=["lemma-D.2", "theorem-D.5"],
+    parts=[
+        Part(
+            "values",
+            "The kernels are those of Lemma D.2, with hypergeometric functions as the duals.",
+            Numerical(
+                how="The library, and the hypergeometric form in mpmath, against the Gaussian integrals in mpmath.",
+                cases=[{**case, "point": point} for case, point in zip(POWERS, POINTS, strict=True)],
+                computed=lambda kappa, point, digits: kappa.judged_kernel(digits, by_integrals=True)(point),
+                claimed=lambda kappa, point, digits: [
+                    _kernel(kappa)(point, digits),
+                    kappa.judged_kernel(digits)(point),
+                ],
+            ),
+            variants=[
+                Variant(
+                    "the NTK is the NNGP kernel",
+                    claimed=lambda kappa, point, digits: nk.NNGP(kappa.formula, kappa.depth, 1, kappa.bias)(
+                        point, digits
+                    ),
+                )
+            ],
+        ),
+        Part(
+            "exponents",
+            "With β = α + 1/2, μ_l is of the order l^(−d−2ν). Here ν is β − 1 for the NTK. For the NNGP it is β "
+            "if β > 1, and β^(L−1) if β < 1.",
+            Growth(
+                how="The power ν of the kernel next to t = 1, in mpmath. The next part compares the library's.",
+                cases=POWERS,
+                at=[Rational(1, 10**k) for k in (30, 35, 40)],
+                step=None,
+                computed=_orders,
+                claimed=lambda kappa, d: (_exponent(kappa, d) - d) / 2,
+                tolerance=1e-4,
+            ),
+            variants=[
+                Variant("depth never changes it", claimed=lambda kappa: kappa.alpha + S.Half - int(kappa.kind == "NTK"))
+            ],
+        ),
+        _constants("The library's laws have these exponents, and the right constants.", POWERS),
+        Part(
+            "logarithms",
+            "At α = 1/2 each layer adds a factor log(1/ε) to κ(1) − κ(1 − ε). The law has one factor log l fewer.",
+            Growth(
+                how="The growth of (κ(1) − κ(1 − ε))/ε in log(1/ε), in mpmath, against the library's log_power + 1.",
+                cases=[{"kappa": PowerNet(S.Half, depth=depth)} for depth in (2, 3)],
+                at=LOGARITHMS,
+                step=None,
+                computed=_gaps,
+                claimed=lambda kappa: _law(kappa, 2, 0).log_power + 1,
+                tolerance=0.1,
+            ),
+            variants=[Variant("there is one logarithm at each depth", claimed=1)],
+        ),
+    ],
+)
+
+RELU = Net(literal("relu"), "NTK")
+LAPLACE, GAUSSIAN = Formula(sympy.exp(-sympy.sqrt(2 - 2 * t))), Formula(sympy.exp(t - 1))
+WHOLE_STEPS = [
+    {"kappa": Combined(a * b + 2 * a, (RELU, LAPLACE)), "d": 2},
+    {"kappa": Combined(a**2 * b, (Net(literal("abs"), sigma_b=0), GAUSSIAN)), "d": 3},
+]
+FRACTIONS = [
+    {"kappa": Combined(a * b, (PowerNet(Rational(5, 6), "NTK", left=2, bias=0), RELU)), "d": 2},
+    {"kappa": Combined(a**3 + 3 * b, (PowerNet(Rational(5, 6), "NTK"), PowerNet(Rational(1, 6)))), "d": 1},
+]
+
+combinations = Statement(
+    "extension-combinations",
+    "Sums and products of kernels",
+    hypotheses=["each part is positive definite on the circle"],
+    uses=["proposition-B.2", "theorem-D.5"],
+    parts=[
+        Part(
+            "eigenvalues",
+            "The eigenvalues of a sum or a product follow the law that the library derives from its parts.",
+            Limit(
+                how="Eigenvalues of degrees 18 to 47 by the Funk–Hecke integral in mpmath, extrapolated.",
+                cases=crossed(WHOLE_STEPS, parity=[0, 1]),
+                at=lambda d, parity: centred([l + parity for l in DEGREES], d),
+                step=2,
+                computed=_scaled_eigenvalues,
+                claimed=_constant,
+                tolerance=1e-5,
+            ),
+            variants=[
+                Variant(
+                    "the first part alone gives the constant",
+                    claimed=lambda kappa, d, parity: _constant(kappa.parts[0], d, 0),
+                )
+            ],
+        ),
+        _constants(
+            "In a sum the singular terms add. In a product, each is multiplied by the other factors' values at its "
+            "end of the interval.",
+            FRACTIONS,
+        ),
+    ],
+)
