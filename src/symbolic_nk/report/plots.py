@@ -17,15 +17,18 @@ from matplotlib.ticker import MaxNLocator
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.kernels import LayeredKernel
+from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.report.cells import name_of
 from symbolic_nk.report.names import differing_settings, kernel_name
-from symbolic_nk.spectrum.decay import ParityDecay
+from symbolic_nk.spectrum.decay import ParityDecay, written_logarithm
 from symbolic_nk.spectrum.smooth_laws import Form
+from symbolic_nk.symbols import eps
 
 SIZE = 5.0, 3.6  # inches: a text column, with type of its usual size
 _LONGEST_LABEL, _LONGEST_KERNEL_LABEL = 44, 56
@@ -59,6 +62,8 @@ def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes |
     >>> plot_activation("elu").get_xlim()[1].item()
     3.0
     """
+    if isinstance(phi, Kernel):
+        raise InvalidInput("This plots an activation. For a kernel, use plot_kernel or plot_spectrum.")
     phi = Activation(phi)
     phi.require_numeric()
     last = whole_number(derivatives, "derivatives", 0, _MOST_CURVES)
@@ -114,14 +119,20 @@ def plot_kernel(kernel: Kernel, order: Any = 2, ax: Axes | None = None) -> Axes:
     margin = 0.1 * np.ptp(values) + 1e-9 * np.abs(values).max()
     for (at, series), dashes in zip(expansions.items(), _DASHES[1:], strict=False):
         near = ts[at * ts >= 0]
-        gaps = 1 - at * near
-        sums = sum((float(sympy.N(c)) * gaps ** float(e) for e, c in series.terms.items()), np.zeros_like(gaps))
+        sums = _partial_sums(series, 1 - at * near)
         # Away from its end a series can run off, and would flatten the kernel.
         sums[(sums < values.min() - margin) | (sums > values.max() + margin)] = np.nan
         error = rf"O(\varepsilon^{{{exact(order, 'order')}}})"
         ax.plot(near, sums, linestyle=dashes, linewidth=1.4, label=f"expansion at $t = {at}$, to ${error}$")
     ax.set_xticks(np.linspace(-1, 1, 5))
     return _finish(ax, "$t$", r"$\kappa(t)$")
+
+
+def _partial_sums(series: Series, gaps: Floats) -> Floats:
+    """Return a series' values. One with a logarithm is NaN at 0, and wherever a power of that is not real."""
+    with np.errstate(all="ignore"):
+        terms = (sympy.lambdify(eps, sympy.N(c), "numpy")(gaps) * gaps ** float(e) for e, c in series.terms.items())
+        return sum(terms, np.zeros_like(gaps))
 
 
 @shielded
@@ -225,8 +236,10 @@ def _laws(parts: list[ParityDecay], d: int, count: int, measure: str) -> list[tu
 
 
 def _law_name(part: ParityDecay) -> str:
+    if part.kind == "power":
+        return f"$l^{{-{part.exponent}}}{written_logarithm(part.log_power).latex}$"
     if part.rate is None:
-        return f"$l^{{-{part.exponent}}}$" if part.kind == "power" else "$c^l/l!$"
+        return "$c^l/l!$"
     return rf"$\exp(-{float(part.rate):.3g}\,l{'' if part.power == 1 else '^{2/3}'})$"
 
 
@@ -338,6 +351,12 @@ def _literal(text: str, longest: int = _LONGEST_LABEL) -> str:
 
 
 def _checked_kernel(kernel: Any) -> Kernel:
+    if isinstance(kernel, str | Activation | sympy.Expr) or (callable(kernel) and not isinstance(kernel, Kernel)):
+        phi = repr(kernel) if isinstance(kernel, str) and len(kernel) <= _LONGEST_LABEL else "phi"
+        raise InvalidInput(
+            f"This plots a kernel, and an activation has several. Pass NTK({phi}) or NNGP({phi}), with depth= for a "
+            "deeper network, or DotProductKernel(formula) for a formula in t. plot_activation draws the activation."
+        )
     if not isinstance(kernel, Kernel):
         raise InvalidInput(f"This plots a kernel, such as NTK('relu'), not a {type(kernel).__name__}.")
     return kernel
@@ -362,4 +381,9 @@ def _label(kernel: Kernel, among: list[Kernel]) -> str:
         return _literal(kernel_name(kernel, among), _LONGEST_KERNEL_LABEL)
     activations, own = kernel._settings()[0], differing_settings(kernel, among)
     differences = [f"{_SETTINGS.get(name, name)} = {_literal(str(value))}" for name, value in own.items()]
-    return ", ".join([f"{type(kernel).__name__} of {_literal(', '.join(map(name_of, activations)))}", *differences])
+    name, settings = (
+        f"{type(kernel).__name__} of {_literal(', '.join(map(name_of, activations)))}",
+        ", ".join(differences),
+    )
+    is_long = len(name) + len(str(own)) > _LONGEST_KERNEL_LABEL  # A wider legend would squeeze the axes.
+    return name + (",\n" if is_long else ", ") * bool(own) + settings

@@ -224,8 +224,11 @@ class RKHS(Typeset):
 def faster(first: Speed, second: Speed) -> int | None:
     """Return 1 if the first decay is the faster, −1 if the second is, 0 if neither is, and None if it is not known."""
     for own, other in zip(first, second, strict=False):
+        if own is None or other is None:
+            return None
+        names = {symbol.name: symbol for symbol in own.free_symbols}  # As in subs, a name is one parameter.
         try:
-            order = None if own is None or other is None else compare(own, other)
+            order = compare(own, other.xreplace({s: names.get(s.name, s) for s in other.free_symbols}))
         except Undecided:
             return None
         if order != 0:
