@@ -57,6 +57,9 @@ def test_only_a_power_after_a_trainable_layer_must_exceed_one_half():
 def test_a_name_is_one_parameter_in_both_kernels():
     assert NNGP("relu(x)^p").has_equivalent_rkhs(Formula.matern("p + 1/2"), 2)
     assert not NNGP("relu(x)^p").has_equivalent_rkhs(Formula.matern("p"), 2)
+    both = NNGP("relu(x)^p") + Formula.matern("p")
+    (p,) = both.parameters
+    assert both.rkhs(2).even.order == p + 1
 
 
 def test_an_expansion_with_a_logarithm_is_drawn_on_its_kernel():

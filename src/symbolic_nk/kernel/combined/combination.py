@@ -83,6 +83,8 @@ class CombinationCore(KernelCore):
         if polynomial.formula == symbol_of(0):
             return polynomial.parts[0]
         result = cls(polynomial)
+        if namesakes := _namesakes(result._symbols()):
+            return result._substituted(namesakes)
         # Formulas in which terms may cancel are best examined as one.
         if (from_formula := result._from_formula()) and not result._is_definite(S.One):
             return from_formula(result.closed_form())
@@ -326,6 +328,16 @@ class _NamePrinter(StrPrinter):
 
     def _print_Symbol(self, symbol: sympy.Symbol) -> str:
         return self._names.get(symbol, symbol.name)
+
+
+def _namesakes(symbols: set[sympy.Symbol]) -> Values:
+    """A name is one parameter. Map each symbol to the one of its name that assumes the most, if that is another."""
+    chosen = {own.name: own for own in sorted(symbols, key=lambda own: (len(own.assumptions0), sympy.srepr(own)))}
+    values = {own: chosen[own.name] for own in symbols if own != chosen[own.name]}
+    for own, other in values.items():
+        if not own.assumptions0.items() <= other.assumptions0.items():
+            raise InvalidInput(f"The parts make different assumptions on {own}. Use one symbol, or two names.")
+    return values
 
 
 def _least(values: list[sympy.Expr]) -> sympy.Expr:
