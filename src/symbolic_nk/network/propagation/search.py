@@ -10,7 +10,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mpmath
 import numpy as np
@@ -37,7 +37,7 @@ SPARE_BITS = 512  # Terms may cancel by this much before a sign is given up.
 _ZOOMS, _ZOOM_POINTS = 5, 17
 _CLOSE = 2.0**-47, 2.0**-30  # Floats mostly place a zero within the first relative distance; else the next is tried.
 _PROBE_FACTOR, _FARTHEST = 8, Fraction(2) ** 4000
-_LARGEST_FLOAT = 10**308
+_LARGEST_FLOAT = Fraction(10**308)
 _FARTHEST_BY_QUADRATURE = 1e6  # A wave costs its number of periods, unless a rule integrates it.
 _GUESSING_BITS, _LARGEST_COEFFICIENT = 256, 10**9
 
@@ -56,7 +56,7 @@ class Zero(NamedTuple):
         """Enclose it to a relative accuracy."""
 
         def attempt() -> arb | None:
-            return narrowed(self.equation, rational_ball(self.low).mid(), rational_ball(self.high).mid(), bits)
+            return narrowed(self.equation.__call__, rational_ball(self.low).mid(), rational_ball(self.high).mid(), bits)
 
         if (ball := with_enough_bits(attempt, bits + 8, 2 * bits + SPARE_BITS)) is None:
             raise PrecisionError(f"The solution near the variance {_shown(self.low)} is too sensitive to be located.")
@@ -145,7 +145,7 @@ def solutions(equation: Equation, known: Zero | None = None) -> tuple[Zero, ...]
     return tuple(sorted([*found, *touching, *filter(None, [known])], key=lambda zero: zero.low))
 
 
-def _sampled(equation: Equation, variances: Floats | None = None) -> tuple[Floats, Floats]:
+def _sampled(equation: Equation, variances: Floats | None = None) -> tuple[Any, Any]:
     """Return the equation's values and their estimated errors, by default on the grid."""
     samples = samples_of(equation.phi)
     with np.errstate(all="ignore"):
@@ -221,7 +221,7 @@ def _sign_at_turn(equation: Equation, turn: Zero) -> int:
 def _extend_to_the_ends(equation: Equation, signs: Signs) -> None:
     """Add signs from balls beyond the samples, until they meet those that are proved for 0 and for infinity."""
     kind, phi, _, bias = equation
-    near = {"fixed": sign_near_zero, "edge": lambda _: -1}.get(kind, lambda _: None)(equation)
+    near = sign_near_zero(equation) if kind == "fixed" else -1 if kind == "edge" else None
     if bias != 0 and near:  # No solution lies below the bias's own variance.
         floor = to_fraction(accurate(bias / 2, FLOAT_BITS))
         for variance in [variance for variance in signs if variance <= floor]:
