@@ -152,6 +152,40 @@ def test_where_nothing_is_derived_the_reason_is_given(phi):
     assert law.reason
 
 
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        Formula("exp(-1/(1 - t)) + 1/(2 - t)"),  # The first term is smooth, and outweighs the pole.
+        NNGP("erf(x)*sin(x^2)"),  # It falls like sin(x²), which the terms far up the imaginary axis do not show.
+        NNGP("erf(x) + (a - 1)*tanh(x)"),
+        NNGP("erf(x) + (a - 1)*tanh(exp(x))"),
+        NNGP("sin(x) + (a - 1)*erf(x)"),
+        NNGP("sin(x) + (a - 1)*sin(2x)"),
+    ],
+    ids=str,
+)
+def test_no_law_is_stated_where_the_plain_one_would_be_false(kernel):
+    law = kernel.decay(2).even
+    assert law.derived == "nothing" and law.reason
+
+
+def test_a_family_keeps_its_law_where_no_value_removes_the_term():
+    a = sympy.Symbol("a", positive=True)
+    for formula in ("silu(beta=a)", "x*tanh(x + a)", "erf(x) + a*tanh(x)", "gelu(a*x)", "sin(a*x)"):
+        assert NNGP(nk.Activation(formula, a=a)).decay(2).even.derived == "law"
+    assert NNGP("a*tanh(b*x)").decay(2).even.derived == "law"
+
+
+def test_a_term_that_the_limits_of_erf_cancel_is_no_singularity():
+    # The activation grows like exp(3y²/2), so its dual at the variance 2 ends at the covariance 2 + 1/3.
+    assert NNGP("exp(x^2/2)*(1 - erf(x)^2)").decay(2).even.rate == acosh(Rational(4, 3))
+
+
+def test_entire_kernels_that_are_no_sums_of_waves_get_their_rate():
+    assert str(Formula("sinh(t)/t").decay(2).even) == "log |μ_l| ~ -l · log l"
+    assert str(NNGP(["sin", "gelu"], sigma_b=0).decay(2).odd) == "log |μ_l| ~ -l · log l"  # The odd part is x/2.
+
+
 def test_depth_enlarges_the_space_only_in_the_chaotic_phase():
     assert NNGP("tanh", 2).has_equivalent_rkhs(NNGP("tanh", 6), 2)
     shallow, deep, deeper = (NNGP("tanh", depth, sigma_w=3).rkhs(2) for depth in (2, 3, 4))

@@ -13,7 +13,15 @@ from itertools import permutations, product
 import sympy
 from sympy import S
 
-from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, cancels, is_short, nodes, sign_by_balls
+from symbolic_nk.algebra.constants.named import (
+    Abbreviation,
+    NamedNumber,
+    cancels,
+    has_parameters,
+    is_short,
+    nodes,
+    sign_by_balls,
+)
 from symbolic_nk.algebra.constants.normal_form import Forms
 from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.constants.rewriting import factored, unsaturated
@@ -78,6 +86,15 @@ def is_zero(constant: sympy.Expr) -> bool:
     if (somewhere := _sign_somewhere(size)) is None:
         raise Undecided(f"Cannot tell whether {brief(constant)} is zero. Write the formula in a simpler form.")
     return somewhere == 0
+
+
+def require_nonzero(coefficient: sympy.Expr) -> None:
+    """Refuse a coefficient that some values of its parameters may make 0, where a law of decay rests on it."""
+    if has_parameters(coefficient) and not factored(coefficient).is_nonzero:
+        raise Undecided(
+            f"The decay depends on whether {brief(coefficient)} is zero. "
+            "Give the parameters values with .subs, or use positive sympy symbols."
+        )
 
 
 def sign(constant: sympy.Expr, facts: Facts = ()) -> int:

@@ -65,8 +65,17 @@ def far_terms(expr: sympy.Expr) -> tuple[FarTerm, ...]:
         series = {key: terms._stripped() for key, terms in _sum(formula, span).items()}
         if all(terms._items or terms._order == math.inf for terms in series.values()):
             found = [FarTerm(s._items[0][1], -int(s._valuation), *key) for key, s in series.items() if s._items]
-            return tuple(sorted(found, key=sympy.default_sort_key))
+            return tuple(sorted(_reliable(found, expr, formula), key=sympy.default_sort_key))
     raise Undecided(f"Too many terms of {brief(expr)} cancel far out. Write it in a simpler form.")
+
+
+def _reliable(terms: list[FarTerm], expr: sympy.Expr, formula: sympy.Expr) -> list[FarTerm]:
+    """Allow for the limits ±1 of erf. They are left out, which does no harm only beside a real Gaussian."""
+    with_erf = [term for term in sympy.Add.make_args(formula) if any(f.has_free(x) for f in term.atoms(sympy.erf))]
+    if any(wave.args[0].diff(x).has_free(x) for term in with_erf for wave in term.atoms(*WAVES)):
+        raise Undecided(f"In {brief(expr)}, erf multiplies a wave of rising frequency, so its growth is not derived.")
+    # In exp(x²/2)·(1 − erf(x)²) those limits cancel the term exp(x²/2).
+    return [term for term in terms if not (with_erf and term.quadratic.is_negative)]
 
 
 def _multiplied_out(expr: sympy.Expr) -> sympy.Expr:

@@ -11,7 +11,7 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.named import has_parameters
 from symbolic_nk.algebra.constants.rewriting import factored
-from symbolic_nk.algebra.constants.signs import sign_of
+from symbolic_nk.algebra.constants.signs import require_nonzero, sign_of
 from symbolic_nk.algebra.polynomials import polynomial_coefficients
 from symbolic_nk.algebra.ranges import guards_in
 from symbolic_nk.algebra.zeros import zeros
@@ -65,7 +65,7 @@ def formula_support(expr: sympy.Expr, parity: int) -> Support:
             raise Undecided("The formula may have a kink for some parameters. Give them values with .subs.") from None
     if (terms := polynomial_part(expr, parity)) is not None:
         if terms:
-            _require_nonzero(terms[max(terms)])
+            require_nonzero(terms[max(terms)])
         return Support("finite", max(terms, default=None))
     if not is_smooth_at_ends(expr, parity):
         first_fractional_term(expr, parity)
@@ -93,20 +93,12 @@ def first_term_of(expansion: Expansion, parity: int, orders: Iterable[sympy.Expr
     """Return the first fractional power of an expansion in which terms may cancel, trying one order after another."""
     for order in orders:
         for exponent, coefficient in fractional_part(expansion, parity, S(order)).stripped().terms.items():
-            _require_nonzero(coefficient)
+            require_nonzero(coefficient)
             return SingularTerm(exponent, coefficient)
     raise Undecided(
         f"No fractional power below eps^{order} at t = ±1 acts on the {PARITIES[parity]} degrees, "
         "and it is not known whether a later one does. Use .eigenvalues for values."
     )
-
-
-def _require_nonzero(coefficient: sympy.Expr) -> None:
-    if has_parameters(coefficient) and not factored(coefficient).is_nonzero:
-        raise Undecided(
-            f"The decay depends on whether {brief(coefficient)} is zero. "
-            "Give the parameters values with .subs, or use positive sympy symbols."
-        )
 
 
 def _is_exponential(expr: sympy.Expr) -> bool:

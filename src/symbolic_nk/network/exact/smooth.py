@@ -11,19 +11,24 @@ from functools import lru_cache
 import sympy
 from sympy import S
 
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.named import named_under
+from symbolic_nk.algebra.constants.signs import as_real, require_nonzero
 from symbolic_nk.algebra.plane.edge import edge_of
+from symbolic_nk.algebra.plane.far_terms import far_terms
+from symbolic_nk.algebra.plane.numbers import squared_size
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.errors import NoClosedForm, Undecided
 from symbolic_nk.kernel.waves import law_of_waves
 from symbolic_nk.network.degrees import limits_at_minus_one
-from symbolic_nk.network.exact.beyond import germs_beyond, singular_covariances
+from symbolic_nk.network.exact.beyond import Crossing, germs_beyond, singular_covariances
 from symbolic_nk.network.exact.formula import kernel_closed_form
 from symbolic_nk.network.exact.smooth_terms import saddle_germs
 from symbolic_nk.network.exact.variances import exact_variances, written_out
 from symbolic_nk.network.recursion import Layer, distinct_activations, has_trained_bias, layer_activations
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
-from symbolic_nk.symbols import t, x
+from symbolic_nk.symbols import parameters_of, t, x
 
 _LINEAR_END = "The last activation is linear, so it keeps the parities apart. Leave that layer out."
 
@@ -34,6 +39,8 @@ def network_reach(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> sym
     seen = seen_by(layers, with_ntk, parity)
     if joined := [phi for phi in distinct_activations(seen) if phi.breakpoints]:
         raise Undecided(f"{joined[0]} is not analytic at {joined[0].breakpoints[0]}.")
+    for phi in distinct_activations(seen):
+        _require_lasting_terms(phi)
     if not (has_singularities(seen) or singular_covariances(seen)):
         return S.Infinity
     network_terms(layers, with_ntk, parity)  # This refuses a parity on which no singularity acts.
@@ -56,7 +63,7 @@ def entire_law(layers: tuple[Layer, ...], with_ntk: bool, parity: int, d: sympy.
         with suppress(NoClosedForm, Undecided):
             return law_of_waves(kernel_closed_form(layers, with_ntk).xreplace({t: x}), parity, d)
     degrees = [phi.degree for phi in layer_activations(seen)]
-    if degrees[-1] == 1 and layers[0].bias_variance == 0:
+    if degrees[-1] == 1 and layers[0].bias_variance == 0 and limits_at_minus_one(layers)[-1] != -1:
         raise Undecided(_LINEAR_END)
     return FactorialLaw(degrees.count(None), math.prod(n or 1 for n in degrees[: degrees.index(None)]))
 
@@ -79,4 +86,23 @@ def seen_by(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> tuple[Lay
 def _acting(terms: list[SingularTerm]) -> list[SingularTerm]:
     if not terms:
         raise Undecided(_LINEAR_END)
+    # A constant that rests on a crossing prints as digits, and sympy would take seconds to write it out.
+    if any(isinstance(number, Crossing) for own in terms for number in named_under(own.coefficient)):
+        return terms
     return [SingularTerm(exponent, written_out(coefficient)) for exponent, coefficient in terms]
+
+
+def _require_lasting_terms(phi: Activation) -> None:
+    """Refuse a family such as erf(x) + (a − 1)·tanh(x), in which some values of the parameters change the law."""
+    if phi.degree is not None or not parameters_of(phi.expr):
+        return
+    scale, shape = sympy.factor_terms(phi.expr).as_independent(x, as_Add=False)  # The zero function is no activation.
+    if (edge := edge_of(phi.expr)).singularities is None:
+        coefficients = [own.as_independent(x, as_Add=False)[0] for own in sympy.Add.make_args(shape) if own.has(x)]
+    elif edge.height is not S.Infinity:
+        coefficients = [point.coefficient / scale for point in edge.singularities]
+    else:
+        growing = [far for far in far_terms(phi.expr) if far.quadratic != 0 or far.linear != 0]
+        coefficients = [far.coefficient / scale for far in [far for far in growing if far.quadratic != 0] or growing]
+    for coefficient in filter(parameters_of, coefficients):
+        require_nonzero(sympy.numer(sympy.together(as_real(squared_size(coefficient)))))
