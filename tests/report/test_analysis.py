@@ -33,7 +33,7 @@ def test_the_screen_of_elu():
     ):
         assert expected in flowing(report)
     assert report.nngp.law_is_reached and report.ntk.law_is_reached
-    assert len(report.text(80).splitlines()) <= 42
+    assert len(report.text(80).splitlines()) <= 47
 
 
 @pytest.mark.parametrize("width", [30, 60, 80, 120])

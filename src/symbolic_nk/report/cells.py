@@ -19,7 +19,15 @@ from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.network.propagation.points import FixedPoint
 from symbolic_nk.numerics.balls import accurate, to_mpf
 from symbolic_nk.reading.functions import is_condition
-from symbolic_nk.report.findings import DIGITS, ActivationFindings, KernelFindings, Missing, Regularity, Sample
+from symbolic_nk.report.findings import (
+    DIGITS,
+    ActivationFindings,
+    KernelFindings,
+    Missing,
+    Propagation,
+    Regularity,
+    Sample,
+)
 from symbolic_nk.spectrum.decay import Decay, ParityDecay
 from symbolic_nk.spectrum.fit import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
@@ -202,6 +210,8 @@ def _fields(value: Any) -> dict[str, Any]:
                 "law_is_reached": value.law_is_reached,
                 "derivation": str(derivation) if derivation else derivation,
             }
+        case Propagation(edge_of_chaos=Missing("InvalidInput", reason)):  # That there is no edge is an answer.
+            return value._asdict() | {"edge_of_chaos": {"exists": False, "reason": reason}}
         case FixedPoint():
             return {name: part for name, part in vars(value).items() if not name.startswith("_")}
         case Sample(degree, eigenvalue, law, ratio):
