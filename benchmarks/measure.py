@@ -4,10 +4,12 @@ import gc
 import importlib
 import multiprocessing
 import pkgutil
+import re
 import resource
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -41,7 +43,12 @@ def _measure_here(function, arguments, warm):
     gc.collect()
     cold, result = timed(function, *arguments)
     again = timed(function, *arguments)[0] if warm else None
-    return Measurement(cold, again, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, result)
+    return Measurement(cold, again, _peak_megabytes(), result)
+
+
+def _peak_megabytes():
+    """Ask Linux for this program's own peak. That of `getrusage` starts at the parent's."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def timed(function, *arguments):

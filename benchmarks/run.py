@@ -7,7 +7,6 @@ import argparse
 import importlib
 import os
 
-# A child process inherits its parent's peak memory, so the section with the huge matrices comes last.
 SECTIONS = (
     "spectra",
     "duals",
