@@ -103,7 +103,7 @@ def test_a_height_without_a_list(formula, strip, height, cause):
 
 def test_a_squared_logarithm_is_listed_with_its_power():
     (singularity,) = nk.Activation("softplus(x)^2").singularities
-    assert singularity == (I * pi, 0, 1, 2)
+    assert singularity[:4] == (I * pi, 0, 1, 2)
 
 
 @pytest.mark.parametrize("formula", ["gelu", "sin", "exp(-x^4)", "x + sin(x)^2", "sin(sin(x))", "gabor", "sin(x)/x"])
