@@ -9,7 +9,6 @@ from typing import Any
 import sympy
 from mpmath import mp, mpf
 
-from proofs_checks.definitions.sphere import eigenvalues
 from proofs_checks.integrals.quadrature import Function, real, working
 
 
@@ -110,9 +109,6 @@ class Combined:
     def judged_kernel(self, digits: int) -> Function:
         parts = [part.judged_kernel(digits) for part in self.parts]
         return lambda t: self.of([part(t) for part in parts])
-
-    def judged_eigenvalues(self, d: int, degrees: Sequence[int], digits: int) -> list[mpf]:
-        return eigenvalues(self.judged_kernel(digits), d, degrees, digits, root=(2 * self.unit).q)
 
 
 @cache

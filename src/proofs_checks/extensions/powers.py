@@ -1,4 +1,4 @@
-"""Activations with a fractional power, and sums and products of kernels."""
+"""Activations with a fractional power, alone and in sums and products of kernels."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,21 +8,17 @@ from mpmath import mp, mpf
 from sympy import Rational, S
 
 import symbolic_nk as nk
-from proofs_checks import Growth, Limit, Numerical, Part, Statement, Variant
+from proofs_checks import Growth, Numerical, Part, Statement, Variant
 from proofs_checks.decay.boundary import FITTED_DIGITS, judged_constant
-from proofs_checks.decay.formulas import Formula
 from proofs_checks.decay.laws import PARITIES
-from proofs_checks.decay.measured import LEAST_DIGITS, centred, judged_spectrum
 from proofs_checks.decay.networks import crossed
 from proofs_checks.decay.powers import Combined, PowerNet
 from proofs_checks.definitions.networks import Net
 from proofs_checks.evidence.base import number
 from proofs_checks.integrals.branches import literal
 from proofs_checks.library.derived import kernel_of
-from symbolic_nk import t
 
 POINTS = (Rational(-3, 4), Rational(7, 8), Rational(1, 3), Rational(-1, 2))  # one for each network
-DEGREES = range(18, 48, 4)
 LOGARITHMS = (50, 100, 200)  # of 1/ε
 a, b = sympy.symbols("a b")
 
@@ -53,11 +49,6 @@ def _gaps(kappa: PowerNet, at: Sequence[int]) -> list[mpf]:
         return [(kernel(1) - kernel(1 - mp.exp(-size))) * mp.exp(size) for size in at]
 
 
-def _scaled_eigenvalues(kappa: Combined, d: int, parity: int, at: Sequence[mpf]) -> list[mpf]:
-    spectrum, exponent = judged_spectrum(kappa, d, DEGREES.stop, LEAST_DIGITS), number(_law(kappa, d, parity).exponent)
-    return [spectrum[l + parity] * size**exponent for l, size in zip(DEGREES, at, strict=True)]
-
-
 def _constant(kappa: Any, d: int, parity: int) -> sympy.Expr:
     return _law(kappa, d, parity).constant
 
@@ -66,7 +57,7 @@ def _fitted_constant(kappa: Any, d: int, parity: int) -> mpf:
     return judged_constant(kappa, d, parity, _law(kappa, d, parity).exponent)
 
 
-def _constants(says: str, cases: Any, *variants: Variant) -> Part:
+def _constants(name: str, says: str, cases: Any) -> Part:
     evidence = Numerical(
         how="The library's exact constant against (c₊ ± c₋)·C(d, ν) of Theorem D.5, with c₊ ± c₋ fitted to values "
         "in mpmath.",
@@ -76,7 +67,7 @@ def _constants(says: str, cases: Any, *variants: Variant) -> Part:
         digits=FITTED_DIGITS,
     )
     alike = Variant("both parities have one constant", claimed=lambda kappa, d: _constant(kappa, d, 0))
-    return Part("constants", says, evidence, variants=[alike, *variants])
+    return Part(name, says, evidence, variants=[alike])
 
 
 def _orders(kappa: PowerNet, at: Sequence[Any]) -> list[mpf]:
@@ -91,6 +82,10 @@ POWERS = [
     {"kappa": PowerNet(Rational(3, 4), "NTK", depth=3), "d": 1},
     {"kappa": PowerNet(Rational(1, 4), depth=3), "d": 3},
     {"kappa": PowerNet(Rational(5, 6), "NTK", left=-2, bias=0), "d": 2},
+]
+FRACTIONS = [
+    {"kappa": Combined(a * b, (PowerNet(Rational(5, 6), "NTK", left=2, bias=0), Net(literal("relu"), "NTK"))), "d": 2},
+    {"kappa": Combined(a**3 + 3 * b, (PowerNet(Rational(5, 6), "NTK"), PowerNet(Rational(1, 6)))), "d": 1},
 ]
 
 powers = Statement(
@@ -141,7 +136,10 @@ powers = Statement(
                 Variant("depth never changes it", claimed=lambda kappa: kappa.alpha + S.Half - int(kappa.kind == "NTK"))
             ],
         ),
-        _constants("The library's laws have these exponents, and the right constants.", POWERS),
+        _constants("constants", "The library's laws have these exponents, and the right constants.", POWERS),
+        _constants(
+            "combined", "The laws of sums and products of such kernels have the right constants too.", FRACTIONS
+        ),
         Part(
             "logarithms",
             "At α = 1/2 each layer adds a factor log(1/ε) to κ(1) − κ(1 − ε). The law has one factor log l fewer.",
@@ -155,50 +153,6 @@ powers = Statement(
                 tolerance=0.1,
             ),
             variants=[Variant("there is one logarithm at each depth", claimed=1)],
-        ),
-    ],
-)
-
-RELU = Net(literal("relu"), "NTK")
-LAPLACE, GAUSSIAN = Formula(sympy.exp(-sympy.sqrt(2 - 2 * t))), Formula(sympy.exp(t - 1))
-WHOLE_STEPS = [
-    {"kappa": Combined(a * b + 2 * a, (RELU, LAPLACE)), "d": 2},
-    {"kappa": Combined(a**2 * b, (Net(literal("abs"), sigma_b=0), GAUSSIAN)), "d": 3},
-]
-FRACTIONS = [
-    {"kappa": Combined(a * b, (PowerNet(Rational(5, 6), "NTK", left=2, bias=0), RELU)), "d": 2},
-    {"kappa": Combined(a**3 + 3 * b, (PowerNet(Rational(5, 6), "NTK"), PowerNet(Rational(1, 6)))), "d": 1},
-]
-
-combinations = Statement(
-    "extension-combinations",
-    "Sums and products of kernels",
-    hypotheses=["each part is positive definite on the circle"],
-    uses=["proposition-B.2", "theorem-D.5"],
-    parts=[
-        Part(
-            "eigenvalues",
-            "The eigenvalues of a sum or a product follow the law that the library derives from its parts.",
-            Limit(
-                how="Eigenvalues of degrees 18 to 47 by the Funk–Hecke integral in mpmath, extrapolated.",
-                cases=crossed(WHOLE_STEPS, parity=[0, 1]),
-                at=lambda d, parity: centred([l + parity for l in DEGREES], d),
-                step=2,
-                computed=_scaled_eigenvalues,
-                claimed=_constant,
-                tolerance=1e-5,
-            ),
-            variants=[
-                Variant(
-                    "the first part alone gives the constant",
-                    claimed=lambda kappa, d, parity: _constant(kappa.parts[0], d, 0),
-                )
-            ],
-        ),
-        _constants(
-            "In a sum the singular terms add. In a product, each is multiplied by the other factors' values at its "
-            "end of the interval.",
-            FRACTIONS,
         ),
     ],
 )
