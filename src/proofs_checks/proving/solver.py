@@ -31,6 +31,8 @@ from proofs_checks.proving.formulas import (
 
 # Z3 counts its own steps, and takes about a second for a million.
 WORK_LIMITS = (150_000, 1_500_000)
+# Every step is searched for a contradiction among its premises, so that search gets little.
+_WORK_ON_PREMISES = 20_000
 # Each round meets the quantifiers that the instances of the round before have uncovered.
 _ROUNDS = 3
 _LARGEST_EXPANDED_POWER = 64
@@ -44,8 +46,16 @@ _RELATIONS = {
 }
 
 
-def follows(goal: Basic, facts: Sequence[Basic], assumed: Sequence[Basic] = (), quick: bool = False) -> bool:
+class Contradiction(Exception):
+    """The premises cannot all hold, so anything would follow from them."""
+
+
+def follows(
+    goal: Basic, facts: Sequence[Basic], assumed: Sequence[Basic] = (), quick: bool = False, guarded: bool = False
+) -> bool:
     """Say whether a proof was found. `facts` hold for all values of their symbols, and `assumed` for the goal's.
+
+    If `guarded`, a proof that is found without the goal too raises `Contradiction`.
 
     >>> a = Symbol("a", positive=True)
     >>> follows(a + 1 / a >= 2, []), follows(a + 1 / a > 2, [])
@@ -56,6 +66,9 @@ def follows(goal: Basic, facts: Sequence[Basic], assumed: Sequence[Basic] = (), 
     for limit in WORK_LIMITS[: 1 if quick else None]:
         for expanded in (True, False):
             answer = _search(formulas, problem.context, limit, expanded)
+            needs_guard = guarded and answer == z3.unsat and goal is not sympy.false
+            if needs_guard and _search(formulas[1:], problem.context, _WORK_ON_PREMISES, expanded) == z3.unsat:
+                raise Contradiction
             if answer != z3.unknown:
                 return bool(answer == z3.unsat)
     return False

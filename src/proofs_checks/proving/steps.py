@@ -144,15 +144,19 @@ class Step(Fact):
     @cached_property
     def failure(self) -> str | None:
         """Why this step was not verified, or None if it was. The steps that it cites are not looked at."""
-        from proofs_checks.proving.solver import follows  # Z3 takes a while to load.
+        from proofs_checks.proving.solver import Contradiction, follows  # Z3 takes a while to load.
 
         facts = [citation.formula for citation in self.citations]
-        assumed = [*self.given, *self._induction_hypotheses()]
-        if self.cases and not follows(sympy.Or(*self.cases), facts, assumed):
-            return "its cases are not shown to be exhaustive"
-        for case in self.cases or [sympy.true]:
-            if not follows(sympy.S(self.claim), facts, [*map(sympy.S, assumed), case], self.is_doubted):
-                return "it is not shown to follow from the facts that it cites"
+        assumed = [*map(sympy.S, self.given), *self._induction_hypotheses()]
+        try:
+            if self.cases and not follows(sympy.Or(*self.cases), facts, assumed, guarded=True):
+                return "its cases are not shown to be exhaustive"
+            for case in self.cases or [sympy.true]:
+                # One case of several may well be impossible.
+                if not follows(sympy.S(self.claim), facts, [*assumed, case], self.is_doubted, guarded=not self.cases):
+                    return "it is not shown to follow from the facts that it cites"
+        except Contradiction:
+            return "its conditions and the facts that it cites contradict each other"
         return None
 
     def _induction_hypotheses(self) -> Iterator[Basic]:
