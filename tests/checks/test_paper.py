@@ -13,7 +13,9 @@ from proofs_checks import ERROR, Evidence, Results, check_all
 from proofs_checks.catalogue import GROUPS, PAPER_ORDER, declared
 from proofs_checks.output.errata import note
 from proofs_checks.output.page import page_files
+from proofs_checks.output.terminal import print_details
 
+TWO_SCREENS = 100
 DOCS = Path(__file__).parents[2] / "docs"
 STATEMENTS = [statement for group in GROUPS for statement in declared(group).values()]
 
@@ -40,7 +42,7 @@ def broken(*args, **kwargs):
     raise AssertionError("A verdict on the paper called the library.")
 
 
-def test_the_full_run_needs_no_library_and_matches_the_page_and_the_note(sabotage, monkeypatch, tmp_path):
+def test_the_full_run_needs_no_library_and_matches_the_page_and_the_note(sabotage, monkeypatch, tmp_path, capsys):
     sabotage(nk.Activation, "__new__", broken)
     paper = check_all("paper")
     monkeypatch.undo()
@@ -49,12 +51,15 @@ def test_the_full_run_needs_no_library_and_matches_the_page_and_the_note(sabotag
     assert results.ok
 
     strengths = [result.strength for result in paper]
-    assert strengths.count("proved") >= 15
-    assert strengths.count("proved") + strengths.count("proved from") >= 30
+    assert (strengths.count("proved"), strengths.count("proved from")) == (22, 14), "docs/proofs.md has these counts"
     assert results["theorem-D.10"].strength == results["theorem-9"].strength == "proved from"
     outright = [result for result in paper if result.strength == "proved"]
     trusted = {name for result in outright for name in result.trusts if name in PAPER_ORDER}
     assert trusted <= {result.id for result in outright}
+
+    for result in paper:
+        print_details(Results([result]))
+        assert len(capsys.readouterr().out.splitlines()) <= TWO_SCREENS, result.id
 
     files = page_files(results)
     labels = {node.text for node in ElementTree.fromstring(files["uses.svg"]).iter()}

@@ -18,9 +18,11 @@ from proofs_checks.cli import main
 from proofs_checks.integrals.branches import literal
 from proofs_checks.proving.evaluation import evaluate
 from proofs_checks.proving.formulas import At, Eq, Exists, ForAll, Map, Whole, function, substitute
+from proofs_checks.proving.printing import stated
 from proofs_checks.proving.solver import follows
 from proofs_checks.proving.steps import Assumed, Defined, Textbook, chain
 from proofs_checks.theory import activations, hermite, series, spectra
+from proofs_checks.theory.cells import Cells, HasDegree, Transcendent, glued
 from proofs_checks.theory.symbols import a, b, f, n, sigma_w, x, y, z
 from symbolic_nk import t
 
@@ -54,6 +56,12 @@ F = function("F({0})")
         Step("a sum of fractions may be whole", sympy.Not(Whole(a + b)), given=[~Whole(a), ~Whole(b)]),
         Step("0 has no inverse", Eq(a * b, 1), given=[Eq(b, 1 / a)]),
         Step("0^n is not always 0", Eq(a**n, 0), given=[Eq(a, 0)]),
+        Step("its definitions clash", F(a) > 5, [Defined("", F(a) > 1), Defined("", F(a) < 0)]),
+        Step("its conditions clash", F(a) > 5, given=[a > 1, a**2 < 1]),
+        Step("they clash in every case", F(a) > 5, [Defined("", F(a) ** 2 < 0)], cases=[a > 0, a <= 0]),
+        Step("a condition denies a theorem", F(n) > 5, [Textbook("", F(n) > 0)], given=[F(n) < 0], induction=n),
+        Cells("a pole is not smooth", Transcendent(glued(x / (x - 3), x / (x - 3)))),
+        Cells("a root is no polynomial", HasDegree(glued(sympy.sqrt(x), sympy.sqrt(x)), Rational(1, 2))),
         Identity("nearly Pascal's rule", Eq(factorial(n + 2), (n + 2) * n * factorial(n))),
         Identity("the root of a square", Eq(sympy.sqrt(a**2), a)),
         Identity("an unmet condition", Eq(F(a), 1), [Defined("", Eq(F(a), 1), given=[a > 0])]),
@@ -71,6 +79,18 @@ def test_a_quadratic_is_proved_non_negative_just_if_its_discriminant_allows(fact
     first, second, third = factors
     is_true = first >= 0 and third >= 0 and second**2 <= 4 * first * third
     assert follows(sympy.S(first * a**2 + second * a + third >= 0), []) == is_true
+
+
+def test_one_impossible_case_is_no_contradiction():
+    assert Step("", a**2 > 1, given=[a > 1], cases=[a > 0, a <= 0]).failure is None
+
+
+@pytest.mark.parametrize(
+    ("assumptions", "shown"),
+    [({"negative": True}, "s < 0"), ({"even": True, "nonnegative": True}, "s ∈ {0, 2, 4, …}")],
+)
+def test_the_range_of_a_symbol_is_printed(assumptions, shown):
+    assert stated(Defined("", F(sympy.Symbol("s", **assumptions)) > 0)) == f"Let {shown}. Then F(s) > 0"
 
 
 def test_a_bound_variable_captures_nothing():

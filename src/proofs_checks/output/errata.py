@@ -85,6 +85,7 @@ def _main_rates(results: Results) -> str:
         return "The main rates were not confirmed on this run."
     return (
         "The main rates stand: Theorem D.10 is right as printed, and so is every Sobolev space in Theorem 9. "
+        "A machine checked proofs of both, from Theorems A.3 and A.8 and a few lemmas that it only tried on cases. "
         "The findings that matter most, each with its counterexample and its repair:"
     )
 

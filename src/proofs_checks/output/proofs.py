@@ -1,5 +1,6 @@
 """An item's proofs as running text, for the terminal and for LaTeX. A step that several parts share appears once."""
 
+import re
 from typing import NamedTuple
 
 from proofs_checks.output.errata import PREAMBLE
@@ -9,6 +10,8 @@ from proofs_checks.results import Result, Results
 
 # An item with more steps would not fit two screens, so only the last step of each part keeps its formula.
 _MOST_STEPS_WITH_FORMULAS = 16
+# With more parts, even those do not fit, and the claims in words stand for them.
+_MOST_PARTS_WITH_FORMULAS = 12
 
 
 class Paragraph(NamedTuple):
@@ -21,6 +24,13 @@ class Paragraph(NamedTuple):
 
 def paragraphs(result: Result, in_full: bool) -> list[list[Paragraph]]:
     """Return the proof of each part. Unless `in_full`, proved and textbook facts are only named."""
+    proofs = _with_formulas(result, in_full)
+    if in_full or len(result.parts) <= _MOST_PARTS_WITH_FORMULAS:
+        return proofs
+    return [[Paragraph(label, re.sub(":$", ".", words), "") for label, words, _ in proof] for proof in proofs]
+
+
+def _with_formulas(result: Result, in_full: bool) -> list[list[Paragraph]]:
     steps = {(line.says, line.formula) for part in result.parts for line in part.proof if line.source == STEP}
     if not in_full and len(steps) > _MOST_STEPS_WITH_FORMULAS:
         said: set[str] = set()
@@ -51,6 +61,8 @@ def _numbered(proof: tuple[Line, ...], labels: dict[tuple[str, str], str], in_fu
             written.append(Paragraph(labels[key], f"{line.says.removesuffix('.')} ({line.source}):", line.formula))
         else:
             labels[key] = _name(line)
+    if written and not in_full:
+        return [written[0]._replace(label=f"Proof. {written[0].label}"), *written[1:]]
     return [Paragraph("Proof.", "", ""), *written] if written else []
 
 

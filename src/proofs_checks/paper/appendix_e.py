@@ -171,7 +171,9 @@ POLYNOMIALS = Step(
     hypothesis=[{"m": m - 1, "f": Slope(f)}],
     known_as=_E3,
 )
-ALL_POLYNOMIALS = Step("At every order.", InAll(f, I), [POLYNOMIALS, INTO_ALL], given=[Polynomial(f)], known_as=_E3)
+ALL_POLYNOMIALS = Step(
+    "At every order.", And(InS(f, m, I), InAll(f, I)), [POLYNOMIALS, INTO_ALL], given=[Polynomial(f)], known_as=_E3
+)
 
 SLOPES = {
     Sigmoid: Sigmoid(x) - Sigmoid(x) ** 2,
@@ -249,7 +251,10 @@ lemma_e3 = Statement(
     "Closure of the classes S^(m)",
     hypotheses=["I is an interval", "m ∈ N₀ ∪ {∞}"],
     uses=["definition-E.1", "definition-E.2"],
-    notes=["Softplus is read as log(1 + e^x), as in the correction to Definition E.2."],
+    notes=[
+        "Softplus is read as log(1 + e^x), as in the correction to Definition E.2.",
+        "At an end of I, f′ is the one-sided derivative.",
+    ],
     parts=[
         Part(
             "(a)",

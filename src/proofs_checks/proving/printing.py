@@ -21,13 +21,21 @@ _SHORTER = (
     (r"= 0·t\^(\S+|\([^=]*?\)) \+ Q", "∈ Q"),
 )
 _RANGES = (
+    ("odd positive", "∈ {1, 3, 5, …}"),
+    ("even positive", "∈ {2, 4, 6, …}"),
+    ("even nonnegative", "∈ {0, 2, 4, …}"),
     ("odd", "odd"),
     ("even", "even"),
     ("integer positive", "∈ ℕ"),
     ("integer nonnegative", "∈ ℕ₀"),
+    ("integer negative", "∈ −ℕ"),
+    ("integer nonpositive", "∈ −ℕ₀"),
+    ("integer nonzero", "∈ ℤ, not 0"),
     ("integer", "∈ ℤ"),
     ("positive", "> 0"),
     ("nonnegative", "≥ 0"),
+    ("negative", "< 0"),
+    ("nonpositive", "≤ 0"),
     ("nonzero", "≠ 0"),
 )
 
@@ -86,6 +94,9 @@ class _Printer(StrPrinter):
         return f"{self._argument(expr.args[0])}({self._print(expr.args[1])})"
 
     def _print_Choice(self, expr: Any) -> str:
+        condition, then, otherwise = expr.args
+        if condition.is_Equality and all(side.is_Integer for side in condition.args):
+            return self._argument(then if condition.lhs == condition.rhs else otherwise)
         return "({1} if {0}, else {2})".format(*map(self._print, expr.args))
 
     def _print_Pow(self, expr: Any, rational: bool = False) -> str:

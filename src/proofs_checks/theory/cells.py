@@ -4,11 +4,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy
-from sympy import And, Expr, Not, exp, oo
+from sympy import And, Expr, Not, erf, exp, oo
 
 from proofs_checks.proving.formulas import Map, Ne, predicate, unfolded
 from proofs_checks.proving.printing import as_text
-from proofs_checks.proving.steps import Step
+from proofs_checks.proving.steps import Step, Textbook
 from proofs_checks.theory.activations import HasSmoothness, IsZero, Smooth
 from proofs_checks.theory.functions import EvenPart, Glued, OddPart, Polynomial
 from proofs_checks.theory.symbols import x
@@ -16,6 +16,14 @@ from proofs_checks.theory.symbols import x
 _HIGHEST_ORDER = 8
 HasDegree = predicate("{0} is a polynomial of degree {1}", lambda f, degree: f.degree == degree)
 Transcendent = predicate("{0} is smooth and no polynomial", stands_for=lambda f: And(Smooth(f), Not(Polynomial(f))))
+
+# `derived` applies these rules itself. A row cites them so that they are listed among what it trusts.
+RULES = Textbook(
+    "the rules of calculus: polynomials, exp and erf are smooth, as are their sums, products, compositions and "
+    "quotients without poles. The first jump at 0 is the first derivative in which the two sides differ. A "
+    "polynomial whose second derivative tends to 0 is affine",
+    sympy.true,
+)
 
 
 def glued(left: Any, right: Any) -> Any:
@@ -39,9 +47,22 @@ def _plain(formula: Expr) -> Expr:
     return formula if cancelled.as_coeff_exponent(x)[0].has(x) else cancelled
 
 
+def _is_smooth(formula: Expr) -> bool:
+    """Say whether a formula's build shows that it is smooth on the whole line."""
+    if formula == x or not formula.has(x):
+        return True
+    if formula.is_Pow:
+        base, power = formula.args
+        is_regular = base.is_positive or (power.is_integer and power.is_nonnegative)
+        return bool(is_regular) and _is_smooth(base) and _is_smooth(power)
+    return isinstance(formula, sympy.Add | sympy.Mul | exp | erf) and all(map(_is_smooth, formula.args))
+
+
 @lru_cache(maxsize=64)
 def derived(f: Any) -> tuple[Any, Any, str]:
     """Return a function's cell, the condition on the parameters under which it is so, and the reason in words."""
+    if not all(map(_is_smooth, _sides(f))):
+        return sympy.false, sympy.false, "a side is not shown to be smooth"
     left, right = map(_plain, _sides(f))
     gap = _plain(right - left)
     if gap != 0:
@@ -69,7 +90,7 @@ class Cells(Step):
     def method(self) -> str:
         names = {Glued: "φ", EvenPart: "φ_even", OddPart: "φ_odd"}
         parts = {cell.args[0].func: cell.args[0] for cell in And.make_args(unfolded(self.claim))}
-        return "; ".join(f"{name}: {derived(parts[kind])[2]}" for kind, name in names.items() if kind in parts)
+        return "; ".join(f"for {name}, {derived(parts[kind])[2]}" for kind, name in names.items() if kind in parts)
 
     @cached_property
     def failure(self) -> str | None:

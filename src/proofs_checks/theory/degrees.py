@@ -87,7 +87,7 @@ IS_ATTAINED = Defined(
     Or(Eq(_D, NONE), And(Has(f, _FAR), Even(_FAR - r), Or(Eq(_D, _FAR), And(Eq(_D, ENDLESS), n <= _FAR)))),
     given=[A_PARITY],
 )
-_NO_CANCELLING = "the rules of series: the coefficients of sums, products and compositions, among which nothing cancels"
+_NO_CANCELLING = "the rules of series: f and g stand for series without negative coefficients, so nothing cancels"
 OF_A_SUM = Textbook(_NO_CANCELLING, Iff(Has(SumOf(g, f), n), Or(Has(g, n), Has(f, n))))
 _SPLIT, _SOURCE = Split(g, f, n), Source(g, f, n)
 OF_A_PRODUCT = Textbook(

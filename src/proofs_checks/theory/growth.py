@@ -60,7 +60,9 @@ INTO_S = Defined("Definition E.1", InS(f, m, I), given=[InC(f, m, I), ForAll(k, 
 FROM_S = Defined("Definition E.1", And(InC(f, m, I), _BOUNDS), given=[InS(f, m, I)])
 INTO_ALL = Defined("S^(∞) is the intersection", InAll(f, I), given=[ForAll(m, InS(f, m, I))])
 FROM_ALL = Defined("S^(∞) is the intersection", InS(f, m, I), given=[InAll(f, I)])
-RESTRICTED = Defined("Definition E.1, on a part of the line", InS(f, m, I), given=[InS(f, m, LINE)])
+RESTRICTED = Textbook(
+    "the rules of calculus: derivatives and bounds pass to a part of the line", InS(f, m, I), given=[InS(f, m, LINE)]
+)
 
 _RULES = "the rules of calculus: the rules of differentiation and of the O-notation"
 F, G, F_SLOPE, G_SLOPE = At(f, x), At(g, x), At(Slope(f), x), At(Slope(g), x)

@@ -37,9 +37,9 @@ HalfMoment = function("M({0}, {1})", _half_moment)
 HermiteAtZero = function("He_{0:()}(0)", lambda n: sympy.hermite_prob(n, 0))
 
 DOUBLE_FACTORIAL = Defined("Definition C.4", Eq(DoubleFactorial(z), Choice(z > 0, z * DoubleFactorial(z - 2), 1)))
-COEFFICIENT_OF_REFERENCE = Defined(
-    "a_n(s_k) = ∫ s_k·He_n·ϕ/√(n!), where ϕ is the normal density. He_n has the parity of n, so the two half-lines "
-    "cancel or agree. Put M(k, n) = ∫_0^∞ x^k·He_n(x)·ϕ(x) dx",
+COEFFICIENT_OF_REFERENCE = Textbook(
+    "the parity of He_n in M(k, n) = ∫_0^∞ x^k·He_n·ϕ: in a_n(s_k) = ∫ s_k·He_n·ϕ/√(n!), where ϕ is the normal "
+    "density, the two half-lines cancel or agree",
     Eq(Hermite(n, Reference(k)), Choice(Odd(n - k), HalfMoment(k, n) / (factorial(k) * sqrt(factorial(n))), 0)),
 )
 BY_PARTS = Textbook(
@@ -75,7 +75,11 @@ def squares(activation: object) -> object:
 
 
 MEHLER = Textbook("Mehler's formula: (A.2)", Series(Dual(phi), squares(phi)), given=[SquareIntegrable(phi)])
-MEAN_SQUARE = Defined("dual(φ)(1) = E[φ²]", Iff(Eq(At(Dual(phi), 1), 0), Null(phi)), given=[SquareIntegrable(phi)])
+MEAN_SQUARE = Textbook(
+    "the rules of calculus: dual(φ)(1) = E[φ²] is 0 only for a null function",
+    Iff(Eq(At(Dual(phi), 1), 0), Null(phi)),
+    given=[SquareIntegrable(phi)],
+)
 COMPLETE = Textbook(
     "the classical identities of orthogonal polynomials: the Hermite polynomials are an orthonormal basis",
     Iff(AlmostConstant(phi), ForAll(j, If(j >= 1, Eq(Hermite(j, phi), 0)))),
@@ -99,5 +103,8 @@ def products(first: object, second: object) -> object:
 
 
 Mix = function("f_({0}, {1})", _mix)
-MIX = Defined("Definition C.10; the series converges absolutely by Cauchy–Schwarz", Series(Mix(i, j), products(i, j)))
+MIX = Textbook(
+    "the Cauchy–Schwarz inequality: the series of Definition C.10 converges absolutely",
+    Series(Mix(i, j), products(i, j)),
+)
 BoundaryConstant = function("b_{0:()}", lambda k: 2**k / (sqrt(2) * pi * DoubleFactorial.meaning(2 * k + 1)))

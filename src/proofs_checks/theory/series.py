@@ -77,8 +77,9 @@ COMBINED = Step(
     [SERIES, SERIES(f=g, u=v), SERIES(f=h, u=w), LINEARITY(u=terms(u, t), v=terms(v, t), w=terms(w, t))],
     given=[Series(f, u), Series(g, v), Series(h, w), ForAll(n, Eq(At(w, n), a * At(u, n) + b * At(v, n))), Abs(t) <= 1],
 )
-THETA = Defined(
-    "Definition A.2. Finitely many indices at which both sides are positive, or both 0, only change the constants",
+THETA = Textbook(
+    "the rules of calculus: in the Θ of Definition A.2, finitely many indices at which both sides are positive, "
+    "or both 0, only change the constants",
     Theta(u, v),
     given=[
         a > 0,

@@ -10,9 +10,9 @@ from sympy import And
 
 from proofs_checks.decay import laws
 from proofs_checks.proving.evaluation import needs
-from proofs_checks.proving.formulas import Eq, If, function, predicate
+from proofs_checks.proving.formulas import Eq, If, Ne, function, predicate
 from proofs_checks.proving.steps import Assumed, Textbook
-from proofs_checks.theory.degrees import A_PARITY, ENDLESS, NONE
+from proofs_checks.theory.degrees import A_PARITY, ENDLESS, NONE, AtMost
 from proofs_checks.theory.spectra import Decays, Eigenvalues, EndsAt, Faster, Spec, eigenvalues
 from proofs_checks.theory.symbols import a, alpha, b, d, e, f, g, n, q, r, u, v, z
 
@@ -70,7 +70,7 @@ BY_EIGENVALUES = Textbook(
     And(
         If(Eq(_MU, Spec(g, d, r)), Eq(Part(_H, r), Part(Rkhs(g, d), r))),
         If(EndsAt(Spec(f, d, 1 - r), 1 - r, NONE), Eq(_H, Part(_H, r))),
-        If(EndsAt(_MU, r, z), z >= NONE, Eq(Part(_H, r), Part(Polynomials(d, z), r))),
+        If(EndsAt(_MU, r, z), AtMost(NONE, z), Ne(z, ENDLESS), Eq(Part(_H, r), Part(Polynomials(d, z), r))),
         If(EndsAt(_MU, r, ENDLESS), Inside(Part(Polynomials(d, n), r), Part(_H, r))),
         If(Faster(_MU, r, 2 * q), Inside(Part(_H, r), Part(Sobolev(d, q), r))),
         If(EndsAt(Spec(f, d, 0), 0, ENDLESS), EndsAt(Spec(f, d, 1), 1, ENDLESS), IsUniversal(f, d)),
@@ -78,9 +78,9 @@ BY_EIGENVALUES = Textbook(
     given=[A_PARITY],
 )
 LEMMA_2 = Assumed(
-    "lemma-2",
+    "lemma-2 for one parity",
     Eq(Part(_H, r), Part(Sobolev(d, q), r)),
-    # The lemma compares the two norms degree by degree, so it holds for each parity alone.
+    # This is more than the lemma states. Its proof gives it, since that compares two norms degree by degree.
     given=[Decays(_MU, r, 2 * q), q > d / 2, A_PARITY],
 )
 THEOREM_14 = Assumed(

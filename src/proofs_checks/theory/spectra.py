@@ -11,7 +11,7 @@ from proofs_checks.definitions.polynomials import polynomial_eigenvalue
 from proofs_checks.integrals.quadrature import NotConverged
 from proofs_checks.proving.evaluation import needs
 from proofs_checks.proving.formulas import At, Eq, Even, ForAll, If, Iff, Ne, Whole, function, predicate
-from proofs_checks.proving.steps import Assumed, Defined, Textbook
+from proofs_checks.proving.steps import Assumed, Defined, Step, Textbook
 from proofs_checks.theory.activations import Admissible, IsZero
 from proofs_checks.theory.degrees import A_PARITY, NONE, AtMost, Has
 from proofs_checks.theory.ends import Starts, closed
@@ -67,7 +67,9 @@ ENDS_AT = Defined(
     "μ(κ, d, r) is the sequence n ↦ μ_l(κ, d) with l = 2n + r",
     Iff(EndsAt(u, r, z), ForAll(n, Iff(At(u, n) > 0, AtMost(2 * n + r, z)))),
 )
-SLOWER = Defined("Definition A.2", Faster(u, r, q), given=[Faster(u, r, e), q <= e])
+SLOWER = Textbook(
+    "the rules of calculus: the rules of the o-notation", Faster(u, r, q), given=[Faster(u, r, e), q <= e]
+)
 _FUNK_HECKE = "the Funk–Hecke formula: the harmonics of degree l have the parity of l"
 SAME_PART = Textbook(
     _FUNK_HECKE,
@@ -87,20 +89,32 @@ OF_POWERS = Textbook(
     given=[Positive(f), A_PARITY],
 )
 
-LEMMA_A5 = Assumed(
-    "lemma-A.5",
-    And(Eq(NetworkNngp(phi, L), Nngp(phi, L)), Eq(NetworkNtk(phi, L), Ntk(phi, L))),
-    # Theorem 9 gives the zero function the kernel that the recursion gives it.
-    given=[Or(Admissible(phi), And(IsZero(phi), Eq(L, 2)))],
+_AS_THE_RECURSION = And(Eq(NetworkNngp(phi, L), Nngp(phi, L)), Eq(NetworkNtk(phi, L), Ntk(phi, L)))
+_NO_ACTIVATION = And(IsZero(phi), Eq(L, 2))
+LEMMA_A5 = Step(
+    "The recursion gives the kernels.",
+    _AS_THE_RECURSION,
+    [
+        Assumed("lemma-A.5", _AS_THE_RECURSION, given=[Admissible(phi)]),
+        Defined("Theorem 9 gives φ = 0 the kernels of the recursion", _AS_THE_RECURSION, given=[_NO_ACTIVATION]),
+    ],
+    given=[Or(Admissible(phi), _NO_ACTIVATION)],
 )
-THEOREM_A3 = Assumed(
+_AlwaysKernel = predicate("{0} is smooth on (−1, 1) and gives a kernel on every sphere")
+_AT_THE_ENDS = [Starts(f, 1, a, beta), Starts(f, -1, b, beta), beta > 0, Not(Whole(beta)), A_PARITY]
+_AS_STATED = Assumed(
     "theorem-A.3",
     And(
         If(Ne(a + (-1) ** r * b, 0), Decays(_MU, r, d + 2 * beta)),
         If(Eq(a + (-1) ** r * b, 0), Faster(_MU, r, d + 2 * beta)),
     ),
-    # Such a series is smooth inside, and a kernel on every sphere by Schoenberg's theorem.
-    given=[Positive(f), Starts(f, 1, a, beta), Starts(f, -1, b, beta), beta > 0, Not(Whole(beta)), A_PARITY],
+    given=[_AlwaysKernel(f), *_AT_THE_ENDS],
+)
+THEOREM_A3 = Step(
+    "Theorem A.3 applies.",
+    _AS_STATED.claim,
+    [_AS_STATED, Textbook("Schoenberg's theorem: for all spheres at once", _AlwaysKernel(f), given=[Positive(f)])],
+    given=[Positive(f), *_AT_THE_ENDS],
 )
 
 IsContinuous = predicate("{0} is continuous", lambda kappa: True)

@@ -204,12 +204,13 @@ proposition_5 = Statement(
 )
 
 _RELU = glued(0, x)
-Limit = function("{0:()}^({1})(0{2})", lambda phi, k, side: phi.limit(int(k), "+" if side > 0 else "-"))
-_JUMP = Defined("Definition A.6", Eq(Jump(phi, k), Limit(phi, k, 1) - Limit(phi, k, -1)))
+_Left = function("{0:()}^({1})(0−)", lambda phi, k: phi.limit(int(k), "-"))
+_Right = function("{0:()}^({1})(0+)", lambda phi, k: phi.limit(int(k), "+"))
+_JUMP = Defined("Definition A.6", Eq(Jump(phi, k), _Right(phi, k) - _Left(phi, k)))
 _LINES = glued(a * x, b * x)
 _LIMITS = Textbook(
     "the rules of differentiation, on each half-line",
-    And(*(And(Eq(Limit(_LINES, 0, side), 0), Eq(Limit(_LINES, 1, side), slope)) for side, slope in ((-1, a), (1, b)))),
+    And(*(And(Eq(side(_LINES, 0), 0), Eq(side(_LINES, 1), slope)) for side, slope in ((_Left, a), (_Right, b)))),
 )
 _EXAMPLE = Step(
     "The values agree at 0, and the slopes do not.",

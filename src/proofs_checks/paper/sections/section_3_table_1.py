@@ -12,7 +12,7 @@ from proofs_checks.paper.sections.section_2_sobolev import HasSpace
 from proofs_checks.proving.formulas import If, Ne, predicate
 from proofs_checks.proving.steps import Assumed, Step
 from proofs_checks.theory.activations import Admissible, HasSmoothness, IsZero
-from proofs_checks.theory.cells import Cells, HasDegree, Transcendent, glued
+from proofs_checks.theory.cells import RULES, Cells, HasDegree, Transcendent, glued
 from proofs_checks.theory.functions import EvenPart, OddPart
 from proofs_checks.theory.networks import Nngp, Ntk
 from proofs_checks.theory.symbols import HALF, L, alpha, d, m, phi, x
@@ -64,7 +64,7 @@ def _row(name: str, entries: str, *conditions: Any, cases: Sequence[Any] = ({},)
     """Return a row with its true entries. `wrong` holds the repair, and what was printed in their place."""
     own, even, odd = entries.split()
     repair, printed = wrong.pop("repair", None), wrong.pop("printed", entries)
-    step = Cells("Compare the two sides.", _claim(name, entries), given=conditions)
+    step = Cells("Compare the two sides.", _claim(name, entries), [RULES], given=conditions)
     return Part(
         name,
         f"φ, φ_even and φ_odd have the entries {', '.join(printed.split())}.",
@@ -93,6 +93,7 @@ def _shifted(name: str, printed: str, entries: str) -> Part:
         "In the rows of Heaviside, tanh and sigmoid the first three entries are right. A merged cell shifted them.",
         kind=TRANSCRIPTION,
         printed=f"{name}: {entries.split()[0]}, {', '.join(printed.split())}",
+        example=f"φ itself has the entry {entries.split()[0]}, not {printed.split()[0]}.",
         main_theorem=UNAFFECTED,
         claim=_claim(name, entries),
     )
@@ -117,7 +118,7 @@ table_1 = Statement(
     uses=["definition-6", "theorem-9"],
     notes=[
         "The entry ∞ is read as: smooth, and no polynomial. The caption's range s ∈ (1, ∞) can be widened to [1, ∞).",
-        "CELU is read as α(e^(x/α) − 1), for α ≠ 0; the transcription has α(e^x/α − 1). At α = 1 it is the ELU.",
+        "CELU is read as α(e^(x/α) − 1), not α(e^x/α − 1), for α ≠ 0. SELU's constants have λ, α > 0 and α ≠ 1.",
     ],
     parts=[
         _row("ReLU", "1 1 P_1"),
@@ -139,6 +140,7 @@ table_1 = Statement(
                 "The odd part is x/2, so its entry is P_1, as for GeLU. That matters in Theorem 9 iii).",
                 kind=MISPRINT,
                 printed="SiLU: ∞, ∞, ∞",
+                example="φ(x) − φ(−x) = x, since sigmoid(x) + sigmoid(−x) = 1.",
                 main_theorem=UNAFFECTED,
                 transcription=True,
                 claim=_claim("SiLU", "∞ ∞ P_1"),

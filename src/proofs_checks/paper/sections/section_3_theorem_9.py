@@ -236,7 +236,7 @@ theorem_9 = Statement(
     "Main result: the RKHSs of neural kernels",
     uses=["assumption-4", "definition-6", "lemma-2", "lemma-D.2", "theorem-D.10"],
     notes=[
-        "The transcription's P_(mL−1) is read as P_(m^(L−1)), as in Theorem D.10. Lemma 2 is used for each parity.",
+        "The transcription's P_(mL−1) is read as P_(m^(L−1)), as in Theorem D.10.",
         "F_0 and F_1 hold the even and the odd functions. deg_0 and deg_1 are the degrees of φ's even and odd part.",
     ],
     parts=[part for kind in KINDS for part in (*_parts(kind, "i"), *_parts(kind, "ii"), _third(kind))],
