@@ -63,10 +63,10 @@ def test_the_main_theorem_is_corrected_only_for_a_polynomial_with_a_gap():
 
 
 def test_a_wrong_constant_in_the_library_is_refuted(sabotage):
-    from symbolic_nk.spectrum import decay
+    from symbolic_nk.spectrum import harmonics
 
-    right = decay.power_constant
-    sabotage(decay, "power_constant", lambda beta, d: 2 * right(beta, d))
+    right = harmonics.power_constant
+    sabotage(harmonics, "power_constant", lambda beta, d: 2 * right(beta, d))
     (result,) = verify("max(x/7, x)", d=6, ids="extension-constants")
     assert result.verdict == Verdict.REFUTED
 

@@ -110,3 +110,10 @@ def test_a_named_mean_with_a_kink_of_unknown_sign():
     value = nk.hermite_coefficient(sympy.Piecewise((0, x < b), (sympy.tanh(x), True)), 2).subs(b, 1)
     pieces = [(S.One, S.Zero), *((S(k), sympy.tanh(x)) for k in range(2, 23))]
     assert agree(value, hermite_by_quadrature(pieces, 1, 3)[2])
+
+
+@pytest.mark.parametrize("variance", [1, "1/3"])
+def test_many_digits_of_a_coefficient(variance):
+    with mpmath.workdps(70):
+        expected = mpmath.sqrt(mpmath.mpf(variance) / mpmath.pi) / 2
+        assert mpmath.almosteq(nk.hermite_coefficients("relu", 16, variance, digits=60)[2], expected, 1e-59)

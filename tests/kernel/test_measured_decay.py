@@ -32,7 +32,7 @@ def test_parities_are_measured_apart():
 
 def test_the_power_of_a_root_is_found():
     """The Fourier transform of exp(−1/x) falls like exp(−√(2ω)), which against exp(−l²/2ω²) gives the power 2/5."""
-    measured = nk.Dual("exp(-1/x) if x > 0 else 0").measured_decay(2, range(11, 35, 2)).odd
+    measured = nk.NNGP("exp(-1/x) if x > 0 else 0").measured_decay(2).odd
     assert measured.form == "root-exponential"
     assert measured.power == pytest.approx(2 / 5, abs=0.02)
 

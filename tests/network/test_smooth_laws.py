@@ -23,10 +23,10 @@ def ratios(kernel, d, degrees):
     return [float(value / law) for value, law in pairs]
 
 
-def limit_of_ratio(kernel, d, parity):
-    """Extrapolate it along a line, in the power of 1/l by which the law's first correction falls."""
+def limit_of_ratio(kernel, d, parity, corrections=1):
+    """Extrapolate it by a polynomial in the power of 1/l by which the law's first correction falls."""
     degrees, power = range(160 + parity, 322, 20), float(getattr(kernel.decay(d), ("even", "odd")[parity]).power)
-    return np.polyfit([(l + (d - 1) / 2) ** -power for l in degrees], ratios(kernel, d, degrees), 1)[-1]
+    return np.polyfit([(l + (d - 1) / 2) ** -power for l in degrees], ratios(kernel, d, degrees), corrections)[-1]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,6 @@ def limit_of_ratio(kernel, d, parity):
         (NNGP("tanh"), 2, 0),
         (Dual("sigmoid", variance=5), 1, 1),
         (NTK("tanh", 3, sigma_w=3), 2, 1),  # The second layer decides.
-        (NTK("silu", 3, sigma_w=1.2, sigma_b=0), 2, 1),
         (NTK("silu", sigma_w=2, sigma_i=0), 1, 1),
         (NNGP("softplus", 3, sigma_w=2, skip=0.7, normalize=True), 4, 0),
         (NTK("mish", sigma_w=2, sigma_b=0), 2, 1),  # Its two mirrored poles beat.
@@ -56,6 +55,11 @@ def limit_of_ratio(kernel, d, parity):
 )
 def test_eigenvalue_over_law_tends_to_one(kernel, d, parity):
     assert limit_of_ratio(kernel, d, parity) == pytest.approx(1, abs=0.01)
+
+
+def test_the_end_at_minus_one_takes_from_the_odd_degrees():
+    """Their law is a small difference, so its second correction still shows."""
+    assert limit_of_ratio(NTK("silu", 3, sigma_w=1.2, sigma_b=0), 2, 1, corrections=2) == pytest.approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize(

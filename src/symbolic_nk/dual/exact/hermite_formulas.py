@@ -25,7 +25,7 @@ from symbolic_nk.dual.families import NoRule
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided
 from symbolic_nk.numerics.balls import accurate, deliver
-from symbolic_nk.numerics.precision import GUARD_BITS, shielded
+from symbolic_nk.numerics.precision import GUARD_BITS, precision, shielded
 from symbolic_nk.numerics.refinement import refine
 from symbolic_nk.reading.numbers import checked_digits, exact, whole_number, whole_or_symbolic
 from symbolic_nk.symbols import x
@@ -168,10 +168,11 @@ def _require_integrable(phi: Activation) -> None:
 def _enclosures(part: Activation, variance: sympy.Expr, orders: list[int], bits: int) -> list[arb]:
     """Return the a_n of an even or odd function at rising `orders` of its parity."""
     # The variance is rounded far below the working precision. The added radius is an estimate of what that costs.
-    rounded = accurate(variance, bits + _VARIANCE_GUARD).mid()
-    values = symmetric_coefficients(part.spans, rounded, orders[0] % 2, orders[-1] // 2 + 1, bits)
-    rounding = 0 if variance.is_Integer else max(map(arb.abs_upper, values)) * arb(2) ** -(bits + GUARD_BITS)
-    return [values[n // 2] + arb(0, rounding) for n in orders]
+    with precision(bits + 4 * GUARD_BITS):
+        rounded = accurate(variance, bits + _VARIANCE_GUARD).mid()
+        values = symmetric_coefficients(part.spans, rounded, orders[0] % 2, orders[-1] // 2 + 1, bits)
+        rounding = 0 if variance.is_Integer else max(map(arb.abs_upper, values)) * arb(2) ** -(bits + GUARD_BITS)
+        return [values[n // 2] + arb(0, rounding) for n in orders]
 
 
 def exact_coefficient(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
