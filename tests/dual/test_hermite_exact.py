@@ -1,3 +1,4 @@
+import mpmath
 import pytest
 import sympy
 from dual_oracle import agree, expression, hermite_by_quadrature, in_the_families, joined, meets, table, variances
