@@ -8,6 +8,7 @@ from symbolic_nk.algebra.constants.gamma import short_gamma
 from symbolic_nk.algebra.constants.rational import collected
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import as_real, compare, is_zero, sign
+from symbolic_nk.algebra.plane.numbers import squared_size
 from symbolic_nk.dual.families import terms_of
 from symbolic_nk.errors import Undecided
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw, Wave
@@ -23,7 +24,7 @@ def law_of_waves(formula: sympy.Expr, parity: int, d: sympy.Expr) -> FactorialLa
     sums = collected(((k, side * frequency), c * side ** (k + parity)) for c, k, frequency, side in mirrored)
     waves = [Wave(c, k, frequency) for (k, frequency), c in sums.items() if not is_zero(c)]
     *others, first = sorted(waves, key=cmp_to_key(_by_size))
-    base, shift = sympy.sqrt(_squared_size(first)) / 2, (d - 1) / 2
+    base, shift = sympy.sqrt(squared_size(first.frequency)) / 2, (d - 1) / 2
     if (others and not _by_size(others[-1], first)) or first.frequency.has(sympy.I):  # The eigenvalues swing.
         return FactorialLaw(1, 1, tuple(waves), shift, base)
     constant = tidy(first.coefficient / first.frequency**first.power * short_gamma(shift + 1))
@@ -35,9 +36,5 @@ def _half_plane(frequency: sympy.Expr) -> int:
     return sign(real) or sign(imaginary)
 
 
-def _squared_size(wave: Wave) -> sympy.Expr:
-    return sympy.expand(wave.frequency * wave.frequency.xreplace({sympy.I: -sympy.I}))
-
-
 def _by_size(first: Wave, second: Wave) -> int:
-    return compare(_squared_size(first), _squared_size(second)) or first.power - second.power
+    return compare(squared_size(first.frequency), squared_size(second.frequency)) or first.power - second.power
