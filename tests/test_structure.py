@@ -24,7 +24,7 @@ def imported_names(path):
 def test_no_files_import_one_another_in_a_circle():
     files = {".".join(path.relative_to(SOURCE).with_suffix("").parts): path for path in SOURCE.rglob("*.py")}
     imports = {name: files.keys() & imported_names(path) for name, path in files.items()}
-    assert "symbolic_nk.report.plots" in imports["symbolic_nk.report.analysis"]  # This one is in a function.
+    assert "symbolic_nk.report.plots.figures" in imports["symbolic_nk.report.analysis"]  # This one is in a function.
     TopologicalSorter(imports).prepare()  # It raises CycleError with the files of a circle.
 
 

@@ -15,8 +15,9 @@ from .network.kernels import NNGP, NTK, Dual, nngp_and_ntk
 from .network.propagation.points import FixedPoint, critical_points, edge_of_chaos, fixed_points, gain
 from .network.propagation.shaping import ShapedActivation, shaped
 from .report.analysis import Report, analyze
-from .report.phase_diagram import plot_phase_diagram
-from .report.plots import plot_activation, plot_kernel, plot_paths, plot_spectrum
+from .report.plots.curves import plot_activation, plot_kernel, plot_paths
+from .report.plots.phase_diagram import plot_phase_diagram
+from .report.plots.spectrum import plot_spectrum
 from .report.tables import Comparison, compare
 from .spectrum.decay import Decay, ParityDecay
 from .spectrum.fit import MeasuredDecay, MeasuredForm

@@ -89,7 +89,7 @@ class Report(Document):
     @shielded
     def plot(self, figure: "Figure | None" = None) -> "Figure":
         """Draw the activation beside the spectra of both kernels, on a new figure or on `figure`, which is resized."""
-        from symbolic_nk.report.plots import draw_report
+        from symbolic_nk.report.plots.figures import draw_report
 
         kernels = {name: found.kernel for name, found in self.cases[0].kernels.items() if found.eigenvalues}
         return draw_report(self.architecture.activations, kernels, self.d, figure)

@@ -201,7 +201,7 @@ def _save(path: Path | None, draw: Callable[[Any], object]) -> None:
         return
     from matplotlib.figure import Figure
 
-    from symbolic_nk.report.plots import SIZE
+    from symbolic_nk.report.plots.axes import SIZE
 
     figure = Figure(figsize=SIZE, layout="constrained")
     draw(figure)

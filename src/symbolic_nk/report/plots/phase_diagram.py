@@ -15,7 +15,7 @@ from symbolic_nk.network.propagation.points import critical_points
 from symbolic_nk.network.propagation.samples import Samples, samples_of
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.report.plots import _axes
+from symbolic_nk.report.plots.axes import axes_of
 
 _POINTS = 360  # along each axis
 _ROOM = 1.7  # The horizontal axis ends at this multiple of a σ_w on the edge.
@@ -48,7 +48,7 @@ def plot_phase_diagram(phi: Any, sigma_w: Any = None, sigma_b: Any = 1, ax: Axes
         right = _ROOM * usual if sigma_w is None else _limit(sigma_w, "sigma_w")
         xs, ys = ((np.arange(_POINTS) + 0.5) * (end / _POINTS) for end in (right, top))
         phases = np.column_stack([_phases(samples, has_gradient(phi), w**2, ys**2) for w in xs])
-    ax = _axes(ax)
+    ax = axes_of(ax)
     handles: list[Any] = []
     for phase, (name, color) in enumerate(_REGIONS.items()):
         if (phases == phase).any():

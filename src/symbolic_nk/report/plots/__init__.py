@@ -1,0 +1,1 @@
+"""Pictures. Only these files import matplotlib."""
