@@ -20,6 +20,7 @@ from .report.plots.phase_diagram import plot_phase_diagram
 from .report.plots.spectrum import plot_spectrum
 from .report.tables import Comparison, compare
 from .spectrum.decay import Decay, ParityDecay
+from .spectrum.domains.laws import DomainDecay, DomainSpace
 from .spectrum.fit import MeasuredDecay, MeasuredForm
 from .spectrum.harmonics import multiplicity
 from .spectrum.rkhs import RKHS, ParitySpace, PathSmoothness
@@ -37,6 +38,8 @@ __all__ = [
     "Decay",
     "Derivation",
     "DesignedActivation",
+    "DomainDecay",
+    "DomainSpace",
     "DotProductKernel",
     "Dual",
     "Error",

@@ -11,8 +11,12 @@ from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import Error, InvalidInput
 from symbolic_nk.gram.sphere import sphere_diagonal, sphere_gram
+from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.spectrum import eigenvalues
 from symbolic_nk.spectrum.decay import Basis, ParityDecay, Support, log_power_of, power_law
+from symbolic_nk.spectrum.domains.box import Box
+from symbolic_nk.spectrum.domains.diagonal import Diagonal
+from symbolic_nk.spectrum.domains.laws import Regularity
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw, SmoothLaw, geometric_law, root_exponential_law
 from symbolic_nk.spectrum.source import Source
@@ -125,6 +129,14 @@ class KernelCore(ABC):
 
     def _diagonal(self, X: Any) -> Any:
         return sphere_diagonal(self._source(), X)
+
+    def _regularity(self, box: Box) -> Regularity:
+        """Return how the kernel behaves on a box; raise an error that says why, where no law is derived."""
+        raise InvalidInput(f"{self!r} is defined only on the sphere, so it has no law on a box. Use .decay(d).")
+
+    def _near_diagonal(self, squares: Floats) -> Diagonal:
+        """Return the kernel near points with these |x|², where it or a kernel that it is part of is rough."""
+        raise NotImplementedError
 
     def _smooth_law(self, parity: int, d: sympy.Expr) -> SmoothLaw:
         if (reach := self._reach(parity)) is S.Infinity:

@@ -25,6 +25,8 @@ from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import checked_digits, exact, whole_number
 from symbolic_nk.spectrum import eigenvalues, fit
 from symbolic_nk.spectrum.decay import Decay, ParityDecay
+from symbolic_nk.spectrum.domains.box import Box
+from symbolic_nk.spectrum.domains.laws import DomainDecay, domain_decay
 from symbolic_nk.spectrum.fit import MeasuredDecay
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
@@ -197,6 +199,20 @@ class Kernel(KernelCore):
             for parity, support in enumerate(self._support())
         )
         return Decay(even, odd, "extension" if even.form or odd.form else self._basis(), d)
+
+    @shielded
+    def decay_on(self, box: Any) -> DomainDecay:
+        """Return the law of the sorted eigenvalues, and the RKHS, for the uniform probability measure on a box in R^m.
+
+        `box` has a pair (low, high) for each coordinate. It serves `NNGP`, `NTK`, and their sums and products.
+
+        >>> from symbolic_nk import NTK
+        >>> law = NTK("elu", depth=3).decay_on([(0, 1), (0, 2)])
+        >>> law.exponent, law.rkhs
+        (5/2, H^(5/2)([0, 1] × [0, 2]))
+        """
+        box = Box.read(box)
+        return domain_decay(self, self._regularity(box), self._near_diagonal, [p.name for p in self.parameters], box)
 
     @shielded
     def measured_decay(self, d: int, degrees: Iterable[int] = fit.DEGREES) -> MeasuredDecay:

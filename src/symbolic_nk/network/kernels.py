@@ -22,6 +22,7 @@ from symbolic_nk.kernel.values import are_unit_rows
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
 from symbolic_nk.network.ball_arithmetic import NetworkSource
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, require_ntk
+from symbolic_nk.network.domains import near_diagonal, network_regularity
 from symbolic_nk.network.exact.ends import kernel_expansion
 from symbolic_nk.network.exact.formula import kernel_closed_form
 from symbolic_nk.network.exact.leading_terms import first_power
@@ -35,6 +36,9 @@ from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.functions import substituted
 from symbolic_nk.spectrum.decay import Basis, Support, log_power_of
+from symbolic_nk.spectrum.domains.box import Box
+from symbolic_nk.spectrum.domains.diagonal import Diagonal
+from symbolic_nk.spectrum.domains.laws import Regularity
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
 from symbolic_nk.spectrum.source import Source
@@ -74,6 +78,15 @@ class LayeredKernel(Kernel):
         if self._has_long_polynomial() and are_unit_rows(X):
             return super()._diagonal(X)
         return network_diagonal(self.layers, self.with_ntk, X)
+
+    def _regularity(self, box: Box) -> Regularity:
+        def power_of(parity: int) -> tuple[sympy.Expr, sympy.Expr]:
+            return self._singular_exponent(parity), self._log_power(parity)
+
+        return network_regularity(_without_zero_cases(self.layers), self._support(), power_of, box)
+
+    def _near_diagonal(self, squares: Floats) -> Diagonal:
+        return near_diagonal(self.layers, self.with_ntk, squares)
 
     def _has_long_polynomial(self) -> bool:
         """In float64 its terms cancel, as those of a designed activation do. On the sphere, balls are then faster."""

@@ -191,10 +191,10 @@ class RKHS(Typeset):
 
     def is_equivalent(self, other: "RKHS") -> bool:
         """Return whether both hold the same functions, and so have equivalent norms."""
-        return self.d == other.d and _all_hold(self._inclusions(other) + other._inclusions(self))
+        return self.d == other.d and all_hold(self._inclusions(other) + other._inclusions(self))
 
     def __le__(self, other: "RKHS") -> bool:
-        return _all_hold(self._inclusions(other)) if isinstance(other, RKHS) else NotImplemented
+        return all_hold(self._inclusions(other)) if isinstance(other, RKHS) else NotImplemented
 
     def __lt__(self, other: "RKHS") -> bool:
         return self <= other and not other <= self if isinstance(other, RKHS) else NotImplemented
@@ -239,7 +239,8 @@ def faster(first: Speed, second: Speed) -> int | None:
 _slowest_first: Callable[[Speed], Any] = cmp_to_key(lambda first, second: faster(first, second) or 0)
 
 
-def _all_hold(inclusions: list[bool | None]) -> bool:
+def all_hold(inclusions: list[bool | None]) -> bool:
+    """Tell whether all inclusions hold, where None stands for one that is not known."""
     if False not in inclusions and None in inclusions:
         raise Undecided(
             "What is derived of the two laws does not settle this: see .decay(d) of each kernel. "

@@ -28,10 +28,14 @@ from symbolic_nk.kernel.formula.formula_spectrum import first_term_of
 from symbolic_nk.kernel.values import are_unit_rows, as_float, finite
 from symbolic_nk.kernel.waves import law_of_waves
 from symbolic_nk.numerics.balls import balls, deliver, to_ball
+from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision, shielded
 from symbolic_nk.reading.functions import substituted
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum.decay import PARITIES, Support
+from symbolic_nk.spectrum.domains.box import Box
+from symbolic_nk.spectrum.domains.diagonal import Diagonal
+from symbolic_nk.spectrum.domains.laws import Regularity
 from symbolic_nk.spectrum.eigenvalues import measure_of_sphere
 from symbolic_nk.spectrum.singular_parts import BOTH, Germ, SingularTerm, is_unbounded, leading, term
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
@@ -140,6 +144,12 @@ class CombinationCore(KernelCore):
     def _diagonal(self, X: Any) -> Any:
         self._require_values()
         return finite(lambda: self.polynomial.evaluate(lambda part: part._diagonal(X), as_float))
+
+    def _regularity(self, box: Box) -> Regularity:
+        return Regularity.combined([part._regularity(box) for part in self.parts])
+
+    def _near_diagonal(self, squares: Floats) -> Diagonal:
+        return self.polynomial.evaluate(lambda part: part._near_diagonal(squares))
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
         return self.polynomial.evaluate(lambda part: part._expansion(at, order).truncate(order)).truncate(order)
