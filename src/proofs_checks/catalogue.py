@@ -1,4 +1,4 @@
-"""Finds the statements: every module-level `Statement` in a package of declarations."""
+"""Finds the statements: every module-level `Statement` or `Item` in a package of declarations."""
 
 import difflib
 import pkgutil
@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from importlib import import_module
 
+from proofs_checks.item import Item
 from proofs_checks.statement import Statement
 from symbolic_nk.errors import InvalidInput
 
@@ -31,7 +32,8 @@ def declared(group: str) -> dict[str, Statement]:
     """Return a group's statements by id; the paper's come in its order."""
     root = import_module(f"proofs_checks.{group}")
     modules = [import_module(m.name) for m in pkgutil.walk_packages(root.__path__, f"{root.__name__}.")]
-    found = {v.id: v for module in modules for v in vars(module).values() if isinstance(v, Statement)}
+    values = {v.id: v for module in modules for v in vars(module).values() if isinstance(v, Statement | Item)}
+    found = {id: value.statement() if isinstance(value, Item) else value for id, value in values.items()}
     if group != "paper":
         return found
     slips = import_module("proofs_checks.paper.proof_slips").SLIPS

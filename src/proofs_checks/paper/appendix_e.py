@@ -3,42 +3,13 @@
 from typing import Any
 
 import sympy
-from sympy import And, Interval, Lambda, Or, cos, exp, log, oo, pi, sin, sqrt, tanh
+from sympy import Interval, cos, log, oo, sin, tanh
 
-from proofs_checks import EDGE_CASE, MISPRINT, Definition, Part, Proof, Repair, Statement, Variant
-from proofs_checks.proving.formulas import At, Eq, If, Iff, Map, unfolded
-from proofs_checks.proving.steps import Identity, Step, Textbook
-from proofs_checks.theory import growth
-from proofs_checks.theory.functions import MONOMIAL, Polynomial, Slope
-from proofs_checks.theory.growth import (
-    BASE,
-    F_SLOPE,
-    FROM_ALL,
-    FROM_S,
-    G_SLOPE,
-    INTO_ALL,
-    INTO_S,
-    LINE,
-    F,
-    G,
-    I,
-    InAll,
-    InC,
-    InS,
-    J,
-    NormalCdf,
-    Rbf,
-    Sigmoid,
-    Softplus,
-)
-from proofs_checks.theory.symbols import f, g, h, k, m, x
+from proofs_checks.paper.language import *
+from proofs_checks.theory.growth import *
 
-definition_e1 = Statement(
-    "definition-E.1",
-    "Classes with m polynomially bounded derivatives",
-    [Part("", "S^(m)(I) holds the C^m functions on I with |f^(k)(x)| ≤ a·|x|^q + b for each k ≤ m.", Definition())],
-    uses=["definition-3"],
-)
+E1 = Item("definition-E.1", "Classes with m polynomially bounded derivatives", uses=["definition-3"])
+E1.define("", "S^(m)(I) holds the C^m functions on I with |f^(k)(x)| ≤ a·|x|^q + b for each k ≤ m.")
 
 
 def _has_the_slope_sigmoid(formula: Any) -> Any:
@@ -47,71 +18,64 @@ def _has_the_slope_sigmoid(formula: Any) -> Any:
 
 _SOFTPLUS = Identity("Differentiate log(1 + e^x).", _has_the_slope_sigmoid(log(1 + exp(x))))
 
-definition_e2 = Statement(
-    "definition-E.2",
-    "The base functions",
-    parts=[
-        Part(
-            "sigmoid, RBF and Φ",
-            "sigmoid(x) = 1/(1 + e^(−x)), RBF(x) = e^(−x²), and Φ is the distribution function of N(0, 1).",
-            Definition(),
-        ),
-        Part(
-            "softplus",
-            "softplus(x) = log(1 + e^(−x)), and its derivative is the sigmoid, as the proof of Lemma E.3 has it.",
-            Proof(_SOFTPLUS, claim=_has_the_slope_sigmoid(log(1 + exp(-x))), cases=[{"x": 0}, {"x": 2}]),
-            repair=Repair(
-                "softplus(x) = log(1 + e^x).",
-                kind=MISPRINT,
-                printed="softplus(x) := log(1 + e^(−x))",
-                main_theorem="Unaffected. Both functions lie in S^(∞)(R).",
-                transcription=True,
-                claim=_SOFTPLUS.claim,
-            ),
-            variants=[Variant("log(2 + e^x)", claim=_has_the_slope_sigmoid(log(2 + exp(x))))],
-        ),
-    ],
+E2 = Item("definition-E.2", "The base functions")
+
+E2.define(
+    "sigmoid, RBF and Φ",
+    "sigmoid(x) = 1/(1 + e^(−x)), RBF(x) = e^(−x²), and Φ is the distribution function of N(0, 1).",
 )
 
-_E3 = "lemma-E.3"
-_DEFINITIONS = [growth.CLASS_C, growth.DERIVATIVES(k=[k, k - 1])]
-_DOWN = Step(
+E2.claim(
+    "softplus", "softplus(x) = log(1 + e^(−x)), and its derivative is the sigmoid, as the proof of Lemma E.3 has it."
+)
+E2.proof(_SOFTPLUS, claim=_has_the_slope_sigmoid(log(1 + exp(-x))), cases=[{"x": 0}, {"x": 2}])
+E2.repair(
+    "softplus(x) = log(1 + e^x).",
+    kind=MISPRINT,
+    printed="softplus(x) := log(1 + e^(−x))",
+    main_theorem="Unaffected. Both functions lie in S^(∞)(R).",
+    transcription=True,
+)
+E2.wrong("log(2 + e^x)", claim=_has_the_slope_sigmoid(log(2 + exp(x))))
+
+E3 = Item(
+    "lemma-E.3",
+    "Closure of the classes S^(m)",
+    hypotheses=["I is an interval", "m ∈ N₀ ∪ {∞}"],
+    uses=["definition-E.1", "definition-E.2"],
+)
+E3.note("Softplus is read as log(1 + e^x), as in the correction to Definition E.2.")
+E3.note("At an end of I, f′ is the one-sided derivative.")
+
+_DEFINITIONS = [CLASS_C, DERIVATIVES(k=[k, k - 1])]
+_DOWN = Let(InS(f, m + 1, I)).then(
     "The k-th derivative of f′ is the next one of f.",
     And(InC(f, 1, I), InS(f, 0, I), InS(f, m, I), InS(Slope(f), m, I)),
     [_DEFINITIONS, FROM_S(m=m + 1, k=[k, k + 1]), INTO_S(m=[0, m]), INTO_S(f=Slope(f))],
-    given=[InS(f, m + 1, I)],
 )
-_UP = Step(
-    "Conversely.",
-    InS(f, m + 1, I),
-    [_DEFINITIONS, FROM_S(m=0, k=0), FROM_S(f=Slope(f), k=[0, k - 1]), INTO_S(m=m + 1)],
-    given=[InC(f, 1, I), InS(f, 0, I), InS(Slope(f), m, I)],
+_UP = Let(InC(f, 1, I), InS(f, 0, I), InS(Slope(f), m, I)).then(
+    "Conversely.", InS(f, m + 1, I), [_DEFINITIONS, FROM_S(m=0, k=0), FROM_S(f=Slope(f), k=[0, k - 1]), INTO_S(m=m + 1)]
 )
 _START = And(InC(f, 1, I), InS(f, 0, I))
-BY_THE_SLOPE = Step(
+BY_THE_SLOPE = E3.step(
     "Both directions together.",
     If(m >= 1, And(Iff(InS(f, m, I), And(_START, InS(Slope(f), m - 1, I))), If(InS(f, m, I), InS(f, m - 1, I)))),
     [_DOWN(m=m - 1), _UP(m=m - 1)],
-    known_as=_E3,
 )
-_PART_A = Step(
+_PART_A = E3.step(
     "For m = ∞, take each finite order.",
     And(BY_THE_SLOPE.claim, Iff(InAll(f, I), And(_START, InAll(Slope(f), I)))),
     [BY_THE_SLOPE(m=[m, m + 1]), FROM_ALL(m=m + 1), FROM_ALL(f=Slope(f), m=m - 1), INTO_ALL(f=[f, Slope(f)])],
-    known_as=_E3,
 )
 
 
 def _closure(says: str, rule: Textbook, facts: list[Any], *smaller: dict[str, Any], domain: Any = I) -> Step:
     """Return the step by which h lies in S^(m) if f and g do: its derivative does in S^(m−1)."""
-    return Step(
+    return E3.let(InS(f, m, domain), InS(g, m, I), *rule.given, induction=m).then(
         says,
         InS(h, m, I),
         [rule, BY_THE_SLOPE(I=domain), BY_THE_SLOPE(f=[g, h]), *facts],
-        given=[InS(f, m, domain), InS(g, m, I), *rule.given],
-        induction=m,
         hypothesis=[{"m": m - 1, **values} for values in smaller],
-        known_as=_E3,
     )
 
 
@@ -119,21 +83,21 @@ def _at_all_orders(step: Step, domain: Any = I) -> Step:
     """Return the same for S^(∞)."""
     facts = [step, FROM_ALL(I=domain), FROM_ALL(f=g), INTO_ALL(f=h)]
     given = [InAll(f, domain), InAll(g, I), *step.given[2:]]
-    return Step("The same at every order.", InAll(h, I), facts, given=given, known_as=_E3)
+    return E3.let(*given).then("The same at every order.", InAll(h, I), facts)
 
 
 _LEFT, _RIGHT, _OUTER = Map(x, F_SLOPE * G), Map(x, F * G_SLOPE), Map(x, At(Slope(f), G))
-SUM = _closure("Differentiate the sum.", growth.SUM_RULE, [], {"f": Slope(f), "g": Slope(g), "h": Slope(h)})
+SUM = _closure("Differentiate the sum.", SUM_RULE, [], {"f": Slope(f), "g": Slope(g), "h": Slope(h)})
 PRODUCT = _closure(
     "The product rule.",
-    growth.PRODUCT_RULE,
+    PRODUCT_RULE,
     SUM(m=m - 1, h=Slope(h), f=_LEFT, g=_RIGHT, a=1, b=1),
     {"f": Slope(f), "h": _LEFT},
     {"g": Slope(g), "h": _RIGHT},
 )
 COMPOSITION = _closure(
     "The chain rule.",
-    growth.CHAIN_RULE,
+    COMPOSITION_RULE,
     PRODUCT(m=m - 1, h=Slope(h), f=_OUTER, g=Slope(g)),
     {"f": Slope(f), "h": _OUTER},
     domain=J,
@@ -146,34 +110,26 @@ def _closed_under(formula: Any) -> Any:
     return And(If(InS(f, m, I), InS(g, m, I), InS(new, m, I)), If(InAll(f, I), InAll(g, I), InAll(new, I)))
 
 
-_ARITHMETIC = Step(
+_ARITHMETIC = E3.step(
     "Take h = f + g, and h = f·g.",
     And(_closed_under(F + G), _closed_under(F * G)),
     [
         [rule(h=Map(x, F + G), a=1, b=1) for rule in (SUM, ALL_SUMS)],
         [r(h=Map(x, F * G)) for r in (PRODUCT, ALL_PRODUCTS)],
     ],
-    known_as=_E3,
 )
-_COMPOSED = Step(
+_COMPOSED = E3.let(on(Within(G, I))).then(
     "Take h = f∘g.",
     _closed_under(At(f, G)),
     [rule(h=Map(x, At(f, G)), J=I) for rule in (COMPOSITION, ALL_COMPOSITIONS)],
-    given=[growth.on(growth.Within(G, I))],
-    known_as=_E3,
 )
-POLYNOMIALS = Step(
+POLYNOMIALS = E3.let(Polynomial(f), induction=m).then(
     "The derivative of a polynomial is one.",
     InS(f, m, I),
-    [growth.POLYNOMIAL_RULE, BY_THE_SLOPE],
-    given=[Polynomial(f)],
-    induction=m,
+    [POLYNOMIAL_RULE, BY_THE_SLOPE],
     hypothesis=[{"m": m - 1, "f": Slope(f)}],
-    known_as=_E3,
 )
-ALL_POLYNOMIALS = Step(
-    "At every order.", And(InS(f, m, I), InAll(f, I)), [POLYNOMIALS, INTO_ALL], given=[Polynomial(f)], known_as=_E3
-)
+ALL_POLYNOMIALS = E3.let(Polynomial(f)).then("At every order.", And(InS(f, m, I), InAll(f, I)), [POLYNOMIALS, INTO_ALL])
 
 SLOPES = {
     Sigmoid: Sigmoid(x) - Sigmoid(x) ** 2,
@@ -222,86 +178,55 @@ def _all_bases(order: Any) -> Any:
 
 
 _NEXT_ORDER = [
-    Step(
+    Let(_all_bases(m)).then(
         "This derivative lies in S^(m) if the base functions do.",
         InS(Slope(BASE[base]), m, LINE),
         [
-            [_SLOPES, growth.WHOLE_LINE(x=x / sqrt(2)), _made_of(slope)],
+            [_SLOPES, WHOLE_LINE(x=x / sqrt(2)), _made_of(slope)],
             SUM(h=Slope(BASE[base]), f=Map(x, slope), g=Map(x, slope), a=1, b=0, I=LINE),
         ],
-        given=[_all_bases(m)],
     )
     for base, slope in SLOPES.items()
 ]
 _ON_THE_LINE = Step(
     "So all seven gain one order after the other.",
     _all_bases(m),
-    [growth.BASE_BOUNDS, BY_THE_SLOPE(f=[*BASE.values()], I=LINE), [step(m=m - 1) for step in _NEXT_ORDER]],
+    [BASE_BOUNDS, BY_THE_SLOPE(f=[*BASE.values()], I=LINE), [step(m=m - 1) for step in _NEXT_ORDER]],
     induction=m,
 )
-ALL_BASES = Step(
+ALL_BASES = E3.step(
     "On any interval, and at every order.",
     And(*(And(InS(base, m, I), InAll(base, I)) for base in BASE.values())),
-    [_ON_THE_LINE, growth.RESTRICTED(f=[*BASE.values()]), INTO_ALL(f=[*BASE.values()])],
-    known_as=_E3,
+    [_ON_THE_LINE, RESTRICTED(f=[*BASE.values()]), INTO_ALL(f=[*BASE.values()])],
 )
 
-lemma_e3 = Statement(
-    _E3,
-    "Closure of the classes S^(m)",
-    hypotheses=["I is an interval", "m ∈ N₀ ∪ {∞}"],
-    uses=["definition-E.1", "definition-E.2"],
-    notes=[
-        "Softplus is read as log(1 + e^x), as in the correction to Definition E.2.",
-        "At an end of I, f′ is the one-sided derivative.",
-    ],
-    parts=[
-        Part(
-            "(a)",
-            "For m ≥ 1, f lies in S^(m)(I) just when it is C¹, lies in S^(0)(I), and f′ lies in S^(m−1)(I).",
-            Proof(_PART_A),
-            variants=[Variant("f′ in S^(m)(I)", claim=If(m >= 1, InS(f, m, I), InS(Slope(f), m, I)))],
-        ),
-        Part(
-            "(b), sums and products",
-            "S^(m)(I) is closed under addition and multiplication.",
-            Proof(_ARITHMETIC),
-            variants=[Variant("under division", claim=_closed_under(F / G))],
-        ),
-        Part(
-            "(b), compositions",
-            "S^(m)(I) is closed under composition.",
-            Proof(
-                _COMPOSED,
-                given=[],
-                cases=[
-                    {"f": Lambda(x, exp(x)), "g": Lambda(x, inner), "I": Interval(-oo, 0), "m": 0}
-                    for inner in (-x, -(x**2))
-                ],
-            ),
-            repair=Repair(
-                "f∘g lies in S^(m)(I) if f and g do and g(I) ⊆ I.",
-                kind=EDGE_CASE,
-                printed="S^(m)(I) is closed under addition, multiplication and composition of functions.",
-                example="On I = (−∞, 0], take f(x) = e^x and g(x) = −x.",
-                main_theorem="Unaffected. Proposition 5 composes only on I = R, where the condition always holds.",
-                given=_COMPOSED.given,
-            ),
-            variants=[
-                Variant("it gains an order", claim=If(InS(f, m, I), InS(g, m, I), InS(Map(x, At(f, G)), m + 1, I)))
-            ],
-        ),
-        Part(
-            "(c)",
-            "S^(m)(I) holds the polynomials.",
-            Proof(ALL_POLYNOMIALS),
-            variants=[Variant("and what is polynomially bounded", given=[Or(Polynomial(f), InS(f, 0, I))])],
-        ),
-        Part(
-            "(d)",
-            "S^(m)(I) holds sigmoid, tanh, softplus, sin, cos, RBF and Φ.",
-            Proof(ALL_BASES, cases=[{"I": Interval(-oo, oo), "m": 2}]),
-            variants=[Variant("and exp", claim=InS(Map(x, exp(x)), m, I))],
-        ),
-    ],
+E3.claim("(a)", "For m ≥ 1, f lies in S^(m)(I) just when it is C¹, lies in S^(0)(I), and f′ lies in S^(m−1)(I).")
+E3.proof(_PART_A)
+E3.wrong("f′ in S^(m)(I)", claim=If(m >= 1, InS(f, m, I), InS(Slope(f), m, I)))
+
+E3.claim("(b), sums and products", "S^(m)(I) is closed under addition and multiplication.")
+E3.proof(_ARITHMETIC)
+E3.wrong("under division", claim=_closed_under(F / G))
+
+E3.claim("(b), compositions", "S^(m)(I) is closed under composition.")
+E3.proof(
+    _COMPOSED,
+    given=[],
+    cases=[{"f": Lambda(x, exp(x)), "g": Lambda(x, inner), "I": Interval(-oo, 0), "m": 0} for inner in (-x, -(x**2))],
 )
+E3.repair(
+    "f∘g lies in S^(m)(I) if f and g do and g(I) ⊆ I.",
+    kind=EDGE_CASE,
+    printed="S^(m)(I) is closed under addition, multiplication and composition of functions.",
+    example="On I = (−∞, 0], take f(x) = e^x and g(x) = −x.",
+    main_theorem="Unaffected. Proposition 5 composes only on I = R, where the condition always holds.",
+)
+E3.wrong("it gains an order", claim=If(InS(f, m, I), InS(g, m, I), InS(Map(x, At(f, G)), m + 1, I)))
+
+E3.claim("(c)", "S^(m)(I) holds the polynomials.")
+E3.proof(ALL_POLYNOMIALS)
+E3.wrong("and what is polynomially bounded", given=[Or(Polynomial(f), InS(f, 0, I))])
+
+E3.claim("(d)", "S^(m)(I) holds sigmoid, tanh, softplus, sin, cos, RBF and Φ.")
+E3.proof(ALL_BASES, cases=[{"I": Interval(-oo, oo), "m": 2}])
+E3.wrong("and exp", claim=InS(Map(x, exp(x)), m, I))

@@ -9,23 +9,12 @@ import numpy as np
 import sympy
 from sympy import Expr, Rational
 
-from proofs_checks import (
-    ASSUMPTION_4,
-    MISPRINT,
-    Exact,
-    Hypothesis,
-    Numerical,
-    Part,
-    Proof,
-    Repair,
-    Statement,
-    Variant,
-    grid,
-)
+from proofs_checks import ASSUMPTION_4, MISPRINT, Exact, Hypothesis, Numerical, grid
 from proofs_checks.definitions.duals import dual
 from proofs_checks.integrals.branches import Branches, activations
 from proofs_checks.integrals.gaussian import second_moment
-from proofs_checks.proving.steps import Step
+from proofs_checks.item import Item
+from proofs_checks.proving.steps import Let
 
 HALF = sympy.S.Half
 CUT, NODES = 12, 50
@@ -90,8 +79,8 @@ def is_resolved(phi: Branches, correlation: Expr) -> bool:
     return abs(coarse - fine) <= second_moment(phi) / 10**RULE_DIGITS
 
 
-def _first_argument_of_b(**changes: Any) -> Repair:
-    return Repair(
+def _repair_b(**changes: Any) -> None:
+    G.repair(
         "The first argument of f should be c·σ_x·σ_y·(1 + y″) + c·σ_x·x″, as it is in the authors' code.",
         kind=MISPRINT,
         printed="f(c σ_x σ_y (1 + y″), c σ_x σ_y (1 − y″) + c σ_x x″)",
@@ -104,92 +93,85 @@ def _first_argument_of_b(**changes: Any) -> Repair:
 FIGURES_ONLY = "Unaffected: the quadrature serves only the figures."
 RESOLVED = Hypothesis(f"φ varies slowly enough that 50 and 60 points agree to {RULE_DIGITS} digits", is_resolved)
 _FAR_OUT = sympy.Or(x1 >= c * (sigma_y + 1), sympy.And(x1 >= c * sigma_y, abs(y1) >= c * sigma_x))
-TRUNCATION = Step(
-    "Both regions lie outside the circle of radius c.",
-    x1**2 + y1**2 >= c**2,
-    given=[sympy.Eq(sigma_x**2 + sigma_y**2, 1), _FAR_OUT],
+TRUNCATION = Let(sympy.Eq(sigma_x**2 + sigma_y**2, 1), _FAR_OUT).then(
+    "Both regions lie outside the circle of radius c.", x1**2 + y1**2 >= c**2
 )
 
-appendix_g = Statement(
-    "appendix-G",
-    "Activation quadrature",
-    hypotheses=["f is smooth except possibly at 0"],
-    uses=["definition-A.4"],
-    notes=[
-        "The appendix writes f(u, v) for f(u)·f(v).",
-        "The paper states no accuracy. The digits here are what the repaired rule reaches.",
-        "The eigenvalue quadrature with 1000 points is the code of another paper, and is not run.",
-    ],
-    parts=[
-        Part(
-            "change of variables",
-            "With σ_x², σ_y² = (1 ± ρ)/2, the pair U, V = σ_x·X ± σ_y·Y is standard normal with correlation ρ.",
-            Exact(how="The inner products of the coefficients.", computed=lambda: covariance(-1), claimed=[1, rho, 1]),
-            variants=[Variant("V = σ_x·X + σ_y·Y", computed=lambda: covariance(1))],
-        ),
-        Part(
-            "substitution in A",
-            "With x = c·σ_y·x′, y = (σ_x/σ_y)·x′·y′ = c·σ_x·x′·y′.",
-            Exact(
-                how="The two expressions for y, with x1 and y1 for x′ and y′.",
-                computed=sigma_x / sigma_y * x1 * y1,
-                claimed=c * sigma_x * x1 * y1,
-            ),
-            repair=Repair(
-                "y = (σ_x/σ_y)·x·y′, with x for x′.",
-                printed="y =: (σ_x/σ_y) x′ y′ = c σ_x x′ y′",
-                kind=MISPRINT,
-                main_theorem=FIGURES_ONLY,
-                transcription=True,
-                computed=sigma_x / sigma_y * (c * sigma_y * x1) * y1,
-            ),
-            variants=[Variant("y = c·σ_y·x′·y′", claimed=c * sigma_y * x1 * y1)],
-        ),
-        Part(
-            "integral A",
-            "A has the integrand c·σ_y·c·σ_x·x′·f(c·σ_x·σ_y·x′(1 + y′), c·σ_x·σ_y·x′(1 − y′))"
-            "·ϕ(c·σ_y·x′)·ϕ(c·σ_x·x′·y′).",
-            Exact(
-                how="The Jacobian and the four arguments under x = c·σ_y·x′, y = c·σ_x·x′·y′.",
-                computed=lambda: substituted(c * sigma_y * x1, c * sigma_x * x1 * y1),
-                claimed=integrand_a(*SYMBOLS),
-            ),
-            variants=[Variant("a Jacobian without x′", claimed=[c**2 * sigma_x * sigma_y, *integrand_a(*SYMBOLS)[1:]])],
-        ),
-        Part(
-            "integral B",
-            "B has the integrand c·c·σ_x·f(c·σ_x·σ_y(1 + y″), c·σ_x·σ_y(1 − y″) + c·σ_x·x″)"
-            "·ϕ(c·σ_y + c·x″)·ϕ(c·σ_x·y″).",
-            Exact(
-                how="The Jacobian and the four arguments under x = c·σ_y + c·x″, y = c·σ_x·y″, with x1 and y1 "
-                "for x″ and y″.",
-                labels=["the Jacobian", "f's first argument", "f's second argument", "x", "y"],
-                computed=lambda: substituted(c * sigma_y + c * x1, c * sigma_x * y1),
-                claimed=printed_b(*SYMBOLS),
-            ),
-            repair=_first_argument_of_b(claimed=repaired_b(*SYMBOLS)),
-            variants=[Variant("σ_x and σ_y swapped", claimed=repaired_b(c, sigma_y, sigma_x, x1, y1))],
-        ),
-        Part(
-            "truncation",
-            "ϕ(x)·ϕ(y) is small where x ≥ c(σ_y + 1), and where x ≥ c·σ_y and |y| ≥ c·σ_x: it is at most ϕ(c)·ϕ(0).",
-            Proof(TRUNCATION),
-            variants=[Variant("the radius 2c", claim=x1**2 + y1**2 >= 4 * c**2)],
-        ),
-        Part(
-            "the rule",
-            "A + B over the four quadrants, with c = 12 and 50 × 50 Gauss–Legendre points, gives the dual.",
-            Numerical(
-                how="The rule in float64, against the Gaussian integral in mpmath.",
-                cases=grid(phi=activations("relu", "heaviside", "selu"), correlation=[Rational(99, 100), -HALF]),
-                where=[ASSUMPTION_4, RESOLVED],
-                computed=run(b=printed_b),
-                claimed=lambda phi, correlation: dual(phi, correlation, digits=RULE_DIGITS + 3),
-                scale=lambda phi: second_moment(phi),
-                digits=RULE_DIGITS,
-            ),
-            repair=_first_argument_of_b(computed=run()),
-            variants=[Variant("c = 4", computed=run(cut=4)), Variant("10 × 10 points", computed=run(nodes=10))],
-        ),
-    ],
+G = Item(
+    "appendix-G", "Activation quadrature", hypotheses=["f is smooth except possibly at 0"], uses=["definition-A.4"]
 )
+G.note("The appendix writes f(u, v) for f(u)·f(v).")
+G.note("The paper states no accuracy. The digits here are what the repaired rule reaches.")
+G.note("The eigenvalue quadrature with 1000 points is the code of another paper, and is not run.")
+
+G.claim(
+    "change of variables",
+    "With σ_x², σ_y² = (1 ± ρ)/2, the pair U, V = σ_x·X ± σ_y·Y is standard normal with correlation ρ.",
+)
+G.evidence(Exact, how="The inner products of the coefficients.", computed=lambda: covariance(-1), claimed=[1, rho, 1])
+G.wrong("V = σ_x·X + σ_y·Y", computed=lambda: covariance(1))
+
+G.claim("substitution in A", "With x = c·σ_y·x′, y = (σ_x/σ_y)·x′·y′ = c·σ_x·x′·y′.")
+G.evidence(
+    Exact,
+    how="The two expressions for y, with x1 and y1 for x′ and y′.",
+    computed=sigma_x / sigma_y * x1 * y1,
+    claimed=c * sigma_x * x1 * y1,
+)
+G.repair(
+    "y = (σ_x/σ_y)·x·y′, with x for x′.",
+    printed="y =: (σ_x/σ_y) x′ y′ = c σ_x x′ y′",
+    kind=MISPRINT,
+    main_theorem=FIGURES_ONLY,
+    transcription=True,
+    computed=sigma_x / sigma_y * (c * sigma_y * x1) * y1,
+)
+G.wrong("y = c·σ_y·x′·y′", claimed=c * sigma_y * x1 * y1)
+
+G.claim(
+    "integral A",
+    "A has the integrand c·σ_y·c·σ_x·x′·f(c·σ_x·σ_y·x′(1 + y′), c·σ_x·σ_y·x′(1 − y′))·ϕ(c·σ_y·x′)·ϕ(c·σ_x·x′·y′).",
+)
+G.evidence(
+    Exact,
+    how="The Jacobian and the four arguments under x = c·σ_y·x′, y = c·σ_x·x′·y′.",
+    computed=lambda: substituted(c * sigma_y * x1, c * sigma_x * x1 * y1),
+    claimed=integrand_a(*SYMBOLS),
+)
+G.wrong("a Jacobian without x′", claimed=[c**2 * sigma_x * sigma_y, *integrand_a(*SYMBOLS)[1:]])
+
+G.claim(
+    "integral B",
+    "B has the integrand c·c·σ_x·f(c·σ_x·σ_y(1 + y″), c·σ_x·σ_y(1 − y″) + c·σ_x·x″)·ϕ(c·σ_y + c·x″)·ϕ(c·σ_x·y″).",
+)
+G.evidence(
+    Exact,
+    how="The Jacobian and the four arguments under x = c·σ_y + c·x″, y = c·σ_x·y″, with x1 and y1 for x″ and y″.",
+    labels=["the Jacobian", "f's first argument", "f's second argument", "x", "y"],
+    computed=lambda: substituted(c * sigma_y + c * x1, c * sigma_x * y1),
+    claimed=printed_b(*SYMBOLS),
+)
+_repair_b(claimed=repaired_b(*SYMBOLS))
+G.wrong("σ_x and σ_y swapped", claimed=repaired_b(c, sigma_y, sigma_x, x1, y1))
+
+G.claim(
+    "truncation",
+    "ϕ(x)·ϕ(y) is small where x ≥ c(σ_y + 1), and where x ≥ c·σ_y and |y| ≥ c·σ_x: it is at most ϕ(c)·ϕ(0).",
+)
+G.proof(TRUNCATION)
+G.wrong("the radius 2c", claim=x1**2 + y1**2 >= 4 * c**2)
+
+G.claim("the rule", "A + B over the four quadrants, with c = 12 and 50 × 50 Gauss–Legendre points, gives the dual.")
+G.evidence(
+    Numerical,
+    how="The rule in float64, against the Gaussian integral in mpmath.",
+    cases=grid(phi=activations("relu", "heaviside", "selu"), correlation=[Rational(99, 100), -HALF]),
+    where=[ASSUMPTION_4, RESOLVED],
+    computed=run(b=printed_b),
+    claimed=lambda phi, correlation: dual(phi, correlation, digits=RULE_DIGITS + 3),
+    scale=lambda phi: second_moment(phi),
+    digits=RULE_DIGITS,
+)
+_repair_b(computed=run())
+G.wrong("c = 4", computed=run(cut=4))
+G.wrong("10 × 10 points", computed=run(nodes=10))

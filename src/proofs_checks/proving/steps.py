@@ -169,6 +169,16 @@ class Step(Fact):
             yield If(Whole(lower), Whole(self.induction), And(lower >= 0, lower < self.induction), formula)
 
 
+class Let:
+    """The conditions of a step, put first as in print: ``Let(a > 1).then(says, claim, by)``. See `Step`."""
+
+    def __init__(self, *given: Any, **options: Any) -> None:
+        self._options = {"given": list(given), **options}
+
+    def then(self, says: str, claim: Any, by: Sequence[Any] = (), **options: Any) -> Step:
+        return Step(says, claim, by, **self._options, **options)
+
+
 class Identity(Step):
     """Equations that sympy's algebra shows: of fractions, powers, Γ and elementary functions.
 

@@ -54,7 +54,7 @@ def has_parity(activation: Any) -> Any:
 
 SCALED = Defined("Definition A.4", Eq(At(Scaled(phi, a), x), At(phi, sqrt(a) * x)))
 FLAT = Defined("Definition 6", And(Flat(phi, 0), Iff(Flat(phi, m + 1), And(Flat(phi, m), Eq(Jump(phi, m), 0)))))
-SMOOTH = Defined("Definition 6", Iff(Smooth(phi), ForAll(m, Flat(phi, m))))
+ALWAYS_FLAT = Defined("Definition 6", Iff(Smooth(phi), ForAll(m, Flat(phi, m))))
 ZERO = Defined("the zero function", Iff(IsZero(f), ForAll(x, Eq(At(f, x), 0))))
 PLAIN = Textbook(
     "elementary algebra: constants are even polynomials, and polynomials have no jumps",

@@ -107,7 +107,9 @@ OF_A_COMPOSITION = Textbook(
 POWER_OF = Defined(
     "powers of a series", Eq(PowerOf(f, i), Choice(Eq(i, 0), Line(1, 0), ProductOf(PowerOf(f, i - 1), f)))
 )
-LINE = Defined("the terms of a line", Iff(Has(Line(a, b), n), Or(And(Eq(n, 0), Ne(a, 0)), And(Eq(n, 1), Ne(b, 0)))))
+TERMS_OF_A_LINE = Defined(
+    "the terms of a line", Iff(Has(Line(a, b), n), Or(And(Eq(n, 0), Ne(a, 0)), And(Eq(n, 1), Ne(b, 0))))
+)
 
 _IDENTITY = "the rules of series: coefficients are unique, and a positive factor changes no degree"
 AS_A_LINE = Textbook(_IDENTITY, Eq(Degree(h, r), Degree(Line(a, b), r)), given=[closed(Eq(At(h, x), a + b * x))])

@@ -75,7 +75,7 @@ _SHIFTED = Map(x, At(h, At(f, tau) + x))
 CALCULUS = "the rules of calculus: continuity, and the rules of differentiation"
 TENDS_TO_ITS_VALUE = Textbook(CALCULUS, TendsToZero(_MOVED), given=[Continuous(f), AN_END])
 POLYNOMIALS_ARE_SMOOTH = Textbook(CALCULUS, SmoothAround(g, f), given=[Polynomial(g)])
-SMOOTH_INSIDE = Textbook(
+AT_AN_INNER_POINT = Textbook(
     CALCULUS,
     And(SmoothAround(_SHIFTED, _MOVED), Eq(At(Slope(_SHIFTED), 0), At(Slope(h), At(f, tau)))),
     given=[Regular(h), Abs(At(f, tau)) < 1, inside(Abs(at_end(f)) < 1)],
@@ -89,7 +89,7 @@ AFFINE = Textbook(
     ),
     given=[closed(Eq(At(h, x), a + b * At(f, x)))],
 )
-LINE = Textbook(
+SLOPE_OF_A_LINE = Textbook(
     CALCULUS,
     And(Continuous(h), Differentiable(h), Eq(At(Slope(h), 1), b)),
     given=[closed(Eq(At(h, x), a + b * x))],

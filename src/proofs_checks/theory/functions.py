@@ -78,9 +78,3 @@ FINITE_MOMENTS = Textbook(
     SquareIntegrable(Glued(u, v)),
     given=[Polynomial(u), Polynomial(v)],
 )
-
-
-def differentiated(formula: Any) -> Textbook:
-    """Return the fact that gives the derivative of a formula in x, which must be smooth on the whole line."""
-    slope = sympy.powsimp(sympy.diff(formula, x))
-    return Textbook("the rules of calculus: the rules of differentiation", Eq(Slope(Map(x, formula)), Map(x, slope)))

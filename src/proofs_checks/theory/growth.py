@@ -79,7 +79,7 @@ def _rule(conditions: list[Any], slope: Any, domain: Any = I) -> Textbook:
 
 SUM_RULE = _rule([IS_SUM], a * F_SLOPE + b * G_SLOPE)
 PRODUCT_RULE = _rule([IS_PRODUCT], F_SLOPE * G + F * G_SLOPE)
-CHAIN_RULE = _rule([IS_COMPOSITION, MAPS_INTO], At(Slope(f), G) * G_SLOPE, J)
+COMPOSITION_RULE = _rule([IS_COMPOSITION, MAPS_INTO], At(Slope(f), G) * G_SLOPE, J)
 POLYNOMIAL_RULE = Textbook(_RULES, And(InC(f, 1, I), InS(f, 0, I), Polynomial(Slope(f))), given=[Polynomial(f)])
 BASE_BOUNDS = Textbook(
     "the base functions are differentiable, and at most 1 + |x| in size",

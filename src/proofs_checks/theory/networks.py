@@ -80,11 +80,11 @@ def _before(point: Any) -> Any:
 
 _FIRST = Eq(L, 1)
 VARIANCE = Defined("Lemma A.5", Eq(Variance(phi, L), BIAS + sigma_w**2 * Choice(_FIRST, 1, At(layer_dual(), 1))))
-NNGP = Defined(
+NNGP_IS = Defined(
     "Lemma A.5", Eq(At(Nngp(phi, L), x), BIAS + sigma_w**2 * Choice(_FIRST, x, At(layer_dual(), _before(x))))
 )
 GAIN = Defined("W_L is the dual of φ′ in the NTK's recursion", Eq(At(Gain(phi, L), x), At(gain_dual(), _before(x))))
-NTK = Defined(
+NTK_IS = Defined(
     "Lemma A.5, with H_L for κ_L^NTK",
     Eq(
         At(Ntk(phi, L), x),

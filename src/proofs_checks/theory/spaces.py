@@ -41,22 +41,22 @@ def _is_inside(smaller: Any, larger: Any) -> bool:
 Rkhs = function("ℋ({0})", _rkhs)
 Sobolev = function("H^{1:()}", lambda d, order: laws.sobolev(order))
 Polynomials = function("P_{1:()}", lambda d, degree: laws.polynomials(degree))
-Part = function("{0} ∩ F_{1:()}", lambda space, parity: (laws.ZERO, space[1]) if parity else (space[0], laws.ZERO))
+InParity = function("{0} ∩ F_{1:()}", lambda space, parity: (laws.ZERO, space[1]) if parity else (space[0], laws.ZERO))
 DirectSum = function("{0:()} ⊕ {1:()}", lambda even, odd: (even[0], odd[1]))
 Equivalent = predicate("{0} ≅ {1}", lambda rkhs, space: all(map(_agree, rkhs, space)), stands_for=Eq)
 Inside = predicate("{0} ⊂ {1}", _is_inside)
 IsUniversal = predicate("{0} is universal on S^{1:()}", lambda kernel, d: _is_inside(_rkhs(kernel, d), laws.sobolev(1)))
-HasPaths = predicate("a version of GP(0, {0}) has its paths in H^{2:()}")
-HasNoPaths = predicate("no version of GP(0, {0}) has a path in H^{2:()}, almost surely")
+HasPaths = predicate("the process of {0} on S^{1:()} has a version in H^{2:()} almost surely")
+HasNoPaths = predicate("each version of the process of {0} on S^{1:()} is in H^{2:()} with probability 0")
 
 
 def in_parts(space: Any) -> Any:
-    return DirectSum(Part(space, 0), Part(space, 1))
+    return DirectSum(InParity(space, 0), InParity(space, 1))
 
 
 _H, _MU = Rkhs(f, d), Spec(f, d, r)
 _MERCER = "Mercer's theorem: the eigenvalues give the RKHS, degree by degree"
-SPLIT = Textbook(
+IN_TWO_PARTS = Textbook(
     "the Funk–Hecke formula: the spherical harmonics of degree l are polynomials with the parity of l",
     And(*(Eq(space, in_parts(space)) for space in (_H, Sobolev(d, q), Polynomials(d, z)))),
 )
@@ -68,18 +68,18 @@ PARTWISE = Textbook(
 BY_EIGENVALUES = Textbook(
     _MERCER,
     And(
-        If(Eq(_MU, Spec(g, d, r)), Eq(Part(_H, r), Part(Rkhs(g, d), r))),
-        If(EndsAt(Spec(f, d, 1 - r), 1 - r, NONE), Eq(_H, Part(_H, r))),
-        If(EndsAt(_MU, r, z), AtMost(NONE, z), Ne(z, ENDLESS), Eq(Part(_H, r), Part(Polynomials(d, z), r))),
-        If(EndsAt(_MU, r, ENDLESS), Inside(Part(Polynomials(d, n), r), Part(_H, r))),
-        If(Faster(_MU, r, 2 * q), Inside(Part(_H, r), Part(Sobolev(d, q), r))),
+        If(Eq(_MU, Spec(g, d, r)), Eq(InParity(_H, r), InParity(Rkhs(g, d), r))),
+        If(EndsAt(Spec(f, d, 1 - r), 1 - r, NONE), Eq(_H, InParity(_H, r))),
+        If(EndsAt(_MU, r, z), AtMost(NONE, z), Ne(z, ENDLESS), Eq(InParity(_H, r), InParity(Polynomials(d, z), r))),
+        If(EndsAt(_MU, r, ENDLESS), Inside(InParity(Polynomials(d, n), r), InParity(_H, r))),
+        If(Faster(_MU, r, 2 * q), Inside(InParity(_H, r), InParity(Sobolev(d, q), r))),
         If(EndsAt(Spec(f, d, 0), 0, ENDLESS), EndsAt(Spec(f, d, 1), 1, ENDLESS), IsUniversal(f, d)),
     ),
     given=[A_PARITY],
 )
 LEMMA_2 = Assumed(
     "lemma-2 for one parity",
-    Eq(Part(_H, r), Part(Sobolev(d, q), r)),
+    Eq(InParity(_H, r), InParity(Sobolev(d, q), r)),
     # This is more than the lemma states. Its proof gives it, since that compares two norms degree by degree.
     given=[Decays(_MU, r, 2 * q), q > d / 2, A_PARITY],
 )

@@ -1,0 +1,106 @@
+"""Appendix C.4: smooth functions have small Hermite coefficients, and series with small coefficients are smooth."""
+
+import math
+from collections.abc import Sequence
+
+from mpmath import mp, mpf
+from sympy import Expr
+
+from proofs_checks import Growth, Inequality
+from proofs_checks.integrals.quadrature import integral, real
+from proofs_checks.paper.language import *
+
+_Iterated = predicate("{0} is an {2:()}-fold pseudo-derivative of {1}")
+_Smaller = predicate("|{0}| = o((n + 1)^(−{1:()})) at every index")
+_FIRST = function("first({0}, {1}, {2})")(g, f, m)
+_ITERATED = Defined(
+    "repeated pseudo-derivatives",
+    And(If(Eq(m, 0), Eq(g, f)), If(m >= 1, And(PseudoDerivative(_FIRST, f), _Iterated(g, _FIRST, m - 1)))),
+    given=[_Iterated(g, f, m)],
+)
+_OWN, _NEXT = Map(n, Hermite(n, f)), Map(n, Hermite(n, _FIRST))
+_BESSEL = Textbook("Bessel's inequality", _Smaller(_OWN, 0), given=[SquareIntegrable(f)])
+_SHIFTED = Textbook(
+    "the rules of calculus: the rules of the o-notation",
+    _Smaller(v, q + HALF),
+    given=[_Smaller(u, q), ForAll(n, Eq(At(v, n + 1), At(u, n) / sqrt(n + 1)))],
+)
+_C13 = Let(_Iterated(g, f, m), SquareIntegrable(g), induction=m).then(
+    "Each integration shifts the coefficients and divides them by √n.",
+    And(_Smaller(_OWN, m / 2), SquareIntegrable(f)),
+    [_ITERATED, _BESSEL, LEMMA_C2(g=_FIRST), _SHIFTED(u=_NEXT, v=_OWN, q=(m - 1) / 2)],
+    hypothesis=[{"m": m - 1, "f": _FIRST}],
+)
+
+C13 = Item(
+    "lemma-C.13", "Hermite coefficients of smooth functions", uses=["definition-A.2", "definition-C.1", "lemma-C.2"]
+)
+C13.note("The transcription has “< o_m”; it is read as “= o” at every index, as in Definition A.2.")
+C13.claim("", "If f has an m-fold pseudo-derivative in L²(N(0, 1)), then |a_n(f)| = o((n+1)^(−m/2)).")
+C13.proof(_C13)
+C13.wrong("the exponent −m", claim=_Smaller(_OWN, m))
+
+ENDS = (1, -1)
+
+
+def majorant(order: int, decay: Expr) -> mpf:
+    power = -real(decay)
+    return mp.fsum(math.perm(n, order) * (n + 1) ** power for n in range(500))
+
+
+def polylog_derivative(s: Expr, k: int, point: mpf) -> mpf:
+    """Return the k-th derivative of Σ_(n≥1) x^n/n^s, for x < 1 and whole 6s.
+
+    The sum is ∫_0^∞ u^(s−1)·x/(e^u − x) du/Γ(s); here u = v^6, which leaves no root at 0.
+    """
+
+    def integrand(v: mpf) -> mpf:
+        growth = mp.expm1(v**6)
+        top = math.factorial(k) * (growth + 1) if k else point
+        return 6 * v ** int(6 * s - 1) * top / (growth + (1 - point)) ** (k + 1)
+
+    return integral(integrand, [0, *(mpf(2) ** -j for j in range(6)), 1.5, 2.25]) / mp.gamma(real(s))
+
+
+def oscillations(k: int, epsilon: Expr, tau: int, at: Sequence[Expr], order: int | None = None) -> list[mpf]:
+    """Return the change of the k-th derivative from τ(1 − h) to τ(1 − h/2), for each h."""
+
+    def derivative(h: mpf) -> mpf:
+        return polylog_derivative(k + 1 + epsilon, k if order is None else order, tau * (1 - h))
+
+    return [derivative(real(h) / 2) - derivative(real(h)) for h in at]
+
+
+POSITIVE = Hypothesis("ε > 0", lambda epsilon: epsilon > 0)
+
+C14 = Item(
+    "lemma-C.14",
+    "Differentiability of power series",
+    hypotheses=["|b_n| = O((n+1)^(−k−1−ε))", POSITIVE],
+    uses=["definition-A.2"],
+)
+
+C14.claim("majorant", "The series of the k-th derivative converges uniformly on [−1, 1].")
+C14.evidence(
+    Inequality,
+    how="With b_n = (n+1)^(−k−1−ε), the first 500 terms n(n−1)⋯(n−k+1)·b_n stay within ζ(1+ε).",
+    cases=grid(k=range(4), epsilon=[Rational(1, 10), HALF, 2]),
+    smaller=lambda k, epsilon: majorant(k, k + 1 + epsilon),
+    larger=lambda epsilon: mp.zeta(1 + real(epsilon)),
+)
+C14.wrong("the derivative of order k + 1", smaller=lambda k, epsilon: majorant(k + 1, k + 1 + epsilon))
+
+C14.claim("at ±1", "f(x) = Σ b_n·x^n is in C^k([−1, 1]).")
+C14.evidence(
+    Growth,
+    how="For b_n = n^(−k−1−ε), the change of f⁽ᵏ⁾ from τ(1−h) to τ(1−h/2) is a positive power of h,"
+    " so f⁽ᵏ⁾ has a limit at τ. The polylogarithm is an integral in mpmath.",
+    cases=[*grid(k=[0, 2], epsilon=[HALF], tau=ENDS), *grid(k=[1], epsilon=[Rational(1, 6), 0], tau=[1])],
+    at=[Rational(1, 10**j) for j in (6, 8, 10)],
+    step=None,
+    computed=oscillations,
+    claimed=0,
+    relation="o",
+)
+C14.wrong("for ε = 0 too", drop=[POSITIVE])
+C14.wrong("in C^(k+1)", computed=lambda k, epsilon, tau, at: oscillations(k, epsilon, tau, at, k + 1))
