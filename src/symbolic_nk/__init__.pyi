@@ -10,6 +10,8 @@ from .kernel.design import DesignedActivation, activation_for
 from .kernel.draws import SamplePath
 from .kernel.formula.dot_product import DotProductKernel
 from .kernel.kernel import Combination, Kernel, Laplacian
+from .kernel.learning.curve import Curve
+from .kernel.learning.spectrum import Spectrum
 from .network.finite import FiniteNetwork
 from .network.kernels import NNGP, NTK, Dual, nngp_and_ntk
 from .network.propagation.points import FixedPoint, critical_points, edge_of_chaos, fixed_points, gain
@@ -35,6 +37,7 @@ __all__ = [
     "BivariateNormalCDF",
     "Combination",
     "Comparison",
+    "Curve",
     "Decay",
     "Derivation",
     "DesignedActivation",
@@ -60,6 +63,7 @@ __all__ = [
     "SamplePath",
     "Series",
     "ShapedActivation",
+    "Spectrum",
     "Undecided",
     "UndefinedKernel",
     "activation_for",

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import mpmath
 import sympy
@@ -31,6 +31,9 @@ from symbolic_nk.spectrum.fit import MeasuredDecay
 from symbolic_nk.spectrum.harmonics import dimension
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
 from symbolic_nk.spectrum.swings import SwingingDecay
+
+if TYPE_CHECKING:
+    from symbolic_nk.kernel.learning.spectrum import Spectrum
 
 _MOST_LAW_TERMS = 20
 _FITTED_DIGITS = 10
@@ -156,6 +159,16 @@ class Kernel(KernelCore):
         """
         d, digits = whole_number(d, "d", 1, limits.DIMENSION), checked_digits(digits)
         return self._eigenvalues(d, eigenvalues.checked_degrees(degrees), digits, measure)
+
+    @shielded
+    def spectrum(self, d: int) -> "Spectrum":
+        """Return the whole spectrum on S^d, which gives sorted eigenvalues, learning curves and training curves.
+
+        Raises UndefinedKernel if an eigenvalue is negative.
+        """
+        from symbolic_nk.kernel.learning.spectrum import Spectrum  # SciPy is slow to import.
+
+        return Spectrum(self, whole_number(d, "d", 1, limits.DIMENSION))
 
     @shielded
     def gram(self, X: Any, Y: Any = None) -> Any:

@@ -2,13 +2,18 @@
 
 from typing import Any
 
+import numpy as np
 import sympy
 from flint import fmpz
 from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.gamma import LARGEST_WRITTEN_GAMMA, short_gamma
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.reading.numbers import whole_or_symbolic
+
+_STIRLING_FROM = 20  # From here on, four terms of Stirling's series are right to a rounding.
 
 
 def dimension(d: Any) -> sympy.Expr:
@@ -19,13 +24,18 @@ def dimension(d: Any) -> sympy.Expr:
 def multiplicity(l: Any, d: Any) -> Any:
     r"""Return :math:`N_{l,d}`, the number of spherical harmonics of degree `l` on :math:`S^d`.
 
-    It is an int for whole numbers, and a sympy expression if `l` or `d` is a symbol.
+    It is an int for whole numbers, and a sympy expression if `l` or `d` is a symbol. Arrays broadcast, and give an
+    array of int64, or of Python's ints if their sum would overflow that.
 
+    >>> multiplicity(range(4), 3).tolist()
+    [1, 4, 9, 16]
     >>> [multiplicity(l, 2) for l in range(4)]
     [1, 3, 5, 7]
     >>> multiplicity(sympy.Symbol("l"), 3)
     (l + 1)**2
     """
+    if any(np.iterable(value) and not isinstance(value, str) for value in (l, d)):
+        return _multiplicities(l, d)
     l, d = whole_or_symbolic(l, "l", 0, limits.DEGREE), dimension(d)
     if l.is_Integer and d.is_Integer:
         l, d = int(l), int(d)
@@ -37,6 +47,35 @@ def multiplicity(l: Any, d: Any) -> Any:
     if d.is_Integer and 1 < d <= LARGEST_WRITTEN_GAMMA:
         return sympy.factor((2 * l + d - 1) * sympy.rf(l + 1, d - 2) / sympy.factorial(d - 1))
     return sympy.binomial(l + d - 1, l) + sympy.binomial(l + d - 2, l - 1)
+
+
+def _multiplicities(l: Any, d: Any) -> Any:
+    if max(len(value) if isinstance(value, range) else 0 for value in (l, d)) > limits.DEGREE_COUNT:
+        raise InvalidInput(f"At most {limits.DEGREE_COUNT:,} multiplicities are computed in one call.")
+    try:
+        pairs = np.broadcast(np.asarray(l, dtype=object), np.asarray(d, dtype=object))
+    except ValueError:
+        raise InvalidInput("l and d must be arrays whose shapes broadcast together.") from None
+    if pairs.size > limits.DEGREE_COUNT:
+        raise InvalidInput(f"At most {limits.DEGREE_COUNT:,} multiplicities are computed in one call.")
+    counts = [multiplicity(*pair) for pair in pairs]
+    is_small = all(isinstance(count, int) for count in counts) and sum(counts) < 2**63
+    return np.array(counts, dtype=np.int64 if is_small else object).reshape(pairs.shape)
+
+
+def log_multiplicity(degrees: Floats, d: int) -> Floats:
+    """Return log N_{l,d} to a few roundings, also for degrees that are huge or not whole."""
+    from scipy.special import gammaln
+
+    def stirling(x: Floats) -> Floats:
+        return np.polyval([-1 / 1680, 1 / 1260, -1 / 360, 1 / 12], x**-2.0) / x
+
+    # This is a binomial coefficient. A difference of two large log Γ would lose its digits.
+    small, large = np.minimum(degrees, d - 1.0), np.maximum(degrees, d - 1.0) + 1
+    rise = (large - 0.5) * np.log1p(small / large) + small * (np.log(large + small) - 1)
+    rise += stirling(large + small) - stirling(large)
+    rise = np.where(large < _STIRLING_FROM, gammaln(large + small) - gammaln(large), rise)
+    return rise - gammaln(small + 1) + np.log1p(degrees / np.maximum(degrees + d - 1, 1))
 
 
 def polynomial_eigenvalue(terms: dict[int, sympy.Expr], l: int, d: Any) -> sympy.Expr:

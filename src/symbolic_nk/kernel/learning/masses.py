@@ -1,0 +1,246 @@
+"""The masses of all degrees of a part, as logarithms: computed at first, then interpolated, and at last continued.
+
+Each level of `masses_at` reaches further than the one before. Nothing here is exact beyond the computed degrees;
+`sums.py` estimates what that does to an answer.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+from flint import arb
+from numpy.polynomial import Chebyshev
+from scipy.optimize import brentq
+from scipy.special import logsumexp
+
+from symbolic_nk import limits
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.kernel.learning.parts import Part
+from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision
+from symbolic_nk.spectrum.harmonics import log_multiplicity
+
+FULL_DIGITS = 15
+_FIRST_REACH, _FIRST_INTERPOLATED = 32, 256
+_FIRST_SMALL = 8  # The first level gets so many digits that its sum's error is small against the degrees from here on.
+_MOST_LOST_DIGITS = 400
+_NODE_COUNTS = (5, 9, 17, 33, 65)  # Each holds the nodes of the one before.
+_WIDE_STEP, _GENTLE_FALL = 8, 8  # Masses that fall by fewer nats in an octave get a level this many times as far.
+_SPACING = 0.75  # between the degrees from which the masses are continued
+_BENDS = (-3.0, 2.0)  # The fastest decay that is continued is exp(−l²).
+_LEAST_BEND = 1e-7  # A smaller second derivative may be an interpolant's error.
+_WINDOWS, _WINDOW_WIDTH = (1.2, 0.8), 0.8  # in log l: how far before the last degree they start, and their width
+
+# The cost model. A level is costly if it takes about a second, and out of reach if it would take a minute.
+# Its cost grows with its degree times the nats by which the masses have fallen there, or with kinks like degree².
+_COSTLY_WORK, _MOST_WORK = 90_000, 3_000_000
+_COSTLY_SWINGING, _MOST_SWINGING = 1024, 4096
+_POWER_LAW_NATS = 150  # A smaller fall costs little at any degree.
+
+
+@dataclass(frozen=True, eq=False)
+class Masses:
+    """A part's masses, which are known below the degree `reach`.
+
+    Attributes
+    ----------
+    degrees, logs
+        The first degrees and their log masses. If `reach` is infinite, there are no others.
+    panels
+        Polynomials in log l for the log masses between those degrees and `reach`.
+    rest, doubt
+        The mass past `degrees` and its error, in units of exp(`log_unit`).
+    is_rival
+        Whether these are the `rival` of other masses.
+    """
+
+    part: Part
+    degrees: Floats
+    logs: Floats
+    reach: float = math.inf
+    panels: tuple[Chebyshev, ...] = ()
+    log_unit: float = 0.0
+    rest: float = 0.0
+    doubt: float = 0.0
+    is_rival: bool = False
+
+    def __call__(self, degrees: Floats) -> Floats:
+        """Return the log masses at degrees of the part's parity. Past `self.degrees` they need not be whole."""
+        logs = np.full(len(degrees), -np.inf)
+        is_listed = degrees <= self.degrees.max(initial=-1)
+        logs[is_listed] = self.logs[np.searchsorted(self.degrees, degrees[is_listed])]
+        for panel in reversed(self.panels):
+            inside = ~is_listed & (degrees <= math.exp(panel.domain[1]))
+            logs[inside] = panel(np.log(degrees[inside]))
+        if (is_beyond := degrees >= self.reach).any():
+            logs[is_beyond] = self._continued(self._position(degrees[is_beyond]))
+        return logs
+
+    def log_eigenvalues(self, degrees: Floats) -> Floats:
+        """Return a kernel's log μ_l."""
+        return self(degrees) - log_multiplicity(degrees, self.part.d)
+
+    @property
+    def edge(self) -> Floats:
+        """The last degree that is known, as an array."""
+        return np.array([self.reach - 2 + self.part.parity], dtype=float)
+
+    @cached_property
+    def rival(self) -> "Masses":
+        """The same masses, continued from an earlier degree. Their disagreement estimates the error."""
+        kept = self.degrees < (reach := self.reach * _SPACING)
+        rest = self.rest + np.exp(self.logs[~kept] - self.log_unit).sum()
+        return replace(self, degrees=self.degrees[kept], logs=self.logs[kept], reach=reach, rest=rest, is_rival=True)
+
+    @cached_property
+    def swings(self) -> bool:
+        """Whether the last masses rise and fall, so that only their average can be continued."""
+        late = self.logs[len(self.logs) // 3 :]
+        if self.panels or not np.isfinite(late).all():
+            return not self.panels
+        return self.part.has_kinks or np.count_nonzero(np.diff(np.diff(late) > 0)) > 1
+
+    @cached_property
+    def _continued(self) -> Callable[[Floats], Floats]:
+        if self.swings:
+            return _average_power(self._position(self.degrees[1:]), self.logs[1:])
+        degrees = self.edge - 2 * np.round(self.edge * (1 - _SPACING ** np.arange(3, -1, -1)) / 2)
+        return _bent_line(self._position(degrees), self(degrees))
+
+    def _position(self, degrees: Floats) -> Floats:
+        """Return log √(l·(l + d − 1)), in which a power law is straight sooner than in log l."""
+        return np.log(degrees * (degrees + self.part.d - 1)) / 2
+
+    @cached_property
+    def next_reach(self) -> int:
+        """The reach of the next level."""
+        early, late = self(self.edge + np.array([0, self.reach]))
+        is_wide = self.interpolates and early - late < _GENTLE_FALL
+        return int(self.reach) * (_WIDE_STEP if is_wide else 2)
+
+    @property
+    def interpolates(self) -> bool:
+        """Whether the next level computes only a few of its degrees."""
+        return self.reach >= _FIRST_INTERPOLATED and not self.swings
+
+    @cached_property
+    def next_cost(self) -> str:
+        """Whether the next level is "cheap", "costly" or "out of reach"."""
+        reach = self.next_reach
+        if self.swings:
+            return "cheap" if reach <= _COSTLY_SWINGING else "costly" if reach <= _MOST_SWINGING else "out of reach"
+        fall = self.logs.max() - self(self.edge + reach - self.reach).item()
+        work = reach * fall if fall > _POWER_LAW_NATS else 0
+        return (
+            "out of reach"
+            if work > _MOST_WORK or reach > limits.DEGREE
+            else "costly"
+            if work > _COSTLY_WORK
+            else "cheap"
+        )
+
+
+def _bent_line(places: Floats, logs: Floats) -> Callable[[Floats], Floats]:
+    """Return a + b·u + c·exp(γu) through four points.
+
+    With γ < 0 that is a power law with its first correction. With γ = 2/3 or 1 it is the law of a smooth kernel.
+    """
+    end, shifted = places[-1], places - places[-1]
+
+    def bends(heights: Floats) -> Floats:
+        return np.diff(np.diff(heights) / np.diff(shifted))
+
+    def curved(rate: float, offsets: Floats) -> Floats:
+        return np.expm1(rate * offsets) - rate * offsets if abs(rate) > _LEAST_BEND else offsets**2
+
+    def mismatch(rate: float) -> float:
+        first, second = bends(curved(rate, shifted))
+        return second / first - late / early
+
+    early, late = bends(logs)
+    rate, (low, high) = -1.0, (_BENDS[0], _BENDS[1] if late < 0 else -0.01)  # Masses cannot rise ever faster.
+    if min(abs(early), abs(late)) > _LEAST_BEND and early * late > 0:
+        rate = low if mismatch(low) > 0 else high if mismatch(high) < 0 else brentq(mismatch, low, high)
+    weight = late / bends(curved(rate, shifted))[1]
+    slope = (logs[-2] - logs[-1] - weight * curved(rate, shifted)[-2]) / shifted[-2]
+    return lambda u: logs[-1] + slope * (u - end) + weight * curved(rate, u - end)
+
+
+def _average_power(places: Floats, logs: Floats) -> Callable[[Floats], Floats]:
+    """Return the power law that has the same sums as the masses under two smooth windows."""
+    shifted = places - places[-1]
+    scale = -shifted[len(shifted) // 4] / sum(_WINDOWS) * 1.5
+    windows = np.sin(np.pi * np.clip((shifted / scale + np.array(_WINDOWS)[:, None]) / _WINDOW_WIDTH, 0, 1)) ** 4
+    windows[windows < 1e-30] = 0
+    sums, slope = logsumexp(logs, b=windows, axis=1), 0.0
+    if not np.isfinite(sums).all():
+        return lambda u: np.full_like(u, -np.inf)
+    for _ in range(8):
+        early, late = sums - logsumexp(slope * shifted, b=windows, axis=1)
+        slope += (late - early) / (scale * (_WINDOWS[0] - _WINDOWS[1]))
+    return lambda u: late + slope * (u - places[-1])
+
+
+@lru_cache(maxsize=256)
+def masses_at(part: Part, level: int, digits: int) -> Masses:
+    """Return a part's masses at a level. Those that are interpolated have about `digits` right digits."""
+    if level == 0:
+        return _first_masses(part)
+    before = masses_at(part, level - 1, digits)
+    reach = before.next_reach
+    if before.interpolates and (panel := _panel(part, int(before.reach), reach, digits)):
+        return replace(before, reach=reach, panels=(*before.panels, panel))
+    if before.panels or reach > _MOST_SWINGING:
+        raise PrecisionError(f"The spectrum is too irregular past degree {before.reach:,.0f} to be summed.")
+    degrees = range(int(before.reach) + part.parity, reach, 2)
+    with precision(bits_for(FULL_DIGITS) + GUARD_BITS):
+        logs = _logs(part.masses(degrees, FULL_DIGITS))
+    added = np.exp(logs - before.log_unit).sum()
+    return replace(
+        before,
+        degrees=np.append(before.degrees, degrees),
+        logs=np.append(before.logs, logs),
+        reach=reach,
+        rest=before.rest - added,
+        doubt=before.doubt + added * 10.0 ** (2 - FULL_DIGITS),
+    )
+
+
+def _first_masses(part: Part) -> Masses:
+    degrees = range(part.parity, _FIRST_REACH, 2) if part.listed is None else part.listed
+    with precision(bits_for(FULL_DIGITS) + GUARD_BITS):
+        logs = _logs(part.masses(degrees, FULL_DIGITS) if degrees else [])
+        if part.listed is not None:
+            return Masses(part, np.array(degrees, dtype=float), logs)
+        log_unit = float(part.total(FULL_DIGITS).abs_upper().log())
+    lost = (log_unit - logs[_FIRST_SMALL // 2 :].max()) / math.log(10)
+    digits = FULL_DIGITS + math.ceil(min(lost, _MOST_LOST_DIGITS) if lost < math.inf else FULL_DIGITS)
+    with precision(bits_for(digits) + GUARD_BITS):
+        known = sum(part.masses(degrees, digits + 1)) * arb(1, arb(10) ** -digits)
+        rest = part.total(digits) - known
+        log_unit = float(rest.abs_upper().log())
+        rest /= arb(log_unit).exp()
+    doubt = float(rest.rad()) + 10.0 ** (2 - FULL_DIGITS)
+    return Masses(part, np.array(degrees, dtype=float), logs, _FIRST_REACH, (), log_unit, float(rest), doubt)
+
+
+def _panel(part: Part, low: int, high: int, digits: int) -> Chebyshev | None:
+    """Interpolate the log masses between two degrees, or return None if they are not smooth."""
+    domain, found = np.log([low - 2, high]), dict[int, float]()
+    for count in _NODE_COUNTS:
+        places = domain.mean() - np.ptp(domain) / 2 * np.cos(np.linspace(0, np.pi, count))
+        wanted = sorted({2 * round((math.exp(place) - part.parity) / 2) + part.parity for place in places} - set(found))
+        with precision(bits_for(digits) + 2 * GUARD_BITS):
+            found |= zip(wanted, _logs(part.masses(wanted, digits + 1)), strict=True)
+        if not np.isfinite(logs := list(found.values())).all():
+            return None
+        panel = Chebyshev.fit(np.log(list(found)), logs, min(len(found) - 1, 40), domain)
+        if np.abs(panel.coef[-2:]).max() < 10.0 ** (1 - digits) + 1e-15 * np.abs(logs).max():
+            return panel
+    return None
+
+
+def _logs(masses: Sequence[arb]) -> Floats:
+    return np.array([-math.inf if mass == 0 else float(mass.log()) for mass in masses])

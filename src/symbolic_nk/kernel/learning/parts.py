@@ -1,0 +1,171 @@
+"""The even or the odd degrees of a kernel or of a target, each of which shares a known total among its degrees.
+
+The *mass* of a degree is N_l·μ_l for a kernel, whose total is κ(1). For a target it is the mean square in that degree.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from flint import arb
+from sympy import S
+
+from symbolic_nk import limits
+from symbolic_nk.algebra.constants.signs import sign
+from symbolic_nk.errors import Error, InvalidInput, UndefinedKernel
+from symbolic_nk.kernel.core import KernelCore
+from symbolic_nk.kernel.formula.formula_balls import FormulaSource
+from symbolic_nk.kernel.formula.formula_spans import ends_of, limits_at
+from symbolic_nk.kernel.values import values
+from symbolic_nk.numerics.balls import LN2, accurate, log_size
+from symbolic_nk.numerics.precision import FLOAT_BITS, bits_for
+from symbolic_nk.reading.numbers import exact, whole_number
+from symbolic_nk.reading.reader import read_formula
+from symbolic_nk.spectrum.eigenvalues import eigenvalues
+from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
+from symbolic_nk.spectrum.harmonics import multiplicity
+from symbolic_nk.spectrum.source import Source
+from symbolic_nk.symbols import t
+
+_MOST_LISTED = 1024  # A polynomial of a higher degree is treated as an endless series.
+_SMALL_COEFFICIENT_BITS = 48  # A target's coefficients keep their digits down to this far below its size.
+
+
+class _Series:
+    """A part of a function on [−1, 1]."""
+
+    source: Source
+    parity: int
+
+    @property
+    def last(self) -> float:
+        """The last degree that has mass: −1 if there is none, and ∞ if there is no last."""
+        return self.source.last_degrees()[self.parity]
+
+    @property
+    def listed(self) -> Sequence[int] | None:
+        """All its degrees, if they are few."""
+        return range(self.parity, int(self.last) + 1, 2) if self.last <= _MOST_LISTED else None
+
+    @property
+    def has_kinks(self) -> bool:
+        """Whether it may have a kink inside (−1, 1), which makes the masses swing and high degrees costly."""
+        return any(len(formula.spans or ()) > 1 for formula in self.source.formulas)
+
+
+@dataclass(frozen=True)
+class KernelPart(_Series):
+    """The degrees of one parity of a kernel on S^d."""
+
+    kernel: KernelCore
+    d: int
+    parity: int
+
+    @property
+    def source(self) -> Source:  # type: ignore[override]
+        return self.kernel._source()
+
+    @property
+    def is_singular(self) -> bool:
+        """Whether a power law is known to take over, however fast the first eigenvalues fall."""
+        with suppress(Error):
+            return self.kernel._support()[self.parity].kind == "singular"
+        return False
+
+    def masses(self, degrees: Sequence[int], digits: int) -> list[arb]:
+        found = dict(zip(degrees, self.kernel._eigenvalues(self.d, list(degrees), digits, "probability"), strict=True))
+        if negative := [l for l, value in found.items() if value < 0]:
+            raise UndefinedKernel(
+                f"The kernel is not positive definite on S^{self.d}: μ_{negative[0]} is negative. "
+                "Nothing can be learned with it there; .eigenvalues shows its spectrum."
+            )
+        return [arb(found[l]) * multiplicity(l, self.d) for l in degrees]
+
+    def total(self, digits: int) -> arb:
+        right, left = map(arb, values(self.source, [1, -1], digits + 2))
+        return (right + (-1) ** self.parity * left) / 2 + arb(0, right / 10**digits)
+
+
+@dataclass(frozen=True)
+class FormulaPart(_Series):
+    """The degrees of one parity of a zonal target on S^d."""
+
+    expr: sympy.Expr
+    d: int
+    parity: int
+    is_singular = False
+
+    @property
+    def source(self) -> Source:  # type: ignore[override]
+        return FormulaSource(self.expr)
+
+    def masses(self, degrees: Sequence[int], digits: int) -> list[arb]:
+        counts = [multiplicity(l, self.d) for l in degrees]
+        if self.source.positive or self.listed is not None:
+            found = list(map(arb, eigenvalues(self.source, self.d, degrees, digits + 1, "probability")))
+        else:  # A coefficient may be 0 with no proof of that, so it is not asked for to relative accuracy.
+            lost = (log_size(self.source.scale()) - log_size(self.total(digits)) / 2) / LN2
+            bits = bits_for(digits) + _SMALL_COEFFICIENT_BITS + max(lost, 0) + max(counts).bit_length() / 2
+            found = eigenvalues_by_quadrature(self.source, self.d, list(degrees), 16 * math.ceil(bits / 16))
+        return [arb(0) if c.contains(0) else c.mid() ** 2 * count for c, count in zip(found, counts, strict=True)]
+
+    def total(self, digits: int) -> arb:
+        return _mean_square((self.expr + (-1) ** self.parity * self.expr.xreplace({t: -t})) / 2, self.d, digits)
+
+
+@lru_cache(maxsize=64)
+def _mean_square(expr: sympy.Expr, d: int, digits: int) -> arb:
+    (mean,) = eigenvalues(FormulaSource(expr**2), d, [0], digits + 2, "probability")
+    return arb(mean) * arb(1, arb(10) ** -digits)
+
+
+@dataclass(frozen=True)
+class GivenPart:
+    """The `listed` degrees of one parity of a target, and its mean square in each."""
+
+    listed: tuple[int, ...]
+    powers: tuple[sympy.Expr, ...]
+    parity: int
+
+    @property
+    def last(self) -> int:
+        return max(self.listed, default=-1)
+
+    def masses(self, degrees: Sequence[int], digits: int) -> list[arb]:
+        return [accurate(power, FLOAT_BITS) for power in self.powers]
+
+
+Part = KernelPart | FormulaPart | GivenPart
+
+
+def target_parts(target: Any, d: int) -> list[Part]:
+    """Return the even and the odd part of a dictionary of mean squares, or of a formula in t."""
+    if isinstance(target, Mapping):
+        if len(target) > limits.DEGREE_COUNT:
+            raise InvalidInput(f"A target has at most {limits.DEGREE_COUNT:,} degrees.")
+        powers = {whole_number(l, "A degree of the target", 0, limits.DEGREE): _power(p) for l, p in target.items()}
+        degrees = (tuple(sorted(l for l, p in powers.items() if l % 2 == parity and p != 0)) for parity in (0, 1))
+        return [GivenPart(own, tuple(powers[l] for l in own), parity) for parity, own in enumerate(degrees)]
+    if not isinstance(target, str | sympy.Expr | int | float):
+        raise InvalidInput(
+            "A target is a dict from degrees to mean squares, such as {1: 0.5, 2: 0.5}, "
+            f"or a formula in t, such as 'abs(t)', not a {type(target).__name__}."
+        )
+    expr = exact(read_formula(target, t) if isinstance(target, str) else target, "A target")
+    expr = expr.xreplace({symbol: t for symbol in expr.free_symbols if symbol.name == "t"})
+    if names := sorted(map(str, expr.free_symbols - {t})):
+        raise InvalidInput(f"A target is a formula in t alone, but this one holds {names[0]}.")
+    for end in ends_of(expr):
+        limits_at(expr, end)  # It refuses a formula that is not bounded.
+    return target_parts({}, d) if expr == S.Zero else [FormulaPart(expr, d, parity) for parity in (0, 1)]
+
+
+def _power(value: Any) -> sympy.Expr:
+    power = exact(value, "A mean square of the target")
+    if power.free_symbols or sign(power) < 0:
+        raise InvalidInput(f"A mean square of the target must be a number that is not negative, not {power}.")
+    return power if sign(power) else S.Zero

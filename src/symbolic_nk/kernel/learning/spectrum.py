@@ -1,0 +1,194 @@
+"""The whole spectrum of a kernel on a sphere."""
+
+import math
+import reprlib
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sympy import S
+
+from symbolic_nk import limits
+from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
+from symbolic_nk.kernel.core import KernelCore
+from symbolic_nk.kernel.learning.curve import Curve, Quantity
+from symbolic_nk.kernel.learning.masses import FULL_DIGITS, Masses, masses_at
+from symbolic_nk.kernel.learning.parts import KernelPart, target_parts
+from symbolic_nk.kernel.learning.sums import ERROR, EffectiveDimension, Regression, Training, settled
+from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.reading.numbers import exact, whole_number
+from symbolic_nk.spectrum.harmonics import log_multiplicity
+
+_EIGENVALUE_ERROR = 1e-12
+_LOG_UNDERFLOW = -746
+_CLEAR_FACTOR = 4  # With no bound on later eigenvalues, the degrees go on this many times past the last that is listed.
+
+
+@dataclass(frozen=True, repr=False)
+class Spectrum:
+    """All eigenvalues of a `kernel` on S^`d`, for the probability measure. `Kernel.spectrum` returns it.
+
+    A `target` is a dict from degrees to the target's mean square in each, or a formula in ``t`` for a zonal function.
+    A number as the ridge, size or time gives a number, and an array gives a `Curve`.
+
+    >>> from symbolic_nk import DotProductKernel
+    >>> spectrum = DotProductKernel("1 + t").spectrum(3)
+    >>> spectrum.sorted(6).round(12).tolist(), round(spectrum.effective_dimension(0.25), 9)
+    ([1.0, 0.25, 0.25, 0.25, 0.25, 0.0], 2.8)
+    """
+
+    kernel: KernelCore
+    d: int
+
+    def __post_init__(self) -> None:
+        self.kernel._require_values()
+        if not self.kernel._is_definite(S(self.d)):
+            with suppress(Undecided):  # A negative eigenvalue is also refused when a sum meets it.
+                self.kernel._vanishing_degrees(S(self.d))
+
+    def __repr__(self) -> str:
+        return f"<spectrum of {self.kernel!r} on S^{self.d}>"
+
+    @property
+    def _parts(self) -> list[KernelPart]:
+        return [KernelPart(self.kernel, self.d, parity) for parity in (0, 1)]
+
+    @shielded
+    def sorted(self, n: int) -> Curve:
+        """Return the `n` largest eigenvalues, each as often as its multiplicity. Past a kernel's rank they are 0."""
+        n, levels = whole_number(n, "n", 0, limits.SORTED_COUNT), np.zeros(2, dtype=int)
+        while True:
+            known = [masses_at(part, level, FULL_DIGITS - 1) for part, level in zip(self._parts, levels, strict=True)]
+            logs = _largest(known, n)
+            is_short = [_may_exceed(part, max(logs.min(initial=math.inf), _LOG_UNDERFLOW)) for part in known]
+            if not any(is_short):
+                break
+            # The part that ends higher goes first, since it may settle the other.
+            ends = [
+                part.log_eigenvalues(part.edge).item() if short else math.nan
+                for part, short in zip(known, is_short, strict=True)
+            ]
+            levels[np.nanargmax(ends)] += 1
+        with np.errstate(over="ignore"):
+            values = _finite(np.exp(logs), "largest eigenvalue")
+        return Curve(values, "eigenvalue", np.arange(1, n + 1), np.broadcast_to(_EIGENVALUE_ERROR, n), self)
+
+    @shielded
+    def effective_dimension(self, ridge: Any) -> Any:
+        """Return Σ N_l·μ_l/(μ_l + `ridge`). At 0 it is the rank, which is ∞ unless the kernel is a polynomial.
+
+        Regression on n samples with the ridge λ has about the effective dimension at λ/n.
+        """
+        ridges = _nonnegative(ridge, "ridge")
+        values, errors = np.where(ridges == 0, self._rank(), 0.0), np.full(ridges.shape, ERROR)
+        inside = (ridges > 0) & (ridges < math.inf)
+        found, errors[inside] = settled(EffectiveDimension(), self._parts + target_parts({}, self.d), ridges[inside])
+        values[inside] = _finite(found, "effective dimension")
+        return self._curve("effective dimension", ridges, values, errors)
+
+    @shielded
+    def learning_curve(self, target: Any, sizes: Any, ridge: Any = 0, noise: Any = 0) -> Any:
+        """Predict the error of kernel regression on each number of uniform samples. It is no theorem.
+
+        The error is the mean squared distance from the noiseless `target`. `ridge` is the λ of (K + λI)α = y,
+        and `noise` is the variance of the labels' noise.
+        """
+        points = _nonnegative(sizes, "sizes")
+        if np.any((points > limits.SAMPLE_SIZE) & (points < math.inf)):
+            raise InvalidInput(f"A size is at most {limits.SAMPLE_SIZE:g}, or infinite.")
+        parts = self._parts + target_parts(target, self.d)
+        regression = Regression(_one_number(ridge, "ridge"), _one_number(noise, "noise"), self._rank())
+        return self._curve("learning curve", points, *settled(regression, parts, points.ravel()))
+
+    @shielded
+    def training_curve(self, target: Any, times: Any) -> Any:
+        """Return the error of gradient flow on the population loss, from the function 0: Σ power_l·exp(−2·μ_l·time).
+
+        A time may be infinite. What is left then lies in the degrees whose eigenvalue is 0.
+        """
+        points, parts = _nonnegative(times, "times"), self._parts + target_parts(target, self.d)
+        return self._curve("training curve", points, *settled(Training(), parts, points.ravel()))
+
+    def _rank(self) -> float:
+        if any(part.listed is None for part in self._parts):
+            # The harmonics of one parity up to a degree are as many as the monomials of that degree.
+            lasts = [part.last for part in self._parts if part.last >= 0]
+            is_huge = max(lasts) == math.inf or log_multiplicity(np.array(lasts), self.d).max() > -_LOG_UNDERFLOW / 2
+            return math.inf if is_huge else float(sum(math.comb(int(last) + self.d, self.d) for last in lasts))
+        known = [masses_at(part, 0, FULL_DIGITS) for part in self._parts]
+        return float(sum(_counts(part.degrees[part.logs > -np.inf], self.d).sum() for part in known))
+
+    def _curve(self, quantity: Quantity, points: Floats, values: Floats, errors: Floats) -> Any:
+        if not points.shape:
+            return values.item()
+        return Curve(values.reshape(points.shape), quantity, points, errors.reshape(points.shape), self)
+
+
+def _counts(degrees: Floats, d: int) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.round(np.exp(log_multiplicity(degrees, d)))
+
+
+def _largest(known: list[Masses], n: int) -> Floats:
+    """Return the logarithms of the `n` largest eigenvalues among those that are known."""
+    logs, counts = [np.array([-np.inf])], [np.array([n])]
+    for part in known:
+        degrees = part.degrees
+        if part.panels:  # They fall, so no more than n of them can be wanted.
+            degrees = np.arange(degrees[0], min(part.reach, degrees[-1] + n + 2), 2)
+        logs.append(part.log_eigenvalues(degrees))
+        counts.append(np.minimum(_counts(degrees, part.part.d), n))
+    order = np.argsort(-np.concatenate(logs), kind="stable")
+    ends = np.minimum(np.cumsum(np.concatenate(counts)[order]), n).astype(int)
+    return np.repeat(np.concatenate(logs)[order], np.diff(ends, prepend=0))
+
+
+def _may_exceed(part: Masses, log_value: float) -> bool:
+    """Tell whether an eigenvalue past the part's reach may be above a value."""
+    if part.reach == math.inf:
+        return False
+    if part.part.source.positive:  # The eigenvalues of each power of t fall from l to l + 2.
+        return bool(part.log_eigenvalues(part.edge) > log_value)
+    log_rest = math.log(max(part.rest, 0) + part.doubt) + part.log_unit
+    if (
+        log_rest - log_multiplicity(part.degrees[-1:], part.part.d) <= log_value
+    ):  # No degree has more than all the rest.
+        return False
+    late = np.unique(part.edge - 2 * np.round(np.linspace(0, part.reach * (1 - 1 / _CLEAR_FACTOR) / 2, 2048)))
+    continued = np.exp(part(np.arange(part.degrees[-1] + 2, 64 * part.degrees[-1], 2)) - part.log_unit).sum()
+    is_short = part.log_eigenvalues(late).max() > log_value or continued < (part.rest - part.doubt) / 2
+    if is_short and part.next_cost == "out of reach" and part.swings:
+        raise PrecisionError(f"The largest eigenvalues may lie past degree {part.reach:,.0f}. Ask for fewer.")
+    return bool(is_short)
+
+
+def _finite(values: Floats, name: str) -> Floats:
+    if not np.isfinite(values).all():
+        raise InvalidInput(f"The {name} is above float64's range.")
+    return values
+
+
+def _nonnegative(value: Any, name: str) -> Floats:
+    """Return a number or an array as floats from 0 to ∞."""
+    try:
+        given = np.array(list(value) if hasattr(value, "__next__") else value)
+        if given.size > limits.CURVE_POINTS:
+            raise InvalidInput(f"{name} has at most {limits.CURVE_POINTS:,} entries.")
+        if given.dtype.kind not in "iuf":
+            numbers = [x if x in (math.inf, S.Infinity) else exact(x, name) for x in given.astype(object).flat]
+            given = np.reshape([float(x) for x in numbers], given.shape)
+        if np.all(given >= 0):
+            return given.astype(float)
+    except InvalidInput:
+        raise
+    except (TypeError, ValueError):
+        pass
+    raise InvalidInput(f"{name} must hold numbers that are not negative, not {reprlib.repr(value)}.")
+
+
+def _one_number(value: Any, name: str) -> float:
+    if (number := _nonnegative(value, name)).shape or number == math.inf:
+        raise InvalidInput(f"{name} must be one finite number, not {reprlib.repr(value)}.")
+    return number.item()
