@@ -36,7 +36,7 @@ def _measure_here(function, arguments, warm):
     import symbolic_nk
 
     for module in pkgutil.walk_packages(symbolic_nk.__path__, "symbolic_nk."):
-        if not (module.name.startswith("symbolic_nk.report") or module.name.endswith("_tracer")):
+        if not (module.name.startswith("symbolic_nk.report") or module.name.endswith(("_tracer", "scikit"))):
             importlib.import_module(module.name)
     sympy.Symbol("x") + 1  # sympy imports its tensors on the first addition
     sympy.core.cache.clear_cache()

@@ -16,6 +16,7 @@ from .network.finite import FiniteNetwork
 from .network.kernels import NNGP, NTK, Dual, nngp_and_ntk
 from .network.propagation.points import FixedPoint, critical_points, edge_of_chaos, fixed_points, gain
 from .network.propagation.shaping import ShapedActivation, shaped
+from .prediction.predict import Prediction, predict
 from .report.analysis import Report, analyze
 from .report.plots.curves import plot_activation, plot_kernel, plot_paths
 from .report.plots.phase_diagram import plot_phase_diagram
@@ -59,6 +60,7 @@ __all__ = [
     "ParitySpace",
     "PathSmoothness",
     "PrecisionError",
+    "Prediction",
     "Report",
     "SamplePath",
     "Series",
@@ -86,6 +88,7 @@ __all__ = [
     "plot_paths",
     "plot_phase_diagram",
     "plot_spectrum",
+    "predict",
     "reference_activation",
     "shaped",
     "t",

@@ -16,18 +16,26 @@ SMALL_GAP = 2.0**-10  # Below this, an inner product has lost too many digits of
 
 def read_points(X: Any, Y: Any = None) -> tuple[Floats, Floats]:
     """Return both sets of rows in float64. They are one object if `Y` is absent or equal to `X`."""
-    left = _read_rows(X, "X")
-    right = left if Y is None else _read_rows(Y, "Y")
+    left = read_rows(X, "X")
+    right = left if Y is None else read_rows(Y, "Y")
     if left.shape[1] != right.shape[1]:
         raise InvalidInput(f"X has {left.shape[1]} columns and Y has {right.shape[1]}; give both the same features.")
     return left, left if np.array_equal(left, right) else right
 
 
-def _read_rows(data: Any, name: str) -> Floats:
+def as_array(data: Any) -> np.ndarray:
+    """Return the data in NumPy, with any mask. A PyTorch tensor may have gradients, and be on any device."""
+    if hasattr(data, "detach"):
+        data = data.detach().cpu()
+    return np.ma.asarray(data) if np.ma.isMaskedArray(data) else np.asarray(data)
+
+
+def read_rows(data: Any, name: str) -> Floats:
+    """Return a table of finite numbers in float64, or refuse it under its `name`."""
     if hasattr(data, "toarray"):
         raise InvalidInput(f"{name} is a sparse matrix; pass {name}.toarray().")
     try:
-        rows = np.ma.asarray(data) if np.ma.isMaskedArray(data) else np.asarray(data)
+        rows = as_array(data)
         if rows.dtype.kind not in "biufO":
             raise TypeError(f"its entries have the type {rows.dtype}")
         rows = np.ma.filled(rows.astype(float, order="C", copy=False), np.nan)

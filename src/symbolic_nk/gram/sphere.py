@@ -11,7 +11,7 @@ from symbolic_nk.algebra.float_formulas import float_ends, interpolates, on_span
 from symbolic_nk.algebra.spans import Span, Spans, mirrored
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram import costs
-from symbolic_nk.gram.rows import SMALL_GAP, Pairs, polar, read_points
+from symbolic_nk.gram.rows import SMALL_GAP, Pairs, as_array, polar, read_points
 from symbolic_nk.numerics.balls import balls, to_float
 from symbolic_nk.numerics.chebyshev import Chebyshev, ChebyshevTree
 from symbolic_nk.numerics.floats import Floats, chunks
@@ -171,7 +171,7 @@ def sphere_diagonal(source: Source, X: Any) -> Floats:
 
 def _require_unit(lengths: Floats, data: Any, name: str) -> None:
     """Check that the lengths are 1, to the rounding of a sum of squares in the data's own type and in any order."""
-    rows = np.asarray(data)
+    rows = as_array(data)
     epsilon = np.finfo(rows.dtype if rows.dtype in ("f2", "f4") else float).eps
     rounding = np.clip(float(epsilon) * (4 + rows.shape[1] / 4), 1e-14, MOST_ROUNDING)
     if len(wrong := np.flatnonzero(np.abs(lengths - 1) > rounding)):

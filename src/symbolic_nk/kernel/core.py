@@ -117,6 +117,14 @@ class KernelCore(ABC):
         """Return the class that builds a kernel from any formula, if this kernel is no more than its formula."""
         return None
 
+    def _options(self) -> dict[str, Any]:
+        """Return the settings that a search for hyperparameters may change, by name."""
+        return {}
+
+    def _with_options(self, options: dict[str, Any]) -> Any:
+        """Return the kernel with a value for each of its `_options`."""
+        return self
+
     def _require_values(self) -> None:
         if names := sorted(symbol.name for symbol in self._symbols()):
             raise InvalidInput(f"The parameter {names[0]} needs a value first, as in .subs({names[0]}=1).")

@@ -15,7 +15,7 @@ from symbolic_nk.algebra.series.series import Series, as_exponent
 from symbolic_nk.algebra.solving import admits
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.document.document import Derivation
-from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.errors import Error, InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.kernel import draws, values
 from symbolic_nk.kernel.combined.combination import CombinationCore, coefficient
 from symbolic_nk.kernel.combined.laplacian import LaplacianCore
@@ -183,6 +183,23 @@ class Kernel(KernelCore):
     def diagonal(self, X: Any) -> Any:
         """Return k(x, x) for each row x of `X`."""
         return self._diagonal(X)
+
+    @shielded
+    def as_sklearn(self, **params: Any) -> Any:
+        """Return a scikit-learn kernel, whose hyperparameters are the σ's and the free parameters.
+
+        `params` are those of its ``set_params``: a start for each free parameter, bounds such as
+        ``sigma_b_bounds="fixed"``, or other settings. Its ``.kernel`` is the kernel at the present values.
+
+        >>> from symbolic_nk import NTK
+        >>> [own.name for own in NTK("relu", sigma_b=0).as_sklearn().hyperparameters if not own.fixed]
+        ['sigma_w']
+        """
+        try:
+            from symbolic_nk.kernel.scikit import SklearnKernel
+        except ImportError as error:
+            raise Error(f"as_sklearn needs scikit-learn; run `pip install scikit-learn`. ({error})") from None
+        return SklearnKernel(self, **params)
 
     @shielded
     def expansion(self, at: int, order: Any) -> Series:

@@ -166,9 +166,7 @@ class LayeredKernel(Kernel):
                 return list(map(changed, value))
             return substituted(value, values) if isinstance(value, sympy.Expr) else value
 
-        activations, settings = self._settings()
-        phi = changed(activations if len(activations) > 1 else activations[0])
-        return type(self)(phi, **{name: changed(value) for name, value in settings.items()})  # type: ignore[call-arg]
+        return self._with_options({name: changed(value) for name, value in self._options().items()})
 
     def _basis(self) -> Basis:
         phi, *others = distinct_activations(self.layers)
@@ -182,6 +180,13 @@ class LayeredKernel(Kernel):
     @abstractmethod
     def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
         """Return the activations and the other settings, as they are shown."""
+
+    def _options(self) -> dict[str, Any]:
+        activations, settings = self._settings()
+        return {"phi": list(activations) if len(activations) > 1 else activations[0], **settings}
+
+    def _with_options(self, options: dict[str, Any]) -> "LayeredKernel":
+        return type(self)(**options)
 
     def __repr__(self) -> str:
         activations, settings = self._settings()
@@ -260,6 +265,9 @@ class NetworkKernel(LayeredKernel):
         activations, settings = self.architecture.activations, self.architecture.settings()
         shown = {name: value for name, value in settings.items() if value or name.startswith("sigma")}
         return activations if len(set(activations)) > 1 else activations[:1], shown
+
+    def _options(self) -> dict[str, Any]:
+        return {"trainable": True, **self.architecture.settings(), **super()._options()}
 
 
 class NNGP(NetworkKernel):

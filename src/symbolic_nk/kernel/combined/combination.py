@@ -120,6 +120,16 @@ class CombinationCore(KernelCore):
         }
         return self._built(substituted(self.polynomial.formula, values), kernels)
 
+    def _options(self) -> dict[str, Any]:
+        return {f"k{n}__{name}": own for n, part in enumerate(self.parts, 1) for name, own in part._options().items()}
+
+    def _with_options(self, options: dict[str, Any]) -> Any:
+        kernels = {
+            symbol: part._with_options({name: options[f"k{n}__{name}"] for name in part._options()})
+            for n, (symbol, part) in enumerate(self.polynomial.symbols.items(), 1)
+        }
+        return self._built(self.polynomial.formula, kernels)
+
     def _source(self) -> CombinedSource:
         self._require_values()
         return CombinedSource(self.polynomial.mapped(lambda part: part._source()))

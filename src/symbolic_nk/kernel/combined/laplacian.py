@@ -81,6 +81,12 @@ class LaplacianCore(KernelCore):
     def _substituted(self, values: Values) -> Any:
         return self._of(self.kernel._substituted(values), self.d)
 
+    def _options(self) -> dict[str, Any]:
+        return self.kernel._options()
+
+    def _with_options(self, options: dict[str, Any]) -> Any:
+        return self._of(self.kernel._with_options(options), self.d)
+
     def _source(self) -> Source:
         self._require_values()
         if not self.kernel._is_definite(S(self.d)):  # Such a formula need not be analytic in the unit disc.

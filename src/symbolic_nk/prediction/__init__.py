@@ -1,0 +1,1 @@
+"""What a kernel predicts from data: the trained wide network, or the Bayesian posterior."""
