@@ -113,7 +113,7 @@ def test_rows_of_very_different_lengths_are_all_met():
 
 
 def test_a_nearly_singular_matrix_keeps_its_digits():
-    """The kernel is exp(−(x² + y²)/2) sinh(xy), and the matrix has the condition number 8e13. Its `pinv` is off by 3e-4."""
+    """The kernel is exp(−(x² + y²)/2) sinh(xy), with the condition number 8e13. `pinv` is off by 3e-4."""
     points, new = np.linspace(0.2, 2, 8), np.array([0.3, 1.05, 1.9])
     with mpmath.workdps(60):
 

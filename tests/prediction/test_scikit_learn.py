@@ -44,7 +44,8 @@ def test_gradients_off_the_sphere():
         sigma_i_bounds=(0.1, 9)
     )
     assert_allclose(kernel.theta, np.log(values))
-    assert_allclose(kernel(NEW, eval_gradient=True)[1], np.dstack(np.broadcast_arrays(*expected)), atol=2e-8, rtol=0)
+    expected = np.dstack(np.broadcast_arrays(*expected))
+    assert_allclose(kernel(NEW, eval_gradient=True)[1], expected, atol=1e-7 * np.abs(expected).max(), rtol=0)
 
 
 @pytest.mark.parametrize(
@@ -64,10 +65,10 @@ def test_gradients_in_free_parameters(kernel):
     assert_allclose(gradient, expected, atol=1e-7 * np.abs(expected).max(), rtol=0)
 
 
-def test_a_deep_gradient_without_closed_form():
+def test_gradients_of_homogeneous_networks():
     """Without biases, a ReLU-like network of depth L is proportional to σ_w^(2L). A power p multiplies each step."""
     matrix, gradient = nk.NTK("relu", 30, "he", 0).as_sklearn()(NEW, eval_gradient=True)
-    assert_allclose(gradient[..., 0], 60 * matrix, rtol=1e-6)
+    assert_allclose(gradient[..., 0], 60 * matrix, rtol=1e-7)
     matrix, gradient = nk.NNGP("relu(x)^1.5", 3, sigma_b=0).as_sklearn()(NEW, eval_gradient=True)
     assert_allclose(gradient[..., 0], 2 * (1 + 1.5 + 1.5**2) * matrix, rtol=1e-7)
 
@@ -166,6 +167,11 @@ def test_a_grid_search_over_activations_depths_and_scales(estimator, targets):
 def test_bad_input(params, message):
     with pytest.raises(nk.InvalidInput, match=message):
         GELU.as_sklearn(**params)
+
+
+def test_an_optimizer_that_overflows_is_told_what_to_do():
+    with pytest.raises(nk.InvalidInput, match="narrow its bounds"):
+        nk.NNGP("exp(x)").as_sklearn(sigma_w=100)(X, eval_gradient=True)
 
 
 def test_a_free_parameter_needs_a_start():

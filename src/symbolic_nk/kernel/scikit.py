@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 from sklearn.gaussian_process.kernels import Hyperparameter, Kernel
 
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import Error, InvalidInput
 from symbolic_nk.kernel.core import KernelCore
 from symbolic_nk.kernel.values import as_float
 from symbolic_nk.numerics.floats import Floats
@@ -18,7 +18,9 @@ from symbolic_nk.reading.numbers import exact
 _SCALES = "sigma_w", "sigma_b", "sigma_i", "skip", "variance"
 # The optimizer's first step goes to a corner of the bounds, and a large variance is slow or overflows.
 _BOUND_FACTORS = 0.01, 10.0
-_STEP = 2.0**-16  # of a central difference in a logarithm. Its rounding and its truncation are both near 1e-9.
+# The step of a central difference in a logarithm is this over the depth L, since a kernel grows like σ_w^(2L). Its
+# error of 3e-8 is smooth. A shorter step would leave more rounding noise, which a nearly singular K⁻¹ magnifies.
+_STEP = 2e-4
 
 
 class SklearnKernel(Kernel):
@@ -123,15 +125,22 @@ class SklearnKernel(Kernel):
         """Return the Gram matrix, and if asked its derivatives in `theta` along a last axis. Two rows give a number."""
         if Y is not None and np.ndim(X) == np.ndim(Y) == 1 and not eval_gradient:
             return self.kernel.gram([X], [Y]).item()
-        matrix = self.kernel.gram(X, Y)
         if not eval_gradient:
-            return matrix
-        theta = self.theta
-        gradient = np.empty((*matrix.shape, len(theta)))
-        for index, step in enumerate(_STEP * np.eye(len(theta))):
-            above, below = (self.clone_with_theta(theta + own)(X, Y) for own in (step, -step))
-            gradient[..., index] = (above - below) / (2 * _STEP)
-        return matrix, gradient
+            return self.kernel.gram(X, Y)
+        try:
+            return self.kernel.gram(X, Y), self._gradient(X, Y)
+        except Error as error:
+            error.add_note(f"The kernel was {self!r}. If an optimizer went there, narrow its bounds.")
+            raise
+
+    def _gradient(self, X: Any, Y: Any) -> Floats:
+        theta, options = self.theta, self.kernel._options()
+        step = _STEP / max((own for name, own in options.items() if name.endswith("depth")), default=2)
+        gradient = np.empty((len(X), len(X if Y is None else Y), len(theta)))
+        for index, shift in enumerate(step * np.eye(len(theta))):
+            above, below = (self.clone_with_theta(theta + own)(X, Y) for own in (shift, -shift))
+            gradient[..., index] = (above - below) / (2 * step)
+        return gradient
 
     def diag(self, X: Any) -> Floats:
         return self.kernel.diagonal(X)
