@@ -39,10 +39,10 @@ def statement_of(relation: Any, ranges: Mapping[str, Any]) -> Statement:
     where = " and ".join(f"{symbol} in {_written(values)}" for symbol, values in sets.items())
     says = as_text(relation) + f", for all {where}" * bool(where)
     relation = _exactly(relation)
-    if proof := next((p for p in map(Proof, _attempts(relation, sets)) if _goes_through(p)), None):
-        return Statement("claim", "A claim of your own", [Part("", says, proof)])
+    proof = next(filter(_goes_through, map(Proof, _attempts(relation, sets))), None)
     search = Search(claimed=relation, ranges=sets)
-    return Statement("claim", "A claim of your own", [Part("", says, search, conjecture=not search.is_exhaustive)])
+    part = Part("", says, proof or search, conjecture=not (proof or search.is_exhaustive))
+    return Statement("claim", "A claim of your own", [part])
 
 
 def _exactly(value: Any) -> Any:
@@ -93,16 +93,12 @@ def _attempts(relation: Any, sets: Mapping[Symbol, sympy.Set]) -> Iterator[Step]
     renamed, given = {}, []
     for symbol, values in sets.items():
         signs = {"positive": True} if values.inf > 0 else {"nonnegative": True} if values.inf >= 0 else {}
-        new = renamed[symbol] = Symbol(
-            symbol.name, real=True, **signs, **{"integer": True} if isinstance(values, Range) else {}
-        )
-        if isinstance(values, Range):
+        whole = {"integer": True} if isinstance(values, Range) else {}
+        new = renamed[symbol] = Symbol(symbol.name, real=True, **signs, **whole)
+        if whole:
             given += [new >= values.inf, new <= values.sup]
-            given += (
-                [Whole((new - values[0 if values.start.is_finite else -1]) / values.step)]
-                if abs(values.step) > 1
-                else []
-            )
+            if abs(values.step) > 1:
+                given.append(Whole((new - values[0 if values.start.is_finite else -1]) / values.step))
         else:
             given.append(values.as_relational(new))
     claim = relation.xreplace(renamed)

@@ -135,9 +135,8 @@ def verify(
     activation = nk.Activation(phi)
     activation.require_numeric()
     network = {"sigma_w": sigma_w, "sigma_b": sigma_b, "sigma_i": sigma_i, "skip": skip}
-    nk.NNGP(activation, depth, **network, normalize=normalize)(
-        1, digits=FEWEST_DIGITS
-    )  # It refuses a network that has no numbers.
+    # This refuses a network that has no numbers.
+    nk.NNGP(activation, depth, **network, normalize=normalize)(1, digits=FEWEST_DIGITS)
     settings: dict[str, Any] = {
         "phi": phi if isinstance(phi, str) else activation,
         "as_written": activation.expr if isinstance(phi, nk.Activation) else expression_of(phi, {}),

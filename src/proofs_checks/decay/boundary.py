@@ -8,11 +8,19 @@ from mpmath import mp, mpf
 
 from proofs_checks.definitions.duals import dual
 from proofs_checks.integrals.branches import literal
-from proofs_checks.integrals.extrapolation import fit_powers
-from proofs_checks.integrals.quadrature import Function, NotConverged, real
+from proofs_checks.integrals.quadrature import Function, NotConverged, real, working
 
 FITTED_DIGITS = 8
 _FURTHER_TERMS = 6
+
+
+def _fit(steps: list[mpf], values: list[mpf], powers: list[Any], place: int, digits: int) -> tuple[mpf, mpf]:
+    """Fit values = Σ c_i·step^powers[i]. Return one c_i, and how far it moves without the first and largest step."""
+    with working(2 * digits):
+        exponents = [real(power) for power in powers]
+        rows = [[(step / steps[0]) ** exponent for exponent in exponents] for step in steps]
+        full, short = mp.lu_solve(rows, values)[place], mp.lu_solve([row[:-1] for row in rows[1:]], values[1:])[place]
+        return full / steps[0] ** exponents[place], abs(full - short) / steps[0] ** exponents[place]
 
 
 def fitted_coefficient(
@@ -30,7 +38,7 @@ def fitted_coefficient(
         with mp.workdps(digits + 10):
             steps = [(mpf(10) ** -decades / (k + 1)) ** real(1 / unit) for k in range(len(powers))]
             values = list(map(near_end(digits), steps))
-            value, error = fit_powers(steps, values, powers, digits)[powers.index(exponent)]
+            value, error = _fit(steps, values, powers, powers.index(exponent), digits)
             error += max(map(abs, values)) * mpf(10) ** (3 - digits) / steps[-1] ** real(exponent)
         if error <= max(abs(value), abs(scale)) / 10**FITTED_DIGITS:
             return value

@@ -14,7 +14,7 @@ from proofs_checks.decay.boundary import parity_coefficient
 from proofs_checks.decay.laws import FASTER_THAN_POWERS, PARITIES, Law
 from proofs_checks.definitions.polynomials import polynomial_eigenvalue
 from proofs_checks.evidence.asymptotic import Growth
-from proofs_checks.evidence.base import Evidence, Outcome, counted
+from proofs_checks.evidence.base import Evidence, Outcome, strength_of
 from proofs_checks.integrals.quadrature import real
 
 COUNT = 48
@@ -98,9 +98,8 @@ class Spectrum(Evidence):
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         measures = {measure for o in outcomes if o.holds for measure in o.quality} - {None}
-        if not measures and all(o.holds for o in outcomes):
-            return f"exact on {counted(len(outcomes), 'instance')}"
-        return ", ".join(["numerical", *sorted(measures), counted(len(outcomes), "case")])
+        is_exact = not measures and all(o.holds for o in outcomes)
+        return strength_of(outcomes) if is_exact else strength_of(outcomes, "", *sorted(measures))
 
 
 def _infinitely_many(subject: Subject, d: int, parity: int, law: Law) -> Outcome:

@@ -6,8 +6,8 @@ from typing import Any
 import sympy
 from sympy import S
 
-from proofs_checks.cases import Case, Hypothesis
-from proofs_checks.integrals.branches import Branches, branches, literal, repu
+from proofs_checks.cases import Case, Hypothesis, grid
+from proofs_checks.integrals.branches import branches, literal, repu
 from symbolic_nk.symbols import x
 
 BIASED: Case = {"sigma_w": 1, "sigma_b": 1, "sigma_i": 1}
@@ -26,14 +26,9 @@ def named(activation: Any, depth: int = 2, sigmas: Case = BIASED, **more: Any) -
     return {"activation": literal(activation), "depth": depth, **sigmas, **more}
 
 
-def crossed(cases: Iterable[Case], **axis: Iterable[Any]) -> list[dict[str, Any]]:
-    """Return each case with each value of one more entry."""
-    ((name, values),) = axis.items()
-    return [{**case, name: value} for case in cases for value in values]
-
-
-def has_parity(phi: Branches) -> bool:
-    return bool(phi.even.is_zero or phi.odd.is_zero)
+def crossed(cases: Iterable[Case], **axes: Iterable[Any]) -> list[dict[str, Any]]:
+    """Return each case with each combination of the values of more entries."""
+    return [{**case, **more} for case in cases for more in grid(**axes)]
 
 
 # The networks on which the paper's statements are tried. They share what is computed for each.

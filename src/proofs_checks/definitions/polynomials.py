@@ -11,24 +11,19 @@ from proofs_checks.integrals.branches import Branches
 from symbolic_nk.symbols import t, x
 
 
-def gaussian_moment(j: int, k: int, xx: Any, yy: Any, xy: Any) -> Any:
+def _gaussian_moment(j: int, k: int, xx: Any, yy: Any, xy: Any) -> Any:
     """Return E[u^j·v^k] by Isserlis' theorem: a sum over the number n of pairs that join u with v."""
-    if (j + k) % 2:
-        return 0 * xy
-    return sum(
-        xy**n * (xx ** ((j - n) // 2) * yy ** ((k - n) // 2) * _pairings(j, k, n))
-        for n in range(j % 2, min(j, k) + 1, 2)
-    )
-
-
-def _pairings(j: int, k: int, n: int) -> Expr:
-    return binomial(j, n) * binomial(k, n) * factorial(n) * factorial2(j - n - 1) * factorial2(k - n - 1)
+    total = 0 * xy
+    for n in range(j % 2, min(j, k) + 1, 2) if (j + k) % 2 == 0 else ():
+        pairings = binomial(j, n) * binomial(k, n) * factorial(n) * factorial2(j - n - 1) * factorial2(k - n - 1)
+        total += xy**n * (xx ** ((j - n) // 2) * yy ** ((k - n) // 2) * pairings)
+    return total
 
 
 def polynomial_mean(phi: Expr, xx: Any, yy: Any, xy: Any) -> Any:
     """Return E[φ(u)·φ(v)] for a polynomial in `x`. The covariance `xy` may be an expression or a `Poly`."""
     terms = Poly(phi, x).terms()
-    return sum(gaussian_moment(j, k, xx, yy, xy) * (a * b) for (j,), a in terms for (k,), b in terms)
+    return sum(_gaussian_moment(j, k, xx, yy, xy) * (a * b) for (j,), a in terms for (k,), b in terms)
 
 
 def exact_hermite_coefficient(phi: Branches, n: int) -> Expr:
@@ -39,13 +34,13 @@ def exact_hermite_coefficient(phi: Branches, n: int) -> Expr:
     """
     hermite = sympy.hermite_prob_poly(n, x, polys=True)
     left, right = (Poly(phi.formula(side), x) * hermite for side in "-+")
-    moments = [c * _half_line_moment(k) for (k,), c in right.terms()]
-    moments += [(-1) ** k * c * _half_line_moment(k) for (k,), c in left.terms()]
+    moments = [c * half_line_moment(k) for (k,), c in right.terms()]
+    moments += [(-1) ** k * c * half_line_moment(k) for (k,), c in left.terms()]
     return sympy.Add(*moments) / sympy.sqrt(factorial(n))
 
 
 @lru_cache(maxsize=1024)
-def _half_line_moment(k: int) -> Expr:
+def half_line_moment(k: int) -> Expr:
     """Return E[Z^k; Z > 0]."""
     return sympy.sqrt(2) ** k * sympy.gamma(Rational(k + 1, 2)) / (2 * sympy.sqrt(sympy.pi))
 

@@ -8,7 +8,7 @@ from typing import Any
 import mpmath
 
 from proofs_checks.cases import Case, Mistyped, show, value_of
-from proofs_checks.evidence.base import Evidence, Outcome, counted, number
+from proofs_checks.evidence.base import Evidence, Outcome, number, strength_of
 from symbolic_nk.errors import InvalidInput
 
 Numbers = Sequence[mpmath.mpf]
@@ -98,8 +98,7 @@ class Limit(_Asymptotic):
         return Outcome(_settle(abs(limit - claimed), drift, tolerance * (abs(claimed) or 1)), figures, tolerance)
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
-        tolerance = float(max(outcome.quality for outcome in outcomes))
-        return f"numerical, limit within {tolerance:g}, {counted(len(outcomes), 'case')}"
+        return strength_of(outcomes, f"limit within {float(max(outcome.quality for outcome in outcomes)):g}")
 
 
 _MISS: dict[str, Callable[[Any, Any], Any]] = {
@@ -158,7 +157,7 @@ class Growth(_Asymptotic):
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         tolerances = [outcome.quality for outcome in outcomes if outcome.quality]
         measure = f"exponent within {float(max(tolerances)):g}" if tolerances else "ever steeper slopes"
-        return f"numerical, {measure}, {counted(len(outcomes), 'case')}"
+        return strength_of(outcomes, measure)
 
 
 def _keep_steepening(slopes: Numbers, sign: mpmath.mpf) -> bool | None:

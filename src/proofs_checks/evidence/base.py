@@ -70,6 +70,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def strength_of(outcomes: Sequence[Outcome], *measures: str) -> str:
+    """Word a strength. Without a measure of its rounding, such as "30 digits", the evidence is exact."""
+    if not measures:
+        return f"exact on {counted(len(outcomes), 'instance')}"
+    return ", ".join(["numerical", *filter(None, measures), counted(len(outcomes), "case")])
+
+
 def number(value: Any) -> mpmath.mpf:
     """Convert a real number of any type to mpmath's, at the working precision."""
     if isinstance(value, sympy.Basic):

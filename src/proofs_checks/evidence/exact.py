@@ -8,7 +8,7 @@ import mpmath
 import sympy
 
 from proofs_checks.cases import Case, describe, show, value_of
-from proofs_checks.evidence.base import Evidence, Outcome, counted, label
+from proofs_checks.evidence.base import Evidence, Outcome, label, strength_of
 from symbolic_nk.algebra.constants.rational import expanded_terms
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.progress import require_time
@@ -47,11 +47,10 @@ class Exact(Evidence):
         return compare(value_of(self.computed, case), value_of(self.claimed, case), self.labels)
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
-        instances = counted(len(outcomes), "instance")
         if not all(outcome.quality for outcome in outcomes):
-            return f"exact on {instances}"
+            return strength_of(outcomes)
         names = ", ".join(sorted(set().union(*(outcome.quality for outcome in outcomes))))
-        return f"exact identity for all {names}" + (f", on {instances}" if len(outcomes) > 1 else "")
+        return f"exact identity for all {names}" + (f", on {len(outcomes)} instances" if len(outcomes) > 1 else "")
 
 
 def compare(computed: Any, claimed: Any, labels: Sequence[str] = ()) -> Outcome:
@@ -152,7 +151,7 @@ class Holds(Evidence):
         return Outcome(holds, verdict if computed is None else f"{found}, so {verdict}")
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
-        return f"exact on {counted(len(outcomes), 'instance')}"
+        return strength_of(outcomes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,6 +182,4 @@ class Membership(Evidence):
         return Outcome(holds, figures, getattr(space, "measured", None))
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
-        if measured := next((outcome.quality for outcome in outcomes if outcome.quality), None):
-            return f"numerical, {measured}, {counted(len(outcomes), 'case')}"
-        return f"exact on {counted(len(outcomes), 'instance')}"
+        return strength_of(outcomes, *{outcome.quality for outcome in outcomes if outcome.quality})

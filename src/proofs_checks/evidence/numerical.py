@@ -1,6 +1,4 @@
-"""Evidence from functools import partial
-from itertools import zip_longest
-from numbers: an identity to so many digits, and an inequality."""
+"""Evidence from numbers: an identity to so many digits, and an inequality."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,7 +12,7 @@ import mpmath
 import sympy
 
 from proofs_checks.cases import Case, show, value_of
-from proofs_checks.evidence.base import Evidence, Outcome, counted, number, paired
+from proofs_checks.evidence.base import Evidence, Outcome, number, paired, strength_of
 from proofs_checks.evidence.exact import compare
 from symbolic_nk.errors import PrecisionError
 
@@ -112,8 +110,7 @@ class Numerical(Evidence):
         return Outcome(True, figures, digits), error
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
-        digits = min(outcome.quality for outcome in outcomes)
-        return f"numerical, {digits} digits, {counted(len(outcomes), 'case')}"
+        return strength_of(outcomes, f"{min(outcome.quality for outcome in outcomes)} digits")
 
 
 def sign_of_gap(smaller: Any, larger: Any, scale: mpmath.mpf, digits: int) -> int | None:
@@ -182,6 +179,4 @@ class Inequality(Evidence):
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
         digits = [outcome.quality for outcome in outcomes if outcome.quality]
-        if not digits:
-            return f"exact on {counted(len(outcomes), 'instance')}"
-        return f"numerical, {min(digits)} digits, {counted(len(outcomes), 'case')}"
+        return strength_of(outcomes, f"{min(digits)} digits") if digits else strength_of(outcomes)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sympy
 
 from proofs_checks.cases import Case, show, value_of
-from proofs_checks.evidence.base import Evidence, Outcome, counted
+from proofs_checks.evidence.base import Evidence, Outcome, strength_of
 from proofs_checks.proving.evaluation import evaluate
 from proofs_checks.proving.formulas import Constant, free_symbols, in_range, unfolded
 from proofs_checks.proving.printing import Line, as_text, written
@@ -62,9 +62,7 @@ class Sampled(Evidence):
         return Outcome(False, _what_fails(claim, values))
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
-        if self.is_exact:
-            return f"exact on {counted(len(outcomes), 'instance')}"
-        return f"numerical, {counted(len(outcomes), 'case')}"
+        return strength_of(outcomes) if self.is_exact else strength_of(outcomes, "")
 
 
 @dataclass(frozen=True)
@@ -104,11 +102,8 @@ class Proof(Sampled):
         assumed = [fact.says for fact in facts if isinstance(fact, Assumed)]
         trusts = [*assumed, *(fact.says.partition(":")[0] for fact in facts if isinstance(fact, Textbook))]
         trusts += ["induction" for fact in facts if isinstance(fact, Step) and fact.induction is not None]
-        trusts += [
-            fact.known_as
-            for fact in chain(last, False)
-            if isinstance(fact, Step) and fact.known_as not in ("", last.known_as)
-        ]
+        names = (fact.known_as for fact in chain(last, whole=False) if isinstance(fact, Step))
+        trusts += [name for name in names if name not in ("", last.known_as)]
         return Attempt(None, PROVED_FROM if assumed else PROVED, tuple(dict.fromkeys(trusts)), written(last))
 
 

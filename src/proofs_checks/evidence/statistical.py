@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from proofs_checks.cases import Case, value_of
-from proofs_checks.evidence.base import Evidence, Outcome, counted, entries
+from proofs_checks.evidence.base import Evidence, Outcome, entries, strength_of
 
 STANDARD_ERRORS = 4.5
 
@@ -71,5 +71,4 @@ class Statistical(Evidence):
         return math.log(squares[1].mean() / squares[0].mean()) / span, math.sqrt(variance) / span
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:
-        cases = counted(len(outcomes), "case")
-        return f"numerical, simulated, within {STANDARD_ERRORS} standard errors of {self.draws} draws, {cases}"
+        return strength_of(outcomes, f"simulated, within {STANDARD_ERRORS} standard errors of {self.draws} draws")

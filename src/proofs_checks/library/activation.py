@@ -10,13 +10,14 @@ import sympy
 from mpmath import mpf
 
 import symbolic_nk as nk
-from proofs_checks import FINITE_SMOOTHNESS, Exact, Membership, Numerical, Part, Statement, Variant, grid
+from proofs_checks import FINITE_SMOOTHNESS, Exact, Membership, Numerical, Part, Variant, grid
 from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
 from proofs_checks.definitions.boundedness import Assumption4
 from proofs_checks.definitions.duals import dual
 from proofs_checks.integrals.branches import Branches, branches, compiled, literal
 from proofs_checks.integrals.gaussian import hermite_coefficients, second_moment
 from proofs_checks.integrals.quadrature import real
+from proofs_checks.item import Item
 from proofs_checks.library.spot_checks import boundary_constants
 from symbolic_nk import x
 from symbolic_nk.activation.sources import expression_of
@@ -49,97 +50,74 @@ def _jumps(phi: Any) -> list[mpf]:
     return [_one_sided(phi, k, "+", point) - _one_sided(phi, k, "-", point) for point, k in _places(phi)]
 
 
-jumps = Statement(
-    "library-jumps",
-    "Jumps and smoothness",
-    parts=[
-        Part(
-            "pieces",
-            "phi.pieces give the function that was written down.",
-            Numerical(
-                cases=[{"phi": text, "as_written": text} for text in [*KINKED, "max(x, x**3)", "min(exp(x), 2)"]],
-                computed=lambda phi, as_written: [expression_of(as_written, {}).subs(x, v) for v in _probes(phi)],
-                claimed=lambda phi, digits: [literal(phi)(point, digits) for point in _probes(phi)],
-                scale=1,
-                how="The formula as written is evaluated across the line, and just beside each break.",
-            ),
-            variants=[
-                Variant("mirrored", claimed=lambda phi, digits: [literal(phi)(-v, digits) for v in _probes(phi)])
-            ],
-        ),
-        Part(
-            "jumps",
-            "phi.jump(k, at) is the jump of the k-th derivative, at each kink and at 0.",
-            Numerical(
-                cases=grid(phi=[*KINKED, "tanh", "sin(x)/x"]),
-                computed=_jumps,
-                claimed=lambda phi: [phi.jump(k, at=point) for point, k in _places(phi)],
-                scale=1,
-                how="One-sided finite differences of the formulas on both sides, in mpmath.",
-            ),
-            variants=[Variant("left minus right", claimed=lambda phi: [-phi.jump(k, at=b) for b, k in _places(phi)])],
-        ),
-        Part(
-            "smoothness",
-            "phi.smoothness is the lowest order that jumps anywhere.",
-            Exact(
-                cases=grid(phi=[*KINKED, "tanh"]),
-                computed=lambda phi: literal(phi).smoothness,
-                claimed=lambda phi: phi.smoothness,
-                how="The formulas on both sides of each break are differentiated.",
-            ),
-            variants=[Variant("only 0 counts", claimed=lambda phi: phi.smoothness_at(0))],
-        ),
-        Part(
-            "Assumption 4",
-            "phi.assumption_4 says whether φ meets it.",
-            Membership(
-                cases=grid(phi=[*KINKED, "softsign", "exp", "sin(exp(x))", "x*tanh(exp(x))", "celu(alpha=-1)"]),
-                computed=lambda phi: literal(phi),
-                claimed=Assumption4(),
-                member=lambda phi: phi.assumption_4.holds,
-                how="The growth of the branches is measured far out, in mpmath.",
-            ),
-            variants=[Variant("all of them do", member=True)],
-        ),
-    ],
-)
+jumps = Item("library-jumps", "Jumps and smoothness")
 
-hermite = Statement(
-    "library-hermite",
-    "Hermite coefficients, and the dual",
-    parts=[
-        Part(
-            "coefficients",
-            f"hermite_coefficients gives a_n = E[φ(Z)·h_n(Z)], here for n < {HERMITE_COUNT}.",
-            Numerical(
-                cases=grid(phi=[*KINKED, "tanh"]),
-                computed=lambda phi, digits: hermite_coefficients(phi, HERMITE_COUNT, 1, digits),
-                claimed=lambda phi, digits: nk.hermite_coefficients(phi, HERMITE_COUNT, digits=digits),
-                scale=lambda phi: mpmath.sqrt(second_moment(phi)),
-                how="The integrals are computed in mpmath. Errors are relative to √E[φ²].",
-            ),
-            variants=[
-                Variant(
-                    "at the variance 2",
-                    claimed=lambda phi, digits: nk.hermite_coefficients(phi, HERMITE_COUNT, 2, digits),
-                )
-            ],
-        ),
-        Part(
-            "the dual",
-            "Dual(phi) gives E[φ(u)·φ(v)].",
-            Numerical(
-                cases=grid(phi=[*KINKED, "gelu"]),
-                computed=lambda phi, digits: [dual(phi, t, digits=digits) for t in CORRELATIONS],
-                claimed=lambda phi, digits: nk.Dual(phi)(CORRELATIONS, digits=digits),
-                scale=lambda phi: second_moment(phi),
-                how="The Gaussian integral in mpmath, at four correlations. Errors are relative to E[φ²].",
-            ),
-            variants=[Variant("at the variance 2", claimed=lambda phi, digits: nk.Dual(phi, 2)(CORRELATIONS, digits))],
-        ),
-    ],
+jumps.claim("pieces", "phi.pieces give the function that was written down.")
+jumps.evidence(
+    Numerical,
+    cases=[{"phi": text, "as_written": text} for text in [*KINKED, "max(x, x**3)", "min(exp(x), 2)"]],
+    computed=lambda phi, as_written: [expression_of(as_written, {}).subs(x, v) for v in _probes(phi)],
+    claimed=lambda phi, digits: [literal(phi)(point, digits) for point in _probes(phi)],
+    scale=1,
+    how="The formula as written is evaluated across the line, and just beside each break.",
 )
+jumps.wrong("mirrored", claimed=lambda phi, digits: [literal(phi)(-v, digits) for v in _probes(phi)])
+
+jumps.claim("jumps", "phi.jump(k, at) is the jump of the k-th derivative, at each kink and at 0.")
+jumps.evidence(
+    Numerical,
+    cases=grid(phi=[*KINKED, "tanh", "sin(x)/x"]),
+    computed=_jumps,
+    claimed=lambda phi: [phi.jump(k, at=point) for point, k in _places(phi)],
+    scale=1,
+    how="One-sided finite differences of the formulas on both sides, in mpmath.",
+)
+jumps.wrong("left minus right", claimed=lambda phi: [-phi.jump(k, at=b) for b, k in _places(phi)])
+
+jumps.claim("smoothness", "phi.smoothness is the lowest order that jumps anywhere.")
+jumps.evidence(
+    Exact,
+    cases=grid(phi=[*KINKED, "tanh"]),
+    computed=lambda phi: literal(phi).smoothness,
+    claimed=lambda phi: phi.smoothness,
+    how="The formulas on both sides of each break are differentiated.",
+)
+jumps.wrong("only 0 counts", claimed=lambda phi: phi.smoothness_at(0))
+
+jumps.claim("Assumption 4", "phi.assumption_4 says whether φ meets it.")
+jumps.evidence(
+    Membership,
+    cases=grid(phi=[*KINKED, "softsign", "exp", "sin(exp(x))", "x*tanh(exp(x))", "celu(alpha=-1)"]),
+    computed=lambda phi: literal(phi),
+    claimed=Assumption4(),
+    member=lambda phi: phi.assumption_4.holds,
+    how="The growth of the branches is measured far out, in mpmath.",
+)
+jumps.wrong("all of them do", member=True)
+
+hermite = Item("library-hermite", "Hermite coefficients, and the dual")
+
+hermite.claim("coefficients", f"hermite_coefficients gives a_n = E[φ(Z)·h_n(Z)], here for n < {HERMITE_COUNT}.")
+hermite.evidence(
+    Numerical,
+    cases=grid(phi=[*KINKED, "tanh"]),
+    computed=lambda phi, digits: hermite_coefficients(phi, HERMITE_COUNT, 1, digits),
+    claimed=lambda phi, digits: nk.hermite_coefficients(phi, HERMITE_COUNT, digits=digits),
+    scale=lambda phi: mpmath.sqrt(second_moment(phi)),
+    how="The integrals are computed in mpmath. Errors are relative to √E[φ²].",
+)
+hermite.wrong("at the variance 2", claimed=lambda phi, digits: nk.hermite_coefficients(phi, HERMITE_COUNT, 2, digits))
+
+hermite.claim("the dual", "Dual(phi) gives E[φ(u)·φ(v)].")
+hermite.evidence(
+    Numerical,
+    cases=grid(phi=[*KINKED, "gelu"]),
+    computed=lambda phi, digits: [dual(phi, t, digits=digits) for t in CORRELATIONS],
+    claimed=lambda phi, digits: nk.Dual(phi)(CORRELATIONS, digits=digits),
+    scale=lambda phi: second_moment(phi),
+    how="The Gaussian integral in mpmath, at four correlations. Errors are relative to E[φ²].",
+)
+hermite.wrong("at the variance 2", claimed=lambda phi, digits: nk.Dual(phi, 2)(CORRELATIONS, digits))
 
 
 def _boundary_term(phi: Any, tau: int, variance: int = 1) -> sympy.Expr:
@@ -172,18 +150,18 @@ def _boundary_part(name: str, function: Callable[[Any], Branches], how: str) -> 
     )
 
 
-boundary = Statement(
-    "library-boundary",
-    "The dual's singular term",
-    hypotheses=[FINITE_SMOOTHNESS],
-    parts=[
-        _boundary_part(
-            "from the kinks",
-            _kinks_alone,
-            "Powers of ε are fitted, in mpmath, to the dual of the piecewise power with φ's leading jumps. "
-            "That shows a term however faint it is beside the rest of φ's dual.",
-        ),
-        _boundary_part("from the dual", literal, "Powers of ε are fitted to the dual's values next to τ, in mpmath."),
-        boundary_constants(),
-    ],
+boundary = Item("library-boundary", "The dual's singular term", hypotheses=[FINITE_SMOOTHNESS])
+
+boundary.add(
+    _boundary_part(
+        "from the kinks",
+        _kinks_alone,
+        "Powers of ε are fitted, in mpmath, to the dual of the piecewise power with φ's leading jumps. "
+        "That shows a term however faint it is beside the rest of φ's dual.",
+    )
 )
+
+boundary.add(
+    _boundary_part("from the dual", literal, "Powers of ε are fitted to the dual's values next to τ, in mpmath.")
+)
+boundary.add(boundary_constants())

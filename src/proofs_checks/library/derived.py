@@ -51,26 +51,24 @@ def derived_law(subject: Subject, d: int, parity: int, terms: int = 1) -> Any:
 
 def derived_decay(subject: Subject, d: Any) -> Laws:
     """Return the laws that the library's `decay` states."""
+
+    def law(part: Any) -> Law:
+        return power(part.exponent) if part.kind == "power" else Law(part.kind, part.last_degree)
+
     decay = kernel_of(subject).decay(d)
-    even, odd = (
-        power(part.exponent) if part.kind == "power" else Law(part.kind, part.last_degree)
-        for part in (decay.even, decay.odd)
-    )
-    return even, odd
+    return law(decay.even), law(decay.odd)
 
 
 def derived_space(subject: Subject, d: Any) -> Laws:
     """Return the laws of the space that the library's `rkhs` states."""
+
+    def law(part: Any) -> Law:
+        if part.order is None:
+            return Law("finite", part.last_degree)
+        return FASTER_THAN_POWERS if part.order == sympy.oo else power(2 * part.order)
+
     space = kernel_of(subject).rkhs(d)
-    even, odd = (
-        Law("finite", part.last_degree)
-        if part.order is None
-        else FASTER_THAN_POWERS
-        if part.order == sympy.oo
-        else power(2 * part.order)
-        for part in (space.even, space.odd)
-    )
-    return even, odd
+    return law(space.even), law(space.odd)
 
 
 def eigenvalues(kernel: Any, d: int, degrees: Sequence[int]) -> list[mpf]:
@@ -114,14 +112,10 @@ class LibrarySpectrum(Spectrum):
 
 
 def _power_law(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
-    degrees = far_degrees(subject, d, parity)
-    step = correction_step(subject, d, parity)
-    fit: dict[str, Any] = {
-        "computed": eigenvalues(kernel_of(subject), d, degrees),
-        "at": centred(degrees, d),
-        "step": step,
-    }
-    outcome = Growth(claimed=-law.value, tolerance=TOLERANCE, **fit).examine({})
+    degrees, step = far_degrees(subject, d, parity), correction_step(subject, d, parity)
+    values = eigenvalues(kernel_of(subject), d, degrees)
+    fit = Growth(computed=values, at=centred(degrees, d), step=step, claimed=-law.value, tolerance=TOLERANCE)
+    outcome = fit.examine({})
     if outcome.holds is False and step and abs(_over_law(subject, d, degrees)[-1] - 1) > 0.5:
         return Outcome(None, f"the power law begins past these degrees: {outcome.figures}")
     return outcome._replace(quality=f"exponent within {TOLERANCE}")

@@ -25,6 +25,11 @@ GAPS = {
 }
 
 
+def name_of(result: Result) -> str:
+    kind, _, number = result.id.partition("-")
+    return f"{kind.capitalize()} {number}"
+
+
 class Entry(NamedTuple):
     """One erratum. Parts of an item that fail for the same reason share it."""
 
@@ -35,10 +40,12 @@ class Entry(NamedTuple):
     @property
     def item(self) -> str:
         """The paper's own name for it, such as Lemma D.9."""
-        if self.result.id == "extension-scaling":
-            return "Section 6"
-        kind, _, number = self.result.id.partition("-")
-        return f"{kind.capitalize()} {number}"
+        return "Section 6" if self.result.id == "extension-scaling" else name_of(self.result)
+
+    @property
+    def title(self) -> str:
+        """The item's name, with that of the part."""
+        return f"{self.item}, {self.part.name}" if self.part.name else self.item
 
     @property
     def rows(self) -> list[tuple[str, str]]:
@@ -132,8 +139,3 @@ def note(results: Results) -> str:
     lines.append(r"\section*{Gaps}These two were found by reading, and are not checked by machine.")
     lines += [rf"\erratum{{{name}}}{to_latex(text)}" for name, text in GAPS.items()]
     return "\n\n".join([*lines, "\\end{document}\n"])
-
-
-def title(entry: Entry) -> str:
-    """Return the item's name, with that of the part."""
-    return f"{entry.item}, {entry.part.name}" if entry.part.name else entry.item

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from proofs_checks.catalogue import GROUPS, group_of
 from proofs_checks.output.diagram import diagram
-from proofs_checks.output.errata import GAPS, HEADINGS, PAPER, SOURCE, Entry, entries, opening, title
+from proofs_checks.output.errata import GAPS, HEADINGS, PAPER, SOURCE, Entry, entries, opening
 from proofs_checks.results import Result, Results, strengths
 
 _ABOUT = f"""\
@@ -62,7 +62,7 @@ def _errata(kind: str, members: list[Entry]) -> str:
     heading, meaning = HEADINGS[kind]
     lines = [f"## {heading}", "", meaning]
     for entry in members:
-        lines += ["", f"**{_plain(title(entry))}**", "", *(f"- {label}: {_plain(text)}" for label, text in entry.rows)]
+        lines += ["", f"**{_plain(entry.title)}**", "", *(f"- {label}: {_plain(text)}" for label, text in entry.rows)]
     return "\n".join(lines) + "\n"
 
 

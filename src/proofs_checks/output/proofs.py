@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from proofs_checks.output.errata import PREAMBLE
+from proofs_checks.output.errata import PREAMBLE, name_of
 from proofs_checks.output.typesetting import to_latex
 from proofs_checks.proving.printing import DEFINITION, NOT_PROVED, STEP, Line
 from proofs_checks.results import Result, Results
@@ -76,7 +76,7 @@ def document(results: Results) -> str:
     """Return the items' claims and whole proofs as a LaTeX document."""
     lines = [PREAMBLE, r"\raggedright"]
     for result in results:
-        lines.append(rf"\section*{{{to_latex(_title(result))}}}")
+        lines.append(rf"\section*{{{to_latex(f'{name_of(result)}: {result.title}')}}}")
         about = {"verdict": result.verdict, "strength": result.strength, "trusts": "; ".join(result.trusts)}
         rows = [*about.items(), *(("note", note) for note in (*result.hypotheses, *result.notes))]
         lines += [rf"\row{{{name}}}{{{to_latex(text)}}}" for name, text in rows if text]
@@ -88,8 +88,3 @@ def document(results: Results) -> str:
                 lines.append(rf"\row{{\hfill {label}\quad}}{{{to_latex(words)}}}")
                 lines += [rf"\row{{}}{{{to_latex(formula)}}}"] * bool(formula)
     return "\n".join([*lines, r"\end{document}", ""])
-
-
-def _title(result: Result) -> str:
-    kind, _, number = result.id.partition("-")
-    return f"{kind.capitalize()} {number}: {result.title}"

@@ -52,11 +52,8 @@ class _Printer(StrPrinter):
         return f"({text})" if (bracketed and not is_name) or isinstance(expr, Map) else text
 
     def _index(self, expr: Any) -> str:
-        return (
-            self._print(expr)
-            if expr.is_Atom and not (expr.is_Rational and (expr.q > 1 or expr < 0))
-            else f"({self._print(expr)})"
-        )
+        is_plain = expr.is_Atom and not (expr.is_Rational and (expr.q > 1 or expr < 0))
+        return self._print(expr) if is_plain else f"({self._print(expr)})"
 
     def _clause(self, expr: Any) -> str:
         is_compound = isinstance(expr, sympy.And | sympy.Or | sympy.Implies | ForAll) or expr.func is Iff

@@ -170,13 +170,19 @@ class Step(Fact):
 
 
 class Let:
-    """The conditions of a step, put first as in print: ``Let(a > 1).then(says, claim, by)``. See `Step`."""
+    """The conditions of a fact, put first as in print: ``Let(a > 1).then(says, claim, by)``. See `Step`."""
 
     def __init__(self, *given: Any, **options: Any) -> None:
         self._options = {"given": list(given), **options}
 
     def then(self, says: str, claim: Any, by: Sequence[Any] = (), **options: Any) -> Step:
         return Step(says, claim, by, **self._options, **options)
+
+    def by_definition(self, says: str, claim: Any) -> Defined:
+        return Defined(says, claim, **self._options)
+
+    def by_textbook(self, says: str, claim: Any) -> Textbook:
+        return Textbook(says, claim, **self._options)
 
 
 class Identity(Step):

@@ -9,7 +9,7 @@ from sympy import Abs, And, Not, Or, sqrt
 from proofs_checks.definitions.boundedness import Assumption4
 from proofs_checks.integrals.branches import Branches
 from proofs_checks.proving.formulas import At, Eq, ForAll, If, Iff, Ne, function, predicate
-from proofs_checks.proving.steps import Assumed, Defined, Textbook
+from proofs_checks.proving.steps import Assumed, Defined, Let, Textbook
 from proofs_checks.theory.ends import Differentiable, Starts
 from proofs_checks.theory.functions import (
     EvenPart,
@@ -67,12 +67,11 @@ PLAIN = Textbook(
 
 _CALCULUS = "the rules of calculus: the rules of differentiation, on each half-line"
 _PSI = Scaled(phi, a)
-BOUNDED_BY_POWERS = Textbook(
+BOUNDED_BY_POWERS = Let(Admissible(phi), a > 0).by_textbook(
     "the rules of calculus: the normal law has all moments",
     And(SquareIntegrable(_PSI), SquareIntegrable(Scaled(Slope(phi), a))),
-    given=[Admissible(phi), a > 0],
 )
-ALMOST_SURELY = Textbook(
+ALMOST_SURELY = Let(Admissible(phi), a > 0).by_textbook(
     "the rules of calculus: piecewise continuous functions that are equal almost surely are equal",
     And(
         Not(Null(_PSI)),
@@ -80,9 +79,8 @@ ALMOST_SURELY = Textbook(
         Iff(Null(OddPart(_PSI)), IsEven(phi)),
         Iff(Null(EvenPart(_PSI)), IsOdd(phi)),
     ),
-    given=[Admissible(phi), a > 0],
 )
-RESCALED = Textbook(
+RESCALED = Let(Admissible(phi), a > 0).by_textbook(
     _CALCULUS,
     And(
         Admissible(_PSI),
@@ -90,9 +88,8 @@ RESCALED = Textbook(
         Iff(Flat(_PSI, m), Flat(phi, m)),
         Iff(Eq(Jump(_PSI, m), 0), Eq(Jump(phi, m), 0)),
     ),
-    given=[Admissible(phi), a > 0],
 )
-DERIVED = Textbook(
+DERIVED = Let(Admissible(phi), Flat(phi, m), m >= 1, Not(IsConstant(phi))).by_textbook(
     _CALCULUS,
     And(
         Admissible(Slope(phi)),
@@ -102,21 +99,17 @@ DERIVED = Textbook(
         SquareIntegrable(Slope(phi)),
         Not(Null(Slope(phi))),
     ),
-    given=[Admissible(phi), Flat(phi, m), m >= 1, Not(IsConstant(phi))],
 )
-MIRRORED_SLOPE = Textbook(
+MIRRORED_SLOPE = Let(Admissible(phi)).by_textbook(
     _CALCULUS,
     And(
         Eq(Slope(EvenPart(phi)), OddPart(Slope(phi))),
         Eq(Slope(OddPart(phi)), EvenPart(Slope(phi))),
         If(HasParity(phi, c), HasParity(Slope(phi), -c)),
     ),
-    given=[Admissible(phi)],
 )
-ITS_PARTS = Textbook(
-    _CALCULUS,
-    And(Not(IsZero(phi)), *(Or(IsZero(part), Admissible(part)) for part in (EvenPart(phi), OddPart(phi)))),
-    given=[Admissible(phi)],
+ITS_PARTS = Let(Admissible(phi)).by_textbook(
+    _CALCULUS, And(Not(IsZero(phi)), *(Or(IsZero(part), Admissible(part)) for part in (EvenPart(phi), OddPart(phi))))
 )
 
 LEMMA_C2 = Assumed(

@@ -7,7 +7,7 @@ import sympy
 from sympy import And, Not, Or
 
 from proofs_checks.proving.formulas import At, Eq, ForAll, If, Iff, Map, Whole, function, predicate
-from proofs_checks.proving.steps import Defined, Textbook
+from proofs_checks.proving.steps import Defined, Let, Textbook
 from proofs_checks.theory.functions import Slope
 from proofs_checks.theory.symbols import a, alpha, b, beta, c, delta, e, f, g, gamma, h, m, t, u, v
 
@@ -53,17 +53,13 @@ Count = function("#({0})", integer=True, nonnegative=True)
 Factor, Exponent, Tail = function("factor({0})"), function("exponent({0})"), function("tail({0})")
 Head, Rest = function("p[{0}; {1}, {2}, {3}]"), function("r[{0}; {1}, {2}, {3}]")
 
-A_POWER = Defined(
-    "Definition A.1 (a): one power",
-    InP(h, alpha, beta),
-    given=[equals(h, c * t**e), Or(Eq(c, 0), Allowed(e, alpha, beta))],
+A_POWER = Let(equals(h, c * t**e), Or(Eq(c, 0), Allowed(e, alpha, beta))).by_definition(
+    "Definition A.1 (a): one power", InP(h, alpha, beta)
 )
-A_SUM = Defined(
-    "Definition A.1 (a): sums",
-    InP(h, alpha, beta),
-    given=[InP(f, alpha, beta), InP(g, alpha, beta), equals(h, a * At(f, t) + b * At(g, t))],
+A_SUM = Let(InP(f, alpha, beta), InP(g, alpha, beta), equals(h, a * At(f, t) + b * At(g, t))).by_definition(
+    "Definition A.1 (a): sums", InP(h, alpha, beta)
 )
-FIRST_TERM = Defined(
+FIRST_TERM = Let(InP(f, alpha, beta)).by_definition(
     "Definition A.1 (a): a sum of #(f) powers is 0, or its first term and a shorter sum",
     And(
         If(Eq(Count(f), 0), equals(f, 0)),
@@ -77,38 +73,30 @@ FIRST_TERM = Defined(
             ),
         ),
     ),
-    given=[InP(f, alpha, beta)],
 )
 UP_TO = Defined(
     "R_m(γ) asks for the bounds of Definition A.1 (b) up to the m-th derivative",
     Iff(UpTo(f, m, gamma), And(Order(f, gamma), If(m >= 1, UpTo(Slope(f), m - 1, gamma - 1)))),
 )
 CLASS_R = Defined("Definition A.1 (b)", Iff(InR(f, gamma), ForAll(m, UpTo(f, m, gamma))))
-JOINED = Defined(
-    "a sum of two classes",
-    InPR(h, alpha, beta, gamma),
-    given=[InP(u, alpha, beta), InR(v, gamma), equals(h, At(u, t) + At(v, t))],
+JOINED = Let(InP(u, alpha, beta), InR(v, gamma), equals(h, At(u, t) + At(v, t))).by_definition(
+    "a sum of two classes", InPR(h, alpha, beta, gamma)
 )
 _PARTS = Head(f, alpha, beta, gamma), Rest(f, alpha, beta, gamma)
-PARTED = Defined(
+PARTED = Let(InPR(f, alpha, beta, gamma)).by_definition(
     "p and r are the two summands",
     And(InP(_PARTS[0], alpha, beta), InR(_PARTS[1], gamma), equals(f, At(_PARTS[0], t) + At(_PARTS[1], t))),
-    given=[InPR(f, alpha, beta, gamma)],
 )
 CLASS_Q = Defined("Definition A.1 (c)", Iff(InQ(f, alpha, beta), ForAll(gamma, InPR(f, alpha, beta, gamma))))
 
 _RULES = "the rules of calculus: the rules of differentiation and of the O-notation"
 O_POWER = Textbook(_RULES, And(Order(h, e), equals(Slope(h), c * e * t ** (e - 1))), given=[equals(h, c * t**e)])
 O_WEAKER = Textbook(_RULES, Order(f, delta), given=[Order(f, gamma), delta <= gamma])
-O_SUM = Textbook(
-    _RULES,
-    And(Order(h, gamma), equals(Slope(h), a * At(Slope(f), t) + b * At(Slope(g), t))),
-    given=[Order(f, gamma), Order(g, gamma), equals(h, a * At(f, t) + b * At(g, t))],
+O_SUM = Let(Order(f, gamma), Order(g, gamma), equals(h, a * At(f, t) + b * At(g, t))).by_textbook(
+    _RULES, And(Order(h, gamma), equals(Slope(h), a * At(Slope(f), t) + b * At(Slope(g), t)))
 )
-O_PRODUCT = Textbook(
-    _RULES,
-    And(Order(h, gamma + delta), equals(Slope(h), At(Slope(f), t) * At(g, t) + At(f, t) * At(Slope(g), t))),
-    given=[Order(f, gamma), Order(g, delta), equals(h, At(f, t) * At(g, t))],
+O_PRODUCT = Let(Order(f, gamma), Order(g, delta), equals(h, At(f, t) * At(g, t))).by_textbook(
+    _RULES, And(Order(h, gamma + delta), equals(Slope(h), At(Slope(f), t) * At(g, t) + At(f, t) * At(Slope(g), t)))
 )
 O_CHAIN = Textbook(
     _RULES,

@@ -9,7 +9,7 @@ import sympy
 from sympy import Abs, And, Max, Not, Or, oo
 
 from proofs_checks.proving.formulas import At, Choice, Eq, Even, If, Iff, Ne, function, predicate
-from proofs_checks.proving.steps import Defined, Textbook
+from proofs_checks.proving.steps import Defined, Let, Textbook
 from proofs_checks.theory.activations import Admissible, Flat, Scaled
 from proofs_checks.theory.ends import closed
 from proofs_checks.theory.functions import HasParity, Polynomial, Slope
@@ -77,15 +77,12 @@ Source = function("source({0}, {1}, {2})", integer=True, nonnegative=True)
 
 A_PARITY = r <= 1
 _D, _FAR = Degree(f, r), Far(f, r, n)
-BOUNDS_ITS_TERMS = Defined(
-    "Definition D.11: deg_0 and deg_1 are the even and the odd degree",
-    AtMost(n, _D),
-    given=[A_PARITY, Has(f, n), Even(n - r)],
+BOUNDS_ITS_TERMS = Let(A_PARITY, Has(f, n), Even(n - r)).by_definition(
+    "Definition D.11: deg_0 and deg_1 are the even and the odd degree", AtMost(n, _D)
 )
-IS_ATTAINED = Defined(
+IS_ATTAINED = Let(A_PARITY).by_definition(
     "Definition D.11: a degree is −∞, that of a term, or ∞, and then there are terms as far out as one likes",
     Or(Eq(_D, NONE), And(Has(f, _FAR), Even(_FAR - r), Or(Eq(_D, _FAR), And(Eq(_D, ENDLESS), n <= _FAR)))),
-    given=[A_PARITY],
 )
 _NO_CANCELLING = "the rules of series: f and g stand for series without negative coefficients, so nothing cancels"
 OF_A_SUM = Textbook(_NO_CANCELLING, Iff(Has(SumOf(g, f), n), Or(Has(g, n), Has(f, n))))
@@ -129,16 +126,15 @@ AS_A_PRODUCT = Textbook(
 
 _BASIS = "the classical identities of orthogonal polynomials: h_n has the degree and the parity of n"
 _HD = HermiteDegree(phi, r)
-OF_THE_DUAL = Textbook(
+OF_THE_DUAL = Let(Admissible(phi), a > 0, A_PARITY).by_textbook(
     "Mehler's formula: h_n has the degree and the parity of n",
     And(
         Eq(Degree(Dual(Scaled(phi, a)), r), _HD),
         If(Flat(phi, 1), Eq(Degree(Dual(Scaled(Slope(phi), a)), 1 - r), Lowered(_HD))),
     ),
-    given=[Admissible(phi), a > 0, A_PARITY],
 )
 _EVEN, _ODD = HermiteDegree(phi, 0), HermiteDegree(phi, 1)
-OF_AN_ACTIVATION = Textbook(
+OF_AN_ACTIVATION = Let(Admissible(phi)).by_textbook(
     _BASIS,
     And(
         Iff(Polynomial(phi), Not(_either(_EVEN, _ODD, ENDLESS))),
@@ -147,5 +143,4 @@ OF_AN_ACTIVATION = Textbook(
         Or(Ne(_EVEN, NONE), Ne(_ODD, NONE)),
         *(Or(Eq(d, NONE), Eq(d, ENDLESS), And(d >= 0, Even(d - parity))) for parity, d in enumerate((_EVEN, _ODD))),
     ),
-    given=[Admissible(phi)],
 )

@@ -9,7 +9,7 @@ from sympy import Abs, And, Not, acos, sqrt
 
 from proofs_checks.decay.boundary import fitted_coefficient
 from proofs_checks.proving.formulas import At, Eq, ForAll, If, Iff, Map, Whole, function, predicate
-from proofs_checks.proving.steps import Defined, Textbook
+from proofs_checks.proving.steps import Defined, Let, Textbook
 from proofs_checks.theory.classes import InQ, SmoothAround, TendsToZero, inside
 from proofs_checks.theory.functions import Polynomial, Slope
 from proofs_checks.theory.series import Continuous, IsDerivative, Regular, Series
@@ -58,7 +58,7 @@ def without(f: Any, tau: Any, terms: Any, whole: Any, others: Any) -> Any:
 
 STARTS = Defined("the O-like use of Q", Iff(Starts(f, tau, c, beta), without(f, tau, c * t**beta, -1, beta)))
 _P = WholePart(f, tau, beta)
-EXPANSION = Textbook(
+EXPANSION = Let(Starts(f, tau, c, beta), Continuous(f), beta > 0, Not(Whole(beta)), AN_END).by_textbook(
     "the rules of series: an asymptotic expansion is unique, and begins with the value and the slope",
     And(
         Eq(Lead(f, tau, beta), c),
@@ -68,33 +68,27 @@ EXPANSION = Textbook(
         without(f, tau, At(_P, t) + c * t**beta, beta, beta),
         If(beta > 1, Eq(At(Slope(_P), 0), -tau * At(Slope(f), tau))),
     ),
-    given=[Starts(f, tau, c, beta), Continuous(f), beta > 0, Not(Whole(beta)), AN_END],
 )
 _MOVED = Map(t, at_end(f) - At(f, tau))
 _SHIFTED = Map(x, At(h, At(f, tau) + x))
 CALCULUS = "the rules of calculus: continuity, and the rules of differentiation"
 TENDS_TO_ITS_VALUE = Textbook(CALCULUS, TendsToZero(_MOVED), given=[Continuous(f), AN_END])
 POLYNOMIALS_ARE_SMOOTH = Textbook(CALCULUS, SmoothAround(g, f), given=[Polynomial(g)])
-AT_AN_INNER_POINT = Textbook(
-    CALCULUS,
-    And(SmoothAround(_SHIFTED, _MOVED), Eq(At(Slope(_SHIFTED), 0), At(Slope(h), At(f, tau)))),
-    given=[Regular(h), Abs(At(f, tau)) < 1, inside(Abs(at_end(f)) < 1)],
+AT_AN_INNER_POINT = Let(Regular(h), Abs(At(f, tau)) < 1, inside(Abs(at_end(f)) < 1)).by_textbook(
+    CALCULUS, And(SmoothAround(_SHIFTED, _MOVED), Eq(At(Slope(_SHIFTED), 0), At(Slope(h), At(f, tau))))
 )
-AFFINE = Textbook(
+AFFINE = Let(closed(Eq(At(h, x), a + b * At(f, x)))).by_textbook(
     CALCULUS,
     And(
         If(Continuous(f), Continuous(h)),
         If(Regular(f), Regular(h)),
         If(Differentiable(f), And(Differentiable(h), If(Abs(x) <= 1, Eq(At(Slope(h), x), b * At(Slope(f), x))))),
     ),
-    given=[closed(Eq(At(h, x), a + b * At(f, x)))],
 )
-SLOPE_OF_A_LINE = Textbook(
-    CALCULUS,
-    And(Continuous(h), Differentiable(h), Eq(At(Slope(h), 1), b)),
-    given=[closed(Eq(At(h, x), a + b * x))],
+SLOPE_OF_A_LINE = Let(closed(Eq(At(h, x), a + b * x))).by_textbook(
+    CALCULUS, And(Continuous(h), Differentiable(h), Eq(At(Slope(h), 1), b))
 )
-CHAIN_RULE = Textbook(
+CHAIN_RULE = Let(closed(And(Abs(At(f, x)) <= 1, Eq(At(h, x), At(g, At(f, x)))))).by_textbook(
     CALCULUS,
     And(
         If(Continuous(g), Continuous(f), Continuous(h)),
@@ -104,7 +98,6 @@ CHAIN_RULE = Textbook(
             And(Differentiable(h), Eq(At(Slope(h), 1), At(Slope(g), At(f, 1)) * At(Slope(f), 1))),
         ),
     ),
-    given=[closed(And(Abs(At(f, x)) <= 1, Eq(At(h, x), At(g, At(f, x)))))],
 )
 
 ITS_EQUATION = Textbook(
@@ -112,11 +105,8 @@ ITS_EQUATION = Textbook(
     Solves(f, a, b),
     given=[Series(f, u), ForAll(n, Eq((n + 2) * (n + 1) * At(u, n + 2), (n * (n - 1) - a * n - b) * At(u, n)))],
 )
-FROBENIUS = Textbook(
-    "Frobenius' theorem",
-    Branch(f, tau, Lead(f, tau, rho), rho),
-    # At ±1 the indicial equation is 2ρ(ρ − 1) = aρ, and the next singular point is 2 away.
-    given=[Solves(f, a, b), Eq(2 * rho * (rho - 1), a * rho), Not(Whole(rho)), AN_END],
+FROBENIUS = Let(Solves(f, a, b), Eq(2 * rho * (rho - 1), a * rho), Not(Whole(rho)), AN_END).by_textbook(
+    "Frobenius' theorem", Branch(f, tau, Lead(f, tau, rho), rho)
 )
 TAYLOR = Textbook("Taylor's theorem", Starts(f, tau, c, rho), given=[Branch(f, tau, c, rho), rho > 0, Not(Whole(rho))])
 SLOPE_OF_BRANCH = Textbook(
@@ -124,10 +114,8 @@ SLOPE_OF_BRANCH = Textbook(
     Eq(a, -tau * rho * c),
     given=[Branch(f, tau, c, rho), Branch(g, tau, a, rho - 1), IsDerivative(g, f), Not(Whole(rho)), AN_END],
 )
-ARCCOSINE = Textbook(
-    "Taylor's theorem: the series of arccos at ±1",
-    Branch(f, tau, b * tau * sqrt(2), HALF),
-    given=[closed(Eq(At(f, x), a + b * acos(x))), AN_END],
+ARCCOSINE = Let(closed(Eq(At(f, x), a + b * acos(x))), AN_END).by_textbook(
+    "Taylor's theorem: the series of arccos at ±1", Branch(f, tau, b * tau * sqrt(2), HALF)
 )
 
 Opens = predicate("{0:()}(1 − t) = {0:()}(1) + {1:()}·t^{2:()} + Q(0, {2})", lambda f, c, beta: _starts(f, 1, c, beta))

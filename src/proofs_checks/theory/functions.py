@@ -9,7 +9,7 @@ from sympy import And
 from proofs_checks.integrals.branches import branches
 from proofs_checks.integrals.gaussian import second_moment
 from proofs_checks.proving.formulas import At, Eq, ForAll, If, Iff, Map, function, predicate
-from proofs_checks.proving.steps import Defined, Textbook
+from proofs_checks.proving.steps import Defined, Let, Textbook
 from proofs_checks.theory.symbols import a, b, c, f, g, h, k, u, v, x
 
 
@@ -50,31 +50,26 @@ PARTS = Defined(
     And(Eq(At(EvenPart(f), x), (At(f, x) + At(f, -x)) / 2), Eq(At(OddPart(f), x), (At(f, x) - At(f, -x)) / 2)),
 )
 PARITY = Defined(
-    "an even function has the parity 1, and an odd one −1",
-    Iff(HasParity(f, c), ForAll(x, Eq(At(f, -x), c * At(f, x)))),
+    "an even function has the parity 1, and an odd one −1", Iff(HasParity(f, c), ForAll(x, Eq(At(f, -x), c * At(f, x))))
 )
 SAME_FUNCTION = Defined("equality of functions", If(ForAll(x, Eq(At(f, x), At(g, x))), Eq(f, g)))
 PSEUDO_DERIVATIVE = Defined(
     "Definition C.1",
     Iff(PseudoDerivative(g, f), And(Integrable(g), ForAll(x, Eq(At(f, x), At(f, 0) + Integral(g, x))))),
 )
-MIRRORED_INTEGRAL = Textbook(
+MIRRORED_INTEGRAL = Let(Integrable(g), ForAll(x, Eq(At(h, x), a * At(g, x) + b * At(g, -x)))).by_textbook(
     "the rules of calculus: linearity of the integral, and substitution",
     And(Integrable(h), Eq(Integral(h, x), a * Integral(g, x) - b * Integral(g, -x))),
-    given=[Integrable(g), ForAll(x, Eq(At(h, x), a * At(g, x) + b * At(g, -x)))],
 )
 MONOMIAL = Defined("a monomial is a polynomial", Polynomial(Map(x, c * x**k)))
 POWER_RULE = Textbook(
     "the rules of calculus: the rules of differentiation",
     Eq(Slope(Map(x, c * x ** (k + 1))), Map(x, c * (k + 1) * x**k)),
 )
-GLUED_POLYNOMIALS = Textbook(
+GLUED_POLYNOMIALS = Let(Polynomial(u), Polynomial(v), Eq(At(u, 0), At(v, 0))).by_textbook(
     "the rules of calculus: the fundamental theorem of calculus",
     PseudoDerivative(Glued(Slope(u), Slope(v)), Glued(u, v)),
-    given=[Polynomial(u), Polynomial(v), Eq(At(u, 0), At(v, 0))],
 )
-FINITE_MOMENTS = Textbook(
-    "the rules of calculus: the normal law has all moments",
-    SquareIntegrable(Glued(u, v)),
-    given=[Polynomial(u), Polynomial(v)],
+FINITE_MOMENTS = Let(Polynomial(u), Polynomial(v)).by_textbook(
+    "the rules of calculus: the normal law has all moments", SquareIntegrable(Glued(u, v))
 )

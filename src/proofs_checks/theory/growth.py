@@ -7,7 +7,7 @@ from sympy import And, Interval, Symbol, cos, erf, exp, log, oo, sin, sqrt, tanh
 
 from proofs_checks.definitions.boundedness import Bounded
 from proofs_checks.proving.formulas import At, Eq, ForAll, If, Iff, Map, function, predicate
-from proofs_checks.proving.steps import Defined, Textbook
+from proofs_checks.proving.steps import Defined, Let, Textbook
 from proofs_checks.theory.functions import Polynomial, Slope
 from proofs_checks.theory.symbols import a, b, f, g, h, k, m, x
 
@@ -60,8 +60,8 @@ INTO_S = Defined("Definition E.1", InS(f, m, I), given=[InC(f, m, I), ForAll(k, 
 FROM_S = Defined("Definition E.1", And(InC(f, m, I), _BOUNDS), given=[InS(f, m, I)])
 INTO_ALL = Defined("S^(∞) is the intersection", InAll(f, I), given=[ForAll(m, InS(f, m, I))])
 FROM_ALL = Defined("S^(∞) is the intersection", InS(f, m, I), given=[InAll(f, I)])
-RESTRICTED = Textbook(
-    "the rules of calculus: derivatives and bounds pass to a part of the line", InS(f, m, I), given=[InS(f, m, LINE)]
+RESTRICTED = Let(InS(f, m, LINE)).by_textbook(
+    "the rules of calculus: derivatives and bounds pass to a part of the line", InS(f, m, I)
 )
 
 _RULES = "the rules of calculus: the rules of differentiation and of the O-notation"
@@ -86,8 +86,7 @@ BASE_BOUNDS = Textbook(
     And(*(And(InC(base, 1, LINE), InS(base, 0, LINE)) for base in BASE.values())),
 )
 EXPONENTIAL = Map(x, exp(a * x))
-EXPONENTIAL_RULE = Textbook(
+EXPONENTIAL_RULE = Let(a >= 0).by_textbook(
     "exp(ax) has the slope a·exp(ax), and is at most 1 where ax ≤ 0",
     And(InC(EXPONENTIAL, 1, LEFT_HALF), InS(EXPONENTIAL, 0, LEFT_HALF), Eq(At(Slope(EXPONENTIAL), x), a * exp(a * x))),
-    given=[a >= 0],
 )

@@ -7,12 +7,12 @@ import sympy
 from sympy import And, factorial, pi, sqrt
 
 from proofs_checks.definitions.duals import dual, mixed_dual
-from proofs_checks.definitions.polynomials import exact_hermite_coefficient
+from proofs_checks.definitions.polynomials import exact_hermite_coefficient, half_line_moment
 from proofs_checks.integrals.branches import Branches, reference
 from proofs_checks.integrals.gaussian import hermite_coefficients
 from proofs_checks.proving.evaluation import needs
 from proofs_checks.proving.formulas import At, Choice, Eq, ForAll, If, Iff, Map, Odd, function, predicate
-from proofs_checks.proving.steps import Defined, Textbook
+from proofs_checks.proving.steps import Defined, Let, Textbook
 from proofs_checks.theory.functions import Glued, SquareIntegrable
 from proofs_checks.theory.series import Series
 from proofs_checks.theory.symbols import a, b, h, i, j, k, n, phi, x, z
@@ -26,8 +26,7 @@ def _coefficient(n: int, phi: Branches, digits: int) -> object:
 
 
 def _half_moment(k: int, n: int) -> object:
-    terms = sympy.hermite_prob_poly(n, polys=True).terms()
-    return sum(c * sqrt(2) ** (k + e) * sympy.gamma((k + e + 1) / 2) for (e,), c in terms) / (2 * sqrt(pi))
+    return sum(c * half_line_moment(k + e) for (e,), c in sympy.hermite_prob_poly(n, polys=True).terms())
 
 
 Hermite = function("a_{0:()}({1})", _coefficient)
@@ -75,20 +74,16 @@ def squares(activation: object) -> object:
 
 
 MEHLER = Textbook("Mehler's formula: (A.2)", Series(Dual(phi), squares(phi)), given=[SquareIntegrable(phi)])
-MEAN_SQUARE = Textbook(
-    "the rules of calculus: dual(φ)(1) = E[φ²] is 0 only for a null function",
-    Iff(Eq(At(Dual(phi), 1), 0), Null(phi)),
-    given=[SquareIntegrable(phi)],
+MEAN_SQUARE = Let(SquareIntegrable(phi)).by_textbook(
+    "the rules of calculus: dual(φ)(1) = E[φ²] is 0 only for a null function", Iff(Eq(At(Dual(phi), 1), 0), Null(phi))
 )
-COMPLETE = Textbook(
+COMPLETE = Let(SquareIntegrable(phi)).by_textbook(
     "the classical identities of orthogonal polynomials: the Hermite polynomials are an orthonormal basis",
     Iff(AlmostConstant(phi), ForAll(j, If(j >= 1, Eq(Hermite(j, phi), 0)))),
-    given=[SquareIntegrable(phi)],
 )
-MIRRORED = Textbook(
+MIRRORED = Let(SquareIntegrable(phi), ForAll(x, Eq(At(h, x), a * At(phi, x) + b * At(phi, -x)))).by_textbook(
     "the classical identities of orthogonal polynomials: h_n has the parity of n, and a_n is linear",
     And(SquareIntegrable(h), Eq(Hermite(n, h), (a + b * (-1) ** n) * Hermite(n, phi))),
-    given=[SquareIntegrable(phi), ForAll(x, Eq(At(h, x), a * At(phi, x) + b * At(phi, -x)))],
 )
 
 

@@ -11,7 +11,7 @@ from proofs_checks.definitions.networks import Net
 from proofs_checks.integrals.quadrature import real, working
 from proofs_checks.proving.evaluation import needs
 from proofs_checks.proving.formulas import At, Choice, Eq, function, predicate
-from proofs_checks.proving.steps import Defined, Textbook
+from proofs_checks.proving.steps import Defined, Let, Textbook
 from proofs_checks.theory.activations import Scaled
 from proofs_checks.theory.ends import closed
 from proofs_checks.theory.functions import Slope, SquareIntegrable
@@ -119,8 +119,6 @@ POSITIVE_PRODUCT = Textbook(
         closed(Eq(At(h, x), At(u, x) + c * At(f, x) * At(g, x))),
     ],
 )
-POSITIVE_IS_CONTINUOUS = Textbook(
-    "the rules of series: a power series is smooth inside its interval, and Abel's theorem",
-    Continuous(f),
-    given=[Positive(f)],
+POSITIVE_IS_CONTINUOUS = Let(Positive(f)).by_textbook(
+    "the rules of series: a power series is smooth inside its interval, and Abel's theorem", Continuous(f)
 )

@@ -7,7 +7,7 @@ import sympy
 from sympy import Abs, And
 
 from proofs_checks.proving.formulas import At, Choice, Eq, ForAll, If, Iff, Map, Odd, function, predicate
-from proofs_checks.proving.steps import Defined, Step, Textbook
+from proofs_checks.proving.steps import Let, Step, Textbook
 from proofs_checks.theory.symbols import a, b, c, f, g, h, j, n, t, u, v, w, x, y
 
 
@@ -34,15 +34,11 @@ def terms(coefficients: Any, point: Any) -> Any:
     return Map(n, At(coefficients, n) * point**n)
 
 
-LINEARITY = Textbook(
-    "the rules of series: sums are linear",
-    And(Summable(w), Eq(Sum(w), a * Sum(u) + b * Sum(v))),
-    given=[Summable(u), Summable(v), ForAll(n, Eq(At(w, n), a * At(u, n) + b * At(v, n)))],
+LINEARITY = Let(Summable(u), Summable(v), ForAll(n, Eq(At(w, n), a * At(u, n) + b * At(v, n)))).by_textbook(
+    "the rules of series: sums are linear", And(Summable(w), Eq(Sum(w), a * Sum(u) + b * Sum(v)))
 )
-ONE_TERM = Textbook(
-    "the rules of series: a sum without negative terms is at least each of them",
-    At(v, j) <= Sum(v),
-    given=[Summable(v), ForAll(n, At(v, n) >= 0)],
+ONE_TERM = Let(Summable(v), ForAll(n, At(v, n) >= 0)).by_textbook(
+    "the rules of series: a sum without negative terms is at least each of them", At(v, j) <= Sum(v)
 )
 POWERS = Textbook(
     "elementary algebra: the laws of powers",
@@ -51,25 +47,19 @@ POWERS = Textbook(
         If(x >= 0, x <= y, And(x**n >= 0, x**n <= y**n, If(x < y, n >= 1, x**n < y**n))),
     ),
 )
-SERIES = Defined(
-    "a power series that converges absolutely on [−1, 1]",
-    And(Summable(terms(u, t)), Eq(At(f, t), Sum(terms(u, t)))),
-    given=[Series(f, u), Abs(t) <= 1],
+SERIES = Let(Series(f, u), Abs(t) <= 1).by_definition(
+    "a power series that converges absolutely on [−1, 1]", And(Summable(terms(u, t)), Eq(At(f, t), Sum(terms(u, t))))
 )
-ABEL = Textbook(
+ABEL = Let(Series(f, u)).by_textbook(
     "the rules of series: a power series is smooth inside its interval, and Abel's theorem",
     And(Regular(f), Continuous(f)),
-    given=[Series(f, u)],
 )
-TERMWISE = Textbook(
-    "the rules of series: a power series is differentiated term by term",
-    IsDerivative(g, f),
-    given=[Series(f, u), Series(g, v), ForAll(n, Eq(At(v, n), (n + 1) * At(u, n + 1)))],
+TERMWISE = Let(Series(f, u), Series(g, v), ForAll(n, Eq(At(v, n), (n + 1) * At(u, n + 1)))).by_textbook(
+    "the rules of series: a power series is differentiated term by term", IsDerivative(g, f)
 )
-SHIFT = Textbook(
+SHIFT = Let(Series(f, u)).by_textbook(
     "the rules of series: shifting the index of a sum",
     Series(Map(t, t * At(f, t)), Map(n, Choice(n >= 1, At(u, n - 1), 0))),
-    given=[Series(f, u)],
 )
 COMBINED = Step(
     "Power series are added coefficient by coefficient.",

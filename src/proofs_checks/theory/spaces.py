@@ -11,7 +11,7 @@ from sympy import And
 from proofs_checks.decay import laws
 from proofs_checks.proving.evaluation import needs
 from proofs_checks.proving.formulas import Eq, If, Ne, function, predicate
-from proofs_checks.proving.steps import Assumed, Textbook
+from proofs_checks.proving.steps import Assumed, Let, Textbook
 from proofs_checks.theory.degrees import A_PARITY, ENDLESS, NONE, AtMost
 from proofs_checks.theory.spectra import Decays, Eigenvalues, EndsAt, Faster, Spec, eigenvalues
 from proofs_checks.theory.symbols import a, alpha, b, d, e, f, g, n, q, r, u, v, z
@@ -60,12 +60,10 @@ IN_TWO_PARTS = Textbook(
     "the Funk–Hecke formula: the spherical harmonics of degree l are polynomials with the parity of l",
     And(*(Eq(space, in_parts(space)) for space in (_H, Sobolev(d, q), Polynomials(d, z)))),
 )
-PARTWISE = Textbook(
-    "elementary algebra: a direct sum grows with its summands",
-    Inside(DirectSum(a, b), DirectSum(u, v)),
-    given=[Inside(a, u), Inside(b, v)],
+PARTWISE = Let(Inside(a, u), Inside(b, v)).by_textbook(
+    "elementary algebra: a direct sum grows with its summands", Inside(DirectSum(a, b), DirectSum(u, v))
 )
-BY_EIGENVALUES = Textbook(
+BY_EIGENVALUES = Let(A_PARITY).by_textbook(
     _MERCER,
     And(
         If(Eq(_MU, Spec(g, d, r)), Eq(InParity(_H, r), InParity(Rkhs(g, d), r))),
@@ -75,7 +73,6 @@ BY_EIGENVALUES = Textbook(
         If(Faster(_MU, r, 2 * q), Inside(InParity(_H, r), InParity(Sobolev(d, q), r))),
         If(EndsAt(Spec(f, d, 0), 0, ENDLESS), EndsAt(Spec(f, d, 1), 1, ENDLESS), IsUniversal(f, d)),
     ),
-    given=[A_PARITY],
 )
 LEMMA_2 = Assumed(
     "lemma-2 for one parity",

@@ -11,7 +11,7 @@ from proofs_checks.definitions.polynomials import polynomial_eigenvalue
 from proofs_checks.integrals.quadrature import NotConverged
 from proofs_checks.proving.evaluation import needs
 from proofs_checks.proving.formulas import At, Eq, Even, ForAll, If, Iff, Ne, Whole, function, predicate
-from proofs_checks.proving.steps import Assumed, Defined, Step, Textbook
+from proofs_checks.proving.steps import Assumed, Defined, Let, Step, Textbook
 from proofs_checks.theory.activations import Admissible, IsZero
 from proofs_checks.theory.degrees import A_PARITY, NONE, AtMost, Has
 from proofs_checks.theory.ends import Starts, closed
@@ -67,26 +67,21 @@ ENDS_AT = Defined(
     "μ(κ, d, r) is the sequence n ↦ μ_l(κ, d) with l = 2n + r",
     Iff(EndsAt(u, r, z), ForAll(n, Iff(At(u, n) > 0, AtMost(2 * n + r, z)))),
 )
-SLOWER = Textbook(
-    "the rules of calculus: the rules of the o-notation", Faster(u, r, q), given=[Faster(u, r, e), q <= e]
-)
+SLOWER = Let(Faster(u, r, e), q <= e).by_textbook("the rules of calculus: the rules of the o-notation", Faster(u, r, q))
 _FUNK_HECKE = "the Funk–Hecke formula: the harmonics of degree l have the parity of l"
-SAME_PART = Textbook(
-    _FUNK_HECKE,
-    Eq(_MU, Spec(g, d, r)),
-    given=[A_PARITY, closed(Eq(At(f, x) + (-1) ** r * At(f, -x), At(g, x) + (-1) ** r * At(g, -x)))],
+SAME_PART = Let(A_PARITY, closed(Eq(At(f, x) + (-1) ** r * At(f, -x), At(g, x) + (-1) ** r * At(g, -x)))).by_textbook(
+    _FUNK_HECKE, Eq(_MU, Spec(g, d, r))
 )
 NO_PART = Textbook(_FUNK_HECKE, EndsAt(_MU, r, NONE), given=[A_PARITY, closed(Eq(At(f, x) + (-1) ** r * At(f, -x), 0))])
 Reaching = function("reach({0}, {1})", integer=True, nonnegative=True)
 _REACHING = Reaching(f, 2 * n + r)
-OF_POWERS = Textbook(
+OF_POWERS = Let(Positive(f), A_PARITY).by_textbook(
     "the classical identities of orthogonal polynomials: t^j has positive Gegenbauer coefficients "
     "for l = j, j − 2, …, and no others",
     And(
         If(Has(f, j), j >= 2 * n + r, Even(j - r), At(_MU, n) > 0),
         If(At(_MU, n) > 0, And(Has(f, _REACHING), 2 * n + r <= _REACHING, Even(_REACHING - r))),
     ),
-    given=[Positive(f), A_PARITY],
 )
 
 _AS_THE_RECURSION = And(Eq(NetworkNngp(phi, L), Nngp(phi, L)), Eq(NetworkNtk(phi, L), Ntk(phi, L)))
@@ -118,17 +113,14 @@ THEOREM_A3 = Step(
 )
 
 IsContinuous = predicate("{0} is continuous", lambda kappa: True)
-SCHOENBERG = Textbook(
-    "Schoenberg's theorem", Iff(IsKernel(f, d), ForAll(l, Eigenvalue(f, d, l) >= 0)), given=[IsContinuous(f)]
+SCHOENBERG = Let(IsContinuous(f)).by_textbook(
+    "Schoenberg's theorem", Iff(IsKernel(f, d), ForAll(l, Eigenvalue(f, d, l) >= 0))
 )
-DIMENSION_WALK = Textbook(
+DIMENSION_WALK = Let(IsContinuous(f)).by_textbook(
     "the classical identities of orthogonal polynomials: Gegenbauer's, between S^d and S^(d+2)",
     Eq(Eigenvalue(f, d, l) - Eigenvalue(f, d, l + 2), (2 * l + d + 1) / (d + 1) * Eigenvalue(f, d + 2, l)),
-    given=[IsContinuous(f)],
 )
 Small = function("small({0}, {1}, {2}, {3})", integer=True, nonnegative=True)
-BESSEL = Textbook(
-    "Bessel's inequality: the eigenvalues tend to 0",
-    Abs(Eigenvalue(f, d, l + 2 * Small(f, d, l, e))) < e,
-    given=[IsContinuous(f), e > 0],
+BESSEL = Let(IsContinuous(f), e > 0).by_textbook(
+    "Bessel's inequality: the eigenvalues tend to 0", Abs(Eigenvalue(f, d, l + 2 * Small(f, d, l, e))) < e
 )

@@ -37,16 +37,14 @@ _RECURSION = Assumed(
     ),
     given=[Admissible(phi)],
 )
-_RESCALING = Textbook(
+_RESCALING = Let(a > 0, Eq(a, b)).by_textbook(
     "substitution in E[f; a, b, c], the mean of f(X)·f(Y) for a normal pair of variances a, b and covariance c",
     Eq(Mean(f, a, b, c), At(Dual(Scaled(f, a)), c / a)),
-    given=[a > 0, Eq(a, b)],
 )
 _AT_ONE = A5.let(Admissible(phi), induction=L).then(
     "Both recursions agree at 1.",
     And(Variance(phi, L) > 0, Eq(At(Nngp(phi, L), 1), Variance(phi, L))),
     [VARIANCE, NNGP_IS(x=1), POSITIVE_VARIANCE],
-    cases=[_FIRST, L >= 2],
 )
 _ON_THE_SPHERE = [Admissible(phi), Eq(Inner(u, u), 1), Eq(Inner(v, v), 1)]
 
@@ -60,7 +58,6 @@ _NNGP = A5.let(*_ON_THE_SPHERE, induction=L).then(
     Eq(Covariance(L, u, v), At(Nngp(phi, L), Inner(u, v))),
     [_RECURSION, NNGP_IS(x=Inner(u, v)), _AT_ONE(L=L - 1), _rescaled(phi)],
     hypothesis=[{"L": L - 1}, {"L": L - 1, "v": u}, {"L": L - 1, "u": v}],
-    cases=[_FIRST, L >= 2],
 )
 _NTK = A5.let(*_ON_THE_SPHERE, induction=L).then(
     "The same substitution serves for φ′.",
@@ -69,7 +66,6 @@ _NTK = A5.let(*_ON_THE_SPHERE, induction=L).then(
         [_RECURSION, NTK_IS(x=Inner(u, v)), GAIN(x=Inner(u, v)), _AT_ONE(L=L - 1), _rescaled(Slope(phi))],
         [_NNGP(L=[L, L - 1]), _NNGP(L=L - 1, v=u), _NNGP(L=L - 1, u=v)],
     ],
-    cases=[_FIRST, L >= 2],
 )
 
 A5.claim("α_l > 0", "α_l > 0 for every l.")
@@ -102,7 +98,6 @@ _SAME_RECURSION = NOTATION_7.let(*_ON_THE_INTERVAL).then(
     "κ_L^NTK starts and goes on as H_L is defined to, so the two are one function.",
     Eq(_H(), Choice(_FIRST, sigma_b**2 + sigma_w**2 * x, _LATER)),
     [NTK_IS, GAIN, NNGP_IS(L=1), _KERNEL, NORMALISED(L=L - 1)],
-    cases=[_FIRST, L >= 2],
 )
 _RANGES = NOTATION_7.let(*_ON_THE_INTERVAL).then(
     "This is in Lemma D.8.", And(Abs(At(Layer(phi, L), x)) <= 1, Abs(_G) <= 1), [MAXIMUM, NORMALISED]
@@ -128,7 +123,6 @@ _LARGEST_AT_ONE = NOTATION_7.let(*_ON_THE_INTERVAL, induction=L).then(
             a=At(layer_dual(), _BEFORE), b=At(layer_dual(), 1), x=_GAINS[0] * _H(x, L - 1), t=_GAINS[1] * _H(1, L - 1)
         ),
     ],
-    cases=[_FIRST, L >= 2],
 )
 _CASES = crossed([network("relu", 2, UNEVEN), network("relu", 3, BIAS_FREE)], x=[1, Rational(-1, 3)])
 

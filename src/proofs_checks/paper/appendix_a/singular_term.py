@@ -39,8 +39,8 @@ def _expanded(count: Any, mixed: int = 2) -> Any:
 _TERMS = Map(j, _term(j))
 _TOTAL = FirstTerms(_TERMS, m)
 _LINEAR = Textbook("a_n is linear, and (A.1) defines φ_m", Eq(Hermite(n, phi), _TOTAL + _REST), given=[Admissible(phi)])
-_FACTOR = Textbook(
-    "the distributive law", Eq(FirstTerms(w, m), c * FirstTerms(u, m)), given=[ForAll(j, Eq(At(w, j), c * At(u, j)))]
+_FACTOR = Let(ForAll(j, Eq(At(w, j), c * At(u, j)))).by_textbook(
+    "the distributive law", Eq(FirstTerms(w, m), c * FirstTerms(u, m))
 )
 _INNER = Step(
     "The inner sum.",

@@ -61,7 +61,6 @@ OF_ITS_PARITY = C3.let(_L2, HasParity(phi, c), Or(Eq(c, 1), Eq(c, -1)), Abs(t) <
         [PARITY(f=phi), MIRRORED(h=phi, a=0, b=c), POWERS(x=t), _SUM(t=[t, -t])],
         LINEARITY(u=_terms(t), v=_terms(t), w=_terms(-t), a=c, b=0),
     ],
-    cases=[Eq(c, 1), Eq(c, -1)],
 )
 
 _GAIN = Map(n, Hermite(n, phi) ** 2 * (y**n - x**n))

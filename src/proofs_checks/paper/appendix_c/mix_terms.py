@@ -212,7 +212,6 @@ _C12 = C12.let(AN_END).then(
         WEAKER(f=Mix(i, j), c=_MIX_LEAD, β=_EXPONENT, γ=(i + j) / 2),
         [VANISHES(t=tau * (1 - t)), LINE(h=Mix(i, j), a=0, b=0, β=(i + j) / 2)],
     ],
-    cases=[Even(i - j), Odd(i - j)],
 )
 
 C12.claim("", "f_(i,j)(τ(1−t)) lies in Q(−1, (i + j)/2).")

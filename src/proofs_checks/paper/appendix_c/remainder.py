@@ -15,18 +15,15 @@ _REMAINDER = Defined(
     ),
 )
 _REFERENCE = Textbook(_RULES, And(Tame(Reference(k)), Eq(Jump(Reference(k), j), Choice(Eq(j, k), 1, 0))))
-_LINEAR = Textbook(
-    _RULES,
-    And(Tame(h), Eq(Jump(h, j), Jump(f, j) - c * Jump(g, j))),
-    given=[Tame(f), Tame(g), ForAll(x, Eq(At(h, x), At(f, x) - c * At(g, x)))],
+_LINEAR = Let(Tame(f), Tame(g), ForAll(x, Eq(At(h, x), At(f, x) - c * At(g, x)))).by_textbook(
+    _RULES, And(Tame(h), Eq(Jump(h, j), Jump(f, j) - c * Jump(g, j)))
 )
-_SLOPE = Textbook(
+_SLOPE = Let(Tame(f)).by_textbook(
     "the rules of calculus: the fundamental theorem of calculus; the normal law has all moments",
     And(
         And(SquareIntegrable(f), Tame(Slope(f)), Eq(Jump(Slope(f), j), Jump(f, j + 1))),
         If(Eq(Jump(f, 0), 0), PseudoDerivative(Slope(f), f)),
     ),
-    given=[Tame(f)],
 )
 _JUMPS = Let(Admissible(phi), induction=m).then(
     "Each term removes one jump, and leaves the others.",

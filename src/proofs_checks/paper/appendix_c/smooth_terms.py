@@ -13,17 +13,14 @@ from proofs_checks.paper.language import *
 _Iterated = predicate("{0} is an {2:()}-fold pseudo-derivative of {1}")
 _Smaller = predicate("|{0}| = o((n + 1)^(−{1:()})) at every index")
 _FIRST = function("first({0}, {1}, {2})")(g, f, m)
-_ITERATED = Defined(
+_ITERATED = Let(_Iterated(g, f, m)).by_definition(
     "repeated pseudo-derivatives",
     And(If(Eq(m, 0), Eq(g, f)), If(m >= 1, And(PseudoDerivative(_FIRST, f), _Iterated(g, _FIRST, m - 1)))),
-    given=[_Iterated(g, f, m)],
 )
 _OWN, _NEXT = Map(n, Hermite(n, f)), Map(n, Hermite(n, _FIRST))
 _BESSEL = Textbook("Bessel's inequality", _Smaller(_OWN, 0), given=[SquareIntegrable(f)])
-_SHIFTED = Textbook(
-    "the rules of calculus: the rules of the o-notation",
-    _Smaller(v, q + HALF),
-    given=[_Smaller(u, q), ForAll(n, Eq(At(v, n + 1), At(u, n) / sqrt(n + 1)))],
+_SHIFTED = Let(_Smaller(u, q), ForAll(n, Eq(At(v, n + 1), At(u, n) / sqrt(n + 1)))).by_textbook(
+    "the rules of calculus: the rules of the o-notation", _Smaller(v, q + HALF)
 )
 _C13 = Let(_Iterated(g, f, m), SquareIntegrable(g), induction=m).then(
     "Each integration shifts the coefficients and divides them by √n.",

@@ -53,7 +53,6 @@ _DEPTH_GAP = Let(*JUMP, induction=L).then(
         as_a_sum(_gap(G, K, ROOT), (1, _TWICE)),
         as_a_sum(_gap(G, K, ROOT), (0, POWER(e=2, α=1, β=1))),
     ],
-    cases=[Eq(L, 1), L >= 2],
 )
 JUMP_AT_ONE = D9.let(*JUMP, L >= 2).then(
     "That is the term at 1.",
@@ -135,7 +134,6 @@ _PART_2 = D9.let(*_KINKED, L >= 2).then(
         [MAXIMUM(x=1), NORMALISED(x=1), ntk.AT_ONE, ntk.POSITIVE_NTK, ntk.VALUES],
         [_FORMS(f=g_L, c=SIGN * nngp.Own(phi, L, m), β=BETA), _FORMS(f=H, c=(-1) ** m * ntk.D, β=GAMMA)],
     ],
-    cases=[Even(m), Odd(m)],
 )
 
 
@@ -147,14 +145,12 @@ _GROWTH = D9.let(*_KINKED, L >= 3).then(
     "C_L is g_L′(1)·C_(L−1) and a positive term.",
     _grows(),
     [_AT_ONE, nngp.AT_ONE(L=L - 1), POSITIVE_DEPTH(L=L - 1), _FORMS(f=BEFORE, c=SIGN * nngp.C_BEFORE, β=BETA)],
-    cases=[Even(m), Odd(m)],
 )
 
 FLAT_AT = Let(Smooth(phi)).then("Definition 6, at any order.", Flat(phi, m), [ALWAYS_FLAT])
-_TAKES_ONE_VALUE = Textbook(
+_TAKES_ONE_VALUE = Let(IsConstant(phi), a > 0, Abs(x) <= 1).by_textbook(
     "the rules of calculus: the dual of a constant is constant, and that of its derivative is 0",
     And(Eq(At(Dual(Scaled(phi, a)), x), At(Dual(Scaled(phi, a)), 1)), Eq(At(Dual(Scaled(Slope(phi), a)), x), 0)),
-    given=[IsConstant(phi), a > 0, Abs(x) <= 1],
 )
 CONSTANT_KERNELS = D9.let(Admissible(phi), IsConstant(phi), L >= 2, Abs(x) <= 1).then(
     "A constant activation has constant kernels.",
@@ -193,7 +189,6 @@ SMOOTH_ENDS = D9.let(Admissible(phi), Smooth(phi), L >= 2, AN_END).then(
         [rules.WEAKER(f=f, c=0, β=_ORDER + shift, γ=q) for f, shift in ((g_L, HALF), (G, HALF), (H, -HALF))],
         [rules.LINE(h=f, a=At(f, 1), b=0, β=q) for f in (g_L, G, H)],
     ],
-    cases=[IsConstant(phi), Not(IsConstant(phi))],
 )
 
 _KINKS = [network("relu", 3, UNEVEN, m=its_smoothness), network(repu(2), 2, BIAS_FREE, m=its_smoothness)]

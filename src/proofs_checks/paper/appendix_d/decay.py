@@ -92,7 +92,6 @@ PARTS_OF_PARITY = D10.let(A_PARITY).then(
         [PARTS(f=phi, x=[x, -x]), PARITY(f=part_of(phi), c=SIGN), PARITY(f=phi, c=[SIGN, -SIGN])],
         [SAME_FUNCTION(f=part_of(phi), g=phi), ZERO(f=part_of(phi))],
     ],
-    cases=_EACH_PARITY,
 )
 
 
@@ -102,7 +101,6 @@ def _two_layers(kind: Kind) -> Step:
         f"At two layers, the {kind.name} of a part of φ has φ's eigenvalues in that parity, and no others.",
         And(Eq(Spec(own, d, r), Spec(of_part, d, r)), EndsAt(Spec(of_part, d, 1 - r), 1 - r, NONE)),
         [kind.splits(x=[x, -x]), PARTS(f=own, x=[x, -x]), SAME_PART(f=own, g=of_part), NO_PART(f=of_part, r=1 - r)],
-        cases=_EACH_PARITY,
     )
 
 
@@ -118,7 +116,6 @@ def _reduced(kind: Kind) -> Step:
             Eq(kind.spectrum(), Spec(kind.recursion(simplified, L), d, r)),
         ),
         [PARTS_OF_PARITY, TWO_LAYERS[kind], ITS_PARTS, LEMMA_A5],
-        cases=_EACH_PARITY,
     )
 
 
@@ -148,7 +145,6 @@ def _no_cancelling(kind: Kind) -> Step:
             ],
             *[Ne(a, 0), beta > 0, Not(Whole(beta)), Or(Abs(b) < Abs(a), And(Eq(kind.bias, 0), HasParity(phi, SIGN)))],
         ],
-        cases=_EACH_PARITY,
     )
 
 
@@ -166,7 +162,7 @@ def _from_the_ends(says: str, kind: Kind, smoothness: list[Any], exponent: Any, 
         _no_cancelling(kind)(a=factor * top, b=factor * ends[-1], β=exponent),
     ]
     law = Decays(Spec(kind.recursion(phi, L), d, r), r, d + 2 * exponent)
-    return Let(*kind.is_simple, *smoothness).then(says, law, by, cases=[Even(m), Odd(m)] if len(smoothness) > 1 else [])
+    return Let(*kind.is_simple, *smoothness).then(says, law, by)
 
 
 _INSIDE = "In case i), G_(L−1)(−1) is inside (−1, 1)"
@@ -207,7 +203,6 @@ def _smooth(kind: Kind) -> Step:
             [THEOREM_A3(f=kernel, a=0, b=0, β=_FRACTION), SLOWER(u=spectrum, e=d + 2 * _FRACTION)],
             [_DEFINED, d13.NO_POLYNOMIAL[kind.name]],
         ],
-        cases=_EACH_PARITY,
     )
 
 
@@ -229,7 +224,6 @@ def _polynomial(kind: Kind) -> Step:
         f"Lemma D.13 has the {kind.name}'s degrees.",
         EndsAt(Spec(kind.recursion(phi, L), d, r), r, last_degree(kind.bias > 0)),
         [_DEFINED, PLAIN, d13.TABLES[kind.name](p=[r, 1 - r]), powers],
-        cases=_EACH_PARITY,
     )
 
 
@@ -247,7 +241,6 @@ def _vanishing(kind: Kind) -> Step:
         f"φ̃ = 0 arises only without a bias, where φ and the {kind.name} have the other parity.",
         And(Eq(kind.bias, 0), EndsAt(kind.spectrum(), r, NONE)),
         [PARTS_OF_PARITY, ITS_PARTS, LEMMA_A5, kind.keeps_parity(c=-SIGN), NO_PART(f=kind.recursion(phi, L))],
-        cases=_EACH_PARITY,
     )
 
 

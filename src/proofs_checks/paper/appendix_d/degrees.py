@@ -31,16 +31,11 @@ def _degree_is(series: Any, formula: Any, upper: list[Any], lower: list[Any], gi
     degree, given = Degree(series, r), [A_PARITY, *given]
     common = [VALUES(f=[f, g]), IS_ATTAINED(f=series)]
     no_more = Let(*given).then(
-        "No term lies beyond the formula.",
-        If(AtMost(n, degree), AtMost(n, formula)),
-        [common, upper],
-        cases=[Eq(r, 0), Eq(r, 1)],
+        "No term lies beyond the formula.", If(AtMost(n, degree), AtMost(n, formula)), [common, upper]
     )
-    no_less = Let(*given).then(
-        "Some term reaches it.", If(AtMost(n, formula), AtMost(n, degree)), [common, lower], cases=[Eq(r, 0), Eq(r, 1)]
-    )
+    no_less = Let(*given).then("Some term reaches it.", If(AtMost(n, formula), AtMost(n, degree)), [common, lower])
     by = [VALUES(f=[f, g, series]), no_more(n=[0, degree, formula + 1]), no_less(n=[0, formula, degree + 1])]
-    return D12.let(*given).then("So it is the degree.", Eq(degree, formula), by, cases=[Eq(r, 0), Eq(r, 1)])
+    return D12.let(*given).then("So it is the degree.", Eq(degree, formula), by)
 
 
 LINE = _degree_is(

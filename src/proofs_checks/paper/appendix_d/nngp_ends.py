@@ -52,7 +52,6 @@ POSITIVE_DEPTH = Let(Admissible(phi), induction=L).then(
         [POSITIVE_LINE(h=G, a=_SHARE, b=_WEIGHT), POSITIVE_IS_CONTINUOUS(f=G)],
         POSITIVE_COMPOSITION(h=G, g=layer_dual(), f=BEFORE, a=_SHARE, b=_WEIGHT),
     ],
-    cases=[Eq(L, 1), L >= 2],
 )
 
 Own = function("c_{1:()}")
@@ -96,7 +95,6 @@ DEPTH_SLOPE = D9.let(*KINK, induction=L).then(
         [_VARIANCES, DEPTH, LAYER(L=1), NORMALISED(L=L - 1, x=[x, 1]), LAYER_SLOPE(x=1)],
         [SLOPE_OF_A_LINE(h=G, a=_SHARE, b=_WEIGHT), CHAIN_RULE(h=G, g=g_L, f=BEFORE)],
     ],
-    cases=[Eq(L, 1), L >= 2],
 )
 FIRST_LAYER = D9.let(Eq(L, 1)).then(
     "G_1 is a line.",
@@ -139,7 +137,6 @@ AT_ONE = D9.let(*KINK, induction=L).then(
         [_TOP, FIRST_LAYER(τ=1, β=BETA), LAYER_ENDS(τ=1), REGULAR_LAYER, DEPTH(x=1 - t)],
         through_the_end(G, g_L, SIGN * Own(phi, L, m), BETA, 1, 1),
     ],
-    cases=[Eq(L, 1), And(L >= 2, Even(m)), And(L >= 2, Odd(m))],
 )
 
 EDGE = At(BEFORE, -1)
@@ -156,7 +153,6 @@ MIRROR = D9.let(Admissible(phi), Not(IsConstant(phi)), Abs(At(G, -1)) >= 1, Abs(
         [INSIDE(x=-1), NORMALISED(x=[x, -x, 1, -1]), NNGP_PARITY(c=[1, -1], x=[x, 1])],
         [DEPTH(L=1, x=[x, -x, -1]), LAYER(L=1, x=[x, -x, -1]), VARIANCE(L=1)],
     ],
-    cases=[Eq(L, 1), And(L >= 2, IsEven(phi)), And(L >= 2, Not(IsEven(phi)))],
 )
 _M, _M_BEFORE, _PASSED_ON = Lead(G, -1, BETA), Lead(BEFORE, -1, BETA), At(Slope(g_L), EDGE)
 _FROM_INSIDE = Let(*KINK, L >= 2, STAYS_INSIDE, Starts(BEFORE, -1, _M_BEFORE, BETA), Abs(_M_BEFORE) <= C_BEFORE).then(
@@ -190,7 +186,6 @@ _NO_LARGER = Let(*_FROM_AN_END.given).then(
         [_TOP, MIRROR(L=L - 1, x=1), LAYER_ENDS(τ=1), LAYER_SLOPE(x=EDGE), DEPTH_SLOPE(L=L - 1), TOP_SIZE(L=L - 1)],
         PRODUCT_OF_BOUNDS(a=_PASSED_ON, b=_g_SLOPE, c=C_BEFORE, e=C_BEFORE),
     ],
-    cases=[And(Eq(EDGE, end), parity) for end in (1, -1) for parity in (Even(m), Odd(m))],
 )
 AT_MINUS_ONE = D9.let(*KINK, induction=L).then(
     "So the term at −1 is never the larger, and it is the smaller if G_(L−1)(−1) is inside.",

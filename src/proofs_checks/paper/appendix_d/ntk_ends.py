@@ -120,7 +120,6 @@ _GAIN_AT_MINUS_ONE = Let(*KINK, L >= 2).then(
         ],
         nngp.through_the_end(_W, gain_dual(), (-EDGE) ** m * _SIZE, GAMMA, EDGE, -1),
     ],
-    cases=[STAYS_INSIDE, *(And(Eq(EDGE, end), parity) for end in (1, -1) for parity in (Even(m), Odd(m)))],
 )
 _TIMES, _MIXED = Map(y, At(_W, y) * At(_H_BEFORE, y)), At(_W, tau) * e + At(_H_BEFORE, tau) * c
 _ONE_LAYER = Let(*KINK, L >= 2, AN_END, Starts(_W, tau, c, GAMMA), Starts(_H_BEFORE, tau, e, GAMMA)).then(
@@ -151,7 +150,6 @@ AT_ONE = D9.let(*KINK, induction=L).then(
         [_D_IS, _NO_TERM(τ=1), _GAIN_AT_ONE, _GAIN_DUAL(τ=1), _LARGEST_AT_ONE, VALUES(L=L - 1)],
         _ONE_LAYER(τ=1, c=(-1) ** m * _E, e=(-1) ** m * _D_BEFORE),
     ],
-    cases=[Eq(L, 1), And(L >= 2, Even(m)), And(L >= 2, Odd(m))],
 )
 _M, _M_BEFORE = Lead(H, -1, GAMMA), Lead(_H_BEFORE, -1, GAMMA)
 _NEW_TERM = At(_W, -1) * _M_BEFORE + At(_H_BEFORE, -1) * _W_TERM

@@ -99,7 +99,6 @@ NNGP_PARITY = D4.let(*_OF_ONE_PARITY, Eq(BIAS, 0), induction=L).then(
     "The first layer is odd, and each later one applies a function with the parity of φ.",
     _keeps_parity(Nngp),
     [_ONE_LAYER, _RESCALED(f=phi, a=_LAST, t=_CORRELATION)],
-    cases=_SIGNS,
 )
 NTK_PARITY = D4.let(*_OF_ONE_PARITY, Eq(sigma_b, 0), induction=L).then(
     "φ′ has the other parity, and so has its dual.",

@@ -196,13 +196,11 @@ _EXTREME_G = Let(*_EXTREME, L >= 2, induction=L).then(
     "An infinite degree spreads to the other parity by a bias, or by a second layer if φ has that parity at all.",
     And(_extreme_degrees(G, BIAS > 0), _extreme_degrees(_AFTER, BIAS > 0)),
     [_DUALS, _FIRST(L=1), _NEXT_G, d12.COMPOSITION(g=layer_dual(), f=BEFORE, r=_BOTH)],
-    cases=_REGIMES,
 )
 _EXTREME_H = Let(*_EXTREME, L >= 2, Flat(phi, 1), induction=L).then(
     "The same holds of H_L.",
     _extreme_degrees(H, sigma_b > 0),
     [_DUALS, _FIRST(L=1), _NEXT_H, _EXTREME_G(L=[L, L - 1]), _ADDED, d12.COMPOSITION(g=gain_dual(), f=BEFORE, r=_BOTH)],
-    cases=_REGIMES,
 )
 _TOP_DEGREE, _LOW_DEGREE = HermiteDegree(phi, p), HermiteDegree(phi, 1 - p)
 EXTREME_POWERS = Let(Or(Eq(z, 0), Eq(z, ENDLESS)), induction=n).then(
@@ -233,7 +231,6 @@ def _table(series: Any, has_bias: Any, finite: Step, extreme: Step, *given: Any)
         "That is the table.",
         _row(series, _entries(has_bias)),
         [OF_AN_ACTIVATION, finite(m=_TOP_DEGREE, z=_LOW_DEGREE), extreme, powers],
-        cases=[And(Eq(p, parity), size) for parity in _BOTH for size in (_TOP_DEGREE >= 1, _TOP_DEGREE < 1)],
     )
 
 

@@ -24,10 +24,7 @@ POSITIVE_VARIANCE = D8.let(Admissible(phi), induction=L).then(
 )
 _ONE_LAYER = [POSITIVE_VARIANCE(L=[L, L - 1]), VARIANCE, LAYER(x=[x, 1]), _ITS_DUAL(a=Variance(phi, L - 1))]
 MAXIMUM = D8.let(*_ON_THE_INTERVAL).then(
-    "The numerator of g_L is largest at 1, where it is α_L.",
-    And(Abs(_g) <= 1, Eq(At(Layer(phi, L), 1), 1)),
-    _ONE_LAYER,
-    cases=[Eq(L, 1), L >= 2],
+    "The numerator of g_L is largest at 1, where it is α_L.", And(Abs(_g) <= 1, Eq(At(Layer(phi, L), 1), 1)), _ONE_LAYER
 )
 NORMALISED = D8.let(*_ON_THE_INTERVAL, induction=L).then(
     "So the compositions stay in [−1, 1]. They are the normalised kernels.",
@@ -52,7 +49,6 @@ _STRICTLY = Step(
         x < 1,
         Or(And(Eq(L, 1), Or(x > -1, BIAS > 0)), And(L >= 2, _VARIES, Or(x > -1, Not(has_parity(phi))))),
     ],
-    cases=[Eq(L, 1), L >= 2],
 )
 _INNER = At(Depth(phi, L - 1), x)
 INSIDE = D8.step(

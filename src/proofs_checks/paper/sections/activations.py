@@ -27,14 +27,13 @@ _A, _B = function("first({0})")(f), function("second({0})")(f)
 _JOINED = [
     ForAll(x, Eq(At(f, x), value)) for value in (At(_A, x) + At(_B, x), At(_A, x) * At(_B, x), At(_A, At(_B, x)))
 ]
-_BUILT = Defined(
+_BUILT = Let(Built(f)).by_definition(
     "such a function is a polynomial or a base function, or the sum, product or composition of two shorter ones",
     Or(
         Polynomial(f),
         *(Eq(f, base) for base in BASE.values()),
         And(Built(_A), Built(_B), Size(_A) < Size(f), Size(_B) < Size(f), Or(*_JOINED)),
     ),
-    given=[Built(f)],
 )
 _PARTS = {"h": f, "f": _A, "g": _B, "I": LINE}
 _FORMULAS = PROPOSITION_5.let(Built(f), induction=Size(f)).then(

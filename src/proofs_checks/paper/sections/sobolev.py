@@ -42,10 +42,9 @@ _ABOUT_A_SQUARE = Step(
     Comparable(_weights(1), _power(2)),
     _BOUNDS(u=_weights(1), v=_power(2), a=HALF, b=d),
 )
-_POWERS = Textbook(
+_POWERS = Let(Comparable(u, v), ForAll(l, At(v, l) > 0)).by_textbook(
     "the laws of powers: a power is monotone and multiplicative",
     Comparable(Map(l, At(u, l) ** e), Map(l, At(v, l) ** e)),
-    given=[Comparable(u, v), ForAll(l, At(v, l) > 0)],
 )
 WEIGHTS = SPACES.step(
     "So the same holds of their powers.",
@@ -83,10 +82,8 @@ _F1 = Assumed(
     And(If(Summable(_HILBERT_SCHMIDT), HasPaths(f, d, q)), If(Not(Summable(_HILBERT_SCHMIDT)), HasNoPaths(f, d, q))),
     given=[HasSpace(f, d, s), s > d / 2, q > d / 2],
 )
-_SERIES = Textbook(
-    "the comparison test, with Σ (l + 1)^e",
-    Iff(Summable(Map(l, At(u, l) * At(v, l))), a + b < -1),
-    given=[Comparable(u, _power(a)), Comparable(v, _power(b))],
+_SERIES = Let(Comparable(u, _power(a)), Comparable(v, _power(b))).by_textbook(
+    "the comparison test, with Σ (l + 1)^e", Iff(Summable(Map(l, At(u, l) * At(v, l))), a + b < -1)
 )
 _GAP = epsilon - d / 2
 _ORDER = d / 2 + alpha + epsilon

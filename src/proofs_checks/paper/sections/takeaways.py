@@ -50,8 +50,8 @@ PROPOSITION_5 = Assumed(
         If(_CURVES, Smooth(phi)),
     ),
 )
-_BOUNDED = Textbook(
-    "elementary algebra: a polynomial that is bounded for x < 0 is constant", Not(Polynomial(phi)), given=[_CURVES]
+_BOUNDED = Let(_CURVES).by_textbook(
+    "elementary algebra: a polynomial that is bounded for x < 0 is constant", Not(Polynomial(phi))
 )
 
 

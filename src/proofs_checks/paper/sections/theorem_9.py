@@ -59,7 +59,7 @@ def _case(kind: Kind, within: Any, says: str, claim: Any, given: list[Any], fact
         ITS_PARTS,
     ]
     given = [*NETWORK, A_PARITY, Eq(kind.bias, 0), HasParity(phi, SIGN), *given]
-    return T9.let(*given).then(f"{says} The other parity has no eigenvalue.", claim, by, cases=[Eq(r, 0), Eq(r, 1)])
+    return T9.let(*given).then(f"{says} The other parity has no eigenvalue.", claim, by)
 
 
 def _sobolev(kind: Kind, within: Any, decay: Step, smoothness: list[Any], exponent: Any) -> Step:
@@ -106,7 +106,6 @@ def _up_to_the_top(kind: Kind) -> Step:
             EndsAt(spectrum, r, last),
             Or(_has_no_gap(kind), HasParity(phi, SIGN)),
         ],
-        cases=[Eq(r, 0), Eq(r, 1)],
     )
 
 
