@@ -2,6 +2,8 @@
 
 CACHE_TILE = (128, 256)  # A few arrays of this shape fit in a core's own cache.
 LARGE_TILE = (512, 512)  # The series and the quadrature pay for each call, and keep to the cache by themselves.
+JET_TILE = (64, 256)  # Under differential operators, a pair holds hundreds of numbers.
+JET_OF_FULL_TILE = 25  # Jets with more numbers than this get smaller tiles.
 TALLEST_TILE = 2048  # A matrix with few columns gets taller tiles, up to this many rows.
 WORK_SPACE = 2**20  # about the number of floats that the arrays of one tile hold
 IN_CACHE = 2**14  # So many pairs are summed at a time.
@@ -19,4 +21,5 @@ ANGLES_PER_GRID = 24
 SCALES_PER_GRID = 12
 PAIRS_PER_GRID = 20
 GRADED_PAIRS_PER_GRID = 8  # A single pair already pays for a whole interpolant of the blur.
+DERIVATIVE_PAIRS_PER_GRID = 8
 NODES_PER_CELL = 2  # A box of a formula's values is cached, and serves thousands of integrals.

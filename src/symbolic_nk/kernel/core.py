@@ -10,6 +10,7 @@ from sympy import S
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import Error, InvalidInput
+from symbolic_nk.gram.derivatives.tiles import Jets, Side
 from symbolic_nk.gram.sphere import sphere_diagonal, sphere_gram
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.spectrum import eigenvalues
@@ -145,6 +146,13 @@ class KernelCore(ABC):
     def _near_diagonal(self, squares: Floats) -> Diagonal:
         """Return the kernel near points with these |x|², where it or a kernel that it is part of is rough."""
         raise NotImplementedError
+
+    def _jets(self, left: Side, right: Side) -> Jets:
+        """Return the function that gives the kernel's Taylor polynomials in its two inputs, for tiles of pairs."""
+        raise InvalidInput(
+            "This kernel is defined on the sphere only, so it has no derivatives in the columns of its inputs. "
+            "Use NNGP, NTK or Dual, or laplacian(d) for the sphere's own Laplacian."
+        )
 
     def _smooth_law(self, parity: int, d: sympy.Expr) -> SmoothLaw:
         if (reach := self._reach(parity)) is S.Infinity:

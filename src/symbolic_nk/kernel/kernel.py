@@ -16,6 +16,7 @@ from symbolic_nk.algebra.solving import admits
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.document.document import Derivation
 from symbolic_nk.errors import Error, InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.gram.derivatives.tiles import are_absent, derivative_diagonal, derivative_matrix
 from symbolic_nk.kernel import draws, values
 from symbolic_nk.kernel.combined.combination import CombinationCore, coefficient
 from symbolic_nk.kernel.combined.laplacian import LaplacianCore
@@ -171,18 +172,26 @@ class Kernel(KernelCore):
         return Spectrum(self, whole_number(d, "d", 1, limits.DIMENSION))
 
     @shielded
-    def gram(self, X: Any, Y: Any = None) -> Any:
+    def gram(self, X: Any, Y: Any = None, *, left: Any = (), right: Any = ()) -> Any:
         """Return the matrix of k(x, y) over the rows x of `X` and y of `Y` (by default `X`).
 
         `NNGP`, `NTK` and `Dual` take rows of any length, and a `DotProductKernel` takes unit vectors.
         A sum or a product takes what all its parts do.
+
+        `left` is a differential operator that acts in x, and `right` one that acts in y. Each is a tuple of columns
+        (``(0, 0)`` is ∂²/∂x_0²), ``"laplacian"``, or a dict from those to coefficients. Raises UndefinedKernel if the
+        activation is not smooth enough for them.
+
+        >>> from symbolic_nk import Dual
+        >>> Dual("x^2").gram([[1, 2]], [[3, 0]], left=(0,)).round(9).tolist()
+        [[54.0]]
         """
-        return self._gram(X, Y)
+        return self._gram(X, Y) if are_absent(left, right) else derivative_matrix(self._jets, X, Y, left, right)
 
     @shielded
-    def diagonal(self, X: Any) -> Any:
-        """Return k(x, x) for each row x of `X`."""
-        return self._diagonal(X)
+    def diagonal(self, X: Any, *, left: Any = (), right: Any = ()) -> Any:
+        """Return k(x, x) for each row x of `X`; with operators, the diagonal of what `gram` gives."""
+        return self._diagonal(X) if are_absent(left, right) else derivative_diagonal(self._jets, X, left, right)
 
     @shielded
     def as_sklearn(self, **params: Any) -> Any:

@@ -16,12 +16,14 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.gram.derivatives.tiles import Jets, Side
 from symbolic_nk.kernel.core import Values
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.kernel.values import are_unit_rows
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
 from symbolic_nk.network.ball_arithmetic import NetworkSource
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, require_ntk
+from symbolic_nk.network.derivatives import NetworkJets
 from symbolic_nk.network.domains import near_diagonal, network_regularity
 from symbolic_nk.network.exact.ends import kernel_expansion
 from symbolic_nk.network.exact.formula import kernel_closed_form
@@ -87,6 +89,10 @@ class LayeredKernel(Kernel):
 
     def _near_diagonal(self, squares: Floats) -> Diagonal:
         return near_diagonal(self.layers, self.with_ntk, squares)
+
+    def _jets(self, left: Side, right: Side) -> Jets:
+        self.require_numeric()
+        return NetworkJets(self.layers, self.with_ntk, left, right)
 
     def _has_long_polynomial(self) -> bool:
         """In float64 its terms cancel, as those of a designed activation do. On the sphere, balls are then faster."""

@@ -1,7 +1,7 @@
 """Gram matrices of neural kernels (Lemma D.2): the layer recursion for each row, and then for tiles of pairs."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -44,7 +44,7 @@ def network_diagonal(layers: tuple[Layer, ...], with_ntk: bool, X: Any) -> Float
     """Return k(x, x) for each row."""
     lengths = polar(read_points(X)[0])[0]
     with np.errstate(all="ignore"):
-        return _Network(layers, ("ntk" if with_ntk else "nngp",), lengths).diagonals[0] if len(lengths) else lengths
+        return FloatNetwork(layers, ("ntk" if with_ntk else "nngp",), lengths).diagonals[0] if len(lengths) else lengths
 
 
 @shielded
@@ -61,7 +61,7 @@ def network_matrices(layers: tuple[Layer, ...], names: tuple[str, ...], X: Any, 
             return tabulated_matrices(pairs, _on_spheres, layers, names, radii)
         offset = 0 if pairs.symmetric else pairs.shape[0]
         lengths = np.concatenate([pairs.left_lengths[:offset], pairs.right_lengths])
-        network = _Network(layers, names, lengths)
+        network = FloatNetwork(layers, names, lengths)
 
         def entries(rows: slice, columns: slice, below: Floats, above: Floats) -> list[Floats]:
             return network.kernels(rows, slice(offset + columns.start, offset + columns.stop), below, above)
@@ -71,7 +71,7 @@ def network_matrices(layers: tuple[Layer, ...], names: tuple[str, ...], X: Any, 
 
 def _on_spheres(layers: tuple[Layer, ...], names: tuple[str, ...], radii: tuple[float, float]) -> AngleTable:
     """Return the kernels between rows of two fixed lengths, as functions of the angle."""
-    network = _Network(layers, names, np.array(radii))
+    network = FloatNetwork(layers, names, np.array(radii))
 
     def values(below: Floats, above: Floats) -> Floats:
         return np.vstack(network.kernels(slice(1), np.ones(len(below), int), below[None], above[None]))
@@ -85,10 +85,13 @@ def _common_length(lengths: Floats) -> float:
     return next((length for length in candidates if abs(lengths - length).max() <= _ROUNDING * length), 0.0)
 
 
-class _Network:
-    """The named kernels of a network between rows of the given lengths. Call it with NumPy's warnings off."""
+class FloatNetwork:
+    """The named kernels of a network between rows of the given lengths. Call it with NumPy's warnings off.
 
-    def __init__(self, layers: Sequence[Layer], names: tuple[str, ...], lengths: Floats) -> None:
+    With `keeps_gaps`, the gaps of every layer's pre-activations are right to relative accuracy.
+    """
+
+    def __init__(self, layers: Sequence[Layer], names: tuple[str, ...], lengths: Floats, keeps_gaps: bool = False):
         self.layers, self.names, self.with_ntk = [_balanced(layer) for layer in layers], names, "ntk" in names
         self._squares = lengths * lengths
         sloped = differentiated_activations(self.layers) if self.with_ntk else []
@@ -97,7 +100,7 @@ class _Network:
         variances, lost = [], (self._squares < LEAST_SIZE) & (lengths > 0)
         self._squares[lost] = 0
         self._lost_gain = float(lost.any())  # by how much the layers so far have multiplied a variance that underflowed
-        inputs, arithmetic = Moments(self._squares, self._squares), _FloatArithmetic(self._of_rows)
+        inputs, arithmetic = Moments(self._squares, self._squares), FloatArithmetic(self._of_rows)
         for index, (moments, ntk) in enumerate(arithmetic.propagate(self.layers, inputs, self.with_ntk)):
             variances.append(moments.left)
             largest = np.maximum(ntk, variances[-1]) if self.with_ntk else variances[-1]
@@ -109,20 +112,26 @@ class _Network:
             lost = self._track_underflow(lost, variances[-1], index)
         self.diagonals = [ntk if name == "ntk" else variances[-1] for name in names]
         self.is_closed = all(dual.form for dual in self.duals.values())
-        self.careful = self._layers_that_need_care(variances)
+        self.variances, self.careful = variances, self._layers_that_need_care(variances, keeps_gaps)
 
     def kernels(self, rows: Any, columns: Any, below: Floats, above: Floats) -> list[Floats]:
         """Return the kernels between the rows at two indices, from the gaps of their directions."""
         moments = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
         inputs = moments if self.careful[0] else covariance(moments)
-        arithmetic = _FloatArithmetic(partial(self._of_pairs, rows, columns))
+        arithmetic = FloatArithmetic(partial(self._of_pairs, rows, columns))
         moments, ntk = deque(arithmetic.propagate(self.layers, inputs, self.with_ntk), maxlen=1).pop()
         results = [ntk if name == "ntk" else covariance(moments) for name in self.names]
         if not all(np.isfinite(result).all() for result in results):
             raise InvalidInput("An integral for these rows explodes past float64's range; scale them or sigma_w down.")
         return results
 
-    def _of_rows(self, phi: Activation, inputs: Moments, layer: int) -> Features:
+    def preactivations(self, rows: slice, columns: slice, below: Floats, above: Floats) -> Iterator[Moments]:
+        """Yield the moments of each layer between the same rows. A layer is computed only when it is asked for."""
+        inputs = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
+        arithmetic = FloatArithmetic(partial(self._of_pairs, rows, columns))
+        return (moments for moments, _ in arithmetic.propagate(self.layers, inputs, False))
+
+    def _of_rows(self, phi: Activation, inputs: Moments, layer: int, _: bool) -> Features:
         """Pair each row with itself, and set up the layer's dual on the way."""
         has_bias = self.with_ntk and any(earlier.bias_gradient != 0 for earlier in self.layers[:layer])
         if has_bias and not inputs.left.all() and phi.smoothness_at(0) < 1:
@@ -134,7 +143,7 @@ class _Network:
         rows = self.duals[layer].rows
         return Features(Moments(rows.mass, rows.mass), (rows.mass, rows.mass), np.square(rows.slope_norm))
 
-    def _of_pairs(self, rows: Any, columns: Any, _: Activation, inputs: Moments | Floats, layer: int) -> Features:
+    def _of_pairs(self, rows: Any, columns: Any, phi: Activation, inputs: Any, layer: int, _: bool) -> Features:
         dual, careful = self.duals[layer], self.careful[layer]
         u, v = dual.rows.at((rows, None)), dual.rows.at((None, columns))
         if isinstance(inputs, Moments):
@@ -166,10 +175,10 @@ class _Network:
             )
         return lost & (variances == 0)
 
-    def _layers_that_need_care(self, variances: list[Floats]) -> dict[int, bool]:
+    def _layers_that_need_care(self, variances: list[Floats], keeps_gaps: bool) -> dict[int, bool]:
         """Tell for each layer whether later ones are steep enough to need the digits of its small gaps."""
         # The other routes are not right to rounding, and the steepness of their duals is not known.
-        if not self.is_closed:
+        if keeps_gaps or not self.is_closed:
             return {index: index < len(self.duals) for index in range(len(self.layers))}
         careful, gain = {len(self.duals): False}, 1.0
         for index, dual in reversed(self.duals.items()):
@@ -193,11 +202,13 @@ def _balanced(layer: Layer) -> Layer:
     return replace(layer, activation=Activation(phi.expr / factor), weight_variance=weight)
 
 
-class _FloatArithmetic(Arithmetic):
+class FloatArithmetic(Arithmetic):
+    """Constants are floats, and a function gives the features."""
+
     number: Any = staticmethod(_number)
 
     def __init__(self, features: Callable[..., Features]) -> None:
         self._features = features
 
     def features(self, phi: Activation, inputs: Any, layer: int, with_ntk: bool) -> Features:
-        return self._features(phi, inputs, layer)
+        return self._features(phi, inputs, layer, with_ntk)

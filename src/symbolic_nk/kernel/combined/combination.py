@@ -20,6 +20,7 @@ from symbolic_nk.algebra.constants.signs import compare, is_zero, sign
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided, UndefinedKernel
+from symbolic_nk.gram.derivatives.tiles import Jets, Side
 from symbolic_nk.kernel.combined import presence
 from symbolic_nk.kernel.combined.combined_source import CombinedSource
 from symbolic_nk.kernel.combined.polynomial import Polynomial, symbol_of
@@ -160,6 +161,11 @@ class CombinationCore(KernelCore):
 
     def _near_diagonal(self, squares: Floats) -> Diagonal:
         return self.polynomial.evaluate(lambda part: part._near_diagonal(squares))
+
+    def _jets(self, left: Side, right: Side) -> Jets:
+        self._require_values()
+        parts = self.polynomial.mapped(lambda part: part._jets(left, right))
+        return lambda tile: parts.evaluate(lambda jets: jets(tile), as_float)
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
         return self.polynomial.evaluate(lambda part: part._expansion(at, order).truncate(order)).truncate(order)

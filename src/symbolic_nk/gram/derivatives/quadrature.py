@@ -1,0 +1,146 @@
+"""An activation's derivatives in float64, and the rules that integrate them against a Gaussian."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.gram import costs
+from symbolic_nk.gram.float_activation import FARTHEST, compiled
+from symbolic_nk.gram.gaussian_integrals import gauss_between
+from symbolic_nk.numerics.floats import Floats, chunks
+from symbolic_nk.symbols import brief
+
+RATIO = 4  # A Gauss rule is right to rounding on a panel whose ends are this ratio apart from a branch point.
+_RUNGS = np.array([0.0, 2, 10, 40, 120, 300, 600])  # in nats below the last such panel
+_NATS = 32  # The mass that is left out next to a branch point is below the tolerance.
+_LEAST_OFFSET = 1e-300
+_CLEAR = 4  # A Gaussian whose reach ends so many deviations before a branch point does not feel it.
+_WEIGHT_REACH = 1.5  # A Hermite polynomial as a weight moves the mass so many deviations further out.
+_MOST_PANELS = 5_000_000
+
+
+def square_integrable(phi: Activation) -> float:
+    """Return the order of the last derivative that has a mean square, which is infinite for a smooth activation."""
+    return math.ceil(phi.smoothness - 0.5) if phi.kinks else math.inf
+
+
+@lru_cache(maxsize=1024)
+def kink_distance(phi: Activation) -> float:
+    """Return the distance from 0 to the nearest kink."""
+    return min((abs(float(kink)) for kink in phi.kinks), default=math.inf)
+
+
+def hermite(points: Floats, count: int, start: Floats | float = 1.0) -> Floats:
+    """Return the first orthonormal Hermite polynomials times `start`, along a new first axis."""
+    values = np.zeros((count + 1, *np.broadcast(points, start).shape))  # The last stands for the degree −1.
+    values[0] = start
+    for n in range(1, count):
+        values[n] = (points * values[n - 1] - math.sqrt(n - 1) * values[n - 2]) / math.sqrt(n)
+    return values[:-1]
+
+
+class Derivatives:
+    """φ, φ′, … up to the order `top`, each taken piece by piece.
+
+    A point is an offset from one of the `origins`: the branch points, or else 0. It keeps its digits next to them.
+    """
+
+    def __init__(self, phi: Activation, top: int) -> None:
+        self.phi, self.top, functions = phi, top, [phi]
+        for _ in range(top):
+            functions.append(functions[-1].derivative())
+        self._floats = [compiled(f, False, 0, None) for f in functions if not f.is_zero or f is phi]
+        self.breakpoints, frames = self._floats[0].breakpoints, self._floats[0].frames
+        self.is_branched = bool(frames)
+        self.origins = np.array([frame.point for frame in frames] or [0.0])
+        self.rooms = [(frame.low, frame.high) for frame in frames] or [(-math.inf, math.inf)]
+        self._power = min((frame.power for frame in frames), default=math.inf)
+
+    def __call__(self, origin: int, offsets: Floats) -> Floats:
+        """Return each derivative at rows of offsets. A row lies within one piece."""
+        values = np.zeros((self.top + 1, *offsets.shape))
+        if self.is_branched:
+            offsets = np.copysign(np.maximum(abs(offsets), _LEAST_OFFSET), offsets)
+        for row, function in zip(values, self._floats, strict=False):
+            row[:] = (function.around(function.frames[origin]) if self.is_branched else function)(offsets)[0]
+        return values
+
+    def edges(self, limit: float) -> Floats:
+        """Return the edges of panels in [−`limit`, `limit`] that suit all the derivatives."""
+        return np.unique(np.concatenate([function.edges(limit) for function in self._floats]))
+
+    def reach(self, low: float, high: float) -> float:
+        """Return the Z beyond which the integrals gain nothing, for standard deviations from `low` to `high`."""
+        reach = max(function.reach(low, high) for function in self._floats)
+        return min(math.ceil(2 * reach) / 2 + _WEIGHT_REACH, FARTHEST)
+
+    def depth(self, *orders: int) -> float:
+        """Return the nats to which a product of derivatives is followed towards a branch point."""
+        power = min(sum(self._power - order for order in orders), self._power - max(orders), 0)
+        if _RUNGS[-1] * (power + 1) < _NATS:
+            raise PrecisionError(
+                f"These derivatives of the kernel of {brief(self.phi)} barely exist: their mass lies closer to a kink "
+                "than float64 can hold. Raise the fractional power by 0.03, or lower the order."
+            )
+        return _NATS / (power + 1)
+
+    def normal_rules(
+        self, origin: float, centres: Floats, sigmas: Floats, cuts: Floats, depth: float
+    ) -> Iterator[tuple[Any, Floats, Floats, Floats]]:
+        """Yield panels in e for origin + centre + σe, with edges at `cuts` too.
+
+        Each comes with the index of its centre, its nodes, its weights and the derivatives at the nodes.
+        """
+        edges = self.edges(abs(origin + centres).max() + cuts[-1] * sigmas.max())
+        for index, (point, room) in enumerate(zip(self.origins, self.rooms, strict=True)):
+            offsets = centres + (origin - point)
+            first, last = (np.searchsorted(edges - point, offsets + end * sigmas) for end in cuts[[0, -1]])
+            if (last - first).sum() > _MOST_PANELS:
+                raise self._floats[0].too_fast(float(edges[-1]))
+            # Near a branch point, the variable of integration is measured from it.
+            is_near = self.is_branched & (abs(offsets) < (cuts[-1] + _CLEAR) * sigmas)
+            shifts, starts = np.where(is_near, offsets / sigmas, 0), np.where(is_near, 0, offsets)
+            most = (last - first).max()
+            for part in chunks(len(centres), costs.GRADED_PANELS_AT_ONCE // (most + len(cuts)) + 1):
+                start, sigma, normal = starts[part, None], sigmas[part, None], cuts + shifts[part, None]
+                own = (edges.take(first[part, None] + np.arange(most), mode="clip") - point - start) / sigma
+                ends = np.sort(np.hstack([normal, own.clip(normal[:, :1], normal[:, -1:])]))
+                ends = ends.clip((room[0] - start) / sigma, (room[1] - start) / sigma)
+                owner, nodes, weights = graded_rule(ends, is_near[part], depth)
+                if len(owner):
+                    values = self(index, start[owner] + sigma[owner] * nodes)
+                    yield owner + part.start, nodes - shifts[part][owner, None], weights, values
+
+
+derivatives_of = lru_cache(maxsize=256)(Derivatives)
+
+
+def usable(phi: Activation, top: int, last: float, low: float, high: float) -> Derivatives:
+    """Return the derivatives up to `top` for deviations from `low` to `high`; up to `last` if they reach a kink."""
+    rough = derivatives_of(phi, int(min(top, last)))
+    return rough if kink_distance(phi) <= (rough.reach(low, high) + _CLEAR) * high else derivatives_of(phi, top)
+
+
+def graded_rule(cuts: Floats, is_graded: Any, depth: float) -> tuple[Any, Floats, Floats]:
+    """Return the row of `cuts` that each panel belongs to, its nodes and its weights.
+
+    In a row that `is_graded`, a panel that comes close to 0 is integrated in the logarithm of the distance.
+    """
+    owner, panel = np.nonzero(np.diff(cuts))
+    low, high = cuts[owner, panel], cuts[owner, panel + 1]
+    near, far, side = np.minimum(abs(low), abs(high)), np.maximum(abs(low), abs(high)), np.sign(low + high)
+    close = np.flatnonzero(is_graded[owner] & (near < far / RATIO))
+    rungs = np.minimum(_RUNGS, np.log(far[close] / RATIO / near[close]).clip(0, depth)[:, None])
+    parent, rung = np.nonzero(np.diff(rungs))
+    t, weights = gauss_between(rungs[parent, rung], rungs[parent, rung + 1])
+    parent = close[parent]
+    distances = far[parent, None] / RATIO * np.exp(-t)
+    low[close], high[close] = np.sort([side[close] * far[close], side[close] * far[close] / RATIO], axis=0)
+    nodes, linear = gauss_between(low, high)
+    nodes, weights = np.vstack([nodes, distances * side[parent, None]]), np.vstack([linear, weights * distances])
+    return np.append(owner, owner[parent]), nodes, weights
