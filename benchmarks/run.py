@@ -16,6 +16,7 @@ SECTIONS = (
     "limits",
     "objects",
     "initialization",
+    "prediction",
     "operations",
     "gram",
 )
