@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.gram.derivatives.jets import read_operator
 from symbolic_nk.gram.rows import as_array, read_rows
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.floats import Floats
@@ -21,10 +22,10 @@ class Sites(NamedTuple):
         return Sites(self.rows[index], self.operator)
 
     def gram(self, kernel: Kernel, other: "Sites") -> Floats:
-        return kernel.gram(self.rows, other.rows)
+        return kernel.gram(self.rows, other.rows, left=self.operator, right=other.operator)
 
     def diagonal(self, kernel: Kernel) -> Floats:
-        return kernel.diagonal(self.rows)
+        return kernel.diagonal(self.rows, left=self.operator, right=self.operator)
 
 
 class Observations(NamedTuple):
@@ -56,10 +57,12 @@ class Observations(NamedTuple):
         return matrix
 
 
-def read_sites(X: Any, name: str, operator: Any) -> Sites:
+def read_sites(X: Any, name: str, operator: Any, operator_name: str) -> Sites:
     """Return a copy of the rows. Short floats keep their type, which says how far from 1 a unit row's length may be."""
     rows, own_type = read_rows(X, name), as_array(X).dtype
-    return Sites(rows.astype(own_type if own_type in ("f2", "f4") else float), operator)
+    terms = read_operator(operator, operator_name, rows.shape[1]).terms
+    rows = rows.astype(own_type if own_type in ("f2", "f4") else float)
+    return Sites(rows, () if terms == (((), 1),) else dict(terms))
 
 
 def read_observations(X: Any, y: Any, observed: Any, X_new: Any, width: int) -> Observations:
@@ -73,7 +76,10 @@ def read_observations(X: Any, y: Any, observed: Any, X_new: Any, width: int) -> 
             f"observed is a list of {len(observed)} operators, so X and y must be lists with an array for each, as in "
             "predict(k, [inside, edge], [f, g], X_new, observed=['laplacian', ()]). One derivative is a tuple."
         )
-    groups = [read_sites(rows, f"X{label}", own) for rows, own, label in zip(X, observed, labels, strict=True)]
+    groups = [
+        read_sites(rows, f"X{label}", own, f"observed{label}")
+        for rows, own, label in zip(X, observed, labels, strict=True)
+    ]
     for given, group, label in zip(X, groups, labels, strict=True):
         _require_same_features(given, X_new, f"X{label}", group.rows.shape[1], width)
     values = [_read_values(own, label, len(group.rows)) for own, group, label in zip(y, groups, labels, strict=True)]

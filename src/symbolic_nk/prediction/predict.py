@@ -7,14 +7,13 @@ training gives the *influence* A, and the covariance of f₀ gives the spread.
 import math
 import reprlib
 from collections.abc import Iterator
-from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from symbolic_nk.errors import InvalidInput
+from symbolic_nk.errors import InvalidInput, PrecisionError
 from symbolic_nk.gram.rows import as_array
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.kernels import NNGP, NTK
@@ -25,6 +24,8 @@ from symbolic_nk.prediction.solvers import Flow, Limit, require_definite
 from symbolic_nk.reading.numbers import exact
 
 _ENTRIES_AT_ONCE = 2**22  # of the kernel between new points and observations
+_LATE_ERROR = 1e-3  # what lost eigenvalues may change, as a share of the mean
+_ROUNDING = 1e-12  # of a mean that should be 0, as a share of y
 
 
 @shielded
@@ -68,18 +69,28 @@ def predict(
     times, shift = _read_times(time), _read_amount(ridge, "ridge")
     if math.isinf(shift):
         raise InvalidInput("ridge must be finite.")
-    sites = read_sites(X_new, "X_new", deepcopy(predicted))
-    data = read_observations(X, y, deepcopy(observed), X_new, sites.rows.shape[1])
+    sites = read_sites(X_new, "X_new", predicted, "predicted")
+    data = read_observations(X, y, observed, X_new, sites.rows.shape[1])
     matrix = data.matrix(kernel, shift)
-    limit = Limit(matrix) if np.isinf(times).any() else None
-    flow = Flow.of(matrix) if np.isfinite(times).any() else None
-    solvers: Any = [
-        flow._replace(duration=own / data.total) if flow and own < math.inf else limit for own in times.ravel().tolist()
-    ]
-    with np.errstate(over="ignore", invalid="ignore"):
-        coefficients = np.array([solver.coefficients(data.values) for solver in solvers])
-        mean = np.concatenate([data.cross(kernel, part) @ coefficients for part in _parts(sites, data)], axis=1)
-    mean = _result(mean, (*times.shape, len(sites.rows), *data.outputs))
+    limit, flow = cache(partial(Limit, matrix)), cache(partial(Flow.of, matrix))
+    durations = (times / data.total).ravel().tolist()
+    solvers = [limit() if own == math.inf else flow()._replace(duration=own) for own in durations]
+
+    def means(chosen: list[Limit | Flow]) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            coefficients = np.array([solver.coefficients(data.values) for solver in chosen])
+            return np.concatenate([data.cross(kernel, part) @ coefficients for part in _parts(sites, data)], axis=1)
+
+    mean = _result(means(solvers), (*times.shape, len(sites.rows), *data.outputs))
+    # So late, the flow has moved along eigenvalues that are lost in rounding. That is harmless if they add nothing.
+    if any(own < math.inf and own * flow().noise > _LATE_ERROR for own in durations):
+        end, without = means([limit(), flow()._replace(duration=math.inf)])
+        allowed = _LATE_ERROR * np.abs(end).max(initial=0) + _ROUNDING * np.abs(data.values).max()
+        if np.abs(end - without).max(initial=0) > allowed:
+            raise PrecisionError(
+                f"After the time {_LATE_ERROR * data.total / flow().noise:.1g}, training depends on eigenvalues that "
+                "float64 cannot tell from 0. Ask for an earlier time or for time=oo, or add a ridge."
+            )
     return Prediction(mean, kernel, data, sites, times, shift, tuple(solvers))
 
 
@@ -152,7 +163,7 @@ class Prediction:
         data, places = self._data, [self._sites, *self._data.groups]
         arrays = data.roots, data.values, self._times, *(own.rows for own in places)
         contents = tuple((array.shape, array.tobytes()) for array in arrays)
-        return self._kernel, self._ridge, data.outputs, contents, repr([own.operator for own in places])
+        return self._kernel, self._ridge, data.outputs, contents, tuple(repr(own.operator) for own in places)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Prediction) and self._key() == other._key()

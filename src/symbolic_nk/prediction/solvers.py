@@ -12,9 +12,11 @@ from symbolic_nk.numerics.floats import Floats
 _SURE_PIVOT = 1e-12  # The errors of a Gram matrix's entries stay below this.
 _LEAST_PIVOT = 1e-15  # Most entries are right to rounding, so pivots down to this one usually hold information.
 _MOST_GROWTH = 10  # what the doubtful pivots may add to the RKHS norm of a fit, as a factor
+_CLEAR_DROP = 1e6  # A pivot so many times the next one marks the true rank.
+_LEAST_IMPORTANCE = 1e-3  # of a row's error, against that of the largest row
 _INDEFINITE = 1e-7  # Rounding cannot make a variance this negative, as a share of the prior one.
-_LEAST_EIGENVALUE = 1e-14  # as a share of the largest; below it, an eigenvalue cannot be told from 0
-_HARMLESS_DRIFT = 1e-6  # how far training may have gone along such an eigenvalue, before that direction is dropped
+_LEAST_EIGENVALUE = 1e-14  # as a share of the largest
+_HARMLESS_DRIFT = 1e-6  # how far training may have gone along a smaller one, before that direction is dropped
 
 
 def require_definite(shortfall: float) -> None:
@@ -78,9 +80,12 @@ class Limit:
         self._rest = rest = order[sure:]
         self._rest_factor = factor[rest, :sure]
         require_definite(np.abs(unit[np.ix_(rest, rest)] - self._rest_factor @ self._rest_factor.T).max(initial=0))
-        self._sure = _LeastSquares.of(factor[:, :sure], order, sizes / sizes.max())
-        self._fine = _LeastSquares.of(factor, order, np.ones(len(order))) if len(rest) else self._sure
         self._first_doubtful = pivots[sure:].max(initial=_LEAST_PIVOT)
+        # Where the pivots fade gradually, what is cut off in a large row must not outweigh a whole small row.
+        is_clear_cut = pivots[:sure].min(initial=1) > _CLEAR_DROP * self._first_doubtful
+        importance = np.maximum(sizes / sizes.max(), 0 if is_clear_cut else _LEAST_IMPORTANCE)
+        self._sure = _LeastSquares.of(factor[:, :sure], order, importance)
+        self._fine = _LeastSquares.of(factor, order, np.ones(len(order))) if len(rest) else self._sure
 
     def coefficients(self, values: Floats) -> Floats:
         """Return α for each column of `values`.
@@ -114,12 +119,16 @@ class Flow(NamedTuple):
         require_definite(-eigenvalues[0] / (np.abs(eigenvalues).max() or 1))
         return cls(eigenvalues, vectors)
 
+    @property
+    def noise(self) -> float:
+        """The size below which an eigenvalue cannot be told from 0."""
+        return _LEAST_EIGENVALUE * float(self.eigenvalues[-1])
+
     def _gains(self) -> Floats:
-        noise = _LEAST_EIGENVALUE * self.eigenvalues[-1]
-        is_sure = self.eigenvalues > noise
+        is_sure = self.eigenvalues > self.noise
         rates = np.where(is_sure, self.eigenvalues, 1)
         with np.errstate(over="ignore"):
-            drift = self.duration if self.duration * noise < _HARMLESS_DRIFT else 0
+            drift = self.duration if self.duration * self.noise < _HARMLESS_DRIFT else 0
             return np.where(is_sure, -np.expm1(-self.duration * rates) / rates, drift)
 
     def coefficients(self, values: Floats) -> Floats:
