@@ -18,10 +18,10 @@ from .network.propagation.points import FixedPoint, critical_points, edge_of_cha
 from .network.propagation.shaping import ShapedActivation, shaped
 from .prediction.predict import Prediction, predict
 from .report.analysis import Report, analyze
+from .report.comparison import Comparison, compare
 from .report.plots.curves import plot_activation, plot_kernel, plot_paths
 from .report.plots.phase_diagram import plot_phase_diagram
 from .report.plots.spectrum import plot_spectrum
-from .report.tables import Comparison, compare
 from .spectrum.decay import Decay, ParityDecay
 from .spectrum.domains.laws import DomainDecay, DomainSpace
 from .spectrum.fit import MeasuredDecay, MeasuredForm

@@ -203,4 +203,7 @@ def test_comparisons_and_plots_take_kernels():
     assert "Activation" not in str(nk.compare(kernels))
     legend = nk.plot_spectrum(kernels[:2], count=8, ax=Figure().add_subplot()).get_legend()
     labels = [text.get_text().partition(":")[0] for text in legend.get_texts()[:2]]
-    assert labels == ["NNGP(relu, depth=2) + NNGP(relu, depth=3)", "matern(1)"]
+    assert labels == [
+        r"$\mathrm{NNGP}(\mathrm{ReLU},L=2)+\mathrm{NNGP}(\mathrm{ReLU},L=3)$",
+        r"$\mathrm{Matérn}(1)$",
+    ]

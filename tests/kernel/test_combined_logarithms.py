@@ -67,12 +67,3 @@ def test_an_expansion_with_a_logarithm_is_drawn_on_its_kernel():
     ts, sums = nk.plot_kernel(kernel, ax=Figure().add_subplot()).lines[1].get_data()
     near = (ts > 0.99) & (ts < 1)
     np.testing.assert_allclose(sums[near], kernel(ts[near]), atol=1e-3)
-
-
-def test_a_plot_says_which_kernel_to_pass_for_an_activation():
-    with pytest.raises(nk.InvalidInput, match=r"NTK\('relu'\) or NNGP\('relu'\)"):
-        nk.plot_spectrum(["relu"])
-    with pytest.raises(nk.InvalidInput, match=r"NTK\(phi\)"):
-        nk.plot_kernel(nk.Activation("relu"))
-    with pytest.raises(nk.InvalidInput, match="plot_kernel"):
-        nk.plot_activation(NTK("relu"))

@@ -35,7 +35,7 @@ def test_the_latex_compiles(tmp_path):
     smooth = nk.DotProductKernel("t^2 - 1/3 + sinh(t)")
     kernels = [nk.DotProductKernel("acos(t)"), smooth, nk.NTK("elu", depth=3), nk.NNGP("heaviside", depth=3)]
     parts = [AWKWARD, *(k.explain(2) for k in kernels), nk.DotProductKernel.laplace().explain(sympy.Symbol("d"))]
-    parts += [smooth, smooth.decay(2), smooth.measured_decay(2), smooth.draw(1, degree=3)]
-    body = "\n\n".join(part._repr_latex_() for part in parts)
+    formulas = [smooth, smooth.decay(2), smooth.measured_decay(2), smooth.draw(1, degree=3)]
+    body = "\n\n".join([*(part.latex() for part in parts), *(part._repr_latex_() for part in formulas)])
     preamble = r"\documentclass{article}\usepackage{amsmath,amssymb}"
     assert_compiles(f"{preamble}\n\\begin{{document}}\n{body}\n\\end{{document}}\n", tmp_path)

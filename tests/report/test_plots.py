@@ -63,6 +63,70 @@ def test_labels_tell_kernels_apart(ax):
     assert labels[:3] == ["NTK of tanh, $L$ = 2", "NTK of tanh, $L$ = 3", "_mine"]
 
 
+def legend_texts(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_a_legend_is_clear_of_the_data_and_within_the_figure(layout):
+    ax = (figure := Figure(figsize=(5, 4), layout=layout)).add_subplot()
+    nk.plot_spectrum([nk.NTK(name, sigma_b=0) for name in ("relu", "abs", "elu", "sin", "x^2")], count=12, ax=ax)
+    figure.draw_without_rendering()
+    box = ax.get_legend().get_window_extent()
+    assert 0 <= box.y0 < box.y1 <= ax.xaxis.label.get_window_extent().y0
+    assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
+
+
+def test_a_comparison_is_drawn_with_typeset_labels_and_readable_power_laws(ax):
+    assert nk.compare(["x*exp(-x**2)", "sin", "relu", "sign"]).plot(count=60, ax=ax) is ax.figure
+    formula, _, relu, *_, missing = legend_texts(ax)
+    assert formula.startswith(r"$x\,\mathrm{exp}(-x^{2})$") and (relu, missing) == ("ReLU: $l^{-3}$", "sign: no NTK")
+    # The sine's eigenvalues fall below 1e-90, and ReLU's by the six powers of ten of its law.
+    low, high = np.log10(ax.get_ylim())
+    assert 6 / (high - low) > 1 / 3 and low < -7
+
+
+def test_the_legend_shows_a_line_only_where_one_is_drawn(ax):
+    nk.plot_spectrum([nk.NTK("relu"), nk.NTK("x^2")], count=8, ax=ax)
+    assert [handle.get_linestyle() for handle in ax.get_legend().legend_handles[:2]] == ["--", "None"]
+
+
+def test_equal_series_show_around_one_another(ax):
+    nk.plot_spectrum([nk.NTK("relu"), nk.NTK("max(x, 0)"), nk.NTK("relu(x)/1000")], count=30, ax=ax)
+    under, over, apart = (line.get_markersize() for line in ax.lines if line.get_gid() == "even $l$")
+    assert under > over + 2 and over == apart
+
+
+def test_no_eigenvalue_can_reach_the_strip_of_zeros(ax):
+    nk.plot_spectrum(nk.NTK("gelu", sigma_b=0), count=20, ax=ax).set_ylim(1e-5, 1)
+    (zeros,) = [line for line in ax.lines if line.get_gid() == r"$\mu_l = 0$"]
+    assert (zeros.get_transform().transform(zeros.get_xydata())[:, 1] < ax.bbox.y0).all()
+
+
+def test_labels_that_cannot_be_typeset_stay_text(ax):
+    nk.compare({r"$\alpha$ 5%": "relu"}).plot(count=4, ax=ax)
+    nk.plot_spectrum({r"$\nothing{$": "abs"}, count=4, ax=ax)
+    assert [text.partition(":")[0] for text in legend_texts(ax)[:2]] == [r"\$\alpha\$ 5%", r"\$\nothing{\$"]
+
+
+def test_an_activation_stands_for_a_kernel(ax):
+    """The identity has the NNGP 2 + t, and so the NTK 3 + 2t. The step has no NTK."""
+    linear, _ = nk.plot_kernel(["identity", "heaviside"], ax=ax).lines
+    assert linear.get_ydata() == pytest.approx(3 + 2 * linear.get_xdata())
+    assert legend_texts(ax) == ["NTK of identity", "NNGP of Heaviside"]
+    paths = [
+        nk.plot_paths(k, degree=4, ax=Figure().add_subplot()).lines[0].get_ydata() for k in ("abs", nk.NNGP("abs"))
+    ]
+    assert np.array_equal(*paths)
+
+
+def test_a_network_stands_for_its_activations(ax):
+    _, tanh = nk.plot_activation(nk.NTK(["relu", "tanh", "relu"]), ax=ax).lines
+    assert tanh.get_ydata() == pytest.approx(np.tanh(tanh.get_xdata())) and legend_texts(ax) == ["ReLU", "tanh"]
+    diagram = nk.plot_phase_diagram(nk.NNGP("erf", sigma_w=5, sigma_b=2), ax=Figure().add_subplot())
+    assert diagram.lines[-1].get_xydata().tolist() == [[5, 2]]
+
+
 @pytest.mark.parametrize("d", [1, 2])
 def test_paths_of_a_linear_kernel_are_waves(ax, d):
     lines = nk.plot_paths(nk.Dual("x"), d, count=2, degree=8, ax=ax).lines
@@ -82,7 +146,11 @@ def test_a_report_is_drawn_whatever_numpys_error_state():
         lambda: nk.plot_activation("a*x"),
         lambda: nk.plot_activation("relu", span=(1, 0)),
         lambda: nk.plot_activation("relu", ax="left"),
-        lambda: nk.plot_kernel("relu"),
+        lambda: nk.plot_activation(nk.DotProductKernel("t")),
+        lambda: nk.plot_phase_diagram(nk.NTK(["relu", "tanh"])),
+        lambda: nk.plot_kernel(None),
+        lambda: nk.compare(["sign"]).plot(),
+        lambda: nk.compare(["relu"]).plot("both"),
         lambda: nk.plot_spectrum([]),
         lambda: nk.plot_paths(nk.NNGP("relu"), d=3),
     ],

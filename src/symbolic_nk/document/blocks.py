@@ -1,11 +1,16 @@
 """The parts of a document. A plain string is always literal text: no format reads markup in it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import is_dataclass
 from typing import Any, Literal, NamedTuple
 
 import sympy
 
-from symbolic_nk.algebra.series.series import as_latex, as_text
+from symbolic_nk.algebra.constants.named import definitions, has_parameters, is_short
+from symbolic_nk.algebra.constants.printing import in_full
+from symbolic_nk.algebra.series.series import Series, as_latex, as_text
+
+_MOST_NODES = 1500  # of a formula that is displayed in full
 
 
 class Math(NamedTuple):
@@ -17,6 +22,8 @@ class Math(NamedTuple):
     @staticmethod
     def of(value: Any, brief: bool = False) -> "Math":
         """Return a number, a sympy expression or an object that typesets itself. `brief` is that of `as_text`."""
+        if isinstance(value, Math):
+            return value
         if hasattr(value, "_repr_latex_") and not isinstance(value, sympy.Expr):
             return Math(str(value), value._repr_latex_().strip("$"))
         value = sympy.S(value, strict=True)
@@ -42,10 +49,6 @@ def superscript(value: sympy.Expr) -> Math:
     return Math(text, sympy.latex(value, fold_short_frac=True))
 
 
-class Prose(str):
-    """Text in which, as in K_l and l^(−3), an underscore or a caret begins a subscript or a superscript."""
-
-
 Line = str | Math | list[Any]  # a list holds lines that follow one another
 
 
@@ -57,28 +60,35 @@ class Paragraph(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Rows under a header. `columns` has a letter for each: l or r to align it, w if it may wrap, d to dim it."""
+    """Rows under a header. `columns` has a letter for each: l or r to align it, w if it may wrap, d to dim it.
+
+    One with a `caption` is a table for a paper, which LaTeX sets as a float with the rules of booktabs.
+    """
 
     columns: str
     header: Sequence[Line]
     rows: Sequence[Sequence[Line]]
+    caption: Line = ""
 
 
 class Equation(NamedTuple):
     """A displayed line: its left side as text and as LaTeX, a relation, and its right side.
 
     `value` is a sympy expression or an object that typesets itself, such as a series.
-    With an empty left side, the value stands alone.
+    With an empty left side, the value stands alone. `is_brief` is the `brief` of `as_text`.
     """
 
     text: str
     latex: str
     value: Any
     relation: str = "="
+    is_brief: bool = False
 
     def written(self) -> Math:
         """Return the whole line."""
-        text, latex = right = Math.of(self.value)
+        text, latex = right = Math.of(self.value, self.is_brief)
+        if isinstance(self.value, sympy.Expr) and has_parameters(self.value) and is_short(self.value, _MOST_NODES):
+            text, latex = right = Math(text, in_full(self.value))  # A page has room where a screen has none.
         relation = ":" if self.relation == ":" else f" {self.relation}"
         return Math(f"{self.text}{relation} {text}", f"{self.latex} {self.relation} {latex}") if self.text else right
 
@@ -92,7 +102,38 @@ class Step(NamedTuple):
     equations: tuple[Equation, ...] = ()
 
 
-Block = Paragraph | Table | Step
+class Definitions(NamedTuple):
+    """The meanings of abbreviations. An export needs them, while at a screen one can ask for them."""
+
+    lead: str
+    equations: tuple[Equation, ...]
+
+
+Block = Paragraph | Table | Step | Definitions
+
+
+def definitions_for(shown: Line, values: Iterable[Any], defined: Container[str] = ()) -> list[Definitions]:
+    """Return a block that defines those abbreviations within the `values` that are `shown`, if there are any."""
+    latex = " ".join(span.latex for span in spans(shown) if isinstance(span, Math))
+    names = definitions(sympy.Tuple(*_expressions(values)))
+    used = definitions(sympy.Tuple(*(name for name in names if as_latex(name) in latex)))
+    equations = tuple(
+        Equation(name.name, as_latex(name), Math(name.name, in_full(name.definition)))
+        for name in used
+        if name.name not in defined
+    )
+    return [Definitions("The abbreviations stand for", equations)] if equations else []
+
+
+def _expressions(value: Any) -> Iterator[sympy.Basic]:
+    """Yield the sympy expressions within a result."""
+    if isinstance(value, sympy.Basic):
+        yield value
+    elif isinstance(value, Series):
+        yield from value.terms.values()
+    elif isinstance(value, list | tuple) or is_dataclass(value):
+        for part in value if isinstance(value, list | tuple) else vars(value).values():
+            yield from _expressions(part)
 
 
 def separated(lines: Iterable[Line], separator: str = ", ") -> list[Line]:
@@ -113,4 +154,4 @@ def spans(line: Line) -> list[str | Math]:
 
 
 def _printable(text: str) -> str:
-    return text if text.isprintable() else type(text)("".join(c if c.isprintable() else " " for c in text))
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,32 +11,26 @@ from itertools import groupby
 from typing import Any
 
 from symbolic_nk import limits
-from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Prose, Step, Table, plain, spans
+from symbolic_nk.document.blocks import (
+    Block,
+    Definitions,
+    Line,
+    Math,
+    Paragraph,
+    Step,
+    Table,
+    definitions_for,
+    plain,
+    spans,
+)
+from symbolic_nk.document.characters import in_ascii, typed
+from symbolic_nk.document.latex import typeset
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import whole_number
 
 _UNWRAPPED = 10**6  # columns
 _SCREEN_STYLES = {"plain": "", "heading": "bold", "aside": "dim"}
 _MATH_IN_MARKDOWN = {"|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "$": r"\$"}
-_PREAMBLE = r"""\documentclass{article}
-\usepackage{amsmath,amssymb}
-\usepackage[margin=2cm]{geometry}
-\begin{document}
-"""
-_LATEX_ROWS = 40  # A tabular cannot break across pages.
-_LATEX_LINE = 95  # characters
-_COMMANDS = {
-    "−": "-", "·": r"\cdot", "±": r"\pm", "∓": r"\mp", "≅": r"\cong", "≈": r"\approx", "≤": r"\le",
-    "≥": r"\ge", "≠": r"\ne", "∞": r"\infty", "∩": r"\cap", "⊕": r"\oplus", "⊂": r"\subset", "∈": r"\in",
-    "↦": r"\mapsto", "↘": r"\searrow", "√": r"\surd", "′": "{}'", "…": r"\ldots", "²": "{}^2", "³": "{}^3",
-    "¹": "{}^1", "₊": "{}_+", "₋": "{}_-", "×": r"\times", "∘": r"\circ", "§": r"\S", "–": r"\text{--}",
-    "φ": r"\varphi", "ε": r"\varepsilon", "λ": r"\lambda", "Λ": r"\Lambda", "ο": "o", "ς": r"\varsigma",
-    "→": r"\to", "~": r"\sim", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "^": r"{}^\wedge",
-}  # fmt: skip
-_GREEK = {c: "\\" + unicodedata.name(c).split()[-1].lower() for c in "αβγδζηθικμνξπρστυχψωϝ"}
-_GREEK |= {c: "\\" + unicodedata.name(c).split()[-1].capitalize() for c in "ΓΔΘΞΠΣΥΦΨΩ"}
-# A subscript or a superscript, with or without brackets; or else one character that LaTeX would not show as it is.
-_SPECIAL = re.compile(r"([_^])(?:\(([\w+−/ -]+)\)|([A-Za-z0-9]+))|[#$%&_{}~<>|\\^]|[^\x00-\x7f]", re.ASCII)
 
 
 class Document(ABC):
@@ -64,9 +57,11 @@ class Document(ABC):
 
     @shielded
     def latex(self, standalone: bool = False) -> str:
-        """Return LaTeX that needs amsmath and amssymb: a piece to paste, or a whole document."""
-        body = "\n\n\\medskip\n".join(map(_latex_block, self._blocks())) + "\n"
-        return _PREAMBLE + body + "\\end{document}\n" if standalone else body
+        """Return LaTeX that needs amsmath and amssymb: a piece to paste, or a whole document.
+
+        It defines the names that it uses, and breaks long formulas across lines.
+        """
+        return typeset(self._blocks(), standalone)
 
     def json(self) -> str:
         """Return `as_dict` as JSON."""
@@ -75,7 +70,8 @@ class Document(ABC):
     def __str__(self) -> str:
         return self.text()
 
-    _repr_markdown_, _repr_latex_ = markdown, latex
+    # There is no _repr_latex_: some notebooks would prefer it, and they typeset only mathematics.
+    _repr_markdown_ = markdown
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
@@ -98,8 +94,13 @@ class Derivation(Document):
         return {"title": self.title, "steps": steps}
 
     def _blocks(self) -> Iterator[Block]:
-        yield Paragraph(Prose(self.title), "heading")
+        kernel, on, d = self.title.rpartition(" on S^")
+        sphere = Math(f"S^{d}", rf"\mathbb{{S}}^{{{typed(d)}}}")
+        yield Paragraph([Math(kernel, typed(kernel.replace("'", ""))), " on ", sphere] if on else self.title, "heading")
         yield from (step._replace(title=f"{number}. {step.title}") for number, step in enumerate(self.steps, 1))
+        equations = [equation for step in self.steps for equation in step.equations]
+        shown = [equation.written() for equation in equations]
+        yield from definitions_for(shown, [e.value for e in equations], defined={e.text for e in equations})
 
     def __repr__(self) -> str:
         return self.text(_UNWRAPPED)
@@ -116,12 +117,15 @@ def _screen(blocks: Iterable[Block], width: int, color: bool) -> str:
     console = Console(
         file=page, width=width, height=25, color_system="standard" if color else None, force_jupyter=False
     )
+    blocks = (block for block in blocks if not isinstance(block, Definitions))  # They would fill the screen.
     # Neighbouring tables of one shape share their columns, so that they line up.
     for _, (block, *others) in groupby(blocks, lambda block: block.columns if isinstance(block, Table) else object()):
         if page.tell() and not (isinstance(block, Paragraph) and block.style == "plain"):
             console.print()
         if isinstance(block, Table):
             console.print(_grid([block, *others], width))
+            if block.caption:
+                console.print(Text("\n" + plain(block.caption), "dim"))
         elif isinstance(block, Step):
             console.print(Text(plain(f"{block.title} ({block.uses})"), "bold"))
             console.print(Padding.indent(Text(plain(block.text)), 3))
@@ -171,82 +175,15 @@ def _markdown_line(line: Line) -> str:
 
 
 def _markdown_block(block: Block) -> str:
-    if isinstance(block, Step):
-        title, uses, text = map(_markdown_line, block[:3])
-        formulas = [f"$$\n{_ascii_math(equation.written().latex)}\n$$" for equation in block.equations]
-        return "\n\n".join([f"**{title}** ({uses}). {text}", *formulas])
+    if isinstance(block, Step | Definitions):
+        formulas = [f"$$\n{in_ascii(equation.written().latex)}\n$$" for equation in block.equations]
+        lead = "**{}** ({}). {}".format(*map(_markdown_line, block[:3])) if isinstance(block, Step) else block.lead
+        return "\n\n".join([lead, *formulas])
     if isinstance(block, Paragraph) and block.style == "code":
         return f"    {plain(block.line)}"
     if isinstance(block, Paragraph):
         return "#### " * (block.style == "heading") + _markdown_line(block.line)
     header, *rows = ([_markdown_line(cell) for cell in row] for row in (block.header, *block.rows))
     rule = ["---:" if kind == "r" else ":---" for kind in block.columns]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-
-
-def _command(character: str) -> str:
-    """Return a character as ASCII for mathematics mode."""
-    return _COMMANDS.get(character) or _GREEK.get(character) or rf"\mathrm{{U{ord(character):04X}}}"
-
-
-def _ascii_math(latex: str) -> str:
-    """Return mathematics with commands in place of the characters that pdflatex does not know."""
-    return "".join(c if c.isascii() else f"{_command(c)} " for c in latex)
-
-
-def _escaped(special: re.Match[str]) -> str:
-    if special[1]:
-        return rf"${{}}{special[1]}{{{(special[2] or special[3]).replace('_', ' ').replace('−', '-')}}}$"
-    return "\\" + special[0] if special[0] in "#$%&_{}" else f"${_command(special[0])}$"
-
-
-def _latex_line(line: Line) -> str:
-    def written(span: str | Math) -> str:
-        if isinstance(span, Math):
-            return f"${_breakable(_ascii_math(span.latex))}$"
-        # Other text goes character by character, so that the underscore of a name is not taken for a subscript.
-        return "".join(_SPECIAL.sub(_escaped, part) for part in ([span] if isinstance(span, Prose) else span))
-
-    return "".join(map(written, spans(line)))
-
-
-def _breakable(latex: str) -> str:
-    """Let a line break between the words of a formula."""
-    return re.sub(r"\\text\{[a-z ]+\}", lambda match: re.sub(r"\b \b", r" }\\allowbreak\\text{", match[0]), latex)
-
-
-def _latex_block(block: Block) -> str:
-    """Return a block in ASCII, with no character of its text acting as a command."""
-    if isinstance(block, Step):
-        title, uses, text = (_latex_line(Prose(part)) for part in block[:3])
-        formulas = [rf"\[ {_ascii_math(equation.written().latex)} \]" for equation in block.equations]
-        return "\n".join([rf"\noindent\textbf{{{title}}} ({uses}). {text}", *formulas])
-    if isinstance(block, Paragraph):
-        if block.style == "heading":
-            return rf"\medskip\noindent\textbf{{\large {_latex_line(block.line)}}}"
-        return r"\noindent{" + r"\footnotesize " * (block.style == "aside") + _latex_line(block.line) + r"\par}"
-    starts = [r"\raggedright" * (kind == "w") for kind in block.columns]
-    # The braces keep a leading [ or * from being read as an argument of the line break before it.
-    header, *rows = (
-        " & ".join(start + f"{{{_latex_line(cell)}}}" for start, cell in zip(starts, row, strict=True))
-        + r" \tabularnewline"
-        for row in (block.header, *block.rows)
-    )
-    begin = rf"\noindent{{\renewcommand{{\arraystretch}}{{1.3}}\begin{{tabular}}{{{_latex_columns(block)}}}"
-    head, foot = [begin, r"\hline", header, r"\hline"], [r"\hline", r"\end{tabular}}"]
-    return "\n\n".join("\n".join(head + rows[i : i + _LATEX_ROWS] + foot) for i in range(0, len(rows), _LATEX_ROWS))
-
-
-def _latex_columns(table: Table) -> str:
-    """Share out what the fixed columns leave of a line among those that may wrap, if they need it."""
-    sizes = [max(len(plain(cell)) for cell in column) for column in zip(table.header, *table.rows, strict=True)]
-    columns = list(zip(table.columns, sizes, strict=True))
-    wanted = sum(size + 10 for kind, size in columns if kind == "w")
-    left = max(_LATEX_LINE - sum(3 + size * (kind != "w") for kind, size in columns), 20)
-    is_tight = sum(size for kind, size in columns if kind == "w") > left
-    return "".join(
-        rf"p{{{left * (size + 10) / wanted / _LATEX_LINE:.2f}\linewidth}}"
-        if kind == "w" and is_tight
-        else ("r" if kind == "r" else "l")
-        for kind, size in columns
-    )
+    table = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+    return f"{table}\n\n{_markdown_line(block.caption)}".rstrip()

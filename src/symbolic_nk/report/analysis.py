@@ -10,7 +10,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.algebra.series.series import as_series
-from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, plain, separated
+from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, definitions_for, plain, separated
 from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.network.architecture import Architecture, read_architecture
@@ -27,6 +27,7 @@ from symbolic_nk.report.findings import (
     Unguarded,
 )
 from symbolic_nk.report.initialization import propagation_rows
+from symbolic_nk.report.names import heading_name
 from symbolic_nk.spectrum.decay import Decay
 from symbolic_nk.spectrum.eigenvalues import checked_degrees
 from symbolic_nk.spectrum.harmonics import dimension
@@ -99,14 +100,14 @@ class Report(Document):
             raise Undecided(f"The answer depends on the parameters. Choose one of the {len(self.cases)} .cases.")
         return self.cases[0]
 
-    def _name(self) -> str:
-        runs = [(cells.name_of(phi), len(list(run))) for phi, run in groupby(self.architecture.activations)]
-        if len(runs) == 1:
-            return runs[0][0]
-        return ", then ".join(name + f" ({count} layers)" * (count > 1) for name, count in runs)
+    def _name(self) -> Line:
+        runs = [(heading_name(phi), len(list(run))) for phi, run in groupby(self.architecture.activations)]
+        return separated(
+            ([name, f" ({count} layers)" * (count > 1 and len(runs) > 1)] for name, count in runs), ", then "
+        )
 
     def _blocks(self) -> Iterator[Block]:
-        yield Paragraph(f"Analysis of {self._name()}", "heading")
+        yield Paragraph(["Analysis of ", self._name()], "heading")
         yield Paragraph(cells.settings(self.architecture, self.d))
         bases: set[str] = set()
         for count, case in enumerate(self.cases, 1):
@@ -121,6 +122,9 @@ class Report(Document):
                 tables.append(_guard_table(case.unguarded))
             bases |= {plain(row[-1]) for table in tables for row in table.rows}
             yield from tables
+            results = [(found.decay, found.rkhs) for found in case.kernels.values()]
+            shown_cells = [cell for table in tables for row in table.rows for cell in row]
+            yield from definitions_for(shown_cells, [*results, *case.activations])
             yield from _eigenvalue_blocks(case)
         kernels = [found for case in self.cases for found in case.kernels.values()]
         yield Paragraph(f"{cells.legend(bases)} {_CONVENTIONS}".strip(), "aside")
@@ -133,7 +137,7 @@ class Report(Document):
     def __repr__(self) -> str:
         spaces = [f"{name} {found.rkhs}" for name, found in self.cases[0].kernels.items() if found.rkhs]
         summary = f"{len(self.cases)} cases" if len(self.cases) > 1 else ", ".join(spaces)
-        return f"<Report on {self._name()!r} at depth {len(self.architecture.activations) + 1}: {summary}>"
+        return f"<Report on {plain(self._name())!r} at depth {len(self.architecture.activations) + 1}: {summary}>"
 
 
 @shielded
@@ -207,7 +211,7 @@ def _activation_table(found: ActivationFindings, is_named: bool) -> Table:
         *_hermite_rows(found),
         *_labelled("Dual", _dual_lines(found.dual), found.dual_basis),
     ]
-    return Table("lwd", ["Activation", cells.name_of(found.phi) if is_named else "", "rests on"], rows)
+    return Table("lwd", ["Activation", heading_name(found.phi) if is_named else "", "rests on"], rows)
 
 
 def _guard_table(found: Unguarded) -> Table:

@@ -1,6 +1,5 @@
 """Findings as the cells of a table, and as plain data for JSON."""
 
-import re
 import sys
 from contextlib import suppress
 from typing import Any
@@ -12,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.activation.activation import Activation, interval_template
 from symbolic_nk.algebra.constants.named import has_parameters, is_short
+from symbolic_nk.algebra.constants.printing import decimal, in_full, is_long_fraction
 from symbolic_nk.algebra.series.series import as_text
 from symbolic_nk.document.blocks import Line, Math, separated
 from symbolic_nk.errors import PrecisionError
@@ -31,12 +31,10 @@ from symbolic_nk.report.findings import (
 from symbolic_nk.spectrum.decay import Decay, ParityDecay
 from symbolic_nk.spectrum.fit import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
-from symbolic_nk.symbols import eps
 
 PARTS = (Math("φ", r"\varphi"), Math("φ_even", r"\varphi_\text{even}"), Math("φ_odd", r"\varphi_\text{odd}"))
 SIGMAS = [Math(f"σ_{c}", rf"\sigma_{c}") for c in "wbi"]
 _SETTINGS = Math("d", "d"), Math("depth L", r"\text{depth } L"), *SIGMAS, Math("skip", r"\text{skip}")
-_LONGEST_FRACTION = 10**12
 _CONSTANT_BITS = 48  # of a law's constant, well beyond the digits that are shown
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _MEANINGS = {
@@ -53,7 +51,7 @@ def shown(value: Any) -> Line:
     if isinstance(value, mpmath.mpf):
         return number(value)
     if is_condition(value):
-        return Math(_condition_text(value), sympy.latex(value))
+        return Math(_condition_text(value), in_full(value))
     if isinstance(value, sympy.Expr) and is_short(value) and value.free_symbols:
         return formula(value)
     text, latex = Math.of(value, brief=True)
@@ -62,15 +60,9 @@ def shown(value: Any) -> Line:
 
 def formula(expr: sympy.Expr) -> Math:
     """Return an expression in full, but for long fractions, which show as decimals."""
-    decimals = {r: _decimal(abs(r)) for r in expr.atoms(sympy.Rational) if max(abs(r.p), r.q) > _LONGEST_FRACTION}
-    short = expr.xreplace({r: sympy.sign(r) * sympy.Symbol(cell.text) for r, cell in decimals.items()})
-    names = {eps: r"\varepsilon", **{sympy.Symbol(cell.text): cell.latex for cell in decimals.values()}}
-    return Math(str(short).replace("**", "^"), sympy.latex(short, symbol_names=names))
-
-
-def _decimal(value: sympy.Rational) -> Math:
-    text, latex = number(mpmath.mpf(value.p) / value.q, 9)
-    return Math(re.sub(r"(?=e)|$", "…", text, count=1), re.sub(r"(?= )|$", r"\\ldots", latex, count=1))
+    fractions = filter(is_long_fraction, expr.atoms(sympy.Rational))
+    short = expr.xreplace({r: sympy.sign(r) * sympy.Symbol(decimal(abs(r), "…", "e{:+03d}")) for r in fractions})
+    return Math(str(short).replace("**", "^"), in_full(expr))
 
 
 def equation(left: Math, right: Line) -> Line:
@@ -135,11 +127,14 @@ def name_of(phi: Activation) -> str:
     return phi.name or str(phi)
 
 
-def settings(architecture: Architecture, d: sympy.Expr) -> Line:
-    """Return every setting of a network on S^d."""
+def settings(architecture: Architecture, d: sympy.Expr, brief: bool = False) -> Line:
+    """Return every setting of a network on S^d. With `brief`, what the network does not have is left out."""
     values = d, len(architecture.activations) + 1, *architecture[1:5]
     lines = [equation(name, scales(value)) for name, value in zip(_SETTINGS, values, strict=True)]
-    lines.append(f"normalize = {'yes' if architecture.normalize else 'no'}")
+    if brief:
+        lines = lines[: None if architecture.skip else -1] + ["RMSNorm"] * architecture.normalize
+    else:
+        lines.append(f"normalize = {'yes' if architecture.normalize else 'no'}")
     if frozen := [str(number) for number, is_on in enumerate(architecture.each("trainable"), 1) if not is_on]:
         lines.append(f"frozen layer{'s' * (len(frozen) > 1)} {', '.join(frozen)}")
     return separated(lines)

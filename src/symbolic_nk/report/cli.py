@@ -31,6 +31,15 @@ def _checked_picture(ctx: click.Context, option: click.Parameter, path: Path | N
     return path
 
 
+def _checked_columns(ctx: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    """Check the names of the columns before any work is done."""
+    if text is None:
+        return None
+    from symbolic_nk.report.columns import checked_columns
+
+    return checked_columns(text)
+
+
 def _per_layer(ctx: click.Context, option: click.Parameter, text: str) -> str | list[str]:
     """Split a list such as 30,1,1 or [30, sqrt(2), 1] at the commas that lie in no parentheses."""
     entries, nesting, is_bracketed = [""], 0, re.fullmatch(r"\s*\[(.*)\]\s*", text)
@@ -146,16 +155,31 @@ def spectrum(kernel: str, d: int, count: int, digits: int, measure: str, plot: P
 
 
 @main.command(
-    params=[*_NETWORK, Option(["--kernel"], type=_KERNELS, default="ntk", help="For --plot."), *_FORMATS, _PLOT],
-    epilog=_examples('compare relu selu elu "repu(degree=3)" gelu --latex', "compare relu tanh --sigma-b 0"),
+    params=[
+        *_NETWORK,
+        Option(["--label", "labels"], multiple=True, metavar="TEXT", help="A row's label; one for each activation."),
+        Option(["--columns"], metavar="A,B", callback=_checked_columns, help="Print one table, as of smoothness,ntk."),
+        Option(["--kernel"], type=_KERNELS, default="ntk", help="For --plot."),
+        *_FORMATS,
+        _PLOT,
+    ],
+    epilog=_examples(
+        'compare relu selu elu "repu(degree=3)" gelu --latex',
+        'compare gelu "x*tanh(exp(x))" --label GELU --label Ours --columns formula,ntk_decay --plot f.pdf',
+    ),
 )
-def compare(kernel: str, d: int, plot: Path | None, **options: Any) -> Any:
-    """Tabulate the smoothness and the RKHSs of several activations."""
-    comparison = nk.compare(_activations(options, is_numeric=plot is not None), d, **options)
-    kind = getattr(nk, kernel.upper())
-    drawn = [row.phi for row in comparison.rows if getattr(row, kernel)]  # type: ignore[union-attr]
-    _save(plot, lambda figure: nk.plot_spectrum([kind(phi, **options) for phi in drawn], d, ax=figure.add_subplot()))
-    return comparison
+def compare(kernel: str, labels: tuple[str, ...], columns: list[str] | None, plot: Path | None, **options: Any) -> Any:
+    """Tabulate the smoothness and the RKHSs of several activations.
+
+    The columns are formula, smoothness, even, odd, sigma_w, gain, nngp, ntk, nngp_decay, ntk_decay, paths, rank
+    and basis.
+    """
+    activations = _activations(options, is_numeric=plot is not None)
+    if labels and not len(labels) == len(set(labels)) == len(activations):
+        raise Refusal(f"Give a different --label for each of the {len(activations)} activations, in their order.")
+    comparison = nk.compare(dict(zip(labels, activations, strict=True)) if labels else activations, **options)
+    _save(plot, lambda figure: comparison.plot(kernel, ax=figure.add_subplot()))
+    return comparison if columns is None else comparison.table(columns)
 
 
 @main.command(
@@ -201,9 +225,10 @@ def _save(path: Path | None, draw: Callable[[Any], object]) -> None:
         return
     from matplotlib.figure import Figure
 
-    from symbolic_nk.report.plots.axes import SIZE
+    from symbolic_nk.report.plots.axes import OWN_FIGURE, SIZE
 
     figure = Figure(figsize=SIZE, layout="constrained")
+    figure.set_gid(OWN_FIGURE)
     draw(figure)
     try:
         figure.savefig(path, dpi=200)

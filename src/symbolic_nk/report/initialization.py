@@ -7,6 +7,7 @@ import mpmath
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.constants.printing import is_long_fraction
 from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, separated
 from symbolic_nk.document.document import Document
 from symbolic_nk.errors import NoClosedForm
@@ -21,11 +22,13 @@ from symbolic_nk.network.propagation.points import (
     gain,
 )
 from symbolic_nk.network.propagation.states import are_all_fixed_states, critical_scale
-from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.numerics.balls import accurate, to_mpf
+from symbolic_nk.numerics.precision import bits_for, shielded
 from symbolic_nk.reading.numbers import checked_digits
 from symbolic_nk.report import cells
 from symbolic_nk.report.cells import equation
 from symbolic_nk.report.findings import Missing, Propagation, attempt
+from symbolic_nk.report.names import heading_name
 
 Row = list[Line]
 
@@ -68,7 +71,9 @@ def _value(value: Any, digits: int) -> Line:
     if value == mpmath.inf or value is S.Infinity:
         return Math("∞", r"\infty")
     if isinstance(value, sympy.Expr):
-        return cells.formula(value)
+        if not any(map(is_long_fraction, value.atoms(sympy.Rational))):
+            return cells.formula(value)
+        value = to_mpf(accurate(value, bits_for(digits)), bits_for(digits))  # Its cut fractions could cancel.
     text = mpmath.nstr(mpmath.mpf(value) if isinstance(value, float) else value, digits, min_fixed=-4, max_fixed=6)
     return cells.number(value, digits, fixed=False) if "e" in text else Math(*[text.removesuffix(".0")] * 2)
 
@@ -180,7 +185,7 @@ class Initialization(Document):
         return settings | {name: data(value) for name, value in found.items()} | ending
 
     def _blocks(self) -> Iterator[Block]:
-        yield Paragraph(f"Initialization of {cells.name_of(self.phi)}", "heading")
+        yield Paragraph(["Initialization of ", heading_name(self.phi)], "heading")
         yield Paragraph([Math("φ(x) =", r"\varphi(x) ="), " ", separated(cells.pieces(self.phi), "; ")])
         gains = [
             [name, _value(value, self.digits)] for name, value in zip(("Plain", "Centred"), self.gains, strict=True)

@@ -12,6 +12,7 @@ from flint import arb
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import is_short
+from symbolic_nk.algebra.constants.printing import sign_inside
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign_of
 from symbolic_nk.algebra.series.logarithms import LOG, by_logarithms, leading_logarithm, logarithmic_powers
@@ -156,9 +157,10 @@ class ParityDecay(Typeset):
             return Math("μ_l = 0", r"\mu_l = 0")
         if self.kind == "finite":
             return Math(f"μ_l = 0 for l > {self.last_degree}", rf"\mu_l = 0 \text{{ for }} l > {self.last_degree}")
-        text, latex = [], []
+        text, latex = list[str](), list[str]()
         for p, coefficient in self.terms:
             c, k = _without_logarithm(coefficient)
+            c = sign_inside(c) if c.free_symbols and not text else c
             log = written_logarithm(k)
             text.append(f"{as_text(c, factor=True, brief=True)} · l^({-p})" + (f" · {log.text}" if k else ""))
             latex.append(rf"{as_latex(c, factor=True, brief=True)}\, l^{{{superscript(-p).latex}}}" + log.latex)

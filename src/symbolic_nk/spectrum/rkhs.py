@@ -16,7 +16,7 @@ from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.spectrum.decay import Basis, written_logarithm
 from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, SmoothLaw, Speed, written_rate
 
-_CLASSES = {"root-exponential": "Gevrey-3/2", "geometric": "analytic", "factorial": "entire"}
+CLASSES = {"root-exponential": "Gevrey-3/2", "geometric": "analytic", "factorial": "entire"}
 _SOBOLEV, _SMOOTH, _POLYNOMIAL = map(S, range(3))  # from the largest kind of space to the smallest
 
 
@@ -86,7 +86,7 @@ class ParitySpace(Typeset):
 
     @staticmethod
     def _class(law: SmoothLaw, d: sympy.Expr | None, parity: str) -> Math:
-        name, weight = f"{parity} {_CLASSES[law.form]} class".strip(), law.written(is_weight=True)
+        name, weight = f"{parity} {CLASSES[law.form]} class".strip(), law.written(is_weight=True)
         text = "" if d is None else f" on S^{superscript(d).text}"
         latex = "" if d is None else rf"\text{{ on }} \mathbb{{S}}^{{{superscript(d).latex}}}"
         return Math(f"{name}{text} with {weight.text}", rf"\text{{{name}}}{latex} \text{{ with }} {weight.latex}")
@@ -129,7 +129,7 @@ class PathSmoothness(Typeset):
         if self.form and self.rate is None:
             return Math("paths are entire", r"\text{paths are entire}")
         if self.form:
-            words = f"paths in the {_CLASSES[self.form]} class of every rate"
+            words = f"paths in the {CLASSES[self.form]} class of every rate"
             rate = written_rate(self.rate, as_digits=True) or Math("1", "1")
             return Math(f"{words} < {rate.text}", rf"\text{{{words}}} < {rate.latex}")
         text, latex = "paths in H^r for every r", r"\text{paths in } H^r \text{ for every } r"

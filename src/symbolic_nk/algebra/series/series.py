@@ -11,6 +11,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants import named
+from symbolic_nk.algebra.constants.printing import in_full
 from symbolic_nk.algebra.series.logarithms import LOG, by_logarithms, has_logarithm
 from symbolic_nk.algebra.series.truncated import Expander, Exponent, NoKnownTerm, Order, Truncated, expand, fraction
 from symbolic_nk.errors import InvalidInput
@@ -300,7 +301,7 @@ def as_latex(expr: sympy.Expr, factor: bool = False, brief: bool = False) -> str
     """Return what `as_text` does, in LaTeX."""
     if _is_too_long(expr, brief):
         return _abridged(expr, r"\ldots", r" \cdot 10^{{{}}}", r"\pm", r"(\text{a long formula})")
-    latex = sympy.latex(expr, symbol_names={eps: r"\varepsilon"})
+    latex = in_full(expr)
     return rf"\left({latex}\right)" if factor and expr.is_Add else latex
 
 

@@ -320,7 +320,9 @@ class CombinationCore(KernelCore):
         for parity, (name, support) in enumerate(zip(PARITIES, self._support(), strict=True)):
             if support.kind == "singular" and (first := self._singular_term(parity)).exponent is not S.Infinity:
                 lines.append(Equation(f"β_{name}", rf"\beta_\text{{{name}}}", first.exponent))
-                lines.append(Equation(f"c₊ {'+−'[parity]} c₋", f"c_+ {'+-'[parity]} c_-", tidy(first.coefficient)))
+                sides = f"c₊ {'+−'[parity]} c₋", f"c_+ {'+-'[parity]} c_-"
+                # Digits stand in for abbreviations, whose names the parts may share.
+                lines.append(Equation(*sides, tidy(first.coefficient), is_brief=True))
         text = "In a sum the singular terms add. In a product, each is multiplied by the other factors' values at its "
         text += "point, and two unbounded terms multiply. The nearest and weightiest term decides. "
         text += (

@@ -6,6 +6,7 @@ import sympy
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import definitions
+from symbolic_nk.algebra.constants.printing import in_full
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.document.blocks import Equation, Math, Step
 from symbolic_nk.dual.exact.gaussian_means import singular_term
@@ -41,7 +42,7 @@ def derivation_steps(layers: tuple[Layer, ...], with_ntk: bool, is_covered: bool
     steps += smooth_steps(layers, with_ntk, [parity for parity, part in enumerate(supports) if part.kind == "smooth"])
     shown = sympy.Tuple(*(line.value for step in steps for line in step.equations))
     if names := [named for named in definitions(shown) if not named.name.startswith("q_")]:
-        lines = tuple(Equation(named.name, sympy.latex(named), named.definition) for named in names)
+        lines = tuple(Equation(named.name, in_full(named), named.definition) for named in names)
         text = "These names stand for numbers that are too long to repeat."
         steps.append(Step("Abbreviations", "notation", text, lines))
     return steps
@@ -65,7 +66,7 @@ def _activation_step(phi: Activation, name: Math) -> Step:
         if order.is_Integer:
             text += " The smoothness s is the lowest order k with a jump Δ_k, right side minus left."
             lines += [
-                Equation(f"Δ_{order}({kink})", rf"\Delta_{{{order}}}({sympy.latex(kink)})", phi.jump(order, kink))
+                Equation(f"Δ_{order}({kink})", rf"\Delta_{{{order}}}({in_full(kink)})", phi.jump(order, kink))
                 for kink in kinks
             ]
         else:
@@ -79,7 +80,7 @@ def _power_lines(phi: Activation, kink: sympy.Expr) -> list[Equation]:
     right, left = phi.kink_coefficients(kink)
     weight = right**2 + left**2 - 2 * right * left * sympy.cos(sympy.pi * phi.smoothness_at(kink))
     sizes = (("A₊", "A_+", right), ("A₋", "A_-", left), ("W", "W", tidy(weight)))
-    return [Equation(f"{text}({kink})", f"{latex}({sympy.latex(kink)})", size) for text, latex, size in sizes]
+    return [Equation(f"{text}({kink})", f"{latex}({in_full(kink)})", size) for text, latex, size in sizes]
 
 
 def lowest_power(phi: Activation, variance: sympy.Expr, at: int) -> sympy.Expr:

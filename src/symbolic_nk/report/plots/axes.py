@@ -1,30 +1,116 @@
-"""What all plots share: the axes, their grid and their legend."""
+"""What all plots share: the axes, a legend that covers no data, and lines that do not hide one another."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
+from scipy.spatial import KDTree
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.numerics.floats import Floats
 
-SIZE = 5.0, 3.6  # inches: a text column, with type of its usual size
+SIZE = 5.0, 3.4  # inches, without the legend: a text column, with type of its usual size
+OWN_FIGURE = "symbolic-nk"  # the gid of a figure that was made for one of these plots, and may grow to hold a legend
+GUIDE = "law"  # the gid of a line that is meant to lie under data
+_MOST_COLUMNS = 5
+_NEAR = 0.012  # Points this close, as a share of the axes, cover each other.
+_HIDDEN_SHARE = 0.5
+_MARKER_STEP, _LINE_STEP = 2.2, 1.2  # points
+_MOST_STEPS = 4
+
+
+def new_figure() -> Figure:
+    """Return an empty figure that pyplot shows."""
+    from matplotlib import pyplot
+
+    figure = pyplot.figure(figsize=SIZE, layout="constrained")
+    figure.set_gid(OWN_FIGURE)
+    return figure
 
 
 def axes_of(ax: Axes | None) -> Axes:
     """Return the caller's axes, or those of a new figure."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.figure(figsize=SIZE, layout="constrained").add_subplot()
-    elif not isinstance(ax, Axes):
+    if ax is not None and not isinstance(ax, Axes):
         raise InvalidInput(f"ax must be one matplotlib Axes, not a {type(ax).__name__}.")
-    return ax
+    return ax or new_figure().add_subplot()
 
 
-def finish(ax: Axes, xlabel: str, ylabel: str = "", **legend: Any) -> Axes:
-    """Label the axes, and add a faint grid and a legend."""
+def finish(ax: Axes, xlabel: str, ylabel: str = "", handles: Sequence[Any] | None = None) -> Axes:
+    """Label the axes, add a faint grid, bring out hidden lines, and put the legend underneath."""
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.grid(True, color="0.92", linewidth=0.6)
     ax.set_axisbelow(True)
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(fontsize="small", edgecolor="none", framealpha=0.85, **legend)
+    _uncover(ax)
+    return add_legend(ax, ax.get_legend_handles_labels()[0] if handles is None else handles)
+
+
+def add_legend(ax: Axes, handles: Sequence[Any]) -> Axes:
+    """Put a legend under the label of the horizontal axis. No later line or change of limits can reach it there."""
+    if not handles:
+        return ax
+    figure: Any = ax.figure.figure  # the whole figure, also for the axes of a subfigure
+    spine = blended_transform_factory(ax.transAxes, ax.spines["bottom"].get_spine_transform())
+    labels = ax.xaxis.get_tightbbox()
+    drop = (spine.transform((0, 0))[1] - labels.y0) / figure.dpi if labels else 0
+    anchor = {"bbox_to_anchor": (0.5, 0), "bbox_transform": spine + ScaledTranslation(0, -drop, figure.dpi_scale_trans)}
+    style = {"fontsize": "small", "frameon": False, "borderaxespad": 0.2, "columnspacing": 1.2, "handletextpad": 0.5}
+    for columns in range(min(len(handles), _MOST_COLUMNS), 0, -1):
+        legend = ax.legend(handles=handles, loc="upper center", ncols=columns, **anchor, **style)
+        if legend.get_window_extent().width <= 1.1 * ax.bbox.width:
+            break
+    _make_room(ax, figure, legend)
     return ax
+
+
+def _make_room(ax: Axes, figure: Figure, legend: Legend) -> None:
+    if figure.get_gid() == OWN_FIGURE:
+        height = SIZE[1] + legend.get_window_extent().height / figure.dpi
+        figure.set_figheight(max(figure.get_figheight(), height))
+    elif figure.get_layout_engine() is None and (cell := ax.get_subplotspec()):
+        # Nothing will lay this figure out, so the axes give up as much of their own place as the legend needs.
+        place, parent = cell.get_position(ax.figure), ax.figure.bbox  # type: ignore[arg-type]
+        below = ax.bbox.y0 - legend.get_window_extent().y0 - 0.3 * figure.dpi
+        height = max(place.height - below / parent.height, place.height / 3)
+        ax.set_position((place.x0, place.y1 - height, place.width, height))
+        ax.set_in_layout(True)
+
+
+def _uncover(ax: Axes) -> None:
+    """Where a later series lies on an earlier one, draw the earlier one heavier, so that it shows around it."""
+    ax.get_xlim(), ax.get_ylim()  # This applies the pending limits.
+    later: list[tuple[Line2D, KDTree, int]] = []
+    for line in reversed(ax.lines):
+        if line.get_gid() == GUIDE or line.get_transform() is not ax.transData or not len(points := _shown(ax, line)):
+            continue
+        covering = [
+            (other, steps)
+            for other, tree, steps in later
+            if other.get_color() != line.get_color()
+            and _has_marks(other) == _has_marks(line)
+            and np.mean(tree.query(points, distance_upper_bound=_NEAR)[0] < _NEAR) > _HIDDEN_SHARE
+        ]
+        steps = 1 + max((steps for _, steps in covering), default=-1)
+        for other, _ in covering if steps <= _MOST_STEPS else ():
+            line.set_markersize(max(line.get_markersize(), other.get_markersize() + _MARKER_STEP))
+            line.set_linewidth(max(line.get_linewidth(), other.get_linewidth() + _LINE_STEP))
+        later.append((line, KDTree(points), min(steps, _MOST_STEPS)))
+
+
+def _has_marks(line: Line2D) -> bool:
+    return line.get_linestyle() == "None"
+
+
+def _shown(ax: Axes, line: Line2D) -> Floats:
+    """Return the points of a line that lie within the axes, as shares of them."""
+    points = (ax.transData - ax.transAxes).transform(np.asarray(line.get_xydata(), dtype=float).reshape(-1, 2))
+    return points[((points >= 0) & (points <= 1)).all(axis=1)]
+
+
+def is_shown(ax: Axes, line: Line2D) -> bool:
+    """Tell whether any point of a line lies within the axes."""
+    return bool(len(_shown(ax, line)))

@@ -11,12 +11,13 @@ from matplotlib.axes import Axes
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.kernel.kernel import Kernel
+from symbolic_nk.network.kernels import NNGP
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact, whole_number
+from symbolic_nk.report.names import activation_name
 from symbolic_nk.report.plots.axes import axes_of, finish
-from symbolic_nk.report.plots.labels import checked_kernel, labelled
+from symbolic_nk.report.plots.labels import activations_in, as_kernel, entries, labelled, typeset
 from symbolic_nk.symbols import eps
 
 _POINTS = 800
@@ -25,23 +26,38 @@ _MOST_CURVES = 12
 
 
 @shielded
-def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes | None = None) -> Axes:
+def plot_activation(phi: Any, derivatives: int | None = None, span: Any = None, ax: Axes | None = None) -> Axes:
     """Draw an activation and its first derivatives. At a jump, circles mark the two sides.
 
-    `derivatives` is the highest order that is drawn. `span` is the range of x: by default from −3 to 3, widened to
-    hold every kink. Every parameter needs a value. It draws on `ax` or on a new figure, and returns the axes.
+    `phi` is an activation, a network's kernel, a list of them, or a mapping from labels to them. `derivatives` is the
+    highest order that is drawn: by default 2 for one activation, and 0 for several. `span` is the range of x: by
+    default from −3 to 3, widened to hold every kink.
+    Every parameter needs a value. It draws on `ax` or on a new figure, and returns the axes.
 
     >>> plot_activation("elu").get_xlim()[1].item()
     3.0
     """
-    if isinstance(phi, Kernel):
-        raise InvalidInput("This plots an activation. For a kernel, use plot_kernel or plot_spectrum.")
-    phi = Activation(phi)
-    phi.require_numeric()
-    last = whole_number(derivatives, "derivatives", 0, _MOST_CURVES)
-    low, high = _span(span, [float(kink) for kink in phi.kinks])
+    given = [(label, activations_in(value)) for label, value in entries(phi)]
+    named = [
+        (label if label is not None and len(own) == 1 else typeset(activation_name(one)), one)
+        for label, own in given
+        for one in own
+    ]
+    for _, one in named:
+        one.require_numeric()
+    last = whole_number(2 * (len(named) == 1) if derivatives is None else derivatives, "derivatives", 0, _MOST_CURVES)
+    low, high = _span(span, [float(kink) for _, one in named for kink in one.kinks])
+    ax = axes_of(ax)
+    for label, one in named:
+        _draw_activation(ax, one, last, low, high, label if len(named) > 1 or given[0][0] else None)
+    ax.set_xlim(low, high)
+    return finish(ax, "$x$")
+
+
+def _draw_activation(ax: Axes, phi: Activation, last: int, low: float, high: float, label: str | None) -> None:
+    """Draw φ and its derivatives: with a `label` in one colour, and otherwise each in its own."""
     kinks = [kink for kink in phi.kinks if low < float(kink) < high]
-    ax, curve = axes_of(ax), phi
+    curve, color = phi, None
     for k in range(last + 1):
         curve = curve.derivative() if k else phi
         poles = [kink for kink in kinks if any(phi.limit(k, side, kink).is_infinite for side in "-+")]
@@ -54,12 +70,12 @@ def plot_activation(phi: Any, derivatives: int = 2, span: Any = None, ax: Axes |
         xs = np.concatenate([np.append(stretch, np.nan) for stretch in stretches])[:-1]
         ys = np.concatenate([np.append(curve(stretch), np.nan) for stretch in stretches])[:-1]
         name = r"\varphi" + ("'" * k if k < 4 else f"^{{({k})}}")
-        (line,) = ax.plot(xs, ys, linestyle=_DASHES[k % 4], linewidth=1.4 if k else 2, label=f"${name}$")
+        name = f"${name}$" if label is None else label + f", ${name}$" * bool(last)
+        (line,) = ax.plot(xs, ys, color=color, linestyle=_DASHES[k % 4], linewidth=1.4 if k else 2, label=name)
+        color = None if label is None else line.get_color()
         for kink in (kink for kink in jumps if kink not in poles):
             sides = [float(phi.limit(k, side, kink)) for side in "-+"]
             ax.plot([float(kink)] * 2, sides, "o:", color=line.get_color(), mfc="white", ms=4.5, lw=0.8, zorder=3)
-    ax.set_xlim(low, high)
-    return finish(ax, "$x$")
 
 
 def _span(span: Any, kinks: list[float]) -> tuple[float, float]:
@@ -72,22 +88,25 @@ def _span(span: Any, kinks: list[float]) -> tuple[float, float]:
 
 
 @shielded
-def plot_kernel(kernel: Kernel, order: Any = 2, ax: Axes | None = None) -> Axes:
+def plot_kernel(kernel: Any, order: Any = 2, ax: Axes | None = None) -> Axes:
     """Draw κ(t) on [−1, 1], with its expansions at both ends laid over it.
 
-    The expansions hold the powers below `order`, and with None they are left out.
+    `kernel` is given as for `plot_spectrum`. The expansions hold the powers below `order`. With None, and for several
+    kernels, they are left out.
     It draws on `ax` or on a new figure, and returns the axes.
 
     >>> from symbolic_nk import NTK
     >>> len(plot_kernel(NTK("relu")).lines)
     3
     """
-    ((label, kernel),) = labelled(checked_kernel(kernel))
+    kernels = labelled(kernel)
     ts = -np.cos(np.linspace(0, np.pi, _POINTS // 2 + 1))  # dense at the ends, where κ is steep
-    values = kernel(ts)
-    expansions = {} if order is None else {at: kernel.expansion(at, order) for at in (1, -1)}
+    curves = [(label, kernel(ts)) for label, kernel in kernels]
+    has_expansions = order is not None and len(kernels) == 1
+    expansions = {at: kernels[0][1].expansion(at, order) for at in (1, -1) if has_expansions}
     ax = axes_of(ax)
-    ax.plot(ts, values, linewidth=2, label=label)
+    for label, values in curves:
+        ax.plot(ts, values, linewidth=2, label=label)
     margin = 0.1 * np.ptp(values) + 1e-9 * np.abs(values).max()
     for (at, series), dashes in zip(expansions.items(), _DASHES[1:], strict=False):
         near = ts[at * ts >= 0]
@@ -109,19 +128,19 @@ def _partial_sums(series: Series, gaps: Floats) -> Floats:
 
 @shielded
 def plot_paths(
-    kernel: Kernel, d: int = 1, count: int = 3, seed: int = 0, degree: int = 256, ax: Axes | None = None
+    kernel: Any, d: int = 1, count: int = 3, seed: int = 0, degree: int = 256, ax: Axes | None = None
 ) -> Axes:
     """Draw paths of a kernel's Gaussian process along a great circle.
 
     The `count` paths are ``kernel.draw(d, seed + i, degree=degree)``, with harmonics up to that `degree`. The sphere's
-    dimension `d` is 1 or 2; along a circle, their law is the same for both.
+    dimension `d` is 1 or 2; along a circle, their law is the same for both. An activation stands for its NNGP.
     It draws on `ax` or on a new figure, and returns the axes.
 
     >>> from symbolic_nk import NNGP
     >>> len(plot_paths(NNGP("relu"), count=2, degree=32).lines)
     2
     """
-    kernel, seed = checked_kernel(kernel), whole_number(seed, "seed", 0, 2**63)
+    kernel, seed = as_kernel(kernel, NNGP), whole_number(seed, "seed", 0, 2**63)
     paths = [kernel.draw(d, seed + i, degree=degree) for i in range(whole_number(count, "count", 1, 100))]
     angles = np.linspace(-np.pi, np.pi, max(_POINTS, 4 * paths[0].degree) + 1)
     points = np.column_stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)])[:, : paths[0].d + 1]

@@ -8,17 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from symbolic_nk.errors import Error, InvalidInput, PrecisionError
+from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.architecture import read_activation, read_scale
+from symbolic_nk.network.kernels import NetworkKernel
 from symbolic_nk.network.propagation.bounds import is_homogeneous, slope_is_chi
 from symbolic_nk.network.propagation.moments import has_gradient
 from symbolic_nk.network.propagation.points import critical_points
 from symbolic_nk.network.propagation.samples import Samples, samples_of
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.report.plots.axes import axes_of
+from symbolic_nk.report.plots.axes import add_legend, axes_of
+from symbolic_nk.report.plots.labels import activations_in
 
 _POINTS = 360  # along each axis
 _ROOM = 1.7  # The horizontal axis ends at this multiple of a σ_w on the edge.
+_MARGIN = 1.25  # Both axes reach this multiple of a network's own σ's.
 _CURVE_POINTS = 4  # for each step of the samples
 _REGIONS = {"ordered": "#cfe2f3", "chaotic": "#fbdcc0", "variance explodes": "#dddddd"}
 _ORDERED, _CHAOTIC, _EXPLODES = range(len(_REGIONS))
@@ -26,26 +30,28 @@ _EDGE: dict[str, Any] = {"color": "0.1", "linewidth": 1.6}
 
 
 @shielded
-def plot_phase_diagram(phi: Any, sigma_w: Any = None, sigma_b: Any = 1, ax: Axes | None = None) -> Axes:
+def plot_phase_diagram(phi: Any, sigma_w: Any = None, sigma_b: Any = None, ax: Axes | None = None) -> Axes:
     """Draw the phases of a deep network whose first layer has the variance 1, with the edge of chaos.
 
-    The axes run from 0 to `sigma_w` and to `sigma_b`; by default the first is chosen to hold the edge. The edge is
-    dashed where its fixed point is unstable, and dots mark the critical points.
+    The axes run from 0 to `sigma_w` and to `sigma_b`; by default far enough to hold the edge, and to 1. The edge is
+    dashed where its fixed point is unstable, and dots mark the critical points. `phi` may be a network's kernel,
+    whose own σ's get a star.
     It draws on `ax` or on a new figure, and returns the axes.
 
     >>> [text.get_text() for text in plot_phase_diagram("tanh").get_legend().get_texts()]
     ['ordered', 'chaotic', 'edge of chaos', 'critical point']
     """
-    phi = read_activation(phi)
+    phi, own = _network(phi) if isinstance(phi, Kernel) else (read_activation(phi), None)
     phi.require_numeric()
-    top, samples = _limit(sigma_b, "sigma_b"), samples_of(phi)
+    least_right, least_top = _MARGIN * np.array(own or (0, 0))
+    top, samples = max(1, least_top) if sigma_b is None else _limit(sigma_b, "sigma_b"), samples_of(phi)
     if not len(samples.variances):
         raise PrecisionError("The activation's second moment is past float64's range. Scale it.")
     with np.errstate(all="ignore"):
         weights, biases, is_stable = _edge(samples)
         shown = weights[(top / 2 <= biases) & (biases <= top)]
         usual = np.median(shown) if len(shown) else np.interp(1, samples.variances, samples.means.mass) ** -0.5
-        right = _ROOM * usual if sigma_w is None else _limit(sigma_w, "sigma_w")
+        right = max(_ROOM * usual, least_right) if sigma_w is None else _limit(sigma_w, "sigma_w")
         xs, ys = ((np.arange(_POINTS) + 0.5) * (end / _POINTS) for end in (right, top))
         phases = np.column_stack([_phases(samples, has_gradient(phi), w**2, ys**2) for w in xs])
     ax = axes_of(ax)
@@ -62,9 +68,21 @@ def plot_phase_diagram(phi: Any, sigma_w: Any = None, sigma_b: Any = 1, ax: Axes
         if points := [(p.sigma_w, p.sigma_b) for p in critical_points(phi) if p.sigma_w <= right and p.sigma_b <= top]:
             dots: dict[str, Any] = {"color": "0.1", "markersize": 5, "clip_on": False, "zorder": 3}
             handles += ax.plot(*zip(*points, strict=True), "o", label="critical point", **dots)
+    if own and own[0] <= right and own[1] <= top:
+        handles += ax.plot(*own, "*", color="C3", markersize=10, clip_on=False, zorder=2.9, label="this network")
     ax.set(xlim=(0, right), ylim=(0, top), xlabel=r"$\sigma_w$", ylabel=r"$\sigma_b$")
-    ax.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize="small", frameon=False)
-    return ax
+    return add_legend(ax, handles)
+
+
+def _network(kernel: Kernel) -> tuple[Any, tuple[float, float] | None]:
+    """Return a network's activation, and its own σ_w and bias if all layers share them."""
+    phi, *others = activations_in(kernel)
+    network = kernel.architecture if isinstance(kernel, NetworkKernel) else None
+    if others or (network and (network.skip or network.normalize)):
+        raise InvalidInput("A phase diagram is that of a network of one activation, without skip or normalize.")
+    if not network or not network.shares_scales or network.free_scales:
+        return phi, None
+    return phi, (float(network.sigma_w), float(network.sigma_b * network.sigma_i))
 
 
 def _limit(value: Any, name: str) -> float:
