@@ -23,7 +23,7 @@ DOCUMENTS = {
     "cases": lambda: nk.analyze("x if x > 0 else α_1*(exp(x) - 1)", depth=3, explain=True),
     "kinks": lambda: nk.analyze(["hardshrink", "selu"], sigma_b=0, explain=True),
     "smooth": lambda: nk.analyze("tanh", sigma_w="sqrt(2)", explain=True),
-    "markup": lambda: nk.compare({MARKUP: "relu", "*": "leaky_relu(x, a)", "[1]": "sign", "W中" * 45: "abs"}),
+    "markup": lambda: nk.compare({MARKUP: "relu", "*": "leaky_relu(x, a)", "[1]": "sign", "W" * 60 + "中文": "abs"}),
     "columns": lambda: nk.compare(["selu", "gelu", nk.DotProductKernel.matern(1)], sigma_b=0).table(COLUMNS),
     "init": lambda: Initialization("selu", None, "0.3", 100, False),
     "digits": lambda: SpectrumTable(nk.NTK("relu"), 2, 40, 120, "probability"),

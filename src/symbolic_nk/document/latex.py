@@ -22,7 +22,7 @@ _NARROWEST_WRAPPED, _WIDEST_FIXED, _COLUMN_GAP = 7.0, 12.0, 1.0
 _SIZES = {"": 1.0, r"\small": 0.925, r"\footnotesize": 0.85}  # the em of each size of type
 _HEADING_SCALE = 1.4
 _MOST_LINES = 31  # of the usual size. A tabular cannot break across pages.
-_RAGGEDNESS = 1.4  # Wrapped text takes this many times as many lines as it could fill.
+_RAGGEDNESS = 1.5  # Wrapped text takes this many times as many lines as it could fill.
 _CAPTION_LINE = 110  # characters of LaTeX that are about as high as a row
 
 
@@ -184,9 +184,15 @@ def _pages(rows: Sequence[Sequence[Line]], layout: _Layout, most_lines: float) -
     yield page
 
 
+def _wrapped(cell: Line, room: float) -> str:
+    """Return a cell of a column that wraps. If it needs several lines, each piece of a formula begins a new one."""
+    latex = _line(cell, room)
+    return r"\raggedright " + (latex if _cell_width(cell) <= room else latex.replace("$; ", r"$;\newline{}"))
+
+
 def _row(row: Sequence[Line], layout: _Layout) -> str:
     cells = [
-        rf"\raggedright {_line(cell, room)}" if column.startswith("p") else _line(cell, math.inf)
+        _wrapped(cell, room) if column.startswith("p") else _line(cell, math.inf)
         for cell, column, room in zip(row, layout.columns, layout.rooms, strict=True)
     ]
     # \raggedright gives \\ another meaning. The braces keep a leading [ or * from being read as an argument of it.
