@@ -7,6 +7,7 @@ from proofs_checks.cases import Hypothesis
 from proofs_checks.evidence.proof import Proof, Sampled
 from proofs_checks.proving.steps import Let, Step
 from proofs_checks.statement import Definition, Part, Repair, Statement, Variant
+from symbolic_nk.errors import InvalidInput
 
 
 class Item:
@@ -36,12 +37,14 @@ class Item:
 
     def add(self, part: Part) -> None:
         """Take a part that is made elsewhere."""
-        self._parts.append(vars(part))
+        self._parts.append({**vars(part), "variants": [*part.variants]})
 
     def define(self, name: str, says: str) -> None:
         self.claim(name, says, evidence=Definition())
 
     def evidence(self, kind: Any, *arguments: Any, **fields: Any) -> None:
+        if "evidence" in self._parts[-1]:
+            raise InvalidInput(f"The latest claim of {self.id} has its evidence. Begin another with `claim`.")
         self._parts[-1]["evidence"] = kind(*arguments, **fields)
 
     def proof(self, step: Step, **fields: Any) -> None:

@@ -25,9 +25,11 @@ def test_an_id_shows_the_claims_and_hides_the_cases():
     assert ("refuted by" in brief.stdout, "refuted by" in full.stdout) == (False, True)
 
 
-def test_a_wrong_library_ends_with_status_1_and_leaves_the_paper_alone(sabotage):
+def test_a_wrong_library_ends_with_status_1_and_leaves_the_paper_alone(sabotage, monkeypatch):
     right = nk.boundary_constant
     sabotage(nk, "boundary_constant", lambda k: 2 * right(k))
+    statement = declared("library")["library-boundary"]
+    monkeypatch.setitem(declared("library"), statement.id, replace(statement, parts=statement.parts[-1:]))
     result = run("lemma-C.7", "library-boundary", "--json")
     assert [item["verdict"] for item in json.loads(result.stdout)] == ["confirmed", "refuted"]
     assert result.exit_code == 1

@@ -121,7 +121,8 @@ def test_eigenvalues_of_a_root():
     )
 
 
-def test_refusals():
+def test_refusals(monkeypatch):
+    monkeypatch.setattr("proofs_checks.integrals.quadrature.MAX_PANELS", 60)
     with pytest.raises(NotConverged):
         integral(lambda y: 1 / y, [0, 1], digits=15)
     with pytest.raises(nk.InvalidInput):

@@ -6,14 +6,17 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import z3
 from typesetting import assert_compiles
 
 import symbolic_nk as nk
-from proofs_checks import ERROR, Evidence, Results, check_all
+from proofs_checks import ERROR, Evidence, Proof, Results, check_all
 from proofs_checks.catalogue import GROUPS, PAPER_ORDER, declared
 from proofs_checks.output.errata import note
 from proofs_checks.output.page import page_files
 from proofs_checks.output.terminal import print_details
+from proofs_checks.proving import solver
+from proofs_checks.proving.steps import chain
 
 TWO_SCREENS = 100
 DOCS = Path(__file__).parents[2] / "docs"
@@ -42,8 +45,25 @@ def broken(*args, **kwargs):
     raise AssertionError("A verdict on the paper called the library.")
 
 
+def search_harder_for_contradictions(monkeypatch):
+    """A step fails if its premises contradict each other. Give that search the work and both methods of a proof."""
+    search = solver._search
+
+    def thorough(formulas, context, limit, expanded):
+        if limit != solver._WORK_ON_PREMISES:
+            return search(formulas, context, limit, expanded)
+        answer = search(formulas, context, solver.WORK_LIMITS[0], True)
+        return search(formulas, context, solver.WORK_LIMITS[0], False) if answer == z3.unknown else answer
+
+    monkeypatch.setattr(solver, "_search", thorough)
+    for proof in (part.evidence for s in STATEMENTS for part in s.parts if isinstance(part.evidence, Proof)):
+        for fact in chain(proof.step):
+            vars(fact).pop("failure", None)  # An earlier test may have checked it with the short search.
+
+
 def test_the_full_run_needs_no_library_and_matches_the_page_and_the_note(sabotage, monkeypatch, tmp_path, capsys):
     sabotage(nk.Activation, "__new__", broken)
+    search_harder_for_contradictions(monkeypatch)
     paper = check_all("paper")
     monkeypatch.undo()
     results = Results([*paper, *check_all("extensions")])

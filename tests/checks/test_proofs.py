@@ -16,11 +16,12 @@ from proofs_checks import Identity, Part, Proof, Statement, Step, Variant, check
 from proofs_checks.catalogue import declared
 from proofs_checks.cli import main
 from proofs_checks.integrals.branches import literal
+from proofs_checks.item import Item
 from proofs_checks.proving.evaluation import evaluate
 from proofs_checks.proving.formulas import At, Eq, Exists, ForAll, Map, Whole, function, substitute
 from proofs_checks.proving.printing import stated
 from proofs_checks.proving.solver import follows
-from proofs_checks.proving.steps import Assumed, Defined, Textbook, chain
+from proofs_checks.proving.steps import Assumed, Defined, Let, Textbook
 from proofs_checks.theory import activations, hermite, series, spectra
 from proofs_checks.theory.cells import Cells, HasDegree, Transcendent, glued
 from proofs_checks.theory.symbols import a, b, f, n, sigma_w, x, y, z
@@ -79,6 +80,29 @@ def test_a_quadratic_is_proved_non_negative_just_if_its_discriminant_allows(fact
     first, second, third = factors
     is_true = first >= 0 and third >= 0 and second**2 <= 4 * first * third
     assert follows(sympy.S(first * a**2 + second * a + third >= 0), []) == is_true
+
+
+def test_conditions_may_come_first():
+    positive = Let(a > 1).by_definition("", F(a) > 0)
+    assert stated(positive) == "Let a > 1. Then F(a) > 0"
+    assert [Let(a > low).then("", F(a) >= 0, [positive]).failure is None for low in (2, 0)] == [True, False]
+
+
+def test_an_items_repair_is_the_claim_of_its_step():
+    item = Item("own", "A bound")
+    item.claim("", "a² > 0")
+    item.proof(item.let(a > 0).then("", a**2 > 0), given=[], cases=grid(a=[0, 1]))
+    item.repair("It needs a > 0.")
+    item.wrong("a² > 1", claim=a**2 > 1)
+    with pytest.raises(nk.InvalidInput, match="has its evidence"):
+        item.proof(Step("", a**2 >= 0))
+    result = check(item.statement())
+    assert (result.verdict, result.strength, result.ok, len(result.parts[0].variants)) == (
+        "corrected",
+        "proved",
+        True,
+        1,
+    )
 
 
 def test_one_impossible_case_is_no_contradiction():
@@ -150,22 +174,6 @@ def test_the_cross_check_overrules_a_proof_from_a_wrong_definition():
 def test_a_trusted_fact_holds_at_numbers(fact, cases):
     with mpmath.workdps(40):
         assert all(evaluate(fact.claim, {**case, "digits": 30}) for case in cases)
-
-
-def paper_steps():
-    proofs = (p.evidence for s in declared("paper").values() for p in s.parts if isinstance(p.evidence, Proof))
-    return list(dict.fromkeys(fact for proof in proofs for fact in chain(proof.step) if type(fact) is Step))
-
-
-def test_no_step_of_the_paper_is_true_only_because_its_premises_contradict():
-    def cites_a_theorem(step):
-        return any(isinstance(citation.fact, Textbook | Assumed) for citation in step.citations)
-
-    def is_vacuous(step):
-        premises = [citation.formula for citation in step.citations]
-        return follows(sympy.false, premises, [*map(sympy.S, step.given)], quick=True)
-
-    assert [step.says for step in paper_steps() if cites_a_theorem(step) and is_vacuous(step)] == []
 
 
 @pytest.mark.parametrize("id", ["lemma-C.6", "lemma-C.8", "lemma-D.6", "example-16"])

@@ -55,12 +55,7 @@ def _terms(phi: Branches, variance: mpf, bits: int) -> list[Term]:
     """Return the terms of z ↦ φ(√variance·z), at the current precision."""
     scale = mp.sqrt(variance)
     return [
-        Term(
-            real(a) / scale,
-            real(b) / scale,
-            real(rate) * scale,
-            {k: real(c) * scale**k for k, c in cs.items()},
-        )
+        Term(real(a) / scale, real(b) / scale, real(rate) * scale, {k: real(c) * scale**k for k, c in cs.items()})
         for a, b, rate, cs in _exact_terms(phi) or []
     ]
 
@@ -171,8 +166,8 @@ def rectangle_mean(f: Branches, p: mpf, g: Branches, q: mpf, rho: mpf) -> mpf:
     lost = int(max(reach(f, p), reach(g, q)) ** 2)
     with mp.extraprec(16 + 16 * (lost // 16)):
         sine = mp.sqrt((1 - rho) * (1 + rho))
-        ordered = cache(lambda h, k: _below(h, k, rho, sine))
-        return mp.fsum(
-            _pair_mean(a, b, rho, sine, lambda h, k: ordered(min(h, k), max(h, k)))
-            for a, b in product(_terms(f, p, mp.prec), _terms(g, q, mp.prec))
-        )
+        left, right = _terms(f, p, mp.prec), _terms(g, q, mp.prec)
+        below = cache(lambda h, k: _below(h, k, rho, sine))
+        mean = cache(lambda i, j: _pair_mean(left[i], right[j], rho, sine, lambda *ends: below(*sorted(ends))))
+        pairs = product(range(len(left)), range(len(right)))
+        return mp.fsum(mean(*sorted(pair)) if left is right else mean(*pair) for pair in pairs)

@@ -10,7 +10,7 @@ import sympy
 from mpmath import mpf
 
 import symbolic_nk as nk
-from proofs_checks import FINITE_SMOOTHNESS, Exact, Membership, Numerical, Part, Variant, grid
+from proofs_checks import FINITE_SMOOTHNESS, Exact, Membership, Numerical, grid
 from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
 from proofs_checks.definitions.boundedness import Assumption4
 from proofs_checks.definitions.duals import dual
@@ -132,36 +132,28 @@ def _kinks_alone(phi: Any) -> Branches:
     return reduce(lambda total, term: total.combine(term, add), terms)
 
 
-def _boundary_part(name: str, function: Callable[[Any], Branches], how: str) -> Part:
-    return Part(
-        name,
-        "Dual(phi).expansion(τ, …) has the right coefficient of ε^(s+1/2), at both ends τ = ±1.",
-        Numerical(
-            cases=grid(phi=KINKED, tau=[1, -1]),
-            computed=lambda phi, tau: dual_coefficient(
-                function(phi), tau, phi.smoothness, real(_boundary_term(phi, 1))
-            ),
-            claimed=_boundary_term,
-            scale=lambda phi: _boundary_term(phi, 1),
-            digits=FITTED_DIGITS,
-            how=how,
-        ),
-        variants=[Variant("at the variance 2", claimed=lambda phi, tau: _boundary_term(phi, tau, 2))],
-    )
-
-
 boundary = Item("library-boundary", "The dual's singular term", hypotheses=[FINITE_SMOOTHNESS])
 
-boundary.add(
-    _boundary_part(
-        "from the kinks",
-        _kinks_alone,
-        "Powers of ε are fitted, in mpmath, to the dual of the piecewise power with φ's leading jumps. "
-        "That shows a term however faint it is beside the rest of φ's dual.",
-    )
-)
 
-boundary.add(
-    _boundary_part("from the dual", literal, "Powers of ε are fitted to the dual's values next to τ, in mpmath.")
+def _fitted_to(name: str, function: Callable[[Any], Branches], how: str) -> None:
+    boundary.claim(name, "Dual(phi).expansion(τ, …) has the right coefficient of ε^(s+1/2), at both ends τ = ±1.")
+    boundary.evidence(
+        Numerical,
+        cases=grid(phi=KINKED, tau=[1, -1]),
+        computed=lambda phi, tau: dual_coefficient(function(phi), tau, phi.smoothness, real(_boundary_term(phi, 1))),
+        claimed=_boundary_term,
+        scale=lambda phi: _boundary_term(phi, 1),
+        digits=FITTED_DIGITS,
+        how=how,
+    )
+    boundary.wrong("at the variance 2", claimed=lambda phi, tau: _boundary_term(phi, tau, 2))
+
+
+_fitted_to(
+    "from the kinks",
+    _kinks_alone,
+    "Powers of ε are fitted, in mpmath, to the dual of the piecewise power with φ's leading jumps. "
+    "That shows a term however faint it is beside the rest of φ's dual.",
 )
+_fitted_to("from the dual", literal, "Powers of ε are fitted to the dual's values next to τ, in mpmath.")
 boundary.add(boundary_constants())

@@ -11,6 +11,8 @@ from proofs_checks.theory.growth import *
 E1 = Item("definition-E.1", "Classes with m polynomially bounded derivatives", uses=["definition-3"])
 E1.define("", "S^(m)(I) holds the C^m functions on I with |f^(k)(x)| ≤ a·|x|^q + b for each k ≤ m.")
 
+E2 = Item("definition-E.2", "The base functions")
+
 
 def _has_the_slope_sigmoid(formula: Any) -> Any:
     return Eq(formula.diff(x), Sigmoid(x))
@@ -18,7 +20,6 @@ def _has_the_slope_sigmoid(formula: Any) -> Any:
 
 _SOFTPLUS = Identity("Differentiate log(1 + e^x).", _has_the_slope_sigmoid(log(1 + exp(x))))
 
-E2 = Item("definition-E.2", "The base functions")
 
 E2.define(
     "sigmoid, RBF and Φ",
@@ -86,7 +87,7 @@ def _at_all_orders(step: Step, domain: Any = I) -> Step:
     return E3.let(*given).then("The same at every order.", InAll(h, I), facts)
 
 
-_LEFT, _RIGHT, _OUTER = Map(x, F_SLOPE * G), Map(x, F * G_SLOPE), Map(x, At(Slope(f), G))
+_LEFT, _RIGHT, _OUTER = Map(x, F_SLOPE * G_X), Map(x, F_X * G_SLOPE), Map(x, At(Slope(f), G_X))
 SUM = _closure("Differentiate the sum.", SUM_RULE, [], {"f": Slope(f), "g": Slope(g), "h": Slope(h)})
 PRODUCT = _closure(
     "The product rule.",
@@ -112,16 +113,16 @@ def _closed_under(formula: Any) -> Any:
 
 _ARITHMETIC = E3.step(
     "Take h = f + g, and h = f·g.",
-    And(_closed_under(F + G), _closed_under(F * G)),
+    And(_closed_under(F_X + G_X), _closed_under(F_X * G_X)),
     [
-        [rule(h=Map(x, F + G), a=1, b=1) for rule in (SUM, ALL_SUMS)],
-        [r(h=Map(x, F * G)) for r in (PRODUCT, ALL_PRODUCTS)],
+        [rule(h=Map(x, F_X + G_X), a=1, b=1) for rule in (SUM, ALL_SUMS)],
+        [r(h=Map(x, F_X * G_X)) for r in (PRODUCT, ALL_PRODUCTS)],
     ],
 )
-_COMPOSED = E3.let(on(Within(G, I))).then(
+_COMPOSED = E3.let(on(Within(G_X, I))).then(
     "Take h = f∘g.",
-    _closed_under(At(f, G)),
-    [rule(h=Map(x, At(f, G)), J=I) for rule in (COMPOSITION, ALL_COMPOSITIONS)],
+    _closed_under(At(f, G_X)),
+    [rule(h=Map(x, At(f, G_X)), J=I) for rule in (COMPOSITION, ALL_COMPOSITIONS)],
 )
 POLYNOMIALS = E3.let(Polynomial(f), induction=m).then(
     "The derivative of a polynomial is one.",
@@ -164,11 +165,8 @@ def _made_of(formula: Any) -> list[Any]:
     elif factor != 1:
         parts, rule, more = (rest, rest), SUM, {"a": factor, "b": 0}
     else:
-        parts, rule, more = (
-            (formula.base, formula / formula.base) if formula.is_Pow else formula.as_two_terms(),
-            PRODUCT,
-            {},
-        )
+        parts = (formula.base, formula / formula.base) if formula.is_Pow else formula.as_two_terms()
+        rule, more = PRODUCT, {}
     first, second = (Map(x, part) for part in parts)
     return [*map(_made_of, dict.fromkeys(parts)), rule(h=whole, f=first, g=second, I=LINE, **more)]
 
@@ -206,7 +204,7 @@ E3.wrong("f′ in S^(m)(I)", claim=If(m >= 1, InS(f, m, I), InS(Slope(f), m, I))
 
 E3.claim("(b), sums and products", "S^(m)(I) is closed under addition and multiplication.")
 E3.proof(_ARITHMETIC)
-E3.wrong("under division", claim=_closed_under(F / G))
+E3.wrong("under division", claim=_closed_under(F_X / G_X))
 
 E3.claim("(b), compositions", "S^(m)(I) is closed under composition.")
 E3.proof(
@@ -221,7 +219,7 @@ E3.repair(
     example="On I = (−∞, 0], take f(x) = e^x and g(x) = −x.",
     main_theorem="Unaffected. Proposition 5 composes only on I = R, where the condition always holds.",
 )
-E3.wrong("it gains an order", claim=If(InS(f, m, I), InS(g, m, I), InS(Map(x, At(f, G)), m + 1, I)))
+E3.wrong("it gains an order", claim=If(InS(f, m, I), InS(g, m, I), InS(Map(x, At(f, G_X)), m + 1, I)))
 
 E3.claim("(c)", "S^(m)(I) holds the polynomials.")
 E3.proof(ALL_POLYNOMIALS)

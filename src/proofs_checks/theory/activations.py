@@ -46,6 +46,7 @@ HasSmoothness = predicate(
 )
 Smooth = predicate("{0} has the smoothness ∞", lambda phi: phi.smoothness == sympy.oo)
 Scaled = function("{0:()}(√{1:()}·)")
+KINKED = [HasSmoothness(phi, m), m >= 1]
 
 
 def has_parity(activation: Any) -> Any:

@@ -65,9 +65,9 @@ RESTRICTED = Let(InS(f, m, LINE)).by_textbook(
 )
 
 _RULES = "the rules of calculus: the rules of differentiation and of the O-notation"
-F, G, F_SLOPE, G_SLOPE = At(f, x), At(g, x), At(Slope(f), x), At(Slope(g), x)
-IS_SUM, IS_PRODUCT, IS_COMPOSITION = (on(Eq(At(h, x), value)) for value in (a * F + b * G, F * G, At(f, G)))
-MAPS_INTO = on(Within(G, J))
+F_X, G_X, F_SLOPE, G_SLOPE = At(f, x), At(g, x), At(Slope(f), x), At(Slope(g), x)
+IS_SUM, IS_PRODUCT, IS_COMPOSITION = (on(Eq(At(h, x), value)) for value in (a * F_X + b * G_X, F_X * G_X, At(f, G_X)))
+MAPS_INTO = on(Within(G_X, J))
 
 
 def _rule(conditions: list[Any], slope: Any, domain: Any = I) -> Textbook:
@@ -78,8 +78,8 @@ def _rule(conditions: list[Any], slope: Any, domain: Any = I) -> Textbook:
 
 
 SUM_RULE = _rule([IS_SUM], a * F_SLOPE + b * G_SLOPE)
-PRODUCT_RULE = _rule([IS_PRODUCT], F_SLOPE * G + F * G_SLOPE)
-COMPOSITION_RULE = _rule([IS_COMPOSITION, MAPS_INTO], At(Slope(f), G) * G_SLOPE, J)
+PRODUCT_RULE = _rule([IS_PRODUCT], F_SLOPE * G_X + F_X * G_SLOPE)
+COMPOSITION_RULE = _rule([IS_COMPOSITION, MAPS_INTO], At(Slope(f), G_X) * G_SLOPE, J)
 POLYNOMIAL_RULE = Textbook(_RULES, And(InC(f, 1, I), InS(f, 0, I), Polynomial(Slope(f))), given=[Polynomial(f)])
 BASE_BOUNDS = Textbook(
     "the base functions are differentiable, and at most 1 + |x| in size",

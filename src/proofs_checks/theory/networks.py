@@ -62,28 +62,19 @@ Gain = function("W_{1:()}[{0}]")
 Positive = predicate("{0} is a power series without negative coefficients")
 
 BIAS = sigma_b**2 * sigma_i**2
+# The paper's letters at the layer L, and at the layer before, whose variance is LAST.
+G, H, W, g_L = Depth(phi, L), Ntk(phi, L), Gain(phi, L), Layer(phi, L)
+BEFORE, H_BEFORE, LAST = Depth(phi, L - 1), Ntk(phi, L - 1), Variance(phi, L - 1)
+SHARE, WEIGHT = BIAS / Variance(phi, L), sigma_w**2 / Variance(phi, L)  # g_L is SHARE + WEIGHT·dual.
+LAYER_DUAL, GAIN_DUAL = Dual(Scaled(phi, LAST)), Dual(Scaled(Slope(phi), LAST))
 
-
-def layer_dual(activation: Any = phi, depth: Any = L) -> Any:
-    """Return the dual of the rescaled φ that makes this layer."""
-    return Dual(Scaled(activation, Variance(activation, depth - 1)))
-
-
-def gain_dual(activation: Any = phi, depth: Any = L) -> Any:
-    """Return that of the rescaled φ′."""
-    return Dual(Scaled(Slope(activation), Variance(activation, depth - 1)))
-
-
-def _before(point: Any) -> Any:
-    return At(Nngp(phi, L - 1), point) / Variance(phi, L - 1)
-
-
+CORRELATION = At(Nngp(phi, L - 1), x) / LAST
 _FIRST = Eq(L, 1)
-VARIANCE = Defined("Lemma A.5", Eq(Variance(phi, L), BIAS + sigma_w**2 * Choice(_FIRST, 1, At(layer_dual(), 1))))
+VARIANCE = Defined("Lemma A.5", Eq(Variance(phi, L), BIAS + sigma_w**2 * Choice(_FIRST, 1, At(LAYER_DUAL, 1))))
 NNGP_IS = Defined(
-    "Lemma A.5", Eq(At(Nngp(phi, L), x), BIAS + sigma_w**2 * Choice(_FIRST, x, At(layer_dual(), _before(x))))
+    "Lemma A.5", Eq(At(Nngp(phi, L), x), BIAS + sigma_w**2 * Choice(_FIRST, x, At(LAYER_DUAL, CORRELATION)))
 )
-GAIN = Defined("W_L is the dual of φ′ in the NTK's recursion", Eq(At(Gain(phi, L), x), At(gain_dual(), _before(x))))
+GAIN = Defined("W_L is the dual of φ′ in the NTK's recursion", Eq(At(Gain(phi, L), x), At(GAIN_DUAL, CORRELATION)))
 NTK_IS = Defined(
     "Lemma A.5, with H_L for κ_L^NTK",
     Eq(
@@ -96,7 +87,7 @@ NTK_IS = Defined(
 )
 LAYER = Defined(
     "Notation 7",
-    Eq(At(Layer(phi, L), x), (BIAS + sigma_w**2 * Choice(_FIRST, x, At(layer_dual(), x))) / Variance(phi, L)),
+    Eq(At(Layer(phi, L), x), (BIAS + sigma_w**2 * Choice(_FIRST, x, At(LAYER_DUAL, x))) / Variance(phi, L)),
 )
 DEPTH = Defined("Notation 7", Eq(At(Depth(phi, L), x), At(Layer(phi, L), Choice(_FIRST, x, At(Depth(phi, L - 1), x)))))
 

@@ -5,6 +5,7 @@ import sympy
 from proofs_checks.proving.formulas import Constant
 
 HALF = sympy.S.Half
+BOTH = [0, 1]  # The parities: even and odd.
 
 # Whole numbers from 0 on, from 1 on, and of either sign.
 i, j, k, l, m, n, p, r = sympy.symbols("i j k l m n p r", integer=True, nonnegative=True)

@@ -80,70 +80,70 @@ A5.claim("NTK", "Their NTK is κ_l^NTK(⟨u, v⟩).")
 A5.proof(_NTK)
 A5.wrong("it is κ_l^NNGP", claim=Eq(Tangent(L, u, v), At(Nngp(phi, L), Inner(u, v))))
 
-NOTATION_7 = Item("notation-7", "The layer maps of the NNGP kernel and the NTK", uses=["definition-A.4", "lemma-A.5"])
+N7 = Item("notation-7", "The layer maps of the NNGP kernel and the NTK", uses=["definition-A.4", "lemma-A.5"])
 
 _ON_THE_INTERVAL = [Admissible(phi), Abs(x) <= 1]
-_G, _BEFORE = At(Depth(phi, L), x), At(Depth(phi, L - 1), x)
+_G, _BEFORE = At(G, x), At(BEFORE, x)
 
 
 def _H(point: Any = x, depth: Any = L) -> Any:
     return At(Ntk(phi, depth), point)
 
 
-_KERNEL = NOTATION_7.let(*_ON_THE_INTERVAL).then(
+_KERNEL = N7.let(*_ON_THE_INTERVAL).then(
     "Multiply by α_L.", Eq(Variance(phi, L) * _G, At(Nngp(phi, L), x)), [NORMALISED]
 )
-_LATER = sigma_b**2 - BIAS + Variance(phi, L) * _G + sigma_w**2 * At(gain_dual(), _BEFORE) * _H(x, L - 1)
-_SAME_RECURSION = NOTATION_7.let(*_ON_THE_INTERVAL).then(
+_LATER = sigma_b**2 - BIAS + Variance(phi, L) * _G + sigma_w**2 * At(GAIN_DUAL, _BEFORE) * _H(x, L - 1)
+_SAME_RECURSION = N7.let(*_ON_THE_INTERVAL).then(
     "κ_L^NTK starts and goes on as H_L is defined to, so the two are one function.",
     Eq(_H(), Choice(_FIRST, sigma_b**2 + sigma_w**2 * x, _LATER)),
     [NTK_IS, GAIN, NNGP_IS(L=1), _KERNEL, NORMALISED(L=L - 1)],
 )
-_RANGES = NOTATION_7.let(*_ON_THE_INTERVAL).then(
-    "This is in Lemma D.8.", And(Abs(At(Layer(phi, L), x)) <= 1, Abs(_G) <= 1), [MAXIMUM, NORMALISED]
+_RANGES = N7.let(*_ON_THE_INTERVAL).then(
+    "This is in Lemma D.8.", And(Abs(At(g_L, x)) <= 1, Abs(_G) <= 1), [MAXIMUM, NORMALISED]
 )
 _FROM_DUALS = Let(*_ON_THE_INTERVAL, L >= 2).then(
     "From the second layer on, H_L is made of the two duals at G_(L−1).",
-    Eq(_H(), sigma_b**2 + sigma_w**2 * (At(layer_dual(), _BEFORE) + At(gain_dual(), _BEFORE) * _H(x, L - 1))),
+    Eq(_H(), sigma_b**2 + sigma_w**2 * (At(LAYER_DUAL, _BEFORE) + At(GAIN_DUAL, _BEFORE) * _H(x, L - 1))),
     [NTK_IS, GAIN, NNGP_IS, NORMALISED(L=L - 1)],
 )
 _PRODUCT = Let(Abs(a) <= b, Abs(x) <= t).then("Bounds multiply.", Abs(a * x) <= b * t)
 _TRIANGLE = Let(Abs(a) <= b, Abs(x) <= t).then(
     "The triangle inequality.", Abs(sigma_b**2 + sigma_w**2 * (a + x)) <= sigma_b**2 + sigma_w**2 * (b + t)
 )
-_GAINS = [At(gain_dual(), point) for point in (_BEFORE, 1)]
-_LARGEST_AT_ONE = NOTATION_7.let(*_ON_THE_INTERVAL, induction=L).then(
+_GAINS = [At(GAIN_DUAL, point) for point in (_BEFORE, 1)]
+_LARGEST_AT_ONE = N7.let(*_ON_THE_INTERVAL, induction=L).then(
     "Each dual is largest at 1, by Lemma C.3 (c).",
     Abs(_H()) <= _H(1),
     [
         [_SAME_RECURSION(L=1, x=[x, 1]), _TRIANGLE(a=0, b=0, t=1), _FROM_DUALS(x=[x, 1]), NORMALISED(L=L - 1)],
-        [BOUNDED_BY_POWERS(a=Variance(phi, L - 1)), BOUNDED(φ=[layer_dual().args[0], gain_dual().args[0]], t=_BEFORE)],
+        [BOUNDED_BY_POWERS(a=LAST), BOUNDED(φ=[LAYER_DUAL.args[0], GAIN_DUAL.args[0]], t=_BEFORE)],
         _PRODUCT(a=_GAINS[0], b=_GAINS[1], x=_H(x, L - 1), t=_H(1, L - 1)),
         _TRIANGLE(
-            a=At(layer_dual(), _BEFORE), b=At(layer_dual(), 1), x=_GAINS[0] * _H(x, L - 1), t=_GAINS[1] * _H(1, L - 1)
+            a=At(LAYER_DUAL, _BEFORE), b=At(LAYER_DUAL, 1), x=_GAINS[0] * _H(x, L - 1), t=_GAINS[1] * _H(1, L - 1)
         ),
     ],
 )
 _CASES = crossed([network("relu", 2, UNEVEN), network("relu", 3, BIAS_FREE)], x=[1, Rational(-1, 3)])
 
-NOTATION_7.claim("NNGP", "α_l·G_l is the NNGP kernel.")
-NOTATION_7.proof(_KERNEL)
-NOTATION_7.wrong("G_l is", claim=Eq(_G, At(Nngp(phi, L), x)))
+N7.claim("NNGP", "α_l·G_l is the NNGP kernel.")
+N7.proof(_KERNEL)
+N7.wrong("G_l is", claim=Eq(_G, At(Nngp(phi, L), x)))
 
-NOTATION_7.claim("NTK", "H_l is the NTK.")
-NOTATION_7.proof(_SAME_RECURSION)
-NOTATION_7.wrong("with H_1(t) = σ_w²·t", claim=Eq(_H(), Choice(_FIRST, sigma_w**2 * x, _LATER)))
+N7.claim("NTK", "H_l is the NTK.")
+N7.proof(_SAME_RECURSION)
+N7.wrong("with H_1(t) = σ_w²·t", claim=Eq(_H(), Choice(_FIRST, sigma_w**2 * x, _LATER)))
 
-NOTATION_7.claim("range of g_l and G_l", "g_l and G_l map [−1, 1] to [−1, 1].")
-NOTATION_7.proof(_RANGES, cases=_CASES)
-NOTATION_7.wrong("to (−1, 1)", claim=Abs(_G) < 1)
+N7.claim("range of g_l and G_l", "g_l and G_l map [−1, 1] to [−1, 1].")
+N7.proof(_RANGES, cases=_CASES)
+N7.wrong("to (−1, 1)", claim=Abs(_G) < 1)
 
-NOTATION_7.claim("range of H_l", "H_l maps [−1, 1] to [−1, 1].")
-NOTATION_7.proof(_LARGEST_AT_ONE, claim=Abs(_H()) <= 1, cases=crossed(_CASES, kind=["NTK"]), where=[DEFINED])
-NOTATION_7.repair(
+N7.claim("range of H_l", "H_l maps [−1, 1] to [−1, 1].")
+N7.proof(_LARGEST_AT_ONE, claim=Abs(_H()) <= 1, cases=crossed(_CASES, kind=["NTK"]), where=[DEFINED])
+N7.repair(
     "H_l is not normalised: it maps [−1, 1] to [−H_l(1), H_l(1)].",
     kind=MISPRINT,
     printed="Recursively define the functions g_l, G_l, H_l : [−1, 1] → [−1, 1]",
     main_theorem="Unaffected: its proof uses only |H_l(t)| ≤ H_l(1).",
 )
-NOTATION_7.wrong("strictly inside", claim=Abs(_H()) < _H(1))
+N7.wrong("strictly inside", claim=Abs(_H()) < _H(1))

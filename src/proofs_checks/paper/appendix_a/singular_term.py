@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import sympy
-
 from proofs_checks import Numerical
 from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
 from proofs_checks.evidence.proof import Sampled
 from proofs_checks.integrals.branches import Branches, branches, reference, repu
 from proofs_checks.paper.language import *
+
+A6 = Item("definition-A.6", "Reference activations", uses=["assumption-4", "definition-A.4"])
 
 
 def _remainder(phi: Branches, m: int) -> Branches:
@@ -55,7 +55,6 @@ _MIXED = Step(
 )
 _SQUARED = Identity("Square (A.1).", _expanded(m), [_LINEAR, _OUTER, _MIXED], given=_LINEAR.given)
 
-A6 = Item("definition-A.6", "Reference activations", uses=["assumption-4", "definition-A.4"])
 
 A6.define(
     "s_k, Δ_k and (A.1)",
@@ -76,17 +75,18 @@ A6.repair(
 )
 A6.wrong("the mixed sum without its 2", claim=_expanded(m, mixed=1))
 
+A7 = Item("remark-A.7", "Why only the origin", uses=["definition-A.6", "lemma-C.7"])
+A7.note(
+    "That the rest of the analysis carries over is a conjecture about proofs. Its first step is tried here. "
+    "At t = −1 it does change: a kink at b ≠ 0 gives a term there only with a kink at −b."
+)
+
 
 def _shifted(k: int, b: Any) -> Branches:
     """Return x ↦ s_k(x − b)."""
     return Branches((b,), tuple(formula.subs(x, x - b) for formula in reference(k).formulas))
 
 
-A7 = Item("remark-A.7", "Why only the origin", uses=["definition-A.6", "lemma-C.7"])
-A7.note(
-    "That the rest of the analysis carries over is a conjecture about proofs. Its first step is tried here. "
-    "At t = −1 it does change: a kink at b ≠ 0 gives a term there only with a kink at −b."
-)
 A7.claim(
     "",
     "A family with its non-smoothness in b allows similar calculations: at t = 1, the dual of s_k(x − b) has "
@@ -96,18 +96,12 @@ A7.claim(
 A7.evidence(
     Numerical,
     how="The coefficient of t^(k+1/2), fitted to the Gaussian integral in mpmath.",
-    cases=grid(k=range(3), b=[HALF, -sympy.sqrt(2)]),
+    cases=grid(k=range(3), b=[HALF, -sqrt(2)]),
     computed=lambda k, b: dual_coefficient(_shifted(k, b), 1, k),
     claimed=lambda k, b: dual_coefficient(reference(k), 1, k) * exp(-(b**2) / 2),
     digits=FITTED_DIGITS,
 )
 A7.wrong("the term for b = 0", claimed=lambda k: dual_coefficient(reference(k), 1, k))
-
-
-def singular_term(power: int = 2, end: Any = tau) -> Any:
-    """Return the claim of Theorem A.8, with this power of the jump."""
-    return Starts(Dual(phi), tau, Jump(phi, m) ** power * (-end) ** (m + 1) * BoundaryConstant(m), m + HALF)
-
 
 A8 = Item(
     "theorem-A.8",
@@ -115,6 +109,13 @@ A8 = Item(
     hypotheses=["φ satisfies Assumption 4", "Δ_k(φ) = 0 for all k < m"],
     uses=["definition-A.1", "definition-A.6", "proposition-C.12", *(f"lemma-C.{k}" for k in (7, 9, 13, 14, 15))],
 )
+
+
+def singular_term(power: int = 2, end: Any = tau) -> Any:
+    """Return the claim of Theorem A.8, with this power of the jump."""
+    return Starts(Dual(phi), tau, Jump(phi, m) ** power * (-end) ** (m + 1) * BoundaryConstant(m), m + HALF)
+
+
 A8.claim("", "dual(φ)(τ(1 − t)) = Δ_m²·(−τ)^(m+1)·b_m·t^(m+1/2) + Q(−1, m+1/2), with b_m > 0 depending only on m.")
 A8.evidence(
     Sampled,

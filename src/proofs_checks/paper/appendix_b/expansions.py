@@ -5,7 +5,6 @@ from typing import Any
 from proofs_checks.paper.appendix_b import sums_of_powers as b1
 from proofs_checks.paper.appendix_b.sums_of_powers import COMPOSED, P_INCLUSION, PRODUCT_BOUNDS, R_POWER, R_SUM, powers
 from proofs_checks.paper.language import *
-from proofs_checks.proving.steps import Instance
 
 B2 = Item("proposition-B.2", "Rules for Q", uses=["definition-A.1", "lemma-B.1"])
 
@@ -24,11 +23,6 @@ def _joined(member: Any, head: Any, rest: Any) -> list[Any]:
     """Return the facts by which a function lies in Q, if for each γ it is such a sum."""
     function, whole, others = member.args
     return [JOINED(h=function, u=head, v=rest, α=whole, β=others), CLASS_Q(f=function, α=whole, β=others)]
-
-
-def _lowered(remainder: Any, order: Any) -> list[Instance]:
-    """Return the fact that a member of R(order) lies in R(γ), if γ ≤ order."""
-    return R_SUM(h=remainder, f=remainder, g=remainder, a=1, b=0, δ=order, e=order)
 
 
 _IN_F, _IN_G = InQ(f, alpha, beta), InQ(g, alpha2, beta2)
@@ -109,7 +103,8 @@ def _at_every_order(says: str, rule: Any, given: list[Any], order: Any) -> Step:
     head, rest = Head(*used.claim.args), Rest(*used.claim.args)
     parted = PARTED(**dict(zip("fαβγ", used.claim.args, strict=True)))
     inner = InQ(*used.given[0].args[:3])
-    by = [_split(inner, order)[2][0], used, parted, _lowered(rest, reached), _joined(InQ(*member), head, rest)]
+    lowered = R_SUM(h=rest, f=rest, g=rest, a=1, b=0, δ=reached, e=reached)
+    by = [_split(inner, order)[2][0], used, parted, lowered, _joined(InQ(*member), head, rest)]
     return B2.let(inner, *given).then(says, InQ(*member), by)
 
 
@@ -125,15 +120,15 @@ _ONE_POWER = Let(*_INTO, e > delta).then(
     _TO_THE_E,
     as_a_sum(_TO_THE_E, (1, POWER_OUTER(δ=e)), (a**e, POWER(e=alpha * e, α=alpha * delta, β=alpha * delta))),
 )
-_ALL_POWERS = Let(InP(g, delta, delta), *_INTO, induction=b1.Count(g)).then(
+_ALL_POWERS = Let(InP(g, delta, delta), *_INTO, induction=Count(g)).then(
     "So does a sum of such powers.",
     _GOAL,
     [
         FIRST_TERM(f=g, α=delta, β=delta),
-        Let(InP(g, delta, delta), b1.Count(g) >= 1, t > 0, t < 2).then(
+        Let(InP(g, delta, delta), Count(g) >= 1, t > 0, t < 2).then(
             "At f(t).", Eq(At(g, t), Factor(g) * t ** Exponent(g) + At(Tail(g), t)), [FIRST_TERM(f=g, α=delta, β=delta)]
         )(t=_F),
-        Let(InP(g, delta, delta), Eq(b1.Count(g), 0), t > 0, t < 2).then(
+        Let(InP(g, delta, delta), Eq(Count(g), 0), t > 0, t < 2).then(
             "An empty sum.", Eq(At(g, t), 0), [FIRST_TERM(f=g, α=delta, β=delta)]
         )(t=_F),
         as_a_sum(_GOAL, (0, _ONE_POWER(e=delta + 1))),
@@ -142,22 +137,14 @@ _ALL_POWERS = Let(InP(g, delta, delta), *_INTO, induction=b1.Count(g)).then(
     hypothesis=[{"g": Tail(g)}],
 )
 _NEAR_HEAD, _NEAR_REST, _NEAR = _split(_INNER, alpha + 1)
-_MARGIN = Min(b1.Least(_NEAR_HEAD, alpha), alpha + 1)
+_LEAST = b1.Least(_NEAR_HEAD, alpha)
+_MARGIN = Min(_LEAST, alpha + 1)
 _REMAINDER = Let(InR(g, gamma), *_INTO).then(
     "f is a·t^α up to a remainder of a higher order, so Lemma B.1 (d) applies.",
     InR(COMPOSED, alpha * gamma),
     [
         [_NEAR, b1.P_IN_R(f=_NEAR_HEAD), b1.PART_D(δ=_MARGIN)],
-        R_SUM(
-            h=_INNER.args[0],
-            f=_NEAR_HEAD,
-            g=_NEAR_REST,
-            a=1,
-            b=1,
-            γ=_MARGIN,
-            δ=b1.Least(_NEAR_HEAD, alpha),
-            e=alpha + 1,
-        ),
+        R_SUM(h=_INNER.args[0], f=_NEAR_HEAD, g=_NEAR_REST, a=1, b=1, γ=_MARGIN, δ=_LEAST, e=alpha + 1),
     ],
 )
 _OUTER_HEAD, _OUTER_REST, _OUTER = _split(InQ(g, delta, delta), gamma / alpha)

@@ -44,6 +44,12 @@ LINEAR = _rule(
     [(a, _rest(_F)), (b, _rest(_G)), (q, _power(0))],
 )
 
+
+def multiple(f: Any, c: Any, **values: Any) -> list[Any]:
+    """Return that rule for h = q + a·f, where f has the coefficient c."""
+    return LINEAR(f=f, g=f, c=c, e=c, b=0, **values)
+
+
 _SMALL = Min(1, beta) / 2
 _F_REST = without(f, tau, At(f, tau) + c * t**beta, 0, beta)
 _MOVED = without(f, tau, At(f, tau), _SMALL, beta - _SMALL / 2)
@@ -67,7 +73,7 @@ _THROUGH = SMOOTH_OUTER(g=_SHIFTED, f=_INNER, a=0, α=0, b=c)
 INTERIOR = _rule(
     "Inside (−1, 1) the outer function is smooth, and multiplies the term by its slope.",
     Starts(g, tau, At(Slope(h), At(f, tau)) * c, beta),
-    [*[_F, Continuous(f), _FRACTIONAL, AN_END, *AT_AN_INNER_POINT.given], inside(Eq(at_end(g), At(h, at_end(f))))],
+    [_F, Continuous(f), _FRACTIONAL, AN_END, *AT_AN_INNER_POINT.given, inside(Eq(at_end(g), At(h, at_end(f))))],
     [(1, _THROUGH), (At(h, At(f, tau)), _power(0))],
     [EXPANSION, AT_AN_INNER_POINT, TENDS_TO_ITS_VALUE, as_a_sum(_THROUGH[0].given[0], (1, _F_REST))],
 )

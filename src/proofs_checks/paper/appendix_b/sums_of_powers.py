@@ -31,18 +31,14 @@ _POWER = Let(equals(h, c * t**e), induction=m).then(
     hypothesis=[{"m": m - 1, "h": Slope(h), "c": c * e, "e": e - 1}],
 )
 _ALL_ORDERS = Let(InR(f, gamma)).then("R(γ) gives every order.", UpTo(f, m, gamma), [CLASS_R])
+_AT_ORDER_GAMMA = Let(InR(f, delta), gamma <= delta).then(
+    "So does a smaller class.", UpTo(f, m, gamma), [_ALL_ORDERS(γ=delta), _WEAKER(γ=delta, δ=gamma, k=m)]
+)
 R_POWER = Let(*_POWER.given, known_as=_PROVED).then("So it lies in R.", InR(h, e), [_POWER, CLASS_R(f=h, γ=e)])
 R_SUM = Let(InR(f, delta), InR(g, e), gamma <= delta, gamma <= e, equals(h, a * _F + b * _G), known_as=_PROVED).then(
     "R(γ) holds the sums of members of R(γ) and of smaller classes.",
     InR(h, gamma),
-    [
-        _ALL_ORDERS(γ=delta),
-        _ALL_ORDERS(f=g, γ=e),
-        _WEAKER(γ=delta, δ=gamma, k=m),
-        _WEAKER(f=g, γ=e, δ=gamma, k=m),
-        _LINEAR,
-        CLASS_R(f=h),
-    ],
+    [_AT_ORDER_GAMMA, _AT_ORDER_GAMMA(f=g, δ=e), _LINEAR, CLASS_R(f=h)],
 )
 Least = function("least({0}, {1})")
 _LEAST = Defined(

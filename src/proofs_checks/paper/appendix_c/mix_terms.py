@@ -32,7 +32,7 @@ _PRODUCTS = Identity(
     "The coefficients of a mix term.",
     Eq(_c(i, j), J(n - i) * J(n - j) / (2 * pi * factorial(n))),
     COEFFICIENTS(k=[i, j]),
-    known_as="definition-C.10",
+    known_as=C10.id,
 )
 _DUAL = Step("Mehler's series of s_k.", Series(Dual(Reference(k)), products(k, k)), [MEHLER(φ=Reference(k)), IN_L2])
 VANISHES = C10.let(*_ON_THE_INTERVAL).then(
@@ -96,11 +96,7 @@ _EXPONENT = (i + j + 1) / 2
 _LOCAL_FORM = Let(Series(f, products(i, j)), Even(i - j), AN_END).then(
     "So it solves a differential equation, whose exponents at ±1 are 0 and (i + j + 1)/2.",
     Branch(f, tau, Lead(f, tau, _EXPONENT), _EXPONENT),
-    [
-        _RECURRENCE,
-        ITS_EQUATION(f=f, u=products(i, j), a=i + j - 1, b=-i * j),
-        FROBENIUS(f=f, a=i + j - 1, b=-i * j, ρ=_EXPONENT),
-    ],
+    [_RECURRENCE, ITS_EQUATION(u=products(i, j), a=i + j - 1, b=-i * j), FROBENIUS(a=i + j - 1, b=-i * j, ρ=_EXPONENT)],
 )
 _DERIVATIVE = Step(
     "The dual of s_k is the derivative of that of s_(k+1).",

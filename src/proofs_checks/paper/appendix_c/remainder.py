@@ -4,6 +4,9 @@ from proofs_checks.paper.appendix_a.singular_term import Remainder
 from proofs_checks.paper.language import *
 from proofs_checks.theory.growth import DERIVATIVES, Derivative
 
+C15 = Item("lemma-C.15", "The smooth remainder", uses=["assumption-4", "definition-A.6", "definition-C.1"])
+
+
 Tame = predicate("{0} meets Assumption 4 or is 0")
 _REST, _RULES = Remainder(phi, m), "the rules of differentiation, on each half-line"
 _REMAINDER = Defined(
@@ -51,7 +54,6 @@ _LEMMA = Let(Admissible(phi)).then(
     ],
 )
 
-C15 = Item("lemma-C.15", "The smooth remainder", uses=["assumption-4", "definition-A.6", "definition-C.1"])
 C15.claim("", "φ_m = φ − Σ_(k<m) Δ_k(φ)·s_k is m times pseudo-differentiable, and φ_m^(m) is in L²(N(0, 1)).")
 C15.proof(_LEMMA)
 C15.wrong("m + 1 times", claim=If(k <= m, _NEXT))

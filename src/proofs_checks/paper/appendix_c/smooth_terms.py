@@ -10,6 +10,12 @@ from proofs_checks import Growth, Inequality
 from proofs_checks.integrals.quadrature import integral, real
 from proofs_checks.paper.language import *
 
+C13 = Item(
+    "lemma-C.13", "Hermite coefficients of smooth functions", uses=["definition-A.2", "definition-C.1", "lemma-C.2"]
+)
+C13.note("The transcription has “< o_m”; it is read as “= o” at every index, as in Definition A.2.")
+
+
 _Iterated = predicate("{0} is an {2:()}-fold pseudo-derivative of {1}")
 _Smaller = predicate("|{0}| = o((n + 1)^(−{1:()})) at every index")
 _FIRST = function("first({0}, {1}, {2})")(g, f, m)
@@ -29,10 +35,6 @@ _C13 = Let(_Iterated(g, f, m), SquareIntegrable(g), induction=m).then(
     hypothesis=[{"m": m - 1, "f": _FIRST}],
 )
 
-C13 = Item(
-    "lemma-C.13", "Hermite coefficients of smooth functions", uses=["definition-A.2", "definition-C.1", "lemma-C.2"]
-)
-C13.note("The transcription has “< o_m”; it is read as “= o” at every index, as in Definition A.2.")
 C13.claim("", "If f has an m-fold pseudo-derivative in L²(N(0, 1)), then |a_n(f)| = o((n+1)^(−m/2)).")
 C13.proof(_C13)
 C13.wrong("the exponent −m", claim=_Smaller(_OWN, m))

@@ -7,8 +7,8 @@ from proofs_checks.paper.appendix_b import first_terms as rules
 from proofs_checks.paper.appendix_b.expansions import POWER, as_a_sum
 from proofs_checks.paper.appendix_d import nngp_ends as nngp
 from proofs_checks.paper.appendix_d import ntk_ends as ntk
-from proofs_checks.paper.appendix_d.nngp_ends import BEFORE, BETA, D9, LEAD, POSITIVE_DEPTH, SIGN, G, g_L
-from proofs_checks.paper.appendix_d.ntk_ends import GAMMA, H
+from proofs_checks.paper.appendix_d.nngp_ends import BETA, D9, LEAD, POSITIVE_DEPTH, SIGN
+from proofs_checks.paper.appendix_d.ntk_ends import GAMMA
 from proofs_checks.paper.appendix_d.ranges import INSIDE, MAXIMUM, NORMALISED, POSITIVE_VARIANCE
 from proofs_checks.paper.language import *
 
@@ -66,7 +66,7 @@ JUMP_AT_ONE = D9.let(*JUMP, L >= 2).then(
 
 def mirrored(function: Any, term: Any, exponent: Any, sign: Any) -> Any:
     """Return the fact that an even or odd function has at −1 the term that it has at 1, up to that sign."""
-    return rules.LINEAR(h=function, τ_2=-1, f=function, g=function, τ=1, c=term, e=term, a=sign, b=0, q=0, β=exponent)
+    return rules.multiple(function, term, h=function, τ_2=-1, τ=1, a=sign, q=0, β=exponent)
 
 
 JUMP_AT_MINUS_ONE = D9.let(*JUMP, L >= 2, induction=L).then(
@@ -83,7 +83,7 @@ JUMP_AT_MINUS_ONE = D9.let(*JUMP, L >= 2, induction=L).then(
             LAYER(L=1, x=t - 1),
             VARIANCE(L=1),
         ],
-        rules.LINEAR(h=G, τ_2=-1, f=g_L, g=g_L, τ=-1, c=_OWN, e=_OWN, a=1, b=0, q=0, β=HALF),
+        rules.multiple(g_L, _OWN, h=G, τ_2=-1, τ=-1, a=1, q=0, β=HALF),
         [JUMP_AT_ONE, nngp.NNGP_PARITY(c=[1, -1], x=1 - t), NORMALISED(x=[1 - t, t - 1])],
         [mirrored(G, -K, ROOT, sign) for sign in (1, -1)],
         LEAD(f=G, τ=-1, c=[0, _OWN, K, -K], β=ROOT),
@@ -115,18 +115,17 @@ _PART_1 = D9.let(*JUMP, L >= 2).then(
 )
 
 
-def _part_2(sign: Any = SIGN, ntk_exponent: Any = GAMMA) -> Any:
+def _part_2(sign: Any = SIGN) -> Any:
     forms = [
         And(OpensLinearly(f, Lead(f, 1, BETA), BETA), sign * Lead(f, 1, BETA) > 0, Eq(At(f, 1), 1), At(Slope(f), 1) > 0)
         for f in (g_L, G)
     ]
-    tangent = Lead(H, 1, ntk_exponent)
-    return And(*forms, Opens(H, tangent, ntk_exponent), sign * tangent < 0, At(H, 1) > 0)
+    tangent = Lead(H, 1, GAMMA)
+    return And(*forms, Opens(H, tangent, GAMMA), sign * tangent < 0, At(H, 1) > 0)
 
 
-_KINKED = [Admissible(phi), HasSmoothness(phi, m), m >= 1]
 _AT_ONE = [PLAIN, nngp.AT_ONE, nngp.TOP_SIZE, POSITIVE_DEPTH, _FORMS(f=G, c=SIGN * nngp.C, β=BETA)]
-_PART_2 = D9.let(*_KINKED, L >= 2).then(
+_PART_2 = D9.let(Admissible(phi), *KINKED, L >= 2).then(
     "All constants are positive, since Δ_m ≠ 0.",
     _part_2(),
     [
@@ -141,7 +140,7 @@ def _grows(factor: int = 1) -> Any:
     return SIGN * Lead(G, 1, BETA) >= factor * At(Slope(g_L), 1) * SIGN * Lead(BEFORE, 1, BETA)
 
 
-_GROWTH = D9.let(*_KINKED, L >= 3).then(
+_GROWTH = D9.let(Admissible(phi), *KINKED, L >= 3).then(
     "C_L is g_L′(1)·C_(L−1) and a positive term.",
     _grows(),
     [_AT_ONE, nngp.AT_ONE(L=L - 1), POSITIVE_DEPTH(L=L - 1), _FORMS(f=BEFORE, c=SIGN * nngp.C_BEFORE, β=BETA)],
@@ -157,15 +156,9 @@ CONSTANT_KERNELS = D9.let(Admissible(phi), IsConstant(phi), L >= 2, Abs(x) <= 1)
     And(*(Eq(At(f, x), At(f, 1)) for f in (g_L, G, H))),
     [
         [LAYER(x=[x, 1, At(BEFORE, x)]), DEPTH, NORMALISED(L=[L, L - 1], x=1), MAXIMUM(x=1), ntk.RECURSION(x=[x, 1])],
-        _TAKES_ONE_VALUE(a=nngp.LAST, x=[x, At(BEFORE, x), At(BEFORE, 1)]),
+        _TAKES_ONE_VALUE(a=LAST, x=[x, At(BEFORE, x), At(BEFORE, 1)]),
     ],
 )
-
-
-def _none_up_to(exponent: Any) -> Any:
-    return And(*(Starts(f, tau, 0, exponent) for f in (g_L, G, H)))
-
-
 _HIGH_ORDER = Let(Admissible(phi), Smooth(phi), Not(IsConstant(phi)), m >= 1, L >= 2, AN_END).then(
     "With Δ_m = 0 all those terms vanish.",
     And(Starts(g_L, tau, 0, BETA), Starts(G, tau, 0, BETA), Starts(H, tau, 0, GAMMA)),
@@ -183,7 +176,7 @@ _HIGH_ORDER = Let(Admissible(phi), Smooth(phi), Not(IsConstant(phi)), m >= 1, L 
 _ORDER = floor(Abs(q)) + 2
 SMOOTH_ENDS = D9.let(Admissible(phi), Smooth(phi), L >= 2, AN_END).then(
     "Take m above q + 1.",
-    _none_up_to(q),
+    And(*(Starts(f, tau, 0, q) for f in (g_L, G, H))),
     [
         [_HIGH_ORDER(m=_ORDER), CONSTANT_KERNELS(x=tau * (1 - t))],
         [rules.WEAKER(f=f, c=0, β=_ORDER + shift, γ=q) for f, shift in ((g_L, HALF), (G, HALF), (H, -HALF))],

@@ -1,9 +1,10 @@
 """Theorem D.10: the main result in terms of eigenvalues, one parity r at a time."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
-from proofs_checks.decay.networks import DEFINED, NETWORKS, WITHIN_REACH
+from proofs_checks.decay.networks import NETWORKS
 from proofs_checks.integrals.branches import reference
 from proofs_checks.paper.appendix_b import first_terms as rules
 from proofs_checks.paper.appendix_d import boundary as d9
@@ -11,24 +12,20 @@ from proofs_checks.paper.appendix_d import nngp_ends as nngp
 from proofs_checks.paper.appendix_d import ntk_ends as ntk
 from proofs_checks.paper.appendix_d import parity as d4
 from proofs_checks.paper.appendix_d import positivity as d13
-from proofs_checks.paper.appendix_d.nngp_ends import G
 from proofs_checks.paper.appendix_d.ranges import INSIDE, NORMALISED
 from proofs_checks.paper.language import *
 
+_LEMMAS = ["lemma-D.8", "lemma-D.9", "lemma-D.13"]
 D10 = Item(
     "theorem-D.10",
     "Eigenvalue decay of neural kernels",
-    uses=[
-        *["theorem-A.3", "lemma-A.5", "theorem-A.8", "proposition-B.2", "lemma-C.3", "proposition-D.4"],
-        *["lemma-D.8", "lemma-D.9", "lemma-D.13"],
-    ],
+    uses=["theorem-A.3", "lemma-A.5", "theorem-A.8", "proposition-B.2", "lemma-C.3", "proposition-D.4", *_LEMMAS],
 )
 D10.note("Theorem A.3 is used for power series without negative coefficients, which are kernels on every sphere.")
 D10.note("φ̃ is φ's part of the parity r if the kernel has no bias and L = 2 or φ is even or odd; otherwise it is φ.")
 D10.note("μ(k, d, r) holds the eigenvalues of the degrees l = r, r + 2, …. Cases (1.4) and (2.3) only refer to (3.1).")
 
 SIGN = Choice(Eq(r, 0), 1, -1)
-_EACH_PARITY = [Eq(r, 0), Eq(r, 1)]
 
 
 def part_of(activation: Any, parity: Any = r) -> Any:
@@ -59,28 +56,21 @@ class Kind:
         """What holds of a simplified activation that is not 0."""
         return [Admissible(phi), L >= 2, A_PARITY, Or(self.is_regular, HasParity(phi, SIGN))]
 
-    @property
+    @cached_property
     def simplified(self) -> Any:
         """The theorem's φ̃."""
-        return _SIMPLIFIED[self.name](phi, L, r)
+
+        def stands_for(activation: Any, depth: Any, parity: Any) -> Any:
+            splits = And(Eq(self.bias, 0), Or(Eq(depth, 2), has_parity(activation)))
+            return Choice(splits, part_of(activation, parity), activation)
+
+        return function("{0:()}̃", stands_for=stands_for)(phi, L, r)
 
 
 NNGP = Kind("NNGP", Nngp, NetworkNngp, BIAS, d4.NNGP_PARITY, d4.NNGP_SPLITS)
 NTK = Kind("NTK", Ntk, NetworkNtk, sigma_b**2, d4.NTK_PARITY, d4.NTK_SPLITS)
 KINDS = (NNGP, NTK)
 
-
-def _simplified(kind: Kind) -> Any:
-    def stands_for(activation: Any, depth: Any, parity: Any) -> Any:
-        splits = And(Eq(kind.bias, 0), Or(Eq(depth, 2), has_parity(activation)))
-        return Choice(splits, part_of(activation, parity), activation)
-
-    return function("{0:()}̃", stands_for=stands_for)
-
-
-_SIMPLIFIED = {kind.name: _simplified(kind) for kind in KINDS}
-
-_MIRROR = Let(HasParity(f, c)).then("The definition, at any point.", Eq(At(f, -x), c * At(f, x)), [PARITY])
 PARTS_OF_PARITY = D10.let(A_PARITY).then(
     "A part has its parity. A function of one parity is that part of itself, and its other part is 0.",
     And(
@@ -95,7 +85,8 @@ PARTS_OF_PARITY = D10.let(A_PARITY).then(
 )
 
 
-def _two_layers(kind: Kind) -> Step:
+@cache
+def two_layers(kind: Kind) -> Step:
     own, of_part = kind.recursion(phi, 2), kind.recursion(part_of(phi), 2)
     return D10.let(Admissible(phi), Eq(kind.bias, 0), A_PARITY).then(
         f"At two layers, the {kind.name} of a part of φ has φ's eigenvalues in that parity, and no others.",
@@ -104,9 +95,7 @@ def _two_layers(kind: Kind) -> Step:
     )
 
 
-TWO_LAYERS = {kind: _two_layers(kind) for kind in KINDS}
-
-
+@cache
 def _reduced(kind: Kind) -> Step:
     simplified = kind.simplified
     return Let(Admissible(phi), L >= 2, A_PARITY, Not(IsZero(simplified))).then(
@@ -115,94 +104,67 @@ def _reduced(kind: Kind) -> Step:
             *(substitute(condition, {phi: simplified}) for condition in kind.is_simple),
             Eq(kind.spectrum(), Spec(kind.recursion(simplified, L), d, r)),
         ),
-        [PARTS_OF_PARITY, TWO_LAYERS[kind], ITS_PARTS, LEMMA_A5],
+        [PARTS_OF_PARITY, two_layers(kind), ITS_PARTS, LEMMA_A5],
     )
 
 
-_REDUCED = {kind: _reduced(kind) for kind in KINDS}
 _KAPPA, _ALPHA = Nngp(phi, L), Variance(phi, L)
 _SCALED = Let(Admissible(phi), Starts(G, tau, c, beta), AN_END).then(
     "κ_L is α_L·G_L.",
     And(Starts(_KAPPA, tau, _ALPHA * c, beta), _ALPHA > 0),
-    [NORMALISED(x=[tau * (1 - t), 1]), rules.LINEAR(h=_KAPPA, τ_2=tau, f=G, g=G, e=c, a=_ALPHA, b=0, q=0)],
+    [NORMALISED(x=[tau * (1 - t), 1]), rules.multiple(G, c, h=_KAPPA, τ_2=tau, a=_ALPHA, q=0)],
 )
 
 
+@cache
 def _no_cancelling(kind: Kind) -> Step:
-    kernel = kind.recursion(phi, L)
-    return Step(
+    kernel, has_the_parity = kind.recursion(phi, L), And(Eq(kind.bias, 0), HasParity(phi, SIGN))
+    ends = [Starts(kernel, 1, a, beta), Starts(kernel, -1, b, beta), Ne(a, 0), beta > 0, Not(Whole(beta))]
+    return Let(Admissible(phi), L >= 2, A_PARITY, Positive(kernel), *ends, Or(Abs(b) < Abs(a), has_the_parity)).then(
         f"The {kind.name}'s terms at ±1 do not cancel if that at −1 is smaller, or if the kernel has the parity r.",
         Decays(Spec(kernel, d, r), r, d + 2 * beta),
         [THEOREM_A3(f=kernel, b=[b, SIGN * a]), kind.keeps_parity(c=SIGN, x=1 - t), d9.mirrored(kernel, a, beta, SIGN)],
-        given=[
-            *[
-                Admissible(phi),
-                L >= 2,
-                A_PARITY,
-                Positive(kernel),
-                Starts(kernel, 1, a, beta),
-                Starts(kernel, -1, b, beta),
-            ],
-            *[Ne(a, 0), beta > 0, Not(Whole(beta)), Or(Abs(b) < Abs(a), And(Eq(kind.bias, 0), HasParity(phi, SIGN)))],
-        ],
     )
 
 
-def _from_the_ends(says: str, kind: Kind, smoothness: list[Any], exponent: Any, top: Any, *facts: Any) -> Step:
+def _from_the_ends(says: str, kind: Kind, smoothness: list[Any], exponent: Any, top: Any, facts: list[Any]) -> Step:
     """Return the power law of a simplified activation, from the terms of G_L or H_L at the ends."""
-    function = G if kind is NNGP else ntk.H
-    ends = {1: top, -1: Lead(function, -1, exponent)}
-    factor = _ALPHA if kind is NNGP else 1
-    scaled = [_SCALED(τ=end, c=term, β=exponent) for end, term in ends.items()] if kind is NNGP else []
-    by = [
-        facts,
-        scaled,
-        PLAIN(m=[m, 0]),
-        INSIDE(L=L - 1, x=-1),
-        _no_cancelling(kind)(a=factor * top, b=factor * ends[-1], β=exponent),
-    ]
-    law = Decays(Spec(kind.recursion(phi, L), d, r), r, d + 2 * exponent)
-    return Let(*kind.is_simple, *smoothness).then(says, law, by)
+    other, factor = (Lead(G, -1, exponent), _ALPHA) if kind is NNGP else (Lead(H, -1, exponent), 1)
+    scaled = [_SCALED(τ=1, c=top, β=exponent), _SCALED(τ=-1, c=other, β=exponent)] if kind is NNGP else []
+    no_cancelling = _no_cancelling(kind)(a=factor * top, b=factor * other, β=exponent)
+    return Let(*kind.is_simple, *smoothness).then(
+        f"In case i), G_(L−1)(−1) is inside (−1, 1){says}",
+        Decays(Spec(kind.recursion(phi, L), d, r), r, d + 2 * exponent),
+        [facts, scaled, PLAIN(m=[m, 0]), INSIDE(L=L - 1, x=-1), no_cancelling],
+    )
 
 
-_INSIDE = "In case i), G_(L−1)(−1) is inside (−1, 1)"
-_KINKED = [HasSmoothness(phi, m), m >= 1]
-_JUMP = _from_the_ends(
-    f"{_INSIDE}, so there is no term t^(2^(1−L)) at −1.",
-    *(NNGP, [HasSmoothness(phi, 0)], d9.ROOT, -d9.K),
-    *(d9.JUMP_AT_ONE, d9.JUMP_AT_MINUS_ONE, d9.HALVED, d13.POSITIVE_NNGP),
-)
-_KINK = {
-    NNGP: _from_the_ends(
-        f"{_INSIDE}, so the term at −1 is the smaller.",
-        *(NNGP, _KINKED, nngp.BETA, nngp.SIGN * nngp.C),
-        *(nngp.AT_ONE, nngp.AT_MINUS_ONE, nngp.TOP_SIZE, d13.POSITIVE_NNGP),
-    ),
-    NTK: _from_the_ends(
-        f"{_INSIDE} or σ_b > 0, so the term at −1 is the smaller.",
-        *(NTK, _KINKED, ntk.GAMMA, (-1) ** m * ntk.D),
-        *(ntk.AT_ONE, ntk.AT_MINUS_ONE, ntk.POSITIVE_NTK),
-    ),
-}
-_FRACTION = floor(Abs(q)) + HALF
+def _jump() -> Step:
+    says = ", so there is no term t^(2^(1−L)) at −1."
+    facts = [d9.JUMP_AT_ONE, d9.JUMP_AT_MINUS_ONE, d9.HALVED, d13.POSITIVE_NNGP]
+    return _from_the_ends(says, NNGP, [HasSmoothness(phi, 0)], d9.ROOT, -d9.K, facts)
+
+
+def _kink(kind: Kind) -> Step:
+    says = ", so the term at −1 is the smaller."
+    if kind is NNGP:
+        facts = [nngp.AT_ONE, nngp.AT_MINUS_ONE, nngp.TOP_SIZE, d13.POSITIVE_NNGP]
+        return _from_the_ends(says, kind, KINKED, nngp.BETA, nngp.SIGN * nngp.C, facts)
+    facts = [ntk.AT_ONE, ntk.AT_MINUS_ONE, ntk.POSITIVE_NTK]
+    return _from_the_ends(f" or σ_b > 0{says}", kind, KINKED, ntk.GAMMA, (-1) ** m * ntk.D, facts)
+
+
 _DEFINED = [d9.FLAT_AT(m=1), d13.POSITIVITY, OF_AN_ACTIVATION]
 
 
 def _smooth(kind: Kind) -> Step:
-    kernel, spectrum = kind.recursion(phi, L), Spec(kind.recursion(phi, L), d, r)
+    kernel, spectrum, fraction = kind.recursion(phi, L), Spec(kind.recursion(phi, L), d, r), floor(Abs(q)) + HALF
+    no_term = [d9.SMOOTH_ENDS(τ=[1, -1], q=fraction), _SCALED(τ=[1, -1], c=0, β=fraction)]
+    faster = [THEOREM_A3(f=kernel, a=0, b=0, β=fraction), SLOWER(u=spectrum, e=d + 2 * fraction)]
     return Let(*kind.is_simple, Smooth(phi), Not(Polynomial(phi))).then(
         f"The {kind.name} has no fractional term at all, and its degree of the parity r is infinite.",
         And(Faster(spectrum, r, q), EndsAt(spectrum, r, ENDLESS)),
-        [
-            [
-                d9.SMOOTH_ENDS(τ=[1, -1], q=_FRACTION),
-                _SCALED(τ=[1, -1], c=0, β=_FRACTION),
-                d13.POSITIVE_NNGP,
-                ntk.POSITIVE_NTK,
-            ],
-            [THEOREM_A3(f=kernel, a=0, b=0, β=_FRACTION), SLOWER(u=spectrum, e=d + 2 * _FRACTION)],
-            [_DEFINED, d13.NO_POLYNOMIAL[kind.name]],
-        ],
+        [no_term, d13.POSITIVE_NNGP, ntk.POSITIVE_NTK, faster, _DEFINED, d13.NO_POLYNOMIAL[kind.name]],
     )
 
 
@@ -214,16 +176,10 @@ def last_degree(has_bias: Any, activation: Any = phi, parity: Any = r) -> Any:
 
 
 def _polynomial(kind: Kind) -> Step:
-    other = HermiteDegree(phi, 1 - r)
-    powers = [
-        RAISED(z=other, n=L - 1),
-        d13.POWERS_OF_M(m=other, n=L - 2),
-        d13.EXTREME_POWERS(z=other, n=[L - 1, L - 2]),
-    ]
     return Let(*kind.is_simple, Polynomial(phi)).then(
         f"Lemma D.13 has the {kind.name}'s degrees.",
         EndsAt(Spec(kind.recursion(phi, L), d, r), r, last_degree(kind.bias > 0)),
-        [_DEFINED, PLAIN, d13.TABLES[kind.name](p=[r, 1 - r]), powers],
+        [_DEFINED, PLAIN, d13.TABLES[kind.name](p=[r, 1 - r]), d13.powers(HermiteDegree(phi, 1 - r))],
     )
 
 
@@ -232,7 +188,7 @@ def _for_any(kind: Kind, simple: Step, *given: Any) -> Step:
     (instance,) = simple(φ=kind.simplified)
     claim = instance.claim.xreplace({Spec(kind.recursion(kind.simplified, L), d, r): kind.spectrum()})
     given = (Admissible(phi), L >= 2, A_PARITY, *instance.given[len(kind.is_simple) :], *given)
-    by = [instance, _REDUCED[kind], PLAIN(φ=kind.simplified, m=[m, 0])]
+    by = [instance, _reduced(kind), PLAIN(φ=kind.simplified, m=[m, 0])]
     return D10.let(*given).then("Apply that to φ̃.", claim, by)
 
 
@@ -244,8 +200,8 @@ def _vanishing(kind: Kind) -> Step:
     )
 
 
-JUMP = _for_any(NNGP, _JUMP)
-KINK = {kind: _for_any(kind, _KINK[kind]) for kind in KINDS}
+JUMP = _for_any(NNGP, _jump())
+KINK = {kind: _for_any(kind, _kink(kind)) for kind in KINDS}
 SMOOTH = {kind: _for_any(kind, _smooth(kind)) for kind in KINDS}
 POLYNOMIAL = {kind: _for_any(kind, _polynomial(kind), Not(IsZero(kind.simplified))) for kind in KINDS}
 VANISHING = {kind: _vanishing(kind) for kind in KINDS}
@@ -261,11 +217,9 @@ _FAR_OUT = [
 
 def cases(kind: Kind, step: Step) -> list[dict[str, Any]]:
     """Return the networks of a cross-check, each with the values to try for the step's other symbols."""
-    found = crossed([*NETWORKS, *_FAR_OUT], kind=[kind.name])
-    axes: dict[Any, list[Any]] = {m: [its_smoothness], r: [0, 1], q: [9], n: [3]}
-    for symbol, values in axes.items():
-        found = crossed(found, **{symbol.name: values}) if symbol in step.formula.free_symbols else found
-    return found
+    axes: dict[Any, list[Any]] = {m: [its_smoothness], r: BOTH, q: [9], n: [3]}
+    used = {symbol.name: values for symbol, values in axes.items() if symbol in step.formula.free_symbols}
+    return crossed([*NETWORKS, *_FAR_OUT], kind=[kind.name], **used)
 
 
 def _claim(number: str, claim: str, kind: Kind, step: Step) -> None:
@@ -279,7 +233,7 @@ D10.wrong("the exponent of L = 2 at any depth", claim=Decays(NNGP.spectrum(), r,
 for kind, kinked, smooth, sign in ((NNGP, "(1.2)", "(1.3)", "−"), (NTK, "(2.1)", "(2.2)", "+")):
     _claim(kinked, f"{kind.name}, φ̃ of smoothness 1 ≤ m < ∞: μ_l = Θ((l+1)^(−d−2m{sign}1)).", kind, KINK[kind])
     D10.wrong("min(m, 3) for m", claim=Decays(kind.spectrum(), r, KINK[kind].claim.args[2].subs(m, Min(m, 3))))
-    D10.wrong("φ in place of φ̃", given=[Admissible(phi), L >= 2, A_PARITY, *_KINKED])
+    D10.wrong("φ in place of φ̃", given=[Admissible(phi), L >= 2, A_PARITY, *KINKED])
 
     _claim(
         smooth, f"{kind.name}, φ̃ smooth and no polynomial: μ_l > 0, and μ_l is o of every power.", kind, SMOOTH[kind]

@@ -17,12 +17,11 @@ D12 = Item(
 )
 D12.note("A product of −∞ with a factor other than 0 is read as −∞, as the proof needs.")
 
-_BOTH = [0, 1]
-EV_F, OD_F, EV_G, OD_G = (Degree(series, parity) for series in (f, g) for parity in _BOTH)
+EV_F, OD_F, EV_G, OD_G = (Degree(series, parity) for series in (f, g) for parity in BOTH)
 VALUES = D12.step(
     "A degree is ±∞, or a whole number of its parity.",
     And(*(Or(Eq(d, NONE), Eq(d, ENDLESS), And(d >= 0, Even(d - parity))) for parity, d in enumerate((EV_F, OD_F)))),
-    IS_ATTAINED(r=_BOTH),
+    IS_ATTAINED(r=BOTH),
 )
 
 
@@ -56,7 +55,7 @@ _FACTOR = Split(g, f, _TERM)
 PRODUCT = _degree_is(
     _PRODUCT,
     Join(Plus(EV_G, Degree(f, r)), Plus(OD_G, Degree(f, 1 - r))),
-    [OF_A_PRODUCT(n=_TERM), BOUNDS_ITS_TERMS(f=g, n=_FACTOR, r=_BOTH), BOUNDS_ITS_TERMS(n=_TERM - _FACTOR, r=_BOTH)],
+    [OF_A_PRODUCT(n=_TERM), BOUNDS_ITS_TERMS(f=g, n=_FACTOR, r=BOTH), BOUNDS_ITS_TERMS(n=_TERM - _FACTOR, r=BOTH)],
     [
         [
             IS_ATTAINED(f=g, r=first),
@@ -88,38 +87,29 @@ def _power_degree(exponent: Any, parity: int, wanted: int) -> Any:
 _KINDS = [And(even, odd) for even in (EV_F < 0, EV_F >= 0) for odd in (OD_F < 0, OD_F >= 0)]
 _POWER = Let(NONZERO, induction=i).then(
     "The degrees of f^i follow from those of a product.",
-    And(
-        *(Eq(Degree(PowerOf(f, i), w), Choice(Even(i), _power_degree(i, 0, w), _power_degree(i, 1, w))) for w in _BOTH)
-    ),
-    [POWER_OF, LINE(a=1, b=0, r=_BOTH), PRODUCT(g=PowerOf(f, i - 1), r=_BOTH), VALUES],
+    And(*(Eq(Degree(PowerOf(f, i), w), Choice(Even(i), _power_degree(i, 0, w), _power_degree(i, 1, w))) for w in BOTH)),
+    [POWER_OF, LINE(a=1, b=0, r=BOTH), PRODUCT(g=PowerOf(f, i - 1), r=BOTH), VALUES],
     cases=[i <= 1, *(And(i >= 2, parity, kind) for parity in (Even(i), Odd(i)) for kind in _KINDS)],
 )
 
 
 def _from_parity(parity: int) -> Any:
-    return Choice(Eq(r, 0), *(_power_degree(Degree(g, parity), parity, wanted) for wanted in _BOTH))
+    return Choice(Eq(r, 0), *(_power_degree(Degree(g, parity), parity, wanted) for wanted in BOTH))
 
 
 def _top_power(parity: int) -> tuple[Step, Step]:
     """Return the steps that of g's powers of one parity, the top one gives the most, or far ones give enough."""
-    top, own, cases = (
-        Degree(g, parity),
-        Degree(PowerOf(f, i), r),
-        [And(Eq(r, wanted), kind) for wanted in _BOTH for kind in _KINDS],
-    )
+    top, in_power, in_formula = Degree(g, parity), AtMost(n, Degree(PowerOf(f, i), r)), AtMost(n, _from_parity(parity))
     given, by = [A_PARITY, NONZERO, Even(i - parity)], [_POWER, VALUES(f=[f, g])]
+    cases = [And(Eq(r, wanted), kind) for wanted in BOTH for kind in _KINDS]
     reached = Or(Eq(top, i), And(Eq(top, ENDLESS), i >= n + 2))
     return (
-        Let(*given, AtMost(i, top), AtMost(n, own)).then(
-            "A lower power gives no more.", AtMost(n, _from_parity(parity)), by, cases=cases
-        ),
-        Let(*given, reached, AtMost(n, _from_parity(parity))).then(
-            "The top power, or a far one, gives as much.", AtMost(n, own), by, cases=cases
-        ),
+        Let(*given, AtMost(i, top), in_power).then("A lower power gives no more.", in_formula, by, cases=cases),
+        Let(*given, reached, in_formula).then("The top power, or a far one, gives as much.", in_power, by, cases=cases),
     )
 
 
-_TOP_POWERS = [_top_power(parity) for parity in _BOTH]
+_TOP_POWERS = [_top_power(parity) for parity in BOTH]
 _TERM = Far(_COMPOSED, r, n)
 _WHENCE = Source(g, f, _TERM)
 COMPOSITION = _degree_is(
@@ -128,7 +118,7 @@ COMPOSITION = _degree_is(
     [
         [
             OF_A_COMPOSITION(n=_TERM),
-            BOUNDS_ITS_TERMS(f=g, n=_WHENCE, r=_BOTH),
+            BOUNDS_ITS_TERMS(f=g, n=_WHENCE, r=BOTH),
             BOUNDS_ITS_TERMS(f=PowerOf(f, _WHENCE), n=_TERM),
         ],
         [lower(i=_WHENCE) for lower, _ in _TOP_POWERS],
@@ -138,7 +128,7 @@ COMPOSITION = _degree_is(
             [IS_ATTAINED(f=g, r=parity, n=n + 2), _TOP_POWERS[parity][1](i=far), IS_ATTAINED(f=PowerOf(f, far))],
             [OF_A_COMPOSITION(i=far, j=term), BOUNDS_ITS_TERMS(f=_COMPOSED, n=term)],
         ]
-        for parity in _BOTH
+        for parity in BOTH
         for far in [Far(g, parity, n + 2)]
         for term in [Far(PowerOf(f, far), r, n)]
     ],
@@ -160,31 +150,31 @@ _VARIES = Not(And(AtMost(EV_G, 0), Eq(OD_G, NONE)))
 _REPAIRED = D12.let(NONZERO, _VARIES).then(
     "For a g that is not constant, that is the printed formula without two of its terms where ev g < 2.",
     _printed(lambda often, once: Choice(AtMost(2, EV_G), Plus(Times(Lowered(EV_G), often), once), NONE)),
-    [COMPOSITION(r=_BOTH), VALUES(f=[f, g])],
+    [COMPOSITION(r=BOTH), VALUES(f=[f, g])],
     cases=_KINDS,
 )
 
 
 def _alike(*operations: Any) -> Any:
-    return And(*(Eq(Degree(op(g, f), parity), Degree(op(v, u), parity)) for op in operations for parity in _BOTH))
+    return And(*(Eq(Degree(op(g, f), parity), Degree(op(v, u), parity)) for op in operations for parity in BOTH))
 
 
-_SAME = [Eq(Degree(one, parity), Degree(other, parity)) for one, other in ((f, u), (g, v)) for parity in _BOTH]
+_SAME = [Eq(Degree(one, parity), Degree(other, parity)) for one, other in ((f, u), (g, v)) for parity in BOTH]
 _ONLY_DEGREES = D12.let(*_SAME, NONZERO).then(
     "Each formula has only the degrees in it.",
     _alike(SumOf, ProductOf, Composed),
-    [[rule(r=_BOTH), rule(f=u, g=v, r=_BOTH)] for rule in (SUM, PRODUCT, COMPOSITION)],
+    [[rule(r=BOTH), rule(f=u, g=v, r=BOTH)] for rule in (SUM, PRODUCT, COMPOSITION)],
 )
 _WITH_ZERO = D12.let(*_SAME).then(
     "Sums and products do not need f ≠ 0.",
     And(_alike(SumOf, ProductOf), If(NONZERO, _alike(Composed))),
-    [_ONLY_DEGREES, [[rule(r=_BOTH), rule(f=u, g=v, r=_BOTH)] for rule in (SUM, PRODUCT)]],
+    [_ONLY_DEGREES, [[rule(r=BOTH), rule(f=u, g=v, r=BOTH)] for rule in (SUM, PRODUCT)]],
 )
 _PAIRS = [
     {"g": S(outer), "f": S(inner)}
     for outer, inner in ((1 + t, t**4 + t), (1, 1 + t), (t**2 + t**3, 1 + t**3), (t**2, t))
 ]
-_CASES = [{**pair, "r": parity} for pair in _PAIRS for parity in _BOTH]
+_CASES = crossed(_PAIRS, r=BOTH)
 
 D12.claim("1(a)", "Each degree of g + f is the larger of those of g and f.")
 D12.proof(SUM, cases=_CASES)

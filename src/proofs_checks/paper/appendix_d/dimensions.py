@@ -3,6 +3,9 @@
 from proofs_checks.definitions.polynomials import gegenbauer
 from proofs_checks.paper.language import *
 
+D6 = Item("lemma-D.6", "Strictly positive eigenvalues for kernels on spheres")
+
+
 _HIGHER = [IsContinuous(f), IsKernel(f, d + 2)]
 _FALLS = Let(*_HIGHER, induction=j).then(
     "Along each parity the eigenvalues on S^d fall.",
@@ -21,7 +24,6 @@ _D6 = Let(*_HIGHER).then(
     [_FALLS(j=[j, Small(f, d, l, _DEFICIT)]), BESSEL(e=_DEFICIT), SCHOENBERG],
 )
 
-D6 = Item("lemma-D.6", "Strictly positive eigenvalues for kernels on spheres")
 D6.claim(
     "",
     "If a continuous κ gives a kernel on S^(d+2), it gives one on S^d. There a positive eigenvalue makes all "

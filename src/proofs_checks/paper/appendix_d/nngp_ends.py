@@ -22,13 +22,10 @@ D9 = Item(
 )
 
 BETA = m + HALF
-G, g_L, BEFORE = Depth(phi, L), Layer(phi, L), Depth(phi, L - 1)
-LAST = Variance(phi, L - 1)
 KINK = [Admissible(phi), Flat(phi, m), m >= 1, Not(IsConstant(phi))]
 SHARP = Ne(Jump(phi, m), 0)
 SIGN = (-1) ** (m + 1)
 _PSI = Scaled(phi, LAST)
-_SHARE, _WEIGHT = BIAS / Variance(phi, L), sigma_w**2 / Variance(phi, L)
 _VARIANCES = POSITIVE_VARIANCE(L=[L, L - 1])
 
 LEAD = D9.let(Starts(f, tau, c, beta), Continuous(f), beta > 0, Not(Whole(beta)), AN_END).then(
@@ -38,25 +35,24 @@ PRODUCT_OF_BOUNDS = D9.let(Abs(a) <= b, Abs(c) <= e).then(
     "Bounds multiply.",
     And(Abs(a * c) <= b * e, If(Or(And(Abs(a) < b, e > 0), And(Abs(c) < e, b > 0)), Abs(a * c) < b * e)),
 )
-_AFFINE = [_VARIANCES, LAYER, AFFINE(h=g_L, f=layer_dual(), a=_SHARE, b=_WEIGHT), BOUNDED_BY_POWERS(a=LAST)]
+_AFFINE = [_VARIANCES, LAYER, AFFINE(h=g_L, f=LAYER_DUAL, a=SHARE, b=WEIGHT), BOUNDED_BY_POWERS(a=LAST)]
 REGULAR_LAYER = Let(Admissible(phi), L >= 2).then(
     "A layer map is a dual, up to two constants.",
-    And(Continuous(g_L), Regular(g_L), Positive(layer_dual())),
-    [_AFFINE, SMOOTH_INSIDE(φ=_PSI), POSITIVE_DUAL(f=_PSI), POSITIVE_IS_CONTINUOUS(f=layer_dual())],
+    And(Continuous(g_L), Regular(g_L), Positive(LAYER_DUAL)),
+    [_AFFINE, SMOOTH_INSIDE(φ=_PSI), POSITIVE_DUAL(f=_PSI), POSITIVE_IS_CONTINUOUS(f=LAYER_DUAL)],
 )
 POSITIVE_DEPTH = Let(Admissible(phi), induction=L).then(
     "So G_L is a power series without negative coefficients.",
     And(Positive(G), Continuous(G)),
     [
         [_VARIANCES, DEPTH, LAYER(x=[x, At(BEFORE, x)]), NORMALISED(L=L - 1), REGULAR_LAYER],
-        [POSITIVE_LINE(h=G, a=_SHARE, b=_WEIGHT), POSITIVE_IS_CONTINUOUS(f=G)],
-        POSITIVE_COMPOSITION(h=G, g=layer_dual(), f=BEFORE, a=_SHARE, b=_WEIGHT),
+        [POSITIVE_LINE(h=G, a=SHARE, b=WEIGHT), POSITIVE_IS_CONTINUOUS(f=G)],
+        POSITIVE_COMPOSITION(h=G, g=LAYER_DUAL, f=BEFORE, a=SHARE, b=WEIGHT),
     ],
 )
 
 Own = function("c_{1:()}")
-_OWN = Defined("the constant of g_L", Eq(Own(phi, L, m), _WEIGHT * Jump(_PSI, m) ** 2 * BoundaryConstant(m)))
-_A8 = THEOREM_A8(φ=_PSI)
+_OWN = Defined("the constant of g_L", Eq(Own(phi, L, m), WEIGHT * Jump(_PSI, m) ** 2 * BoundaryConstant(m)))
 _DUALS_TERM = Jump(_PSI, m) ** 2 * (-tau) ** (m + 1) * BoundaryConstant(m)
 LAYER_ENDS = D9.let(Admissible(phi), Flat(phi, m), L >= 2, AN_END).then(
     "Theorem A.8 gives the layer map's term at each end.",
@@ -64,19 +60,8 @@ LAYER_ENDS = D9.let(Admissible(phi), Flat(phi, m), L >= 2, AN_END).then(
         Starts(g_L, tau, (-tau) ** (m + 1) * Own(phi, L, m), BETA), Own(phi, L, m) >= 0, Iff(Own(phi, L, m) > 0, SHARP)
     ),
     [
-        [_VARIANCES, _OWN, _A8, RESCALED(a=LAST), LAYER(x=tau * (1 - t))],
-        rules.LINEAR(
-            h=g_L,
-            τ_2=tau,
-            f=layer_dual(),
-            g=layer_dual(),
-            c=_DUALS_TERM,
-            e=_DUALS_TERM,
-            a=_WEIGHT,
-            b=0,
-            q=_SHARE,
-            β=BETA,
-        ),
+        [_VARIANCES, _OWN, THEOREM_A8(φ=_PSI), RESCALED(a=LAST), LAYER(x=tau * (1 - t))],
+        rules.multiple(LAYER_DUAL, _DUALS_TERM, h=g_L, τ_2=tau, a=WEIGHT, q=SHARE, β=BETA),
     ],
 )
 _g_SLOPE, _G_SLOPE = At(Slope(g_L), 1), At(Slope(G), 1)
@@ -84,7 +69,7 @@ LAYER_SLOPE = D9.let(*KINK, L >= 2, Abs(x) <= 1).then(
     "The slope of g_L is a multiple of a dual, so it is positive and largest at 1.",
     And(Differentiable(g_L), _g_SLOPE > 0, Abs(At(Slope(g_L), x)) <= _g_SLOPE),
     [
-        [_AFFINE, AFFINE(h=g_L, f=layer_dual(), a=_SHARE, b=_WEIGHT, x=1), RESCALED(a=LAST), DERIVED(φ=_PSI)],
+        [_AFFINE, AFFINE(h=g_L, f=LAYER_DUAL, a=SHARE, b=WEIGHT, x=1), RESCALED(a=LAST), DERIVED(φ=_PSI)],
         [LEMMA_C2(f=_PSI, g=Slope(_PSI), x=[x, 1]), BOUNDED(φ=Slope(_PSI), t=x), MEAN_SQUARE(φ=Slope(_PSI))],
     ],
 )
@@ -93,13 +78,13 @@ DEPTH_SLOPE = D9.let(*KINK, induction=L).then(
     And(Differentiable(G), _G_SLOPE > 0),
     [
         [_VARIANCES, DEPTH, LAYER(L=1), NORMALISED(L=L - 1, x=[x, 1]), LAYER_SLOPE(x=1)],
-        [SLOPE_OF_A_LINE(h=G, a=_SHARE, b=_WEIGHT), CHAIN_RULE(h=G, g=g_L, f=BEFORE)],
+        [SLOPE_OF_A_LINE(h=G, a=SHARE, b=WEIGHT), CHAIN_RULE(h=G, g=g_L, f=BEFORE)],
     ],
 )
 FIRST_LAYER = D9.let(Eq(L, 1)).then(
     "G_1 is a line.",
     Starts(G, tau, 0, beta),
-    [DEPTH(x=tau * (1 - t)), LAYER(x=tau * (1 - t)), rules.LINE(h=G, a=_SHARE + _WEIGHT * tau, b=-_WEIGHT * tau)],
+    [DEPTH(x=tau * (1 - t)), LAYER(x=tau * (1 - t)), rules.LINE(h=G, a=SHARE + WEIGHT * tau, b=-WEIGHT * tau)],
 )
 
 Top = function("C_{1:()}")

@@ -7,6 +7,10 @@ from proofs_checks.paper.appendix_c.duals import DUALS_OF_PARTS, OF_ITS_PARITY
 from proofs_checks.paper.appendix_d.ranges import NORMALISED
 from proofs_checks.paper.language import *
 
+D3 = Item("lemma-D.3", "Even/odd algebra")
+D3.note("A weak derivative is read as a pseudo-derivative (Definition C.1), as in the paper's proof.")
+
+
 _SUM, _PRODUCT, _COMPOSED = (Map(y, body) for body in (At(f, y) + At(g, y), At(f, y) * At(g, y), At(f, At(g, y))))
 
 
@@ -55,8 +59,6 @@ _OF_A_DERIVATIVE = Let(PseudoDerivative(g, f)).then(
 )
 _FUNCTIONS = [{"f": Lambda(x, exp(x)), "g": Lambda(x, inner), "x": 2} for inner in (x + 1, x**3, x**2)]
 
-D3 = Item("lemma-D.3", "Even/odd algebra")
-D3.note("A weak derivative is read as a pseudo-derivative (Definition C.1), as in the paper's proof.")
 
 D3.claim("(a)", "(f + g)_even = f_even + g_even, and (f + g)_odd = f_odd + g_odd.")
 D3.proof(_OF_A_SUM, cases=_FUNCTIONS)
@@ -79,14 +81,13 @@ D4.note("In the proof of (c), the factor σ_w² belongs only to the second summa
 
 _SIGN = Or(Eq(c, 1), Eq(c, -1))
 _MIRROR = Let(HasParity(f, c)).then("The definition, at any point.", Eq(At(f, -x), c * At(f, x)), [PARITY])
+_DUAL = Dual(Scaled(f, a))
 _RESCALED = Let(HasParity(f, c), _SIGN, SquareIntegrable(Scaled(f, a)), Abs(t) <= 1).then(
     "Rescaling keeps a parity, and so does the dual.",
-    Eq(At(Dual(Scaled(f, a)), -t), c * At(Dual(Scaled(f, a)), t)),
+    Eq(At(_DUAL, -t), c * At(_DUAL, t)),
     [SCALED(φ=f, x=[x, -x]), _MIRROR(x=a**HALF * x), PARITY(f=Scaled(f, a)), OF_ITS_PARITY(φ=Scaled(f, a))],
 )
-_LAST = Variance(phi, L - 1)
-_CORRELATION = At(Nngp(phi, L - 1), x) / _LAST
-_ONE_LAYER = [NNGP_IS(x=[x, -x]), NNGP_IS(L=1, x=[x, -x]), NORMALISED(L=L - 1), BOUNDED_BY_POWERS(a=_LAST)]
+_ONE_LAYER = [NNGP_IS(x=[x, -x]), NNGP_IS(L=1, x=[x, -x]), NORMALISED(L=L - 1), BOUNDED_BY_POWERS(a=LAST)]
 _SIGNS = [And(Eq(c, sign), depth) for sign in (1, -1) for depth in (Eq(L, 2), L >= 3)]
 
 
@@ -98,14 +99,14 @@ _OF_ONE_PARITY = [Admissible(phi), HasParity(phi, c), _SIGN, L >= 2, Abs(x) <= 1
 NNGP_PARITY = D4.let(*_OF_ONE_PARITY, Eq(BIAS, 0), induction=L).then(
     "The first layer is odd, and each later one applies a function with the parity of φ.",
     _keeps_parity(Nngp),
-    [_ONE_LAYER, _RESCALED(f=phi, a=_LAST, t=_CORRELATION)],
+    [_ONE_LAYER, _RESCALED(f=phi, a=LAST, t=CORRELATION)],
 )
 NTK_PARITY = D4.let(*_OF_ONE_PARITY, Eq(sigma_b, 0), induction=L).then(
     "φ′ has the other parity, and so has its dual.",
     _keeps_parity(Ntk),
     [
         [_ONE_LAYER, NNGP_PARITY(L=[L, L - 1]), NTK_IS(L=[L, 1], x=[x, -x]), GAIN(x=[x, -x]), MIRRORED_SLOPE],
-        _RESCALED(f=Slope(phi), c=-c, a=_LAST, t=_CORRELATION),
+        _RESCALED(f=Slope(phi), c=-c, a=LAST, t=CORRELATION),
     ],
     cases=_SIGNS,
 )
@@ -118,7 +119,6 @@ _COMMUTE = Step(
         [SAME_FUNCTION(f=part(Scaled(f, a)), g=Scaled(part(f), a)) for part in (EvenPart, OddPart)],
     ],
 )
-_DUAL = Dual(Scaled(f, a))
 _HALVES = Let(SquareIntegrable(Scaled(f, a)), Abs(x) <= 1).then(
     "So does taking the dual.",
     And(Eq(_even(_DUAL), At(Dual(Scaled(EvenPart(f), a)), x)), Eq(_odd(_DUAL), At(Dual(Scaled(OddPart(f), a)), x))),
@@ -158,13 +158,12 @@ NTK_SPLITS = D4.let(Admissible(phi), Eq(sigma_b, 0), Abs(x) <= 1).then(
 )
 
 
-_POINT: dict[str, Any] = {"x": Rational(1, 3)}
 for letters, kind, kernel, bias, sigmas, parity, split in (
     ("ab", "NNGP", Nngp, "σ_b²σ_i²", ZERO_INITIALISED, NNGP_PARITY, NNGP_SPLITS),
     ("cd", "NTK", Ntk, "σ_b²", BIAS_FREE, NTK_PARITY, NTK_SPLITS),
 ):
     D4.claim(f"({letters[0]})", f"If {bias} = 0 and φ is even or odd, so is the {kind} kernel, at every depth L ≥ 2.")
-    _cases = [network("abs", 3, sigmas, **_POINT), network("sign", 2, sigmas, **_POINT)]
+    _cases = [network("abs", 3, sigmas, x=Rational(1, 3)), network("sign", 2, sigmas, x=Rational(1, 3))]
     D4.proof(parity, cases=crossed(_cases, c=[1, -1]))
     D4.wrong("it is always odd", claim=Eq(At(kernel(phi, L), -x), -At(kernel(phi, L), x)))
 
@@ -172,5 +171,5 @@ for letters, kind, kernel, bias, sigmas, parity, split in (
         f"({letters[1]})",
         f"If {bias} = 0, the even and the odd part of the two-layer {kind} kernel are those of φ_even and φ_odd.",
     )
-    D4.proof(split, cases=[network("relu", 2, sigmas, **_POINT)], where=[TWO_LAYERS])
+    D4.proof(split, cases=[network("relu", 2, sigmas, x=Rational(1, 3))], where=[TWO_LAYERS])
     D4.wrong("at three layers too", claim=_splits(kernel, 3))

@@ -5,8 +5,6 @@ from typing import Any
 from proofs_checks.paper.appendix_d import degrees as d12
 from proofs_checks.paper.appendix_d import nngp_ends as nngp
 from proofs_checks.paper.appendix_d import ntk_ends as ntk
-from proofs_checks.paper.appendix_d.nngp_ends import BEFORE, LAST, G
-from proofs_checks.paper.appendix_d.ntk_ends import H
 from proofs_checks.paper.appendix_d.ranges import NORMALISED, POSITIVE_VARIANCE
 from proofs_checks.paper.language import *
 
@@ -18,7 +16,6 @@ D13 = Item(
 D13.note("ev and od are φ's Hermite degrees. σ² is σ_b²σ_i² for G_L and σ_b² for H_L.")
 D13.note("The kernels are those of Notation 7. The NTK is defined only for a continuous φ (Remark 10).")
 
-_BOTH = [0, 1]
 _POSITIVE = Let(Positive(f), A_PARITY).then(
     "μ_l > 0 just if the series has a term of l's parity from t^l on.",
     EndsAt(Spec(f, d, r), r, Degree(f, r)),
@@ -27,13 +24,12 @@ _POSITIVE = Let(Positive(f), A_PARITY).then(
         [IS_ATTAINED(n=2 * n + r), BOUNDS_ITS_TERMS(n=Reaching(f, 2 * n + r))],
     ],
 )
-_SHARE, _WEIGHT = BIAS / Variance(phi, L), sigma_w**2 / Variance(phi, L)
 _LAYER = [POSITIVE_VARIANCE(L=[L, L - 1]), NORMALISED(L=L - 1), nngp.REGULAR_LAYER, nngp.POSITIVE_DEPTH(L=L - 1)]
-_AFTER = Composed(layer_dual(), BEFORE)
+_AFTER = Composed(LAYER_DUAL, BEFORE)
 
 
 def _with_constant(constant: Any, series: Any) -> list[Any]:
-    return [d12.SUM(g=Line(constant, 0), f=series, r=_BOTH), d12.LINE(a=constant, b=0, r=_BOTH), d12.VALUES(f=series)]
+    return [d12.SUM(g=Line(constant, 0), f=series, r=BOTH), d12.LINE(a=constant, b=0, r=BOTH), d12.VALUES(f=series)]
 
 
 def _plus_constant(function: Any, constant: Any, series: Any) -> Any:
@@ -46,28 +42,28 @@ _NEXT_G = Let(Admissible(phi), L >= 2).then(
     "G_L and κ_L have the degrees of dual(φ)∘G_(L−1), with a constant if σ_b²σ_i² > 0.",
     And(_plus_constant(G, BIAS, _AFTER), _plus_constant(Nngp(phi, L), BIAS, _AFTER), Positive(Nngp(phi, L))),
     [
-        [_LAYER, DEPTH, LAYER(x=At(BEFORE, x)), NNGP_IS, _with_constant(_SHARE, _AFTER), _with_constant(BIAS, _AFTER)],
-        AS_A_COMPOSITION(h=G, g=layer_dual(), f=BEFORE, a=_SHARE, b=_WEIGHT, r=_BOTH),
-        AS_A_COMPOSITION(h=Nngp(phi, L), g=layer_dual(), f=BEFORE, a=BIAS, b=sigma_w**2, r=_BOTH),
-        POSITIVE_COMPOSITION(h=Nngp(phi, L), g=layer_dual(), f=BEFORE, a=BIAS, b=sigma_w**2),
+        [_LAYER, DEPTH, LAYER(x=At(BEFORE, x)), NNGP_IS, _with_constant(SHARE, _AFTER), _with_constant(BIAS, _AFTER)],
+        AS_A_COMPOSITION(h=G, g=LAYER_DUAL, f=BEFORE, a=SHARE, b=WEIGHT, r=BOTH),
+        AS_A_COMPOSITION(h=Nngp(phi, L), g=LAYER_DUAL, f=BEFORE, a=BIAS, b=sigma_w**2, r=BOTH),
+        POSITIVE_COMPOSITION(h=Nngp(phi, L), g=LAYER_DUAL, f=BEFORE, a=BIAS, b=sigma_w**2),
     ],
 )
 POSITIVE_NNGP = D13.let(*_NEXT_G.given).then("κ_L has no negative coefficient.", Positive(Nngp(phi, L)), [_NEXT_G])
-_W, _H_BEFORE, _GAINED = Gain(phi, L), Ntk(phi, L - 1), Composed(gain_dual(), BEFORE)
-_TIMES = ProductOf(_W, _H_BEFORE)
+_GAINED = Composed(GAIN_DUAL, BEFORE)
+_TIMES = ProductOf(W, H_BEFORE)
 _NEXT_H = Let(*_NEXT_G.given).then(
     "H_L is σ_b² + dual(φ)∘G_(L−1) + (dual(φ′)∘G_(L−1))·H_(L−1), up to positive factors.",
     And(
         _plus_constant(ntk.OWN_PART, sigma_b, _AFTER),
-        _plus_constant(_W, 0, _GAINED),
-        *(Eq(Degree(H, parity), Degree(SumOf(ntk.OWN_PART, _TIMES), parity)) for parity in _BOTH),
+        _plus_constant(W, 0, _GAINED),
+        *(Eq(Degree(H, parity), Degree(SumOf(ntk.OWN_PART, _TIMES), parity)) for parity in BOTH),
     ),
     [
         [_LAYER, ntk.RECURSION, ntk.POSITIVE_FACTORS, ntk.POSITIVE_NTK(L=L - 1)],
         [_with_constant(sigma_b**2, _AFTER), _with_constant(0, _GAINED)],
-        AS_A_COMPOSITION(h=ntk.OWN_PART, g=layer_dual(), f=BEFORE, a=sigma_b**2, b=sigma_w**2, r=_BOTH),
-        AS_A_COMPOSITION(h=_W, g=gain_dual(), f=BEFORE, a=0, b=1, r=_BOTH),
-        AS_A_PRODUCT(h=H, u=ntk.OWN_PART, g=_W, f=_H_BEFORE, c=sigma_w**2, r=_BOTH),
+        AS_A_COMPOSITION(h=ntk.OWN_PART, g=LAYER_DUAL, f=BEFORE, a=sigma_b**2, b=sigma_w**2, r=BOTH),
+        AS_A_COMPOSITION(h=W, g=GAIN_DUAL, f=BEFORE, a=0, b=1, r=BOTH),
+        AS_A_PRODUCT(h=H, u=ntk.OWN_PART, g=W, f=H_BEFORE, c=sigma_w**2, r=BOTH),
     ],
 )
 
@@ -81,11 +77,11 @@ _FIRST = Let(Admissible(phi), Eq(L, 1)).then(
     And(_degrees(G, Choice(BIAS > 0, 0, NONE), 1), _degrees(H, Choice(sigma_b > 0, 0, NONE), 1)),
     [
         [POSITIVE_VARIANCE, DEPTH, LAYER, ntk.FIRST],
-        [AS_A_LINE(h=G, a=_SHARE, b=_WEIGHT, r=_BOTH), d12.LINE(a=_SHARE, b=_WEIGHT, r=_BOTH)],
-        [AS_A_LINE(h=H, a=sigma_b**2, b=sigma_w**2, r=_BOTH), d12.LINE(a=sigma_b**2, b=sigma_w**2, r=_BOTH)],
+        [AS_A_LINE(h=G, a=SHARE, b=WEIGHT, r=BOTH), d12.LINE(a=SHARE, b=WEIGHT, r=BOTH)],
+        [AS_A_LINE(h=H, a=sigma_b**2, b=sigma_w**2, r=BOTH), d12.LINE(a=sigma_b**2, b=sigma_w**2, r=BOTH)],
     ],
 )
-_DUALS = [POSITIVE_VARIANCE(L=L - 1), OF_THE_DUAL(a=LAST, r=_BOTH), OF_AN_ACTIVATION]
+_DUALS = [POSITIVE_VARIANCE(L=L - 1), OF_THE_DUAL(a=LAST, r=BOTH), OF_AN_ACTIVATION]
 EV, OD = HermiteDegree(phi, 0), HermiteDegree(phi, 1)
 
 
@@ -120,12 +116,12 @@ _LARGEST = Let(*_FINITE, A_PARITY).then(
     "Lemma D.12 for finite degrees.",
     Eq(Degree(Composed(g, f), r), Choice(Eq(r, _TOP_PARITY), m * k, _second(m, z, k, _y))),
     [d12.COMPOSITION, d12.VALUES(f=[f, g]), _NOT_NEGATIVE(a=[m - z - 1, m - 1, m - 2, z - 1, z], b=[k, k - _y - 1])],
-    cases=[And(parities, Eq(r, parity)) for parities in _ALL_PARITIES for parity in _BOTH],
+    cases=[And(parities, Eq(r, parity)) for parities in _ALL_PARITIES for parity in BOTH],
 )
 _COMPOSED = Let(*_FINITE).then(
     "The top degrees multiply.",
     _shape(Composed(g, f), m * k, _second(m, z, k, _y)),
-    [_LARGEST(r=_BOTH), _PARITY_OF_A_PRODUCT, _NOT_NEGATIVE(a=[m - z - 1, m - 1, z], b=k)],
+    [_LARGEST(r=BOTH), _PARITY_OF_A_PRODUCT, _NOT_NEGATIVE(a=[m - z - 1, m - 1, z], b=k)],
 )
 
 # φ has the finite degrees m ≥ 1 and z < m, and M is the top degree of G_(L−1).
@@ -149,7 +145,7 @@ _REGIMES = [And(depth, bias) for depth in (Eq(L, 2), L >= 3) for bias in (BIAS >
 _FINITE_AFTER = Let(*_POLYNOMIAL, L >= 2, _shape(BEFORE, _M, _other(BIAS > 0, L - 1))).then(
     "The gap below the top degree is passed on.",
     _shape(_AFTER, _TOP, _other(BIAS > 0)),
-    [_DUALS, _M_IS, _COMPOSED(g=layer_dual(), **_INNER)],
+    [_DUALS, _M_IS, _COMPOSED(g=LAYER_DUAL, **_INNER)],
     cases=_REGIMES,
 )
 _FINITE_G = Let(*_POLYNOMIAL, induction=L).then(
@@ -160,24 +156,15 @@ _FINITE_G = Let(*_POLYNOMIAL, induction=L).then(
 _W_OTHER = _second(m - 1, Lowered(z), _M, _other(BIAS > 0, L - 1))
 _FINITE_W = Let(*_POLYNOMIAL, L >= 2, Flat(phi, 1)).then(
     "W_L has the top degree (m − 1)·M, and without a bias no smaller a gap.",
-    And(_shape(_W, _TOP - _M, _W_OTHER), If(Eq(BIAS, 0), _W_OTHER >= 0, And(z >= 0, _TOP - _M - m + z >= _W_OTHER))),
-    [_DUALS, _M_IS, _NEXT_H, _FINITE_G(L=L - 1), _COMPOSED(g=gain_dual(), m=m - 1, z=Lowered(z), **_INNER)],
+    And(_shape(W, _TOP - _M, _W_OTHER), If(Eq(BIAS, 0), _W_OTHER >= 0, And(z >= 0, _TOP - _M - m + z >= _W_OTHER))),
+    [_DUALS, _M_IS, _NEXT_H, _FINITE_G(L=L - 1), _COMPOSED(g=GAIN_DUAL, m=m - 1, z=Lowered(z), **_INNER)],
     cases=_REGIMES,
 )
-_ADDED = [d12.SUM(g=ntk.OWN_PART, f=_TIMES, r=_BOTH), d12.PRODUCT(g=_W, f=_H_BEFORE, r=_BOTH)]
+_ADDED = [d12.SUM(g=ntk.OWN_PART, f=_TIMES, r=BOTH), d12.PRODUCT(g=W, f=H_BEFORE, r=BOTH)]
 _FINITE_H = Let(*_POLYNOMIAL, Flat(phi, 1), induction=L).then(
     "So H_L has them too, with σ_b for the bias.",
     _shape(H, _TOP, _other(sigma_b > 0)),
-    [
-        _FIRST,
-        RAISED(z=m, n=0),
-        POWERS_OF_M(n=[L - 1, L - 2]),
-        _NEXT_H,
-        _FINITE_G(L=L - 1),
-        _FINITE_AFTER,
-        _FINITE_W,
-        _ADDED,
-    ],
+    [_FIRST, _M_IS, _NEXT_H, _FINITE_G(L=L - 1), _FINITE_AFTER, _FINITE_W, _ADDED],
     cases=[Eq(L, 1), *(And(L >= 2, bias) for bias in (sigma_b > 0, Eq(sigma_b, 0)))],
 )
 
@@ -195,17 +182,26 @@ def _extreme_degrees(series: Any, has_bias: Any) -> Any:
 _EXTREME_G = Let(*_EXTREME, L >= 2, induction=L).then(
     "An infinite degree spreads to the other parity by a bias, or by a second layer if φ has that parity at all.",
     And(_extreme_degrees(G, BIAS > 0), _extreme_degrees(_AFTER, BIAS > 0)),
-    [_DUALS, _FIRST(L=1), _NEXT_G, d12.COMPOSITION(g=layer_dual(), f=BEFORE, r=_BOTH)],
+    [_DUALS, _FIRST(L=1), _NEXT_G, d12.COMPOSITION(g=LAYER_DUAL, f=BEFORE, r=BOTH)],
 )
 _EXTREME_H = Let(*_EXTREME, L >= 2, Flat(phi, 1), induction=L).then(
     "The same holds of H_L.",
     _extreme_degrees(H, sigma_b > 0),
-    [_DUALS, _FIRST(L=1), _NEXT_H, _EXTREME_G(L=[L, L - 1]), _ADDED, d12.COMPOSITION(g=gain_dual(), f=BEFORE, r=_BOTH)],
+    [_DUALS, _FIRST(L=1), _NEXT_H, _EXTREME_G(L=[L, L - 1]), _ADDED, d12.COMPOSITION(g=GAIN_DUAL, f=BEFORE, r=BOTH)],
 )
 _TOP_DEGREE, _LOW_DEGREE = HermiteDegree(phi, p), HermiteDegree(phi, 1 - p)
 EXTREME_POWERS = Let(Or(Eq(z, 0), Eq(z, ENDLESS)), induction=n).then(
     "The powers of 0 and of ∞.", Eq(Raised(z, n), Choice(Eq(n, 0), 1, z)), [RAISED]
 )
+
+
+def powers(degree: Any) -> list[Any]:
+    """Return what is known of a degree's powers L − 1 and L − 2."""
+    return [
+        RAISED(z=degree, n=L - 1),
+        POWERS_OF_M(m=degree, n=[L - 1, L - 2]),
+        EXTREME_POWERS(z=degree, n=[L - 1, L - 2]),
+    ]
 
 
 def _entries(has_bias: Any, top: Any = _TOP_DEGREE, low: Any = _LOW_DEGREE) -> tuple[Any, Any]:
@@ -222,15 +218,10 @@ LARGER = [p <= 1, Not(AtMost(_TOP_DEGREE, _LOW_DEGREE))]
 
 
 def _table(series: Any, has_bias: Any, finite: Step, extreme: Step, *given: Any) -> Step:
-    powers = [
-        RAISED(z=_TOP_DEGREE, n=L - 1),
-        POWERS_OF_M(m=_TOP_DEGREE, n=[L - 1, L - 2]),
-        EXTREME_POWERS(z=_TOP_DEGREE, n=[L - 1, L - 2]),
-    ]
     return D13.let(Admissible(phi), L >= 2, *LARGER, *given).then(
         "That is the table.",
         _row(series, _entries(has_bias)),
-        [OF_AN_ACTIVATION, finite(m=_TOP_DEGREE, z=_LOW_DEGREE), extreme, powers],
+        [OF_AN_ACTIVATION, finite(m=_TOP_DEGREE, z=_LOW_DEGREE), extreme, powers(_TOP_DEGREE)],
     )
 
 
@@ -272,7 +263,7 @@ _POLYNOMIAL_CASES = [
 ]
 
 D13.claim("positivity", "μ_l > 0 just up to the degree of G_L, or of H_L for the NTK, that has the parity of l.")
-D13.proof(POSITIVITY, cases=crossed(_NETWORKS, r=_BOTH), where=_POLYNOMIAL_CASES)
+D13.proof(POSITIVITY, cases=crossed(_NETWORKS, r=BOTH), where=_POLYNOMIAL_CASES)
 D13.wrong("the NTK has the degrees of G_L", claim=EndsAt(Spec(H, d, r), r, Degree(G, r)))
 
 D13.claim(
@@ -281,7 +272,7 @@ D13.claim(
     "od^(L−1) − 1 and ev^(L−1) for ev < od. If σ² = 0, and m > m′ are ev and od, they are m^(L−1) in the "
     "parity p of m, and m·(m^(L−2) − 1) + m′ in the other.",
 )
-D13.proof(_TABLE, claim=_both(_as_printed), cases=crossed(_NETWORKS, p=_BOTH), where=_POLYNOMIAL_CASES)
+D13.proof(_TABLE, claim=_both(_as_printed), cases=crossed(_NETWORKS, p=BOTH), where=_POLYNOMIAL_CASES)
 D13.repair(
     "For σ² > 0 the odd degree is ev^(L−1) − 1 in the first row, where −1 stands for −∞, and od^(L−1) in the second.",
     kind=MISPRINT,

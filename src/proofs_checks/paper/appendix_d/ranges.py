@@ -8,7 +8,7 @@ D8 = Item("lemma-D.8", "The ranges of g_l and G_l", uses=["notation-7", "lemma-C
 _ON_THE_INTERVAL = [Admissible(phi), Abs(x) <= 1]
 _VARIES = Not(IsConstant(phi))
 _DUAL, _TOP = At(Dual(Scaled(phi, a)), x), At(Dual(Scaled(phi, a)), 1)
-_g, _G = At(Layer(phi, L), x), At(Depth(phi, L), x)
+_g, _G = At(g_L, x), At(G, x)
 
 _ITS_DUAL = Let(*_ON_THE_INTERVAL, a > 0).then(
     "Lemma C.3 (c), for the rescaled activation.",
@@ -20,24 +20,16 @@ _ITS_DUAL = Let(*_ON_THE_INTERVAL, a > 0).then(
     [BOUNDED_BY_POWERS, ALMOST_SURELY, BOUNDED(φ=Scaled(phi, a), t=x), MEAN_SQUARE(φ=Scaled(phi, a))],
 )
 POSITIVE_VARIANCE = D8.let(Admissible(phi), induction=L).then(
-    "The variances are positive.", Variance(phi, L) > 0, [VARIANCE, _ITS_DUAL(a=Variance(phi, L - 1), x=1)]
+    "The variances are positive.", Variance(phi, L) > 0, [VARIANCE, _ITS_DUAL(a=LAST, x=1)]
 )
-_ONE_LAYER = [POSITIVE_VARIANCE(L=[L, L - 1]), VARIANCE, LAYER(x=[x, 1]), _ITS_DUAL(a=Variance(phi, L - 1))]
+_ONE_LAYER = [POSITIVE_VARIANCE(L=[L, L - 1]), VARIANCE, LAYER(x=[x, 1]), _ITS_DUAL(a=LAST)]
 MAXIMUM = D8.let(*_ON_THE_INTERVAL).then(
-    "The numerator of g_L is largest at 1, where it is α_L.", And(Abs(_g) <= 1, Eq(At(Layer(phi, L), 1), 1)), _ONE_LAYER
+    "The numerator of g_L is largest at 1, where it is α_L.", And(Abs(_g) <= 1, Eq(At(g_L, 1), 1)), _ONE_LAYER
 )
 NORMALISED = D8.let(*_ON_THE_INTERVAL, induction=L).then(
     "So the compositions stay in [−1, 1]. They are the normalised kernels.",
-    And(
-        Variance(phi, L) > 0, Eq(At(Nngp(phi, L), x) / Variance(phi, L), _G), Abs(_G) <= 1, Eq(At(Depth(phi, L), 1), 1)
-    ),
-    [
-        POSITIVE_VARIANCE,
-        NNGP_IS,
-        DEPTH(x=[x, 1]),
-        LAYER(x=[x, At(Depth(phi, L - 1), x)]),
-        MAXIMUM(x=[x, At(Depth(phi, L - 1), x)]),
-    ],
+    And(Variance(phi, L) > 0, Eq(At(Nngp(phi, L), x) / Variance(phi, L), _G), Abs(_G) <= 1, Eq(At(G, 1), 1)),
+    [POSITIVE_VARIANCE, NNGP_IS, DEPTH(x=[x, 1]), LAYER(x=[x, At(BEFORE, x)]), MAXIMUM(x=[x, At(BEFORE, x)])],
     cases=[Eq(L, 1), L >= 2],
 )
 _STRICTLY = Step(
@@ -50,14 +42,13 @@ _STRICTLY = Step(
         Or(And(Eq(L, 1), Or(x > -1, BIAS > 0)), And(L >= 2, _VARIES, Or(x > -1, Not(has_parity(phi))))),
     ],
 )
-_INNER = At(Depth(phi, L - 1), x)
 INSIDE = D8.step(
     "A point that has left ±1 never returns.",
     And(_G < 1, If(Or(x > -1, BIAS > 0, And(L >= 2, Not(has_parity(phi)))), Abs(_G) < 1)),
     [
         DEPTH,
         NORMALISED(L=L - 1),
-        _STRICTLY(x=[x, _INNER]),
+        _STRICTLY(x=[x, At(BEFORE, x)]),
         Step("The first layer.", At(Layer(phi, 1), -1) < 1, [LAYER(L=1, x=-1), VARIANCE(L=1)]),
     ],
     given=[*_ON_THE_INTERVAL, x < 1, _VARIES, Or(x > -1, BIAS > 0, Eq(L, 1), Not(has_parity(phi)))],

@@ -5,14 +5,14 @@ from proofs_checks.paper.appendix_a.singular_term import singular_term
 from proofs_checks.paper.appendix_b.sums_of_powers import PART_A, R_POWER, R_SUM
 from proofs_checks.paper.language import *
 
-THEOREM_13 = Item("theorem-13", "Theorem A.8 reformulated", uses=["theorem-A.8", "definition-A.6", "lemma-C.15"])
-THEOREM_13.note(
+T13 = Item("theorem-13", "Theorem A.8 reformulated", uses=["theorem-A.8", "definition-A.6", "lemma-C.15"])
+T13.note(
     "The printed remainder can absorb any multiple of t^(s+1/2), so to the letter the theorem holds with any "
     "coefficient. Both readings are checked. The proofs write m for s."
 )
 
 _GIVEN = [Admissible(phi), HasSmoothness(phi, m), AN_END]
-_COEFFICIENT = THEOREM_13.let(*_GIVEN).then("This is Theorem A.8 at the smoothness m.", THEOREM_A8.claim, [THEOREM_A8])
+_COEFFICIENT = T13.let(*_GIVEN).then("This is Theorem A.8 at the smoothness m.", THEOREM_A8.claim, [THEOREM_A8])
 
 Negligible = predicate("for all n, the n-th derivative of {0} is o(t^({1} − n))")
 _LITTLE_O = Textbook("the rules of the O-notation", Negligible(f, delta), given=[InR(f, gamma), delta < gamma])
@@ -39,7 +39,7 @@ _SPLIT = Let(*_GIVEN).then(
         [EXPANSION(f=Dual(phi), c=_TRUE, β=_EXPONENT), _Q_IN_R(f=_TRUE_REST, β=_EXPONENT)],
     ],
 )
-_REMAINDER = THEOREM_13.let(*_GIVEN).then(
+_REMAINDER = T13.let(*_GIVEN).then(
     "Any other multiple of t^(m+1/2) goes into the remainder too.",
     And(Polynomial(_P), Negligible(_REST, m)),
     [
@@ -48,27 +48,25 @@ _REMAINDER = THEOREM_13.let(*_GIVEN).then(
     ],
 )
 
-THEOREM_13.claim(
+T13.claim(
     "the coefficient",
     "For τ = ±1, the coefficient of t^(s+1/2) in dual(φ)(τ(1−t)) is Δ_s·(−τ)^(s+1)·b_s, where b_s > 0 "
     "depends only on s.",
 )
-THEOREM_13.proof(
+T13.proof(
     _COEFFICIENT,
     claim=singular_term(1),
     cases=grid(phi=activations(branches(0, 0, 2 * x), "heaviside", "elu"), m=range(4), τ=[1, -1]),
 )
-THEOREM_13.repair(
+T13.repair(
     "The jump is squared, as in Theorem A.8.",
     kind=TRANSCRIPTION,
     printed="φ̂(τ(1−t)) = (φ^(s)(0+) − φ^(s)(0−)) (−τ)^(s+1) b_s t^(s+1/2) + p_τ(t) + q_τ(t)",
     example="Doubling ReLU multiplies the term by 4, not by 2.",
     main_theorem="Unaffected: its proof uses Theorem A.8, which has the square.",
 )
-THEOREM_13.wrong("the jump cubed", claim=singular_term(3))
+T13.wrong("the jump cubed", claim=singular_term(3))
 
-THEOREM_13.claim(
-    "to the letter", "dual(φ)(τ(1−t)) less the printed term is a polynomial plus q, with q^(n)(t) = o(t^(s−n))."
-)
-THEOREM_13.proof(_REMAINDER)
-THEOREM_13.wrong("with q = o(t^(s+1/2))", claim=Negligible(_REST, m + HALF))
+T13.claim("to the letter", "dual(φ)(τ(1−t)) less the printed term is a polynomial plus q, with q^(n)(t) = o(t^(s−n)).")
+T13.proof(_REMAINDER)
+T13.wrong("with q = o(t^(s+1/2))", claim=Negligible(_REST, m + HALF))

@@ -43,34 +43,34 @@ def _increments(net: Net, digits: int, at: Sequence[Any]) -> list[mpf]:
     return [kappa(1) - kappa(mp.cos(angle)) for angle in at]
 
 
-REMARK_17 = Item(
+R17 = Item(
     "remark-17",
     "The analogy with random walks",
     hypotheses=["σ_b²σ_i² > 0"],
     uses=["theorem-9", "theorem-14", "example-15"],
 )
-REMARK_17.note("The convergence of the walk to Brownian motion is Donsker's theorem, and is not checked.")
-REMARK_17.note(
+R17.note("The convergence of the walk to Brownian motion is Donsker's theorem, and is not checked.")
+R17.note(
     "The gain of half an order holds in Hölder's scale. In Sobolev's, a step function already lies in H^r "
     "for every r < 1/2, as the limit paths do: see the conjecture of Example 15."
 )
 
-REMARK_17.claim(
+R17.claim(
     "the random walk",
     "g_n has n jumps, and its limit the Hölder smoothness 1/2: an increment's variance is its duration.",
 )
-REMARK_17.evidence(
+R17.evidence(
     Exact,
     how="The walk is written out, with symbols as its coin tosses.",
     cases=grid(n=[6, 12]),
     computed=_jumps_and_variance,
     claimed=lambda n: [n, S(1) / 3],
 )
-REMARK_17.wrong("the variance is its square", claimed=lambda n: [n, S(1) / 9])
+R17.wrong("the variance is its square", claimed=lambda n: [n, S(1) / 9])
 
-REMARK_17.claim("the RKHS", "The NNGP of a two-layer Heaviside network has the RKHS H^(3/2)(S¹).")
-REMARK_17.evidence(Spectrum, cases=STEPS, claimed=sobolev(3 * HALF))
-REMARK_17.repair(
+R17.claim("the RKHS", "The NNGP of a two-layer Heaviside network has the RKHS H^(3/2)(S¹).")
+R17.evidence(Spectrum, cases=STEPS, claimed=sobolev(3 * HALF))
+R17.repair(
     "It is H¹(S¹), as Theorem 9 says. Theorem 14 then does not apply, but the paths do have the order 1/2.",
     kind=ERROR,
     printed="The NNGP-RKHS of the infinite-width network is H^(3/2)(S¹) by Theorem 9.",
@@ -78,17 +78,17 @@ REMARK_17.repair(
     main_theorem="Unaffected. The remark misquotes it.",
     claimed=sobolev(1),
 )
-REMARK_17.wrong("H^(1/2)", claimed=sobolev(HALF))
+R17.wrong("H^(1/2)", claimed=sobolev(HALF))
 
-REMARK_17.claim("the jumps", "A two-layer Heaviside network of width n has at most n non-smooth points on S¹.")
-REMARK_17.evidence(
+R17.claim("the jumps", "A two-layer Heaviside network of width n has at most n non-smooth points on S¹.")
+R17.evidence(
     Inequality,
     how="The angles at which a neuron switches are counted.",
     cases=grid(neurons=[(Neuron(1, 0, HALF),), (Neuron(1, 0, HALF), Neuron(-2, 1, S.Zero), Neuron(1, 2, S(3)))]),
     smaller=_network_jumps,
     larger=lambda neurons: len(neurons),
 )
-REMARK_17.repair(
+R17.repair(
     "A network of width n has up to 2n jumps, not n.",
     kind=ERROR,
     printed="The network of width n has at most n non-smoothnesses",
@@ -96,24 +96,24 @@ REMARK_17.repair(
     main_theorem=_INTUITION,
     larger=lambda neurons: 2 * len(neurons),
 )
-REMARK_17.wrong("at most 2n − 1", larger=lambda neurons: 2 * len(neurons) - 1)
+R17.wrong("at most 2n − 1", larger=lambda neurons: 2 * len(neurons) - 1)
 
-REMARK_17.claim(
+R17.claim(
     "the paths",
     "The NNGP's paths have the smoothness 1/2, and there is no NTK: κ(1) − κ(cos θ) is of the order θ, so κ "
     "has no slope at 1.",
 )
-REMARK_17.evidence(Growth, how="κ(1) − κ(cos θ) in mpmath.", cases=STEPS, at=_SMALL, computed=_increments, claimed=1)
-REMARK_17.wrong("the order θ²", claimed=2)
+R17.evidence(Growth, how="κ(1) − κ(cos θ) in mpmath.", cases=STEPS, at=_SMALL, computed=_increments, claimed=1)
+R17.wrong("the order θ²", claimed=2)
 
-REMARK_17.claim(
+R17.claim(
     "higher s",
     "For s ≥ 1 the paths have the smoothness s + 1/2, and those of the NTK s − 1/2. By the sum (F.1), paths "
     "have the order r just when the RKHS has the order d/2 + r.",
 )
-REMARK_17.evidence(
+R17.evidence(
     Spectrum,
     cases=crossed([named("relu", d=2)], kind=KINDS),
     claimed=lambda phi, d, kind: sobolev(d * HALF + phi.smoothness + (HALF if kind == "NNGP" else -HALF)),
 )
-REMARK_17.wrong("the order s", claimed=lambda phi, d: sobolev(d * HALF + phi.smoothness))
+R17.wrong("the order s", claimed=lambda phi, d: sobolev(d * HALF + phi.smoothness))

@@ -12,8 +12,16 @@ from proofs_checks.paper.sections import theorem_9 as t9
 from proofs_checks.paper.sections.takeaways import PROPOSITION_5, RELU, TABLE_1
 from proofs_checks.paper.sections.theorem_9 import order, rkhs
 
+EX15 = Item(
+    "example-15",
+    "Sample paths of infinitely wide networks",
+    hypotheses=["σ_b²σ_i² > 0", "1 ≤ s < ∞"],
+    uses=["theorem-9", "theorem-14"],
+)
+
+
 _KERNEL, _ALPHA = NNGP.network(phi, L), m + HALF - d / 2
-_GIVEN = [*t9.NETWORK, *t9.KINKED, BIAS > 0]
+_GIVEN = [*t9.NETWORK, *KINKED, BIAS > 0]
 _SPACES = Let(*_GIVEN).then(
     "Both kernels are in case i).",
     And(*(Equivalent(rkhs(kind), Sobolev(d, order(kind))) for kind in KINDS)),
@@ -44,29 +52,22 @@ def random_neurons(width: int, seed: int) -> tuple[Neuron, ...]:
     return tuple(Neuron(*(S(round(100 * v)) / 100 for v in row)) for row in zip(*columns, strict=True))
 
 
-EXAMPLE_15 = Item(
-    "example-15",
-    "Sample paths of infinitely wide networks",
-    hypotheses=["σ_b²σ_i² > 0", "1 ≤ s < ∞"],
-    uses=["theorem-9", "theorem-14"],
-)
+EX15.claim("the RKHSs", "By Theorem 9, the NTK's RKHS is H^(d/2+s−1/2) and the NNGP's is H^(d/2+s+1/2).")
+EX15.proof(_SPACES, cases=[network("relu", 2, BIASED, d=2, m=its_smoothness)])
+EX15.wrong("one order for both", claim=Equivalent(rkhs(KINDS[1]), Sobolev(d, order(NNGP))))
 
-EXAMPLE_15.claim("the RKHSs", "By Theorem 9, the NTK's RKHS is H^(d/2+s−1/2) and the NNGP's is H^(d/2+s+1/2).")
-EXAMPLE_15.proof(_SPACES, cases=[network("relu", 2, BIASED, d=2, m=its_smoothness)])
-EXAMPLE_15.wrong("one order for both", claim=Equivalent(rkhs(KINDS[1]), Sobolev(d, order(NNGP))))
-
-EXAMPLE_15.claim(
+EX15.claim(
     "infinite width", "If s + 1/2 > d/2, the NNGP's paths lie in H^(s+1/2−ε) and not in H^(s+1/2+ε), for each ε > 0."
 )
-EXAMPLE_15.proof(_PATHS)
-EXAMPLE_15.wrong("the order s", claim=_paths_of_order(m))
+EX15.proof(_PATHS)
+EX15.wrong("the order s", claim=_paths_of_order(m))
 
-EXAMPLE_15.claim(
+EX15.claim(
     "conjecture",
     "Random networks of finite width lie in H^s and in no H^(s+ε), so the limit gains half an order.",
     conjecture=True,
 )
-EXAMPLE_15.evidence(
+EX15.evidence(
     Growth,
     cases=lambda: grid(neurons=[ONE_NEURON, random_neurons(3, 1), random_neurons(4, 3)], s=[1, 2]),
     at=(256, 512, 1024),
@@ -77,7 +78,7 @@ EXAMPLE_15.evidence(
     how="Two-layer networks with φ = max(0, x)^s on S¹. The sum of |f_l|² over n ≤ l < 2n, from "
     "the Fourier coefficients in mpmath, is Θ(n^(−2r)) if r is the critical Sobolev order.",
 )
-EXAMPLE_15.repair(
+EX15.repair(
     "A two-layer network of finite width on S¹ already lies in H^r for every r < s + 1/2: a jump in "
     "φ^(s) gives Fourier coefficients of the order l^(−s−1). The half order is gained "
     "in Hölder's scale, not in Sobolev's.",
@@ -88,7 +89,15 @@ EXAMPLE_15.repair(
     main_theorem="Unaffected. The paper offers this as a conjecture and does not use it.",
     claimed=lambda s: -2 * s - 1,
 )
-EXAMPLE_15.wrong("the critical order s + 1", claimed=lambda s: -2 * s - 2)
+EX15.wrong("the critical order s + 1", claimed=lambda s: -2 * s - 2)
+
+EX16 = Item(
+    "example-16",
+    "Sample paths of the ReLU NNGP",
+    hypotheses=["φ is the ReLU", "σ_b²σ_i² > 0"],
+    uses=["theorem-9", "theorem-14"],
+)
+
 
 _RELU = [RELU, L >= 2, BIAS > 0]
 _RELU_SPACE = Let(*_RELU).then(
@@ -102,17 +111,11 @@ _RELU_PATHS = Let(*_RELU, e > 0).then(
     [TABLE_1, PROPOSITION_5, _PATHS(m=1)],
 )
 
-EXAMPLE_16 = Item(
-    "example-16",
-    "Sample paths of the ReLU NNGP",
-    hypotheses=["φ is the ReLU", "σ_b²σ_i² > 0"],
-    uses=["theorem-9", "theorem-14"],
-)
 
-EXAMPLE_16.claim("the RKHS", "The NNGP's RKHS is H^(d/2+3/2)(S^d), which is H^(d+α) with α = 3/2 − d/2.")
-EXAMPLE_16.proof(_RELU_SPACE, cases=[named("relu", 2, BIASED, d=2)])
-EXAMPLE_16.wrong("H^(d/2+1/2)", claim=Equivalent(rkhs(NNGP), Sobolev(d, d / 2 + HALF)))
+EX16.claim("the RKHS", "The NNGP's RKHS is H^(d/2+3/2)(S^d), which is H^(d+α) with α = 3/2 − d/2.")
+EX16.proof(_RELU_SPACE, cases=[named("relu", 2, BIASED, d=2)])
+EX16.wrong("H^(d/2+1/2)", claim=Equivalent(rkhs(NNGP), Sobolev(d, d / 2 + HALF)))
 
-EXAMPLE_16.claim("the paths", "α > 0 just for d ∈ {1, 2}, and then the paths have the order d/2 + α = 3/2.")
-EXAMPLE_16.proof(_RELU_PATHS)
-EXAMPLE_16.wrong("for d = 3 too", claim=If(d <= 3, _paths_of_order(3 * HALF)))
+EX16.claim("the paths", "α > 0 just for d ∈ {1, 2}, and then the paths have the order d/2 + α = 3/2.")
+EX16.proof(_RELU_PATHS)
+EX16.wrong("for d = 3 too", claim=If(d <= 3, _paths_of_order(3 * HALF)))

@@ -73,6 +73,18 @@ SPACES.claim(
 SPACES.proof(_LEMMA_2)
 SPACES.wrong("(l+1)^(−s)", claim=Iff(HasSpace(f, d, s), Comparable(_MU, _power(-s))))
 
+PATHS = Item(
+    "theorem-14",
+    "Smoothness of sample paths",
+    hypotheses=["the RKHS is equivalent to H^(d+α)(S^d), with α > 0", "X is the centred Gaussian process"],
+    uses=["lemma-2", "theorem-F.1"],
+)
+PATHS.note(
+    "Theorem F.1 is taken for two Sobolev spaces, whose embedding is diagonal on the harmonics. In the printed "
+    "proof the norms lack their squares, and are read with them."
+)
+
+
 Harmonics = function("N_({0}, {1})")
 _COUNT = Map(l, Harmonics(l, d))
 _MULTIPLICITY = Textbook("the number of spherical harmonics", Comparable(_COUNT, _power(d - 1)))
@@ -103,16 +115,6 @@ _SURELY = Let(*_HAS_ITS_SPACE, epsilon > 0, epsilon < alpha).then(
     "Take −ε.", HasPaths(f, d, d / 2 + alpha - epsilon), _DICHOTOMY(ε=-epsilon)
 )
 
-PATHS = Item(
-    "theorem-14",
-    "Smoothness of sample paths",
-    hypotheses=["the RKHS is equivalent to H^(d+α)(S^d), with α > 0", "X is the centred Gaussian process"],
-    uses=["lemma-2", "theorem-F.1"],
-)
-PATHS.note(
-    "Theorem F.1 is taken for two Sobolev spaces, whose embedding is diagonal on the harmonics. In the printed "
-    "proof the norms lack their squares, and are read with them."
-)
 
 PATHS.claim("i)", "For ε ≥ 0, every version of X lies in H^(d/2+α+ε) with probability 0.")
 PATHS.proof(_NEVER)

@@ -11,7 +11,6 @@ from proofs_checks.decay.laws import Laws, power, shifted, sobolev
 from proofs_checks.decay.measured import COUNT, LEAST_DIGITS, POWER_DEGREES, Spectrum, centred, judged_spectrum
 from proofs_checks.decay.networks import (
     BIAS_FREE,
-    BIASED,
     DEFINED,
     KINK_ELSEWHERE,
     KINKED,
@@ -27,29 +26,29 @@ from proofs_checks.integrals.branches import branches
 from proofs_checks.item import Item
 from symbolic_nk.symbols import x
 
-REMARK_8 = Item(
+R8 = Item(
     "remark-8",
     "Location of the non-smoothness",
     hypotheses=[KINK_ELSEWHERE, DEFINED, WITHIN_REACH],
     uses=["theorem-D.10", "remark-A.7"],
 )
-REMARK_8.note("“Similar results” is read as: Theorem D.10 holds once s is the least order that jumps anywhere.")
-REMARK_8.claim("", "A non-smooth point b ≠ 0 gives the same eigenvalue decay as one at 0.", conjecture=True)
-REMARK_8.evidence(
+R8.note("“Similar results” is read as: Theorem D.10 holds once s is the least order that jumps anywhere.")
+R8.claim("", "A non-smooth point b ≠ 0 gives the same eigenvalue decay as one at 0.", conjecture=True)
+R8.evidence(
     Spectrum,
     how="The first fractional power of the kernel at ±1, measured in mpmath, with Theorem A.3.",
     cases=crossed(
         [
             network(branches(0, 1, x - 1), 3, BIAS_FREE, d=2),
             network(branches(0, -S.Half, (x + S.Half) ** 2), 2, UNEVEN, d=3),
-            network(branches(0, 1, 1), 2, BIASED, d=1),
+            network(branches(0, 1, 1), d=1),
         ],
         kind=KINDS,
     ),
     at_the_ends=True,
     claimed=predicted_laws,
 )
-REMARK_8.wrong("it costs half an order", claimed=lambda net, d: shifted(predicted_laws(net, d), -1))
+R8.wrong("it costs half an order", claimed=lambda net, d: shifted(predicted_laws(net, d), -1))
 
 # From the authors' code, dholzmueller/beyond_relu at 9926d92: the exponents of the dashed lines that it draws beside
 # the spectra, and what it computed for μ_20 of the two-layer ReLU NTK with biases.
@@ -76,7 +75,7 @@ FIGURE_1.claim(
 FIGURE_1.evidence(
     Spectrum,
     how="The first fractional power of each kernel at ±1, measured in mpmath, with Theorem A.3.",
-    cases=crossed(crossed(_DEEP, parity=[0]), d=[2]),
+    cases=crossed(_DEEP, parity=[0], d=[2]),
     at_the_ends=True,
     claimed=lambda net: [power(DRAWN_EXPONENTS[str(net.phi), net.kind])],
 )
@@ -86,7 +85,7 @@ FIGURE_1.repair(
     printed="Eigenvalues μ_l of different neural kernels on S².",
     example="The authors' code draws the SELU NTK along l^(−2), but on S² it falls as l^(−3).",
     main_theorem=_UNAFFECTED,
-    cases=crossed(crossed(_DEEP, parity=[0]), d=[1]),
+    cases=crossed(_DEEP, parity=[0], d=[1]),
 )
 FIGURE_1.wrong("the slope −2 for all", claimed=[power(2)])
 
@@ -122,17 +121,15 @@ def _as_matern(net: Net, d: int, more: int = 0) -> Laws:
     return sobolev(S(d + (1 if net.kind == "NNGP" else -1)) / 2 + net.phi.smoothness + more)
 
 
-REMARK_12 = Item(
+R12 = Item(
     "remark-12",
     "Neural kernels of non-smooth activations are equivalent to Matérn kernels",
     uses=["lemma-2", "theorem-9"],
 )
-REMARK_12.note("The Matérn kernel is taken in the distance through space, and “generally” as a kernel with a bias.")
+R12.note("The Matérn kernel is taken in the distance through space, and “generally” as a kernel with a bias.")
 
-REMARK_12.claim(
-    "Matérn", "The Matérn kernel of order ν has the RKHS H^(d/2+ν)(S^d). For ν = 1/2 it is the Laplace kernel."
-)
-REMARK_12.evidence(
+R12.claim("Matérn", "The Matérn kernel of order ν has the RKHS H^(d/2+ν)(S^d). For ν = 1/2 it is the Laplace kernel.")
+R12.evidence(
     Growth,
     how="The exponent of μ_l, computed in mpmath from the Bessel function, against −d − 2ν (Lemma 2).",
     cases=[*grid(nu=[S.Half], d=[2]), *grid(nu=[Rational(3, 4), Rational(5, 2)], d=[1])],
@@ -140,16 +137,16 @@ REMARK_12.evidence(
     computed=_matern_eigenvalues,
     claimed=lambda nu, d: -d - 2 * nu,
 )
-REMARK_12.wrong("H^((d+ν)/2)", claimed=lambda nu, d: -d - nu)
+R12.wrong("H^((d+ν)/2)", claimed=lambda nu, d: -d - nu)
 
-REMARK_12.claim(
+R12.claim(
     "neural kernels",
     "For 1 ≤ s < ∞ the NTK and the NNGP have the RKHSs of the Matérn kernels of order s − 1/2 and s + 1/2.",
 )
-REMARK_12.evidence(
+R12.evidence(
     Spectrum,
     cases=crossed([case for case in NETWORKS if str(case["phi"]) == "relu"], kind=KINDS),
     where=[ASSUMPTION_4, KINKED, Hypothesis("the kernel has a bias", lambda net: net.has_bias)],
     claimed=_as_matern,
 )
-REMARK_12.wrong("the next order", claimed=lambda net, d: _as_matern(net, d, 1))
+R12.wrong("the next order", claimed=lambda net, d: _as_matern(net, d, 1))

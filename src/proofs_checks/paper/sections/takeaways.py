@@ -11,6 +11,14 @@ from proofs_checks.paper.language import *
 from proofs_checks.paper.sections import theorem_9 as t9
 from proofs_checks.paper.sections.theorem_9 import DEGREE, NETWORK, TOP, order, rkhs
 
+R10 = Item(
+    "remark-10",
+    "General takeaway",
+    hypotheses=["the kernel has a bias, or L ≥ 3 and φ is neither even nor odd"],
+    uses=["theorem-9", "lemma-2", "table-1"],
+)
+R10.note('"μ_l = d + 2s − 1" is read as the exponent of the decay. What Figure 1 shows is checked there.')
+
 
 def _family(shown: str, *members: str) -> Any:
     """Return the claim that φ is one of some named activations. The cross-check knows those `members`."""
@@ -69,8 +77,8 @@ def _sobolev(kind: Any, smoothness: Any = m) -> Any:
 _FINITE = _for_both(
     "Case i) of Theorem 9, with the rates of Theorem D.10.",
     _sobolev,
-    [*NETWORK, *t9.KINKED],
-    lambda kind: [t9.KINK[kind, "i"], d10.KINK[kind](r=[0, 1])],
+    [*NETWORK, *KINKED],
+    lambda kind: [t9.KINK[kind, "i"], d10.KINK[kind](r=BOTH)],
 )
 _NAMED = Let(L >= 2, Or(And(_KINKS, Eq(m, 1)), And(_CELU, Eq(m, 2)), And(_REPU, m >= 1))).then(
     "Table 1 has their smoothness.", _FINITE.claim, [_FINITE, TABLE_1, PROPOSITION_5]
@@ -91,16 +99,14 @@ _INFINITE = _for_both(
         PROPOSITION_5,
         _BOUNDED,
         t9.SMOOTH[kind, "i"],
-        d10.SMOOTH[kind](r=[0, 1]),
+        d10.SMOOTH[kind](r=BOTH),
         BY_EIGENVALUES(f=kind.network(phi, L), r=0),
     ],
 )
 
 
 def _grows(factor: Any) -> Any:
-    ends = [d10.last_degree(kind.bias > 0, phi, parity) for kind in KINDS for parity in (0, 1)]
-    sums = (DirectSum(*(InParity(Polynomials(d, ends[2 * place + each]), each) for each in (0, 1))) for place in (0, 1))
-    polynomial = (If(kind.is_regular, Equivalent(rkhs(kind), space)) for kind, space in zip(KINDS, sums, strict=True))
+    polynomial = (If(kind.is_regular, t9.last_degrees(kind)) for kind in KINDS)
     return And(*polynomial, Raised(DEGREE, L) >= factor * TOP, TOP >= 1)
 
 
@@ -111,87 +117,70 @@ _POLYNOMIAL = Let(*NETWORK, Polynomial(phi), DEGREE >= 2).then(
 )
 _RELU = named("relu", 2, BIASED, d=2, m=1)
 
-REMARK_10 = Item(
-    "remark-10",
-    "General takeaway",
-    hypotheses=["the kernel has a bias, or L ≥ 3 and φ is neither even nor odd"],
-    uses=["theorem-9", "lemma-2", "table-1"],
-)
-REMARK_10.note('"μ_l = d + 2s − 1" is read as the exponent of the decay. What Figure 1 shows is checked there.')
 
-REMARK_10.claim("s = 0", "For a discontinuous activation the NNGP's RKHS is H^(d/2+2^(1−L)).")
-REMARK_10.proof(t9.JUMP["i"], cases=[named("heaviside", 2, BIASED, d=1)])
-REMARK_10.wrong("H^(d/2+1)", claim=Equivalent(rkhs(NNGP), Sobolev(d, d / 2 + 1)))
+R10.claim("s = 0", "For a discontinuous activation the NNGP's RKHS is H^(d/2+2^(1−L)).")
+R10.proof(t9.JUMP["i"], cases=[named("heaviside", 2, BIASED, d=1)])
+R10.wrong("H^(d/2+1)", claim=Equivalent(rkhs(NNGP), Sobolev(d, d / 2 + 1)))
 
-REMARK_10.claim("s = 0, NTK", "For a discontinuous activation the NTK is not defined.")
-REMARK_10.evidence(Definition, "It limits a definition.")
+R10.claim("s = 0, NTK", "For a discontinuous activation the NTK is not defined.")
+R10.evidence(Definition, "It limits a definition.")
 
-REMARK_10.claim(
-    "finite s", "For 1 ≤ s < ∞ the RKHS has the order d/2 + s − 1/2 for the NTK and d/2 + s + 1/2 for the NNGP."
-)
-REMARK_10.proof(_FINITE, cases=[_RELU, named("relu", 2, BIAS_FREE, d=1, m=1)])
-REMARK_10.wrong("for any network", claim=_sobolev(NTK))
+R10.claim("finite s", "For 1 ≤ s < ∞ the RKHS has the order d/2 + s − 1/2 for the NTK and d/2 + s + 1/2 for the NNGP.")
+R10.proof(_FINITE, cases=[_RELU, named("relu", 2, BIAS_FREE, d=1, m=1)])
+R10.wrong("for any network", claim=_sobolev(NTK))
 
-REMARK_10.claim(
+R10.claim(
     "finite s, by name",
     "That holds with s = 1 for ReLU, LeakyReLU, ELU (α ≠ 1) and SELU, s = 2 for CELU, and s for max(0, x)^s.",
 )
-REMARK_10.proof(_NAMED, cases=[_RELU])
-REMARK_10.wrong("s = 2 for ReLU", claim=If(NTK.is_regular, _sobolev(NTK, 2)))
+R10.proof(_NAMED, cases=[_RELU])
+R10.wrong("s = 2 for ReLU", claim=If(NTK.is_regular, _sobolev(NTK, 2)))
 
-REMARK_10.claim(
+R10.claim(
     "smooth",
     "For a smooth φ that is no polynomial, such as GELU, SiLU, Mish, softplus, sigmoid and tanh, all μ_l are "
     "positive and decay faster than any power. The RKHS lies in every H^q, and the kernel is universal.",
 )
-REMARK_10.proof(_INFINITE, cases=[named("sin", 2, ZERO_INITIALISED, d=1, q=9)])
-REMARK_10.wrong("for an odd φ without bias too", claim=_universal(NNGP))
+R10.proof(_INFINITE, cases=[named("sin", 2, ZERO_INITIALISED, d=1, q=9)])
+R10.wrong("for an odd φ without bias too", claim=_universal(NNGP))
 
-REMARK_10.claim(
+R10.claim(
     "polynomial",
     "For a polynomial activation the RKHS holds only polynomials, whose top degree grows exponentially with the depth.",
 )
-REMARK_10.proof(
-    _POLYNOMIAL, given=_POLYNOMIAL.given[:-1], cases=[named(p, 3, BIAS_FREE, d=2) for p in (x + 1, x**3 + 1)]
-)
-REMARK_10.repair(
+R10.proof(_POLYNOMIAL, given=_POLYNOMIAL.given[:-1], cases=[named(p, 3, BIAS_FREE, d=2) for p in (x + 1, x**3 + 1)])
+R10.repair(
     "The degree grows only if φ has degree 2 or more.",
     kind=EDGE_CASE,
     printed="the RKHSs only contain polynomials, whose maximum degree grows exponentially with the depth",
     main_theorem="Unaffected: Theorem 9 gives the degree m^(L−1), which is constant for m ≤ 1.",
 )
-REMARK_10.wrong("it grows fourfold", claim=_grows(4))
+R10.wrong("it grows fourfold", claim=_grows(4))
 
-EXAMPLE_11 = Item(
+EX11 = Item(
     "example-11",
     "Special cases",
     hypotheses=["no bias", "L = 2, except for tanh"],
     uses=["theorem-9", "table-1", "figure-2"],
 )
-EXAMPLE_11.note(
-    "It follows Table 1, whose rows need α ≠ 0 for ELU and ε ≠ ±1 for LeakyReLU: see the errata of that table."
-)
+EX11.note("It follows Table 1, whose rows need α ≠ 0 for ELU and ε ≠ ±1 for LeakyReLU: see the errata of that table.")
 
 
 def _orders(even: Any, odd: Any) -> Any:
-    return Equivalent(
-        rkhs(NTK), DirectSum(*(InParity(Sobolev(d, d / 2 + o), each) for each, o in enumerate((even, odd))))
-    )
+    return Equivalent(rkhs(NTK), DirectSum(InParity(Sobolev(d, d / 2 + even), 0), InParity(Sobolev(d, d / 2 + odd), 1)))
 
 
 def _two_orders(name: str, family: Any, member: str, even: int, odd: int) -> None:
     by: list[Any] = [TABLE_1, PROPOSITION_5, IN_TWO_PARTS(f=NTK.network(phi, L))]
     for parity, smoothness in enumerate((even, odd)):
-        by += [
-            d10.KINK[NTK](r=parity, m=smoothness),
-            LEMMA_2(f=NTK.network(phi, L), r=parity, q=order(NTK, smoothness)),
-        ]
+        by += d10.KINK[NTK](r=parity, m=smoothness)
+        by += LEMMA_2(f=NTK.network(phi, L), r=parity, q=order(NTK, smoothness))
     step = Let(family, Eq(L, 2), Eq(sigma_b, 0)).then(
         "Each parity follows its part of φ.", _orders(even - HALF, odd - HALF), by
     )
-    EXAMPLE_11.claim(name, f"The NTK's RKHS is (H^(d/2+{even - HALF}) ∩ F_even) ⊕ (H^(d/2+{odd - HALF}) ∩ F_odd).")
-    EXAMPLE_11.proof(step, cases=[named(member, 2, BIAS_FREE, d=2)])
-    EXAMPLE_11.wrong("the parities swapped", claim=_orders(odd - HALF, even - HALF))
+    EX11.claim(name, f"The NTK's RKHS is (H^(d/2+{even - HALF}) ∩ F_even) ⊕ (H^(d/2+{odd - HALF}) ∩ F_odd).")
+    EX11.proof(step, cases=[named(member, 2, BIAS_FREE, d=2)])
+    EX11.wrong("the parities swapped", claim=_orders(odd - HALF, even - HALF))
 
 
 def _polynomial_part(family: list[Any], parity: Any, degree: Any, cases: list[Any]) -> None:
@@ -200,8 +189,8 @@ def _polynomial_part(family: list[Any], parity: Any, degree: Any, cases: list[An
 
     by = [TABLE_1, PROPOSITION_5, RAISED(z=degree, n=[0, 1]), [d10.POLYNOMIAL[kind](r=parity) for kind in KINDS]]
     step = Let(*family, Eq(L, 2)).then("That part of φ is a polynomial.", ends(degree), by)
-    EXAMPLE_11.proof(step, cases=cases)
-    EXAMPLE_11.wrong("up to two degrees fewer", claim=ends(degree - 2))
+    EX11.proof(step, cases=cases)
+    EX11.wrong("up to two degrees fewer", claim=ends(degree - 2))
 
 
 def _only_odd(bias: Any = None) -> Any:
@@ -217,14 +206,12 @@ _ODD_ONLY = Let(_TANH, L >= 2).then(
 _two_orders("CELU", _CELU, "celu", 3, 2)
 _two_orders("ELU (α ≠ 1) and SELU", _ELU, "selu", 1, 2)
 
-EXAMPLE_11.claim(
-    "ReLU, LeakyReLU and GELU", "The odd functions of the RKHS are just the linear ones: μ_l = 0 for odd l ≥ 3."
-)
+EX11.claim("ReLU, LeakyReLU and GELU", "The odd functions of the RKHS are just the linear ones: μ_l = 0 for odd l ≥ 3.")
 _polynomial_part([Or(RELU, _LEAKY, _GELU)], 1, 1, [named("relu", 2, BIAS_FREE, d=1)])
 
-EXAMPLE_11.claim("RePU", "One of the two parts consists of the polynomials up to a certain degree: m, for the power m.")
+EX11.claim("RePU", "One of the two parts consists of the polynomials up to a certain degree: m, for the power m.")
 _polynomial_part([_REPU, m >= 1], _OWN_PARITY, m, [named(repu(2), 2, BIAS_FREE, d=1, m=2)])
 
-EXAMPLE_11.claim("tanh", "At any depth, the RKHSs of the NNGP and the NTK hold only odd functions.")
-EXAMPLE_11.proof(_ODD_ONLY)
-EXAMPLE_11.wrong("for the NTK with a zero-initialised bias too", claim=_only_odd(NNGP.bias))
+EX11.claim("tanh", "At any depth, the RKHSs of the NNGP and the NTK hold only odd functions.")
+EX11.proof(_ODD_ONLY)
+EX11.wrong("for the NTK with a zero-initialised bias too", claim=_only_odd(NNGP.bias))
