@@ -114,8 +114,16 @@ def test_eigenvalues_of_a_shifted_power(power, place):
         assert abs(value / expected - 1) < 1e-30
 
 
-def test_the_boundary_layer_keeps_the_digits_of_tiny_gaps(sabotage):
-    """A pure power is sent by the general route, where 1e-50 lies in the second zone."""
+@pytest.fixture(params=["long series", "boundary layer"])
+def each_route(request, sabotage):
+    if request.param == "boundary layer":
+        sabotage(ball_dual, "long_series", lambda part: None)
+    else:
+        sabotage(ball_dual, "BoundaryLayer", None)
+
+
+def test_the_general_routes_keep_the_digits_of_tiny_gaps(sabotage, each_route):
+    """A pure power is sent by them. 1e-50 lies in the layer's second zone."""
     sabotage(ball_dual, "short_series", lambda part: None)
     dual = ball_dual.NumericDual(nk.Activation("sign(x)*abs(x)^(5/8)"), arb(1), 48)
     gaps = [1e-3, 1e-30, 1e-50]
@@ -131,7 +139,7 @@ def test_the_boundary_layer_keeps_the_digits_of_tiny_gaps(sabotage):
             assert abs(to_mpf(slope, 99) / pure_dual(alpha - 1, alpha, alpha, 1, 1 - mp.mpf(e)) - 1) < 1e-13
 
 
-def test_two_branch_points_that_meet_at_the_rim_of_the_layer():
+def test_two_branch_points_that_meet_at_the_rim_of_the_layer(each_route):
     """The derivative is infinite at ±1, and s + w and s − w reach both where the Gaussian in w has all but ended."""
     found = nk.Dual(nk.Activation("sign(x)*relu(abs(x) - 1)^(3/4)").derivative())(0.984375 + 2**-10)
     with mp.workdps(18):
@@ -139,10 +147,19 @@ def test_two_branch_points_that_meet_at_the_rim_of_the_layer():
     assert found == pytest.approx(float(expected), 1e-14, 0)
 
 
+def test_the_waves_of_kinks_do_not_hide_a_narrow_bump():
+    """The bump's coefficients go on far past the order from which the kink's would do."""
+    part = ball_dual.part_dual(nk.Activation("sqrt(abs(x))*exp(-x^2/9)"), 0, arb(1), 48, 48, 0).part
+    bumpy = nk.Activation("sqrt(abs(x))*exp(-x^2/9) + exp(-10^6*(abs(x) - 1)^2)/10^6")
+    assert ball_dual.long_series(part)
+    assert not ball_dual.long_series(ball_dual.part_dual(bumpy, 0, arb(1), 48, 48, 0).part)
+
+
 @pytest.mark.parametrize(
     ("formula", "function", "cuts"),
     [
         ("tanh(relu(x - 1)^(3/4))", lambda u: mp.tanh((u - 1) ** 0.75), [1, 2, 5, 16]),
+        ("tanh(relu(x)^(5/2))", lambda u: mp.tanh(u**2.5), [0, 1, 2, 3, 16]),
         ("relu(1 - x^2)^(1/8)", lambda u: (1 - u * u) ** 0.125, [-1, 0, 1]),
         ("sqrt(expm1(relu(x)))", lambda u: mp.sqrt(mp.expm1(u)), [0, 1, 5, 17]),
         ("acos(clip(abs(x), 0, 1))", lambda u: mp.acos(abs(u)), [-1, 0, 1]),

@@ -31,6 +31,7 @@ _BITS = 128
 _AT_THE_POINT = -(2**40)  # On a disc of this octave every positive power is lost in the rounding.
 _WIDER_OCTAVES = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 256)  # of the discs on which a remainder is bounded
 _CLEAR_OCTAVES, _MODERATE_NATS, _MOST_OCTAVES = 3, 6, 512
+_FAR_BELOW = 16  # octaves
 _FIRST_SPAN = Fraction(1, 64)  # of the exponents in a series. A small power has many multiples below 1.
 _distance = sympy.Dummy("distance", positive=True)
 
@@ -55,9 +56,16 @@ class Branch(NamedTuple):
             return log_upper(_enclosed(self.formula, octave).ball)
 
     def clear_octave(self, octave: int) -> int:
-        """Return the largest k up to `octave` such that the formula is analytic and moderate for |d| ≤ 8·2^k."""
+        """Return the largest k up to `octave` such that the formula is analytic and moderate for |d| ≤ 8·2^k.
+
+        A function of a power, such as tanh(d^2.5), grows like that power on every scale, which does not count.
+        """
+
+        def growth(start: int) -> float:
+            return self.log_bound(start + _CLEAR_OCTAVES) - self.log_bound(start)
+
         for shorter in range(octave, octave - _MOST_OCTAVES, -1):
-            if self.log_bound(shorter + _CLEAR_OCTAVES) < self.log_bound(shorter) + _MODERATE_NATS:
+            if growth(shorter) < _MODERATE_NATS or growth(shorter) < growth(shorter - _FAR_BELOW) + 1 < math.inf:
                 return shorter
         raise PrecisionError(f"{brief(self.formula)} varies too fast next to x = 0 to be bounded.")
 

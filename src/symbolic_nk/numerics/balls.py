@@ -154,7 +154,9 @@ def _apply(function: type, argument: Any) -> Any:
 
 def call(name: str, argument: Any) -> Any:
     """Apply flint's method `name` to a ball, a power series, or each ball of an array."""
-    return balls(map(getattr(arb, name), argument)) if isinstance(argument, np.ndarray) else getattr(argument, name)()
+    if not isinstance(argument, np.ndarray):
+        return getattr(argument, name)()
+    return balls(map(getattr(acb if len(argument) and isinstance(argument[0], acb) else arb, name), argument))
 
 
 def by_squaring(base: Any, count: int, times: Callable[[Any, Any], Any] = operator.mul) -> Any:

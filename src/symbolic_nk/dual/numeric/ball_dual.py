@@ -2,7 +2,8 @@
 
 A Hermite series serves alone where it is short. Otherwise it serves away from correlation 1,
 and quadrature takes the boundary layer. The layer's error is estimated, and then checked at both its ends
-against integrals whose errors are bounded.
+against integrals whose errors are bounded. A fractional power makes the layer costly, so there a `LongSeries` is tried
+first.
 
 The dual D of a part is a function of e = 1 − r in [0, 1], at an array of balls or a power series. Its `gap(e)` is
 D(1) − D(1 − e) to relative accuracy, `gap(e, 1)` the derivative D′(1 − e), and `mass` the D(1) that `gap` takes.
@@ -23,6 +24,7 @@ from symbolic_nk.dual.numeric.boundary_layer import BoundaryLayer, crossings, la
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.dual.numeric.hermite_rule import has_rule
 from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
+from symbolic_nk.dual.numeric.long_series import LongSeries, long_series
 from symbolic_nk.dual.numeric.parity_part import ParityPart, mass_of, short_series, spread_of
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, balls, log_size, midpoints
@@ -190,7 +192,7 @@ class _Sum:
 
 
 class _SeriesAndLayer:
-    """A Hermite series for e ≥ `extent`, and the boundary layer below."""
+    """A Hermite series for e ≥ `extent`, and the boundary layer below; or, at balls, a long series for all e."""
 
     def __init__(self, part: ParityPart) -> None:
         self.part, self.mass, self.nats = part, part.mass, part.bits * LN2 + 4
@@ -218,6 +220,11 @@ class _SeriesAndLayer:
             raise PrecisionError(_TOO_LONG)
         return extent
 
+    @cached_property
+    def _long_series(self) -> LongSeries | None:
+        """Without a fractional power, the layer is the cheaper."""
+        return long_series(self.part) if self.part.has_branches else None
+
     def gap(self, e: Any, order: int = 0) -> Any:
         part = self.part
         if isinstance(e, arb_series):
@@ -229,6 +236,9 @@ class _SeriesAndLayer:
                 values[is_end] = (
                     mass_of(part.activation, part.variance, part.bits, 1) * part.variance if order else e[is_end]
                 )
+        if waiting.any() and self._long_series:
+            values[waiting] = self._long_series.gap(e[waiting], order)
+            return values
         zones = np.array([self._zone(point) for point in e[waiting]])
         for zone in np.unique(zones).tolist():
             chosen = np.flatnonzero(waiting)[zones == zone]
