@@ -148,11 +148,13 @@ def test_two_branch_points_that_meet_at_the_rim_of_the_layer(each_route):
 
 
 def test_the_waves_of_kinks_do_not_hide_a_narrow_bump():
-    """The bump's coefficients go on far past the order from which the kink's would do."""
-    part = ball_dual.part_dual(nk.Activation("sqrt(abs(x))*exp(-x^2/9)"), 0, arb(1), 48, 48, 0).part
-    bumpy = nk.Activation("sqrt(abs(x))*exp(-x^2/9) + exp(-10^6*(abs(x) - 1)^2)/10^6")
-    assert ball_dual.long_series(part)
-    assert not ball_dual.long_series(ball_dual.part_dual(bumpy, 0, arb(1), 48, 48, 0).part)
+    """The bump's coefficients fall like 1e-6·exp(−n/120), so they go on far past the order where the kink's do."""
+
+    def first_order_of_waves(formula):
+        return ball_dual.long_series(ball_dual.part_dual(nk.Activation(formula), 0, arb(1), 48, 48, 0).part).start
+
+    assert first_order_of_waves("sqrt(abs(x))*cos(x)") < 300
+    assert first_order_of_waves("sqrt(abs(x))*cos(x) + exp(-30*(abs(x) - 2)^2)/10^6") > 1500
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ integral can be turned into the complex plane. What remains is a term for each k
 
     i·exp(iωb) ∫ J(b + it) exp(−ωt) dt,  over t > 0,
 
-where J is the formula right of b less the one left of it. So each kink adds a wave exp(ib√ν) to the coefficients, with an
-*amplitude* that is smooth in log ν. Singularities off the real line are left out. They count up to some order, which the
-caller finds by comparing with the true coefficients.
+where J is the formula right of b less the one left of it. So each kink adds a wave exp(ib√ν) to the coefficients, with
+an *amplitude* that is smooth in log ν. Singularities off the real line are left out. They count up to some order, which
+the caller finds by comparing with the true coefficients.
 """
 
 import math
@@ -40,7 +40,7 @@ _MOST_GROWTH = 16  # how many times its bits a jump may need where the two formu
 
 
 def kink_wave(left: Span, right: Span, order: sympy.Expr, variance: arb, bits: int) -> "KinkWave":
-    """Return the wave of the kink between two spans. Both parts of a one-sided activation get the same, and share it."""
+    """Return the wave of the kink between two spans. Both parts of a one-sided activation share it."""
     formulas = _in_distance(left.expr, right.low, -1), _in_distance(right.expr, right.low, 1)
     return _cached_wave(formulas, right.low, order, variance, (bits // 8 * 8 + 10) * LN2)
 

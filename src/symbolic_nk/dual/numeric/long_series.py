@@ -1,8 +1,8 @@
 """The dual of an even or odd activation with kinks, as a Hermite series whose tail is an integral over the order.
 
 Past the first few hundred, the coefficients are waves that the kinks send out (`kink_waves`). The sum of a_n² rⁿ over
-them is an integral over log ν, so that the dual is a sum of powers r^ν with positive weights. It serves every r, however
-close to 1, and needs no quadrature in two dimensions.
+them is an integral over log ν, so that the dual is a sum of powers r^ν with positive weights. It serves every r,
+however close to 1, and needs no quadrature in two dimensions.
 
 The waves' error is estimated: they must meet the last true coefficients, and the whole series must add up to the mass.
 """
@@ -37,6 +37,7 @@ _MOST_BEATS = 32  # the farthest kink's place over the least distance between tw
 _BAND_ENDS, _LONGEST_BAND = (0, 4, 20, 56), 48  # in log ν past the first order
 _CELL = 2.0  # in log ν
 _HIGHEST_ELLIPSE = 1.5  # Up to π/2 off the real line in log ν, r^ν stays below 1.
+_LEAST_ORDER = -0.4  # Nearer to −1/2, the tail is too long.
 _LAST_E = 0.999  # Here every power of the integral has vanished.
 
 
@@ -65,11 +66,11 @@ def _nats(part: ParityPart) -> float:
 
 
 def _waves(part: ParityPart) -> list[KinkWave]:
-    """Return the waves of the kinks that count, from 0 outwards; none if a kink is unbounded or flat."""
+    """Return the waves of the kinks that count, from 0 outwards; none if a kink is flat or too sharp."""
     reach, waves = part.model(part.bits).reach, []
     for left, right in list(pairwise(part.spans))[(len(part.spans) - 1) // 2 :]:
         if right.ends(part.variance.sqrt())[0] < reach:
-            if not ((order := part.activation.smoothness_at(right.low)).is_finite and order >= 0):
+            if not ((order := part.activation.smoothness_at(right.low)).is_finite and order >= _LEAST_ORDER):
                 return []
             waves.append(kink_wave(left, right, order, part.variance, part.relative_bits))
     return waves
@@ -184,7 +185,7 @@ class _Band:
 
     @cached_property
     def log_last_density(self) -> float:
-        """It estimates the mass of all later bands, since the density falls at least like ν^−1/2."""
+        """It stands for the mass of all later bands, since the density falls like a power of ν."""
         sizes = (log_size(abs(curve(balls([self.high]))[0])) for curve in self._amplitudes)
         levels = (size - float(wave.decay * self.high) for size, wave in zip(sizes, self.series.waves, strict=True))
         return 2 * max(levels) + float(self.high)
