@@ -19,10 +19,10 @@ from symbolic_nk.spectrum.harmonics import log_multiplicity
 
 FOCUS = 12  # The rule serves thresholds within this many nats of its centre.
 NEGLIGIBLE = 45  # An eigenvalue this many nats below the centre counts only by its mass.
-LAST_OCTAVE = 300
 _NODES = 8
 _FINEST_FALL = 2  # nats in one block
-_FURTHER_OCTAVES = 64
+_LAST_OCTAVE, _FURTHER_OCTAVES = 320, 64  # A rule goes on for the latter number past its centre.
+LAST_DEGREE = 2.0 ** (_LAST_OCTAVE - _FURTHER_OCTAVES)
 _INTERPOLATION_ERROR, _ROUNDING = 1e-8, 1e-11  # of a sum of masses
 _SWING = 4  # Partial sums of swinging masses stay within this many of the largest from those of their average.
 
@@ -64,13 +64,13 @@ def target_lines(parts: Sequence[Masses], kernel: Sequence[Masses], centre: floa
     return np.concatenate(values), np.concatenate(powers)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=1024)
 def _rule(part: Masses, guide: Masses, centre: float) -> tuple[Floats, Floats, float]:
     """Return degrees, their log weights and the log mass that they leave out. `guide` has the eigenvalues."""
     if part.reach == math.inf:
         return part.degrees, np.zeros(len(part.degrees)), -math.inf
     parity, first = part.part.parity, (max(len(part.degrees), len(guide.degrees)) - 1).bit_length()
-    edges = 2.0 ** np.arange(first, LAST_OCTAVE)  # The k-th degree of a parity is 2k + parity.
+    edges = 2.0 ** np.arange(first, _LAST_OCTAVE)  # The k-th degree of a parity is 2k + parity.
     edges = edges[: np.count_nonzero(guide.log_eigenvalues(2 * edges + parity) > centre) + _FURTHER_OCTAVES]
     while True:
         values, masses = guide.log_eigenvalues(2 * edges + parity), part(2 * edges + parity)
@@ -91,7 +91,7 @@ def _is_coarse(logs: Floats, low: float, high: float) -> Floats:
         return most - least > np.maximum(_FINEST_FALL, np.maximum(least - high, low - most))
 
 
-@lru_cache(maxsize=LAST_OCTAVE)
+@lru_cache(maxsize=_LAST_OCTAVE)
 def _gauss_rule(width: float) -> tuple[Floats, Floats]:
     """Return the nodes and the log weights for a sum over 0 … `width` − 1, from the discrete Chebyshev polynomials."""
     if width == _NODES:

@@ -24,6 +24,7 @@ from symbolic_nk.spectrum.harmonics import log_multiplicity
 
 FULL_DIGITS = 15
 _FIRST_REACH, _FIRST_INTERPOLATED = 32, 256
+_FIRST_TREND = 128  # An answer that needs fewer degrees does not wait for the law.
 _FIRST_SMALL = 8  # The first level gets so many digits that its sum's error is small against the degrees from here on.
 _MOST_LOST_DIGITS = 400
 _NODE_COUNTS = (5, 9, 17, 33, 65)  # Each holds the nodes of the one before.
@@ -75,7 +76,7 @@ class Masses:
             inside = ~is_listed & (degrees <= math.exp(panel.domain[1]))
             logs[inside] = panel(np.log(degrees[inside]))
         if (is_beyond := degrees >= self.reach).any():
-            logs[is_beyond] = self._continued(self._position(degrees[is_beyond]))
+            logs[is_beyond] = self._continued(degrees[is_beyond])
         return logs
 
     def log_eigenvalues(self, degrees: Floats) -> Floats:
@@ -103,27 +104,46 @@ class Masses:
         return self.part.has_kinks or np.count_nonzero(np.diff(np.diff(late) > 0)) > 1
 
     @cached_property
-    def _continued(self) -> Callable[[Floats], Floats]:
-        if self.swings:
-            return _average_power(self._position(self.degrees[1:]), self.logs[1:])
-        degrees = self.edge - 2 * np.round(self.edge * (1 - _SPACING ** np.arange(3, -1, -1)) / 2)
-        return _bent_line(self._position(degrees), self(degrees))
-
-    def _position(self, degrees: Floats) -> Floats:
-        """Return log √(l·(l + d − 1)), in which a power law is straight sooner than in log l."""
-        return np.log(degrees * (degrees + self.part.d - 1)) / 2
+    def swing(self) -> float:
+        """How far the last partial sums stray from those of the continuation, in units of exp(`log_unit`)."""
+        late = slice(-len(self.logs) // 4, None)
+        own, average = (np.exp(logs - self.log_unit) for logs in (self.logs[late], self._continued(self.degrees[late])))
+        return float(np.ptp(np.cumsum(own - average))) if self.swings else 0.0
 
     @cached_property
+    def is_gentle(self) -> bool:
+        """Whether the masses fell over the last octave as a low power does."""
+        early, late = self(self.edge - np.array([self.reach // 4 * 2, 0]))
+        return not self.swings and early - late < _GENTLE_FALL
+
+    @cached_property
+    def _continued(self) -> Callable[[Floats], Floats]:
+        d = self.part.d
+
+        def position(l: Floats) -> Floats:
+            """A power law is straight sooner in this than in log l."""
+            return np.log(l * (l + d - 1)) / 2
+
+        if self.swings:
+            line = _average_power(position(self.degrees[1:]), self.logs[1:])
+            return lambda l: line(position(l))
+        last = self.edge - 2 * np.round(self.edge * (1 - _SPACING ** np.arange(3, -1, -1)) / 2)
+        if self.reach < _FIRST_TREND or self.is_gentle or not (trend := self.part.trend):
+            line = _bent_line(position(last), self(last), may_steepen=True)
+            return lambda l: line(position(l))
+        line = _bent_line(position(last), self.log_eigenvalues(last) - trend(last), may_steepen=False)
+        return lambda l: line(position(l)) + trend(l) + log_multiplicity(l, d)
+
+    @property
     def next_reach(self) -> int:
         """The reach of the next level."""
-        early, late = self(self.edge + np.array([0, self.reach]))
-        is_wide = self.interpolates and early - late < _GENTLE_FALL
-        return int(self.reach) * (_WIDE_STEP if is_wide else 2)
+        return int(self.reach) * (_WIDE_STEP if self.interpolates and self.is_gentle else 2)
 
     @property
     def interpolates(self) -> bool:
-        """Whether the next level computes only a few of its degrees."""
-        return self.reach >= _FIRST_INTERPOLATED and not self.swings
+        """Whether the next level computes only a few of its degrees. Where masses fall fast, that saves less."""
+        first = _FIRST_INTERPOLATED * (1 if self.is_gentle else _WIDE_STEP // 2)
+        return self.reach >= first and not self.swings
 
     @cached_property
     def next_cost(self) -> str:
@@ -142,7 +162,7 @@ class Masses:
         )
 
 
-def _bent_line(places: Floats, logs: Floats) -> Callable[[Floats], Floats]:
+def _bent_line(places: Floats, logs: Floats, may_steepen: bool) -> Callable[[Floats], Floats]:
     """Return a + b·u + c·exp(γu) through four points.
 
     With γ < 0 that is a power law with its first correction. With γ = 2/3 or 1 it is the law of a smooth kernel.
@@ -160,7 +180,7 @@ def _bent_line(places: Floats, logs: Floats) -> Callable[[Floats], Floats]:
         return second / first - late / early
 
     early, late = bends(logs)
-    rate, (low, high) = -1.0, (_BENDS[0], _BENDS[1] if late < 0 else -0.01)  # Masses cannot rise ever faster.
+    rate, (low, high) = -1.0, (_BENDS[0], _BENDS[1] if may_steepen and late < 0 else -0.01)  # Masses cannot rise ever faster.
     if min(abs(early), abs(late)) > _LEAST_BEND and early * late > 0:
         rate = low if mismatch(low) > 0 else high if mismatch(high) < 0 else brentq(mismatch, low, high)
     weight = late / bends(curved(rate, shifted))[1]
@@ -214,8 +234,9 @@ def _first_masses(part: Part) -> Masses:
         logs = _logs(part.masses(degrees, FULL_DIGITS) if degrees else [])
         if part.listed is not None:
             return Masses(part, np.array(degrees, dtype=float), logs)
-        log_unit = float(part.total(FULL_DIGITS).abs_upper().log())
-    lost = (log_unit - logs[_FIRST_SMALL // 2 :].max()) / math.log(10)
+        total = part.total(FULL_DIGITS)  # Its error may be measured against both parities.
+        log_size = float((total.abs_upper() + total.rad() * 10**FULL_DIGITS).log())
+    lost = (log_size - logs[_FIRST_SMALL // 2 :].max()) / math.log(10)
     digits = FULL_DIGITS + math.ceil(min(lost, _MOST_LOST_DIGITS) if lost < math.inf else FULL_DIGITS)
     with precision(bits_for(digits) + GUARD_BITS):
         known = sum(part.masses(degrees, digits + 1)) * arb(1, arb(10) ** -digits)

@@ -4,14 +4,15 @@ The *mass* of a degree is N_l·μ_l for a kernel, whose total is κ(1). For a ta
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from typing import Any
 
 import sympy
 from flint import arb
+from scipy.special import gammaln
 from sympy import S
 
 from symbolic_nk import limits
@@ -20,14 +21,16 @@ from symbolic_nk.errors import Error, InvalidInput, UndefinedKernel
 from symbolic_nk.kernel.core import KernelCore
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.kernel.formula.formula_spans import ends_of, limits_at
-from symbolic_nk.kernel.values import values
+from symbolic_nk.kernel.values import as_float, values
 from symbolic_nk.numerics.balls import LN2, accurate, log_size
-from symbolic_nk.numerics.precision import FLOAT_BITS, bits_for
+from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.precision import FLOAT_BITS, bits_for, whole_words
 from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.spectrum.eigenvalues import eigenvalues
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
 from symbolic_nk.spectrum.harmonics import multiplicity
+from symbolic_nk.spectrum.smooth_laws import ExponentialLaw
 from symbolic_nk.spectrum.source import Source
 from symbolic_nk.symbols import t
 
@@ -76,6 +79,21 @@ class KernelPart(_Series):
             return self.kernel._support()[self.parity].kind == "singular"
         return False
 
+    @cached_property
+    def trend(self) -> Callable[[Floats], Floats] | None:
+        """The terms of a smooth kernel's log μ_l that outgrow log l, where its law gives them all."""
+        law, shift = None, (self.d - 1) / 2
+        with suppress(Error):
+            if self.kernel._support()[self.parity].kind == "smooth":
+                law = self.kernel._smooth_law(self.parity, S(self.d))
+        if isinstance(law, ExponentialLaw):
+            rate, power = as_float(law.summands[0].rate), float(law.power)
+            return lambda l: -rate * (l + shift) ** power
+        if law and law.base is not None:
+            log_base = math.log(as_float(law.base))
+            return lambda l: l * log_base - gammaln(l + shift + 1)
+        return None
+
     def masses(self, degrees: Sequence[int], digits: int) -> list[arb]:
         found = dict(zip(degrees, self.kernel._eigenvalues(self.d, list(degrees), digits, "probability"), strict=True))
         if negative := [l for l, value in found.items() if value < 0]:
@@ -97,7 +115,7 @@ class FormulaPart(_Series):
     expr: sympy.Expr
     d: int
     parity: int
-    is_singular = False
+    trend = None
 
     @property
     def source(self) -> Source:  # type: ignore[override]
@@ -108,19 +126,19 @@ class FormulaPart(_Series):
         if self.source.positive or self.listed is not None:
             found = list(map(arb, eigenvalues(self.source, self.d, degrees, digits + 1, "probability")))
         else:  # A coefficient may be 0 with no proof of that, so it is not asked for to relative accuracy.
-            lost = (log_size(self.source.scale()) - log_size(self.total(digits)) / 2) / LN2
-            bits = bits_for(digits) + _SMALL_COEFFICIENT_BITS + max(lost, 0) + max(counts).bit_length() / 2
-            found = eigenvalues_by_quadrature(self.source, self.d, list(degrees), 16 * math.ceil(bits / 16))
+            bits = self._bits(digits, 1) + max(counts).bit_length() // 2
+            found = eigenvalues_by_quadrature(self.source, self.d, list(degrees), whole_words(bits))
         return [arb(0) if c.contains(0) else c.mid() ** 2 * count for c, count in zip(found, counts, strict=True)]
 
     def total(self, digits: int) -> arb:
-        return _mean_square((self.expr + (-1) ** self.parity * self.expr.xreplace({t: -t})) / 2, self.d, digits)
+        own = (self.expr + (-1) ** self.parity * self.expr.xreplace({t: -t})) / 2
+        return eigenvalues_by_quadrature(FormulaSource(own**2), self.d, [0], whole_words(self._bits(digits, 2)))[0]
 
-
-@lru_cache(maxsize=64)
-def _mean_square(expr: sympy.Expr, d: int, digits: int) -> arb:
-    (mean,) = eigenvalues(FormulaSource(expr**2), d, [0], digits + 2, "probability")
-    return arb(mean) * arb(1, arb(10) ** -digits)
+    def _bits(self, digits: int, power: int) -> float:
+        """Return the bits for the mean of a power of the target. In a high dimension it is far below its peak."""
+        (mean_square,) = eigenvalues(FormulaSource(self.expr**2), self.d, [0], 2, "probability")
+        lost = (log_size(self.source.scale()) - log_size(arb(mean_square)) / 2) / LN2
+        return bits_for(digits) + power * (_SMALL_COEFFICIENT_BITS + max(lost, 0))
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,10 @@
 
 import math
 import reprlib
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -173,7 +175,7 @@ def _finite(values: Floats, name: str) -> Floats:
 def _nonnegative(value: Any, name: str) -> Floats:
     """Return a number or an array as floats from 0 to ∞."""
     try:
-        given = np.array(list(value) if hasattr(value, "__next__") else value)
+        given = np.array(list(islice(value, limits.CURVE_POINTS + 1)) if isinstance(value, Iterator | range) else value)
         if given.size > limits.CURVE_POINTS:
             raise InvalidInput(f"{name} has at most {limits.CURVE_POINTS:,} entries.")
         if given.dtype.kind not in "iuf":

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import log_expit
 
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.kernel.learning.lines import FOCUS, NEGLIGIBLE, Lines, kernel_lines, target_lines
+from symbolic_nk.kernel.learning.lines import FOCUS, LAST_DEGREE, NEGLIGIBLE, Lines, kernel_lines, target_lines
 from symbolic_nk.kernel.learning.masses import Masses, masses_at
 from symbolic_nk.kernel.learning.parts import Part
 from symbolic_nk.numerics.floats import Floats
@@ -20,7 +20,9 @@ _SMALLEST_SHARE = 1e-30  # of a target's mean square. An error below it is not w
 _SAFETY = 10  # An error is taken to be this many times the rivals' disagreement.
 _SAMPLE_DIGITS = 9
 _CENTRE_STEP, _MOST_MOVES = 16, 60
-_NEWTON_STEPS, _NEWTON_TOLERANCE = 200, 1e-11
+_NEWTON_STEPS, _NEWTON_TOLERANCE = 200, 1e-7  # The last step squares this error.
+_SWING_OCTAVES = 20  # A swing's share halves with each, and is negligible after these.
+_LARGEST_EXPONENT = 700
 _CHUNK = 256  # points whose terms are in memory together
 
 Powers = tuple[Floats, Floats]  # log eigenvalues, and the log of the target's mean square at each
@@ -37,7 +39,7 @@ class EffectiveDimension:
 
     def values(self, lines: Lines, powers: Powers, ridges: Floats) -> Floats:
         logs = np.log(ridges)
-        return _learned(lines, logs[:, None]).sum(axis=1) + np.exp(lines.log_rest - logs)
+        return (lines.counts * _shares(lines, logs)[0]).sum(axis=1) + np.exp(lines.log_rest - logs)
 
 
 class Training:
@@ -83,21 +85,22 @@ class Regression:
         errors = np.where(sizes == 0, np.exp(log_powers).sum(), missed + np.where(sizes < math.inf, excess, 0))
         n = sizes[is_solved := ~self._needs_no_root(sizes)]
         log_ridge = np.logaddexp(lines.log_rest, np.log(self.ridge))
-        roots = _roots(lines, log_ridge, n, self.thresholds(lines, n))[:, None]
-        learned, gaps = _learned(lines, roots), lines.log_values - roots
-        free = (learned * expit(-gaps)).sum(axis=1) + np.exp(log_ridge - roots[:, 0])  # n − Σ N·L², by the equation
-        bias = np.exp(log_powers + 2 * log_expit(roots - log_values) + np.log(n / free)[:, None]).sum(axis=1)
-        errors[is_solved] = bias + self.noise * (learned * expit(gaps)).sum(axis=1) / free
+        roots = _roots(lines, log_ridge, n, self.thresholds(lines, n))
+        learned, left = _shares(lines, roots)
+        free = (lines.counts * learned * left).sum(axis=1) + np.exp(log_ridge - roots)  # n − Σ N·L², by the equation
+        biases = np.exp(log_powers + 2 * log_expit(roots[:, None] - log_values) + np.log(n / free)[:, None])
+        errors[is_solved] = biases.sum(axis=1) + self.noise * (lines.counts * learned**2).sum(axis=1) / free
         return errors
 
 
 Sum = EffectiveDimension | Training | Regression
 
 
-def _learned(lines: Lines, log_ridges: Floats) -> Floats:
-    """Return N·μ/(μ + ridge). Far below the ridge it comes from the mass, since N may overflow."""
-    gaps = lines.log_values - log_ridges
-    return np.where(gaps > -FOCUS, lines.counts * expit(gaps), np.exp(lines.log_masses - log_ridges) * expit(-gaps))
+def _shares(lines: Lines, log_ridges: Floats) -> tuple[Floats, Floats]:
+    """Return μ/(μ + ridge) and ridge/(μ + ridge), in a row for each ridge."""
+    ratios = np.exp(np.minimum(log_ridges[:, None] - lines.log_values, _LARGEST_EXPONENT))
+    learned = 1 / (1 + ratios)
+    return learned, ratios * learned
 
 
 def _roots(lines: Lines, log_ridge: float, sizes: Floats, guesses: Floats) -> Floats:
@@ -106,23 +109,22 @@ def _roots(lines: Lines, log_ridge: float, sizes: Floats, guesses: Floats) -> Fl
     The first n eigenvalues or so are counted by what they lack, so that nothing cancels where a wide gap follows them.
     """
     is_first = np.cumsum(lines.counts) - lines.counts / 2 < sizes[:, None]
-    firsts = np.where(is_first, lines.counts, 0)
+    firsts, laters = np.where(is_first, lines.counts, 0), np.where(is_first, 0, lines.counts)
     spare = sizes - firsts.sum(axis=1)
     roots, low, high = guesses.copy(), np.full_like(sizes, -np.inf), np.full_like(sizes, np.inf)
     i = np.arange(len(sizes))
     for _ in range(_NEWTON_STEPS):
         if not i.size:
             return roots
-        root, gaps = roots[i], lines.log_values - roots[i, None]
-        later, lacking = np.where(is_first[i], 0, _learned(lines, root[:, None])), firsts[i] * expit(-gaps)
-        ridge = np.exp(log_ridge - root)
+        learned, left = _shares(lines, root := roots[i])
+        later, lacking, ridge = laters[i] * learned, firsts[i] * left, np.exp(log_ridge - root)
         gain = later.sum(axis=1) + ridge + np.maximum(-spare[i], 0)
         loss = lacking.sum(axis=1) + np.maximum(spare[i], 0)
-        slope = ((later * expit(-gaps)).sum(axis=1) + ridge) / gain + (lacking * expit(gaps)).sum(axis=1) / loss
+        slope = ((later * left).sum(axis=1) + ridge) / gain + (lacking * learned).sum(axis=1) / loss
         low[i], high[i] = np.where(gain > loss, root, low[i]), np.where(gain > loss, high[i], root)
         step = np.where(np.isfinite(slope), np.log(gain / loss) / slope, np.sign(gain - loss) * FOCUS)
         moved = root + np.clip(step, -FOCUS, FOCUS)
-        is_done = np.minimum(np.abs(step), high[i] - low[i]) <= _NEWTON_TOLERANCE + 1e-15 * np.abs(root)
+        is_done = np.abs(step) <= _NEWTON_TOLERANCE + 1e-15 * np.abs(root)
         roots[i] = np.where(is_done | ((low[i] < moved) & (moved < high[i])), moved, (low[i] + high[i]) / 2)
         i = i[~is_done]
     raise PrecisionError(f"The equation of the learning curve could not be solved at size {sizes[i[0]]:g}.")
@@ -151,7 +153,7 @@ def _attempt(total: Sum, known: list[Masses], points: Floats) -> tuple[Floats, F
     """Return the sums, their errors, and for each point and part whether it needs the next level."""
     results, errors = np.zeros_like(points), np.zeros_like(points)
     thresholds = total.thresholds(kernel_lines(known[:2], 0.0), points)
-    needs = np.column_stack([_is_short(total, known, k, thresholds) for k in range(4)])
+    needs = np.column_stack([_is_short(total, known, k, known[k].reach, thresholds) for k in range(4)])
     costs = np.array([part.next_cost if part.reach < math.inf else "none" for part in known])
     # Masses are continued past a threshold only if it is costly to get there, and if their kind of decay is certain.
     is_unsure = np.array([k < 2 and needs[:, k].any() and _is_unsure(part) for k, part in enumerate(known)])
@@ -159,6 +161,8 @@ def _attempt(total: Sum, known: list[Masses], points: Floats) -> tuple[Floats, F
     needs &= (costs == "cheap") | is_unsure
     if not (ready := np.flatnonzero(~needs.any(axis=1))).size:
         return results, errors, needs
+    for k in (0, 1):
+        _refuse(total, points[ready], _is_short(total, known, k, LAST_DEGREE, thresholds[ready]))
     results[ready], changes = _with_rivals(total, known, points[ready], thresholds[ready])
     floor = _SMALLEST_SHARE * sum(np.exp(part.logs).sum() for part in known[2:])
     relative = np.where(changes == 0, 0, _SAFETY * changes / results[ready, None])
@@ -169,34 +173,50 @@ def _attempt(total: Sum, known: list[Masses], points: Floats) -> tuple[Floats, F
     return results, errors, needs
 
 
-def _is_short(total: Sum, known: list[Masses], k: int, thresholds: Floats) -> Floats:
-    """Tell for each threshold whether the k-th part ends before the eigenvalues have fallen below it."""
+def _is_short(total: Sum, known: list[Masses], k: int, reach: float, thresholds: Floats) -> Floats:
+    """Tell for each threshold whether the k-th part goes on past `reach`, with eigenvalues that are above it."""
     part, kernel, target = known[k], known[k % 2], known[2 + k % 2]
-    if part.reach == math.inf or (isinstance(total, Training) and target.part.last < part.reach):
+    if part.reach == math.inf or (isinstance(total, Training) and target.part.last < reach):
         return np.zeros(len(thresholds), dtype=bool)
-    beyond = part.edge + 2
+    beyond = np.array([reach + k % 2], dtype=float)
     return (kernel.log_eigenvalues(beyond) > thresholds) & (part(beyond) > -np.inf)
 
 
 def _is_unsure(kernel: Masses) -> bool:
     """Tell whether the eigenvalues swing, end later, or will turn from a fast decay into a power law."""
-    is_early = kernel.next_cost != "cheap" and kernel.next_reach == 2 * kernel.reach
+    is_early = kernel.next_cost != "cheap" and not kernel.is_gentle
     return kernel.swings or kernel.part.last < math.inf or (is_early and kernel.part.is_singular)
 
 
 def _with_rivals(total: Sum, known: list[Masses], points: Floats, thresholds: Floats) -> tuple[Floats, Floats]:
     """Return the sums, and by how much each changes if a part gives way to its rival."""
-    results = _sums(total, known, points, thresholds)
-    changes = np.zeros((len(points), len(known)))
-    for k, part in enumerate(known):
-        if part.reach < math.inf:
-            others = _sums(total, [*known[:k], part.rival, *known[k + 1 :]], points, thresholds)
-            changes[:, k] = np.where(others == results, 0, np.abs(others - results))
+    results, thresholds = _sums(total, known, points, thresholds)
+
+    def change(*chosen: int) -> Floats:
+        rivals = [part.rival if k in chosen and part.reach < math.inf else part for k, part in enumerate(known)]
+        others = results if rivals == known else _sums(total, rivals, points, thresholds)[0]
+        return np.where(others == results, 0, np.abs(others - results))
+
+    changes = np.column_stack([change(k) for k in range(len(known))])
+    if not any(part.reach == math.inf or part.is_gentle for part in known[:2]):
+        # Two parities with one fast law err alike. Moving one alone would make the gaps between eigenvalues uneven.
+        changes[:, :2] = np.minimum(changes[:, :2], change(0, 1)[:, None])
+    for k in (2, 3):
+        changes[:, k] += np.nan_to_num(results) * _swing_at(known[k], known[k - 2], thresholds) / _SAFETY
     return results, changes
 
 
-def _sums(total: Sum, known: list[Masses], points: Floats, thresholds: Floats) -> Floats:
-    """Return the sums, each from a rule whose centre is moved until it is near that point's threshold."""
+def _swing_at(target: Masses, kernel: Masses, thresholds: Floats) -> Floats | float:
+    """Return the share by which a target's tail may swing, where a fast decay cuts it off past the known degrees."""
+    if math.inf in (target.reach, kernel.reach) or kernel.is_gentle or target.rest <= target.doubt:
+        return 0.0
+    degrees = target.reach * 2.0 ** np.arange(_SWING_OCTAVES) + target.part.parity
+    octaves = (kernel.log_eigenvalues(degrees) > thresholds[:, None]).sum(axis=1)
+    return np.where(octaves > 0, target.swing / target.rest / 2.0 ** (octaves - 1), 0)
+
+
+def _sums(total: Sum, known: list[Masses], points: Floats, thresholds: Floats) -> tuple[Floats, Floats]:
+    """Return the sums and their thresholds. Each has a rule whose centre was moved until it is near the threshold."""
     results, waiting = np.full_like(points, np.nan), np.arange(len(points))
     thresholds = thresholds.copy()
     for _ in range(_MOST_MOVES):
@@ -211,12 +231,11 @@ def _sums(total: Sum, known: list[Masses], points: Floats, thresholds: Floats) -
             waiting = np.setdiff1d(waiting, own)
         if not waiting.size:
             break
-    return results
+    return results, thresholds
 
 
 def _shortened(lines: Lines, centre: float) -> Lines:
     kept = lines.log_values > centre - NEGLIGIBLE
-    kept[:1] = True
     log_rest = np.logaddexp.reduce(lines.log_masses[~kept], initial=lines.log_rest)
     return Lines(lines.log_values[kept], lines.counts[kept], lines.log_masses[kept], log_rest)
 
