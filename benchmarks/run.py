@@ -17,6 +17,7 @@ SECTIONS = (
     "objects",
     "initialization",
     "prediction",
+    "learning",
     "operations",
     "gram",
 )

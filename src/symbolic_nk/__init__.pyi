@@ -20,6 +20,7 @@ from .prediction.predict import Prediction, predict
 from .report.analysis import Report, analyze
 from .report.comparison import Comparison, compare
 from .report.plots.curves import plot_activation, plot_kernel, plot_paths
+from .report.plots.learning import plot_curves
 from .report.plots.phase_diagram import plot_phase_diagram
 from .report.plots.spectrum import plot_spectrum
 from .spectrum.decay import Decay, ParityDecay
@@ -84,6 +85,7 @@ __all__ = [
     "multiplicity",
     "nngp_and_ntk",
     "plot_activation",
+    "plot_curves",
     "plot_kernel",
     "plot_paths",
     "plot_phase_diagram",

@@ -1,12 +1,13 @@
 import math
 
 import mpmath
+import numpy as np
 import pytest
 import sympy
 from sympy import Rational
 
 import symbolic_nk as nk
-from symbolic_nk.spectrum.harmonics import polynomial_eigenvalue, power_eigenvalue
+from symbolic_nk.spectrum.harmonics import log_multiplicity, polynomial_eigenvalue, power_eigenvalue
 
 
 def integrated(function, l, d):
@@ -54,3 +55,19 @@ def test_multiplicities_with_one_symbol_are_short():
     l, d = sympy.symbols("l d")
     assert nk.multiplicity(2, d) == d * (d + 3) / 2
     assert [nk.multiplicity(l, 1).subs(l, degree) for degree in range(3)] == [1, 2, 2]
+
+
+def test_multiplicities_of_arrays_never_overflow():
+    assert nk.multiplicity(np.arange(3), [[1], [2]]).tolist() == [[1, 2, 2], [1, 3, 5]]
+    assert nk.multiplicity(range(3), 2).dtype == np.int64
+    assert nk.multiplicity(np.array([9]), 3071)[0] == math.comb(3080, 9) - math.comb(3078, 7)
+    for l, d in (([1, -1], 2), ([1, 2], [1, 2, 3]), (range(10**12), 2)):
+        with pytest.raises(nk.InvalidInput):
+            nk.multiplicity(l, d)
+
+
+@pytest.mark.parametrize("d", [1, 2, 19, 21, 10**6])
+def test_logarithms_of_multiplicities_keep_their_digits(d):
+    degrees = [0, 1, 2, 19, 20, 500] + [10**9] * (d < 100)
+    expected = [math.log(math.comb(l + d, d) - (math.comb(l + d - 2, d) if l > 1 else 0)) for l in degrees]
+    assert log_multiplicity(np.array(degrees, dtype=float), d) == pytest.approx(expected, rel=1e-14, abs=1e-13)

@@ -59,7 +59,7 @@ def target_lines(parts: Sequence[Masses], kernel: Sequence[Masses], centre: floa
     values, powers = [], []
     for part, guide in zip(parts, kernel, strict=True):
         degrees, log_weights, log_rest = _rule(part, guide, centre)
-        values += [guide.log_eigenvalues(degrees), [centre - NEGLIGIBLE if guide.reach < math.inf else -math.inf]]
+        values += [guide.log_eigenvalues(degrees), [centre - NEGLIGIBLE if guide.part.last == math.inf else -math.inf]]
         powers += [part(degrees) + log_weights, [log_rest]]
     return np.concatenate(values), np.concatenate(powers)
 

@@ -18,6 +18,7 @@ from scipy.special import logsumexp
 from symbolic_nk import limits
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.kernel.learning.parts import Part
+from symbolic_nk.numerics.balls import log_size
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision
 from symbolic_nk.spectrum.harmonics import log_multiplicity
@@ -25,7 +26,8 @@ from symbolic_nk.spectrum.harmonics import log_multiplicity
 FULL_DIGITS = 15
 _FIRST_REACH, _FIRST_INTERPOLATED = 32, 256
 _FIRST_TREND = 128  # An answer that needs fewer degrees does not wait for the law.
-_FIRST_SMALL = 8  # The first level gets so many digits that its sum's error is small against the degrees from here on.
+_REST_BITS = 33  # If the mass past the first level has fewer right bits, that level is computed with more digits,
+_FIRST_SMALL = 8  # so many that its error is small against the masses from this degree on.
 _MOST_LOST_DIGITS = 400
 _NODE_COUNTS = (5, 9, 17, 33, 65)  # Each holds the nodes of the one before.
 _WIDE_STEP, _GENTLE_FALL = 8, 8  # Masses that fall by fewer nats in an octave get a level this many times as far.
@@ -38,7 +40,7 @@ _WINDOWS, _WINDOW_WIDTH = (1.2, 0.8), 0.8  # in log l: how far before the last d
 # Its cost grows with its degree times the nats by which the masses have fallen there, or with kinks like degree².
 _COSTLY_WORK, _MOST_WORK = 90_000, 3_000_000
 _COSTLY_SWINGING, _MOST_SWINGING = 1024, 4096
-_POWER_LAW_NATS = 150  # A smaller fall costs little at any degree.
+_POWER_LAW_NATS, _COSTLY_DEGREE = 150, 2**20  # A smaller fall costs little, up to this degree.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,7 @@ class Masses:
         for panel in reversed(self.panels):
             inside = ~is_listed & (degrees <= math.exp(panel.domain[1]))
             logs[inside] = panel(np.log(degrees[inside]))
-        if (is_beyond := degrees >= self.reach).any():
+        if (is_beyond := (degrees >= self.reach) & (degrees <= self.part.last)).any():
             logs[is_beyond] = self._continued(degrees[is_beyond])
         return logs
 
@@ -153,13 +155,9 @@ class Masses:
             return "cheap" if reach <= _COSTLY_SWINGING else "costly" if reach <= _MOST_SWINGING else "out of reach"
         fall = self.logs.max() - self(self.edge + reach - self.reach).item()
         work = reach * fall if fall > _POWER_LAW_NATS else 0
-        return (
-            "out of reach"
-            if work > _MOST_WORK or reach > limits.DEGREE
-            else "costly"
-            if work > _COSTLY_WORK
-            else "cheap"
-        )
+        if work > _MOST_WORK or reach > limits.DEGREE:
+            return "out of reach"
+        return "costly" if work > _COSTLY_WORK or reach > _COSTLY_DEGREE else "cheap"
 
 
 def _bent_line(places: Floats, logs: Floats, may_steepen: bool) -> Callable[[Floats], Floats]:
@@ -180,7 +178,10 @@ def _bent_line(places: Floats, logs: Floats, may_steepen: bool) -> Callable[[Flo
         return second / first - late / early
 
     early, late = bends(logs)
-    rate, (low, high) = -1.0, (_BENDS[0], _BENDS[1] if may_steepen and late < 0 else -0.01)  # Masses cannot rise ever faster.
+    rate, (low, high) = (
+        -1.0,
+        (_BENDS[0], _BENDS[1] if may_steepen and late < 0 else -0.01),
+    )  # Masses cannot rise ever faster.
     if min(abs(early), abs(late)) > _LEAST_BEND and early * late > 0:
         rate = low if mismatch(low) > 0 else high if mismatch(high) < 0 else brentq(mismatch, low, high)
     weight = late / bends(curved(rate, shifted))[1]
@@ -229,20 +230,19 @@ def masses_at(part: Part, level: int, digits: int) -> Masses:
 
 
 def _first_masses(part: Part) -> Masses:
-    degrees = range(part.parity, _FIRST_REACH, 2) if part.listed is None else part.listed
-    with precision(bits_for(FULL_DIGITS) + GUARD_BITS):
-        logs = _logs(part.masses(degrees, FULL_DIGITS) if degrees else [])
+    degrees, digits = range(part.parity, _FIRST_REACH, 2) if part.listed is None else part.listed, FULL_DIGITS
+    with precision(bits_for(digits) + GUARD_BITS):
+        logs = _logs(masses := part.masses(degrees, digits) if degrees else [])
         if part.listed is not None:
             return Masses(part, np.array(degrees, dtype=float), logs)
-        total = part.total(FULL_DIGITS)  # Its error may be measured against both parities.
-        log_size = float((total.abs_upper() + total.rad() * 10**FULL_DIGITS).log())
-    lost = (log_size - logs[_FIRST_SMALL // 2 :].max()) / math.log(10)
-    digits = FULL_DIGITS + math.ceil(min(lost, _MOST_LOST_DIGITS) if lost < math.inf else FULL_DIGITS)
-    with precision(bits_for(digits) + GUARD_BITS):
-        known = sum(part.masses(degrees, digits + 1)) * arb(1, arb(10) ** -digits)
-        rest = part.total(digits) - known
-        log_unit = float(rest.abs_upper().log())
-        rest /= arb(log_unit).exp()
+        rest = part.total(digits) - sum(masses) * arb(1, arb(10) ** (1 - digits))
+    if rest.rel_accuracy_bits() < _REST_BITS:  # A few low degrees may hold nearly all, as in a deep network.
+        lost = (log_size(rest.rad()) - logs[_FIRST_SMALL // 2 :].max()) / math.log(10) + FULL_DIGITS
+        digits += math.ceil(np.clip(lost, 0, _MOST_LOST_DIGITS)) if lost < math.inf else 0
+        with precision(bits_for(digits) + GUARD_BITS):
+            rest = part.total(digits) - sum(part.masses(degrees, digits)) * arb(1, arb(10) ** (1 - digits))
+    log_unit = float(rest.abs_upper().log())
+    rest /= arb(log_unit).exp()
     doubt = float(rest.rad()) + 10.0 ** (2 - FULL_DIGITS)
     return Masses(part, np.array(degrees, dtype=float), logs, _FIRST_REACH, (), log_unit, float(rest), doubt)
 

@@ -16,6 +16,7 @@ from scipy.special import gammaln
 from sympy import S
 
 from symbolic_nk import limits
+from symbolic_nk.activation.catalogue import FUNCTIONS
 from symbolic_nk.algebra.constants.signs import sign
 from symbolic_nk.errors import Error, InvalidInput, UndefinedKernel
 from symbolic_nk.kernel.core import KernelCore
@@ -44,7 +45,7 @@ class _Series:
     source: Source
     parity: int
 
-    @property
+    @cached_property
     def last(self) -> float:
         """The last degree that has mass: −1 if there is none, and ∞ if there is no last."""
         return self.source.last_degrees()[self.parity]
@@ -173,7 +174,7 @@ def target_parts(target: Any, d: int) -> list[Part]:
             "A target is a dict from degrees to mean squares, such as {1: 0.5, 2: 0.5}, "
             f"or a formula in t, such as 'abs(t)', not a {type(target).__name__}."
         )
-    expr = exact(read_formula(target, t) if isinstance(target, str) else target, "A target")
+    expr = exact(read_formula(target, t, FUNCTIONS) if isinstance(target, str) else target, "A target")
     expr = expr.xreplace({symbol: t for symbol in expr.free_symbols if symbol.name == "t"})
     if names := sorted(map(str, expr.free_symbols - {t})):
         raise InvalidInput(f"A target is a formula in t alone, but this one holds {names[0]}.")

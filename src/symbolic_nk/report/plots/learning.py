@@ -1,0 +1,73 @@
+"""Pictures of sorted eigenvalues, effective dimensions, learning curves and training curves."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from symbolic_nk.errors import InvalidInput
+from symbolic_nk.kernel.learning.curve import Curve
+from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.report.plots.axes import axes_of, finish
+from symbolic_nk.report.plots.labels import entries, labelled
+
+_AXES = {
+    "eigenvalue": ("rank $j$", r"eigenvalue $\lambda_j$"),
+    "effective dimension": ("ridge", "effective dimension"),
+    "learning curve": ("number of samples $n$", "predicted error"),
+    "training curve": ("time", "error of gradient flow"),
+}
+_DASHES = ("-", "--", "-.", ":")
+_MOST_MARKED = 12  # So few points are drawn as such, since the lines between them are not computed.
+_LEAST_DECADES, _SLOWEST_FACTOR = 12, 2.5  # A fast fall is followed this far, or this many times as far as the slowest.
+
+
+@shielded
+def plot_curves(curves: Any, ax: Axes | None = None) -> Axes:
+    """Draw what a `Spectrum` returns, on logarithmic axes: one `Curve`, a list, or a mapping from labels to curves.
+
+    All must show the same quantity. Zeros and infinities are left out.
+    It draws on `ax` or on a new figure, and returns the axes.
+
+    >>> from symbolic_nk import NTK
+    >>> plot_curves(NTK("relu").spectrum(2).learning_curve("abs(t)", [10, 100])).get_ylabel()
+    'predicted error'
+    """
+    pairs = entries([curves] if isinstance(curves, np.ndarray) else curves)
+    if not all(isinstance(curve, Curve) and curve.quantity and curve.ndim == 1 for _, curve in pairs):
+        raise InvalidInput(
+            "This plots the one-dimensional arrays that a spectrum returns, such as k.spectrum(2).sorted(100). "
+            "After slicing or arithmetic they are plain arrays, which ax.loglog draws."
+        )
+    quantity, *others = dict.fromkeys(curve.quantity for _, curve in pairs)
+    if others:
+        raise InvalidInput(f"One plot shows one quantity, not both the {quantity} and the {others[0]}.")
+    ax = axes_of(ax)
+    ax.set(xscale="log", yscale="log")
+    for (label, curve), name in zip(pairs, _names([curve for _, curve in pairs]), strict=True):
+        order = np.argsort(curve.points, kind="stable")
+        xs, ys = (np.where((own > 0) & (own < np.inf), own, np.nan) for own in (curve.points[order], curve[order]))
+        is_inside_a_step = np.zeros(len(ys), dtype=bool)  # Millions of eigenvalues may make a few steps.
+        is_inside_a_step[1:-1] = (ys[:-2] == ys[1:-1]) & (ys[1:-1] == ys[2:])
+        style = {"linestyle": _DASHES[len(ax.lines) % len(_DASHES)], "marker": "." if len(xs) <= _MOST_MARKED else ""}
+        ax.plot(xs[~is_inside_a_step], ys[~is_inside_a_step], label=name if label is None else label, **style)
+    _keep_slow_falls_in_view(ax)
+    return finish(ax, *_AXES[quantity])
+
+
+def _names(curves: list[Curve]) -> list[str]:
+    """Name each curve by its kernel and its sphere, and number those that would have one name."""
+    kernels = labelled([curve.spectrum.kernel for curve in curves])
+    names = [
+        rf"{name} on $\mathbb{{S}}^{{{curve.spectrum.d}}}$" for (name, _), curve in zip(kernels, curves, strict=True)
+    ]
+    return [name + f" ({names[: i + 1].count(name)})" * (names.count(name) > 1) for i, name in enumerate(names)]
+
+
+def _keep_slow_falls_in_view(ax: Axes) -> None:
+    heights = [np.asarray(line.get_ydata(), dtype=float) for line in ax.lines]
+    if logs := [np.log10(own[own > 0]) for own in heights if np.any(own > 0)]:
+        top = max(own.max() for own in logs)
+        decades = max(_LEAST_DECADES, _SLOWEST_FACTOR * (top - max(own.min() for own in logs)))
+        if min(own.min() for own in logs) < top - decades:
+            ax.set_ylim(10 ** (top - decades), 10 ** (top + decades * ax.margins()[1]))
