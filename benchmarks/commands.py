@@ -20,8 +20,12 @@ def seconds(command, runs):
     return statistics.median(timed(call)[0] for _ in range(runs))
 
 
+def import_seconds():
+    return seconds([sys.executable, "-c", "import sympy"], 15)
+
+
 def report():
-    unit = seconds([sys.executable, "-c", "import sympy"], 15)
+    unit = import_seconds()
 
     def line(label, time):
         return row(label, shown(time), f"{time / unit:.1f}")

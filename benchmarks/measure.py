@@ -30,7 +30,8 @@ def measure(function, *arguments, runs=1, warm=True):
     return next(measurement for measurement in measurements if measurement.cold == median)
 
 
-def _measure_here(function, arguments, warm):
+def load_library():
+    """Import all that the library computes with, and leave the caches empty."""
     import sympy.core.cache
 
     import symbolic_nk
@@ -41,6 +42,10 @@ def _measure_here(function, arguments, warm):
     sympy.Symbol("x") + 1  # sympy imports its tensors on the first addition
     sympy.core.cache.clear_cache()
     gc.collect()
+
+
+def _measure_here(function, arguments, warm):
+    load_library()
     cold, result = timed(function, *arguments)
     again = timed(function, *arguments)[0] if warm else None
     return Measurement(cold, again, _peak_megabytes(), result)

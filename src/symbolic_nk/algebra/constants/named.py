@@ -49,7 +49,7 @@ class BallValued(sympy.Expr):
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
         if self.free_symbols:
             return None
-        if not sign_by_balls(self, is_quick=True) and cancels(self):
+        if not (self._eval_is_extended_positive() or sign_by_balls(self, is_quick=True)) and cancels(self):
             return sympy.S.Zero
         try:
             value = accurate(self, max(prec, _ESTIMATE_MARGIN), _spare_bits(self))
