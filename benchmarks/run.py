@@ -9,6 +9,7 @@ import os
 
 SECTIONS = (
     "spectra",
+    "sweep",
     "duals",
     "commands",
     "growth",

@@ -1,108 +1,31 @@
-"""The layer recursion in ball arithmetic: a network kernel's values and Taylor coefficients."""
+"""The layer recursion in ball arithmetic, for the variances alone and for arrays of correlations or a power series."""
 
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import mpmath
-import sympy
-from flint import arb, arb_series, ctx
+from flint import arb, ctx
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass
+from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass, choose, is_diagonal, is_positive
+from symbolic_nk.dual.numeric.nearby_duals import nearby_duals
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.network.degrees import kernel_support, taylor_vanishes
-from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments
-from symbolic_nk.numerics.balls import Balls, balls, log_size, to_ball, to_mpf
-from symbolic_nk.numerics.precision import GUARD_BITS, Shortfall, precision, with_enough_bits
+from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments, covariance
+from symbolic_nk.numerics.balls import LN2, log_size, to_ball, to_mpf
+from symbolic_nk.numerics.precision import FLOAT_BITS, GUARD_BITS, Shortfall, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.spectrum.decay import Support
-from symbolic_nk.spectrum.supports import last_degree
 
 # Covers the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
 _GUARD, _FEW_LAYERS = 8, 8
-# A high Taylor coefficient or a far kink magnifies a variance's relative error by up to 2 to this power.
-_SENSITIVITY = 21
 _LOG_VARIANCE_RANGE = 1e7
 _LOG_USUAL_VARIANCES = math.log(2e6)
 
 
-@dataclass(frozen=True)
-class NetworkSource:
-    """The `Source` of a network's NNGP kernel or NTK."""
-
-    layers: tuple[Layer, ...]
-    with_ntk: bool
-    support: tuple[Support, Support]
-    relative_bits: int | None = None
-    positive = True
-    spans = None
-    formulas = ()
-
-    def relaxed(self, relative_bits: int, parity: int | None = None) -> "NetworkSource":
-        source = replace(self, relative_bits=relative_bits + _SENSITIVITY)
-        first, last = self.layers[0], self.layers[-1]
-        bias = first.bias_gradient if self.with_ntk else first.bias_variance
-        if parity is None or len(self.layers) > 2 or bias != 0 or last.normalize or last.activation is None:
-            return source
-        kinds = {part.kind for part in self.support}
-        if kinds != {"smooth", "singular"} and not (kinds == {"singular"} and any(last.activation.kinks)):
-            return source
-        # Proposition D.4: where a part is smooth or its kinks are far, its tiny eigenvalues
-        # need not drag the other to their precision.
-        layers = first, replace(last, activation=last.activation.odd if parity else last.activation.even)
-        return replace(source, layers=layers, support=kernel_support(layers, self.with_ntk))
-
-    @lru_cache(maxsize=256)  # noqa: B019 (equal sources share the entries)
-    def scale(self, bits: int = 16) -> arb:
-        if self.with_ntk:
-            return self._estimate(balls([arb(0)]), balls([arb(2)]), bits)[0].mid()
-        return _variances(self.layers, self.relative_bits or bits)[0][-1].mid()
-
-    def values(self, below: Balls, above: Balls, bits: int) -> Balls:
-        with precision(bits + 2 * _GUARD + GUARD_BITS):
-            return self._estimate(below, above, bits) + arb(0, self.scale(bits) * arb(2) ** -bits)
-
-    def taylor(self, count: int, bits: int) -> list[arb]:
-        with precision(bits, max(count, 2)):
-            series = self._estimate(arb_series([1, -1]), arb_series([1, 1]), bits)
-            error = arb(0, self.scale(bits) * count * arb(2) ** -bits)
-            return [series[n] + error for n in range(count)]
-
-    def taylor_vanishes(self, n: int) -> bool:
-        return taylor_vanishes(self.layers, self.with_ntk, n)
-
-    def last_degrees(self) -> tuple[float, float]:
-        return last_degree(self.support[0]), last_degree(self.support[1])
-
-    def eigenvalue_vanishes(self, l: int, d: int) -> bool:
-        return False  # Lemma D.6
-
-    def singular_power(self) -> float:
-        if all(part.kind != "singular" for part in self.support):
-            return math.inf
-        activations = {layer.activation for layer in self.layers if layer.activation is not None}
-        if len(self.layers) == 2 and self.layers[0].bias_variance == 0:
-            (phi,) = activations
-            order = max((s for s in (phi.even.smoothness, phi.odd.smoothness) if s != sympy.oo), default=0)
-        else:
-            order = min(phi.smoothness for phi in activations)
-        return float(order) + 0.5  # the NTK's is 1 less, but at the same precision both share their duals
-
-    def _estimate(self, below: Any, above: Any, bits: int) -> Any:
-        """Run the recursion. The radii of the result leave out the duals' errors."""
-        arithmetic = _ball_arithmetic(self.layers, bits, self.relative_bits or bits)
-        with precision(arithmetic.bits + GUARD_BITS):
-            one = arb(1)
-            *_, kernel = arithmetic.kernels(self.layers, Moments(one, one, below, above), self.with_ntk)
-            return kernel
-
-
 @lru_cache(maxsize=256)
-def _variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
+def ball_variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int]:
     """Return the variances, and the bits that each layer needs for them: x² doubles an error, exp does worse."""
 
     def attempt() -> tuple[list[arb], int] | Shortfall:
@@ -134,31 +57,83 @@ class _VarianceArithmetic(Arithmetic):
 
 
 class _BallArithmetic(Arithmetic):
-    """Follows arrays of balls, or a power series in t."""
+    """Follows arrays of balls, or a power series in t.
+
+    A dual's gap has a relative accuracy, and its slopes only an absolute one. For a kernel that `is_flat`, the slopes
+    therefore come from the gap of the dual of φ′.
+    """
 
     number: Any = staticmethod(to_ball)
 
-    def __init__(self, layers: tuple[Layer, ...], bits: int, relative_bits: int) -> None:
-        self.variances, self.variance_bits = _variances(layers, relative_bits)
+    def __init__(self, layers: tuple[Layer, ...], bits: int, relative_bits: int, is_flat: bool) -> None:
+        self.variances, self.variance_bits = ball_variances(layers, relative_bits)
         guard = _GUARD if len(layers) <= _FEW_LAYERS else 2 * _GUARD
-        self.bits, self.relative_bits, self._for_layer = bits + guard, relative_bits + guard, cache(self._set_up)
+        self.bits, self.relative_bits, self.is_flat = bits + guard, relative_bits + guard, is_flat
+        duals_of = cache(partial(nearby_duals, bits=self.bits, relative_bits=self.relative_bits))
+        self._dual = cache(lambda phi, layer: duals_of(phi)(self.variances[layer - 1]))
+        self._mass = cache(self._mean_square)
 
     def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
         advance("layers", layer, len(self.variances))
-        with _naming(layer, self.variances[layer - 1]):
-            mass, dual = self._for_layer(phi, layer)
-            moments = Moments(mass, mass, *dual.estimated_gaps(inputs.below, inputs.above))
-            slopes = dual.estimated_slopes(inputs.below, inputs.above) if with_ntk else None
-            return Features(moments, (mass, mass), slopes)
+        variance, gaps, slopes = self.variances[layer - 1], (inputs.below, inputs.above), None
+        # At t = 1 no dual need be built, unless the value must meet those of duals with relative errors.
+        is_alone = is_diagonal(inputs.below) and self.relative_bits >= self.bits
+        with _naming(layer, variance):
+            dual = NumericDual(phi, variance, self.bits) if is_alone else self._dual(phi, layer)
+            if with_ntk and self.is_flat:
+                fall = 0 if is_alone else self._dual(phi.derivative(), layer).estimated_gaps(*gaps)[0]
+                slopes = (1 - fall) * self._mass(phi, layer, 1)
+            elif with_ntk:
+                slopes = dual.estimated_slopes(*gaps)
+            mass, (below, above) = self._mass(phi, layer, 0), dual.estimated_gaps(*gaps)
+        if self.is_flat:  # At the dual's own precision, 1 + ρ has lost what 1 − ρ still holds.
+            above = choose(is_positive(below, above), 2 - below, above)
+        return Features(Moments(mass, mass, below, above), (mass, mass), slopes)
 
-    def _set_up(self, phi: Activation, layer: int) -> tuple[arb, NumericDual]:
+    def _mean_square(self, phi: Activation, layer: int, order: int) -> arb:
         variance = self.variances[layer - 1]
-        mass = activation_mass(phi, variance, self.variance_bits).mid()
-        return mass, NumericDual(phi, variance, self.bits, self.relative_bits)
+        return activation_mass(phi, variance.mid() if order else variance, self.variance_bits, order).mid()
 
 
 # It holds every layer's dual. A deep network has more of them than their own cache does.
-_ball_arithmetic = lru_cache(maxsize=4)(_BallArithmetic)
+ball_arithmetic = lru_cache(maxsize=4)(_BallArithmetic)
+
+
+class _LinearisedArithmetic(Arithmetic):
+    """Follows one positive correlation, with each dual replaced by its tangent at 1, below which it never falls.
+
+    The slopes fall like 1 − ρ too, or like its root at a kink of order 1.
+    """
+
+    number: Any = staticmethod(to_ball)
+
+    def __init__(self, layers: tuple[Layer, ...], bits: int) -> None:
+        self._exact = _BallArithmetic(layers, bits, bits, True)
+
+    def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
+        variance, one = self._exact.variances[layer - 1].mid(), arb(1)
+        with _naming(layer, variance):
+            mass, slope = (self._exact._mass(phi, layer, order) for order in (0, 1))
+        below = arb(inputs.below).mid()
+        fall = one.min(below * slope * variance / mass).mid()
+        slopes = slope * (1 - (below if phi.smoothness >= 1.5 else below.sqrt()))
+        return Features(Moments(mass, mass, fall, 2 - fall), (mass, mass), slopes)
+
+
+@lru_cache(maxsize=256)
+def linearised_fall(layers: tuple[Layer, ...], with_ntk: bool, bits: int) -> tuple[arb, arb]:
+    """Return κ(1), and roughly how far κ(0) would lie below it if each dual were its tangent at 1."""
+    arithmetic, one = _LinearisedArithmetic(layers, bits), arb(1)
+
+    def kernel(below: int) -> tuple[Moments, arb]:
+        *_, (moments, ntk) = arithmetic.propagate(layers, Moments(one, one, arb(below), arb(2 - below)), with_ntk)
+        return moments, ntk if with_ntk else covariance(moments)
+
+    with precision(FLOAT_BITS):
+        gap = kernel(1)[0].below
+    with precision(FLOAT_BITS + GUARD_BITS + max(math.ceil(-log_size(gap) / LN2), 0)):
+        top = kernel(0)[1]
+        return top.mid(), (top - kernel(1)[1]).mid()
 
 
 @contextmanager

@@ -21,7 +21,6 @@ from symbolic_nk.kernel.core import Values
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.kernel.values import are_unit_rows
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
-from symbolic_nk.network.ball_arithmetic import NetworkSource
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, require_ntk
 from symbolic_nk.network.derivatives import NetworkJets
 from symbolic_nk.network.domains import near_diagonal, network_regularity
@@ -34,6 +33,7 @@ from symbolic_nk.network.exact.values import kernel_value
 from symbolic_nk.network.exact.variances import written_out
 from symbolic_nk.network.matrices import network_diagonal, network_matrices
 from symbolic_nk.network.recursion import Layer, differentiated_activations, distinct_activations, layer_activations
+from symbolic_nk.network.source import NetworkSource
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.functions import substituted

@@ -22,7 +22,7 @@ from symbolic_nk.numerics.progress import advance
 from symbolic_nk.numerics.refinement import doubling_indices, promised_bits, refine
 from symbolic_nk.reading.numbers import checked_digits, whole_number
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature, has_fractions
-from symbolic_nk.spectrum.source import Source
+from symbolic_nk.spectrum.source import Lowerable, Source
 
 _UNDERFLOW_BITS = 1100  # A float64 holds nothing below 2 to the minus this.
 _GUARD_BITS = 48
@@ -94,19 +94,22 @@ def checked_degrees(degrees: Iterable[int]) -> list[int]:
 
 def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None, factor: arb) -> dict[int, arb]:
     """Return `factor` times the eigenvalues of sorted degrees, each pass by the cheaper of the two routes."""
-    wanted, sizes = promised_bits(digits), dict[int, float]()
+    wanted, sizes, whole = promised_bits(digits), dict[int, float](), source
+    source = source.lowered() if isinstance(source, Lowerable) else source
 
     def by_cheaper_route(degrees: list[int], bits: int) -> list[arb]:
         count = _taylor_count(source, d, degrees[-1], wanted, bits - wanted, sizes)
         counts = [count << k for k in range(_TAYLOR_ATTEMPTS)] if count else []
         sums = (_by_taylor_sums(source, d, degrees, n, bits, wanted) for n in counts if n <= limits.COEFFICIENT_COUNT)
         values = next(filter(None, sums), None) or eigenvalues_by_quadrature(source, d, degrees, bits)
+        if degrees[0] == 0 and isinstance(source, Lowerable):
+            values[0] += source.removed_constant(bits)
         sizes.update({l: log_size(value) / LN2 for l, value in zip(degrees, values, strict=True) if value > 0})
         return [value * factor for value in values]
 
     if not digits and source.positive and _log_multiplicity(degrees[-1], d) > _UNDERFLOW_BITS - 100:
         # Some degrees have so many harmonics that their share of κ(1) underflows.
-        room = log_size(source.scale() * factor) / LN2 + _UNDERFLOW_BITS
+        room = log_size(whole.scale() * factor) / LN2 + _UNDERFLOW_BITS
         if not (degrees := [l for l in degrees if _log_multiplicity(l, d) - math.log2(l + 1) < room]):
             return {}
     last, power = degrees[-1], source.singular_power()

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from flint import arb
 
@@ -55,6 +55,17 @@ class Source(Hashable, Protocol):
 
     def singular_power(self) -> float:
         """Return a guess of the power of 1 ∓ t that rules the decay, or `math.inf`. It only saves time."""
+
+
+@runtime_checkable
+class Lowerable(Protocol):
+    """A source that can leave out its constant term. An almost constant kernel then needs no bits to cancel it."""
+
+    def lowered(self) -> Source:
+        """Return a source that differs from this one by a constant, and is far smaller if that is possible."""
+
+    def removed_constant(self, bits: int) -> arb:
+        """Return what a lowered source leaves out."""
 
 
 @lru_cache(maxsize=64)

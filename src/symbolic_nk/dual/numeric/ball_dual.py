@@ -72,33 +72,39 @@ class NumericDual:
         odd = self._part(1, -math.inf)
         return [self._part(0, log_size(odd.mass)), odd]
 
+    @property
+    def needs_quadrature(self) -> bool:
+        """Whether a part has no short series, which makes the dual costly to build."""
+        return not all(isinstance(dual, HermiteSum) for dual in self._duals)
+
     def _part(self, parity: int, log_floor: float) -> PartDual:
         part = self.phi.odd if parity else self.phi.even
         return part_dual(part, parity, self.variance.mid(), self.bits, self.relative_bits, log_floor)
 
     def estimated_gaps(self, below: Any, above: Any) -> tuple[Any, Any]:
         """Return 1 − D(ρ)/D(1) and 1 + D(ρ)/D(1), each to relative accuracy."""
-        if _is_diagonal(below):
+        if is_diagonal(below):
             return below, below + 2
-        is_positive, even, odd = self._by_part(0, below, above)
+        positive, even, odd = self._by_part(0, below, above)
         with precision(self.bits + GUARD_BITS):
             scale = 1 / sum(dual.mass for dual in self._duals)
             even_mass, odd_mass = (2 * dual.mass * scale for dual in self._duals)
             # For ρ < 0 the odd part changes sign. No difference below loses more than one bit.
-            fall = (even + _choose(is_positive, odd, -odd)) * scale
-            below = _choose(is_positive, fall, fall + odd_mass)
-            above = _choose(is_positive, arb(2), even_mass) - fall
+            fall = (even + choose(positive, odd, -odd)) * scale
+            below = choose(positive, fall, fall + odd_mass)
+            above = choose(positive, arb(2), even_mass) - fall
             return _without_radii(below), _without_radii(above)
 
     def estimated_slopes(self, below: Any, above: Any) -> Any:
         """Return E[φ′(u)φ′(v)] = D′(ρ)/variance, for a φ of smoothness above 1/2."""
         is_simple = not self.phi.breakpoints or (self.phi.breakpoints == (0,) and all(map(has_rule, self.phi.spans)))
         # For a simple function, the whole dual costs little more than its slope at 1 would alone.
-        if _is_diagonal(below) and not (is_simple and self.variance.mid() < _MODEST_VARIANCE):
+        is_exact = self.relative_bits == self.bits  # With relative errors, the dual's slope is not quite the mean.
+        if is_diagonal(below) and is_exact and not (is_simple and self.variance.mid() < _MODEST_VARIANCE):
             return balls([activation_mass(self.phi, self.variance.mid(), self.bits, order=1).mid()] * len(below))
-        is_positive, even, odd = self._by_part(1, below, above)
+        positive, even, odd = self._by_part(1, below, above)
         with precision(self.bits + GUARD_BITS):
-            return _without_radii((odd + _choose(is_positive, even, -even)) * (1 / self.variance.mid()))
+            return _without_radii((odd + choose(positive, even, -even)) * (1 / self.variance.mid()))
 
     def taylor_at(self, below: arb, above: arb, count: int) -> list[arb]:
         """Return the Taylor coefficients of D at ρ = 1 − `below` in (−1, 1), with their errors in the radii."""
@@ -114,11 +120,11 @@ class NumericDual:
             return [(series[k].mid() + error) / step**k for k in range(count)]
 
     def _by_part(self, order: int, below: Any, above: Any) -> tuple[Any, ...]:
-        is_positive = not below[0] > above[0] if isinstance(below, arb_series) else ~(below > above)
-        e = _without_radii(_choose(is_positive, below, above))
+        positive = is_positive(below, above)
+        e = _without_radii(choose(positive, below, above))
         if isinstance(e, np.ndarray) and len(e) <= _MOST_CACHED_POINTS:
-            return is_positive, *_cached_gaps(*self._duals, tuple(e), order)
-        return is_positive, *(dual.gap(e, order) for dual in self._duals)
+            return positive, *_cached_gaps(*self._duals, tuple(e), order)
+        return positive, *(dual.gap(e, order) for dual in self._duals)
 
 
 @lru_cache(maxsize=128)
@@ -134,12 +140,18 @@ def _without_radii(value: Any) -> Any:
     return midpoints(value)
 
 
-def _is_diagonal(below: Any) -> bool:
+def is_diagonal(below: Any) -> bool:
     """Whether only ρ = 1 is asked for, where a Gaussian mean is all that is needed."""
     return isinstance(below, np.ndarray) and bool((below == 0).all())
 
 
-def _choose(condition: Any, first: Any, second: Any) -> Any:
+def is_positive(below: Any, above: Any) -> Any:
+    """Tell for each correlation whether it is at least 0. A power series goes by its constant term."""
+    return not below[0] > above[0] if isinstance(below, arb_series) else ~(below > above)
+
+
+def choose(condition: Any, first: Any, second: Any) -> Any:
+    """Return `np.where`, which here takes power series too."""
     if isinstance(condition, bool):
         return first if condition else second
     return np.where(condition, first, second)

@@ -1,0 +1,70 @@
+"""Deep networks: kernels that are almost constant, and layers whose variances converge."""
+
+import mpmath
+import pytest
+from flint import arb
+
+import symbolic_nk as nk
+from symbolic_nk.dual.numeric.ball_dual import NumericDual
+from symbolic_nk.dual.numeric.nearby_duals import InterpolatedDual, nearby_duals
+from symbolic_nk.numerics.balls import balls
+from symbolic_nk.numerics.precision import precision
+
+
+def _relu(q, c):
+    angle = mpmath.acos(min(c / q, 1))
+    share = 1 - angle / mpmath.pi
+    return (q * mpmath.sin(angle) / mpmath.pi + share * c) / 2, share / 2
+
+
+def _erf(q, c):
+    return 2 / mpmath.pi * mpmath.asin(2 * c / (1 + 2 * q)), 4 / mpmath.pi / mpmath.sqrt((1 + 2 * q) ** 2 - 4 * c * c)
+
+
+def _kernel(duals, with_ntk, depth, weight, t):
+    variance, nngp = 1 + weight, 1 + weight * t
+    ntk = nngp
+    for _ in range(depth - 1):
+        (mean, slopes), variance = duals(variance, nngp), 1 + weight * duals(variance, variance)[0]
+        nngp = 1 + weight * mean
+        ntk = nngp + weight * slopes * ntk
+    return ntk if with_ntk else nngp
+
+
+@pytest.mark.parametrize("d", [2, 500])
+@pytest.mark.parametrize("kind", [nk.NNGP, nk.NTK])
+@pytest.mark.parametrize(("name", "duals", "depth"), [("relu", _relu, 16), ("erf", _erf, 12), ("relu", _relu, 4)])
+def test_an_almost_constant_kernel_keeps_its_relative_accuracy(name, duals, depth, kind, d):
+    with mpmath.workdps(110):
+        nodes, weights = mpmath.gauss_quadrature(48, "legendre") if d == 2 else _narrow_rule()
+        angles = [(node + 1) * mpmath.pi / 2 for node in nodes]
+        weights = [weight * mpmath.sin(angle) ** (d - 1) for angle, weight in zip(angles, weights, strict=True)]
+        values = [_kernel(duals, kind is nk.NTK, depth, mpmath.mpf(1) / 64, mpmath.cos(angle)) for angle in angles]
+
+        def eigenvalue(l):  # The rule is not exact enough to cancel the constant.
+            zonal = (mpmath.hyp2f1(-l, l + d - 1, mpmath.mpf(d) / 2, mpmath.sin(angle / 2) ** 2) for angle in angles)
+            terms = ((value - values[0] * (l > 0)) * own for value, own in zip(values, zonal, strict=True))
+            return float(mpmath.fdot(terms, weights) / sum(weights))
+
+        expected = [eigenvalue(l) for l in range(4)]
+    assert kind(name, depth, "1/8").eigenvalues(d, range(4)) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+def _narrow_rule():
+    """In a high dimension the measure is a narrow bell, for which the trapezoid rule is the best."""
+    return [mpmath.mpf(k) / 160 for k in range(-71, 72, 2)], [1] * 72
+
+
+def test_duals_at_converging_variances_are_interpolated_to_full_accuracy():
+    phi, bits, below = nk.Activation("hardtanh"), 56, balls([arb(1e-9), arb(0.01), arb(0.7), arb(1.9)])
+    dual_at = nearby_duals(phi, bits, bits)
+    with precision(2 * bits):
+        variances = [(1 + arb(-50) ** -k).mid() for k in range(1, 7)]
+        *_, last = map(dual_at, variances)
+        direct = NumericDual(phi, variances[-1], bits)
+        assert isinstance(last, InterpolatedDual)
+        for method in (
+            lambda dual: dual.estimated_gaps(below, 2 - below)[0],
+            lambda dual: dual.estimated_slopes(below, 2 - below),
+        ):
+            assert all(abs(ratio - 1) < 2.0 ** (4 - bits) for ratio in method(last) / method(direct))
