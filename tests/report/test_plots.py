@@ -91,10 +91,19 @@ def test_the_legend_shows_a_line_only_where_one_is_drawn(ax):
     assert [handle.get_linestyle() for handle in ax.get_legend().legend_handles[:2]] == ["--", "None"]
 
 
-def test_equal_series_show_around_one_another(ax):
-    nk.plot_spectrum([nk.NTK("relu"), nk.NTK("max(x, 0)"), nk.NTK("relu(x)/1000")], count=30, ax=ax)
-    under, over, apart = (line.get_markersize() for line in ax.lines if line.get_gid() == "even $l$")
-    assert under > over + 2 and over == apart
+def test_a_covered_mark_shows_around_the_one_on_top(ax):
+    """The first two kernels agree at low degrees only, and the third nowhere."""
+    kernels = ["x^2 + relu(x)^3", "x^2 + relu(x)^3 + abs(x)/100", nk.NTK("relu") * 10**6]
+    nk.plot_spectrum(kernels, count=200, ax=ax)
+    under, over, _ = (line for line in ax.lines if line.get_gid() == "even $l$")
+    even, odd = ax.collections
+    assert even.get_offsets()[:2].tolist() == under.get_xydata()[:2].tolist() and odd.get_offsets()[:, 0].max() < 100
+    assert even.get_sizes().min() > (over.get_markersize() + 2) ** 2
+
+
+def test_a_covered_curve_shows_around_the_one_on_top(ax):
+    first, second, third = (line.get_linewidth() for line in nk.plot_activation("exp", ax=ax).lines)
+    assert first > second + 1 > third + 2
 
 
 def test_no_eigenvalue_can_reach_the_strip_of_zeros(ax):

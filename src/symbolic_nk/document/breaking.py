@@ -61,7 +61,7 @@ def breakable(latex: str, room: float) -> str:
         return latex
     written, run = "", 0.0
     for part in _opened(parts, _WIDEST_PART * room):
-        is_tied = written.endswith((r"\bigl(", r"\bigl[")) or _TIED.match(part.head) or _OPERATOR.match(part.head)
+        is_tied = written.endswith(("(", "[")) or _TIED.match(part.head) or _OPERATOR.match(part.head)
         if (run > _LONGEST_RUN * room and not is_tied) or (run and run + _width(part) > _WIDEST_PART * room):
             written, run = written + r"\allowbreak ", 0
         written, run = written + _written([part]), run + _width(part)

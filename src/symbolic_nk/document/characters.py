@@ -13,6 +13,8 @@ _COMMANDS = {
     "↦": r"\mapsto", "↘": r"\searrow", "√": r"\surd", "′": "{}'", "″": "{}''", "…": r"\ldots", "‖": r"\|",
     "×": r"\times", "∘": r"\circ", "§": r"\S", "†": r"\dagger", "‡": r"\ddagger", "°": r"{}^\circ", "ℓ": r"\ell",
     "φ": r"\varphi", "ε": r"\varepsilon", "λ": r"\lambda", "Λ": r"\Lambda", "ο": "o", "ς": r"\varsigma",
+    "∂": r"\partial", "∇": r"\nabla", "∫": r"\int", "⟨": r"\langle", "⟩": r"\rangle", "≫": r"\gg", "≪": r"\ll",
+    "∗": "*", "⋅": r"\cdot", "÷": r"\div", "⁄": "/", "ϕ": r"\phi", "ϵ": r"\epsilon", "ℝ": r"\mathbb{R}",
     "→": r"\to", "~": r"\sim", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "^": r"{}^\wedge",
 }  # fmt: skip
 _GREEK = {c: unicodedata.name(c).split()[-1].lower() for c in "αβγδζηθικμνξπρστυχψω"}

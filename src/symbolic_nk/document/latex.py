@@ -19,10 +19,10 @@ _PREAMBLE = r"""\documentclass{article}
 # Widths are in em.
 _LINE = 34.0
 _NARROWEST_WRAPPED, _WIDEST_FIXED, _COLUMN_GAP = 7.0, 12.0, 1.0
-_SIZES = {"": 1.0, r"\small": 0.925, r"\footnotesize": 0.85}  # the em of each size of type
-_HEADING_SCALE = 1.4
+_SIZES = {"": 1.0, r"\small": 0.925, r"\footnotesize": 0.85, r"\scriptsize": 0.8}  # the em of each size of type
+_HEADING_SCALE = 1.45
 _MOST_LINES = 31  # of the usual size. A tabular cannot break across pages.
-_RAGGEDNESS = 1.5  # Wrapped text takes this many times as many lines as it could fill.
+_RAGGEDNESS = 1.2  # Wrapped text is this much higher than rows that it would fill to the end.
 _CAPTION_LINE = 110  # characters of LaTeX that are about as high as a row
 
 
@@ -82,7 +82,7 @@ def _block(block: Paragraph | Step | Definitions) -> str:
         return "\n".join([_paragraph(_line(block.lead)), *map(_display, block.equations)])
     if block.style == "heading":
         heading = _line(block.line, _LINE / _HEADING_SCALE)
-        return _paragraph(rf"\medskip\interlinepenalty=10000 \textbf{{\large\boldmath {heading}}}") + r"\nobreak"
+        return _paragraph(rf"\medskip\interlinepenalty=10000 \large\bfseries\boldmath {heading}") + r"\nobreak"
     if block.style == "code":
         return _paragraph(r"\ttfamily " + _line(block.line).replace(r"\_", r"\char95{}"))
     return _paragraph(r"\footnotesize " * (block.style == "aside") + _line(block.line))
@@ -127,7 +127,7 @@ def _layout(kinds: str, rows: Sequence[Sequence[Line]]) -> _Layout:
     """Choose the largest type that fits, and share what the fixed columns leave among those that have to wrap."""
     natural, least = _widths(kinds, rows)
     gaps = _COLUMN_GAP * (len(kinds) - 1)
-    size = next((size for size, em in _SIZES.items() if sum(least) + gaps <= _LINE / em), r"\footnotesize")
+    size = next((size for size, em in _SIZES.items() if sum(least) + gaps <= _LINE / em), r"\scriptsize")
     free = _LINE / _SIZES[size] - gaps
     # Each column gets its least width, and then the narrowest are made whole first.
     rooms, left = list(least), free - sum(least)

@@ -77,14 +77,9 @@ class _Printer(LatexPrinter):
         return [terms[first], *terms[:first], *terms[first + 1 :]]
 
     def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:
-        name = symbol.name
-        if (
-            symbol != eps
-            and name.isascii()
-            and name.isalpha()
-            and len(name) > 1
-            and name.lower() not in greek_letters_set
-        ):
-            return rf"\mathrm{{{name}}}"  # sympy would read the end of "critical" or "xbar" as a font or an accent.
-        base, mark, indices = super()._print_Symbol(symbol, style).partition("_{")
-        return base + mark + indices.replace(" ", ",")  # K_3_1 is not K_31.
+        name, *indices = symbol.name.split("_")
+        is_word = name.isascii() and name.isalpha() and len(name) > 1 and name.lower() not in greek_letters_set
+        if is_word and symbol != eps:  # sympy would read the end of "critical" or "xbar" as a font or an accent.
+            return r"\mathrm{" + r"\_".join([name, *indices]) + "}"
+        base, mark, index = super()._print_Symbol(symbol, style).partition("_{")
+        return base + mark + index.replace(" ", ",")  # K_3_1 is not K_31.

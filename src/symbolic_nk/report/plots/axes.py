@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
@@ -18,10 +19,11 @@ SIZE = 5.0, 3.4  # inches, without the legend: a text column, with type of its u
 OWN_FIGURE = "symbolic-nk"  # the gid of a figure that was made for one of these plots, and may grow to hold a legend
 GUIDE = "law"  # the gid of a line that is meant to lie under data
 _MOST_COLUMNS = 5
-_NEAR = 0.012  # Points this close, as a share of the axes, cover each other.
-_HIDDEN_SHARE = 0.5
+_HALO = "halo"  # the gid of the larger marks under those that others cover
+_NEAR = 0.008  # Points this close, as a share of the axes, cover each other.
+_HIDDEN_SHARE = 0.5  # of a curve
 _MARKER_STEP, _LINE_STEP = 2.2, 1.2  # points
-_MOST_STEPS = 4
+_MOST_STEPS = 3
 
 
 def new_figure() -> Figure:
@@ -82,35 +84,45 @@ def _make_room(ax: Axes, figure: Figure, legend: Legend) -> None:
 
 def _uncover(ax: Axes) -> None:
     """Where a later series lies on an earlier one, draw the earlier one heavier, so that it shows around it."""
+    for halo in [collection for collection in ax.collections if collection.get_gid() == _HALO]:
+        halo.remove()
+    lines = [line for line in ax.lines if line.get_gid() != GUIDE and line.get_transform() is ax.transData]
+    _add_halos(ax, [line for line in lines if line.get_linestyle() == "None"])
+    curves = [(line, _shown(ax, line)[1]) for line in lines if line.get_linestyle() != "None" and is_shown(ax, line)]
+    for place, (line, points) in reversed(list(enumerate(curves))):
+        above = [other for other, own in curves[place + 1 :] if _is_covered(points, own).mean() > _HIDDEN_SHARE]
+        if 0 < len(above) <= _MOST_STEPS:
+            line.set_linewidth(max(line.get_linewidth(), *(other.get_linewidth() + _LINE_STEP for other in above)))
+
+
+def _add_halos(ax: Axes, lines: list[Line2D]) -> None:
+    """Put a larger mark under each that is covered: one step larger for each series on top of it."""
+    shown = [(line, *_shown(ax, line)) for line in lines if is_shown(ax, line)]
+    for place, (line, data, points) in enumerate(shown):
+        covers: dict[Any, Any] = {}
+        for other, _, own in shown[place + 1 :]:
+            if (color := to_rgba(other.get_color())) != to_rgba(line.get_color()):
+                covers[color] = covers.get(color, False) | _is_covered(points, own)
+        steps = np.minimum(sum(covers.values(), np.zeros(len(points))), _MOST_STEPS)
+        if steps.any():
+            sizes = line.get_markersize() + _MARKER_STEP * steps[steps > 0]
+            style = {"facecolor": line.get_markerfacecolor(), "edgecolor": line.get_color(), "linewidths": 0.7}
+            ax.scatter(*data[steps > 0].T, sizes**2, marker=line.get_marker(), gid=_HALO, zorder=1.95, **style)
+
+
+def _is_covered(points: Floats, others: Floats) -> Any:
+    return KDTree(others).query(points, distance_upper_bound=_NEAR)[0] < _NEAR
+
+
+def _shown(ax: Axes, line: Line2D) -> tuple[Floats, Floats]:
+    """Return the points of a line that lie within the axes: as data, and as shares of the axes."""
     ax.get_xlim(), ax.get_ylim()  # This applies the pending limits.
-    later: list[tuple[Line2D, KDTree, int]] = []
-    for line in reversed(ax.lines):
-        if line.get_gid() == GUIDE or line.get_transform() is not ax.transData or not len(points := _shown(ax, line)):
-            continue
-        covering = [
-            (other, steps)
-            for other, tree, steps in later
-            if other.get_color() != line.get_color()
-            and _has_marks(other) == _has_marks(line)
-            and np.mean(tree.query(points, distance_upper_bound=_NEAR)[0] < _NEAR) > _HIDDEN_SHARE
-        ]
-        steps = 1 + max((steps for _, steps in covering), default=-1)
-        for other, _ in covering if steps <= _MOST_STEPS else ():
-            line.set_markersize(max(line.get_markersize(), other.get_markersize() + _MARKER_STEP))
-            line.set_linewidth(max(line.get_linewidth(), other.get_linewidth() + _LINE_STEP))
-        later.append((line, KDTree(points), min(steps, _MOST_STEPS)))
-
-
-def _has_marks(line: Line2D) -> bool:
-    return line.get_linestyle() == "None"
-
-
-def _shown(ax: Axes, line: Line2D) -> Floats:
-    """Return the points of a line that lie within the axes, as shares of them."""
-    points = (ax.transData - ax.transAxes).transform(np.asarray(line.get_xydata(), dtype=float).reshape(-1, 2))
-    return points[((points >= 0) & (points <= 1)).all(axis=1)]
+    data = np.asarray(line.get_xydata(), dtype=float).reshape(-1, 2)
+    points = (ax.transData - ax.transAxes).transform(data)
+    is_inside = ((points >= 0) & (points <= 1)).all(axis=1)
+    return data[is_inside], points[is_inside]
 
 
 def is_shown(ax: Axes, line: Line2D) -> bool:
     """Tell whether any point of a line lies within the axes."""
-    return bool(len(_shown(ax, line)))
+    return bool(len(_shown(ax, line)[0]))

@@ -29,7 +29,7 @@ _FLOAT_DECADES = 250  # With its margins, a logarithmic axis holds no more.
 _ZERO_ROW = 0.045  # the height of a row of zeros, as a share of the axes
 _LEAST_DECADES, _FALL_RATIO = 12, 2.5  # A series is followed this far down, or this many times as far as the slowest.
 _LAW: dict[str, Any] = {"linewidth": 0.9, "linestyle": "--"}
-_SHAPES = "o^Dv<p>h"  # one for each kernel, so that a print in grey tells them apart
+_SHAPES = "o^vp<>h"  # one for each kernel, so that a print in grey tells them apart
 _MARKS: dict[str, dict[str, Any]] = {
     "even $l$": {"markersize": 3.2},
     "odd $l$": {"markersize": 3.2, "markerfacecolor": "white"},
