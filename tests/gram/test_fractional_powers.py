@@ -3,9 +3,9 @@
 import mpmath as mp
 import numpy as np
 import pytest
-from power_oracle import pure_dual, shifted_dual
 
 import symbolic_nk as nk
+from proofs_checks.integrals.powers import pure_dual, shifted_dual
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 """Fractional powers in balls, against the hypergeometric closed form and quadrature in mpmath."""
 
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 
 import mpmath as mp
 import pytest
@@ -9,9 +9,10 @@ import sympy
 from flint import arb
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from power_oracle import network, pure_dual, shifted_dual
 
 import symbolic_nk as nk
+from proofs_checks.decay.powers import PowerNet, low_eigenvalues
+from proofs_checks.integrals.powers import pure_dual, shifted_dual
 from symbolic_nk.algebra.branches import branch_at
 from symbolic_nk.algebra.spans import Span
 from symbolic_nk.dual.numeric import ball_dual
@@ -37,24 +38,19 @@ def real(value):
     return mp.mpf(value.numerator) / value.denominator
 
 
-def pure_kernels(power, left, depth, t):
-    alpha = real(power)
-    slopes = partial(pure_dual, alpha - 1, alpha, -alpha * left) if alpha > 0.5 else None
-    return network(partial(pure_dual, alpha, 1, left), slopes, depth, t)
-
-
-def pure_formula(power, left):
-    return f"relu(x)^({power}) + ({left})*relu(-x)^({power})"
+def networks(power, **settings):
+    """Return the NNGP kernel, and the NTK if there is one, each as the judge and as the library has it."""
+    nets = [PowerNet(sympy.S(power), kind, **settings) for kind in ("NNGP", "NTK")[: 1 + (power > 0.5)]]
+    return [(net, getattr(nk, net.kind)(net.formula, net.depth)) for net in nets]
 
 
 @settings(max_examples=settings().max_examples // 2)
 @given(POWERS, st.integers(-2, 1), st.integers(2, 5), st.sampled_from([1, -1]), st.integers(0, 40))
 def test_values_of_a_pure_power(power, left, depth, side, nines):
     t = side * (1 - Fraction(3, 7 * 10**nines))
-    with mp.workdps(100):
-        expected, scales = (pure_kernels(power, left, depth, real(point)) for point in (t, Fraction(1)))
-        for kind, value, scale in zip((nk.NNGP, nk.NTK)[: 1 + (power > 0.5)], expected, scales, strict=False):
-            assert abs(kind(pure_formula(power, left), depth)(str(t), digits=31) - value) < 1e-30 * scale
+    for net, kernel in networks(power, depth=depth, left=left):
+        judged = net.judged_kernel(90)
+        assert abs(kernel(str(t), digits=31) - judged(sympy.S(t))) < 1e-30 * judged(1)
 
 
 @settings(max_examples=settings().max_examples // 4)
@@ -72,16 +68,9 @@ def test_eigenvalues_of_a_pure_power_at_any_degree(power, d):
 @given(POWERS, st.integers(-2, 1), st.integers(3, 4))
 @example(Fraction(7, 10), 0, 3)
 def test_eigenvalues_of_a_deep_network(power, left, depth):
-    kind = int(power > 0.5)
-
-    @cache
-    def kernel(angle):
-        with mp.workdps(70):
-            return pure_kernels(power, left, depth, mp.cos(angle))[kind] * mp.sin(angle) / 2
-
-    found = (nk.NNGP, nk.NTK)[kind](pure_formula(power, left), depth).eigenvalues(2, range(4), digits=31)
-    for l, value in enumerate(found):
-        expected = mp.quad(lambda angle, l=l: kernel(angle) * mp.legendre(l, mp.cos(angle)), [0, mp.pi], maxdegree=5)
+    net, kernel = networks(power, depth=depth, left=left)[-1]
+    judged = low_eigenvalues(net.judged_kernel(58), range(4))
+    for value, expected in zip(kernel.eigenvalues(2, range(4), digits=31), judged, strict=True):
         assert abs(value / expected - 1) < 1e-30
 
 
@@ -89,14 +78,8 @@ def test_eigenvalues_of_a_deep_network(power, left, depth):
 @given(POWERS, PLACES, st.integers(2, 3))
 @example(Fraction(3, 4), Fraction(-1, 3), 2)
 def test_values_of_a_shifted_power(power, place, depth):
-    def dual(order, variance, rho):
-        deviation = mp.sqrt(variance)
-        return real(power) ** (2 * order) * shifted_dual(real(power) - order, real(place), deviation, deviation, rho)
-
-    kind = int(power > 0.5)
-    expected = network(partial(dual, 0), partial(dual, 1) if kind else None, depth, mp.mpf(-0.25))[kind]
-    found = (nk.NNGP, nk.NTK)[kind](f"relu(x - ({place}))^({power})", depth)(-0.25, digits=32)
-    assert abs(found / expected - 1) < 1e-30
+    net, kernel = networks(power, depth=depth, place=sympy.S(place))[-1]
+    assert abs(kernel(-0.25, digits=32) / net.judged_kernel(30, by_integrals=True)(-0.25) - 1) < 1e-30
 
 
 @COSTLY
