@@ -25,6 +25,7 @@ KERNELS = [
         1,
         (),
     ),
+    ("the same with σ_w = 1", lambda: nk.NTK(["relu", "gelu"], trainable=[False, True, True]), 1, ()),
     ("ReLU's NTK × erf's NNGP + 2 × `abs`'s NTK", lambda: nk.NTK("relu") * nk.NNGP("erf") + 2 * nk.NTK("abs"), 1, ()),
 ]
 GRIDS, INDICES = {1: (600, 900), 2: (48, 64)}, {1: range(20, 81), 2: range(20, 301)}

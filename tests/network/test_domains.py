@@ -109,6 +109,17 @@ def test_a_homogeneous_network_without_bias_loses_a_dimension(kernel):
     assert np.linalg.matrix_rank(kernel.gram(np.linspace(-1, 1, 50)[:, None]), 1e-9) <= 4
 
 
+def test_a_deep_residual_network():
+    """Layer l adds the symbol √(G_l q_l − c_l²)·Θ_l/(π q_l), and a later layer multiplies it by 1/2 + skip²."""
+    points, weights = gauss(0, 1, 30)
+    q, c, G, ntk, symbol = 1 + points**2, points, 1, 1 + points**2, 0
+    for gain in [1.5] * 58 + [0.5]:
+        symbol = gain * symbol + np.sqrt(G * q - c * c) * ntk / (np.pi * q)
+        q, c, G, ntk = 1 + gain * q, gain * c, gain * G, 1 + q / 2 + gain * ntk
+    expected = (weights @ np.sqrt(symbol) / np.pi) ** 2
+    assert nk.NTK("relu", 60, skip=1).decay_on([(0, 1)]).constant == pytest.approx(expected, rel=1e-9)
+
+
 def test_laws_without_a_constant():
     steps, roots = nk.NNGP("heaviside", 3).decay_on(SQUARE), nk.NNGP("sqrt(relu(x))", 4).decay_on(SQUARE)
     assert (steps.exponent, steps.constant, str(steps.rkhs)) == (S(5) / 4, None, "H^(5/4)([-1, 1]^2)")

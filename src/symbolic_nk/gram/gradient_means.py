@@ -1,7 +1,7 @@
 """The Gaussian means by which a layer changes the joint law of a pre-activation and its gradient, in float64."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from symbolic_nk.errors import PrecisionError
 from symbolic_nk.gram.branch_integrals import normal_rule
 from symbolic_nk.gram.float_activation import FARTHEST, LOG_LARGEST_VALUE, FloatActivation, compiled
 from symbolic_nk.gram.gaussian_integrals import gauss_rule, normal_cuts
+from symbolic_nk.gram.power_duals import power_of
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 from symbolic_nk.symbols import brief
 
@@ -21,13 +22,19 @@ class GradientMeans(NamedTuple):
     """Means for a centred normal u of variance q. All but the first are divided by E φ(u)²."""
 
     log_mass: Floats  # E φ(u)²
-    log_gain: Floats  # q·E φ′(u)²
-    growth: Floats  # E φ(u) φ′(u) u
-    log_rest: Floats  # E (φ′(u) u − growth·φ(u))², which is 0 for a power
+    log_gain: Any  # q·E φ′(u)²
+    growth: Any  # E φ(u) φ′(u) u
+    log_rest: Any  # E (φ′(u) u − growth·φ(u))², which is 0 for a power
 
 
 def gradient_means(phi: Activation, deviations: Floats, with_slope: bool) -> GradientMeans:
     """Return the means at positive deviations. Without the slope only the first has a meaning."""
+    if (pure := power_of(phi, with_slope)) is not None:  # Quadrature cannot reach the mass of a power close to 1/2.
+        mean, spread, _, slope = (float(value[0]) for value in pure.statistics(np.ones(1)))
+        power, norm = float(pure.power), math.hypot(mean, spread)
+        return GradientMeans(
+            2 * (math.log(norm) + power * np.log(deviations)), 2 * np.log(slope / norm), power, -np.inf
+        )
     floats, result = compiled(phi, with_slope, 0, None), np.empty((4, len(deviations)))
     labels = np.floor(_SCALES_IN_A_NAT * np.log(deviations))
     for group in (labels == label for label in np.unique(labels)):

@@ -73,6 +73,15 @@ def _is_homogeneous(layers: tuple[Layer, ...]) -> bool:
     return all(layer.bias_variance == 0 and (layer.skip_variance == 0 or keeps_degree) for layer in layers)
 
 
+def exponent_of_crossings(layers: tuple[Layer, ...], with_ntk: bool, box: Box) -> sympy.Expr | None:
+    """Return the exponent of the kernel's rough part, or None if crossings do not describe that part."""
+    if layers[0].bias_variance == 0:
+        return None
+    with np.errstate(all="ignore"):
+        rough = near_diagonal(layers, with_ntk, box.in_floats().typical_square).rough
+    return None if rough.crossings is None else rough.exponent
+
+
 def near_diagonal(layers: tuple[Layer, ...], with_ntk: bool, squares: Floats) -> Diagonal:
     """Return the kernel of a network with bias at points with these |x|². Call it with NumPy's warnings off."""
     inner_product = Diagonal(np.log(squares), squares**-0.5, -np.inf, -np.log(squares))

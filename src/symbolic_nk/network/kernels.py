@@ -23,7 +23,7 @@ from symbolic_nk.kernel.values import are_unit_rows
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, require_ntk
 from symbolic_nk.network.derivatives import NetworkJets
-from symbolic_nk.network.domains import near_diagonal, network_regularity
+from symbolic_nk.network.domains import exponent_of_crossings, near_diagonal, network_regularity
 from symbolic_nk.network.exact.ends import kernel_expansion
 from symbolic_nk.network.exact.formula import kernel_closed_form
 from symbolic_nk.network.exact.leading_terms import first_power
@@ -83,7 +83,9 @@ class LayeredKernel(Kernel):
 
     def _regularity(self, box: Box) -> Regularity:
         def power_of(parity: int) -> tuple[sympy.Expr, sympy.Expr]:
-            return self._singular_exponent(parity), self._log_power(parity)
+            # The sphere's terms cost more, since their coefficients are exact.
+            exponent = None if self._symbols() else exponent_of_crossings(self.layers, self.with_ntk, box)
+            return (exponent, S.Zero) if exponent else (self._singular_exponent(parity), self._log_power(parity))
 
         return network_regularity(_without_zero_cases(self.layers), self._support(), power_of, box)
 

@@ -98,6 +98,7 @@ class FloatBox:
     def __init__(self, sides: Floats) -> None:
         self._nearest, self._lengths = sides[:, 0], sides[:, 1:]
         self.log_volume = math.fsum(np.log(self._lengths.sum(axis=1)))
+        self.typical_square = np.square(self._nearest + self._lengths.max(axis=1) / 2).sum(keepdims=True)
 
     def squares(self, size: int, offset: float) -> Rule:
         """Return `size` values of |x|² and their weights: the Gauss rule for polynomials in log(|x|² + `offset`).

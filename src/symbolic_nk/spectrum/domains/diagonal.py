@@ -26,6 +26,13 @@ class Crossings(NamedTuple):
     log_along: Floats
     log_across: Floats
 
+    def joined(self, other: "Crossings") -> "Crossings":
+        """Return both. Rows with one gradient become one, since each skip connection would double their number."""
+        both = np.stack([np.vstack(pair) for pair in zip(self, other, strict=True)])
+        both = both[:, np.lexsort(both[1:].sum(axis=2))]
+        starts = np.flatnonzero(np.append(True, (both[1:, 1:] != both[1:, :-1]).any(axis=(0, 2))))
+        return Crossings(np.logaddexp.reduceat(both[0], starts), *both[1:, starts])
+
 
 class RoughPart(NamedTuple):
     """The first term of k(x, x + h)/k(x, x) that is not smooth. It is of the order |h|^(2·`exponent`)."""
@@ -46,7 +53,7 @@ class RoughPart(NamedTuple):
             return self if order < 0 else other
         if self.crossings is None or other.crossings is None:
             return RoughPart(self.exponent)
-        return RoughPart(self.exponent, Crossings(*map(np.vstack, zip(self.crossings, other.crossings, strict=True))))
+        return RoughPart(self.exponent, self.crossings.joined(other.crossings))
 
 
 @dataclass(frozen=True)

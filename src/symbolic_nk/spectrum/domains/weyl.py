@@ -34,7 +34,7 @@ def log_weyl_constant(diagonal: Callable[[Floats], Diagonal], offset: float, box
     `diagonal` gives the kernel at some values of |x|². It is analytic in these up to −`offset`.
     """
     m, floats = box.dimension, box.in_floats()
-    if (rough := diagonal(floats.squares(1, offset)[0]).rough).crossings is None:
+    if (rough := diagonal(floats.typical_square).rough).crossings is None:
         return None
     order = m + 2 * float(rough.exponent)  # P
     moments = ChebyshevTree(
