@@ -15,6 +15,8 @@ SECTIONS = (
     "growth",
     "laws",
     "limits",
+    "domains",
+    "shifted_powers",
     "objects",
     "initialization",
     "prediction",
