@@ -63,6 +63,20 @@ def trained(width, X, y, X_new):
     return outputs(X_new).detach().numpy()
 
 
+def poisson(name, columns, count):
+    """Return the time, and the largest errors of `predict`, `solve` and `lstsq`, for u = Π sin(π x_i) + x_0."""
+    points = np.stack(np.meshgrid(*[np.linspace(-1, 1, count)] * columns), axis=-1).reshape(-1, columns)
+    on_edge, new = np.abs(points).max(axis=1) == 1, np.random.default_rng(0).uniform(-1, 1, (100, columns))
+    kernel, X, operators = nk.NTK(name), [points[~on_edge], points[on_edge]], ["laplacian", ()]
+    y = [-columns * np.pi**2 * np.sin(np.pi * X[0]).prod(axis=1), X[1][:, 0]]
+    seconds, result = timed(lambda: nk.predict(kernel, X, y, new, observed=operators))
+    groups = list(zip(X, operators, strict=True))
+    blocks = [[kernel.gram(a, b, left=left, right=right) for b, right in groups] for a, left in [*groups, (new, ())]]
+    matrix, cross, values = np.block(blocks[:2]), np.block(blocks[2]), np.concatenate(y)
+    means = result.mean, cross @ np.linalg.solve(matrix, values), cross @ np.linalg.lstsq(matrix, values, None)[0]
+    return seconds, [np.abs(mean - np.sin(np.pi * new).prod(axis=1) - new[:, 0]).max() for mean in means]
+
+
 def report():
     late = np.geomspace(1, 1e6, 50)
     yield header("n", "`gram` and SciPy's `solve`", "`.mean`", "`.variance`", "`.covariance`", "`.mean` at 50 times")
@@ -84,3 +98,9 @@ def report():
         mean = np.sqrt(np.mean((samples.mean(axis=0) - limit.mean) ** 2 / limit.variance))
         covariance = np.linalg.norm(np.cov(samples.T) - limit.covariance) / np.linalg.norm(limit.covariance)
         yield row(width, f"{mean:.2f}", f"{covariance:.0%}")
+    yield ""
+    yield header("activation", "points", "time", "error of `predict`", "of NumPy's `solve`", "of `lstsq`")
+    for name in ("tanh", "gelu", "sin"):
+        for columns, count in ((1, 100), (2, 30)):
+            seconds, errors = measure(poisson, name, columns, count, warm=False).result
+            yield row(f"`{name}`", " × ".join([str(count)] * columns), shown(seconds), *(f"{e:.0e}" for e in errors))

@@ -36,7 +36,7 @@ class SklearnKernel(Kernel):
             raise InvalidInput(f"The parameter {missing[0]} needs a value to start from: as_sklearn({missing[0]}=1).")
         names = sorted({*symbols, *(name for name in options if name.rpartition("__")[2] in _SCALES)})
         values = {name: _plain(value) for name, value in options.items()} | dict.fromkeys(symbols)
-        vars(self).update(_template=template, _names=names, _params=values | {f"{n}_bounds": None for n in names})
+        self.__dict__.update(_template=template, _names=names, _params=values | {f"{n}_bounds": None for n in names})
         self.set_params(**params)
         self.set_params(**{name: _plain(exact(params[name], name)) for name in symbols})
         for name in names:
@@ -69,7 +69,7 @@ class SklearnKernel(Kernel):
     def set_params(self, **params: Any) -> "SklearnKernel":
         if unknown := sorted(params.keys() - self._params.keys()):
             raise InvalidInput(f"The kernel has no parameter {unknown[0]}; it has {', '.join(sorted(self._params))}.")
-        vars(self)["_params"] = self._params | params  # Copies share the old dictionary.
+        self.__dict__["_params"] = self._params | params  # Copies share the old dictionary.
         return self
 
     def __sklearn_clone__(self) -> "SklearnKernel":
