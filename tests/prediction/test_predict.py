@@ -147,7 +147,7 @@ def test_data_frames_and_tensors():
     expected = nk.predict(RELU, X, y, NEW, [1.0, np.inf])
     assert nk.predict(RELU, pd.DataFrame(X), pd.Series(y), pd.DataFrame(NEW), pd.Series([1, np.inf])) == expected
     tensors = (torch.tensor(own, requires_grad=True) for own in (X, y, NEW, [1.0, np.inf]))
-    assert nk.predict(RELU, *tensors) == expected
+    assert nk.predict(RELU, *tensors, ridge=torch.tensor(0.0)) == expected
     rows = unit(X).astype(np.float32)
     assert_allclose(nk.predict(nk.DotProductKernel.laplace(), rows, y, rows).mean, y, atol=1e-10)
 

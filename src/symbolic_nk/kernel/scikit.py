@@ -9,6 +9,7 @@ import sympy
 from sklearn.gaussian_process.kernels import Hyperparameter, Kernel
 
 from symbolic_nk.errors import Error, InvalidInput
+from symbolic_nk.kernel.combined.combination import CombinationCore
 from symbolic_nk.kernel.core import KernelCore
 from symbolic_nk.kernel.values import as_float
 from symbolic_nk.numerics.floats import Floats
@@ -123,7 +124,7 @@ class SklearnKernel(Kernel):
 
     def __call__(self, X: Any, Y: Any = None, eval_gradient: bool = False) -> Any:
         """Return the Gram matrix, and if asked its derivatives in `theta` along a last axis. Two rows give a number."""
-        if Y is not None and np.ndim(X) == np.ndim(Y) == 1 and not eval_gradient:
+        if getattr(X, "ndim", 2) == getattr(Y, "ndim", 2) == 1 and not eval_gradient:
             return self.kernel.gram([X], [Y]).item()
         if not eval_gradient:
             return self.kernel.gram(X, Y)
@@ -155,8 +156,9 @@ class SklearnKernel(Kernel):
         )
 
     def __repr__(self) -> str:
-        values = "".join(f", {name}={_short(own)}" for name, own in self._changed().items())
-        return f"{self._template!r}.as_sklearn({values[2:]})"
+        values = ", ".join(f"{name}={_short(own)}" for name, own in self._changed().items())
+        template = f"({self._template!r})" if isinstance(self._template, CombinationCore) else repr(self._template)
+        return f"{template}.as_sklearn({values})"
 
     def _changed(self) -> dict[str, Any]:
         """Return the parameters that differ from the template's, without the bounds."""

@@ -200,6 +200,7 @@ def _read_times(time: Any) -> Floats:
 
 def _read_amount(value: Any, name: str) -> float:
     """Return a number from 0 to ∞."""
+    value = value.item() if getattr(value, "ndim", None) == 0 else value
     if str(value) in ("inf", "oo"):
         return math.inf
     number = exact(value, name)
