@@ -144,6 +144,9 @@ class PaperTable(Document):
         lines = [list(map(plain, row)) for row in (header, *rows)]
         return {"header": lines[0], "rows": lines[1:], "caption": plain(caption)}
 
+    def __hash__(self) -> int:
+        return hash(plain(self.blocks[0].caption))
+
     __repr__ = Document.__str__
 
 
