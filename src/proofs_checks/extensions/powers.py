@@ -19,6 +19,7 @@ from proofs_checks.integrals.branches import literal
 from proofs_checks.library.derived import kernel_of
 
 POINTS = (Rational(-3, 4), Rational(7, 8), Rational(1, 3), Rational(-1, 2))  # one for each network
+TABLE_DIGITS = 8  # The judge's table costs about the cube of its digits.
 LOGARITHMS = (50, 100, 200)  # of 1/ε
 a, b = sympy.symbols("a b")
 
@@ -30,6 +31,10 @@ def _kernel(kappa: Any) -> Any:
     if isinstance(kappa, PowerNet):
         return getattr(nk, kappa.kind)(kappa.formula, kappa.depth, sigma_b=kappa.bias)
     return kernel_of(kappa)
+
+
+def _at_points(kernel: Any) -> list[Any]:
+    return [kernel(point) for point in POINTS]
 
 
 def _law(kappa: Any, d: int, parity: int) -> Any:
@@ -116,6 +121,23 @@ powers = Statement(
                     claimed=lambda kappa, point, digits: nk.NNGP(kappa.formula, kappa.depth, 1, kappa.bias)(
                         point, digits
                     ),
+                )
+            ],
+        ),
+        Part(
+            "places",
+            "Lemma D.2 gives the kernels too where the power begins at another place, and stands inside tanh.",
+            Numerical(
+                how="The library against the Gaussian double integral in mpmath.",
+                cases=[{"kappa": PowerNet(Rational(3, 4), "NTK", place=1, in_tanh=True)}],
+                computed=lambda kappa: _at_points(kappa.judged_kernel(TABLE_DIGITS)),
+                claimed=lambda kappa: _at_points(_kernel(kappa)),
+                digits=TABLE_DIGITS,
+            ),
+            variants=[
+                Variant(
+                    "the place and tanh do not matter",
+                    claimed=lambda kappa: _at_points(nk.NTK(f"relu(x)^({kappa.alpha})")),
                 )
             ],
         ),

@@ -12,7 +12,6 @@ import sympy
 from sympy import S
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.constants.signs import compare
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.gram.gradient_means import gradient_means
 from symbolic_nk.network.degrees import smoothness
@@ -139,7 +138,7 @@ def _composed(phi: Activation, kernel: Diagonal, layer: int, with_gradient: bool
 
 def _own_part(phi: Activation, power: sympy.Expr, kernel: Diagonal) -> RoughPart:
     """Return the term that the roughest kinks of φ add to its dual, before it is divided by E φ(u)²."""
-    if compare(kernel.rough.exponent, S.One) <= 0 if kernel.rough.exponent is not S.Infinity else False:
+    if kernel.rough.exponent <= 1:
         return RoughPart(power * kernel.rough.exponent)  # The pre-activations have no gradient.
     places, log_sizes = _roughest_kinks(phi)
     log_variance = kernel.log_value

@@ -47,8 +47,6 @@ class RoughPart(NamedTuple):
 
     def joined(self, other: "RoughPart") -> "RoughPart":
         """Return the first term of the sum."""
-        if S.Infinity in (self.exponent, other.exponent):
-            return self if other.exponent is S.Infinity else other
         if order := compare(self.exponent, other.exponent):
             return self if order < 0 else other
         if self.crossings is None or other.crossings is None:

@@ -53,11 +53,12 @@ class Regularity(NamedTuple):
             return Regularity("smooth" if "smooth" in kinds else "finite", S.Zero)
         if 0 in offsets and kinds != {"conical"}:
             raise Undecided("No law on a box is derived for this combination, since a part has no initial bias.")
-        roughest = min(
-            (part for part in parts if part.exponent is not S.Infinity),
-            key=cmp_to_key(lambda a, b: compare(a.exponent, b.exponent) or compare(b.log_power, a.log_power)),
-        )
+        roughest = min(parts, key=cmp_to_key(_rougher_first))
         return roughest._replace(offset=sympy.Min(*offsets))
+
+
+def _rougher_first(first: Regularity, second: Regularity) -> int:
+    return compare(first.exponent, second.exponent) or compare(second.log_power, first.log_power)
 
 
 @dataclass(frozen=True, repr=False)
