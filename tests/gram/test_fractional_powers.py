@@ -50,6 +50,28 @@ def test_a_shifted_power_off_the_sphere():
         assert abs(row[j] - values - a * b * rho * alpha**2 * slopes) < 1e-12 * np.sqrt(diagonal[0] * diagonal[j])
 
 
+@pytest.mark.parametrize("power", ["0.51", "0.5001"])
+def test_a_power_whose_slope_barely_has_a_square(power):
+    """Most of E φ′² lies within 1e-300 of the kink. Parallel rows have a closed form, and balls judge the rest."""
+    X, alpha, entries = np.array([[1, 0], [2, 0], [1, 1e-3]]), mp.mpf(power), {}
+    G = nk.NTK(f"relu(x)^{power} + relu(x)", sigma_b=0).gram(X)
+
+    def moment(exponent):
+        return 2 ** (exponent / 2 - 1) * mp.gamma((exponent + 1) / 2) / mp.sqrt(mp.pi)
+
+    for j, b in enumerate((1, 2)):  # φ(u)φ(bu) + b·φ′(u)φ′(bu), term by term
+        terms = [(p, q) for p in (alpha, 1) for q in (alpha, 1)]
+        entries[0, j] = sum(b**q * (moment(p + q) + p * q * moment(p + q - 2)) for p, q in terms)
+    assert_close(G, entries)
+    shifted, rows = nk.NTK(f"tanh(relu(x - 1)^{power})", 3), X[::2] / np.hypot(*X[::2].T)[:, None]
+    assert_close(shifted.gram(rows), {(0, j): shifted(mp.nstr(polar(rows[0], rows[j])[2], 40)) for j in (0, 1)})
+
+
+def test_two_powers_whose_mass_floats_cannot_tell_apart_are_refused():
+    with pytest.raises(nk.PrecisionError, match="several powers"):
+        nk.NTK("relu(x)^0.501 + relu(x)^0.502").gram([[1, 0], [2, 0]])
+
+
 def test_tiny_angles_survive_rough_layers():
     """Each layer takes about the root of 1 − ρ, so the third shows the relative error of the first."""
     angles = np.array([0, 1e-9, 1e-3, 3])

@@ -180,12 +180,19 @@ def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
                 return large**node.exp * rest**node.exp if node.is_Pow else large.exp + sympy.log(rest)
         return node
 
+    def decaying(node: sympy.Expr) -> sympy.Expr:
+        """Write 1/cosh²u through exp(−|u|), where u is no line and `unsaturated` cannot do so."""
+        if node.base.func is sympy.cosh and node.exp == -2 and (u := node.base.args[0]).diff(x).has(x):
+            small = sympy.exp(-2 * u if far_value(u, side) > 0 else 2 * u)
+            return 4 * small / (1 + small) ** 2
+        return node
+
     tails = {tanh**2: 1 - sympy.cosh(*tanh.args) ** -2 for tanh in expr.atoms(sympy.tanh)}
     # An arcsine loses half its digits where its argument nears ±1, and an arctangent does not.
     tails |= {arc: sympy.atan(u / sympy.sqrt(1 - u**2)) for arc in expr.atoms(sympy.asin) if (u := arc.args[0]).has(x)}
     first = expr.xreplace(tails).replace(lambda node: node.is_Add, conjugated)
     first = first.replace(lambda node: node.is_Pow or node.func is sympy.log, unwound)
-    return tuple(dict.fromkeys([expr, *unsaturated(first, side)]))
+    return tuple(dict.fromkeys([expr, *unsaturated(first, side), first.replace(lambda node: node.is_Pow, decaying)]))
 
 
 def float_ends(spans: Sequence[Span]) -> Floats:

@@ -51,6 +51,8 @@ _ROOT_DECAY = 1 / 4  # The mass is that of the square of |φ(az)|·exp(−z²/4)
 _LOOSE = 16  # A bound for a whole octave serves if it is within this factor of the samples.
 _SLIVER = 2.0**-20  # of a cell
 _SHIFT_STEP = 128  # Scaling by few powers of two lets integrals share their panels.
+_DEEP_OFFSETS = np.array([2.0**-830, 2.0**-980])  # The integrals in floats end between these.
+_IMPURITY = 1e-13  # the share of a mass that other powers may have beyond them
 _UNBOUNDED = "The growth of {} cannot be bounded. Write it without terms that cancel."
 
 
@@ -67,20 +69,23 @@ class Frame(NamedTuple):
     high: float
     sides: tuple[int, ...]
     lengths: tuple[float, ...]
-    power: float
+    power: Fraction | float
+
+
+WHOLE_LINE = Frame(0, 0.0, -math.inf, math.inf, (), (), math.inf)  # where there is no branch point
 
 
 @lru_cache(maxsize=256)
 def _frames(phi: Activation) -> tuple[Frame, ...]:
     ends, found = float_ends(phi.spans), []
     for index, point in enumerate(phi.breakpoints):
-        lengths, power = {}, math.inf
+        lengths, power = {}, WHOLE_LINE.power
         for side, piece in ((-1, index), (1, index + 1)):
             if branch := branch_at(expr := phi.spans[piece].expr, point, side):
                 longest = math.floor(math.log2(min((ends[piece + 1] - ends[piece]) / 4, 1)))
                 slope = branch_at(expr.diff(x), point, side) or branch._replace(power=Fraction(0))
                 lengths[side] = 2.0 ** branch.clear_octave(longest)
-                power = min(power, float(slope.power) + 1)
+                power = min(power, slope.power + 1)
             elif has_branch(expr, point, side):
                 raise PrecisionError(
                     f"{brief(expr)} has a fractional power at {brief(point)} beside a part that is flat or unbounded "
@@ -145,7 +150,28 @@ class FloatActivation:
 
     def around(self, frame: Frame) -> "FloatActivation":
         """Return the same function of the offset from a branch point."""
-        return compiled(self.phi, self.with_slope, self.shift, frame)
+        return compiled(self.phi, self.with_slope, self.shift, frame if frame.sides else None)
+
+    @cached_property
+    def mass_rate(self) -> float:
+        """The least power of d with which the integral of φ², or of φ′², over a distance d from a point vanishes.
+
+        If that is near 0, much of the integral lies closer than float64 can hold. There it must be that power alone.
+        """
+        power = min((frame.power for frame in self.frames), default=math.inf)
+        rate = float(2 * min(power - self.with_slope, 0) + 1)
+        if _DEEP_OFFSETS[0] ** rate > ROUNDOFF:
+            ends = [
+                self.around(frame)(np.outer([-1, 1], _DEEP_OFFSETS)[..., None])[-1, ..., 0] for frame in self.frames
+            ]
+            masses = np.square(np.vstack(ends) * np.sqrt(_DEEP_OFFSETS))
+            change = masses[:, 0] - masses[:, 1] * (_DEEP_OFFSETS[0] / _DEEP_OFFSETS[1]) ** rate
+            if not abs(change).max() <= _IMPURITY * masses.max() / _DEEP_OFFSETS[0] ** rate:
+                raise PrecisionError(
+                    f"The square of {brief(self.phi)} or of its derivative has several powers whose mass lies closer "
+                    "to a kink than float64 can hold. Evaluate the kernel at inner products."
+                )
+        return rate
 
     def graded(self, below: float = math.inf) -> list[tuple[float, float]]:
         """Return the intervals next to the branch points whose power is `below` a number. They are no panels."""

@@ -1,26 +1,35 @@
-"""Gaussian integrals of an activation in float64, on panels that follow its kinks and its scales.
+"""Gaussian means of an activation in float64, on panels that follow its kinks and its scales.
 
-A pair of signals is written as u = λμ and v = μ + σe, with μ ~ N(0, ν²) and an independent standard normal e.
-The mean over e, or blur, then depends on σ alone, φ(u) on λ alone and the weight of μ on ν alone, so a whole grid
-of (ν, λ, σ) costs little more than a few dozen single pairs.
+A point is held as its offset from the nearest branch point, whose *frame* it lies in. Offsets keep their digits however
+small they are. A panel that comes close to a branch point is integrated in the logarithm of the offset. An activation
+without fractional powers has the one frame of the whole line, and no such panel.
 """
 
 import math
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb
 from numpy.polynomial import hermite_e
 
 from symbolic_nk.gram import costs
-from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, FloatActivation, compiled
-from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, chunks
+from symbolic_nk.gram.float_activation import (
+    FARTHEST,
+    LEAST_REACH,
+    LOG_LARGEST_VALUE,
+    WHOLE_LINE,
+    FloatActivation,
+    compiled,
+)
+from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, Mask, chunks
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision
 
 # NumPy's own Gauss–Legendre weights are several ulps off, which would add up over the layers.
 with precision(2 * FLOAT_BITS):
     _NODES, _WEIGHTS = np.array([arb.legendre_p_root(20, k, weight=True) for k in range(20)], float)[::-1].T.copy()
 _WEIGHTS /= math.sqrt(2 * math.pi)
+# From a panel's lower end and half-width. A matrix product is faster than broadcasting along so short an axis.
+_TO_NODES, _TO_WEIGHTS = np.stack([np.ones_like(_NODES), _NODES + 1]), np.stack([0 * _WEIGHTS, _WEIGHTS])
 
 _HERMITE_NODES, _HERMITE_WEIGHTS = hermite_e.hermegauss(15)
 _HERMITE_WEIGHTS = _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum()
@@ -34,8 +43,21 @@ _MOST_PANELS = 20_000_000
 _NARROW = 1e-2  # a panel's width beside its distance from 0, below which the rounding of its nodes is weighed
 _MOST_NODE_ERROR = 3e-13
 _SLACK = 0.4  # An edge may move by this share of the narrower panel beside it, to coincide with another edge.
-CANCELLING_GAP = 0.2  # A smaller gap is computed from distances, since 1 − cos θ would lose its digits.
-_BLUR_GROWTH = 2.5  # Away from a sharp feature, each panel of a blur is this much wider than the last.
+BLUR_GROWTH = 2.5  # Away from a sharp feature, each panel of a blur is this much wider than the last.
+
+GRADING = 4  # A Gauss rule is right to rounding on a panel whose ends are this ratio apart from a branch point.
+_RUNGS = np.array([0.0, 2, 10, 50, 250, 690])  # in nats below the last such panel
+_NATS = 38  # The mass that is left out next to a branch point is below rounding.
+_LEAST_OFFSET = 1e-300
+_CLEAR = 4  # A blur whose reach ends so many deviations before a branch point does not feel it.
+
+
+class Rule(NamedTuple):
+    """Panels with the row that `owner` names. The weights include the factor 1/√(2π)."""
+
+    owner: np.ndarray
+    nodes: Floats
+    weights: Floats
 
 
 def gauss_rule(edges: Floats) -> tuple[Floats, Floats]:
@@ -45,8 +67,37 @@ def gauss_rule(edges: Floats) -> tuple[Floats, Floats]:
 
 def gauss_between(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
     """Return the same for panels that need not lie side by side."""
-    halves = (highs - lows)[:, None] / 2
-    return lows[:, None] + halves * (_NODES + 1), halves * _WEIGHTS
+    ends = np.column_stack([lows, (highs - lows) / 2])
+    return ends @ _TO_NODES, ends @ _TO_WEIGHTS
+
+
+def graded_rule(cuts: Floats, is_graded: Mask, rate: float) -> Rule:
+    """Return a rule between the sorted cuts in each row. `is_graded` marks the singular sides of 0 in each.
+
+    The mass within a distance d of 0 is at most like d^`rate`. Where too much of it is closer than float64 can hold,
+    it is that pure power, and a last node carries all of it.
+    """
+    owner, panel = np.nonzero(np.diff(cuts))
+    low, high = cuts[owner, panel], cuts[owner, panel + 1]
+    side, near, far = np.where(high > 0, 1, -1), np.minimum(abs(low), abs(high)), np.maximum(abs(low), abs(high))
+    close = np.flatnonzero((near < far / GRADING) & is_graded[owner, (side + 1) // 2])
+    if not len(close):
+        return Rule(owner, *gauss_between(low, high))
+    tops, side = far[close] / GRADING, side[close]
+    low[close], high[close] = np.sort([tops * side, far[close] * side], axis=0)
+    depths = np.log(tops / np.maximum(near[close], _LEAST_OFFSET)).clip(0, min(_NATS / rate, _RUNGS[-1]))
+    rungs = np.minimum(_RUNGS, depths[:, None])
+    parent, rung = np.nonzero(np.diff(rungs))
+    t, weights = gauss_between(rungs[parent, rung], rungs[parent, rung + 1])
+    last = np.flatnonzero((near[close] == 0) & (depths < _NATS / rate))
+    parent, t = np.append(parent, last), np.vstack([t, np.outer(depths[last], np.ones_like(_NODES))])
+    weights = np.vstack([weights, np.tile(_WEIGHTS / 2 / rate, (len(last), 1))])
+    (nodes, linear), distances = gauss_between(low, high), tops[parent, None] * np.exp(-t)
+    return Rule(
+        np.append(owner, owner[close[parent]]),
+        np.vstack([nodes, distances * side[parent, None]]),
+        np.vstack([linear, weights * distances]),
+    )
 
 
 def normal_cuts(reach: float) -> Floats:
@@ -59,7 +110,7 @@ def _normal_step(reach: float) -> float:
     return min(_WIDEST, _STEEPEST / math.sqrt(max(reach**2 - LEAST_REACH**2, 1)))
 
 
-def statistics(phi: FloatActivation, a: Floats, blur: Callable | None = None) -> tuple[Floats, Floats, Floats, Floats]:
+def statistics(phi: FloatActivation, a: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Return the mean and the deviation of φ(aZ), and the mean and the norm of φ′(aZ), for positive a."""
     result, labels = np.zeros((2, 2, len(a))), np.floor(2 * np.log(a))
     for group in (np.flatnonzero(labels == label) for label in np.unique(labels)):
@@ -68,7 +119,7 @@ def statistics(phi: FloatActivation, a: Floats, blur: Callable | None = None) ->
             result[..., group] = np.inf
             continue
         scaled = phi.scaled_down(reach * scales.max(), LOG_LARGEST_VALUE)
-        moments = (blur or blurred)(scaled, np.zeros(len(group)), scales, reach)
+        moments = blurred(scaled, np.zeros(len(group)), scales, reach)
         _require_resolution(scaled, scales, np.square(moments).sum(axis=1), reach)
         result[: 1 + phi.with_slope, :, group] = np.ldexp(moments, scaled.shift)
     return result[0, 0], result[0, 1], result[1, 0], np.hypot(*result[1])
@@ -90,10 +141,12 @@ def _require_resolution(phi: FloatActivation, a: Floats, masses: Floats, reach: 
 def merged_edges(phi: FloatActivation, factors: Floats, limit: float, *more: tuple[Floats, Floats]) -> Floats:
     """Return panels in [−`limit`, `limit`] on which every y ↦ φ(factor·y) is smooth.
 
-    `more` are further edges, each with the distance by which it may move to coincide with another.
+    `more` are further edges, each with the distance by which it may move to coincide with another. A branch point that
+    a factor has moved is left to the caller, who knows its place to more digits.
     """
     edges = phi.edges(limit * np.abs(factors).max())
-    scaled = (edges / factors[:, None]).ravel(), (_slack(phi, edges) / np.abs(factors[:, None])).ravel()
+    is_kept = (factors[:, None] == 1) | ~np.isin(edges, [frame.point for frame in phi.frames])
+    scaled = (edges / factors[:, None])[is_kept], (_slack(phi, edges) / np.abs(factors[:, None]))[is_kept]
     points, slack = (np.concatenate(column) for column in zip(scaled, *more, strict=True))
     inside = np.flatnonzero(np.abs(points) < limit)
     inside = inside[np.argsort(points[inside])]
@@ -111,61 +164,6 @@ def _slack(phi: FloatActivation, edges: Floats) -> Floats:
     return slack
 
 
-def pair_reach(phi: FloatActivation, nus: Floats, stretches: Floats, sigmas: Floats) -> float:
-    """Return the reach that serves both signals of every pair of a grid."""
-    return max(
-        phi.reach(nus.min() * stretches.min(), nus.max() * stretches.max()),
-        phi.reach(math.hypot(nus.min(), sigmas.min()), math.hypot(nus.max(), sigmas.max())),
-    )
-
-
-def pair_grid(phi: FloatActivation, nus: Floats, lambdas: Floats, sigmas: Floats) -> Floats:
-    """Return 1 − r and 1 + r for the cosine r between φ(u) and φ(v), and the cosine between φ′(u) and φ′(v).
-
-    Each is indexed by ν, λ and σ. The gaps are means of squares, so they are accurate even if small.
-    """
-    stretches = np.abs(lambdas)
-    if (reach := pair_reach(phi, nus, stretches, sigmas)) > FARTHEST:
-        return np.full((3, len(nus), len(lambdas), len(sigmas)), np.nan)
-    limit, farthest = reach * nus.max(), reach * math.hypot(nus.max(), sigmas.max())
-    # Cosines do not depend on the size of φ, whose square must stay in range.
-    of_u, of_v = (phi.scaled_down(end, LOG_LARGEST_VALUE / 2) for end in (limit * stretches.max(), farthest))
-    phi = max(of_u, of_v, key=lambda scaled: scaled.shift)
-    more = normal_edges(nus, reach), blur_edges(phi, sigmas, limit, reach)
-    mu, weights = gauss_rule(merged_edges(phi, np.append(lambdas, 1), limit, *more))
-    left = of_u(lambdas[:, None, None] * mu).reshape(-1, len(lambdas), mu.size)
-    mu, weights = mu.ravel(), weights.ravel()
-    moments = blurred(of_v, np.tile(mu, len(sigmas)), np.repeat(sigmas, len(mu)), reach)
-    right, spreads = moments.reshape(-1, 2, len(sigmas), len(mu)).swapaxes(0, 1)
-
-    result = np.zeros((3, len(nus), len(lambdas), len(sigmas)))
-    for index, nu in enumerate(nus):
-        roots = np.exp(-np.square(mu / nu) / 4) * np.sqrt(weights / nu)
-        first, second, rest = left * roots, right * roots, np.square(spreads * roots).sum(axis=2)
-        masses = np.square(second).sum(axis=2) + rest
-        first *= inverse_root(np.square(first).sum(axis=2), of_u)[..., None]
-        second *= (inverses := inverse_root(masses, of_v))[..., None]
-        cosines = first @ second.swapaxes(1, 2)
-        for row, sign in enumerate((1, -1)):
-            result[row, index] = _gap(first[0], sign * second[0], rest[0] * inverses[0] ** 2, sign * cosines[0])
-        result[2, index] = cosines[-1]
-    return result
-
-
-def _gap(first: Floats, second: Floats, rest: Floats, cosines: Floats) -> Floats:
-    """Return 1 − `cosines` for rows that are unit vectors once `rest` is added to the second's square."""
-    if not 1 - cosines.max() < CANCELLING_GAP:
-        return 1 - cosines
-    # Measured from one of the rows, the rounding error is relative to the largest gap of the grid.
-    near, far = first - first[0], second - first[0]
-    return (np.square(near).sum(axis=1)[:, None] + np.square(far).sum(axis=1) + rest) / 2 - near @ far.T
-
-
-def inverse_root(masses: Floats, phi: FloatActivation) -> Floats:
-    """A mass that vanishes gives the cosine 0, unless it is scaling down that made it underflow."""
-    return np.where(masses < LEAST_SIZE, np.nan, masses**-0.5) if phi.shift else np.where(masses == 0, 0, masses**-0.5)
-
-
 def normal_edges(nus: Floats, reach: float) -> tuple[Floats, Floats]:
     """Return edges, with their slack, that suit the normal density of every standard deviation in `nus`."""
     step, edges = 0.75 * _normal_step(reach), [0.0]
@@ -179,10 +177,10 @@ def blur_edges(phi: FloatActivation, sigmas: Floats, limit: float, reach: float)
     if sigmas.max() == 0:
         return np.empty(0), np.empty(0)
     least, farthest = sigmas[sigmas > 0].min(), 1.5 * reach * sigmas.max()
-    edges, count = phi.edges(limit + reach * sigmas.max()), math.ceil(math.log(farthest / least, _BLUR_GROWTH))
+    edges, count = phi.edges(limit + reach * sigmas.max()), math.ceil(math.log(farthest / least, BLUR_GROWTH))
     widths = np.diff(edges, prepend=-np.inf, append=np.inf)
     # The first edge lies past the neighbouring panels and three deviations out; the last stops short of the next edge.
-    distances = np.outer(np.maximum(5 * _slack(phi, edges), 3 * least), _BLUR_GROWTH ** np.arange(count))
+    distances = np.outer(np.maximum(5 * _slack(phi, edges), 3 * least), BLUR_GROWTH ** np.arange(count))
     room = np.minimum(0.7 * np.stack([widths[:-1], widths[1:]]), 1.5 * farthest)
     is_right, edge, level = np.nonzero(distances < room[..., None])
     return edges[edge] + (2 * is_right - 1) * distances[edge, level], 0.2 * distances[edge, level]
@@ -192,22 +190,42 @@ def blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float)
     """Return the moments of φ(μ + σe) by the function (φ or φ′), the moment (mean or deviation) and the pair (μ, σ)."""
     edges = phi.edges(np.abs(centres).max() + reach * sigmas.max())
     first, last = (np.searchsorted(edges, centres + side * reach * sigmas) for side in (-1, 1))
-    if (last - first).sum() > _MOST_PANELS:
+    if (counts := last - first).sum() > _MOST_PANELS:
         raise phi.too_fast(float(edges[-1]))
+    for frame in phi.frames:
+        counts += abs(centres - phi.breakpoints[frame.place]) < (reach + _CLEAR) * sigmas
     result = np.empty((1 + phi.with_slope, 2, len(centres)))
-    plain = np.flatnonzero(first == last)
+    plain = np.flatnonzero(counts == 0)
     for part in (plain[chunk] for chunk in chunks(len(plain), costs.PANELS_AT_ONCE)):
         result[..., part] = _within_one_panel(phi, centres[part], sigmas[part])
 
-    crossing, counts = np.flatnonzero(first < last), last - first
-    normal = normal_cuts(reach)
+    crossing, normal = np.flatnonzero(counts), normal_cuts(reach)
     batches = np.cumsum(counts[crossing] + len(normal)) // costs.PANELS_AT_ONCE
     for part in np.split(crossing, np.flatnonzero(np.diff(batches)) + 1) if len(crossing) else ():
-        own = edges.take(first[part, None] + np.arange(counts[part].max()), mode="clip")
-        own = np.clip((own - centres[part, None]) / sigmas[part, None], -reach, reach)
-        cuts = np.sort(np.hstack([own, np.broadcast_to(normal, (len(part), len(normal)))]))
-        result[..., part] = _over_panels(phi, centres[part], sigmas[part], cuts)
+        result[..., part] = _moments(*normal_rule(phi, centres[part], sigmas[part], normal), len(part))
     return result
+
+
+def normal_rule(phi: FloatActivation, centres: Floats, sigmas: Floats, normal: Floats) -> tuple[Rule, Floats]:
+    """Return a rule in e for each centre + σe, with edges at `normal` too, and the values at its nodes."""
+    rules, values, reach = [], [], normal[-1]
+    for frame in phi.frames or (WHOLE_LINE,):
+        own = phi.around(frame)
+        offsets = centres + ((phi.origin or WHOLE_LINE).point - frame.point)
+        # Nodes are measured from the branch point where they may come close to it, and otherwise from the centre.
+        is_near = (abs(offsets) < (reach + _CLEAR) * sigmas) & bool(frame.sides)
+        bases = np.where(is_near, 0, offsets)[:, None]
+        starts, scales = offsets[:, None] - bases, sigmas[:, None]
+        spread = (starts + scales * normal).clip(frame.low - bases, frame.high - bases)
+        edges = own.edges(abs(offsets).max() + reach * sigmas.max())
+        first, last = (np.searchsorted(edges, offsets + side * (reach + 1) * sigmas) for side in (-1, 1))
+        inner = edges.take(first[:, None] + np.arange((last - first).max()), mode="clip") - bases
+        cuts = np.sort(np.hstack([spread, inner.clip(spread[:, :1], spread[:, -1:])]))
+        is_graded = np.outer(is_near, [side in frame.sides for side in (-1, 1)])
+        owner, nodes, weights = graded_rule(cuts, is_graded, phi.mass_rate)
+        values.append(own(nodes + bases[owner]))
+        rules.append((owner, (nodes - starts[owner]) / scales[owner], weights / scales[owner]))
+    return Rule(*map(np.concatenate, zip(*rules, strict=True))), np.concatenate(values, axis=1)
 
 
 def _within_one_panel(phi: FloatActivation, centres: Floats, sigmas: Floats) -> Floats:
@@ -222,26 +240,16 @@ def _within_one_panel(phi: FloatActivation, centres: Floats, sigmas: Floats) -> 
     return np.stack([middles + shifts, np.sqrt(variances)], axis=1)[: 1 + phi.with_slope]
 
 
-def _over_panels(phi: FloatActivation, centres: Floats, sigmas: Floats, cuts: Floats) -> Floats:
-    """Use Gauss–Legendre between the values of e in each row of `cuts`."""
-    halves = np.diff(cuts) / 2
-    owner, panel = np.nonzero(halves)
-    starts, halves = np.searchsorted(owner, np.arange(len(cuts))), halves[owner, panel]
+def _moments(rule: Rule, values: Floats, count: int) -> Floats:
+    """Return the means and the deviations of the `count` rows of a rule in e."""
 
-    def total(integrand: Floats) -> Floats:
-        return np.add.reduceat((integrand @ _WEIGHTS) * halves, starts, axis=-1)
+    def total(first: Floats, second: Floats) -> Floats:
+        return np.array([np.bincount(rule.owner, row, count) for row in np.einsum("...n,...n->...", first, second)])
 
-    # A matrix product is faster than broadcasting along so short an axis.
-    basis, ends = np.stack([np.ones_like(_NODES), _NODES + 1]), np.column_stack([cuts[owner, panel], halves])
-    e = ends @ basis
-    ends *= sigmas[owner, None]
-    ends[:, 0] += centres[owner]
-    values = phi(ends @ basis)
     # Working with the root of the weight keeps the squares of a fast-growing φ in range.
-    roots = np.exp(e * e * -0.25)
-    weights = roots * roots
-    mass = total(weights)
-    means = total(values * weights) / mass
-    values -= means[:, owner, None]
+    roots = np.exp(np.square(rule.nodes) * -0.25) * np.sqrt(rule.weights)
+    mass = total(roots[None], roots)
+    means = total(values, roots * roots) / mass
+    values -= means[:, rule.owner, None]
     values *= roots
-    return np.stack([means, np.sqrt(total(np.square(values, out=values)) / mass)], axis=1)
+    return np.stack([means, np.sqrt(total(values, values) / mass)], axis=1)

@@ -10,9 +10,10 @@ from functools import partial
 
 import numpy as np
 
-from symbolic_nk.gram import branch_integrals, costs
+from symbolic_nk.gram import costs
 from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, FloatActivation
-from symbolic_nk.gram.gaussian_integrals import gauss_rule, merged_edges, pair_grid
+from symbolic_nk.gram.gaussian_integrals import gauss_rule, merged_edges, normal_rule
+from symbolic_nk.gram.pair_integrals import pair_grid
 from symbolic_nk.numerics.chebyshev import Box, ChebyshevTree
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Mask, chunks
 
@@ -122,9 +123,7 @@ class MehlerSeries:
 def _hermite_rules(phi: FloatActivation, scales: Floats, even: Floats, limit: float) -> Iterator[tuple[Floats, ...]]:
     """Yield panels of nodes z and their weights, with φ(az) or φ′(az) for each scale a, or 0 if they are another's."""
     if phi.frames:  # A branch point lies at a different z for each scale.
-        (owner, z, weights), values = branch_integrals.normal_rule(
-            phi, 0, 0 * scales, scales, np.append(even, limit), 2
-        )
+        (owner, z, weights), values = normal_rule(phi, 0 * scales, scales, np.append(even, limit))
     else:
         z, weights = gauss_rule(merged_edges(phi, scales, limit, (even, np.full(len(even), _PANEL_WIDTH / 3))))
     for part in chunks(len(z), costs.HERMITE_PANELS_AT_ONCE):
@@ -168,9 +167,7 @@ class NearPairs:
         return values
 
     def _on_grid(self, sign: int, log_nus: Floats, log_stretches: Floats, heights: Floats) -> Floats:
-        if self._phi.frames:
-            return branch_integrals.pair_grid(self._phi, sign, np.exp(log_nus), log_stretches, np.exp(heights))
-        return pair_grid(self._phi, np.exp(log_nus), sign * np.exp(log_stretches), np.sinh(heights))
+        return pair_grid(self._phi, sign, np.exp(log_nus), log_stretches, self._sigmas(heights))
 
     def _tolerance(self, points: Floats, values: Floats) -> Floats:
         """Allow a small relative error in each gap, and what a few ulps in λ, or in a jump's place, would change."""

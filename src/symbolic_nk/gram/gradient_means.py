@@ -7,10 +7,8 @@ import numpy as np
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.gram.branch_integrals import normal_rule
 from symbolic_nk.gram.float_activation import FARTHEST, LOG_LARGEST_VALUE, FloatActivation, compiled
-from symbolic_nk.gram.gaussian_integrals import gauss_rule, normal_cuts
-from symbolic_nk.gram.power_duals import power_of
+from symbolic_nk.gram.gaussian_integrals import normal_cuts, normal_rule
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 from symbolic_nk.symbols import brief
 
@@ -29,12 +27,6 @@ class GradientMeans(NamedTuple):
 
 def gradient_means(phi: Activation, deviations: Floats, with_slope: bool) -> GradientMeans:
     """Return the means at positive deviations. Without the slope only the first has a meaning."""
-    if (pure := power_of(phi, with_slope)) is not None:  # Quadrature cannot reach the mass of a power close to 1/2.
-        mean, spread, _, slope = (float(value[0]) for value in pure.statistics(np.ones(1)))
-        power, norm = float(pure.power), math.hypot(mean, spread)
-        return GradientMeans(
-            2 * (math.log(norm) + power * np.log(deviations)), 2 * np.log(slope / norm), power, -np.inf
-        )
     floats, result = compiled(phi, with_slope, 0, None), np.empty((4, len(deviations)))
     labels = np.floor(_SCALES_IN_A_NAT * np.log(deviations))
     for group in (labels == label for label in np.unique(labels)):
@@ -75,10 +67,5 @@ def _unit(rows: Floats) -> tuple[Floats, Floats]:
 
 def _rule(phi: FloatActivation, cuts: Floats) -> tuple[Floats, Floats, Floats]:
     """Return nodes and weights on panels that follow φ and the `cuts`, and the values there."""
-    if phi.frames:
-        (_, points, weights), values = normal_rule(phi, 0, np.zeros(1), np.ones(1), cuts, factors=2)
-    else:
-        edges = phi.edges(cuts[-1])
-        points, weights = gauss_rule(np.union1d(cuts, edges[abs(edges) < cuts[-1]]))
-        values = phi(points)
+    (_, points, weights), values = normal_rule(phi, np.zeros(1), np.ones(1), cuts)
     return points.ravel(), weights.ravel(), values.reshape(len(values), -1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.gram import branch_integrals, gaussian_integrals
+from symbolic_nk.gram import gaussian_integrals
 from symbolic_nk.gram.closed_duals import Homogeneous, SmoothedStep, Waves, closed_form_of
 from symbolic_nk.gram.float_activation import compiled
 from symbolic_nk.gram.general_duals import MehlerSeries, NearPairs
@@ -55,8 +55,7 @@ class LayerDual:
         self.form = closed_form_of(phi) or power_of(phi, routes.floats.with_slope)
         if isinstance(self.form, Waves) and self.form.cancels(scales):
             self.form = None
-        quadrature = branch_integrals if routes.floats.frames else gaussian_integrals
-        statistics = self.form.statistics(scales) if self.form else quadrature.statistics(routes.floats, scales)
+        statistics = self.form.statistics(scales) if self.form else gaussian_integrals.statistics(routes.floats, scales)
         moments = np.array(statistics)[:, inverse]
         if is_zero.any():
             # An infinite slope is allowed only where the NTK that it multiplies is 0.

@@ -36,11 +36,9 @@ class Chart(NamedTuple):
         middle = ellipses.centre - log_unit
         near, far = math.exp(middle - ellipses.half_width), math.exp(middle + ellipses.half_width)
         # A point is within `height` of the real cell in t, and its image is no further from 0 than the right end's.
-        excess = np.minimum(
-            far * np.expm1(np.minimum(ellipses.height, _LOG_HUGE)),
-            near + far * np.exp(np.minimum(ellipses.excess, _LOG_HUGE)),
-        )
-        excess[ellipses.excess > _LOG_HUGE] = math.exp(2 * _LOG_HUGE)
+        tips = np.exp(np.minimum(middle + ellipses.half_width + ellipses.excess, 2 * _LOG_HUGE))
+        turns = np.where(ellipses.height < _LOG_HUGE, far * np.expm1(np.minimum(ellipses.height, _LOG_HUGE)), math.inf)
+        excess = np.minimum(turns, near + tips)
         centre, half_width = float(self.origin / arb(log_unit).exp()) + self.side * (near + far) / 2, (far - near) / 2
         height = np.sqrt(excess * (excess + 2 * half_width))
         return Ellipses(centre, half_width, excess, height, excess + (abs(centre) + half_width))
