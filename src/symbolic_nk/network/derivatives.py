@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from symbolic_nk.errors import UndefinedKernel
 from symbolic_nk.gram.derivatives.channels import Channels
 from symbolic_nk.gram.derivatives.jets import Jet, Operator
 from symbolic_nk.gram.derivatives.layer_jets import LayerJets, RowJets, row_jets
+from symbolic_nk.gram.derivatives.near_pairs import homogeneity
 from symbolic_nk.gram.derivatives.tiles import Side, Tile
 from symbolic_nk.gram.rows import polar
 from symbolic_nk.network.degrees import require_ntk
@@ -32,8 +34,9 @@ class NetworkJets:
         lengths = np.concatenate([polar(side.points)[0] for side in self._sides])
         self._plain = FloatNetwork(layers, ("nngp",), lengths, keeps_gaps=True)
         self._layers = self._plain.layers
+        self._last_on_rays = _layers_on_rays(self._layers) if _on_one_axis(left, right) else 0
         self._rows = self._of_rows(left, slice(self._offset)), self._of_rows(right, slice(self._offset, None))
-        self._duals: dict[Channels, LayerJets] = {}
+        self._duals: dict[tuple[Channels, bool], LayerJets] = {}
 
     def __call__(self, tile: Tile) -> Jet:
         (left, right), (first, second) = self._sides, tile.pairs
@@ -42,16 +45,14 @@ class NetworkJets:
 
         def features(phi: Activation, before: Jet, layer: int, with_ntk: bool) -> Features:
             channels = Channels(phi, (left.operator.order, right.operator.order), with_ntk)
-            if channels not in self._duals:
-                self._duals[channels] = LayerJets(channels)
+            if (key := (channels, layer <= self._last_on_rays)) not in self._duals:
+                self._duals[key] = LayerJets(*key)
             below, above = np.zeros(len(first)), np.full(len(first), 2.0)
             if plain:
                 moments = next(plain)
                 below, above = moments.below[tile.pairs], moments.above[tile.pairs]
             (u, left_masses), (v, right_masses) = (rows[layer] for rows in self._rows)
-            after, *slopes = self._duals[channels](
-                u.at(tile.rows), v.at(tile.columns), tile.pairs, below, above, before
-            )
+            after, *slopes = self._duals[key](u.at(tile.rows), v.at(tile.columns), tile.pairs, below, above, before)
             masses = np.zeros((2, *before.numbers.shape))
             masses[0, :, 0], masses[1, 0] = (
                 left_masses[:, tile.rows][:, first],
@@ -70,7 +71,7 @@ class NetworkJets:
             variances = self._plain.variances[layer - 1][places]
             if not variances.all():
                 self._require_derivatives_at_zero(phi, layer, operator.order)
-            rows, after = row_jets(phi, variances, before)
+            rows, after = row_jets(phi, variances, before, layer <= self._last_on_rays)
             masses = np.split(after.numbers, 2, axis=2)[1]
             found[layer], constants = (rows, masses[:, 0]), np.zeros_like(masses)
             constants[0] = masses[0]
@@ -97,6 +98,23 @@ class NetworkJets:
             )
         if order and self._layers[layer].normalize and phi(0.0) == 0:
             raise UndefinedKernel(f"{start} normalization has no derivative. Leave out zero rows, or add a bias.")
+
+
+def _on_one_axis(*sides: Side) -> bool:
+    """Tell whether the rows and the operators use a single column, as in one dimension."""
+    columns = {column for side in sides for monomial, _ in side.operator.terms for column in monomial}
+    return len(columns.union(*(np.flatnonzero(side.points.any(axis=0)).tolist() for side in sides))) <= 1
+
+
+def _layers_on_rays(layers: Sequence[Layer]) -> int:
+    """Return how many layers have pre-activations that are only scaled if a row is."""
+
+    def scales(layer: Layer) -> bool:
+        degree = 1 if layer.activation is None else homogeneity(layer.activation)
+        is_skipped_alike = layer.skip_variance == 0 or (degree == 1 and not layer.normalize)
+        return layer.bias_variance == 0 and degree is not None and is_skipped_alike
+
+    return len(list(takewhile(scales, layers)))
 
 
 def _inner_products(left: Side, right: Side, tile: Tile) -> Jet:

@@ -1,7 +1,7 @@
 """The Gaussian means from which one layer's jets are built, and Mehler's series for them.
 
 Write u = az and v = νz + σe with independent standard normal z and e, so that ν = b·cos θ and σ = b·sin θ. A *channel*
-is E φ^(i)(u) φ^(j)(v) h_p(z) h_r(e), for orthonormal Hermite polynomials h, over the sizes of the two derivatives.
+is E φ^(i)(u) φ^(j)(v) z^p He_r(e), over the root mean square of its weight and the sizes of the two derivatives.
 It holds no derivative beyond the operators' own orders, and by Cauchy–Schwarz it is bounded where the kernel is.
 """
 
@@ -31,14 +31,24 @@ class Channel(NamedTuple):
     p: int
     r: int
 
+    @property
+    def norm(self) -> float:
+        """The root mean square of the weight."""
+        return math.sqrt(math.prod(range(1, 2 * self.p, 2)) * math.factorial(self.r))
+
 
 @dataclass(frozen=True)
 class Channels:
-    """The channels for operators of two `orders`, on the dual of φ and, `with_slope`, on that of φ′."""
+    """The channels for operators of two `orders`, on the dual of φ and, `with_slope`, on that of φ′.
+
+    `on_ray`, the two signals stay proportional as the rows move. Each derivative then comes with a factor z, which
+    cancels a kink at 0, and no other channel counts.
+    """
 
     phi: Activation
     orders: tuple[int, int]
     with_slope: bool
+    on_ray: bool = False
 
     @property
     def tops(self) -> tuple[int, int]:
@@ -57,6 +67,8 @@ class Channels:
     @cached_property
     def last(self) -> float:
         """The last derivative that is integrated across a kink. Its product with the one before may still be finite."""
+        if self.on_ray:
+            return math.inf
         last = square_integrable(self.phi)
         return last + bool(2 * last < sum(self.tops) and self.phi.smoothness > self.needed_smoothness)
 
@@ -82,6 +94,12 @@ class Channels:
         return np.transpose(list(self.places))
 
     @cached_property
+    def counts(self) -> Mask:
+        """Whether each channel can have a factor other than 0."""
+        i, j, p, r = self.columns
+        return np.array((r == 0) & (i + j - p <= 2 * self.with_slope) | (not self.on_ray))
+
+    @cached_property
     def excess(self) -> Any:
         """The power of 1/sin θ that bounds each channel next to a kink."""
         return np.maximum(self.columns[0] + self.columns[1] - 2 * self.last, 0).astype(int)
@@ -93,7 +111,7 @@ def by_series(
     """Return the channels of pairs of an a and a b, ascending in the first index, and the pairs that are left out."""
     i, j, p, r = channels.columns
     (lefts, left_places), (rights, right_places) = (np.unique(k, axis=1, return_inverse=True) for k in ([i, p], [j, r]))
-    left, left_tails = _weighted(channels, a, lefts, _times_hermite)
+    left, left_tails = _weighted(channels, a, lefts, _times_powers)
     right, right_tails = _weighted(channels, b, rights, _shifted)
     # By Cauchy–Schwarz, the error after n terms is below |cos θ|^n times the product of the two tails.
     errors = left_tails[pairs[0]] + right_tails[pairs[1]] + np.log(abs(cosines))[:, None] * _COUNTS
@@ -136,14 +154,14 @@ def _weighted(channels: Channels, scales: Floats, kinds: Any, weigh: Any) -> tup
     return series, np.log(np.cumsum(np.column_stack([squares, rest])[:, ::-1], axis=1)[:, ::-1]) / 2
 
 
-def _times_hermite(series: Floats, most: int) -> list[Floats]:
-    """Return the coefficients of f·h_p for each p up to `most`, from those of f."""
+def _times_powers(series: Floats, most: int) -> list[Floats]:
+    """Return the coefficients of f·z^p/‖z^p‖ for each p up to `most`, from those of f."""
     found, roots = [series], np.sqrt(np.arange(1, COEFFICIENTS))
     for p in range(1, most + 1):
-        times_z = found[p - 2] * -math.sqrt(p - 1)
+        times_z = np.zeros_like(series)
         times_z[:, 1:] += found[-1][:, :-1] * roots
         times_z[:, :-1] += found[-1][:, 1:] * roots
-        found.append(times_z / math.sqrt(p))
+        found.append(times_z / math.sqrt(2 * p - 1))
     return found
 
 

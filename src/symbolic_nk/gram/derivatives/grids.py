@@ -40,20 +40,20 @@ class _Term(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _by_parts(i: int, j: int, p: int, r: int, tops: tuple[int, int]) -> dict[_Term, int]:
-    """Write σ^r E φ^(i)(u) φ^(j)(v) He_p(z) with no derivative beyond `tops`.
+    """Write σ^r E φ^(i)(u) φ^(j)(v) z^p with no derivative beyond `tops`.
 
-    Each σ turns a derivative in v into a weight in e. Beyond that, He_(p+1) acts as He_p·(a ∂/∂u + ν ∂/∂v).
+    Each σ turns a derivative in v into a weight in e. Beyond that, z^(p+1) − p·z^(p−1) acts as z^p·(a∂_u + ν∂_v).
     """
     if i > tops[0]:
-        steps = [(1, -1, 0, (i - 1, j, p + 1)), (-1, -1, 1, (i - 1, j + 1, p))]
+        steps = [(1, -1, 0, (i - 1, j, p + 1)), (-p, -1, 0, (i - 1, j, p - 1)), (-1, -1, 1, (i - 1, j + 1, p))]
     elif j - r > tops[1]:
-        steps = [(1, 0, -1, (i, j - 1, p + 1)), (-1, 1, -1, (i + 1, j - 1, p))]
+        steps = [(1, 0, -1, (i, j - 1, p + 1)), (-p, 0, -1, (i, j - 1, p - 1)), (-1, 1, -1, (i + 1, j - 1, p))]
     else:
         return {_Term(Channel(i, j - min(j, r), p, min(j, r)), 0, 0, r - min(j, r)): 1}
     terms: Counter[_Term] = Counter()
-    for sign, a, nu, orders in steps:
+    for factor, a, nu, orders in (step for step in steps if step[0]):
         for term, count in _by_parts(*orders, r, tops).items():
-            terms[term._replace(a=term.a + a, nu=term.nu + nu)] += sign * count
+            terms[term._replace(a=term.a + a, nu=term.nu + nu)] += factor * count
     return terms
 
 
@@ -67,8 +67,8 @@ def on_grid(channels: Channels, sign: int, nus: Floats, log_stretches: Floats, s
         for top, scales in zip(spares, (a, b), strict=True)
     )
     sums = [
-        _by_parts(i, j + r, p, r + excess, (of_u.top, of_v.top))
-        for (i, j, p, r), excess in zip(channels.places, channels.excess.tolist(), strict=True)
+        _by_parts(i, j + r, p, r + excess, (of_u.top, of_v.top)) if counts else {}
+        for (i, j, p, r), excess, counts in zip(channels.places, channels.excess.tolist(), channels.counts, strict=True)
     ]
     wanted = sorted({term.integral for terms in sums for term in terms})
     reach = max(of_u.reach(a.min(), a.max()), of_v.reach(b.min(), b.max()))
@@ -79,14 +79,12 @@ def on_grid(channels: Channels, sign: int, nus: Floats, log_stretches: Floats, s
     values = np.zeros((len(sums), *a.shape, len(sigmas)))
     for row, channel, terms, excess in zip(values, channels.places, sums, channels.excess, strict=True):
         for term, count in terms.items():
-            factor = count * math.sqrt(_norm(term.integral) / _norm(channel)) * (sign * nus[:, None]) ** term.nu
+            factor = (
+                count * math.sqrt(math.factorial(term.integral.r)) / channel.norm * (sign * nus[:, None]) ** term.nu
+            )
             row += integrals[term.integral] * ((factor * a**term.a)[..., None] * sigmas**term.sigma)
         row /= left[channel.i] * (right[channel.j] * b[:, None] ** excess)
     return values
-
-
-def _norm(channel: Channel) -> int:
-    return math.factorial(channel.p) * math.factorial(channel.r)
 
 
 def _integrals(
@@ -99,10 +97,15 @@ def _integrals(
     sigmas: Floats,
     reach: float,
 ) -> Floats:
-    """Return E φ^(i)(u) φ^(j)(v) h_p(z) h_r(e) on the grid, for each of `wanted`."""
+    """Return E φ^(i)(u) φ^(j)(v) z^p h_r(e) on the grid, for each of `wanted`."""
     kinds, limit = tuple(sorted({(j, r) for _, j, _, r in wanted})), reach * nus.max()
     blurs = _blurs(of_v, kinds, tuple(sigmas), 2.0 ** math.ceil(math.log2(limit)), reach)
-    depth = max(of_u.depth(i) if sigmas.all() else of_u.depth(i, j) for i, j, _, _ in wanted) * of_u.is_branched
+    # Without a blur the branch points of u and v can meet. At 0, the weight z^p softens them.
+    softens = not of_u.origins.any()
+    depth = max(
+        of_u.depth(i, softened=p * softens) if sigmas.all() else of_u.depth(i, j, softened=p * softens)
+        for i, j, p, _ in wanted
+    )
     # Each derivative of u with its weight meets a run of the blurs, which makes one matrix product.
     runs: dict[tuple[int, int], list[tuple[int, int]]] = {}
     for place, (i, j, p, r) in enumerate(wanted):
@@ -111,8 +114,9 @@ def _integrals(
     for index, log_stretch in enumerate(log_stretches):
         for mu, weights, left, right in _along_mu(of_u, blurs, sign, log_stretch, normal, limit, depth):
             z = sign * mu / nus[:, None]
-            roots = np.exp(-z * z / 4) * np.sqrt(weights / nus[:, None])
-            densities = hermite(z, max(p for _, p in runs) + 1, roots * roots)
+            densities = [np.exp(-z * z / 2) * (weights / nus[:, None])]
+            for _ in range(max(p for _, p in runs)):
+                densities.append(densities[-1] * z)
             for (i, p), run in runs.items():
                 places, own = np.transpose(run)
                 block = (densities[p] * left[i]) @ right[:, own[0] * len(sigmas) : (own[-1] + 1) * len(sigmas)]

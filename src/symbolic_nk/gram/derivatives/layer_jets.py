@@ -7,6 +7,7 @@ themselves, so no term is much larger than the result: at any variance, and for 
 """
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ from symbolic_nk.symbols import brief
 
 _LEAST_SINE = 1e-12  # Below this, the direction in which two signals differ is lost in the errors of earlier layers.
 _PARALLEL = 1e-15  # the sine between rows that are multiples of each other up to rounding
+_MOST_CANCELLED = 4e-6  # A smaller share of a variance has fewer than ten digits.
 _LEAST_SCALED = 1e-6  # A channel that was scaled down further than this has too few digits left.
 
 Powers = tuple[int, int, int]  # of half the variance of δu, and of its regressions on z and on e
@@ -41,19 +43,37 @@ class RowJets(NamedTuple):
         return RowJets(self.operator, self.scales[index], self.along[:, index], self.spread[:, index])
 
 
-def row_jets(phi: Activation, variances: Floats, before: Jet) -> tuple[RowJets, Jet]:
+def row_jets(phi: Activation, variances: Floats, before: Jet, on_rays: bool) -> tuple[RowJets, Jet]:
     """Apply `phi` to each row by itself. The jets hold E u(ξ)u for all rows, and then E u(ξ)²."""
     scales, changes = np.sqrt(variances), before.numbers[:, 0].copy()
     changes[0] = 0
     cross, square = np.hsplit(changes, 2)
     rows = RowJets(before.left, scales, cross * _inverse(scales), square - 2 * cross)
+    if on_rays and before.left.order > 1:  # The variance alone tells how u moves, even if E δu² is no limit.
+        along = np.hsplit((before**0.5).numbers[:, 0], 2)[1] * (scales > 0)
+        along[0] = 0
+        rows = rows._replace(along=along, spread=np.where(scales > 0, before.left.product(along, along), rows.spread))
     means, after = row_tables(phi, before.left.order).products(scales), np.zeros((2, *cross.shape))
-    for (g, p, r), monomial in _monomials(rows, rows.along, np.zeros_like(cross)).items():
+    _require_digits(phi, rows)
+    for (g, p, r), monomial in _monomials(rows.operator, rows.spread, rows.along, np.zeros_like(cross)).items():
         if r == 0:
             i = 2 * g + p
             after[0] += monomial * means[i, 0, p]
             after[1] += monomial * sum(math.comb(i, j) * means[max(j, i - j), min(j, i - j), p] for j in range(i + 1))
     return rows, before.holding(np.hstack(list(after))[:, None])
+
+
+def _require_digits(phi: Activation, rows: RowJets) -> None:
+    """Refuse rows whose second derivative is all but cancelled: u hardly turns, and φ″ lives where z is tiny."""
+    if rows.operator.order < 2 or phi.smoothness <= 1.5:
+        return
+    radial = abs(rows.operator.product(rows.along, rows.along)[-1])
+    width = row_tables(phi, rows.operator.order).curvature_width(rows.scales)
+    if (lost := abs(abs(rows.spread[-1]) - radial) + radial * width < _MOST_CANCELLED * radial).any():
+        raise PrecisionError(
+            f"A pre-activation has the standard deviation {rows.scales[lost][0]:.3g}, so that {brief(phi)} is all but "
+            "straight along its row, and float64 loses the second derivative. Scale the rows or sigma_w down."
+        )
 
 
 def _inverse(scales: Floats) -> Floats:
@@ -67,18 +87,22 @@ def _powers(order: int) -> list[Powers]:
     return sorted(found, key=lambda powers: powers[0] + sum(powers))
 
 
-def _monomials(rows: RowJets, on_z: Floats, on_e: Floats) -> dict[Powers, Floats]:
+def _monomials(operator: Operator, variance: Floats, on_z: Floats, on_e: Floats) -> dict[Powers, Floats]:
     """Return the products of the three polynomials' powers, each over its factorial."""
     one = np.zeros_like(on_z)
     one[0] = 1
-    found, factors = {(0, 0, 0): one}, (rows.spread / 2, on_z, on_e)
-    for powers in _powers(rows.operator.order)[1:]:
+    found, factors = {(0, 0, 0): one}, (variance / 2, on_z, on_e)
+    for powers in _powers(operator.order)[1:]:
         axis = int(np.flatnonzero(powers)[0])
         lower: Any = tuple(power - (k == axis) for k, power in enumerate(powers))
-        found[powers] = (
-            rows.operator.product(found[lower], factors[axis]) / powers[axis] if any(lower) else factors[axis]
-        )
+        found[powers] = operator.product(found[lower], factors[axis]) / powers[axis] if any(lower) else factors[axis]
     return found
+
+
+def _given_z(rows: RowJets, on_z: Floats, on_e: Floats) -> Floats:
+    """Return those products with the variance that remains if z is known."""
+    variance = rows.spread - rows.operator.product(on_z, on_z)
+    return np.array(list(_monomials(rows.operator, variance, on_z, on_e).values()))
 
 
 @lru_cache(maxsize=256)
@@ -92,8 +116,7 @@ def _pairings(channels: Channels, crossings: int, shift: int) -> tuple[Any, Any,
     for (g, p, r), (h, q, s) in product(lefts, rights):
         i, j = 2 * g + p + r + crossings + shift, 2 * h + q + s + crossings + shift
         channel = channels.standing_for(i, j, p + q, r + s)
-        norm = math.sqrt(math.factorial(channel.p) * math.factorial(channel.r))
-        table.append((channels.places[channel], channel.j - j, norm / math.factorial(crossings)))
+        table.append((channels.places[channel], channel.j - j, channel.norm / math.factorial(crossings)))
     places, powers, factors = (np.reshape(column, (len(lefts), -1)) for column in zip(*table, strict=True))
     return places, powers, factors[..., None]
 
@@ -101,8 +124,10 @@ def _pairings(channels: Channels, crossings: int, shift: int) -> tuple[Any, Any,
 class LayerJets:
     """One activation between pairs of rows."""
 
-    def __init__(self, channels: Channels) -> None:
+    def __init__(self, channels: Channels, on_rays: bool) -> None:
+        """With `on_rays`, each pre-activation only changes its scale as its row moves."""
         self._channels, self._near = channels, NearPairs(channels)
+        self._rays = NearPairs(replace(channels, on_ray=True)) if on_rays and channels.phi.kinks == (0,) else None
 
     def __call__(self, u: RowJets, v: RowJets, pairs: tuple, below: Floats, above: Floats, before: Jet) -> list[Jet]:
         """Return E φ(u(ξ)) φ(v(η)), and the same of φ′ if it is wanted, from the jets of E u(ξ) v(η) and the gaps."""
@@ -112,9 +137,12 @@ class LayerJets:
         below, above = (np.where((left.scales > 0) & (right.scales > 0), gap, 1) for gap in (below, above))
         cosines, sines = (above - below) / 2, np.sqrt(below * above)
         means, is_left = by_series(channels, u.scales, v.scales, pairs, cosines, sines)
-        if len(near := np.flatnonzero(is_left)):
-            gaps = np.minimum(below, above)[near]
-            means[:, near] = self._unscaled(left.scales[near], right.scales[near], cosines[near], sines[near], gaps)
+        is_on_ray = is_left & (sines < _PARALLEL) & bool(self._rays)
+        sines[is_on_ray] = 0
+        for route, chosen in ((self._unscaled, is_left & ~is_on_ray), (self._rays, is_on_ray)):
+            if route and chosen.any():
+                arguments = left.scales, right.scales, cosines, sines, np.minimum(below, above)
+                means[:, chosen] = route(*(argument[chosen] for argument in arguments))
         left_sizes, right_sizes = channels.tables.sizes(u.scales)[:, first], channels.tables.sizes(v.scales)[:, second]
         for row, channel in zip(means, channels.places, strict=True):
             row *= left_sizes[channel.i] * right_sizes[channel.j]
@@ -123,10 +151,9 @@ class LayerJets:
         left_on_v, right_on_z = crossing[:, 0] * _inverse(right.scales), crossing[0] * _inverse(left.scales)
         crossing[0] = crossing[:, 0] = left_on_v[0] = right_on_z[0] = 0
         cosecants = 1 / np.maximum(sines, _LEAST_SINE) * (sines > 0)
-        lefts = np.array(list(_monomials(left, left.along, (left_on_v - cosines * left.along) * cosecants).values()))
-        rights = np.array(
-            list(_monomials(right, right_on_z, (right.along - cosines * right_on_z) * cosecants).values())
-        )
+        lefts = _given_z(left, left.along, (left_on_v - cosines * left.along) * cosecants)
+        rights = _given_z(right, right_on_z, (right.along - cosines * right_on_z) * cosecants)
+        crossing -= left.along[:, None] * right_on_z
         sigmas = np.vander(right.scales * sines, channels.tops[1] + 1, increasing=True).T.copy()
 
         results = []

@@ -5,30 +5,36 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
+import sympy
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.gram import costs
+from symbolic_nk.gram.closed_duals import Waves, closed_form_of
 from symbolic_nk.gram.derivatives.channels import TOLERANCE, Channels
 from symbolic_nk.gram.derivatives.grids import on_grid
 from symbolic_nk.gram.derivatives.quadrature import derivatives_of
 from symbolic_nk.gram.derivatives.row_tables import noise
+from symbolic_nk.gram.derivatives.waves import of_waves
 from symbolic_nk.numerics.chebyshev import BOX_RULE, Box, Cell, ChebyshevTree
 from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.symbols import brief, x
 
-_LOWEST_BAND = -1  # The first box in σ ends at about this power of two times ν.
+_LOWEST_BAND = -2  # The first box in σ ends at about this power of two times ν.
 _LOG_HEIGHT = 2.0  # of a first box in log σ
 _LINE_SHARE = 0.05  # of the tolerance, for polynomials in one variable, whose digits are cheap
-_PRUNED_SHARE = 0.02  # of the tolerance. A polynomial drops smaller coefficients.
-_TERMS_AT_ONCE = 2**16
+_PRUNED_SHARE = 0.1  # of the tolerance. A polynomial drops smaller coefficients.
+_SMALL = 1e-7  # A term of this size has a negligible rounding error in float32.
+_POINTS_AT_ONCE = 128
 _MOST_BOXES = 5_000
 
 
 @lru_cache(maxsize=256)
-def is_homogeneous(phi: Activation) -> bool:
-    """Tell whether φ(cx) = c^s φ(x) for every c > 0, with a kink at 0."""
-    return phi.kinks == (0,) and all((x * f.diff(x) - phi.smoothness * f).expand() == 0 for *_, f in phi.spans)
+def homogeneity(phi: Activation) -> sympy.Expr | None:
+    """Return the s with φ(cx) = c^s φ(x) for every c > 0, if the formula shows one."""
+    degrees = {x * f.diff(x) / f for *_, f in phi.spans if f != 0}
+    is_scaled = len(degrees) == 1 and set(phi.breakpoints) <= {0} and not any(degree.has(x) for degree in degrees)
+    return degrees.pop() if is_scaled else None
 
 
 class _Sheet(NamedTuple):
@@ -55,34 +61,48 @@ class _Sheet(NamedTuple):
         return values.reshape(len(values), *map(len, coordinates))
 
     def tolerance(self, points: Floats, values: Floats) -> Floats:
-        allowed = TOLERANCE * (_LINE_SHARE if len(self.axes) == 1 else 1)
         nus, log_stretches, _ = self._parameters(points[:, :1])
         sizes = self.channels.tables.sizes(np.append(nus, nus * np.exp(log_stretches)))
-        allowed += noise(np.log(sizes)).sum() * len(self.axes)
+        allowed = TOLERANCE * (_LINE_SHARE if len(self.axes) == 1 else 1) + noise(np.log(sizes)).sum() * len(self.axes)
         return np.broadcast_to(allowed * np.maximum(abs(values).max(axis=0), 1), values.shape)
 
 
 class _PrunedCell(Cell):
-    """A cell without its negligible coefficients, which in three variables are most."""
+    """A cell that serves all its points or none, and keeps only the coefficients that count.
+
+    In three variables most are negligible, and most of the others are small enough for float32.
+    """
 
     def __init__(self, sheet: _Sheet, box: Box) -> None:
-        super().__init__(box, sheet.on_grid(*BOX_RULE.points(*np.transpose(box))), sheet.tolerance)
-        least = _PRUNED_SHARE * TOLERANCE if len(box) > 1 else -1
-        self._degrees = np.nonzero(abs(self._coefficients).max(axis=0) > least)
-        self._coefficients = np.ascontiguousarray(self._coefficients[(slice(None), *self._degrees)])
+        values = sheet.on_grid(*BOX_RULE.points(*np.transpose(box)))
+        super().__init__(box, values, sheet.tolerance)
+        serves = self.errors.max() <= sheet.tolerance(np.array(box), values.reshape(len(values), -1)).min()
+        self.errors = np.array([0 if serves else np.inf])
+        sizes = abs(self._coefficients).max(axis=0) * serves
+        least, small = (_PRUNED_SHARE * TOLERANCE, _SMALL) if len(box) > 1 else (0, 0)
+        kept = {np.float64: sizes > small, np.float32: (least < sizes) & (sizes <= small)}
+        self._parts = [(np.nonzero(mask), self._coefficients[:, mask].astype(kind, "C")) for kind, mask in kept.items()]
+        self.offsets = self.offsets.copy()
+        del self._coefficients
 
     def __call__(self, points: Floats) -> Floats:
-        result = np.empty((len(self.offsets), points.shape[1]))
-        bases = BOX_RULE.basis(points, *self._ends[..., None]).swapaxes(1, 2)
-        for part in chunks(points.shape[1], _TERMS_AT_ONCE // (len(self._degrees[0]) + 1) + 32):
-            terms = bases[0, self._degrees[0], part]
-            for basis, degrees in zip(bases[1:], self._degrees[1:], strict=True):
-                terms *= basis[degrees, part]
-            result[:, part] = self._coefficients @ terms
-        return result + self.offsets[:, None]
+        result = np.repeat(self.offsets[:, None], points.shape[1], axis=1)
+        for part in () if self.errors[0] else chunks(points.shape[1], _POINTS_AT_ONCE):
+            bases = np.array(BOX_RULE.basis(points[:, part], *self._ends[..., None]).swapaxes(1, 2), order="C")
+            for degrees, coefficients in self._parts:
+                first, *others = zip(bases.astype(coefficients.dtype), degrees, strict=True)
+                terms = np.take(*first, axis=0)
+                for basis, own in others:
+                    terms *= basis.take(own, axis=0)
+                result[:, part] += coefficients @ terms
+        return result
 
 
-_cell = lru_cache(maxsize=64)(_PrunedCell)
+_cell = lru_cache(maxsize=128)(_PrunedCell)
+
+
+def _no_error(points: Floats, _: Floats) -> Floats:
+    return np.zeros_like(points)
 
 
 class NearPairs:
@@ -95,7 +115,9 @@ class NearPairs:
     def __call__(self, a: Floats, b: Floats, cosines: Floats, sines: Floats, gaps: Floats) -> Floats:
         """Return the channels times sin θ to their excess. The `gaps` are 1 − |cos θ|."""
         log_rho, phi = np.log1p(-gaps), self._channels.phi
-        if is_scaled := is_homogeneous(phi):
+        if isinstance(form := closed_form_of(phi), Waves):
+            return of_waves(self._channels, form, a, b, cosines, sines)
+        if is_scaled := homogeneity(phi) is not None:
             points = np.array([0 * a, 0 * a, sines / abs(cosines)])
         else:
             log_ratio = np.copysign(np.log1p(abs(a - b) / np.minimum(a, b)), a - b)
@@ -126,7 +148,7 @@ class NearPairs:
             labels = labels * len(row) + np.unique(row, return_inverse=True)[1]
         if sheet not in self._trees:
             price = costs.DERIVATIVE_PAIRS_PER_GRID if len(sheet.axes) > 1 else 0
-            self._trees[sheet] = ChebyshevTree(sheet.on_grid, sheet.tolerance, price, partial(self._counted, sheet))
+            self._trees[sheet] = ChebyshevTree(sheet.on_grid, _no_error, price, partial(self._counted, sheet))
         return self._trees[sheet](points, labels, lambda i: tuple(zip(lows[:, i], highs[:, i], strict=True)))
 
     def _counted(self, sheet: _Sheet, box: Box) -> Cell:

@@ -26,7 +26,7 @@ _MOST_PANELS = 5_000_000
 
 def square_integrable(phi: Activation) -> float:
     """Return the order of the last derivative that has a mean square, which is infinite for a smooth activation."""
-    return math.ceil(phi.smoothness - 0.5) if phi.kinks else math.inf
+    return math.ceil(float(phi.smoothness) - 0.5) if phi.kinks else math.inf
 
 
 @lru_cache(maxsize=1024)
@@ -79,9 +79,10 @@ class Derivatives:
         reach = max(function.reach(low, high) for function in self._floats)
         return min(math.ceil(2 * reach) / 2 + _WEIGHT_REACH, FARTHEST)
 
-    def depth(self, *orders: int) -> float:
-        """Return the nats to which a product of derivatives is followed towards a branch point."""
-        power = min(sum(self._power - order for order in orders), self._power - max(orders), 0)
+    def depth(self, *orders: int, softened: int = 0) -> float:
+        """Return the nats to which a product of derivatives, times offset^`softened`, is followed to a branch point."""
+        power = min(sum(self._power - order for order in orders), self._power - max(orders))
+        power = min(power + softened, 0)
         if _RUNGS[-1] * (power + 1) < _NATS:
             raise PrecisionError(
                 f"These derivatives of the kernel of {brief(self.phi)} barely exist: their mass lies closer to a kink "

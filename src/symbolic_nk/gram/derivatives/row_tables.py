@@ -44,6 +44,7 @@ class RowTables:
     def __init__(self, phi: Activation, top: int) -> None:
         self.phi, self.top, self._last = phi, top, square_integrable(phi)
         self._own = [(i, j, p) for i in range(top + 1) for j in range(min(i, top - i) + 1) for p in range(i + j + 1)]
+        self._own += [(2, 2, 2)] * (min(top, self._last) >= 2)
         self._sizes = ChebyshevTree(self._log_sizes, lambda _, logs: np.full_like(logs, _TOLERANCE) + noise(logs), 0)
         self._coefficients = ChebyshevTree(self._hermite_coefficients, self._tolerance, 0)
         self._products = ChebyshevTree(self._own_products, self._tolerance, 0)
@@ -66,6 +67,10 @@ class RowTables:
             values = self._at_zero()
             table[:, a == 0] = [[values[i] * values[j] * (p == 0)] for i, j, p in self._own]
         return {(i, j, p): row * sizes[i] * sizes[j] for (i, j, p), row in zip(self._own, table, strict=True)}
+
+    def curvature_width(self, a: Floats) -> Floats:
+        """Return the mean of z² under the weight φ″(u)²."""
+        return np.where(a > 0, 1 + _looked_up(self._products, a)[-1], 1)
 
     def _at_zero(self) -> Floats:
         """Return the derivatives at 0. An infinite one is allowed only where it multiplies 0."""
