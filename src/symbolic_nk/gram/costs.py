@@ -21,5 +21,5 @@ ANGLES_PER_GRID = 24
 SCALES_PER_GRID = 12
 PAIRS_PER_GRID = 20
 GRADED_PAIRS_PER_GRID = 8  # A single pair already pays for a whole interpolant of the blur.
-DERIVATIVE_PAIRS_PER_GRID = 8
+DERIVATIVE_PAIRS_PER_GRID = 12
 NODES_PER_CELL = 2  # A box of a formula's values is cached, and serves thousands of integrals.

@@ -93,6 +93,12 @@ class Channels:
         """The arrays of the channels' i, j, p and r."""
         return np.transpose(list(self.places))
 
+    def weights(self, a: Floats, b: Floats, sines: Floats) -> Floats:
+        """Return about how large z^p is where each channel has its mass. The arguments are broadcast."""
+        left, right = (self.tables.widths(scales.ravel()).reshape(-1, *scales.shape) for scales in (a, b))
+        widths = 1 / np.sqrt(0.5 / np.square(left[:, None]) + 2 / (4 * np.square(right) + np.square(sines)))
+        return np.array([widths[i, j] ** p for i, j, p, _ in self.places])
+
     @cached_property
     def counts(self) -> Mask:
         """Whether each channel can have a factor other than 0."""

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial import hermite_e
 
+from symbolic_nk.gram import costs
 from symbolic_nk.gram.derivatives.channels import Channel, Channels
 from symbolic_nk.gram.derivatives.quadrature import RATIO, Derivatives, graded_rule, hermite, usable
 from symbolic_nk.gram.gaussian_integrals import blur_edges, merged_edges, normal_cuts, normal_edges
@@ -24,6 +25,8 @@ _BLUR_RULE = Chebyshev(32)
 _BLUR_RATIO = 2.5
 _HERMITE_NODES, _HERMITE_WEIGHTS = hermite_e.hermegauss(19)  # They are exact for a panel's polynomial and a weight.
 _HERMITE_WEIGHTS = _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum()
+_WIDE = 16  # φ is analytic so far around a panel of this many deviations that the same nodes serve across its edge.
+_SHARED = 4  # Centres within so many deviations share a rule.
 _PANELS_AT_ONCE = 64
 
 Kinds = tuple[tuple[int, int], ...]  # orders of derivatives, each with the degree of its Hermite weight
@@ -141,20 +144,32 @@ class _Blur:
             self._coefficients = _BLUR_RULE.transform @ values.reshape(*points.shape, -1)
 
     def _integrated(self, centres: Floats, sigma: float, reach: float) -> Floats:
+        """Return a row of the blurs at each of the ascending `centres`."""
         phi, (orders, degrees) = self._phi, np.transpose(self._kinds)
         origin, result = phi.origins[self._origin], np.zeros((len(centres), len(orders)))
         edges = phi.edges(abs(origin + centres).max() + reach * sigma) - origin
         first, last = (np.searchsorted(edges, centres + side * reach * sigma) for side in (-1, 1))
-        # Where the whole normal law lies in one panel, φ is as good as a polynomial.
-        plain = (first == last) & (abs(centres) > 2 * reach * sigma * phi.is_branched)
+        # Where the whole normal law lies in one panel, or in two wide ones with no kink, φ is as good as a polynomial.
+        widths, is_smooth = np.diff(edges, prepend=-np.inf, append=np.inf), ~np.isin(edges, phi.breakpoints - origin)
+        is_wide = (np.minimum(widths[first], widths[last]) > _WIDE * sigma) & is_smooth.take(first, mode="clip")
+        plain = (first == last) | ((first + 1 == last) & is_wide)
+        plain &= abs(centres) > 2 * reach * sigma * phi.is_branched
         values = phi(self._origin, centres[plain, None] + sigma * _HERMITE_NODES)
         result[plain] = (values @ hermite(_HERMITE_NODES, degrees.max() + 1, _HERMITE_WEIGHTS).T)[orders, :, degrees].T
-        if len(rest := np.flatnonzero(~plain)):
-            sigmas, depth = np.full(len(rest), sigma), phi.depth(orders.max())
-            for owner, e, weights, values in phi.normal_rules(origin, centres[rest], sigmas, normal_cuts(reach), depth):
-                densities = hermite(e, degrees.max() + 1, weights * np.exp(-e * e / 2))
+        if not len(rest := np.flatnonzero(~plain)):
+            return result
+        # Centres that lie close together share their nodes, since φ costs far more than the density.
+        _, starts, counts = np.unique(centres[rest] // (_SHARED * sigma), return_index=True, return_counts=True)
+        middles = (centres[rest[starts]] + centres[rest[starts + counts - 1]]) / 2
+        arguments = np.full(len(starts), sigma), normal_cuts(reach + _SHARED / 2), phi.depth(orders.max())
+        for group, nodes, weights, values in phi.normal_rules(origin, middles, *arguments):
+            panels, members = np.nonzero(np.arange(counts.max()) < counts[group, None])
+            for part in chunks(len(panels), costs.PANELS_AT_ONCE):
+                own, panel = rest[starts[group[panels[part]]] + members[part]], panels[part]
+                e = nodes[panel] + ((middles[group[panel]] - centres[own]) / sigma)[:, None]
+                densities = hermite(e, degrees.max() + 1, weights[panel] * np.exp(-e * e / 2))
                 for column, (j, r) in zip(result.T, self._kinds, strict=True):
-                    column[rest] += np.bincount(owner, np.einsum("pk,pk->p", values[j], densities[r]), len(rest))
+                    column += np.bincount(own, np.einsum("pk,pk->p", values[j, panel], densities[r]), len(centres))
         return result
 
     def __call__(self, offsets: Floats) -> Floats:

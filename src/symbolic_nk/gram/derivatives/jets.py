@@ -17,6 +17,7 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.reading.numbers import exact, whole_number
+from symbolic_nk.symbols import brief
 
 Monomial = tuple[int, ...]  # its columns, ascending and repeated by their powers
 
@@ -108,7 +109,7 @@ def read_operator(given: Any, name: str, columns: int) -> Operator:
     for key, factor in given.items() if isinstance(given, Mapping) else [(given, 1)]:
         number = exact(factor, f"A coefficient in {name}")
         if number.free_symbols or not math.isfinite(number):
-            raise InvalidInput(f"A coefficient in {name} must be a constant in float64's range, not {number}.")
+            raise InvalidInput(f"A coefficient in {name} must be a constant in float64's range, not {brief(number)}.")
         for monomial in _monomials(key, name, columns):
             terms[monomial] = terms.get(monomial, 0) + float(number)
     operator = Operator(columns, tuple(sorted(term for term in terms.items() if term[1])))

@@ -53,8 +53,11 @@ def row_jets(phi: Activation, variances: Floats, before: Jet, on_rays: bool) -> 
         along = np.hsplit((before**0.5).numbers[:, 0], 2)[1] * (scales > 0)
         along[0] = 0
         rows = rows._replace(along=along, spread=np.where(scales > 0, before.left.product(along, along), rows.spread))
-    means, after = row_tables(phi, before.left.order).products(scales), np.zeros((2, *cross.shape))
-    _require_digits(phi, rows)
+    tables = row_tables(phi, before.left.order)
+    means, after = tables.products(scales), np.zeros((2, *cross.shape))
+    if before.left.order > 1:
+        radial = before.left.product(rows.along, rows.along)
+        _require_digits(phi, scales, rows.spread[-1], radial[-1], tables.widths(scales)[2] ** 2)
     for (g, p, r), monomial in _monomials(rows.operator, rows.spread, rows.along, np.zeros_like(cross)).items():
         if r == 0:
             i = 2 * g + p
@@ -63,16 +66,15 @@ def row_jets(phi: Activation, variances: Floats, before: Jet, on_rays: bool) -> 
     return rows, before.holding(np.hstack(list(after))[:, None])
 
 
-def _require_digits(phi: Activation, rows: RowJets) -> None:
-    """Refuse rows whose second derivative is all but cancelled: u hardly turns, and φ″ lives where z is tiny."""
-    if rows.operator.order < 2 or phi.smoothness <= 1.5:
-        return
-    radial = abs(rows.operator.product(rows.along, rows.along)[-1])
-    width = row_tables(phi, rows.operator.order).curvature_width(rows.scales)
-    if (lost := abs(abs(rows.spread[-1]) - radial) + radial * width < _MOST_CANCELLED * radial).any():
+def _require_digits(phi: Activation, scales: Floats, total: Floats, radial: Floats, widths: Floats) -> None:
+    """Refuse a derivative that is all but cancelled: u hardly turns, and φ bends only where z is tiny.
+
+    `total` is a covariance of the changes of two signals, and `radial` its part along z.
+    """
+    if (lost := abs(total - radial) + abs(radial) * widths < _MOST_CANCELLED * abs(radial)).any():
         raise PrecisionError(
-            f"A pre-activation has the standard deviation {rows.scales[lost][0]:.3g}, so that {brief(phi)} is all but "
-            "straight along its row, and float64 loses the second derivative. Scale the rows or sigma_w down."
+            f"A pre-activation has the standard deviation {scales[lost][0]:.3g}, so that {brief(phi)} is all but "
+            "straight along its row, and float64 loses the derivative. Scale the rows or sigma_w down."
         )
 
 
@@ -153,6 +155,9 @@ class LayerJets:
         cosecants = 1 / np.maximum(sines, _LEAST_SINE) * (sines > 0)
         lefts = _given_z(left, left.along, (left_on_v - cosines * left.along) * cosecants)
         rights = _given_z(right, right_on_z, (right.along - cosines * right_on_z) * cosecants)
+        if channels.orders == (1, 1):
+            widths = channels.tables.widths(u.scales)[1, first] * channels.tables.widths(v.scales)[1, second]
+            _require_digits(channels.phi, left.scales, crossing[1, 1], left.along[1] * right_on_z[1], widths)
         crossing -= left.along[:, None] * right_on_z
         sigmas = np.vander(right.scales * sines, channels.tops[1] + 1, increasing=True).T.copy()
 

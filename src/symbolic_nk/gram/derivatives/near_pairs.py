@@ -20,11 +20,12 @@ from symbolic_nk.numerics.chebyshev import BOX_RULE, Box, Cell, ChebyshevTree
 from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.symbols import brief, x
 
-_LOWEST_BAND = -2  # The first box in σ ends at about this power of two times ν.
+_LOWEST_BAND = -2  # The first box in σ ends at about this power of two times ν, or times 2 if that is less.
 _LOG_HEIGHT = 2.0  # of a first box in log σ
 _LINE_SHARE = 0.05  # of the tolerance, for polynomials in one variable, whose digits are cheap
 _PRUNED_SHARE = 0.1  # of the tolerance. A polynomial drops smaller coefficients.
 _SMALL = 1e-7  # A term of this size has a negligible rounding error in float32.
+_LATE_DEGREE, _FLAT = 16, 10  # Coefficients that fall by less than this factor from that degree on are noise.
 _POINTS_AT_ONCE = 128
 _MOST_BOXES = 5_000
 
@@ -54,11 +55,17 @@ class _Sheet(NamedTuple):
         log_nus, log_stretches, heights = (given.get(axis, np.zeros(1)) for axis in range(3))
         return np.exp(log_nus), log_stretches, np.exp(heights) if self.in_logarithm else heights
 
+    def weights(self, *coordinates: Floats) -> Floats:
+        nus, log_stretches, sigmas = np.ix_(*self._parameters(coordinates))
+        b = np.hypot(nus, sigmas)
+        return self.channels.weights(nus * np.exp(log_stretches), b, sigmas / b).reshape(-1, *map(len, coordinates))
+
     def on_grid(self, *coordinates: Floats) -> Floats:
+        """Return the channels over their weights, which keeps the digits of a small one."""
         values = on_grid(self.channels, self.sign, *self._parameters(coordinates))
         if not np.isfinite(values).all():
             raise PrecisionError(f"The derivatives of {brief(self.channels.phi)} leave float64's range on these rows.")
-        return values.reshape(len(values), *map(len, coordinates))
+        return values.reshape(len(values), *map(len, coordinates)) / self.weights(*coordinates)
 
     def tolerance(self, points: Floats, values: Floats) -> Floats:
         nus, log_stretches, _ = self._parameters(points[:, :1])
@@ -74,9 +81,14 @@ class _PrunedCell(Cell):
     """
 
     def __init__(self, sheet: _Sheet, box: Box) -> None:
-        values = sheet.on_grid(*BOX_RULE.points(*np.transpose(box)))
+        values = sheet.on_grid(*(grid := BOX_RULE.points(*np.transpose(box))))
         super().__init__(box, values, sheet.tolerance)
-        serves = self.errors.max() <= sheet.tolerance(np.array(box), values.reshape(len(values), -1)).min()
+        allowed = sheet.tolerance(np.array(box), values.reshape(len(values), -1)).min()
+        if not (serves := self.errors.max() <= allowed):
+            # Rounding in φ's tails can hide a small channel's last digits, and smaller boxes would not show them.
+            late = abs(self._coefficients[:, np.indices(values.shape[1:]).max(axis=0) >= _LATE_DEGREE]).max(axis=1)
+            weights = sheet.weights(*grid).reshape(len(values), -1).max(axis=1)
+            serves = (self.errors * np.where(late < _FLAT * self.errors, np.minimum(weights, 1), 1)).max() <= allowed
         self.errors = np.array([0 if serves else np.inf])
         sizes = abs(self._coefficients).max(axis=0) * serves
         least, small = (_PRUNED_SHARE * TOLERANCE, _SMALL) if len(box) > 1 else (0, 0)
@@ -129,7 +141,7 @@ class NearPairs:
             axes = (2,) if is_scaled and abs(kind) == 3 else tuple(range(abs(kind)))
             chosen = np.flatnonzero(kinds == kind)
             values[:, chosen] = self._looked_up(_Sheet(self._channels, 1 if kind > 0 else -1, axes), points[:, chosen])
-        return values
+        return values * self._channels.weights(a, b, sines)
 
     def _looked_up(self, sheet: _Sheet, points: Floats) -> Floats:
         lows = np.floor(points)
@@ -139,7 +151,7 @@ class NearPairs:
             lows[2] = np.floor(points[2] / _LOG_HEIGHT) * _LOG_HEIGHT
             highs[2] = lows[2] + _LOG_HEIGHT
         else:  # The ends are powers of two, so that boxes share their blurs.
-            lowest = np.round((lows[0] + 0.5) / math.log(2)) + _LOWEST_BAND
+            lowest = np.minimum(np.round((lows[0] + 0.5) / math.log(2)), 1) + _LOWEST_BAND
             highs[2] = 2 ** (bands := np.maximum(np.ceil(np.log2(points[2])), lowest))
             lows[2] = np.where(bands > lowest, highs[2] / 2, 0)
         points, lows, highs = (array[list(sheet.axes)] for array in (points, lows, highs))

@@ -44,14 +44,17 @@ class RowTables:
     def __init__(self, phi: Activation, top: int) -> None:
         self.phi, self.top, self._last = phi, top, square_integrable(phi)
         self._own = [(i, j, p) for i in range(top + 1) for j in range(min(i, top - i) + 1) for p in range(i + j + 1)]
-        self._own += [(2, 2, 2)] * (min(top, self._last) >= 2)
         self._sizes = ChebyshevTree(self._log_sizes, lambda _, logs: np.full_like(logs, _TOLERANCE) + noise(logs), 0)
         self._coefficients = ChebyshevTree(self._hermite_coefficients, self._tolerance, 0)
         self._products = ChebyshevTree(self._own_products, self._tolerance, 0)
 
     def sizes(self, a: Floats) -> Floats:
         """Return the size of each derivative, and 1 where a is 0."""
-        return np.exp(_looked_up(self._sizes, a)) ** (a > 0)
+        return np.exp(_looked_up(self._sizes, a)[: self.top + 1]) ** (a > 0)
+
+    def widths(self, a: Floats) -> Floats:
+        """Return the root mean square of z where each derivative has its mass. It is small for tanh′ at a large a."""
+        return np.exp(_looked_up(self._sizes, a)[self.top + 1 :]) ** (a > 0)
 
     def coefficients(self, a: Floats) -> Floats:
         """Return the Hermite coefficients of each derivative over its size, indexed by a, the order and the degree."""
@@ -67,10 +70,6 @@ class RowTables:
             values = self._at_zero()
             table[:, a == 0] = [[values[i] * values[j] * (p == 0)] for i, j, p in self._own]
         return {(i, j, p): row * sizes[i] * sizes[j] for (i, j, p), row in zip(self._own, table, strict=True)}
-
-    def curvature_width(self, a: Floats) -> Floats:
-        """Return the mean of z² under the weight φ″(u)²."""
-        return np.where(a > 0, 1 + _looked_up(self._products, a)[-1], 1)
 
     def _at_zero(self) -> Floats:
         """Return the derivatives at 0. An infinite one is allowed only where it multiplies 0."""
@@ -93,12 +92,14 @@ class RowTables:
     def _log_sizes(self, logarithms: Floats) -> Floats:
         scales, phi = np.exp(logarithms), derivatives_of(self.phi, int(min(self.top, self._last)))
         cuts, depth = normal_cuts(phi.reach(scales.min(), scales.max())), phi.depth(phi.top, phi.top)
-        squares = (self._rule(phi, a, cuts, depth)[2].reshape(phi.top + 1, -1) for a in scales)
-        sizes = list(np.transpose([np.hypot.reduce(square, axis=1, initial=_LEAST_SIZE) for square in squares]))
-        distance = kink_distance(self.phi)
+        rules = (self._rule(phi, a, cuts, depth) for a in scales)
+        norms = [np.hypot.reduce(np.reshape([f, f * z], (2, len(f), -1)), 2, initial=_LEAST_SIZE) for z, _, f in rules]
+        plain, weighted = np.transpose(norms, (1, 2, 0))
+        sizes, widths, distance = list(plain), list(weighted / plain), kink_distance(self.phi)
         for order in range(len(sizes), self.top + 1):
             sizes.append(np.hypot(sizes[-1] / np.hypot(scales, distance), self._at_zero()[order] if distance else 0))
-        return np.log(sizes)
+            widths.append(widths[-1])
+        return np.log(sizes + widths)
 
     def _hermite_coefficients(self, logarithms: Floats) -> Floats:
         scales = np.exp(logarithms)
