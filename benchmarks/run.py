@@ -22,6 +22,7 @@ SECTIONS = (
     "prediction",
     "learning",
     "operations",
+    "derivatives",
     "gram",
 )
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

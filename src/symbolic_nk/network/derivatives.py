@@ -16,7 +16,13 @@ from symbolic_nk.gram.derivatives.tiles import Side, Tile
 from symbolic_nk.gram.rows import polar
 from symbolic_nk.network.degrees import require_ntk
 from symbolic_nk.network.matrices import FloatArithmetic, FloatNetwork
-from symbolic_nk.network.recursion import Features, Layer, differentiated_activations, has_trained_bias
+from symbolic_nk.network.recursion import (
+    Features,
+    Layer,
+    differentiated_activations,
+    has_trained_bias,
+    layer_activations,
+)
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.symbols import brief
 
@@ -71,7 +77,9 @@ class NetworkJets:
             variances = self._plain.variances[layer - 1][places]
             if not variances.all():
                 self._require_derivatives_at_zero(phi, layer, operator.order)
-            rows, after = row_jets(phi, variances, before, layer <= self._last_on_rays)
+            earlier = layer_activations(self._layers[:layer]) if layer <= self._last_on_rays else []
+            is_rough = any(operator.order >= 2 * own.smoothness + 1 for own in earlier)
+            rows, after = row_jets(phi, variances, before, is_rough)
             masses = np.split(after.numbers, 2, axis=2)[1]
             found[layer], constants = (rows, masses[:, 0]), np.zeros_like(masses)
             constants[0] = masses[0]

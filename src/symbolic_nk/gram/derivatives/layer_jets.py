@@ -43,13 +43,16 @@ class RowJets(NamedTuple):
         return RowJets(self.operator, self.scales[index], self.along[:, index], self.spread[:, index])
 
 
-def row_jets(phi: Activation, variances: Floats, before: Jet, on_rays: bool) -> tuple[RowJets, Jet]:
-    """Apply `phi` to each row by itself. The jets hold E u(ξ)u for all rows, and then E u(ξ)²."""
+def row_jets(phi: Activation, variances: Floats, before: Jet, by_variance: bool) -> tuple[RowJets, Jet]:
+    """Apply `phi` to each row by itself. The jets hold E u(ξ)u for all rows, and then E u(ξ)².
+
+    `by_variance`, u only changes its scale, and the first of those is ignored, since it may be no true derivative.
+    """
     scales, changes = np.sqrt(variances), before.numbers[:, 0].copy()
     changes[0] = 0
     cross, square = np.hsplit(changes, 2)
     rows = RowJets(before.left, scales, cross * _inverse(scales), square - 2 * cross)
-    if on_rays and before.left.order > 1:  # The variance alone tells how u moves, even if E δu² is no limit.
+    if by_variance:
         along = np.hsplit((before**0.5).numbers[:, 0], 2)[1] * (scales > 0)
         along[0] = 0
         rows = rows._replace(along=along, spread=np.where(scales > 0, before.left.product(along, along), rows.spread))
