@@ -29,7 +29,7 @@ _GUARD_BITS = 48
 _RADII = [1 + 2 ** (k / 2) for k in range(-6, 32)]  # of the discs on which Cauchy's bound is tried
 
 # These guess the bits and the terms that each route needs. A wrong guess costs time, never digits.
-_TAYLOR_ATTEMPTS = 3  # The number of terms doubles each time; then quadrature takes over.
+_TAYLOR_DOUBLINGS = 2  # A sum that is too short is doubled so often, or until quadrature is the cheaper.
 _SCOUTED_DEGREE = 100  # From here on it pays to compute lower degrees first, which foretell the bits of the last.
 _SMOOTH_BITS = 24  # Nothing is known of a smooth kernel's decay before the first pass.
 _LAW_BITS = 7  # for the constant of a power law
@@ -99,8 +99,9 @@ def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None,
 
     def by_cheaper_route(degrees: list[int], bits: int) -> list[arb]:
         count = _taylor_count(source, d, degrees[-1], wanted, bits - wanted, sizes)
-        counts = [count << k for k in range(_TAYLOR_ATTEMPTS)] if count else []
-        sums = (_by_taylor_sums(source, d, degrees, n, bits, wanted) for n in counts if n <= limits.COEFFICIENT_COUNT)
+        most = min(max((count or 0) << _TAYLOR_DOUBLINGS, (bits / _BITS_PER_ROOT_TERM) ** 2), limits.COEFFICIENT_COUNT)
+        counts = [count << k for k in range(int(most // count).bit_length())] if count else []
+        sums = (_by_taylor_sums(source, d, degrees, n, bits, wanted) for n in counts)
         values = next(filter(None, sums), None) or eigenvalues_by_quadrature(source, d, degrees, bits)
         if degrees[0] == 0 and isinstance(source, Lowerable):
             values[0] += source.removed_constant(bits)

@@ -10,7 +10,7 @@ coefficients (iω)ⁿ·exp(−ω²/2)/√n!, so that step does not cancel. If th
 
 import math
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from flint import acb, arb, arb_series, ctx, fmpq
@@ -20,7 +20,17 @@ from symbolic_nk.algebra.covers import BranchEnd, Patch, Patchwork, patchwork
 from symbolic_nk.algebra.spans import Spans, mirrored, right_half
 from symbolic_nk.dual.numeric.hermite_rule import coefficients_by_rule, has_rule, inverse_root_factorials
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import LN2, Balls, ball_function, balls, call, log_size, midpoints, values_within
+from symbolic_nk.numerics.balls import (
+    LN2,
+    Balls,
+    ball_function,
+    balls,
+    call,
+    log_size,
+    midpoints,
+    running_products,
+    values_within,
+)
 from symbolic_nk.numerics.ellipses import log_bound_on_strip
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.gauss_legendre import Ellipses, cells, power_sums
@@ -30,6 +40,7 @@ from symbolic_nk.numerics.precision import GUARD_BITS, Shortfall, precision, who
 HERMITE_DECAY = 1 / 4  # |h_n(z)|·exp(−z²/2) ≤ exp(−z²/4) for every n, by Cramér's inequality.
 _GAUSSIAN_DECAY = 1 / 2
 _FEW_COEFFICIENTS = 128  # Up to here quadrature is faster than a Fourier series.
+_ORDERS_AT_ONCE = 256
 _SAMPLES_PER_COEFFICIENT = 16  # With more samples than this, quadrature is faster again.
 _RECURRENCE_BITS = 20 * limits.WORKING_BITS  # A recurrence is so cheap that it may pass the usual limit.
 _SUM_GUARD, _FOURIER_GUARD = 40, 24  # bits, for the sums over all nodes and over all waves
@@ -176,6 +187,7 @@ class _FourierSeries:
         self.nats = HERMITE_DECAY * model.reach**2 + _LOG_SUMS + 8
         self.centre = math.sqrt((1 / HERMITE_DECAY + _EDGE_WIDTH**2) * self.nats)
         self.length = self.centre + _EDGE_WIDTH * math.sqrt(2 * self.nats)
+        self._block = cache(self._build_block)
         if abs(log_size(variance)) < _LOG_USUAL_VARIANCES:
             self._choose_size(math.sqrt(float(variance)))
 
@@ -199,22 +211,37 @@ class _FourierSeries:
 
     def coefficients(self, count: int) -> Balls:
         """Return the first a_n of the parity, with their errors in the radii."""
-        needed = math.ceil((math.sqrt(2 * count) + math.sqrt(2 * self.nats)) * self.length / math.pi)
-        amplitudes = self._amplitudes[:needed]
-        with precision(math.ceil(max(max(map(log_size, amplitudes)) - self.log_tolerance, 0) / LN2) + _FOURIER_GUARD):
-            frequencies = balls(map(arb, range(len(amplitudes)))) * (arb.pi() / self.length)
+        return np.concatenate([self._block(start) for start in range(0, count, _ORDERS_AT_ONCE)])[:count]
+
+    def _build_block(self, start: int) -> Balls:
+        """Return `_ORDERS_AT_ONCE` coefficients from the few waves that count there, which have ω² near n."""
+        first, last = (2 * k + self.parity for k in (start, start + _ORDERS_AT_ONCE - 1))
+        shares = self._log_shares(first, last)
+        chosen = np.flatnonzero(shares > self.log_tolerance - math.log(self.size))
+        bits = math.ceil(max(shares.max() - self.log_tolerance, 0) / LN2) + _FOURIER_GUARD
+        with precision(bits):
+            frequencies = balls(map(arb, chosen.tolist())) * (arb.pi() / self.length)
             squares = frequencies * frequencies
-            weights = amplitudes * call("exp", squares / -2)
-            sums = power_sums(weights * frequencies if self.parity else weights, -squares, count)
-            error = arb(0, arb(self.log_tolerance + 4).exp())
-            return sums * inverse_root_factorials(self.parity, count, ctx.prec) + error
+            weights = self._amplitudes[chosen] * call("exp", squares / -2) * frequencies**first
+            steps = (arb(n * (n - 1)).rsqrt() for n in range(first + 2, last + 1, 2))
+            normalisers = running_products(steps) * (arb.fac_ui(first).rsqrt() * (-1) ** start)
+            return power_sums(weights, -squares, _ORDERS_AT_ONCE) * normalisers + arb(
+                0, arb(self.log_tolerance + 4).exp()
+            )
+
+    def _log_shares(self, first: int, last: float) -> Floats:
+        """Bound each wave's a_n for n from `first` to `last`. Its a_n² are Poisson's probabilities, of the mean ω²."""
+        means = np.maximum(np.arange(self.size) * (math.pi / self.length), 1e-100) ** 2
+        n = np.clip(means, first, last)
+        return self._log_amplitudes + (n - means - n * np.log(n / means)) / 2
 
     def log_tail(self, count: int) -> float:
-        """Bound the logarithm of Σ a_n² after `count` terms. The a_n² of a wave are Poisson's probabilities."""
-        n, sizes = 2 * count, np.fromiter(map(log_size, self._amplitudes[1:]), float)
-        means = np.minimum((np.arange(1, self.size) * (math.pi / self.length)) ** 2, n)
-        chernoff = n - means - n * np.log(n / means)
-        return 2 * float(np.logaddexp.reduce(sizes + chernoff / 2, initial=self.log_tolerance + 4))
+        """Bound the logarithm of Σ a_n² after `count` terms. The bound on one a_n², Chernoff's, holds for the sum."""
+        return 2 * float(np.logaddexp.reduce(self._log_shares(2 * count, math.inf), initial=self.log_tolerance + 4))
+
+    @cached_property
+    def _log_amplitudes(self) -> Floats:
+        return np.fromiter(map(log_size, self._amplitudes), float)
 
     @cached_property
     def _amplitudes(self) -> Balls:
