@@ -68,3 +68,13 @@ def test_duals_at_converging_variances_are_interpolated_to_full_accuracy():
             lambda dual: dual.estimated_slopes(below, 2 - below),
         ):
             assert all(abs(ratio - 1) < 2.0 ** (4 - bits) for ratio in method(last) / method(direct))
+
+
+def test_a_fast_wave_keeps_the_digits_of_its_tiny_eigenvalues():
+    # The dual of sin at the variance q is exp(−q)·sinh(qt), whose eigenvalues are Bessel functions.
+    q, d, degrees = 900, 783, [1, 3, 19]
+    with mpmath.workdps(30):
+        order = mpmath.mpf(d - 1) / 2
+        factor = mpmath.gamma(order + 1) * (mpmath.mpf(2) / q) ** order * mpmath.exp(-q)
+        expected = [float(factor * mpmath.besseli(order + l, q)) for l in degrees]
+    assert nk.Dual("sin", q).eigenvalues(d, degrees) == pytest.approx(expected, rel=1e-12, abs=0)

@@ -195,8 +195,13 @@ def ball_function(expr: sympy.Expr) -> Callable[[Any], Any]:
     return compile_steps(expr, _step) if expr.has_free(x) else lambda argument: argument * 0 + to_ball(expr)
 
 
-def _step(node: sympy.Expr) -> Step:
-    if not node.has_free(x):
+def ball_function_with(expr: sympy.Expr, symbol: sympy.Symbol, value: arb) -> Callable[[Any], Any]:
+    """Compile a formula in x in which a `symbol` stands for a ball."""
+    return compile_steps(expr, lambda node: (lambda: value, ()) if node == symbol else _step(node, symbol))
+
+
+def _step(node: sympy.Expr, *symbols: sympy.Symbol) -> Step:
+    if not node.has_free(x, *symbols):
         return partial(to_complex_ball if node.has(sympy.I) else to_ball, node), ()
     if (operation := _operation(node)) is None:
         raise InvalidInput(f"The function {node.func} cannot be evaluated; use elementary functions.")

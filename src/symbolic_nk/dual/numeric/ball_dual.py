@@ -1,9 +1,9 @@
 """A dual activation in ball arithmetic, from those of its even and its odd part, each by the cheapest route.
 
-A Hermite series serves alone where it is short. Otherwise it serves away from correlation 1,
-and quadrature takes the boundary layer. The layer's error is estimated, and then checked at both its ends
-against integrals whose errors are bounded. A fractional power makes the layer costly, so there a `LongSeries` is tried
-first.
+A Hermite series serves alone where it is short, and next an elementary closed form. Otherwise the series serves away
+from correlation 1, and quadrature takes the boundary layer. The layer's error is estimated, and then checked at both
+its ends against integrals whose errors are bounded. A fractional power makes the layer costly, so there a `LongSeries`
+is tried first.
 
 The dual D of a part is a function of e = 1 − r in [0, 1], at an array of balls or a power series. Its `gap(e)` is
 D(1) − D(1 − e) to relative accuracy, `gap(e, 1)` the derivative D′(1 − e), and `mass` the D(1) that `gap` takes.
@@ -21,6 +21,7 @@ from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.covers import TOO_FAR_OUT
 from symbolic_nk.dual.numeric.boundary_layer import BoundaryLayer, crossings, layer_model, zone_of
+from symbolic_nk.dual.numeric.closed_dual import ClosedDual, closed_dual
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.dual.numeric.hermite_rule import has_rule
 from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
@@ -35,6 +36,7 @@ _MODEST_VARIANCE = 8  # The length of a series grows in proportion to the varian
 _CROSSING_COST = 2_000  # for each span, of a pair of kinks that meet inside the boundary layer
 # The boundary layer holds the e up to nats/reach² over this. A series is cheaper by rule, and so takes more.
 _THINNESS_BY_RULE, _THINNESS = 12, 4
+_TERMS_PER_FORMULA = 400  # Deriving a closed form costs about as much as a few series of this length.
 _FAR = 10  # in standard deviations
 _LOG_SEAM_SLACK = 8  # Where the layer meets the series, both errors and that of the mass add up.
 _LOG_SERIES_SLACK = 6  # The guard bits cover this much error in the coefficients of a series.
@@ -45,7 +47,7 @@ _TOO_LONG = (
 _MOST_CACHED_POINTS = 512
 _TAYLOR_SLACK = 12  # bits by which the error of a part's dual may pass its tolerance
 
-PartDual = Union[HermiteSum, "_Sum", "_SeriesAndLayer"]
+PartDual = Union[HermiteSum, ClosedDual, "_Sum", "_SeriesAndLayer"]
 
 
 def activation_mass(phi: Activation, variance: arb, bits: int, order: int = 0) -> arb:
@@ -75,7 +77,7 @@ class NumericDual:
     @property
     def needs_quadrature(self) -> bool:
         """Whether a part has no short series, which makes the dual costly to build."""
-        return not all(isinstance(dual, HermiteSum) for dual in self._duals)
+        return not all(isinstance(dual, HermiteSum | ClosedDual) for dual in self._duals)
 
     def _part(self, parity: int, log_floor: float) -> PartDual:
         part = self.phi.odd if parity else self.phi.even
@@ -172,6 +174,8 @@ def part_dual(phi: Activation, parity: int, variance: arb, bits: int, relative_b
     part = ParityPart(phi, parity, variance, bits, relative_bits, spread)
     if phi.degree is not None:
         return HermiteSum(parity, part.squares(phi.degree // 2 + 1), part.bits)
+    if part.by_rule and len(part.spans) == 1 and (dual := short_series(part, _TERMS_PER_FORMULA) or closed_dual(part)):
+        return dual
     return short_series(part) or _polynomial_and_rest(part) or _SeriesAndLayer(part)
 
 

@@ -153,8 +153,8 @@ def spread_of(part: Activation, variance: arb, bits: int, log_negligible: float)
     return spread
 
 
-def short_series(part: ParityPart) -> HermiteSum | None:
-    """Return a series that adds up to the mass and to the slope at 1, unless quadrature is cheaper."""
+def short_series(part: ParityPart, most_terms: float = math.inf) -> HermiteSum | None:
+    """Return a series that adds up to the mass and to the slope at 1, unless it is long or quadrature is cheaper."""
     with precision(FLOAT_BITS):
         far = 2 * math.sqrt(part.bits * LN2) * part.variance.sqrt()
         near = [span.low for span in part.spans[1:] if not abs(span.ends(arb(1))[0]) > far]
@@ -164,8 +164,9 @@ def short_series(part: ParityPart) -> HermiteSum | None:
     peak = max(peak_order(span, part.variance) for span in part.spans) if part.by_rule else math.inf
     if len(part.spans) == 1 and count < peak < math.inf:  # The squares of a wave fall like Poisson's law.
         count += math.ceil(peak / 2 + math.sqrt(peak * part.bits / 2))
-    while (cost := part.series_cost(count, bool(near))) < _NEGLIGIBLE_COST or (
-        count < limits.HERMITE_TERMS and cost < limits.DUAL_STEPS and cost < part.layer_cost()
+    while count <= most_terms and (
+        (cost := part.series_cost(count, bool(near))) < _NEGLIGIBLE_COST
+        or (count < limits.HERMITE_TERMS and cost < limits.DUAL_STEPS and cost < part.layer_cost())
     ):
         series, count = _with_tail(part, count) if near else _truncated(part, count)
         if series is not None:
