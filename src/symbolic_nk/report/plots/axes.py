@@ -106,8 +106,13 @@ def _add_halos(ax: Axes, lines: list[Line2D]) -> None:
         steps = np.minimum(sum(covers.values(), np.zeros(len(points))), _MOST_STEPS)
         if steps.any():
             sizes = line.get_markersize() + _MARKER_STEP * steps[steps > 0]
-            style = {"facecolor": line.get_markerfacecolor(), "edgecolor": line.get_color(), "linewidths": 0.7}
-            ax.scatter(*data[steps > 0].T, sizes**2, marker=line.get_marker(), gid=_HALO, zorder=1.95, **style)
+            style: dict[str, Any] = {
+                "facecolor": line.get_markerfacecolor(),
+                "edgecolor": line.get_color(),
+                "linewidths": 0.7,
+            }
+            xs, ys = data[steps > 0].T
+            ax.scatter(xs, ys, sizes**2, marker=line.get_marker(), gid=_HALO, zorder=1.95, **style)
 
 
 def _is_covered(points: Floats, others: Floats) -> Any:
