@@ -1,7 +1,7 @@
-"""Duals with unequal variances in closed form, for the families of activations that have one.
+"""Duals with unequal variances in closed form, for smoothed steps and for waves.
 
 Throughout, u and v have the standard deviations a and b, and the correlation ρ = cos θ.
-1 − ρ, 1 + ρ and sin²θ = `square` are given to relative accuracy.
+Where sin²θ = `square` is given, it is right to relative accuracy.
 """
 
 import math
@@ -21,54 +21,8 @@ _ROOT = math.sqrt(2 / math.pi)  # E|Z|
 _EXTREME = 1e35  # The formulas multiply several constants, which must stay in float64's range.
 _MOST_CANCELLATION = 6  # of a standard deviation, beside that of the same terms with one sign
 _CLOSE_FREQUENCIES = 1.001  # Rounding loses the difference of two frequencies whose ratio is smaller.
-_MOSTLY_EVEN = 0.9  # the share of |x| in the second moment
-_SMALL_ANGLE = 0.02  # Below it, three terms of a series give sin θ − θ cos θ to rounding.
 
 Statistics = tuple[Floats, Floats, Floats, Floats]  # the mean and deviation of φ(u), and the mean and norm of φ′(u)
-
-
-@dataclass(frozen=True)
-class Homogeneous:
-    """x^degree · (regular + signed · sign x) for degree 0 or 1. Its correlation depends on the angle alone."""
-
-    degree: int
-    regular: float
-    signed: float
-
-    def statistics(self, a: Floats) -> Statistics:
-        one = np.ones_like(a)
-        if self.degree == 0:
-            return self.regular * one, abs(self.signed) * one, 0 * one, 0 * one
-        mean, norm = self.signed * _ROOT, math.hypot(self.regular, self.signed)
-        return mean * a, norm * math.sqrt(1 - (mean / norm) ** 2) * a, self.regular * one, norm * one
-
-    def gaps(self, below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats, Floats]:
-        """Return the two gaps of (φ(u), φ(v)), and E φ′(u) φ′(v)."""
-        mass = self.regular**2 + self.signed**2
-        share, rest = self.signed**2 / mass, self.regular**2 / mass
-        if self.degree == 0:
-            near, far = np.sqrt(below), np.sqrt(above)
-            weight = 4 / math.pi * share
-            return weight * np.arctan2(near, far), weight * np.arctan2(far, near) + 2 * rest, np.zeros_like(below)
-        excess, angle = _kink(below, above, careful)
-        excess, slopes = excess * (2 / math.pi * share), angle * (-2 / math.pi * self.signed**2) + mass
-        if careful and share > _MOSTLY_EVEN:
-            # |x| brings opposite rows together, and there `below − excess` would cancel.
-            least = np.minimum(below, above)
-            folded = least - 2 / math.pi * _kink(least, 2 - least, careful)[0]
-            return rest * below + share * folded, above + excess, slopes
-        return below - excess, above + excess, slopes
-
-
-def _kink(below: Floats, above: Floats, careful: bool) -> tuple[Floats, Floats]:
-    """Return sin θ − θ cos θ, by which the dual of |x| exceeds that of x up to the factor 2/π, and θ."""
-    sine, cosine = np.sqrt(below * above), 1 - below
-    angle = np.arctan2(sine, cosine)
-    excess = sine - cosine * angle
-    if careful and angle.min() < _SMALL_ANGLE:
-        small = angle[is_small := angle < _SMALL_ANGLE]
-        excess[is_small] = small**3 * (1 / 3 - small**2 * (1 / 30 - small**2 / 840))
-    return excess, angle
 
 
 @dataclass(frozen=True)
@@ -92,20 +46,39 @@ class SmoothedStep:
         angle = np.arctan(a * a / np.sqrt(self.w * (2 * a * a + self.w)))
         return regular, abs(self.signed) * _ROOT * np.sqrt(angle), rise, np.sqrt(slope_mass)
 
-    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
-        """Return E φ(u) φ(v) and E φ′(u) φ′(v), from the correlation `sine` of u + √w·Z and v + √w·Z′."""
+    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats | None = None) -> tuple[Floats, Floats]:
+        """Return E φ(u) φ(v) and E φ′(u) φ′(v), from the correlation `sine` of u + √w·Z and v + √w·Z′.
+
+        Most of the time of a Gram matrix is spent here, so arrays are reused.
+        """
         left, right, weight = np.sqrt(a * a + self.w), np.sqrt(b * b + self.w), 2 / math.pi * self.signed**2
         p, q, damping = self.w / left**2, self.w / right**2, (a / left) * (b / right)
         sine = rho * damping
-        damping *= damping
-        cosine = np.sqrt(damping * square + p * (1 - q) + q)
+        if square is None:
+            cosine_square = 1 - np.square(sine)
+            if not cosine_square.min() > (least := min(p.min(), q.min())):  # Rounding may take it below its bound.
+                cosine_square = np.maximum(cosine_square, least)
+        else:
+            cosine_square = np.square(damping) * square + p * (1 - q) + q
+        cosine = np.sqrt(cosine_square)
         tangent = sine / cosine
-        steps = np.arctan(tangent) + self.regular**2 / weight  # the dual for degree 0, over the weight
+        steps = np.arctan(tangent)  # It becomes the dual for degree 0.
+        steps *= weight
+        steps += self.regular**2
         if self.degree == 0:
-            return steps * weight, (weight / left) * (1 / right) / cosine
-        both = p * q * tangent
-        values = ((both + steps) * sine + cosine * damping) * (weight * left) * right
-        return values, (both / cosine / cosine + (p + q) * tangent + steps) * weight
+            return steps, np.divide((weight / left) * (1 / right), cosine, out=cosine)
+        both = (weight * p) * q
+        both *= tangent
+        tangent *= weight * p + weight * q
+        tangent += np.divide(both, cosine_square, out=cosine_square)
+        tangent += steps
+        steps += both
+        steps *= sine
+        cosine *= np.square(damping, out=damping)
+        cosine *= weight
+        steps += cosine
+        steps *= left * right
+        return steps, tangent
 
 
 @dataclass(frozen=True)
@@ -130,10 +103,10 @@ class Waves:
         (_, plain_spread, *_), (_, spread, *_) = plain.statistics(a), self.statistics(a)
         return bool((plain_spread > _MOST_CANCELLATION * spread).any())
 
-    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats) -> tuple[Floats, Floats]:
+    def products(self, a: Floats, b: Floats, rho: Floats, square: Floats | None = None) -> tuple[Floats, Floats]:
         """Return E φ(u) φ(v) and E φ′(u) φ′(v)."""
         (mean, slope_mean), (other, slope_other) = self._means(a), self._means(b)
-        values, slopes = self._covariances(a, b, rho, square)
+        values, slopes = self._covariances(a, b, rho, 1 - rho * rho if square is None else square)
         return values + mean * other, slopes + slope_mean * slope_other
 
     def _means(self, a: Floats) -> tuple[Floats, Floats]:
@@ -159,28 +132,24 @@ class Waves:
         return values, slopes
 
 
-ClosedForm = Homogeneous | SmoothedStep | Waves
+ClosedForm = SmoothedStep | Waves
 
 
 @lru_cache(maxsize=256)
 def closed_form_of(phi: Activation) -> ClosedForm | None:
-    """Return the family that `phi` belongs to, with its constants."""
-    split = [terms_of(piece.expr) for piece in phi.pieces]
-    pieces = [{shape: factor for factor, shape in terms} for terms in split if terms is not None]
-    if len(pieces) < len(split) or any(point != 0 for point in phi.breakpoints):
+    """Return the smooth family that `phi` belongs to, with its constants."""
+    if phi.breakpoints or (split := terms_of(phi.spans[0].expr)) is None:
         return None
-    numbers = [n for terms in pieces for shape in terms for n in (terms[shape], shape.linear, *(shape.erf or ()))]
+    terms = {shape: factor for factor, shape in split}
+    numbers = [n for shape in terms for n in (terms[shape], shape.linear, *(shape.erf or ()))]
     if not all(1 / _EXTREME < abs(complex(number)) < _EXTREME for number in numbers if number != 0):
         return None
     for degree in (0, 1):
-        left, right = (pieces[side].get(Shape(degree), S.Zero) for side in (0, -1))
-        if not (others := set().union(*pieces) - {Shape(degree)}):
-            return Homogeneous(degree, float((right + left) / 2), float((right - left) / 2))
-        step, *more = others
-        if len(pieces) == 1 and not more and step.erf and step == Shape(degree, erf=(step.erf[0], S.Zero)):
-            rate = float(step.erf[0])
-            return SmoothedStep(degree, float(right), float(pieces[0][step]) * math.copysign(1, rate), 0.5 / rate**2)
-    return _waves(pieces[0]) if len(pieces) == 1 else None
+        step, *more = terms.keys() - {Shape(degree)} or [Shape(degree)]
+        if not more and step.erf and step == Shape(degree, erf=(step.erf[0], S.Zero)):
+            rate, regular = float(step.erf[0]), float(terms.get(Shape(degree), 0))
+            return SmoothedStep(degree, regular, float(terms[step]) * math.copysign(1, rate), 0.5 / rate**2)
+    return _waves(terms)
 
 
 def _waves(terms: dict[Shape, sympy.Expr]) -> ClosedForm | None:

@@ -14,6 +14,7 @@ HERMITE_PANELS_AT_ONCE = 128  # Each of their nodes carries hundreds of Hermite 
 
 FEWEST_FOR_TABLE = 2_000  # Fewer inner products cost less in balls than through a table.
 FEWEST_FOR_CUBICS = 50_000  # Fewer entries cost less than the cubics' own nodes.
+MOST_REDONE = 0.6  # Once so much of a tile has needed its gaps after all, later tiles keep them from the start.
 GATHER_COST = 2  # A term of Mehler's series costs this much more for a single pair than for a pair in a whole tile.
 
 # So many scattered points cost as much as the grid of one box of a `ChebyshevTree`.

@@ -6,10 +6,11 @@ import numpy as np
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.gram import gaussian_integrals
-from symbolic_nk.gram.closed_duals import Homogeneous, SmoothedStep, Waves, closed_form_of
+from symbolic_nk.gram.closed_duals import ClosedForm, Waves, closed_form_of
 from symbolic_nk.gram.float_activation import compiled
 from symbolic_nk.gram.general_duals import MehlerSeries, NearPairs
-from symbolic_nk.gram.power_duals import Power, power_of
+from symbolic_nk.gram.homogeneous_duals import Homogeneous, homogeneous
+from symbolic_nk.gram.polynomial_duals import Polynomial, is_polynomial
 from symbolic_nk.gram.rows import SMALL_GAP
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats, Mask
 
@@ -52,9 +53,7 @@ class LayerDual:
         self._routes, phi = routes, routes.floats.phi
         is_zero = variances == 0
         scales, inverse = np.unique(np.sqrt(np.where(is_zero, 1, variances)), return_inverse=True)
-        self.form = closed_form_of(phi) or power_of(phi, routes.floats.with_slope)
-        if isinstance(self.form, Waves) and self.form.cancels(scales):
-            self.form = None
+        self.form = _form_of(phi, routes.floats.with_slope, scales)
         statistics = self.form.statistics(scales) if self.form else gaussian_integrals.statistics(routes.floats, scales)
         moments = np.array(statistics)[:, inverse]
         if is_zero.any():
@@ -70,10 +69,13 @@ class LayerDual:
         self.rows = Rows(scales[inverse], is_random, norm * norm, mean, spread, slope_mean, slope_norm)
         self._all_random = bool(is_random.all())
 
-    def steepness(self) -> tuple[float, float]:
-        """Bound the derivatives in ρ of the cosines between the φ's and between the φ′'s; infinite if unknown."""
-        if self.form is None or isinstance(self.form, Homogeneous | Power):
-            return np.inf, np.inf
+    def steepness(self, is_apart: bool) -> tuple[float, float]:
+        """Bound the derivatives in ρ of the cosines between the φ's and between the φ′'s; infinite if unknown.
+
+        With `is_apart`, the pairs for which `products` gives NaN do not count.
+        """
+        if self.form is None or isinstance(self.form, Homogeneous):
+            return self.form.steepness() if self.form and is_apart else (np.inf, np.inf)
         rows = self.rows.at(self.rows.is_random)
         gains = np.square(rows.scale * rows.slope_norm) / rows.mass
         return gains.max(initial=0), self.form.steepness(rows.scale).max(initial=0)
@@ -92,19 +94,25 @@ class LayerDual:
         return [np.where(both, *values) for values in zip(results, independent, strict=True)]
 
     def products(self, u: Rows, v: Rows, covariance: Floats) -> tuple[Floats, Floats]:
-        """Return E φ(u) φ(v) and E φ′(u) φ′(v) to absolute accuracy, from the covariance of (u, v)."""
-        rho = covariance * ((1 / u.scale) * (1 / v.scale))
-        if isinstance(self.form, SmoothedStep | Waves) and self._all_random:
-            return self.form.products(u.scale, v.scale, rho, 1 - rho * rho)
-        below, above, slopes = self(u, v, 1 - rho, 1 + rho, careful=False)
-        return (above - below) * (u.mass**0.5 * v.mass**0.5 / 2), slopes
+        """Return E φ(u) φ(v) and E φ′(u) φ′(v) to absolute accuracy, from the covariance of (u, v).
+
+        They are NaN for a pair that is too nearly parallel for that.
+        """
+        if isinstance(self.form, Homogeneous):
+            results = self.form.products(u.scale, v.scale, covariance)
+        else:
+            rho = covariance * (1 / u.scale)
+            rho *= 1 / v.scale
+            results = self.form.products(u.scale, v.scale, rho)  # type: ignore[union-attr]
+        if self._all_random:
+            return results
+        both, means = u.is_random & v.is_random, u.mean * np.sqrt(u.mass) * (v.mean * np.sqrt(v.mass))
+        return np.where(both, results[0], means), np.where(both, results[1], u.slope_mean * v.slope_mean)
 
     def _random_pairs(self, u: Rows, v: Rows, below: Floats, above: Floats, careful: bool) -> list[Floats]:
         if isinstance(self.form, Homogeneous):
-            return list(self.form.gaps(below, above, careful))
-        if isinstance(self.form, Power):
-            *gaps, cosines = self.form.gaps(below, above)
-            return [*gaps, cosines * u.slope_norm * v.slope_norm]
+            *gaps, cosines = self.form.gaps(below, above, careful)
+            return [*gaps, cosines * (u.slope_norm * v.slope_norm)]
         if self.form is None:
             results, left = self._by_series(u, v, (above - below) / 2, careful)
             return self._by_quadrature(u, v, below, above, results, left)
@@ -115,6 +123,10 @@ class LayerDual:
             return results
         # The closed form has lost the digits of these gaps. A large mean does that to weakly correlated pairs too.
         lost = (np.minimum(results[0], results[1]) < SMALL_GAP) & u.is_random & v.is_random
+        if isinstance(self.form, Polynomial):
+            i, j = np.divmod(np.flatnonzero(lost), lost.shape[1])
+            results[0][i, j], results[1][i, j] = self.form.gaps(u.scale[i, 0], v.scale[0, j], below[i, j], above[i, j])
+            return results
         if (weak := lost & (np.minimum(below, above) > _WEAK_GAP)).any():
             series, left = self._by_series(u, v, np.where(weak, (above - below) / 2, 0), careful)
             results, lost = list(np.where(weak & ~left, series, results)), lost & (left | ~weak)
@@ -134,6 +146,12 @@ class LayerDual:
         for result, column in zip(results, values, strict=True):
             result[i, j] = column
         return results
+
+
+def _form_of(phi: Activation, with_slope: bool, scales: Floats) -> ClosedForm | Homogeneous | Polynomial | None:
+    """Return the closed form that is accurate at these standard deviations, if there is one."""
+    form = Polynomial(phi, scales) if is_polynomial(phi) else homogeneous(phi, with_slope) or closed_form_of(phi)
+    return None if isinstance(form, Waves) and form.cancels(scales) else form
 
 
 def _gaps(u: Rows, v: Rows, covariance: Floats | float) -> tuple[Floats, Floats]:

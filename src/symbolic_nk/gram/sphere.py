@@ -139,16 +139,26 @@ def looked_up(table: AngleTable, cubics: Floats | None, below: Floats, above: Fl
 def cubics_of(make_table: Callable[..., AngleTable], *arguments: Hashable) -> Floats:
     """A table of their own keeps the cubics, and the caller's table, the same whatever was computed before."""
     cubics = np.insert(make_table(*arguments).cubics(), 0, np.nan, axis=1)  # for all gaps below the table
-    return cubics.reshape(len(cubics), -1, 4)
+    return cubics.reshape(len(cubics), -1, 4) * 2.0 ** (-_SHIFT * np.arange(4))
 
 
 def _look_up(cubics: Floats, below: Floats, above: Floats) -> list[Floats]:
     """Return each kernel on a tile, with NaN where no cubic serves."""
     bits = np.minimum(below, above).view(np.int64)
-    offsets = (bits & (2**_SHIFT - 1)) * 2.0**-_SHIFT
-    cells = ((bits >> _SHIFT) - (_FIRST - 1)) * 2 + (below > above)
-    tiles = (kernel.take(cells, axis=0, mode="clip").transpose(2, 0, 1) for kernel in cubics)
-    return [((c3 * offsets + c2) * offsets + c1) * offsets + c0 for c0, c1, c2, c3 in tiles]
+    offsets = (bits & (2**_SHIFT - 1)).astype(float)
+    bits >>= _SHIFT
+    bits -= _FIRST - 1
+    bits <<= 1
+    bits -= (above - below).view(np.int64) >> 63  # The sign bit picks the side.
+    results = []
+    for kernel in cubics:
+        *others, last = kernel.take(bits, axis=0, mode="clip").transpose(2, 0, 1)
+        results.append(total := last * offsets)
+        for power in (2, 1):
+            total += others[power]
+            total *= offsets
+        total += others[0]
+    return results
 
 
 @shielded

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -64,7 +64,7 @@ def network_matrices(layers: tuple[Layer, ...], names: tuple[str, ...], X: Any, 
         network = FloatNetwork(layers, names, lengths)
 
         def entries(rows: slice, columns: slice, below: Floats, above: Floats) -> list[Floats]:
-            return network.kernels(rows, slice(offset + columns.start, offset + columns.stop), below, above)
+            return network.tile(rows, slice(offset + columns.start, offset + columns.stop), below, above)
 
         return pairs.matrices(entries, network.diagonals, costs.CACHE_TILE if network.is_closed else costs.LARGE_TILE)
 
@@ -112,23 +112,42 @@ class FloatNetwork:
             lost = self._track_underflow(lost, variances[-1], index)
         self.diagonals = [ntk if name == "ntk" else variances[-1] for name in names]
         self.is_closed = all(dual.form for dual in self.duals.values())
-        self.variances, self.careful = variances, self._layers_that_need_care(variances, keeps_gaps)
+        self.variances, self.careful = variances, self._layers_that_need_care(variances, keeps_gaps, is_apart=False)
+        self._careful_apart = self._layers_that_need_care(variances, keeps_gaps, is_apart=True)
 
     def kernels(self, rows: Any, columns: Any, below: Floats, above: Floats) -> list[Floats]:
         """Return the kernels between the rows at two indices, from the gaps of their directions."""
-        moments = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
-        inputs = moments if self.careful[0] else covariance(moments)
-        arithmetic = FloatArithmetic(partial(self._of_pairs, rows, columns))
-        moments, ntk = deque(arithmetic.propagate(self.layers, inputs, self.with_ntk), maxlen=1).pop()
-        results = [ntk if name == "ntk" else covariance(moments) for name in self.names]
+        results = self._kernels(rows, columns, below, above, self.careful)
         if not all(np.isfinite(result).all() for result in results):
             raise InvalidInput("An integral for these rows explodes past float64's range; scale them or sigma_w down.")
         return results
 
+    def tile(self, rows: slice, columns: slice, below: Floats, above: Floats) -> list[Floats]:
+        """Return the same faster. Only the rows and columns that have a nearly parallel pair keep their gaps."""
+        if self._careful_apart == self.careful:
+            return self.kernels(rows, columns, below, above)
+        results = self._kernels(rows, columns, below, above, self._careful_apart)
+        if not (is_served := reduce(np.logical_and, map(np.isfinite, results))).all():
+            i, j = (np.flatnonzero(~is_served.all(axis=axis)) for axis in (1, 0))
+            block = np.ix_(i, j)
+            again = self.kernels(rows.start + i, columns.start + j, below[block], above[block])
+            for result, values in zip(results, again, strict=True):
+                result[block] = values
+            if len(i) * len(j) > below.size * costs.MOST_REDONE:
+                self._careful_apart = self.careful
+        return results
+
+    def _kernels(self, rows: Any, columns: Any, below: Floats, above: Floats, careful: dict[int, bool]) -> list[Floats]:
+        moments = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
+        inputs = moments if careful[0] else covariance(moments)
+        arithmetic = FloatArithmetic(partial(self._of_pairs, rows, columns, careful))
+        moments, ntk = deque(arithmetic.propagate(self.layers, inputs, self.with_ntk), maxlen=1).pop()
+        return [ntk if name == "ntk" else covariance(moments) for name in self.names]
+
     def preactivations(self, rows: slice, columns: slice, below: Floats, above: Floats) -> Iterator[Moments]:
         """Yield the moments of each layer between the same rows. A layer is computed only when it is asked for."""
         inputs = Moments(self._squares[rows, None], self._squares[None, columns], below, above)
-        arithmetic = FloatArithmetic(partial(self._of_pairs, rows, columns))
+        arithmetic = FloatArithmetic(partial(self._of_pairs, rows, columns, self.careful))
         return (moments for moments, _ in arithmetic.propagate(self.layers, inputs, False))
 
     def _of_rows(self, phi: Activation, inputs: Moments, layer: int, _: bool) -> Features:
@@ -143,8 +162,10 @@ class FloatNetwork:
         rows = self.duals[layer].rows
         return Features(Moments(rows.mass, rows.mass), (rows.mass, rows.mass), np.square(rows.slope_norm))
 
-    def _of_pairs(self, rows: Any, columns: Any, phi: Activation, inputs: Any, layer: int, _: bool) -> Features:
-        dual, careful = self.duals[layer], self.careful[layer]
+    def _of_pairs(
+        self, rows: Any, columns: Any, care: dict, phi: Activation, inputs: Any, layer: int, _: bool
+    ) -> Features:
+        dual, careful = self.duals[layer], care[layer]
         u, v = dual.rows.at((rows, None)), dual.rows.at((None, columns))
         if isinstance(inputs, Moments):
             below, above, slopes = dual(u, v, inputs.below, inputs.above, careful)
@@ -175,14 +196,14 @@ class FloatNetwork:
             )
         return lost & (variances == 0)
 
-    def _layers_that_need_care(self, variances: list[Floats], keeps_gaps: bool) -> dict[int, bool]:
+    def _layers_that_need_care(self, variances: list[Floats], keeps_gaps: bool, is_apart: bool) -> dict[int, bool]:
         """Tell for each layer whether later ones are steep enough to need the digits of its small gaps."""
         # The other routes are not right to rounding, and the steepness of their duals is not known.
         if keeps_gaps or not self.is_closed:
             return {index: index < len(self.duals) for index in range(len(self.layers))}
         careful, gain = {len(self.duals): False}, 1.0
         for index, dual in reversed(self.duals.items()):
-            forward, backward = dual.steepness()
+            forward, backward = dual.steepness(is_apart)
             bias_share = _number(self.layers[index].bias_variance) / max(variances[index].max(), LEAST_SIZE)
             gain = gain * max(forward, 1) * (1 - bias_share) + (backward if self.with_ntk else 1)
             careful[index - 1] = careful[index] or not gain <= _HARMLESS_GAIN
