@@ -47,7 +47,8 @@ class Homogeneous:
     @cached_property
     def _squares(self) -> tuple[float, float]:
         """For the powers 0 and 1, the squares of the factors of x^power and of x^power·sign x."""
-        return (float(self.even**2), float(self.odd**2))[:: -1 if self.power else 1]
+        even, odd = float(self.even**2), float(self.odd**2)
+        return (odd, even) if self.power else (even, odd)
 
     @cached_property
     def _moments(self) -> list[float]:

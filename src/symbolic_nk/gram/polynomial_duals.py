@@ -108,7 +108,7 @@ def _in_balls(phi: Activation, scales: Floats) -> Floats:
         radii = np.array([float(sum(map(arb.rad, row))) for row in rows])
         return table if (radii <= 2.0**-FLOAT_BITS * _norms(table[1:])).all() else None
 
-    if (table := with_enough_bits(attempt, FLOAT_BITS + 1.6 * phi.degree)) is None:
+    if (table := with_enough_bits(attempt, FLOAT_BITS + 1.6 * (phi.degree or 0))) is None:
         raise PrecisionError(f"The terms of {brief(phi)} cancel beyond any usable precision.")
     return table
 

@@ -141,7 +141,7 @@ def _interpolated(function: Curve, low: arb, high: arb, nats: float) -> Curve:
     starts = [float(panel.low) for panel in panels[1:]]
 
     def evaluate(points: Balls) -> Balls:
-        values = []
+        values: list[acb] = []
         groups = np.split(points, np.searchsorted(points.astype(float), starts)) if starts else [points]
         for panel, group in zip(panels, groups, strict=True):
             local = panel.local(group)

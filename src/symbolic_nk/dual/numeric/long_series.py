@@ -201,7 +201,8 @@ class _Band:
         logarithms, weights = (midpoints(np.concatenate(column)) for column in zip(*self._cells(), strict=True))
         orders = midpoints(call("exp", logarithms))
         beats = series.fade_beats.left(call("sqrt", orders)) * bool(series.beat)
-        has_beats, squares, total = beats > 0, 0, 0
+        has_beats = beats > 0
+        squares, total = 0 * orders, 0 * orders[has_beats]
         for wave, curve in zip(series.waves, self._amplitudes, strict=True):
             amplitudes = curve(logarithms)
             sizes = abs(amplitudes) * call("exp", logarithms * -wave.decay)
