@@ -64,7 +64,9 @@ class NetworkJets:
                 left_masses[:, tile.rows][:, first],
                 right_masses[:, tile.columns][:, second],
             )
-            return Features(after, (before.holding(masses[0]), before.holding(masses[1])), *slopes or [None])
+            return Features(
+                after, (before.holding(masses[0]), before.holding(masses[1])), slopes[0] if slopes else None
+            )
 
         inputs = _inner_products(left, right, tile)
         return deque(FloatArithmetic(features).kernels(self._layers, inputs, self._with_ntk), maxlen=1).pop()

@@ -16,13 +16,20 @@ from numpy.polynomial import hermite_e
 
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.derivatives.channels import Channel, Channels
-from symbolic_nk.gram.derivatives.quadrature import RATIO, Derivatives, graded_rule, hermite, usable
-from symbolic_nk.gram.gaussian_integrals import blur_edges, merged_edges, normal_cuts, normal_edges
+from symbolic_nk.gram.derivatives.quadrature import Derivatives, hermite, usable
+from symbolic_nk.gram.gaussian_integrals import (
+    BLUR_GROWTH,
+    GRADING,
+    blur_edges,
+    graded_rule,
+    merged_edges,
+    normal_cuts,
+    normal_edges,
+)
 from symbolic_nk.numerics.chebyshev import Chebyshev
 from symbolic_nk.numerics.floats import Floats, chunks
 
 _BLUR_RULE = Chebyshev(32)
-_BLUR_RATIO = 2.5
 _HERMITE_NODES, _HERMITE_WEIGHTS = hermite_e.hermegauss(19)  # They are exact for a panel's polynomial and a weight.
 _HERMITE_WEIGHTS = _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum()
 _WIDE = 16  # φ is analytic so far around a panel of this many deviations that the same nodes serve across its edge.
@@ -105,8 +112,8 @@ def _integrals(
     blurs = _blurs(of_v, kinds, tuple(sigmas), 2.0 ** math.ceil(math.log2(limit)), reach)
     # Without a blur the branch points of u and v can meet. At 0, the weight z^p softens them.
     softens = not of_u.origins.any()
-    depth = max(
-        of_u.depth(i, softened=p * softens) if sigmas.all() else of_u.depth(i, j, softened=p * softens)
+    rate = min(
+        of_u.rate(i, softened=p * softens) if sigmas.all() else of_u.rate(i, j, softened=p * softens)
         for i, j, p, _ in wanted
     )
     # Each derivative of u with its weight meets a run of the blurs, which makes one matrix product.
@@ -115,7 +122,7 @@ def _integrals(
         runs.setdefault((i, p), []).append((place, kinds.index((j, r))))
     normal, result = normal_edges(nus, reach), np.zeros((len(wanted), len(nus), len(log_stretches), len(sigmas)))
     for index, log_stretch in enumerate(log_stretches):
-        for mu, weights, left, right in _along_mu(of_u, blurs, sign, log_stretch, normal, limit, depth):
+        for mu, weights, left, right in _along_mu(of_u, blurs, sign, log_stretch, normal, limit, rate):
             z = sign * mu / nus[:, None]
             densities = [np.exp(-z * z / 2) * (weights / nus[:, None])]
             for _ in range(max(p for _, p in runs)):
@@ -134,8 +141,8 @@ class _Blur:
         self._phi, self._origin, self._kinds, self._count = phi, origin, kinds, len(sigmas)
         edges = merged_edges(phi, np.ones(1), limit, blur_edges(phi, sigmas, limit, reach)) - phi.origins[origin]
         if phi.is_branched and sigmas.any():  # No panel may be wide beside its distance from a branch point.
-            count = math.ceil(math.log((limit + abs(phi.origins[origin])) / sigmas.min(), _BLUR_RATIO))
-            steps = sigmas.min() * _BLUR_RATIO ** np.arange(count)
+            count = math.ceil(math.log((limit + abs(phi.origins[origin])) / sigmas.min(), BLUR_GROWTH))
+            steps = sigmas.min() * BLUR_GROWTH ** np.arange(count)
             edges = np.concatenate([edges, steps, -steps]).clip(edges[0], edges[-1])
         self.edges, self._coefficients = np.unique(edges.clip(*phi.rooms[origin])), None
         if sigmas.any() and len(self.edges) > 1:
@@ -161,7 +168,7 @@ class _Blur:
         # Centres that lie close together share their nodes, since φ costs far more than the density.
         _, starts, counts = np.unique(centres[rest] // (_SHARED * sigma), return_index=True, return_counts=True)
         middles = (centres[rest[starts]] + centres[rest[starts + counts - 1]]) / 2
-        arguments = np.full(len(starts), sigma), normal_cuts(reach + _SHARED / 2), phi.depth(orders.max())
+        arguments = np.full(len(starts), sigma), normal_cuts(reach + _SHARED / 2), phi.rate(orders.max())
         for group, nodes, weights, values in phi.normal_rules(origin, middles, *arguments):
             panels, members = np.nonzero(np.arange(counts.max()) < counts[group, None])
             for part in chunks(len(panels), costs.PANELS_AT_ONCE):
@@ -189,7 +196,7 @@ def _blurs(phi: Derivatives, kinds: Kinds, sigmas: tuple[float, ...], limit: flo
 
 
 def _along_mu(
-    phi: Any, blurs: list[_Blur], sign: int, log_stretch: float, normal: tuple, limit: float, depth: float
+    phi: Any, blurs: list[_Blur], sign: int, log_stretch: float, normal: tuple, limit: float, rate: float
 ) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
     """Yield nodes μ and their weights, with the derivatives at ±λμ and the blurs."""
     factor, change = sign * math.exp(log_stretch), sign * math.expm1(log_stretch)
@@ -203,10 +210,10 @@ def _along_mu(
         for anchor, (low, high) in zip(anchors, pairwise(borders), strict=True):
             # Behind a branch point lies another, which a panel in the logarithm must not pass.
             gap = abs(anchors - anchor)[anchors != anchor].min(initial=limit)
-            steps = gap * float(RATIO) ** np.arange(max(math.ceil(math.log(limit / gap, RATIO)), 0))
+            steps = gap * float(GRADING) ** np.arange(max(math.ceil(math.log(limit / gap, GRADING)), 0))
             own = np.concatenate([cuts - anchor, steps, -steps, [low - anchor, 0, high - anchor]])
             own = np.unique(own.clip(low - anchor, high - anchor))
-            _, nodes, weights = graded_rule(own[None], np.array([phi.is_branched]), depth)
+            _, nodes, weights = graded_rule(own[None], np.full((1, 2), phi.is_branched), rate)
             nearest = abs(nodes.mean(axis=1)[:, None] + (anchor - branches)).argmin(axis=1)
             for k in np.unique(nearest).tolist():
                 panels = np.flatnonzero(nearest == k)

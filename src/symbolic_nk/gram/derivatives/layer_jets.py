@@ -2,8 +2,8 @@
 
 Taylor's formula in δu = u(ξ) − u and δv = v(η) − v stops at the operators' orders. Both are Gaussian, so by Wick's
 theorem each of their factors either pairs with another, which gives a covariance, or is replaced by its regression on
-the normal variables z and e of `channels`, which gives a Hermite weight. Regressions are no larger than δu and δv
-themselves, so no term is much larger than the result: at any variance, and for nearly equal rows too.
+the normal variables z and e of `channels`, which gives a weight. Regressions are no larger than δu and δv
+themselves, so the terms stay small for nearly equal rows too.
 """
 
 import math

@@ -9,19 +9,16 @@ import numpy as np
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.gram import costs
 from symbolic_nk.gram.float_activation import FARTHEST, compiled
-from symbolic_nk.gram.gaussian_integrals import gauss_between
+from symbolic_nk.gram.gaussian_integrals import graded_rule
 from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.symbols import brief
 
-RATIO = 4  # A Gauss rule is right to rounding on a panel whose ends are this ratio apart from a branch point.
-_RUNGS = np.array([0.0, 2, 10, 40, 120, 300, 600])  # in nats below the last such panel
-_NATS = 32  # The mass that is left out next to a branch point is below the tolerance.
-_LEAST_OFFSET = 1e-300
+_LEAST_RATE = 0.06  # Below this, some of an integral lies closer to a branch point than float64 can hold.
+_LEAST_OFFSET = 1e-307
 _CLEAR = 4  # A Gaussian whose reach ends so many deviations before a branch point does not feel it.
 _WEIGHT_REACH = 1.5  # A Hermite polynomial as a weight moves the mass so many deviations further out.
-_MOST_PANELS = 5_000_000
+_MOST_PANELS, _PANELS_AT_ONCE = 5_000_000, 4096
 
 
 def square_integrable(phi: Activation) -> float:
@@ -56,7 +53,7 @@ class Derivatives:
             functions.append(functions[-1].derivative())
         self._floats = [compiled(f, False, 0, None) for f in functions if not f.is_zero or f is phi]
         self.breakpoints, frames = self._floats[0].breakpoints, self._floats[0].frames
-        self.is_branched = bool(frames)
+        self.frames, self.is_branched = frames, bool(frames)
         self.origins = np.array([frame.point for frame in frames] or [0.0])
         self.rooms = [(frame.low, frame.high) for frame in frames] or [(-math.inf, math.inf)]
         self._power = min((frame.power for frame in frames), default=math.inf)
@@ -79,19 +76,21 @@ class Derivatives:
         reach = max(function.reach(low, high) for function in self._floats)
         return min(math.ceil(2 * reach) / 2 + _WEIGHT_REACH, FARTHEST)
 
-    def depth(self, *orders: int, softened: int = 0) -> float:
-        """Return the nats to which a product of derivatives, times offset^`softened`, is followed to a branch point."""
+    def rate(self, *orders: int, softened: int = 0) -> float:
+        """Return the power of d with which a product of derivatives and x^`softened` has mass within d of a kink."""
         power = min(sum(self._power - order for order in orders), self._power - max(orders))
-        power = min(power + softened, 0)
-        if _RUNGS[-1] * (power + 1) < _NATS:
-            raise PrecisionError(
-                f"These derivatives of the kernel of {brief(self.phi)} barely exist: their mass lies closer to a kink "
-                "than float64 can hold. Raise the fractional power by 0.03, or lower the order."
-            )
-        return _NATS / (power + 1)
+        rate = float(min(power + softened, 0) + 1)
+        if rate >= _LEAST_RATE:
+            return rate
+        if orders == (max(orders),) * 2 and not softened:
+            return self._floats[orders[0]].mass_rate
+        raise PrecisionError(
+            f"These derivatives of the kernel of {brief(self.phi)} barely exist: their mass lies closer to a kink "
+            "than float64 can hold. Raise the fractional power by 0.06, or lower the order."
+        )
 
     def normal_rules(
-        self, origin: float, centres: Floats, sigmas: Floats, cuts: Floats, depth: float
+        self, origin: float, centres: Floats, sigmas: Floats, cuts: Floats, rate: float
     ) -> Iterator[tuple[Any, Floats, Floats, Floats]]:
         """Yield panels in e for origin + centre + σe, with edges at `cuts` too.
 
@@ -105,17 +104,17 @@ class Derivatives:
                 raise self._floats[0].too_fast(float(edges[-1]))
             # Near a branch point, the variable of integration is measured from it.
             is_near = self.is_branched & (abs(offsets) < (cuts[-1] + _CLEAR) * sigmas)
-            shifts, starts = np.where(is_near, offsets / sigmas, 0), np.where(is_near, 0, offsets)
-            most = (last - first).max()
-            for part in chunks(len(centres), costs.GRADED_PANELS_AT_ONCE // (most + len(cuts)) + 1):
-                start, sigma, normal = starts[part, None], sigmas[part, None], cuts + shifts[part, None]
-                own = (edges.take(first[part, None] + np.arange(most), mode="clip") - point - start) / sigma
+            bases, most = np.where(is_near, 0, offsets)[:, None], (last - first).max()
+            starts, is_graded = offsets[:, None] - bases, np.column_stack([is_near, is_near])
+            for part in chunks(len(centres), _PANELS_AT_ONCE // (most + len(cuts)) + 1):
+                base, start, sigma = bases[part], starts[part], sigmas[part, None]
+                normal = (start + sigma * cuts).clip(room[0] - base, room[1] - base)
+                own = edges.take(first[part, None] + np.arange(most), mode="clip") - point - base
                 ends = np.sort(np.hstack([normal, own.clip(normal[:, :1], normal[:, -1:])]))
-                ends = ends.clip((room[0] - start) / sigma, (room[1] - start) / sigma)
-                owner, nodes, weights = graded_rule(ends, is_near[part], depth)
+                owner, nodes, weights = graded_rule(ends, is_graded[part], rate)
                 if len(owner):
-                    values = self(index, start[owner] + sigma[owner] * nodes)
-                    yield owner + part.start, nodes - shifts[part][owner, None], weights, values
+                    values = self(index, base[owner] + nodes)
+                    yield owner + part.start, (nodes - start[owner]) / sigma[owner], weights / sigma[owner], values
 
 
 derivatives_of = lru_cache(maxsize=256)(Derivatives)
@@ -125,23 +124,3 @@ def usable(phi: Activation, top: int, last: float, low: float, high: float) -> D
     """Return the derivatives up to `top` for deviations from `low` to `high`; up to `last` if they reach a kink."""
     rough = derivatives_of(phi, int(min(top, last)))
     return rough if kink_distance(phi) <= (rough.reach(low, high) + _CLEAR) * high else derivatives_of(phi, top)
-
-
-def graded_rule(cuts: Floats, is_graded: Any, depth: float) -> tuple[Any, Floats, Floats]:
-    """Return the row of `cuts` that each panel belongs to, its nodes and its weights.
-
-    In a row that `is_graded`, a panel that comes close to 0 is integrated in the logarithm of the distance.
-    """
-    owner, panel = np.nonzero(np.diff(cuts))
-    low, high = cuts[owner, panel], cuts[owner, panel + 1]
-    near, far, side = np.minimum(abs(low), abs(high)), np.maximum(abs(low), abs(high)), np.sign(low + high)
-    close = np.flatnonzero(is_graded[owner] & (near < far / RATIO))
-    rungs = np.minimum(_RUNGS, np.log(far[close] / RATIO / near[close]).clip(0, depth)[:, None])
-    parent, rung = np.nonzero(np.diff(rungs))
-    t, weights = gauss_between(rungs[parent, rung], rungs[parent, rung + 1])
-    parent = close[parent]
-    distances = far[parent, None] / RATIO * np.exp(-t)
-    low[close], high[close] = np.sort([side[close] * far[close], side[close] * far[close] / RATIO], axis=0)
-    nodes, linear = gauss_between(low, high)
-    nodes, weights = np.vstack([nodes, distances * side[parent, None]]), np.vstack([linear, weights * distances])
-    return np.append(owner, owner[parent]), nodes, weights

@@ -80,9 +80,9 @@ class RowTables:
         largest = np.maximum(abs(values).max(axis=0), 1)
         return np.broadcast_to(largest * (_TOLERANCE + noise(_looked_up(self._sizes, np.exp(points[0])))), values.shape)
 
-    def _rule(self, phi: Derivatives, a: float, cuts: Floats, depth: float) -> tuple[Floats, Floats, Floats]:
+    def _rule(self, phi: Derivatives, a: float, cuts: Floats, rate: float) -> tuple[Floats, Floats, Floats]:
         """Return the nodes z, the roots of their Gaussian weights, and the derivatives times those roots."""
-        _, z, weights, values = zip(*phi.normal_rules(0, np.zeros(1), np.array([a]), cuts, depth), strict=True)
+        _, z, weights, values = zip(*phi.normal_rules(0, np.zeros(1), np.array([a]), cuts, rate), strict=True)
         nodes = np.vstack(z)
         roots = np.exp(-nodes * nodes / 4) * np.sqrt(np.vstack(weights))
         if not np.isfinite(weighted := np.concatenate(values, axis=1) * roots).all():
@@ -91,8 +91,8 @@ class RowTables:
 
     def _log_sizes(self, logarithms: Floats) -> Floats:
         scales, phi = np.exp(logarithms), derivatives_of(self.phi, int(min(self.top, self._last)))
-        cuts, depth = normal_cuts(phi.reach(scales.min(), scales.max())), phi.depth(phi.top, phi.top)
-        rules = (self._rule(phi, a, cuts, depth) for a in scales)
+        cuts, rate = normal_cuts(phi.reach(scales.min(), scales.max())), phi.rate(phi.top, phi.top)
+        rules = (self._rule(phi, a, cuts, rate) for a in scales)
         norms = [np.hypot.reduce(np.reshape([f, f * z], (2, len(f), -1)), 2, initial=_LEAST_SIZE) for z, _, f in rules]
         plain, weighted = np.transpose(norms, (1, 2, 0))
         sizes, widths, distance = list(plain), list(weighted / plain), kink_distance(self.phi)
@@ -109,7 +109,7 @@ class RowTables:
         cuts, count = np.linspace(-limit, limit, math.ceil(2 * limit / _PANEL_WIDTH) + 1), COEFFICIENTS + self.top
         table = np.zeros((self.top + 1, count, len(scales)))
         for index, a in enumerate(scales):
-            z, roots, values = self._rule(phi, a, cuts, phi.depth(phi.top))
+            z, roots, values = self._rule(phi, a, cuts, phi.rate(phi.top))
             for part in chunks(len(z), _PANELS_AT_ONCE):
                 functions = hermite(z[part], count, roots[part])
                 table[: phi.top + 1, :, index] += np.tensordot(values[:, part], functions, ((1, 2), (1, 2)))
@@ -121,10 +121,10 @@ class RowTables:
         scales = np.exp(logarithms)
         phi = usable(self.phi, self.top, self._last, scales.min(), scales.max())
         cuts = normal_cuts(phi.reach(scales.min(), scales.max()))
-        depth = phi.depth(*[int(min(self.top, self._last))] * 2)
+        rate = phi.rate(*[int(min(self.top, self._last))] * 2)
         columns = []
         for a, sizes in zip(scales, self.sizes(scales).T, strict=True):
-            z, _, values = self._rule(phi, a, cuts, depth)
+            z, _, values = self._rule(phi, a, cuts, rate)
             product = _by_parts(values, hermite(z, 2 * self.top + 1), a)
             columns.append([product(i, j, p) / sizes[i] / sizes[j] for i, j, p in self._own])
         return np.transpose(columns)

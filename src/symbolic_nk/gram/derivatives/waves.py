@@ -1,6 +1,7 @@
 """The channels of a line plus sines and cosines, in closed form. Quadrature could not follow a large variance."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,8 @@ def of_waves(channels: Channels, form: Waves, a: Floats, b: Floats, cosines: Flo
             across = np.vander(tau, channels.columns[3].max() + 1, increasing=True).T
             for row, (i, j, p, r) in zip(values, channels.places, strict=True):
                 # The line is the only term that is no exponential: it brings a factor u = az, or v = νz + σe.
-                for k, first in [(p, left[i]), *[(p + 1, form.slope * a)] * (omega == i == 0)]:
+                terms: list[tuple[int, Any]] = [(p, left[i]), (p + 1, form.slope * a)]
+                for k, first in terms[: 1 + (omega == i == 0)]:
                     row += np.real(first * right[j] * 1j ** (k + r)) * along[k] * across[r]
                     if other == j == 0 and r < 2:
                         row += np.real(first * 1j ** (k + 1 - r)) * along[k + 1 - r] * form.slope * (nus, sigmas)[r]
