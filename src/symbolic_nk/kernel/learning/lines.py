@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh_tridiagonal
 from scipy.special import logsumexp
 
 from symbolic_nk.kernel.learning.masses import Masses
@@ -97,7 +96,7 @@ def _gauss_rule(width: float) -> tuple[Floats, Floats]:
     if width == _NODES:
         return np.arange(width), np.zeros(_NODES)
     k = np.arange(1, _NODES)
-    nodes, vectors = eigh_tridiagonal(np.zeros(_NODES), k / 2 * np.sqrt((1 - (k / width) ** 2) / (4 * k**2 - 1)))
+    nodes, vectors = np.linalg.eigh(np.diag(k / 2 * np.sqrt((1 - (k / width) ** 2) / (4 * k**2 - 1)), -1))
     return (width - 1) / 2 + width * nodes, np.log(width * vectors[0] ** 2)
 
 

@@ -12,13 +12,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 from flint import arb
 from numpy.polynomial import Chebyshev
-from scipy.optimize import brentq
 from scipy.special import logsumexp
 
 from symbolic_nk import limits
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.kernel.learning.parts import Part
-from symbolic_nk.numerics.balls import log_size
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision
 from symbolic_nk.spectrum.harmonics import log_multiplicity
@@ -26,7 +24,7 @@ from symbolic_nk.spectrum.harmonics import log_multiplicity
 FULL_DIGITS = 15
 _FIRST_REACH, _FIRST_INTERPOLATED = 32, 256
 _FIRST_TREND = 128  # An answer that needs fewer degrees does not wait for the law.
-_REST_BITS = 33  # If the mass past the first level has fewer right bits, that level is computed with more digits,
+_MOST_DOUBT = 1e-10  # If the mass past the first level is less certain, the second repeats it with more digits,
 _FIRST_SMALL = 8  # so many that its error is small against the masses from this degree on.
 _MOST_LOST_DIGITS = 400
 _NODE_COUNTS = (5, 9, 17, 33, 65)  # Each holds the nodes of the one before.
@@ -173,17 +171,13 @@ def _bent_line(places: Floats, logs: Floats, may_steepen: bool) -> Callable[[Flo
     def curved(rate: float, offsets: Floats) -> Floats:
         return np.expm1(rate * offsets) - rate * offsets if abs(rate) > _LEAST_BEND else offsets**2
 
-    def mismatch(rate: float) -> float:
-        first, second = bends(curved(rate, shifted))
-        return second / first - late / early
-
     early, late = bends(logs)
-    rate, (low, high) = (
-        -1.0,
-        (_BENDS[0], _BENDS[1] if may_steepen and late < 0 else -0.01),
-    )  # Masses cannot rise ever faster.
+    rate, (low, high) = -1.0, _BENDS
+    high = high if may_steepen and late < 0 else -0.01  # Masses cannot rise ever faster.
     if min(abs(early), abs(late)) > _LEAST_BEND and early * late > 0:
-        rate = low if mismatch(low) > 0 else high if mismatch(high) < 0 else brentq(mismatch, low, high)
+        while high - low > 1e-13:
+            first, second = bends(curved(rate := (low + high) / 2, shifted))
+            low, high = (rate, high) if second / first < late / early else (low, rate)
     weight = late / bends(curved(rate, shifted))[1]
     slope = (logs[-2] - logs[-1] - weight * curved(rate, shifted)[-2]) / shifted[-2]
     return lambda u: logs[-1] + slope * (u - end) + weight * curved(rate, u - end)
@@ -208,8 +202,12 @@ def _average_power(places: Floats, logs: Floats) -> Callable[[Floats], Floats]:
 def masses_at(part: Part, level: int, digits: int) -> Masses:
     """Return a part's masses at a level. Those that are interpolated have about `digits` right digits."""
     if level == 0:
-        return _first_masses(part)
+        return _first_masses(part, FULL_DIGITS)
     before = masses_at(part, level - 1, digits)
+    if level == 1 and before.doubt > _MOST_DOUBT:  # A few low degrees may hold nearly all, as in a deep network.
+        lost = (math.log(before.doubt) + before.log_unit - before.logs[_FIRST_SMALL // 2 :].max()) / math.log(10)
+        if 0 < lost + FULL_DIGITS < math.inf:
+            return _first_masses(part, 2 * FULL_DIGITS + math.ceil(min(lost, _MOST_LOST_DIGITS)))
     reach = before.next_reach
     if before.interpolates and (panel := _panel(part, int(before.reach), reach, digits)):
         return replace(before, reach=reach, panels=(*before.panels, panel))
@@ -229,18 +227,13 @@ def masses_at(part: Part, level: int, digits: int) -> Masses:
     )
 
 
-def _first_masses(part: Part) -> Masses:
-    degrees, digits = range(part.parity, _FIRST_REACH, 2) if part.listed is None else part.listed, FULL_DIGITS
+def _first_masses(part: Part, digits: int) -> Masses:
+    degrees = range(part.parity, _FIRST_REACH, 2) if part.listed is None else part.listed
     with precision(bits_for(digits) + GUARD_BITS):
         logs = _logs(masses := part.masses(degrees, digits) if degrees else [])
         if part.listed is not None:
             return Masses(part, np.array(degrees, dtype=float), logs)
         rest = part.total(digits) - sum(masses) * arb(1, arb(10) ** (1 - digits))
-    if rest.rel_accuracy_bits() < _REST_BITS:  # A few low degrees may hold nearly all, as in a deep network.
-        lost = (log_size(rest.rad()) - logs[_FIRST_SMALL // 2 :].max()) / math.log(10) + FULL_DIGITS
-        digits += math.ceil(np.clip(lost, 0, _MOST_LOST_DIGITS)) if lost < math.inf else 0
-        with precision(bits_for(digits) + GUARD_BITS):
-            rest = part.total(digits) - sum(part.masses(degrees, digits)) * arb(1, arb(10) ** (1 - digits))
     log_unit = float(rest.abs_upper().log())
     rest /= arb(log_unit).exp()
     doubt = float(rest.rad()) + 10.0 ** (2 - FULL_DIGITS)

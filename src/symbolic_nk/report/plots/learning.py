@@ -51,7 +51,7 @@ def plot_curves(curves: Any, ax: Axes | None = None) -> Axes:
         is_inside_a_step[1:-1] = (ys[:-2] == ys[1:-1]) & (ys[1:-1] == ys[2:])
         style = {"linestyle": _DASHES[len(ax.lines) % len(_DASHES)], "marker": "." if len(xs) <= _MOST_MARKED else ""}
         ax.plot(xs[~is_inside_a_step], ys[~is_inside_a_step], label=name if label is None else label, **style)
-    _keep_slow_falls_in_view(ax)
+    _keep_slow_falls_in_view(ax, 0 if quantity == "training curve" else _SLOWEST_FACTOR)  # It may underflow.
     return finish(ax, *_AXES[quantity])
 
 
@@ -64,10 +64,10 @@ def _names(curves: list[Curve]) -> list[str]:
     return [name + f" ({names[: i + 1].count(name)})" * (names.count(name) > 1) for i, name in enumerate(names)]
 
 
-def _keep_slow_falls_in_view(ax: Axes) -> None:
+def _keep_slow_falls_in_view(ax: Axes, factor: float) -> None:
     heights = [np.asarray(line.get_ydata(), dtype=float) for line in ax.lines]
     if logs := [np.log10(own[own > 0]) for own in heights if np.any(own > 0)]:
         top = max(own.max() for own in logs)
-        decades = max(_LEAST_DECADES, _SLOWEST_FACTOR * (top - max(own.min() for own in logs)))
+        decades = max(_LEAST_DECADES, factor * (top - max(own.min() for own in logs)))
         if min(own.min() for own in logs) < top - decades:
             ax.set_ylim(10 ** (top - decades), 10 ** (top + decades * ax.margins()[1]))
