@@ -21,17 +21,24 @@ def curve(name, d, largest):
     return nk.NTK(name, DEPTH).spectrum(d).learning_curve(TARGET, np.geomspace(10, largest, 50)).error.max()
 
 
-def report():
+def times():
     yield header("d", "largest size", *ACTIVATIONS)
     for d, largest in TIMED:
         runs = (measure(curve, name, d, largest, warm=False) for name in ACTIVATIONS)
         yield row(f"{d:,}", f"{largest:.0e}", *(f"{shown(run.cold)} ({run.result:.0e})" for run in runs))
-    yield "\n" + header("activation", "d", *(f"n = {n}" for n in SIZES))
-    for name in ACTIVATIONS:
-        for d in DIMENSIONS:
-            kernel, cells = nk.NTK(name, DEPTH), []
-            for n, runs in zip(SIZES, RUNS, strict=True):
-                mean, error = simulated(kernel, d, lambda t: abs(t) + t, n, RIDGE, NOISE, runs)
-                prediction = kernel.spectrum(d).learning_curve(TARGET, n, RIDGE, NOISE)
-                cells.append(f"{prediction / mean - 1:+.1%} ± {error / mean:.1%}")
-            yield row(name, d, *cells)
+
+
+def distances(name, d, ridge=RIDGE, noise=NOISE):
+    kernel, cells = nk.NTK(name, DEPTH), []
+    for n, runs in zip(SIZES, RUNS, strict=True):
+        mean, error = simulated(kernel, d, lambda t: abs(t) + t, n, ridge, noise, runs)
+        prediction = kernel.spectrum(d).learning_curve(TARGET, n, ridge, noise)
+        cells.append(f"{prediction / mean - 1:+.1%} ± {error / mean:.1%}")
+    return row(name, d, ridge, *cells)
+
+
+def report():
+    yield from times()
+    yield "\n" + header("activation", "d", "ridge and noise", *(f"n = {n}" for n in SIZES))
+    yield from (distances(name, d) for name in ACTIVATIONS for d in DIMENSIONS)
+    yield from (distances("relu", d, 0, 0) for d in (2, 4, 9))

@@ -7,9 +7,10 @@ there, and are gathered into ever wider blocks away from it, each with a Gauss r
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from symbolic_nk.kernel.learning.masses import Masses
@@ -24,6 +25,8 @@ _LAST_OCTAVE, _FURTHER_OCTAVES = 320, 64  # A rule goes on for the latter number
 LAST_DEGREE = 2.0 ** (_LAST_OCTAVE - _FURTHER_OCTAVES)
 _INTERPOLATION_ERROR, _ROUNDING = 1e-8, 1e-11  # of a sum of masses
 _SWING = 4  # Partial sums of swinging masses stay within this many of the largest from those of their average.
+
+Flags = NDArray[np.bool_]
 
 
 class Lines(NamedTuple):
@@ -50,12 +53,12 @@ def kernel_lines(parts: Sequence[Masses], centre: float) -> Lines:
     log_values, all_counts, log_masses = map(np.concatenate, (values, counts, masses))
     order = np.argsort(-log_values, kind="stable")
     order = order[log_masses[order] > -np.inf]
-    return Lines(log_values[order], all_counts[order], log_masses[order], np.logaddexp(*rests))
+    return Lines(log_values[order], all_counts[order], log_masses[order], np.logaddexp.reduce(rests))
 
 
 def target_lines(parts: Sequence[Masses], kernel: Sequence[Masses], centre: float) -> tuple[Floats, Floats]:
     """Return log eigenvalues, and the log of the target's mean square at each."""
-    values, powers = [], []
+    values, powers = list[Any](), list[Any]()
     for part, guide in zip(parts, kernel, strict=True):
         degrees, log_weights, log_rest = _rule(part, guide, centre)
         values += [guide.log_eigenvalues(degrees), [centre - NEGLIGIBLE if guide.part.last == math.inf else -math.inf]]
@@ -83,7 +86,7 @@ def _rule(part: Masses, guide: Masses, centre: float) -> tuple[Floats, Floats, f
     return degrees, *_with_the_total(part, degrees, np.append(np.zeros(2**first), log_weights))
 
 
-def _is_coarse(logs: Floats, low: float, high: float) -> Floats:
+def _is_coarse(logs: Floats, low: float, high: float) -> Flags:
     """Tell for each block whether `logs` change across it by more than their distance from a range."""
     least, most = np.minimum(logs[:-1], logs[1:]), np.maximum(logs[:-1], logs[1:])
     with np.errstate(invalid="ignore"):

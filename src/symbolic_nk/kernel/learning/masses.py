@@ -101,7 +101,7 @@ class Masses:
         late = self.logs[len(self.logs) // 3 :]
         if self.panels or not np.isfinite(late).all():
             return not self.panels
-        return self.part.has_kinks or np.count_nonzero(np.diff(np.diff(late) > 0)) > 1
+        return self.part.has_kinks or bool(np.count_nonzero(np.diff(np.diff(late) > 0)) > 1)
 
     @cached_property
     def swing(self) -> float:

@@ -4,6 +4,7 @@ The *mass* of a degree is N_l·μ_l for a kernel, whose total is κ(1). For a ta
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,11 +40,35 @@ _MOST_LISTED = 1024  # A polynomial of a higher degree is treated as an endless 
 _SMALL_COEFFICIENT_BITS = 48  # A target's coefficients keep their digits down to this far below its size.
 
 
-class _Series:
-    """A part of a function on [−1, 1]."""
+@dataclass(frozen=True)
+class Part(ABC):
+    """The degrees of one parity of a function on S^d."""
 
-    source: Source
+    d: int
     parity: int
+
+    @property
+    def source(self) -> Source:
+        """The function in ball arithmetic. A target that is given by its degrees has none."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def masses(self, degrees: Sequence[int], digits: int) -> list[arb]:
+        """Return the masses of some degrees."""
+
+    def total(self, digits: int) -> arb:
+        """Return the sum of all masses, with its error, for a part that is not `listed`."""
+        raise NotImplementedError
+
+    @property
+    def is_singular(self) -> bool:
+        """Whether a power law is known to take over, however fast the first eigenvalues fall."""
+        return False
+
+    @property
+    def trend(self) -> Callable[[Floats], Floats] | None:
+        """The terms of a smooth kernel's log μ_l that outgrow log l, where its law gives them all."""
+        return None
 
     @cached_property
     def last(self) -> float:
@@ -62,27 +87,23 @@ class _Series:
 
 
 @dataclass(frozen=True)
-class KernelPart(_Series):
+class KernelPart(Part):
     """The degrees of one parity of a kernel on S^d."""
 
     kernel: KernelCore
-    d: int
-    parity: int
 
     @property
-    def source(self) -> Source:  # type: ignore[override]
+    def source(self) -> Source:
         return self.kernel._source()
 
     @property
     def is_singular(self) -> bool:
-        """Whether a power law is known to take over, however fast the first eigenvalues fall."""
         with suppress(Error):
             return self.kernel._support()[self.parity].kind == "singular"
         return False
 
     @cached_property
     def trend(self) -> Callable[[Floats], Floats] | None:
-        """The terms of a smooth kernel's log μ_l that outgrow log l, where its law gives them all."""
         law, shift = None, (self.d - 1) / 2
         with suppress(Error):
             if self.kernel._support()[self.parity].kind == "smooth":
@@ -110,16 +131,13 @@ class KernelPart(_Series):
 
 
 @dataclass(frozen=True)
-class FormulaPart(_Series):
+class FormulaPart(Part):
     """The degrees of one parity of a zonal target on S^d."""
 
     expr: sympy.Expr
-    d: int
-    parity: int
-    trend = None
 
     @property
-    def source(self) -> Source:  # type: ignore[override]
+    def source(self) -> Source:
         return FormulaSource(self.expr)
 
     def masses(self, degrees: Sequence[int], digits: int) -> list[arb]:
@@ -143,22 +161,22 @@ class FormulaPart(_Series):
 
 
 @dataclass(frozen=True)
-class GivenPart:
-    """The `listed` degrees of one parity of a target, and its mean square in each."""
+class GivenPart(Part):
+    """Some `degrees` of one parity, and a target's mean square in each."""
 
-    listed: tuple[int, ...]
+    degrees: tuple[int, ...]
     powers: tuple[sympy.Expr, ...]
-    parity: int
+
+    @cached_property
+    def last(self) -> float:
+        return max(self.degrees, default=-1)
 
     @property
-    def last(self) -> int:
-        return max(self.listed, default=-1)
+    def listed(self) -> Sequence[int]:
+        return self.degrees
 
     def masses(self, degrees: Sequence[int], digits: int) -> list[arb]:
         return [accurate(power, FLOAT_BITS) for power in self.powers]
-
-
-Part = KernelPart | FormulaPart | GivenPart
 
 
 def target_parts(target: Any, d: int) -> list[Part]:
@@ -168,7 +186,7 @@ def target_parts(target: Any, d: int) -> list[Part]:
             raise InvalidInput(f"A target has at most {limits.DEGREE_COUNT:,} degrees.")
         powers = {whole_number(l, "A degree of the target", 0, limits.DEGREE): _power(p) for l, p in target.items()}
         degrees = (tuple(sorted(l for l, p in powers.items() if l % 2 == parity and p != 0)) for parity in (0, 1))
-        return [GivenPart(own, tuple(powers[l] for l in own), parity) for parity, own in enumerate(degrees)]
+        return [GivenPart(d, parity, own, tuple(powers[l] for l in own)) for parity, own in enumerate(degrees)]
     if not isinstance(target, str | sympy.Expr | int | float):
         raise InvalidInput(
             "A target is a dict from degrees to mean squares, such as {1: 0.5, 2: 0.5}, "
@@ -178,9 +196,12 @@ def target_parts(target: Any, d: int) -> list[Part]:
     expr = expr.xreplace({symbol: t for symbol in expr.free_symbols if symbol.name == "t"})
     if names := sorted(map(str, expr.free_symbols - {t})):
         raise InvalidInput(f"A target is a formula in t alone, but this one holds {names[0]}.")
-    for end in ends_of(expr):
-        limits_at(expr, end)  # It refuses a formula that is not bounded.
-    return target_parts({}, d) if expr == S.Zero else [FormulaPart(expr, d, parity) for parity in (0, 1)]
+    try:
+        for end in ends_of(expr):
+            limits_at(expr, end)
+    except InvalidInput as error:  # Its message speaks of a kernel.
+        raise InvalidInput(f"A target must be real and bounded on [-1, 1], as a kernel must. {error}") from None
+    return target_parts({}, d) if expr == S.Zero else [FormulaPart(d, parity, expr) for parity in (0, 1)]
 
 
 def _power(value: Any) -> sympy.Expr:

@@ -15,8 +15,9 @@ from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.core import KernelCore
 from symbolic_nk.kernel.learning.curve import Curve, Quantity
+from symbolic_nk.kernel.learning.lines import kernel_lines
 from symbolic_nk.kernel.learning.masses import FULL_DIGITS, Masses, masses_at
-from symbolic_nk.kernel.learning.parts import KernelPart, target_parts
+from symbolic_nk.kernel.learning.parts import KernelPart, Part, target_parts
 from symbolic_nk.kernel.learning.sums import ERROR, EffectiveDimension, Regression, Training, settled
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
@@ -25,6 +26,7 @@ from symbolic_nk.spectrum.harmonics import log_multiplicity
 
 _EIGENVALUE_ERROR = 1e-12
 _LOG_UNDERFLOW = -746
+_CHECKED_DEGREES = 2048
 _CLEAR_FACTOR = 4  # With no bound on later eigenvalues, the degrees go on this many times past the last that is listed.
 
 
@@ -54,8 +56,8 @@ class Spectrum:
         return f"<spectrum of {self.kernel!r} on S^{self.d}>"
 
     @property
-    def _parts(self) -> list[KernelPart]:
-        return [KernelPart(self.kernel, self.d, parity) for parity in (0, 1)]
+    def _parts(self) -> list[Part]:
+        return [KernelPart(self.d, parity, self.kernel) for parity in (0, 1)]
 
     @shielded
     def sorted(self, n: int) -> Curve:
@@ -64,18 +66,15 @@ class Spectrum:
         while True:
             known = [masses_at(part, level, FULL_DIGITS - 1) for part, level in zip(self._parts, levels, strict=True)]
             logs = _largest(known, n)
-            is_short = [_may_exceed(part, max(logs.min(initial=math.inf), _LOG_UNDERFLOW)) for part in known]
-            if not any(is_short):
+            least = max(logs.min(initial=math.inf), _LOG_UNDERFLOW)
+            if not (
+                ends := {k: m.log_eigenvalues(m.edge).item() for k, m in enumerate(known) if _may_exceed(m, least)}
+            ):
                 break
-            # The part that ends higher goes first, since it may settle the other.
-            ends = [
-                part.log_eigenvalues(part.edge).item() if short else math.nan
-                for part, short in zip(known, is_short, strict=True)
-            ]
-            levels[np.nanargmax(ends)] += 1
+            levels[max(ends, key=ends.__getitem__)] += 1  # The part that ends higher may settle the other.
         with np.errstate(over="ignore"):
             values = _finite(np.exp(logs), "largest eigenvalue")
-        return Curve(values, "eigenvalue", np.arange(1, n + 1), np.broadcast_to(_EIGENVALUE_ERROR, n), self)
+        return Curve(values, "eigenvalue", np.arange(1.0, n + 1), np.broadcast_to(_EIGENVALUE_ERROR, n), self)
 
     @shielded
     def effective_dimension(self, ridge: Any) -> Any:
@@ -130,7 +129,7 @@ class Spectrum:
 
 def _counts(degrees: Floats, d: int) -> Floats:
     with np.errstate(over="ignore"):
-        return np.round(np.exp(log_multiplicity(degrees, d)))
+        return np.rint(np.exp(log_multiplicity(degrees, d)))
 
 
 def _largest(known: list[Masses], n: int) -> Floats:
@@ -147,23 +146,24 @@ def _largest(known: list[Masses], n: int) -> Floats:
     return np.repeat(np.concatenate(logs)[order], np.diff(ends, prepend=0))
 
 
+@np.errstate(all="ignore")
 def _may_exceed(part: Masses, log_value: float) -> bool:
     """Tell whether an eigenvalue past the part's reach may be above a value."""
-    if part.reach == math.inf:
+    if part.reach == math.inf or log_value == math.inf:
         return False
     if part.part.source.positive:  # The eigenvalues of each power of t fall from l to l + 2.
-        return bool(part.log_eigenvalues(part.edge) > log_value)
-    log_rest = math.log(max(part.rest, 0) + part.doubt) + part.log_unit
-    if (
-        log_rest - log_multiplicity(part.degrees[-1:], part.part.d) <= log_value
-    ):  # No degree has more than all the rest.
+        return part.log_eigenvalues(part.edge).item() > log_value
+    log_rest = math.log(max(part.rest, 0) + part.doubt) + part.log_unit  # No later degree has more mass than this.
+    if log_rest - log_multiplicity(part.degrees[-1:], part.part.d).item() <= log_value:
         return False
-    late = np.unique(part.edge - 2 * np.round(np.linspace(0, part.reach * (1 - 1 / _CLEAR_FACTOR) / 2, 2048)))
-    continued = np.exp(part(np.arange(part.degrees[-1] + 2, 64 * part.degrees[-1], 2)) - part.log_unit).sum()
-    is_short = part.log_eigenvalues(late).max() > log_value or continued < (part.rest - part.doubt) / 2
-    if is_short and part.next_cost == "out of reach" and part.swings:
+    # With no bound, the later degrees must stay below the value, and their trend must account for most of the rest.
+    steps = np.round(np.linspace(0, part.reach * (1 - 1 / _CLEAR_FACTOR) / 2, _CHECKED_DEGREES))
+    is_clear = part.log_eigenvalues(part.edge - 2 * steps).max() <= log_value
+    if is_clear and kernel_lines([part], log_value).log_rest < log_rest - math.log(2):
+        return False
+    if part.next_cost == "out of reach":
         raise PrecisionError(f"The largest eigenvalues may lie past degree {part.reach:,.0f}. Ask for fewer.")
-    return bool(is_short)
+    return True
 
 
 def _finite(values: Floats, name: str) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import log_expit
 
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.kernel.learning.lines import FOCUS, LAST_DEGREE, NEGLIGIBLE, Lines, kernel_lines, target_lines
+from symbolic_nk.kernel.learning.lines import FOCUS, LAST_DEGREE, NEGLIGIBLE, Flags, Lines, kernel_lines, target_lines
 from symbolic_nk.kernel.learning.masses import Masses, masses_at
 from symbolic_nk.kernel.learning.parts import Part
 from symbolic_nk.numerics.floats import Floats
@@ -65,7 +65,7 @@ class Regression:
     rank: float
     name = "size"
 
-    def _needs_no_root(self, sizes: Floats) -> Floats:
+    def _needs_no_root(self, sizes: Floats) -> Flags:
         return (sizes == 0) | (sizes >= (math.inf if self.ridge else self.rank))
 
     def thresholds(self, lines: Lines, sizes: Floats) -> Floats:
@@ -149,7 +149,7 @@ def settled(total: Sum, parts: Sequence[Part], points: Floats) -> tuple[Floats, 
     return results, errors
 
 
-def _attempt(total: Sum, known: list[Masses], points: Floats) -> tuple[Floats, Floats, Floats]:
+def _attempt(total: Sum, known: list[Masses], points: Floats) -> tuple[Floats, Floats, Flags]:
     """Return the sums, their errors, and for each point and part whether it needs the next level."""
     results, errors = np.zeros_like(points), np.zeros_like(points)
     thresholds = total.thresholds(kernel_lines(known[:2], 0.0), points)
@@ -173,7 +173,7 @@ def _attempt(total: Sum, known: list[Masses], points: Floats) -> tuple[Floats, F
     return results, errors, needs
 
 
-def _is_short(total: Sum, known: list[Masses], k: int, reach: float, thresholds: Floats) -> Floats:
+def _is_short(total: Sum, known: list[Masses], k: int, reach: float, thresholds: Floats) -> Flags:
     """Tell for each threshold whether the k-th part goes on past `reach`, with eigenvalues that are above it."""
     part, kernel, target = known[k], known[k % 2], known[2 + k % 2]
     if part.reach == math.inf or (isinstance(total, Training) and target.part.last < reach):
@@ -240,7 +240,7 @@ def _shortened(lines: Lines, centre: float) -> Lines:
     return Lines(lines.log_values[kept], lines.counts[kept], lines.log_masses[kept], log_rest)
 
 
-def _refuse(total: Sum, points: Floats, is_lost: Floats) -> None:
+def _refuse(total: Sum, points: Floats, is_lost: Flags) -> None:
     if is_lost.any():
         raise PrecisionError(
             f"The {total.name} {points[is_lost][0]:g} depends on degrees that are too high to compute, "

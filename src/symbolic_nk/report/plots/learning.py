@@ -49,7 +49,10 @@ def plot_curves(curves: Any, ax: Axes | None = None) -> Axes:
         xs, ys = (np.where((own > 0) & (own < np.inf), own, np.nan) for own in (curve.points[order], curve[order]))
         is_inside_a_step = np.zeros(len(ys), dtype=bool)  # Millions of eigenvalues may make a few steps.
         is_inside_a_step[1:-1] = (ys[:-2] == ys[1:-1]) & (ys[1:-1] == ys[2:])
-        style = {"linestyle": _DASHES[len(ax.lines) % len(_DASHES)], "marker": "." if len(xs) <= _MOST_MARKED else ""}
+        style: dict[str, Any] = {
+            "linestyle": _DASHES[len(ax.lines) % len(_DASHES)],
+            "marker": "." if len(xs) <= _MOST_MARKED else "",
+        }
         ax.plot(xs[~is_inside_a_step], ys[~is_inside_a_step], label=name if label is None else label, **style)
     _keep_slow_falls_in_view(ax, 0 if quantity == "training curve" else _SLOWEST_FACTOR)  # It may underflow.
     return finish(ax, *_AXES[quantity])
@@ -70,4 +73,4 @@ def _keep_slow_falls_in_view(ax: Axes, factor: float) -> None:
         top = max(own.max() for own in logs)
         decades = max(_LEAST_DECADES, factor * (top - max(own.min() for own in logs)))
         if min(own.min() for own in logs) < top - decades:
-            ax.set_ylim(10 ** (top - decades), 10 ** (top + decades * ax.margins()[1]))
+            ax.set_ylim(10 ** (top - decades), 10 ** (top + decades * ax.get_ymargin()))
