@@ -6,7 +6,6 @@ without fractional powers has the one frame of the whole line, and no such panel
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -139,16 +138,14 @@ def _require_resolution(phi: FloatActivation, a: Floats, masses: Floats, reach: 
             raise phi.too_narrow(middles[narrow[shares.max(axis=(0, 2)).argmax()]])
 
 
-def merged_edges(
-    phi: FloatActivation, factors: Floats, limit: float, *more: tuple[Floats, Floats], branches: Sequence[float] = ()
-) -> Floats:
+def merged_edges(phi: FloatActivation, factors: Floats, limit: float, *more: tuple[Floats, Floats]) -> Floats:
     """Return panels in [−`limit`, `limit`] on which every y ↦ φ(factor·y) is smooth.
 
-    `more` are further edges, each with the distance by which it may move to coincide with another. One of the `branches`
-    that a factor has moved is left to the caller, who knows its place to more digits.
+    `more` are further edges, each with the distance by which it may move to coincide with another. A branch point that
+    a factor has moved is left to the caller, who knows its place to more digits.
     """
     edges = phi.edges(limit * np.abs(factors).max())
-    is_kept = (factors[:, None] == 1) | ~np.isin(edges, branches)
+    is_kept = (factors[:, None] == 1) | ~np.isin(edges, [frame.point for frame in phi.frames])
     scaled = (edges / factors[:, None])[is_kept], (_slack(phi, edges) / np.abs(factors[:, None]))[is_kept]
     points, slack = (np.concatenate(column) for column in zip(scaled, *more, strict=True))
     inside = np.flatnonzero(np.abs(points) < limit)

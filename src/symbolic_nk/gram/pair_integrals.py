@@ -61,9 +61,7 @@ def pair_grid(phi: FloatActivation, sign: int, nus: Floats, log_stretches: Float
     for low, high in phi.graded():  # `_cuts` has its own edges there.
         slack[(low < blur) & (blur < high)] = math.inf
     more = normal_edges(nus, reach), (blur, slack)
-    edges = merged_edges(
-        phi, np.append(sign * stretches, 1), limit, *more, branches=[frame.point for frame in phi.frames]
-    )
+    edges = merged_edges(phi, np.append(sign * stretches, 1), limit, *more)
     parts = [_along_mu(grid, frame, edges) for frame in phi.frames or (WHOLE_LINE,) if _overlaps(frame, limit)]
     mu, weights, left, moments = (np.concatenate(column, axis=-1) for column in zip(*parts, strict=True))
     right, spreads = moments.swapaxes(0, 1)
