@@ -18,6 +18,7 @@ from symbolic_nk.algebra.spans import Span
 from symbolic_nk.dual.numeric import ball_dual
 from symbolic_nk.dual.numeric.hermite_balls import mean_over
 from symbolic_nk.numerics.balls import balls, to_mpf
+from symbolic_nk.numerics.precision import precision
 from symbolic_nk.symbols import x
 
 # Halves put logarithms into the dual.
@@ -128,6 +129,17 @@ def test_two_branch_points_that_meet_at_the_rim_of_the_layer(each_route):
     with mp.workdps(18):
         expected = 2 * 0.75**2 * shifted_dual(mp.mpf(-0.25), 1, 1, 1, mp.mpf(0.984375 + 2**-10))
     assert found == pytest.approx(float(expected), 1e-14, 0)
+
+
+@pytest.mark.parametrize("formula", ["tanh(abs(x)^1.3)", "cos(x) + abs(x)^2.5*sigmoid(x)", "atan(cbrt(x - 1))"])
+def test_the_waves_of_kinks_continue_the_coefficients(formula):
+    """At the variance 25, poles close to the line need flat rays. The series is judged by its true terms."""
+    phi = nk.Activation(formula).even
+    part = ball_dual.part_dual(phi, 0, arb(25), 56, 56, 0).part
+    series, squares = ball_dual.long_series(part), part.squares(600)
+    with precision(99):
+        expected = part.mass - sum(square * arb(31 / 32) ** (2 * k) for k, square in enumerate(squares))
+        assert series.start < 300 and abs(series.gap(balls([arb(1 / 32)]))[0] / expected - 1) < 1e-14
 
 
 def test_the_waves_of_kinks_do_not_hide_a_narrow_bump():

@@ -5,24 +5,24 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from flint import acb, acb_poly, arb, arb_poly
+from flint import acb, acb_poly, arb, arb_poly, ctx
 
-from symbolic_nk.numerics.balls import Balls, call, running_products
+from symbolic_nk.numerics.balls import LN2, Balls, call, running_products
 from symbolic_nk.numerics.gauss_legendre import powers
 
 _BLOCK = 6  # Terms join the power series so many at a time.
 
 
 class ExponentialSum:
-    """τ ↦ Σ weights·exp(−τ·rates) for ascending positive rates, to `nats`. The weights may be complex.
+    """τ ↦ Σ weights·exp(−τ·rates) for ascending rates along a ray, while τ·|rate| is below `nats`.
 
     At any τ, the terms that have hardly begun to fall are one power series, and those that have fallen are left out.
     """
 
     def __init__(self, rates: Balls, weights: Balls, nats: float) -> None:
         self._rates, self._weights, self._nats = rates, weights, nats
-        self._log_rates = call("log", rates).astype(float)
-        length = next(n for n in range(2, 10**6) if math.lgamma(n) > nats)
+        self._log_rates = call("log", abs(rates)).astype(float)
+        length = next(n for n in range(2, 10**6) if math.lgamma(n) > min(nats, ctx.prec * LN2))
         terms = np.array(powers(weights, rates, length))
         self._moments = np.cumsum(np.add.reduceat(terms, np.arange(0, len(rates), _BLOCK), axis=1), axis=1)
         self._factors = running_products(arb(-1) / n for n in range(1, length))

@@ -7,21 +7,23 @@ With G the Fourier transform of f, and n = 2k + parity,
 which is an average of G near ω = √n, and is defined for every real order n = ν. At a high frequency each piece's
 integral can be turned into the complex plane. What remains is a term for each kink b,
 
-    i·exp(iωb) ∫ J(b + it) exp(−ωt) dt,  over t > 0,
+    exp(iωb) [∫ R(d) exp(iωd) dd + the conjugate of ∫ L(d) exp(iωd) dd],
 
-where J is the formula right of b less the one left of it. So each kink adds a wave exp(ib√ν) to the coefficients, with
-an *amplitude* that is smooth in log ν. Singularities off the real line are left out. They count up to some order, which
-the caller finds by comparing with the true coefficients.
+where R and L are the formulas at the distance d right and left of b, and d runs along a ray in the upper half-plane.
+So each kink adds a wave exp(ib√ν) to the coefficients, with an *amplitude* that is smooth in log ν. Singularities below
+the rays are left out. They count up to some order, which the caller finds by comparing with the true coefficients.
 """
 
 import math
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
+from typing import Any
 
 import numpy as np
 import sympy
 from flint import acb, arb, ctx
 
+from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.branches import branch_at, substituted
 from symbolic_nk.algebra.spans import Span
 from symbolic_nk.errors import PrecisionError
@@ -33,23 +35,30 @@ from symbolic_nk.symbols import brief, x
 
 Curve = Callable[[Balls], Balls]  # from ascending logarithms to complex values
 
+UPRIGHT = 0.5  # The angle of the rays is given in multiples of π.
 _GUARD_NATS = 5  # The samples of a polynomial are this much better than it is.
 _LOWEST_ORDER_PER_NAT = 4  # From there on, the average over ω stays clear of 0.
 _UPPER_REACH = 1.25  # The average reaches this much further above √ν than below.
 _MOST_GROWTH = 16  # how many times its bits a jump may need where the two formulas cancel
 
 
-def kink_wave(left: Span, right: Span, order: sympy.Expr, variance: arb, bits: int) -> "KinkWave":
+def kink_wave(phi: Activation, left: Span, right: Span, variance: arb, bits: int, angle: float) -> "KinkWave":
     """Return the wave of the kink between two spans. Both parts of a one-sided activation share it."""
-    formulas = _in_distance(left.expr, right.low, -1), _in_distance(right.expr, right.low, 1)
-    return _cached_wave(formulas, right.low, order, variance, (bits // 8 * 8 + 10) * LN2)
+    order = phi.smoothness_at(point := right.low)
+    # The terms that both sides have in common would cancel only as far as the quadrature is right.
+    common = [phi.limit(k, "+", point) / math.factorial(k) for k in range(math.ceil(order))]
+    formulas = tuple(
+        _in_distance(span.expr, point, side) - sum(factor * (side * x) ** k for k, factor in enumerate(common))
+        for span, side in ((left, -1), (right, 1))
+    )
+    return _cached_wave(formulas, point, order, variance, (bits // 8 * 8 + 10) * LN2, angle)
 
 
 class KinkWave:
-    """A kink's share Re[i^(1 − parity)·amplitude·exp(i·place·√ν)]·ν^−decay of ±a_ν, with that of its mirror image."""
+    """A kink's share Re[(−i)^parity·amplitude·exp(i·place·√ν)]·ν^−decay of ±a_ν, with that of its mirror image."""
 
-    def __init__(self, formulas: tuple, point: sympy.Expr, order: sympy.Expr, variance: arb, nats: float) -> None:
-        self._formulas, self._point, self._deviation = formulas, point, variance.sqrt()
+    def __init__(self, formulas: tuple, point: Any, order: Any, variance: arb, nats: float, angle: float) -> None:
+        self._formulas, self._point, self._deviation, self._angle = formulas, point, variance.sqrt(), angle
         self.place, self._power = (to_ball(point) / self._deviation).mid(), arb(float(order) + 1)
         self.decay, self._factor = self._power / 2 + 0.25, (1 if point == 0 else 2) / arb.pi()
         self.between = cache(self._between)
@@ -78,29 +87,41 @@ class KinkWave:
 
     def _transform(self, low: arb, high: arb) -> Curve:
         """Return the kink's term of G over its phase and its power of ω, by the trapezoid rule in log t."""
-        power, nats = float(self._power), self._nats
-        step = math.pi**2 / (nats + power * math.log(nats))
-        # Under the average over ω, exp(−ωt) becomes about exp(t²/4 − t√ν).
-        first, last = -float(high) / 2 - 1 - nats / power, math.log(1.1 * nats + 4 * power) - float(low) / 2
+        power, nats, sine = float(self._power), self._nats, math.sin(math.pi * self._angle)
+        step = 2 * math.pi**2 * self._angle / (nats + power * math.log(nats))
+        # Under the average over ω, exp(iωd) becomes about exp(id√ν − d²/4).
+        first, last = -float(high) / 2 - 1 - nats / power, math.log((1.1 * nats + 4 * power) / sine) - float(low) / 2
         logarithms = balls(map(arb, range(math.floor(first / step), math.ceil(last / step)))) * step
-        heights = midpoints(call("exp", logarithms))
-        total = ExponentialSum(heights, self._jumps(heights) * heights * (self._factor * step), 1.5 * nats + 4 * power)
-        return lambda points: balls(map(total, call("exp", points))) * call("exp", points * self._power)
+        lengths, direction = midpoints(call("exp", logarithms)), acb(self._angle).exp_pi_i()
+        weights = lengths * (direction * self._factor * step)
+        left, right = (self._on_ray(formula, lengths) * weights for formula in self._formulas)
+        sums = partial(ExponentialSum, nats=(1.5 * nats + 4 * power) / sine)
+        if self._angle == UPRIGHT:  # The two rays are one, and exp(iωd) is real.
+            totals = [sums(lengths, right + call("conjugate", left))]
+        else:
+            rates = lengths * (direction * acb(0, -1))
+            totals = [sums(rates, right), sums(call("conjugate", rates), call("conjugate", left))]
 
-    def _jumps(self, heights: Balls) -> Balls:
-        """Return J at these heights above the kink, each to relative accuracy."""
-        jumps, waiting = heights.copy(), np.ones(len(heights), bool)
+        def evaluate(points: Balls) -> Balls:
+            frequencies = call("exp", points)
+            return sum(balls(map(total, frequencies)) for total in totals) * call("exp", points * self._power)
+
+        return evaluate
+
+    def _on_ray(self, formula: sympy.Expr, lengths: Balls) -> Balls:
+        """Return a formula's values at these distances along the ray, each to relative accuracy."""
+        values, waiting = lengths * acb(0), np.full(len(lengths), formula != 0)
 
         def attempt() -> bool | None:
-            distances = heights[waiting] * acb(0, self._deviation.mid())
-            jumps[waiting] = ball_function(self._formulas[1])(distances) - ball_function(self._formulas[0])(-distances)
-            waiting[waiting] = [jump.rel_accuracy_bits() < self._bits for jump in jumps[waiting]]
+            direction = acb(self._angle).exp_pi_i() * self._deviation.mid()
+            values[waiting] = balls(map(acb, ball_function(formula)(lengths[waiting] * direction)))
+            waiting[waiting] = [value.rel_accuracy_bits() < self._bits for value in values[waiting]]
             return None if waiting.any() else True
 
-        cancelled = -float(self._power) * log_size(heights[0] * min(self._deviation, 1)) / LN2
+        cancelled = -float(self._power) * log_size(lengths[0] * min(self._deviation, 1)) / LN2
         if not with_enough_bits(attempt, self._bits + GUARD_BITS, _MOST_GROWTH * (self._bits + max(cancelled, 0))):
             raise PrecisionError(f"The activation cannot be evaluated next to its kink at {brief(self._point)}.")
-        return balls(map(acb.mid, jumps))
+        return balls(map(acb.mid, values))
 
     def _averages(self, transform: Curve, logarithms: Balls) -> Balls:
         """Average over ω = √ν + offset by the trapezoid rule. The weight is close to exp(−offset²)."""
@@ -137,7 +158,7 @@ def _interpolated(function: Curve, low: arb, high: arb, nats: float) -> Curve:
     def log_tolerance(*ends: arb) -> float:
         return min(log_size(abs(value)) for value in function(balls(ends))) - nats
 
-    panels = approximate(sample, [low, high], log_tolerance, panel_sizes(math.ceil(nats / LN2), 2))
+    panels = approximate(sample, [low, high], log_tolerance, panel_sizes(math.ceil(nats / LN2)))
     starts = [float(panel.low) for panel in panels[1:]]
 
     def evaluate(points: Balls) -> Balls:

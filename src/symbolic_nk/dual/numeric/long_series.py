@@ -19,7 +19,7 @@ from flint import acb, arb
 from symbolic_nk import limits
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
-from symbolic_nk.dual.numeric.kink_waves import KinkWave, kink_wave
+from symbolic_nk.dual.numeric.kink_waves import UPRIGHT, KinkWave, kink_wave
 from symbolic_nk.dual.numeric.parity_part import ParityPart
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
@@ -32,7 +32,8 @@ from symbolic_nk.numerics.progress import advance
 _CHECKED_TERMS = 3  # A wave can pass through 0 at one order, but not at several.
 _LOG_SLACK = 4  # by which a check may miss the tolerance; the guard bits cover it
 _LEAST_GROWTH, _MOST_GROWTH, _MARGIN = 1.3, 8, 1.15  # of the number of true coefficients, from one try to the next
-_LAYER_SHARE = 4  # The first terms may cost this many times the boundary layer's steps, which are the slower.
+# Flatter rays, by their angle. Each costs as much as so many times the least number of true coefficients.
+_FLAT_RAYS = {1 / 6: 8, 1 / 10: 16}
 _MOST_BEATS = 32  # the farthest kink's place over the least distance between two; the nodes grow with it
 _BAND_ENDS, _LONGEST_BAND = (0, 4, 20, 56), 48  # in log ν past the first order
 _CELL = 2.0  # in log ν
@@ -44,35 +45,40 @@ _LAST_E = 0.999  # Here every power of the integral has vanished.
 def long_series(part: ParityPart) -> "LongSeries | None":
     """Return the series, unless its waves set in so late that the boundary layer is cheaper."""
     with precision(part.bits + 2 * GUARD_BITS):
-        if not (waves := _waves(part)) or waves[-1].place > _MOST_BEATS * _least_distance(waves):
+        if not (waves := _waves(part, UPRIGHT)) or waves[-1].place > _MOST_BEATS * _least_distance(waves):
             return None
         start, spent = max(wave.lowest_order for wave in waves), 0.0
         while True:
             terms = math.ceil(start / 2 + _nats(part))
             spent += part.series_cost(terms)
-            if spent > min(_LAYER_SHARE * part.layer_cost(), limits.DUAL_STEPS):
+            if spent > min(part.layer_cost(), limits.DUAL_STEPS):
                 return None
             coefficients = symmetric_coefficients(part.spans, part.variance, part.parity, terms, part.bits)
-            if (missed := _missed_nats(part, waves, coefficients, math.ceil(start / 2))) <= 0:
+            missed = _missed_nats(part, waves, coefficients, first := math.ceil(start / 2))
+            # A singularity at the height h adds a term like exp(−h√n). Flatter rays may pass below it.
+            growth = _MARGIN * (1 + missed / max(part.relative_bits * LN2 - missed, 1)) ** 2
+            for angle, cost in _FLAT_RAYS.items():
+                is_due = missed > 0 and growth * start > cost * waves[-1].lowest_order
+                if is_due and _missed_nats(part, flat := _waves(part, angle), coefficients, first) <= 0:
+                    waves, missed = flat, 0
+            if missed <= 0:
                 series = LongSeries(part, waves, midpoints(coefficients * coefficients), start)
                 return series if series.is_complete else None
-            # A singularity at the height h adds a term like exp(−h√n).
-            gained = max(part.relative_bits * LN2 - missed, 1)
-            start *= min(max(_MARGIN * (1 + missed / gained) ** 2, _LEAST_GROWTH), _MOST_GROWTH)
+            start *= min(max(growth, _LEAST_GROWTH), _MOST_GROWTH)
 
 
 def _nats(part: ParityPart) -> float:
     return part.bits * LN2 + _LOG_SLACK
 
 
-def _waves(part: ParityPart) -> list[KinkWave]:
+def _waves(part: ParityPart, angle: float) -> list[KinkWave]:
     """Return the waves of the kinks that count, from 0 outwards; none if a kink is flat or too sharp."""
     reach, waves = part.model(part.bits).reach, []
     for left, right in list(pairwise(part.spans))[(len(part.spans) - 1) // 2 :]:
         if right.ends(part.variance.sqrt())[0] < reach:
             if not ((order := part.activation.smoothness_at(right.low)).is_finite and order >= _LEAST_ORDER):
                 return []
-            waves.append(kink_wave(left, right, order, part.variance, part.relative_bits))
+            waves.append(kink_wave(part.activation, left, right, part.variance, part.relative_bits, angle))
     return waves
 
 
@@ -99,7 +105,7 @@ def _missed_nats(part: ParityPart, waves: list[KinkWave], coefficients: Balls, f
 def _shares(wave: KinkWave, parity: int, amplitudes: Balls, logarithms: Balls) -> Balls:
     """Return the complex numbers whose real parts a kink adds to the coefficients."""
     waves = call("exp", call("exp", logarithms / 2) * acb(0, wave.place) - logarithms * wave.decay)
-    return amplitudes * waves * (1 if parity else acb(0, 1))
+    return amplitudes * waves * (acb(0, -1) if parity else 1)
 
 
 class LongSeries:
