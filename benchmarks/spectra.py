@@ -17,8 +17,8 @@ WORK = {
     ],
 }
 POWERS = {
-    "NNGP": ("relu(x)^1.3", "sign(x)*sqrt(abs(x))", "cbrt(x)", "tanh(cbrt(x))"),
-    "NTK": ("relu(x)^1.3", "sign(x)*abs(x)^0.75", "tanh(relu(x - 1)^(3/4))"),
+    "NNGP": ("relu(x)^1.3", "sign(x)*sqrt(abs(x))", "cbrt(x)", "tanh(cbrt(x))", "relu(x)^1.3*exp(-x)"),
+    "NTK": ("relu(x)^1.3", "sign(x)*abs(x)^0.75", "tanh(relu(x - 1)^(3/4))", "abs(x^2 - 1)^0.75"),
 }
 
 
@@ -45,5 +45,5 @@ def report():
     for kind, formulas in POWERS.items():
         elu = measure(spectra, [("elu", kind, 3, 1)], runs=5, warm=False).cold
         for formula in formulas:
-            seconds = measure(spectra, [(formula, kind, 3, 1)], runs=1 if "tanh" in formula else 5, warm=False).cold
+            seconds = measure(spectra, [(formula, kind, 3, 1)], runs=5, warm=False).cold
             yield row(kind, f"`{formula}`", shown(seconds), shown(elu), f"{seconds / elu:.1f}×")

@@ -49,7 +49,8 @@ class BallValued(sympy.Expr):
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
         if self.free_symbols:
             return None
-        if not (self._eval_is_extended_positive() or sign_by_balls(self, is_quick=True)) and cancels(self):
+        is_declared_positive = isinstance(self, NamedNumber) and self._eval_is_extended_positive()
+        if not (is_declared_positive or sign_by_balls(self, is_quick=True)) and cancels(self):
             return sympy.S.Zero
         try:
             value = accurate(self, max(prec, _ESTIMATE_MARGIN), _spare_bits(self))

@@ -35,6 +35,7 @@ _LEAST_GROWTH, _MOST_GROWTH, _MARGIN = 1.3, 8, 1.15  # of the number of true coe
 # Flatter rays, by their angle. Each costs as much as so many times the least number of true coefficients.
 _FLAT_RAYS = {1 / 6: 8, 1 / 10: 16}
 _MOST_BEATS = 32  # the farthest kink's place over the least distance between two; the nodes grow with it
+_FARTHEST_SQUARE = 3  # of a kink's place, for each bit. There its wave already needs twice the bits.
 _BAND_ENDS, _LONGEST_BAND = (0, 4, 20, 56), 48  # in log ν past the first order
 _CELL = 2.0  # in log ν
 _HIGHEST_ELLIPSE = 1.5  # Up to π/2 off the real line in log ν, r^ν stays below 1.
@@ -46,6 +47,8 @@ def long_series(part: ParityPart) -> "LongSeries | None":
     """Return the series, unless its waves set in so late that the boundary layer is cheaper."""
     with precision(part.bits + 2 * GUARD_BITS):
         if not (waves := _waves(part, UPRIGHT)) or waves[-1].place > _MOST_BEATS * _least_distance(waves):
+            return None
+        if waves[-1].place ** 2 > _FARTHEST_SQUARE * part.relative_bits:
             return None
         start, spent = max(wave.lowest_order for wave in waves), 0.0
         while True:
