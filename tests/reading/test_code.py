@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import symbolic_nk as nk
 from symbolic_nk.activation.catalogue import FUNCTIONS
-from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.building import substituted
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.report.cli import main
 

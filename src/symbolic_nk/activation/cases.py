@@ -29,7 +29,7 @@ from symbolic_nk.algebra.spans import point_between
 from symbolic_nk.algebra.splitting import spans_of
 from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.building import substituted
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, parameters_of, x
 

@@ -6,7 +6,8 @@ import sympy
 from sympy import S
 
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.functions import as_number, key_of
+from symbolic_nk.reading.building import as_number
+from symbolic_nk.reading.functions import key_of
 from symbolic_nk.reading.numbers import whole_number
 from symbolic_nk.reading.reader import read_formula
 

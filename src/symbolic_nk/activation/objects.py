@@ -14,7 +14,7 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import precision
-from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.building import substituted
 from symbolic_nk.reading.objects.constants import SINGLE_BITS
 from symbolic_nk.reading.objects.trace import Refusal
 from symbolic_nk.reading.objects.tracing import Reading, trace_object

@@ -10,7 +10,7 @@ from symbolic_nk.algebra.spans import Span
 from symbolic_nk.algebra.splitting import is_analytic
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput, Unreadable
-from symbolic_nk.reading.functions import TOO_DEEP, as_number, checked, is_condition, substituted
+from symbolic_nk.reading.building import TOO_DEEP, as_number, checked, is_condition, substituted
 from symbolic_nk.reading.numbers import exact, without_floats
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.reading.source import title_of

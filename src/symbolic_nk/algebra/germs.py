@@ -22,7 +22,7 @@ from symbolic_nk.algebra.tails import towards
 from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import to_ball
-from symbolic_nk.reading.functions import rebuilt
+from symbolic_nk.reading.building import rebuilt
 from symbolic_nk.symbols import brief, parameters_of, x
 
 # A part that grows faster than any power towards the point, as exp(1/x) does.

@@ -23,7 +23,7 @@ from symbolic_nk.algebra.polynomials import polynomial_coefficients, undisguised
 from symbolic_nk.algebra.spans import Span, aligned, mirrored
 from symbolic_nk.algebra.splitting import is_analytic
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.reading.functions import piecewise
+from symbolic_nk.reading.building import piecewise
 from symbolic_nk.symbols import brief, x
 
 _JUST_PAST = sympy.Rational(1, 1000)  # A series to this much past an exponent holds that term, and few later ones.

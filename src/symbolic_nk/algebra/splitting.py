@@ -18,7 +18,7 @@ from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.elementary import ELEMENTARY, Formula, guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import to_ball
-from symbolic_nk.reading.functions import is_condition, rebuilt
+from symbolic_nk.reading.building import is_condition, rebuilt
 from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, parameters_of, x
 

@@ -14,7 +14,7 @@ from symbolic_nk.algebra.polynomials import polynomial_coefficients
 from symbolic_nk.algebra.ranges import EVERYTHING, is_analytic_on, range_between, range_of, sign_of_range
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.reading.functions import checked, exponential
+from symbolic_nk.reading.building import checked, exponential
 from symbolic_nk.symbols import brief, parameters_of, x
 
 

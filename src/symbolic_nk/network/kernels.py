@@ -36,7 +36,7 @@ from symbolic_nk.network.recursion import Layer, differentiated_activations, dis
 from symbolic_nk.network.source import NetworkSource
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.building import substituted
 from symbolic_nk.spectrum.decay import Basis, Support, log_power_of
 from symbolic_nk.spectrum.domains.box import Box
 from symbolic_nk.spectrum.domains.diagonal import Diagonal

@@ -10,7 +10,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.functions import checked, decimal
+from symbolic_nk.reading.building import checked, decimal
 from symbolic_nk.reading.reader import read_formula
 
 NOT_FINITE = frozenset({S.NaN, S.Infinity, S.NegativeInfinity, S.ComplexInfinity})

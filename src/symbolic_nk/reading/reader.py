@@ -11,12 +11,13 @@ from typing import Any
 import sympy
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.building import TOO_DEEP, decimal
 from symbolic_nk.reading.code.arrays import check_elementwise
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
 from symbolic_nk.reading.code.interpreter import INPUT_NAMES, USUAL_VARIABLES, Interpreter, variable_among
 from symbolic_nk.reading.code.values import Instance, Layer, Path, Tensor
-from symbolic_nk.reading.functions import CONSTANTS, TOO_DEEP, decimal, key_of
+from symbolic_nk.reading.functions import CONSTANTS, key_of
 from symbolic_nk.reading.latex.atoms import is_latex
 from symbolic_nk.reading.latex.formulas import plain_formula
 from symbolic_nk.reading.source import CodeReader, parsed_code, unwrapped

@@ -13,12 +13,13 @@ import sympy
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.building import decimal
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
 from symbolic_nk.reading.code.interpreter import FORWARD, USUAL_VARIABLES, Interpreter
 from symbolic_nk.reading.code.statements import words_in
 from symbolic_nk.reading.code.values import CALLABLE, Class, Function, Instance, Path, Scope, Tensor
-from symbolic_nk.reading.functions import CONSTANTS, decimal
+from symbolic_nk.reading.functions import CONSTANTS
 from symbolic_nk.reading.tokens import is_parameter_name
 
 _STATEMENT = re.compile(r"^\s*(?:(?:def|class|return|import|from)\b|@\w|(?:if|for|with)\b.*:)", re.MULTILINE)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.functions import COMPLEX, TOO_DEEP
+from symbolic_nk.reading.building import COMPLEX, TOO_DEEP
 
 KEYWORDS = frozenset({"if", "else", "and", "or", "not", "lambda"})
 _GREEK = {chr(code): unicodedata.name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)}

@@ -18,7 +18,7 @@ from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.network.propagation.points import FixedPoint
 from symbolic_nk.numerics.balls import accurate, to_mpf
-from symbolic_nk.reading.functions import is_condition
+from symbolic_nk.reading.building import is_condition
 from symbolic_nk.report.findings import (
     DIGITS,
     ActivationFindings,

@@ -11,7 +11,7 @@ from sympy import S
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.germs import first_difference
 from symbolic_nk.algebra.pieces import Cover
-from symbolic_nk.reading.functions import piecewise
+from symbolic_nk.reading.building import piecewise
 from symbolic_nk.symbols import x
 
 # Code guards with constants from 1e-12 to 1e-4, and switches formulas at 10 or further out.

@@ -16,7 +16,7 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.monomials import ONE, Monomial, Multiplier, Sparse, content, lone, plus, scaled
 from symbolic_nk.elementary import ELEMENTARY, WAVES
-from symbolic_nk.reading.functions import exponential
+from symbolic_nk.reading.building import exponential
 from symbolic_nk.symbols import x
 
 # For these f, exp(f(u)) or exp(i·f(u)) is algebraic in u.

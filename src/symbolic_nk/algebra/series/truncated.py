@@ -27,7 +27,7 @@ from symbolic_nk.algebra.series.logarithms import LOG, has_logarithm, leading_lo
 from symbolic_nk.elementary import ELEMENTARY, WAVES
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.progress import advance, require_time
-from symbolic_nk.reading.functions import rebuilt
+from symbolic_nk.reading.building import rebuilt
 from symbolic_nk.symbols import brief, x
 
 Exponent = Fraction | int

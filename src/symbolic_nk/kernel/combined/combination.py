@@ -31,7 +31,7 @@ from symbolic_nk.kernel.waves import law_of_waves
 from symbolic_nk.numerics.balls import balls, deliver, to_ball
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision, shielded
-from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.building import substituted
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum.decay import PARITIES, Support
 from symbolic_nk.spectrum.domains.box import Box

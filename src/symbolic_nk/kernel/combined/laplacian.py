@@ -24,7 +24,7 @@ from symbolic_nk.kernel.formula.positivity import multiplied_out
 from symbolic_nk.kernel.waves import law_of_waves
 from symbolic_nk.numerics.balls import deliver
 from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision, shielded
-from symbolic_nk.reading.functions import piecewise
+from symbolic_nk.reading.building import piecewise
 from symbolic_nk.spectrum.decay import PARITIES, Support
 from symbolic_nk.spectrum.singular_parts import UNKNOWN, Saddle, SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw

@@ -23,7 +23,7 @@ from symbolic_nk.kernel.formula.parts import polynomial_part
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.building import substituted
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.spectrum.decay import Basis, Support

@@ -21,7 +21,7 @@ from symbolic_nk.algebra.tails import limit_of
 from symbolic_nk.elementary import guard_of
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import to_ball
-from symbolic_nk.reading.functions import rebuilt, substituted
+from symbolic_nk.reading.building import rebuilt, substituted
 from symbolic_nk.symbols import brief, t, variable_shown_as, x
 
 _JUMPS = (sympy.sign, sympy.Heaviside, sympy.Piecewise)

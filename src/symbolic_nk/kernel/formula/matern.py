@@ -24,7 +24,7 @@ from symbolic_nk.kernel.core import Values
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.balls import Balls, balls, midpoints, running_products, to_ball
 from symbolic_nk.numerics.precision import GUARD_BITS, shielded, with_enough_bits
-from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.building import substituted
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.spectrum.singular_parts import SingularTerm

@@ -9,6 +9,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.building import as_number, is_condition, piecewise
 from symbolic_nk.reading.code.values import (
     ONE_VARIABLE,
     Instance,
@@ -21,8 +22,7 @@ from symbolic_nk.reading.code.values import (
     listed,
     plain,
 )
-from symbolic_nk.reading.functions import FUNCTIONS, as_number, is_condition, key_of, piecewise
-from symbolic_nk.reading.objects.primitives import divide
+from symbolic_nk.reading.functions import FUNCTIONS, divide, key_of
 
 
 def _keys(names: str) -> frozenset[str]:

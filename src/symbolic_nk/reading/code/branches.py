@@ -9,8 +9,8 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.building import checked, substituted, where
 from symbolic_nk.reading.code.values import Unknown
-from symbolic_nk.reading.functions import checked, substituted, where
 
 Test: TypeAlias = Boolean | Unknown
 

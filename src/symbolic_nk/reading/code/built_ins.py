@@ -9,6 +9,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk import limits
+from symbolic_nk.reading.building import as_condition, as_number
 from symbolic_nk.reading.code.statements import Executor
 from symbolic_nk.reading.code.values import (
     CALLABLE,
@@ -25,7 +26,6 @@ from symbolic_nk.reading.code.values import (
     plain,
     whole,
 )
-from symbolic_nk.reading.functions import as_condition, as_number
 
 # These return a function that has the values of the one that they are given.
 _WRAPPERS = frozenset({"jit", "script", "compile", "vectorize", "vmap", "custom_jvp", "custom_vjp", "Lambda"})

@@ -7,16 +7,15 @@ from typing import Any
 import sympy
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.building import as_number
 from symbolic_nk.reading.code.arrays import OWN_MEANINGS, array_operation, check_elementwise, normal_distribution
 from symbolic_nk.reading.code.frameworks import Signature, frameworks_among, signatures_of
 from symbolic_nk.reading.code.values import ONE_VARIABLE, Layer, Tensor, entrywise, holds, plain
-from symbolic_nk.reading.functions import FUNCTIONS, as_number, key_of
-from symbolic_nk.reading.objects.primitives import primitive_named
+from symbolic_nk.reading.functions import FUNCTIONS, key_of
 
 _BUILT_IN = {key_of(name): function for name, function in FUNCTIONS.items()}
 _INPUT_KEYWORDS = ("input", "x", "inputs", "features")
 _OFF_IN_EVALUATION = ("Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "AlphaDropout")
-_AS_WHEN_TRACED = ("fmod", "atan2", "arctan2", "xlogy", "erfcx", "exprel", "logaddexp2", "signbit", "logical_xor")
 _WITH_OUTPUT = {"maximum": 3, "minimum": 3, "fmax": 3, "fmin": 3, "log": 2}  # NumPy writes to one argument more.
 # Each library has its own keywords for the same few functions.
 _KEYWORDS = {"clip_value_min": "min", "clip_value_max": "max", "x_min": "min", "x_max": "max"}
@@ -110,8 +109,6 @@ class Library:
             self._check_no_reduction(prefix, name, arguments)
         is_entry = key in self.added or (bool(settings) and key in self.catalogue and not prefix)
         function = self.catalogue[key] if is_entry else _BUILT_IN.get(key)
-        if function is None and prefix and name in _AS_WHEN_TRACED:
-            function = primitive_named(name)
         if function is None or name == "phi":
             raise self.unknown(name)
         if not is_entry:

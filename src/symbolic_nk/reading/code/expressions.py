@@ -9,6 +9,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.building import COMPLEX, as_number, checked, is_condition, where
 from symbolic_nk.reading.code.branches import UNSET, NoValue
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES
@@ -33,7 +34,7 @@ from symbolic_nk.reading.code.values import (
     plain,
     whole,
 )
-from symbolic_nk.reading.functions import COMPLEX, CONSTANTS, FUNCTIONS, as_number, checked, is_condition, where
+from symbolic_nk.reading.functions import CONSTANTS, FUNCTIONS
 
 # The functions that Python's operators stand for.
 _RELATIONS = {ast.Lt: "Lt", ast.LtE: "Le", ast.Gt: "Gt", ast.GtE: "Ge", ast.Eq: "Eq", ast.NotEq: "Ne"}

@@ -9,9 +9,9 @@ import sympy
 from sympy import S
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.building import as_number, decimal
 from symbolic_nk.reading.code.values import Tensor, plain
-from symbolic_nk.reading.functions import FUNCTIONS, as_number, decimal, key_of
-from symbolic_nk.reading.objects.primitives import SOFTPLUS_GUARD
+from symbolic_nk.reading.functions import FUNCTIONS, SOFTPLUS_GUARD, key_of
 
 # A capital letter marks a layer. A parameter without a default is required, unless it is one of _NO_EFFECT.
 # The catalogue has each function under the same name, or under the one after the colon.

@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.building import as_number, checked
 from symbolic_nk.reading.code.branches import UNSET, NoValue, joined
 from symbolic_nk.reading.code.built_ins import NOT_FOUND, BuiltIns
 from symbolic_nk.reading.code.expressions import SWITCHED_OFF
@@ -25,7 +26,6 @@ from symbolic_nk.reading.code.values import (
     Unknown,
     plain,
 )
-from symbolic_nk.reading.functions import as_number, checked
 from symbolic_nk.reading.tokens import is_letter
 
 USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs", "tensor"})

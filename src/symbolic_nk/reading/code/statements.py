@@ -8,6 +8,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.building import as_number, checked, is_condition, where
 from symbolic_nk.reading.code.branches import NoValue, OpenBranch, Test
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.expressions import SWITCHED_OFF, Evaluator
@@ -29,7 +30,7 @@ from symbolic_nk.reading.code.values import (
     listed,
     plain,
 )
-from symbolic_nk.reading.functions import FUNCTIONS, as_number, checked, is_condition, where
+from symbolic_nk.reading.functions import FUNCTIONS
 
 # Calls that only report something, or prepare for the gradient.
 _IDLE = frozenset({"print", "logger", "logging", "warnings", "warn", "save_for_backward", "mark_dirty", "plt"})

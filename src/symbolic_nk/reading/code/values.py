@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.functions import checked
+from symbolic_nk.reading.building import checked
 
 Scope = ChainMap[str, Any]
 

@@ -10,7 +10,7 @@ import sympy
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-from symbolic_nk.reading.functions import substituted
+from symbolic_nk.reading.building import substituted
 from symbolic_nk.reading.objects.primitives import number, reduction_named
 from symbolic_nk.reading.objects.trace import Cells, Shape, Trace, unknown
 from symbolic_nk.symbols import x

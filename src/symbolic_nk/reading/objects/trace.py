@@ -17,9 +17,9 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.functions import checked, is_condition
+from symbolic_nk.reading.building import checked, is_condition
 from symbolic_nk.reading.objects.constants import DOUBLE_BITS, meaning
-from symbolic_nk.reading.objects.primitives import Primitive, number, primitive_named, reduction_named, truncated, truth
+from symbolic_nk.reading.objects.primitives import Primitive, number, primitive_named, reduction_named, truth
 from symbolic_nk.symbols import brief, x
 
 Cells = NDArray[np.int64]
@@ -188,7 +188,7 @@ class Trace:
 
     def cast(self, cells: Cells, old_kind: str, kind: str, bits: int = DOUBLE_BITS) -> Cells:
         """Convert from one kind of array to another. Only a conversion of floats to integers rounds."""
-        return self.stored(self.apply(truncated, cells) if old_kind == "f" and kind in "iu" else cells, kind, bits)
+        return self.stored(self.apply("trunc", cells) if old_kind == "f" and kind in "iu" else cells, kind, bits)
 
     def is_constant(self, cells: Cells) -> bool:
         """Tell whether no entry depends on the input."""

@@ -20,7 +20,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, Undecided, Unreadable
-from symbolic_nk.reading.functions import checked, where
+from symbolic_nk.reading.building import checked, where
 from symbolic_nk.reading.objects.copies import WorkingCopy
 from symbolic_nk.reading.objects.kinds import is_instance, unpacked
 from symbolic_nk.reading.objects.stand_ins import stand_in
