@@ -26,11 +26,15 @@ from symbolic_nk.reading.tokens import is_letter, is_name, is_number, is_paramet
 Names = Mapping[str, Any]
 
 _NOTHING: Names = MappingProxyType({})
+# A name as a configuration holds it, perhaps with its key, its quotes and a comma.
 _CONFIGURED = re.compile(
     r"""(?:["']?\w+["']? ?[:=] ?)?["']?(?P<name>[A-Za-z][A-Za-z0-9_ -]{1,40})(?P<square>\^2|²)?["']?,?"""
 )
+# The call with which a formula's tokens begin: either its bracket is empty or has keywords, or a first word follows.
 _FIRST_CALL = re.compile(r"(?P<prefix>(?:\w+ \. )*)(?P<name>\w+) \( (?:(?P<settings>\)|\w+ = )|(?P<first>\w*))")
+# Words for a setting, and products such as "ax".
 _NO_VARIABLE = re.compile("slope|leak|scale|gain|bias|coef|degree|thresh|param|^x[a-z]*$|^[a-z]*x$")
+_DEPTH_CHANGE = {"(": 1, ")": -1}
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
 
@@ -144,20 +148,25 @@ class _FormulaReader(Interpreter):
         for name in (self.variable.name, self.variable.name.upper()):
             if name in names:
                 return name
-        free = {name for name in names if name in USUAL_VARIABLES or is_letter(name)}
-        free -= {name for name, after in self.words if after == "(" and name in ("sigma", "Phi", "tensor")}
-        free = free & {"input", "inputs"} or free
-        # A word that stands alone, or beside a hyphen, is more likely the name of a function.
+        short = {name for name in names if name in USUAL_VARIABLES or is_letter(name)}
+        short -= {name for name, after in self.words if after == "(" and name in ("sigma", "Phi", "tensor")}
+        short = short & {"input", "inputs"} or short
+        # A longer word that stands alone, or beside a hyphen, is more likely the name of a function.
         is_used = "(" in self.tokens or "." in self.tokens or (len(self.words) > 1 and {"*", "if"} & {*self.tokens})
-        words = {name for name, after in self.words if is_used and after != "(" and self._may_be_variable(name)}
+        long = {name for name, after in self.words if is_used and after != "(" and self._may_be_variable(name)}
+        if call := self._call_with_settings():
+            # In elu(a) and nn.ELU(a) the letter is a setting. A framework's function takes its input first.
+            is_function = bool(call["prefix"]) and call["name"].islower()
+            return self._only(short & INPUT_NAMES or (long | short if is_function else long) & {call["first"]})
+        return self._only(short | long if short.isdisjoint(INPUT_NAMES) else short)
+
+    def _call_with_settings(self) -> re.Match[str] | None:
+        """Return the first call, if its function has parameters and it names them or is the whole formula."""
         call = _FIRST_CALL.match(" ".join(self.tokens))
-        if call and getattr(self.library.added.get(key_of(call["name"])), "parameters", None):
-            depths = list(accumulate({"(": 1, ")": -1}.get(token, 0) for token in self.tokens))
-            if call["settings"] or 0 not in depths[self.tokens.index("(") : -1]:
-                # In elu(a) and nn.ELU(a) the letter is a setting. A framework's function takes its input first.
-                is_function = bool(call["prefix"]) and call["name"].islower()
-                return self._only(free & INPUT_NAMES or (words | free if is_function else words) & {call["first"]})
-        return self._only(free | words if free.isdisjoint(INPUT_NAMES) else free)
+        if not (call and getattr(self.library.added.get(key_of(call["name"])), "parameters", None)):
+            return None
+        depths = list(accumulate(_DEPTH_CHANGE.get(token, 0) for token in self.tokens))
+        return call if call["settings"] or 0 not in depths[self.tokens.index("(") : -1] else None
 
     def _may_be_variable(self, word: str) -> bool:
         """Tell a name such as ``hidden_states`` from a letter, a setting, a misprint, and a product such as ``ax``."""
@@ -169,22 +178,35 @@ class _FormulaReader(Interpreter):
         return next(iter(names), None)
 
     def _is_called(self, tokens: list[str], index: int) -> bool:
+        """Tell whether the bracket at `index` holds arguments, and not a factor."""
         before = tokens[index - 1]
-        if before == ")":  # a layer that is made and then applied: LeakyReLU(0.1)(x)
-            depth, start = 0, index
-            while start and (start == index or depth):
-                start -= 1
-                depth += {")": 1, "(": -1}.get(tokens[start], 0)
-            name, inside = tokens[start - 1], tokens[start:index]
-            has_prefix = start > 2 and tokens[start - 2] == "." and name[0].isupper()
-            is_layer = has_prefix or (key_of(name) in self.library.added and name != "sigma")
-            return is_layer and self.variable_name not in inside
+        if before == ")":
+            return self._is_layer_applied(tokens, index)
         if index > 1 and tokens[index - 2] == "." and is_name(before):
             return True
         if not is_name(before) or before == self.variable_name or key_of(before) in CONSTANTS:
             return False
         looks_applied = before in "fgh" or tokens[index + 1 : index + 3] == [self.variable_name, ")"]
         return looks_applied or before in ("Phi", "sigma") or not (is_letter(before) or before in self.given)
+
+    def _is_layer_applied(self, tokens: list[str], index: int) -> bool:
+        """Tell a layer that is made and then applied, as in ``LeakyReLU(0.1)(x)``, from a product of two brackets."""
+        depth, start = 0, index
+        while start and (start == index or depth):
+            start -= 1
+            depth += _DEPTH_CHANGE.get(tokens[start], 0)
+        name, inside = tokens[start - 1], tokens[start + 1 : index - 1]
+        has_prefix = start > 2 and tokens[start - 2] == "." and name[0].isupper()
+        if self.variable_name in inside or not (has_prefix or (key_of(name) in self.library.added and name != "sigma")):
+            return False
+        if (
+            name.islower()
+            and inside
+            and "=" not in inside
+            and tokens[index + 1 : index + 3] != [self.variable_name, ")"]
+        ):
+            raise InvalidInput(f"{name}(…)(…) is ambiguous. Put * between two factors, or name the settings of {name}.")
+        return True
 
     def free_name(self, name: str) -> Any:
         key = key_of(name)
@@ -194,17 +216,20 @@ class _FormulaReader(Interpreter):
             raise InvalidInput(f"{name} is not a real number. Give the parameter another name.")
         is_alone = len(self.tokens) == 1
         if not is_letter(name) and (is_alone or not is_parameter_name(name)):
-            if self.variable is not None and is_alone:
+            is_type = name in ("float", "int", "bool") and "." in self.tokens
+            if is_type or (self.variable is not None and is_alone):
                 return Path((name,))
-            if name in ("float", "int", "bool") and "." in self.tokens:
-                return Path((name,))
-            if self.library.knows(name):
-                raise InvalidInput(f"{name} is a function. Give it an argument in brackets, as in {name}(x).")
-            if self.variable is not None:
-                check_elementwise(name, of_arrays=False)
-            if self.variable is not None and re.fullmatch(f"[a-z]{self.variable}|{self.variable}[a-z]", name):
-                raise InvalidInput(f"Is {name} a product? Write {name[0]}*{name[1]}, or use another name.")
-            is_lone = self._lacks_variable and "=" not in self.tokens
-            if is_lone or (len(name) > 3 and any(sorted(key) == sorted(known) for known in self.library.catalogue)):
-                raise self.library.unknown(name)
+            self._check_parameter(name)
         return self.parameter(name)
+
+    def _check_parameter(self, word: str) -> None:
+        """Refuse a word that is more likely a function, a misprint of one or a product than a parameter."""
+        if self.library.knows(word):
+            raise InvalidInput(f"{word} is a function. Give it an argument in brackets, as in {word}(x).")
+        if self.variable is not None:
+            check_elementwise(word, of_arrays=False)
+            if re.fullmatch(f"[a-z]{self.variable}|{self.variable}[a-z]", word):
+                raise InvalidInput(f"Is {word} a product? Write {word[0]}*{word[1]}, or use another name.")
+        is_anagram = len(word) > 3 and any(sorted(key_of(word)) == sorted(known) for known in self.library.catalogue)
+        if is_anagram or (self._lacks_variable and "=" not in self.tokens):
+            raise self.library.unknown(word)

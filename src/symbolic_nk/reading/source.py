@@ -124,7 +124,7 @@ class CodeReader(Interpreter):
         imported = {(getattr(n, "module", None) or getattr(n, "name", "")).split(".")[0] for n in nodes if _imports(n)}
         is_module = any(isinstance(node, ast.FunctionDef) and node.name.endswith("forward") for node in nodes)
         mentioned = frameworks_among(owners | imported | (names & {"Tensor"}))
-        if is_module and mentioned <= {"NumPy", "Python"} and "NumPy" not in mentioned:
+        if is_module and mentioned <= {"Python"}:
             mentioned |= {"PyTorch"}
         super().__init__(Library(functions, variable, mentioned))
         self.free = free
@@ -162,7 +162,7 @@ class CodeReader(Interpreter):
         main = scope.get(names[0])
         if isinstance(main, Function) and names[0] in FORWARD and len(scope) > 2:  # methods without their class
             methods = {name: value for name, value in scope.items() if isinstance(value, Function)}
-            if "self" in words_in(main.node) | {parameter.arg for parameter in main.node.args.args}:
+            if "self" in words_in(main.node) | set(main.positional):
                 return Class("The class", ChainMap(methods))
         return main
 

@@ -25,7 +25,10 @@ _TOKEN = re.compile(rf"""{_NUMBER}|(?:[A-Za-z]|(?<=\.)_)[A-Za-z0-9_]*|'\w*'|"\w*
 _POWER_OF_FUNCTION = re.compile(
     r"(?i)(?<![a-z_.])((?:sin|cos|tan|sec)h?|erf|relu)\s*\*\*\s*([0-9]+|\([0-9]+\))\s*(\((?:[^()]|\([^()]*\))*\))"
 )
+_ROOT_OF_NAME = r"√\s*([A-Za-z][A-Za-z0-9_]*|[^\W\d])"
 _PRINTED_LABEL = re.compile(r"(?m)^\s*\(\w+\): ")  # as PyTorch prints a layer inside another
+_STATEMENT_MARKS = re.compile(r"^(?:return\b|[\w.]+\s*=(?!=))|\\\n|[;,]$")  # as in "y = ...;"
+UNMATCHED = "The formula's brackets or bars do not match. Check each ( ) and | |."
 _COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!=", "Eq", "Ne"})
 _OPERATORS = _COMPARISONS | set("+-*/()[],:=&|~.%") | {"**", "//"}
 
@@ -57,30 +60,42 @@ def is_number(token: str) -> bool:
     return token.lstrip(".")[:1].isdigit()
 
 
-def tokens_of(text: str) -> list[str]:
-    """Split a formula into tokens, in plain spelling."""
+def check_length(text: str) -> None:
+    """Refuse a formula that is past the limit."""
     if len(text) > limits.FORMULA_LENGTH:
         raise InvalidInput(f"The formula is longer than {limits.FORMULA_LENGTH:,} characters. Shorten it.")
-    text = re.sub(r"\bS(?=\([0-9]+\))|#.*", "", text)  # sympy's S(1)/2, and comments
-    text = "".join(character for character in text if unicodedata.category(character) != "Cf")  # invisible marks
-    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"**(\g<0>)", text)
-    text = re.sub("[¼-¾⅐-⅞]", r"(\g<0>)", text)
-    text = re.sub(r"√\s*([0-9.]+|\w)", r"√(\1)", text).replace("√", " sqrt")
-    text = re.sub(r"([α-ω])(?=[A-Za-zα-ω])", r"\1 ", unicodedata.normalize("NFKC", text))
-    text = re.sub(r"(?<=[A-Za-z])([α-ωΦ])", r" \1", text).translate(_SPELLING).strip()
-    text = re.sub(r"^(?:return\b|[\w.]+\s*=(?!=))|\\\n|[;,]$", " ", _without_labels(text)).strip()
-    if re.search(rf"(?<![\w.]){_NUMBER}[jJ]\b", text):
-        raise InvalidInput(COMPLEX)
-    text = _POWER_OF_FUNCTION.sub(r"(\1\3**\2)", text)  # sin^2(x)
-    if definition := _DEFINITION.match(text):
-        text = f"lambda {definition[1]}: {text[definition.end() :]}"
-    tokens = _TOKEN.findall(text)
+
+
+def tokens_of(text: str) -> list[str]:
+    """Split a formula into tokens, in plain spelling."""
+    check_length(text)
+    tokens = _TOKEN.findall(_in_plain_spelling(text))
     for index, token in enumerate(tokens):
         if not (token.isascii() and (token in _OPERATORS or token[0].isalnum() or len(token) > 1)):
             raise InvalidInput(f"A formula cannot hold the character {token!r}. Write it as in Python or NumPy.")
         if token == "lambda" and (index > 0 or ":" not in tokens):
             tokens[index] = "lamda"
     return tokens
+
+
+def _in_plain_spelling(text: str) -> str:
+    """Write out Unicode's signs, and turn a head such as ``f(u) =`` into a lambda."""
+    text = re.sub(r"\bS(?=\([0-9]+\))|#.*", "", text)  # sympy's S(1)/2, and comments
+    text = "".join(character for character in text if unicodedata.category(character) != "Cf")  # invisible marks
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"**(\g<0>)", text)
+    text = re.sub("[¼-¾⅐-⅞]", r"(\g<0>)", text)
+    if unclear := re.search(rf"{_ROOT_OF_NAME}\s*(\(|\^|\*\*)", text):
+        raise InvalidInput(f"It is unclear how far the root in √{unclear[1][:40]} reaches. Write sqrt with brackets.")
+    text = re.sub(rf"{_ROOT_OF_NAME}|√\s*([0-9.]+|\|[^|]*\|)", r"√(\1\2)", text).replace("√", " sqrt")
+    text = re.sub(r"([α-ω])(?=[A-Za-zα-ω])", r"\1 ", unicodedata.normalize("NFKC", text))  # αx is α x
+    text = re.sub(r"(?<=[A-Za-z])([α-ωΦ])", r" \1", text).translate(_SPELLING).strip()
+    text = _STATEMENT_MARKS.sub(" ", _without_labels(text)).strip()
+    if re.search(rf"(?<![\w.]){_NUMBER}[jJ]\b", text):
+        raise InvalidInput(COMPLEX)
+    text = _POWER_OF_FUNCTION.sub(r"(\1\3**\2)", text)  # sin^2(x)
+    if definition := _DEFINITION.match(text):
+        return f"lambda {definition[1]}: {text[definition.end() :]}"
+    return text
 
 
 def _without_labels(text: str) -> str:
@@ -111,13 +126,13 @@ def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]
     out: list[str] = []
     groups: list[int] = []  # where in `out` each open bracket or bar begins
     dividing: set[int] = set()  # the depths of brackets at which a denominator is being read
-    closed_comparison = False
+    closed_comparison = False  # After (x > 0), a bar may mean "or".
     for index, token in enumerate(tokens):
         after_operand = bool(out) and (out[-1] in (")", "]") or is_name(out[-1]) or is_number(out[-1]))
         in_bars = bool(groups) and out[groups[-1]] == "abs"
         if token in (")", "]") or (token == "|" and after_operand and in_bars):
             if not groups or in_bars != (token == "|"):
-                raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
+                raise InvalidInput(UNMATCHED)
             dividing.discard(len(groups))
             closed_comparison = not _COMPARISONS.isdisjoint(out[max(groups.pop() - 1, 0) :])
             out.append(")" if token == "|" else token)
@@ -144,5 +159,5 @@ def python_tokens(tokens: list[str], is_called: Callable[[list[str], int], bool]
                 raise InvalidInput(TOO_DEEP)
         out += ["abs", "("] if token == "|" else [token]
     if groups:
-        raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
+        raise InvalidInput(UNMATCHED)
     return out

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection, Iterator, Sequence
+from itertools import dropwhile
 from typing import Any
 
 import sympy
@@ -129,15 +130,24 @@ class Evaluator:
             case ast.Slice(lower, upper, step):
                 return slice(*(None if end is None else whole(self.value(end, scope)) for end in (lower, upper, step)))
             case ast.Lambda():
-                return Function(node, scope)
+                return self.function(node, scope)
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
                 return [self.value(item, inner) for inner in self._iterations(loops, scope.new_child())]
             case ast.Call():
                 return self.evaluate_call(node, scope)
         raise InvalidInput("A formula holds only numbers, names, arithmetic, comparisons and calls of known functions.")
 
+    def function(self, node: ast.FunctionDef | ast.Lambda, scope: Scope) -> Function:
+        """Return the function that `node` defines."""
+        given = node.args
+        defaults = [
+            *zip(reversed([*given.posonlyargs, *given.args]), reversed(given.defaults), strict=False),
+            *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+        ]
+        return Function(node, scope, {name.arg: self.lazily(default, scope) for name, default in defaults if default})
+
     def lazily(self, node: ast.expr, scope: Scope) -> Any:
-        """Return the value of `node`, or `Unknown` if it has none and has changed nothing."""
+        """Return the value of `node`. If it cannot be read and changes nothing, put off the error in an `Unknown`."""
         try:
             return self.value(node, scope)
         except InvalidInput as error:
@@ -290,8 +300,7 @@ class Evaluator:
         member = members[name]
         if not isinstance(member, Function):
             return member
-        first = [parameter.arg for parameter in member.node.args.args[:1]]
-        if "staticmethod" in member.decorators and first not in (["ctx"], ["self"]):
+        if "staticmethod" in member.decorators and member.positional[:1] not in (["ctx"], ["self"]):
             return member
         is_property = not member.decorators.isdisjoint({"property", "cached_property"})
         return self.call(member, [owner], {}) if is_property else Bound(member, (owner,))
@@ -315,9 +324,11 @@ class Evaluator:
             return Path((index,))
         if isinstance(index, Tensor) and is_condition(index.value):
             picked = entrywise(lambda value, _: value, self.variable, owner, index)
-            return Tensor(picked.value, index.value if picked.mask is None else picked.mask & index.value)
+            picked.mask = index.value if picked.mask is None else picked.mask & index.value
+            return picked
         if is_whole_array(index):
-            return owner
+            adds_axis = isinstance(index, tuple) and None in dropwhile(lambda part: part is None, index)
+            return owner.view((*owner.new_axes, str(index))) if adds_axis and isinstance(owner, Tensor) else owner
         number = plain(owner)
         if isinstance(number, sympy.Expr) and number.is_number and not number.has(S.NaN):
             return checked(as_number(number))  # All entries are the same. It is no array, so nothing can write to it.
@@ -335,6 +346,8 @@ def _is_open(value: Any) -> bool:
 def _may_write(node: ast.AST) -> bool:
     """Tell whether `node` is part of a call that works in place."""
     if isinstance(node, ast.keyword):
-        return node.arg == "out"
-    name = getattr(node.func, "attr", "") if isinstance(node, ast.Call) else ""
-    return name.endswith("_") and not isinstance(node.func.value, ast.Call)  # type: ignore[attr-defined]
+        return node.arg == "out" or (node.arg == "inplace" and getattr(node.value, "value", None) is True)
+    match node:
+        case ast.Call(ast.Attribute(owner, name)):  # A call's result is a new array, which nothing else sees.
+            return (name.endswith("_") or name == "append") and not isinstance(owner, ast.Call)
+    return False

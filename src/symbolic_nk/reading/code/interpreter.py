@@ -31,7 +31,7 @@ from symbolic_nk.reading.tokens import is_letter
 USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs", "tensor"})
 INPUT_NAMES = USUAL_VARIABLES | {"h"}
 FORWARD = ("forward", "call", "__call__", "_forward")
-_SELF = ("self", "ctx", "cls")
+_SELF = frozenset({"self", "ctx", "cls"})
 _USUALLY_IMPORTED = frozenset({"Tensor", "FloatTensor", "Parameter"})
 
 
@@ -71,7 +71,7 @@ class Interpreter(BuiltIns):
             elif isinstance(value, Bound) and isinstance(value.function, Function):
                 value = self._enter(value.function, value.arguments, value.settings)
             elif isinstance(value, Function):
-                is_method = [parameter.arg for parameter in _positional(value)[:1]] in ([name] for name in _SELF)
+                is_method = not _SELF.isdisjoint(value.positional[:1])
                 value = self._enter(value, [Instance()] if is_method else [], {})
             elif isinstance(value, Path) and value.words[-1][0].isupper() and len(value.words) > 1:
                 value = self.call(value, [], {})
@@ -82,11 +82,10 @@ class Interpreter(BuiltIns):
     def _enter(self, function: Function, given: Sequence[Any], settings: dict[str, Any]) -> Any:
         """Call a function on the variable. Its other arguments keep their defaults, or become parameters."""
         assert self.variable is not None
-        parameters = [parameter.arg for parameter in _positional(function)]
-        names = [name for name in parameters[len(given) :] if name not in settings]
-        required = parameters[: len(parameters) - len(function.node.args.defaults)]
-        name = variable_among([name for name in names if name in required or name in (names[0], "x")], self.variable)
-        is_factory = len(function.node.args.defaults) >= len(names) and name not in USUAL_VARIABLES
+        names = [name for name in function.positional[len(given) :] if name not in settings]
+        candidates = [name for name in names if name not in function.defaults or name in (names[0], "x")]
+        name = variable_among(candidates, self.variable)
+        is_factory = function.defaults.keys() >= set(names) and name not in USUAL_VARIABLES
         if name is None or (is_factory and _returns_a_function(function)):
             return self._invoke(function, given, settings, is_outermost=True)
         return self._invoke(function, given, {**settings, name: Tensor(self.variable)}, is_outermost=True)
@@ -101,7 +100,7 @@ class Interpreter(BuiltIns):
                 return self._inherited(node, name, scope)
             case _:
                 function = self.value(node.func, scope)
-        # The flag of a function that the text does not define is known by its name: swish(x, self.inplace).
+        # In swish(x, self.inplace), only its name shows that the second argument is the flag and no parameter.
         is_foreign = isinstance(function, Path) and len(function.words) == 1 and len(node.args) == 2
         has_flag = is_foreign and getattr(node.args[1], "attr", getattr(node.args[1], "id", "")) == "inplace"
         arguments, settings = self._arguments(node, scope)
@@ -213,6 +212,9 @@ class Interpreter(BuiltIns):
 
     def _forward(self, instance: Instance) -> Any:
         name = next((name for name in FORWARD if name in instance.members), None)
+        # Python calls __call__ first. One that takes only *arguments just passes them on.
+        if isinstance(own := instance.members.get("__call__"), Function) and own.positional[1:]:
+            name = "__call__"
         if name is None and BASE_LAYER in instance.members:
             return _base_layer(instance)
         if name is None:
@@ -223,35 +225,7 @@ class Interpreter(BuiltIns):
         self, function: Function, arguments: Sequence[Any], settings: dict[str, Any], is_outermost: bool = False
     ) -> Any:
         """Follow a function of the text. A missing argument of the outermost call is a parameter."""
-        node, signature = function.node, function.node.args
-        positional = [parameter.arg for parameter in _positional(function)]
-        keywords = [parameter.arg for parameter in signature.kwonlyargs]
-        defaults: dict[str, ast.expr | None] = dict(
-            zip(reversed(positional), reversed(signature.defaults), strict=False)
-        )
-        defaults |= zip(keywords, signature.kw_defaults, strict=True)
-        local = dict(zip(positional, arguments, strict=False))
-        more = {name: value for name, value in settings.items() if name not in positional + keywords}
-        wrong = InvalidInput(f"{getattr(node, 'name', 'The lambda')} cannot take these arguments. Check their number.")
-        if (
-            (more and not signature.kwarg)
-            or (arguments[len(positional) :] and not signature.vararg)
-            or local.keys() & settings
-        ):
-            raise wrong
-        for name in positional[len(local) :] + keywords:
-            default = defaults.get(name)
-            if name in settings:
-                local[name] = settings[name]
-            elif default is not None and not (is_outermost and name in self.free):
-                local[name] = self.lazily(default, function.scope)
-            elif is_outermost:
-                local[name] = False if name in SWITCHED_OFF else self.parameter(name)
-            else:
-                raise wrong
-        for rest, value in ((signature.vararg, tuple(arguments[len(positional) :])), (signature.kwarg, more)):
-            local |= {rest.arg: value} if rest else {}
-        scope = function.scope.new_child(local)
+        node, scope = function.node, function.scope.new_child(self._bound(function, arguments, settings, is_outermost))
         if isinstance(node, ast.Lambda):
             return self.value(node.body, scope)
         for part in ast.walk(node):
@@ -264,6 +238,31 @@ class Interpreter(BuiltIns):
             return (self.run(node.body, scope) or [None])[0]
         finally:
             self.is_setting_up = was_setting_up
+
+    def _bound(
+        self, function: Function, arguments: Sequence[Any], settings: dict[str, Any], is_outermost: bool
+    ) -> dict[str, Any]:
+        """Return the value of each parameter of a function in one call."""
+        signature, positional = function.node.args, function.positional
+        names = positional + [parameter.arg for parameter in signature.kwonlyargs]
+        values = dict(zip(positional, arguments, strict=False))
+        surplus = tuple(arguments[len(positional) :])
+        unnamed = {name: value for name, value in settings.items() if name not in names}
+        title = getattr(function.node, "name", "The lambda")
+        wrong = InvalidInput(f"{title} cannot take these arguments. Check their number.")
+        if (unnamed and not signature.kwarg) or (surplus and not signature.vararg) or values.keys() & settings:
+            raise wrong
+        for name in names[len(values) :]:
+            if name in settings:
+                values[name] = settings[name]
+            elif name in function.defaults and not (is_outermost and name in self.free):
+                values[name] = function.defaults[name]
+            elif is_outermost:
+                values[name] = False if name in SWITCHED_OFF else self.parameter(name)
+            else:
+                raise wrong
+        starred = ((signature.vararg, surplus), (signature.kwarg, unnamed))
+        return values | {parameter.arg: value for parameter, value in starred if parameter}
 
 
 def variable_among(arguments: Sequence[str], variable: sympy.Symbol) -> str | None:
@@ -287,10 +286,6 @@ def _base_layer(instance: Instance) -> Any:
     if BASE_LAYER not in instance.attributes:
         raise InvalidInput("Cannot tell which arguments the base class gets. Pass the object itself.")
     return instance.attributes[BASE_LAYER]
-
-
-def _positional(function: Function) -> list[ast.arg]:
-    return [*function.node.args.posonlyargs, *function.node.args.args]
 
 
 def _returns_a_function(function: Function) -> bool:

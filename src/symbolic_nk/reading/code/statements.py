@@ -2,13 +2,14 @@
 
 import ast
 from collections import ChainMap
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import sympy
 from sympy import S
 
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.building import as_number, checked, is_condition, where
+from symbolic_nk.reading.building import as_number, is_condition, where
 from symbolic_nk.reading.code.branches import NoValue, OpenBranch, Test
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.expressions import SWITCHED_OFF, Evaluator
@@ -113,6 +114,8 @@ class Executor(Evaluator):
             case ast.Expr(ast.Call(function) as value):
                 if _IDLE.isdisjoint(words_in(function)):
                     self.value(value, scope)
+            case ast.Expr(value):
+                self.lazily(value, scope)
             case ast.Raise():
                 raise NoValue("The code raises an error and gives no value. Paste the part that computes one.")
             case ast.FunctionDef(name=name, decorator_list=decorators):
@@ -127,7 +130,7 @@ class Executor(Evaluator):
                 prefix = tuple(module.split(".")) if module and not level else ()
                 for alias in names:
                     scope[alias.asname or alias.name] = self.attribute(Path(prefix), alias.name)
-            case ast.Expr() | ast.AnnAssign() | ast.Pass() | ast.Assert() | ast.Delete():
+            case ast.AnnAssign() | ast.Pass() | ast.Assert() | ast.Delete():
                 pass
             case _:
                 kind = type(statement).__name__.lower()
@@ -138,7 +141,7 @@ class Executor(Evaluator):
         words = frozenset(word for decorator in decorators for word in words_in(decorator))
         if words & _DERIVATIVES or any(isinstance(scope.get(word), Function) for word in words):
             return Unknown(f"A decorator changes {node.name}. Write out what it does.")
-        return Function(node, scope, words)
+        return replace(self.function(node, scope), decorators=words)
 
     def _define_class(self, node: ast.ClassDef, scope: Scope) -> Class:
         named = [self.lazily(item, scope) for item in node.bases]
@@ -183,7 +186,7 @@ class Executor(Evaluator):
         """Do ``owner.name = value``. In ``__init__``, a value that is not plain leaves a parameter of that name."""
         if isinstance(owner, Tensor):
             if name == "data":
-                self.library.overwrite(owner, value)
+                owner.store(value)
         elif not isinstance(owner, Instance):
             raise InvalidInput(f"Cannot follow the assignment to .{name}.")
         elif name in self.free:
@@ -209,13 +212,10 @@ class Executor(Evaluator):
         mask = value.mask if isinstance(value, Tensor) else None
         if mask != picked.mask and (mask is not None or holds(value, self.variable)):
             raise InvalidInput("The two sides of an assignment have different masks. Write it with where.")
-        old, new = array.value, plain(value)
-        if is_condition(old):
-            new = S(new) if isinstance(new, bool) else FUNCTIONS["Ne"](new, S.Zero)
-            new = FUNCTIONS["ITE"](index.value, new, old) if is_mask else new
-        else:
-            new = where(index.value, new, old) if is_mask else as_number(new)
-        self.library.overwrite(array, checked(new))
+        new = array.copy().store(value).value  # in the array's own type
+        if is_mask:
+            new = (FUNCTIONS["ITE"] if is_condition(new) else where)(index.value, new, array.value)
+        array.store(new)
 
     def _update(self, statement: ast.AugAssign, scope: Scope) -> None:
         """Do ``y += ...``, which changes an array of PyTorch under all its names, and makes a new one in JAX."""
@@ -225,7 +225,7 @@ class Executor(Evaluator):
         is_scalar = any(holds(test, self.variable) for test in self.decided)
         if isinstance(old, Tensor) and not isinstance(statement.target, ast.Subscript):
             if "PyTorch" in frameworks:
-                new = self.library.overwrite(old, new)
+                new = old.store(new)
             elif frameworks.isdisjoint({"JAX", "TensorFlow", "Keras"}) and not is_scalar:
                 name = ast.unparse(statement.target)[:40]
                 old.row = ()

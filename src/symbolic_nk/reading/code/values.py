@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.building import checked
+from symbolic_nk.reading.building import as_number, checked, is_condition, relation
 
 Scope = ChainMap[str, Any]
 
@@ -26,12 +26,47 @@ class Tensor:
     `mask` is the condition that picked its entries, as in ``x[x > 0]``.
     `doubt` says why an attribute's value could not be read, so that a parameter stands for it.
     `row` lists the entries of a short row of constants, such as ``zeros(4)``. If they differ, the value is unknown.
+    `new_axes` records the steps, such as ``x[:, None]``, that have moved its entries off their places in the input.
     """
 
     value: Any
     mask: Boolean | None = None
     doubt: str | None = None
     row: tuple[sympy.Expr, ...] = ()
+    new_axes: tuple[str, ...] = ()
+
+    def copy(self) -> "Tensor":
+        """Return an array with the same entries, which can be changed alone."""
+        return Tensor(self.value, self.mask, self.doubt, self.row, self.new_axes)
+
+    def view(self, new_axes: tuple[str, ...]) -> "Tensor":
+        """Return the same array in another shape."""
+        return self if new_axes == self.new_axes else _View(self, new_axes)
+
+    def store(self, result: Any) -> "Tensor":
+        """Change the array in place, and return it. It keeps its type, which is numbers or truth values."""
+        new = plain(result)
+        if not is_condition(self.value):
+            new = as_number(new)
+        elif not is_condition(new):
+            new = sympy.S(new) if isinstance(new, bool) else relation(sympy.Ne, new, sympy.S.Zero)
+        self.value, self.doubt, self.row = checked(new), None, ()
+        return self
+
+
+class _View(Tensor):
+    """An array that shares its entries with another."""
+
+    def __init__(self, base: Tensor, new_axes: tuple[str, ...]) -> None:
+        self.base, self.mask, self.new_axes = base, base.mask, new_axes
+
+    @property
+    def value(self) -> Any:
+        return self.base.value
+
+    @value.setter
+    def value(self, new: Any) -> None:
+        self.base.value, self.base.row = new, ()
 
 
 class Vector(tuple[Any, ...]):
@@ -86,11 +121,17 @@ class Bound:
 
 @dataclass(eq=False)
 class Function:
-    """A ``def`` or a ``lambda`` of the text."""
+    """A ``def`` or a ``lambda`` of the text. As in Python, its `defaults` are fixed where it is defined."""
 
     node: ast.FunctionDef | ast.Lambda
     scope: Scope
+    defaults: dict[str, Any]
     decorators: frozenset[str] = frozenset()
+
+    @property
+    def positional(self) -> list[str]:
+        """The names of the parameters that can be given by position."""
+        return [parameter.arg for parameter in (*self.node.args.posonlyargs, *self.node.args.args)]
 
 
 @dataclass(eq=False)
@@ -117,7 +158,7 @@ CALLABLE = Function | Class | Instance | Layer | Bound | Path
 
 
 def plain(value: Any, depth: int = 2) -> Any:
-    """Return the formula that an array holds, or a list of them, and any other value as it is."""
+    """Return the formula that an array holds, also inside lists down to `depth`. Refuse a value that is unknown."""
     if isinstance(value, Tensor):
         value = value.value
     if isinstance(value, Unknown):
@@ -139,8 +180,11 @@ def entrywise(function: Callable[..., Any], variable: sympy.Symbol | None, /, *a
     mask = next((tensor.mask for tensor in tensors if tensor.mask is not None), None)
     if mask is not None and any(t.mask != mask and (t.mask is not None or holds(t, variable)) for t in tensors):
         raise InvalidInput("The code combines entries that different masks have picked. Write it with where.")
-    result = function(*map(plain, arguments), **{name: plain(value) for name, value in settings.items()})
-    return Tensor(checked(result), mask) if tensors else checked(result)
+    shapes = {tensor.new_axes for tensor in tensors if holds(tensor, variable)}
+    if len(shapes) > 1:
+        raise InvalidInput(f"The code combines its input in two shapes, as an outer product does. {ONE_VARIABLE}")
+    result = checked(function(*map(plain, arguments), **{name: plain(value) for name, value in settings.items()}))
+    return Tensor(result, mask, new_axes=min(shapes, default=())) if tensors else result
 
 
 def is_whole_array(index: Any) -> bool:

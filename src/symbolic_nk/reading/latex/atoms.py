@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput
+from symbolic_nk.reading.tokens import check_length
 
 
 @dataclass
@@ -59,6 +59,10 @@ _TABLES = frozenset({"array", "matrix", "aligned", "align", "alignedat"})
 BEFORE_A_CONDITION = frozenset({"if", "for", "when", "where"})
 OTHERWISE = frozenset({"otherwise", "else", "elsewhere", "other", "ow"})
 PROSE = BEFORE_A_CONDITION | OTHERWISE | {"and", "or", "with"}
+# In upright type a hyphen joins two words, as in Leaky-ReLU. Beside a single letter it is a minus.
+_UPRIGHT_RUN = re.compile(r"[A-Za-z]\w*(?:(?<=\w\w)-[A-Za-z]\w+)*|\S")
+_ITALIC_RUN = re.compile(r"[A-Za-z]+(?:6(?=\())?|[<>]=|\S")  # The 6 is that of ReLU6.
+_WITHOUT_MEANING = ("\\label", "\\tag", "\\hspace")  # These are left out together with their argument.
 _ESCAPED_BY_PYTHON = re.compile("[\a\b\f\v]|\t(?:anh|ext|imes|frac)|\right")
 
 
@@ -74,14 +78,13 @@ def atoms_of(text: str, is_function: Callable[[str], bool]) -> list[Any]:
     from pylatexenc.latexwalker import LatexWalker, LatexWalkerError
     from pylatexenc.macrospec import LatexContextDb
 
-    if len(text) > limits.FORMULA_LENGTH:
-        raise InvalidInput(f"The formula is longer than {limits.FORMULA_LENGTH:,} characters. Shorten it.")
+    check_length(text)
     if number := re.search(r"(?<![\w^])[\d.]+e-?\d+", text):
         raise InvalidInput(f"In LaTeX, {number[0][:40]} is ambiguous. Write a power of 10, or put spaces around e.")
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", lambda power: f"^{{{unicodedata.normalize('NFKC', power[0])}}}", text)
     text = re.sub(r"(?<=\w)\\_(?=\w)", "_", text).replace("−", "-")  # as in \text{max\_val}
     try:
-        # In an empty context no command takes arguments: which tokens belong to one is settled below.
+        # In an empty context no command takes arguments. `formulas.py` settles which atoms belong to one.
         nodes = LatexWalker(text, LatexContextDb(), tolerant_parsing=False).get_latex_nodes()[0]
     except LatexWalkerError:
         raise InvalidInput("The LaTeX is not complete. Check its braces, its $ signs and each \\begin.") from None
@@ -101,7 +104,7 @@ class _Atoms:
             kind = type(node).__name__
             if kind == "LatexMacroNode":
                 command = f"\\{node.macroname}"
-                if command not in (*_UPRIGHT, "\\label", "\\tag", "\\hspace"):
+                if command not in (*_UPRIGHT, *_WITHOUT_MEANING):
                     atoms.append(_SAME_AS.get(command, command))
                 continue
             if kind == "LatexCharsNode":
@@ -115,7 +118,7 @@ class _Atoms:
                 atoms += self._characters(chars, is_upright or command == "\\rm")
             elif kind == "LatexGroupNode" and command in _UPRIGHT:
                 atoms += self.of(node.nodelist, is_upright=True)
-            elif kind == "LatexGroupNode" and command not in ("\\label", "\\tag", "\\hspace"):
+            elif kind == "LatexGroupNode" and command not in _WITHOUT_MEANING:
                 inner = self.of(node.nodelist, is_upright)
                 is_word = len(inner) == 1 and isinstance(inner[0], Word) and atoms[-1:] not in (["_"], ["^"])
                 atoms.append(inner[0] if is_word else Group(inner))
@@ -136,9 +139,7 @@ class _Atoms:
 
     def _characters(self, chars: str, is_upright: bool) -> list[Any]:
         atoms: list[Any] = []
-        for match in re.finditer(
-            r"[A-Za-z](?:[\w-]*\w)?|\S" if is_upright else r"[A-Za-z]+(?:6(?=\())?|[<>]=|\S", chars
-        ):
+        for match in (_UPRIGHT_RUN if is_upright else _ITALIC_RUN).finditer(chars):
             run = match[0]
             if not run[1:]:
                 atoms.append(_SAME_AS.get(run, run))

@@ -6,13 +6,14 @@ from typing import Any
 
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.reading.latex.atoms import BEFORE_A_CONDITION, OTHERWISE, PROSE, Cases, Group, Word, atoms_of
-from symbolic_nk.reading.tokens import GREEK_NAMES, is_letter
+from symbolic_nk.reading.tokens import GREEK_NAMES, UNMATCHED, is_letter
 
 _STYLES = ("\\mathbf", "\\boldsymbol", "\\bm", "\\mathbb", "\\mathds", "\\mathbbm")
 _BRACKETS = {"(": ")", "[": "]", "\\{": "\\}", "\\lfloor": "\\rfloor", "\\lceil": "\\rceil"}
 _ROUNDING = {"\\lfloor": "floor", "\\lceil": "ceil"}
 # Before a bracket, papers use these letters for functions, such as a step or a density, more than for factors.
 _USUAL_FUNCTIONS = frozenset({"phi", "psi", "Psi", "theta", "Theta", "Gamma", "zeta", "F", "G", "H", "S", "U"})
+_NOT_IN_A_NAME = ("'", "\\prime", "\\dot", "\\partial", "\\nabla", "\\frac", "+", "-", "/", "*")
 _MEANS = ("P", "E", "\\Pr")  # probabilities and expectations
 _RELATIONS = ("<", ">", "≤", "≥")
 _NO_CONDITION = "An indicator function needs its condition, as in \\mathbb{1}[x > 0]."
@@ -38,7 +39,7 @@ class _Writer:
             index = atoms.index("\\mapsto")
             return f"lambda {self.formula(atoms[index - 1 : index])}: {self.definition(atoms[index + 1 :])}"
         sides = [_trimmed(side) for side in _split(atoms, "=", "\\approx")]
-        exact = len(_split(_split(atoms, "\\approx")[0], "="))
+        exact = len(_split(_split(atoms, "\\approx")[0], "="))  # the number of sides before the first ≈
         while exact > 2 and _has_mean(sides[1]):  # as in GELU(x) = xP(X ≤ x) = xΦ(x)
             del sides[1]
             exact -= 1
@@ -47,9 +48,12 @@ class _Writer:
                 raise InvalidInput("The LaTeX holds more than one formula. Give only that of the activation.")
         if len(sides) == 1:
             return self.formula(sides[0])
-        head, body = sides[0], self.formula(sides[1])
+        return self._with_head(sides[0], self.formula(sides[1]))
+
+    def _with_head(self, head: list[Any], body: str) -> str:
+        """Return `body` as a function of the arguments that a left side such as ``f(z; β)`` names."""
         name = head[: head.index("(")] if "(" in head else head
-        is_named = not any(atom in name for atom in ("'", "\\prime", "\\frac", "+", "-", "/", "*"))
+        is_named = not any(atom in name for atom in _NOT_IN_A_NAME) and not "".join(map(str, name[:1])).isdigit()
         # A superscript may number a layer, as in φ^{(l)}.
         is_named &= all(_is_layer_index(after) for atom, after in pairwise(name) if atom == "^")
         if is_named and name == head:
@@ -90,7 +94,8 @@ class _Writer:
             ends = _split(rest[1:end], ",")
             if len(ends) == 2:
                 del rest[: end + 1]  # The value at a single point makes no difference.
-                return f"> {self.formula(ends[0])} and {before[-1]} < {self.formula(ends[1])}"
+                subject = " ".join(_split(before, "and", "or", ",", nested=True)[-1])
+                return f"> {self.formula(ends[0])} and {subject} < {self.formula(ends[1])}"
         if atom in ("\\and", "\\or", Word("and"), Word("or")):
             return atom.text if isinstance(atom, Word) else atom[1:]
         if isinstance(atom, Word) or atom.startswith("\\") or atom in "^_&'!":
@@ -177,7 +182,7 @@ class _Writer:
                 inner = rest[:index]
                 del rest[: index + 1]
                 return f"{_ROUNDING.get(opening, '')}({self.formula(inner)})"
-        raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
+        raise InvalidInput(UNMATCHED)
 
     def _absolute(self, rest: list[Any]) -> str:
         """Take what stands up to the closing bar. A bar opens after an operator, and closes after an operand."""
@@ -185,12 +190,12 @@ class _Writer:
         for index, atom in enumerate(rest):
             depth += _depth([atom])
             if atom != "|" or depth:
-                follows_operand = atom not in ("+", "-", "*", "/")
+                follows_operand = atom not in ("+", "-", "*", "/") or rest[index - 1] in ("^", "_")  # as in x^+
             elif (bars := bars + (-1 if follows_operand else 1)) == 0:
                 inner = rest[:index]
                 del rest[: index + 1]
                 return f"abs({self.formula(inner)})"
-        raise InvalidInput("The formula's brackets or bars do not match. Check each ( ) and | |.")
+        raise InvalidInput(UNMATCHED)
 
     def _function(self, name: str, rest: list[Any], is_command: bool) -> str:
         if rest[:2] == ["6", "("]:  # \mathrm{ReLU}6
@@ -228,19 +233,22 @@ class _Writer:
         return self._scripted(name + argument if power == "1" else f"({name}{argument}**({power}))", rest)
 
     def _bare_argument(self, name: str, rest: list[Any]) -> str:
-        """Take the argument of ``\\sin 2x``: the factors up to an operator or to the next function."""
+        """Take the argument of ``\\sin 2x``: the factors up to an operator, a bracket or the next function."""
         factors: list[str] = []
-        while rest and _begins_factor(rest[0]) and not (factors and (self._is_named(rest[0]) or rest[0] == "|")):
-            if factors and rest[0] in ("(", "["):
-                break
+        while rest and _begins_factor(rest[0]) and not (factors and self._ends_argument(rest)):
             factors.append(self._factor(rest))
         if not factors or rest[:1] in (["/"], ["("], ["["]):
             raise InvalidInput(f"It is unclear what the argument of {name} is. Put it in brackets.")
         return " * ".join(factors)
 
-    def _is_named(self, atom: Any) -> bool:
+    def _ends_argument(self, rest: list[Any]) -> bool:
+        atom = rest[0]
         name = atom.text if isinstance(atom, Word) else atom[1:] if isinstance(atom, str) else ""
-        return self.is_function(name) and name != "sqrt"
+        is_indicator = (atom in _STYLES and rest[1:2] in (["1"], [Group(["1"])], [Group(["I"])])) or (
+            atom in ("1", "I", "\\chi") and _is_condition_next(rest[1:])
+        )
+        is_function = self.is_function(name) and name != "sqrt"
+        return is_function or is_indicator or isinstance(atom, Cases) or atom in ("(", "[", "|")
 
     def _indicator(self, rest: list[Any]) -> str:
         if rest[:1] == ["_"]:
@@ -258,7 +266,7 @@ class _Writer:
         return "float" + self._bracketed(rest.pop(0), rest)
 
     def _cases(self, atoms: list[Any]) -> str:
-        branches = []
+        branches, otherwise = [], []
         openers = (*map(Word, BEFORE_A_CONDITION), "&", "\\quad", ",", ":")
         for row in filter(None, map(_trimmed, _split(atoms, "\\\\", nested=True))):
             ends = [i for i, atom in enumerate(row) if atom in openers and _depth(row[:i]) == 0 and i]
@@ -268,9 +276,12 @@ class _Writer:
                 condition = condition[1:]
             if not value or not condition:
                 raise InvalidInput("Each row of the cases needs a value, then &, and then its condition.")
-            is_last = len(condition) == 1 and getattr(condition[0], "text", "").lower() in OTHERWISE
-            branches.append(f"({self.formula(_trimmed(value))}, {'True' if is_last else self.formula(condition)})")
-        return f"Piecewise({', '.join(branches)})"
+            written = self.formula(_trimmed(value))
+            if len(condition) == 1 and getattr(condition[0], "text", "").lower() in OTHERWISE:
+                otherwise.append(f"({written}, True)")
+            else:
+                branches.append(f"({written}, {self.formula(condition)})")
+        return f"Piecewise({', '.join(branches + otherwise)})"
 
 
 def _has_relation(atoms: list[Any]) -> bool:
