@@ -9,18 +9,19 @@ WORK_SPACE = 2**20  # about the number of floats that the arrays of one tile hol
 IN_CACHE = 2**14  # So many pairs are summed at a time.
 COPIED_AT_ONCE = 2**16  # So many entries of rows are gathered at a time, to measure their distances.
 PANELS_AT_ONCE = 1024
-GRADED_PANELS_AT_ONCE = 4096  # Most lie outside the reach of the blur that they are counted for.
+SHARING_CENTRES = (20, 5, 1)  # So many neighbouring blurs try to share a rule. A panel has 20 nodes.
 HERMITE_PANELS_AT_ONCE = 128  # Each of their nodes carries hundreds of Hermite functions.
 
 FEWEST_FOR_TABLE = 2_000  # Fewer inner products cost less in balls than through a table.
 FEWEST_FOR_CUBICS = 50_000  # Fewer entries cost less than the cubics' own nodes.
 MOST_REDONE = 0.6  # Once so much of a tile has needed its gaps after all, later tiles keep them from the start.
 GATHER_COST = 2  # A term of Mehler's series costs this much more for a single pair than for a pair in a whole tile.
+FIRST_PAIR_GRID = (10, 8, 8)  # nodes in ν, λ and σ, from which a box estimates how many it needs
 
 # So many scattered points cost as much as the grid of one box of a `ChebyshevTree`.
 ANGLES_PER_GRID = 24
 SCALES_PER_GRID = 12
-PAIRS_PER_GRID = 20
+PAIRS_PER_GRID = 8
 GRADED_PAIRS_PER_GRID = 8  # A single pair already pays for a whole interpolant of the blur.
 DERIVATIVE_PAIRS_PER_GRID = 12
 NODES_PER_CELL = 2  # A box of a formula's values is cached, and serves thousands of integrals.

@@ -49,6 +49,7 @@ GRADING = 4  # A Gauss rule is right to rounding on a panel whose ends are this 
 _RUNGS = np.array([0.0, 2, 10, 50, 250, 690])  # in nats below the last such panel
 _NATS = 38  # The mass that is left out next to a branch point is below rounding.
 _LEAST_OFFSET = 1e-300
+_SHARED_SHIFT = 2  # A rule also serves the centres within so many deviations of its own.
 _CLEAR = 4  # A blur whose reach ends so many deviations before a branch point does not feel it.
 
 
@@ -141,11 +142,11 @@ def _require_resolution(phi: FloatActivation, a: Floats, masses: Floats, reach: 
 def merged_edges(phi: FloatActivation, factors: Floats, limit: float, *more: tuple[Floats, Floats]) -> Floats:
     """Return panels in [−`limit`, `limit`] on which every y ↦ φ(factor·y) is smooth.
 
-    `more` are further edges, each with the distance by which it may move to coincide with another. A branch point that
-    a factor has moved is left to the caller, who knows its place to more digits.
+    `more` are further edges, each with the distance by which it may move to coincide with another. A breakpoint that
+    a factor has moved is left to the caller.
     """
     edges = phi.edges(limit * np.abs(factors).max())
-    is_kept = (factors[:, None] == 1) | ~np.isin(edges, [frame.point for frame in phi.frames])
+    is_kept = (factors[:, None] == 1) | ~np.isin(edges, phi.breakpoints)
     scaled = (edges / factors[:, None])[is_kept], (_slack(phi, edges) / np.abs(factors[:, None]))[is_kept]
     points, slack = (np.concatenate(column) for column in zip(scaled, *more, strict=True))
     inside = np.flatnonzero(np.abs(points) < limit)
@@ -187,23 +188,44 @@ def blur_edges(phi: FloatActivation, sigmas: Floats, limit: float, reach: float)
 
 
 def blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> Floats:
-    """Return the moments of φ(μ + σe) by the function (φ or φ′), the moment (mean or deviation) and the pair (μ, σ)."""
+    """Return the moments of φ(μ + σe) by the function (φ or φ′), the moment (mean or deviation) and the pair (μ, σ).
+
+    It is fastest if neighbouring pairs have one σ and close centres, since they can then share their nodes.
+    """
+    is_plain = _panel_counts(phi, centres, sigmas, reach) == 0
+    result, is_open = np.empty((1 + phi.with_slope, 2, len(centres))), ~is_plain
+    plain = np.flatnonzero(is_plain)
+    for part in (plain[chunk] for chunk in chunks(len(plain), costs.PANELS_AT_ONCE)):
+        result[..., part] = _within_one_panel(phi, centres[part], sigmas[part])
+
+    for size in costs.SHARING_CENTRES:
+        runs = np.arange(len(centres) // size * size).reshape(-1, size)
+        runs = runs[is_open[runs].any(axis=1)]
+        is_close = np.ptp(centres[runs], axis=1) <= 2 * _SHARED_SHIFT * sigmas[runs[:, 0]]
+        if len(runs := runs[is_close & (np.ptp(sigmas[runs], axis=1) == 0)]):
+            moments = _across_panels(phi, centres[runs], sigmas[runs[:, 0]], reach + _SHARED_SHIFT * (size > 1))
+            result[..., runs[is_open[runs]]], is_open[runs] = moments[..., is_open[runs]], False
+    return result
+
+
+def _panel_counts(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> np.ndarray:
+    """Return how many edges and branch points each blur feels."""
     edges = phi.edges(np.abs(centres).max() + reach * sigmas.max())
     first, last = (np.searchsorted(edges, centres + side * reach * sigmas) for side in (-1, 1))
     if (counts := last - first).sum() > _MOST_PANELS:
         raise phi.too_fast(float(edges[-1]))
     for frame in phi.frames:
         counts += abs(centres - phi.breakpoints[frame.place]) < (reach + _CLEAR) * sigmas
-    result = np.empty((1 + phi.with_slope, 2, len(centres)))
-    plain = np.flatnonzero(counts == 0)
-    for part in (plain[chunk] for chunk in chunks(len(plain), costs.PANELS_AT_ONCE)):
-        result[..., part] = _within_one_panel(phi, centres[part], sigmas[part])
+    return counts
 
-    crossing, normal = np.flatnonzero(counts), normal_cuts(reach)
-    batches = np.cumsum(counts[crossing] + len(normal)) // costs.PANELS_AT_ONCE
-    for part in np.split(crossing, np.flatnonzero(np.diff(batches)) + 1) if len(crossing) else ():
-        result[..., part] = _moments(*normal_rule(phi, centres[part], sigmas[part], normal), len(part))
-    return result
+
+def _across_panels(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> Floats:
+    """Return the moments at rows of centres. Each row has one σ, and one rule around its middle."""
+    middles, normal = (centres.min(axis=1) + centres.max(axis=1)) / 2, normal_cuts(reach)
+    shifts = (centres - middles[:, None]) / sigmas[:, None]
+    batches = np.cumsum(_panel_counts(phi, middles, sigmas, reach) + len(normal)) // costs.PANELS_AT_ONCE
+    parts = np.split(np.arange(len(middles)), np.flatnonzero(np.diff(batches)) + 1)
+    return np.concatenate([_moments(*normal_rule(phi, middles[k], sigmas[k], normal), shifts[k]) for k in parts], 2)
 
 
 def normal_rule(phi: FloatActivation, centres: Floats, sigmas: Floats, normal: Floats) -> tuple[Rule, Floats]:
@@ -240,16 +262,20 @@ def _within_one_panel(phi: FloatActivation, centres: Floats, sigmas: Floats) -> 
     return np.stack([middles + shifts, np.sqrt(variances)], axis=1)[: 1 + phi.with_slope]
 
 
-def _moments(rule: Rule, values: Floats, count: int) -> Floats:
-    """Return the means and the deviations of the `count` rows of a rule in e."""
-
-    def total(first: Floats, second: Floats) -> Floats:
-        return np.array([np.bincount(rule.owner, row, count) for row in np.einsum("...n,...n->...", first, second)])
-
+def _moments(rule: Rule, values: Floats, shifts: Floats) -> Floats:
+    """Return the means and the deviations for each row of a rule in e, if the normal law moves by each of `shifts`."""
+    places = (rule.owner[:, None] * shifts.shape[1] + np.arange(shifts.shape[1])).ravel()
     # Working with the root of the weight keeps the squares of a fast-growing φ in range.
     roots = np.exp(np.square(rule.nodes) * -0.25) * np.sqrt(rule.weights)
-    mass = total(roots[None], roots)
-    means = total(values, roots * roots) / mass
-    values -= means[:, rule.owner, None]
+    weights = roots * roots
+    sums = [np.bincount(rule.owner, row, len(shifts)) for row in np.einsum("fpn,pn->fp", values, weights)]
+    unmoved = sums / np.bincount(rule.owner, weights.sum(axis=1), len(shifts))
+    values -= unmoved[:, rule.owner, None]
     values *= roots
-    return np.stack([means, np.sqrt(total(values, values) / mass)], axis=1)
+    tilts = rule.nodes[..., None] * shifts[rule.owner, None]  # the ratio of the two densities, up to a factor
+    panels = np.stack([weights, *(values * roots), *np.square(values)], axis=1) @ np.exp(tilts, out=tilts)
+    mass, *totals = (
+        np.bincount(places, row.ravel(), shifts.size).reshape(shifts.shape) for row in panels.swapaxes(0, 1)
+    )
+    changes, squares = np.split(np.array(totals) / mass, 2)
+    return np.stack([unmoved[..., None] + changes, np.sqrt(abs(squares - changes * changes))], axis=1)

@@ -8,8 +8,9 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.gram import gaussian_integrals
 from symbolic_nk.gram.closed_duals import ClosedForm, Waves, closed_form_of
 from symbolic_nk.gram.float_activation import compiled
-from symbolic_nk.gram.general_duals import MehlerSeries, NearPairs
 from symbolic_nk.gram.homogeneous_duals import Homogeneous, homogeneous
+from symbolic_nk.gram.mehler import MehlerSeries
+from symbolic_nk.gram.near_pairs import NearPairs
 from symbolic_nk.gram.polynomial_duals import Polynomial, is_polynomial
 from symbolic_nk.gram.rows import SMALL_GAP
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats, Mask

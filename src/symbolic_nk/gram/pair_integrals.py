@@ -26,6 +26,8 @@ from symbolic_nk.numerics.chebyshev import Chebyshev
 from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 
 _CANCELLING_GAP = 0.2  # A smaller gap is computed from distances, since 1 − cos θ would lose its digits.
+_MOST_FALL = 4  # of the density across a panel on which blurs are interpolated, in nats
+_BLUR_WIDTH = 4  # Over so many σ, a blur is a polynomial however rough φ is.
 _BLUR_RULE = Chebyshev(40)  # It holds the square of what a panel of φ holds.
 
 
@@ -38,6 +40,7 @@ class _Grid(NamedTuple):
     log_stretches: Floats
     sigmas: Floats
     reach: float
+    least_nu: float
 
 
 def pair_grid(phi: FloatActivation, sign: int, nus: Floats, log_stretches: Floats, sigmas: Floats) -> Floats:
@@ -56,7 +59,8 @@ def pair_grid(phi: FloatActivation, sign: int, nus: Floats, log_stretches: Float
     limit, farthest = reach * nus.max(), reach * math.hypot(nus.max(), sigmas.max())
     # Cosines do not depend on the size of φ, whose square must stay in range.
     of_u, of_v = (phi.scaled_down(end, LOG_LARGEST_VALUE / 2) for end in (limit * stretches.max(), farthest))
-    phi, grid = max(of_u, of_v, key=lambda scaled: scaled.shift), _Grid(of_u, of_v, sign, log_stretches, sigmas, reach)
+    grid = _Grid(of_u, of_v, sign, log_stretches, sigmas, reach, nus.min())
+    phi = max(of_u, of_v, key=lambda scaled: scaled.shift)
     blur, slack = blur_edges(phi, sigmas, limit, reach)
     for low, high in phi.graded():  # `_cuts` has its own edges there.
         slack[(low < blur) & (blur < high)] = math.inf
@@ -94,7 +98,10 @@ def _along_mu(grid: _Grid, frame: Frame, edges: Floats) -> tuple[Floats, Floats,
     gaps = np.diff(anchors, axis=0, prepend=-np.inf, append=np.inf)
     count = math.ceil(math.log(max((cuts[-1] - cuts[0]) / gaps.min(), 1), GRADING))
     steps = np.minimum(gaps[:-1], gaps[1:]) * float(GRADING) ** np.arange(count)
-    own = np.hstack([cuts - anchors, steps, -steps, 0 * anchors, borders[:-1] - anchors, borders[1:] - anchors])
+    # Each λ moves the other kinks too. They cut the rule, but the blurs are smooth across them.
+    kinks = (np.setdiff1d(grid.of_u.breakpoints, points[: len(grid.of_u.frames)]) / factors[:, None]).ravel()
+    rule_cuts = np.append(cuts, kinks - frame.point)
+    own = np.hstack([rule_cuts - anchors, steps, -steps, 0 * anchors, borders[:-1] - anchors, borders[1:] - anchors])
     own = np.sort(own.clip(borders[:-1] - anchors, borders[1:] - anchors))
     owner, nodes, weights = graded_rule(own, np.full((len(own), 2), bool(frame.sides)), grid.of_u.mass_rate)
 
@@ -106,7 +113,7 @@ def _along_mu(grid: _Grid, frame: Frame, edges: Floats) -> tuple[Floats, Floats,
         offsets = (nodes[panels] + shifts[rows, panels, k, None]) * factors[rows, None]
         left[:, rows, panels] = grid.of_u.around(other)(offsets)
     offsets = nodes + anchors[owner]
-    moments = _blurs(grid, frame, cuts, offsets)
+    moments = _blurs(grid, frame, _thinned(cuts, _BLUR_WIDTH * grid.sigmas.min()), offsets)
     return (offsets + frame.point).ravel(), weights.ravel(), left.reshape(*left.shape[:2], -1), moments
 
 
@@ -120,10 +127,19 @@ def _cuts(frame: Frame, edges: Floats, sigmas: Floats) -> Floats:
     return np.unique(np.concatenate([edges, *steps]).clip(max(edges[0], frame.low), min(edges[-1], frame.high)))
 
 
+def _thinned(cuts: Floats, width: float) -> Floats:
+    """Join the panels that lie within one cell of this width, if it is positive."""
+    cells = np.round(cuts / width)
+    return np.delete(cuts, 1 + np.flatnonzero(cells[2:] - cells[:-2] == 0))
+
+
 def _blurs(grid: _Grid, frame: Frame, cuts: Floats, offsets: Floats) -> Floats:
-    """Return the moments by function, moment, σ and node. Where anchors crowd a panel, they are interpolated."""
+    """Return the moments by function, moment, σ and node. Where kinks crowd a panel, they are interpolated."""
     parents = (np.searchsorted(cuts, offsets.mean(axis=1)) - 1).clip(0, len(cuts) - 2)
-    is_crowded = (np.bincount(parents)[parents] * offsets.shape[1] > _BLUR_RULE.size) & grid.sigmas.all()
+    # An interpolant's error is even across its panel, so a steep density would magnify it.
+    is_smooth = abs(np.diff(np.square((cuts + frame.point) / grid.least_nu))) / 2 < _MOST_FALL
+    is_smooth &= grid.sigmas.all() or not frame.sides
+    is_crowded = (np.bincount(parents)[parents] * offsets.shape[1] > _BLUR_RULE.size) & is_smooth[parents]
     crowded, children = np.unique(parents[is_crowded], return_inverse=True)
     direct, samples = offsets[~is_crowded], _BLUR_RULE.points(cuts[crowded], cuts[crowded + 1])
     points = np.append(direct, samples)

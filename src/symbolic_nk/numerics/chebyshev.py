@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,9 @@ _ROUNDING = 2e-15  # of an interpolant, relative to its largest value
 _DEEPEST = 60  # After so many halvings a box is a single float.
 _LEAST_SHARE = 2.0**-32  # of a side that ends at 0, when it is split
 _SHRINKING_WIDTH = 2.0**-8  # A side at 0 keeps the share √(width / this), once that is less than a half.
+_LARGEST_SIZE = 32  # nodes along an axis of an adapted cell
+_HOPELESS_SIZE = 44  # An estimate may exceed the need, since the terms of an entire function fall ever faster.
+_SPARE_NODES = 1.15  # Sampling again costs more than a few nodes too many.
 _CHUNK = 1024  # So many points are evaluated at a time, within the cache.
 
 
@@ -46,7 +50,16 @@ class Chebyshev:
         return np.asarray(chebyshev.chebvander(2 * (points - low) / (high - low) - 1, self.size - 1), float)
 
 
-BOX_RULE = Chebyshev(24, with_ends=True)
+@lru_cache(maxsize=64)
+def _box_rule(size: int) -> Chebyshev:
+    return Chebyshev(size, with_ends=True)
+
+
+BOX_RULE = _box_rule(24)
+
+
+def _grid(box: Box, sizes: Iterable[int]) -> list[Floats]:
+    return [_box_rule(size).points(*side) for side, size in zip(box, sizes, strict=True)]
 
 
 class Cell:
@@ -54,32 +67,57 @@ class Cell:
 
     def __init__(self, box: Box, values: Floats, tolerance: Tolerance) -> None:
         self._ends, axes, is_finite = np.transpose(box), range(len(box)), np.isfinite(values).all()
+        self._rules = [_box_rule(size) for size in values.shape[1:]]
         values = values if is_finite else np.zeros_like(values)
         flat = values.reshape(len(values), -1)
-        grid = np.reshape(np.meshgrid(*BOX_RULE.points(*self._ends), indexing="ij"), (len(box), -1))
+        grid = np.reshape(np.meshgrid(*_grid(box, values.shape[1:]), indexing="ij"), (len(box), -1))
         rounding = _ROUNDING * abs(flat).max(axis=1)
-        allowed = np.maximum(tolerance(grid, flat).min(axis=1), rounding) + LEAST_SIZE
-        last_terms = [_along(BOX_RULE.transform[-2:], values, axis).reshape(len(values), -1) for axis in axes]
-        tails = np.where(is_finite, np.abs(last_terms).max(axis=2), np.inf)
-        self.errors = tails.sum(axis=0) + rounding
+        self._allowed = (np.maximum(tolerance(grid, flat).min(axis=1), rounding) + LEAST_SIZE) / len(box)
+        self._tails = np.where(is_finite, self._pairs_of_terms(values, 0), np.inf)
+        self.errors = self._tails.sum(axis=0) + rounding
         # Where the polynomial is good, a point can fail only because its value is far below the largest.
         steepest = max(axes, key=lambda axis: np.ptp(values[0], axis=axis).max())
-        self.split_axes = [axis for axis in axes if (len(box) * tails[axis] > allowed).any()] or [steepest]
+        self.split_axes = [axis for axis in axes if (self._tails[axis] > self._allowed).any()] or [steepest]
 
         self.offsets = flat[:, flat.shape[1] // 2]  # They are taken off, so that rounding is relative to the rest.
         self._coefficients = (values.T - self.offsets).T
-        for axis in axes:
-            self._coefficients = np.ascontiguousarray(_along(BOX_RULE.transform, self._coefficients, axis))
+        for axis, rule in enumerate(self._rules):
+            self._coefficients = np.ascontiguousarray(_along(rule.transform, self._coefficients, axis))
+
+    def _pairs_of_terms(self, values: Floats, skipped: int) -> Floats:
+        """Return for each axis and output the size of the two highest terms that are not `skipped`."""
+        terms = (_along(rule.transform[-2 - skipped :][:2], values, axis) for axis, rule in enumerate(self._rules))
+        return np.array([abs(own).reshape(len(values), -1).max(axis=1) for own in terms])
+
+    def missing_nodes(self, values: Floats) -> Floats:
+        """Estimate how many more nodes each axis needs, if the terms through its `values` go on falling as they do."""
+        falls = np.log(self._pairs_of_terms(values, 2) / self._tails) / 2
+        counts = np.log(self._tails / self._allowed) / np.fmax(falls, 0)
+        return np.where(self._tails > self._allowed, np.nan_to_num(counts, nan=np.inf), 0).max(axis=1)
 
     def __call__(self, points: Floats) -> Floats:
         result = np.empty((len(self.offsets), points.shape[1]))
         for part in chunks(points.shape[1], _CHUNK):
-            *factors, last = BOX_RULE.basis(points[:, part], *self._ends[..., None]).swapaxes(1, 2)
+            sides = zip(self._rules, points[:, part], *self._ends, strict=True)
+            *factors, last = (rule.basis(*side).T for rule, *side in sides)
             total = self._coefficients.reshape(-1, len(last)) @ last
             for factor in reversed(factors):
                 total = np.einsum("okp,kp->op", total.reshape(-1, *factor.shape), factor)
             result[:, part] = total + self.offsets[:, None]
         return result
+
+
+def adapted_cell(on_grid: Callable, tolerance: Tolerance, first_sizes: tuple[int, ...], box: Box) -> Cell:
+    """Return a cell with about as many nodes as each axis needs. A box that would need too many is given up early."""
+    sizes = np.array(first_sizes)
+    while True:
+        cell = Cell(box, values := on_grid(*_grid(box, sizes.tolist())), tolerance)
+        if not (missing := cell.missing_nodes(values)).any():
+            return cell
+        if (is_hopeless := (missing > 0) & ((sizes + missing > _HOPELESS_SIZE) | (sizes == _LARGEST_SIZE))).any():
+            cell.split_axes = np.flatnonzero(is_hopeless).tolist()
+            return cell
+        sizes = np.minimum(sizes + np.ceil(missing * _SPARE_NODES) + (missing > 0), _LARGEST_SIZE).astype(int)
 
 
 def _along(matrix: Floats, values: Floats, axis: int) -> Floats:

@@ -1,20 +1,14 @@
-"""The dual of an activation with no closed form, between many pairs of variances.
-
-Mehler's series E φ(u)φ(v) = Σ a_n(u) a_n(v) ρ^n serves the pairs whose correlation is not close to ±1. The others
-are integrated, so that their gaps are right however small they are.
-"""
+"""Mehler's series E φ(u)φ(v) = Σ a_n(u) a_n(v) ρ^n, for pairs whose correlation is not close to ±1."""
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 import numpy as np
 
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, FloatActivation
 from symbolic_nk.gram.gaussian_integrals import gauss_rule, merged_edges, normal_rule
-from symbolic_nk.gram.pair_integrals import pair_grid
-from symbolic_nk.numerics.chebyshev import Box, ChebyshevTree
+from symbolic_nk.numerics.chebyshev import ChebyshevTree
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Mask, chunks
 
 _TERMS = 512
@@ -22,13 +16,6 @@ _COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))  # A pair's cla
 _TABLE_ERROR = 1e-14  # of a coefficient of a unit vector
 _PANEL_WIDTH = 16 / math.sqrt(_TERMS)  # A Gauss rule follows the last Hermite function over this width.
 _STEPS = 2**14  # |ρ| is rounded up to a multiple of 1/_STEPS to look up its count of terms.
-
-_LEAST_TOLERANCE = 2e-14  # An estimate of a polynomial's error cannot go far below this.
-_ROUNDING = 2e-15  # of λ, or of the place of a jump
-_LEAST_GAP = 1e-31  # It is the square of a rounding error, and nothing smaller can be told.
-_WIDTH, _LENGTH, _HEIGHT = 1.0, 2.0, 1.1  # of the largest first box
-_LOG_HEIGHT, _LOG_OF_ZERO = 1.5, -1500  # of a first box in log σ, and a place where exp underflows
-_STEEPEST = 0.375  # σ/ν is seldom more, since Mehler's series serves there.
 
 
 class MehlerSeries:
@@ -125,7 +112,8 @@ def _hermite_rules(phi: FloatActivation, scales: Floats, even: Floats, limit: fl
     if phi.frames:  # A branch point lies at a different z for each scale.
         (owner, z, weights), values = normal_rule(phi, 0 * scales, scales, np.append(even, limit))
     else:
-        z, weights = gauss_rule(merged_edges(phi, scales, limit, (even, np.full(len(even), _PANEL_WIDTH / 3))))
+        edges = merged_edges(phi, scales, limit, (even, np.full(len(even), _PANEL_WIDTH / 3)))
+        z, weights = gauss_rule(np.union1d(edges, (phi.breakpoints / scales[:, None]).clip(-limit, limit)))
     for part in chunks(len(z), costs.HERMITE_PANELS_AT_ONCE):
         if phi.frames:
             yield (
@@ -135,87 +123,3 @@ def _hermite_rules(phi: FloatActivation, scales: Floats, even: Floats, limit: fl
             )
         else:
             yield z[part], weights[part], phi(scales[:, None, None] * z[part])[-1]
-
-
-class NearPairs:
-    """Quadrature pair by pair, and polynomials in (log ν, log |λ|, arsinh σ) where many pairs lie close together.
-
-    With kinks, the dual has a ridge along λ = ±1, σ = 0. In these coordinates it runs along an axis.
-    A fractional power is singular wherever σ = 0, and takes log σ for the last coordinate.
-    """
-
-    def __init__(self, phi: FloatActivation, tolerance: float) -> None:
-        self._phi, self._jumps = phi, bool(phi.phi.smoothness < 0.5)
-        self._relative = max(tolerance, _LEAST_TOLERANCE)
-        samplers = (partial(self._on_grid, sign) for sign in (1, -1))
-        price = costs.GRADED_PAIRS_PER_GRID if phi.frames else costs.PAIRS_PER_GRID
-        self._trees = [ChebyshevTree(sampler, self._tolerance, price) for sampler in samplers]
-        self._sigmas: np.ufunc = np.exp if phi.frames else np.sinh
-        self._interpolate = _in_log_sigma if phi.frames else _interpolate
-
-    def __call__(self, a: Floats, b: Floats, below: Floats, above: Floats) -> Floats:
-        """Return 1 − r and 1 + r for the cosine r between φ(u) and φ(v), and the cosine between their slopes."""
-        smaller, gaps = np.minimum(a, b), np.minimum(below, above)
-        log_rho = np.log1p(-gaps)
-        log_nu, log_stretch = np.log(smaller) + log_rho, np.log1p(np.abs(a - b) / smaller) - log_rho
-        points = np.array([log_nu, log_stretch, smaller * np.sqrt(below * above)])
-        values, differ = np.tile([[0.0], [2.0], [1.0]], len(a)), (below > 0) | (a != b)
-        for tree, side in zip(self._trees, (differ & (below <= above), below > above), strict=True):
-            if side.any():
-                values[:, side] = self._interpolate(tree, points[:, side])
-        values[:2] = np.abs(values[:2])
-        return values
-
-    def _on_grid(self, sign: int, log_nus: Floats, log_stretches: Floats, heights: Floats) -> Floats:
-        return pair_grid(self._phi, sign, np.exp(log_nus), log_stretches, self._sigmas(heights))
-
-    def _tolerance(self, points: Floats, values: Floats) -> Floats:
-        """Allow a small relative error in each gap, and what a few ulps in λ, or in a jump's place, would change."""
-        gaps, distances = (
-            np.abs(values[:2]),
-            np.maximum(points[1] + self._sigmas(points[2]) * np.exp(-points[0]), 1e-16),
-        )
-        ulps = _ROUNDING * (1 if self._jumps else np.minimum(1, 16 * points[1] / distances))
-        allowed = np.full_like(values, self._relative)
-        allowed[:2] = self._relative * gaps + ulps * (np.sqrt(gaps) + gaps / distances) + _LEAST_GAP
-        return allowed
-
-
-def _interpolate(tree: ChebyshevTree, points: Floats) -> Floats:
-    """Start from boxes of about the size of a point's distance from the ridge, which spares a long descent."""
-    column, row = np.floor(points[0] / _WIDTH), np.floor(points[1] / _LENGTH)
-    heights = np.arcsinh(points[2])
-    band = np.floor(heights / _HEIGHT)
-    widest = _STEEPEST * np.exp((column + 1) * _WIDTH)
-    levels = np.log2(np.maximum([points[1] / _LENGTH, points[2] / widest], 2.0**-200))
-    # Both sides of a box get the larger distance, rounded up to a power of 4, so that many pairs share the box.
-    # A side whose own distance is hundreds of times smaller keeps that size, rounded up to a power of 256.
-    sizes = np.minimum(2 * np.ceil(levels.max(axis=0) / 2), 8 * np.ceil(levels / 8 + 0.25) - 2)
-    length, height = np.minimum(sizes[0], 0), np.minimum(sizes[1], np.maximum(np.ceil(levels[1]), 0))
-
-    def root(i: int) -> Box:
-        return (
-            (column[i] * _WIDTH, (column[i] + 1) * _WIDTH),
-            (row[i] * _LENGTH, (row[i] + 2 ** length[i]) * _LENGTH),
-            (band[i] * _HEIGHT, min((band[i] + 1) * _HEIGHT, np.arcsinh(widest[i] * 2 ** height[i]))),
-        )
-
-    labels = (((column * 1024 + band) * 512 + row) * 512 + length) * 512 + height
-    return tree(np.vstack([points[:2], heights]), labels, root)
-
-
-def _in_log_sigma(tree: ChebyshevTree, points: Floats) -> Floats:
-    """Start from boxes whose side in log |λ| is a power of 4, and at least a point's distance from the ridge."""
-    heights = np.maximum(np.log(points[2]), _LOG_OF_ZERO)
-    column, row, band = np.floor([points[0] / _WIDTH, points[1] / _LENGTH, heights / _LOG_HEIGHT])
-    distances = np.maximum(points[1], np.exp((band + 1) * _LOG_HEIGHT - column * _WIDTH))
-    length = np.minimum(2 * np.ceil(np.log2(np.maximum(distances / _LENGTH, 2.0**-200)) / 2), 0)
-
-    def root(i: int) -> Box:
-        return (
-            (column[i] * _WIDTH, (column[i] + 1) * _WIDTH),
-            (row[i] * _LENGTH, (row[i] + 2 ** length[i]) * _LENGTH),
-            (band[i] * _LOG_HEIGHT, (band[i] + 1) * _LOG_HEIGHT),
-        )
-
-    return tree(np.vstack([points[:2], heights]), ((column * 4096 + band) * 512 + row) * 512 + length, root)
