@@ -59,6 +59,8 @@ def _atan2(u: sympy.Expr, v: sympy.Expr) -> sympy.Expr:
 
 def _clip(value: Any, min: Any = None, max: Any = None, *, a_min: Any = None, a_max: Any = None) -> sympy.Expr:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    if all(getattr(u, "is_number", False) for u in (value, low)) and not getattr(high, "is_number", True):
+        raise InvalidInput("clip and clamp take the value first, and then its two bounds, as in clip(x, -1, 1).")
     value = as_number(value) if low is None else maximum(low, value)
     return value if high is None else minimum(high, value)
 
@@ -91,6 +93,7 @@ _ELEMENTARY = {f: known for f, known in ELEMENTARY.items() if f not in (sympy.er
 _OF_NUMBERS: dict[str, Function] = {
     **{name: f for f, known in _ELEMENTARY.items() for name in (f.__name__, known.ufunc) if name},
     **{function.__name__: function for function in (sympy.floor, sympy.re, sympy.im)},
+    **{f"ar{function.__name__[1:]}": function for function in (sympy.asinh, sympy.acosh, sympy.atanh)},
     "sqrt": lambda u: sympy.sqrt(u),  # Sympy's takes a second argument.
     "abs absolute fabs": _ABS,
     "sign sgn": _SIGN,
@@ -152,7 +155,7 @@ _BY_NAMES: dict[str, Function] = {
     "clip clamp clip_by_value": _clip,
     "masked_fill": lambda u, mask, value: where(mask, value, u),
     "float": _number_from,
-    "where select": where,
+    "where select ifelse": where,
     "Piecewise": piecewise,
     **{names: partial(relation, getattr(sympy, names[:2])) for names in _RELATIONS},
 }

@@ -4,7 +4,7 @@ import ast
 import re
 from collections import ChainMap
 from collections.abc import Collection, Mapping
-from itertools import accumulate
+from itertools import pairwise
 from types import MappingProxyType
 from typing import Any
 
@@ -20,8 +20,16 @@ from symbolic_nk.reading.code.values import Instance, Layer, Path, Tensor
 from symbolic_nk.reading.functions import CONSTANTS, key_of
 from symbolic_nk.reading.latex.atoms import is_latex
 from symbolic_nk.reading.latex.formulas import plain_formula
+from symbolic_nk.reading.notation import (
+    USUAL_FUNCTIONS,
+    check_lost_marks,
+    closing,
+    function_or_factor,
+    python_tokens,
+    with_plain_calls,
+)
 from symbolic_nk.reading.source import CodeReader, parsed_code, unwrapped
-from symbolic_nk.reading.tokens import is_letter, is_name, is_number, is_parameter_name, python_tokens, tokens_of
+from symbolic_nk.reading.tokens import is_letter, is_name, is_number, is_parameter_name, tokens_of
 
 Names = Mapping[str, Any]
 
@@ -34,7 +42,7 @@ _CONFIGURED = re.compile(
 _FIRST_CALL = re.compile(r"(?P<prefix>(?:\w+ \. )*)(?P<name>\w+) \( (?:(?P<settings>\)|\w+ = )|(?P<first>\w*))")
 # Words for a setting, and products such as "ax".
 _NO_VARIABLE = re.compile("slope|leak|scale|gain|bias|coef|degree|thresh|param|^x[a-z]*$|^[a-z]*x$")
-_DEPTH_CHANGE = {"(": 1, ")": -1}
+_SHORT_NAME = re.compile(r"[A-Za-z]+(?:_?[0-9]+|_\w\w?)?")  # With a longer index, as in h_swish, a letter is a word.
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
 
@@ -76,6 +84,10 @@ def _configured_name(text: str, functions: Names) -> str | None:
     return name if key_of(name) in map(key_of, functions) else None
 
 
+def _is_short(name: str) -> bool:
+    return is_letter(name) and bool(_SHORT_NAME.fullmatch(name))
+
+
 class _FormulaReader(Interpreter):
     """Reads one expression, in which products may be implied and the variable may have any name."""
 
@@ -84,10 +96,12 @@ class _FormulaReader(Interpreter):
     def __init__(
         self, tokens: list[str], variable: sympy.Symbol | None, functions: Names, values: Names, free: Collection[str]
     ) -> None:
-        self.tokens, self.given = tokens, dict(values)
-        neighbours = list(zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False))
-        libraries = {token for _, token, after in neighbours if after == "." and token in LIBRARIES}
+        libraries = {token for token, after in pairwise(tokens) if after == "." and token in LIBRARIES}
         super().__init__(Library(functions, variable, frameworks_among(libraries)))
+        self.tokens = tokens = with_plain_calls(tokens, self.library.knows, variable and variable.name)
+        self._check_words(variable and variable.name, free)
+        neighbours = zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
+        self.given = dict(values)
         self.free = free
         # The names that could be the variable, each with the token that follows it.
         self.words = [
@@ -98,11 +112,14 @@ class _FormulaReader(Interpreter):
             if after != "=" and token not in self.given and key_of(token) not in (*CONSTANTS, "none")
         ]
         self.variable_name = self._find_variable()
-        names = {name for name, _ in self.words} - {*free}
-        if variable is not None and names.isdisjoint({"x0", "x1"}) and tokens[:1] != ["lambda"]:
-            for name in filter(re.compile("x[2-9]").fullmatch, sorted(names)):  # A paste has flattened x².
-                raise InvalidInput(f"{name} is ambiguous: is it a power? Write x^{name[1]}, or use another name.")
+        if self.variable_name and len(self.variable_name) == 1:
+            self._check_words(self.variable_name, free)
         self.tree = self._parse()
+
+    def _check_words(self, variable: str | None, free: Collection[str]) -> None:
+        declared = self.tokens[: self.tokens.index(":")] if self.tokens[:1] == ["lambda"] else []
+        if variable:
+            check_lost_marks(self.tokens, self.library.knows, variable, {*free, *declared})
 
     def _parse(self) -> ast.expr:
         words = python_tokens(self.tokens, self._is_called, self.variable_name)
@@ -145,9 +162,11 @@ class _FormulaReader(Interpreter):
             required = head[: head.index("=") - 1] if "=" in head else head
             arguments = [name for name in head if name in required or name in (head[0], self.variable.name)]
             return variable_among([name for name in arguments if is_name(name) and name != "self"], self.variable)
-        for name in (self.variable.name, self.variable.name.upper()):
+        for name in (self.variable.name, self.variable.name.upper(), f"{self.variable}_i"):
             if name in names:
                 return name
+        if len(self.tokens) == 1 and len(self.tokens[0]) > 2 and self.tokens[0] not in USUAL_VARIABLES:
+            return None  # A lone word, such as h_swish or theta, is meant as the name of a function.
         short = {name for name in names if name in USUAL_VARIABLES or is_letter(name)}
         short -= {name for name, after in self.words if after == "(" and name in ("sigma", "Phi", "tensor")}
         short = short & {"input", "inputs"} or short
@@ -165,8 +184,8 @@ class _FormulaReader(Interpreter):
         call = _FIRST_CALL.match(" ".join(self.tokens))
         if not (call and getattr(self.library.added.get(key_of(call["name"])), "parameters", None)):
             return None
-        depths = list(accumulate(_DEPTH_CHANGE.get(token, 0) for token in self.tokens))
-        return call if call["settings"] or 0 not in depths[self.tokens.index("(") : -1] else None
+        is_whole = closing(self.tokens, self.tokens.index("(")) == len(self.tokens) - 1
+        return call if call["settings"] or is_whole else None
 
     def _may_be_variable(self, word: str) -> bool:
         """Tell a name such as ``hidden_states`` from a letter, a setting, a misprint, and a product such as ``ax``."""
@@ -186,25 +205,25 @@ class _FormulaReader(Interpreter):
             return True
         if not is_name(before) or before == self.variable_name or key_of(before) in CONSTANTS:
             return False
-        looks_applied = before in "fgh" or tokens[index + 1 : index + 3] == [self.variable_name, ")"]
-        return looks_applied or before in ("Phi", "sigma") or not (is_letter(before) or before in self.given)
+        if before in ("f", "g", "h", "Phi", "sigma") or not (_is_short(before) or before in self.given):
+            return True
+        # Brackets around x or 2x would be needless in a product.
+        inside = tokens[index + 1 : (end := closing(tokens, index))]
+        is_one_term = all(is_name(token) or is_number(token) or token in "*/" for token in inside)
+        is_needless = is_one_term and self.variable_name in inside and tokens[end + 1 : end + 2] != ["**"]
+        if is_needless or inside == [self.variable_name] or before in USUAL_FUNCTIONS:
+            raise function_or_factor(before)
+        return False
 
     def _is_layer_applied(self, tokens: list[str], index: int) -> bool:
         """Tell a layer that is made and then applied, as in ``LeakyReLU(0.1)(x)``, from a product of two brackets."""
-        depth, start = 0, index
-        while start and (start == index or depth):
-            start -= 1
-            depth += _DEPTH_CHANGE.get(tokens[start], 0)
+        start = next(i for i in reversed(range(index)) if tokens[i] in "([" and closing(tokens, i) == index - 1)
         name, inside = tokens[start - 1], tokens[start + 1 : index - 1]
         has_prefix = start > 2 and tokens[start - 2] == "." and name[0].isupper()
         if self.variable_name in inside or not (has_prefix or (key_of(name) in self.library.added and name != "sigma")):
             return False
-        if (
-            name.islower()
-            and inside
-            and "=" not in inside
-            and tokens[index + 1 : index + 3] != [self.variable_name, ")"]
-        ):
+        has_unnamed_settings = name.islower() and inside and "=" not in inside
+        if has_unnamed_settings and tokens[index + 1 : index + 3] != [self.variable_name, ")"]:
             raise InvalidInput(f"{name}(…)(…) is ambiguous. Put * between two factors, or name the settings of {name}.")
         return True
 
@@ -215,7 +234,7 @@ class _FormulaReader(Interpreter):
         if name in ("I", "nan", "zoo"):
             raise InvalidInput(f"{name} is not a real number. Give the parameter another name.")
         is_alone = len(self.tokens) == 1
-        if not is_letter(name) and (is_alone or not is_parameter_name(name)):
+        if (is_alone and self._lacks_variable) or not (is_letter(name) if is_alone else is_parameter_name(name)):
             is_type = name in ("float", "int", "bool") and "." in self.tokens
             if is_type or (self.variable is not None and is_alone):
                 return Path((name,))
@@ -223,13 +242,11 @@ class _FormulaReader(Interpreter):
         return self.parameter(name)
 
     def _check_parameter(self, word: str) -> None:
-        """Refuse a word that is more likely a function, a misprint of one or a product than a parameter."""
+        """Refuse a word that is more likely a function, or a misprint of one, than a parameter."""
         if self.library.knows(word):
             raise InvalidInput(f"{word} is a function. Give it an argument in brackets, as in {word}(x).")
         if self.variable is not None:
             check_elementwise(word, of_arrays=False)
-            if re.fullmatch(f"[a-z]{self.variable}|{self.variable}[a-z]", word):
-                raise InvalidInput(f"Is {word} a product? Write {word[0]}*{word[1]}, or use another name.")
         is_anagram = len(word) > 3 and any(sorted(key_of(word)) == sorted(known) for known in self.library.catalogue)
         if is_anagram or (self._lacks_variable and "=" not in self.tokens):
             raise self.library.unknown(word)

@@ -18,11 +18,11 @@ from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
 from symbolic_nk.reading.code.interpreter import FORWARD, USUAL_VARIABLES, Interpreter
 from symbolic_nk.reading.code.statements import words_in
-from symbolic_nk.reading.code.values import CALLABLE, Class, Function, Instance, Path, Scope, Tensor
+from symbolic_nk.reading.code.values import CALLABLE, Class, Function, Instance, Path, Scope, Tensor, holds, plain
 from symbolic_nk.reading.functions import CONSTANTS
 from symbolic_nk.reading.tokens import is_parameter_name
 
-_STATEMENT = re.compile(r"^\s*(?:(?:def|class|return|import|from)\b|@\w|(?:if|for|with)\b.*:)", re.MULTILINE)
+_STATEMENT = re.compile(r"(?m)^\s*(?:(?:def|class|return|import|from)\b|@\w|(?:if|for|with)\b.*:|\w+ *[-+*/]=)")
 _ASSIGNMENT_AND_MORE = re.compile(r"^\s*[\w.]+\s*=(?!=).*[\n;]\s*\S", re.MULTILINE)
 _LAMBDA_AS_ARGUMENT = re.compile(r"[,(\[=]\s*lambda\b[\w\s,]*:.*[)\]]")
 _ONE_LINE = re.compile(r"(?:def\s+\w+\s*\([^()]*\)\s*:\s*)?return\b.*")
@@ -31,14 +31,15 @@ _TYPOGRAPHY = str.maketrans({"\N{NO-BREAK SPACE}": " ", "−": "-", "‘": "'", 
 
 
 def unwrapped(text: str) -> str:
-    """Remove what comes with a paste: Markdown's fences, Python's prompts, and a word processor's marks."""
+    """Remove what comes with a paste: quotes, Markdown's fences, Python's prompts, and a word processor's marks."""
     if len(text) > limits.CODE_LENGTH:
         raise InvalidInput(f"The text is longer than {limits.CODE_LENGTH:,} characters. Paste only the activation.")
     text = re.sub("[\ufeff\u200b-\u200f\u2060]", "", text).replace("\r\n", "\n").translate(_TYPOGRAPHY)
     text = re.sub(r"(?m)^[ \t]*```\w*[ \t]*$", "", text)
     if text.lstrip().startswith(">>>"):
         text = re.sub(r"(?m)^[ \t]*(?:>>>|\.\.\.) ?", "", text)
-    return text.strip().strip("`") if text.strip().startswith("`") else text
+    quoted = re.fullmatch(r"""(?::math:)?(`+|'|")((?:(?!\1).)*)\1""", text.strip(), re.DOTALL)
+    return quoted[2] if quoted else text
 
 
 def parsed_code(text: str) -> ast.Module | None:
@@ -189,7 +190,10 @@ class CodeReader(Interpreter):
         }
         if isinstance(last, ast.If) and len(assigned) == 1:
             return scope.get(assigned.pop())
-        return self._last_value(scope)
+        value = self._last_value(scope)
+        if name and isinstance(plain(value), sympy.Expr) and not (holds(value, self.variable) or self.decided):
+            raise InvalidInput(f"The last statement does not depend on {name}. End with that of the activation.")
+        return value
 
     def _variable_name(self) -> str | None:
         """Return the name of the input: one that the statements read before they have given it a value."""

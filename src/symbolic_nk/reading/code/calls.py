@@ -79,6 +79,8 @@ class Library:
         has_output = len(arguments) == _WITH_OUTPUT.get(name) and isinstance(arguments[-1], Tensor)
         if has_output and "NumPy" in frameworks_among(prefix):
             *arguments, target = arguments
+        elif prefix == ["Tensor"] and len(arguments) >= _WITH_OUTPUT.get(name + "imum" * (name in ("max", "min")), 9):
+            raise InvalidInput(f"The library before .{name} is not known. Leave out its name.")
         if prefix and not arguments:
             arguments = [settings.pop(key) for key in _INPUT_KEYWORDS if key in settings]
         try:

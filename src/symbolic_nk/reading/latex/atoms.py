@@ -1,13 +1,12 @@
 """LaTeX as a row of characters, commands, words, groups and cases. pylatexenc parses it."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.tokens import check_length
+from symbolic_nk.reading.tokens import check_text, with_marked_scripts
 
 
 @dataclass
@@ -36,20 +35,23 @@ def _commands(names: str, meaning: str = "") -> dict[str, str]:
 
 
 _SAME_AS = {
-    **_commands(", ; : ! > displaystyle textstyle limits nolimits nonumber notag rm it bf left right middle"),
+    **_commands(", ; : ! > displaystyle textstyle limits nolimits nonumber notag rm it bf left right middle boxed"),
     **_commands(" ".join(size + side for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r"))),
     **_commands("cdot times ast odot", "*"),
     **_commands("le leq leqslant", "≤"),
     **_commands("ge geq geqslant", "≥"),
     **_commands("ne neq", "≠"),
-    **_commands("vert lvert rvert", "|"),
-    **_commands("coloneqq triangleq equiv doteq", "="),
+    **_commands("vert mid |", "|"),
+    **_commands("coloneq coloneqq triangleq equiv doteq", "="),
     **_commands("dfrac tfrac cfrac nicefrac", "\\frac"),
+    **_commands("simeq", "\\approx"),
+    **_commands("cr", "\\\\"),
     **_commands("qquad", "\\quad"),
     **_commands("land wedge", "\\and"),
     **_commands("lor vee", "\\or"),
     **{"\\ ": "", "~": "", "\\lt": "<", "\\gt": ">", "\\div": "/", "\\lbrace": "\\{", "\\rbrace": "\\}"},
     **{"\\lbrack": "[", "\\rbrack": "]", "\\varepsilon": "\\epsilon", "\\vartheta": "\\theta", "\\varphi": "\\phi"},
+    **{"\\lVert": "\\lvert", "\\rVert": "\\rvert"},
 }
 _UPRIGHT = frozenset(
     _commands("text textrm textit textbf textsc texttt textnormal mbox operatorname mathrm mathop mathsf mathtt mathit")
@@ -62,15 +64,24 @@ PROSE = BEFORE_A_CONDITION | OTHERWISE | {"and", "or", "with"}
 # In upright type a hyphen joins two words, as in Leaky-ReLU. Beside a single letter it is a minus.
 _UPRIGHT_RUN = re.compile(r"[A-Za-z]\w*(?:(?<=\w\w)-[A-Za-z]\w+)*|\S")
 _ITALIC_RUN = re.compile(r"[A-Za-z]+(?:6(?=\())?|[<>]=|\S")  # The 6 is that of ReLU6.
-_WITHOUT_MEANING = ("\\label", "\\tag", "\\hspace")  # These are left out together with their argument.
+# These are left out together with their first argument.
+_WITHOUT_MEANING = frozenset(_commands("label tag hspace color textcolor stackrel overset"))
+_SIGNS_OF_LATEX = re.compile(r"\\[^\n]|\$|_\{|[)\]]_\+|\^\{\+\}|[\w)\]][_^]\+(?![\w(])")
+_ON_ALL_REALS = re.compile(r"(?:,|\\q?quad|\\forall)(?:\s|\\q?quad|\\forall|\\[ ,;])*\w\s*\\in\s*\\mathbb ?(?:\{R\}|R)")
+_TABLE_IN_BRACES = re.compile(r"(\\\{\s*)\{(\s*\\begin\{(\w+)\}.*?\\end\{\3\}\s*)\}", re.DOTALL)  # as MathType writes
 _ESCAPED_BY_PYTHON = re.compile("[\a\b\f\v]|\t(?:anh|ext|imes|frac)|\right")
+
+
+def is_prose(atom: Any) -> bool:
+    """Tell whether `atom` is a word that introduces or joins conditions."""
+    return isinstance(atom, Word) and atom.text in PROSE
 
 
 def is_latex(text: str) -> bool:
     """Tell LaTeX from a formula in plain text."""
     if _ESCAPED_BY_PYTHON.search(text):
         raise InvalidInput("Python has replaced a backslash in the text. Write LaTeX as a raw string: r'\\frac{x}{2}'.")
-    return bool(re.search(r"\\[^\n]|\$|_\{|[)\]]_\+|\^\{\+\}", re.sub("#.*", "", text)))
+    return bool(_SIGNS_OF_LATEX.search(with_marked_scripts(re.sub("#.*", "", text))))
 
 
 def atoms_of(text: str, is_function: Callable[[str], bool]) -> list[Any]:
@@ -78,11 +89,15 @@ def atoms_of(text: str, is_function: Callable[[str], bool]) -> list[Any]:
     from pylatexenc.latexwalker import LatexWalker, LatexWalkerError
     from pylatexenc.macrospec import LatexContextDb
 
-    check_length(text)
+    if "\\" not in text.replace("\\\\", ""):  # A string of JSON or Python has doubled each backslash.
+        text = text.replace("\\\\", "\\")
+    check_text(text)
     if number := re.search(r"(?<![\w^])[\d.]+e-?\d+", text):
         raise InvalidInput(f"In LaTeX, {number[0][:40]} is ambiguous. Write a power of 10, or put spaces around e.")
-    text = re.sub("[⁻⁰¹²³⁴-⁹]+", lambda power: f"^{{{unicodedata.normalize('NFKC', power[0])}}}", text)
+    text = _ON_ALL_REALS.sub("", with_marked_scripts(text)).replace("o.w.", "otherwise")
+    text = re.sub(r"\\(l|r)(?:eft|ight)\s*(?:\||\\vert\b)", r"\\\1vert ", text)  # These bars say which way they face.
     text = re.sub(r"(?<=\w)\\_(?=\w)", "_", text).replace("−", "-")  # as in \text{max\_val}
+    text = _TABLE_IN_BRACES.sub(r"\1\2", text)
     try:
         # In an empty context no command takes arguments. `formulas.py` settles which atoms belong to one.
         nodes = LatexWalker(text, LatexContextDb(), tolerant_parsing=False).get_latex_nodes()[0]
@@ -117,17 +132,29 @@ class _Atoms:
                     continue
                 atoms += self._characters(chars, is_upright or command == "\\rm")
             elif kind == "LatexGroupNode" and command in _UPRIGHT:
-                atoms += self.of(node.nodelist, is_upright=True)
+                atoms += self._joined(self.of(node.nodelist, is_upright=True), is_one_text=True)
             elif kind == "LatexGroupNode" and command not in _WITHOUT_MEANING:
                 inner = self.of(node.nodelist, is_upright)
                 is_word = len(inner) == 1 and isinstance(inner[0], Word) and atoms[-1:] not in (["_"], ["^"])
-                atoms.append(inner[0] if is_word else Group(inner))
+                atoms.append(inner[0] if is_word or inner == ["="] else Group(inner))
             elif kind == "LatexMathNode":
                 atoms += self.of(node.nodelist)
             elif kind == "LatexEnvironmentNode":
                 self._add_environment(atoms, node.environmentname.rstrip("*"), self.of(node.nodelist))
             command = ""
-        return [atom for atom in atoms if atom != ""]
+        return self._joined([atom for atom in atoms if atom != ""], is_one_text=False)
+
+    def _joined(self, atoms: list[Any], is_one_text: bool) -> list[Any]:
+        """Join the words of a known name, such as Leaky ReLU, and in one text those of an unknown one too."""
+        joined = atoms[:1]
+        for atom in atoms[1:]:
+            words = [word.text for word in (joined[-1], atom) if isinstance(word, Word) and not is_prose(word)]
+            is_known = words[1:] and self.is_function("_".join(words))
+            if is_known or (words[1:] and is_one_text and not self.is_function(words[0])):
+                joined[-1] = Word("_".join(words))
+            else:
+                joined.append(atom)
+        return joined
 
     def _add_environment(self, atoms: list[Any], name: str, inner: list[Any]) -> None:
         if name in ("array", "alignedat"):
@@ -146,7 +173,7 @@ class _Atoms:
             elif run in ("<=", ">="):
                 atoms.append({"<=": "≤", ">=": "≥"}[run])
             elif is_upright or run in PROSE:
-                atoms.append(Word(run.replace("-", "_")))
+                atoms.append(Word(run.lower() if run.lower() in PROSE else run.replace("-", "_")))
             else:
                 atoms += self._letters(run, chars[match.end() :].lstrip().startswith("("))
         return atoms

@@ -1,19 +1,27 @@
 """From LaTeX, as papers write an activation, to a formula in plain text."""
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from symbolic_nk.errors import InvalidInput
-from symbolic_nk.reading.latex.atoms import BEFORE_A_CONDITION, OTHERWISE, PROSE, Cases, Group, Word, atoms_of
-from symbolic_nk.reading.tokens import GREEK_NAMES, UNMATCHED, is_letter
+from symbolic_nk.reading.latex.atoms import BEFORE_A_CONDITION, OTHERWISE, PROSE, Cases, Group, Word, atoms_of, is_prose
+from symbolic_nk.reading.notation import (
+    POWER_OF_SIGMA,
+    UNCLEAR_BARS,
+    UNMATCHED,
+    USUAL_FUNCTIONS,
+    function_or_factor,
+    power_of_function,
+)
+from symbolic_nk.reading.tokens import GREEK_NAMES, is_letter
 
 _STYLES = ("\\mathbf", "\\boldsymbol", "\\bm", "\\mathbb", "\\mathds", "\\mathbbm")
-_BRACKETS = {"(": ")", "[": "]", "\\{": "\\}", "\\lfloor": "\\rfloor", "\\lceil": "\\rceil"}
-_ROUNDING = {"\\lfloor": "floor", "\\lceil": "ceil"}
-# Before a bracket, papers use these letters for functions, such as a step or a density, more than for factors.
-_USUAL_FUNCTIONS = frozenset({"phi", "psi", "Psi", "theta", "Theta", "Gamma", "zeta", "F", "G", "H", "S", "U"})
+_BRACKETS = {"(": ")", "[": "]", "\\{": "\\}", "\\lfloor": "\\rfloor", "\\lceil": "\\rceil", "\\lvert": "\\rvert"}
+_FUNCTIONS_OF_BRACKETS = {"\\lfloor": "floor", "\\lceil": "ceil", "\\lvert": "abs"}
+_OPENING = ("(", "[", "\\{")  # the brackets that can hold a function's arguments
 _NOT_IN_A_NAME = ("'", "\\prime", "\\dot", "\\partial", "\\nabla", "\\frac", "+", "-", "/", "*")
+_NAMED_SYMBOLS = GREEK_NAMES | {"lambda", "infty", "ell"}
 _MEANS = ("P", "E", "\\Pr")  # probabilities and expectations
 _RELATIONS = ("<", ">", "≤", "≥")
 _NO_CONDITION = "An indicator function needs its condition, as in \\mathbb{1}[x > 0]."
@@ -30,10 +38,13 @@ class _Writer:
 
     def __init__(self, is_function: Callable[[str], bool]) -> None:
         self.is_function = is_function
+        self._is_in_condition = False
 
     def definition(self, atoms: list[Any]) -> str:
         """Write ``f(x) = a = b`` as its first formula, with the variable that its head names."""
         atoms = [atom for atom in _trimmed(atoms) if atom != "&"]
+        if len(atoms) == 1 and isinstance(atoms[0], Group):  # Wikipedia puts braces around each formula.
+            return self.definition(atoms[0].atoms)
         atoms = [atom for before, atom in pairwise(["", *atoms]) if (before, atom) != ("\\\\", "\\quad")]
         if "\\mapsto" in atoms:
             index = atoms.index("\\mapsto")
@@ -60,7 +71,7 @@ class _Writer:
             return body
         if not is_named or head[-1] != ")":
             raise InvalidInput(_NO_HEAD)
-        arguments = [self.formula(part) for part in _split(head[head.index("(") + 1 : -1], ",", ";", "\\mid", "|")]
+        arguments = [self.formula(part) for part in _split(head[head.index("(") + 1 : -1], ",", ";", "|")]
         if not all(is_letter(name) and name.isidentifier() for name in arguments):
             raise InvalidInput(_NO_HEAD)
         return f"lambda {', '.join(arguments)}: {body}"
@@ -73,10 +84,14 @@ class _Writer:
         if "\\over" in rest:
             index = rest.index("\\over")
             return self.formula(["\\frac", Group(rest[:index]), Group(rest[index + 1 :])])
+        if ("\\or" in rest or "\\and" in rest) and not (self._is_in_condition or _has_relation(rest)):
+            raise InvalidInput("Between numbers, write \\max for \\vee and \\min for \\wedge.")
         parts: list[str] = []
         follows_factor = False
         while rest:
-            is_factor = _begins_factor(rest[0])
+            is_factor = _begins_factor(_unbraced(rest)[0])
+            if follows_factor and rest[:2] in (["|", "+"], ["|", "-"]) and any("abs(" in part for part in parts):
+                raise InvalidInput(UNCLEAR_BARS)
             # After a letter, a round bracket may hold arguments. The reader of plain text settles that.
             is_open = rest[0] == "(" and follows_factor and parts[-1].isidentifier()
             if is_factor and follows_factor and not is_open:
@@ -87,10 +102,19 @@ class _Writer:
             follows_factor = is_factor
         return " ".join(parts)
 
+    def _condition(self, atoms: list[Any]) -> str:
+        """Write a row in which = compares."""
+        if len(_split(atoms, ",")) > 1:
+            raise InvalidInput("A comma in a condition is ambiguous. Write \\text{ and } or \\text{ or }.")
+        was_in_condition, self._is_in_condition = self._is_in_condition, True
+        written = self.formula(atoms)
+        self._is_in_condition = was_in_condition
+        return written
+
     def _operator(self, rest: list[Any], before: list[str]) -> str:
         atom = rest.pop(0)
         if atom == "\\in" and before and rest and rest[0] in ("(", "["):
-            end = next((i for i in range(len(rest)) if _depth(rest[: i + 1]) == 0), 0)
+            end = max(_span(rest) - 1, 0)
             ends = _split(rest[1:end], ",")
             if len(ends) == 2:
                 del rest[: end + 1]  # The value at a single point makes no difference.
@@ -100,6 +124,8 @@ class _Writer:
             return atom.text if isinstance(atom, Word) else atom[1:]
         if isinstance(atom, Word) or atom.startswith("\\") or atom in "^_&'!":
             raise InvalidInput(f"Cannot read {getattr(atom, 'text', atom)} at this place in the LaTeX. Write it out.")
+        if atom == "=" and not self._is_in_condition:
+            raise InvalidInput("The LaTeX holds an equation inside brackets or braces. Give only one of its sides.")
         return "==" if atom == "=" else atom
 
     def _factor(self, rest: list[Any]) -> str:
@@ -111,8 +137,8 @@ class _Writer:
             return self._indicator(rest) if inner in (["1"], ["I"]) else self._factor(_pushed(inner, rest))
         if name in ("1", "I", "chi") and _is_condition_next(rest):
             return self._indicator(rest)
-        if name in _USUAL_FUNCTIONS and rest[:1] in (["("], ["["]):
-            raise InvalidInput(f"{name} could be a function or a factor. Write the function out, or add \\cdot.")
+        if name in USUAL_FUNCTIONS and rest[:1] in (["("], ["["]):
+            raise function_or_factor(name)
         if atom == "\\frac":
             top, bottom = self._argument(rest), self._argument(rest)
             if top[:1] == bottom[:1] == ["d"] and bottom[1:] and _begins_factor(bottom[1]):
@@ -136,7 +162,7 @@ class _Writer:
             base = name
         elif name == "i":
             raise InvalidInput("The formula holds i, and an activation is real. Give a parameter another name.")
-        elif name in ("sigma", "Phi") or (len(name) > 1 and name.lower() not in (*GREEK_NAMES, "lambda", "infty")):
+        elif name in ("sigma", "Phi") or (len(name) > 1 and name.lower() not in _NAMED_SYMBOLS):
             return self._function(name, rest, is_command=isinstance(atom, str))
         else:
             base = {"infty": "oo", "lambda": "lamda"}.get(name, name)
@@ -144,6 +170,9 @@ class _Writer:
 
     def _scripted(self, base: str, rest: list[Any]) -> str:
         scripts = self._scripts(rest)
+        is_transposed = scripts.get("^") == ["T"] and rest and _begins_factor(rest[0])
+        if is_transposed or (_is_order(scripts.get("^", [])) and scripts["^"][1] in ("l", "\\ell")):
+            raise InvalidInput(f"The superscript of {base[:40]} looks like a layer or a transpose. Leave it out.")
         if ["+"] in scripts.values():  # the positive part
             base, scripts = f"max(0, {base})", {mark: atoms for mark, atoms in scripts.items() if atoms != ["+"]}
         if "_" in scripts:
@@ -176,13 +205,11 @@ class _Writer:
         return atom.atoms if isinstance(atom, Group) else [atom]
 
     def _bracketed(self, opening: str, rest: list[Any]) -> str:
-        depth = 1
-        for index, atom in enumerate(rest):
-            if (depth := depth + _depth([atom])) == 0:
-                inner = rest[:index]
-                del rest[: index + 1]
-                return f"{_ROUNDING.get(opening, '')}({self.formula(inner)})"
-        raise InvalidInput(UNMATCHED)
+        if not (count := _span([opening, *rest]) - 1) > 0:
+            raise InvalidInput(UNMATCHED)
+        *inner, _ = rest[:count]
+        del rest[:count]
+        return f"{_FUNCTIONS_OF_BRACKETS.get(opening, '')}({self.formula(inner)})"
 
     def _absolute(self, rest: list[Any]) -> str:
         """Take what stands up to the closing bar. A bar opens after an operator, and closes after an operand."""
@@ -202,35 +229,39 @@ class _Writer:
             name += rest.pop(0)
         before = list(rest)
         scripts = self._scripts(rest)
-        has_brackets = bool(rest) and (rest[0] in ("(", "[", "\\{") or (isinstance(rest[0], Group) and is_command))
-        if name == "sigma" and "^" in scripts and "_" not in scripts and rest[:1] == ["("] and rest[2:3] != [")"]:
-            raise InvalidInput(
-                "A power of σ before a bracket could be a parameter or the sigmoid. Write σ(u)^2, or add ·."
-            )
-        # σx and σ_w(x + 1) are products.
-        if (name in ("sigma", "Phi") and (rest[:1] not in (["("], ["["]) or "_" in scripts)) or not (
-            has_brackets or is_command or self.is_function(name)
-        ):
+        has_brackets = bool(rest) and _unbraced(rest)[0] in _OPENING
+        if name in ("sigma", "Phi"):  # σx and σ_w(x + 1) are products.
+            is_applied = has_brackets and "_" not in scripts
+        else:
+            is_applied = has_brackets or is_command or self.is_function(name)
+        if not is_applied:
             rest[:] = before
             return self._scripted(name, rest)
+        if name == "sigma" and "^" in scripts and rest[2:3] != [")"]:
+            raise InvalidInput(POWER_OF_SIGMA)
         if is_command and not self.is_function(name):
             raise InvalidInput(f"Unknown LaTeX command \\{name[:40]}. Write it out with \\exp, \\log, \\max and so on.")
-        if has_brackets and not isinstance(rest[0], Group):
+        if has_brackets:
             argument = self._bracketed(rest.pop(0), rest)
+        elif is_command and rest and isinstance(rest[0], Group):
+            argument = f"({self._braced_argument(name, rest)})"
         else:
-            argument = f"({self.formula(self._argument(rest)) if has_brackets else self._bare_argument(name, rest)})"
+            argument = f"({self._bare_argument(name, rest)})"
         if "_" in scripts:
             if name != "log":
                 raise InvalidInput(f"Cannot tell what the subscript of {name} means. Give it as an argument.")
             argument = f"({argument}, {self.formula(scripts['_'])})"
-        if scripts.get("^", [])[:1] == ["("] and scripts["^"][2:] == [")"]:
+        if _is_order(scripts.get("^", [])):
             raise InvalidInput(f"A bracket above {name} could mark a derivative or a layer. Write the function out.")
-        power = self.formula(scripts.get("^", ["1"]))
-        if power == "- 1":
-            if not self.is_function(f"a{name}"):
-                raise InvalidInput(f"{name}^{{-1}} could be an inverse or a reciprocal. Write it out.")
-            name, power = f"a{name}", "1"
+        name, power = power_of_function(name, self.formula(scripts.get("^", ["1"])), self.is_function)
         return self._scripted(name + argument if power == "1" else f"({name}{argument}**({power}))", rest)
+
+    def _braced_argument(self, name: str, rest: list[Any]) -> str:
+        """Take the argument of ``\\sin{x}``. Braces do not print, so ``\\sin{2}x`` looks like ``\\sin 2x``."""
+        argument = self.formula(self._argument(rest))
+        if name != "abs" and rest and (rest[0] == "^" or (_begins_factor(rest[0]) and not self._ends_argument(rest))):
+            raise _unclear_argument(name)
+        return argument
 
     def _bare_argument(self, name: str, rest: list[Any]) -> str:
         """Take the argument of ``\\sin 2x``: the factors up to an operator, a bracket or the next function."""
@@ -238,7 +269,7 @@ class _Writer:
         while rest and _begins_factor(rest[0]) and not (factors and self._ends_argument(rest)):
             factors.append(self._factor(rest))
         if not factors or rest[:1] in (["/"], ["("], ["["]):
-            raise InvalidInput(f"It is unclear what the argument of {name} is. Put it in brackets.")
+            raise _unclear_argument(name)
         return " * ".join(factors)
 
     def _ends_argument(self, rest: list[Any]) -> bool:
@@ -248,7 +279,7 @@ class _Writer:
             atom in ("1", "I", "\\chi") and _is_condition_next(rest[1:])
         )
         is_function = self.is_function(name) and name != "sqrt"
-        return is_function or is_indicator or isinstance(atom, Cases) or atom in ("(", "[", "|")
+        return is_function or is_indicator or isinstance(atom, Cases) or atom in ("(", "[", "|", "\\lvert")
 
     def _indicator(self, rest: list[Any]) -> str:
         if rest[:1] == ["_"]:
@@ -260,8 +291,8 @@ class _Writer:
                 return "float({} {})".format(argument, self._operator(["\\in", *condition], [argument]))
             if rest[:1] == ["("] and rest[1:2] and rest[1] in condition and rest[2:3] == [")"]:
                 del rest[:3]  # the argument, which the condition already names
-            return f"float({self.formula(condition)})"
-        if not rest or rest[0] not in ("(", "[", "\\{"):
+            return f"float({self._condition(condition)})"
+        if not rest or rest[0] not in _OPENING:
             raise InvalidInput(_NO_CONDITION)
         return "float" + self._bracketed(rest.pop(0), rest)
 
@@ -270,18 +301,40 @@ class _Writer:
         openers = (*map(Word, BEFORE_A_CONDITION), "&", "\\quad", ",", ":")
         for row in filter(None, map(_trimmed, _split(atoms, "\\\\", nested=True))):
             ends = [i for i, atom in enumerate(row) if atom in openers and _depth(row[:i]) == 0 and i]
-            ends += [i for i, atom in enumerate(row) if isinstance(atom, Word) and atom.text.lower() in OTHERWISE]
+            ends += [i for i, atom in enumerate(row) if isinstance(atom, Word) and atom.text in OTHERWISE]
             value, condition = row[: min(ends, default=0)], row[min(ends, default=0) :]
             while condition and condition[0] in openers:
                 condition = condition[1:]
             if not value or not condition:
                 raise InvalidInput("Each row of the cases needs a value, then &, and then its condition.")
             written = self.formula(_trimmed(value))
-            if len(condition) == 1 and getattr(condition[0], "text", "").lower() in OTHERWISE:
+            if len(condition) == 1 and getattr(condition[0], "text", "") in OTHERWISE:
                 otherwise.append(f"({written}, True)")
             else:
-                branches.append(f"({written}, {self.formula(condition)})")
+                branches.append(f"({written}, {self._condition(condition)})")
         return f"Piecewise({', '.join(branches + otherwise)})"
+
+
+def _unclear_argument(name: str) -> InvalidInput:
+    return InvalidInput(f"It is unclear what the argument of {name} is. Put it in brackets.")
+
+
+def _is_order(script: list[Any]) -> bool:
+    """Tell whether a superscript is one character in brackets, which may number a derivative or a layer."""
+    return script[:1] == ["("] and script[2:] == [")"]
+
+
+def _unbraced(rest: list[Any]) -> list[Any]:
+    """Remove the braces around a pair of brackets at the front of `rest`, as in ``\\sigma{(x)}``. Return `rest`."""
+    if isinstance(rest[0], Group) and (inner := rest[0].atoms) and inner[0] in _OPENING and _span(inner) == len(inner):
+        rest[:1] = inner
+    return rest
+
+
+def _span(atoms: list[Any]) -> int:
+    """Return the number of atoms up to and with the bracket that closes the first one; 0 if none does."""
+    depths = accumulate(_depth([atom]) for atom in atoms)
+    return next((count for count, depth in enumerate(depths, 1) if depth <= 0), 0)
 
 
 def _has_relation(atoms: list[Any]) -> bool:
@@ -292,7 +345,7 @@ def _is_condition_next(rest: list[Any]) -> bool:
     """Tell whether `rest` begins with a comparison in brackets, or with one as a subscript."""
     if rest[:1] == ["_"]:
         return bool(rest[1:]) and isinstance(rest[1], Group) and _has_relation(rest[1].atoms)
-    return _has_relation(rest[: next((n for n in range(1, len(rest) + 1) if _depth(rest[:n]) <= 0), 1)][1:])
+    return _has_relation(rest[1 : _span(rest)])
 
 
 def _has_mean(atoms: list[Any]) -> bool:
@@ -316,8 +369,8 @@ def _pushed(atoms: list[Any], rest: list[Any]) -> list[Any]:
 
 def _begins_factor(atom: Any) -> bool:
     if not isinstance(atom, str):
-        return not (isinstance(atom, Word) and atom.text in PROSE)
-    is_command = atom[1:].isalpha() and atom not in ("\\in", "\\and", "\\or", "\\rfloor", "\\rceil")
+        return not is_prose(atom)
+    is_command = atom[1:].isalpha() and atom not in ("\\in", "\\and", "\\or", *_BRACKETS.values())
     return is_command or atom.isalnum() or atom in (*_BRACKETS, "|", ".")
 
 
