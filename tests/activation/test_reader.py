@@ -95,7 +95,7 @@ def test_what_is_printed_reads_back(text):
         ("|2|x|-1|", "which bars"),
         ("σ²(1 + x)", "parameter or the sigmoid"),
         ("relu(x)\ntanh(x)", "no operator"),
-        ("y = max(a*x, x); a = 0.1", "last statement"),
+        ("y = max(a*x, x); a = 0.1", "does not depend"),
         ("xp.maximum(x, 0)", "library"),
         ("clamp(-1, 1, x)", "value first"),
         ("a*z", "variable"),

@@ -57,7 +57,7 @@ def with_plain_calls(tokens: list[str], is_function: IsFunction, variable: str |
         if name == "[" and not is_code:
             end = closing(tokens, index)
             inside = tokens[index + 1 : end]
-            if variable in inside and (tokens[index - 1] in ("max", "min") or "," not in _outer_tokens(inside)):
+            if variable in inside and (tokens[index - 1].lower() in ("max", "min") or "," not in _outer_tokens(inside)):
                 tokens[index], tokens[end] = "(", ")"
         elif is_name(name) and "." not in tokens[max(index - 1, 0) : index]:
             second = after[after[:1] == ["-"] :]

@@ -77,7 +77,7 @@ def read_formula(
 
 def _configured_name(text: str, functions: Names) -> str | None:
     """Return the name in ``"hidden_act": "gelu_new"``, ``squared-relu``, ``ReLU²`` or ``Leaky ReLU``."""
-    if not (match := _CONFIGURED.fullmatch(re.sub(r"ACT2FN\[(.*)\]", r"\1", text.strip()))):
+    if not (match := _CONFIGURED.fullmatch(re.sub(r"ACT2FN\[(.*)\]|#.*", r"\1", text).strip())):
         return None
     name = re.sub("[- ]", "_", match["name"]) + "2" * bool(match["square"])
     check_elementwise(name, of_arrays=False)

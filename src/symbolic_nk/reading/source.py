@@ -18,14 +18,15 @@ from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
 from symbolic_nk.reading.code.interpreter import FORWARD, USUAL_VARIABLES, Interpreter
 from symbolic_nk.reading.code.statements import words_in
-from symbolic_nk.reading.code.values import CALLABLE, Class, Function, Instance, Path, Scope, Tensor, holds, plain
+from symbolic_nk.reading.code.values import CALLABLE, Class, Function, Instance, Path, Scope, Tensor
 from symbolic_nk.reading.functions import CONSTANTS
-from symbolic_nk.reading.tokens import is_parameter_name
+from symbolic_nk.reading.tokens import is_parameter_name, plain_name
 
 _STATEMENT = re.compile(r"(?m)^\s*(?:(?:def|class|return|import|from)\b|@\w|(?:if|for|with)\b.*:|\w+ *[-+*/]=)")
-_ASSIGNMENT_AND_MORE = re.compile(r"^\s*[\w.]+\s*=(?!=).*[\n;]\s*\S", re.MULTILINE)
+_ASSIGNMENT_AND_MORE = re.compile(r"^\s*[\w.]+(?:, *\w+)*\s*=(?!=).*[\n;]\s*\S", re.MULTILINE)
 _LAMBDA_AS_ARGUMENT = re.compile(r"[,(\[=]\s*lambda\b[\w\s,]*:.*[)\]]")
 _ONE_LINE = re.compile(r"(?:def\s+\w+\s*\([^()]*\)\s*:\s*)?return\b.*")
+_COMPANION = re.compile("(?i)deriv|grad|prime|backward|^d_|^test|^main$")  # what often comes with an activation
 _DEFINITIONS = ast.FunctionDef | ast.ClassDef
 _TYPOGRAPHY = str.maketrans({"\N{NO-BREAK SPACE}": " ", "−": "-", "‘": "'", "’": "'", "“": '"', "”": '"'})
 
@@ -60,11 +61,26 @@ def parsed_code(text: str) -> ast.Module | None:
         _make_numerals_exact(tree, source)
         if source.startswith("if 1:\n"):
             tree.body[:1] = tree.body[0].body  # type: ignore[attr-defined]
+        _check_lines(tree)
         return tree if has_keyword or has_lambda or len(tree.body) > 1 else None
     if not has_keyword or _ONE_LINE.fullmatch(text.strip()) or "\\begin" in text:
         return None
     line = " ".join((getattr(errors[0], "text", None) or "").split())[:80]
     raise InvalidInput(f"The code is not valid Python: {getattr(errors[0], 'msg', errors[0])}, at {line!r}.")
+
+
+def _check_lines(tree: ast.Module) -> None:
+    """Refuse a line such as ``+ tanh(x)``. Its author meant it to go on with the last one, and Python does not."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr) and node is not tree.body[0]:
+            first = node.value
+            while isinstance(first, ast.BinOp):
+                first = first.left
+            is_signed = isinstance(first, ast.Starred) or isinstance(getattr(first, "op", None), ast.UAdd | ast.USub)
+            if is_signed and first.col_offset == node.col_offset:
+                raise InvalidInput(
+                    "A line begins with an operator. Join it to the line before, or begin it with return."
+                )
 
 
 def _indentations(text: str) -> Iterator[str]:
@@ -99,7 +115,7 @@ def title_of(text: str) -> str | None:
 
 
 def _unused_definitions(body: list[ast.stmt]) -> list[str]:
-    """Return the functions and classes that no other one names."""
+    """Return the functions and classes that no other one names, apart from a derivative or a test."""
     definitions = {node.name: node for node in body if isinstance(node, _DEFINITIONS)}
     if methods := [name for name in FORWARD if name in definitions]:
         return methods[:1]
@@ -107,7 +123,7 @@ def _unused_definitions(body: list[ast.stmt]) -> list[str]:
         part.id
         for node in definitions.values()
         for part in ast.walk(node)
-        if isinstance(part, ast.Name) and part.id != node.name
+        if isinstance(part, ast.Name) and part.id != node.name and not _COMPANION.search(node.name)
     }
     return [name for name in definitions if name not in uses]
 
@@ -131,9 +147,17 @@ class CodeReader(Interpreter):
         self.free = free
         self.adds_masks = not mentioned.isdisjoint({"PyTorch", "NumPy", "JAX"})
 
+    def read(self) -> sympy.Expr:
+        formula = super().read()
+        if self.body[1:] and not formula.has(
+            self.variable
+        ):  # The text ends with a setting, or with a trial at a number.
+            raise InvalidInput("The code's result does not depend on its input. End the text with the activation.")
+        return formula
+
     def free_name(self, name: str) -> Any:
-        if name in ("pi", "e", "inf", "E", "PI"):
-            return CONSTANTS[name.lower()]
+        if name in ("pi", "π", "e", "inf", "E", "PI"):
+            return CONSTANTS[plain_name(name).lower()]
         if name in ("int", "bool", "complex") or (self.library.knows(name) and not is_parameter_name(name)):
             return Path((name,))
         return self.parameter(name)
@@ -190,10 +214,7 @@ class CodeReader(Interpreter):
         }
         if isinstance(last, ast.If) and len(assigned) == 1:
             return scope.get(assigned.pop())
-        value = self._last_value(scope)
-        if name and isinstance(plain(value), sympy.Expr) and not (holds(value, self.variable) or self.decided):
-            raise InvalidInput(f"The last statement does not depend on {name}. End with that of the activation.")
-        return value
+        return self._last_value(scope)
 
     def _variable_name(self) -> str | None:
         """Return the name of the input: one that the statements read before they have given it a value."""

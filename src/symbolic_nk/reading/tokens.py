@@ -30,7 +30,9 @@ _NUMBER = r"(?:[0-9][0-9_]*(?:\.(?![a-df-zA-DF-Z])[0-9]*)?|\.[0-9]+)(?:[eE][-+]?
 _TOKEN = re.compile(rf"""{_NUMBER}|(?:[A-Za-z]|(?<=\.)_)[A-Za-z0-9_]*|'\w*'|"\w*"|\*\*|//|[<>=!]=|\S""")
 _ROOT_OF_NAME = r"√\s*([A-Za-z][A-Za-z0-9_]*|[^\W\d])"
 _PRINTED_LABEL = re.compile(r"(?m)^\s*\(\w+\): ")  # as PyTorch prints a layer inside another
-_STATEMENT_MARKS = re.compile(r"^(?:return\b|[A-Za-z_][\w.]*\s*=(?![=>]))|\\\n|[;,]$|(?<=\))\.$")  # as in "y = ...;"
+_STATEMENT_MARKS = re.compile(
+    r"^(?:return\b|[A-Za-z_][\w.]*\s*(?:=(?![=>])|<- ))|\\\n|[;,]$|(?<=\))\.$"
+)  # as in "y = ...;"
 _ENTRYWISE_DOT = re.compile(r"(?<![0-9])\.(?=[*/])")  # MATLAB's, as in x.*x
 COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!=", "Eq", "Ne"})
 _OPERATORS = COMPARISONS | set("+-*/()[],:=&|~.%") | {"**", "//"}
@@ -45,7 +47,7 @@ _AMBIGUOUS = {
 
 def plain_name(name: str) -> str:
     """Return the name under which a parameter is kept: α is ``alpha``, and λ is sympy's ``lamda``."""
-    name = unicodedata.normalize("NFKC", name).translate(_SPELLING)
+    name = unicodedata.normalize("NFKC", name).translate(_SPELLING).strip()
     return "lamda" if name == "lambda" else name
 
 

@@ -64,6 +64,11 @@ class BuiltIns(Executor):
                 return self.library.call([name], items, settings, may_be_layer=False)
             case "int", value:
                 return self.library.call(["trunc"], [value], settings, may_be_layer=False)
+            case "Symbol" | ".Symbol" | "symbols" | ".symbols", str(names) if own := names.replace(",", " ").split():
+                symbols = [
+                    Tensor(self.variable) if word == str(self.variable) else self.parameter(word) for word in own
+                ]
+                return symbols if symbols[1:] else symbols[0]
             case "bool", value:
                 return self.is_true(value)
             case "isinstance" | "hasattr" | "callable" | "getattr", *_:

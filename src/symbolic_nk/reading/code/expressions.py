@@ -36,6 +36,7 @@ from symbolic_nk.reading.code.values import (
     whole,
 )
 from symbolic_nk.reading.functions import CONSTANTS, FUNCTIONS
+from symbolic_nk.reading.tokens import plain_name
 
 # The functions that Python's operators stand for.
 _RELATIONS = {ast.Lt: "Lt", ast.LtE: "Le", ast.Gt: "Gt", ast.GtE: "Ge", ast.Eq: "Eq", ast.NotEq: "Ne"}
@@ -82,7 +83,7 @@ class Evaluator:
         """Return the real parameter with this name."""
         if self.variable is not None and name == self.variable.name:
             raise InvalidInput(f"{name} cannot be a parameter. Give it another name.")
-        return sympy.Symbol("lamda" if name == "lambda" else name, real=True)
+        return sympy.Symbol(plain_name(name), real=True)
 
     def step(self) -> None:
         """Count a step towards the limit."""
@@ -129,6 +130,9 @@ class Evaluator:
                 return self.item(self.value(owner, scope), self.value(index, scope))
             case ast.Slice(lower, upper, step):
                 return slice(*(None if end is None else whole(self.value(end, scope)) for end in (lower, upper, step)))
+            case ast.NamedExpr(target, given):
+                self.assign(target, result := self.lazily(given, scope), scope)
+                return result
             case ast.Lambda():
                 return self.function(node, scope)
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
@@ -344,10 +348,10 @@ def _is_open(value: Any) -> bool:
 
 
 def _may_write(node: ast.AST) -> bool:
-    """Tell whether `node` is part of a call that works in place."""
+    """Tell whether `node` is an assignment, or part of a call that works in place."""
     if isinstance(node, ast.keyword):
         return node.arg == "out" or (node.arg == "inplace" and getattr(node.value, "value", None) is True)
     match node:
         case ast.Call(ast.Attribute(owner, name)):  # A call's result is a new array, which nothing else sees.
             return (name.endswith("_") or name == "append") and not isinstance(owner, ast.Call)
-    return False
+    return isinstance(node, ast.NamedExpr)

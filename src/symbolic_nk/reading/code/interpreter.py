@@ -182,7 +182,7 @@ class Interpreter(BuiltIns):
         """Refuse a name that a framework's code defines elsewhere, unless all authors mean the same by it."""
         *prefix, name = words
         mentioned = self.library.mentioned
-        if not mentioned or words[0] in LIBRARIES or not self.library.knows(name):
+        if not (mentioned or prefix) or words[0] in LIBRARIES or not self.library.knows(name):
             return
         if name[0].isupper():
             is_clear = bool(signatures_of(prefix, name, mentioned)) or (not arguments and is_settled(name, mentioned))
