@@ -1,5 +1,7 @@
 """How a command meets its terminal: arguments that look like options, failures, progress and output."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -15,7 +17,8 @@ from symbolic_nk.errors import Error
 from symbolic_nk.numerics.progress import progress_to
 
 _QUIET_SECONDS = 1.0
-_INTERRUPTED = 130
+_INTERRUPTED = 130  # the shell's status for Ctrl-C
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 # Dashes and then a word, such as -d, -d3, --dim=3 or -sigma-w. Word processors turn dashes into longer ones.
 _OPTION_LIKE = re.compile(r"([-–—]+([A-Za-z][\w-]*))(=.*)?")
 
@@ -32,6 +35,10 @@ class Program(click.Command):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe's own encoding has no Greek letters.
             sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+        if not (args or kwargs):  # The process is the command's own.
+            # sympy's objects live to the end, so looking for garbage among them, also at exit, only costs time.
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+            atexit.register(gc.freeze)
         try:
             # On Windows, click would take a*x for a pattern of file names.
             return super().main(*args, **{**kwargs, "windows_expand_args": False})

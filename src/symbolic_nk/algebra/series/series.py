@@ -4,6 +4,7 @@ import math
 from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -318,12 +319,14 @@ def joined(summands: list[str]) -> str:
     return "".join(summands[:1] + signed) or "0"
 
 
+@lru_cache(maxsize=512, typed=True)  # sympy takes long to write a large number, and each format asks again.
 def _is_too_long(expr: sympy.Expr, brief: bool) -> bool:
     """Tell whether `as_text` shows digits in place of `expr`."""
     if not named.is_short(expr):
         return True
     is_brief_number = brief and not named.has_parameters(expr)
-    return is_brief_number and (expr.has(named.Abbreviation) or len(str(expr)) > _LONGEST_BRIEF)
+    is_large = expr.has(named.Abbreviation) or not named.is_short(expr, _LONGEST_BRIEF)
+    return is_brief_number and (is_large or len(str(expr)) > _LONGEST_BRIEF)
 
 
 @shielded
