@@ -29,12 +29,14 @@ def has_positive_series(expr: sympy.Expr) -> bool:
 @lru_cache(maxsize=1024)
 def _is_positive_series(expr: sympy.Expr) -> bool:
     """Differentiate until the rules apply: (1 + r)·exp(−r) with r = √(1 − t) becomes exp(−r)/2."""
-    most_nodes = 2 * len(list(nodes(expr))) + 10
+    most_nodes, earlier = 2 * len(list(nodes(expr))) + 10, set()
     for _ in range(_MOST_DERIVATIVES):
         if not _starts_nonnegative(expr):
             return False
-        if _direction(expr) == 1:
+        # A derivative that is a positive multiple of an earlier one repeats the signs since then, as for exp ± 1/exp.
+        if (shape := expr.primitive()[1]) in earlier or _direction(expr) == 1:
             return True
+        earlier.add(shape)
         if len(list(nodes(expr := multiplied_out(expr.diff(x))))) > most_nodes:
             return False
     return False
