@@ -13,7 +13,8 @@ from learning_oracle import simulated
 
 ACTIVATIONS, DEPTH = ("relu", "gelu", "tanh"), 3
 DIMENSIONS, SIZES, RUNS = (2, 9, 49), (200, 500, 1500), (60, 24, 8)
-TARGET, RIDGE, NOISE = "abs(t) + t", 0.01, 0.01
+TARGET, RIDGE = "abs(t) + t", 0.01  # The noise's variance equals the ridge.
+TARGETS = {TARGET: lambda t: abs(t) + t, "exp(t)": np.exp}
 TIMED = ((3071, 1e6), (10**6, 1e12), (10, 1e6), (2, 1e4), (2, 1e6), (1, 1e6))  # d, and the largest size
 
 
@@ -28,17 +29,18 @@ def times():
         yield row(f"{d:,}", f"{largest:.0e}", *(f"{shown(run.cold)} ({run.result:.0e})" for run in runs))
 
 
-def distances(name, d, ridge=RIDGE, noise=NOISE):
+def distances(name, d, ridge=RIDGE, target=TARGET):
     kernel, cells = nk.NTK(name, DEPTH), []
-    for n, runs in zip(SIZES, RUNS, strict=True):
-        mean, error = simulated(kernel, d, lambda t: abs(t) + t, n, ridge, noise, runs)
-        prediction = kernel.spectrum(d).learning_curve(TARGET, n, ridge, noise)
-        cells.append(f"{prediction / mean - 1:+.1%} ± {error / mean:.1%}")
-    return row(name, d, ridge, *cells)
+    predictions = kernel.spectrum(d).learning_curve(target, SIZES, ridge, ridge)
+    for n, runs, prediction, is_rough in zip(SIZES, RUNS, predictions, predictions.is_rough, strict=True):
+        mean, error = simulated(kernel, d, TARGETS[target], n, ridge, ridge, runs)
+        cells.append(f"{prediction / mean - 1:+.1%} ± {error / mean:.1%}" + ", rough" * bool(is_rough))
+    return row(name, d, f"`{target}`", ridge, *cells)
 
 
 def report():
     yield from times()
-    yield "\n" + header("activation", "d", "ridge and noise", *(f"n = {n}" for n in SIZES))
+    yield "\n" + header("activation", "d", "target", "ridge and noise", *(f"n = {n}" for n in SIZES))
     yield from (distances(name, d) for name in ACTIVATIONS for d in DIMENSIONS)
-    yield from (distances("relu", d, 0, 0) for d in (2, 4, 9))
+    yield from (distances(name, d, 0) for name in ACTIVATIONS for d in (5, 9))
+    yield from (distances(name, 2, 0, target) for name in ("relu", "elu") for target in TARGETS)

@@ -3,12 +3,14 @@ import pickle
 
 import numpy as np
 import pytest
+import sympy
 from learning_oracle import counts, predicted, simulated
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy import special
 
 import symbolic_nk as nk
+from symbolic_nk.kernel.formula.positivity import has_positive_series
 
 L = np.arange(200_000.0)
 ON_CIRCLE = np.where(L == 0, 1, 2)
@@ -146,6 +148,17 @@ def test_the_prediction_is_near_real_regression(name, d):
     assert kernel.spectrum(d).learning_curve("abs(t) + t", 200, 0.01, 0.01) == pytest.approx(mean, rel=0.15)
 
 
+def test_a_curve_marks_where_real_regression_leaves_it():
+    kernel, sizes = nk.NTK("relu(x)^2"), [0, 200, math.inf]
+    for ridge, is_rough in ((0, True), (1e-4, True), (1, False)):
+        curve = kernel.spectrum(2).learning_curve("exp(t)", sizes, ridge)
+        assert curve.is_rough.tolist() == [False, is_rough, False]
+        assert ("rough" in repr(curve)) == ("rough" in str(curve)) == is_rough
+        assert (simulated(kernel, 2, np.exp, 200, ridge, 0, runs=6)[0] > 2 * curve[1]) == is_rough
+        assert ("rough" in nk.plot_curves(curve, Figure().add_subplot()).lines[0].get_label()) == is_rough
+    assert not kernel.spectrum(9).learning_curve("exp(t)", sizes).is_rough.any()
+
+
 def test_a_curve_is_an_array_that_says_what_it_is():
     curve = RELU.learning_curve("abs(t)", [10, 100, 3000])
     assert curve.basis == "prediction" and "prediction" in repr(curve) and "prediction" in str(curve)
@@ -158,11 +171,17 @@ def test_a_curve_is_an_array_that_says_what_it_is():
     assert RELU.training_curve({}, [[1], [2]]).tolist() == [[0], [0]]
 
 
+def test_a_low_curve_stays_in_the_picture():
+    curves = [RELU.training_curve({1: power}, [1, 1e4]) for power in (1, 1e-30)]
+    assert nk.plot_curves(curves, Figure().add_subplot()).get_ylim()[0] < curves[1][0]
+
+
 def test_plots():
     curves = {"slow": RELU.learning_curve("abs(t)", [100, 10]), "exact": LINEAR.learning_curve("t", [2, 9])}
     ax = nk.plot_curves(curves, Figure().add_subplot())
     assert ax.lines[0].get_xydata().tolist() == [[10, curves["slow"][1]], [100, curves["slow"][0]]]
-    assert [text.get_text() for text in ax.get_legend().texts] == ["slow", "exact"] and "predicted" in ax.get_ylabel()
+    assert [text.get_text() for text in ax.get_legend().texts] == ["slow (rough)", "exact (rough)"]
+    assert "predicted" in ax.get_ylabel()
     assert nk.plot_curves(RELU.sorted(9), Figure().add_subplot()).lines[0].get_xdata().tolist() == [1, 2, 4, 5, 9]
     for wrong in ([RELU.sorted(3), curves["slow"]], 2 * RELU.sorted(3), RELU):
         with pytest.raises(nk.InvalidInput):
@@ -197,3 +216,9 @@ def test_refusals():
         nk.DotProductKernel("abs(t)").spectrum(2)
     with pytest.raises(nk.PrecisionError, match="too high"):
         STEP.effective_dimension(1e-300)
+
+
+@pytest.mark.parametrize("formula, is_positive", [("2*exp(t) + exp(-t)", True), ("exp(t) + 2*cos(t)", False)])
+def test_derivatives_that_repeat_decide_the_signs_of_a_series(formula, is_positive):
+    """The coefficients are (2 ± 1)/k! in the first, and −1/2 at t² in the second."""
+    assert has_positive_series(sympy.sympify(formula, {"t": nk.t})) == is_positive

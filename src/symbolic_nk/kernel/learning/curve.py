@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from symbolic_nk.kernel.learning.lines import Flags
 from symbolic_nk.numerics.floats import Floats
 
 Quantity = Literal["eigenvalue", "effective dimension", "learning curve", "training curve"]
@@ -19,6 +20,8 @@ class Curve(np.ndarray):
         The ranks, ridges, sizes or times at which it was computed.
     error : array
         The estimated relative error with which each value was computed.
+    is_rough : array of bool
+        Where a learning curve can be many times off real regression: in a low dimension, with little or no ridge.
     spectrum : Spectrum
 
     Examples
@@ -32,12 +35,15 @@ class Curve(np.ndarray):
     quantity: Quantity | None = None  # A copy or a view of another shape has none of these.
     points: Floats
     error: Floats
+    is_rough: Flags
     spectrum: Any
 
-    def __new__(cls, values: Floats, quantity: Quantity, points: Floats, error: Floats, spectrum: Any) -> "Curve":
+    def __new__(
+        cls, values: Floats, quantity: Quantity, points: Floats, error: Floats, is_rough: Flags, spectrum: Any
+    ) -> "Curve":
         curve = values.view(cls)
-        curve.quantity, curve.points, curve.error, curve.spectrum = quantity, points, error, spectrum
-        for array in (curve, points, error):
+        vars(curve).update(quantity=quantity, points=points, error=error, is_rough=is_rough, spectrum=spectrum)
+        for array in (curve, points, error, is_rough):
             array.flags.writeable = False
         return curve
 
@@ -53,12 +59,9 @@ class Curve(np.ndarray):
         return np.asarray(self)[index]
 
     def __reduce__(self) -> Any:
-        plain = np.array(self)
-        return (
-            (Curve, (plain, self.quantity, self.points, self.error, self.spectrum))
-            if self.quantity
-            else plain.__reduce__()
-        )
+        if not self.quantity:
+            return np.array(self).__reduce__()
+        return Curve, (np.array(self), self.quantity, self.points, self.error, self.is_rough, self.spectrum)
 
     def __deepcopy__(self, memo: Any) -> Any:
         return self if self.quantity else np.array(self)
@@ -66,7 +69,11 @@ class Curve(np.ndarray):
     def __repr__(self) -> str:
         if self.basis != "prediction":
             return repr(np.asarray(self))
-        return f"prediction({np.array2string(np.asarray(self), separator=', ', prefix='prediction(')})"
+        name = "rough prediction(" if self.is_rough.any() else "prediction("
+        return f"{name}{np.array2string(np.asarray(self), separator=', ', prefix=name)})"
 
     def __str__(self) -> str:
-        return str(np.asarray(self)) + " (prediction)" * (self.basis == "prediction")
+        if self.basis != "prediction":
+            return str(np.asarray(self))
+        note = "rough prediction: the dimension is low and the ridge small" if self.is_rough.any() else "prediction"
+        return f"{np.asarray(self)} ({note})"

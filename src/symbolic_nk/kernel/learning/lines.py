@@ -2,6 +2,7 @@
 
 The summands change fast only where the eigenvalues pass some threshold, such as the ridge. So degrees are kept apart
 there, and are gathered into ever wider blocks away from it, each with a Gauss rule for sums.
+The log eigenvalue at which a rule is finest is its *centre*.
 """
 
 import math
@@ -19,12 +20,16 @@ from symbolic_nk.spectrum.harmonics import log_multiplicity
 
 FOCUS = 12  # The rule serves thresholds within this many nats of its centre.
 NEGLIGIBLE = 45  # An eigenvalue this many nats below the centre counts only by its mass.
-_NODES = 8
-_FINEST_FALL = 2  # nats in one block
-_LAST_OCTAVE, _FURTHER_OCTAVES = 320, 64  # A rule goes on for the latter number past its centre.
+_NODES = 8  # of a block's Gauss rule
+_FINEST_FALL = 2  # nats in one block, near the centre
+_NARROWEST = 2.0**-48  # block, as a share of its degree; float64 resolves no narrower one
+_LAST_OCTAVE = 320  # No rule goes past the degree 2 to this power.
+_FURTHER_OCTAVES = 64  # A rule goes on so far past its centre.
 LAST_DEGREE = 2.0 ** (_LAST_OCTAVE - _FURTHER_OCTAVES)
 _INTERPOLATION_ERROR, _ROUNDING = 1e-8, 1e-11  # of a sum of masses
-_SWING = 4  # Partial sums of swinging masses stay within this many of the largest from those of their average.
+# Partial sums of swinging masses differ from those of their average by at most `_SWING` times the largest late mass.
+# That difference is put on the degrees up to `_SWING_REACH` times the reach.
+_SWING, _SWING_REACH = 4, 1.25
 
 Flags = NDArray[np.bool_]
 
@@ -78,7 +83,7 @@ def _rule(part: Masses, guide: Masses, centre: float) -> tuple[Floats, Floats, f
         values, masses = guide.log_eigenvalues(2 * edges + parity), part(2 * edges + parity)
         is_coarse = _is_coarse(values, centre - FOCUS, centre + FOCUS) | _is_coarse(masses, masses.max(), math.inf)
         widths = np.diff(edges)
-        if not (is_coarse := is_coarse & (widths > np.maximum(_NODES, edges[1:] * 2.0**-48))).any():
+        if not (is_coarse := is_coarse & (widths > np.maximum(_NODES, edges[1:] * _NARROWEST))).any():
             break
         edges = np.union1d(edges, (edges[:-1] + widths / 2)[is_coarse])
     nodes, log_weights = np.moveaxis(np.array([_gauss_rule(width) for width in widths]), 1, 0)
@@ -116,7 +121,7 @@ def _with_the_total(part: Masses, degrees: Floats, log_weights: Floats) -> tuple
     doubt = (part.doubt + _INTERPOLATION_ERROR * interpolated + _ROUNDING * abs(rest)) * (1 + part.is_rival)
     shares = np.where(is_continued, np.exp(np.minimum(log_shares, NEGLIGIBLE)), 0)
     wanted = max(np.clip(shares.sum(), rest - doubt, rest + doubt), 0)
-    if part.swings and (near := shares[is_near := is_continued & (degrees < 1.25 * part.reach)].sum()) > 0:
+    if part.swings and (near := shares[is_near := is_continued & (degrees < _SWING_REACH * part.reach)].sum()) > 0:
         swing = min(_SWING * np.exp(part.logs[-len(part.logs) // 4 :].max() - part.log_unit), near / 2)
         factor = 1 + np.clip(wanted - shares.sum(), -swing, swing) / near
         shares[is_near] *= factor

@@ -1,13 +1,14 @@
 """The masses of all degrees of a part, as logarithms: computed at first, then interpolated, and at last continued.
 
 Each level of `masses_at` reaches further than the one before. Nothing here is exact beyond the computed degrees;
-`sums.py` estimates what that does to an answer.
+`sums.py` estimates what that does to an answer. A *nat* is a factor e, and an *octave* a doubling of the degree.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Literal
 
 import numpy as np
 from flint import arb
@@ -22,17 +23,19 @@ from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision
 from symbolic_nk.spectrum.harmonics import log_multiplicity
 
 FULL_DIGITS = 15
-_FIRST_REACH, _FIRST_INTERPOLATED = 32, 256
-_FIRST_TREND = 128  # An answer that needs fewer degrees does not wait for the law.
-_MOST_DOUBT = 1e-10  # If the mass past the first level is less certain, the second repeats it with more digits,
-_FIRST_SMALL = 8  # so many that its error is small against the masses from this degree on.
-_MOST_LOST_DIGITS = 400
-_NODE_COUNTS = (5, 9, 17, 33, 65)  # Each holds the nodes of the one before.
+_FIRST_REACH, _FIRST_INTERPOLATED = 32, 256  # degrees
+_FIRST_TREND = 128  # From this degree on, a smooth kernel's law guides the continuation. It takes time to derive.
+# If the total mass past level 0 is less certain than this share, level 1 repeats level 0 with more digits: so many
+# that the total's error is small against the masses from the degree `_FIRST_SMALL` on.
+_MOST_DOUBT, _FIRST_SMALL, _MOST_LOST_DIGITS = 1e-10, 8, 400
+_NODE_COUNTS = (5, 9, 17, 33, 65)  # of an interpolant. Each count's nodes hold those of the one before.
+_MOST_PANEL_DEGREE = 40  # The nodes are rounded to whole degrees, so a higher polynomial would be ill-conditioned.
 _WIDE_STEP, _GENTLE_FALL = 8, 8  # Masses that fall by fewer nats in an octave get a level this many times as far.
-_SPACING = 0.75  # between the degrees from which the masses are continued
-_BENDS = (-3.0, 2.0)  # The fastest decay that is continued is exp(−l²).
+_SPACING = 0.75  # the ratio of neighbours among the four degrees from which the masses are continued
+_BENDS = (-3.0, 2.0)  # the range of the γ in `_bent_line`. The fastest decay that is continued is exp(−l²).
 _LEAST_BEND = 1e-7  # A smaller second derivative may be an interpolant's error.
 _WINDOWS, _WINDOW_WIDTH = (1.2, 0.8), 0.8  # in log l: how far before the last degree they start, and their width
+_SLOPE_STEPS = 8  # of the iteration in `_average_power`
 
 # The cost model. A level is costly if it takes about a second, and out of reach if it would take a minute.
 # Its cost grows with its degree times the nats by which the masses have fallen there, or with kinks like degree².
@@ -88,6 +91,10 @@ class Masses:
         """The last degree that is known, as an array."""
         return np.array([self.reach - 2 + self.part.parity], dtype=float)
 
+    @property
+    def last_log_eigenvalue(self) -> float:
+        return self.log_eigenvalues(self.edge).item()
+
     @cached_property
     def rival(self) -> "Masses":
         """The same masses, continued from an earlier degree. Their disagreement estimates the error."""
@@ -121,7 +128,7 @@ class Masses:
         d = self.part.d
 
         def position(l: Floats) -> Floats:
-            """A power law is straight sooner in this than in log l."""
+            """Return about log l, but shifted so that a power law is straight from lower degrees on."""
             return np.log(l * (l + d - 1)) / 2
 
         if self.swings:
@@ -141,13 +148,13 @@ class Masses:
 
     @property
     def interpolates(self) -> bool:
-        """Whether the next level computes only a few of its degrees. Where masses fall fast, that saves less."""
+        """Whether the next level computes only a few of its degrees. Fast falls need more nodes, so start later."""
         first = _FIRST_INTERPOLATED * (1 if self.is_gentle else _WIDE_STEP // 2)
         return self.reach >= first and not self.swings
 
     @cached_property
-    def next_cost(self) -> str:
-        """Whether the next level is "cheap", "costly" or "out of reach"."""
+    def next_cost(self) -> Literal["cheap", "costly", "out of reach"]:
+        """What the next level costs."""
         reach = self.next_reach
         if self.swings:
             return "cheap" if reach <= _COSTLY_SWINGING else "costly" if reach <= _MOST_SWINGING else "out of reach"
@@ -192,7 +199,7 @@ def _average_power(places: Floats, logs: Floats) -> Callable[[Floats], Floats]:
     sums, slope = logsumexp(logs, b=windows, axis=1), 0.0
     if not np.isfinite(sums).all():
         return lambda u: np.full_like(u, -np.inf)
-    for _ in range(8):
+    for _ in range(_SLOPE_STEPS):
         early, late = sums - logsumexp(slope * shifted, b=windows, axis=1)
         slope += (late - early) / (scale * (_WINDOWS[0] - _WINDOWS[1]))
     return lambda u: late + slope * (u - places[-1])
@@ -228,6 +235,7 @@ def masses_at(part: Part, level: int, digits: int) -> Masses:
 
 
 def _first_masses(part: Part, digits: int) -> Masses:
+    """Return level 0: all degrees if they are few, or else the first ones and what they leave of the total."""
     degrees = range(part.parity, _FIRST_REACH, 2) if part.listed is None else part.listed
     with precision(bits_for(digits) + GUARD_BITS):
         logs = _logs(masses := part.masses(degrees, digits) if degrees else [])
@@ -250,7 +258,7 @@ def _panel(part: Part, low: int, high: int, digits: int) -> Chebyshev | None:
             found |= zip(wanted, _logs(part.masses(wanted, digits + 1)), strict=True)
         if not np.isfinite(logs := list(found.values())).all():
             return None
-        panel = Chebyshev.fit(np.log(list(found)), logs, min(len(found) - 1, 40), domain)
+        panel = Chebyshev.fit(np.log(list(found)), logs, min(len(found) - 1, _MOST_PANEL_DEGREE), domain)
         if np.abs(panel.coef[-2:]).max() < 10.0 ** (1 - digits) + 1e-15 * np.abs(logs).max():
             return panel
     return None

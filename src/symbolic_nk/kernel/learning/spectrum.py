@@ -1,11 +1,8 @@
 """The whole spectrum of a kernel on a sphere."""
 
 import math
-import reprlib
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,20 +11,24 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.core import KernelCore
+from symbolic_nk.kernel.learning.amounts import read_amount, read_amounts
 from symbolic_nk.kernel.learning.curve import Curve, Quantity
-from symbolic_nk.kernel.learning.lines import kernel_lines
+from symbolic_nk.kernel.learning.lines import Flags, kernel_lines
 from symbolic_nk.kernel.learning.masses import FULL_DIGITS, Masses, masses_at
 from symbolic_nk.kernel.learning.parts import KernelPart, Part, target_parts
-from symbolic_nk.kernel.learning.sums import ERROR, EffectiveDimension, Regression, Training, settled
+from symbolic_nk.kernel.learning.sums import ERROR, EffectiveDimension, Regression, Training, first_estimate, settled
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.numbers import exact, whole_number
+from symbolic_nk.reading.numbers import whole_number
 from symbolic_nk.spectrum.harmonics import log_multiplicity
 
 _EIGENVALUE_ERROR = 1e-12
-_LOG_UNDERFLOW = -746
-_CHECKED_DEGREES = 2048
-_CLEAR_FACTOR = 4  # With no bound on later eigenvalues, the degrees go on this many times past the last that is listed.
+_LOG_UNDERFLOW = -746  # The exponential of this is 0 in float64.
+# Where nothing bounds the later eigenvalues, `sorted` looks this many times as far as the last degree that it lists,
+# at so many degrees.
+_CLEAR_FACTOR, _CHECKED_DEGREES = 4, 2048
+# Up to this dimension, simulated regression leaves the prediction once the effective dimension is this share of n.
+_LOW_DIMENSION, _CROWDED_SHARE = 4, 0.2
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,14 +68,14 @@ class Spectrum:
             known = [masses_at(part, level, FULL_DIGITS - 1) for part, level in zip(self._parts, levels, strict=True)]
             logs = _largest(known, n)
             least = max(logs.min(initial=math.inf), _LOG_UNDERFLOW)
-            if not (
-                ends := {k: m.log_eigenvalues(m.edge).item() for k, m in enumerate(known) if _may_exceed(m, least)}
-            ):
+            unsettled = [parity for parity in (0, 1) if _may_exceed(known[parity], least)]
+            if not unsettled:
                 break
-            levels[max(ends, key=ends.__getitem__)] += 1  # The part that ends higher may settle the other.
+            # More degrees of the parity that ends higher may settle the other parity too.
+            levels[max(unsettled, key=lambda parity: known[parity].last_log_eigenvalue)] += 1
         with np.errstate(over="ignore"):
             values = _finite(np.exp(logs), "largest eigenvalue")
-        return Curve(values, "eigenvalue", np.arange(1.0, n + 1), np.broadcast_to(_EIGENVALUE_ERROR, n), self)
+        return self._curve("eigenvalue", np.arange(1.0, n + 1), values, np.broadcast_to(_EIGENVALUE_ERROR, n))
 
     @shielded
     def effective_dimension(self, ridge: Any) -> Any:
@@ -82,7 +83,7 @@ class Spectrum:
 
         Regression on n samples with the ridge λ has about the effective dimension at λ/n.
         """
-        ridges = _nonnegative(ridge, "ridge")
+        ridges = read_amounts(ridge, "ridge")
         values, errors = np.where(ridges == 0, self._rank(), 0.0), np.full(ridges.shape, ERROR)
         inside = (ridges > 0) & (ridges < math.inf)
         found, errors[inside] = settled(EffectiveDimension(), self._parts + target_parts({}, self.d), ridges[inside])
@@ -94,14 +95,16 @@ class Spectrum:
         """Predict the error of kernel regression on each number of uniform samples. It is no theorem.
 
         The error is the mean squared distance from the noiseless `target`. `ridge` is the λ of (K + λI)α = y,
-        and `noise` is the variance of the labels' noise.
+        and `noise` is the variance of the labels' noise. With d ≤ 4 and little or no ridge the real error can be
+        many times as large; the curve's `is_rough` marks those sizes.
         """
-        points = _nonnegative(sizes, "sizes")
+        points = read_amounts(sizes, "sizes")
         if np.any((points > limits.SAMPLE_SIZE) & (points < math.inf)):
             raise InvalidInput(f"A size is at most {limits.SAMPLE_SIZE:g}, or infinite.")
         parts = self._parts + target_parts(target, self.d)
-        regression = Regression(_one_number(ridge, "ridge"), _one_number(noise, "noise"), self._rank())
-        return self._curve("learning curve", points, *settled(regression, parts, points.ravel()))
+        regression = Regression(read_amount(ridge, "ridge"), read_amount(noise, "noise"), self._rank())
+        values, errors = settled(regression, parts, points.ravel())
+        return self._curve("learning curve", points, values, errors, self._is_rough(points, regression.ridge))
 
     @shielded
     def training_curve(self, target: Any, times: Any) -> Any:
@@ -109,22 +112,35 @@ class Spectrum:
 
         A time may be infinite. What is left then lies in the degrees whose eigenvalue is 0.
         """
-        points, parts = _nonnegative(times, "times"), self._parts + target_parts(target, self.d)
+        points, parts = read_amounts(times, "times"), self._parts + target_parts(target, self.d)
         return self._curve("training curve", points, *settled(Training(), parts, points.ravel()))
 
-    def _rank(self) -> float:
-        if any(part.listed is None for part in self._parts):
-            # The harmonics of one parity up to a degree are as many as the monomials of that degree.
-            lasts = [part.last for part in self._parts if part.last >= 0]
-            is_huge = max(lasts) == math.inf or log_multiplicity(np.array(lasts), self.d).max() > -_LOG_UNDERFLOW / 2
-            return math.inf if is_huge else float(sum(math.comb(int(last) + self.d, self.d) for last in lasts))
-        known = [masses_at(part, 0, FULL_DIGITS) for part in self._parts]
-        return float(sum(_counts(part.degrees[part.logs > -np.inf], self.d).sum() for part in known))
+    def _is_rough(self, sizes: Floats, ridge: float) -> Flags:
+        """Tell at which sizes regression resolves the gaps between the samples, which the prediction leaves out."""
+        is_rough = np.array((self.d <= _LOW_DIMENSION) & (sizes > 0) & (_CROWDED_SHARE * sizes < self._rank()))
+        if ridge and (candidates := sizes[is_rough]).size:
+            dimensions = first_estimate(self._parts, ridge / candidates)
+            is_rough[is_rough.copy()] = dimensions > _CROWDED_SHARE * candidates
+        return is_rough
 
-    def _curve(self, quantity: Quantity, points: Floats, values: Floats, errors: Floats) -> Any:
-        if not points.shape:
+    def _rank(self) -> float:
+        """Return the number of eigenvalues that are not 0."""
+        if all(part.listed is not None for part in self._parts):
+            known = [masses_at(part, 0, FULL_DIGITS) for part in self._parts]
+            return float(sum(_counts(part.degrees[part.logs > -np.inf], self.d).sum() for part in known))
+        lasts = [part.last for part in self._parts if part.last >= 0]
+        if max(lasts) == math.inf or log_multiplicity(np.array(lasts), self.d).max() > -_LOG_UNDERFLOW / 2:
+            return math.inf
+        # The harmonics of one parity up to a degree are as many as the monomials of that degree.
+        return float(sum(math.comb(int(last) + self.d, self.d) for last in lasts))
+
+    def _curve(self, quantity: Quantity, points: Floats, values: Floats, errors: Floats, is_rough: Any = False) -> Any:
+        """Return a `Curve`, or a number for a single point."""
+        if not (shape := points.shape):
             return values.item()
-        return Curve(values.reshape(points.shape), quantity, points, errors.reshape(points.shape), self)
+        return Curve(
+            values.reshape(shape), quantity, points, errors.reshape(shape), np.broadcast_to(is_rough, shape), self
+        )
 
 
 def _counts(degrees: Floats, d: int) -> Floats:
@@ -152,7 +168,7 @@ def _may_exceed(part: Masses, log_value: float) -> bool:
     if part.reach == math.inf or log_value == math.inf:
         return False
     if part.part.source.positive:  # The eigenvalues of each power of t fall from l to l + 2.
-        return part.log_eigenvalues(part.edge).item() > log_value
+        return part.last_log_eigenvalue > log_value
     log_rest = math.log(max(part.rest, 0) + part.doubt) + part.log_unit  # No later degree has more mass than this.
     if log_rest - log_multiplicity(part.degrees[-1:], part.part.d).item() <= log_value:
         return False
@@ -170,27 +186,3 @@ def _finite(values: Floats, name: str) -> Floats:
     if not np.isfinite(values).all():
         raise InvalidInput(f"The {name} is above float64's range.")
     return values
-
-
-def _nonnegative(value: Any, name: str) -> Floats:
-    """Return a number or an array as floats from 0 to ∞."""
-    try:
-        given = np.array(list(islice(value, limits.CURVE_POINTS + 1)) if isinstance(value, Iterator | range) else value)
-        if given.size > limits.CURVE_POINTS:
-            raise InvalidInput(f"{name} has at most {limits.CURVE_POINTS:,} entries.")
-        if given.dtype.kind not in "iuf":
-            numbers = [x if x in (math.inf, S.Infinity) else exact(x, name) for x in given.astype(object).flat]
-            given = np.reshape([float(x) for x in numbers], given.shape)
-        if np.all(given >= 0):
-            return given.astype(float)
-    except InvalidInput:
-        raise
-    except (TypeError, ValueError):
-        pass
-    raise InvalidInput(f"{name} must hold numbers that are not negative, not {reprlib.repr(value)}.")
-
-
-def _one_number(value: Any, name: str) -> float:
-    if (number := _nonnegative(value, name)).shape or number == math.inf:
-        raise InvalidInput(f"{name} must be one finite number, not {reprlib.repr(value)}.")
-    return number.item()

@@ -1,4 +1,8 @@
-"""The sums over a spectrum, and the loop that takes in more degrees until each has settled."""
+"""The sums over a spectrum, and the loop that takes in more degrees until each has settled.
+
+A sum is wanted at several *points*: ridges, sizes or times. Each point has a *threshold*, the log eigenvalue around
+which its terms change. A sum's error is estimated by computing it again with each part's `Masses.rival`.
+"""
 
 import math
 from collections import defaultdict
@@ -12,17 +16,18 @@ from symbolic_nk.errors import PrecisionError
 from symbolic_nk.kernel.learning.lines import FOCUS, LAST_DEGREE, NEGLIGIBLE, Flags, Lines, kernel_lines, target_lines
 from symbolic_nk.kernel.learning.masses import Masses, masses_at
 from symbolic_nk.kernel.learning.parts import Part
-from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.progress import advance
 
 ERROR, WORST_ERROR = 1e-6, 1e-2  # relative: as a rule, and where further degrees are costly
-_SMALLEST_SHARE = 1e-30  # of a target's mean square. An error below it is not worth a costly level.
+_SMALLEST_SHARE = 1e-30  # of a target's mean square. An error below it is not worth more degrees.
 _SAFETY = 10  # An error is taken to be this many times the rivals' disagreement.
-_SAMPLE_DIGITS = 9
-_CENTRE_STEP, _MOST_MOVES = 16, 60
+_SAMPLE_DIGITS = 9  # of the masses between which the others are interpolated
+_CENTRE_STEP = 16  # nats. Thresholds are rounded to its multiples, so that points share their `Lines`.
+_MOST_MOVES = 60  # of a centre towards its threshold
 _NEWTON_STEPS, _NEWTON_TOLERANCE = 200, 1e-7  # The last step squares this error.
-_SWING_OCTAVES = 20  # A swing's share halves with each, and is negligible after these.
-_LARGEST_EXPONENT = 700
+_SWING_OCTAVES = 20  # A swing's share halves with each octave of degrees, and is negligible after these.
+_LARGEST_EXPONENT = 700  # whose exponential is finite
 _CHUNK = 256  # points whose terms are in memory together
 
 Powers = tuple[Floats, Floats]  # log eigenvalues, and the log of the target's mean square at each
@@ -38,6 +43,10 @@ class EffectiveDimension:
         return np.log(ridges)
 
     def values(self, lines: Lines, powers: Powers, ridges: Floats) -> Floats:
+        return self.at(lines, ridges)
+
+    @staticmethod
+    def at(lines: Lines, ridges: Floats) -> Floats:
         logs = np.log(ridges)
         return (lines.counts * _shares(lines, logs)[0]).sum(axis=1) + np.exp(lines.log_rest - logs)
 
@@ -106,7 +115,8 @@ def _shares(lines: Lines, log_ridges: Floats) -> tuple[Floats, Floats]:
 def _roots(lines: Lines, log_ridge: float, sizes: Floats, guesses: Floats) -> Floats:
     """Return the log κ at which Σ N·μ/(μ + κ) + ridge/κ = n, by Newton's method within a bracket.
 
-    The first n eigenvalues or so are counted by what they lack, so that nothing cancels where a wide gap follows them.
+    For about the first n eigenvalues, μ/(μ + κ) is written as 1 − κ/(μ + κ), and the ones are taken from n.
+    The equation then reads gain = loss with positive terms alone, so nothing cancels at a wide gap in the spectrum.
     """
     is_first = np.cumsum(lines.counts) - lines.counts / 2 < sizes[:, None]
     firsts, laters = np.where(is_first, lines.counts, 0), np.where(is_first, 0, lines.counts)
@@ -130,11 +140,19 @@ def _roots(lines: Lines, log_ridge: float, sizes: Floats, guesses: Floats) -> Fl
     raise PrecisionError(f"The equation of the learning curve could not be solved at size {sizes[i[0]]:g}.")
 
 
+@np.errstate(all="ignore")
+def first_estimate(parts: Sequence[Part], ridges: Floats) -> Floats:
+    """Return the effective dimension roughly, from the first degrees of the kernel's two parts."""
+    lines = kernel_lines([masses_at(part, 0, _SAMPLE_DIGITS) for part in parts], 0.0)
+    return np.concatenate([EffectiveDimension.at(lines, ridges[chunk]) for chunk in chunks(len(ridges), _CHUNK)])
+
+
 @np.errstate(all="ignore")  # Zeros and infinities stand for what they are, and a NaN is refused.
 def settled(total: Sum, parts: Sequence[Part], points: Floats) -> tuple[Floats, Floats]:
     """Return a sum at each point, and its estimated relative error.
 
-    `parts` are the kernel's two and the target's two. Each point takes each of them as far as it needs itself.
+    `parts` are the kernel's even and odd part, and then the target's. Each point raises each part's level only as far
+    as it needs, so that its result does not depend on the other points.
     """
     results, errors = np.empty_like(points), np.empty_like(points)
     waiting: dict[tuple[int, ...], list[int]] = defaultdict(list, {(0, 0, 0, 0): list(range(len(points)))})
@@ -216,7 +234,7 @@ def _swing_at(target: Masses, kernel: Masses, thresholds: Floats) -> Floats | fl
 
 
 def _sums(total: Sum, known: list[Masses], points: Floats, thresholds: Floats) -> tuple[Floats, Floats]:
-    """Return the sums and their thresholds. Each has a rule whose centre was moved until it is near the threshold."""
+    """Return the sums and their thresholds. The centre of the `Lines` is moved until it is near the threshold."""
     results, waiting = np.full_like(points, np.nan), np.arange(len(points))
     thresholds = thresholds.copy()
     for _ in range(_MOST_MOVES):
@@ -225,9 +243,9 @@ def _sums(total: Sum, known: list[Masses], points: Floats, thresholds: Floats) -
             lines, own = kernel_lines(known[:2], centre), waiting[centres[waiting] == centre]
             thresholds[own] = total.thresholds(lines, points[own])
             own = own[np.isinf(thresholds[own]) | (np.abs(thresholds[own] - centre) <= FOCUS)]
-            for chunk in np.split(own, range(_CHUNK, len(own), _CHUNK)) if own.size else ():
+            for chunk in chunks(len(own), _CHUNK):
                 powers = target_lines(known[2:], known[:2], centre)
-                results[chunk] = total.values(_shortened(lines, centre), powers, points[chunk])
+                results[own[chunk]] = total.values(_shortened(lines, centre), powers, points[own[chunk]])
             waiting = np.setdiff1d(waiting, own)
         if not waiting.size:
             break
@@ -235,6 +253,7 @@ def _sums(total: Sum, known: list[Masses], points: Floats, thresholds: Floats) -
 
 
 def _shortened(lines: Lines, centre: float) -> Lines:
+    """Move the eigenvalues far below the centre into the rest."""
     kept = lines.log_values > centre - NEGLIGIBLE
     log_rest = np.logaddexp.reduce(lines.log_masses[~kept], initial=lines.log_rest)
     return Lines(lines.log_values[kept], lines.counts[kept], lines.log_masses[kept], log_rest)

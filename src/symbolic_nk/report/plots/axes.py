@@ -18,11 +18,14 @@ from symbolic_nk.numerics.floats import Floats
 SIZE = 5.0, 3.4  # inches, without the legend: a text column, with type of its usual size
 OWN_FIGURE = "symbolic-nk"  # the gid of a figure that was made for one of these plots, and may grow to hold a legend
 GUIDE = "law"  # the gid of a line that is meant to lie under data
-_MOST_COLUMNS = 5
+DASHES = ("-", "--", "-.", ":")
+_LEAST_DECADES, _FALL_RATIO = 12, 2.5  # A series is followed this far down, or this many times as far as the slowest.
+_MOST_COLUMNS = 5  # of a legend
+_MARGIN = 0.05  # around the data, as a share of their range
 _HALO = "halo"  # the gid of the larger marks under those that others cover
 _NEAR = 0.008  # Points this close, as a share of the axes, cover each other.
-_HIDDEN_SHARE = 0.5  # of a curve
-_MARKER_STEP, _LINE_STEP = 2.2, 1.2  # points
+_HIDDEN_SHARE = 0.5  # A curve counts as hidden if more of it is covered.
+_MARKER_STEP, _LINE_STEP = 2.2, 1.2  # points that a mark or a line grows for each series on top of it
 _MOST_STEPS = 3
 
 
@@ -49,6 +52,14 @@ def finish(ax: Axes, xlabel: str, ylabel: str = "", handles: Sequence[Any] | Non
     ax.set_axisbelow(True)
     _uncover(ax)
     return add_legend(ax, ax.get_legend_handles_labels()[0] if handles is None else handles)
+
+
+def heights_to_show(series: Sequence[Floats], slowest_fall: float) -> tuple[float, float]:
+    """Return the ends of a vertical axis on which a fast fall does not flatten the slowest. All are powers of ten."""
+    fall = max(_LEAST_DECADES, _FALL_RATIO * slowest_fall)
+    low, high = min(max(own.min(), own.max() - fall) for own in series), max(own.max() for own in series)
+    margin = _MARGIN * (high - low) or 0.5
+    return low - margin, high + margin
 
 
 def add_legend(ax: Axes, handles: Sequence[Any]) -> Axes:

@@ -16,12 +16,11 @@ from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.report.names import activation_name
-from symbolic_nk.report.plots.axes import axes_of, finish
+from symbolic_nk.report.plots.axes import DASHES, axes_of, finish
 from symbolic_nk.report.plots.labels import activations_in, as_kernel, entries, labelled, typeset
 from symbolic_nk.symbols import eps
 
 _POINTS = 800
-_DASHES = ("-", "--", "-.", ":")
 _MOST_CURVES = 12
 
 
@@ -71,7 +70,7 @@ def _draw_activation(ax: Axes, phi: Activation, last: int, low: float, high: flo
         ys = np.concatenate([np.append(curve(stretch), np.nan) for stretch in stretches])[:-1]
         name = r"\varphi" + ("'" * k if k < 4 else f"^{{({k})}}")
         name = f"${name}$" if label is None else label + f", ${name}$" * bool(last)
-        (line,) = ax.plot(xs, ys, color=color, linestyle=_DASHES[k % 4], linewidth=1.4 if k else 2, label=name)
+        (line,) = ax.plot(xs, ys, color=color, linestyle=DASHES[k % len(DASHES)], linewidth=1.4 if k else 2, label=name)
         color = None if label is None else line.get_color()
         for kink in (kink for kink in jumps if kink not in poles):
             sides = [float(phi.limit(k, side, kink)) for side in "-+"]
@@ -108,7 +107,7 @@ def plot_kernel(kernel: Any, order: Any = 2, ax: Axes | None = None) -> Axes:
     for label, values in curves:
         ax.plot(ts, values, linewidth=2, label=label)
     margin = 0.1 * np.ptp(values) + 1e-9 * np.abs(values).max()
-    for (at, series), dashes in zip(expansions.items(), _DASHES[1:], strict=False):
+    for (at, series), dashes in zip(expansions.items(), DASHES[1:], strict=False):
         near = ts[at * ts >= 0]
         sums = _partial_sums(series, 1 - at * near)
         # Away from its end a series can run off, and would flatten the kernel.

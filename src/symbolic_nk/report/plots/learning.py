@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.kernel.learning.curve import Curve
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.report.plots.axes import axes_of, finish
+from symbolic_nk.report.plots.axes import DASHES, axes_of, finish, heights_to_show
 from symbolic_nk.report.plots.labels import entries, labelled
 
 _AXES = {
@@ -17,16 +17,14 @@ _AXES = {
     "learning curve": ("number of samples $n$", "predicted error"),
     "training curve": ("time", "error of gradient flow"),
 }
-_DASHES = ("-", "--", "-.", ":")
 _MOST_MARKED = 12  # So few points are drawn as such, since the lines between them are not computed.
-_LEAST_DECADES, _SLOWEST_FACTOR = 12, 2.5  # A fast fall is followed this far, or this many times as far as the slowest.
 
 
 @shielded
 def plot_curves(curves: Any, ax: Axes | None = None) -> Axes:
     """Draw what a `Spectrum` returns, on logarithmic axes: one `Curve`, a list, or a mapping from labels to curves.
 
-    All must show the same quantity. Zeros and infinities are left out.
+    All must show the same quantity. Zeros and infinities are left out, and the legend marks a rough prediction.
     It draws on `ax` or on a new figure, and returns the axes.
 
     >>> from symbolic_nk import NTK
@@ -49,12 +47,19 @@ def plot_curves(curves: Any, ax: Axes | None = None) -> Axes:
         xs, ys = (np.where((own > 0) & (own < np.inf), own, np.nan) for own in (curve.points[order], curve[order]))
         is_inside_a_step = np.zeros(len(ys), dtype=bool)  # Millions of eigenvalues may make a few steps.
         is_inside_a_step[1:-1] = (ys[:-2] == ys[1:-1]) & (ys[1:-1] == ys[2:])
-        style: dict[str, Any] = {
-            "linestyle": _DASHES[len(ax.lines) % len(_DASHES)],
-            "marker": "." if len(xs) <= _MOST_MARKED else "",
-        }
-        ax.plot(xs[~is_inside_a_step], ys[~is_inside_a_step], label=name if label is None else label, **style)
-    _keep_slow_falls_in_view(ax, 0 if quantity == "training curve" else _SLOWEST_FACTOR)  # It may underflow.
+        ax.plot(
+            xs[~is_inside_a_step],
+            ys[~is_inside_a_step],
+            label=(name if label is None else label) + " (rough)" * bool(curve.is_rough.any()),
+            linestyle=DASHES[len(ax.lines) % len(DASHES)],
+            marker="." if len(xs) <= _MOST_MARKED else "",
+        )
+    heights = [np.asarray(line.get_ydata(), dtype=float) for line in ax.lines]
+    if decades := [np.log10(own[own > 0]) for own in heights if np.any(own > 0)]:
+        # Even the slowest training curve may fall until it underflows.
+        low, high = heights_to_show(decades, 0 if quantity == "training curve" else min(map(np.ptp, decades)))
+        if low > min(map(min, decades)):
+            ax.set_ylim(10**low, 10**high)
     return finish(ax, *_AXES[quantity])
 
 
@@ -65,12 +70,3 @@ def _names(curves: list[Curve]) -> list[str]:
         rf"{name} on $\mathbb{{S}}^{{{curve.spectrum.d}}}$" for (name, _), curve in zip(kernels, curves, strict=True)
     ]
     return [name + f" ({names[: i + 1].count(name)})" * (names.count(name) > 1) for i, name in enumerate(names)]
-
-
-def _keep_slow_falls_in_view(ax: Axes, factor: float) -> None:
-    heights = [np.asarray(line.get_ydata(), dtype=float) for line in ax.lines]
-    if logs := [np.log10(own[own > 0]) for own in heights if np.any(own > 0)]:
-        top = max(own.max() for own in logs)
-        decades = max(_LEAST_DECADES, factor * (top - max(own.min() for own in logs)))
-        if min(own.min() for own in logs) < top - decades:
-            ax.set_ylim(10 ** (top - decades), 10 ** (top + decades * ax.get_ymargin()))

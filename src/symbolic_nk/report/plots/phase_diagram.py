@@ -23,6 +23,7 @@ from symbolic_nk.report.plots.labels import activations_in
 _POINTS = 360  # along each axis
 _ROOM = 1.7  # The horizontal axis ends at this multiple of a σ_w on the edge.
 _MARGIN = 1.25  # Both axes reach this multiple of a network's own σ's.
+_VISIBLE_SHARE = 1e-3  # A smaller region lies under the line of the edge, and gets no entry in the legend.
 _CURVE_POINTS = 4  # for each step of the samples
 _REGIONS = {"ordered": "#cfe2f3", "chaotic": "#fbdcc0", "variance explodes": "#dddddd"}
 _ORDERED, _CHAOTIC, _EXPLODES = range(len(_REGIONS))
@@ -59,9 +60,10 @@ def plot_phase_diagram(phi: Any, sigma_w: Any = None, sigma_b: Any = None, ax: A
     for phase, (name, color) in enumerate(_REGIONS.items()):
         if (phases == phase).any():
             ax.contourf(xs, ys, phases >= phase, [0.5, 1.5], colors=[color], zorder=0)
+        if (phases == phase).mean() > _VISIBLE_SHARE:
             handles.append(Patch(color=color, label=name))
+    is_stable &= not slope_is_chi(phi)  # The slope is then 1 along the whole edge, whatever rounding says.
     for label, style, is_drawn in (("edge of chaos", "-", is_stable), ("edge, unstable", "--", ~is_stable)):
-        is_drawn = is_drawn if not slope_is_chi(phi) else np.full(len(weights), style == "--")
         if (is_drawn & (biases <= top) & (weights <= right)).any() and not is_homogeneous(phi):
             handles += ax.plot(np.where(is_drawn, weights, np.nan), biases, style, label=label, **_EDGE)
     with suppress(Error):
@@ -104,7 +106,7 @@ def _edge(samples: Samples) -> tuple[Floats, Floats, Any]:
     return gradient**-0.5, biases, growth < gradient
 
 
-def _phases(samples: Samples, is_finite: bool, weight: float, biases: Floats) -> Floats:
+def _phases(samples: Samples, has_finite_chi: bool, weight: float, biases: Floats) -> Floats:
     """Follow the variance from 1 to the first fixed point on its way, for each bias."""
     q, (mass, _, gradient) = samples.variances, samples.means
     needed, start = q - weight * mass, min(int(np.searchsorted(q, 1)), len(q) - 1)  # the bias that keeps each variance
@@ -114,4 +116,4 @@ def _phases(samples: Samples, is_finite: bool, weight: float, biases: Floats) ->
     high = after.clip(1, len(q) - 1)
     share = ((biases - needed[high - 1]) / (needed[high] - needed[high - 1])).clip(0, 1)
     chi = weight * (gradient[high - 1] + share * (gradient[high] - gradient[high - 1]))
-    return np.where(after >= len(q), _EXPLODES, np.where((chi > 1) | (not is_finite), _CHAOTIC, _ORDERED))
+    return np.where(after >= len(q), _EXPLODES, np.where((chi > 1) | (not has_finite_chi), _CHAOTIC, _ORDERED))

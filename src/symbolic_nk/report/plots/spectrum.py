@@ -18,7 +18,7 @@ from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import whole_number
 from symbolic_nk.report.names import law_name
-from symbolic_nk.report.plots.axes import GUIDE, axes_of, finish, is_shown
+from symbolic_nk.report.plots.axes import GUIDE, axes_of, finish, heights_to_show, is_shown
 from symbolic_nk.report.plots.labels import as_label, labelled
 from symbolic_nk.spectrum.decay import ParityDecay
 from symbolic_nk.spectrum.smooth_laws import Form
@@ -27,7 +27,6 @@ _LAW_POINTS = 40
 _DIGITS = 6
 _FLOAT_DECADES = 250  # With its margins, a logarithmic axis holds no more.
 _ZERO_ROW = 0.045  # the height of a row of zeros, as a share of the axes
-_LEAST_DECADES, _FALL_RATIO = 12, 2.5  # A series is followed this far down, or this many times as far as the slowest.
 _LAW: dict[str, Any] = {"linewidth": 0.9, "linestyle": "--"}
 _SHAPES = "o^vp<>h"  # one for each kernel, so that a print in grey tells them apart
 _MARKS: dict[str, dict[str, Any]] = {
@@ -175,11 +174,8 @@ def _set_limits(ax: Axes) -> None:
     last = max(points[-1, 0] for points in series)
     # A polynomial's few eigenvalues are no decay to measure the others by.
     slowest = min(np.ptp(own) for own, points in zip(decades, series, strict=True) if 2 * points[-1, 0] >= last)
-    fall = max(_LEAST_DECADES, _FALL_RATIO * slowest)
-    low, high = min(max(own.min(), own.max() - fall) for own in decades), max(own.max() for own in decades)
-    margin = 0.05 * (high - low) or 0.5
-    ends = np.array([low - margin, high + margin])
-    ax.set_ylim(*(ends if _holds_exponents(ax) else 10**ends), auto=bool(low == min(map(min, decades))))
+    ends = np.array(heights_to_show(decades, slowest))
+    ax.set_ylim(*(ends if _holds_exponents(ax) else 10**ends), auto=bool(ends[0] < min(map(min, decades))))
 
 
 def _drop_unseen_laws(ax: Axes) -> None:
