@@ -126,6 +126,35 @@ def test_a_nearly_singular_matrix_keeps_its_digits():
     assert_allclose(result.mean, list(map(float, expected)), atol=3e-8, rtol=0)
 
 
+def test_noise_on_a_singular_matrix_is_not_drowned_in_rounding():
+    """The mean is linear in y, so only rounding can tell y from 3y."""
+    random = np.random.default_rng(0)
+    rows, new, noise = random.uniform(-1, 1, (800, 2)), random.uniform(-1, 1, (50, 2)), random.normal(size=800)
+    values = np.sin(2 * rows.sum(axis=1)) + noise / 100
+    once, thrice = nk.predict(nk.NTK("sin"), rows, np.outer(values, [1, 3]), new).mean.T
+    assert_allclose(once, thrice / 3, atol=1e-4, rtol=0)
+
+
+def test_late_times_on_noisy_values():
+    """By then the flow has moved along eigenvalues below 1e-14 of the largest, which make 1% of the result."""
+    points, new, times = np.linspace(-1, 1, 20), [0.4, 2.0], [1e9, 1e10, 1e12]
+    values = np.random.default_rng(0).normal(size=20)
+    with mpmath.workdps(40):
+
+        def gram(left):  # the dual of sin
+            return mpmath.matrix([[mpmath.exp(-(a * a + b * b) / 2) * mpmath.sinh(a * b) for b in grid] for a in left])
+
+        grid = [mpmath.mpf(point) + 1.5 for point in points]
+        rates, vectors = mpmath.eigsy(gram(grid))
+        cross, weights = gram([mpmath.mpf(a) + 1.5 for a in new]) * vectors, vectors.T * mpmath.matrix(values.tolist())
+        gains = [mpmath.diag([-mpmath.expm1(-rate * time / 20) / rate for rate in rates]) for time in times]
+        expected = [list(map(float, cross * gain * weights)) for gain in gains]
+    problem = nk.Dual("sin"), points[:, None] + 1.5, values, np.array(new)[:, None] + 1.5
+    assert_allclose(nk.predict(*problem, times).mean, expected, rtol=2e-4)
+    with pytest.raises(nk.PrecisionError, match=r"At the time 1e\+20"):
+        nk.predict(*problem, [1e9, 1e20])
+
+
 def test_shapes():
     result = nk.predict(RELU, X, np.column_stack([y, 2 * y]), NEW, time=[[0, 1, "oo"]])
     assert (result.mean.shape, result.covariance.shape, result.variance.shape) == (

@@ -185,3 +185,10 @@ def test_scikit_learn_is_optional():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "[2.]\n"
     assert "Error: as_sklearn needs scikit-learn" in done.stderr
+
+
+def test_a_plain_kernel_in_an_estimator_points_to_as_sklearn():
+    kernel, rows = nk.NTK("relu"), np.eye(3)
+    for estimator in (SVC(kernel=kernel), KernelRidge(kernel=kernel.gram)):
+        with pytest.raises(nk.InvalidInput, match="as_sklearn"):
+            estimator.fit(rows, [0, 1, 1])

@@ -44,7 +44,7 @@ def read_rows(data: Any, name: str) -> Floats:
     if rows.ndim != 2 or rows.shape[1] == 0:
         raise InvalidInput(
             f"{name} must have one row for each point and at least one column, not the shape {rows.shape}. "
-            "For a single point x, pass [x]."
+            "For a single point x, pass [x]. In scikit-learn, use k.as_sklearn()."
         )
     if not np.isfinite(rows).all():
         row, column = np.argwhere(~np.isfinite(rows))[0]

@@ -142,6 +142,8 @@ class Kernel(KernelCore):
     @shielded
     def __call__(self, t: Any, digits: int | None = None) -> Any:
         """Return κ(t) for a number or an array in [−1, 1], to within 1e-13 or 10^(1−digits) of κ's largest size."""
+        if getattr(digits, "ndim", 0) or isinstance(digits, list):
+            raise InvalidInput("k(t) takes inner products. Use k.gram(X, Y) for rows, and k.as_sklearn() in sklearn.")
         return values.values(self._source(), t, digits)
 
     @shielded

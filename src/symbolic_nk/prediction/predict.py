@@ -6,26 +6,25 @@ training gives the *influence* A, and the covariance of f₀ gives the spread.
 
 import math
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from symbolic_nk.errors import InvalidInput, PrecisionError
-from symbolic_nk.gram.rows import as_array
+from symbolic_nk.errors import InvalidInput
 from symbolic_nk.kernel.kernel import Kernel
+from symbolic_nk.kernel.learning.amounts import read_amount, read_amounts
 from symbolic_nk.network.kernels import NNGP, NTK
 from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.precision import shielded
+from symbolic_nk.prediction.late_times import is_late, trusted
 from symbolic_nk.prediction.observations import Observations, Sites, read_observations, read_sites
 from symbolic_nk.prediction.solvers import Flow, Limit, require_definite
 from symbolic_nk.reading.numbers import exact
 
 _ENTRIES_AT_ONCE = 2**22  # of the kernel between new points and observations
-_LATE_ERROR = 1e-3  # what lost eigenvalues may change, as a share of the mean
-_ROUNDING = 1e-12  # of a mean that should be 0, as a share of y
 
 
 @shielded
@@ -66,9 +65,9 @@ def predict(
     """
     if not isinstance(kernel, Kernel):
         raise InvalidInput(f"predict takes a kernel first, such as NTK('relu'), not {reprlib.repr(kernel)}.")
-    times, shift = _read_times(time), _read_amount(ridge, "ridge")
-    if math.isinf(shift):
-        raise InvalidInput("ridge must be finite.")
+    times, shift = read_amounts(time, "time"), read_amount(ridge, "ridge")
+    if not times.size:
+        raise InvalidInput("The array of times is empty; give at least one.")
     sites = read_sites(X_new, "X_new", predicted, "predicted")
     data = read_observations(X, y, observed, X_new, sites.rows.shape[1])
     matrix = data.matrix(kernel, shift)
@@ -76,21 +75,15 @@ def predict(
     durations = (times / data.total).ravel().tolist()
     solvers = [limit() if own == math.inf else flow()._replace(duration=own) for own in durations]
 
-    def means(chosen: list[Limit | Flow]) -> Floats:
+    def means(chosen: Sequence[Limit | Flow]) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
             coefficients = np.array([solver.coefficients(data.values) for solver in chosen])
             return np.concatenate([data.cross(kernel, part) @ coefficients for part in _parts(sites, data)], axis=1)
 
+    if late := {i: solver for i, solver in enumerate(solvers) if isinstance(solver, Flow) and is_late(solver)}:
+        for index, solver in zip(late, trusted(list(late.values()), limit(), data, means), strict=True):
+            solvers[index] = solver
     mean = _result(means(solvers), (*times.shape, len(sites.rows), *data.outputs))
-    # So late, the flow has moved along eigenvalues that are lost in rounding. That is harmless if they add nothing.
-    if any(own < math.inf and own * flow().noise > _LATE_ERROR for own in durations):
-        end, without = means([limit(), flow()._replace(duration=math.inf)])
-        allowed = _LATE_ERROR * np.abs(end).max(initial=0) + _ROUNDING * np.abs(data.values).max()
-        if np.abs(end - without).max(initial=0) > allowed:
-            raise PrecisionError(
-                f"After the time {_LATE_ERROR * data.total / flow().noise:.1g}, training depends on eigenvalues that "
-                "float64 cannot tell from 0. Ask for an earlier time or for time=oo, or add a ridge."
-            )
     return Prediction(mean, kernel, data, sites, times, shift, tuple(solvers))
 
 
@@ -186,24 +179,3 @@ def _result(values: Floats, shape: tuple[int, ...]) -> Floats:
     values = values.reshape(shape)
     values.flags.writeable = False
     return values
-
-
-def _read_times(time: Any) -> Floats:
-    try:
-        times = np.asarray(as_array(time), dtype=object)
-    except (TypeError, ValueError):
-        raise InvalidInput("time must be a number or a rectangular array of numbers.") from None
-    if not times.size:
-        raise InvalidInput("The array of times is empty; give at least one.")
-    return np.reshape([_read_amount(own, "time") for own in times.flat], times.shape)
-
-
-def _read_amount(value: Any, name: str) -> float:
-    """Return a number from 0 to ∞."""
-    value = value.item() if getattr(value, "ndim", None) == 0 else value
-    if str(value) in ("inf", "oo"):
-        return math.inf
-    number = exact(value, name)
-    if number.free_symbols or number < 0:
-        raise InvalidInput(f"{name} must be a number that is at least 0, not {number}.")
-    return float(number)

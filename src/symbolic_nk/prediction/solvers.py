@@ -16,7 +16,8 @@ _CLEAR_DROP = 1e6  # A pivot so many times the next one marks the true rank.
 _LEAST_IMPORTANCE = 1e-3  # of a row's error, against that of the largest row
 _INDEFINITE = 1e-7  # Rounding cannot make a variance this negative, as a share of the prior one.
 _LEAST_EIGENVALUE = 1e-14  # as a share of the largest
-_HARMLESS_DRIFT = 1e-6  # how far training may have gone along a smaller one, before that direction is dropped
+_ROUNDING = 1e-15  # of a kernel value, as a share of the diagonal
+ALLOWED_ERROR = 1e-3  # what rounding may do to a mean, as a share of the largest mean or value
 
 
 def require_definite(shortfall: float) -> None:
@@ -98,8 +99,10 @@ class Limit:
         weights = _solve(self._sure.triangle, values[chosen], lower=True)
         misses = np.abs(values[self._rest] - self._rest_factor @ weights).max(axis=0, initial=0)
         is_consistent = misses <= _MOST_GROWTH * np.sqrt(self._first_doubtful) * np.hypot.reduce(weights, initial=0)
-        result = np.where(is_consistent, self._fine.coefficients(values), self._sure.coefficients(values))
-        return result / self._sizes[:, None]
+        fine = self._fine.coefficients(values)
+        # Noise can pass that test, because the fit that follows it has a huge norm. Rounding then swamps Σ α·k.
+        is_resolved = _ROUNDING * np.hypot.reduce(fine, initial=0) <= ALLOWED_ERROR * np.abs(values).max(axis=0)
+        return np.where(is_consistent & is_resolved, fine, self._sure.coefficients(values)) / self._sizes[:, None]
 
     def influence(self, cross: Floats) -> Floats:
         """Return the matrix that takes the observed values to the fit, at points with these rows of kernel values."""
@@ -107,11 +110,15 @@ class Limit:
 
 
 class Flow(NamedTuple):
-    """Gradient flow for a finite time: α = (1 − exp(−`duration`·K)) K⁻¹ y, from the eigenvectors of K."""
+    """Gradient flow for a finite time: α = (1 − exp(−`duration`·K)) K⁻¹ y, from the eigenvectors of K.
+
+    It does not move along those whose eigenvalue is at most `floor`.
+    """
 
     eigenvalues: Floats
     vectors: Floats
     duration: float = 0.0
+    floor: float = -np.inf
 
     @classmethod
     def of(cls, matrix: Floats) -> "Flow":
@@ -125,11 +132,9 @@ class Flow(NamedTuple):
         return _LEAST_EIGENVALUE * float(self.eigenvalues[-1])
 
     def _gains(self) -> Floats:
-        is_sure = self.eigenvalues > self.noise
-        rates = np.where(is_sure, self.eigenvalues, 1)
-        with np.errstate(over="ignore"):
-            drift = self.duration if self.duration * self.noise < _HARMLESS_DRIFT else 0
-            return np.where(is_sure, -np.expm1(-self.duration * rates) / rates, drift)
+        with np.errstate(all="ignore"):
+            gains = -np.expm1(-self.duration * self.eigenvalues) / self.eigenvalues
+        return np.where(self.eigenvalues > self.floor, np.where(self.eigenvalues > 0, gains, self.duration), 0)
 
     def coefficients(self, values: Floats) -> Floats:
         """Return α for each column of `values`."""
