@@ -69,7 +69,22 @@ def test_the_command_says_what_is_unstable_missing_or_unproved():
     assert json.loads(init("x^2", "--sigma-w", "1", "--sigma-b", "1/4", "--json"))["fixed_points_are_proved_complete"]
     assert "a search on samples" in init("x + 3*sin(x)", "--sigma-w", "1")
     assert r"\chi" in init("elu", "--sigma-b", "1", "--latex")
-    assert CliRunner().invoke(main, ["init", "tanh", "--sigma-b", "-1"]).exit_code == 2
+    # For x², the gain gives the map q ↦ q², and χ = 4q/3.
+    assert "q = 1, unstable, χ = 1.33333" in " ".join(init("x^2").split())
+
+
+@pytest.mark.parametrize("option", ["--sigma-b=-1", "--sigma-b=s", "--sigma-w=xavier"])
+def test_the_command_refuses_a_bad_scale(option):
+    assert CliRunner().invoke(main, ["init", "tanh", option]).exit_code == 2
+
+
+def test_a_comparison_marks_an_unstable_edge():
+    """Without bias, GELU's edge is at σ_w = 1/φ′(0), and its kernel is singular at t = 5/4, so the rate is log 2."""
+    comparison = nk.compare(["gelu", "relu"], sigma_w="critical", sigma_b=0)
+    table = comparison.table(["sigma_w", "ntk"]).as_dict()
+    assert table["rows"][0] == ["GELU", "2 (unstable)", "even: analytic, rate 0.6931; odd: P_1"]
+    assert table["rows"][1][1] == "1.414" and "drifts away" in table["caption"]
+    assert comparison.text(200).count("(unstable)") == 1
 
 
 def test_a_report_has_rows_on_initialization():

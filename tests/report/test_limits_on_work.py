@@ -26,7 +26,7 @@ def test_a_report_runs_under_the_callers_trace_function():
         nk.NNGP("x^2 + 7*x").closed_form()
     finally:
         sys.settrace(outer)
-    assert {"_samples", "composed_closed_form"} <= traced
+    assert {"case_findings", "composed_closed_form"} <= traced
 
 
 def test_a_time_limit_holds_in_a_thread_and_names_the_call(monkeypatch):

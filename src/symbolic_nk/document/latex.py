@@ -82,7 +82,8 @@ def _block(block: Paragraph | Step | Definitions) -> str:
         return "\n".join([_paragraph(_line(block.lead)), *map(_display, block.equations)])
     if block.style == "heading":
         heading = _line(block.line, _LINE / _HEADING_SCALE)
-        return _paragraph(rf"\medskip\interlinepenalty=10000 \large\bfseries\boldmath {heading}") + r"\nobreak"
+        heading = _paragraph(rf"\interlinepenalty=10000 \large\bfseries\boldmath {heading}")
+        return rf"\medskip{heading}\nobreak"  # Within the paragraph, the space would follow it and allow a page break.
     if block.style == "code":
         return _paragraph(r"\ttfamily " + _line(block.line).replace(r"\_", r"\char95{}"))
     return _paragraph(r"\footnotesize " * (block.style == "aside") + _line(block.line))

@@ -1,6 +1,6 @@
 """`analyze`: the report on one activation in one network, and its tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.network.architecture import Architecture, read_architecture
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.report import cells, findings
-from symbolic_nk.report.cells import equation, number, record, shown
+from symbolic_nk.report.cells import Row, equation, labelled, number, record, shown
 from symbolic_nk.report.findings import (
     ActivationFindings,
     CaseFindings,
@@ -36,9 +36,6 @@ from symbolic_nk.symbols import eps
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Row = list[Line]
-
-_L = Math("l", "l")
 _CONVENTIONS = "Hermite coefficients and the dual are for the variance 1, eigenvalues for the probability measure."
 _MOST_ROWS = 8  # of pieces, and of kinks
 _FIRST_JUDGED_DEGREE, _FAR = 10, 4  # From this degree on, an eigenvalue this factor off its law is pointed out.
@@ -190,10 +187,6 @@ def analyze(
     return Report(architecture, d, tuple(cases))
 
 
-def _labelled(label: Line, lines: Sequence[Line], basis: str = "") -> list[Row]:
-    return [[label, line, basis] if i == 0 else ["", line, ""] for i, line in enumerate(lines)]
-
-
 def _first_few(lines: list[Line], what: str) -> list[Line]:
     left_out = len(lines) - _MOST_ROWS + 1
     return lines if len(lines) <= _MOST_ROWS else [*lines[: _MOST_ROWS - 1], f"and {left_out} more {what}"]
@@ -204,12 +197,12 @@ def _activation_table(found: ActivationFindings, is_named: bool) -> Table:
     if found.assumption_4:
         verdict = "holds" if found.assumption_4.holds else f"fails, so the paper's theorems do not apply: {verdict}"
     rows: list[Row] = [
-        *_labelled(Math("φ(x)", r"\varphi(x)"), _first_few(cells.pieces(found.phi), "pieces")),
+        *labelled(cells.PHI, _first_few(cells.pieces(found.phi), "pieces")),
         ["Assumption 4", verdict, "exact" if found.assumption_4 else ""],
         *_jump_rows(found.kinks),
-        ["Smoothness", separated(map(_smoothness, cells.PARTS, found.regularity)), "exact"],
+        ["Smoothness", separated(map(_smoothness, cells.PARTS, cells.SMOOTHNESSES, found.regularity)), "exact"],
         *_hermite_rows(found),
-        *_labelled("Dual", _dual_lines(found.dual), found.dual_basis),
+        *labelled("Dual", _dual_lines(found.dual), found.dual_basis),
     ]
     return Table("lwd", ["Activation", heading_name(found.phi) if is_named else "", "rests on"], rows)
 
@@ -220,18 +213,20 @@ def _guard_table(found: Unguarded) -> Table:
         what = {"jump": "the jump of ", "sliver": "the piece of width ", "clip": "the clip"}[kind]
         amount = "" if size is None else number(mpmath.mpf(abs(float(size))), 2)
         lines.append([what, amount, " at ", number(mpmath.mpf(float(at))), " looks like a guard"])
-    rows = _labelled("Left out", _first_few(lines, "guards"))
+    rows = labelled("Left out", _first_few(lines, "guards"))
     for phi, smoothness in zip(found.activations, found.smoothness, strict=True):
-        rows += _labelled(Math("φ(x)", r"\varphi(x)"), _first_few(cells.pieces(phi), "pieces"))
-        rows.append(["Smoothness", _smoothness(cells.PARTS[0], Regularity(smoothness, None)), "exact"])
+        rows += labelled(cells.PHI, _first_few(cells.pieces(phi), "pieces"))
+        rows.append(
+            ["Smoothness", equation(cells.SMOOTHNESSES[0], cells.regularity(Regularity(smoothness, None))), "exact"]
+        )
     for name, space in (("NNGP", found.nngp), ("NTK", found.ntk)):
         rows.append([f"{name} RKHS", shown(space), space.basis if space else ""])
     return Table("lwd", ["Without guards", "", ""], rows)
 
 
-def _smoothness(part: Math, value: Regularity | Missing) -> Line:
+def _smoothness(part: Math, symbol: Math, value: Regularity | Missing) -> Line:
     if isinstance(value, Missing) or value.degree is None:
-        return equation(Math(f"s({part.text})", f"s({part.latex})"), cells.regularity(value))
+        return equation(symbol, cells.regularity(value))
     if value.degree is S.NegativeInfinity:
         return [part, " is zero"]
     return [part, " ", Math("∈", r"\in"), " ", cells.regularity(value)]
@@ -251,7 +246,7 @@ def _jump_rows(kinks: tuple[Kink, ...] | Missing) -> list[Row]:
         sizes = [(k, S.Zero) for k in range(max(order - 2, 0), order)] + list(enumerate(jumps, order))
         terms = [equation(Math(f"Δ_{k}", rf"\Delta_{{{k}}}"), shown(size)) for k, size in sizes[:4]]
         lines.append(["at ", shown(at), ": ", separated(terms)])
-    return _labelled("Jumps", _first_few(lines, "kinks") or ["none, in any derivative"], "exact")
+    return labelled("Jumps", _first_few(lines, "kinks") or ["none, in any derivative"], "exact")
 
 
 def _hermite_rows(found: ActivationFindings) -> list[Row]:
@@ -259,7 +254,7 @@ def _hermite_rows(found: ActivationFindings) -> list[Row]:
         return [["Hermite", shown(found.hermite), ""]]
     if found.phi.parameters:
         lines = [equation(Math(f"a_{n}", f"a_{n}"), shown(value)) for n, value in enumerate(found.hermite)]
-        return _labelled("Hermite", lines, "exact")
+        return labelled("Hermite", lines, "exact")
     return [[["Hermite ", Math("a_n", "a_n")], separated(map(shown, found.hermite)), "numerical"]]
 
 
@@ -306,7 +301,7 @@ def _fit_rows(found: KernelFindings) -> list[Row]:
 def _parity_rows(label: str, even: Line | None, odd: Line | None, basis: str) -> list[Row]:
     """Return a row for each parity that has a line, or one for both if they read the same."""
     lines = {"all": even} if even == odd else {"even": even, "odd": odd}
-    return [[[f"{label}, {parity} ", _L], line, basis] for parity, line in lines.items() if line]
+    return [[[f"{label}, {parity} ", cells.DEGREE], line, basis] for parity, line in lines.items() if line]
 
 
 def _agreement_rows(found: KernelFindings) -> list[Row]:
@@ -316,16 +311,18 @@ def _agreement_rows(found: KernelFindings) -> list[Row]:
     judged = [sample for sample in found.eigenvalues or () if sample.law and sample.degree >= _FIRST_JUDGED_DEGREE]
     far = [sample for sample in judged if not 1 / _FAR < sample.ratio < _FAR] if found.law_is_reached else [last]
     clauses: list[Line] = [
-        ["law not reached at ", equation(_L, shown(sample.degree)), " (ratio ", number(sample.ratio, 3), ")"]
+        ["law not reached at ", equation(cells.DEGREE, shown(sample.degree)), " (ratio ", number(sample.ratio, 3), ")"]
         for sample in far[-1:]
     ]
     if found.law_is_reached:
-        clauses.append([f"{float(abs(last.ratio - 1)) * 100:.2g}% from the law at ", equation(_L, shown(last.degree))])
+        clauses.append(
+            [f"{float(abs(last.ratio - 1)) * 100:.2g}% from the law at ", equation(cells.DEGREE, shown(last.degree))]
+        )
     return [["Agreement", separated(clauses, ", but "), "numerical"]]
 
 
 def _eigenvalue_blocks(case: CaseFindings) -> Iterator[Block]:
-    header: Row = [_L]
+    header: Row = [cells.DEGREE]
     columns: list[list[Line]] = []
     reasons: dict[str, list[str]] = {}
     for name, found in case.kernels.items():
@@ -333,7 +330,7 @@ def _eigenvalue_blocks(case: CaseFindings) -> Iterator[Block]:
             reasons.setdefault(samples.reason, []).append(name)
         elif samples:
             columns = columns or [[str(sample.degree) for sample in samples]]
-            header.append([f"{name} ", Math("μ_l", r"\mu_l")])
+            header.append([f"{name} ", cells.EIGENVALUE])
             columns.append([number(sample.value, fixed=False) for sample in samples])
             if any(sample.law for sample in samples):
                 header += ["law", "ratio"]

@@ -1,6 +1,7 @@
 """Findings as the cells of a table, and as plain data for JSON."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +14,7 @@ from symbolic_nk.activation.activation import Activation, interval_template
 from symbolic_nk.algebra.constants.named import has_parameters, is_short
 from symbolic_nk.algebra.constants.printing import decimal, in_full, is_long_fraction
 from symbolic_nk.algebra.series.series import as_text
-from symbolic_nk.document.blocks import Line, Math, separated
+from symbolic_nk.document.blocks import Line, Math, Paragraph, separated
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.architecture import Architecture
 from symbolic_nk.network.propagation.points import FixedPoint
@@ -32,9 +33,14 @@ from symbolic_nk.spectrum.decay import Decay, ParityDecay
 from symbolic_nk.spectrum.fit import MeasuredDecay
 from symbolic_nk.spectrum.rkhs import RKHS, ParitySpace
 
+Row = list[Line]
+
 PARTS = (Math("φ", r"\varphi"), Math("φ_even", r"\varphi_\text{even}"), Math("φ_odd", r"\varphi_\text{odd}"))
-SIGMAS = [Math(f"σ_{c}", rf"\sigma_{c}") for c in "wbi"]
-_SETTINGS = Math("d", "d"), Math("depth L", r"\text{depth } L"), *SIGMAS, Math("skip", r"\text{skip}")
+SMOOTHNESSES = [Math(f"s({part.text})", f"s({part.latex})") for part in PARTS]
+SIGMA_W, SIGMA_B, SIGMA_I = (Math(f"σ_{c}", rf"\sigma_{c}") for c in "wbi")
+PHI, DEGREE, EIGENVALUE = Math("φ(x)", r"\varphi(x)"), Math("l", "l"), Math("μ_l", r"\mu_l")
+INFINITY = Math("∞", r"\infty")
+_SETTINGS = Math("d", "d"), Math("depth L", r"\text{depth } L"), SIGMA_W, SIGMA_B, SIGMA_I, Math("skip", r"\text{skip}")
 _CONSTANT_BITS = 48  # of a law's constant, well beyond the digits that are shown
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _MEANINGS = {
@@ -70,6 +76,11 @@ def equation(left: Math, right: Line) -> Line:
     if isinstance(right, Math):
         return Math(f"{left.text} = {right.text}", f"{left.latex} = {right.latex}")
     return [left, ": ", right]
+
+
+def labelled(label: Line, lines: Sequence[Line], basis: str = "") -> list[Row]:
+    """Return a row of a report for each line. The first has the label, and what the lines rest on."""
+    return [[label, line, basis] if i == 0 else ["", line, ""] for i, line in enumerate(lines)]
 
 
 def scientific(value: mpmath.mpf, digits: int) -> str:
@@ -111,15 +122,25 @@ def pieces(phi: Activation) -> list[Line]:
     return lines
 
 
+def one_line(phi: Activation) -> Line:
+    """Return all pieces on one line."""
+    return separated(pieces(phi), "; ")
+
+
+def definition(phi: Activation) -> Paragraph:
+    """Return the paragraph "φ(x) = …"."""
+    return Paragraph([Math(f"{PHI.text} =", f"{PHI.latex} ="), " ", one_line(phi)])
+
+
 def regularity(value: Regularity | Missing) -> Line:
     """Return an entry of Table 1: the smoothness, or P_m for a polynomial of degree m."""
     if isinstance(value, Missing):
         return "undecided"
     if value.degree is not None:
         degree = S(value.degree)
-        text = f"P_({degree})" if S(degree).is_Add else f"P_{degree}".replace("oo", "∞")
+        text = f"P_({degree})" if degree.is_Add else f"P_{degree}".replace("oo", "∞")
         return Math(text, rf"\mathcal{{P}}_{{{sympy.latex(degree)}}}")
-    return Math("∞", r"\infty") if value.smoothness is S.Infinity else formula(value.smoothness)
+    return INFINITY if value.smoothness is S.Infinity else formula(value.smoothness)
 
 
 def name_of(phi: Activation) -> str:
@@ -129,7 +150,8 @@ def name_of(phi: Activation) -> str:
 
 def settings(architecture: Architecture, d: sympy.Expr, brief: bool = False) -> Line:
     """Return every setting of a network on S^d. With `brief`, what the network does not have is left out."""
-    values = d, len(architecture.activations) + 1, *architecture[1:5]
+    depth = len(architecture.activations) + 1
+    values = d, depth, architecture.sigma_w, architecture.sigma_b, architecture.sigma_i, architecture.skip
     lines = [equation(name, scales(value)) for name, value in zip(_SETTINGS, values, strict=True)]
     if brief:
         lines = lines[: None if architecture.skip else -1] + ["RMSNorm"] * architecture.normalize

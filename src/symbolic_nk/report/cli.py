@@ -54,9 +54,9 @@ def _per_layer(ctx: click.Context, option: click.Parameter, text: str) -> str | 
 
 def _switches(ctx: click.Context, option: click.Parameter, text: str) -> bool | list[bool]:
     entries = _per_layer(ctx, option, text)
-    return (
-        click.BOOL(entries, option, ctx) if isinstance(entries, str) else [click.BOOL(e, option, ctx) for e in entries]
-    )
+    if isinstance(entries, str):
+        return click.BOOL(entries, option, ctx)
+    return [click.BOOL(entry, option, ctx) for entry in entries]
 
 
 _SET = Option(["--set", "values"], multiple=True, metavar="NAME=VALUE", help="Give a parameter a value.")

@@ -10,7 +10,7 @@ import sympy
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import has_parameters
-from symbolic_nk.document.blocks import Block, Line, Math, Table, definitions_for, plain, separated
+from symbolic_nk.document.blocks import Block, Line, Table, definitions_for, plain, separated
 from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.kernel.kernel import Kernel
@@ -19,14 +19,20 @@ from symbolic_nk.network.propagation.points import gain
 from symbolic_nk.report import cells
 from symbolic_nk.report.findings import Missing, attempt, regularities
 from symbolic_nk.report.names import law_name
-from symbolic_nk.spectrum.rkhs import CLASSES, RKHS
+from symbolic_nk.spectrum.rkhs import CLASSES, RKHS, ParitySpace
+from symbolic_nk.spectrum.smooth_laws import ExponentialLaw
 
 _BLANK = "–"
 _DIGITS = 4
+UNSTABLE = " (unstable)"
+UNSTABLE_NOTE = "Where the edge of chaos is unstable, a deep network drifts away from it."
 
 
 class Entry(NamedTuple):
-    """What the cells of a row are taken from. `kernels` has "nngp" and "ntk" for an activation, and always "own"."""
+    """What the cells of a row are taken from.
+
+    `kernels` and `spaces` have the key "own" for the row's kernel, or its NTK. An activation adds "nngp" and "ntk".
+    """
 
     label: Line
     phi: Activation | None
@@ -34,14 +40,11 @@ class Entry(NamedTuple):
     spaces: Mapping[str, RKHS | Missing]
     rank: int | None
     d: sympy.Expr
+    is_unstable: bool
 
 
 def _of_activation(cell: Callable[[Activation], Line]) -> Callable[[Entry], Line]:
     return lambda entry: _BLANK if entry.phi is None else cell(entry.phi)
-
-
-def _smoothness(part: int) -> Callable[[Entry], Line]:
-    return _of_activation(lambda phi: cells.regularity(regularities(phi)[part]))
 
 
 def _gain(phi: Activation) -> Line:
@@ -54,7 +57,7 @@ def _sigma_w(entry: Entry) -> Line:
         return _BLANK
     scale = kernel.architecture.sigma_w
     is_plain = isinstance(scale, tuple) or scale.is_Integer or has_parameters(scale)
-    return cells.scales(scale) if is_plain else _cell(float(scale))
+    return [cells.scales(scale) if is_plain else _cell(float(scale)), UNSTABLE * entry.is_unstable]
 
 
 def _space(kind: str) -> Callable[[Entry], Line]:
@@ -62,14 +65,23 @@ def _space(kind: str) -> Callable[[Entry], Line]:
         if not isinstance(space := entry.spaces.get(kind), RKHS):
             return _BLANK if space is None else space.status
         parts = {name: part for name, part in (("even", space.even), ("odd", space.odd)) if not part.is_zero}
-        if len({part.speed for part in parts.values()}) != 1 or not (paths := space.paths).form:
+        if not any(part.smooth_law for part in parts.values()):
             return cells.shown(space)
-        # A class of smooth functions goes by its name and its rate. Its whole weight would fill three lines.
-        name = f"{next(iter(parts))} " * (len(parts) == 1) + CLASSES[paths.form]
-        rate = paths.rate if paths.rate is None or has_parameters(paths.rate) else float(paths.rate)
-        return name if rate is None else [name, ", rate ", _cell(rate)]
+        if len({part.speed for part in parts.values()}) == 1:
+            return [f"{next(iter(parts))} " * (len(parts) == 1), _short_name(next(iter(parts.values())))]
+        return separated(([f"{name}: ", _short_name(part)] for name, part in parts.items()), "; ")
 
     return cell
+
+
+def _short_name(part: ParitySpace) -> Line:
+    """Name a class of smooth functions by its kind and its rate. Its whole weight would fill three lines."""
+    if not (law := part.smooth_law):
+        return cells.shown(part)
+    if not isinstance(law, ExponentialLaw):
+        return CLASSES[law.form]
+    rate = law.summands[0].rate
+    return [CLASSES[law.form], ", rate ", _cell(rate if has_parameters(rate) else float(rate))]
 
 
 def _decay(kind: str) -> Callable[[Entry], Line]:
@@ -103,24 +115,24 @@ class _Column(NamedTuple):
     note: str = ""
 
 
-_S = [Math(f"s({part.text})", f"s({part.latex})") for part in cells.PARTS]
-_MU = Math("μ_l", r"\mu_l")
+def _smoothness(part: int) -> _Column:
+    return _Column(cells.SMOOTHNESSES[part], "l", _of_activation(lambda phi: cells.regularity(regularities(phi)[part])))
+
+
 _DECAY_NOTE = "Of each decay only the leading factor is given."
 COLUMNS = {
-    "formula": _Column(
-        Math("φ(x)", r"\varphi(x)"), "w", _of_activation(lambda phi: separated(cells.pieces(phi), "; "))
-    ),
-    "smoothness": _Column(_S[0], "l", _smoothness(0)),
-    "even": _Column(_S[1], "l", _smoothness(1)),
-    "odd": _Column(_S[2], "l", _smoothness(2)),
-    "sigma_w": _Column(cells.SIGMAS[0], "l", _sigma_w),
+    "formula": _Column(cells.PHI, "w", _of_activation(cells.one_line)),
+    "smoothness": _smoothness(0),
+    "even": _smoothness(1),
+    "odd": _smoothness(2),
+    "sigma_w": _Column(cells.SIGMA_W, "l", _sigma_w),
     "gain": _Column("Gain", "l", _of_activation(_gain), "The gain keeps the variance 1 without bias."),
     "nngp": _Column("NNGP RKHS", "w", _space("nngp")),
     "ntk": _Column("NTK RKHS", "w", _space("ntk")),
     "rkhs": _Column("RKHS", "w", _space("own")),
-    "nngp_decay": _Column(["NNGP ", _MU], "w", _decay("nngp"), _DECAY_NOTE),
-    "ntk_decay": _Column(["NTK ", _MU], "w", _decay("ntk"), _DECAY_NOTE),
-    "decay": _Column(_MU, "w", _decay("own"), _DECAY_NOTE),
+    "nngp_decay": _Column(["NNGP ", cells.EIGENVALUE], "w", _decay("nngp"), _DECAY_NOTE),
+    "ntk_decay": _Column(["NTK ", cells.EIGENVALUE], "w", _decay("ntk"), _DECAY_NOTE),
+    "decay": _Column(cells.EIGENVALUE, "w", _decay("own"), _DECAY_NOTE),
     "paths": _Column("Paths", "l", _paths, "Paths of the Gaussian process have every Sobolev order below that given."),
     "rank": _Column(
         "Rank", "r", lambda entry: _cell(entry.rank), "Rank 1 falls most slowly, judged by a network's NNGP."
@@ -158,6 +170,8 @@ def paper_table(entries: list[Entry], columns: Any, extra: Any, settings: Line) 
     has_activations, has_kernels = (any((entry.phi is None) == kind for entry in entries) for kind in (False, True))
     if has_activations and {"rkhs", "decay"} & set(names):
         notes.insert(0, "The RKHS and the eigenvalues of an activation are those of its NTK.")
+    if "sigma_w" in names and any(entry.is_unstable for entry in entries):
+        notes.append(UNSTABLE_NOTE)
     own = _own_columns(extra, entries)
     rows = [
         [entry.label, *(column.cell(entry) for column in chosen), *(_cell(values[i]) for values in own.values())]

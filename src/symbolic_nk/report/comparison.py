@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy
@@ -9,18 +10,19 @@ from sympy import S
 from sympy.logic.boolalg import Boolean
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, definitions_for, plain, separated
+from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, definitions_for, plain
 from symbolic_nk.document.document import Document
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.architecture import Architecture, left_open, read_architecture
+from symbolic_nk.network.propagation.points import edge_of_chaos
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.objects.kinds import unpacked
 from symbolic_nk.report import cells
 from symbolic_nk.report.cells import by_part, record
-from symbolic_nk.report.columns import Entry, PaperTable, paper_table
-from symbolic_nk.report.findings import Missing, Regularity, attempt, kernels_of, regularities, split
+from symbolic_nk.report.columns import UNSTABLE, UNSTABLE_NOTE, Entry, PaperTable, paper_table
+from symbolic_nk.report.findings import Missing, Regularity, attempt, kernels_of, regularities, spaces_of, split
 from symbolic_nk.report.names import activation_name, kernel_name, title
 from symbolic_nk.report.tables import KEY
 from symbolic_nk.spectrum.harmonics import dimension
@@ -46,6 +48,7 @@ class Row(NamedTuple):
     nngp: RKHS | Missing
     ntk: RKHS | Missing
     sigma_w: Any = None  # only where it is "critical", and so differs between the rows
+    is_unstable: bool = False  # whether a deep network drifts away from the edge of chaos at that σ_w
 
 
 class KernelRow(NamedTuple):
@@ -62,7 +65,7 @@ class Comparison(Document):
 
     `rows` has a `Row` for each activation and each case of its parameters: `name`, `condition`, `phi`,
     the `regularity` of φ and of its even and odd parts, and the RKHSs `nngp` and `ntk`.
-    With ``sigma_w="critical"`` it also has its own `sigma_w`.
+    With ``sigma_w="critical"`` it also has its own `sigma_w`, and `is_unstable` if that edge of chaos is.
     A kernel has a `KernelRow`: `name`, `kernel` and `rkhs`.
 
     >>> [part.smoothness for part in compare(["elu"]).rows[0].regularity]
@@ -167,7 +170,8 @@ class Comparison(Document):
         entries = []
         for row, rank in zip(self.rows, self.ranks, strict=True):
             spaces = {"nngp": row.nngp, "ntk": row.ntk, "own": row.ntk} if isinstance(row, Row) else {"own": row.rkhs}
-            entries.append(Entry(self._label(row), getattr(row, "phi", None), self._kernels(row), spaces, rank, self.d))
+            phi, is_unstable = (row.phi, row.is_unstable) if isinstance(row, Row) else (None, False)
+            entries.append(Entry(self._label(row), phi, self._kernels(row), spaces, rank, self.d, is_unstable))
         return entries
 
     def _blocks(self) -> Iterator[Block]:
@@ -178,10 +182,10 @@ class Comparison(Document):
             name: list[Line] = [row.name]
             if isinstance(row, Row):
                 name.append(_condition(row))
-                formula = separated(cells.pieces(row.phi), "; ")
-                regularity.append([list(name), formula, *map(cells.regularity, row.regularity)])
+                regularity.append([list(name), cells.one_line(row.phi), *map(cells.regularity, row.regularity)])
                 if row.sigma_w is not None:
-                    name += [", ", cells.equation(cells.SIGMAS[0], cells.scales(row.sigma_w))]
+                    name += [", ", cells.equation(cells.SIGMA_W, cells.scales(row.sigma_w))]
+                    name.append(UNSTABLE * row.is_unstable)
             spaces, lines = ([row.nngp, row.ntk], of_activations) if isinstance(row, Row) else ([row.rkhs], of_kernels)
             own = sorted({space.basis for space in spaces if isinstance(space, RKHS)})
             written = (space.status if isinstance(space, Missing) else cells.shown(space) for space in spaces)
@@ -202,6 +206,7 @@ class Comparison(Document):
             yield Table("rwwd", ["Rank", "Kernel", "RKHS", "rests on"], of_kernels)
         yield from definitions_for([of_activations, of_kernels], [row[2:] for row in self.rows])
         key = [KEY, _RANK, _RANK_OF_KERNELS * bool(of_kernels)] if self.architecture else [_KERNEL_RANK]
+        key.append(f"{UNSTABLE_NOTE} " * any(isinstance(row, Row) and row.is_unstable for row in self.rows))
         yield Paragraph([*key, cells.legend(bases)], "aside")
         for reason, names in reasons.items():
             yield Paragraph(f"For {' and '.join(dict.fromkeys(names))}: {reason}", "aside")
@@ -217,9 +222,9 @@ def _condition(row: Row | KernelRow) -> Line:
 def _fields(row: Row | KernelRow) -> dict[str, Any]:
     if isinstance(row, KernelRow):
         return {"name": row.name, "kernel": repr(row.kernel), "rkhs": row.rkhs}
-    name, case, phi, parts, nngp, ntk, scale = row
+    name, case, phi, parts, nngp, ntk, scale, is_unstable = row
     fields = {**record(phi), "name": name, "condition": case, "regularity": by_part(parts), "nngp": nngp, "ntk": ntk}
-    return fields if scale is None else fields | {"sigma_w": scale}
+    return fields if scale is None else fields | {"sigma_w": scale, "is_unstable": is_unstable}
 
 
 @shielded
@@ -267,15 +272,21 @@ def compare(
             continue
         architecture = read_architecture(phi, depth, left_open(sigma_w), sigma_b, sigma_i, skip, normalize, trainable)
         for condition, layers in split(architecture.activations):
-            network: Architecture | Missing = architecture._replace(activations=layers)
-            scale = None
-            if architecture.is_left_open:  # An activation without an edge of chaos gets a row that says so.
-                network = attempt("NNGP(phi)", read_architecture, layers, None, sigma_w, *architecture[2:])
-                scale = None if isinstance(network, Missing) else network.sigma_w
-            both = [network, network] if isinstance(network, Missing) else kernels_of(network)
-            nngp, ntk = (k if isinstance(k, Missing) else attempt("kernel.rkhs(d)", k.rkhs, d) for k in both)
-            rows.append(Row(name, condition, layers[0], regularities(layers[0]), nngp, ntk, scale))
+            rows.append(_row(name, condition, architecture._replace(activations=layers), sigma_w, d))
     return Comparison(architecture, d, tuple(rows), isinstance(activations, Mapping))
+
+
+def _row(name: str, condition: Boolean, network: Architecture, sigma_w: Any, d: sympy.Expr) -> Row:
+    """Return an activation's row. If the caller's `sigma_w` is "critical", the `network` has a placeholder for it."""
+    phi = network.activations[0]
+    row = partial(Row, name, condition, phi, regularities(phi))
+    if not network.is_left_open:
+        return row(*spaces_of(network, d))
+    critical = attempt("NNGP(phi)", read_architecture, network.activations, None, sigma_w, *network[2:])
+    if isinstance(critical, Missing):  # There is no edge of chaos, and the row says so.
+        return row(critical, critical)
+    edge = attempt("", edge_of_chaos, phi, critical.sigma_b * critical.sigma_i) if critical.shares_scales else None
+    return row(*spaces_of(critical, d), critical.sigma_w, bool(edge and not edge.stable))
 
 
 def _entry(value: Any) -> Kernel | Activation:

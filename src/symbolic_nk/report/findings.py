@@ -30,9 +30,9 @@ from symbolic_nk.spectrum.rkhs import RKHS
 R = TypeVar("R")
 
 DIGITS = 6
-_NEAR_THE_LAW = 0.1
+_NEAR_THE_LAW = 0.1  # relative
 _HERMITE_COUNT = 6
-_EXACT_HERMITE_COUNT = 3
+_EXACT_HERMITE_COUNT = 3  # With parameters they are formulas, and take a line each.
 # A power law needs high degrees to show. A smooth kernel's eigenvalues there are tiny, and cost many bits.
 _POWER_DEGREES = (0, 1, 10, 11, 100, 101, 500, 501)
 _LOW_DEGREES = (0, 1, 2, 3, 10, 11, 40, 41)
@@ -203,6 +203,13 @@ def kernels_of(architecture: Architecture) -> list[NetworkKernel | Missing]:
     return [attempt(f"{kind.__name__}(phi)", kind, activations, None, *settings) for kind in (NNGP, NTK)]
 
 
+def spaces_of(architecture: Architecture, d: sympy.Expr) -> tuple[RKHS | Missing, RKHS | Missing]:
+    """Return the RKHSs of a network's NNGP and NTK on S^d."""
+    kernels = kernels_of(architecture)
+    nngp, ntk = (k if isinstance(k, Missing) else attempt("kernel.rkhs(d)", k.rkhs, d) for k in kernels)
+    return nngp, ntk
+
+
 def case_findings(
     condition: Boolean, architecture: Architecture, d: sympy.Expr, degrees: Sequence[int] | None, explain: bool
 ) -> CaseFindings:
@@ -225,16 +232,10 @@ def case_findings(
 
 
 def _propagation(network: Architecture) -> Propagation | None:
-    """Only a network of equal, plain layers has one variance map."""
+    """Return None unless all layers have one variance map, without parameters, skip connections or normalization."""
     phi, *others = set(network.activations)
-    if (
-        others
-        or phi.parameters
-        or network.free_scales
-        or not network.shares_scales
-        or network.skip
-        or network.normalize
-    ):
+    is_plain = network.shares_scales and not (others or network.skip or network.normalize)
+    if not is_plain or phi.parameters or network.free_scales:
         return None
     sigma_b = network.sigma_b * network.sigma_i
     return Propagation(
@@ -249,8 +250,7 @@ def _unguarded(architecture: Architecture, d: sympy.Expr) -> Unguarded | None:
     if not found:
         return None
     layers = tuple(found[phi][1] if phi in found else phi for phi in architecture.activations)
-    kernels = kernels_of(architecture._replace(activations=layers))
-    nngp, ntk = (k if isinstance(k, Missing) else attempt("kernel.rkhs(d)", k.rkhs, d) for k in kernels)
+    nngp, ntk = spaces_of(architecture._replace(activations=layers), d)
     guards = tuple(guard for own, _ in found.values() for guard in own)
     plain = tuple(phi for _, phi in found.values())
     return Unguarded(guards, plain, tuple(phi.smoothness for phi in plain), nngp, ntk)
@@ -297,7 +297,7 @@ def _kernel_findings(
     parameters = (phi.parameters for phi in kernel.architecture.activations)
     free = sorted(map(str, d.free_symbols.union(kernel.architecture.free_scales, *parameters)))
 
-    def _samples() -> tuple[Sample, ...]:
+    def samples() -> tuple[Sample, ...]:
         if free:
             raise InvalidInput(f"Numbers need a value for {', '.join(free)}.")
         laws: dict[int, mpmath.mpf] = {}
@@ -314,6 +314,6 @@ def _kernel_findings(
         decay,
         attempt("kernel.rkhs(d)", kernel.rkhs, d),
         attempt("kernel.measured_decay(d)", kernel.measured_decay, d) if needs_fit and not free else None,
-        attempt("kernel.eigenvalues(d, degrees)", _samples),
+        attempt("kernel.eigenvalues(d, degrees)", samples),
         attempt("kernel.explain(d)", kernel.explain, d) if explain else None,
     )

@@ -1,6 +1,8 @@
 """How to initialize an activation: a few rows of its report, and the whole answer of ``symbolic-nk init``."""
 
+import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import mpmath
@@ -11,7 +13,7 @@ from symbolic_nk.algebra.constants.printing import is_long_fraction
 from symbolic_nk.document.blocks import Block, Line, Math, Paragraph, Table, separated
 from symbolic_nk.document.document import Document
 from symbolic_nk.errors import NoClosedForm
-from symbolic_nk.network.architecture import read_activation, read_scale, read_weight_scale
+from symbolic_nk.network.architecture import read_activation
 from symbolic_nk.network.propagation.points import (
     FixedPoint,
     Form,
@@ -20,25 +22,24 @@ from symbolic_nk.network.propagation.points import (
     edge_of_chaos,
     fixed_points,
     gain,
+    read_bias,
+    read_weights,
 )
-from symbolic_nk.network.propagation.states import are_all_fixed_states, critical_scale
+from symbolic_nk.network.propagation.states import are_all_fixed_states
 from symbolic_nk.numerics.balls import accurate, to_mpf
 from symbolic_nk.numerics.precision import bits_for, shielded
 from symbolic_nk.reading.numbers import checked_digits
 from symbolic_nk.report import cells
-from symbolic_nk.report.cells import equation
+from symbolic_nk.report.cells import SIGMA_B, SIGMA_W, Row, equation
 from symbolic_nk.report.findings import Missing, Propagation, attempt
 from symbolic_nk.report.names import heading_name
 
-Row = list[Line]
-
-_SIGMA_W, _SIGMA_B = Math("σ_w", r"\sigma_w"), Math("σ_b", r"\sigma_b")
-_NAMES = {"sigma_w": _SIGMA_W, "sigma_b": _SIGMA_B, "variance": Math("q", "q"), "chi": Math("χ", r"\chi")}
+_NAMES = {"sigma_w": SIGMA_W, "sigma_b": SIGMA_B, "variance": Math("q", "q"), "chi": Math("χ", r"\chi")}
 _FIELDS = "sigma_w", "sigma_b", "variance", "slope", "stable", "chi", "phase", "correlation", "depth_scale"
 _ROW_DIGITS, _CODE_DIGITS = 6, 8
 _OTHER_BIASES = [S(tenths) / 10 for tenths in (1, 2, 3, 5, 10, 20)]  # They are tried where an edge is unstable.
 _NO_FIXED_POINT = "none: the variance grows without bound"
-_APPLY = "Apply it to each Linear or Conv layer:"
+_APPLY = "Run this for each Linear or Conv layer:"
 _KEY = (
     "q is the variance of a pre-activation, and a fixed point is a q that a layer keeps. It is stable if nearby "
     "variances stay near. Each layer multiplies a gradient's squared size by χ, which is 1 on the edge of chaos. "
@@ -48,20 +49,20 @@ _KEY = (
 
 def propagation_rows(found: Propagation) -> list[Row]:
     """Return the rows of a report."""
-    rows: list[Row] = [["Gain", [_value(found.gain, _ROW_DIGITS), " keeps the variance 1 without bias"], "numerical"]]
-    if isinstance(found.gain, Missing):
-        rows = [["Gain", found.gain.reason, ""]]
-    if isinstance(points := found.fixed_points, Missing) or not points:
-        rows.append(["Fixed points", points.reason if isinstance(points, Missing) else _NO_FIXED_POINT, "numerical"])
-    for index, point in enumerate(points or ()):
-        line = [_place(point, _ROW_DIGITS), f", {point.phase}, ", *_numbers(point, _ROW_DIGITS, "chi")]
-        rows.append(["", line, ""] if index else ["Fixed points", line, "numerical"])
-    if isinstance(edge := found.edge_of_chaos, Missing):
+    gain, points, edge = found
+    if isinstance(gain, Missing):
+        rows: list[Row] = [["Gain", gain.reason, ""]]
+    else:
+        rows = [["Gain", [_value(gain, _ROW_DIGITS), " keeps the variance 1 without bias"], "numerical"]]
+    if isinstance(points, Missing):
+        rows.append(["Fixed points", points.reason, ""])
+    else:
+        lines = [[_place(p, _ROW_DIGITS), f", {p.phase}, ", *_numbers(p, _ROW_DIGITS, "chi")] for p in points]
+        rows += cells.labelled("Fixed points", lines or [_NO_FIXED_POINT], "numerical")
+    if isinstance(edge, Missing):
         return [*rows, ["Edge of chaos", edge.reason, ""]]
-    return [
-        *rows,
-        ["Edge of chaos", [*_numbers(edge, _ROW_DIGITS, "sigma_w"), ", ", _place(edge, _ROW_DIGITS)], "numerical"],
-    ]
+    line = [*_numbers(edge, _ROW_DIGITS, "sigma_w"), ", ", _place(edge, _ROW_DIGITS)]
+    return [*rows, ["Edge of chaos", line, "numerical"]]
 
 
 def _value(value: Any, digits: int) -> Line:
@@ -69,7 +70,7 @@ def _value(value: Any, digits: int) -> Line:
     if value is None or isinstance(value, Missing):
         return "none" if value is None else value.reason
     if value == mpmath.inf or value is S.Infinity:
-        return Math("∞", r"\infty")
+        return cells.INFINITY
     if isinstance(value, sympy.Expr):
         if not any(map(is_long_fraction, value.atoms(sympy.Rational))):
             return cells.formula(value)
@@ -85,9 +86,8 @@ def _numbers(point: FixedPoint, digits: int, *names: str) -> list[Line]:
 def _place(point: FixedPoint, digits: int) -> Line:
     if point.variance is None:
         return "every variance is kept"
-    stability = (
-        "stable" if point.stable else "unstable on one side" if point.slope == 1 and point.variance else "unstable"
-    )
+    is_one_sided = point.slope == 1 and point.variance
+    stability = "stable" if point.stable else "unstable on one side" if is_one_sided else "unstable"
     return [*_numbers(point, digits, "variance"), f", {stability}"]
 
 
@@ -102,31 +102,27 @@ class Initialization(Document):
     def __init__(self, phi: Any, sigma_w: Any, sigma_b: Any, digits: int, exact: bool) -> None:
         self.phi = phi = read_activation(phi)
         self.digits, self.exact = checked_digits(digits) or 1, exact
-        self.sigma_b = read_scale(0 if sigma_b is None else sigma_b, "sigma_b", [phi])
+        self.sigma_b = read_bias(0 if sigma_b is None else sigma_b, phi)
         self.gains = [self._best(gain, centered=centered) for centered in (False, True)]
         self.edge = self._best(edge_of_chaos, self.sigma_b)
         self.critical = self._best(critical_points)
         self.stable_edge = None if not self.edge or self.edge.stable else self._stable_edge()
         self.advised = self.stable_edge if sigma_b is None and self.stable_edge else self.edge
-        self.sigma_w = sigma_w if sigma_w is not None else "critical" if self.edge else None
-        self.fixed, self.is_complete = None, False
-        if self.sigma_w is not None:
-            self.sigma_w = read_weight_scale(
-                self.sigma_w, "sigma_w", [phi], lambda: critical_scale(phi, self.sigma_b**2)
-            )
+        self.sigma_w, self.fixed, self.is_complete = None, None, False
+        if sigma_w is not None or self.edge:
+            self.sigma_w = read_weights("critical" if sigma_w is None else sigma_w, phi, self.sigma_b)
             self.fixed = self._best(fixed_points, self.sigma_w, self.sigma_b)
-        if self.fixed is not None and not isinstance(self.fixed, Missing):
+        if isinstance(self.fixed, tuple):
             states = [point._state for point in self.fixed]
             self.is_complete = bool(attempt("", are_all_fixed_states, states, phi, self.sigma_w, self.sigma_b**2))
 
     def _best(self, find: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         """Return an answer in closed form if that is asked for and known, or else in digits."""
         call = f"{find.__name__}(phi)"
-        if self.exact and not isinstance(
-            found := attempt(call, lambda: find(self.phi, *arguments, exact=True, **options)), Missing
-        ):
+        ask = partial(find, self.phi, *arguments, **options)
+        if self.exact and not isinstance(found := attempt(call, partial(ask, exact=True)), Missing):
             return found
-        return attempt(call, lambda: find(self.phi, *arguments, digits=self.digits + 1, **options))
+        return attempt(call, partial(ask, digits=self.digits + 1))
 
     def _stable_edge(self) -> FixedPoint | None:
         """Return a stable point on the edge of chaos at a larger, round bias."""
@@ -153,17 +149,31 @@ class Initialization(Document):
 
     def _advice(self) -> Line:
         if not (point := self.advised):
-            return "There is no edge of chaos, so this applies the gain to a Linear or Conv layer:"
-        which = "stable point on the" if point.stable else "unstable point on the"
+            return ["There is no edge of chaos, so this is the gain, without a bias. ", self._at_the_gain(), _APPLY]
+        which = "stable" if point.stable else "unstable"
         start: Line = ""
         if point.variance:
             size = (float(point.variance) - float(point.sigma_b) ** 2) / float(point.sigma_w) ** 2
             start = [
-                "Inputs whose entries have the mean square ",
+                "To start at its variance, give the inputs' entries the mean square ",
                 _value(size, _ROW_DIGITS),
-                " start at its variance. ",
+                ". ",
             ]
-        return [f"This is the {which} edge of chaos at ", _numbers(point, _ROW_DIGITS, "sigma_b"), ". ", start, _APPLY]
+        return [
+            f"This is the {which} point on the edge of chaos at ",
+            _numbers(point, _ROW_DIGITS, "sigma_b"),
+            ". ",
+            start,
+            _APPLY,
+        ]
+
+    def _at_the_gain(self) -> Line:
+        """Say how the variance 1 and the gradients fare under the gain."""
+        points = attempt("", fixed_points, self.phi, gain(self.phi), 0) or ()
+        for point in points:
+            if point.variance is None or math.isclose(point.variance, 1, rel_tol=10.0**-_ROW_DIGITS):
+                return ["With it: ", _place(point, _ROW_DIGITS), ", ", _numbers(point, _ROW_DIGITS, "chi"), ". "]
+        return ""
 
     @shielded
     def as_dict(self) -> dict[str, Any]:
@@ -186,19 +196,17 @@ class Initialization(Document):
 
     def _blocks(self) -> Iterator[Block]:
         yield Paragraph(["Initialization of ", heading_name(self.phi)], "heading")
-        yield Paragraph([Math("φ(x) =", r"\varphi(x) ="), " ", separated(cells.pieces(self.phi), "; ")])
+        yield cells.definition(self.phi)
         gains = [
             [name, _value(value, self.digits)] for name, value in zip(("Plain", "Centred"), self.gains, strict=True)
         ]
         yield Table("lw", ["Gain", "for the variance 1, without bias"], gains)
-        bias = equation(_SIGMA_B, cells.formula(self.sigma_b))
+        bias = equation(SIGMA_B, cells.formula(self.sigma_b))
         yield Table("lw", ["Edge of chaos", bias], self._edge_rows())
         if self.fixed is not None:
             rows = self._rows(self.fixed, _NO_FIXED_POINT, self._fixed_lines)
             rows.append(["Others", "none, by proof" if self.is_complete else "none was found by a search on samples"])
-            yield Table(
-                "lw", ["Fixed points", separated([equation(_SIGMA_W, cells.formula(self.sigma_w)), bias])], rows
-            )
+            yield Table("lw", ["Fixed points", separated([equation(SIGMA_W, cells.formula(self.sigma_w)), bias])], rows)
         yield Table("lw", ["Critical points", ""], self._rows(self.critical, "none was found", self._critical_lines))
         if code := self.pytorch():
             yield Paragraph("PyTorch", "heading")

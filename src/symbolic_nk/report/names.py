@@ -10,12 +10,12 @@ from typing import Any
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import has_parameters
-from symbolic_nk.document.blocks import Line, Math, plain, separated, superscript
+from symbolic_nk.document.blocks import Line, Math, plain, superscript
 from symbolic_nk.document.characters import typed
 from symbolic_nk.kernel.formula.dot_product import DotProductKernel
 from symbolic_nk.kernel.kernel import Combination, Kernel, Laplacian
 from symbolic_nk.network.kernels import LayeredKernel
-from symbolic_nk.report.cells import name_of, pieces
+from symbolic_nk.report.cells import name_of, one_line
 from symbolic_nk.spectrum.decay import ParityDecay, written_logarithm
 
 _ACRONYMS = "ReLU ReLU6 PReLU RReLU ABReLU ELU CELU SELU xIELU GELU SiLU RePU TeLU GoLU SmeLU LiSHT ISRU SIREN"
@@ -36,7 +36,7 @@ def activation_name(phi: Activation, name: str | None = None) -> str:
     name = name or phi.name
     if name and (phi.name or name != str(phi)) and not {"\\", "{"} & set(name):
         return name
-    return plain(separated(pieces(phi), "; "))
+    return plain(one_line(phi))
 
 
 def heading_name(phi: Activation) -> Line:

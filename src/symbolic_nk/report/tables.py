@@ -71,7 +71,7 @@ class SpectrumTable(Document):
         names = map(heading_name, self.kernel._settings()[0])
         yield Paragraph([f"{type(self.kernel).__name__} of ", separated(names, ", then ")], "heading")
         for phi in dict.fromkeys(architecture.activations):
-            yield Paragraph([Math("φ(x) =", r"\varphi(x) ="), " ", separated(cells.pieces(phi), "; ")])
+            yield cells.definition(phi)
         yield Paragraph([cells.settings(architecture, self.d), f", {self.measure} measure"])
         rows = [(str(l), cells.number(value, self.digits, fixed=False)) for l, value in enumerate(self.values)]
-        yield Table("rw", [Math("l", "l"), Math("μ_l", r"\mu_l")], rows)
+        yield Table("rw", [cells.DEGREE, cells.EIGENVALUE], rows)

@@ -26,10 +26,11 @@ from symbolic_nk.symbols import t, x
 
 _ESTIMATE_SLACK = 28  # The dual's estimate, and the variance's radius, take this many of the working bits.
 _DUAL_GUARD = 40  # bits that the dual, and then the location of the zero, may lose
-_STRIDE = 4
+_STRIDE = 4  # The search for the limit divides its distance from 1 by this in each step.
 
 
 def _ends_at_zero(state: State) -> bool:
+    """Tell whether the map keeps the correlation 0, as it does for an odd activation without bias."""
     return state.bias == 0 and state.phi.even.is_zero
 
 

@@ -28,8 +28,8 @@ from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, shielded, with_
 from symbolic_nk.reading.numbers import checked_digits
 from symbolic_nk.symbols import brief, x
 
-_FLOAT_RESULT_BITS = 41  # These fit the first working precision, and are within the promise of 1e-12.
-_GUARD_BITS = 23
+_FLOAT_RESULT_BITS = 41  # These are within the promise of 1e-12.
+_GUARD_BITS = 23  # With those of a float result, they make one word of 64 bits.
 _ROUNDED_SCALE = 4e-15  # A float this near to the critical σ_w is its rounded value.
 _PHASES: dict[int, Any] = {-1: "ordered", 0: "critical", 1: "chaotic"}
 
@@ -138,6 +138,7 @@ class FixedPoint:
         return form.of_ball(lambda: -1 / state.balls().chi.log())
 
     def _chaotic(self, index: int) -> Any:
+        """Return the limiting correlation (index 0) or the depth scale (index 1) of a chaotic point."""
         state, form = self._state, self._form
         if form.exact:
             return form.of_formula(chaotic_formulas(state)[index])
@@ -150,7 +151,7 @@ class FixedPoint:
 
     def __repr__(self) -> str:
         def shown(value: Any) -> str:
-            return str(value) if self._form.exact else mpmath.nstr(mpmath.mpf(value), 10).removesuffix(".0")
+            return str(value) if self._form.exact else mpmath.nstr(mpmath.mpf(value), 10).removesuffix(".0").lstrip("+")
 
         where = "every variance" if self.variance is None else f"variance {shown(self.variance)}"
         scales = f"σ_w = {shown(self.sigma_w)}, σ_b = {shown(self.sigma_b)}"
@@ -162,6 +163,7 @@ def delivered(state: State, form: Form) -> FixedPoint:
     """Return a state with its numbers worked out."""
 
     def number(name: str, is_squared: bool = False) -> Any:
+        """Deliver one of the `Values`. The weight and the bias are squares of σ's, and may have been given."""
         given = getattr(state, name, None) if is_squared else None
         if given is None and state.is_searched and not form.exact:
             if getattr(state.rough_balls(), name) is None:
@@ -184,10 +186,18 @@ def _read(phi: Any, form: Form) -> Activation:
     return activation
 
 
-def _read_bias(sigma_b: Any, phi: Activation) -> sympy.Expr:
+def read_bias(sigma_b: Any, phi: Activation) -> sympy.Expr:
+    """Return the biases' standard deviation, which must be a number."""
     if (scale := read_scale(sigma_b, "sigma_b", [phi])).free_symbols:
         raise InvalidInput(f"sigma_b must be a number, not {scale}.")
-    return scale**2
+    return scale
+
+
+def read_weights(sigma_w: Any, phi: Activation, sigma_b: sympy.Expr) -> sympy.Expr:
+    """Return the weights' factor, which must be a number or the name of one."""
+    if (scale := read_weight_scale(sigma_w, "sigma_w", [phi], lambda: critical_scale(phi, sigma_b**2))).free_symbols:
+        raise InvalidInput(f"sigma_w must be a number, 'critical', 'he', 'kaiming' or 'lecun', not {scale}.")
+    return scale
 
 
 @shielded
@@ -234,10 +244,9 @@ def fixed_points(
     """
     form = Form.read(digits, exact)
     phi = _read(phi, form)
-    bias = _read_bias(sigma_b, phi)
-    if (scale := read_weight_scale(sigma_w, "sigma_w", [phi], lambda: critical_scale(phi, bias))).free_symbols:
-        raise InvalidInput(f"sigma_w must be a number, 'critical', 'he', 'kaiming' or 'lecun', not {scale}.")
-    states = fixed_states(phi, scale, bias)
+    sigma_b = read_bias(sigma_b, phi)
+    bias = sigma_b**2
+    states = fixed_states(phi, read_weights(sigma_w, phi, sigma_b), bias)
     if isinstance(sigma_w, float) and any(math.isclose(delivered(state, Form()).chi, 1) for state in states):
         with suppress(Error):
             if math.isclose(critical := critical_scale(phi, bias), sigma_w, rel_tol=_ROUNDED_SCALE):
@@ -257,7 +266,7 @@ def edge_of_chaos(phi: Any, sigma_b: Any = 0, *, digits: int | None = None, exac
     """
     form = Form.read(digits, exact)
     phi = _read(phi, form)
-    return delivered(edge_state(phi, _read_bias(sigma_b, phi)), form)
+    return delivered(edge_state(phi, read_bias(sigma_b, phi) ** 2), form)
 
 
 @shielded

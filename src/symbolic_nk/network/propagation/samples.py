@@ -25,13 +25,13 @@ SPAN = 1e16  # The variances run from 1/SPAN to SPAN, and further if the activat
 _FARTHEST = 1e50  # of such a feature
 _STEP = 1 / 8  # in log q. The means are analytic for |Im log q| < π/2, so they vary little over it.
 _INNER_OCTAVES, _REACH = 8, 37  # The rule covers 2^−8 to 37 standard deviations; past that the density underflows.
-_GRADING = 4.0 ** -np.arange(1, 14)
-_ROUNDS, _SPLIT_AT_ONCE = 24, 16
+_GRADING = 4.0 ** -np.arange(1, 14)  # the relative distances of the panels' edges from a feature
+_ROUNDS, _SPLIT_AT_ONCE = 24, 16  # So often, up to so many unresolved panels are halved.
 _RESOLVED = 1e-9  # the size of the last Legendre coefficients; a Gauss rule is exact to twice their degree
-_ROUNDING, _USELESS = 1e-13, 1e-2  # relative errors
-_LARGEST_SQUARE = 1e270
+_ROUNDING, _USELESS = 1e-13, 1e-2  # relative errors: that of a value, and that at which the samples end
+_LARGEST_SQUARE = 1e270  # of φ or φ′; it leaves room for the factors in the sums
 _VARIANCES_AT_ONCE = 32
-_NEVER = 10**9
+_NEVER = 10**9  # a number of evaluations that is never reached
 _UNIT_NODES, _UNIT_WEIGHTS = legendre.leggauss(gauss_rule(np.arange(2.0))[0].size)
 _TO_LAST_TERMS = (legendre.legvander(_UNIT_NODES, len(_UNIT_NODES) - 1).T * _UNIT_WEIGHTS)[-2:] * len(_UNIT_NODES)
 
@@ -42,7 +42,7 @@ class Samples:
     @np.errstate(all="ignore")
     def __init__(self, phi: Activation) -> None:
         self._floats = copy(Routes(phi, has_gradient(phi), 1).floats)
-        # Each point is needed once, so it never pays to prove a polynomial for those where floats fail.
+        # Where floats fail, balls give the value. A proved polynomial would pay only for many more points.
         self._floats.formulas = [[replace(own, price=_NEVER) for own in row] for row in self._floats.formulas]
         polynomials = _inner_polynomials(phi)
         roots = (root for p in polynomials for root in (*np.roots(p), *np.roots(np.polyder(p))))

@@ -34,12 +34,14 @@ from symbolic_nk.numerics.progress import require_time
 from symbolic_nk.symbols import x
 
 SPARE_BITS = 512  # Terms may cancel by this much before a sign is given up.
-_ZOOMS, _ZOOM_POINTS = 5, 17
+_ZOOM_POINTS = 17  # Each closer look samples a range at so many variances.
+_ZOOMS_TO_ZERO, _ZOOMS_TO_DIP = 5, 8
 _CLOSE = 2.0**-47, 2.0**-30  # Floats mostly place a zero within the first relative distance; else the next is tried.
-_PROBE_FACTOR, _FARTHEST = 8, Fraction(2) ** 4000
+_PROBE_FACTOR = 8  # between the variances at which balls go on where floats end
+_FARTHEST = Fraction(2) ** 4000  # No variance above this, or below its reciprocal, is tried.
 _LARGEST_FLOAT = Fraction(10**308)
-_FARTHEST_BY_QUADRATURE = 1e6  # A wave costs its number of periods, unless a rule integrates it.
-_GUESSING_BITS, _LARGEST_COEFFICIENT = 256, 10**9
+_FARTHEST_BY_QUADRATURE = 1e6  # Without a closed form, an oscillating activation costs more the larger the variance.
+_GUESSING_BITS, _LARGEST_COEFFICIENT = 256, 10**9  # for guessing a solution's polynomial from its digits
 
 Signs = dict[Fraction, int]
 
@@ -82,7 +84,7 @@ def narrowed(function: Callable[[arb], arb], low: arb, high: arb, bits: int) -> 
         point = secant()
         if high > 2 * low or not (low - step < point < high + step and abs(point - last) < moves[-2] / 2):
             point = (low * high).sqrt()
-        point = point.max(low + step).min(high - step).mid()  # A step past the zero closes the far side too.
+        point = point.max(low + step).min(high - step).mid()  # A step past the zero moves the other end too.
         if (value := function(point)).contains(0):
             low, high = (point - step).mid(), (point + step).mid()
             return low.union(high) if function(low) * function(high) < 0 else None
@@ -133,7 +135,7 @@ def _shown(variance: Fraction) -> str:
 
 @lru_cache(maxsize=256)
 def solutions(equation: Equation, known: Zero | None = None) -> tuple[Zero, ...]:
-    """Return the solutions in ascending order. A `known` one takes the place of its twin.
+    """Return the solutions in ascending order. One that equals a `known` zero is returned as that zero.
 
     Where the variance map touches the diagonal, the solution is that of the "turning" equation.
     """
@@ -166,7 +168,7 @@ def _sampled_signs(equation: Equation) -> Signs:
     before, middle, after = (np.sign(values[1:-1]) * part for part in (values[:-2], values[1:-1], values[2:]))
     for index in np.flatnonzero((middle <= before) & (middle < after) & (3 * middle < before + after)):
         low, high, side = variances[index], variances[index + 2], np.sign(values[index + 1])
-        for _ in range(_ZOOMS + 3):
+        for _ in range(_ZOOMS_TO_DIP):
             points = np.geomspace(low, high, _ZOOM_POINTS)
             best = int(np.clip(np.argmin(side * _sampled(equation, points)[0]), 1, _ZOOM_POINTS - 2))
             low, high = points[best - 1], points[best + 1]
@@ -190,7 +192,10 @@ def _size(variance: Fraction) -> tuple[float, Fraction]:
 
 
 def _add_turns(equation: Equation, signs: Signs, known: Zero | None) -> list[Zero]:
-    """Add the excess's sign where the slope is 1, since it is monotone in between. Return where it is 0 there."""
+    """Add the equation's signs at the variances where the slope is 1, since it is monotone between them.
+
+    Return those at which it is 0: there the variance map touches the diagonal.
+    """
     turning, touching = equation._replace(kind="turning"), []
     for low, high in _changes(_sampled_signs(turning)):
         if (guess := _located(turning, low, high)) and (found := _clear_sign(equation, guess)):
@@ -265,7 +270,7 @@ def _located(equation: Equation, low: Fraction, high: Fraction) -> float | None:
     if not (len(grid) and grid[0] <= low and high <= grid[-1]):
         return None
     ends = float(low), float(high)
-    for _ in range(_ZOOMS):
+    for _ in range(_ZOOMS_TO_ZERO):
         points = np.geomspace(*ends, _ZOOM_POINTS)
         values = _sampled(equation, points)[0]
         index = int(np.argmax(np.diff(np.sign(values)) != 0))

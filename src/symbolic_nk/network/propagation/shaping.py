@@ -38,7 +38,7 @@ _SOLVED, _DIFFERENCE = 1e-7, 1e-5  # a residual in floats; the relative step of 
 _MOST_EVALUATIONS, _MOST_CORRECTIONS = 80, 60
 _MISSED = np.array([1e3, 1e3])  # the residual where the means are of no use
 _LEAST_EXCESS = sympy.Rational(1, 10**7)  # Floats cannot tell a slope that is nearer to 1 from that of a line.
-_SAME_DIGITS = 5
+_SAME_DIGITS = 5  # Two solutions tie if their α² + β² agree to so many digits.
 _NEGLIGIBLE = 1e-12  # the share of the variance that may lie in the outermost panels
 
 
