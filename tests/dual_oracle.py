@@ -6,7 +6,9 @@ from itertools import pairwise
 from pathlib import Path
 
 import mpmath
+import numpy as np
 import sympy
+from flint import arb, ctx
 from hypothesis import strategies as st
 
 from symbolic_nk import x
@@ -48,23 +50,30 @@ def _rule():
         return mpmath.calculus.quadrature.GaussLegendre(mpmath.mp).calc_nodes(5, mpmath.mp.prec)
 
 
+@lru_cache(maxsize=256)
+def _panel(low, high):
+    """Return the nodes between two ends, and their weights under the standard normal law."""
+    nodes = [(low + high + (high - low) * node) / 2 for node, _ in _rule()]
+    return nodes, [mpmath.npdf(z) * weight * (high - low) / 2 for z, (_, weight) in zip(nodes, _rule(), strict=True)]
+
+
 def hermite_by_quadrature(pieces, variance, count):
     """Return a_0 … a_(count−1) for `pieces`, which are pairs of an upper end and a formula."""
-    with mpmath.workdps(DIGITS):
-        deviation = mpmath.sqrt(sympy.N(variance, DIGITS))
-        sums, low = [mpmath.mpf(0)] * count, mpmath.mpf(-22)
+    with mpmath.workdps(DIGITS), ctx.workdps(2 * DIGITS):
+        deviation, low, nodes, values = mpmath.sqrt(sympy.N(variance, DIGITS)), mpmath.mpf(-22), [], []
         for end, formula in pieces:
             high = 22 if end == sympy.oo else mpmath.mpf(sympy.N(end, DIGITS)) / deviation
-            function = sympy.lambdify(x, formula, "mpmath")
-            for a, b in pairwise(mpmath.linspace(low, high, int((high - low) / 3) + 2) if formula != 0 else ()):
-                for node, weight in _rule():
-                    z = (a + b + (b - a) * node) / 2
-                    previous, current = 0, function(deviation * z) * mpmath.npdf(z) * weight * (b - a) / 2
-                    for n in range(count):
-                        sums[n] += current
-                        previous, current = current, z * current - n * previous
+            function = sympy.lambdify(x, formula, "mpmath", cse=True)
+            for panel in pairwise(mpmath.linspace(low, high, int((high - low) / 3) + 2) if formula != 0 else ()):
+                for z, weight in zip(*_panel(*panel), strict=True):
+                    nodes.append(arb(z))  # flint runs the recurrence ten times faster than mpmath.
+                    values.append(arb(function(deviation * z) * weight))
             low = high
-        return [sympy.Float(total / mpmath.sqrt(mpmath.factorial(n)), DIGITS) for n, total in enumerate(sums)]
+        z, previous, current, coefficients = np.array(nodes), 0, np.array(values), []
+        for n in range(count):
+            coefficients.append(sympy.Float(mpmath.mpf((current.sum() / arb.fac_ui(n).sqrt()).mid()), DIGITS))
+            previous, current = current, z * current - n * previous
+        return coefficients
 
 
 def dual_by_mehler(pieces, variance, rho):

@@ -2,8 +2,8 @@ from .activation.activation import Activation
 from .algebra.constants.named import Abbreviation, definitions, unfold
 from .algebra.series.series import Series
 from .document.document import Derivation
-from .dual.exact.closed_form import boundary_constant, mix_term, reference_activation
 from .dual.exact.hermite_formulas import hermite_coefficient, hermite_coefficients
+from .dual.exact.reference import boundary_constant, mix_term, reference_activation
 from .dual.exact.special import BivariateNormalCDF, GaussianMean
 from .errors import Error, InvalidInput, NoClosedForm, PrecisionError, Undecided, UndefinedKernel
 from .kernel.design import DesignedActivation, activation_for

@@ -7,6 +7,7 @@ from sympy import Rational, S, exp, pi, sqrt
 
 import symbolic_nk as nk
 from symbolic_nk import eps, t, x
+from symbolic_nk.algebra.constants.named import Abbreviation
 from symbolic_nk.dual.exact.closed_form import dual_closed_form
 from symbolic_nk.dual.exact.gaussian_means import dual_expansion, dual_taylor, dual_value, second_moment, singular_term
 
@@ -98,15 +99,22 @@ def test_no_singular_term(phi, at):
     assert singular_term(nk.Activation(phi), q, at) is None
 
 
+@pytest.mark.parametrize(("phi", "share"), [("elu", S.Half), ("elu(x)*cos(x)", Rational(1, 4))])
+def test_a_huge_variance_keeps_its_digits(phi, share):
+    """The formula holds exp(q/2)·erfc(√(q/2)). For q → ∞ only the right side counts, where cos² averages 1/2."""
+    variance = Abbreviation(sqrt(2) * 10**30, "q", True)
+    assert agree(Abbreviation(second_moment(nk.Activation(phi), variance), "mass", True) / variance, share, 25)
+
+
 def test_too_many_terms_are_refused():
     with pytest.raises(nk.InvalidInput, match="limit"):
         dual_expansion(nk.Activation("relu"), S.One, 1, S(10**6))
 
 
 def test_kinks_can_cancel_at_minus_one():
-    height, step = exp(Rational(1, 4)) / sqrt(2), Rational(1, 10**20)
+    height, step = exp(Rational(1, 4)) / sqrt(2), Rational(1, 10**11)
     phi = nk.Activation(sympy.Heaviside(x) + height * (sympy.Heaviside(x - 1) + sympy.Heaviside(-x - 1)))
     exponent, coefficient = singular_term(phi, S.One, -1)
-    whole = sum(dual_expansion(phi, S.One, -1, S(2)).coefficient(k) * step**k for k in (0, 1))
+    whole = sum(dual_expansion(phi, S.One, -1, S(3)).coefficient(k) * step**k for k in (0, 1, 2))
     rest = dual_closed_form(phi, S.One).subs(t, step - 1) - whole
     assert exponent == Rational(3, 2) and agree(rest / step**exponent, coefficient, 9)

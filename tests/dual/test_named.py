@@ -1,17 +1,20 @@
 import copy
+import itertools
 import pickle
 
 import mpmath
 import pytest
 import sympy
 from dual_oracle import agree
+from flint import arb
 from sympy import Rational, S, pi, sqrt
 
 import symbolic_nk as nk
 from symbolic_nk import x
 from symbolic_nk.algebra.constants.named import Abbreviation, definitions, unfold
+from symbolic_nk.dual.exact import bivariate_normal
 from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment
-from symbolic_nk.dual.exact.special import BivariateNormalCDF, ErfPart
+from symbolic_nk.dual.exact.special import BivariateNormalCDF, ErfcPart
 from symbolic_nk.network.exact.variances import named
 
 a = sympy.Symbol("a", positive=True)
@@ -37,6 +40,18 @@ def test_a_long_chain_evaluates_substitutes_and_pickles():
     assert agree(number.subs(a, 2), expected, 50)
     assert pickle.loads(pickle.dumps(number)) == number == copy.deepcopy(number)
     assert [entry.name for entry in definitions(number)] == [f"q_{index}" for index in range(400)]
+
+
+def test_ctrl_c_inside_flints_integrator_stays_ctrl_c():
+    calls = itertools.count()
+
+    def integrand(z):
+        if next(calls) == 4:
+            raise KeyboardInterrupt
+        return z.exp()
+
+    with pytest.raises(KeyboardInterrupt):
+        bivariate_normal._integral(integrand, arb(0), arb(100), arb(1), 53)
 
 
 def test_unfolding_and_differentiating():
@@ -111,8 +126,8 @@ def test_the_bivariate_distribution_keeps_relative_accuracy(point):
     "expr",
     [
         BivariateNormalCDF(a, 1 - 2 * a, a / 2) ** 2,
-        ErfPart(a, 2 * a + 1, 0) ** 2,
-        ErfPart(a, 2 * a + 1, 1) ** 2,
+        ErfcPart(a, 2 * a + 1, 0) ** 2,
+        ErfcPart(a, 2 * a + 1, 1) ** 2,
     ],
 )
 def test_derivatives_match_difference_quotients(expr):

@@ -10,7 +10,7 @@ from symbolic_nk.algebra.constants.rational import collected
 from symbolic_nk.elementary import WAVES
 from symbolic_nk.symbols import x
 
-_MOST_TERMS = 2_000  # Past these, quadrature is the cheaper route.
+_MOST_TERMS = 2_000  # For a piece with more, quadrature is the cheaper route.
 
 
 class Shape(NamedTuple):

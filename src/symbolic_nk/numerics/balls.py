@@ -25,6 +25,7 @@ Step = tuple[Callable[..., Any], tuple[sympy.Expr, ...]]  # an operation, and th
 LN2 = math.log(2)
 _GUARD_BITS = 32
 _MOST_GROWTH = 64  # How many times its working precision a formula may need where it cancels.
+_FAR_TAIL = 2**10  # Past this, flint's bound on the slope of erfc is far too large, at any precision.
 
 _METHODS = {function: known.flint for function, known in ELEMENTARY.items()}
 # These occur in constants.
@@ -145,6 +146,8 @@ def _operation(expr: sympy.Expr) -> Callable[..., Any] | None:
 
 
 def _apply(function: type, argument: Any) -> Any:
+    if function is sympy.erfc and isinstance(argument, arb) and argument > _FAR_TAIL:
+        return argument.lower().erfc().union(argument.upper().erfc())
     if isinstance(argument, np.ndarray) or hasattr(argument, _METHODS[function]):
         return call(_METHODS[function], argument)
     if (definition := _DEFINITIONS.get(function)) is None:

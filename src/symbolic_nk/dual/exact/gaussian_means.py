@@ -189,7 +189,7 @@ def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy
     first = sympy.Min(*((orders[point] + orders[at * point] + 1) / 2 for point in points))
     if first.has(sympy.Min):
         raise Undecided(f"The dual's first fractional power is {first}. Give its parameters values.")
-    for exponent in _from(first, phi, int(at)):
+    for exponent in _exponents_from(first, phi, int(at)):
         coefficient = _kink_share(phi, int(at), exponent)
         coefficient = by_logarithms(coefficient).get(LOG, S.Zero) * LOG if exponent.is_Integer else coefficient
         coefficient = _tidied(coefficient).xreplace({GENERIC: variance})
@@ -199,7 +199,7 @@ def singular_term(phi: Activation, variance: sympy.Expr, at: int) -> tuple[sympy
     raise Undecided(f"The kinks' first {_LATER_TERMS} terms at t = −1 cancel, and later ones may not; use k.expansion.")
 
 
-def _from(first: sympy.Expr, phi: Activation, at: int) -> Iterator[sympy.Expr]:
+def _exponents_from(first: sympy.Expr, phi: Activation, at: int) -> Iterator[sympy.Expr]:
     """Yield the first exponent of a kink's term and the next ones, expanding no further than they need."""
     yield first
     for span in range(1, _LATER_TERMS + 1) if first.is_Rational else ():

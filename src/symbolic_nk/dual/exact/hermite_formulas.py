@@ -18,7 +18,7 @@ from symbolic_nk.algebra.constants.rational import collected, reduced
 from symbolic_nk.algebra.constants.signs import sign, sign_of
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.dual.exact.pure_powers import power_moment, split_off_powers
-from symbolic_nk.dual.exact.rules import GENERIC, Term, gated_terms, integral, times, working
+from symbolic_nk.dual.exact.rules import GENERIC, Term, gated_terms, integral, times, variance_for_rules
 from symbolic_nk.dual.exact.special import GaussianMean, HermiteHe, as_factor, hermite_terms, normal_density
 from symbolic_nk.dual.exact.tidy import compact, real_and_imaginary, tidy
 from symbolic_nk.dual.families import NoRule
@@ -111,7 +111,7 @@ def hermite_coefficient(phi: Any, n: Any, variance: Any = 1) -> sympy.Expr:
     if n.is_Integer:
         return exact_coefficient(phi, int(n), variance)
     try:
-        return _general_coefficient(phi, working(variance)).xreplace({GENERIC: variance, _INDEX: n})
+        return _general_coefficient(phi, variance_for_rules(variance)).xreplace({GENERIC: variance, _INDEX: n})
     except NoRule as reason:
         raise NoClosedForm(
             f"No formula for a symbolic n is known: {reason}. Give n a value, or use hermite_coefficients."
@@ -177,7 +177,7 @@ def _enclosures(part: Activation, variance: sympy.Expr, orders: list[int], bits:
 
 def exact_coefficient(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Expr:
     """Return a_n for arguments that need no validation."""
-    moment = _moment(phi, n, working(variance))
+    moment = _moment(phi, n, variance_for_rules(variance))
     if moment is None:
         return HermiteMean(variance, _part(phi, n).expr, sympy.Integer(n))
     return moment.xreplace({GENERIC: variance}) / sympy.sqrt(sympy.factorial(n))
@@ -185,7 +185,7 @@ def exact_coefficient(phi: Activation, n: int, variance: sympy.Expr) -> sympy.Ex
 
 def hermite_vanishes(phi: Activation, n: int, variance: sympy.Expr) -> bool:
     """Tell whether a_n is proved to be 0, by parity, by degree or by its closed form."""
-    moment = _moment(phi, n, working(variance))
+    moment = _moment(phi, n, variance_for_rules(variance))
     if moment is not None and not variance.is_Rational:
         moment = tidy(moment.xreplace({GENERIC: variance}))
     return bool(moment == 0)

@@ -59,7 +59,7 @@ class _Law(NamedTuple):
     radicand: sympy.Expr = S.One
 
 
-def working(variance: sympy.Expr) -> sympy.Expr:
+def variance_for_rules(variance: sympy.Expr) -> sympy.Expr:
     """Return the variance at which to apply the rules. Only a fraction is simpler than the generic one."""
     return variance if variance.is_Rational and variance > 0 else GENERIC
 

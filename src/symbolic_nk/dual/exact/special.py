@@ -7,23 +7,18 @@ from typing import Any
 import mpmath
 import numpy as np
 import sympy
-from flint import acb, arb, ctx, fmpq, fmpq_poly
+from flint import acb, arb, fmpq, fmpq_poly
 from sympy import S
 from sympy.printing.precedence import PRECEDENCE
 
 from symbolic_nk.algebra.constants.named import BallValued, NamedNumber, printed_size
 from symbolic_nk.algebra.constants.rational import reduced
 from symbolic_nk.algebra.constants.signs import sign_of
-from symbolic_nk.numerics.balls import LN2, log_size, to_mpf
-from symbolic_nk.numerics.precision import FLOAT_BITS, precision, shielded
+from symbolic_nk.dual.exact.bivariate_normal import cdf_ball, cdf_floats, cdf_mpf
+from symbolic_nk.numerics.precision import FLOAT_BITS
 from symbolic_nk.symbols import t
 
 _ROUNDING_ULPS = 64  # A float correlation this near to ±1 is taken to be ±1.
-_NEGLIGIBLE = 40.0  # In floats, Φ₂ drops what is this many e-folds below the integrand's peak.
-_PANELS, _NODES = 64, 16
-_TINY = 1e-150  # This keeps A/B finite and nonzero in floats.
-_CORRELATION_ROUNDING = 1e-14  # Rounding may leave a correlation this far outside [−1, 1].
-_GUARD_BITS = 32
 
 
 def normal_cdf(z: sympy.Expr) -> sympy.Expr:
@@ -50,91 +45,6 @@ def _filled(template: str) -> Any:
         return rf"\left({text}\right)^{{{exp}}}" if exp else text
 
     return method
-
-
-def _cdf_ball(h: arb, k: arb, rho: arb) -> arb:
-    """Enclose Φ₂ to full relative accuracy. It increases in each argument, so two corners of the box bound it.
-
-    Closed forms multiply its far tails by large exponentials, where the usual sum of Owen's T functions cancels.
-    Integrating the density over the correlation tanh(s), upwards from −1, adds only positive terms:
-
-        Φ₂(h, k; ρ) = Φ₂(h, k; −1) + 1/(2π) ∫ exp(−A(1 + e^(−2s)) − B(1 + e^(2s))) sech(s) ds,
-
-    over s < atanh(ρ), with A = (h + k)²/8 and B = (h − k)²/8.
-    """
-    if not (h.is_finite() and k.is_finite() and rho.is_finite()) or abs(rho) > 1:
-        return arb.nan()
-    low = _cdf_at(h.lower(), k.lower(), rho.lower())
-    if h.is_exact() and k.is_exact() and rho.is_exact():
-        return low
-    return low.union(_cdf_at(h.upper(), k.upper(), rho.upper()))
-
-
-def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
-    def normal(z: arb) -> arb:
-        return (-z / arb(2).sqrt()).erfc() / 2
-
-    if rho >= 1:
-        return normal(h.min(k))
-    opposed = normal(h.min(k)) - normal(-h.max(k)) if h > -k else arb(0)
-    if rho <= -1:
-        return opposed
-    bits = ctx.prec
-    exponent = 1 + (h * h + k * k) / (1 - abs(rho))  # An exponential loses as many bits as its exponent has.
-    with precision(bits + _GUARD_BITS + min(int(log_size(exponent) / LN2), bits)):
-        a, b, top = (h + k) * (h + k) / 8, (h - k) * (h - k) / 8, rho.atanh()
-
-        def integrand(s: acb, _: bool = False) -> acb:
-            square = (2 * s).exp()
-            return (-a * (1 + 1 / square) - b * (1 + square)).exp() * s.sech()
-
-        peak = (((a + 1) / (b + 1)).log() / 4).min(top).mid()
-        height = integrand(acb(peak)).real
-        tolerances = {"rel_tol": arb(2) ** -bits, "abs_tol": height * arb(2) ** -bits}
-        if a < (1 + h * h) * arb(4) ** (4 - bits):
-            # Here h = −k but for rounding. In y = e^s the long tail is short, and dropping A costs ≤ √(πA).
-            start, tail = peak, -4 * a.abs_upper().sqrt() * (-b).exp()
-            opposed += acb.integral(
-                lambda y, _: (-a - b * (1 + y * y)).exp() / (1 + y * y), 0, start.exp(), **tolerances
-            ).real / arb.pi()  # fmt: skip
-        else:
-            # Below this the integrand is negligible, by its decay as exp(−A·e^(−2s)).
-            start = ((a / (bits - height.log())).log() / 2).mid()
-            tail = 2 * (start - a * (1 + (-2 * start).exp()) - b).exp()
-        body = acb.integral(integrand, start, top, **tolerances).real
-        return opposed + (body + tail.union(0)) / (2 * arb.pi())
-
-
-def cdf_mpf(h: Any, k: Any, rho: Any) -> mpmath.mpf:
-    """Return Φ₂ at mpmath's working precision."""
-    bits = mpmath.mp.prec
-    with precision(bits + _GUARD_BITS):
-        return to_mpf(_cdf_ball(*(arb(mpmath.mpf(value)) for value in (h, k, rho))), bits)
-
-
-@shielded
-def cdf_floats(h: Any, k: Any, rho: Any) -> Any:
-    """Return Φ₂ for floats or arrays."""
-    from scipy.special import ndtr
-
-    h, k, rho = np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in (h, k, rho)))
-    a, b = (h + k) ** 2 / 8 + _TINY, (h - k) ** 2 / 8 + _TINY
-    with np.errstate(divide="ignore", invalid="ignore"):
-        top = np.arctanh(np.where(np.abs(rho) < 1 + _CORRELATION_ROUNDING, np.clip(rho, -1, 1), np.nan))
-    top = np.clip(top, -2 * _NEGLIGIBLE, _NEGLIGIBLE)
-    square = np.minimum(np.sqrt(a / b), np.exp(2 * top))
-    level = a / square + b * square + 2 * _NEGLIGIBLE
-    root = level / 2 * (1 + np.sqrt(np.maximum(1 - 4 * (a / level) * (b / level), 0)))
-    end = np.minimum(np.log(root / b) / 2, top)
-    start = np.clip(np.log(a / root) / 2, np.minimum(end, 0) - _NEGLIGIBLE, end)
-
-    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
-    start, width, a, b = (value[..., None] for value in (start, (end - start) / _PANELS, a, b))
-    total = np.zeros(h.shape)
-    for panel in range(_PANELS):
-        s = start + width * (panel + (nodes + 1) / 2)
-        total += (width * np.exp(-a * (1 + np.exp(-2 * s)) - b * (1 + np.exp(2 * s))) / np.cosh(s)) @ weights
-    return np.maximum(ndtr(np.minimum(h, k)) - ndtr(-np.maximum(h, k)), 0) + total / (4 * np.pi)
 
 
 class BivariateNormalCDF(BallValued, sympy.Function):
@@ -180,7 +90,7 @@ class BivariateNormalCDF(BallValued, sympy.Function):
             h, k = k, h
         return normal_density(h) * normal_cdf(Ratio(k - rho * h, spread))
 
-    on_balls = staticmethod(_cdf_ball)
+    on_balls = staticmethod(cdf_ball)
     _latex = _filled(r"\Phi_2\left({}, {}; {}\right)")
     _numpycode = _pythoncode = _code_for(cdf_floats)
     _mpmathcode = _code_for(cdf_mpf)
@@ -253,39 +163,41 @@ class Correlation(Ratio):
     _mpmathcode = _code_for(snapped_mpf)
 
 
-class ErfPart(BallValued, sympy.Function):
-    """Re erf(a + ib) for k = 0, and Im erf(a + ib) for k = 1. sympy's own `re` and `im` give a complex sum."""
+class ErfcPart(BallValued, sympy.Function):
+    """Re erfc(a + ib) for k = 0, and Im erfc(a + ib) for k = 1. sympy's own `re` and `im` give a complex sum.
+
+    Closed forms multiply it by large exponentials, so 1 − erf would cancel by as many bits as the variance is large.
+    """
 
     is_real = is_elementary = True
 
     @classmethod
     def eval(cls, a: sympy.Expr, b: sympy.Expr, k: sympy.Integer) -> sympy.Expr | None:
         if a == 0 or b == 0:
-            return sympy.erfi(b) if k else sympy.erf(a)
-        # The real part is odd in a and even in b. The imaginary part is the reverse.
+            return -sympy.erfi(b) if k else sympy.erfc(a)
         if a.could_extract_minus_sign():
-            return -((-1) ** k) * cls(-a, b, k)
+            return cls(-a, b, k) if k else 2 - cls(-a, b, k)
         return (-1) ** k * cls(a, -b, k) if b.could_extract_minus_sign() else None
 
-    def _erf(self) -> sympy.Expr:
-        return sympy.erf(self.args[0] + sympy.I * self.args[1], evaluate=False)
+    def _erfc(self) -> sympy.Expr:
+        return sympy.erfc(self.args[0] + sympy.I * self.args[1], evaluate=False)
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
         a, b, k = self.args
         phase = -2 * a * b + (argindex - 1 - k) * sympy.pi / 2
-        return 2 * sympy.exp(b**2 - a**2) * sympy.cos(phase) / sympy.sqrt(sympy.pi)
+        return -2 * sympy.exp(b**2 - a**2) * sympy.cos(phase) / sympy.sqrt(sympy.pi)
 
     @staticmethod
     def on_balls(a: arb, b: arb, k: arb) -> arb:
-        value = acb(a, b).erf()
+        value = acb(a, b).erfc()
         return value.real if k.is_zero() else value.imag
 
     def _sympystr(self, printer: Any, **options: Any) -> str:
         part = sympy.im if self.args[2] else sympy.re
-        return printer._print(part(self._erf(), evaluate=False), **options)
+        return printer._print(part(self._erfc(), evaluate=False), **options)
 
     def _numpycode(self, printer: Any) -> str:
-        return printer._print(self._erf()) + (".imag" if self.args[2] else ".real")
+        return printer._print(self._erfc()) + (".imag" if self.args[2] else ".real")
 
     _pretty = _latex = _sympystr
     _mpmathcode = _numpycode

@@ -13,7 +13,7 @@ from sympy import S
 from symbolic_nk.algebra.constants.named import printed_size
 from symbolic_nk.algebra.constants.rational import collected, quotients, reduced
 from symbolic_nk.algebra.constants.rewriting import evaluated, with_stand_ins
-from symbolic_nk.dual.exact.special import ErfPart, Ratio
+from symbolic_nk.dual.exact.special import ErfcPart, Ratio
 from symbolic_nk.symbols import t
 
 _MOST_FACTORED_TERMS = 40  # Factoring more takes time and seldom shortens the result.
@@ -107,7 +107,7 @@ def _split(expr: sympy.Expr) -> list[tuple[_Kind, sympy.Expr]]:
         return _split(sympy.exp(growth) * (sympy.cos(phase) + sympy.I * sympy.sin(phase)))
     if isinstance(expr, sympy.erfc) and expr.has(sympy.I):
         a, b = (compact(part) for part in real_and_imaginary(expr.args[0]))
-        return _split(1 - ErfPart(a, b, 0) - sympy.I * ErfPart(a, b, 1))
+        return _split(ErfcPart(a, b, 0) + sympy.I * ErfcPart(a, b, 1))
     return [(_Kind(functions=expr), S.One)]
 
 

@@ -1,0 +1,113 @@
+"""The values of the bivariate normal distribution function Φ₂, in balls, in mpmath and in floats."""
+
+from collections.abc import Callable
+from typing import Any
+
+import mpmath
+import numpy as np
+from flint import acb, arb, ctx
+
+from symbolic_nk.numerics.balls import LN2, log_size, to_mpf
+from symbolic_nk.numerics.precision import GUARD_BITS, precision, shielded
+
+_NEGLIGIBLE = 40.0  # In floats, Φ₂ drops what is this many e-folds below the integrand's peak.
+_PANELS, _NODES = 64, 16  # of the Gauss–Legendre rule in floats
+_TINY = 1e-150  # This keeps A/B finite and nonzero in floats.
+_CORRELATION_ROUNDING = 1e-14  # Rounding may leave a correlation this far outside [−1, 1].
+_GUARD_BITS = 2 * GUARD_BITS
+
+
+def cdf_ball(h: arb, k: arb, rho: arb) -> arb:
+    """Enclose Φ₂ to full relative accuracy. It increases in each argument, so two corners of the box bound it.
+
+    Closed forms multiply its far tails by large exponentials, where the usual sum of Owen's T functions cancels.
+    Integrating the density over the correlation tanh(s), upwards from −1, adds only positive terms:
+
+        Φ₂(h, k; ρ) = Φ₂(h, k; −1) + 1/(2π) ∫ exp(−A(1 + e^(−2s)) − B(1 + e^(2s))) sech(s) ds,
+
+    over s < atanh(ρ), with A = (h + k)²/8 and B = (h − k)²/8.
+    """
+    if not (h.is_finite() and k.is_finite() and rho.is_finite()) or abs(rho) > 1:
+        return arb.nan()
+    low = _cdf_at(h.lower(), k.lower(), rho.lower())
+    if h.is_exact() and k.is_exact() and rho.is_exact():
+        return low
+    return low.union(_cdf_at(h.upper(), k.upper(), rho.upper()))
+
+
+def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
+    def normal(z: arb) -> arb:
+        return (-z / arb(2).sqrt()).erfc() / 2
+
+    if rho >= 1:
+        return normal(h.min(k))
+    opposed = normal(h.min(k)) - normal(-h.max(k)) if h > -k else arb(0)
+    if rho <= -1:
+        return opposed
+    bits = ctx.prec
+    exponent = 1 + (h * h + k * k) / (1 - abs(rho))  # An exponential loses as many bits as its exponent has.
+    with precision(bits + _GUARD_BITS + min(int(log_size(exponent) / LN2), bits)):
+        a, b, top = (h + k) * (h + k) / 8, (h - k) * (h - k) / 8, rho.atanh()
+
+        def integrand(s: acb) -> acb:
+            square = (2 * s).exp()
+            return (-a * (1 + 1 / square) - b * (1 + square)).exp() * s.sech()
+
+        peak = (((a + 1) / (b + 1)).log() / 4).min(top).mid()
+        height = integrand(acb(peak)).real
+        if a < (1 + h * h) * arb(4) ** (4 - bits):
+            # Here h = −k but for rounding. In y = e^s the long tail is short, and dropping A costs ≤ √(πA).
+            start, tail = peak, -4 * a.abs_upper().sqrt() * (-b).exp()
+            early = _integral(lambda y: (-a - b * (1 + y * y)).exp() / (1 + y * y), arb(0), start.exp(), height, bits)
+            opposed += early / arb.pi()
+        else:
+            # Below this the integrand is negligible, by its decay as exp(−A·e^(−2s)).
+            start = ((a / (bits - height.log())).log() / 2).mid()
+            tail = 2 * (start - a * (1 + (-2 * start).exp()) - b).exp()
+        body = _integral(integrand, start, top, height, bits)
+        return opposed + (body + tail.union(0)) / (2 * arb.pi())
+
+
+def _integral(integrand: Callable[[acb], acb], low: arb, high: arb, size: arb, bits: int) -> arb:
+    """Enclose the integral of a meromorphic function, to `bits` of its own size or of `size`."""
+    tolerance = arb(2) ** -bits
+    try:
+        return acb.integral(lambda z, _: integrand(z), low, high, rel_tol=tolerance, abs_tol=size * tolerance).real
+    except SystemError as error:
+        # flint goes on after the integrand has raised, as it does on Ctrl-C. Each later call adds a SystemError.
+        first: BaseException = error
+        while isinstance(first, SystemError) and (earlier := first.__cause__ or first.__context__):
+            first = earlier
+        raise first from None
+
+
+def cdf_mpf(h: Any, k: Any, rho: Any) -> mpmath.mpf:
+    """Return Φ₂ at mpmath's working precision."""
+    bits = mpmath.mp.prec
+    with precision(bits + _GUARD_BITS):
+        return to_mpf(cdf_ball(*(arb(mpmath.mpf(value)) for value in (h, k, rho))), bits)
+
+
+@shielded
+def cdf_floats(h: Any, k: Any, rho: Any) -> Any:
+    """Return Φ₂ for floats or arrays."""
+    from scipy.special import ndtr
+
+    h, k, rho = np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in (h, k, rho)))
+    a, b = (h + k) ** 2 / 8 + _TINY, (h - k) ** 2 / 8 + _TINY
+    with np.errstate(divide="ignore", invalid="ignore"):
+        top = np.arctanh(np.where(np.abs(rho) < 1 + _CORRELATION_ROUNDING, np.clip(rho, -1, 1), np.nan))
+    top = np.clip(top, -2 * _NEGLIGIBLE, _NEGLIGIBLE)
+    square = np.minimum(np.sqrt(a / b), np.exp(2 * top))
+    level = a / square + b * square + 2 * _NEGLIGIBLE
+    root = level / 2 * (1 + np.sqrt(np.maximum(1 - 4 * (a / level) * (b / level), 0)))
+    end = np.minimum(np.log(root / b) / 2, top)
+    start = np.clip(np.log(a / root) / 2, np.minimum(end, 0) - _NEGLIGIBLE, end)
+
+    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
+    start, width, a, b = (value[..., None] for value in (start, (end - start) / _PANELS, a, b))
+    total = np.zeros(h.shape)
+    for panel in range(_PANELS):
+        s = start + width * (panel + (nodes + 1) / 2)
+        total += (width * np.exp(-a * (1 + np.exp(-2 * s)) - b * (1 + np.exp(2 * s))) / np.cosh(s)) @ weights
+    return np.maximum(ndtr(np.minimum(h, k)) - ndtr(-np.maximum(h, k)), 0) + total / (4 * np.pi)
