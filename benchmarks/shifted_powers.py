@@ -1,7 +1,6 @@
 """Fractional powers away from 0: values and eigenvalues against mpmath, and constants against eigenvalues."""
 
 import random
-from itertools import product
 
 import mpmath as mp
 from measure import header, row
@@ -9,9 +8,9 @@ from sympy import Rational, S
 
 import symbolic_nk as nk
 from proofs_checks.decay.powers import PowerNet, low_eigenvalues
+from proofs_checks.extensions.powers import extrapolated_constant
 
 DIGITS, POINTS, DEGREES = 32, (-0.75, 0.25, 0.999), range(4)
-FITTED_DEGREES = (40, 60, 90, 140, 200, 300)
 NAMED = [
     PowerNet(Rational(3, 4), "NTK", 3, place=1, in_tanh=True),
     PowerNet(Rational(13, 10), "NTK", 3, place=S.Half),
@@ -31,18 +30,6 @@ def kernel_of(net):
 
 def difference(found, expected):
     return f"{float(max(abs(a / b - 1) for a, b in zip(found, expected, strict=True))):.0e}"
-
-
-def extrapolated_constant(net):
-    """On S², an NTK has the powers n·(α − 1/2) of ε, times whole powers, and in tanh times those of ε^α too."""
-    shares = product(range(1, 7), range(3), range(3 if net.in_tanh else 1))
-    powers = sorted({2 + 2 * (n * (net.alpha - S.Half) + whole + k * net.alpha) for n, whole, k in shares})
-    values = kernel_of(net).eigenvalues(2, FITTED_DEGREES).tolist()
-    with mp.workdps(50):
-        rows = [
-            [mp.mpf(l + 0.5) ** -mp.mpf(power.evalf(50)) for power in powers[: len(values)]] for l in FITTED_DEGREES
-        ]
-        return mp.lu_solve(rows, values)[0]
 
 
 def report():

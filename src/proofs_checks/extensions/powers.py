@@ -1,6 +1,8 @@
 """Activations with a fractional power, alone and in sums and products of kernels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import sympy
@@ -20,6 +22,8 @@ from proofs_checks.library.derived import kernel_of
 
 POINTS = (Rational(-3, 4), Rational(7, 8), Rational(1, 3), Rational(-1, 2))  # one for each network
 TABLE_DIGITS = 8  # The judge's table costs about the cube of its digits.
+EXTRAPOLATED_DEGREES = (40, 60, 90, 140, 200, 300)
+EXTRAPOLATED_DIGITS = 4
 LOGARITHMS = (50, 100, 200)  # of 1/ε
 a, b = sympy.symbols("a b")
 
@@ -73,6 +77,19 @@ def _constants(name: str, says: str, cases: Any) -> Part:
     )
     alike = Variant("both parities have one constant", claimed=lambda kappa, d: _constant(kappa, d, 0))
     return Part(name, says, evidence, variants=[alike])
+
+
+def extrapolated_constant(kappa: PowerNet) -> mpf:
+    """Return the constant of an NTK's law on S², from the library's eigenvalues and the exponents that they must have.
+
+    The kernel's powers of ε are sums of multiples of α − 1/2, of whole numbers, and in tanh of multiples of α too.
+    """
+    values, count = _kernel(kappa).eigenvalues(2, EXTRAPOLATED_DEGREES).tolist(), len(EXTRAPOLATED_DEGREES)
+    multiples = product(range(1, count + 1), range(count), range(count if kappa.in_tanh else 1))
+    powers = sorted({n * (kappa.alpha - S.Half) + whole + k * kappa.alpha for n, whole, k in multiples})[:count]
+    with mp.workdps(50):
+        rows = [[mpf(l + 0.5) ** -number(2 + 2 * power) for power in powers] for l in EXTRAPOLATED_DEGREES]
+        return mp.lu_solve(rows, values)[0]
 
 
 def _orders(kappa: PowerNet, at: Sequence[Any]) -> list[mpf]:
@@ -159,6 +176,20 @@ powers = Statement(
             ],
         ),
         _constants("constants", "The library's laws have these exponents, and the right constants.", POWERS),
+        Part(
+            "constants elsewhere",
+            "The law has the right constant too where the power begins at another place.",
+            Numerical(
+                how="The library's exact constant against the limit of its eigenvalues, which do not use the law.",
+                cases=[{"kappa": PowerNet(Rational(13, 10), "NTK", depth=3, place=S.Half)}],
+                computed=extrapolated_constant,
+                claimed=lambda kappa: _constant(kappa, 2, 0),
+                digits=EXTRAPOLATED_DIGITS,
+            ),
+            variants=[
+                Variant("the place does not matter", claimed=lambda kappa: _constant(replace(kappa, place=0), 2, 0))
+            ],
+        ),
         _constants(
             "combined", "The laws of sums and products of such kernels have the right constants too.", FRACTIONS
         ),
