@@ -1,5 +1,6 @@
 import pickle
 
+import pytest
 import sympy
 from typesetting import assert_compiles, needs_pdflatex
 
@@ -23,6 +24,17 @@ def test_a_derivation_names_its_statements_and_ends_in_the_conclusions():
 
 def test_a_formula_with_no_rkhs_says_so():
     assert "not positive definite" in nk.DotProductKernel("acos(t)").explain(2).steps[-1].text
+
+
+def test_two_networks_in_a_sum_share_no_name():
+    first, second = nk.NNGP("elu", 4, sigma_b="s"), nk.NNGP("elu", 4, sigma_w="s")
+    kernel = first + second
+    constant = kernel.decay(2).even.constant
+    names = [number.name for number in nk.definitions(constant)]
+    defined = [line.text for step in kernel.explain(2).steps for line in step.equations]
+    assert {"q_2_k1", "q_2_k2"} <= set(names) and all(names.count(name) == defined.count(name) == 1 for name in names)
+    apart = sum(part.subs(s=2).decay(2).even.constant for part in (first, second))
+    assert float(constant.subs(kernel.parameters[0], 2)) == pytest.approx(float(apart), rel=1e-14)
 
 
 def test_text_stays_text():

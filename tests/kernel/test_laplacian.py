@@ -48,6 +48,12 @@ def test_the_space_loses_two_orders_and_the_constants():
     assert str(NNGP("x").laplacian(2).rkhs(2)) == "P_1 ∩ F_odd"
 
 
+def test_a_symbolic_order_must_be_known_to_be_high_enough():
+    assert Formula.matern("nu + 2").laplacian(2).subs(nu=1).rkhs(2).even.order == 2
+    with pytest.raises(nk.Undecided, match="only if nu is above 2"):
+        Formula.matern("nu").laplacian(2)
+
+
 def test_the_law_on_another_sphere():
     k = Formula.matern("5/2").laplacian(3)
     assert limit_of_ratio(k, 1, range(40, 140, 20), 1) == pytest.approx(1, abs=1e-4)

@@ -265,5 +265,6 @@ def test_whatever_is_stated_meets_the_eigenvalues(formula):
         assert late < max(early, 0.2)
 
 
-def test_an_exploding_variance_ends_the_search_for_a_law():
-    assert "explodes" in NTK("gelu", 30, sigma_w=5).decay(2).even.reason
+@pytest.mark.parametrize("phi", ["gelu", "golu(x)*x"])
+def test_an_exploding_variance_ends_the_search_for_a_law(phi):
+    assert "explodes" in NTK(phi, 30, sigma_w=5).decay(2).even.reason

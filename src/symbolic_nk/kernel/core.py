@@ -1,7 +1,8 @@
-"""The little that each kind of kernel supplies, and the laws of decay that follow from it."""
+"""What each kind of kernel must supply, and the laws of decay that follow from it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import sympy
@@ -9,9 +10,10 @@ from sympy import S
 
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
-from symbolic_nk.errors import Error, InvalidInput
+from symbolic_nk.errors import Error, InvalidInput, NoClosedForm, Undecided
 from symbolic_nk.gram.derivatives.tiles import Jets, Side
 from symbolic_nk.gram.sphere import sphere_diagonal, sphere_gram
+from symbolic_nk.kernel.waves import law_of_waves
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.spectrum import eigenvalues
 from symbolic_nk.spectrum.decay import Basis, ParityDecay, Support, log_power_of, power_law
@@ -22,8 +24,15 @@ from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw, SmoothLaw, geometric_law, root_exponential_law
 from symbolic_nk.spectrum.source import Source
 from symbolic_nk.spectrum.swings import InnerKink, swinging_decay
+from symbolic_nk.symbols import t, x
 
 Values = dict[sympy.Symbol, sympy.Expr]
+
+
+def require_values(symbols: set[sympy.Symbol]) -> None:
+    """Raise InvalidInput if there is a free parameter among these."""
+    if names := sorted(symbol.name for symbol in symbols):
+        raise InvalidInput(f"The parameter {names[0]} needs a value first, as in .subs({names[0]}=1).")
 
 
 class KernelCore(ABC):
@@ -92,7 +101,7 @@ class KernelCore(ABC):
         raise NotImplementedError
 
     def _smooth_terms(self, parity: int) -> list[SingularTerm]:
-        """Return the weightiest terms at ± a finite `_reach`: saddles if that is 1, and otherwise one power."""
+        """Return the leading terms at ±`_reach`, where that is finite: saddles if it is 1, and otherwise one power."""
         raise NotImplementedError
 
     def _entire_law(self, parity: int, d: sympy.Expr) -> FactorialLaw:
@@ -115,7 +124,10 @@ class KernelCore(ABC):
         return [], None
 
     def _from_formula(self) -> Any:
-        """Return the class that builds a kernel from any formula, if this kernel is no more than its formula."""
+        """Return `DotProductKernel` if this kernel is no more than its formula, and otherwise None.
+
+        The files that need this class come before it, and cannot import it.
+        """
         return None
 
     def _options(self) -> dict[str, Any]:
@@ -127,8 +139,7 @@ class KernelCore(ABC):
         return self
 
     def _require_values(self) -> None:
-        if names := sorted(symbol.name for symbol in self._symbols()):
-            raise InvalidInput(f"The parameter {names[0]} needs a value first, as in .subs({names[0]}=1).")
+        require_values(self._symbols())
 
     def _eigenvalues(self, d: int, degrees: list[int], digits: int | None, measure: str) -> Any:
         return eigenvalues.eigenvalues(self._source(), d, degrees, digits, measure)
@@ -154,11 +165,24 @@ class KernelCore(ABC):
             "Use NNGP, NTK or Dual, or laplacian(d) for the sphere's own Laplacian."
         )
 
+    def _law_of_own_waves(self, parity: int, d: sympy.Expr) -> FactorialLaw | None:
+        """Return the exact law of a closed form that is a sum of waves and exponentials, or else None."""
+        with suppress(NoClosedForm, Undecided):
+            if x not in self._symbols():
+                return law_of_waves(self.closed_form().xreplace({t: x}), parity, d)
+        return None
+
     def _smooth_law(self, parity: int, d: sympy.Expr) -> SmoothLaw:
         if (reach := self._reach(parity)) is S.Infinity:
             return self._entire_law(parity, d)
         terms = self._smooth_terms(parity)
         return root_exponential_law(terms, d) if reach == 1 else geometric_law(reach, terms[0], d)
+
+    def _parity_decay(self, parity: int, d: sympy.Expr, count: int) -> ParityDecay:
+        kind, last_degree = self._support()[parity]
+        if kind == "finite":
+            return ParityDecay(kind, (), last_degree)
+        return self._smooth_decay(parity, d) if kind == "smooth" else self._power_decay(parity, d, count)
 
     def _smooth_decay(self, parity: int, d: sympy.Expr) -> ParityDecay:
         try:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from symbolic_nk import limits
-from symbolic_nk.errors import InvalidInput, PrecisionError, UndefinedKernel
+from symbolic_nk.errors import InvalidInput, PrecisionError
 from symbolic_nk.gram.rows import polar, read_points
 from symbolic_nk.kernel.core import KernelCore
 from symbolic_nk.kernel.values import values as kernel_values
@@ -17,6 +17,7 @@ from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import exact, whole_number
 from symbolic_nk.spectrum.harmonics import multiplicity
+from symbolic_nk.spectrum.rkhs import not_positive_definite
 
 _DEFAULT_DEGREE = 128
 _LEAST_TOLERANCE = 1e-5
@@ -102,7 +103,7 @@ def _spectrum(kernel: KernelCore, d: int, count: int) -> tuple[tuple[float, ...]
     eigenvalues, source = kernel._eigenvalues(d, list(range(count)), None, "probability"), kernel._source()
     left = 1 - np.cumsum(eigenvalues * [multiplicity(l, d) for l in range(count)]) / kernel_values(source, 1, None)
     if eigenvalues.min() < 0 or not left[-1] > -_VARIANCE_ERROR:
-        raise UndefinedKernel(f"The kernel is not positive definite on S^{d}, so it has no Gaussian process.")
+        raise not_positive_definite("an eigenvalue is negative", d)
     return tuple(eigenvalues.tolist()), np.sqrt(np.maximum(left, 0) + _VARIANCE_ERROR).tolist()
 
 

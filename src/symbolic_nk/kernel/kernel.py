@@ -13,7 +13,7 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.algebra.series.series import Series, as_exponent
 from symbolic_nk.algebra.solving import admits
-from symbolic_nk.document.blocks import Equation, Step
+from symbolic_nk.document.blocks import Step
 from symbolic_nk.document.document import Derivation
 from symbolic_nk.errors import Error, InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.gram.derivatives.tiles import are_absent, derivative_diagonal, derivative_matrix
@@ -22,10 +22,11 @@ from symbolic_nk.kernel.combined.combination import CombinationCore, coefficient
 from symbolic_nk.kernel.combined.laplacian import LaplacianCore
 from symbolic_nk.kernel.core import KernelCore
 from symbolic_nk.kernel.draws import SamplePath
+from symbolic_nk.kernel.explanation import law_step, space_steps
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.numbers import checked_digits, exact, whole_number
 from symbolic_nk.spectrum import eigenvalues, fit
-from symbolic_nk.spectrum.decay import Decay, ParityDecay
+from symbolic_nk.spectrum.decay import Decay
 from symbolic_nk.spectrum.domains.box import Box
 from symbolic_nk.spectrum.domains.laws import DomainDecay, domain_decay
 from symbolic_nk.spectrum.fit import MeasuredDecay
@@ -38,24 +39,6 @@ if TYPE_CHECKING:
 
 _MOST_LAW_TERMS = 20
 _FITTED_DIGITS = 10
-_REASONS = {
-    "power": "Terms c₊ ε^β at t = 1 and c₋ ε^β at t = −1 give the eigenvalue of degree l the term "
-    "(c₊ ± c₋) C l^(−d−2β), with + for even l, − for odd l, and C = 2^β Γ(d) Γ(β + d/2) / (Γ(d/2) Γ(−β)). "
-    "The first fractional power for which the bracket is not 0 decides. The paper gives the exponent; "
-    "C comes from the exact eigenvalues of (1 − t)^β, for the probability measure. "
-    "A factor log(1/ε)^k gives (2 log l)^k. For a whole β it gives k (2 log l)^(k−1), with (−1)^β β! for 1/Γ(−β).",
-    "superpolynomial": "Where the even or the odd part of κ is smooth on [−1, 1] but no polynomial, "
-    "its eigenvalues fall faster than every power.",
-    "root-exponential": "Laplace's method turns a term of height η, order m and coefficient c into "
-    "c Γ((d+1)/2) 2^(d/2−1) exp(η²/6) (2η)^(p/2) (3η)^(−1/2) l^(−p) exp(−r l^(2/3)), with p = (2d + 3 − 4m)/3 and "
-    "r = 3 (η²/2)^(1/3). The least height decides.",
-    "geometric": "Darboux's method turns the nearest singularity, c (t* − t)^β with t* = cosh r, into "
-    "c Γ((d+1)/2) (1 − exp(−2r))^((d−1)/2) (sinh r)^β / Γ(−β) l^(−β−(d+1)/2) exp(−r l).",
-    "factorial": "The kernel is entire. The eigenvalues of exp(λt) are Bessel functions, which fall like (λ/2)^l/l!. "
-    "Each further exponential in a composition adds a logarithm to log μ_l ~ −l log l.",
-    "finite": "Where the even or the odd part of κ is a polynomial, its eigenvalues end at its degree.",
-}
-_SOURCES = {"theorem": "", "extension": ", extended", "numerical": ", with a hypothesis checked only numerically"}
 
 
 class Kernel(KernelCore):
@@ -227,18 +210,11 @@ class Kernel(KernelCore):
         """Return how the eigenvalues on S^d fall with the degree, for each parity of the degree.
 
         A power law comes with its exact constant, and with the first `terms` terms of its series for large
-        degrees. There are fewer if the others vanish up to an exponent 2·`terms` past the first.
+        degrees. The search for them ends 2·`terms` past the first exponent, so there are fewer if some are 0.
         A smooth kernel gets as much of its law as can be derived.
         """
         d, count = dimension(d), whole_number(terms, "terms", 1, _MOST_LAW_TERMS)
-        even, odd = (
-            self._power_decay(parity, d, count)
-            if support.kind == "singular"
-            else self._smooth_decay(parity, d)
-            if support.kind == "smooth"
-            else ParityDecay("finite", (), support.last_degree)
-            for parity, support in enumerate(self._support())
-        )
+        even, odd = (self._parity_decay(parity, d, count) for parity in (0, 1))
         return Decay(even, odd, "extension" if even.form or odd.form else self._basis(), d)
 
     @shielded
@@ -316,8 +292,9 @@ class Kernel(KernelCore):
         below `tolerance`·√κ(1). The result's ``.error`` states that share.
         """
         path = draws.draw(self, d, seed, tolerance, degree)
-        self._vanishing_degrees(dimension(d))  # A later eigenvalue may be negative.
-        with suppress(Undecided):  # A kink's swings may make one so, however late.
+        # These two steps refuse a kernel that has a negative eigenvalue past the path's last degree.
+        self._vanishing_degrees(dimension(d))
+        with suppress(Undecided):
             for parity in (parity for parity, support in enumerate(self._support()) if support.kind == "singular"):
                 self._order(parity, dimension(d))
         return path
@@ -335,15 +312,9 @@ class Kernel(KernelCore):
     def explain(self, d: Any) -> Derivation:
         """Return the derivation of the decay and the RKHS on S^d, with the statements that it uses."""
         d = dimension(d)
-        steps, law = list(self._steps()), self.decay(d)
-        parts = law.even, law.odd
-        reasons = [text for key, text in _REASONS.items() if any(key in (part.kind, part.form) for part in parts)]
-        reasons += dict.fromkeys(f"No law is derived. {part.reason}" for part in parts if part.reason)
-        text = " ".join(reasons)
-        lines = tuple(Equation(f"{name} l", rf"\text{{{name} }} l", part, ":") for name, part in law._lines())
-        steps.append(Step("The eigenvalues", "Theorems A.3 and D.5" + _SOURCES[law.basis], text, lines))
+        steps = [*self._steps(), law_step(self.decay(d))]
         try:
-            steps += _space_steps(self.rkhs(d))
+            steps += space_steps(self.rkhs(d))
         except (UndefinedKernel, Undecided) as error:  # A formula need not be positive definite.
             steps.append(Step("The RKHS", "Section 2", str(error)))
         return Derivation(f"{self!r} on S^{d}", tuple(steps))
@@ -355,15 +326,3 @@ class Combination(CombinationCore, Kernel):
 
 class Laplacian(LaplacianCore, Kernel):
     """What `Kernel.laplacian` returns, for its `kernel` and `d`."""
-
-
-def _space_steps(space: RKHS) -> list[Step]:
-    text = "The RKHS holds the harmonics whose eigenvalue is positive. For each parity, "
-    text += "eigenvalues of the order l^(−2s) give the Sobolev space H^s. "
-    text += "In general a function belongs to it if Σ ‖f_l‖²/μ_l is finite, so a class has the weight 1/μ_l."
-    first = Step("The RKHS", "Lemma 2" + _SOURCES[space.basis], text, (Equation("H_k", r"\mathcal{H}_k", space, "≅"),))
-    text = "The paths lose d/2 Sobolev orders against the RKHS, and the rougher parity decides. "
-    text += "The theorem states this where the RKHS is a Sobolev space of an order above d."
-    text += " Against a class of smooth functions they lose only a power of l in the weight." * bool(space.paths.form)
-    uses = "Theorem 14" + _SOURCES[space.paths.basis]
-    return [first, Step("The paths of the Gaussian process", uses, text, (Equation("", "", space.paths),))]

@@ -15,7 +15,7 @@ from symbolic_nk.algebra.constants.signs import is_zero, sign
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.propagation.states import critical_scale
 from symbolic_nk.network.recursion import Layer
-from symbolic_nk.reading.numbers import exact, whole_number
+from symbolic_nk.reading.numbers import exact, whole_number, with_positive_names
 from symbolic_nk.reading.objects.kinds import unpacked
 from symbolic_nk.symbols import eps, t, x
 
@@ -104,19 +104,14 @@ def read_architecture(
     network = Architecture(activations, None, sigma_b, sigma_i, skip, bool(normalize), trainable)
 
     @cache
-    def weight_scale(index: int, phi: Activation, bias: sympy.Expr) -> sympy.Expr:
-        value, name = (
-            (lists["sigma_w"][index], f"sigma_w of layer {index + 1}") if "sigma_w" in lists else (sigma_w, "sigma_w")
-        )
-        return read_weight_scale(
-            value, name, activations, lambda: _critical_scale(phi, bias, skip == 0 and not normalize)
-        )
+    def weight_scale(layer: int | None, phi: Activation, bias: sympy.Expr) -> sympy.Expr:
+        value, name = (lists["sigma_w"][layer - 1], f"sigma_w of layer {layer}") if layer else (sigma_w, "sigma_w")
+        critical = partial(_critical_scale, phi, bias, is_plain=skip == 0 and not normalize)
+        return read_weight_scale(value, name, activations, critical)
 
-    # A critical layer suits the activation before it, and the first layer the one after it.
-    columns = zip((activations[0], *activations), network.each("sigma_b"), network.each("sigma_i"), strict=True)
-    scales = [
-        weight_scale(index * ("sigma_w" in lists), phi, (b * i) ** 2) for index, (phi, b, i) in enumerate(columns)
-    ]
+    # "critical" is that of the activation before a layer. The first layer has none, and takes the one after it.
+    columns = enumerate(zip((activations[0], *activations), *map(network.each, _SIGMAS[1:]), strict=True), 1)
+    scales = [weight_scale(n if "sigma_w" in lists else None, phi, (b * i) ** 2) for n, (phi, b, i) in columns]
     return network._replace(sigma_w=_shared(scales))
 
 
@@ -147,9 +142,9 @@ def read_weight_scale(
 ) -> sympy.Expr:
     """Return a factor of the weights, which may be given by the name of an initialization."""
     word = value.strip().lower() if isinstance(value, str) else ""
-    return (
-        critical() if word == "critical" else read_scale(_GAINS.get(word, value), name, activations, may_vanish=False)
-    )
+    if word == "critical":
+        return critical()
+    return read_scale(_GAINS.get(word, value), name, activations, may_vanish=False)
 
 
 def _critical_scale(phi: Activation, bias: sympy.Expr, is_plain: bool) -> sympy.Expr:
@@ -191,9 +186,8 @@ def _read_real(value: Any, name: str, activations: Sequence[Activation]) -> symp
     if isinstance(value, str):
         # Text cannot carry assumptions: a name is the activation's parameter, or else a positive number.
         known = {symbol.name: symbol for phi in set(activations) for symbol in phi.parameters}
-        number = number.xreplace(
-            {s: known.get(s.name, sympy.Symbol(s.name, positive=True)) for s in number.free_symbols}
-        )
+        number = with_positive_names(number)
+        number = number.xreplace({symbol: known.get(symbol.name, symbol) for symbol in number.free_symbols})
     if number.is_real is False:
         raise InvalidInput(f"{name} must be a finite real number, not {number}.")
     # The layers tell a missing bias or skip connection by a literal 0.

@@ -6,6 +6,7 @@ To find single Taylor coefficients that are zero, it runs on polynomials whose c
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import sympy
@@ -13,19 +14,18 @@ from flint import fmpz, fmpz_poly
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.signs import sign_of
+from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
 from symbolic_nk.errors import Undecided, UndefinedKernel
 from symbolic_nk.network.exact.variances import exact_variances
-from symbolic_nk.network.recursion import KernelArithmetic, Layer, layer_activations
+from symbolic_nk.network.recursion import KernelArithmetic, Layer, has_trained_bias, layer_activations
 from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.spectrum.supports import ABSENT, CONSTANT, LINEAR, SINGULAR, SMOOTH, Degrees
 from symbolic_nk.symbols import x
 
 CHOOSE_A_CASE = "Take one activation from phi.cases(), or give the parameters values with phi.subs."
-_SEARCHED = 1024  # The search costs about the square of this.
+_SEARCHED_DEGREES = 1024  # A zero Taylor coefficient is looked for below this. The search costs about its square.
 _hermite_vanishes = lru_cache(maxsize=4096)(hermite_vanishes)
-
-
 _composed = lru_cache(maxsize=1024)(Degrees.of)  # Most layers of a deep network repeat one composition.
 
 
@@ -45,6 +45,19 @@ def limits_at_minus_one(layers: Sequence[Layer]) -> list[int | None]:
     kernels = _DegreeArithmetic(_certain_presence if is_critical else _presence).kernels(layers[:-1], LINEAR, False)
     ends = {(True, False): 1, (False, True): -1}
     return [ends.get((kernel.even != ABSENT, kernel.odd != ABSENT)) for kernel in kernels]
+
+
+def layers_for_parity(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> tuple[Layer, ...]:
+    """Return layers whose kernel has the same degrees of one parity.
+
+    The last activation gives way to its even or its odd part, if the other part has no effect there (Proposition D.4).
+    """
+    *earlier, last = layers
+    if limits_at_minus_one(layers)[-1] != -1 or (with_ntk and has_trained_bias(earlier)):
+        return layers
+    phi = layer_activations(layers)[-1]
+    weight = last.weight_variance / (second_moment(phi, exact_variances(layers)[-2]) if last.normalize else 1)
+    return *earlier, replace(last, activation=phi.odd if parity else phi.even, weight_variance=weight, normalize=False)
 
 
 def smoothness(phi: Activation) -> sympy.Expr:
@@ -122,7 +135,7 @@ def taylor_vanishes(layers: tuple[Layer, ...], with_ntk: bool, n: int) -> bool:
     """Return whether the coefficient of tⁿ is provably zero."""
     if len(layers) == 2 and layers[0].bias_gradient == 0 and n > 0:
         return _hermite_vanishes(layers[1].activation, n, layers[0].weight_variance)
-    return n < _SEARCHED and _pattern(layers, with_ntk, 1 << n.bit_length())[n] == 0
+    return n < _SEARCHED_DEGREES and _pattern(layers, with_ntk, 1 << n.bit_length())[n] == 0
 
 
 @lru_cache(maxsize=64)

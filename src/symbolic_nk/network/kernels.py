@@ -1,29 +1,26 @@
 """The kernels of infinitely wide networks: `Dual`, `NNGP` and `NTK`."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import product, takewhile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, ClassVar, NamedTuple
 
 import sympy
 from sympy import S
 
-from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.gram.derivatives.tiles import Jets, Side
-from symbolic_nk.kernel.core import Values
+from symbolic_nk.kernel.core import Values, require_values
 from symbolic_nk.kernel.kernel import Kernel
-from symbolic_nk.kernel.values import are_unit_rows
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, require_ntk
 from symbolic_nk.network.derivatives import NetworkJets
 from symbolic_nk.network.domains import exponent_of_crossings, near_diagonal, network_regularity
+from symbolic_nk.network.exact.cases import limits_at_kinks, whatever_the_scales, without_zero_cases
 from symbolic_nk.network.exact.ends import kernel_expansion
 from symbolic_nk.network.exact.formula import kernel_closed_form
 from symbolic_nk.network.exact.leading_terms import first_power
@@ -32,7 +29,7 @@ from symbolic_nk.network.exact.steps import derivation_steps, meets_assumption_4
 from symbolic_nk.network.exact.values import kernel_value
 from symbolic_nk.network.exact.variances import written_out
 from symbolic_nk.network.matrices import network_diagonal, network_matrices
-from symbolic_nk.network.recursion import Layer, differentiated_activations, distinct_activations, layer_activations
+from symbolic_nk.network.recursion import Layer, differentiated_activations, distinct_activations
 from symbolic_nk.network.source import NetworkSource
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
@@ -44,9 +41,7 @@ from symbolic_nk.spectrum.domains.laws import Regularity
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
 from symbolic_nk.spectrum.source import Source
-from symbolic_nk.symbols import x
 
-_MOST_FLOAT_TERMS = 6
 _LATEX_NAMES = {"variance": "q", "depth": "L"}
 _LATEX_NAMES |= {name: rf"\text{{{name}}}" for name in ("skip", "normalize", "trainable")}
 _LATEX_NAMES |= {name: rf"\{name}" for name in ("sigma_w", "sigma_b", "sigma_i")}
@@ -71,14 +66,10 @@ class LayeredKernel(Kernel):
 
     def _gram(self, X: Any, Y: Any) -> Any:
         self.require_numeric()
-        if self._has_long_polynomial() and are_unit_rows(X, Y):
-            return super()._gram(X, Y)
         return network_matrices(self.layers, ("ntk" if self.with_ntk else "nngp",), X, Y)[0]
 
     def _diagonal(self, X: Any) -> Any:
         self.require_numeric()
-        if self._has_long_polynomial() and are_unit_rows(X):
-            return super()._diagonal(X)
         return network_diagonal(self.layers, self.with_ntk, X)
 
     def _regularity(self, box: Box) -> Regularity:
@@ -87,7 +78,7 @@ class LayeredKernel(Kernel):
             exponent = None if self._symbols() else exponent_of_crossings(self.layers, self.with_ntk, box)
             return (exponent, S.Zero) if exponent else (self._singular_exponent(parity), self._log_power(parity))
 
-        return network_regularity(_without_zero_cases(self.layers), self._support(), power_of, box)
+        return network_regularity(without_zero_cases(self.layers), self._support(), power_of, box)
 
     def _near_diagonal(self, squares: Floats) -> Diagonal:
         return near_diagonal(self.layers, self.with_ntk, squares)
@@ -96,19 +87,12 @@ class LayeredKernel(Kernel):
         self.require_numeric()
         return NetworkJets(self.layers, self.with_ntk, left, right)
 
-    def _has_long_polynomial(self) -> bool:
-        """In float64 its terms cancel, as those of a designed activation do. On the sphere, balls are then faster."""
-        formulas = (phi.expr for phi in distinct_activations(self.layers))
-        return any(len(sympy.Add.make_args(f)) > _MOST_FLOAT_TERMS and f.is_polynomial(x) for f in formulas)
-
     def require_numeric(self) -> None:
         """Raise InvalidInput, naming the parameter, unless every parameter and every σ has a value."""
         for phi in distinct_activations(self.layers):
             phi.require_numeric()
-        for layer in self.layers:
-            scales = layer.weight_variance, layer.bias_variance, layer.bias_gradient, layer.skip_variance
-            if free := sorted(str(symbol) for scale in scales for symbol in scale.free_symbols):
-                raise InvalidInput(f"The parameter {free[0]} needs a value before a number can be computed.")
+        scales = [(own.weight_variance, own.bias_variance, own.bias_gradient, own.skip_variance) for own in self.layers]
+        require_values(sympy.Tuple(*set(scales)).free_symbols)
 
     def _source(self) -> Source:
         self.require_numeric()
@@ -117,36 +101,36 @@ class LayeredKernel(Kernel):
     def _support(self) -> tuple[Support, Support]:
         for phi in distinct_activations(self.layers):
             phi.require_moments()
-        return _whatever_the_scales(lambda case: kernel_support(case, self.with_ntk), _without_zero_cases(self.layers))
+        return whatever_the_scales(lambda case: kernel_support(case, self.with_ntk), without_zero_cases(self.layers))
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
         def expansion(layers: tuple[Layer, ...]) -> Series:
             if at == -1:
-                _whatever_the_scales(_limits_at_kinks, layers)
+                whatever_the_scales(limits_at_kinks, layers)
             return kernel_expansion(layers, self.with_ntk, at, order)
 
         try:
             return expansion(self.layers)
         except Undecided:  # Most expansions need no split into cases, which can be slow.
-            return expansion(_without_zero_cases(self.layers))
+            return expansion(without_zero_cases(self.layers))
 
     def _singular_exponent(self, parity: int) -> sympy.Expr:
-        layers = _without_zero_cases(self.layers)
-        return _whatever_the_scales(lambda case: first_power(case, self.with_ntk, parity).exponent, layers)
+        layers = without_zero_cases(self.layers)
+        return whatever_the_scales(lambda case: first_power(case, self.with_ntk, parity).exponent, layers)
 
     def _log_power(self, parity: int) -> sympy.Expr:
-        return log_power_of(first_power(_without_zero_cases(self.layers), self.with_ntk, parity))
+        return log_power_of(first_power(without_zero_cases(self.layers), self.with_ntk, parity))
 
     def _singular_term(self, parity: int) -> SingularTerm:
         # The coefficient's formula holds where a symbolic scale is 0, if the exponent and the limits at −1 do.
-        exponent, layers = self._singular_exponent(parity), _without_zero_cases(self.layers)
-        _whatever_the_scales(_limits_at_kinks, layers)
+        exponent, layers = self._singular_exponent(parity), without_zero_cases(self.layers)
+        whatever_the_scales(limits_at_kinks, layers)
         return SingularTerm(exponent, written_out(first_power(layers, self.with_ntk, parity).coefficient))
 
     def _settled_layers(self) -> tuple[Layer, ...]:
         """Return the layers, if what happens at t = −1 does not depend on whether a symbolic scale is 0."""
-        layers = _without_zero_cases(self.layers)
-        _whatever_the_scales(limits_at_minus_one, layers)
+        layers = without_zero_cases(self.layers)
+        whatever_the_scales(limits_at_minus_one, layers)
         return layers
 
     def _reach(self, parity: int) -> sympy.Expr:
@@ -159,7 +143,7 @@ class LayeredKernel(Kernel):
         return entire_law(self._settled_layers(), self.with_ntk, parity, d)
 
     def _value(self, point: sympy.Expr) -> sympy.Expr:
-        return kernel_value(_without_zero_cases(self.layers), self.with_ntk, point)
+        return kernel_value(without_zero_cases(self.layers), self.with_ntk, point)
 
     def _symbols(self) -> set[sympy.Symbol]:
         activations, settings = self._settings()
@@ -183,7 +167,7 @@ class LayeredKernel(Kernel):
 
     def _steps(self) -> Sequence[Step]:
         self._support()  # This refuses a network whose kernel, or whose degrees, depend on its symbols.
-        return derivation_steps(_without_zero_cases(self.layers), self.with_ntk, self._basis() == "theorem")
+        return derivation_steps(without_zero_cases(self.layers), self.with_ntk, self._basis() == "theorem")
 
     @abstractmethod
     def _settings(self) -> tuple[Sequence[Activation], dict[str, Any]]:
@@ -357,47 +341,3 @@ def _is_cut_off(layers: tuple[Layer, ...]) -> bool:
     """Tell whether a constant activation keeps every trainable layer from the output."""
     frozen_end = takewhile(lambda layer: not layer.trainable, reversed(layers))
     return any(layer.skip_variance == 0 and layer.activation and layer.activation.degree == 0 for layer in frozen_end)
-
-
-def _limits_at_kinks(layers: tuple[Layer, ...]) -> list[int | None]:
-    """Return the correlation at t = −1 that enters each activation with a kink."""
-    pairs = zip(layer_activations(layers), limits_at_minus_one(layers), strict=True)
-    return [limit for phi, limit in pairs if phi.breakpoints]
-
-
-@lru_cache(maxsize=256)
-def _without_zero_cases(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
-    """Let an activation such as a·relu(x) assume that it is not zero, if that settles all its cases."""
-    settled: dict[Activation | None, Activation] = {}
-    for phi in distinct_activations(layers):
-        with suppress(Undecided):
-            cases = [case for _, case in phi.cases() if not case.is_zero] if phi.parameters else []
-            if len(cases) == 1:
-                settled[phi] = cases[0]
-    return tuple(replace(layer, activation=settled.get(layer.activation, layer.activation)) for layer in layers)
-
-
-def _whatever_the_scales(question: Callable[[tuple[Layer, ...]], Any], layers: tuple[Layer, ...]) -> Any:
-    """Return the answer to `question`, if it stays the same where a symbolic bias or skip connection is 0."""
-    weights = {layer.weight_variance for layer in layers}  # A network with σ_w = 0 is refused, so these are not 0.
-    answer, cases = question(layers), [layers]
-    groups = ("skip_variance",), ("bias_variance",), ("bias_gradient", "bias_variance")
-    for fields, scale in dict.fromkeys((own, getattr(layer, own[0])) for own, layer in product(groups, layers)):
-        if not scale.free_symbols or scale.is_zero is False or scale in weights:
-            continue
-        zeros: dict[str, Any] = dict.fromkeys(fields, S.Zero)
-        affected = [getattr(layer, fields[0]) == scale for layer in layers]
-        without = [
-            tuple(
-                replace(layer, **zeros) if is_affected else layer
-                for layer, is_affected in zip(case, affected, strict=True)
-            )
-            for case in cases
-        ]
-        if len(cases) > limits.CASES or any(question(case) != answer for case in without):
-            raise Undecided(
-                f"The answer depends on whether {scale} is 0. Give it a value, or declare its symbols "
-                "positive, as in sympy.Symbol('sigma_b', positive=True)."
-            )
-        cases += without
-    return answer

@@ -9,7 +9,7 @@ import sympy
 from flint import arb, arb_series
 
 from symbolic_nk.network.ball_arithmetic import ball_arithmetic, ball_variances, linearised_fall
-from symbolic_nk.network.degrees import kernel_support, taylor_vanishes
+from symbolic_nk.network.degrees import kernel_support, layers_for_parity, taylor_vanishes
 from symbolic_nk.network.recursion import Layer, Moments, distinct_activations
 from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size
 from symbolic_nk.numerics.precision import GUARD_BITS, precision
@@ -41,16 +41,14 @@ class NetworkSource:
 
     def relaxed(self, relative_bits: int, parity: int | None = None) -> "NetworkSource":
         source = replace(self, relative_bits=relative_bits + _SENSITIVITY)
-        first, last = self.layers[0], self.layers[-1]
-        bias = first.bias_gradient if self.with_ntk else first.bias_variance
-        if parity is None or len(self.layers) > 2 or bias != 0 or last.normalize or last.activation is None:
+        last = self.layers[-1]
+        if parity is None or len(self.layers) > 2 or last.normalize or last.activation is None:
             return source
         kinds = {part.kind for part in self.support}
         if kinds != {"smooth", "singular"} and not (kinds == {"singular"} and any(last.activation.kinks)):
             return source
-        # Proposition D.4: where a part is smooth or its kinks are far, its tiny eigenvalues
-        # need not drag the other to their precision.
-        layers = first, replace(last, activation=last.activation.odd if parity else last.activation.even)
+        # Where a part is smooth or its kinks are far, its tiny eigenvalues need not drag the other to their precision.
+        layers = layers_for_parity(self.layers, self.with_ntk, parity)
         return replace(source, layers=layers, support=kernel_support(layers, self.with_ntk))
 
     @lru_cache(maxsize=256)  # noqa: B019 (equal sources share the entries)

@@ -34,6 +34,11 @@ def exact(value: object, name: str) -> sympy.Expr:
     return number
 
 
+def with_positive_names(number: sympy.Expr) -> sympy.Expr:
+    """Let each name in a number that was given as text stand for a positive symbol, since text has no assumptions."""
+    return number.xreplace({name: sympy.Symbol(name.name, positive=True) for name in number.free_symbols})
+
+
 def whole_number(value: object, name: str, low: int, high: int) -> int:
     """Return `value` as an int from `low` to `high`, or refuse it under its `name`."""
     if isinstance(value, str) and value.strip().isdecimal() and len(value) < 100:

@@ -29,9 +29,8 @@ from symbolic_nk.symbols import KernelVariable, x
 
 Basis = Literal["theorem", "extension", "numerical"]
 Expansion = Callable[[int, sympy.Rational], Series]
-LawTerm = tuple[
-    sympy.Expr, sympy.Expr
-]  # the exponent p and the coefficient C of C·l^(−p), which may hold a power of log(l)
+# The exponent p and the coefficient C of C·l^(−p). The coefficient may hold a power of log(l).
+LawTerm = tuple[sympy.Expr, sympy.Expr]
 PARITIES = ("even", "odd")
 
 _GUARD_BITS, _MOST_CANCELLED_BITS = 48, 1024

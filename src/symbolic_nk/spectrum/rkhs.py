@@ -11,7 +11,7 @@ from sympy import S
 
 from symbolic_nk.algebra.constants.signs import compare
 from symbolic_nk.document.blocks import Math, Typeset, superscript
-from symbolic_nk.errors import InvalidInput, Undecided
+from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.spectrum.decay import Basis, written_logarithm
 from symbolic_nk.spectrum.smooth_laws import ExponentialLaw, SmoothLaw, Speed, written_rate
@@ -48,7 +48,7 @@ class ParitySpace(Typeset):
 
     @property
     def speed(self) -> Speed:
-        """Numbers that put spaces in order: the larger the first one that differs, the smaller the space."""
+        """Numbers by which spaces are compared. The first that differs is larger for the smaller space."""
         if self.order is None:
             return _POLYNOMIAL, S(1 if self.last_degree is None else -self.last_degree)
         if self.order is not S.Infinity:
@@ -166,8 +166,9 @@ class RKHS(Typeset):
         """
         orders = [part.order - self.d / 2 for part in (self.even, self.odd) if part.order not in (None, sympy.oo)]
         order, (first, second) = sympy.Min(*orders), (part.speed[:3] for part in (self.even, self.odd))
-        rougher = None if orders else 0 if first == second else faster(first, second)
-        if rougher is not None and (law := (self.even if rougher <= 0 else self.odd).smooth_law):
+        # Where no parity follows a power law, the slower one's form and rate are those of the paths.
+        even_is_faster = None if orders else 0 if first == second else faster(first, second)
+        if even_is_faster is not None and (law := (self.odd if even_is_faster == 1 else self.even).smooth_law):
             rate = law.summands[0].rate if isinstance(law, ExponentialLaw) else None
             return PathSmoothness(order, self.basis, law.form, rate)
         whole = self.even == self.odd and order is not sympy.oo and not self.even.log_power
@@ -208,17 +209,22 @@ class RKHS(Typeset):
     def _written(self) -> Math:
         even, odd = self.even, self.odd
         lasts = [-1 if part.last_degree is None else part.last_degree for part in (even, odd)]
-        if (
-            even.order == odd.order
-            and abs(lasts[0] - lasts[1]) in (0, 1)
-            and (even.order is None or even.speed == odd.speed)
-        ):
+        are_alike = even.order == odd.order and (even.order is None or even.speed == odd.speed)
+        if are_alike and abs(lasts[0] - lasts[1]) <= 1:
             missing = tuple(sorted(even.missing + odd.missing))
             return replace(even, last_degree=max(lasts) if max(lasts) >= 0 else None, missing=missing)._written(self.d)
         left, right = even._written(self.d, "even"), odd._written(self.d, "odd")
         if even.is_zero or odd.is_zero:
             return right if even.is_zero else left
         return Math(f"({left.text}) ⊕ ({right.text})", rf"\left({left.latex}\right) \oplus \left({right.latex}\right)")
+
+
+def not_positive_definite(reason: str, d: Any) -> UndefinedKernel:
+    """Return the error for a kernel that has a negative eigenvalue on S^d."""
+    return UndefinedKernel(
+        f"The kernel is not positive definite on S^{d}: {reason}. "
+        "It has no RKHS and no Gaussian process there; .eigenvalues shows its spectrum."
+    )
 
 
 def faster(first: Speed, second: Speed) -> int | None:

@@ -1,6 +1,7 @@
-"""A kernel at the two points ±p that decide its decay, as one value that adds and multiplies.
+"""A `Germ` describes a kernel at the two points ±p that decide its decay. Germs add and multiply as their kernels do.
 
-Mostly p is 1. For a kernel that is analytic on [−1, 1], it is the first singular point beyond.
+Mostly p is 1. For a kernel that is analytic on [−1, 1], p is the first singular point beyond.
+Of two terms, the *weightier* is the one that gives the larger eigenvalues at high degrees.
 No power series here has a negative coefficient, so contributions to one parity never cancel. Each term records the
 parities on which it acts, and whether c₊ ± c₋ vanishes is read from that record.
 """

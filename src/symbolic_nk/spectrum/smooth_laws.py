@@ -17,10 +17,11 @@ from symbolic_nk.numerics.precision import FLOAT_BITS
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 
 Form = Literal["root-exponential", "geometric", "factorial"]
-# Numbers that put laws in order, as letters do words: the larger, the faster the decay. None is an unknown one.
+# Laws are compared by the first of these numbers that differs: the larger one decays faster. None is not known.
 Speed = tuple[sympy.Expr | None, ...]
 
-_ROOT = sympy.Rational(2, 3)
+_ROOT = sympy.Rational(2, 3)  # the power of l in a root-exponential law
+_MOST_WRITTEN_LOGARITHMS = 4
 _RATE_DIGITS = 7
 
 
@@ -123,7 +124,7 @@ class FactorialLaw:
         """Return the law, or as a weight its reciprocal without the constant."""
         if self.base is None or self.exponent is None or self.constant is None:
             sign, share = "" if is_weight else "-", f"/{self.degree}" * (self.degree > 1)
-            logs = Math("log " * self.exponentials, r"\log " * self.exponentials)
+            logs = _nested_logarithms(self.exponentials)
             logarithm = Math(f"{sign}l{share} · {logs.text}l", rf"{sign}l{share} \cdot {logs.latex}l")
             text, latex = _statement(is_weight, logarithm, is_logarithm=True)
             note = ", and .law(l) is exact" * (self.is_whole and not is_weight)
@@ -192,6 +193,12 @@ def written_rate(rate: sympy.Expr, as_digits: bool) -> Math | None:
     digits, _, exponent = accurate(rate, FLOAT_BITS).str(_RATE_DIGITS, radius=False).partition("e")
     scale = Math(f"e{int(exponent)}", rf" \cdot 10^{{{int(exponent)}}}") if exponent else Math("", "")
     return Math(f"{digits}…{scale.text}", rf"{digits}\ldots{scale.latex}")
+
+
+def _nested_logarithms(count: int) -> Math:
+    if count <= _MOST_WRITTEN_LOGARITHMS:
+        return Math("log " * count, r"\log " * count)
+    return Math(f"({count}-fold log) ", rf"\underbrace{{\log \cdots \log}}_{{{count}}} ")
 
 
 def _factor(value: sympy.Expr) -> Math | None:

@@ -14,15 +14,20 @@ from sympy import S
 from symbolic_nk.algebra.constants.gamma import short_gamma
 from symbolic_nk.algebra.constants.signs import compare, sign_of
 from symbolic_nk.document.blocks import Math, superscript
-from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
+from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.spectrum.decay import LawTerm, ParityDecay
+from symbolic_nk.spectrum.rkhs import not_positive_definite
+
+
+def kink_weight(right: sympy.Expr, left: sympy.Expr, order: sympy.Expr) -> sympy.Expr:
+    """Return the weight W of a power of the distance to a point, with these coefficients on the point's two sides."""
+    if order.is_Integer:
+        return (right - (-1) ** order * left) ** 2
+    return right**2 + left**2 - 2 * right * left * sympy.cos(S.Pi * order)
 
 
 class InnerKink(NamedTuple):
-    """A term A₊·(t − at)₊^order + A₋·(at − t)₊^order, whose `weight` is A₊² + A₋² − 2·A₊·A₋·cos(π·order).
-
-    A weight of NaN is not known, and may be 0.
-    """
+    """A term A₊·(t − at)₊^order + A₋·(at − t)₊^order, and its `kink_weight`. NaN is an unknown one, which may be 0."""
 
     at: sympy.Expr
     order: sympy.Expr
@@ -60,10 +65,7 @@ class SwingingDecay(ParityDecay):
     def require_positive(self, d: sympy.Expr) -> None:
         """Raise an error unless μ_l·l^exponent stays above a positive number, as a Sobolev space needs."""
         if sign_of(self.middle) in (0, -1):
-            raise UndefinedKernel(
-                f"The kernel is not positive definite on S^{d}: a kink inside (-1, 1) makes infinitely many "
-                "eigenvalues negative. It has no RKHS and no Gaussian process there; .eigenvalues shows its spectrum."
-            )
+            raise not_positive_definite("a kink inside (-1, 1) makes infinitely many eigenvalues negative", d)
         if sign_of(self.middle - self.amplitude) != 1:
             raise Undecided("A kink inside (-1, 1) makes the eigenvalues swing so far that they may reach 0.")
 

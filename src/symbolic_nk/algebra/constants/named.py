@@ -115,6 +115,9 @@ class NamedNumber(BallValued):
 
     _eval_is_extended_negative = _eval_is_extended_positive
 
+    def _eval_is_comparable(self) -> bool:
+        return self.is_number  # So would this default, for each factor under an exponential.
+
     def _hashable_content(self) -> tuple[str]:
         return (self._digest,)
 

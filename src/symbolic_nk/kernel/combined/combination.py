@@ -5,9 +5,8 @@ leading terms, give the law. Otherwise the whole series at ±1 do, or the law is
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cmp_to_key
+from functools import cache, cmp_to_key, partial
 from typing import Any
 
 import sympy
@@ -15,50 +14,51 @@ from flint import arb
 from sympy import S
 from sympy.printing.str import StrPrinter
 
-from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import compare, is_zero, sign
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Equation, Step
-from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided, UndefinedKernel
+from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.gram.derivatives.tiles import Jets, Side
 from symbolic_nk.kernel.combined import presence
 from symbolic_nk.kernel.combined.combined_source import CombinedSource
+from symbolic_nk.kernel.combined.names import steps_with_suffix, with_suffix
 from symbolic_nk.kernel.combined.polynomial import Polynomial, symbol_of
 from symbolic_nk.kernel.core import KernelCore, Values
+from symbolic_nk.kernel.explanation import term_lines
 from symbolic_nk.kernel.formula.formula_spectrum import first_term_of
 from symbolic_nk.kernel.values import are_unit_rows, as_float, finite
-from symbolic_nk.kernel.waves import law_of_waves
 from symbolic_nk.numerics.balls import balls, deliver, to_ball
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision, shielded
 from symbolic_nk.reading.building import substituted
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, with_positive_names
 from symbolic_nk.spectrum.decay import PARITIES, Support
 from symbolic_nk.spectrum.domains.box import Box
 from symbolic_nk.spectrum.domains.diagonal import Diagonal
 from symbolic_nk.spectrum.domains.laws import Regularity
 from symbolic_nk.spectrum.eigenvalues import measure_of_sphere
+from symbolic_nk.spectrum.rkhs import not_positive_definite
 from symbolic_nk.spectrum.singular_parts import BOTH, Germ, SingularTerm, is_unbounded, leading, term
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
 from symbolic_nk.spectrum.supports import CONSTANT, Degrees, last_degree
 from symbolic_nk.spectrum.swings import InnerKink
-from symbolic_nk.symbols import KernelVariable, brief, t, x
+from symbolic_nk.symbols import KernelVariable, brief
 
 Piece = tuple[KernelCore, int]  # the even or the odd part of a kernel
 
 _ORDERS_PAST_THE_FIRST = (S.One / 16, 1, 2, 4)  # how far a series is searched, past the parts' lowest exponent
-_EXAMINED_DEGREES = 64
+_EXAMINED_DEGREES = 64  # that are searched for a negative eigenvalue
 _MOST_FLOAT_FACTORS = 8  # The errors of the factors add up. With more, a table of the whole is the more accurate.
 
 
 def coefficient(value: Any) -> sympy.Expr:
     """Return a number that may be added to a kernel, or multiply it. A name in text is a positive symbol."""
-    number = exact(value, "What combines with a kernel, unless it is a kernel,")
+    number = exact(value, "A number that is combined with a kernel")
     is_text = isinstance(value, str)
     if number.atoms(KernelVariable) or (is_text and any(symbol.name == "t" for symbol in number.free_symbols)):
         raise InvalidInput(f"{brief(number)} is no number. For a formula in t, use DotProductKernel.")
     if is_text:
-        number = number.xreplace({name: sympy.Symbol(name.name, positive=True) for name in number.free_symbols})
+        number = with_positive_names(number)
     # A symbol whose sign is open is taken to stand for the values that are allowed.
     if number.is_nonpositive and number != 0 if number.free_symbols else sign(number) < 0:
         raise InvalidInput(f"A kernel combines only with positive numbers, not with {brief(number)}.")
@@ -103,7 +103,15 @@ class CombinationCore(KernelCore):
     @shielded
     def closed_form(self) -> sympy.Expr:
         """Return κ as a sympy expression in ``t``. Raises NoClosedForm if a part has none."""
-        return self.polynomial.written(lambda part: part.closed_form())
+        return self.polynomial.written(lambda part: self._renamed(part, part.closed_form()))
+
+    def _suffix(self, part: KernelCore) -> str:
+        """Return the suffix of a part's abbreviations. It is empty if all other parts are formulas, which have none."""
+        has_rival = any(other != part and not other._from_formula() for other in self.parts)
+        return f"_k{self.parts.index(part) + 1}" if has_rival else ""
+
+    def _renamed(self, part: KernelCore, value: sympy.Expr) -> sympy.Expr:
+        return with_suffix(value, self._suffix(part))
 
     def _from_formula(self) -> Any:
         classes = {part._from_formula() for part in self.parts}
@@ -138,7 +146,7 @@ class CombinationCore(KernelCore):
     def _eigenvalues(self, d: int, degrees: list[int], digits: int | None, measure: str) -> Any:
         if self.polynomial.degree > 1 or self._source().positive or not self._is_definite(S(d)):
             return super()._eigenvalues(d, degrees, digits, measure)
-        # A Laplacian knows its eigenvalues, while its values cost many bits. Nothing cancels in this sum.
+        # A sum with a Laplacian in it. Its parts' eigenvalues are far cheaper than its values, and none is negative.
         values = {part: part._eigenvalues(d, degrees, digits and digits + 1, measure) for part in self.parts}
         with precision(bits_for(digits) + GUARD_BITS):
             total: Any = sum(balls(map(arb, values[part])) * to_ball(self._weight(part)) for part in self.parts)
@@ -168,10 +176,13 @@ class CombinationCore(KernelCore):
         return lambda tile: parts.evaluate(lambda jets: jets(tile), as_float)
 
     def _expansion(self, at: int, order: sympy.Rational) -> Series:
-        return self.polynomial.evaluate(lambda part: part._expansion(at, order).truncate(order)).truncate(order)
+        def series(part: KernelCore) -> Series:
+            return part._expansion(at, order).truncate(order).map(partial(self._renamed, part))
+
+        return self.polynomial.evaluate(series).truncate(order)
 
     def _value(self, point: sympy.Expr) -> sympy.Expr:
-        return self.polynomial.written(lambda part: part._value(point))
+        return self.polynomial.written(lambda part: self._renamed(part, part._value(point)))
 
     def _is_definite(self, d: sympy.Expr) -> bool:
         return all(part._is_definite(d) for part in self.parts)
@@ -207,19 +218,22 @@ class CombinationCore(KernelCore):
     def _law_terms(self, parity: int, point: sympy.Expr, terms: dict[Piece, list[SingularTerm]]) -> list[SingularTerm]:
         """Return the terms at ±`point` that act on a parity, from those of the pieces that are singular there."""
         acting = self._acting(parity)
+        is_singular_at_minus = any(terms.get((part, 0)) != terms.get((part, 1)) for part in self.parts)
 
         @cache
         def germ(part: KernelCore) -> Germ:
-            even, odd = terms.get((part, 0), []), terms.get((part, 1), [])
-            if even == odd:  # They come from the positive point alone.
+            even, odd = ([(e, self._renamed(part, c)) for e, c in terms.get((part, p), [])] for p in (0, 1))
+            if even == odd:  # The part is singular only at the positive point.
                 own = [term(exponent, BOTH, bracket) for exponent, bracket in even]
             else:
                 own = [term(e, frozenset({p}), c / 2) for p, brackets in enumerate((even, odd)) for e, c in brackets]
             parities = frozenset(p for p in (0, 1) if (part, p) in acting)
-            plus = minus = S.NaN  # A sum needs no values.
+            plus = minus = S.NaN  # the part's values at ±point, which only a product needs
             if self.polynomial.degree > 1 and parities and not any(is_unbounded(e) for e, *_ in own):
-                plus, minus = part._value(point), part._value(-point)
-            if len(parities) == 1:
+                plus = self._renamed(part, part._value(point))
+                if is_singular_at_minus or len(parities) == 1:
+                    minus = self._renamed(part, part._value(-point))
+            if len(parities) == 1:  # Only the even or the odd part of it acts.
                 plus = (plus + (-1) ** min(parities) * minus) / 2
             return Germ(term(S.Zero, parities, plus if parities else S.Zero, minus), terms=leading(own))
 
@@ -274,9 +288,8 @@ class CombinationCore(KernelCore):
 
     def _entire_law(self, parity: int, d: sympy.Expr) -> FactorialLaw:
         laws = [part._entire_law(own, d) for part, own in self._acting(parity, "smooth")]
-        with suppress(NoClosedForm, Undecided):
-            if all(law.waves for law in laws) and x not in self._symbols():
-                return law_of_waves(self.closed_form().xreplace({t: x}), parity, d)
+        if all(law.waves for law in laws) and (exact_law := self._law_of_own_waves(parity, d)):
+            return exact_law
         return FactorialLaw(*max((law.exponentials, law.degree) for law in laws))  # The fastest growth prevails.
 
     def _vanishing_degrees(self, d: sympy.Expr) -> tuple[list[int], int | None]:
@@ -292,16 +305,13 @@ class CombinationCore(KernelCore):
         return first, min((count for _, count in found.values() if count), default=None)
 
     def _examined(self, d: sympy.Expr) -> tuple[list[int], int | None]:
-        """Answer as `_vanishing_degrees` does, where a part is not positive definite. The whole may still be."""
+        """Answer as `_vanishing_degrees` does, where a part is not positive definite but the whole may be."""
         if from_formula := self._from_formula():
             return from_formula(self.closed_form())._vanishing_degrees(d)
         if d.is_Integer and not self._symbols():
             values = self._eigenvalues(int(d), list(range(_EXAMINED_DEGREES)), None, "probability")
             if values.min() < 0:
-                raise UndefinedKernel(
-                    f"The kernel is not positive definite on S^{d}: μ_{(values < 0).argmax()} is negative. "
-                    "It has no RKHS and no Gaussian process there; .eigenvalues shows its spectrum."
-                )
+                raise not_positive_definite(f"μ_{(values < 0).argmax()} is negative", d)
             signed = [part for part in self.parts if not part._is_definite(d)]
             last = max(last_degree(support) for part in signed for support in part._support())
             gaps = (l for part in self.parts if part not in signed for l in part._vanishing_degrees(d)[0])
@@ -313,18 +323,17 @@ class CombinationCore(KernelCore):
         symbols = self.polynomial.symbols
         names = ", and ".join(f"{symbol} is {part!r}" for symbol, part in symbols.items())
         formula = Equation("κ", r"\kappa", self.polynomial.formula)
-        steps = [Step("The combination", "Section 2", f"Here {names}.", (formula,))]
+        note = " A name that ends in k1 belongs to k_1, and so on." * any(map(self._suffix, self.parts))
+        steps = [Step("The combination", "Section 2", f"Here {names}.{note}", (formula,))]
         for symbol, part in symbols.items():
-            steps += [step._replace(title=f"{symbol}: {step.title}") for step in part._steps()]
-        lines = []
-        for parity, (name, support) in enumerate(zip(PARITIES, self._support(), strict=True)):
+            own = steps_with_suffix(list(part._steps()), self._suffix(part))
+            steps += [step._replace(title=f"{symbol}: {step.title}") for step in own]
+        lines = list[Equation]()
+        for parity, support in enumerate(self._support()):
             if support.kind == "singular" and (first := self._singular_term(parity)).exponent is not S.Infinity:
-                lines.append(Equation(f"β_{name}", rf"\beta_\text{{{name}}}", first.exponent))
-                sides = f"c₊ {'+−'[parity]} c₋", f"c_+ {'+-'[parity]} c_-"
-                # Digits stand in for abbreviations, whose names the parts may share.
-                lines.append(Equation(*sides, tidy(first.coefficient), is_brief=True))
+                lines += term_lines(parity, first, is_brief=True)
         text = "In a sum the singular terms add. In a product, each is multiplied by the other factors' values at its "
-        text += "point, and two unbounded terms multiply. The nearest and weightiest term decides. "
+        text += "point, and two unbounded terms multiply. The term with the slowest decay decides. "
         text += (
             "Nothing cancels, since each part is positive definite."
             if self._is_definite(S.One)

@@ -1,7 +1,6 @@
 """The kernel of Δf on S^d. With D = (1 − t²)·∂² − d·t·∂ it is D²κ, and D keeps the two parities apart."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,22 +9,22 @@ import sympy
 from flint import arb
 from sympy import S
 
-from symbolic_nk.algebra.constants.signs import compare
+from symbolic_nk.algebra.constants.signs import compare, sign_of
 from symbolic_nk.algebra.series.logarithms import LOG, leading_logarithm
 from symbolic_nk.algebra.series.series import Series
-from symbolic_nk.document.blocks import Equation, Step
+from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import InvalidInput, NoClosedForm, Undecided, UndefinedKernel
 from symbolic_nk.kernel.combined.combination import CombinationCore
 from symbolic_nk.kernel.combined.laplacian_source import ORDER, LaplacianSource, twice
 from symbolic_nk.kernel.core import KernelCore, Values
+from symbolic_nk.kernel.explanation import exponent_line
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.kernel.formula.formula_spans import in_own_parameters, kernel_spans
 from symbolic_nk.kernel.formula.positivity import multiplied_out
-from symbolic_nk.kernel.waves import law_of_waves
 from symbolic_nk.numerics.balls import deliver
 from symbolic_nk.numerics.precision import GUARD_BITS, bits_for, precision, shielded
 from symbolic_nk.reading.building import piecewise
-from symbolic_nk.spectrum.decay import PARITIES, Support
+from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.spectrum.singular_parts import UNKNOWN, Saddle, SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
 from symbolic_nk.spectrum.source import Source
@@ -47,7 +46,10 @@ class LaplacianCore(KernelCore):
         if (supports := kernel._support()) == (CONSTANT, ABSENT):
             raise InvalidInput("The kernel is constant, so its Laplacian is zero and has nothing to compute.")
         for parity in (parity for parity, support in enumerate(supports) if support.kind == "singular"):
-            if compare(power := kernel._singular_exponent(parity), S(2)) <= 0:
+            power = kernel._singular_exponent(parity)
+            if power.free_symbols and sign_of(power - 2) is None:
+                raise Undecided(f"{kernel!r} has a Laplacian only if {power} is above 2. Give values with .subs.")
+            if compare(power, S(2)) <= 0:
                 raise UndefinedKernel(
                     f"{kernel!r} is too rough for a Laplacian: it has the power {power} of 1 − |t| at an end, "
                     "and Δf has a finite variance only if that power is above 2. Use a smoother kernel."
@@ -141,9 +143,8 @@ class LaplacianCore(KernelCore):
 
     def _entire_law(self, parity: int, d: sympy.Expr) -> FactorialLaw:
         law = self.kernel._entire_law(parity, d)
-        with suppress(NoClosedForm, Undecided):
-            if law.waves and x not in self._symbols():
-                return law_of_waves(self.closed_form().xreplace({t: x}), parity, d)
+        if law.waves and (exact_law := self._law_of_own_waves(parity, d)):
+            return exact_law
         return FactorialLaw(law.exponentials, law.degree)
 
     def _is_definite(self, d: sympy.Expr) -> bool:
@@ -160,21 +161,15 @@ class LaplacianCore(KernelCore):
     def _steps(self) -> Sequence[Step]:
         text = f"On S^{self.d}, the Laplacian in each point acts on κ as D = (1 − t²) ∂² − {self.d} t ∂. So Δf has the "
         text += "kernel D²κ. That multiplies μ_l by (l (l + d − 1))², and lowers a fractional power at ±1 by 2."
-        lines = tuple(
-            Equation(f"β_{name}", rf"\beta_\text{{{name}}}", self._singular_exponent(parity))
-            for parity, name in enumerate(PARITIES)
-            if self._support()[parity].kind == "singular"
-        )
+        singular = (parity for parity, support in enumerate(self._support()) if support.kind == "singular")
+        lines = tuple(exponent_line(parity, self._singular_exponent(parity)) for parity in singular)
         return [*self.kernel._steps(), Step("The Laplacian", "an extension", text, lines)]
 
     def written(self, name_of: Callable[[Any], str]) -> str:
         """Return the call that gives this kernel, with a name for the kernel of f."""
         name = name_of(self.kernel)
-        return (
-            f"({name}).laplacian({self.d})"
-            if isinstance(self.kernel, CombinationCore)
-            else f"{name}.laplacian({self.d})"
-        )
+        operand = f"({name})" if isinstance(self.kernel, CombinationCore) else name
+        return f"{operand}.laplacian({self.d})"
 
     def __repr__(self) -> str:
         return self.written(repr)
@@ -189,7 +184,7 @@ def _slope(formula: sympy.Expr, variable: sympy.Symbol = x) -> sympy.Expr:
 
 
 def _of_saddle(own: SingularTerm) -> SingularTerm:
-    """Multiply the eigenvalues by l⁴. In `root_exponential_law` that takes 3 more orders, and (2·height)²."""
+    """Return the term whose eigenvalues are l⁴ times as large: its order is 3 higher, with the factor (2·height)²."""
     height, order, offset, factor = own.exponent
     if offset == 0:
         return SingularTerm(Saddle(height, order + 3), own.coefficient * factor * (2 * height) ** 2)

@@ -21,6 +21,7 @@ from symbolic_nk.numerics.precision import GUARD_BITS, precision, whole_words, w
 from symbolic_nk.spectrum.source import Source, taylor_zeros
 
 ORDER = 4  # of D²
+# The values lie 2^(−n) times the distance to ±1 apart. This n is at least 8, and 1 for each 32 bits of precision.
 _LEAST_STEP_BITS, _BITS_PER_STEP_BIT = 8, 32
 
 
@@ -51,7 +52,7 @@ class LaplacianSource:
 
     def values(self, below: Balls, above: Balls, bits: int) -> Balls:
         results = balls([arb(0)] * len(below))
-        # D² has the factor d²·gap², and its fourth derivative divides an error by step⁴.
+        # Bits are lost to the factor d² in D², to the distance `gap` from ±1, and to the division by step⁴.
         lost = max(log_size(self.kernel.scale()) - log_size(self.scale()), 0) / LN2 + 2 * math.log2(self.d + ORDER)
         groups: dict[int, list[int]] = defaultdict(list)
         for index, gap in enumerate(np.minimum(midpoints(below), midpoints(above))):

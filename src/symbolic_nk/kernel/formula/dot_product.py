@@ -13,10 +13,11 @@ from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
 from symbolic_nk.kernel.core import Values
+from symbolic_nk.kernel.formula.eigenvalue_signs import vanishing_degrees
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.kernel.formula.formula_law import entire_law, nearest_term, value_beyond
 from symbolic_nk.kernel.formula.formula_spans import end_series, ends_of, in_own_parameters, irregular_point, limits_at
-from symbolic_nk.kernel.formula.formula_spectrum import first_fractional_term, formula_support, vanishing_degrees
+from symbolic_nk.kernel.formula.formula_spectrum import first_fractional_term, formula_support
 from symbolic_nk.kernel.formula.kinks import inner_kinks
 from symbolic_nk.kernel.formula.matern import Matern, positive
 from symbolic_nk.kernel.formula.parts import polynomial_part

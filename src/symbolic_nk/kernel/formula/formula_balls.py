@@ -18,9 +18,9 @@ from symbolic_nk.kernel.formula.formula_spans import ends_of, is_analytic_across
 from symbolic_nk.kernel.formula.parts import eigenvalue_vanishes, polynomial_part
 from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.numerics.balls import Balls, ball_function, balls, to_ball
-from symbolic_nk.numerics.precision import precision, with_enough_bits
+from symbolic_nk.numerics.precision import GUARD_BITS, precision, with_enough_bits
 
-_GUARD_BITS = 32
+_GUARD_BITS = 2 * GUARD_BITS
 _USUAL_POWER = 1.5  # That of ReLU's dual. It stands for any singularity, as a first guess of the bits needed.
 # The search for the kernel's size ends within this factor of it, or after this many boxes.
 _SIZE_FACTOR, _MOST_BOXES = 8, 300

@@ -12,7 +12,7 @@ from symbolic_nk.algebra.spans import Span, mirrored
 from symbolic_nk.errors import Undecided
 from symbolic_nk.kernel.formula.formula_spans import irregular_point, is_analytic_across, series_at
 from symbolic_nk.kernel.formula.parts import part_spans
-from symbolic_nk.spectrum.swings import InnerKink
+from symbolic_nk.spectrum.swings import InnerKink, kink_weight
 from symbolic_nk.symbols import brief, t, variable_shown_as
 
 _SEARCHED_ORDERS = (2, 6, 12, 32)
@@ -41,10 +41,7 @@ def _kink(left: Span, right: Span) -> InnerKink:
                     f"The kink at t = {brief(right.low)} has a logarithm, for which no law is derived. "
                     "The formula's .eigenvalues can still be computed."
                 )
-            weight = (
-                (b - (-1) ** power * a) ** 2 if power.is_Integer else a**2 + b**2 - 2 * a * b * sympy.cos(S.Pi * power)
-            )
-            if not is_zero(b - (-1) ** power * a if power.is_Integer else weight):
+            if not is_zero(weight := kink_weight(b, a, power)):
                 return InnerKink(right.low, power, weight)
     raise Undecided(
         f"The formula is not shown to be analytic at t = {brief(right.low)}, and has no kink of an order below "

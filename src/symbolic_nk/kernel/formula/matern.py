@@ -25,7 +25,7 @@ from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.balls import Balls, balls, midpoints, running_products, to_ball
 from symbolic_nk.numerics.precision import GUARD_BITS, shielded, with_enough_bits
 from symbolic_nk.reading.building import substituted
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, with_positive_names
 from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.supports import SINGULAR
@@ -39,7 +39,7 @@ def positive(value: Any, name: str) -> sympy.Expr:
     """Return a positive number or symbol. A name in text is a positive symbol."""
     number = exact(value, name)
     if isinstance(value, str):
-        number = number.xreplace({own: sympy.Symbol(own.name, positive=True) for own in number.free_symbols})
+        number = with_positive_names(number)
     if number == 0 or number.has(t) or sign_of(number) != 1:
         raise InvalidInput(f"{name} must be a positive number or a positive symbol, not {number}.")
     return number

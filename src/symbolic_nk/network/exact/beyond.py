@@ -14,7 +14,7 @@ from sympy import S
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, Rule
 from symbolic_nk.algebra.constants.rational import reduced
-from symbolic_nk.algebra.constants.signs import compare, is_zero, sign, sign_of
+from symbolic_nk.algebra.constants.signs import compare, is_zero, sign
 from symbolic_nk.algebra.plane.far_terms import FarTerm, far_terms
 from symbolic_nk.algebra.plane.numbers import squared_size
 from symbolic_nk.dual.exact.closed_form import dual_closed_form
@@ -22,7 +22,7 @@ from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.errors import NoClosedForm, Undecided
 from symbolic_nk.network.exact.smooth_terms import SmoothArithmetic
-from symbolic_nk.network.exact.variances import exact_variances
+from symbolic_nk.network.exact.variances import exact_variances, require_variances_below
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, distinct_activations, layer_activations
 from symbolic_nk.numerics.balls import ball_function, to_ball
 from symbolic_nk.reading.numbers import NOT_FINITE
@@ -45,15 +45,17 @@ class Crossing(NamedNumber):
 
     def _enclose(self) -> arb:
         formula, value, low, high = self.parts
-        function, slope, point = ball_function(formula), ball_function(formula.diff(x)), to_ball(low).mid()
-        target = to_ball(value)
+        function, target, point = ball_function(formula), to_ball(value), to_ball(low).mid()
         for _ in range(ctx.prec):
             if function(point := (2 * point if high is S.Infinity else (point + to_ball(high)) / 2).mid()) > target:
                 break
         # The logarithm of such a series is convex in log x, so from the right Newton's method cannot overshoot.
+        # A difference quotient is its slope, since the derivative of a closed form takes sympy long.
+        nudge = arb(2) ** -(ctx.prec // 2)
         for _ in range(ctx.prec):
             size = function(point)
-            if not (step := (size / target).log() * size / slope(point) / point) > arb(2) ** -ctx.prec:
+            slope = (function(point * (1 + nudge)) / size).log() / nudge.log1p()
+            if not (step := (size / target).log() / slope) > arb(2) ** -ctx.prec:
                 break
             point = (point * (-step).exp()).mid()
         radius = 8 * (point * (step.abs_upper() + arb(2) ** -ctx.prec)).mid()
@@ -128,9 +130,8 @@ class _LayerMaps(KernelArithmetic):
 def singular_covariances(layers: tuple[Layer, ...]) -> tuple[sympy.Expr, ...]:
     """Return t*, K_1(t*), K_2(t*), …, up to the layer whose activation is singular there; nothing if none ever is."""
     variances, maps, chain = exact_variances(layers), _LayerMaps(layers), list[sympy.Expr]()
-    is_chain = len(layers) > 2 and any(_reach(phi, S.One).terms for phi in distinct_activations(layers))
-    if is_chain and any(sign_of(variance - _LARGEST_VARIANCE) == 1 for variance in variances[:-1]):
-        raise Undecided("The variance explodes through the layers. Lower sigma_w, or pass normalize=True.")
+    if any(_reach(phi, S.One).terms for phi in distinct_activations(layers)):
+        require_variances_below(_LARGEST_VARIANCE, layers)
     for layer, phi in reversed(list(enumerate(layer_activations(layers), 1))):
         own = _reach(phi, variances[layer])
         if not chain or (phi.degree == 0 and layers[layer].skip_variance == 0):

@@ -56,14 +56,16 @@ class _Expansions(KernelArithmetic):
     def __init__(self, layers: tuple[Layer, ...], at: int, orders: list[sympy.Expr]) -> None:
         self._variances, self._orders = exact_variances(layers), orders
         self._limits = limits_at_minus_one(layers) if at == -1 else [1] * len(layers)
-        self._duals = count(1)
+        self._duals, self._suffix = count(1), "_minus" * (at == -1)
 
     def mass(self, phi: Activation, composed: Series, layer: int) -> sympy.Expr:
         return second_moment(phi, self._variances[layer])
 
     def shortened(self, kernel: Series, layer: int, letter: str) -> Series:
         terms = enumerate(kernel.terms.items())
-        return Series({e: named(c, f"{letter}_{layer}_{number}") for number, (e, c) in terms}, kernel.order)
+        return Series(
+            {e: named(c, f"{letter}_{layer}_{number}{self._suffix}") for number, (e, c) in terms}, kernel.order
+        )
 
     def compose(self, phi: Activation, kernel: Series, layer: int) -> Series:
         variance, end, order = self._variances[layer], self._limits[layer - 1], self._orders[layer]

@@ -5,7 +5,6 @@ A singularity off the real line outweighs Gaussian growth, and that outweighs wa
 
 import math
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 
 import sympy
@@ -17,15 +16,14 @@ from symbolic_nk.algebra.constants.signs import as_real, require_nonzero
 from symbolic_nk.algebra.plane.edge import edge_of
 from symbolic_nk.algebra.plane.far_terms import far_terms
 from symbolic_nk.algebra.plane.numbers import squared_size
-from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.errors import NoClosedForm, Undecided
 from symbolic_nk.kernel.waves import law_of_waves
-from symbolic_nk.network.degrees import limits_at_minus_one
+from symbolic_nk.network.degrees import layers_for_parity, limits_at_minus_one
 from symbolic_nk.network.exact.beyond import Crossing, germs_beyond, singular_covariances
 from symbolic_nk.network.exact.formula import kernel_closed_form
 from symbolic_nk.network.exact.smooth_terms import saddle_germs
-from symbolic_nk.network.exact.variances import exact_variances, written_out
-from symbolic_nk.network.recursion import Layer, distinct_activations, has_trained_bias, layer_activations
+from symbolic_nk.network.exact.variances import written_out
+from symbolic_nk.network.recursion import Layer, distinct_activations, layer_activations
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 from symbolic_nk.spectrum.smooth_laws import FactorialLaw
 from symbolic_nk.symbols import parameters_of, t, x
@@ -36,7 +34,7 @@ _LINEAR_END = "The last activation is linear, so it keeps the parities apart. Le
 @lru_cache(maxsize=256)
 def network_reach(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> sympy.Expr:
     """Return the first point p ≥ 1 at which a smooth part is not analytic, or ∞."""
-    seen = seen_by(layers, with_ntk, parity)
+    seen = layers_for_parity(layers, with_ntk, parity)
     if joined := [phi for phi in distinct_activations(seen) if phi.breakpoints]:
         raise Undecided(f"{joined[0]} is not analytic at {joined[0].breakpoints[0]}.")
     for phi in distinct_activations(seen):
@@ -50,7 +48,7 @@ def network_reach(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> sym
 @lru_cache(maxsize=256)
 def network_terms(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> list[SingularTerm]:
     """Return the weightiest terms at that point, if it is finite."""
-    seen = seen_by(layers, with_ntk, parity)
+    seen = layers_for_parity(layers, with_ntk, parity)
     germs = saddle_germs if has_singularities(seen) else germs_beyond
     return _acting(germs(seen, with_ntk)[-1].brackets(parity))
 
@@ -58,7 +56,7 @@ def network_terms(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> lis
 @lru_cache(maxsize=256)
 def entire_law(layers: tuple[Layer, ...], with_ntk: bool, parity: int, d: sympy.Expr) -> FactorialLaw:
     """Return the law of a part that is entire and no polynomial, or raise an error that says why none is known."""
-    seen = seen_by(layers, with_ntk, parity)
+    seen = layers_for_parity(layers, with_ntk, parity)
     if len(layers) == 2:
         with suppress(NoClosedForm, Undecided):
             return law_of_waves(kernel_closed_form(layers, with_ntk).xreplace({t: x}), parity, d)
@@ -71,16 +69,6 @@ def entire_law(layers: tuple[Layer, ...], with_ntk: bool, parity: int, d: sympy.
 def has_singularities(layers: tuple[Layer, ...]) -> bool:
     """Tell whether an activation is singular, or explodes, at a finite distance from the real line."""
     return any(edge_of(phi.expr).height is not S.Infinity for phi in distinct_activations(layers))
-
-
-def seen_by(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> tuple[Layer, ...]:
-    """Keep only one part of the last activation, if the other has no effect on this parity (Proposition D.4)."""
-    *earlier, last = layers
-    if limits_at_minus_one(layers)[-1] != -1 or (with_ntk and has_trained_bias(earlier)):
-        return layers
-    phi = layer_activations(layers)[-1]
-    weight = last.weight_variance / (second_moment(phi, exact_variances(layers)[-2]) if last.normalize else 1)
-    return *earlier, replace(last, activation=phi.odd if parity else phi.even, weight_variance=weight, normalize=False)
 
 
 def _acting(terms: list[SingularTerm]) -> list[SingularTerm]:

@@ -9,8 +9,9 @@ from symbolic_nk.algebra.plane.edge import edge_of
 from symbolic_nk.algebra.plane.far_terms import far_terms
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.errors import Error
+from symbolic_nk.network.degrees import layers_for_parity
 from symbolic_nk.network.exact.beyond import germs_beyond, singular_covariances
-from symbolic_nk.network.exact.smooth import has_singularities, seen_by
+from symbolic_nk.network.exact.smooth import has_singularities
 from symbolic_nk.network.exact.smooth_terms import saddle_germs
 from symbolic_nk.network.recursion import Layer, distinct_activations
 from symbolic_nk.reading.numbers import NOT_FINITE
@@ -32,7 +33,7 @@ def smooth_steps(layers: tuple[Layer, ...], with_ntk: bool, parities: list[int])
 
 
 def _steps(layers: tuple[Layer, ...], with_ntk: bool, parity: int) -> list[Step]:
-    seen = seen_by(layers, with_ntk, parity)
+    seen = layers_for_parity(layers, with_ntk, parity)
     formulas = [phi.expr for phi in distinct_activations(seen) if phi.degree is None]
     if has_singularities(seen):
         return [*map(_edge_step, formulas), _saddle_step(seen, with_ntk, parity)]

@@ -12,8 +12,11 @@ from symbolic_nk.algebra.plane.edge import Singularity, edge_of
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.special import normal_density
 from symbolic_nk.network.exact.leading_terms import GermArithmetic, parts
+from symbolic_nk.network.exact.variances import require_variances_below
 from symbolic_nk.network.recursion import Layer
 from symbolic_nk.spectrum.singular_parts import ODD, Germ, Saddle, SingularTerm, Term, leading, term
+
+_LARGEST_VARIANCE = 2**128  # Past it one Gaussian mean can take seconds, and the law begins beyond any degree.
 
 
 class SmoothArithmetic(GermArithmetic):
@@ -50,6 +53,7 @@ class SmoothArithmetic(GermArithmetic):
 @lru_cache(maxsize=64)
 def saddle_germs(layers: tuple[Layer, ...], with_ntk: bool) -> tuple[Germ, ...]:
     """Return the kernel's germ at ±1 after each layer, with a saddle for each layer that has a singularity."""
+    require_variances_below(_LARGEST_VARIANCE, layers)
     return _Saddles(layers).germs(with_ntk)
 
 

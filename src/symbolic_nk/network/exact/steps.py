@@ -11,6 +11,7 @@ from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.document.blocks import Equation, Math, Step
 from symbolic_nk.dual.exact.gaussian_means import singular_term
 from symbolic_nk.errors import Undecided
+from symbolic_nk.kernel.explanation import term_lines
 from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, smoothness
 from symbolic_nk.network.exact.leading_terms import kernel_germs
 from symbolic_nk.network.exact.smooth_steps import smooth_steps
@@ -18,6 +19,7 @@ from symbolic_nk.network.exact.variances import ExtremeVariance, exact_variances
 from symbolic_nk.network.recursion import Layer, distinct_activations
 from symbolic_nk.spectrum.decay import PARITIES, Support
 from symbolic_nk.spectrum.singular_parts import Germ
+from symbolic_nk.spectrum.swings import kink_weight
 from symbolic_nk.symbols import KernelVariable, eps
 
 _VARIANCE = KernelVariable("q", positive=True)
@@ -78,7 +80,7 @@ def _activation_step(phi: Activation, name: Math) -> Step:
 
 def _power_lines(phi: Activation, kink: sympy.Expr) -> list[Equation]:
     right, left = phi.kink_coefficients(kink)
-    weight = right**2 + left**2 - 2 * right * left * sympy.cos(sympy.pi * phi.smoothness_at(kink))
+    weight = kink_weight(right, left, phi.smoothness_at(kink))
     sizes = (("A₊", "A_+", right), ("A₋", "A_-", left), ("W", "W", tidy(weight)))
     return [Equation(f"{text}({kink})", f"{latex}({in_full(kink)})", size) for text, latex, size in sizes]
 
@@ -178,12 +180,8 @@ def _layer_step(germs: tuple[Germ, ...], with_ntk: bool, is_covered: bool) -> St
 
 
 def _bracket_step(germ: Germ, supports: tuple[Support, Support]) -> Step:
-    lines = []
-    for parity, (name, sign) in enumerate(zip(PARITIES, "+−", strict=True)):
-        if supports[parity].kind == "singular":
-            exponent, coefficient = germ.brackets(parity)[0]
-            lines.append(Equation(f"β_{name}", rf"\beta_\text{{{name}}}", exponent))
-            lines.append(Equation(f"c₊ {sign} c₋", f"c_+ {sign} c_-", tidy(coefficient)))
+    singular = (parity for parity, support in enumerate(supports) if support.kind == "singular")
+    lines = [line for parity in singular for line in term_lines(parity, germ.brackets(parity)[0])]
     text = "For each parity, β is the lowest fractional exponent whose coefficients at 1 and −1 do not cancel."
     return Step("The deciding terms", "Theorem A.3", text, tuple(lines))
 

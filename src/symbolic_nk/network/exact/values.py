@@ -36,17 +36,18 @@ def kernel_value(layers: tuple[Layer, ...], with_ntk: bool, point: sympy.Expr) -
 
 
 class _Values(KernelArithmetic):
-    """`known` holds the `singular_covariances` if the point is ± the first of them. No ball could show that."""
+    """If the point is ±t*, `known` holds the `singular_covariances`. No ball could show that the layers reach them."""
 
     def __init__(self, layers: tuple[Layer, ...], side: int, is_at_end: bool, known: tuple[sympy.Expr, ...]) -> None:
         self._variances, self._is_at_end, self._known = exact_variances(layers), is_at_end, known
+        self._side_name = "plus" if side == 1 else "minus"
         self._signs = limits_at_minus_one(layers) if side == -1 else [1] * len(layers)
 
     def mass(self, phi: Activation, composed: sympy.Expr, layer: int) -> sympy.Expr:
         return second_moment(phi, self._variances[layer])
 
     def shortened(self, kernel: sympy.Expr, layer: int, letter: str) -> sympy.Expr:
-        return named(kernel, f"{letter}_{layer}_0")
+        return named(kernel, f"{letter}_{layer}_{self._side_name}")
 
     def compose(self, phi: Activation, kernel: sympy.Expr, layer: int) -> sympy.Expr:
         variance, side = self._variances[layer], self._signs[layer - 1]

@@ -10,18 +10,20 @@ from sympy.core.symbol import Str
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.constants.named import Abbreviation, NamedNumber, definitions, digest, is_short, nodes, unfold
+from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.logarithms import has_logarithm, map_constants
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.rules import GENERIC
-from symbolic_nk.errors import PrecisionError
+from symbolic_nk.errors import PrecisionError, Undecided
 from symbolic_nk.network.recursion import Arithmetic, Features, Layer, layer_activations
 from symbolic_nk.numerics.balls import accurate, log_size
 
 _LARGEST_LOG_VARIANCE = 2_000  # The exponential of a larger variance has an exponent of a thousand digits.
 _MOST_VARIANCE_NODES = 12  # A longer variance gets a name, since it recurs in every term of the next layer.
-_MOST_PLAIN_NODES = 40
-_MOST_WRITTEN_NODES = 300
-_MOST_RADICAND_BITS = 256
+_MOST_PLAIN_NODES = 40  # Any other number gets a name past this length.
+_MOST_WRITTEN_NODES = 300  # A result keeps its names if it would be longer without them.
+_MOST_SHRINKING = 10  # Writing out takes long, so it is tried only if shrinking by this factor would be enough.
+_MOST_RADICAND_BITS = 256  # sympy factors the integers under a root.
 _MOST_NESTED_ROOTS = 5  # Each one doubles the time that sympy takes to evaluate a number.
 
 
@@ -39,6 +41,8 @@ def named(value: sympy.Expr, name: str, positive: bool = False, most: int = _MOS
 
 def written_out(value: sympy.Expr) -> sympy.Expr:
     """Return a result without its abbreviations, if it is then still short enough to read."""
+    if _written_size(value) > _MOST_SHRINKING * _MOST_WRITTEN_NODES:
+        return value
     # Inner definitions come first, so this stops long before one of them is too large to build.
     for part in definitions(value):
         written = unfold(part)
@@ -47,6 +51,20 @@ def written_out(value: sympy.Expr) -> sympy.Expr:
         if _nested_roots(written) > _MOST_NESTED_ROOTS:
             return value
     return written if is_short(written := unfold(value), _MOST_WRITTEN_NODES) else value
+
+
+def _written_size(value: sympy.Expr) -> int:
+    """Count the nodes that a value would have without its abbreviations, if no terms combined."""
+    sizes: dict[sympy.Basic, int] = {}
+
+    def size(node: sympy.Basic) -> int:
+        if node not in sizes:
+            sizes[node] = 1 + sum(map(size, node.args))
+        return sizes[node]
+
+    for part in definitions(value):
+        sizes[part] = size(part.definition)
+    return size(value)
 
 
 def _nested_roots(expr: sympy.Basic) -> int:
@@ -103,6 +121,13 @@ class _Variances(Arithmetic):
 def exact_variances(layers: tuple[Layer, ...]) -> Sequence[sympy.Expr]:
     """Return 1, the squared length of an input, and then the variance q_l of each layer's pre-activations."""
     return sympy.S.One, *_Variances(layers).kernels(layers, sympy.S.One, False)
+
+
+def require_variances_below(bound: int, layers: tuple[Layer, ...]) -> None:
+    """Refuse a network with several hidden layers, if the variance of one of them is a number above `bound`."""
+    hidden = exact_variances(layers)[1:-1] if len(layers) > 2 else ()
+    if any(variance.is_number and sign_of(variance - bound) == 1 for variance in hidden):
+        raise Undecided("The variance explodes through the layers. Lower sigma_w, or pass normalize=True.")
 
 
 def _is_past_use(variance: sympy.Expr, phi: Activation) -> bool:
