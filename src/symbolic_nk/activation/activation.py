@@ -146,7 +146,7 @@ class Activation:
 
     @property
     def breakpoints(self) -> tuple[sympy.Expr, ...]:
-        """The ends of the pieces, which are the kinks and the points where they join smoothly but not analytically."""
+        """The ends of the pieces: the kinks, and the points at which two pieces join smoothly but not analytically."""
         return self._cover.breakpoints
 
     @property
@@ -302,7 +302,7 @@ class Activation:
         return _cached(Cover.powers, self._cover, order, side, at, self.facts)
 
     def kink_terms(self, order: sympy.Expr | int, at: sympy.Expr) -> dict[int, Powers]:
-        """Return the `powers` of both sides, less the whole ones on the left and their continuation to the right."""
+        """Return the `powers` of both sides, once the left side's whole powers are subtracted on both."""
         return _cached(Cover.kink_terms, self._cover, order, at, self.facts)
 
     def kink_coefficients(self, at: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:

@@ -115,9 +115,8 @@ def parameter_values(
     """Match `given` values, by symbol or by name, with `parameters`, and check them against their assumptions."""
     values = {}
     for key, value in given.items():
-        meant = [p for p in parameters if p == key] or [
-            p for p in parameters if plain_name(p.name) == plain_name(str(key))
-        ]
+        by_name = [p for p in parameters if plain_name(p.name) == plain_name(str(key))]
+        meant = [p for p in parameters if p == key] or by_name
         if not meant:
             known = f"Its parameters are {', '.join(map(str, parameters))}." if parameters else "It has none."
             raise InvalidInput(f"The activation has no parameter {key}. {known}")

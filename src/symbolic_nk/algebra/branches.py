@@ -18,6 +18,7 @@ from flint import acb, arb
 from sympy import S
 
 from symbolic_nk import limits
+from symbolic_nk.algebra.plane.continuation import UNKNOWN, disc
 from symbolic_nk.algebra.ranges import is_analytic_on, range_between
 from symbolic_nk.algebra.series.truncated import Expander, NoKnownTerm, Truncated, fraction
 from symbolic_nk.elementary import ELEMENTARY, guard_of
@@ -119,10 +120,6 @@ def _with_roots_shown(formula: sympy.Expr) -> sympy.Expr:
     return formula
 
 
-def _disc(radius: arb) -> acb:
-    return acb(arb(0, radius.abs_upper()), arb(0, radius.abs_upper()))
-
-
 def _radius(power: Fraction, octave: int) -> arb:
     return arb(2) ** rational_ball(power * octave)
 
@@ -131,7 +128,7 @@ def _lowered(form: _Form, power: Fraction, octave: int) -> acb:
     """Enclose the quotient of a function by d^`power`; NaN if that is unbounded."""
     if form.power == power:
         return form.ball
-    return _disc(abs(form.ball) * _radius(form.power - power, octave)) if form.power > power else acb(arb.nan())
+    return disc(abs(form.ball) * _radius(form.power - power, octave)) if form.power > power else UNKNOWN
 
 
 def _value(node: sympy.Expr, octave: int) -> acb:
@@ -175,7 +172,7 @@ def _sharp(node: sympy.Expr, octave: int) -> _Form:
         if not size.is_finite():
             break
         errors.append((size * _radius(next_power - power, octave - wider)).upper())
-    return _Form(power, lead + _disc(min(errors)))
+    return _Form(power, lead + disc(min(errors)))
 
 
 @lru_cache(maxsize=1024)

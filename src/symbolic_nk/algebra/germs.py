@@ -29,7 +29,7 @@ from symbolic_nk.symbols import brief, parameters_of, x
 _HUGE = sympy.Dummy("huge")
 _POWERS_BEFORE_FLAT_TERMS = 4
 _DIRECT_ORDERS = 3
-# The orders after which to try a proof that two sides are equal. It comes late if they differ one step further on.
+# After so many equal derivatives, a proof is tried that two sides are one function: late, if a sample says otherwise.
 _EARLY_PROOF, _LATE_PROOF = 4, 32
 _STEP = sympy.Rational(1, 97)
 _MOST_FRACTIONAL_ORDER = 64  # Two sides with fractional powers are compared this far past their first terms.
@@ -307,5 +307,5 @@ def first_difference(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr) -> 
                 f"No derivative up to order {limits.JUMP_ORDER:,} jumps at {brief(x)} = {brief(point)}, yet the two "
                 "sides could not be shown to be equal. Write them in the same form."
             )
-        count, checked = 2 * count, count
+        checked, count = count, 2 * count
     return None

@@ -103,7 +103,7 @@ class Cover(NamedTuple):
         return powers_at(self._formula_at(point, side, facts), point, side, order)
 
     def kink_terms(self, order: sympy.Expr | int, point: sympy.Expr, facts: Facts = ()) -> dict[int, Powers]:
-        """Return the same for both sides, less the whole powers on the left and their continuation to the right."""
+        """Return the `powers` of both sides, once the left side's whole powers are subtracted on both."""
         joint = self._joint_at(point, facts)
         return {-1: {}, 1: {}} if joint is None else kink_terms(*joint, order)
 

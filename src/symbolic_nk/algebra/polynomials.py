@@ -22,6 +22,7 @@ from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.numerics.ellipses import linear_zeros
 from symbolic_nk.numerics.precision import precision
+from symbolic_nk.reading.numbers import NOT_FINITE
 from symbolic_nk.symbols import brief, x
 
 _EXPONENTIALS = (sympy.exp, sympy.sin, sympy.cos, sympy.tan, sympy.sinh, sympy.cosh, sympy.tanh)
@@ -139,9 +140,7 @@ def _proved_coefficients(
     rest = expr - _as_polynomial(coefficients)
     ends = [end for end in (high, low) if end.is_finite] or [S.Zero]
     values = (rest.xreplace({x: point}) for point in (*ends, point_between(low, high)))
-    usable = [
-        v for v in values if not v.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, sympy.AccumBounds)
-    ]
+    usable = [value for value in values if not value.has(*NOT_FINITE, sympy.AccumBounds)]
     return coefficients | {0: min(usable, key=sympy.count_ops)} if usable else None
 
 

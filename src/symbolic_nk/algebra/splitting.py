@@ -121,24 +121,23 @@ def _split(expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Span]:
 
 def _branches(branches: list[tuple[sympy.Basic, ...]], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
     """Split each branch only where it applies, since it may make no sense elsewhere."""
-    spans = [Span(low, high, S.NaN)]
-    open_ends = {0}
+    spans = [(Span(low, high, S.NaN), True)]  # each with whether no branch has taken it yet
     for number, (value, condition) in enumerate(branches):
-        previous, pending, spans, open_ends = spans, open_ends, [], set()
-        for index, span in enumerate(previous):
-            if index not in pending:
-                spans.append(span)
+        previous, spans = spans, []
+        for span, is_open in previous:
+            if not is_open:
+                spans.append((span, False))
                 continue
             for start, end, weight in _split(condition, span.low, span.high):
                 if weight is S.Zero:
-                    open_ends.add(len(spans))
-                    spans.append(Span(start, end, S.NaN))
-                elif weight is S.One:
-                    spans += _split(value, start, end)
-                else:
-                    both = [_split(value, start, end), _branches(branches[number + 1 :], start, end)]
-                    spans += [Span(a, b, weight * u + (1 - weight) * v) for a, b, (u, v) in aligned(both)]
-    return spans
+                    spans.append((Span(start, end, S.NaN), True))
+                    continue
+                parts = _split(value, start, end)
+                if weight is not S.One:  # Whether the condition holds depends on the parameters.
+                    both = aligned([parts, _branches(branches[number + 1 :], start, end)])
+                    parts = [Span(a, b, weight * u + (1 - weight) * v) for a, b, (u, v) in both]
+                spans += [(part, False) for part in parts]
+    return [span for span, _ in spans]
 
 
 def _apply(node: sympy.Basic, arguments: list[sympy.Expr], low: sympy.Expr, high: sympy.Expr) -> list[Span]:

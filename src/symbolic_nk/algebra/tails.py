@@ -36,7 +36,7 @@ def expansion_of(expr: sympy.Expr, facts: Facts = ()) -> Expansion:
 
 @lru_cache(maxsize=1024)
 def _attempt(expr: sympy.Expr, facts: Facts) -> Expansion | Undecided:
-    """A failure is returned, so that it is cached too: it costs the most, and each box of a search asks again."""
+    """Return a failure and do not raise it, so that it is cached: it costs the most, and a search asks again."""
     found: Expansion | None = None
     for count in _TERM_COUNTS:
         try:

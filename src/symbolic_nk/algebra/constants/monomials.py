@@ -12,6 +12,7 @@ Monomial = tuple[tuple[int, Fraction | int], ...]  # pairs of a generator's numb
 Sparse = dict[Monomial, fmpq]
 
 ONE: Sparse = {(): fmpq(1)}
+TOO_LONG = "A formula is too long when multiplied out. Simplify it, or give its parameters values."
 
 
 def lone(index: int, power: Fraction | int = 1) -> Sparse:
@@ -85,7 +86,7 @@ class Multiplier:
     def _count(self, size: int) -> None:
         self._size += size
         if self._size > limits.NORMAL_FORM_SIZE:
-            raise Undecided("A formula is too long when multiplied out. Simplify it, or give its parameters values.")
+            raise Undecided(TOO_LONG)
 
 
 def _size(form: Sparse) -> int:

@@ -15,6 +15,7 @@ import sympy
 from flint import fmpq, fmpq_mpoly_ctx
 from sympy import S
 
+from symbolic_nk.algebra.constants.monomials import TOO_LONG
 from symbolic_nk.errors import Undecided
 from symbolic_nk.numerics.balls import by_squaring
 
@@ -127,7 +128,7 @@ def expanded_terms(expr: sympy.Basic) -> int:
 
 def _times(left: Any, right: Any) -> Any:
     if len(left) * len(right) > _MOST_PAIRS or left.total_degree() + right.total_degree() > _MOST_DEGREE:
-        raise Undecided("A formula is too long when multiplied out. Simplify it, or give its parameters values.")
+        raise Undecided(TOO_LONG)
     return left * right
 
 

@@ -152,6 +152,11 @@ def _times(u: acb, v: acb) -> acb:
     return square(u) if u is v else u * v
 
 
+def widened(branches: Logarithms) -> Logarithms:
+    """Return the record of the branches for a ball that is near the last one, but need not touch it."""
+    return {base: value + disc(1) for base, value in branches.items()}
+
+
 def on_the_line(expr: sympy.Expr) -> Logarithms:
     """Return the branches on the real line. Each base is positive there, or has a positive real part."""
     return {base: acb(0, arb(0, arb.pi() / 2)) if base.has(sympy.I) else acb(0) for base in branching_bases(expr)}

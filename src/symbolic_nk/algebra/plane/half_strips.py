@@ -32,6 +32,7 @@ _INFINITY = arb.pos_inf()
 _MOST_DOUBLINGS = 24  # of the start
 _THIN = 2.0**-20  # a height at which only the order of the monomials matters
 _MOST_TERMS = 200
+_HIGH_POWER = S(64)  # of 1/z, above a tiny exponential. A higher one would only move the start out.
 _LOGARITHM_AS_POWER = sympy.Rational(1, 8)  # |log z| is bounded by a multiple of this power of |z|.
 
 
@@ -113,11 +114,8 @@ class HalfStrip:
         """Bound log |m| from above, if the real part of one scale's term is negative and outweighs the others."""
         exponents = dict(m)
         if scale is None:
-            return (
-                (to_ball(exponents[None]) * self.start.log()).upper()
-                if len(m) == 1 and exponents[None].is_negative
-                else _INFINITY
-            )
+            is_falling_power = len(m) == 1 and exponents[None].is_negative
+            return (to_ball(exponents[None]) * self.start.log()).upper() if is_falling_power else _INFINITY
         share = to_ball(exponents.pop(scale)) * self._angle(scale).cos()
         power = exponents.pop(None, S.Zero)
         if not share < 0:
@@ -215,10 +213,9 @@ class HalfStrip:
         share = (_ball(c) * acb(0, self._angle(m)).exp() * (1 + self.ball(rest))).real
         if not share < 0:
             raise _NoBound
-        power = S(64)  # Far more than a formula has beside it; a higher one only moves the start out.
-        slower = frozenset({(m, sympy.Rational(float(share.upper()) * (1 - 1e-9))), (None, power)})
-        # For |m| the real part of m would do, which is no larger.
-        return _scaled({_product(_ONE, _Z, -power): S.One}, disc(self.size(slower)))
+        slower = frozenset({(m, sympy.Rational(float(share.upper()) * (1 - 1e-9))), (None, _HIGH_POWER)})
+        # Re u is at most share·|m|, and so at most share·Re m, since the share is negative.
+        return _scaled({_product(_ONE, _Z, -_HIGH_POWER): S.One}, disc(self.size(slower)))
 
     def _log(self, u: Sum) -> Sum:
         m, c, rest = self.leading(u)

@@ -14,7 +14,7 @@ from sympy import I, S
 
 from symbolic_nk.algebra.constants.named import is_short
 from symbolic_nk.algebra.constants.signs import proved_zero
-from symbolic_nk.algebra.plane.continuation import Values, complex_ball, continued, disc
+from symbolic_nk.algebra.plane.continuation import Values, complex_ball, continued, disc, widened
 from symbolic_nk.algebra.plane.neighbourhood import (
     LOG,
     SPANS,
@@ -23,7 +23,6 @@ from symbolic_nk.algebra.plane.neighbourhood import (
     Neighbourhood,
     NoSeries,
     TooShort,
-    widened,
 )
 from symbolic_nk.algebra.plane.numbers import SHORT, Complex, ZeroPart, parts_of
 from symbolic_nk.algebra.plane.spelling import (

@@ -15,7 +15,7 @@ from flint import acb, arb
 from sympy import I, S
 
 from symbolic_nk.algebra.constants.signs import proved_zero, sample_values
-from symbolic_nk.algebra.plane.continuation import Logarithms, Values, continued, disc
+from symbolic_nk.algebra.plane.continuation import Values, continued, disc, widened
 from symbolic_nk.algebra.plane.numbers import Complex, parts_of
 from symbolic_nk.algebra.plane.spelling import (
     branching_bases,
@@ -48,11 +48,6 @@ class _Series(Truncated):
 
 class Blocked(Exception):
     """The path meets a singular point of a part of the formula, or ends too early to fix a branch."""
-
-
-def widened(branches: Logarithms) -> Logarithms:
-    """Return the record of the branches for a ball that is near the last one, but need not touch it."""
-    return {base: value + disc(1) for base, value in branches.items()}
 
 
 class Neighbourhood:
@@ -131,7 +126,9 @@ class Neighbourhood:
             if inner._valuation < 0 or (centre.has(LOG) and not self.is_zero(centre.diff(LOG))):
                 raise NoSeries
             centre, rest = centre.xreplace({LOG: S.Zero}), {e: c for e, c in inner._items if e}
-            return self._composed(_Series._new(rest, inner._order), lambda n: _taylor(expr.func, n, centre))
+            return self._composed(
+                _Series._new(rest, inner._order), lambda n: _taylor(expr.func, n).xreplace({z: centre})
+            )
         start, lead, step = self.split(base)
         if expr.func is sympy.log:
             unit, turns = self._on_branch(base, start, lead)
@@ -218,9 +215,6 @@ class Neighbourhood:
 
 
 @lru_cache(maxsize=256)
-def _derivative(function: type, order: int) -> sympy.Expr:
-    return _derivative(function, order - 1).diff(z) / order if order else function(z)
-
-
-def _taylor(function: type, order: int, centre: sympy.Expr) -> sympy.Expr:
-    return _derivative(function, order).xreplace({z: centre})
+def _taylor(function: type, order: int) -> sympy.Expr:
+    """Return a Taylor coefficient of `function` at the point z."""
+    return _taylor(function, order - 1).diff(z) / order if order else function(z)

@@ -13,7 +13,15 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.constants.named import NamedNumber, Rule, is_short
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.constants.signs import is_zero, sign
-from symbolic_nk.algebra.plane.continuation import Logarithms, Values, complex_ball, continued, disc, unique_integer
+from symbolic_nk.algebra.plane.continuation import (
+    Logarithms,
+    Values,
+    complex_ball,
+    continued,
+    disc,
+    unique_integer,
+    widened,
+)
 from symbolic_nk.algebra.plane.spelling import vanishes_with
 from symbolic_nk.errors import PrecisionError, Undecided
 from symbolic_nk.numerics.balls import by_squaring, to_ball, to_fraction
@@ -85,9 +93,8 @@ class Complex(NamedTuple):
             real, imag = (sympy.sqrt(_flat((size + side * self.real) / 2)) for side in (1, -1))
             return Complex(real if near.real > 0 else -real, imag if near.imag > 0 else -imag)
         angle = self.logarithm().imag
-        turns = unique_integer(
-            (degree * (near / near.mid()).arg() + degree * near.mid().arg() - to_ball(angle)) / _turn()
-        )
+        near_angle = (near / near.mid()).arg() + near.mid().arg()  # The ball may lie across the cut of `arg`.
+        turns = unique_integer((degree * near_angle - to_ball(angle)) / (2 * arb.pi()))
         if turns is None:
             raise Undecided(f"The roots of {brief(self.expr)} could not be told apart.")
         size = sympy.root(self.real * sympy.cos(angle), degree) if angle in (0, S.Pi) else None
@@ -102,10 +109,6 @@ def _log(size: sympy.Expr) -> sympy.Expr:
         if _flat(size * twin) == 1:
             return -sympy.log(twin)
     return sympy.log(size)
-
-
-def _turn() -> arb:
-    return 2 * arb.pi()
 
 
 def _flat(number: sympy.Expr) -> sympy.Expr:
@@ -229,14 +232,14 @@ class ZeroPart(sympy.AtomicExpr, NamedNumber):
 
 
 @lru_cache(maxsize=1024)
-def slope_of(function: sympy.Expr) -> sympy.Expr:
+def derivative_of(function: sympy.Expr) -> sympy.Expr:
     """Return the derivative of a formula, in which each logarithm and root still has the same base."""
     return function.diff(x)
 
 
 def newton(function: sympy.Expr, value: acb, box: acb, branches: Logarithms | None) -> acb | None:
     """Enclose a point of `box` at which `function` takes `value`, to about the working precision; None if it fails."""
-    slope, point = slope_of(function), box.mid()
+    slope, point = derivative_of(function), box.mid()
     if branches:  # The branches on the whole box serve each of its points.
         branches = Values(box, branches).branches()
     for _ in range(2 * ctx.prec.bit_length()):
@@ -257,9 +260,11 @@ def _only_zero(function: sympy.Expr, centre: sympy.Expr, radius: sympy.Expr, sta
     branches = continued(function, complex_ball(start), box.mid())
     if branches is None:
         return None
-    branches = {base: value + disc(1) for base, value in branches.items()}
+    branches = widened(branches)
     # A function whose slope stays in a convex set without 0 takes no value twice.
-    return None if Values(box, branches)[slope_of(function)].contains(0) else newton(function, acb(0), box, branches)
+    return (
+        None if Values(box, branches)[derivative_of(function)].contains(0) else newton(function, acb(0), box, branches)
+    )
 
 
 @lru_cache(maxsize=512)

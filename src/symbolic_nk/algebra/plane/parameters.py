@@ -86,18 +86,17 @@ def _stretched(expr: sympy.Expr, guards: list[sympy.Expr]) -> Nearest | None:
     for shift, scale in itertools.chain.from_iterable(map(_substitutions, guards)):
         formula = _substituted(expr, shift + scale * x)
         if not moving_parameters(formula):
-            found = nearest(formula)
-            terms = tuple(
-                (
-                    Complex(shift + scale * p.real, scale * p.imag),
-                    t._replace(coefficient=sympy.factor_terms(t.coefficient / scale**t.power)),
-                )
-                for p, t in found.terms
-            )
-            return Nearest(
-                scale * found.height if found.height is not S.Infinity else found.height, terms, found.obstacle
-            )
+            return _moved(nearest(formula), shift, scale)
     return None
+
+
+def _moved(found: Nearest, shift: sympy.Expr, scale: sympy.Expr) -> Nearest:
+    """Return the singularities of f(x), given those of f(shift + scale·x)."""
+    terms = []
+    for point, term in found.terms:
+        coefficient = sympy.factor_terms(term.coefficient / scale**term.power)
+        terms.append((Complex(shift + scale * point.real, scale * point.imag), term._replace(coefficient=coefficient)))
+    return Nearest(found.height if found.height is S.Infinity else scale * found.height, tuple(terms), found.obstacle)
 
 
 def _substitutions(guard: sympy.Expr) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:

@@ -236,9 +236,8 @@ def _in_one_exponential(guard: sympy.Expr, nodes: list[sympy.Expr]) -> tuple[sym
     steps, rule = math.lcm(*(speed.q for speed in speeds.values())), {}
     for node, speed in speeds.items():
         rise = sympy.exp(split[node][0] - speed * shift) * _w ** (speed * steps)
-        rule[node] = {sympy.exp: rise, sympy.cos: (rise + 1 / rise) / 2, sympy.sin: (rise - 1 / rise) / (2 * I)}[
-            node.func
-        ]
+        forms = {sympy.exp: rise, sympy.cos: (rise + 1 / rise) / 2, sympy.sin: (rise - 1 / rise) / (2 * I)}
+        rule[node] = forms[node.func]
     laurent = sympy.expand(guard.xreplace(rule), power_exp=False)
     lowest = min(term.as_coeff_exponent(_w)[1] for term in sympy.Add.make_args(laurent))
     polynomial = coefficients_of((laurent / _w**lowest).xreplace({_w: x}))

@@ -86,7 +86,8 @@ def _order(first: sympy.Expr, second: sympy.Expr) -> int | None:
     """Return the sign of the difference of two heights; None if they seem equal, but are not proved so."""
     difference = to_ball(first) - to_ball(second)
     if difference.contains(0):
-        return 0 if first == second or proved_zero(first - second) else None
+        # An abbreviation stands for the lower of two heights that tie. No proof gets through it.
+        return 0 if first == second or (not isinstance(second, Abbreviation) and proved_zero(first - second)) else None
     return 1 if difference > 0 else -1
 
 

@@ -27,7 +27,7 @@ from symbolic_nk.algebra.plane.continuation import (
     unique_integer,
 )
 from symbolic_nk.algebra.plane.half_strips import start_without_zeros
-from symbolic_nk.algebra.plane.numbers import newton, slope_of
+from symbolic_nk.algebra.plane.numbers import derivative_of, newton
 from symbolic_nk.algebra.plane.spelling import in_logarithms, varying_parts
 from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import Undecided
@@ -126,7 +126,7 @@ class _Search:
 
     def __init__(self, equation: Equation) -> None:
         self.equation, self.function = equation, in_logarithms(equation.left)
-        self.slope, self.value = slope_of(self.function), complex_ball(equation.value)
+        self.slope, self.value = derivative_of(self.function), complex_ball(equation.value)
         self.reported: list[acb] = []
         self.serials = itertools.count()
         self.multiple = _multiple_real_zeros(equation.left - equation.value)

@@ -1,6 +1,7 @@
 """A call of a function that the text does not define: from the catalogue, from a framework or from mathematics."""
 
 import difflib
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -79,7 +80,8 @@ class Library:
         has_output = len(arguments) == _WITH_OUTPUT.get(name) and isinstance(arguments[-1], Tensor)
         if has_output and "NumPy" in frameworks_among(prefix):
             *arguments, target = arguments
-        elif prefix == ["Tensor"] and len(arguments) >= _WITH_OUTPUT.get(name + "imum" * (name in ("max", "min")), 9):
+        elif prefix == ["Tensor"] and len(arguments) >= (_WITH_OUTPUT | {"max": 3, "min": 3}).get(name, math.inf):
+            # No method takes that many. In xp.maximum(x, 0), the unknown name has been taken for an array.
             raise InvalidInput(f"The library before .{name} is not known. Leave out its name.")
         if prefix and not arguments:
             arguments = [settings.pop(key) for key in _INPUT_KEYWORDS if key in settings]

@@ -179,18 +179,15 @@ class WorkingCopy:
         if is_instance(value, "torch.jit", "ScriptModule"):  # Its state lives outside Python.
             self.shapes[:0] = [tuple(parameter.shape) for parameter in value.parameters()]
             return copy.deepcopy(value)
-        if (
-            package_of(value) == "tensorflow"
-            or hasattr(kind, "__del__")
-            or any(vars(base).get("__slots__") for base in kind.__mro__)
-        ):
+        has_hidden_state = hasattr(kind, "__del__") or any(vars(base).get("__slots__") for base in kind.__mro__)
+        if has_hidden_state or package_of(value) == "tensorflow":
             return value
         try:
             made, attributes = (kind() if kind is SimpleNamespace else object.__new__(kind)), vars(value)
         except TypeError:  # It is written in C.
             return value
         self._keep(value, made)
-        vars(made).update({name: self._of(item) for name, item in attributes.items()})
+        vars(made).update(self._attributes(value))
         methods = {
             name: method
             for base in reversed(kind.__mro__)

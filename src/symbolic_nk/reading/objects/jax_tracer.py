@@ -91,8 +91,7 @@ class _Interpreter(jax.core.Trace):
 
     def concrete(self, cells: Cells, dtype: Any) -> NDArray[Any]:
         """Return the values that a mask, an index or a constant has on this path."""
-        read = {"b": self.trace.truths, "f": self.trace.floats}.get(_kind(dtype), self.trace.integers)
-        return read(cells).astype(dtype)
+        return self.trace.concrete(cells, _kind(dtype)).astype(dtype)
 
     def stage_value(self, value: Any) -> Any:
         return value if isinstance(value, jax.Array) else self.process_primitive(core.primitives.copy_p, [value], {})

@@ -20,6 +20,7 @@ PRECISIONS = ("float64",)
 _trace: ContextVar[Trace] = ContextVar("trace")
 _REDUCED = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
 _REDUCED |= {"logical_or": "any", "logical_and": "all"}
+_TYPE_OF_REDUCTION = {"any": bool, "all": bool, "mean": float, "argmax": int, "argmin": int}
 _MOVES = """reshape ravel squeeze expand_dims transpose swapaxes moveaxis broadcast_to copy flip roll tile repeat
 atleast_1d atleast_2d stack concatenate vstack hstack column_stack split array_split"""
 _METHODS = "sum prod mean max min any all std var cumsum clip round ravel squeeze dot"
@@ -68,9 +69,7 @@ class Traced(NDArrayOperatorsMixin):
         return self.__array_function__(getattr(np, name), (), (self, *arguments), settings)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
-        trace = _trace.get()
-        values = {"b": trace.truths, "f": trace.floats}.get(self.dtype.kind, trace.integers)(self.cells)
-        return np.asarray(values, dtype or self.dtype)
+        return np.asarray(_trace.get().concrete(self.cells, self.dtype.kind), dtype or self.dtype)
 
     def __getitem__(self, key: Any) -> "Traced":
         return self._like(self.cells[key])
@@ -187,11 +186,7 @@ def _moved(function: Any, first: Any, *others: Any, **settings: Any) -> Any:
 
 def _reduced(name: str, array: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> Traced:
     array = as_traced(array)
-    kind = (
-        bool
-        if name in ("any", "all")
-        else {"mean": float, "argmax": int, "argmin": int}.get(name) or np.result_type(array.dtype, np.int8)
-    )
+    kind = _TYPE_OF_REDUCTION.get(name) or np.result_type(array.dtype, np.int8)  # A sum of truth values counts them.
     return applied("copy", kind, Traced(_trace.get().reduce(name, array.cells, axis, keepdims), kind))
 
 

@@ -96,8 +96,7 @@ class _Shadows(TorchDispatchMode):
         """Return the values that a mask or an index has on this path."""
         if self.is_constant(tensor):
             return tensor
-        read = {"b": self.trace.truths, "i": self.trace.integers}.get(_kind(tensor.dtype), self.trace.floats)
-        return torch.tensor(read(self.cells(tensor)), dtype=tensor.dtype)
+        return torch.tensor(self.trace.concrete(self.cells(tensor), _kind(tensor.dtype)), dtype=tensor.dtype)
 
     def __torch_dispatch__(self, operation: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}

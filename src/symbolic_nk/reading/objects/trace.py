@@ -198,9 +198,13 @@ class Trace:
         """Tell whether every entry is a truth value."""
         return all(is_condition(self.formulas[index]) for index in np.unique(cells >> _SOURCE_BITS))
 
+    def concrete(self, cells: Cells, kind: str) -> NDArray[Any]:
+        """Return the values that a mask, an index or a constant of NumPy's `kind` has on this path."""
+        return {"b": self.truths, "i": self.integers, "u": self.integers}.get(kind, self.floats)(cells)
+
     def truths(self, cells: Cells) -> NDArray[np.bool_]:
         """Return the truth of each entry on this path, where all input entries lie on the same side of each test."""
-        return self._concrete(cells, lambda formula: self._decide(truth(formula))).astype(bool)
+        return self._mapped(cells, lambda formula: self._decide(truth(formula))).astype(bool)
 
     def integers(self, cells: Cells) -> Cells:
         """Return the value of each entry on this path, for an index into a table."""
@@ -215,16 +219,16 @@ class Trace:
                 value -= 1
             return value
 
-        return self._concrete(cells, lambda f: int(f) if f.is_Integer else search(f)).astype(np.int64)
+        return self._mapped(cells, lambda f: int(f) if f.is_Integer else search(f)).astype(np.int64)
 
     def floats(self, cells: Cells) -> NDArray[np.float64]:
         """Return the values of constants. One that depends on the input would leave the trace as a plain number."""
         self._require_unmixed(cells)
         if not self.is_constant(cells):
             raise TypeError("it turns its input into a plain number or array, which cannot be followed")
-        return self._concrete(cells, lambda formula: float(number(formula))).astype(float)
+        return self._mapped(cells, lambda formula: float(number(formula))).astype(float)
 
-    def _concrete(self, cells: Cells, value_of: Callable[[Any], Any]) -> NDArray[Any]:
+    def _mapped(self, cells: Cells, value_of: Callable[[Any], Any]) -> NDArray[Any]:
         distinct, places = np.unique(cells >> _SOURCE_BITS, return_inverse=True)
         formulas = list(map(self._formula, distinct))
         if ((cells & _SOURCE_MASK) == _MIXED).any():
