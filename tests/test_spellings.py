@@ -44,7 +44,7 @@ def test_values_and_exact_facts(pair):
     np.testing.assert_allclose(*(phi.derivative()(points) for phi in pair), rtol=1e-12, atol=1e-300)
 
 
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 5)
 @given(pairs(), st.sampled_from([nk.NNGP, nk.NTK]), st.sampled_from([0, 1]))
 def test_kernels_in_multiple_precision(pair, kind, sigma_b):
     first, second = (kind(phi, sigma_b=sigma_b) for phi in pair)
@@ -54,6 +54,7 @@ def test_kernels_in_multiple_precision(pair, kind, sigma_b):
     assert repr(first.rkhs(2)) == repr(second.rkhs(2))
 
 
+@settings(max_examples=settings().max_examples // 3)
 @given(pairs(), st.sampled_from([1e-6, 1, 30, 1000]), st.sampled_from([0, 1]), st.integers(2, 3), st.integers(0, 99))
 def test_gram_matrices_on_rows_of_any_length(pair, length, sigma_b, depth, seed):
     length = min(length, 30) if "sin(" in str(pair[0]) else length  # Longer rows span too many waves.

@@ -136,7 +136,7 @@ WORDS = """x x x a 0 1 2 0.5 1e3 + - * / ^ ( ( ) ) ) , | < > == if else and not 
 True 'tanh' relu( elu( gelu( exp( log( sqrt( max( clip( where( sin( floor( Piecewise( sign( polynomial( alpha"""
 
 
-@settings(max_examples=500)
+@settings(max_examples=8 * settings().max_examples)
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=9).map(" ".join) | st.text(max_size=12))
 def test_any_text_gives_an_activation_or_an_error(text):
     with contextlib.suppress(nk.Error):

@@ -24,8 +24,8 @@ def series_with_function(draw, starts):
 
 
 def scaled_error(series, function):
-    difference = sympy.lambdify(eps, (function - series.as_expr()) / eps**series.order, "mpmath")
-    with mpmath.workdps(3000):
+    difference = sympy.lambdify(eps, (function - series.as_expr()) / eps**series.order, "mpmath", docstring_limit=0)
+    with mpmath.workdps(60 * (max(int(series.order), 0) + 12)):  # No term is larger than eps^-10.
         return abs(difference(mpmath.mpf(10) ** -60))
 
 

@@ -289,7 +289,7 @@ STATEMENTS = """
 POINTS = np.array([-4.31, -2.17, -1.13, -0.59, -0.07, 0.11, 0.43, 0.83, 1.37, 2.29, 3.71])
 
 
-@settings(max_examples=150)
+@settings(max_examples=2 * settings().max_examples)
 @given(
     st.lists(st.sampled_from([s.strip() for s in STATEMENTS.replace("\n", "|").split("|") if s.strip()]), max_size=6)
 )
@@ -307,7 +307,7 @@ def test_random_code_meets_its_own_values(statements):
     np.testing.assert_allclose(values, expected, rtol=1e-10, atol=1e-12)
 
 
-@settings(max_examples=300)
+@settings(max_examples=6 * settings().max_examples)
 @given(st.sampled_from([text for text, _ in SAME]), st.sampled_from([text for text, _ in SAME]), st.data())
 def test_spliced_code_gives_a_formula_or_an_error(first, second, data):
     words, others = (re.findall(r"\w+|\s+|.", text) for text in (first, second))

@@ -112,7 +112,7 @@ WORDS = r"""x x a 1 2 . + - / ^ _ { } ( ) [ ] | , = < & \\ \frac \sqrt \sin \max
 \mathbb \mapsto \begin{cases} \end{cases} \quad \log $ e"""
 
 
-@settings(max_examples=300)
+@settings(max_examples=6 * settings().max_examples)
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=9).map(" ".join))
 def test_any_latex_gives_a_formula_or_an_error(text):
     with contextlib.suppress(nk.Error):

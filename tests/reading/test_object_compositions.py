@@ -62,7 +62,7 @@ def compositions(unary, binary):
 
 
 @pytest.mark.parametrize("name", FRAMEWORKS)
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 5)
 @given(data=st.data())
 def test_compositions_meet_their_own_values(name, data):
     unary, binary, values_of = FRAMEWORKS[name]

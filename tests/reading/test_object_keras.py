@@ -46,6 +46,8 @@ def test_keras_layers():
 
 
 def test_another_backend():
-    """Keras takes one backend for the life of a process."""
+    """Keras takes one backend for the life of a process. That backend's own operations have their tests elsewhere."""
     other = "torch" if keras.backend.backend() == "jax" else "jax"
-    run_python("-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "not backend", KERAS_BACKEND=other)
+    run_python(
+        "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "layers or elu or max", KERAS_BACKEND=other
+    )
