@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -10,6 +11,12 @@ common = {"deadline": None, "database": None, "suppress_health_check": [HealthCh
 settings.register_profile("seeded", derandomize=True, max_examples=25, **common)
 settings.register_profile("long", max_examples=200, **common)  # pytest --hypothesis-profile=long
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The frameworks and sympy's caches hold millions of objects, which each full collection would walk again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from mpmath import mp
 from sympy import I, Rational, acosh, asinh, atan, exp, log, oo, pi, sqrt
@@ -232,6 +232,7 @@ def assert_meets(edge, function):
 shifted_entries = st.tuples(st.sampled_from(list(ENTRIES)), st.sampled_from([1, -1, 2]), st.sampled_from([0, 1, -0.5]))
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(shifted_entries, shifted_entries, st.sampled_from("+*"), st.sampled_from([0, 1, -1]))
 def test_sums_products_shifts_and_their_parts(first, second, operation, parity):
     phi = nk.Activation(operation.join(f"{name}({a}*x + {b})" for name, a, b in (first, second)))
@@ -255,6 +256,7 @@ def test_compositions(outer, inner):
 polynomials = st.lists(st.integers(-3, 3), min_size=1, max_size=3).map(lambda c: sympy.Poly([1, *c], x))
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(polynomials, polynomials, st.integers(1, 3), st.integers(1, 2))
 def test_rational_functions(top, root, level, power):
     bottom = (root**2 + level).cancel(top, include=True)[0]

@@ -49,5 +49,5 @@ def test_another_backend():
     """Keras takes one backend for the life of a process. That backend's own operations have their tests elsewhere."""
     other = "torch" if keras.backend.backend() == "jax" else "jax"
     run_python(
-        "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "layers or elu or max", KERAS_BACKEND=other
+        "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "layers or relu or softmax", KERAS_BACKEND=other
     )
