@@ -1,5 +1,6 @@
 """Lemma D.2 computed without the library: by tanh-sinh quadrature in extended precision, and by mpmath."""
 
+from functools import cache
 from typing import NamedTuple
 
 import mpmath as mp
@@ -21,9 +22,9 @@ def _sigmoid(x):
 
 FUNCTIONS = {
     "elu": Function("elu", lambda x: np.maximum(x, 0) + np.expm1(np.minimum(x, 0)), lambda x: np.exp(np.minimum(x, 0))),
-    "tanh": Function("tanh", np.tanh, lambda x: 1 - np.tanh(x) ** 2),
-    "sigmoid": Function("sigmoid", _sigmoid, lambda x: (1 - np.tanh(x / 2) ** 2) / 4),
-    "silu": Function("silu", lambda x: x * _sigmoid(x), lambda x: (s := _sigmoid(x)) * (1 + x * (1 - s))),
+    "tanh": Function("tanh", np.tanh, lambda x: 1 - np.tanh(x.astype(float)) ** 2),
+    "sigmoid": Function("sigmoid", _sigmoid, lambda x: (1 - np.tanh(x.astype(float) / 2) ** 2) / 4),
+    "silu": Function("silu", lambda x: x * _sigmoid(x), lambda x: (s := _sigmoid(x.astype(float))) * (1 + x * (1 - s))),
     "softsign": Function("softsign", lambda x: x / (1 + abs(x)), lambda x: 1 / np.square(1 + abs(x))),
     "hardtanh": Function("hardtanh", lambda x: np.clip(x, -1, 1), lambda x: 1 * (abs(x) < 1), (-1, 1)),
     "relu6": Function("relu6", lambda x: np.clip(x, 0, 6), lambda x: 1 * (abs(x - 3) < 3), (6,)),
@@ -42,33 +43,37 @@ FUNCTIONS = {
 
 
 def _rule(cuts, density):
-    """Return tanh-sinh nodes and weights for the standard normal law, between the cuts of each row."""
+    """Return tanh-sinh panels for the standard normal law, between the cuts of each row: its index, nodes and weights.
+
+    Only the nodes need extended precision, since a small determinant is a sum of squares under any weights.
+    """
     s = np.arange(-3.3 * density // 1, 3.3 * density + 1, dtype=LONG) / density
-    half_pi = 2 * np.arctan(LONG(1))
-    inner = half_pi * np.sinh(s)
+    inner = 2 * np.arctan(LONG(1)) * np.sinh(s)
     cuts = np.sort(np.clip(cuts, -10, 10))
-    low, width = cuts[..., :-1, None], np.diff(cuts)[..., None]
-    nodes = low + width * (1 + np.tanh(inner)) / 2
-    weights = width * (np.cosh(s) / np.cosh(inner) ** 2) * np.exp(-nodes * nodes / 2)
-    nodes, weights = (array.reshape(*cuts.shape[:-1], -1) for array in (nodes, weights))
-    return nodes, weights / weights.sum(axis=-1, keepdims=True)
+    rows, panels = np.nonzero(np.diff(cuts))
+    low, width = cuts[rows, panels, None], np.diff(cuts)[rows, panels, None]
+    nodes = low + width * ((1 + np.tanh(inner)) / 2)
+    weights = width.astype(float) * (np.cosh(s) / np.cosh(inner) ** 2).astype(float)
+    weights *= np.exp(-np.square(nodes.astype(float)) / 2)
+    return rows, nodes, weights / np.bincount(rows, weights.sum(axis=1))[rows, None]
 
 
 def pair_means(phi, a, b, cosine, sine, density=32):
     """Return E φ(u)², E φ(v)², E φ(u)φ(v), the determinant of these three, and E φ′(u)φ′(v)."""
     kinks = np.array([0, *phi.kinks], dtype=LONG)
-    z, outer = _rule(np.unique([-10, 10, *kinks / a, *kinks / (b * cosine + 1e-30)]), density)
+    _, z, outer = _rule(np.array([[-10, 10, *kinks / a, *kinks / (b * cosine + 1e-30)]]), density)
+    z, outer = z[outer > 0], outer[outer > 0]
     cuts = (kinks - b * cosine * z[:, None]) / (b * sine + 1e-30)
-    e, inner = _rule(np.hstack([cuts, np.tile([-10, 10], (len(z), 1))]), density)
-    v = b * (cosine * z[:, None] + sine * e)
+    rows, e, inner = _rule(np.hstack([cuts, np.tile([-10, 10], (len(z), 1))]), density)
+    u, v = a * z[rows, None], (b * cosine * z)[rows, None] + b * sine * e
 
     def mean(values):
-        return (outer * (inner * values).sum(axis=1)).sum()
+        return outer[rows] @ np.einsum("pn,pn->p", *np.broadcast_arrays(inner, values))
 
-    left, right = phi.value(a * z)[:, None], phi.value(v)
+    left, right = phi.value(u), phi.value(v)
     first, cross = mean(left * left), mean(left * right)
     determinant = first * mean(np.square(right - cross / first * left))
-    slopes = mean(phi.slope(a * z)[:, None] * phi.slope(v)) if phi.slope else np.nan
+    slopes = mean(phi.slope(u) * phi.slope(v)) if phi.slope else np.nan
     return first, mean(right * right), cross, determinant, slopes
 
 
@@ -157,6 +162,11 @@ CLOSED_FORMS = {
 }
 
 
+@cache
+def _mass(name, variance):
+    return CLOSED_FORMS[name](variance, variance, variance)[0]
+
+
 def by_closed_form(name, x, y, depth, sigma_w=1, sigma_b=1, sigma_i=1):
     """Return the NNGP and the NTK of two rows, by the recursion as printed."""
     dual = CLOSED_FORMS[name]
@@ -168,7 +178,7 @@ def by_closed_form(name, x, y, depth, sigma_w=1, sigma_b=1, sigma_i=1):
         for _ in range(depth - 1):
             same = p == q and abs(c) == p
             value, slope = dual(p, q, c)
-            p, q, c = (bias + weight * mean for mean in (dual(p, p, p)[0], dual(q, q, q)[0], value))
+            p, q, c = (bias + weight * mean for mean in (_mass(name, p), _mass(name, q), value))
             c = mp.sign(c) * p if same and mp.almosteq(abs(c), p) else c
             ntk = gradient - bias + c + weight * slope * ntk
         return float(c), float(ntk)

@@ -1,6 +1,7 @@
 """Gram entries against independent computations, to the promised 1e-12·√(k(x,x)·k(y,y))."""
 
 import json
+import math
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,25 @@ def test_tiny_angles_survive_depth(name, depth, sigma_w, sphere):
     results, scales = matrices(name, [[1, 0]], Y, depth=depth, sigma_w=sigma_w, sigma_b=0)
     for j, y in enumerate(Y):
         assert_entry(results, scales, 0, j, by_closed_form(name, [1, 0], y, depth, sigma_w, 0))
+
+
+@needs_long
+@pytest.mark.parametrize(("name", "depth", "sigma_w"), [("hardtanh", 8, 0.5), ("hardswish", 5, 10)])
+def test_kinks_in_an_ordered_and_in_a_growing_network(name, depth, sigma_w):
+    """The pairs crowd ever closer to equal signals in the first, and reach new variances in each layer in the second."""
+    X, settings = np.random.default_rng(0).normal(size=(20, 5)) / 2, {"sigma_w": sigma_w, "sigma_b": 0.5}
+    results, scales = matrices(name, X, depth=depth, **settings)
+    assert_entry(results, scales, 3, 11, by_quadrature([FUNCTIONS[name]] * (depth - 1), X[3], X[11], **settings))
+
+
+def test_a_gap_far_below_rounding_is_multiplied_by_the_mean_square_slope():
+    """Each step takes the root of an angle, so five of them show the angle that the first activation leaves."""
+    tail = math.erfc(math.sqrt(0.5))
+    angle = 1e-40 * math.sqrt((1 - tail) / (1 - math.sqrt(2 / math.pi / math.e)))
+    for _ in range(5):
+        angle = 2 * math.asin(math.sqrt(angle / math.pi))
+    value = nk.NNGP(["hardtanh"] + ["sign"] * 6, sigma_b=0).gram([[1, 0], [2, 0]], [[1, 1e-40]])[0, 0]
+    assert value == pytest.approx(1 - 2 * angle / math.pi, abs=1e-12)
 
 
 @needs_long

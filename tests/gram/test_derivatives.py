@@ -1,5 +1,7 @@
 """Gram matrices under differential operators, against closed forms, quadrature and autograd."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
@@ -19,9 +21,15 @@ def assert_agrees(names, ntk, X, left, right, pairs=None, **settings):
     """Errors are relative to the geometric mean of the two diagonal entries."""
     matrix = (nk.NTK if ntk else nk.NNGP)(names, **settings).gram(X, left=left, right=right)
     exact = network(names, ntk, **settings)
+
+    @cache
+    def entry(i, j, *sides):
+        return derivative(exact, X[i], X[j], *((left, right)[side] for side in sides))
+
+    other = int(left != right)
     for i, j in pairs or np.ndindex(matrix.shape):
-        size = np.sqrt(derivative(exact, X[i], X[i], left, left) * derivative(exact, X[j], X[j], right, right))
-        assert abs(matrix[i, j] - derivative(exact, X[i], X[j], left, right)) <= TOLERANCE * size, (i, j)
+        size = np.sqrt(entry(i, i, 0, 0) * entry(j, j, other, other))
+        assert abs(matrix[i, j] - entry(i, j, 0, other)) <= TOLERANCE * size, (i, j)
 
 
 @pytest.mark.parametrize("ntk", [False, True])

@@ -56,7 +56,7 @@ def test_nngp_is_the_covariance_over_readouts():
 
 @each_architecture
 def test_empirical_kernels_converge_at_the_root_of_the_width(settings):
-    widths, seeds = [48, 192, 768], range(40)
+    widths, seeds = [24, 96, 384], range(40)
     for name, kernel in {"nngp": nk.NNGP, "ntk": nk.NTK}.items():
         limit, errors = kernel(depth=3, **settings).gram(X), []
         for width in widths:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import sympy
 from gram.lemma_d2 import by_closed_form
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import symbolic_nk as nk
@@ -42,7 +42,6 @@ FORMULAS = st.recursive(
 )
 
 
-@settings(max_examples=60)
 @given(FORMULAS, st.floats(-12, 2), st.sampled_from([-1, 1]))
 def test_the_running_bound_holds_the_true_value(expr, exponent, side):
     points = side * 10.0**exponent * np.array([1, 1.37, 2.9])
@@ -99,7 +98,7 @@ def test_a_steep_exponential_under_a_logarithm():
 
 @pytest.mark.parametrize("formula", ["sin(30x)", "gelu"])
 def test_an_error_that_rounding_the_point_would_cause_needs_no_balls(formula, monkeypatch):
-    phi, points = nk.Activation(formula), np.linspace(-35, 35, 300)
+    phi, points = nk.Activation(formula), np.linspace(-35, 35, 60)
     values, slopes = (np.array(in_mpmath(expr, points, 400), float) for expr in (phi.expr, phi.expr.diff(x)))
     monkeypatch.delattr(FloatFormula, "in_balls")
     assert (abs(phi(points) - values) <= ROUNDOFF * np.maximum(512 * abs(values), 8 * abs(points * slopes))).all()

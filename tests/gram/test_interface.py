@@ -132,6 +132,8 @@ def test_bad_data_is_named(X, Y, cause):
 def test_bad_kernels_are_named():
     with pytest.raises(nk.InvalidInput, match=r"layer 4.*range"):
         nk.NNGP("exp(x)", depth=5, sigma_b=0).gram([[0.9], [1]])
+    with pytest.raises(nk.InvalidInput, match=r"layer 2.*length 1e\+06 explodes"):
+        nk.NTK("exp(x) + erf(x)").gram([[1], [1e6]])
     with pytest.raises(nk.InvalidInput, match="slope"):
         nk.NNGP("slope*x").gram(ROWS)
     with pytest.raises(nk.InvalidInput, match="parameter s"):
