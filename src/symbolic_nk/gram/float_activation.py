@@ -47,9 +47,11 @@ _STEPS = 2 ** (np.arange(_CELLS + 1) / _CELLS)
 _SAMPLE = 1.0107  # where a cell is sampled, as a multiple of its inner end
 _NEGLIGIBLE = math.log(1e-16)  # a cell's mass beside the heaviest one's, which is itself a small part of the whole
 _INNER_OCTAVES, _OUTER_OCTAVES = 8, 7  # Cells cover at least 2^−8 to 2^6 standard deviations.
+_LOG_EXPLODED = 400  # A φ this large within four deviations has a mean square that overflows.
 _ROOT_DECAY = 1 / 4  # The mass is that of the square of |φ(az)|·exp(−z²/4).
 _LOOSE = 16  # A bound for a whole octave serves if it is within this factor of the samples.
 _SLIVER = 2.0**-20  # of a cell
+_OCTAVES_AT_ONCE = 8  # Panels are proved in stretches of so many octaves, which a wider integral reuses.
 _SHIFT_STEP = 128  # Scaling by few powers of two lets integrals share their panels.
 _DEEP_OFFSETS = np.array([2.0**-830, 2.0**-980])  # The integrals in floats end between these.
 _IMPURITY = 1e-13  # the share of a mass that other powers may have beyond them
@@ -208,6 +210,10 @@ class FloatActivation:
         reaches = np.concatenate([_reaches(self, octave) for octave in range(first // _CELLS, last // _CELLS + 1)])
         return float(reaches[first % _CELLS :][: last - first + 1].max())
 
+    def explodes(self, a: float) -> bool:
+        """Tell whether samples show at once that E φ(aZ)² or E φ′(aZ)² overflows. Bounds would take long to fail."""
+        return bool(_log_samples(self, math.floor(math.log2(a)) + 1).max() > _LOG_EXPLODED)
+
     def scaled_down(self, limit: float, log_largest: float) -> "FloatActivation":
         """Return φ, divided by a power of two if it exceeds exp(`log_largest`) near ±`limit`."""
         octave, cell = divmod(math.floor(_CELLS * math.log2(limit)), _CELLS)
@@ -271,11 +277,14 @@ def _edges(phi: FloatActivation, octaves: int) -> Floats:
     ladder = np.append(4.0 ** np.arange((octaves + 1) // 2), limit := 2.0**octaves)
     fixed = np.union1d(phi.breakpoints, graded := np.reshape(phi.graded(), (-1, 2)))
     cuts = np.union1d(fixed[abs(fixed) < limit], [*-ladder, 0, *ladder])
+    inner = (octaves - 1) // _OCTAVES_AT_ONCE * _OCTAVES_AT_ONCE
+    known, known_limit = (_edges(phi, inner), 2.0**inner) if inner > 0 else (fixed, 0)
     is_exact = [f.expr.is_polynomial(x) and sympy.degree(f.expr, x) <= _EXACT_DEGREE for f in phi.formulas[0]]
     pieces = np.searchsorted(phi.breakpoints, cuts[1:])
     parts = [Part((ends,)) for ends, piece in zip(pairwise(cuts.tolist()), pieces, strict=True) if not is_exact[piece]]
     parts = [part for part in parts if not any(low <= part.box[0][0] < high for low, high in graded)]
-    return np.union1d(fixed, np.ravel(subdivide(parts, partial(phi.unsettled, limit))))
+    parts = [part for part in parts if max(map(abs, part.box[0])) > known_limit]
+    return np.union1d(known, np.ravel(subdivide(parts, partial(phi.unsettled, limit))))
 
 
 @lru_cache(maxsize=4096)

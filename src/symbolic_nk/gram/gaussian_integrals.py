@@ -19,6 +19,7 @@ from symbolic_nk.gram.float_activation import (
     LOG_LARGEST_VALUE,
     WHOLE_LINE,
     FloatActivation,
+    Frame,
     compiled,
 )
 from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, Mask, chunks
@@ -50,7 +51,7 @@ _RUNGS = np.array([0.0, 2, 10, 50, 250, 690])  # in nats below the last such pan
 _NATS = 38  # The mass that is left out next to a branch point is below rounding.
 _LEAST_OFFSET = 1e-300
 _SHARED_SHIFT = 2  # A rule also serves the centres within so many deviations of its own.
-_CLEAR = 4  # A blur whose reach ends so many deviations before a branch point does not feel it.
+CLEAR = 4  # A blur whose reach ends so many deviations before a branch point does not feel it.
 
 
 class Rule(NamedTuple):
@@ -101,6 +102,17 @@ def graded_rule(cuts: Floats, is_graded: Mask, rate: float) -> Rule:
     )
 
 
+def hermite(points: Floats, count: int, start: Floats | float = 1.0) -> Floats:
+    """Return the first orthonormal Hermite polynomials times `start`, along a new first axis."""
+    values = np.empty((count + 1, *np.broadcast(points, start).shape))
+    values[0], values[-1] = start, 0  # The last stands for the degree −1.
+    for n in range(1, count):
+        row = np.multiply(points, values[n - 1], out=values[n])
+        row -= math.sqrt(n - 1) * values[n - 2]
+        row *= n**-0.5
+    return values[:-1]
+
+
 def normal_cuts(reach: float) -> Floats:
     """Return edges that suit the standard normal density."""
     return np.linspace(-reach, reach, math.ceil(2 * reach / _normal_step(reach)) + 1)
@@ -112,13 +124,16 @@ def _normal_step(reach: float) -> float:
 
 
 def statistics(phi: FloatActivation, a: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return the mean and the deviation of φ(aZ), and the mean and the norm of φ′(aZ), for positive a."""
+    """Return the mean and the deviation of φ(aZ), and the mean and the norm of φ′(aZ), for positive a.
+
+    If the largest a explodes, its results are infinite, and those of the others are not computed.
+    """
     result, labels = np.zeros((2, 2, len(a))), np.floor(2 * np.log(a))
-    for group in (np.flatnonzero(labels == label) for label in np.unique(labels)):
+    for group in (np.flatnonzero(labels == label) for label in np.unique(labels)[::-1]):
         scales = a[group]
-        if (reach := phi.reach(scales.min(), scales.max())) > FARTHEST:
+        if phi.explodes(scales.max()) or (reach := phi.reach(scales.min(), scales.max())) > FARTHEST:
             result[..., group] = np.inf
-            continue
+            break
         scaled = phi.scaled_down(reach * scales.max(), LOG_LARGEST_VALUE)
         moments = blurred(scaled, np.zeros(len(group)), scales, reach)
         _require_resolution(scaled, scales, np.square(moments).sum(axis=1), reach)
@@ -215,7 +230,7 @@ def _panel_counts(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: 
     if (counts := last - first).sum() > _MOST_PANELS:
         raise phi.too_fast(float(edges[-1]))
     for frame in phi.frames:
-        counts += abs(centres - phi.breakpoints[frame.place]) < (reach + _CLEAR) * sigmas
+        counts += abs(centres - phi.breakpoints[frame.place]) < (reach + CLEAR) * sigmas
     return counts
 
 
@@ -230,24 +245,31 @@ def _across_panels(phi: FloatActivation, centres: Floats, sigmas: Floats, reach:
 
 def normal_rule(phi: FloatActivation, centres: Floats, sigmas: Floats, normal: Floats) -> tuple[Rule, Floats]:
     """Return a rule in e for each centre + σe, with edges at `normal` too, and the values at its nodes."""
-    rules, values, reach = [], [], normal[-1]
+    rules, values = [], []
     for frame in phi.frames or (WHOLE_LINE,):
-        own = phi.around(frame)
-        offsets = centres + ((phi.origin or WHOLE_LINE).point - frame.point)
-        # Nodes are measured from the branch point where they may come close to it, and otherwise from the centre.
-        is_near = (abs(offsets) < (reach + _CLEAR) * sigmas) & bool(frame.sides)
-        bases = np.where(is_near, 0, offsets)[:, None]
-        starts, scales = offsets[:, None] - bases, sigmas[:, None]
-        spread = (starts + scales * normal).clip(frame.low - bases, frame.high - bases)
-        edges = own.edges(abs(offsets).max() + reach * sigmas.max())
-        first, last = (np.searchsorted(edges, offsets + side * (reach + 1) * sigmas) for side in (-1, 1))
-        inner = edges.take(first[:, None] + np.arange((last - first).max()), mode="clip") - bases
-        cuts = np.sort(np.hstack([spread, inner.clip(spread[:, :1], spread[:, -1:])]))
-        is_graded = np.outer(is_near, [side in frame.sides for side in (-1, 1)])
-        owner, nodes, weights = graded_rule(cuts, is_graded, phi.mass_rate)
-        values.append(own(nodes + bases[owner]))
-        rules.append((owner, (nodes - starts[owner]) / scales[owner], weights / scales[owner]))
+        own, offsets = phi.around(frame), centres + ((phi.origin or WHOLE_LINE).point - frame.point)
+        edges = own.edges(abs(offsets).max() + normal[-1] * sigmas.max())
+        rule, points = rule_in_frame(frame, edges, offsets, sigmas, normal, phi.mass_rate)
+        rules.append(rule)
+        values.append(own(points))
     return Rule(*map(np.concatenate, zip(*rules, strict=True))), np.concatenate(values, axis=1)
+
+
+def rule_in_frame(
+    frame: Frame, edges: Floats, centres: Floats, sigmas: Floats, normal: Floats, rate: float
+) -> tuple[Rule, Floats]:
+    """Return the part of that rule in one frame, and its points centre + σe. `edges` and `centres` are offsets too."""
+    reach = normal[-1]
+    # Nodes are measured from the branch point where they may come close to it, and otherwise from the centre.
+    is_near = (abs(centres) < (reach + CLEAR) * sigmas) & bool(frame.sides)
+    bases = np.where(is_near, 0, centres)[:, None]
+    starts, scales = centres[:, None] - bases, sigmas[:, None]
+    spread = (starts + scales * normal).clip(frame.low - bases, frame.high - bases)
+    first, last = (np.searchsorted(edges, centres + side * (reach + 1) * sigmas) for side in (-1, 1))
+    inner = edges.take(first[:, None] + np.arange((last - first).max()), mode="clip") - bases
+    cuts = np.sort(np.hstack([spread, inner.clip(spread[:, :1], spread[:, -1:])]))
+    owner, nodes, weights = graded_rule(cuts, np.outer(is_near, [side in frame.sides for side in (-1, 1)]), rate)
+    return Rule(owner, (nodes - starts[owner]) / scales[owner], weights / scales[owner]), nodes + bases[owner]
 
 
 def _within_one_panel(phi: FloatActivation, centres: Floats, sigmas: Floats) -> Floats:

@@ -141,6 +141,14 @@ def _table(form: Homogeneous) -> AngleTable:
 
 
 @lru_cache(maxsize=256)
+def homogeneity(phi: Activation) -> sympy.Expr | None:
+    """Return the s with φ(cx) = c^s φ(x) for every c > 0, if the formula shows one. It may hold parameters."""
+    degrees = {sympy.powsimp(sympy.factor_terms(x * f.diff(x) / f)) for *_, f in phi.spans if f != 0}
+    is_scaled = len(degrees) == 1 and set(phi.breakpoints) <= {0} and not any(degree.has(x) for degree in degrees)
+    return degrees.pop() if is_scaled else None
+
+
+@lru_cache(maxsize=256)
 def homogeneous(phi: Activation, with_slope: bool) -> Homogeneous | None:
     """Return `phi` as a pure power, if it is one."""
     if any(point != 0 for point in phi.breakpoints):

@@ -7,7 +7,7 @@ import numpy as np
 
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH, LOG_LARGEST_VALUE, FloatActivation
-from symbolic_nk.gram.gaussian_integrals import gauss_rule, merged_edges, normal_rule
+from symbolic_nk.gram.gaussian_integrals import gauss_rule, hermite, merged_edges, normal_rule
 from symbolic_nk.numerics.chebyshev import ChebyshevTree
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Mask, chunks
 
@@ -35,7 +35,9 @@ class MehlerSeries:
 
         The coefficients are divided by ‖φ(u)‖, or if the slope is wanted by a·‖φ′(u)‖.
         """
-        (left, first), (right, second) = self._coefficients(a), self._coefficients(b)
+        logarithms, places = np.unique(np.log(np.append(a, b)), return_inverse=True)
+        (table, tails), sides = self._coefficients(logarithms), np.split(places, [len(a)])
+        (left, first), (right, second) = ((table.take(own, axis=1), tails[:, own].max(axis=1)) for own in sides)
         # By Cauchy–Schwarz, the error after n terms is below |ρ|^n times the mean of the two tails.
         reaches = np.maximum.accumulate((self._tolerance / np.sqrt(first * second)) ** (1 / _COUNTS))
         class_by_step = np.searchsorted(np.minimum(reaches, largest), np.arange(1, _STEPS + 2) / _STEPS)
@@ -71,11 +73,9 @@ class MehlerSeries:
             total += term
         return totals * rho, totals + slopes * rho
 
-    def _coefficients(self, a: Floats) -> tuple[Floats, Floats]:
-        """Return the coefficients 1, 2, … in rows, and the largest relative tail after each of `_COUNTS` terms."""
-        logarithms, inverse = np.unique(np.log(a), return_inverse=True)
-        starts = np.floor(logarithms)
-        table = self._tree(logarithms[None], starts, lambda i: ((starts[i], starts[i] + 1),))
+    def _coefficients(self, logarithms: Floats) -> tuple[Floats, Floats]:
+        """Return the coefficients 1, 2, … and the relative tails after `_COUNTS` terms, a column for each log a."""
+        table = self._tree.on_unit_intervals(logarithms)
         table, constant = (table, 0) if self._phi.with_slope else (table[1:], table[0])
         tails = np.cumsum(np.add.reduceat(np.square(table), np.append(0, _COUNTS - 1))[::-1], axis=0)[::-1]
         total = tails[0] + constant**2
@@ -83,7 +83,7 @@ class MehlerSeries:
         tails = np.where(total > 0, tails[1:] / tails[0], ROUNDOFF)
         if self._phi.with_slope:
             table /= np.sqrt(np.arange(1, _TERMS + 1))[:, None]
-        return table.take(inverse, axis=1), tails.max(axis=1)
+        return table, tails
 
     def _integrate(self, logarithms: Floats) -> Floats:
         """Return the Hermite coefficients of the unit vector along z ↦ φ(az) or φ′(az), a column for each log a."""
@@ -97,12 +97,9 @@ class MehlerSeries:
         coefficients, masses = np.zeros((_TERMS, len(scales))), np.zeros(len(scales))
         for z, weights, values in _hermite_rules(phi, scales, even, limit):
             nodes = z.ravel()
-            hermite = np.zeros((_TERMS + 1, len(nodes)))  # The last row stands for the degree −1.
-            hermite[0] = np.exp(-nodes * nodes / 4) * np.sqrt(weights.ravel())
-            for n in range(1, _TERMS):
-                hermite[n] = (nodes * hermite[n - 1] - math.sqrt(n - 1) * hermite[n - 2]) / math.sqrt(n)
-            weighted = values.reshape(len(scales), -1) * hermite[0]
-            coefficients += hermite[:-1] @ weighted.T
+            functions = hermite(nodes, _TERMS, np.exp(-nodes * nodes / 4) * np.sqrt(weights.ravel()))
+            weighted = values.reshape(len(scales), -1) * functions[0]
+            coefficients += functions @ weighted.T
             masses += np.square(weighted).sum(axis=1)
         return np.where(masses == 0, 0, coefficients / np.sqrt(masses))
 

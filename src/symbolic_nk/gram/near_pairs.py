@@ -20,6 +20,7 @@ _LEAST_TOLERANCE = 2e-14  # An estimate of a polynomial's error cannot go far be
 _ROUNDING = 2e-15  # of λ, or of the place of a jump
 _LEAST_GAP = 1e-31  # It is the square of a rounding error, and nothing smaller can be told.
 _LEAST_DISTANCE = 1e-16  # Rounding alone moves λ so far.
+_LINEAR_GAP = 1e-32  # Below this, a bounded slope only multiplies the gap between two signals of one variance.
 
 _LOG_BAND = math.log(3)  # A band's ends have this ratio.
 _LOWEST_BAND = -126  # It reaches down to 0.
@@ -36,9 +37,13 @@ class NearPairs:
 
     def __init__(self, phi: FloatActivation, tolerance: float) -> None:
         self._sides = [_Side(phi, sign, max(tolerance, _LEAST_TOLERANCE)) for sign in (1, -1)]
+        self._has_bounded_slope = bool(phi.phi.smoothness >= 1)
 
     def __call__(self, a: Floats, b: Floats, below: Floats, above: Floats) -> Floats:
         """Return 1 − r and 1 + r for the cosine r between φ(u) and φ(v), and the cosine between their slopes."""
+        linear = _LINEAR_GAP / np.square(np.maximum(a, 1)) * self._has_bounded_slope
+        is_linear = (a == b) & (below > 0) & (below < linear)
+        shrinkage, below = np.where(is_linear, below / linear, 1), np.where(is_linear, linear, below)
         smaller, log_rho = np.minimum(a, b), np.log1p(-np.minimum(below, above))
         log_nu, log_stretch = np.log(smaller) + log_rho, np.log1p(np.abs(a - b) / smaller) - log_rho
         points = np.array([log_nu, log_stretch, smaller * np.sqrt(below * above)])
@@ -47,6 +52,7 @@ class NearPairs:
             if chosen.any():
                 values[:, chosen] = side(*points[:, chosen])
         values[:2] = np.abs(values[:2])
+        values[0] *= shrinkage
         return values
 
 

@@ -11,8 +11,8 @@ from symbolic_nk.errors import UndefinedKernel
 from symbolic_nk.gram.derivatives.channels import Channels
 from symbolic_nk.gram.derivatives.jets import Jet, Operator
 from symbolic_nk.gram.derivatives.layer_jets import LayerJets, RowJets, row_jets
-from symbolic_nk.gram.derivatives.near_pairs import homogeneity
 from symbolic_nk.gram.derivatives.tiles import Side, Tile
+from symbolic_nk.gram.homogeneous_duals import homogeneity
 from symbolic_nk.gram.rows import polar
 from symbolic_nk.network.degrees import require_ntk
 from symbolic_nk.network.matrices import FloatArithmetic, FloatNetwork

@@ -14,7 +14,7 @@ from sympy import S
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import InvalidInput, Undecided
 from symbolic_nk.gram.gradient_means import gradient_means
-from symbolic_nk.network.degrees import smoothness
+from symbolic_nk.gram.homogeneous_duals import homogeneity
 from symbolic_nk.network.recursion import KernelArithmetic, Layer, distinct_activations
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.progress import advance
@@ -22,7 +22,6 @@ from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.spectrum.domains.box import Box
 from symbolic_nk.spectrum.domains.diagonal import Crossings, Diagonal, RoughPart, log_of
 from symbolic_nk.spectrum.domains.laws import Regularity
-from symbolic_nk.symbols import x
 
 _LARGEST_LOG_VARIANCE = 690
 
@@ -62,13 +61,10 @@ def network_regularity(
 
 def _is_homogeneous(layers: tuple[Layer, ...]) -> bool:
     """Tell whether scaling the input by a positive number only scales each layer's pre-activations."""
-    degrees = {phi: smoothness(phi) if phi.kinks else phi.degree for phi in distinct_activations(layers)}
-    for phi, degree in degrees.items():
-        if degree is None or any(point != 0 for point in phi.breakpoints):
-            return False
-        if any(sympy.expand(x * span.expr.diff(x) - degree * span.expr) != 0 for span in phi.spans):
-            return False
-    keeps_degree = set(degrees.values()) == {1} and not layers[1].normalize
+    degrees = {homogeneity(phi) for phi in distinct_activations(layers)}
+    if None in degrees:
+        return False
+    keeps_degree = degrees == {1} and not layers[1].normalize
     return all(layer.bias_variance == 0 and (layer.skip_variance == 0 or keeps_degree) for layer in layers)
 
 

@@ -170,6 +170,11 @@ class ChebyshevTree:
         self._cells: dict[Box, Cell] = {}
         self._spent: Counter[Box] = Counter()
 
+    def on_unit_intervals(self, points: Floats) -> Floats:
+        """Return the values at numbers. A first box lies between two whole numbers."""
+        starts = np.floor(points)
+        return self(points[None], starts, lambda i: ((starts[i], starts[i] + 1),))
+
     def on_line(self, points: Floats, bits: int) -> Floats:
         """Return the values at numbers. A first box holds the floats with one sign, exponent and leading `bits`."""
         step = 2 ** (FLOAT_BITS - 1 - bits)

@@ -1,6 +1,6 @@
 """The channels by quadrature, on a grid of ν, λ = a/|ν| and σ.
 
-As in `gaussian_integrals`, u = ±λμ and v = μ + σe. The mean over e, or blur, is a piecewise polynomial in μ that serves
+As in `pair_integrals`, u = ±λμ and v = μ + σe. The mean over e, or blur, is a piecewise polynomial in μ that serves
 every grid with the same σ's.
 """
 
@@ -16,12 +16,13 @@ from numpy.polynomial import hermite_e
 
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.derivatives.channels import Channel, Channels
-from symbolic_nk.gram.derivatives.quadrature import Derivatives, hermite, usable
+from symbolic_nk.gram.derivatives.quadrature import Derivatives, usable
 from symbolic_nk.gram.gaussian_integrals import (
     BLUR_GROWTH,
     GRADING,
     blur_edges,
     graded_rule,
+    hermite,
     merged_edges,
     normal_cuts,
     normal_edges,
@@ -144,7 +145,7 @@ class _Blur:
             count = math.ceil(math.log((limit + abs(phi.origins[origin])) / sigmas.min(), BLUR_GROWTH))
             steps = sigmas.min() * BLUR_GROWTH ** np.arange(count)
             edges = np.concatenate([edges, steps, -steps]).clip(edges[0], edges[-1])
-        self.edges, self._coefficients = np.unique(edges.clip(*phi.rooms[origin])), None
+        self.edges, self._coefficients = np.unique(edges.clip(phi.frames[origin].low, phi.frames[origin].high)), None
         if sigmas.any() and len(self.edges) > 1:
             points = _BLUR_RULE.points(self.edges[:-1], self.edges[1:])
             values = np.stack([self._integrated(points.ravel(), sigma, reach) for sigma in sigmas], axis=2)

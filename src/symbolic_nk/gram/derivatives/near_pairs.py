@@ -5,9 +5,7 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
-import sympy
 
-from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.gram import costs
 from symbolic_nk.gram.closed_duals import Waves, closed_form_of
@@ -16,9 +14,10 @@ from symbolic_nk.gram.derivatives.grids import on_grid
 from symbolic_nk.gram.derivatives.quadrature import derivatives_of
 from symbolic_nk.gram.derivatives.row_tables import noise
 from symbolic_nk.gram.derivatives.waves import of_waves
+from symbolic_nk.gram.homogeneous_duals import homogeneity
 from symbolic_nk.numerics.chebyshev import BOX_RULE, Box, Cell, ChebyshevTree
 from symbolic_nk.numerics.floats import Floats, chunks
-from symbolic_nk.symbols import brief, x
+from symbolic_nk.symbols import brief
 
 _LOWEST_BAND = -2  # The first box in σ ends at about this power of two times ν, or times 2 if that is less.
 _LOG_HEIGHT = 2.0  # of a first box in log σ
@@ -28,14 +27,6 @@ _SMALL = 1e-7  # A term of this size has a negligible rounding error in float32.
 _LATE_DEGREE, _FLAT = 16, 10  # Coefficients that fall by less than this factor from that degree on are noise.
 _POINTS_AT_ONCE = 128
 _MOST_BOXES = 5_000
-
-
-@lru_cache(maxsize=256)
-def homogeneity(phi: Activation) -> sympy.Expr | None:
-    """Return the s with φ(cx) = c^s φ(x) for every c > 0, if the formula shows one."""
-    degrees = {x * f.diff(x) / f for *_, f in phi.spans if f != 0}
-    is_scaled = len(degrees) == 1 and set(phi.breakpoints) <= {0} and not any(degree.has(x) for degree in degrees)
-    return degrees.pop() if is_scaled else None
 
 
 class _Sheet(NamedTuple):

@@ -9,14 +9,13 @@ import numpy as np
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.gram.float_activation import FARTHEST, compiled
-from symbolic_nk.gram.gaussian_integrals import graded_rule
+from symbolic_nk.gram.float_activation import FARTHEST, WHOLE_LINE, compiled
+from symbolic_nk.gram.gaussian_integrals import CLEAR, rule_in_frame
 from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.symbols import brief
 
 _LEAST_RATE = 0.06  # Below this, some of an integral lies closer to a branch point than float64 can hold.
 _LEAST_OFFSET = 1e-307
-_CLEAR = 4  # A Gaussian whose reach ends so many deviations before a branch point does not feel it.
 _WEIGHT_REACH = 1.5  # A Hermite polynomial as a weight moves the mass so many deviations further out.
 _MOST_PANELS, _PANELS_AT_ONCE = 5_000_000, 4096
 
@@ -32,15 +31,6 @@ def kink_distance(phi: Activation) -> float:
     return min((abs(float(kink)) for kink in phi.kinks), default=math.inf)
 
 
-def hermite(points: Floats, count: int, start: Floats | float = 1.0) -> Floats:
-    """Return the first orthonormal Hermite polynomials times `start`, along a new first axis."""
-    values = np.zeros((count + 1, *np.broadcast(points, start).shape))  # The last stands for the degree −1.
-    values[0] = start
-    for n in range(1, count):
-        values[n] = (points * values[n - 1] - math.sqrt(n - 1) * values[n - 2]) / math.sqrt(n)
-    return values[:-1]
-
-
 class Derivatives:
     """φ, φ′, … up to the order `top`, each taken piece by piece.
 
@@ -53,9 +43,8 @@ class Derivatives:
             functions.append(functions[-1].derivative())
         self._floats = [compiled(f, False, 0, None) for f in functions if not f.is_zero or f is phi]
         self.breakpoints, frames = self._floats[0].breakpoints, self._floats[0].frames
-        self.frames, self.is_branched = frames, bool(frames)
-        self.origins = np.array([frame.point for frame in frames] or [0.0])
-        self.rooms = [(frame.low, frame.high) for frame in frames] or [(-math.inf, math.inf)]
+        self.frames, self.is_branched = frames or (WHOLE_LINE,), bool(frames)
+        self.origins = np.array([frame.point for frame in self.frames])
         self._power = min((frame.power for frame in frames), default=math.inf)
 
     def __call__(self, origin: int, offsets: Floats) -> Floats:
@@ -97,24 +86,15 @@ class Derivatives:
         Each comes with the index of its centre, its nodes, its weights and the derivatives at the nodes.
         """
         edges = self.edges(abs(origin + centres).max() + cuts[-1] * sigmas.max())
-        for index, (point, room) in enumerate(zip(self.origins, self.rooms, strict=True)):
-            offsets = centres + (origin - point)
-            first, last = (np.searchsorted(edges - point, offsets + end * sigmas) for end in cuts[[0, -1]])
+        for index, frame in enumerate(self.frames):
+            own, offsets = edges - frame.point, centres + (origin - frame.point)
+            first, last = (np.searchsorted(own, offsets + end * sigmas) for end in cuts[[0, -1]])
             if (last - first).sum() > _MOST_PANELS:
                 raise self._floats[0].too_fast(float(edges[-1]))
-            # Near a branch point, the variable of integration is measured from it.
-            is_near = self.is_branched & (abs(offsets) < (cuts[-1] + _CLEAR) * sigmas)
-            bases, most = np.where(is_near, 0, offsets)[:, None], (last - first).max()
-            starts, is_graded = offsets[:, None] - bases, np.column_stack([is_near, is_near])
-            for part in chunks(len(centres), _PANELS_AT_ONCE // (most + len(cuts)) + 1):
-                base, start, sigma = bases[part], starts[part], sigmas[part, None]
-                normal = (start + sigma * cuts).clip(room[0] - base, room[1] - base)
-                own = edges.take(first[part, None] + np.arange(most), mode="clip") - point - base
-                ends = np.sort(np.hstack([normal, own.clip(normal[:, :1], normal[:, -1:])]))
-                owner, nodes, weights = graded_rule(ends, is_graded[part], rate)
-                if len(owner):
-                    values = self(index, base[owner] + nodes)
-                    yield owner + part.start, (nodes - start[owner]) / sigma[owner], weights / sigma[owner], values
+            for part in chunks(len(centres), _PANELS_AT_ONCE // ((last - first).max() + len(cuts)) + 1):
+                rule, points = rule_in_frame(frame, own, offsets[part], sigmas[part], cuts, rate)
+                if len(points):
+                    yield rule.owner + part.start, rule.nodes, rule.weights, self(index, points)
 
 
 derivatives_of = lru_cache(maxsize=256)(Derivatives)
@@ -123,4 +103,4 @@ derivatives_of = lru_cache(maxsize=256)(Derivatives)
 def usable(phi: Activation, top: int, last: float, low: float, high: float) -> Derivatives:
     """Return the derivatives up to `top` for deviations from `low` to `high`; up to `last` if they reach a kink."""
     rough = derivatives_of(phi, int(min(top, last)))
-    return rough if kink_distance(phi) <= (rough.reach(low, high) + _CLEAR) * high else derivatives_of(phi, top)
+    return rough if kink_distance(phi) <= (rough.reach(low, high) + CLEAR) * high else derivatives_of(phi, top)

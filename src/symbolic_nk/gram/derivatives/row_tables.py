@@ -14,13 +14,12 @@ from symbolic_nk.errors import InvalidInput
 from symbolic_nk.gram.derivatives.quadrature import (
     Derivatives,
     derivatives_of,
-    hermite,
     kink_distance,
     square_integrable,
     usable,
 )
 from symbolic_nk.gram.float_activation import FARTHEST, LEAST_REACH
-from symbolic_nk.gram.gaussian_integrals import normal_cuts
+from symbolic_nk.gram.gaussian_integrals import hermite, normal_cuts
 from symbolic_nk.numerics.chebyshev import ChebyshevTree
 from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.symbols import brief
@@ -149,9 +148,7 @@ def _by_parts(values: Floats, weights: Floats, a: float) -> Callable[[int, int, 
 
 
 def _looked_up(tree: ChebyshevTree, a: Floats) -> Floats:
-    logarithms = np.log(np.where(a > 0, a, 1))
-    starts = np.floor(logarithms)
-    return tree(logarithms[None], starts, lambda i: ((starts[i], starts[i] + 1),))
+    return tree.on_unit_intervals(np.log(np.where(a > 0, a, 1)))
 
 
 row_tables = lru_cache(maxsize=32)(RowTables)

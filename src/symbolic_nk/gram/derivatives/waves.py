@@ -7,7 +7,7 @@ import numpy as np
 
 from symbolic_nk.gram.closed_duals import Waves
 from symbolic_nk.gram.derivatives.channels import Channels
-from symbolic_nk.gram.derivatives.quadrature import hermite
+from symbolic_nk.gram.gaussian_integrals import hermite
 from symbolic_nk.numerics.floats import Floats
 
 
