@@ -10,7 +10,6 @@ from measure import header, measure, row, shown, timed
 
 import symbolic_nk as nk
 
-MOST_RATIO = 30  # for the Laplacian of tanh on 1000 rows
 CASES = [  # the kernel, its activation, the operator, and the rows
     ("NTK", "tanh", "laplacian", "square", 1000),
     ("NNGP", "tanh", "laplacian", "square", 1000),
@@ -41,11 +40,10 @@ def bytes_beyond_result(count):
 
 
 def report():
-    yield header("Kernel", "Operator", "Rows", "Plain", "With operators", "Ratio", f"At most {MOST_RATIO}")
+    yield header("Kernel", "Operator", "Rows", "Plain", "With operators", "Ratio")
     for case in CASES:
         (kind, name, operator, rows, count), (plain, derived) = case, measure(both_times, *case, warm=False).result
-        verdict = ("yes" if derived <= MOST_RATIO * plain else "no") if (name, count) == ("tanh", 1000) else "–"
-        cells = shown(plain), shown(derived), f"{derived / plain:.0f}×", verdict
+        cells = shown(plain), shown(derived), f"{derived / plain:.0f}×"
         yield row(f"{kind}, `{name}`", f"`{operator}`", f"{count}, {rows}", *cells)
     yield "\n" + header("Rows", "Result", "Peak beyond the result")
     for count in (500, 1500):

@@ -6,6 +6,11 @@ from measure import header, measure, row, shown
 import symbolic_nk as nk
 from proofs_checks.decay.boxes import grid_eigenvalues, measured_constant
 
+
+def steep_network():
+    return nk.NTK(["relu", "gelu"], sigma_w=[3, 1, 2], trainable=[False, True, True])
+
+
 # A label, the kernel, half the side of its boxes, and the powers of 1/frequency by which later fractional terms lag.
 KERNELS = [
     ("NTK, `relu`", lambda: nk.NTK("relu"), 1, ()),
@@ -19,12 +24,8 @@ KERNELS = [
     ("NTK, `relu(x)^1.3`, depth 3", lambda: nk.NTK("relu(x)^1.3", 3), 1, ()),
     ("NNGP, `relu(x)^0.75`, depth 3", lambda: nk.NNGP("relu(x)^0.75", 3), 1, (0.5,)),
     ("NTK, `relu(x - 1/2)^1.3`", lambda: nk.NTK("relu(x - 1/2)^1.3"), 1, ()),
-    (
-        "NTK, `relu` then `gelu`, σ_w = 3, 1, 2, first layer frozen",
-        lambda: nk.NTK(["relu", "gelu"], sigma_w=[3, 1, 2], trainable=[False, True, True]),
-        1,
-        (),
-    ),
+    ("NTK, `relu` then `gelu`, σ_w = 3, 1, 2, first layer frozen", steep_network, 1, ()),
+    ("the same on smaller boxes", steep_network, 0.2, ()),
     ("the same with σ_w = 1", lambda: nk.NTK(["relu", "gelu"], trainable=[False, True, True]), 1, ()),
     ("ReLU's NTK × erf's NNGP + 2 × `abs`'s NTK", lambda: nk.NTK("relu") * nk.NNGP("erf") + 2 * nk.NTK("abs"), 1, ()),
 ]

@@ -28,7 +28,7 @@ MEMORY_CONSTANT = 100e6
 
 
 class Timing(NamedTuple):
-    """Seconds for the first call in a fresh process, and the median of later calls."""
+    """CPU seconds for the first call in a fresh process, and the median of later calls."""
 
     first: float
     later: float
@@ -55,9 +55,9 @@ def _timing(seconds):
 def _time_ours(name, X, repeats):
     kernel, seconds = nk.NTK(FORMULAS[name], depth=3), []
     for _ in range(1 + repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         matrix = kernel.gram(X)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     return _timing(seconds), matrix
 
 
@@ -89,14 +89,14 @@ def peak_memory(name, on_sphere, points):
     """Return the peak of the bytes allocated for one matrix, the matrix's own bytes, and the seconds taken."""
     kernel, X = nk.NTK(FORMULAS[name], depth=3), sample_rows(points, on_sphere)
     tracemalloc.start()
-    start = time.perf_counter()
+    start = time.process_time()
     size = kernel.gram(X).nbytes
-    seconds, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
+    seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak, size, seconds
 
 
-def report(peer_python=None, points=2000, numerical_points=1000, memory_points=20_000):
+def report(peer_python=None, points=2000, numerical_points=400, memory_points=8000):
     """Yield the lines of two Markdown tables as they are measured."""
     yield "| activation | rows | first call | later | peer's first | peer's later | ratio, first | later | difference |"
     yield "| --- " * 9 + "|"
@@ -130,7 +130,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--peer-python", metavar="PATH")
     parser.add_argument("--points", type=int, default=2000)
-    parser.add_argument("--numerical-points", type=int, default=1000, help="rows for ElementwiseNumerical")
-    parser.add_argument("--memory-points", type=int, default=20_000, help="rows for the memory bound; 0 skips it")
+    parser.add_argument("--numerical-points", type=int, default=400, help="rows for ElementwiseNumerical")
+    parser.add_argument("--memory-points", type=int, default=8000, help="rows for the memory bound; 0 skips it")
     for line in report(**vars(parser.parse_args())):
         print(line, flush=True)

@@ -97,7 +97,7 @@ def test_tiny_angles_survive_depth(name, depth, sigma_w, sphere):
 @needs_long
 @pytest.mark.parametrize(("name", "depth", "sigma_w"), [("hardtanh", 8, 0.5), ("hardswish", 5, 10)])
 def test_kinks_in_an_ordered_and_in_a_growing_network(name, depth, sigma_w):
-    """The pairs crowd ever closer to equal signals in the first, and reach new variances in each layer in the second."""
+    """In the first the signals become ever more alike, and in the second each layer has new variances."""
     X, settings = np.random.default_rng(0).normal(size=(20, 5)) / 2, {"sigma_w": sigma_w, "sigma_b": 0.5}
     results, scales = matrices(name, X, depth=depth, **settings)
     assert_entry(results, scales, 3, 11, by_quadrature([FUNCTIONS[name]] * (depth - 1), X[3], X[11], **settings))
