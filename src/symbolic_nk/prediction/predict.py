@@ -12,6 +12,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
+from scipy.linalg import blas
 
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.kernel.kernel import Kernel
@@ -109,7 +110,7 @@ class Prediction:
         """The m × m covariance of f between the new points, without the noise of a new observation."""
         prior = self._sites.gram(self._prior, self._sites)
         result = np.empty((len(self._solvers), *prior.shape))
-        for own, (influence, pull) in zip(result, self._changes(self._sites, self._start()), strict=True):
+        for own, (influence, pull) in zip(result, self._changes(self._sites, self._triangles()), strict=True):
             np.matmul(influence, pull.T, out=own)
             own += own.T
             own += prior
@@ -120,10 +121,10 @@ class Prediction:
     @shielded
     def variance(self) -> Floats:
         """The diagonal of `covariance`, in time and memory proportional to m."""
-        start, results = self._start(), []
+        triangles, results = self._triangles(), []
         for part in _parts(self._sites, self._data):
             prior = part.diagonal(self._prior)
-            changes = [2 * np.einsum("ij,ij->i", *factors) for factors in self._changes(part, start)]
+            changes = [2 * np.einsum("ij,ij->i", *factors) for factors in self._changes(part, triangles)]
             results.append(self._nonnegative(prior + changes, prior))
         return _result(np.hstack(results), (*self._times.shape, len(self._sites.rows)))
 
@@ -134,17 +135,31 @@ class Prediction:
             return self._kernel
         return NNGP(self._kernel.architecture.activations, **self._kernel.architecture.settings())
 
-    def _start(self) -> Floats:
-        """Return the covariance of y − f₀(X). In a posterior, the ridge is noise on y."""
-        return self._data.matrix(self._prior, 0 if isinstance(self._kernel, NTK) else self._ridge)
+    @property
+    def _kinds(self) -> dict[type, Limit | Flow]:
+        """A solver of each kind. Those of one kind share their basis."""
+        return {type(solver): solver for solver in self._solvers}
 
-    def _changes(self, sites: Sites, start: Floats) -> Iterator[tuple[Floats, Floats]]:
+    def _triangles(self) -> dict[type, Floats]:
+        """Return, in each kind's basis, the upper triangle T for which T + Tᵀ is the covariance of y − f₀(X).
+
+        In a posterior, the ridge is noise on y. A product with a triangle takes half the time of a full one.
+        """
+        start, triangles = self._data.matrix(self._prior, 0 if isinstance(self._kernel, NTK) else self._ridge), {}
+        for kind, solver in self._kinds.items():
+            triangles[kind] = np.triu(solver.in_basis(solver.in_basis(start).T))
+            triangles[kind][np.diag_indices_from(start)] /= 2
+        return triangles
+
+    def _changes(self, sites: Sites, triangles: dict[type, Floats]) -> Iterator[tuple[Floats, Floats]]:
         """Yield, for each time, the influence A and the B for which training adds ABᵀ + BAᵀ to the covariance."""
-        cross = self._data.cross(self._kernel, sites)
-        prior_cross = self._data.cross(self._prior, sites) if isinstance(self._kernel, NTK) else cross
+        kernels = dict.fromkeys([self._kernel, self._prior])  # In a posterior they are one.
+        crosses = [self._data.cross(kernel, sites) for kernel in kernels]
+        in_bases = {kind: list(map(solver.in_basis, crosses)) for kind, solver in self._kinds.items()}
         for solver in self._solvers:
-            influence = solver.influence(cross)
-            yield influence, influence @ start / 2 - prior_cross
+            own, triangle = in_bases[type(solver)], triangles[type(solver)]
+            influence = solver.influence(own[0])
+            yield influence, blas.dtrmm(1, triangle.T, influence.T, lower=True).T - own[-1]
 
     def _nonnegative(self, variances: Floats, prior: Floats) -> Floats:
         """Return the variances with 0 in the place of those that rounding has made negative."""

@@ -104,6 +104,10 @@ class Limit:
         is_resolved = _ROUNDING * np.hypot.reduce(fine, initial=0) <= ALLOWED_ERROR * np.abs(values).max(axis=0)
         return np.where(is_consistent & is_resolved, fine, self._sure.coefficients(values)) / self._sizes[:, None]
 
+    def in_basis(self, rows: Floats) -> Floats:
+        """Return rows with an entry for each observation. They need no other basis here."""
+        return rows
+
     def influence(self, cross: Floats) -> Floats:
         """Return the matrix that takes the observed values to the fit, at points with these rows of kernel values."""
         return self._sure.influence(cross / self._sizes) / self._sizes
@@ -140,9 +144,13 @@ class Flow(NamedTuple):
         """Return α for each column of `values`."""
         return self.vectors @ (self._gains()[:, None] * (self.vectors.T @ values))
 
+    def in_basis(self, rows: Floats) -> Floats:
+        """Return rows with an entry for each observation in the basis of eigenvectors, which serves all durations."""
+        return rows @ self.vectors
+
     def influence(self, cross: Floats) -> Floats:
-        """Return the matrix that takes the observed values to the fit, at points with these rows of kernel values."""
-        return (cross @ self.vectors * self._gains()) @ self.vectors.T
+        """Return what `Limit.influence` does. Both `cross` and the result are `in_basis`."""
+        return cross * self._gains()
 
 
 def _solve(triangle: Floats, right: Floats, **options: object) -> Floats:
