@@ -2,10 +2,12 @@ import dataclasses
 import json
 import math
 import pickle
+from itertools import cycle
 
 import mpmath
 import pytest
 import sympy
+from hypothesis import settings
 
 import symbolic_nk as nk
 from symbolic_nk import limits
@@ -38,9 +40,9 @@ def test_the_screen_of_elu():
 
 @pytest.mark.parametrize("width", [30, 60, 80, 120])
 def test_the_screen_fits_and_cuts_nothing_off(width):
-    screen = nk.analyze("relu6", sigma_b=0).text(width)
+    screen = (report := nk.analyze("hardtanh", sigma_b=0, degrees=[0, 11, 101])).text(width)
     assert max(map(len, screen.splitlines())) <= width
-    assert sorted("".join(screen.split())) == sorted("".join(nk.analyze("relu6", sigma_b=0).text(300).split()))
+    assert sorted("".join(screen.split())) == sorted("".join(report.text(300).split()))
 
 
 def test_json_of_relu():
@@ -61,11 +63,21 @@ def test_json_of_relu():
     assert case["ntk"]["eigenvalues"][1]["law"] == pytest.approx(decay["constant_value"] / 100**3, rel=1e-5)
 
 
-@pytest.mark.parametrize("entry", CATALOGUE, ids=lambda entry: entry.name)
-@pytest.mark.parametrize("depth, sigma_b", [(2, 0), (2, 1), (3, 0), (3, 1)])
-def test_the_catalogue_has_full_reports(entry, depth, sigma_b):
-    report = nk.analyze(entry.name, depth=depth, sigma_b=sigma_b)
-    is_discontinuous = entry.name in ("heaviside", "sign", "hardshrink", "threshold")
+NETWORKS = [(2, 0), (2, 1), (3, 0), (3, 1)]  # The entries take turns, unless the long profile asks for all pairs.
+IS_LONG = settings.get_current_profile_name() == "long"
+
+
+@pytest.mark.parametrize(
+    "name, depth, sigma_b",
+    [
+        (entry.name, *network)
+        for entry, turn in zip(CATALOGUE, cycle(NETWORKS))
+        for network in (NETWORKS if IS_LONG else [turn])
+    ],
+)
+def test_the_catalogue_has_full_reports(name, depth, sigma_b):
+    report = nk.analyze(name, depth=depth, sigma_b=sigma_b)
+    is_discontinuous = name in ("heaviside", "sign", "hardshrink", "threshold")
     assert report.json().count('"error"') == is_discontinuous
     assert bool(report.ntk) != is_discontinuous
     assert "RKHS" in report.text(80)
@@ -86,8 +98,8 @@ def test_the_zero_case_does_not_sink_the_others():
 
 
 def test_a_late_law_is_shown_as_not_reached():
-    assert "not reached" in flowing(nk.analyze("min(softplus(x), 10)"))
-    assert nk.analyze("min(softplus(x), 10)", degrees=[8, 9]).ntk.law_is_reached is False
+    assert "not reached" in flowing(nk.analyze("relu", d=200))
+    assert nk.analyze("exp(x) + relu(x - 6)", degrees=[8, 9]).ntk.law_is_reached is False
     assert "not reached" not in flowing(nk.analyze("relu"))
 
 
@@ -112,7 +124,7 @@ def test_a_part_that_never_ends_leaves_the_rest(monkeypatch):
             nk.NNGP("relu")(0.5)
 
     monkeypatch.setattr(nk.NTK, "eigenvalues", endless)
-    monkeypatch.setattr(limits, "REPORT_SECONDS", 1)
+    monkeypatch.setattr(limits, "REPORT_SECONDS", 0.5)
     report = nk.analyze("relu")
     assert report.ntk.eigenvalues.error == "Undecided" and report.nngp.eigenvalues
     assert "No eigenvalues of the NTK. Gave up" in flowing(report)
@@ -133,10 +145,10 @@ def test_the_callers_precision_plays_no_part():
     assert "1.05070099…" in expected
 
 
-@pytest.mark.parametrize("settings", [{"d": 0}, {"depth": 1}, {"sigma_w": 0}, {"degrees": 3}, {"explain": "no"}])
-def test_bad_settings_are_refused(settings):
+@pytest.mark.parametrize("options", [{"d": 0}, {"depth": 1}, {"sigma_w": 0}, {"degrees": 3}, {"explain": "no"}])
+def test_bad_settings_are_refused(options):
     with pytest.raises(nk.InvalidInput):
-        nk.analyze("relu", **settings)
+        nk.analyze("relu", **options)
 
 
 def test_compare_gives_table_1():

@@ -67,7 +67,7 @@ def test_the_command_says_what_is_unstable_missing_or_unproved():
     assert "no edge of chaos" in init("sign")
     assert "σ_w = sqrt(2)" in init("relu", "--exact")
     assert json.loads(init("x^2", "--sigma-w", "1", "--sigma-b", "1/4", "--json"))["fixed_points_are_proved_complete"]
-    assert "a search on samples" in init("x + 3*sin(x)", "--sigma-w", "1")
+    assert "a search on samples" in init("x + 3*sin(x)", "--sigma-w", "1", "--digits", "4")
     assert r"\chi" in init("elu", "--sigma-b", "1", "--latex")
     # For x², the gain gives the map q ↦ q², and χ = 4q/3.
     assert "q = 1, unstable, χ = 1.33333" in " ".join(init("x^2").split())
