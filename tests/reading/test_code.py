@@ -134,6 +134,8 @@ SAME = [
     ("def f(x): return α*np.sin(π*x)", "alpha*sin(pi*x)"),
     ("x, a = sp.symbols('x a')\nphi = sp.Max(x, a*x)", "max(x, a*x)"),
     ("y <- tanh(x)", "tanh"),
+    ("x[x <= 0] = 0", "relu"),
+    ("sigma", "sigmoid"),
     ("terms = [lambda u, k=k: u**k for k in range(3)]\nreturn sum(term(x) for term in terms)", "1 + x + x^2"),
     ("a = 2\ndef f(x, b=a): return b*x\na = 3\nf", "2*x"),
     ("class A:\n def forward(self, x): return x\n def __call__(self, x): return 2*self.forward(x)", "2*x"),

@@ -32,6 +32,7 @@ SAME = [
     (r"x \mathbf{1}_{[0, \infty)}(x) + \mathbb{1}_{x > 1}(x)", "relu(x) + (x > 1)"),
     (r"x \chi_{x > 0} + I(x \ge 1) + 1_{x > 2} + a(x > 3)", "relu(x) + (x > 1) + (x > 2) + a*(x > 3)"),
     (r"[x]_+^2", "relu2"),
+    (r"\alpha_{\text{min}}(1 + x_i^+) + \mathbb{1}[\mathrm{sgn}(x_i) = 1]", "alpha_min*(1 + relu(x)) + (x > 0)"),
     ("x_+^2 + (x - 1)⁺ + (x - 2)₊", "relu(x)^2 + relu(x - 1) + relu(x - 2)"),
     (r"{\displaystyle \sigma (x)\doteq {\frac {1}{1+e^{-x}}}}", "sigmoid"),
     (r":math:`x \sigma{\left(2 x \right)}`", "silu(beta=2)"),
@@ -73,6 +74,7 @@ def test_what_a_notebook_shows_reads_back(name):
     ("latex", "message"),
     [
         (r"\frac{x}{2", "not complete"),
+        (r"\alpha_+ x", "name or a positive part"),
         (r"x \vee 0", r"\\max"),
         (r"\left( f(x) = \tanh x \right)", "equation"),
         (r"\text{shifted softplus}(x)", "Unknown function"),

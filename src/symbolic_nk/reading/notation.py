@@ -56,8 +56,7 @@ def with_plain_calls(tokens: list[str], is_function: IsFunction, variable: str |
         name, after = tokens[index], tokens[index + 1 : index + 4]
         if name == "[" and not is_code:
             end = closing(tokens, index)
-            inside = tokens[index + 1 : end]
-            if variable in inside and (tokens[index - 1].lower() in ("max", "min") or "," not in _outer_tokens(inside)):
+            if _is_round(tokens[index - 1] if index else "", tokens[index + 1 : end], variable):
                 tokens[index], tokens[end] = "(", ")"
         elif is_name(name) and "." not in tokens[max(index - 1, 0) : index]:
             second = after[after[:1] == ["-"] :]
@@ -68,9 +67,12 @@ def with_plain_calls(tokens: list[str], is_function: IsFunction, variable: str |
     return tokens
 
 
-def _outer_tokens(tokens: list[str]) -> list[str]:
-    depths = accumulate(_DEPTH_CHANGE.get(token, 0) for token in tokens)
-    return [token for token, depth in zip(tokens, depths, strict=True) if depth == 0]
+def _is_round(before: str, inside: list[str], variable: str | None) -> bool:
+    """Tell square brackets that stand for round ones from a list and from an index."""
+    depths = accumulate(_DEPTH_CHANGE.get(token, 0) for token in inside)
+    if (",", 0) in zip(inside, depths, strict=True):
+        return before.lower() in ("max", "min") and variable in inside
+    return variable in inside or (len(inside) > 1 and not is_name(before) and before not in ("=", "(", ","))
 
 
 def _move_power(tokens: list[str], index: int, is_function: IsFunction) -> None:

@@ -42,7 +42,6 @@ _CONFIGURED = re.compile(
 _FIRST_CALL = re.compile(r"(?P<prefix>(?:\w+ \. )*)(?P<name>\w+) \( (?:(?P<settings>\)|\w+ = )|(?P<first>\w*))")
 # Words for a setting, and products such as "ax".
 _NO_VARIABLE = re.compile("slope|leak|scale|gain|bias|coef|degree|thresh|param|^x[a-z]*$|^[a-z]*x$")
-_SHORT_NAME = re.compile(r"[A-Za-z]+(?:_?[0-9]+|_\w\w?)?")  # With a longer index, as in h_swish, a letter is a word.
 _MISPRINT = 0.75  # how similar a word must be to a function's name to be taken for it
 
 
@@ -84,8 +83,9 @@ def _configured_name(text: str, functions: Names) -> str | None:
     return name if key_of(name) in map(key_of, functions) else None
 
 
-def _is_short(name: str) -> bool:
-    return is_letter(name) and bool(_SHORT_NAME.fullmatch(name))
+def _may_be_factor(name: str) -> bool:
+    """Tell ``a``, ``w0``, ``a_p`` and ``alpha_min`` from a word such as ``h_swish``."""
+    return is_letter(name) and not re.match("[A-Za-z]_[A-Za-z]{3}", name)
 
 
 class _FormulaReader(Interpreter):
@@ -165,7 +165,7 @@ class _FormulaReader(Interpreter):
         for name in (self.variable.name, self.variable.name.upper(), f"{self.variable}_i"):
             if name in names:
                 return name
-        if len(self.tokens) == 1 and len(self.tokens[0]) > 2 and self.tokens[0] not in USUAL_VARIABLES:
+        if self.library.catalogue and len(self.tokens) == 1 and len(self.tokens[0]) > 2 and names - USUAL_VARIABLES:
             return None  # A lone word, such as h_swish or theta, is meant as the name of a function.
         short = {name for name in names if name in USUAL_VARIABLES or is_letter(name)}
         short -= {name for name, after in self.words if after == "(" and name in ("sigma", "Phi", "tensor")}
@@ -205,7 +205,7 @@ class _FormulaReader(Interpreter):
             return True
         if not is_name(before) or before == self.variable_name or key_of(before) in CONSTANTS:
             return False
-        if before in ("f", "g", "h", "Phi", "sigma") or not (_is_short(before) or before in self.given):
+        if before in ("f", "g", "h", "Phi", "sigma") or not (_may_be_factor(before) or before in self.given):
             return True
         # Brackets around x or 2x would be needless in a product.
         inside = tokens[index + 1 : (end := closing(tokens, index))]

@@ -22,7 +22,10 @@ from symbolic_nk.reading.code.values import CALLABLE, Class, Function, Instance,
 from symbolic_nk.reading.functions import CONSTANTS
 from symbolic_nk.reading.tokens import is_parameter_name, plain_name
 
-_STATEMENT = re.compile(r"(?m)^\s*(?:(?:def|class|return|import|from)\b|@\w|(?:if|for|with)\b.*:|\w+ *[-+*/]=)")
+_STATEMENT = re.compile(
+    r"(?m)^\s*(?:(?:def|class|return|import|from)\b|@\w|(?:if|for|with)\b.*:"
+    r"|\w+ *[-+*/]=|\w+\[[^\]]*[<>][^\]]*\] *[-+*/]?=(?!=))"  # y *= 2 and x[x < 0] = 0
+)
 _ASSIGNMENT_AND_MORE = re.compile(r"^\s*[\w.]+(?:, *\w+)*\s*=(?!=).*[\n;]\s*\S", re.MULTILINE)
 _LAMBDA_AS_ARGUMENT = re.compile(r"[,(\[=]\s*lambda\b[\w\s,]*:.*[)\]]")
 _ONE_LINE = re.compile(r"(?:def\s+\w+\s*\([^()]*\)\s*:\s*)?return\b.*")

@@ -23,7 +23,7 @@ _SPELLING = str.maketrans(
 _USUAL_PARAMETERS = frozenset({"threshold", "step", "power", "linear", "logit"})  # though they name functions
 # The heads "Leaky ReLU(u; a) =", "def f(u): return" and "f: u ↦". The one group that matches holds the arguments.
 _HEAD = re.compile(
-    r"[A-Za-z_]\w*(?:[ -]+[A-Za-z]\w*)*?\s*[(\[]([^()\[\]]*)[)\]]\s*(?::\s*return\b|:?=(?!=))"
+    r"[A-Za-z_]\w*(?:[ -][A-Za-z]\w*)*?\s*[(\[]([^()\[\]]*)[)\]]\s*(?::\s*return\b|:?=(?!=))"
     r"|(?:\w+\s*:\s*)?([A-Za-z]\w*)\s*(?:->|=>|[↦→])"
 )
 _NUMBER = r"(?:[0-9][0-9_]*(?:\.(?![a-df-zA-DF-Z])[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -31,7 +31,7 @@ _TOKEN = re.compile(rf"""{_NUMBER}|(?:[A-Za-z]|(?<=\.)_)[A-Za-z0-9_]*|'\w*'|"\w*
 _ROOT_OF_NAME = r"√\s*([A-Za-z][A-Za-z0-9_]*|[^\W\d])"
 _PRINTED_LABEL = re.compile(r"(?m)^\s*\(\w+\): ")  # as PyTorch prints a layer inside another
 _STATEMENT_MARKS = re.compile(
-    r"^(?:return\b|[A-Za-z_][\w.]*\s*(?:=(?![=>])|<- ))|\\\n|[;,]$|(?<=\))\.$"
+    r"^(?:return\b|[A-Za-z_][\w.]*\s*=(?![=>])|(?!x\b)\w+\s*<- )|\\\n|[;,]$|(?<=\))\.$"
 )  # as in "y = ...;"
 _ENTRYWISE_DOT = re.compile(r"(?<![0-9])\.(?=[*/])")  # MATLAB's, as in x.*x
 COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!=", "Eq", "Ne"})
@@ -41,6 +41,7 @@ _AMBIGUOUS = {
     r"(?:[)}|0-9]|\bx)(?:\s|\\[,;: ]|~)+(\([0-9.]+\))[\s$]*$": "a factor or the equation's number. Add *, or remove it",
     r"(?<![\w^])([0-9]+(?:[¼-¾⅐-⅞]|\\[dt]?frac\{[0-9]+\}\{[0-9]+\}))": "a sum or a product. Add + or *",
     r"(?<![\w.])(e\^-\w+(?:\^\w)?/[0-9])": "a quotient, or have one in its exponent. Add brackets",
+    r"\b([A-Za-z]{3,}\^\(\w\))\s*\(": "a power or a derivative. Write a power as f(x)^2",
     r"(?<![\w.])([0-9]+\.[0-9]*f)\b": "a float of C or a product. Leave out the f, or put * before it",
 }
 

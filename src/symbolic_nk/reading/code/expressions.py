@@ -334,7 +334,7 @@ class Evaluator:
             adds_axis = isinstance(index, tuple) and None in dropwhile(lambda part: part is None, index)
             return owner.view((*owner.new_axes, str(index))) if adds_axis and isinstance(owner, Tensor) else owner
         number = plain(owner)
-        if isinstance(number, sympy.Expr) and number.is_number and not number.has(S.NaN):
+        if isinstance(owner, Tensor) and isinstance(number, sympy.Expr) and number.is_number and not number.has(S.NaN):
             return checked(as_number(number))  # All entries are the same. It is no array, so nothing can write to it.
         if number.is_Symbol and not holds(number, self.variable) and isinstance(index, sympy.Integer) and index >= 0:
             return self.parameter(f"{number}_{index}")

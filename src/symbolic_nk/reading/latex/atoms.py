@@ -66,7 +66,7 @@ _UPRIGHT_RUN = re.compile(r"[A-Za-z]\w*(?:(?<=\w\w)-[A-Za-z]\w+)*|\S")
 _ITALIC_RUN = re.compile(r"[A-Za-z]+(?:6(?=\())?|[<>]=|\S")  # The 6 is that of ReLU6.
 # These are left out together with their first argument.
 _WITHOUT_MEANING = frozenset(_commands("label tag hspace color textcolor stackrel overset"))
-_SIGNS_OF_LATEX = re.compile(r"\\[^\n]|\$|_\{|[)\]]_\+|\^\{\+\}|[\w)\]][_^]\+(?![\w(])")
+_SIGNS_OF_LATEX = re.compile(r"\\[^\n]|\$|_\{|[)\]]_\+|\^\{\+\}|[\w)\]}][_^]\+(?![\w(])")
 _ON_ALL_REALS = re.compile(r"(?:,|\\q?quad|\\forall)(?:\s|\\q?quad|\\forall|\\[ ,;])*\w\s*\\in\s*\\mathbb ?(?:\{R\}|R)")
 _TABLE_IN_BRACES = re.compile(r"(\\\{\s*)\{(\s*\\begin\{(\w+)\}.*?\\end\{\3\}\s*)\}", re.DOTALL)  # as MathType writes
 _ESCAPED_BY_PYTHON = re.compile("[\a\b\f\v]|\t(?:anh|ext|imes|frac)|\right")

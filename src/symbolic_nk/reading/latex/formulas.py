@@ -22,6 +22,7 @@ _FUNCTIONS_OF_BRACKETS = {"\\lfloor": "floor", "\\lceil": "ceil", "\\lvert": "ab
 _OPENING = ("(", "[", "\\{")  # the brackets that can hold a function's arguments
 _NOT_IN_A_NAME = ("'", "\\prime", "\\dot", "\\partial", "\\nabla", "\\frac", "+", "-", "/", "*")
 _NAMED_SYMBOLS = GREEK_NAMES | {"lambda", "infty", "ell"}
+_INPUT_LETTERS = frozenset("xyzuvth")
 _MEANS = ("P", "E", "\\Pr")  # probabilities and expectations
 _RELATIONS = ("<", ">", "≤", "≥")
 _NO_CONDITION = "An indicator function needs its condition, as in \\mathbb{1}[x > 0]."
@@ -173,8 +174,10 @@ class _Writer:
         is_transposed = scripts.get("^") == ["T"] and rest and _begins_factor(rest[0])
         if is_transposed or (_is_order(scripts.get("^", [])) and scripts["^"][1] in ("l", "\\ell")):
             raise InvalidInput(f"The superscript of {base[:40]} looks like a layer or a transpose. Leave it out.")
-        if ["+"] in scripts.values():  # the positive part
-            base, scripts = f"max(0, {base})", {mark: atoms for mark, atoms in scripts.items() if atoms != ["+"]}
+        is_positive_part = ["+"] in scripts.values()
+        if is_positive_part and is_letter(base) and base.isidentifier() and base not in _INPUT_LETTERS:
+            raise InvalidInput(f"{base}₊ could be a name or a positive part. Write {base}_p, or max(0, {base}).")
+        scripts = {mark: atoms for mark, atoms in scripts.items() if atoms != ["+"]}
         if "_" in scripts:
             index = "".join(atom.text if isinstance(atom, Word) else str(atom).lstrip("\\") for atom in scripts["_"])
             index = index.replace(",", "_")
@@ -183,6 +186,7 @@ class _Writer:
                     "Cannot read a subscript in the LaTeX. Only a letter can have one, or + for max(0, ·)."
                 )
             base = f"{base}_{index}"
+        base = f"max(0, {base})" if is_positive_part else base
         return f"({base}**({self.formula(scripts['^'])}))" if "^" in scripts else base
 
     def _scripts(self, rest: list[Any]) -> dict[str, list[Any]]:
@@ -294,7 +298,7 @@ class _Writer:
             return f"float({self._condition(condition)})"
         if not rest or rest[0] not in _OPENING:
             raise InvalidInput(_NO_CONDITION)
-        return "float" + self._bracketed(rest.pop(0), rest)
+        return f"float({self._condition([rest.pop(0) for _ in range(_span(rest) or 1)])})"
 
     def _cases(self, atoms: list[Any]) -> str:
         branches, otherwise = [], []
