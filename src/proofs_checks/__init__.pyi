@@ -1,4 +1,5 @@
 from .cases import Hypothesis, grid
+from .decay.networks import ASSUMPTION_4, FINITE_SMOOTHNESS
 from .definitions.classes import P, Q, R
 from .evidence.asymptotic import Growth, Limit
 from .evidence.base import Evidence, Outcome
@@ -6,7 +7,6 @@ from .evidence.exact import Exact, Holds, Membership
 from .evidence.numerical import Inequality, Numerical
 from .evidence.proof import Proof
 from .evidence.statistical import Statistical
-from .hypotheses import ASSUMPTION_4, FINITE_SMOOTHNESS
 from .proving.steps import Identity, Step
 from .results import PartResult, Result, Results, Verdict
 from .runner import check, check_all, verify

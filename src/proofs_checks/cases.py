@@ -63,7 +63,10 @@ class Hypothesis:
 
 
 def value_of(field: Any, case: Case, **extra: Any) -> Any:
-    """Return a constant as it is; call a function with those entries of the case that it names."""
+    """Return a constant as it is; call a function with those entries of the case that it names.
+
+    A case with an activation also has ``net``, its `Net`, and ``kappa``, the same for a claim about any kernel.
+    """
     if not callable(field) or isinstance(field, sympy.Basic):
         return field
     entries = {**case, **extra}
@@ -71,8 +74,8 @@ def value_of(field: Any, case: Case, **extra: Any) -> Any:
         entries.setdefault("phi", entries["activation"])
     if _missing(field, entries):
         raise _mistyped("A function of the evidence", field, entries)
-    if "net" in _parameters(field) and "phi" in entries and "net" not in entries:
-        entries["net"] = Net.of(entries)
+    if "phi" in entries:
+        entries |= {name: Net.of(entries) for name in ("net", "kappa") if name in _parameters(field).keys() - entries}
     arguments = {name: _frozen(entries[name]) for name in _parameters(field) if name in entries}
     if "phi" in arguments and not isinstance(arguments["phi"], Branches):
         arguments["phi"] = reading.activation(arguments["phi"])
@@ -80,7 +83,7 @@ def value_of(field: Any, case: Case, **extra: Any) -> Any:
 
 
 def _names(case: Case) -> set[str]:
-    return {*case, "net", "phi"} if "phi" in case or "activation" in case else set(case)
+    return {*case, "net", "kappa", "phi"} if "phi" in case or "activation" in case else set(case)
 
 
 def _missing(function: Callable[..., Any], case: Case) -> list[str]:

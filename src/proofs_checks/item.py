@@ -35,10 +35,6 @@ class Item:
         """Begin a part, with the claim as printed."""
         self._parts.append({"name": name, "claim": claim, "variants": [], **fields})
 
-    def add(self, part: Part) -> None:
-        """Take a part that is made elsewhere."""
-        self._parts.append({**vars(part), "variants": [*part.variants]})
-
     def define(self, name: str, says: str) -> None:
         self.claim(name, says, evidence=Definition())
 

@@ -11,7 +11,6 @@ import symbolic_nk as nk
 from proofs_checks import Statement, Variant, check, check_all, verify
 from proofs_checks.catalogue import declared
 from proofs_checks.cli import main
-from proofs_checks.library.spot_checks import boundary_constants
 
 
 def run(*arguments):
@@ -29,7 +28,9 @@ def test_an_id_shows_the_claims_and_hides_the_cases():
 def test_a_wrong_library_ends_with_status_1_and_leaves_the_paper_alone(sabotage, monkeypatch):
     right = nk.boundary_constant
     sabotage(nk, "boundary_constant", lambda k: 2 * right(k))
-    constants = Statement("library-boundary", "Only its part on b_k", [boundary_constants()])
+    constants = Statement(
+        "library-boundary", "Only its part on b_k", declared("library")["library-boundary"].parts[-1:]
+    )
     monkeypatch.setitem(declared("library"), constants.id, constants)
     result = run("lemma-C.7", "library-boundary", "--json")
     assert [item["verdict"] for item in json.loads(result.stdout)] == ["confirmed", "refuted"]

@@ -12,6 +12,7 @@ from proofs_checks.integrals.quadrature import Function, NotConverged, real, wor
 
 FITTED_DIGITS = 8
 _FURTHER_TERMS = 6
+_SHARED_DIGITS = 15  # The digits are a multiple of this, so that fits of several exponents share their integrals.
 
 
 def _fit(steps: list[mpf], values: list[mpf], powers: list[Any], place: int, digits: int) -> tuple[mpf, mpf]:
@@ -35,6 +36,7 @@ def fitted_coefficient(
     for decades in (3, 6, 12, 24):
         # Closer to the end the later powers matter less, so a fainter term shows, given the digits for it.
         digits = max(30, int(16 + (decades + 1) * max(exponent, 1) / unit) + 5 * (decades - 3))
+        digits += -digits % _SHARED_DIGITS
         with mp.workdps(digits + 10):
             steps = [(mpf(10) ** -decades / (k + 1)) ** real(1 / unit) for k in range(len(powers))]
             values = list(map(near_end(digits), steps))

@@ -1,12 +1,9 @@
-"""A kernel given by a formula in t, with its eigenvalues from the definitions."""
+"""A kernel given by a formula in t."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sympy
-from mpmath import mpf
 
-from proofs_checks.definitions.sphere import eigenvalues
 from proofs_checks.integrals.branches import compiled
 from proofs_checks.integrals.quadrature import Function, working
 from symbolic_nk.symbols import t
@@ -25,9 +22,6 @@ class Formula:
     def judged_kernel(self, digits: int) -> Function:
         with working(digits):
             return compiled(self.expr, t)
-
-    def judged_eigenvalues(self, d: int, degrees: Sequence[int], digits: int) -> list[mpf]:
-        return eigenvalues(self.judged_kernel(digits), d, degrees, digits, root=int(1 / (2 * self.unit)))
 
     def polynomial(self) -> sympy.Poly | None:
         return self.expr.as_poly(t)

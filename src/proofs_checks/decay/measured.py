@@ -13,17 +13,18 @@ from proofs_checks.cases import Case, show, value_of
 from proofs_checks.decay.boundary import parity_coefficient
 from proofs_checks.decay.laws import FASTER_THAN_POWERS, PARITIES, Law
 from proofs_checks.definitions.polynomials import polynomial_eigenvalue
+from proofs_checks.definitions.sphere import eigenvalues
 from proofs_checks.evidence.asymptotic import Growth
 from proofs_checks.evidence.base import Evidence, Outcome, strength_of
 from proofs_checks.integrals.quadrature import real
 
-COUNT = 48
+COUNT = 48  # A power law is measured on the degrees below this.
 POWER_DEGREES = range(18, COUNT, 4)
-STEEP_DEGREES, STEEP_COUNT = (2, 4, 8, 16), 18
+STEEP_DEGREES, STEEP_COUNT = (2, 4, 8, 16), 18  # The same for a decay that is faster than any power.
 LEAST_DIGITS, MOST_DIGITS = 20, 70
-OWN_DIGITS = 5  # Errors are far below their bound, and those that remain show in the drift of a fit.
-STEEPEST_FALL = 10**10
-STEPS = [sympy.Rational(1, 10**k) for k in (7, 8, 9)]
+OWN_DIGITS = 5  # An eigenvalue needs so many for a fit. What error remains shows in the fit's drift.
+STEEPEST_FALL = 10**10  # No kernel here falls by more from l − 2 to l, unless μ_l is 0.
+STEPS = [sympy.Rational(1, 10**k) for k in (7, 8, 9)]  # Distances from t = ±1.
 TOLERANCE = 0.004
 
 
@@ -35,15 +36,13 @@ class Subject(Hashable, Protocol):
 
     def judged_kernel(self, digits: int) -> Callable[..., mpf]: ...
 
-    def judged_eigenvalues(self, d: int, degrees: Sequence[int], digits: int) -> list[mpf]: ...
-
     def polynomial(self) -> sympy.Poly | None: ...
 
 
 @lru_cache(maxsize=256)
 def judged_spectrum(subject: Subject, d: int, count: int, digits: int) -> list[mpf]:
     """Return the first eigenvalues, to `digits` digits of the largest."""
-    return subject.judged_eigenvalues(d, range(count), digits)
+    return eigenvalues(subject.judged_kernel(digits), d, range(count), digits, root=int(1 / (2 * subject.unit)))
 
 
 def centred(degrees: Sequence[int], d: int) -> list[mpf]:
@@ -53,14 +52,13 @@ def centred(degrees: Sequence[int], d: int) -> list[mpf]:
 
 @dataclass(frozen=True, kw_only=True)
 class Spectrum(Evidence):
-    """The eigenvalues on S^d of the kernel `computed` follow the laws `claimed`, for even and for odd l.
+    """The eigenvalues on S^d of a case's kernel follow the laws `claimed`, for even and for odd l.
 
     A case has the entry ``d``, and ``parity`` if it speaks of only one. With `at_the_ends`, a power law is measured
     on the kernel next to ±1, which is far quicker for a deep network, and rests on Theorem A.3.
     """
 
     claimed: Any
-    computed: Any = lambda net: net
     at_the_ends: bool = False
     extrapolates = True
     how: str = (
@@ -69,7 +67,7 @@ class Spectrum(Evidence):
     )
 
     def examine(self, case: Case) -> Outcome:
-        subject, laws = value_of(self.computed, case), value_of(self.claimed, case)
+        subject, laws = value_of(lambda kappa: kappa, case), value_of(self.claimed, case)
         outcomes = []
         for parity in [case["parity"]] if "parity" in case else (0, 1):
             outcome = self.measure(subject, parity, laws[parity], case)
@@ -112,7 +110,6 @@ def _infinitely_many(subject: Subject, d: int, parity: int, law: Law) -> Outcome
         small = next((l for l in range(parity, degrees[-1] + 1, 2) if values[l] <= noise * 10**OWN_DIGITS), None)
         if small is None:
             break
-        # No kernel here falls so steeply from one degree to the next but one, unless it vanishes there.
         if values[small] <= noise and (small < 2 or values[small - 2] > noise * STEEPEST_FALL):
             return Outcome(False, f"μ_{small} is not positive, to {digits} digits")
         if is_power and (steep := _infinitely_many(subject, d, parity, FASTER_THAN_POWERS)).holds:

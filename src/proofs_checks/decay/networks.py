@@ -1,4 +1,4 @@
-"""Networks as cases, and the hypotheses on them. A field that names ``net`` receives a case's `Net`."""
+"""Networks as cases, and the hypotheses on them."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,6 +7,7 @@ import sympy
 from sympy import S
 
 from proofs_checks.cases import Case, Hypothesis, grid
+from proofs_checks.definitions.boundedness import Assumption4
 from proofs_checks.integrals.branches import branches, literal, repu
 from symbolic_nk.symbols import x
 
@@ -57,14 +58,12 @@ NETWORKS = [
     network(x**4 + x, 3, ZERO_INITIALISED, d=2),
 ]
 
+ASSUMPTION_4 = Hypothesis("φ satisfies Assumption 4", lambda phi: Assumption4().excludes(phi) is None)
+FINITE_SMOOTHNESS = Hypothesis("φ has finite smoothness", lambda phi: phi.smoothness != sympy.oo)
 DEFINED = Hypothesis("φ is continuous, for the NTK", lambda net: net.kind == "NNGP" or not net.jumps)
 KINK_ELSEWHERE = Hypothesis("φ has a kink away from 0", lambda phi: any(kink != 0 for kink in phi.kinks))
 TWO_LAYERS = Hypothesis("L = 2", lambda depth: depth == 2)
-NOT_CONSTANT = Hypothesis("φ is not constant", lambda phi: phi.degree != 0)
-POLYNOMIAL = Hypothesis("φ is a polynomial", lambda phi: phi.degree is not None)
-KINKED = Hypothesis("1 ≤ s < ∞", lambda phi: 1 <= phi.smoothness < sympy.oo)
-SMOOTH = Hypothesis("s = ∞ and φ is no polynomial", lambda phi: phi.smoothness == sympy.oo and phi.degree is None)
 WITHIN_REACH = Hypothesis(
     "the check is within reach: a polynomial kernel has degree ≤ 100, and at most 4 layers jump",
-    lambda net: net.jumps <= 4 and (net.phi.degree or 0) ** len(net.activations) <= 100,
+    lambda net=None: net is None or (net.jumps <= 4 and (net.phi.degree or 0) ** len(net.activations) <= 100),
 )

@@ -1,14 +1,14 @@
-"""The part "random networks of finite width approach the kernels of the recursion"."""
+"""The claim that random networks of finite width approach the kernels of the recursion."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from proofs_checks import Hypothesis, Part, Statistical, Variant
+from proofs_checks import Hypothesis, Statistical
 from proofs_checks.cases import Case
-from proofs_checks.decay.networks import NOT_CONSTANT
 from proofs_checks.definitions.networks import Net
 from proofs_checks.integrals.gaussian import product_mean
+from proofs_checks.item import Item
 
 _ROUGH_DIGITS = 10
 
@@ -24,23 +24,25 @@ def _is_tame(net: Net) -> bool:
     return True
 
 
-TAME = Hypothesis("a simulation is within reach: L ≤ 4, and E φ⁴ ≤ 9·(E φ²)² in each layer", _is_tame)
+_NOT_CONSTANT = Hypothesis("φ is not constant", lambda phi: phi.degree != 0)
+_TAME = Hypothesis("a simulation is within reach: L ≤ 4, and E φ⁴ ≤ 9·(E φ²)² in each layer", _is_tame)
 
 
-def finite_networks(name: str, claim: str, cases: Sequence[Case], *variants: Variant) -> Part:
-    """Return the part "empirical kernels tend to those of the recursion, as width^(−1/2)"."""
-    evidence = Statistical(
+def gram_of(**changes: Any) -> Any:
+    """Return the field that has the recursion's values, for a case's network with these changes."""
+    return lambda net: replace(net, **changes).judged_gram(_ROUGH_DIGITS)
+
+
+def claim_wide_limit(item: Item, name: str, claim: str, cases: Sequence[Case]) -> None:
+    """Claim that empirical kernels tend to those of the recursion, as width^(−1/2)."""
+    item.claim(name, claim)
+    item.evidence(
+        Statistical,
         how="Seeded networks of widths 24 and 300, at two points of unequal lengths, against the recursion in mpmath.",
         cases=cases,
-        where=[NOT_CONSTANT, TAME],
+        where=[_NOT_CONSTANT, _TAME],
         sizes=(24, 300),
         draws=60,
         computed=lambda net, size, seed: net.empirical_gram(size, seed),
-        claimed=lambda net: net.judged_gram(_ROUGH_DIGITS),
+        claimed=gram_of(),
     )
-    return Part(name, claim, evidence, variants=variants)
-
-
-def other_network(says: str, **changes: Any) -> Variant:
-    """Return the variant of `finite_networks` with the recursion of another network."""
-    return Variant(says, claimed=lambda net: replace(net, **changes).judged_gram(_ROUGH_DIGITS))

@@ -26,12 +26,6 @@ TERMS_WITH_BREAKS, TERMS_WITHOUT = (4, 32), (4, 12, 32, 72)
 _plane = lru_cache(maxsize=32)(Plane)
 
 
-def seconds_per_layer(phi: Any) -> float:
-    """Estimate the CPU time that the duals of φ and φ′ take for a spectrum, at one variance and 30 digits."""
-    phi = literal(phi)
-    return 0.4 if reach(phi, mp.one) < MAX_REACH else 9 if phi.breaks else 1
-
-
 def dual(phi: Any, rho: Any, variance: Any = 1, digits: int = DIGITS) -> mpf:
     """Return E[φ(u)·φ(v)] for centred normal u, v of that variance and correlation.
 

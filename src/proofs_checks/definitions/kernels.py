@@ -15,10 +15,9 @@ from proofs_checks.integrals.gaussian import second_moment
 from proofs_checks.integrals.quadrature import CASE_GUARD_DIGITS, DIGITS, NotConverged, real, working
 from symbolic_nk.errors import InvalidInput
 
-HIGHEST_ROOT = 8
-LEAST_DIGITS = 6
+LEAST_DIGITS = 6  # that each eigenvalue has of its own
 MOST_DIGITS = 250
-MOST_EXACT_DEGREE = 100
+MOST_EXACT_DEGREE = 100  # A polynomial kernel is written out up to this degree.
 
 
 class Covariance(NamedTuple):
@@ -28,6 +27,11 @@ class Covariance(NamedTuple):
     yy: mpf
     xy: mpf
     ntk: mpf
+
+
+def root_of_the_angle(activations: Sequence[Branches]) -> int:
+    """Return the n for which κ(cos θ) is smooth in θ^(1/n). A layer that jumps hands on the root of its angle."""
+    return 2 ** sum(phi.smoothness == 0 for phi in activations[:-1])
 
 
 class Network:
@@ -99,11 +103,7 @@ class Network:
 
     def integrals(self, kind: str, d: int, degrees: Iterable[int]) -> list[mpf]:
         """Return the Funk–Hecke integrals on S^d of the kernel "nngp" or "ntk", to `digits` digits of κ(1)."""
-        # Each discontinuous layer takes the square root of the angle that the next one sees.
-        root = 2 ** sum(phi.smoothness == 0 for phi in self.activations[:-1])
-        if root > HIGHEST_ROOT:
-            raise NotConverged("so many discontinuous layers leave the kernel too steep at t = ±1 to integrate")
-        return eigenvalues(self.kernel(kind), d, degrees, self.digits, root)
+        return eigenvalues(self.kernel(kind), d, degrees, self.digits, root_of_the_angle(self.activations))
 
     def kernel(self, kind: str) -> Any:
         """Return the method `nngp` or `ntk`."""

@@ -1,6 +1,6 @@
 """A network as a case describes it, with its kernel and with a draw of finite width (Definitions 1 and D.1)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 from mpmath import mpf
 
-from proofs_checks.definitions.kernels import Network
+from proofs_checks.definitions.kernels import Network, root_of_the_angle
 from proofs_checks.definitions.polynomials import polynomial_kernels
 from proofs_checks.integrals.branches import Branches, literal
 
@@ -62,17 +62,14 @@ class Net:
 
     @property
     def unit(self) -> sympy.Rational:
-        """The exponents of κ at ±1 are multiples of this: each discontinuous layer takes a square root."""
-        return sympy.Rational(1, 2 ** max(self.jumps, 1))
+        """The exponents of κ at ±1 are multiples of this."""
+        return sympy.Rational(1, 2 * root_of_the_angle(self.activations))
 
     def judge(self, digits: int) -> Network:
         return Network(self.activations, **self.options, digits=digits)
 
     def judged_kernel(self, digits: int) -> Callable[..., mpf]:
         return self.judge(digits).kernel(self.kind)
-
-    def judged_eigenvalues(self, d: int, degrees: Sequence[int], digits: int) -> list[mpf]:
-        return self.judge(digits).integrals(self.kind, d, degrees)
 
     def judged_gram(self, digits: int) -> list[mpf]:
         """Return the kernel at `POINTS`, for the first with itself and with the second."""

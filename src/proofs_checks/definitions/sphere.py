@@ -8,11 +8,14 @@ from mpmath import mp, mpf
 from proofs_checks.integrals.quadrature import (
     DIGITS,
     Function,
+    NotConverged,
     gauss_legendre,
     polynomial_sums,
     refine,
     working,
 )
+
+HIGHEST_ROOT = 8
 
 
 def eigenvalues(kappa: Function, d: int, degrees: Iterable[int], digits: int = DIGITS, root: int = 1) -> list[mpf]:
@@ -24,6 +27,8 @@ def eigenvalues(kappa: Function, d: int, degrees: Iterable[int], digits: int = D
     >>> [mp.nstr(mu, 20) for mu in eigenvalues(lambda t: t**2, 1, [0, 2])]
     ['0.5', '0.25']
     """
+    if root > HIGHEST_ROOT:
+        raise NotConverged("so many discontinuous layers leave the kernel too steep at t = ±1 to integrate")
     degrees = list(degrees)
     top = max(degrees, default=0)
     with working(digits):

@@ -2,22 +2,11 @@
 
 from sympy import S
 
-from proofs_checks import ASSUMPTION_4, Hypothesis, Statement
-from proofs_checks.decay.networks import (
-    BIAS_FREE,
-    BIASED,
-    DEFINED,
-    ZERO_INITIALISED,
-    crossed,
-    network,
-)
+from proofs_checks import ASSUMPTION_4, Hypothesis
+from proofs_checks.decay.networks import BIAS_FREE, BIASED, DEFINED, ZERO_INITIALISED, crossed, network
 from proofs_checks.definitions.networks import KINDS
-from proofs_checks.library.spot_checks import (
-    derived_constants,
-    derived_rates,
-    derived_table,
-    spot_check,
-)
+from proofs_checks.item import Item
+from proofs_checks.library.claims import claim_case_table, claim_constants, claim_eigenvalues, claim_rates
 
 GROWS_FAST = Hypothesis(
     "φ fails Assumption 4 by its growth alone",
@@ -35,15 +24,13 @@ FAST = crossed(
     kind=KINDS,
 )
 
-fast_growth = Statement(
+item = Item(
     "extension-fast-growth",
     "Activations that grow fast",
     hypotheses=[GROWS_FAST, DEFINED, "each derivative has Gaussian moments at the layers' variances"],
     uses=["assumption-4", "theorem-D.10"],
-    parts=[
-        spot_check("eigenvalues", "The library's eigenvalues are those of the definitions.", [FAST[1], FAST[6]]),
-        derived_rates("Each parity of the eigenvalues decays as the library derives.", FAST),
-        derived_table("Theorem D.10 holds word for word.", ["exp", "sinh(x)", "max(0, exp(x) - 1)"]),
-        derived_constants("The constants of the power laws are right.", FAST),
-    ],
 )
+claim_eigenvalues(item, "The library's eigenvalues are those of the definitions.", [FAST[1], FAST[6]])
+claim_rates(item, "Each parity of the eigenvalues decays as the library derives.", FAST)
+claim_case_table(item, "Theorem D.10 holds word for word.", ["exp", "sinh(x)", "max(0, exp(x) - 1)"])
+claim_constants(item, "The constants of the power laws are right.", FAST)

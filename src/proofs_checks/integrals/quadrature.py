@@ -131,18 +131,18 @@ def integral(f: Function, edges: Iterable[Any], digits: int = DIGITS) -> mpf:
 def polynomial_sums(nodes: Sequence[mpf], weights: Sequence[mpf], steps: Iterable[tuple[mpf, mpf]]) -> list[mpf]:
     """Return Σ weight·p_n(node) for p_0 = 1 and p_(n+1)(x) = a·x·p_n(x) − b·p_(n−1)(x), (a, b) in `steps`.
 
-    The loop runs on mantissas with a common exponent, as mpmath's own series do, which is ten times faster.
-    They have twice the working precision, since a large p_n may magnify a small weight.
+    The loop runs on whole numbers with a common exponent, as mpmath's own series do, which is ten times faster.
+    They have twice the working precision, since a large p_n may magnify a small weight. The factor a costs no
+    multiplication: its power of 2 goes into a shift, and the rest into the `unit` of the sum.
     """
-    bits, scale = 2 * mp.prec, max(map(abs, weights)) or mp.one
+    bits, scale = mp.prec, max(map(abs, weights)) or mp.one
     x = np.array([node.to_fixed(bits) for node in nodes], dtype=object)
-    now = np.array([(weight / scale).to_fixed(bits) for weight in weights], dtype=object)
-    before, sums = 0 * now, [now.sum()]
+    now = np.array([(weight / scale).to_fixed(2 * bits) for weight in weights], dtype=object)
+    before, sums, unit, unit_before = 0 * now, [mpf(now.sum())], mp.one, mp.one
     for a, b in steps:
         require_time()
-        step = x * now >> bits
-        if (a, b) != (1, 0):
-            step = (mpf(a).to_fixed(mp.prec) * step - mpf(b).to_fixed(mp.prec) * before) >> mp.prec
-        before, now = now, step
-        sums.append(now.sum())
-    return [scale * mp.ldexp(total, -bits) for total in sums]
+        step = x * now - (b * unit_before / (a * unit)).to_fixed(bits) * before if b else x * now
+        unit_before, (unit, exponent) = unit, mp.frexp(a * unit)
+        before, now = now, step >> (bits - exponent)
+        sums.append(unit * now.sum())
+    return [scale * mp.ldexp(total, -2 * bits) for total in sums]

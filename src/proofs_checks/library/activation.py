@@ -18,7 +18,7 @@ from proofs_checks.integrals.branches import Branches, branches, compiled, liter
 from proofs_checks.integrals.gaussian import hermite_coefficients, second_moment
 from proofs_checks.integrals.quadrature import real
 from proofs_checks.item import Item
-from proofs_checks.library.spot_checks import boundary_constants
+from proofs_checks.library.claims import claim_boundary_constants
 from symbolic_nk import x
 from symbolic_nk.activation.sources import expression_of
 
@@ -120,7 +120,8 @@ hermite.evidence(
 hermite.wrong("at the variance 2", claimed=lambda phi, digits: nk.Dual(phi, 2)(CORRELATIONS, digits))
 
 
-def _boundary_term(phi: Any, tau: int, variance: int = 1) -> sympy.Expr:
+def boundary_term(phi: Any, tau: int, variance: int = 1) -> sympy.Expr:
+    """Return the library's coefficient of ε^(s+1/2) in the dual."""
     return nk.Dual(phi, variance).expansion(tau, phi.smoothness + 1).coefficient(phi.smoothness + sympy.S.Half)
 
 
@@ -140,13 +141,13 @@ def _fitted_to(name: str, function: Callable[[Any], Branches], how: str) -> None
     boundary.evidence(
         Numerical,
         cases=grid(phi=KINKED, tau=[1, -1]),
-        computed=lambda phi, tau: dual_coefficient(function(phi), tau, phi.smoothness, real(_boundary_term(phi, 1))),
-        claimed=_boundary_term,
-        scale=lambda phi: _boundary_term(phi, 1),
+        computed=lambda phi, tau: dual_coefficient(function(phi), tau, phi.smoothness, real(boundary_term(phi, 1))),
+        claimed=boundary_term,
+        scale=lambda phi: boundary_term(phi, 1),
         digits=FITTED_DIGITS,
         how=how,
     )
-    boundary.wrong("at the variance 2", claimed=lambda phi, tau: _boundary_term(phi, tau, 2))
+    boundary.wrong("at the variance 2", claimed=lambda phi, tau: boundary_term(phi, tau, 2))
 
 
 _fitted_to(
@@ -156,4 +157,4 @@ _fitted_to(
     "That shows a term however faint it is beside the rest of φ's dual.",
 )
 _fitted_to("from the dual", literal, "Powers of ε are fitted to the dual's values next to τ, in mpmath.")
-boundary.add(boundary_constants())
+claim_boundary_constants(boundary)

@@ -15,9 +15,9 @@ from proofs_checks.decay.measured import Spectrum, Subject, centred
 from proofs_checks.definitions.networks import Net
 from proofs_checks.evidence.asymptotic import Growth, Limit
 from proofs_checks.evidence.base import Outcome, number
-from proofs_checks.integrals.branches import Branches
 
 LOW_DEGREES = 24
+# Degrees at which a power law is measured, from the cheapest to the farthest.
 LADDERS = (
     range(120, 240, 20),
     range(1_000, 1_500, 90),
@@ -31,35 +31,30 @@ DIGITS = 18
 TOLERANCE = 0.001
 
 
-def activation_of(phi: Branches) -> nk.Activation:
-    """Return the library's reading of the name or the formula that φ was given as."""
-    return nk.Activation(phi.expr if phi.source is None else phi.source)
-
-
-def kernel_of(subject: Any) -> Any:
+def kernel_of(kappa: Any) -> Any:
     """Return the library's kernel for a `Net` or a `Formula`."""
-    if not isinstance(subject, Net):
-        return nk.DotProductKernel(subject.expr)
-    layers = [activation_of(phi) for phi in subject.activations]
-    return getattr(nk, subject.kind)(layers, len(layers) + 1, **subject.options)
+    if not isinstance(kappa, Net):
+        return nk.DotProductKernel(kappa.expr)
+    layers = [nk.Activation(phi.expr if phi.source is None else phi.source) for phi in kappa.activations]
+    return getattr(nk, kappa.kind)(layers, len(layers) + 1, **kappa.options)
 
 
-def derived_law(subject: Subject, d: int, parity: int, terms: int = 1) -> Any:
+def derived_law(kappa: Subject, d: int, parity: int, terms: int = 1) -> Any:
     """Return the library's own object for one parity's law."""
-    return getattr(kernel_of(subject).decay(d, terms=terms), PARITIES[parity])
+    return getattr(kernel_of(kappa).decay(d, terms=terms), PARITIES[parity])
 
 
-def derived_decay(subject: Subject, d: Any) -> Laws:
+def derived_decay(kappa: Subject, d: Any) -> Laws:
     """Return the laws that the library's `decay` states."""
 
     def law(part: Any) -> Law:
         return power(part.exponent) if part.kind == "power" else Law(part.kind, part.last_degree)
 
-    decay = kernel_of(subject).decay(d)
+    decay = kernel_of(kappa).decay(d)
     return law(decay.even), law(decay.odd)
 
 
-def derived_space(subject: Subject, d: Any) -> Laws:
+def derived_space(kappa: Subject, d: Any) -> Laws:
     """Return the laws of the space that the library's `rkhs` states."""
 
     def law(part: Any) -> Law:
@@ -67,18 +62,14 @@ def derived_space(subject: Subject, d: Any) -> Laws:
             return Law("finite", part.last_degree)
         return FASTER_THAN_POWERS if part.order == sympy.oo else power(2 * part.order)
 
-    space = kernel_of(subject).rkhs(d)
+    space = kernel_of(kappa).rkhs(d)
     return law(space.even), law(space.odd)
 
 
-def eigenvalues(kernel: Any, d: int, degrees: Sequence[int]) -> list[mpf]:
-    """Return the library's eigenvalues."""
-    return _remembered(kernel, d, tuple(degrees))
-
-
 @lru_cache(maxsize=2048)
-def _remembered(kernel: Any, d: int, degrees: tuple[int, ...]) -> list[mpf]:
-    return kernel.eigenvalues(d, degrees, digits=DIGITS)
+def eigenvalues(kappa: Subject, d: int, degrees: Sequence[int]) -> list[mpf]:
+    """Return the library's eigenvalues. The degrees are a tuple or a range."""
+    return kernel_of(kappa).eigenvalues(d, degrees, digits=DIGITS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,66 +81,62 @@ class LibrarySpectrum(Spectrum):
         f"first {LOW_DEGREES} must be positive. Zeros come from the definitions."
     )
 
-    def is_positive(self, subject: Subject, case: Case, l: int, noise: mpf) -> bool:
-        return bool(0 < eigenvalues(kernel_of(subject), case["d"], [l])[0] < 2 * noise)
+    def is_positive(self, kappa: Subject, case: Case, l: int, noise: mpf) -> bool:
+        return bool(0 < eigenvalues(kappa, case["d"], (l,))[0] < 2 * noise)
 
-    def measure(self, subject: Subject, parity: int, law: Law, case: Case) -> Outcome:
+    def measure(self, kappa: Subject, parity: int, law: Law, case: Case) -> Outcome:
         d, low = case["d"], range(parity, LOW_DEGREES, 2)
-        for l, value in zip(low, eigenvalues(kernel_of(subject), d, low), strict=True):
+        for l, value in zip(low, eigenvalues(kappa, d, low), strict=True):
             is_zero = law.kind == "finite" and (law.value is None or l > law.value)
             if value != 0 if is_zero else value <= 0:
                 return Outcome(False, f"the library gives μ_{l} = {show(value)}, claimed {law}")
         if law.kind == "finite":
-            return super().measure(subject, parity, law, case)
+            return super().measure(kappa, parity, law, case)
         if law.kind == "power":
-            return _power_law(subject, d, parity, law)
+            return _power_law(kappa, d, parity, law)
         for degrees in STEEP_DEGREES:
-            at = [l + parity for l in degrees]
-            outcome = Growth(computed=eigenvalues(kernel_of(subject), d, at), at=at, claimed=-sympy.oo).examine({})
+            at = tuple(l + parity for l in degrees)
+            outcome = Growth(computed=eigenvalues(kappa, d, at), at=at, claimed=-sympy.oo).examine({})
             if outcome.holds:
                 break
         return outcome._replace(quality="ever steeper slopes")
 
 
-def _power_law(subject: Subject, d: int, parity: int, law: Law) -> Outcome:
-    degrees, step = far_degrees(subject, d, parity), correction_step(subject, d, parity)
-    values = eigenvalues(kernel_of(subject), d, degrees)
+def _power_law(kappa: Subject, d: int, parity: int, law: Law) -> Outcome:
+    degrees, step = far_degrees(kappa, d, parity), correction_step(kappa, d, parity)
+    values = eigenvalues(kappa, d, degrees)
     fit = Growth(computed=values, at=centred(degrees, d), step=step, claimed=-law.value, tolerance=TOLERANCE)
     outcome = fit.examine({})
-    if outcome.holds is False and step and abs(_over_law(subject, d, degrees)[-1] - 1) > 0.5:
+    if outcome.holds is False and step and abs(_over_law(kappa, d, degrees)[-1] - 1) > 0.5:
         return Outcome(None, f"the power law begins past these degrees: {outcome.figures}")
     return outcome._replace(quality=f"exponent within {TOLERANCE}")
 
 
-def correction_step(subject: Subject, d: int, parity: int) -> sympy.Rational | None:
+def correction_step(kappa: Subject, d: int, parity: int) -> sympy.Rational | None:
     """Return the power of 1/l in which a power law is corrected, or None if the library derives no such law."""
-    return 2 * subject.unit if derived_decay(subject, d)[parity].kind == "power" else None
+    return 2 * kappa.unit if derived_decay(kappa, d)[parity].kind == "power" else None
 
 
 @lru_cache(maxsize=1024)
-def far_degrees(subject: Subject, d: int, parity: int) -> list[int]:
+def far_degrees(kappa: Subject, d: int, parity: int) -> tuple[int, ...]:
     """Return degrees of one parity at which to measure a rate.
 
     A faint kink, or a deep network, reaches its power law late. So these are the cheapest degrees from which
     the library's own law can be told. The rate that is then measured there does not use that law.
     """
-    if (step := correction_step(subject, d, parity)) is None:
-        return [l + parity for l in MODERATE_DEGREES]
+    if (step := correction_step(kappa, d, parity)) is None:
+        return tuple(l + parity for l in MODERATE_DEGREES)
     for ladder in LADDERS:
-        degrees = [l + parity for l in ladder]
-        fit: dict[str, Any] = {"computed": _over_law(subject, d, degrees), "at": centred(degrees, d), "step": step}
+        degrees = tuple(l + parity for l in ladder)
+        fit: dict[str, Any] = {"computed": _over_law(kappa, d, degrees), "at": centred(degrees, d), "step": step}
         tests = Limit(claimed=1, tolerance=TOLERANCE / 20, **fit), Growth(claimed=0, tolerance=TOLERANCE / 3, **fit)
         if all(test.examine({}).holds for test in tests):
             break
     return degrees
 
 
-def _over_law(subject: Subject, d: int, degrees: Sequence[int]) -> list[mpf]:
-    law = derived_law(subject, d, degrees[0] % 2)
-    return [value / number(law.constant) for value in scaled_eigenvalues(subject, d, degrees, law.exponent)]
-
-
-def scaled_eigenvalues(subject: Subject, d: int, degrees: Sequence[int], exponent: Any) -> list[mpf]:
-    """Return numbers that tend to C if μ_l ~ C·l^(−exponent)."""
-    values = eigenvalues(kernel_of(subject), d, degrees)
-    return [mu * n ** number(exponent) for n, mu in zip(centred(degrees, d), values, strict=True)]
+def _over_law(kappa: Subject, d: int, degrees: Sequence[int]) -> list[mpf]:
+    """Return the eigenvalues divided by the library's power law, which must tend to 1."""
+    law, values = derived_law(kappa, d, degrees[0] % 2), eigenvalues(kappa, d, degrees)
+    pairs = zip(centred(degrees, d), values, strict=True)
+    return [mu * n ** number(law.exponent) / number(law.constant) for n, mu in pairs]

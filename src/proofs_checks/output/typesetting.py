@@ -1,41 +1,21 @@
 """Plain Unicode prose with formulas in it, as LaTeX that pdflatex takes with amsmath and amssymb.
 
 The texts of the checks mark no formulas. Whatever is not a word, or a label such as D.10, is set as mathematics.
-No text can bring a LaTeX command with it.
+The library's own `prose` would misread these formulas: here φ^(k) is a derivative, and at^α a product.
 """
 
 import re
 import unicodedata
 from itertools import groupby
 
-_COMMANDS = dict(
-    pair.split(":")
-    for pair in """
-    ≤:le ≥:ge ≠:ne ≈:approx ≅:cong ≡:equiv ∼:sim ~:sim ≍:asymp ∈:in ∉:notin ⊂:subset ⊆:subseteq ∩:cap ∪:cup ⊕:oplus
-    ∨:vee ∧:wedge ¬:neg ∀:forall ∃:exists ⇒:Rightarrow ⇔:Leftrightarrow →:to ↦:mapsto ↘:searrow ↗:nearrow
-    ↪:hookrightarrow ±:pm ∓:mp ×:times ·:cdot ∘:circ ∞:infty ∂:partial ∇:nabla ∫:int Σ:sum Π:prod …:dots ⋯:cdots
-    ⟨:langle ⟩:rangle ⌊:lfloor ⌋:rfloor ⌈:lceil ⌉:rceil ‖:| φ:varphi ϕ:phi ε:varepsilon λ:lambda Λ:Lambda ℝ:mathbb{R}
-    ℋ:mathcal{H} ℤ:mathbb{Z} ℕ:mathbb{N} {:{ }:} $:$ %:% &:& #:# \\:backslash
-    """.split()  # noqa: SIM905
-)
-_REPLACED = {"−": "-", "′": "'", "″": "''", "–": r"\text{--}", ",": r",\allowbreak ", "^": r"\wedge ", "_": r"\_"}
-_IN_WORDS = {
-    "’": "'",
-    "“": "``",
-    "”": "''",
-    '"': "''",
-    "–": "--",
-    "—": "---",
-    "ô": r"\^o",
-    "ö": r"\"o",
-    "ü": r"\"u",
-    "é": r"\'e",
-}
+from symbolic_nk.document.characters import command, words
+
+_OWN_SIGNS = {"Σ": r"\sum ", "Π": r"\prod ", "′": "'", "″": "''", ",": r",\allowbreak "}
 _ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
-_GREEK = "αβγδζηθικμνξπρστυχψωΓΔΘΞΦΨΩ"
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿᵐᵏˢˡⁱʲᴸ", "₀₁₂₃₄₅₆₇₈₉₊₋"
 _WORD = re.compile(
-    r"[A-Za-z][A-Za-zôöüé'’]+([-–/][A-Za-zôöüé'’]+)*|[A-G]\.\d+('s)?|\d\.\d|[a-z]\)|i+\)|\d\([a-z]\)|\([a-f]\)"
+    r"(?!cos$|sin$)[A-Za-z][A-Za-zôöüé'’]+([-–/][A-Za-zôöüé'’]+)*"  # a word, or one of the paper's labels:
+    r"|[A-G]\.\d+('s)?|\d\.\d|[a-z]\)|i+\)|\d\([a-z]\)|\([a-f]\)"
 )
 _OPENING, _CLOSING = '(["“', '.,;:?"”)]'
 _SIGNS = set("=<>+−≤≥≠∈⇒↦/")
@@ -50,7 +30,7 @@ def to_latex(text: str) -> str:
     tokens, pieces = _tokens(text), list[str]()
     for is_word, run in groupby(range(len(tokens)), key=lambda place: _is_word(tokens, place)):
         joined = " ".join(tokens[place] for place in run)
-        pieces += [_words(joined)] if is_word else map(_between_dollars, _clauses(joined))
+        pieces += [words(joined)] if is_word else map(_between_dollars, _clauses(joined))
     return " ".join(pieces)
 
 
@@ -69,8 +49,8 @@ def _between_dollars(text: str) -> str:
     formula = text.rstrip('.,;:?"”')
     body = formula.lstrip('"“')
     if not body:
-        return _words(text)
-    return f"{_words(formula.removesuffix(body))}${_formula(body)}${_words(text[len(formula) :])}"
+        return words(text)
+    return f"{words(formula.removesuffix(body))}${_formula(body)}${words(text[len(formula) :])}"
 
 
 def _tokens(text: str) -> list[str]:
@@ -89,10 +69,6 @@ def _is_word(tokens: list[str], place: int) -> bool:
     if token in ("a", "A", "I"):
         return not _SIGNS & {*tokens[max(place - 1, 0) : place + 2]}
     return bool(_WORD.fullmatch(token.lstrip(_OPENING).rstrip(_CLOSING)) or _WORD.fullmatch(token.rstrip(".,;:")))
-
-
-def _words(text: str) -> str:
-    return "".join(_IN_WORDS.get(c, f"{{{c}}}" if c in "[]" else c) for c in re.sub(r'(?<!\S)"', "“", text))
 
 
 def _group_end(text: str, start: int) -> int | None:
@@ -142,11 +118,5 @@ def _next_piece(text: str, place: int) -> tuple[str, str, int]:
 
 
 def _symbol(character: str) -> str:
-    if character in _COMMANDS:
-        return f"\\{_COMMANDS[character]} "
-    if character in _GREEK:
-        name = unicodedata.name(character).split()[-1]
-        return f"\\{name.lower() if character.islower() else name.capitalize()} "
-    if character in _IN_WORDS and character not in _REPLACED:
-        return rf"\text{{{_IN_WORDS[character]}}}"
-    return _REPLACED.get(character, character if character.isascii() and character.isprintable() else "?")
+    latex = command(character)
+    return _OWN_SIGNS.get(character, f"{latex} " if latex.startswith("\\") else latex)

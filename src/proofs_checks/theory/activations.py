@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 from sympy import Abs, And, Not, Or, sqrt
 
-from proofs_checks.definitions.boundedness import Assumption4
+from proofs_checks.decay.networks import ASSUMPTION_4
 from proofs_checks.integrals.branches import Branches
 from proofs_checks.proving.formulas import At, Eq, ForAll, If, Iff, Ne, function, predicate
 from proofs_checks.proving.steps import Assumed, Defined, Let, Textbook
@@ -26,17 +26,12 @@ from proofs_checks.theory.hermite import AlmostConstant, BoundaryConstant, Dual,
 from proofs_checks.theory.symbols import AN_END, HALF, a, c, f, g, m, n, phi, tau, x
 
 
-@lru_cache(maxsize=64)
-def _meets_assumption_4(phi: Branches) -> bool:
-    return Assumption4().excludes(phi) is None
-
-
 def its_smoothness(phi: Branches) -> int:
     """Return the m of a case: φ's smoothness if that is finite, and otherwise 0, which it does not have."""
     return 0 if phi.smoothness == sympy.oo else int(phi.smoothness)
 
 
-Admissible = predicate("{0} meets Assumption 4", _meets_assumption_4)
+Admissible = predicate("{0} meets Assumption 4", lru_cache(maxsize=64)(ASSUMPTION_4.test))
 IsZero = predicate("{0} = 0", lambda phi: phi.is_zero)
 IsConstant = predicate("{0} is constant", lambda phi: phi.degree is not None and phi.degree <= 0)
 Jump = function("Δ_{1:()}({0})", lambda phi, k: phi.jump(int(k)))

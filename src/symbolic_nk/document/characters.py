@@ -16,6 +16,9 @@ _COMMANDS = {
     "∂": r"\partial", "∇": r"\nabla", "∫": r"\int", "⟨": r"\langle", "⟩": r"\rangle", "≫": r"\gg", "≪": r"\ll",
     "∗": "*", "⋅": r"\cdot", "÷": r"\div", "⁄": "/", "ϕ": r"\phi", "ϵ": r"\epsilon", "ℝ": r"\mathbb{R}",
     "→": r"\to", "~": r"\sim", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "^": r"{}^\wedge",
+    "∨": r"\vee", "∪": r"\cup", "⊆": r"\subseteq", "∼": r"\sim", "≍": r"\asymp", "≡": r"\equiv", "⋯": r"\cdots",
+    "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "⌈": r"\lceil", "⌉": r"\rceil", "ℋ": r"\mathcal{H}",
+    "ℕ": r"\mathbb{N}", "ℤ": r"\mathbb{Z}",
 }  # fmt: skip
 _GREEK = {c: unicodedata.name(c).split()[-1].lower() for c in "αβγδζηθικμνξπρστυχψω"}
 _GREEK |= {c: unicodedata.name(c).split()[-1].capitalize() for c in "ΓΔΘΞΠΣΥΦΨΩ"}

@@ -1,7 +1,5 @@
 """Theorem A.3: from a kernel's behaviour at ±1 to the decay of its eigenvalues."""
 
-from collections.abc import Sequence
-
 import sympy
 from mpmath import mpf
 from sympy import Expr, Rational
@@ -25,20 +23,24 @@ def _power(beta: Expr, tau: int = 1) -> Expr:
     return (-1) ** (int(beta) + 1) * ((1 - tau * t) ** beta - start)
 
 
-def _spectrum(beta: Rational, ratio: Rational, d: int) -> list[mpf]:
+def spectrum(beta: Rational, ratio: Rational, d: int) -> list[mpf]:
     """Return the eigenvalues of a kernel with b_(−1) = ratio·b_1. For |ratio| ≤ 1 it is a kernel on all spheres."""
     kappa = _power(beta) + ratio * _power(beta, -1) + _power(beta + 1)
     return judged_spectrum(Formula(kappa, Rational(1, beta.q)), d, COUNT, LEAST_DIGITS)
 
 
-def _far(beta: Rational, ratio: Rational, d: int, parity: int) -> Sequence[mpf]:
-    return [_spectrum(beta, ratio, d)[l + parity] for l in POWER_DEGREES]
+def far_degrees(d: int, parity: int) -> list[mpf]:
+    return centred([l + parity for l in POWER_DEGREES], d)
+
+
+def far_eigenvalues(beta: Rational, ratio: Rational, d: int, parity: int) -> list[mpf]:
+    return [spectrum(beta, ratio, d)[l + parity] for l in POWER_DEGREES]
 
 
 LEADS = Hypothesis("b_1 + (−1)^l·b_(−1) ≠ 0", lambda ratio, parity: ratio != -((-1) ** parity))
 CANCELS = Hypothesis("b_1 + (−1)^l·b_(−1) = 0", lambda ratio, parity: ratio == -((-1) ** parity))
-_HOW = "Funk–Hecke integrals in mpmath, of sums of powers of 1 − t and 1 + t with b_(−1) = ratio·b_1."
-
+HOW = "Funk–Hecke integrals in mpmath, of sums of powers of 1 − t and 1 + t with b_(−1) = ratio·b_1."
+NO_KERNEL = {"beta": Rational(1, 2), "ratio": 3, "d": 2}
 
 A3 = Item(
     "theorem-A.3",
@@ -57,13 +59,13 @@ for name, parity, relation in (("(a)", 0, "Θ"), ("(b)", 0, "o"), ("(c)", 1, "Θ
     A3.claim(name, f"For {which} l, if b_(−1) {equal} {sign}b_1, then μ_l = {relation}((l+1)^(−d−2β)).")
     A3.evidence(
         Growth,
-        how=_HOW,
+        how=HOW,
         cases=crossed(KERNELS, parity=[parity]),
         where=[hypothesis],
-        at=lambda d, parity: centred([l + parity for l in POWER_DEGREES], d),
+        at=far_degrees,
         relation=relation,
         tolerance=1e-3,
-        computed=_far,
+        computed=far_eigenvalues,
         claimed=lambda beta, d: -d - 2 * beta,
     )
     A3.wrong("no condition on b_τ", drop=[hypothesis])
@@ -71,11 +73,11 @@ for name, parity, relation in (("(a)", 0, "Θ"), ("(b)", 0, "o"), ("(c)", 1, "Θ
 A3.claim("(a), (c): every index", "Θ holds at every index, so in these cases no eigenvalue of that parity is 0.")
 A3.evidence(
     Inequality,
-    how=_HOW,
+    how=HOW,
     cases=crossed(KERNELS, parity=[0, 1]),
     where=[LEADS],
     smaller=0,
-    larger=lambda beta, ratio, d, parity: _spectrum(beta, ratio, d)[parity::2],
+    larger=lambda beta, ratio, d, parity: spectrum(beta, ratio, d)[parity::2],
     strict=True,
 )
-A3.wrong("κ need not be a kernel", cases=[{"beta": Rational(1, 2), "ratio": 3, "d": 2, "parity": 1}])
+A3.wrong("κ need not be a kernel", cases=crossed([NO_KERNEL], parity=[1]))

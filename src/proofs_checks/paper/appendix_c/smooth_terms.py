@@ -1,4 +1,4 @@
-"""Appendix C.4: smooth functions have small Hermite coefficients, and series with small coefficients are smooth."""
+"""Lemmas C.13 and C.14: smooth functions have small Hermite coefficients, and small coefficients sum smoothly."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from mpmath import mp, mpf
 from sympy import Expr
 
 from proofs_checks import Growth, Inequality
-from proofs_checks.integrals.quadrature import integral, real
+from proofs_checks.integrals.quadrature import real
 from proofs_checks.paper.language import *
 
 C13 = Item(
@@ -39,35 +39,22 @@ C13.claim("", "If f has an m-fold pseudo-derivative in L²(N(0, 1)), then |a_n(f
 C13.proof(_C13)
 C13.wrong("the exponent −m", claim=_Smaller(_OWN, m))
 
-ENDS = (1, -1)
-
 
 def majorant(order: int, decay: Expr) -> mpf:
     power = -real(decay)
     return mp.fsum(math.perm(n, order) * (n + 1) ** power for n in range(500))
 
 
-def polylog_derivative(s: Expr, k: int, point: mpf) -> mpf:
-    """Return the k-th derivative of Σ_(n≥1) x^n/n^s, for x < 1 and whole 6s.
+def oscillations(k: int, epsilon: Expr, tau: int, at: Sequence[Expr], more: int = 0) -> list[mpf]:
+    """Return the change of f^(k + more) from τ(1 − h) to τ(1 − h/2), for each h and f(x) = Σ x^n/n^(k+1+ε)."""
+    order, s = k + more, real(k + 1 + epsilon)
 
-    The sum is ∫_0^∞ u^(s−1)·x/(e^u − x) du/Γ(s); here u = v^6, which leaves no root at 0.
-    """
+    def derivative(point: mpf) -> mpf:
+        sums = (mp.stirling1(order, j) * mp.polylog(s - j, point).real for j in range(order + 1))
+        return mp.fsum(sums) / point**order
 
-    def integrand(v: mpf) -> mpf:
-        growth = mp.expm1(v**6)
-        top = math.factorial(k) * (growth + 1) if k else point
-        return 6 * v ** int(6 * s - 1) * top / (growth + (1 - point)) ** (k + 1)
-
-    return integral(integrand, [0, *(mpf(2) ** -j for j in range(6)), 1.5, 2.25]) / mp.gamma(real(s))
-
-
-def oscillations(k: int, epsilon: Expr, tau: int, at: Sequence[Expr], order: int | None = None) -> list[mpf]:
-    """Return the change of the k-th derivative from τ(1 − h) to τ(1 − h/2), for each h."""
-
-    def derivative(h: mpf) -> mpf:
-        return polylog_derivative(k + 1 + epsilon, k if order is None else order, tau * (1 - h))
-
-    return [derivative(real(h) / 2) - derivative(real(h)) for h in at]
+    with mp.workdps(20):
+        return [derivative(tau * (1 - real(h) / 2)) - derivative(tau * (1 - real(h))) for h in at]
 
 
 POSITIVE = Hypothesis("ε > 0", lambda epsilon: epsilon > 0)
@@ -93,8 +80,8 @@ C14.claim("at ±1", "f(x) = Σ b_n·x^n is in C^k([−1, 1]).")
 C14.evidence(
     Growth,
     how="For b_n = n^(−k−1−ε), the change of f⁽ᵏ⁾ from τ(1−h) to τ(1−h/2) is a positive power of h,"
-    " so f⁽ᵏ⁾ has a limit at τ. The polylogarithm is an integral in mpmath.",
-    cases=[*grid(k=[0, 2], epsilon=[HALF], tau=ENDS), *grid(k=[1], epsilon=[Rational(1, 6), 0], tau=[1])],
+    " so f⁽ᵏ⁾ has a limit at τ. f is mpmath's polylogarithm.",
+    cases=[*grid(k=[0, 2], epsilon=[HALF], tau=[1, -1]), *grid(k=[1], epsilon=[Rational(1, 6), 0], tau=[1])],
     at=[Rational(1, 10**j) for j in (6, 8, 10)],
     step=None,
     computed=oscillations,
@@ -102,4 +89,4 @@ C14.evidence(
     relation="o",
 )
 C14.wrong("for ε = 0 too", drop=[POSITIVE])
-C14.wrong("in C^(k+1)", computed=lambda k, epsilon, tau, at: oscillations(k, epsilon, tau, at, k + 1))
+C14.wrong("in C^(k+1)", computed=lambda k, epsilon, tau, at: oscillations(k, epsilon, tau, at, more=1))

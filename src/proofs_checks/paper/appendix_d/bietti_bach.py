@@ -1,57 +1,37 @@
-"""Appendix D.3: the theorem of Bietti and Bach, and the positivity of eigenvalues."""
+"""Theorem D.5, of Bietti and Bach: the constant of a power law."""
 
-from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import sympy
-from mpmath import mpf
-from sympy import Expr, Rational, exp
+from sympy import Expr, Rational
 
-from proofs_checks import MISPRINT, Exact, Growth, Hypothesis, Limit, grid
+from proofs_checks import MISPRINT, Exact, Growth, Limit, grid
 from proofs_checks.decay.boundary import power_constant
-from proofs_checks.decay.formulas import Formula
-from proofs_checks.decay.measured import LEAST_DIGITS
 from proofs_checks.decay.networks import crossed
 from proofs_checks.integrals.quadrature import real
 from proofs_checks.item import Item
+from proofs_checks.paper.appendix_a import eigenvalues as a3
 from symbolic_nk.symbols import t
 
 u = sympy.Symbol("t", positive=True)
 any_nu = sympy.Symbol("ν", positive=True)
-DEGREES = range(18, 48, 4)
-KERNELS = crossed(
-    [
-        {"nu": Rational(nu), "plus": plus, "minus": minus, "d": d}
-        for nu, plus, minus, d in (("1/2", 1, 0, 1), ("1/2", 2, 2, 2), ("3/2", 1, -1, 3), ("1/4", -1, 3, 2))
-    ],
-    parity=[0, 1],
-)
-CANCELS = Hypothesis("the terms at ±1 cancel", lambda plus, minus, parity: plus + (-1) ** parity * minus == 0)
-ADDS_UP = Hypothesis("the terms at ±1 do not cancel", lambda plus, minus, parity: plus + (-1) ** parity * minus != 0)
+# The kernels of Theorem A.3, with ν = beta and c_(1,−1) = ratio·c_(1,1). Here they need not be positive definite.
+FIT: dict[str, Any] = {
+    "how": a3.HOW,
+    "cases": crossed([*a3.KERNELS, a3.NO_KERNEL], parity=[0, 1]),
+    "at": a3.far_degrees,
+}
 
 
-@lru_cache(maxsize=32)
-def _spectrum(nu: Rational, plus: int, minus: int, d: int) -> list[mpf]:
-    """Return the eigenvalues of a kernel with the terms plus·t^ν at 1 and minus·t^ν at −1, and later ones."""
-    kappa = plus * (1 - t) ** nu * exp(t - 1) + minus * (1 + t) ** nu + t**2
-    return Formula(kappa, Rational(1, nu.q)).judged_eigenvalues(d, range(DEGREES.stop), LEAST_DIGITS)
-
-
-def _eigenvalues(nu: Rational, plus: int, minus: int, d: int, at: Sequence[int]) -> list[mpf]:
-    return [_spectrum(nu, plus, minus, d)[l] for l in at]
-
-
-def _scaled(nu: Rational, plus: int, minus: int, d: int, at: Sequence[int]) -> list[mpf]:
-    return [_spectrum(nu, plus, minus, d)[l] * l ** real(d + 2 * nu) for l in at]
-
-
-def _degrees(parity: int) -> list[int]:
-    return [l + parity for l in DEGREES]
+def _scaled(beta: Rational, ratio: Rational, d: int, parity: int, at: Any) -> list[Any]:
+    return [mu * l ** real(d + 2 * beta) for l, mu in zip(at, a3.far_eigenvalues(beta, ratio, d, parity), strict=True)]
 
 
 def _constant(sign: int) -> Any:
-    return lambda nu, plus, minus, d, parity: (plus + sign * (-1) ** parity * minus) * power_constant(nu, d)
+    def constant(beta: Rational, ratio: Rational, d: int, parity: int) -> Any:
+        return (-1) ** (int(beta) + 1) * (1 + sign * (-1) ** parity * ratio) * power_constant(beta, d)
+
+    return constant
 
 
 def _derivative_at_end(s: int, tau: int) -> Expr:
@@ -86,28 +66,12 @@ D5.repair(
 D5.wrong("the factor τ^s", claimed=lambda s, tau: tau**s * sympy.diff(u**any_nu, u, s))
 
 D5.claim("without cancellation", "μ_k ~ (c_(1,1) ± c_(1,−1))·C(d, ν_1)·k^(−d−2ν_1), with + for even k and − for odd k.")
-D5.evidence(
-    Limit,
-    how="The eigenvalues of plus·(1 − t)^ν·e^(t−1) + minus·(1 + t)^ν + t² in mpmath, times k^(d+2ν).",
-    cases=KERNELS,
-    where=[ADDS_UP],
-    at=_degrees,
-    computed=_scaled,
-    claimed=_constant(1),
-    tolerance=1e-4,
-)
+D5.evidence(Limit, where=[a3.LEADS], computed=_scaled, claimed=_constant(1), tolerance=1e-4, **FIT)
 D5.wrong("the signs swapped", claimed=_constant(-1))
 
 D5.claim("with cancellation", "Where c_(1,1) ± c_(1,−1) = 0, μ_k = o(k^(−d−2ν_1)).")
 D5.evidence(
-    Growth,
-    how="The exponent of the eigenvalues of the same kernels.",
-    cases=KERNELS,
-    where=[CANCELS],
-    at=_degrees,
-    computed=_eigenvalues,
-    claimed=lambda nu, d: -d - 2 * nu,
-    relation="o",
+    Growth, where=[a3.CANCELS], computed=a3.far_eigenvalues, claimed=lambda beta, d: -d - 2 * beta, relation="o", **FIT
 )
-D5.wrong("without cancellation too", drop=[CANCELS])
+D5.wrong("without cancellation too", drop=[a3.CANCELS])
 D5.wrong("Θ in place of o", relation="Θ")

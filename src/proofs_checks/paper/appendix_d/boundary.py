@@ -207,5 +207,5 @@ D9.proof(_GROWTH, cases=_KINKS)
 D9.wrong("C_l ≥ 3·g_l′(1)·C_(l−1)", claim=_grows(3))
 
 D9.claim("3", "For m = ∞, g_l, G_l and H_l at τ(1−t) are in Q(−1, q) for every q.")
-D9.proof(SMOOTH_ENDS, cases=[network("sin", 2, UNEVEN, q=2, τ=-1), network(repu(4), 2, BIAS_FREE, q=4, τ=1)])
+D9.proof(SMOOTH_ENDS, cases=[network("sin", 2, UNEVEN, q=2, τ=-1), named(repu(4), 2, BIAS_FREE, q=4, τ=1)])
 D9.wrong("for m ≥ 4 too", given=[Admissible(phi), Flat(phi, 4), L >= 2, AN_END])

@@ -6,7 +6,7 @@ import sympy
 
 from proofs_checks import ASSUMPTION_4, Exact, grid
 from proofs_checks.decay.networks import BIAS_FREE, BIASED, DEFINED, UNEVEN, ZERO_INITIALISED, crossed, network
-from proofs_checks.decay.wide_networks import finite_networks, other_network
+from proofs_checks.decay.wide_networks import claim_wide_limit, gram_of
 from proofs_checks.definitions.networks import KINDS
 from proofs_checks.definitions.polynomials import polynomial_mean
 from proofs_checks.item import Item
@@ -68,21 +68,11 @@ D2.evidence(
 )
 D2.wrong("without σ_b²(1 − σ_i²)", claimed=_recursion(sympy.S.Zero))
 
-D2.add(
-    finite_networks(
-        "NNGP",
-        "Empirical NNGP kernels converge to k_L = σ_b²σ_i² + σ_w²·E[φ(u)φ(v)], with (u, v) ~ N(0, Σ_(L−1)).",
-        crossed([*WIDE, network("heaviside", 3, UNEVEN)], kind=["NNGP"]),
-        other_network("σ_b² for σ_b²σ_i²", sigma_i=1),
-    )
-)
+_NNGP = "Empirical NNGP kernels converge to k_L = σ_b²σ_i² + σ_w²·E[φ(u)φ(v)], with (u, v) ~ N(0, Σ_(L−1))."
+claim_wide_limit(D2, "NNGP", _NNGP, crossed([*WIDE, network("heaviside", 3, UNEVEN)], kind=["NNGP"]))
+D2.wrong("σ_b² for σ_b²σ_i²", claimed=gram_of(sigma_i=1))
 
-D2.add(
-    finite_networks(
-        "NTK",
-        "Empirical NTKs converge to σ_b²(1 − σ_i²) + k_L^NNGP + σ_w²·E[φ′(u)φ′(v)]·k_(L−1)^NTK.",
-        crossed(WIDE, kind=["NTK"]),
-        other_network("they converge to the NNGP kernel", kind="NNGP"),
-        other_network("σ_i plays no part", sigma_i=1),
-    )
-)
+_NTK = "Empirical NTKs converge to σ_b²(1 − σ_i²) + k_L^NNGP + σ_w²·E[φ′(u)φ′(v)]·k_(L−1)^NTK."
+claim_wide_limit(D2, "NTK", _NTK, crossed(WIDE, kind=["NTK"]))
+D2.wrong("they converge to the NNGP kernel", claimed=gram_of(kind="NNGP"))
+D2.wrong("σ_i plays no part", claimed=gram_of(sigma_i=1))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sympy import Rational, S
+from sympy import Rational, S, oo
 
 from proofs_checks import ASSUMPTION_4, MISPRINT, Growth, Hypothesis, Numerical, grid
 from proofs_checks.decay.case_table import predicted_laws
@@ -13,7 +13,6 @@ from proofs_checks.decay.networks import (
     BIAS_FREE,
     DEFINED,
     KINK_ELSEWHERE,
-    KINKED,
     NETWORKS,
     UNEVEN,
     WITHIN_REACH,
@@ -121,6 +120,7 @@ def _as_matern(net: Net, d: int, more: int = 0) -> Laws:
     return sobolev(S(d + (1 if net.kind == "NNGP" else -1)) / 2 + net.phi.smoothness + more)
 
 
+_KINKED = Hypothesis("1 ≤ s < ∞", lambda phi: 1 <= phi.smoothness < oo)
 R12 = Item(
     "remark-12",
     "Neural kernels of non-smooth activations are equivalent to Matérn kernels",
@@ -146,7 +146,7 @@ R12.claim(
 R12.evidence(
     Spectrum,
     cases=crossed([case for case in NETWORKS if str(case["phi"]) == "relu"], kind=KINDS),
-    where=[ASSUMPTION_4, KINKED, Hypothesis("the kernel has a bias", lambda net: net.has_bias)],
+    where=[ASSUMPTION_4, _KINKED, Hypothesis("the kernel has a bias", lambda net: net.has_bias)],
     claimed=_as_matern,
 )
 R12.wrong("the next order", claimed=lambda net, d: _as_matern(net, d, 1))
