@@ -1,6 +1,9 @@
-"""A kernel given by a formula in t."""
+"""A kernel given by a formula in t, or in other kernels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from math import lcm
+from typing import Any
 
 import sympy
 
@@ -25,6 +28,26 @@ class Formula:
 
     def polynomial(self) -> sympy.Poly | None:
         return self.expr.as_poly(t)
+
+
+@dataclass(frozen=True)
+class Combined:
+    """A sum or a product of two kernels. `join` takes anything that adds and multiplies."""
+
+    join: Callable[[Any, Any], Any]
+    first: Any
+    second: Any
+
+    def __str__(self) -> str:
+        return f"{self.join(*sympy.symbols('a b'))} with a: {self.first}; b: {self.second}"
+
+    @property
+    def unit(self) -> sympy.Rational:
+        return sympy.Rational(1, lcm(self.first.unit.q, self.second.unit.q))
+
+    def judged_kernel(self, digits: int) -> Function:
+        first, second = self.first.judged_kernel(digits), self.second.judged_kernel(digits)
+        return lambda point: self.join(first(point), second(point))
 
 
 def matern(nu: sympy.Rational) -> sympy.Expr:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import lcm
 from typing import Any
 
 import sympy
@@ -96,43 +95,3 @@ def low_eigenvalues(kappa: Function, degrees: Sequence[int]) -> list[mpf]:
 
     with mp.workdps(DIGITS + 6):
         return [eigenvalue(l) for l in degrees]
-
-
-@dataclass(frozen=True)
-class Combined:
-    """A polynomial `formula` in kernels. Its symbols, by name, stand for the `parts`."""
-
-    formula: sympy.Expr
-    parts: tuple[Any, ...]
-
-    def __str__(self) -> str:
-        return f"{self.formula} with " + "; ".join(f"{s}: {p}" for s, p in zip(self._symbols, self.parts, strict=True))
-
-    @property
-    def _symbols(self) -> list[sympy.Symbol]:
-        return sorted(self.formula.free_symbols, key=str)
-
-    @property
-    def unit(self) -> sympy.Rational:
-        return sympy.Rational(1, lcm(*(part.unit.q for part in self.parts)))
-
-    def of(self, values: Sequence[Any]) -> Any:
-        """Return the polynomial's value at anything that adds and multiplies. Its coefficients are whole."""
-        return sum(
-            _product(int(coefficient), values, powers) for powers, coefficient in _terms(self.formula, *self._symbols)
-        )
-
-    def judged_kernel(self, digits: int) -> Function:
-        parts = [part.judged_kernel(digits) for part in self.parts]
-        return lambda t: self.of([part(t) for part in parts])
-
-
-@cache
-def _terms(formula: sympy.Expr, *symbols: sympy.Symbol) -> list[tuple[tuple[int, ...], sympy.Integer]]:
-    return sympy.Poly(formula, *symbols, domain="ZZ").terms()
-
-
-def _product(result: Any, values: Sequence[Any], powers: Sequence[int]) -> Any:
-    for value, power in zip(values, powers, strict=True):
-        result = result * value**power if power else result
-    return result

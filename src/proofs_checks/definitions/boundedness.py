@@ -35,7 +35,7 @@ class Bounded:
     def excludes(self, function: Branches | Expr) -> str | None:
         f = function if isinstance(function, Branches) else branches(function)
         for point in (b for b in f.kinks if self.interval.start < b < self.interval.end):
-            if (k := branches(f.formula("-", point), point, f.formula("+", point)).smoothness) <= self.m:
+            if (k := f.smoothness_at(point)) <= self.m:
                 return f"its derivative of order {k} jumps at {point}"
         for end, side in ((self.interval.end, "-"), (self.interval.start, "+")):
             k = _first_unbounded(f.formula(side, end), end, 1 if side == "+" else -1)

@@ -38,6 +38,10 @@ class Net:
         settings = {field.name: case[field.name] for field in fields(Net)[1:] if field.name in case}
         return Net(literal(case["phi"]), **settings)
 
+    def __str__(self) -> str:
+        options = ", ".join(f"{name} = {value}" for name, value in self.sigmas.items())
+        return f"{self.kind} of {', '.join(map(str, self.activations))} with {options}"
+
     @property
     def activations(self) -> list[Branches]:
         return [self.phi, *self.then] if self.then else [self.phi] * (self.depth - 1)

@@ -8,7 +8,8 @@ from typing import Any
 import mpmath
 
 from proofs_checks.cases import Case, Mistyped, show, value_of
-from proofs_checks.evidence.base import Evidence, Outcome, number, strength_of
+from proofs_checks.evidence.base import Evidence, Outcome, strength_of
+from proofs_checks.integrals.quadrature import real
 from symbolic_nk.errors import InvalidInput
 
 Numbers = Sequence[mpmath.mpf]
@@ -26,13 +27,13 @@ class _Asymptotic(Evidence):
     def _samples(self, case: Case) -> tuple[Numbers, Numbers, Numbers | None]:
         """Return the points, the values there, and the small quantity in whose powers they are corrected."""
         at = tuple(value_of(self.at, case))
-        points, values = ([number(v) for v in side] for side in (at, value_of(self.computed, case, at=at)))
+        points, values = ([real(v) for v in side] for side in (at, value_of(self.computed, case, at=at)))
         if len(points) < 3 or len(values) != len(points):
             raise InvalidInput("Give three points or more in `at`, and one computed value for each.")
         step = value_of(self.step, case)
         if step is None:
             return points, values, None
-        power = number(step) * (-1 if points[-1] > points[0] else 1)
+        power = real(step) * (-1 if points[-1] > points[0] else 1)
         return points, values, [(point / points[-1]) ** power for point in points]
 
 
@@ -93,7 +94,7 @@ class Limit(_Asymptotic):
     def examine(self, case: Case) -> Outcome:
         _, values, small = self._samples(case)
         limit, drift = _estimate([[1]] * len(values), small, values)
-        claimed, tolerance = (number(value_of(field, case)) for field in (self.claimed, self.tolerance))
+        claimed, tolerance = (real(value_of(field, case)) for field in (self.claimed, self.tolerance))
         figures = f"limit {_measured(limit, drift, abs(claimed) or 1)}, claimed {show(claimed, 8)}"
         return Outcome(_settle(abs(limit - claimed), drift, tolerance * (abs(claimed) or 1)), figures, tolerance)
 
@@ -136,7 +137,7 @@ class Growth(_Asymptotic):
 
     def examine(self, case: Case) -> Outcome:
         points, values, small = self._samples(case)
-        claimed, tolerance = (number(value_of(field, case)) for field in (self.claimed, self.tolerance))
+        claimed, tolerance = (real(value_of(field, case)) for field in (self.claimed, self.tolerance))
         if (relation := value_of(self.relation, case)) not in _MISS:
             raise Mistyped(f"The relation of Growth is one of {', '.join(_MISS)}, not {relation!r}.")
         if not all(values):

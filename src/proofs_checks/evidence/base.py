@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-import mpmath
 import numpy as np
-import sympy
 
 from proofs_checks.cases import Case, Hypothesis
 from symbolic_nk.errors import InvalidInput
@@ -75,14 +73,6 @@ def strength_of(outcomes: Sequence[Outcome], *measures: str) -> str:
     if not measures:
         return f"exact on {counted(len(outcomes), 'instance')}"
     return ", ".join(["numerical", *filter(None, measures), counted(len(outcomes), "case")])
-
-
-def number(value: Any) -> mpmath.mpf:
-    """Convert a real number of any type to mpmath's, at the working precision."""
-    if isinstance(value, sympy.Basic):
-        value = sympy.N(value, mpmath.mp.dps)
-        return mpmath.mpf(value) if value.is_finite else mpmath.mpf(float(value))
-    return mpmath.mpmathify(value.item() if isinstance(value, np.generic) else value)
 
 
 def entries(value: Any) -> list[Any]:

@@ -12,8 +12,9 @@ import mpmath
 import sympy
 
 from proofs_checks.cases import Case, show, value_of
-from proofs_checks.evidence.base import Evidence, Outcome, number, paired, strength_of
+from proofs_checks.evidence.base import Evidence, Outcome, paired, strength_of
 from proofs_checks.evidence.exact import compare
+from proofs_checks.integrals.quadrature import real
 from symbolic_nk.errors import PrecisionError
 
 FLOAT_DIGITS = 13
@@ -79,9 +80,9 @@ class Numerical(Evidence):
         outcome, error = self._compare(value_of(self.computed, case), case)
         pairs = paired(value_of(self.computed, case), value_of(self.claimed, case), self.labels)
         sides = [side for _, *pair in pairs for side in pair]
-        noise = _noise(0, 0, abs(number(value_of(self.scale, case))), outcome.quality)
+        noise = _noise(0, 0, abs(real(value_of(self.scale, case))), outcome.quality)
         # Two numbers below the noise are not shown to be equal. A claim that one is 0 asks for no more.
-        if outcome.holds and all(a != 0 != b and max(abs(number(a)), abs(number(b))) < noise for _, a, b in pairs):
+        if outcome.holds and all(a != 0 != b and max(abs(real(a)), abs(real(b))) < noise for _, a, b in pairs):
             figures = f"{show(sides[0])} and {show(sides[1])} are both too small for {outcome.quality} digits"
             return Outcome(None, figures, outcome.quality), sides
         if outcome.holds is False and error**2 < mpmath.mpf(10) ** -outcome.quality:
@@ -95,10 +96,10 @@ class Numerical(Evidence):
         """Return the outcome for the first entry that fails, or else the worst, with its relative error."""
         pairs = paired(computed, value_of(self.claimed, case), self.labels)
         digits = min(_digits_held(pairs, case), value_of(self.digits, case) or case["digits"])
-        scale = abs(number(value_of(self.scale, case)))
+        scale = abs(real(value_of(self.scale, case)))
         rows = []
         for label, *sides in pairs:
-            left, right = map(number, sides)
+            left, right = map(real, sides)
             if not (mpmath.isfinite(left) and mpmath.isfinite(right)):
                 return Outcome(None, f"{label}computed {left}, claimed {right}", digits), mpmath.inf
             error = abs(left - right) / (max(abs(left), abs(right), scale) or 1)
@@ -122,7 +123,7 @@ def sign_of_gap(smaller: Any, larger: Any, scale: mpmath.mpf, digits: int) -> in
     ):
         gap = sympy.N(sympy.S(larger) - smaller, digits, maxn=10 * digits)
         return int(sympy.sign(gap)) if gap.is_comparable else 0 if compare(smaller, larger).holds else None
-    left, right = number(smaller), number(larger)
+    left, right = real(smaller), real(larger)
     is_resolved = mpmath.isinf(right - left) or abs(right - left) > _noise(left, right, scale, digits)
     return int(mpmath.sign(right - left)) if is_resolved else None
 
@@ -159,7 +160,7 @@ class Inequality(Evidence):
         return paired(value_of(self.smaller, case), value_of(self.larger, case), self.labels)
 
     def _attempt(self, case: Case, zeros: Sequence[bool] = ()) -> tuple[Outcome, list[Any]]:
-        strict, scale = value_of(self.strict, case), abs(number(value_of(self.scale, case)))
+        strict, scale = value_of(self.strict, case), abs(real(value_of(self.scale, case)))
         pairs = [(pair[0], 0, 0) if is_zero else pair for pair, is_zero in zip_longest(self._pairs(case), zeros)]
         sides = [side for _, *pair in pairs for side in pair]
         digits = _digits_held(pairs, case)
@@ -167,14 +168,14 @@ class Inequality(Evidence):
         passed, unresolved = [], []
         for label, *pair in pairs:
             sign = sign_of_gap(pair[0], pair[1], scale, digits)
-            left, right = (side if isinstance(side, Rational) else number(side) for side in pair)
+            left, right = (side if isinstance(side, Rational) else real(side) for side in pair)
             figures = f"{label}{show(left)} {'<' if strict else '≤'} {show(right)}"
             if sign is None:
                 unresolved.append(f"{label}{digits} digits do not tell {show(left)} from {show(right)}")
             elif sign < 0 or (strict and sign == 0):
                 return Outcome(False, f"{figures} is false", quality), sides
             else:
-                passed.append((number(right) - number(left), figures))
+                passed.append((real(right) - real(left), figures))
         return (Outcome(None, unresolved[0], quality) if unresolved else Outcome(True, min(passed)[1], quality)), sides
 
     def strength(self, outcomes: Sequence[Outcome]) -> str:

@@ -12,8 +12,9 @@ from sympy import Rational, S, Symbol
 from sympy.core.logic import fuzzy_and, fuzzy_or
 
 from proofs_checks.cases import Case, Mistyped, describe, show
-from proofs_checks.evidence.base import Evidence, Outcome, counted, number
+from proofs_checks.evidence.base import Evidence, Outcome, counted
 from proofs_checks.evidence.numerical import sign_of_gap
+from proofs_checks.integrals.quadrature import real
 
 MOST_POINTS = 400
 CLEAR_MARGIN = 1e-9  # Closer to the border, a point is decided with exact numbers.
@@ -131,7 +132,7 @@ def _margin(claim: Any, point: Point) -> Any:
         raise Mistyped(f"{claim} compares numbers that are not real, at {_shown(point)}. Give a smaller range.")
     if not (gap.is_Number and gap.is_finite):
         return None
-    gap = number(gap) if gap.is_comparable else 0
+    gap = real(gap) if gap.is_comparable else 0
     return {"==": -abs(gap), "!=": abs(gap), "<": -gap, "<=": -gap}.get(claim.rel_op, gap)
 
 
@@ -156,9 +157,9 @@ def _sides(claim: Any, point: Point, digits: int) -> str:
     if not claim.is_Relational:
         return where or str(claim)
     exact = [side.subs(point).doit() for side in claim.args]
-    left, right = (show(v if len(str(v)) < 12 else number(v), 12 if _differ_early(*exact) else digits) for v in exact)
+    left, right = (show(v if len(str(v)) < 12 else real(v), 12 if _differ_early(*exact) else digits) for v in exact)
     return f"{where} the sides are {left} and {right}".strip()
 
 
 def _differ_early(left: Any, right: Any) -> bool:
-    return show(number(left)) != show(number(right))
+    return show(real(left)) != show(real(right))

@@ -71,4 +71,3 @@ for name, cases, tolerance in (("intervals", INTERVALS, 0.01), ("squares", SQUAR
         tolerance=tolerance,
     )
     item.wrong("only the first layer's kink counts", claimed=lambda kind, bias, box: _constant(kind, 2, bias, box))
-domains = item.statement()

@@ -9,7 +9,7 @@ from proofs_checks import ASSUMPTION_4, FINITE_SMOOTHNESS, Limit
 from proofs_checks.decay.measured import LEAST_DIGITS, judged_spectrum
 from proofs_checks.decay.networks import BIAS_FREE, BIASED, DEFINED, NETWORKS, WITHIN_REACH, crossed, named
 from proofs_checks.definitions.networks import KINDS, Net
-from proofs_checks.evidence.base import number
+from proofs_checks.integrals.quadrature import real
 from proofs_checks.item import Item
 from proofs_checks.library.claims import POWER_LAW, claim_boundary_constants, claim_case_table, claim_constants
 from proofs_checks.library.derived import derived_law, kernel_of
@@ -44,7 +44,7 @@ def _last_coefficient(net: Net, d: int, parity: int) -> Any:
 def _claim_last_term(name: str, how: str, cases: Any, degrees: Sequence[int], eigenvalues: Any) -> None:
     def remainders(net: Net, d: int, parity: int, at: Sequence[int]) -> list[mpf]:
         """Return what the earlier terms leave of μ_l, over the last term's power of l."""
-        *earlier, (last, _) = ((number(p), number(c)) for p, c in derived_law(net, d, parity, TERMS).terms)
+        *earlier, (last, _) = ((real(p), real(c)) for p, c in derived_law(net, d, parity, TERMS).terms)
         pairs = zip(at, eigenvalues(net, d, at), strict=True)
         return [(mu - sum(c * l**-p for p, c in earlier)) * l**last for l, mu in pairs]
 

@@ -1,5 +1,6 @@
 """An activation as the judge sees it: formulas between breakpoints, and their one-sided derivatives."""
 
+import math
 from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,8 @@ from symbolic_nk.symbols import x
 
 _HIGHEST_JUMP = 200
 _HIGHEST_HIDDEN_DEGREE = 8
+_IN_FLOATS = {name: getattr(np, name) for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")}
+_IN_FLOATS |= {f.__name__: np.vectorize(f, [float]) for f in (math.erf, math.erfc, math.atan, math.asinh)}
 
 
 @dataclass(frozen=True)
@@ -72,15 +75,16 @@ class Branches:
         """The breaks between two different functions."""
         return tuple(b for b in self.breaks if as_polynomial(self.formula("+", b) - self.formula("-", b)) != 0)
 
-    @cached_property
-    def smoothness(self) -> Any:
-        """The least order of a derivative that jumps at some break, or ∞."""
-        if not self.kinks:
-            return oo
+    def smoothness_at(self, *kinks: Expr) -> Any:
+        """Return the least order of a derivative that jumps at one of these kinks."""
         for k in range(_HIGHEST_JUMP + 1):
-            if not all(vanishes(self.jump(k, b)) for b in self.kinks):
+            if not all(vanishes(self.jump(k, b)) for b in kinks):
                 return sympy.Integer(k)
         raise Undecided(f"No derivative of {self} up to the order {_HIGHEST_JUMP} jumps, though its branches differ.")
+
+    @cached_property
+    def smoothness(self) -> Any:
+        return self.smoothness_at(*self.kinks) if self.kinks else oo
 
     @cached_property
     def degree(self) -> Any:
@@ -252,7 +256,7 @@ def compiled(expr: Expr, variable: sympy.Symbol = x, in_floats: bool = False) ->
     name = type(expr).__name__
     outer: Any = {"Pow": pow, "Abs": abs, "Max": max, "Min": min}.get(name) or getattr(mpmath, name.lower())
     if in_floats and name != "Pow":
-        outer = getattr(np, name) if name in ("exp", "log", "sin", "cos", "tanh") else np.vectorize(outer, [float])
+        outer = _IN_FLOATS.get(name) or np.vectorize(outer, [float])
     if len(parts) == 1:
         return lambda point: outer(parts[0](point))
     return lambda point: outer(*[part(point) for part in parts])

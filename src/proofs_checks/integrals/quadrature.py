@@ -33,8 +33,9 @@ def working(digits: int) -> AbstractContextManager[None]:
 def real(value: Any) -> mpf:
     """Convert a number (sympy's and fractions too, or text such as "1/3") at the current precision."""
     if isinstance(value, sympy.Basic):
-        return mpf(float(value) if value.is_infinite else value.evalf(mp.dps + 5))
-    return mp.convert(value)
+        value = value.evalf(mp.dps + 5)
+        return mpf(value if value.is_finite else float(value))
+    return mp.convert(value.item() if isinstance(value, np.generic) else value)
 
 
 class Rule(NamedTuple):

@@ -63,15 +63,17 @@ def claim_rates(item: Item, claim: str, cases: Sequence[Case]) -> None:
     item.wrong("an exponent larger by 1/100", claimed=lambda net, d: shifted(derived_decay(net, d), sympy.S.One / 100))
 
 
-def claim_constants(item: Item, claim: str, cases: Sequence[Case], name: str = "constants") -> None:
-    """Claim that the constants of the library's power laws are right."""
+def claim_constants(
+    item: Item, claim: str, cases: Sequence[Case], name: str = "constants", all_powers: bool = False
+) -> None:
+    """Claim that the constants of the library's power laws are right. Other laws are left out, unless `all_powers`."""
     item.claim(name, claim)
     item.evidence(
         Numerical,
         how="The library's exact constant against (c₊ ± c₋)·C(d, ν) of Theorem D.5, with c₊ ± c₋ fitted "
         "to the kernel's values next to ±1, computed in mpmath at 30 digits or more.",
         cases=crossed(cases, parity=[0, 1]),
-        where=[WITHIN_REACH, POWER_LAW],
+        where=[] if all_powers else [WITHIN_REACH, POWER_LAW],
         computed=lambda kappa, d, parity: judged_constant(kappa, d, parity, derived_law(kappa, d, parity).exponent),
         claimed=constant,
         digits=FITTED_DIGITS,

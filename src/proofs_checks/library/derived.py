@@ -10,11 +10,13 @@ from mpmath import mpf
 
 import symbolic_nk as nk
 from proofs_checks.cases import Case, show
+from proofs_checks.decay.formulas import Combined, Formula
 from proofs_checks.decay.laws import FASTER_THAN_POWERS, PARITIES, Law, Laws, power
 from proofs_checks.decay.measured import Spectrum, Subject, centred
-from proofs_checks.definitions.networks import Net
+from proofs_checks.decay.powers import PowerNet
 from proofs_checks.evidence.asymptotic import Growth, Limit
-from proofs_checks.evidence.base import Outcome, number
+from proofs_checks.evidence.base import Outcome
+from proofs_checks.integrals.quadrature import real
 
 LOW_DEGREES = 24
 # Degrees at which a power law is measured, from the cheapest to the farthest.
@@ -31,10 +33,16 @@ DIGITS = 18
 TOLERANCE = 0.001
 
 
+@lru_cache(maxsize=256)
 def kernel_of(kappa: Any) -> Any:
-    """Return the library's kernel for a `Net` or a `Formula`."""
-    if not isinstance(kappa, Net):
-        return nk.DotProductKernel(kappa.expr)
+    """Return the library's kernel."""
+    match kappa:
+        case Combined():
+            return kappa.join(kernel_of(kappa.first), kernel_of(kappa.second))
+        case Formula():
+            return nk.DotProductKernel(kappa.expr)
+        case PowerNet():
+            return getattr(nk, kappa.kind)(kappa.formula, kappa.depth, sigma_b=kappa.bias)
     layers = [nk.Activation(phi.expr if phi.source is None else phi.source) for phi in kappa.activations]
     return getattr(nk, kappa.kind)(layers, len(layers) + 1, **kappa.options)
 
@@ -139,4 +147,4 @@ def _over_law(kappa: Subject, d: int, degrees: Sequence[int]) -> list[mpf]:
     """Return the eigenvalues divided by the library's power law, which must tend to 1."""
     law, values = derived_law(kappa, d, degrees[0] % 2), eigenvalues(kappa, d, degrees)
     pairs = zip(centred(degrees, d), values, strict=True)
-    return [mu * n ** number(law.exponent) / number(law.constant) for n, mu in pairs]
+    return [mu * n ** real(law.exponent) / real(law.constant) for n, mu in pairs]

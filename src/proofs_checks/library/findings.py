@@ -26,11 +26,7 @@ def _roughness(phi: Branches) -> str:
     if phi.smoothness == sympy.oo:
         return "is smooth, and no polynomial" if phi.degree is None else f"is a polynomial of degree {phi.degree}"
     what = {0: "it", 1: "its derivative"}.get(phi.smoothness, f"its derivative of order {phi.smoothness}")
-    places = " and ".join(
-        str(b)
-        for b in phi.kinks
-        if Branches((b,), (phi.formula("-", b), phi.formula("+", b))).smoothness == phi.smoothness
-    )
+    places = " and ".join(str(b) for b in phi.kinks if phi.smoothness_at(b) == phi.smoothness)
     return f"has the smoothness {phi.smoothness}: {what} jumps at {places}"
 
 

@@ -7,18 +7,9 @@ Capitals, such as `MEHLER`, are facts. Capitalised words, such as `Dual`, are no
 from sympy import Abs, And, Lambda, Max, Min, Not, Or, Rational, S, Symbol, exp, factorial, floor, pi, sqrt
 
 from proofs_checks.cases import Hypothesis, grid
-from proofs_checks.decay.networks import (
-    BIAS_FREE,
-    BIASED,
-    DEFINED,
-    UNEVEN,
-    WITHIN_REACH,
-    ZERO_INITIALISED,
-    crossed,
-    named,
-    network,
-)
-from proofs_checks.integrals.branches import activations
+from proofs_checks.decay.networks import *
+from proofs_checks.evidence.proof import Sampled
+from proofs_checks.integrals.branches import Branches, activations, branches, literal, reference, repu
 from proofs_checks.item import Item
 from proofs_checks.proving.formulas import *
 from proofs_checks.proving.steps import Assumed, Defined, Identity, Let, Step, Textbook

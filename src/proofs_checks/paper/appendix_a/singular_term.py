@@ -4,8 +4,6 @@ from typing import Any
 
 from proofs_checks import Numerical
 from proofs_checks.decay.boundary import FITTED_DIGITS, dual_coefficient
-from proofs_checks.evidence.proof import Sampled
-from proofs_checks.integrals.branches import Branches, branches, reference, repu
 from proofs_checks.paper.language import *
 
 A6 = Item("definition-A.6", "Reference activations", uses=["assumption-4", "definition-A.4"])

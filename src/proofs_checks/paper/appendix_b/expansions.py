@@ -13,7 +13,7 @@ _F, _G = At(f, t), At(g, t)
 _ZERO = Map(t, 0)
 
 
-def _split(member: Any, order: Any) -> tuple[Any, Any, list[Any]]:
+def split(member: Any, order: Any) -> tuple[Any, Any, list[Any]]:
     """Write a member of Q as a sum of powers and a remainder in R(order). Return the two, and the facts used."""
     values = dict(zip("fαβ", member.args, strict=True), γ=order)
     return Head(*member.args, order), Rest(*member.args, order), [_ANY_ORDER(**values), PARTED(**values)]
@@ -27,7 +27,7 @@ def _joined(member: Any, head: Any, rest: Any) -> list[Any]:
 
 _IN_F, _IN_G = InQ(f, alpha, beta), InQ(g, alpha2, beta2)
 _ANY_ORDER = Let(_IN_F, known_as=_OUTRIGHT).then("Any order will do.", InPR(f, alpha, beta, gamma), [CLASS_Q])
-_P, _R, _SPLIT_F = _split(_IN_F, gamma)
+_P, _R, _SPLIT_F = split(_IN_F, gamma)
 INCLUSION = Let(_IN_F, b1.LOWER_BOUNDS, known_as=_OUTRIGHT).then(
     "The same sum of powers serves.",
     InQ(f, alpha2, beta2),
@@ -42,7 +42,7 @@ POWER = Let(Allowed(e, alpha, beta), known_as=_OUTRIGHT).then(
         _joined(InQ(Map(t, t**e), alpha, beta), Map(t, t**e), _ZERO),
     ],
 )
-_P2, _R2, _SPLIT_G = _split(InQ(g, alpha, beta), gamma)
+_P2, _R2, _SPLIT_G = split(InQ(g, alpha, beta), gamma)
 _HEADS, _RESTS = (Map(t, a * At(one, t) + b * At(other, t)) for one, other in ((_P, _P2), (_R, _R2)))
 LINEAR = Let(_IN_F, InQ(g, alpha, beta), equals(h, a * _F + b * _G), known_as=_OUTRIGHT).then(
     "Add the sums of powers, and add the remainders.",
@@ -77,7 +77,7 @@ _SUM = Let(_IN_F, _IN_G, known_as=_OUTRIGHT).then(
 )
 
 _FAR = Abs(gamma) + Abs(alpha) + Abs(alpha2)
-(_P1, _R1, _FAR_F), (_P2, _R2, _FAR_G) = _split(_IN_F, _FAR), _split(_IN_G, _FAR)
+(_P1, _R1, _FAR_F), (_P2, _R2, _FAR_G) = split(_IN_F, _FAR), split(_IN_G, _FAR)
 _HEAD_IN_R = Let(InP(f, alpha, beta), alpha <= beta).then(
     "If α ≤ β, a sum of powers lies in R(α).", InR(f, alpha), [P_INCLUSION(α_2=alpha, β_2=alpha), b1.PART_A]
 )
@@ -104,7 +104,7 @@ def _at_every_order(says: str, rule: Any, given: list[Any], order: Any) -> Step:
     parted = PARTED(**dict(zip("fαβγ", used.claim.args, strict=True)))
     inner = InQ(*used.given[0].args[:3])
     lowered = R_SUM(h=rest, f=rest, g=rest, a=1, b=0, δ=reached, e=reached)
-    by = [_split(inner, order)[2][0], used, parted, lowered, _joined(InQ(*member), head, rest)]
+    by = [split(inner, order)[2][0], used, parted, lowered, _joined(InQ(*member), head, rest)]
     return B2.let(inner, *given).then(says, InQ(*member), by)
 
 
@@ -136,7 +136,7 @@ _ALL_POWERS = Let(InP(g, delta, delta), *_INTO, induction=Count(g)).then(
     ],
     hypothesis=[{"g": Tail(g)}],
 )
-_NEAR_HEAD, _NEAR_REST, _NEAR = _split(_INNER, alpha + 1)
+_NEAR_HEAD, _NEAR_REST, _NEAR = split(_INNER, alpha + 1)
 _LEAST = b1.Least(_NEAR_HEAD, alpha)
 _MARGIN = Min(_LEAST, alpha + 1)
 _REMAINDER = Let(InR(g, gamma), *_INTO).then(
@@ -147,9 +147,9 @@ _REMAINDER = Let(InR(g, gamma), *_INTO).then(
         R_SUM(h=_INNER.args[0], f=_NEAR_HEAD, g=_NEAR_REST, a=1, b=1, γ=_MARGIN, δ=_LEAST, e=alpha + 1),
     ],
 )
-_OUTER_HEAD, _OUTER_REST, _OUTER = _split(InQ(g, delta, delta), gamma / alpha)
+_OUTER_HEAD, _OUTER_REST, _OUTER = split(InQ(g, delta, delta), gamma / alpha)
 _OF_HEAD, _OF_REST = (Map(t, At(part, _F)) for part in (_OUTER_HEAD, _OUTER_REST))
-_LAST_HEAD, _LAST_REST, _LAST = _split(InQ(_OF_HEAD, *_GOAL.args[1:]), gamma)
+_LAST_HEAD, _LAST_REST, _LAST = split(InQ(_OF_HEAD, *_GOAL.args[1:]), gamma)
 _BOTH_RESTS = Map(t, At(_LAST_REST, t) + At(_OF_REST, t))
 ROUGH_OUTER = B2.let(InQ(g, delta, delta), *_INTO).then(
     "Split g into a sum of powers and a remainder of the order γ/α.",

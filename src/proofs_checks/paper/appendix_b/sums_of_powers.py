@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from proofs_checks.evidence.proof import Sampled
 from proofs_checks.paper.language import *
 
 B1 = Item("lemma-B.1", "Rules for P and R", uses=["definition-A.1"])

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from proofs_checks.integrals.branches import repu
 from proofs_checks.paper.appendix_b import first_terms as rules
 from proofs_checks.paper.appendix_b.expansions import POWER, as_a_sum
 from proofs_checks.paper.appendix_d import nngp_ends as nngp

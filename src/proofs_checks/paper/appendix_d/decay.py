@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from proofs_checks.decay.networks import NETWORKS
-from proofs_checks.integrals.branches import reference
 from proofs_checks.paper.appendix_b import first_terms as rules
 from proofs_checks.paper.appendix_d import boundary as d9
 from proofs_checks.paper.appendix_d import nngp_ends as nngp

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from proofs_checks.decay.networks import TWO_LAYERS
 from proofs_checks.paper.appendix_c.duals import DUALS_OF_PARTS, OF_ITS_PARITY
 from proofs_checks.paper.appendix_d.ranges import NORMALISED
 from proofs_checks.paper.language import *

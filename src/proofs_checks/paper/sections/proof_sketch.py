@@ -1,7 +1,7 @@
 """Theorem 13: the boundary behaviour of a dual activation, as the proof sketch words it."""
 
-from proofs_checks.integrals.branches import branches
 from proofs_checks.paper.appendix_a.singular_term import singular_term
+from proofs_checks.paper.appendix_b.expansions import split
 from proofs_checks.paper.appendix_b.sums_of_powers import PART_A, R_POWER, R_SUM
 from proofs_checks.paper.language import *
 
@@ -17,15 +17,11 @@ _COEFFICIENT = T13.let(*_GIVEN).then("This is Theorem A.8 at the smoothness m.",
 Negligible = predicate("for all n, the n-th derivative of {0} is o(t^({1} − n))")
 _LITTLE_O = Textbook("the rules of the O-notation", Negligible(f, delta), given=[InR(f, gamma), delta < gamma])
 _MOMENTS = Textbook("the normal law has all moments", SquareIntegrable(phi), given=[Admissible(phi)])
-_PARTS = Head(f, beta, beta, beta), Rest(f, beta, beta, beta)
-_ANY_ORDER = Let(InQ(f, beta, beta)).then("Any order will do.", InPR(f, beta, beta, gamma), CLASS_Q(α=beta))
+_HEAD, _TAIL, _PARTED = split(InQ(f, beta, beta), beta)
 _Q_IN_R = Let(InQ(f, beta, beta)).then(
     "Q(β, β) lies in R(β).",
     InR(f, beta),
-    [
-        [_ANY_ORDER(γ=beta), PARTED(α=beta, γ=beta), PART_A(f=_PARTS[0], α=beta)],
-        R_SUM(h=f, f=_PARTS[0], g=_PARTS[1], a=1, b=1, γ=beta, δ=beta, e=beta),
-    ],
+    [_PARTED, PART_A(f=_HEAD, α=beta), R_SUM(h=f, f=_HEAD, g=_TAIL, a=1, b=1, γ=beta, δ=beta, e=beta)],
 )
 _EXPONENT, _TRUE = m + HALF, singular_term().args[2]
 _P = WholePart(Dual(phi), tau, _EXPONENT)

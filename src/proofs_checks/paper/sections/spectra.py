@@ -2,28 +2,15 @@
 
 from typing import Any
 
-from sympy import Rational, S, oo
-
-from proofs_checks import ASSUMPTION_4, MISPRINT, Growth, Hypothesis, Numerical, grid
+from proofs_checks import Growth, Numerical
 from proofs_checks.decay.case_table import predicted_laws
 from proofs_checks.decay.formulas import Formula, matern
-from proofs_checks.decay.laws import Laws, power, shifted, sobolev
+from proofs_checks.decay.laws import power, shifted
 from proofs_checks.decay.measured import COUNT, LEAST_DIGITS, POWER_DEGREES, Spectrum, centred, judged_spectrum
-from proofs_checks.decay.networks import (
-    BIAS_FREE,
-    DEFINED,
-    KINK_ELSEWHERE,
-    NETWORKS,
-    UNEVEN,
-    WITHIN_REACH,
-    crossed,
-    named,
-    network,
-)
-from proofs_checks.definitions.networks import KINDS, Net
-from proofs_checks.integrals.branches import branches
-from proofs_checks.item import Item
-from symbolic_nk.symbols import x
+from proofs_checks.definitions.networks import KINDS
+from proofs_checks.paper.appendix_d.decay import NTK
+from proofs_checks.paper.language import *
+from proofs_checks.paper.sections.takeaways import FINITE, has_its_order
 
 R8 = Item(
     "remark-8",
@@ -39,7 +26,7 @@ R8.evidence(
     cases=crossed(
         [
             network(branches(0, 1, x - 1), 3, BIAS_FREE, d=2),
-            network(branches(0, -S.Half, (x + S.Half) ** 2), 2, UNEVEN, d=3),
+            network(branches(0, -HALF, (x + HALF) ** 2), 2, UNEVEN, d=3),
             network(branches(0, 1, 1), d=1),
         ],
         kind=KINDS,
@@ -116,23 +103,18 @@ def _matern_eigenvalues(nu: Rational, d: int) -> list[Any]:
     return [spectrum[l] for l in POWER_DEGREES]
 
 
-def _as_matern(net: Net, d: int, more: int = 0) -> Laws:
-    return sobolev(S(d + (1 if net.kind == "NNGP" else -1)) / 2 + net.phi.smoothness + more)
-
-
-_KINKED = Hypothesis("1 ≤ s < ∞", lambda phi: 1 <= phi.smoothness < oo)
 R12 = Item(
     "remark-12",
     "Neural kernels of non-smooth activations are equivalent to Matérn kernels",
     uses=["lemma-2", "theorem-9"],
 )
-R12.note("The Matérn kernel is taken in the distance through space, and “generally” as a kernel with a bias.")
+R12.note("The Matérn kernel is taken in the distance through space, and “generally” as case i) of Theorem 9.")
 
 R12.claim("Matérn", "The Matérn kernel of order ν has the RKHS H^(d/2+ν)(S^d). For ν = 1/2 it is the Laplace kernel.")
 R12.evidence(
     Growth,
     how="The exponent of μ_l, computed in mpmath from the Bessel function, against −d − 2ν (Lemma 2).",
-    cases=[*grid(nu=[S.Half], d=[2]), *grid(nu=[Rational(3, 4), Rational(5, 2)], d=[1])],
+    cases=[*grid(nu=[HALF], d=[2]), *grid(nu=[Rational(3, 4), Rational(5, 2)], d=[1])],
     at=lambda d: centred(POWER_DEGREES, d),
     computed=_matern_eigenvalues,
     claimed=lambda nu, d: -d - 2 * nu,
@@ -141,12 +123,8 @@ R12.wrong("H^((d+ν)/2)", claimed=lambda nu, d: -d - nu)
 
 R12.claim(
     "neural kernels",
-    "For 1 ≤ s < ∞ the NTK and the NNGP have the RKHSs of the Matérn kernels of order s − 1/2 and s + 1/2.",
+    "For 1 ≤ s < ∞ the NTK and the NNGP have the RKHSs of the Matérn kernels of order s − 1/2 and s + 1/2, "
+    "which are H^(d/2+s−1/2) and H^(d/2+s+1/2).",
 )
-R12.evidence(
-    Spectrum,
-    cases=crossed([case for case in NETWORKS if str(case["phi"]) == "relu"], kind=KINDS),
-    where=[ASSUMPTION_4, _KINKED, Hypothesis("the kernel has a bias", lambda net: net.has_bias)],
-    claimed=_as_matern,
-)
-R12.wrong("the next order", claimed=lambda net, d: _as_matern(net, d, 1))
+R12.proof(FINITE, cases=[network("relu", d=2, m=its_smoothness)])
+R12.wrong("the next order", claim=If(NTK.is_regular, has_its_order(NTK, m + 1)))

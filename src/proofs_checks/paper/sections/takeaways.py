@@ -3,7 +3,6 @@
 from typing import Any
 
 from proofs_checks import Definition
-from proofs_checks.integrals.branches import literal, repu
 from proofs_checks.paper.appendix_d import decay as d10
 from proofs_checks.paper.appendix_d.decay import KINDS, NNGP, NTK, part_of
 from proofs_checks.paper.appendix_d.positivity import POWERS_OF_M
@@ -69,19 +68,19 @@ def _for_both(says: str, claim: Any, given: list[Any], facts: Any) -> Step:
     return Let(*given).then(says, And(*claims), [facts(kind) for kind in KINDS])
 
 
-def _sobolev(kind: Any, smoothness: Any = m) -> Any:
+def has_its_order(kind: Any, smoothness: Any = m) -> Any:
     rates = (Decays(kind.spectrum(phi, parity), parity, 2 * order(kind, smoothness)) for parity in (0, 1))
     return And(Equivalent(rkhs(kind), Sobolev(d, order(kind, smoothness))), *rates)
 
 
-_FINITE = _for_both(
+FINITE = _for_both(
     "Case i) of Theorem 9, with the rates of Theorem D.10.",
-    _sobolev,
+    has_its_order,
     [*NETWORK, *KINKED],
     lambda kind: [t9.KINK[kind, "i"], d10.KINK[kind](r=BOTH)],
 )
 _NAMED = Let(L >= 2, Or(And(_KINKS, Eq(m, 1)), And(_CELU, Eq(m, 2)), And(_REPU, m >= 1))).then(
-    "Table 1 has their smoothness.", _FINITE.claim, [_FINITE, TABLE_1, PROPOSITION_5]
+    "Table 1 has their smoothness.", FINITE.claim, [FINITE, TABLE_1, PROPOSITION_5]
 )
 
 
@@ -126,15 +125,15 @@ R10.claim("s = 0, NTK", "For a discontinuous activation the NTK is not defined."
 R10.evidence(Definition, "It limits a definition.")
 
 R10.claim("finite s", "For 1 ≤ s < ∞ the RKHS has the order d/2 + s − 1/2 for the NTK and d/2 + s + 1/2 for the NNGP.")
-R10.proof(_FINITE, cases=[_RELU, named("relu", 2, BIAS_FREE, d=1, m=1)])
-R10.wrong("for any network", claim=_sobolev(NTK))
+R10.proof(FINITE, cases=[_RELU, named("relu", 2, BIAS_FREE, d=1, m=1)])
+R10.wrong("for any network", claim=has_its_order(NTK))
 
 R10.claim(
     "finite s, by name",
     "That holds with s = 1 for ReLU, LeakyReLU, ELU (α ≠ 1) and SELU, s = 2 for CELU, and s for max(0, x)^s.",
 )
 R10.proof(_NAMED, cases=[_RELU])
-R10.wrong("s = 2 for ReLU", claim=If(NTK.is_regular, _sobolev(NTK, 2)))
+R10.wrong("s = 2 for ReLU", claim=If(NTK.is_regular, has_its_order(NTK, 2)))
 
 R10.claim(
     "smooth",

@@ -4,7 +4,6 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from proofs_checks.decay.networks import TWO_LAYERS
 from proofs_checks.paper.appendix_d import decay as d10
 from proofs_checks.paper.appendix_d.decay import KINDS, NNGP, SIGN, Kind, last_degree, part_of
 from proofs_checks.paper.appendix_d.positivity import EV, EXTREME_POWERS, OD, POWERS_OF_M
