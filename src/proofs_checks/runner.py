@@ -13,22 +13,22 @@ from sympy.logic.boolalg import Boolean
 
 import symbolic_nk as nk
 from proofs_checks.catalogue import select
-from proofs_checks.definitions.networks import Net
+from proofs_checks.integrals.branches import literal
 from proofs_checks.integrals.quadrature import DIGITS
+from proofs_checks.integrals.rectangles import MAX_REACH, reach
 from proofs_checks.judge import Context, judge, relevant_parts
 from proofs_checks.results import Result, Results, Verification
 from proofs_checks.statement import Statement
 from symbolic_nk import limits
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.numerics.progress import OutOfTime, advance, time_limit
+from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import exact, whole_number
 
 FEWEST_DIGITS, MOST_DIGITS = 15, 200
+DIGITS_BY_QUADRATURE = 20  # Without closed forms for the duals, 30 digits take several times as long.
 MOST_JOBS = 64
 MOST_SECONDS = 10**6
 LABEL = "statements"
-# One value of the NTK at 15 digits may take this share of a run. The run's integrals at 30 digits take ten times that.
-_SHARE_OF_THE_TRIAL = 1 / 30
 
 
 @shielded
@@ -116,7 +116,7 @@ def verify(
     ids
         As for `check_all`. The group ``"library"`` holds the checks of what the library says.
     digits : int, optional
-        By default 30, or 15 if a short trial shows that 30 would not fit into the time.
+        By default 30 if the branches are sums of x^k·exp(λx), as those of ReLU and ELU are, and otherwise 20.
     seconds : int, default 40
         About how much CPU time the run may take. A part that needs more than half of what is left is given
         up, and reported as ``"not checkable"``.
@@ -150,22 +150,13 @@ def verify(
     seconds = whole_number(seconds, "seconds", 1, MOST_SECONDS)
     ids = _listed(ids)
     chosen = select(ids or ["library", "paper", "extensions"])
-    context = _context(_affordable_digits(settings, seconds) if digits is None else digits, settings, seconds)
+    if digits is None:
+        digits = DIGITS if reach(literal(settings["phi"]), 1) < MAX_REACH else DIGITS_BY_QUADRATURE
+    context = _context(digits, settings, seconds)
     # One process is enough: the statements share most of their integrals.
     results = Verification(_run([s for s in chosen if ids or relevant_parts(s, context)], context, jobs=1))
     results.findings = in_words(settings, results)
     return results
-
-
-def _affordable_digits(settings: dict[str, Any], seconds: int) -> int:
-    """Choose the digits by timing the NTK next to t = 1, where its integrals cost the most."""
-    network = Net.of(settings).judge(FEWEST_DIGITS)
-    try:
-        with time_limit(seconds * _SHARE_OF_THE_TRIAL):
-            network.ntk(0.999)
-    except (OutOfTime, nk.Error):
-        return FEWEST_DIGITS
-    return DIGITS
 
 
 def _listed(ids: str | Iterable[str]) -> list[str]:

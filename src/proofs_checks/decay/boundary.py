@@ -33,9 +33,9 @@ def fitted_coefficient(
     The result has `FITTED_DIGITS` digits of its own size, or of `scale` where it may be 0.
     """
     powers = sorted({*range(int(sympy.ceiling(exponent))), *(exponent + k * unit for k in range(_FURTHER_TERMS + 1))})
-    for decades in (3, 6, 12, 24):
+    for decades in (2, 3, 6, 12, 24):
         # Closer to the end the later powers matter less, so a fainter term shows, given the digits for it.
-        digits = max(30, int(16 + (decades + 1) * max(exponent, 1) / unit) + 5 * (decades - 3))
+        digits = max(30, int(16 + (decades + 1) * max(exponent, 1) / unit + 5 * (decades - 3)))
         digits += -digits % _SHARED_DIGITS
         with mp.workdps(digits + 10):
             steps = [(mpf(10) ** -decades / (k + 1)) ** real(1 / unit) for k in range(len(powers))]

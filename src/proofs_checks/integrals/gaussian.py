@@ -91,6 +91,7 @@ def mean(phi: Any, variance: Any = 1, digits: int = DIGITS) -> mpf:
     return product_mean((phi, variance), digits=digits)
 
 
+@lru_cache(maxsize=1024)
 def second_moment(phi: Any, variance: Any = 1, digits: int = DIGITS) -> mpf:
     """Return E[φ(√variance·Z)²].
 
@@ -148,6 +149,6 @@ def _by_trapezoids(weight: Function, radius: mpf, count: int, digits: int) -> tu
         between = rule(step, 2**halvings / mpf(3) % 1 + 0.5)
         error = max(abs(a - b) for a, b in zip(sums, between, strict=True))
         sums, step = [(a + b) / 2 for a, b in zip(sums, between, strict=True)], step / 2
-        if error < max(map(abs, sums)) / 10**digits:
+        if error < max(map(abs, sums)) / 10 ** (2 * digits // 3):  # Halving the step about squares the error.
             return tuple(sums)
     return None

@@ -61,12 +61,12 @@ def legendre_values(count: int, x: mpf) -> list[mpf]:
 
 
 @lru_cache(maxsize=32)
-def gauss_legendre(digits: int, size: int | None = None) -> Rule:
-    """Return the rule with `size` nodes; by default, as many as suit `digits`."""
-    size = size or 2 * (digits // 2) + 10
+def gauss_legendre(digits: int) -> Rule:
+    """Return the rule with as many nodes as suit `digits`."""
+    size = 2 * (digits // 2) + 10
     with working(digits):
         nodes, weights = [], []
-        for node in map(mpf, np.polynomial.legendre.leggauss(size)[0][: (size + 1) // 2]):
+        for node in map(mpf, np.polynomial.legendre.leggauss(size)[0][: size // 2]):
             for _ in range((mp.dps // 12).bit_length() + 1):  # Newton's method doubles the digits
                 *_, before, last = legendre_values(size + 1, node)
                 slope = size * (node * last - before) / (node**2 - 1)

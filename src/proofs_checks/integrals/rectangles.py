@@ -88,18 +88,17 @@ def _owen(h: mpf, ah: mpf) -> mpf:
         return sign * ((p + q) / 2 - p * q - _owen(ah, h))
     if ah == 0 or h * h > 2 * mp.prec:
         return mp.zero
-    a, half = ah / h, h * h / 2
-    poisson = mp.exp(-half)
-    tail, power, total, square = 1 - poisson, a, mp.atan(a), -a * a
+    # The series runs on whole numbers. Its Poisson weights grow from exp(−h²/2), which takes more bits.
+    bits = mp.prec + (spare := int(h * h))
+    power, half, poisson = (value.to_fixed(bits) for value in (ah / h, h * h / 2, mp.exp(-h * h / 2)))
+    tail, square, total = (1 << bits) - poisson, power * power >> bits, 0
     for j in count(1):
-        term = tail * power
-        total -= term / (2 * j - 1)
-        if mp.mag(term) < 12 - mp.prec:
-            break
-        poisson *= half / j
-        tail -= poisson
-        power *= square
-    return sign * total / (2 * mp.pi)
+        term = tail * power >> bits
+        total += term // (2 * j - 1)
+        if term.bit_length() < spare + 12:
+            return sign * (mp.atan(ah / h) - mp.ldexp(total, -bits)) / (2 * mp.pi)
+        poisson = (poisson * half >> bits) // j
+        tail, power = tail - poisson, -power * square >> bits
 
 
 def _below(h: mpf, k: mpf, rho: mpf, sine: mpf) -> mpf:

@@ -52,6 +52,7 @@ def derived_law(kappa: Subject, d: int, parity: int, terms: int = 1) -> Any:
     return getattr(kernel_of(kappa).decay(d, terms=terms), PARITIES[parity])
 
 
+@lru_cache(maxsize=1024)
 def derived_decay(kappa: Subject, d: Any) -> Laws:
     """Return the laws that the library's `decay` states."""
 
