@@ -32,7 +32,7 @@ def statement_of(relation: Any, ranges: Mapping[str, Any]) -> Statement:
         raise InvalidInput("The claim has a function without a formula. Put its formula in its place.")
     symbols = {symbol.name: symbol for symbol in sympy.ordered(relation.free_symbols)}
     if unknown := [name for name in ranges if name not in symbols]:
-        raise InvalidInput(f"The claim has no symbol {unknown[0]}. It has: {', '.join(symbols) or 'none'}.")
+        raise InvalidInput(f"The claim has no symbol {unknown[0]}. As sympy holds it, it is: {relation}.")
     if len(symbols) < len(relation.free_symbols):
         raise InvalidInput("The claim has two symbols of one name, with different assumptions. Rename one.")
     sets = {symbol: _range(symbol, ranges.get(name)) for name, symbol in symbols.items()}
@@ -92,7 +92,7 @@ def _attempts(relation: Any, sets: Mapping[Symbol, sympy.Set]) -> Iterator[Step]
     """Yield the proofs to try: by algebra, by Z3, and by induction on each whole number."""
     renamed, given = {}, []
     for symbol, values in sets.items():
-        signs = {"positive": True} if values.inf > 0 else {"nonnegative": True} if values.inf >= 0 else {}
+        signs = {"nonnegative" if 0 in values else "positive": True} if values.inf >= 0 else {}
         whole = {"integer": True} if isinstance(values, Range) else {}
         new = renamed[symbol] = Symbol(symbol.name, real=True, **signs, **whole)
         if whole:

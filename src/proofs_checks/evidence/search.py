@@ -78,11 +78,12 @@ class Search(Evidence):
         yield from points
         margins = [(margin, place) for place, p in enumerate(points) if (margin := _margin(claim, p))]
         yield from (self._descend(claim, points[place]) for _, place in sorted(margins)[:DESCENTS])
-        # A strict inequality may fail only where its sides touch.
+        # An inequality may fail only where its sides touch, or only beyond a root that is far out.
         for relation in claim.atoms(sympy.Rel) if len(symbols) == 1 else ():
             gap = sympy.numer(sympy.together(relation.lhs - relation.rhs)).as_poly(*symbols)
             if gap and (gap.domain.is_QQ or gap.domain.is_ZZ) and gap.degree() <= STEPS_OF_DESCENT:
-                yield from ({symbols[0]: r} for r in gap.real_roots() if self.ranges[symbols[0]].contains(r) is S.true)
+                beside = (value for r in gap.real_roots() for value in (r, sympy.ceiling(r) - 1, sympy.floor(r) + 1))
+                yield from ({symbols[0]: v} for v in beside if self.ranges[symbols[0]].contains(v) is S.true)
 
     def _descend(self, claim: Any, point: Point) -> Point:
         """Walk towards a smaller margin, one symbol at a time, with ever shorter steps."""
