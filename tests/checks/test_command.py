@@ -61,6 +61,11 @@ def test_the_digits_reach_the_checks():
     assert "40 digits" in item["parts"][0]["strength"]
 
 
+def test_an_activation_without_closed_forms_gets_fewer_digits():
+    strengths = [verify(phi, ids="library-hermite")[0].parts[0].strength for phi in ("elu", "sin")]
+    assert strengths == ["numerical, 30 digits, 1 case", "numerical, 20 digits, 1 case"]
+
+
 def test_a_surviving_variant_fails_the_run(monkeypatch):
     statement = declared("paper")["definition-E.2"]
     blunt = replace(statement.parts[1], variants=[Variant("nothing changed")])
@@ -108,7 +113,7 @@ def test_what_the_library_says_is_confirmed_and_the_variants_refuted():
 
 
 def test_kinks_away_from_zero_are_verified_but_the_main_theorem_does_not_apply():
-    results = verify("min(max(x, -1/2), 3/2)", d=3, digits=15, ids=["library", "theorem-9"])
+    results = verify("max(x, -1/2)", d=3, digits=15, ids=["library", "theorem-9"])
     assert [result.verdict for result in results] == ["confirmed"] * 5 + ["does not apply"]
 
 

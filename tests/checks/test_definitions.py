@@ -87,6 +87,14 @@ def test_the_three_integrals_agree():
             assert close(plane(rho), mixed_dual(BUMPY, ELU, rho, (1, 2)), 15)
 
 
+@pytest.mark.parametrize("place", ["1/3", "3", "12"])
+def test_a_far_step_against_the_normal_pair(place):
+    # Plackett's identity: the slope in ρ of P(u > b, v > b) is the pair's density at (b, b).
+    b = real(place)
+    rise = mp.quad(lambda r: mp.exp(-b * b / (1 + r)) / (2 * mp.pi * mp.sqrt(1 - r * r)), mp.linspace(0, 0.5, 5))
+    assert close(dual(branches(0, sympy.Rational(place), 1), "1/2") / (mp.ncdf(-b) ** 2 + rise), 1)
+
+
 def test_skip_and_normalize_off_the_sphere():
     xx, yy, xy = 1 + 4 * mpf(2), 1 + 4 * mpf(0.5), 1 + 4 * mpf(-0.25)
     ntk = xy - 1 + mpf(0.25)

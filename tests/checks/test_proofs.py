@@ -6,7 +6,7 @@ import mpmath
 import pytest
 import sympy
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational, factorial
 from typesetting import assert_compiles, needs_pdflatex
@@ -74,7 +74,6 @@ def test_a_false_step_is_not_verified(step):
     assert step.failure
 
 
-@settings(max_examples=40)
 @given(st.lists(st.integers(-4, 4), min_size=3, max_size=3))
 def test_a_quadratic_is_proved_non_negative_just_if_its_discriminant_allows(factors):
     first, second, third = factors

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import sympy
+from hypothesis import settings
 from mpmath import mp, mpf
 
 from proofs_checks.definitions.duals import dual
@@ -15,16 +16,14 @@ from proofs_checks.integrals.gaussian import hermite_coefficients, second_moment
 from symbolic_nk import x
 
 KINKS = [-3, -1, 0, sympy.S.Half, 1, 3, 6]
+IS_LONG = settings().max_examples == settings.get_profile("long").max_examples
 SLOW = {"x/(1 + Abs(x))", "Max(0, tanh(x))", "tanh(x)", "x/(1 + exp(-x))", "log(1 + exp(x))"}
-SPECTRA = {
-    ("Max(0, x)", "2"),
+SPECTRA = {("Max(0, x)", "2"), ("sign(x)", "3"), ("Max(0, x - 1/2)", "3"), ("x**4 + x", "3")}
+MORE_SPECTRA = {
     ("Max(0, x)", "3"),
     ("Heaviside(x)", "4"),
-    ("sign(x)", "3"),
-    ("Max(0, x - 1/2)", "3"),
     ("Piecewise((x, x > 0), (exp(x) - 1, True))", "3"),
     ("sin(x)", "3"),
-    ("x**4 + x", "3"),
 }
 
 
@@ -56,24 +55,29 @@ def split(text):
     return branches(*parts)
 
 
-def table(name, *settings, keep=lambda row: True):
-    """Group a table's rows by activation and settings."""
+def table(name, *columns, keep=lambda row: True):
+    """Group a table's rows by activation and by these columns."""
     lines = (Path(__file__).parents[1] / "data" / f"{name}.jsonl").read_text().splitlines()
 
     def key(row):
-        return tuple(row[column] for column in ("activation", *settings))
+        return tuple(row[column] for column in ("activation", *columns))
 
     groups = groupby(sorted(filter(keep, map(json.loads, lines)), key=key), key)
     return [pytest.param(list(rows), id=" ".join(names)[-70:]) for names, rows in groups]
 
 
 def is_quick(row):
-    """Leave out the rows that need a double integral or a long series at each of several variances."""
-    return row["activation"] not in SLOW or row.get("variance") == "1"
+    """Leave out the rows that need a double integral or a long series. The long profile takes them at one variance."""
+    if IS_LONG:
+        return row["activation"] not in SLOW or row.get("variance") == "1"
+    if row["activation"] in SLOW or "erf" in row["activation"]:
+        return row.get("variance") == "1" and row["rho"] in ("-1", "-1/2", "1/3")
+    return True
 
 
 def is_sampled(row):
-    return (row["activation"], row["depth"]) in SPECTRA and int(row["l"]) < 130
+    networks, degrees = (SPECTRA | MORE_SPECTRA, 130) if IS_LONG else (SPECTRA, 30)
+    return (row["activation"], row["depth"]) in networks and int(row["l"]) < degrees
 
 
 def assert_matches(value, row, scale):
