@@ -34,7 +34,7 @@ def test_reference_values_with_a_symbolic_variance(text):
             assert agree(value, row["value"], 50, scale=1), row
 
 
-@settings(max_examples=12)
+@settings(max_examples=settings().max_examples // 4)
 @given(with_closed_duals, variances)
 def test_generated_activations_match_mehlers_series(pieces, variance):
     phi = nk.Activation(joined(pieces))
@@ -48,15 +48,14 @@ def test_generated_activations_match_mehlers_series(pieces, variance):
 
 
 @pytest.mark.parametrize(
-    ("left", "right", "shared"),
+    ("left", "right", "shared", "kink"),
     [
-        (0, x, sympy.sin(x)),
-        (0, x, sympy.erf(x)),
-        (exp(x) - 1, x, sympy.cos(x)),
-        (exp(x) - 1, x, x * sympy.erf(x + 1)),
+        (0, x, sympy.sin(x), S.Half),
+        (0, x, sympy.erf(x), 0),
+        (exp(x) - 1, x, sympy.cos(x), 0),
+        (exp(x) - 1, x, x * sympy.erf(x + 1), S.Half),
     ],
 )
-@pytest.mark.parametrize("kink", [0, Rational(1, 2)])
 def test_cross_terms(left, right, shared, kink):
     pieces = ((S(kink), left + shared), (oo, right + shared))
     phi, rho = nk.Activation(joined(pieces)), Rational(1, 5)

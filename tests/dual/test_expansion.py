@@ -35,7 +35,7 @@ def test_reference_values_inside(text):
         assert meets(dual_value(phi, Rational(row["variance"]), Rational(row["rho"])), row), row
 
 
-@settings(max_examples=15)
+@settings(max_examples=settings().max_examples // 4)
 @given(with_closed_duals, variances, st.sampled_from([1, -1]))
 def test_generated_expansions_approach_the_closed_form(pieces, variance, at):
     phi, step = nk.Activation(joined(pieces)), Rational(1, 10**12)

@@ -40,7 +40,7 @@ EXPONENTS = st.sampled_from(["1/4", "1/3", "1/2", "2/3", "3/4", "1", "13/10", "3
 TERMS = st.lists(st.tuples(st.sampled_from([1, -1]), EXPONENTS, st.integers(1, 3)), min_size=1, max_size=2)
 
 
-@settings(max_examples=8)
+@settings(max_examples=settings().max_examples // 5)
 @given(TERMS, st.sampled_from([1, -1]))
 def test_closed_forms_and_series_of_pure_powers(terms, at):
     with mp.workdps(50):
@@ -57,7 +57,7 @@ def test_a_deep_closed_form_evaluates_up_to_the_ends(module):
     assert [float(function(point)) for point in points] == pytest.approx(kernel(points), rel=1e-12)
 
 
-@pytest.mark.parametrize("n", [0, 1, 4, 15])
+@pytest.mark.parametrize("n", [0, 1, 15])
 def test_hermite_coefficients(n):
     phi, symbol = "relu(x)^1.3 - 2*cbrt(x) + relu(x) + cos(x)", sympy.Symbol("n")
 

@@ -23,7 +23,7 @@ def test_reference_values(text):
         assert hermite_vanishes(phi, int(row["n"]), S.One) == (row["digits"] is None), row
 
 
-@settings(max_examples=15)
+@settings(max_examples=settings().max_examples // 4)
 @given(in_the_families, variances)
 def test_generated_activations_match_quadrature(pieces, variance):
     expected = hermite_by_quadrature(pieces, variance, 15)

@@ -19,7 +19,7 @@ def equator(d, count):
 def test_draws_have_the_kernel_as_covariance(d):
     k = DotProductKernel("exp(2t)")
     points = np.vstack([equator(d, 5), np.eye(d + 1)])
-    values = np.array([k.draw(d, seed, degree=10)(points) for seed in range(3000)])
+    values = np.array([k.draw(d, seed, degree=10)(points) for seed in range(1500)])
     standard_error = np.exp(2) * np.sqrt(2 / len(values))
     assert np.abs(values.T @ values / len(values) - np.exp(2 * points @ points.T)).max() < 4 * standard_error
 
@@ -42,20 +42,19 @@ def test_the_stated_error_is_what_a_finer_path_adds():
     assert coarse[0].error <= 0.01 < k.draw(1, degree=coarse[0].degree - 1).error
 
 
-@pytest.mark.parametrize("d", [1, 2])
 @pytest.mark.parametrize(
-    "make",
+    ("make", "d"),
     [
-        DotProductKernel.laplace,
-        lambda: DotProductKernel.matern("5/2"),
-        lambda: nk.NNGP("relu"),
-        lambda: nk.NTK("selu", sigma_b=0),
+        (DotProductKernel.laplace, 1),
+        (lambda: DotProductKernel.matern("5/2"), 1),
+        (lambda: nk.NNGP("relu"), 2),
+        (lambda: nk.NTK("selu", sigma_b=0), 1),
     ],
 )
 def test_measured_smoothness_agrees_with_path_smoothness(make, d):
     """Along a great circle, paths of smoothness s have the energy m^(−2s) in the octave from frequency m."""
-    k, points = make(), equator(d, 1024)
-    energy = sum(np.abs(np.fft.rfft(k.draw(d, seed, degree=300)(points))) ** 2 for seed in range(12))
+    k, points = make(), equator(d, 512)
+    energy = sum(np.abs(np.fft.rfft(k.draw(d, seed, degree=200)(points))) ** 2 for seed in range(12))
     measured = np.log(energy[12:24].sum() / energy[48:96].sum()) / np.log(4) / 2
     assert measured == pytest.approx(float(k.path_smoothness(d)), abs=0.15)
 

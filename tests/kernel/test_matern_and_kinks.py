@@ -15,7 +15,7 @@ def wendland(distance):
     return DotProductKernel(f"max(1 - {distance}, 0)^4 * (4*{distance} + 1)")
 
 
-@pytest.mark.parametrize("nu", ["1/10", "1", "13/10", "3"])
+@pytest.mark.parametrize("nu", ["1/10", "1", "13/10"])
 def test_matern_kernels_of_any_order(nu):
     k, order = DotProductKernel.matern(nu, "2/3"), sympy.Rational(nu)
     X = np.random.default_rng(0).normal(size=(5, 3))

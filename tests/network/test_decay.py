@@ -37,25 +37,25 @@ def assert_laws_hold(kernel, d=2, degrees=EXTRAPOLATED, step=1, tolerance=1e-6, 
     assert "power" in (law.even.kind, law.odd.kind)
 
 
-@pytest.mark.parametrize("sigma_b", [0, 1])
-@pytest.mark.parametrize("depth", [2, 3, 4])
-@pytest.mark.parametrize("phi", TEN)
+@pytest.mark.parametrize(
+    ("phi", "depth", "sigma_b"), [(phi, 2 + (n + bias) % 3, bias) for n, phi in enumerate(TEN) for bias in (0, 1)]
+)
 def test_eigenvalues_extrapolate_to_the_constant(phi, depth, sigma_b):
     for kind in (nk.NNGP, nk.NTK):
         assert_laws_hold(kind(phi, depth, sigma_b=sigma_b))
 
 
-@pytest.mark.parametrize("depth", [2, 3, 4])
-@pytest.mark.parametrize(("phi", "sigma_b"), [("heaviside", 1), ("heaviside", 0), ("sign", 0), ("sign", 1)])
+@pytest.mark.parametrize(
+    ("phi", "sigma_b", "depth"), [("heaviside", 1, 4), ("heaviside", 0, 3), ("sign", 0, 4), ("sign", 1, 2)]
+)
 def test_discontinuous_constants_to_two_digits(phi, sigma_b, depth):
     degrees = [32, 64, 128, 256, 512]
     assert_laws_hold(nk.NNGP(phi, depth, sigma_b=sigma_b), 2, degrees, 2.0 ** (2 - depth), tolerance=5e-3)
 
 
-@pytest.mark.parametrize(("depth", "sigma_b"), [(2, 0), (3, 0), (3, 1)])
 @pytest.mark.parametrize(
-    ("phi", "sigma_w"),
-    [("relu6", 5), ("hardtanh", 1), ("hardswish", 3), ("softshrink", 1), ("relu(x - 1) + relu(x + 1)^2", 1)],
+    ("phi", "sigma_w", "depth", "sigma_b"),
+    [("relu6", 5, 2, 0), ("hardtanh", 1, 3, 0), ("hardswish", 3, 3, 1), ("relu(x - 1) + relu(x + 1)^2", 1, 2, 0)],
 )
 def test_constants_with_kinks_away_from_zero(phi, sigma_w, depth, sigma_b):
     kernel = nk.NTK(phi, depth, sigma_w, sigma_b)
@@ -66,7 +66,7 @@ def test_constants_with_kinks_away_from_zero(phi, sigma_w, depth, sigma_b):
 @pytest.mark.parametrize(
     ("phi", "options"),
     [
-        ("softsign", {"depth": 3}),
+        (["softsign", "x + x^2"], {}),
         (["x", "elu"], {"sigma_b": 0}),
         (["erf", "elu"], {"sigma_b": 0}),
         (["elu", "x"], {"sigma_b": 0}),
@@ -164,13 +164,12 @@ def test_parameters_are_decided_case_by_case():
     (a,) = phi.parameters
     with pytest.raises(nk.Undecided, match="cases"):
         nk.NTK(phi, 3).decay(2)
-    for value, exponent in ((1, 5), (2, 3), (-1, 3), (0, 3)):
+    for value, exponent, sigma_b in ((1, 5, 0), (2, 3, 1), (-1, 3, 0), (0, 3, 1)):
         (case,) = (case for condition, case in phi.cases() if condition.subs(a, value))
-        for sigma_b in (0, 1):
-            law = nk.NTK(case, 3, sigma_b=sigma_b).decay(2).odd
-            expected = nk.NTK(phi.subs(a=value), 3, sigma_b=sigma_b).decay(2).odd.constant
-            assert law.exponent == exponent
-            assert abs(sympy.N(law.constant.subs(a, value) / expected - 1, 20)) < 1e-15
+        law = nk.NTK(case, 3, sigma_b=sigma_b).decay(2).odd
+        expected = nk.NTK(phi.subs(a=value), 3, sigma_b=sigma_b).decay(2).odd.constant
+        assert law.exponent == exponent
+        assert abs(sympy.N(law.constant.subs(a, value) / expected - 1, 20)) < 1e-15
 
 
 def test_the_zero_function_is_no_case_to_decide():

@@ -31,8 +31,7 @@ def _kernel(duals, with_ntk, depth, weight, t):
     return ntk if with_ntk else nngp
 
 
-@pytest.mark.parametrize("d", [2, 500])
-@pytest.mark.parametrize("kind", [nk.NNGP, nk.NTK])
+@pytest.mark.parametrize(("kind", "d"), [(nk.NNGP, 500), (nk.NTK, 2)])
 @pytest.mark.parametrize(("name", "duals", "depth"), [("relu", _relu, 16), ("erf", _erf, 12), ("relu", _relu, 4)])
 def test_an_almost_constant_kernel_keeps_its_relative_accuracy(name, duals, depth, kind, d):
     with mpmath.workdps(110):

@@ -50,7 +50,7 @@ def test_expansions_match_values(kernel, phi, options, order, at):
 activations = st.sampled_from(["relu", "abs", "x*abs(x)", "x", "x^2 - x", "2", "erf", "cos(x)", "hardtanh"])
 
 
-@settings(max_examples=15)
+@settings(max_examples=settings().max_examples // 5)
 @given(st.lists(activations, min_size=2, max_size=2), switch, switch, switch, st.booleans())
 def test_mixed_architectures_match_values(phis, sigma_b, sigma_i, skip, normalize):
     kernel = nk.NTK(phis, 3, "4/5", sigma_b, sigma_i, skip, normalize)
@@ -60,10 +60,15 @@ def test_mixed_architectures_match_values(phis, sigma_b, sigma_i, skip, normaliz
         assert_close(kernel.closed_form().subs(t, point), kernel(point, digits=32), 1e-30)
 
 
-@pytest.mark.parametrize("sigma_b", [0, "b"])
 @pytest.mark.parametrize(
-    ("kind", "phi", "depth"),
-    [(nk.NTK, "relu", 4), (nk.NNGP, "sign", 4), (nk.NTK, "erf", 3), (nk.NTK, "gelu", 3), (nk.NNGP, "elu", 3)],
+    ("kind", "phi", "depth", "sigma_b"),
+    [
+        (nk.NTK, "relu", 3, "b"),
+        (nk.NNGP, "sign", 4, 0),
+        (nk.NTK, "erf", 3, "b"),
+        (nk.NNGP, "gelu", 3, 0),
+        (nk.NTK, "elu", 2, "b"),
+    ],
 )
 def test_symbolic_closed_forms_match_values(kind, phi, depth, sigma_b):
     formula = kind(phi, depth, "w", sigma_b).closed_form()

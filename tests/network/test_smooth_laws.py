@@ -44,9 +44,8 @@ def limit_of_ratio(kernel, d, parity, corrections=1):
         (NTK("gelu", 3, sigma_w=3, sigma_b=0), 2, 1),
         (NTK("erf", 3, sigma_w=3, sigma_b=0), 2, 1),
         (NTK("gaussian", 3), 1, 0),
-        (NTK("erf(x - 1)", 3), 2, 0),
+        (NTK(["erf(x - 1)", "x + x^2"]), 2, 0),
         (NNGP(["erf", "sin"]), 2, 0),
-        (NNGP("tanh(x) + exp(-x^2)", sigma_b=0), 2, 0),  # The even degrees see only the Gaussian.
         (Formula("1/(2 - t)"), 2, 1),
         (Formula("(2 - t)*log(2 - t)"), 3, 0),
         (Formula("asin(t/2)"), 1, 1),
@@ -55,6 +54,11 @@ def limit_of_ratio(kernel, d, parity, corrections=1):
 )
 def test_eigenvalue_over_law_tends_to_one(kernel, d, parity):
     assert limit_of_ratio(kernel, d, parity) == pytest.approx(1, abs=0.01)
+
+
+def test_the_even_degrees_see_only_the_even_part():
+    both, even = (NNGP(phi, sigma_b=0).decay(2) for phi in ("tanh(x) + exp(-x^2)", "exp(-x^2)"))
+    assert (both.even, both.odd.form) == (even.even, "root-exponential")
 
 
 def test_the_end_at_minus_one_takes_from_the_odd_degrees():
@@ -250,7 +254,7 @@ SHIFTED = st.builds("{}({}*x + {})".format, ENTRIES, st.sampled_from([1, 2]), st
 RATIONAL = st.builds("({}*x + 1)/(x^2 + {}*x + {})".format, st.integers(0, 3), st.integers(-2, 2), st.integers(3, 6))
 
 
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 6)
 @given(RATIONAL | st.builds("{} {} {}".format, SHIFTED, st.sampled_from("+*"), SHIFTED))
 def test_whatever_is_stated_meets_the_eigenvalues(formula):
     kernel = NNGP(formula)

@@ -40,7 +40,7 @@ polynomials = st.dictionaries(st.integers(0, 4), st.sampled_from([-3, -1, 1, 2])
 switch = st.sampled_from([0, 1])
 
 
-@settings(max_examples=150)
+@settings(max_examples=3 * settings().max_examples)
 @given(st.lists(polynomials, min_size=1, max_size=3), switch, switch, switch, st.booleans())
 def test_last_degrees_are_those_of_the_multiplied_out_kernel(phis, sigma_b, sigma_i, skip, normalize):
     options = {"sigma_b": sigma_b, "sigma_i": sigma_i, "skip": skip, "normalize": normalize}
@@ -52,7 +52,7 @@ def test_last_degrees_are_those_of_the_multiplied_out_kernel(phis, sigma_b, sigm
         assert law.odd.last_degree == max((n for n in degrees if n % 2), default=None)
 
 
-@settings(max_examples=25)
+@settings(max_examples=settings().max_examples // 2)
 @given(st.lists(polynomials, min_size=1, max_size=2), switch, switch, switch, st.booleans())
 def test_closed_forms_and_expansions_are_the_multiplied_out_kernel(phis, sigma_b, sigma_i, skip, normalize):
     options = {"sigma_b": sigma_b, "sigma_i": sigma_i, "skip": skip, "normalize": normalize}
