@@ -138,6 +138,10 @@ class KernelCore(ABC):
         """Return the kernel with a value for each of its `_options`."""
         return self
 
+    def _parities(self, kind: str) -> list[int]:
+        """Return the parities whose `Support` is of this kind."""
+        return [parity for parity, support in enumerate(self._support()) if support.kind == kind]
+
     def _require_values(self) -> None:
         require_values(self._symbols())
 

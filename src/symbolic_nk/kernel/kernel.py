@@ -238,8 +238,7 @@ class Kernel(KernelCore):
         It needs at least 10 degrees of each parity that is asked for. Where `decay` gives a form, no other is fitted.
         """
         d, degrees = whole_number(d, "d", 1, limits.DIMENSION), sorted(set(eigenvalues.checked_degrees(degrees)) - {0})
-        smooth = [parity for parity, support in enumerate(self._support()) if support.kind == "smooth"]
-        laws = {parity: self._smooth_decay(parity, S(d)).smooth_law for parity in smooth}
+        laws = {parity: self._smooth_decay(parity, S(d)).smooth_law for parity in self._parities("smooth")}
         if not laws:
             raise InvalidInput("These eigenvalues end or follow a power law, which .decay(d) gives exactly.")
         degrees = [l for l in degrees if l % 2 in laws]
@@ -295,7 +294,7 @@ class Kernel(KernelCore):
         # These two steps refuse a kernel that has a negative eigenvalue past the path's last degree.
         self._vanishing_degrees(dimension(d))
         with suppress(Undecided):
-            for parity in (parity for parity, support in enumerate(self._support()) if support.kind == "singular"):
+            for parity in self._parities("singular"):
                 self._order(parity, dimension(d))
         return path
 

@@ -14,7 +14,7 @@ from symbolic_nk.kernel.core import KernelCore
 from symbolic_nk.kernel.values import as_float
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import shielded
-from symbolic_nk.reading.numbers import exact
+from symbolic_nk.reading.numbers import exact, is_list
 
 _SCALES = "sigma_w", "sigma_b", "sigma_i", "skip", "variance"
 # The optimizer's first step goes to a corner of the bounds, and a large variance is slow or overflows.
@@ -120,7 +120,7 @@ class SklearnKernel(Kernel):
         numbers = iter(np.exp(theta).tolist())
         for name in [own.name for own in self.hyperparameters if not own.fixed]:
             entries = [next(numbers) if _tuned(own) else own for own in _entries(self._params[name])]
-            self.set_params(**{name: entries if _is_list(self._params[name]) else entries[0]})
+            self.set_params(**{name: entries if is_list(self._params[name]) else entries[0]})
 
     def __call__(self, X: Any, Y: Any = None, eval_gradient: bool = False) -> Any:
         """Return the Gram matrix, and if asked its derivatives in `theta` along a last axis. Two rows give a number."""
@@ -166,12 +166,8 @@ class SklearnKernel(Kernel):
         return {n: own for n, own in self._params.items() if not n.endswith("_bounds") and _short(own) != start.get(n)}
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
-
-
 def _entries(value: Any) -> list[Any]:
-    return list(value) if _is_list(value) else [value]
+    return list(value) if is_list(value) else [value]
 
 
 def _plain(value: Any) -> Any:
@@ -187,6 +183,6 @@ def _tuned(value: Any) -> list[float]:
 
 
 def _short(value: Any) -> str:
-    if _is_list(value):
+    if is_list(value):
         return f"[{', '.join(map(_short, value))}]"
     return f"{value:.3g}" if isinstance(value, float) else repr(value)

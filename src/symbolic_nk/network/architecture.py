@@ -15,7 +15,7 @@ from symbolic_nk.algebra.constants.signs import is_zero, sign
 from symbolic_nk.errors import InvalidInput
 from symbolic_nk.network.propagation.states import critical_scale
 from symbolic_nk.network.recursion import Layer
-from symbolic_nk.reading.numbers import exact, whole_number, with_positive_names
+from symbolic_nk.reading.numbers import exact, is_list, whole_number, with_positive_names
 from symbolic_nk.reading.objects.kinds import unpacked
 from symbolic_nk.symbols import eps, t, x
 
@@ -81,7 +81,7 @@ def read_architecture(
 ) -> Architecture:
     """Validate a caller's settings. Without a `depth`, any list sets it, and otherwise it is 2."""
     given = {"sigma_w": sigma_w, "sigma_b": sigma_b, "sigma_i": sigma_i, "trainable": trainable}
-    lists = {name: list(value) for name, value in given.items() if _is_list(value)}
+    lists = {name: list(value) for name, value in given.items() if is_list(value)}
     activations = _hidden_activations(phi, depth, max([2, *map(len, lists.values())]))
     for name, entries in lists.items():
         if len(entries) != len(activations) + 1:
@@ -117,13 +117,9 @@ def read_architecture(
 
 def left_open(sigma_w: Any) -> Any:
     """Put a placeholder for each "critical", to read the settings that several activations share."""
-    if _is_list(sigma_w):
+    if is_list(sigma_w):
         return list(map(left_open, sigma_w))
     return _OPEN if isinstance(sigma_w, str) and sigma_w.strip().lower() == _OPEN.name else sigma_w
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def _shared(values: Sequence[Any]) -> Any:

@@ -5,6 +5,7 @@ import numbers
 import reprlib
 
 import mpmath
+import numpy as np
 import sympy
 from sympy import S
 
@@ -96,3 +97,8 @@ def _convert(value: object) -> sympy.Expr | None:
     if isinstance(value, numbers.Real | decimals.Decimal):
         return decimal(str(value)) if str(value)[-1].isdigit() else None
     return None
+
+
+def is_list(value: object) -> bool:
+    """Tell whether a setting has an entry for each layer."""
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)

@@ -275,7 +275,8 @@ def _eigenvalue_series(beta: sympy.Rational, k: sympy.Expr, d: sympy.Expr, order
     b = sympy.Dummy(real=True) if k else beta
     slopes, terms = power_constant_slopes(beta, d, k + 1), {}
     for n, ratio in enumerate(_gamma_ratio(-b, b + d, int(sympy.ceiling(order - 2 * beta)))):
-        derivatives = [ratio]  # of ratio·l^(−2β), without that power
+        # The derivatives of ratio·l^(−2β), without that power. Factors read better, but are slow to differentiate.
+        derivatives = [ratio if k else sympy.factor(ratio)]
         for _ in range(k):
             derivatives.append(derivatives[-1].diff(b) + 2 * LOG * derivatives[-1])
         products = (sympy.binomial(k, j) * slopes[j] * derivatives[k - j].xreplace({b: beta}) for j in range(k + 1))
@@ -289,4 +290,4 @@ def _gamma_ratio(a: sympy.Expr, b: sympy.Expr, count: int) -> list[sympy.Expr]:
     ratio = [sympy.S.One]
     for n in range(1, count):
         ratio.append(sympy.expand(sum(slopes[k] * ratio[n - k] for k in range(1, n + 1)) / n))
-    return [sympy.factor(coefficient) for coefficient in ratio]
+    return ratio

@@ -60,7 +60,8 @@ def coefficient(value: Any) -> sympy.Expr:
     if is_text:
         number = with_positive_names(number)
     # A symbol whose sign is open is taken to stand for the values that are allowed.
-    if number.is_nonpositive and number != 0 if number.free_symbols else sign(number) < 0:
+    is_negative = number.is_nonpositive if number.free_symbols else sign(number) < 0
+    if is_negative:
         raise InvalidInput(f"A kernel combines only with positive numbers, not with {brief(number)}.")
     return S.Zero if is_zero(number) else number
 
@@ -329,8 +330,8 @@ class CombinationCore(KernelCore):
             own = steps_with_suffix(list(part._steps()), self._suffix(part))
             steps += [step._replace(title=f"{symbol}: {step.title}") for step in own]
         lines = list[Equation]()
-        for parity, support in enumerate(self._support()):
-            if support.kind == "singular" and (first := self._singular_term(parity)).exponent is not S.Infinity:
+        for parity in self._parities("singular"):
+            if (first := self._singular_term(parity)).exponent is not S.Infinity:
                 lines += term_lines(parity, first, is_brief=True)
         text = "In a sum the singular terms add. In a product, each is multiplied by the other factors' values at its "
         text += "point, and two unbounded terms multiply. The term with the slowest decay decides. "

@@ -43,9 +43,9 @@ class LaplacianCore(KernelCore):
     @classmethod
     def _of(cls, kernel: KernelCore, d: int) -> Any:
         """Return the Laplacian of a kernel that is smooth enough."""
-        if (supports := kernel._support()) == (CONSTANT, ABSENT):
+        if kernel._support() == (CONSTANT, ABSENT):
             raise InvalidInput("The kernel is constant, so its Laplacian is zero and has nothing to compute.")
-        for parity in (parity for parity, support in enumerate(supports) if support.kind == "singular"):
+        for parity in kernel._parities("singular"):
             power = kernel._singular_exponent(parity)
             if power.free_symbols and sign_of(power - 2) is None:
                 raise Undecided(f"{kernel!r} has a Laplacian only if {power} is above 2. Give values with .subs.")
@@ -161,8 +161,7 @@ class LaplacianCore(KernelCore):
     def _steps(self) -> Sequence[Step]:
         text = f"On S^{self.d}, the Laplacian in each point acts on κ as D = (1 − t²) ∂² − {self.d} t ∂. So Δf has the "
         text += "kernel D²κ. That multiplies μ_l by (l (l + d − 1))², and lowers a fractional power at ±1 by 2."
-        singular = (parity for parity, support in enumerate(self._support()) if support.kind == "singular")
-        lines = tuple(exponent_line(parity, self._singular_exponent(parity)) for parity in singular)
+        lines = tuple(exponent_line(parity, self._singular_exponent(parity)) for parity in self._parities("singular"))
         return [*self.kernel._steps(), Step("The Laplacian", "an extension", text, lines)]
 
     def written(self, name_of: Callable[[Any], str]) -> str:

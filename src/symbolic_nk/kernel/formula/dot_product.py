@@ -151,11 +151,11 @@ class DotProductKernel(Kernel):
 
     def _basis(self) -> Basis:
         """Theorem D.5 gives a law only if the first fractional power acts on both parities."""
-        singular = all(support.kind == "singular" for support in self._support()) and irregular_point(self.expr) is None
+        singular = self._parities("singular") == [0, 1] and irregular_point(self.expr) is None
         return "theorem" if singular and self._singular_term(0)[0] == self._singular_term(1)[0] else "extension"
 
     def _steps(self) -> list[Step]:
-        singular = [parity for parity, support in enumerate(self._support()) if support.kind == "singular"]
+        singular = self._parities("singular")
         order = max({self._singular_exponent(parity) for parity in singular} - {S.Infinity}, default=1) + S.Half
         kinks = dict.fromkeys((kink.at, kink.order) for parity in singular for kink in self._inner_kinks(parity))
         text = f"The formula is analytic in (−1, 1){', except at its kinks' * bool(kinks)}."

@@ -14,11 +14,7 @@ from symbolic_nk.algebra.constants.signs import sign_of
 from symbolic_nk.algebra.series.logarithms import logarithmic_powers
 from symbolic_nk.errors import InvalidInput, PrecisionError, Undecided
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.kernel.formula.formula_spans import (
-    end_series,
-    irregular_point,
-    limits_at,
-)
+from symbolic_nk.kernel.formula.formula_spans import end_series, irregular_point, limits_at
 from symbolic_nk.kernel.formula.formula_spectrum import first_fractional_term
 from symbolic_nk.kernel.formula.parts import is_smooth_at_ends, polynomial_part
 from symbolic_nk.numerics.balls import to_ball

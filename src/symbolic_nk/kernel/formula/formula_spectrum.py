@@ -13,12 +13,7 @@ from symbolic_nk.algebra.ranges import guards_in
 from symbolic_nk.algebra.series.logarithms import leading_logarithm
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.errors import InvalidInput, Undecided
-from symbolic_nk.kernel.formula.formula_spans import (
-    end_series,
-    irregular_point,
-    isolated_point,
-    kernel_spans,
-)
+from symbolic_nk.kernel.formula.formula_spans import end_series, irregular_point, isolated_point, kernel_spans
 from symbolic_nk.kernel.formula.kinks import inner_kinks
 from symbolic_nk.kernel.formula.parts import is_smooth_at_ends, part_spans, polynomial_part
 from symbolic_nk.spectrum.decay import PARITIES, Expansion, Support, fractional_part
@@ -43,9 +38,8 @@ def formula_support(expr: sympy.Expr, parity: int) -> Support:
         if terms:
             require_nonzero(terms[max(terms)])
         return Support("finite", max(terms, default=None))
-    if not is_smooth_at_ends(expr, parity):
-        first_fractional_term(expr, parity)
-    if inner_kinks(expr, parity) or not is_smooth_at_ends(expr, parity):
+    exponent = first_fractional_term(expr, parity).exponent
+    if inner_kinks(expr, parity) or exponent is not S.Infinity:
         return Support("singular")
     with suppress(InvalidInput, Undecided):
         low, high, part = part_spans(expr, parity)[-1]

@@ -126,7 +126,6 @@ class Matern(Kernel):
         power, coefficient = self._singular_term(0)
         first = Equation("sing κ(1 − eps)", r"\operatorname{sing} \kappa(1 - \varepsilon)", coefficient * eps**power)
         reason = "It is analytic except at t = 1, where the series of K_ν gives the first singular term."
-        reason += " A term ε^β log ε with a whole β acts like ε^β with (−1)^(β+1) β! for 1/Γ(−β)." * power.is_Integer
         return [
             Step("The kernel", "Section 2", text, (Equation("κ(t)", r"\kappa(t)", self.expr),)),
             Step("Its ends", "an extension", reason, (first,)),

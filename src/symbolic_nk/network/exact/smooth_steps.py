@@ -47,10 +47,8 @@ def _edge_step(formula: sympy.Expr) -> Step:
     for j, point in enumerate(edge.singularities or (), 1):
         values = {"z": point.at, "m": point.order, "W": point.weight}
         lines += [Equation(f"{name}_{j}", f"{name}_{{{j}}}", value) for name, value in values.items()]
-    text = (
-        "The function f is analytic, and grows slowly enough, for |Im z| < y. A singularity of order m at z = x + iy "
-    )
-    text += "gives its Fourier transform the squared size W ω^(2m−2) exp(−2yω)."
+    text = "The function f is analytic, and grows slowly enough, for |Im z| < y. "
+    text += "A singularity of order m at z = x + iy gives its Fourier transform the squared size W ω^(2m−2) exp(−2yω)."
     if edge.singularities is None:
         text += " Here they are not finitely many of finite order, so only the rate follows."
     return Step("The nearest singularities", _USES, text, tuple(lines))

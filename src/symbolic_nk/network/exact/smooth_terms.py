@@ -1,6 +1,7 @@
 """The terms that an activation's complex singularities give a network's kernel at t = ±1."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
@@ -64,7 +65,7 @@ class _Saddles(SmoothArithmetic):
             return germ
         slope, variance = phi.derivative(), self.variances[layer]
         first, second = second_moment(slope, variance), second_moment(slope.derivative(), variance)
-        return Germ(germ.values, germ.slope, germ.terms, first * kernel.curvature + second * kernel.slope**2)
+        return replace(germ, curvature=first * kernel.curvature + second * kernel.slope**2)
 
     def added(self, part: Activation, kernel: Germ, layer: int, derivative: int) -> list[SingularTerm]:
         """The activation's power at the frequency ω, W·ω^(2m − 2)·exp(−2yω), weighs exp(−ω²·(K(1) − K(t)))."""
