@@ -21,7 +21,7 @@ FIRST_PAIR_GRID = (10, 8, 8)  # nodes in ν, λ and σ, from which a box estimat
 # So many scattered points cost as much as the grid of one box of a `ChebyshevTree`.
 ANGLES_PER_GRID = 24
 SCALES_PER_GRID = 12
-PAIRS_PER_GRID = 8
+PAIRS_PER_GRID = 4
 GRADED_PAIRS_PER_GRID = 8  # A single pair already pays for a whole interpolant of the blur.
 DERIVATIVE_PAIRS_PER_GRID = 12
 NODES_PER_CELL = 2  # A box of a formula's values is cached, and serves thousands of integrals.

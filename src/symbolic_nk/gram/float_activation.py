@@ -50,6 +50,7 @@ _INNER_OCTAVES, _OUTER_OCTAVES = 8, 7  # Cells cover at least 2^−8 to 2^6 stan
 _LOG_EXPLODED = 400  # A φ this large within four deviations has a mean square that overflows.
 _ROOT_DECAY = 1 / 4  # The mass is that of the square of |φ(az)|·exp(−z²/4).
 _LOOSE = 16  # A bound for a whole octave serves if it is within this factor of the samples.
+_LEAST_GAIN = 5  # in nats, for which it pays to bound each cell by itself
 _SLIVER = 2.0**-20  # of a cell
 _OCTAVES_AT_ONCE = 8  # Panels are proved in stretches of so many octaves, which a wider integral reuses.
 _SHIFT_STEP = 128  # Scaling by few powers of two lets integrals share their panels.
@@ -231,7 +232,7 @@ class FloatActivation:
         return [(part, [0]) for part in compress(parts, is_open)]
 
     def _are_settled(self, low: Floats, high: Floats) -> Mask:
-        """Samples tell whether the interpolant at many nodes has a low degree; a proof, that it is close to φ."""
+        """A panel's interpolant at many nodes must have a low degree, and be proved to lie close to φ."""
         values, middles, halves = self(_RULE.points(low, high)), (low + high) / 2, (high - low) / 2
         scales = np.maximum(abs(values).max(axis=2), [row[0].size(middles) for row in self.formulas])
         # Rounding a node moves a value by about |x·φ′(x)| roundoffs, and no polynomial follows that.
@@ -331,7 +332,10 @@ def _log_bounds(phi: FloatActivation, octave: int) -> Floats:
     for order, samples in enumerate(_log_samples(phi, octave)):
         goals = np.maximum(samples, np.log(phi.formulas[order][0].size(ends[:1]))) + math.log(_LOOSE)
         bounds[order] = _log_bound(phi, order, ends[0], ends[-1], goals.min())
-        if bounds[order, 0] > goals.min():
+        if bounds[order, 0] <= goals.min():
+            continue
+        # Where terms cancel, as in x − tanh x near 0, single cells miss their goals by nearly as much.
+        if _log_bound(phi, order, ends[0], ends[1], goals[0]) <= max(goals[0], bounds[order, 0] - _LEAST_GAIN):
             bounds[order] = [_log_bound(phi, order, ends[k], ends[k + 1], goal) for k, goal in enumerate(goals)]
     return bounds
 

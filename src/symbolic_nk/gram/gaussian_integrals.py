@@ -109,7 +109,7 @@ def hermite(points: Floats, count: int, start: Floats | float = 1.0) -> Floats:
     for n in range(1, count):
         row = np.multiply(points, values[n - 1], out=values[n])
         row -= math.sqrt(n - 1) * values[n - 2]
-        row *= n**-0.5
+        row /= math.sqrt(n)
     return values[:-1]
 
 
@@ -203,9 +203,10 @@ def blur_edges(phi: FloatActivation, sigmas: Floats, limit: float, reach: float)
 
 
 def blurred(phi: FloatActivation, centres: Floats, sigmas: Floats, reach: float) -> Floats:
-    """Return the moments of φ(μ + σe) by the function (φ or φ′), the moment (mean or deviation) and the pair (μ, σ).
+    """Return the *blurs*, the moments of φ(μ + σe) over a standard normal e.
 
-    It is fastest if neighbouring pairs have one σ and close centres, since they can then share their nodes.
+    They are indexed by the function (φ or φ′), the moment (mean or deviation) and the pair (μ, σ).
+    Neighbouring pairs that have one σ and close centres share their nodes, which is faster.
     """
     is_plain = _panel_counts(phi, centres, sigmas, reach) == 0
     result, is_open = np.empty((1 + phi.with_slope, 2, len(centres))), ~is_plain
@@ -290,11 +291,13 @@ def _moments(rule: Rule, values: Floats, shifts: Floats) -> Floats:
     # Working with the root of the weight keeps the squares of a fast-growing φ in range.
     roots = np.exp(np.square(rule.nodes) * -0.25) * np.sqrt(rule.weights)
     weights = roots * roots
+    # The mean of the unmoved law is taken off first, so that the variance does not cancel.
     sums = [np.bincount(rule.owner, row, len(shifts)) for row in np.einsum("fpn,pn->fp", values, weights)]
     unmoved = sums / np.bincount(rule.owner, weights.sum(axis=1), len(shifts))
     values -= unmoved[:, rule.owner, None]
     values *= roots
-    tilts = rule.nodes[..., None] * shifts[rule.owner, None]  # the ratio of the two densities, up to a factor
+    # Moving the law by s multiplies its density by exp(s·e), and by a constant that the division by `mass` removes.
+    tilts = rule.nodes[..., None] * shifts[rule.owner, None]
     panels = np.stack([weights, *(values * roots), *np.square(values)], axis=1) @ np.exp(tilts, out=tilts)
     mass, *totals = (
         np.bincount(places, row.ravel(), shifts.size).reshape(shifts.shape) for row in panels.swapaxes(0, 1)

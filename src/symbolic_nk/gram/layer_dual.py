@@ -1,4 +1,7 @@
-"""One layer's dual on pairs of rows. This is where the route to each pair is chosen."""
+"""One layer's dual on pairs of rows. This is where the route to each pair is chosen.
+
+The *gaps* of a pair with the correlation ρ are `below` = 1 − ρ and `above` = 1 + ρ.
+"""
 
 from typing import NamedTuple
 

@@ -73,7 +73,7 @@ class Cell:
         grid = np.reshape(np.meshgrid(*_grid(box, values.shape[1:]), indexing="ij"), (len(box), -1))
         rounding = _ROUNDING * abs(flat).max(axis=1)
         self._allowed = (np.maximum(tolerance(grid, flat).min(axis=1), rounding) + LEAST_SIZE) / len(box)
-        self._tails = np.where(is_finite, self._pairs_of_terms(values, 0), np.inf)
+        self._tails = np.where(is_finite, self._highest_terms(values, 0), np.inf)
         self.errors = self._tails.sum(axis=0) + rounding
         # Where the polynomial is good, a point can fail only because its value is far below the largest.
         steepest = max(axes, key=lambda axis: np.ptp(values[0], axis=axis).max())
@@ -84,14 +84,14 @@ class Cell:
         for axis, rule in enumerate(self._rules):
             self._coefficients = np.ascontiguousarray(_along(rule.transform, self._coefficients, axis))
 
-    def _pairs_of_terms(self, values: Floats, skipped: int) -> Floats:
+    def _highest_terms(self, values: Floats, skipped: int) -> Floats:
         """Return for each axis and output the size of the two highest terms that are not `skipped`."""
         terms = (_along(rule.transform[-2 - skipped :][:2], values, axis) for axis, rule in enumerate(self._rules))
         return np.array([abs(own).reshape(len(values), -1).max(axis=1) for own in terms])
 
     def missing_nodes(self, values: Floats) -> Floats:
         """Estimate how many more nodes each axis needs, if the terms through its `values` go on falling as they do."""
-        falls = np.log(self._pairs_of_terms(values, 2) / self._tails) / 2
+        falls = np.log(self._highest_terms(values, 2) / self._tails) / 2
         counts = np.log(self._tails / self._allowed) / np.fmax(falls, 0)
         return np.where(self._tails > self._allowed, np.nan_to_num(counts, nan=np.inf), 0).max(axis=1)
 
@@ -161,7 +161,7 @@ class ChebyshevTree:
 
     Arrays of points have a row for each coordinate, and arrays of values a row for each output. `on_grid` is the
     function on the product of one array for each axis, and costs as much on a box as at `price` scattered points.
-    A caller that proves its polynomials makes the `cell` of each box itself.
+    `cell` makes the polynomial of a box, for a caller that proves it or chooses its degrees.
     """
 
     def __init__(self, on_grid: Callable, tolerance: Tolerance, price: int, cell: Callable | None = None) -> None:
@@ -211,6 +211,8 @@ class ChebyshevTree:
         return self._cells.get(part.box)
 
     def _at_points(self, points: Floats) -> Floats:
+        if len(points) == 1:
+            distinct, inverse = np.unique(points[0], return_inverse=True)
+            return self._on_grid(distinct).reshape(-1, len(distinct))[:, inverse]
         distinct, inverse = np.unique(points, axis=1, return_inverse=True)
-        grids = [distinct] if len(points) == 1 else distinct.T[..., None]
-        return np.hstack([self._on_grid(*grid).reshape(-1, grid.shape[1]) for grid in grids])[:, inverse.ravel()]
+        return np.column_stack([self._on_grid(*point[:, None]).ravel() for point in distinct.T])[:, inverse.ravel()]
