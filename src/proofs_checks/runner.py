@@ -20,6 +20,7 @@ from proofs_checks.judge import Context, judge, relevant_parts
 from proofs_checks.results import Result, Results, Verification
 from proofs_checks.statement import Statement
 from symbolic_nk import limits
+from symbolic_nk.network.propagation.states import CriticalScale
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.reading.numbers import exact, whole_number
@@ -138,7 +139,10 @@ def verify(
     activation.require_numeric()
     network = {"sigma_w": sigma_w, "sigma_b": sigma_b, "sigma_i": sigma_i, "skip": skip}
     # This refuses a network that has no numbers.
-    nk.NNGP(activation, depth, **network, normalize=normalize)(1, digits=FEWEST_DIGITS)
+    (kernel := nk.NNGP(activation, depth, **network, normalize=normalize))(1, digits=FEWEST_DIGITS)
+    if isinstance(sigma_w, str):  # It may be a name. The judge gets a critical scale with no closed form as a float.
+        scale = kernel.architecture.sigma_w
+        network["sigma_w"] = float(scale) if isinstance(scale, CriticalScale) else scale
     settings: dict[str, Any] = {
         "phi": phi if isinstance(phi, str) else activation,
         "as_written": activation.expr if isinstance(phi, nk.Activation) else expression_of(phi, {}),

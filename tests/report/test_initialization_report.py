@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from matplotlib.figure import Figure
 
 import symbolic_nk as nk
+from proofs_checks import verify
 from symbolic_nk.report.cli import main
 
 
@@ -85,6 +86,12 @@ def test_a_comparison_marks_an_unstable_edge():
     assert table["rows"][0] == ["GELU", "2 (unstable)", "even: analytic, rate 0.6931; odd: P_1"]
     assert table["rows"][1][1] == "1.414" and "drifts away" in table["caption"]
     assert comparison.text(200).count("(unstable)") == 1
+
+
+@pytest.mark.parametrize("sigma_w", ["critical", "he"])
+def test_a_named_scale_can_be_verified(sigma_w):
+    (result,) = verify("elu", sigma_w=sigma_w, sigma_b=0.2, ids="library-eigenvalues", digits=15)
+    assert result.verdict == "confirmed"
 
 
 def test_a_report_has_rows_on_initialization():
