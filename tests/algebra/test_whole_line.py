@@ -1,6 +1,7 @@
 """Kinks, poles and growth are found on the whole line, however far out, narrow or cancelling they are."""
 
 import mpmath
+import numpy as np
 import pytest
 import sympy
 from flint import arb
@@ -258,3 +259,14 @@ def test_an_even_bump_with_a_steep_exponent_leaves_the_odd_part_a_line():
 def test_a_bump_beside_a_line_in_disguise_is_no_polynomial():
     """The odd part of SiLU is x/2, and the bump at 3 is too small for any ball near 0."""
     assert nk.Activation("silu(x) + exp(-(100*(x - 3) + 100*atan(x - 3))^2)").odd.degree is None
+
+
+def test_the_size_of_a_damped_wave_passes_a_level_only_finitely_often():
+    assert nk.Activation("hardshrink(gabor(x))").is_zero  # exp(−x²)·|sin x| stays below 0.4.
+    points = np.linspace(-4, 4, 81)
+    wave = np.exp(-(points**2)) * np.sin(points)
+    phi = nk.Activation("1 if abs(gabor(x)) <= 0.1 else x")
+    assert len(phi.kinks) == 4
+    np.testing.assert_allclose(phi(points), np.where(abs(wave) <= 0.1, 1, points))
+    with pytest.raises(nk.InvalidInput, match="infinitely many"):
+        nk.Activation("hardshrink(sin(x))")

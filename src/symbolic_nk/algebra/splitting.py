@@ -12,7 +12,7 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.constants.rewriting import factored
 from symbolic_nk.algebra.constants.signs import as_real, sign, sign_of
 from symbolic_nk.algebra.polynomials import undisguised
-from symbolic_nk.algebra.ranges import EVERYTHING, range_between, range_of
+from symbolic_nk.algebra.ranges import EVERYTHING, phases_of, range_between, range_of
 from symbolic_nk.algebra.spans import Span, aligned, point_between
 from symbolic_nk.algebra.zeros import zeros
 from symbolic_nk.elementary import ELEMENTARY, Formula, guard_of
@@ -115,8 +115,19 @@ def _split(expr: sympy.Basic, low: sympy.Expr, high: sympy.Expr) -> list[Span]:
         return [Span(low, high, expr if real else _NotReal(expr))]
     if not (isinstance(expr, _OPERATIONS) or expr.is_Relational):
         raise _unsupported(expr)
+    if isinstance(expr, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge) and (condition := _without_abs(expr)) is not None:
+        return _split(condition, low, high)
     rows = aligned([_split(argument, low, high) for argument in expr.args])
     return [span for start, end, arguments in rows for span in _apply(expr, arguments, start, end)]
+
+
+def _without_abs(inequality: sympy.Basic) -> sympy.Basic | None:
+    """Write |u| > c as u > c or −u > c, if u is a wave: its endless zeros are kinks of |u|, but switch nothing."""
+    for side, join in ((inequality.gts, sympy.Or), (inequality.lts, sympy.And)):
+        if isinstance(side, sympy.Abs) and phases_of(u := side.args[0]):
+            halves = ([half if part is side else part for part in inequality.args] for half in (u, -u))
+            return join(*(rebuilt(inequality, arguments) for arguments in halves))
+    return None
 
 
 def _branches(branches: list[tuple[sympy.Basic, ...]], low: sympy.Expr, high: sympy.Expr) -> list[Span]:
