@@ -62,6 +62,20 @@ def test_a_name_is_one_parameter_in_both_kernels():
     assert both.rkhs(2).even.order == p + 1
 
 
+def test_a_combination_knows_that_a_symbolic_power_is_positive():
+    assert str((NNGP("relu(x)^p") * NTK("relu")).rkhs(2)) == "H^(3/2)(S^2)"
+    assert str((NTK("relu(x)^p") + NNGP("relu(x)^p")).rkhs(2)) == "H^(p + 1/2)(S^2)"
+    assert str((NTK("a*relu(x)") + NNGP("relu")).rkhs(2)) == "H^(3/2)(S^2)"
+    assert str(NNGP("relu(x)^p * x^2").laplacian(2).rkhs(2)) == "H^(p + 3/2)(S^2) without degree 0"
+    with pytest.raises(nk.Undecided, match="depends on"):
+        (NNGP("relu(x)^p") + NNGP("relu")).rkhs(2)
+
+
+def test_only_a_trained_power_is_known_to_exceed_one_half():
+    with pytest.raises(nk.Undecided, match="above 1/2"):
+        NTK("relu(x)^p", trainable=[False, False, True]).rkhs(2)
+
+
 def test_an_expansion_with_a_logarithm_is_drawn_on_its_kernel():
     kernel = Formula.matern(1)
     ts, sums = nk.plot_kernel(kernel, ax=Figure().add_subplot()).lines[1].get_data()

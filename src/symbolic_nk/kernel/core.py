@@ -8,6 +8,7 @@ from typing import Any
 import sympy
 from sympy import S
 
+from symbolic_nk.algebra.constants.signs import Facts
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import Error, InvalidInput, NoClosedForm, Undecided
@@ -107,6 +108,10 @@ class KernelCore(ABC):
     def _entire_law(self, parity: int, d: sympy.Expr) -> FactorialLaw:
         """Return the law of a part whose `_reach` is ∞."""
         raise NotImplementedError
+
+    def _facts(self) -> Facts:
+        """Return expressions in the parameters that must be positive, such as the p of relu(x)^p."""
+        return ()
 
     def _basis(self) -> Basis:
         """Return what the supports and the exponents rest on."""

@@ -13,12 +13,19 @@ import sympy
 from flint import fmpz, fmpz_poly
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.algebra.constants.signs import sign_of
+from symbolic_nk.algebra.constants.signs import Facts, sign_of
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.hermite_formulas import hermite_vanishes
 from symbolic_nk.errors import Undecided, UndefinedKernel
 from symbolic_nk.network.exact.variances import exact_variances
-from symbolic_nk.network.recursion import KernelArithmetic, Layer, has_trained_bias, layer_activations
+from symbolic_nk.network.recursion import (
+    KernelArithmetic,
+    Layer,
+    differentiated_activations,
+    distinct_activations,
+    has_trained_bias,
+    layer_activations,
+)
 from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.spectrum.supports import ABSENT, CONSTANT, LINEAR, SINGULAR, SMOOTH, Degrees
 from symbolic_nk.symbols import x
@@ -70,6 +77,13 @@ def smoothness(phi: Activation) -> sympy.Expr:
 def generic_smoothness(phi: Activation) -> sympy.Expr:
     """Return the smoothness for all but special values of the parameters, which can only raise it."""
     return sympy.Min(*map(phi.smoothness_at, phi.kinks))
+
+
+def activation_facts(layers: Sequence[Layer], with_ntk: bool) -> Facts:
+    """Return what is known to be positive. For the NTK, a family stands for the exponents at which that exists."""
+    orders = map(smoothness, differentiated_activations(layers) if with_ntk else ())
+    own = (fact for phi in distinct_activations(layers) for fact in phi.facts)
+    return *own, *(order - sympy.S.Half for order in orders if order.free_symbols)
 
 
 def require_ntk(phi: Activation) -> None:

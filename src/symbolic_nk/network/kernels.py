@@ -10,6 +10,7 @@ import sympy
 from sympy import S
 
 from symbolic_nk.activation.activation import Activation
+from symbolic_nk.algebra.constants.signs import Facts
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
 from symbolic_nk.errors import InvalidInput, Undecided
@@ -17,7 +18,7 @@ from symbolic_nk.gram.derivatives.tiles import Jets, Side
 from symbolic_nk.kernel.core import Values, require_values
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
-from symbolic_nk.network.degrees import kernel_support, limits_at_minus_one, require_ntk
+from symbolic_nk.network.degrees import activation_facts, kernel_support, limits_at_minus_one, require_ntk
 from symbolic_nk.network.derivatives import NetworkJets
 from symbolic_nk.network.domains import exponent_of_crossings, near_diagonal, network_regularity
 from symbolic_nk.network.exact.cases import limits_at_kinks, whatever_the_scales, without_zero_cases
@@ -149,6 +150,9 @@ class LayeredKernel(Kernel):
         activations, settings = self._settings()
         scales = sympy.Tuple(*sympy.flatten(settings.values()))
         return scales.free_symbols.union(*(phi.parameters for phi in activations))
+
+    def _facts(self) -> Facts:
+        return activation_facts(without_zero_cases(self.layers), self.with_ntk)
 
     def _substituted(self, values: Values) -> "LayeredKernel":
         def changed(value: Any) -> Any:

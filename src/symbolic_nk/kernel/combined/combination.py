@@ -14,7 +14,7 @@ from flint import arb
 from sympy import S
 from sympy.printing.str import StrPrinter
 
-from symbolic_nk.algebra.constants.signs import compare, is_zero, sign
+from symbolic_nk.algebra.constants.signs import Facts, compare, is_zero, sign
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Equation, Step
 from symbolic_nk.errors import InvalidInput, Undecided, UndefinedKernel
@@ -121,6 +121,9 @@ class CombinationCore(KernelCore):
     def _symbols(self) -> set[sympy.Symbol]:
         own = self.polynomial.formula.free_symbols - set(self.polynomial.symbols)
         return own.union(*(part._symbols() for part in self.parts))
+
+    def _facts(self) -> Facts:
+        return tuple(fact for part in self.parts for fact in part._facts())
 
     def _substituted(self, values: Values) -> Any:
         self.polynomial.evaluate(lambda _: S.One, lambda number: coefficient(substituted(number, values)))
@@ -248,8 +251,9 @@ class CombinationCore(KernelCore):
     def _roughest(self, parity: int) -> tuple[sympy.Expr, list[Piece]]:
         """Return the lowest exponent of the pieces that act on a parity, and the pieces that have it."""
         exponents = {(part, own): part._singular_exponent(own) for part, own in self._acting(parity, "singular")}
-        lowest = _least(list(exponents.values()))
-        return lowest, [piece for piece, own in exponents.items() if own == lowest or not compare(own, lowest)]
+        order = partial(compare, facts=self._facts())
+        lowest = min(exponents.values(), key=cmp_to_key(order))
+        return lowest, [piece for piece, own in exponents.items() if order(own, lowest) == 0]
 
     def _log_power(self, parity: int) -> sympy.Expr:
         if self._may_cancel(parity, "singular"):
@@ -280,7 +284,7 @@ class CombinationCore(KernelCore):
         return self.polynomial.formula.diff(symbol_of(self.parts.index(part)))
 
     def _reach(self, parity: int) -> sympy.Expr:
-        return _least([part._reach(own) for part, own in self._acting(parity, "smooth")])
+        return min((part._reach(own) for part, own in self._acting(parity, "smooth")), key=cmp_to_key(compare))
 
     def _smooth_terms(self, parity: int) -> list[SingularTerm]:
         point = self._reach(parity)
@@ -376,7 +380,3 @@ def _namesakes(symbols: set[sympy.Symbol]) -> Values:
         if not own.assumptions0.items() <= other.assumptions0.items():
             raise InvalidInput(f"The parts make different assumptions on {own}. Use one symbol, or two names.")
     return values
-
-
-def _least(values: list[sympy.Expr]) -> sympy.Expr:
-    return min(values, key=cmp_to_key(compare))

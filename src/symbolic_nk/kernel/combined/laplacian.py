@@ -9,7 +9,7 @@ import sympy
 from flint import arb
 from sympy import S
 
-from symbolic_nk.algebra.constants.signs import compare, sign_of
+from symbolic_nk.algebra.constants.signs import Facts, compare, sign_of
 from symbolic_nk.algebra.series.logarithms import LOG, leading_logarithm
 from symbolic_nk.algebra.series.series import Series
 from symbolic_nk.document.blocks import Step
@@ -47,9 +47,9 @@ class LaplacianCore(KernelCore):
             raise InvalidInput("The kernel is constant, so its Laplacian is zero and has nothing to compute.")
         for parity in kernel._parities("singular"):
             power = kernel._singular_exponent(parity)
-            if power.free_symbols and sign_of(power - 2) is None:
+            if power.free_symbols and sign_of(power - 2, kernel._facts()) is None:
                 raise Undecided(f"{kernel!r} has a Laplacian only if {power} is above 2. Give values with .subs.")
-            if compare(power, S(2)) <= 0:
+            if compare(power, S(2), kernel._facts()) <= 0:
                 raise UndefinedKernel(
                     f"{kernel!r} is too rough for a Laplacian: it has the power {power} of 1 − |t| at an end, "
                     "and Δf has a finite variance only if that power is above 2. Use a smoother kernel."
@@ -79,6 +79,9 @@ class LaplacianCore(KernelCore):
 
     def _symbols(self) -> set[sympy.Symbol]:
         return self.kernel._symbols()
+
+    def _facts(self) -> Facts:
+        return self.kernel._facts()
 
     def _substituted(self, values: Values) -> Any:
         return self._of(self.kernel._substituted(values), self.d)

@@ -13,9 +13,9 @@ from symbolic_nk.algebra.constants.signs import UnknownSign, compare, sign_of
 from symbolic_nk.algebra.series.logarithms import LOG, leading_logarithm
 from symbolic_nk.dual.exact.gaussian_means import dual_value, second_moment, singular_term
 from symbolic_nk.errors import Undecided
-from symbolic_nk.network.degrees import CHOOSE_A_CASE, smoothness
+from symbolic_nk.network.degrees import CHOOSE_A_CASE, activation_facts, smoothness
 from symbolic_nk.network.exact.variances import exact_variances, named
-from symbolic_nk.network.recursion import KernelArithmetic, Layer, distinct_activations
+from symbolic_nk.network.recursion import KernelArithmetic, Layer
 from symbolic_nk.spectrum.singular_parts import BOTH, EVEN, ODD, Germ, SingularTerm, Term, by_pole, leading, term
 
 
@@ -87,10 +87,7 @@ class _Powers(GermArithmetic):
         return self._composed(phi.derivative(), kernel, layer)
 
     def germs(self, with_ntk: bool) -> tuple[Germ, ...]:
-        activations = distinct_activations(self.layers)
-        self._facts = tuple(fact for phi in activations for fact in phi.facts)
-        if with_ntk:  # A family stands for the exponents at which its NTK exists.
-            self._facts += tuple(s - S.Half for phi in activations if (s := smoothness(phi)).free_symbols)
+        self._facts = activation_facts(self.layers, with_ntk)
         return super().germs(with_ntk)
 
     def _composed(self, phi: Activation, kernel: Germ, layer: int) -> Germ:
