@@ -43,7 +43,7 @@ def report():
     yield ""
     yield header("kernel", "activation", "time", "ELU's", "ratio")
     for kind, formulas in POWERS.items():
-        elu = measure(spectra, [("elu", kind, 3, 1)], runs=5, warm=False).cold
+        elu = measure(spectra, [("elu", kind, 3, 1)], runs=3, warm=False).cold
         for formula in formulas:
-            seconds = measure(spectra, [(formula, kind, 3, 1)], runs=5, warm=False).cold
+            seconds = measure(spectra, [(formula, kind, 3, 1)], runs=3, warm=False).cold
             yield row(kind, f"`{formula}`", shown(seconds), shown(elu), f"{seconds / elu:.1f}×")
