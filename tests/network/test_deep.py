@@ -7,7 +7,7 @@ from flint import arb
 import symbolic_nk as nk
 from symbolic_nk.dual.numeric.ball_dual import NumericDual
 from symbolic_nk.dual.numeric.nearby_duals import InterpolatedDual, nearby_duals
-from symbolic_nk.numerics.balls import balls
+from symbolic_nk.numerics.balls import balls, to_mpf
 from symbolic_nk.numerics.precision import precision
 
 
@@ -56,10 +56,9 @@ def _narrow_rule():
 
 def test_duals_at_converging_variances_are_interpolated_to_full_accuracy():
     phi, bits, below = nk.Activation("hardtanh"), 56, balls([arb(1e-9), arb(0.01), arb(0.7), arb(1.9)])
-    dual_at = nearby_duals(phi, bits, bits)
     with precision(2 * bits):
         variances = [(1 + arb(-50) ** -k).mid() for k in range(1, 7)]
-        *_, last = map(dual_at, variances)
+        *_, last = map(nearby_duals(phi, variances, bits, bits), variances)
         direct = NumericDual(phi, variances[-1], bits)
         assert isinstance(last, InterpolatedDual)
         for method in (
@@ -67,6 +66,22 @@ def test_duals_at_converging_variances_are_interpolated_to_full_accuracy():
             lambda dual: dual.estimated_slopes(below, 2 - below),
         ):
             assert all(abs(ratio - 1) < 2.0 ** (4 - bits) for ratio in method(last) / method(direct))
+
+
+@pytest.mark.parametrize("variance", [0.61, 0.8, 1])
+def test_shared_moments_serve_each_variance_of_a_cluster(variance):
+    # The dual of a step at 1 is the probability that both of two normal variables pass it.
+    bits, below = 64, balls([arb(1e-7), arb(0.003), arb(0.03)])
+    dual = NumericDual(nk.Activation("heaviside(x - 1)"), arb(variance), bits, cluster=(arb(0.61), arb(1)))
+    with precision(2 * bits), mpmath.workdps(30):
+        height = 1 / mpmath.sqrt(variance)
+        for e, gap in zip(below, dual.estimated_gaps(below, 2 - below)[0], strict=True):
+            angles = [0, mpmath.acos(1 - mpmath.mpf(float(e)))]
+            fall = mpmath.quad(lambda angle: mpmath.exp(-(height**2) / (1 + mpmath.cos(angle))), angles) / (
+                2 * mpmath.pi
+            )
+            assert abs(to_mpf(gap, 100) * mpmath.ncdf(-height) / fall - 1) < 2.0 ** (4 - bits)
+    assert all(part.host.part.variance == 1 for part in dual._duals)
 
 
 def test_a_fast_wave_keeps_the_digits_of_its_tiny_eigenvalues():

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 
 import mpmath
@@ -69,7 +69,7 @@ class _BallArithmetic(Arithmetic):
         self.variances, self.variance_bits = ball_variances(layers, relative_bits)
         guard = _GUARD if len(layers) <= _FEW_LAYERS else 2 * _GUARD
         self.bits, self.relative_bits, self.is_flat = bits + guard, relative_bits + guard, is_flat
-        duals_of = cache(partial(nearby_duals, bits=self.bits, relative_bits=self.relative_bits))
+        duals_of = cache(lambda phi: nearby_duals(phi, self.variances[:-1], self.bits, self.relative_bits))
         self._dual = cache(lambda phi, layer: duals_of(phi)(self.variances[layer - 1]))
         self._mass = cache(self._mean_square)
 

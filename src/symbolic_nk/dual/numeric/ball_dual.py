@@ -16,11 +16,12 @@ from typing import Any, Union
 import numpy as np
 import sympy
 from flint import arb, arb_series
+from numpy.typing import NDArray
 
 from symbolic_nk import limits
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.covers import TOO_FAR_OUT
-from symbolic_nk.dual.numeric.boundary_layer import BoundaryLayer, crossings, layer_model, zone_of
+from symbolic_nk.dual.numeric.boundary_layer import BoundaryLayer, Host, crossings, layer_model, zone_of
 from symbolic_nk.dual.numeric.closed_dual import ClosedDual, closed_dual
 from symbolic_nk.dual.numeric.hermite_balls import symmetric_coefficients
 from symbolic_nk.dual.numeric.hermite_rule import has_rule
@@ -28,7 +29,7 @@ from symbolic_nk.dual.numeric.hermite_sums import HermiteSum
 from symbolic_nk.dual.numeric.long_series import LongSeries, long_series
 from symbolic_nk.dual.numeric.parity_part import ParityPart, mass_of, short_series, spread_of
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.numerics.balls import LN2, balls, log_size, midpoints
+from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size, midpoints
 from symbolic_nk.numerics.precision import GUARD_BITS, precision
 from symbolic_nk.symbols import x
 
@@ -44,9 +45,12 @@ _TOO_LONG = (
     "The dual needs too much work at this accuracy and variance; "
     "ask for lower degrees or fewer digits, or use a smaller variance."
 )
+_LOG_SHARED_SPREADS = 6  # Duals that differ more in size do not share their moments.
+_SHARERS = 8  # about so many duals share the cost of a host's moments
 _MOST_CACHED_POINTS = 512
 _TAYLOR_SLACK = 12  # bits by which the error of a part's dual may pass its tolerance
 
+Cluster = tuple[arb, arb] | None  # the least and the largest of several variances that lie close together
 PartDual = Union[HermiteSum, ClosedDual, "_Sum", "_SeriesAndLayer"]
 
 
@@ -60,12 +64,15 @@ def activation_mass(phi: Activation, variance: arb, bits: int, order: int = 0) -
 class NumericDual:
     """D(ρ) = E[φ(u)φ(v)] to about `bits`, at arrays of balls or a power series, given as 1 − ρ and 1 + ρ.
 
-    With `relative_bits`, each Taylor coefficient of D may be off by that relative amount besides.
+    With `relative_bits`, each Taylor coefficient of D may be off by that relative amount besides. The duals of one
+    `cluster` share their costliest integrals.
     The methods named `estimated` return midpoints. Their error is not in the radius, so they prove no sign.
     """
 
-    def __init__(self, phi: Activation, variance: arb, bits: int, relative_bits: int | None = None) -> None:
-        self.phi, self.variance, self.bits = phi, variance, bits
+    def __init__(
+        self, phi: Activation, variance: arb, bits: int, relative_bits: int | None = None, cluster: Cluster = None
+    ) -> None:
+        self.phi, self.variance, self.bits, self.cluster = phi, variance, bits, cluster
         self.relative_bits = min(relative_bits or bits, bits)
 
     @cached_property
@@ -81,7 +88,7 @@ class NumericDual:
 
     def _part(self, parity: int, log_floor: float) -> PartDual:
         part = self.phi.odd if parity else self.phi.even
-        return part_dual(part, parity, self.variance.mid(), self.bits, self.relative_bits, log_floor)
+        return part_dual(part, parity, self.variance.mid(), self.bits, self.relative_bits, log_floor, self.cluster)
 
     def estimated_gaps(self, below: Any, above: Any) -> tuple[Any, Any]:
         """Return 1 − D(ρ)/D(1) and 1 + D(ρ)/D(1), each to relative accuracy."""
@@ -160,7 +167,15 @@ def choose(condition: Any, first: Any, second: Any) -> Any:
 
 
 @lru_cache(maxsize=256)
-def part_dual(phi: Activation, parity: int, variance: arb, bits: int, relative_bits: int, log_floor: float) -> PartDual:
+def part_dual(
+    phi: Activation,
+    parity: int,
+    variance: arb,
+    bits: int,
+    relative_bits: int,
+    log_floor: float,
+    cluster: Cluster = None,
+) -> PartDual:
     """Return the dual of an activation of one parity at an exact variance.
 
     An even part is taken as constant if its dual varies by far less than 2^-bits·exp(`log_floor`).
@@ -176,7 +191,31 @@ def part_dual(phi: Activation, parity: int, variance: arb, bits: int, relative_b
         return HermiteSum(parity, part.squares(phi.degree // 2 + 1), part.bits)
     if part.by_rule and len(part.spans) == 1 and (dual := short_series(part, _TERMS_PER_FORMULA) or closed_dual(part)):
         return dual
-    return short_series(part) or _polynomial_and_rest(part) or _SeriesAndLayer(part)
+    return (
+        short_series(part)
+        or _polynomial_and_rest(part)
+        or _SeriesAndLayer(part, _host(part, bits, relative_bits, cluster))
+    )
+
+
+def _host(part: ParityPart, bits: int, relative_bits: int, cluster: Cluster) -> Host:
+    """Return the part whose moments serve this one."""
+    if cluster is None or part.has_branches:
+        return Host(part)
+    return _shared_host(part.activation, part.parity, *cluster, bits, relative_bits) or Host(part)
+
+
+@lru_cache(maxsize=32)
+def _shared_host(phi: Activation, parity: int, least: arb, most: arb, bits: int, relative_bits: int) -> Host | None:
+    """Return the part at the largest variance with the tolerance of the least, unless that costs many bits."""
+    log_lowest = log_size(mass_of(phi, most, relative_bits)) - bits * LN2
+    low, high = (
+        mass_of(phi, variance, relative_bits) if parity else spread_of(phi, variance, relative_bits, log_lowest)
+        for variance in (least, most)
+    )
+    if not log_size(low) > log_size(high) - _LOG_SHARED_SPREADS:
+        return None
+    return Host(ParityPart(phi, parity, most, bits, relative_bits, low), float(least / most))
 
 
 def _polynomial_and_rest(part: ParityPart) -> PartDual | None:
@@ -210,29 +249,30 @@ class _Sum:
 class _SeriesAndLayer:
     """A Hermite series for e ≥ `extent`, and the boundary layer below; or, at balls, a long series for all e."""
 
-    def __init__(self, part: ParityPart) -> None:
-        self.part, self.mass, self.nats = part, part.mass, part.bits * LN2 + 4
+    def __init__(self, part: ParityPart, host: Host) -> None:
+        self.part, self.host, self.mass, self.nats = part, host, part.mass, part.bits * LN2 + 4
         self._series = lru_cache(maxsize=4)(self._build_series)
         self._layer = lru_cache(maxsize=8)(self._build_layer)
 
     @cached_property
     def extent(self) -> float:
         """The e at which the layer ends. A thinner layer holds fewer pairs of kinks, and lengthens the series."""
-        part = self.part
+        part = self.host.part
+        nats = part.bits * LN2 + 4
         if part.layer_cost() > limits.DUAL_STEPS:
             raise PrecisionError(TOO_FAR_OUT if part.layer_cost() == math.inf else _TOO_LONG)
         model = layer_model(part, part.bits)
-        reach = model.reach_of_square(self.nats)
+        reach = model.reach_of_square(nats)
         with precision(model.precision):
             kinks = np.array([float(w) for w in crossings(part, reach)])
-        extent = self.nats / reach**2 / (_THINNESS_BY_RULE if part.by_rule else _THINNESS)
+        extent = nats / reach**2 / (_THINNESS_BY_RULE if part.by_rule else _THINNESS)
         # In a graded layer, each side of such a meeting costs about as much as all the rest.
         crossing_cost = part.layer_cost() if part.has_branches else len(part.spans) * _CROSSING_COST
-        while (pairs := np.sum(kinks < math.sqrt(extent * self.nats))) and (
-            pairs * crossing_cost > part.series_cost(round(self.nats / extent))
+        while (pairs := np.sum(kinks < math.sqrt(extent * nats))) and (
+            pairs * crossing_cost > part.series_cost(round(nats / extent))
         ):
             extent /= 2
-        if part.series_cost(round(self.nats / extent)) > limits.DUAL_STEPS:
+        if part.series_cost(round(nats / extent)) > limits.DUAL_STEPS:
             raise PrecisionError(_TOO_LONG)
         return extent
 
@@ -255,15 +295,18 @@ class _SeriesAndLayer:
         if waiting.any() and self._long_series:
             values[waiting] = self._long_series.gap(e[waiting], order)
             return values
-        zones = np.array([self._zone(point) for point in e[waiting]])
+        zones = self._zones(e[waiting])
         for zone in np.unique(zones).tolist():
             chosen = np.flatnonzero(waiting)[zones == zone]
             values[chosen] = self._route(part.bits, zone).gap(e[chosen], order)
         return values
 
-    def _zone(self, e: arb) -> int:
-        """Return the zone of the layer that holds e, or −1 for the series."""
-        return -1 if not e < self.extent else zone_of(e, self.extent) if self.part.has_branches else 0
+    def _zones(self, e: Balls) -> NDArray[np.int_]:
+        """Return the zone of the layer that holds each e, or −1 for the series."""
+        zones = np.where(is_inside := e < arb(self.extent), 0, -1)
+        if self.part.has_branches:
+            zones[is_inside] = [zone_of(point, self.extent) for point in e[is_inside]]
+        return zones
 
     def _route(self, bits: int, zone: int) -> HermiteSum | BoundaryLayer:
         return self._outer_series() if zone < 0 else self._layer(bits, zone)
@@ -275,9 +318,10 @@ class _SeriesAndLayer:
         """Return the cheaper route that is right for every coefficient, off the real line too."""
         count, bits = _terms_needed(e, self.nats), self.part.bits
         layer_cost = self.part.layer_cost() * (1 + 2 * e.prec / bits) ** 3  # Each coefficient takes two more bits.
+        layer_cost /= 1 if self.host.part is self.part else _SHARERS
         if not e[0] < self.extent or self.part.series_cost(count) < layer_cost:
             return self._series(count)
-        zone = self._zone(e[0])
+        zone = self._zones(balls([e[0]])).item()
         while (excess := self._layer(bits, zone).log_error(e) - self.part.log_tolerance - _LOG_SERIES_SLACK) > 0:
             bits += 32 * math.ceil(1.5 * excess / LN2 / 32)
             if self.part.layer_cost(bits) > limits.DUAL_STEPS:
@@ -291,7 +335,8 @@ class _SeriesAndLayer:
 
     def _build_layer(self, bits: int, zone: int) -> BoundaryLayer:
         """Build a zone, and check it against its outer neighbour. A graded one does not reach the slope at 1."""
-        part, layer = self.part, BoundaryLayer(self.part, self.extent, bits, zone)
+        part, host_bits = self.part, bits - self.part.bits + self.host.part.bits
+        layer = BoundaryLayer(self.host, part.variance, self.extent, host_bits, zone)
         seam = balls([layer.seam])
         with precision(bits + GUARD_BITS):
             mismatch = log_size(layer.gap(seam)[0] - self._route(part.bits, zone - 1).gap(seam)[0])

@@ -4,7 +4,8 @@ With u, v = s ± w, where s and w are independent with variances 1 − y² and y
 
     D(1) − D(r) = E[(f(s + w) − f(s − w))²] / 2.
 
-Near r = 1 the density of s hardly changes, so a few moments in s, as functions of w, serve every y.
+Near r = 1 the density of s hardly changes, so a few moments in s, as functions of w, serve every y. They can serve
+somewhat smaller variances of u as well, so the layers of a deep network share them.
 
 A fractional power in f puts fractional powers of w into the moments, and of y into the dual. The layer is then
 *graded*: its polynomials are in log w and log y. No such polynomial reaches y = 0, so the layer is cut into *zones* of
@@ -14,9 +15,9 @@ ever smaller y, each built when it is first needed.
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb, arb_mat, arb_poly, arb_series, fmpz_poly
@@ -33,6 +34,7 @@ from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
 
 _SLOPE_GUARD = 4  # Differentiating a panel costs about this many bits.
+_LOG_TABLE_MARGIN = 2  # The moments are this many nats better than the dual.
 _GRADING = 6  # the ratio by which the panels of a rough function's moments shrink towards w = 0
 _LONG_RATIO = 30  # of the ends of a stretch that would otherwise be halved several times
 _FIRST_ZONE, _ZONE_RATIO = 40, 4  # The zones end 40, 160, 640, … nats below the largest y.
@@ -68,65 +70,71 @@ def _zone_depth(zone: int) -> int:
     return _FIRST_ZONE * _ZONE_RATIO**zone if zone >= 0 else 0
 
 
-class BoundaryLayer:
-    """D(1) − D(1 − e) for e up to `extent`, as y^power times piecewise polynomials in y = √(e/2), or in log y."""
+class Host(NamedTuple):
+    """A part whose moments serve its own variance, and those down to `least_share` of it."""
 
-    def __init__(self, part: ParityPart, extent: float, bits: int, zone: int = 0) -> None:
-        self.is_graded = part.has_branches
-        log_scale = log_size(part.spread)
-        if self.is_graded:  # Two parts of equal mass then ask for the same integrals.
-            log_scale = part.log_mass - _LOG_ROUNDING * max(math.ceil((part.log_mass - log_scale) / _LOG_ROUNDING), 1)
-        self.log_tolerance = log_scale - (bits + _SLOPE_GUARD) * LN2
-        top, bottom = (math.log(extent / 2) / 2 - _zone_depth(k) for k in (zone - 1, zone))
-        # The model's errors are jumps, whose squares must be small beside the least w.
-        model_bits = max(bits, 32 * math.ceil((bits - bottom / LN2 / 2) / 32 - 1)) if self.is_graded else bits
-        self.model = layer_model(part, model_bits)
+    part: ParityPart
+    least_share: float = 1
+
+
+class BoundaryLayer:
+    """D(1) − D(1 − e) for e up to `extent`, as y^power times piecewise polynomials in y or in log y.
+
+    Lengths are in the host's standard deviations, so y = √(share·e/2), where `share` is the ratio of the variances.
+    """
+
+    def __init__(self, host: Host, variance: arb, extent: float, bits: int, zone: int = 0) -> None:
+        table = _table(host, extent, bits, zone)
+        self.is_graded, self.power = table.log_least is not None, table.power
+        self.model, self.log_tolerance = table.model, table.log_tolerance + _LOG_TABLE_MARGIN
         with precision(self.model.precision):
-            widest = arb(top).exp().mid()
-            self.seam = (2 * widest * widest).mid()  # the largest e
-            table = _Table(part, self.model, widest, bottom if self.is_graded else None, self.log_tolerance - 2, bits)
-            self.power = table.power
+            self._share = (variance / host.part.variance).mid()
+            self.seam = (2 * table.widest * table.widest).mid()  # the largest e
+            widest, gaps = table.widest, partial(table.gaps, self._share)
             fit = partial(approximate, log_tolerance=lambda *_: self.log_tolerance, sizes=panel_sizes(bits, 2))
             # The dual bends where y passes the nearest kink, and is smoother in log y from there on.
             bend = (min([*table.kinks[:1], widest]) / _LEVEL_RATIO**2).mid()
-            self._first_log = arb(0) if self.is_graded else bend if bend * _LONG_RATIO**2 < widest else arb.pos_inf()
-            self._in_y = [] if self.is_graded else fit(table.gaps, [arb(0), min(self._first_log, widest)])
-            self._in_log_y = []
-            if self._first_log < widest:
-                low = arb(bottom) if self.is_graded else bend.log().mid()
-                edges = ladder(low, arb(top), table.anchors + [float(kink.log()) for kink in table.kinks[:1]])
-                self._in_log_y = fit(lambda t, _: table.gaps(midpoints(call("exp", t))), edges)
+            first_log = arb(0) if self.is_graded else bend if bend * _LONG_RATIO**2 < widest else widest
+            in_y, in_log_y = [] if self.is_graded else fit(gaps, [arb(0), first_log]), []
+            if first_log < widest:
+                low = bend.log().mid() if table.log_least is None else arb(table.log_least)
+                edges = ladder(low, widest.log().mid(), table.anchors + [float(kink.log()) for kink in table.kinks[:1]])
+                in_log_y = fit(lambda t, _: gaps(midpoints(call("exp", t))), edges)
+            self._panels = [(panel, False) for panel in in_y] + [(panel, True) for panel in in_log_y]
+            starts = (panel.low.exp() if is_log else panel.low for panel, is_log in self._panels[1:])
+            self._starts = midpoints(2 * y * y / self._share for y in starts)  # in e, of all panels but the first
 
     def gap(self, e: Any, order: int = 0) -> Any:
         """Return D(1) − D(1 − e), or its derivative if that is bounded."""
         with precision(self.model.precision):
-            return balls(self._gap(point, order) for point in e) if isinstance(e, np.ndarray) else self._gap(e, order)
+            if isinstance(e, arb_series):
+                return self._gap(e, bisect_right(self._starts, e[0]), order)
+            values, indices = e.copy(), np.searchsorted(self._starts, e)
+            for index in np.unique(indices):
+                values[indices == index] = self._gap(e[indices == index], index, order)
+            return values
 
-    def _gap(self, e: Any, order: int) -> Any:
-        variable, panel, is_log = self._locate(e)
+    def _gap(self, e: Any, index: int, order: int) -> Any:
+        (panel, is_log), variable = self._panels[index], self._variable(e, index)
         polynomial, local = panel.polynomials[0], panel.local(variable)
         if not order:
-            factor = (variable * self.power).exp() if is_log else variable ** round(self.power)
+            factor = call("exp", variable * self.power) if is_log else variable ** round(self.power)
             return polynomial_at(polynomial, local) * factor
-        change = polynomial_at(polynomial.derivative(), local) * (1 if is_log else variable) / panel.half_width
-        return polynomial_at(polynomial, local) / 2 + change / 4
+        change = polynomial_at(polynomial.derivative() * (0.5 / panel.half_width), local)
+        return (polynomial_at(polynomial, local) + (change if is_log else change * variable)) * (self._share / 2)
 
     def log_error(self, e: arb_series) -> float:
         """Estimate the error in the coefficients of a series, which leaves the real panel, by the next term."""
+        panel, _ = self._panels[index := bisect_right(self._starts, e[0])]
         with precision(self.model.precision):
-            variable, panel, _ = self._locate(e)
-            next_term = polynomial_at(arb_poly(fmpz_poly.chebyshev_u(len(panel.log_sizes))), panel.local(variable))
+            local = panel.local(self._variable(e, index))
+            next_term = polynomial_at(arb_poly(fmpz_poly.chebyshev_u(len(panel.log_sizes))), local)
             return self.log_tolerance + max(map(log_size, next_term.coeffs()), default=0)
 
-    def _locate(self, e: Any) -> tuple[Any, Panel, bool]:
-        """Return the variable of the polynomials, its panel, and whether it is log y."""
-        y = (e / 2).sqrt()
-        is_log = (y[0] if isinstance(y, arb_series) else y) > self._first_log
-        variable, panels = (y.log(), self._in_log_y) if is_log else (y, self._in_y)
-        index = bisect_right(
-            panels, variable[0] if isinstance(y, arb_series) else variable, key=lambda panel: panel.low
-        )
-        return variable, panels[max(index - 1, 0)], is_log
+    def _variable(self, e: Any, index: int) -> Any:
+        """Return y, or log y if that is the variable of a panel."""
+        y = call("sqrt", e * (self._share / 2))
+        return call("log", y) if self._panels[index][1] else y
 
 
 class _Table:
@@ -135,19 +143,33 @@ class _Table:
     A graded table serves y from exp(`log_least`) on. Its panels come with the chart whose t is their variable.
     """
 
-    def __init__(
-        self, part: ParityPart, model: Patchwork, widest: arb, log_least: float | None, log_tolerance: float, bits: int
-    ) -> None:
-        self.model, self.widest, self.log_least, self.log_tolerance = model, widest, log_least, log_tolerance
-        self.nats = max(2 * model.log_peak - log_tolerance, (bits + _SLOPE_GUARD) * LN2) + 5
-        holder = float(min(part.activation.smoothness, 1))
-        self.parity, self.moments = part.parity, moments_of(model, holder, float(widest), self.nats)
-        self.power, self.sizes = (
-            self.moments.power,
-            panel_sizes(bits if log_least is None else round(_GRADED_SIZES * bits)),
+    def __init__(self, host: Host, extent: float, bits: int, zone: int) -> None:
+        part, log_scale = host.part, log_size(host.part.spread)
+        top, bottom = (math.log(extent / 2) / 2 - _zone_depth(k) for k in (zone - 1, zone))
+        self.log_least, self.least_share, model_bits = None, host.least_share, bits
+        if part.has_branches:
+            # Two parts of equal mass then ask for the same integrals.
+            log_scale = part.log_mass - _LOG_ROUNDING * max(math.ceil((part.log_mass - log_scale) / _LOG_ROUNDING), 1)
+            # The model's errors are jumps, whose squares must be small beside the least w.
+            self.log_least, model_bits = bottom, max(bits, 32 * math.ceil((bits - bottom / LN2 / 2) / 32 - 1))
+        self.model = layer_model(part, model_bits)
+        self.log_tolerance = log_scale - (bits + _SLOPE_GUARD) * LN2 - _LOG_TABLE_MARGIN
+        with precision(self.model.precision):
+            self.widest = arb(top).exp().mid()
+            self._tabulate_all(part, bits)
+
+    def _tabulate_all(self, part: ParityPart, bits: int) -> None:
+        model, widest, log_least = self.model, self.widest, self.log_least
+        self.nats = max(2 * model.log_peak - self.log_tolerance, (bits + _SLOPE_GUARD) * LN2) + 5
+        holder, drop = (
+            float(min(part.activation.smoothness, 1)),
+            1 - self.least_share + float(widest) ** 2,
         )
+        self.parity, self.moments = part.parity, moments_of(model, holder, drop, self.nats)
+        self.power = self.moments.power
+        self.sizes = panel_sizes(bits if log_least is None else round(_GRADED_SIZES * bits))
         self.anchors = [0, math.log(model.finest)]  # the scales of f, between which the moments vary most
-        self._grid = cache(self._build_grid)
+        self._grid, self._integrated = cache(self._build_grid), cache(self._integrate)
         last = self._range(widest)
         self.kinks = kinks = [kink for kink in crossings(part, model.reach) if kink < last]
         stretches = (
@@ -220,17 +242,20 @@ class _Table:
 
         return approximate(sample, edges, log_tolerance, self.sizes)
 
-    def gaps(self, points: Balls, _: float = 0) -> list[Balls]:
-        """Return (D(1) − D(r)) / y^power at each y."""
-        return [balls(map(self._gap, points))]
+    def gaps(self, share: arb, points: Balls, _: float = 0) -> list[Balls]:
+        """Return (D(1) − D(r)) / y^power at each y, for this share of the variance."""
+        return [balls(self._gap(share, y) for y in points)]
 
-    def _gap(self, y: arb) -> arb:
+    def _gap(self, share: arb, y: arb) -> arb:
+        variance = share - y * y
+        total = self._integrated(y)((1 / variance - self.moments.rate) / self.moments.drift)
+        return (total / (arb.pi() * y * y**self.power * variance.sqrt())).mid()
+
+    def _integrate(self, y: arb) -> arb_poly:
+        """Integrate the moments over w. All variances ask for the same y."""
         squares, table = self._grid(math.floor(float((self.widest / y).log()) / _LOG_LEVEL))
         with precision(self.moments.least_precision):
-            moments = arb_mat([list(call("exp", squares * (-0.5 / (y * y))))]) * table
-        variance = 1 - y * y
-        total = arb_poly(moments.entries())((1 / variance - self.moments.rate) / self.moments.drift)
-        return (total / (arb.pi() * y * y**self.power * variance.sqrt())).mid()
+            return arb_poly((arb_mat([list(call("exp", squares * (-0.5 / (y * y))))]) * table).entries())
 
     def _build_grid(self, level: int) -> tuple[Balls, arb_mat]:
         """Return w² and the weighted moments on a rule that serves every y of one level."""
@@ -269,3 +294,6 @@ class _Table:
         # Past y, the Gaussian grows fast off the real line in t.
         edges = ladder(low, high, [log_y]) + [arb(log_y + k) for k in range(3) if low < log_y + k < high - 0.5]
         return sorted(edges) if low < high else []
+
+
+_table = lru_cache(maxsize=8)(_Table)

@@ -52,14 +52,15 @@ class Moments:
     """The integrals of (f(s + w) − f(s − w))² exp(−rate·s²/2) (−drift·s²/2)^k / k! over s > 0, over w^power.
 
     f changes at most like |Δx|^`holder`, which is 1 for a Lipschitz function and 0 for one with jumps.
+    The moments serve every variance of s from 1 − `most_drop` to 1.
     """
 
-    def __init__(self, model: Patchwork, holder: float, widest: float, nats: float) -> None:
+    def __init__(self, model: Patchwork, holder: float, most_drop: float, nats: float) -> None:
         self.model, self.holder, self.nats = model, holder, nats
         self.power = min(2 * holder + 1, 2)
         self.reach = model.reach_of_square(nats)
-        # 1/(1 − y²) stays within `drift` of `rate`, for y up to `widest`.
-        self.drift = max(widest**2 / (1 - widest**2) / 2, _LEAST_DRIFT)
+        # One over such a variance stays within `drift` of `rate`.
+        self.drift = max(most_drop / (1 - most_drop) / 2, _LEAST_DRIFT)
         self.rate = 1 + self.drift
         self.edges = [patch.low for patch in model.patches] + [model.patches[-1].high]
         self.count, self.least_precision = self._term_count(), whole_words(model.bits + _GUARD_BITS)
@@ -70,8 +71,8 @@ class Moments:
     def _term_count(self) -> int:
         """Return how many terms of the series in `drift` count at some s."""
         halves = np.linspace(0.1, self.reach, 60) ** 2 / 2
-        levels, count = np.minimum(self.reach**2 / 2 - halves, self.nats), 0
-        while levels.max() > 0 or count < 2:
+        levels, count = np.minimum(self.reach**2 / 2 - halves, self.nats) - self.drift * halves, 0
+        while levels.max() > 0 or count < max(2, self.drift * halves[-1]):
             count += 1
             levels += np.log(self.drift * halves / count)
         return count
@@ -144,10 +145,15 @@ class Moments:
     def _rule_size(self, upper: int, lower: int, low: float, log2_length: float, log_tolerance: float) -> int:
         def log_bound(ellipses: Ellipses) -> Floats:
             bounds = [self.model.patches[index].log_bound(ellipses.excess) for index in {upper, lower}]
-            return 2 * np.maximum(bounds[0], bounds[-1]) + ellipses.log_gaussian(1) * self.rate
+            return 2 * np.maximum(bounds[0], bounds[-1]) + self.log_gaussian(ellipses)
 
         half_width = 2**log2_length / 2
         return rule_size(low + half_width, half_width, log_bound, log_tolerance)
+
+    def log_gaussian(self, ellipses: Ellipses) -> Floats:
+        """Bound the Gaussians of all the variances that are served."""
+        bounds = ellipses.log_gaussian(1)
+        return bounds * self.rate + abs(bounds) * self.drift
 
     def _graded_rules(
         self, upper: _Factor, lower: _Factor, low: arb, high: arb, log_w: float, log_tolerance: float, is_shared: bool
@@ -201,7 +207,7 @@ class _BranchBound:
             size[ellipses.excess > clear - _CLEARANCE] = math.inf
         peak = np.clip(self.log_step + 2 * LN2, inner, outer)
         shape = np.max([self._log_shape(t) for t in (inner, peak, outer)], axis=0)
-        return 2 * (size + 2 * LN2) + shape + cover.log_gaussian(1) * self.moments.rate
+        return 2 * (size + 2 * LN2) + shape + self.moments.log_gaussian(cover)
 
     def _log_size(self, end: BranchEnd, log_radii: Floats) -> Floats:
         """Bound a factor on a disc no smaller than the finest scale, apart from a negative power."""

@@ -11,13 +11,14 @@ from typing import Any
 from flint import arb
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.numeric.ball_dual import NumericDual
+from symbolic_nk.dual.numeric.ball_dual import Cluster, NumericDual
 from symbolic_nk.numerics.balls import LN2, balls, log_size
-from symbolic_nk.numerics.precision import GUARD_BITS, precision
+from symbolic_nk.numerics.precision import FLOAT_BITS, GUARD_BITS, precision
 
+_LEAST_SHARE = 0.6  # of the largest variance in a cluster. A wider one needs too many moments.
 _RADIUS = 1 / 2  # A dual is taken to be of its own size within this share of its variance, in the complex plane.
 _LARGEST_WEIGHTS = 32  # Their sum magnifies the duals' own errors, which the guard bits must cover.
-_EVALUATIONS_PER_DUAL = 40  # Building a dual by quadrature costs as much as evaluating it for so many layers.
+_EVALUATIONS_PER_DUAL = 4  # Building a dual from shared moments costs as much as evaluating it for so many layers.
 _PROBES = (2.0**-40, 2.0**-12, 1 / 8, 1)  # the values of 1 − ρ at which an interpolant is checked
 _PROBE_SLACK = 12  # bits; the check is that of an interpolant with one dual fewer
 
@@ -44,10 +45,12 @@ class InterpolatedDual:
             return sum(value * weight for value, weight in zip(values, self.weights, strict=True))
 
 
-def nearby_duals(phi: Activation, bits: int, relative_bits: int) -> Callable[[arb], NumericDual | InterpolatedDual]:
-    """Return a function that gives the dual at one variance after another, and builds as few as it can."""
+def nearby_duals(
+    phi: Activation, variances: Sequence[arb], bits: int, relative_bits: int
+) -> Callable[[arb], NumericDual | InterpolatedDual]:
+    """Return a function that gives the dual at one of the `variances` after another, and builds as few as it can."""
     built: list[NumericDual] = []
-    evaluations = 0
+    evaluations, clusters = 0, _clusters(variances)
 
     def at(variance: arb) -> NumericDual | InterpolatedDual:
         nonlocal evaluations
@@ -65,11 +68,23 @@ def nearby_duals(phi: Activation, bits: int, relative_bits: int) -> Callable[[ar
                     evaluations += count - 1
                     return interpolated
                 break
-        built.append(NumericDual(phi, variance, bits, relative_bits))
+        built.append(NumericDual(phi, variance, bits, relative_bits, clusters[variance.mid()]))
         evaluations = 0
         return built[-1]
 
     return at
+
+
+def _clusters(variances: Sequence[arb]) -> dict[arb, Cluster]:
+    """Group variances that lie close together, from the largest down."""
+    groups: list[list[arb]] = []
+    with precision(FLOAT_BITS):
+        for variance in sorted({variance.mid() for variance in variances}, reverse=True):
+            if groups and variance > groups[-1][0] * _LEAST_SHARE:
+                groups[-1].append(variance)
+            else:
+                groups.append([variance])
+    return {variance: (group[-1], group[0]) if len(group) > 1 else None for group in groups for variance in group}
 
 
 def _serves(interpolated: InterpolatedDual, variance: arb) -> bool:
