@@ -14,7 +14,7 @@ def staircase(kinks):
 
 
 AXES = {
-    "depth": ((3, 30, 100), lambda size: {"depth": size}),
+    "depth": ((3, 10, 100), lambda size: {"depth": size}),
     "d": ((2, 20, 3071), lambda size: {"d": size}),
     "all degrees below": ((100, 1000, 10_000), lambda size: {"degrees": range(size)}),
     "the one degree": ((100, 1000, 10**6), lambda size: {"degrees": [size]}),

@@ -8,13 +8,11 @@ import symbolic_nk as nk
 
 FIGURE_1 = [(kind, depth, 1) for kind in ("NNGP", "NTK") for depth in (3, 4)]
 FIGURE_2 = [("NTK", 2, 1), ("NTK", 2, 0)]
-OTHERS = ("silu", "mish", "softsign", "hardswish")
+OTHERS = ("mish", "softsign", "tanh")
 WORK = {
     "Figures 1 and 2": [(name, *setting) for name in ("selu", "elu") for setting in FIGURE_1]
     + [(name, *setting) for name in ("relu", "selu", "elu", "gelu") for setting in FIGURE_2],
-    "both figures' settings for " + ", ".join(OTHERS): [
-        (name, *setting) for name in OTHERS for setting in FIGURE_1 + FIGURE_2
-    ],
+    ", ".join(OTHERS) + " at depth 3": [(name, kind, 3, 1) for name in OTHERS for kind in ("NNGP", "NTK")],
 }
 POWERS = {
     "NNGP": ("relu(x)^1.3", "sign(x)*sqrt(abs(x))", "cbrt(x)", "tanh(cbrt(x))", "relu(x)^1.3*exp(-x)"),

@@ -81,17 +81,30 @@ def sweep(seed, count, unit):
             yield network, *fresh.submit(ask, *network, ALLOWED_IMPORTS * unit).result()
 
 
+def is_beyond_limits(refusal):
+    """Whether the kernel does not exist, or its variance leaves the range that the manual states."""
+    return refusal.startswith("UndefinedKernel") or any(word in refusal for word in ("explodes", "collapses"))
+
+
 def report(seed=1, count=200, listener=lambda *_: None):
     unit, imports, refused = import_seconds(), [], 0
     for network, seconds, refusals in sweep(seed, count, unit):
         listener(network, {name: round(own / unit, 1) for name, own in seconds.items()}, *refusals[:1])
-        if not any(refusal.startswith("UndefinedKernel") for refusal in refusals):
+        if not any(map(is_beyond_limits, refusals)):
             imports.append(sum(seconds.values()) / unit)
             refused += bool(refusals) and imports[-1] < ALLOWED_IMPORTS
     answered = sum(own < ALLOWED_IMPORTS for own in imports) - refused
-    yield header("seed", "networks", f"answered within {ALLOWED_IMPORTS} imports", "refused", "slower", "median")
+    yield header(
+        "seed",
+        "beyond the limits",
+        "others",
+        f"answered within {ALLOWED_IMPORTS} imports",
+        "refused",
+        "slower",
+        "median",
+    )
     shares = (f"{number / len(imports):.1%}" for number in (answered, refused, len(imports) - answered - refused))
-    yield row(seed, len(imports), *shares, f"{statistics.median(imports):.1f} imports")
+    yield row(seed, count - len(imports), len(imports), *shares, f"{statistics.median(imports):.1f} imports")
 
 
 if __name__ == "__main__":

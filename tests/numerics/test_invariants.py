@@ -16,12 +16,13 @@ from symbolic_nk.spectrum import eigenvalues
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
 
 few = settings(max_examples=settings().max_examples // 4)
+JUDGED_DEPTH = 3 if few.max_examples > 10 else 2  # The judge takes up to half a minute for each layer.
 dimensions = st.sampled_from([1, 2, 3, 9])
 points = st.sampled_from(["-1", "-999999/1000000", "-1/2", "0", "4/5", "99/100", "1 - 10**-12", "1"])
 
 
 @few
-@given(st.one_of(formulas(EXPONENTIAL), formulas(SMOOTH)), settings_of_networks(), points)
+@given(st.one_of(formulas(EXPONENTIAL), formulas(SMOOTH)), settings_of_networks(JUDGED_DEPTH), points)
 def test_values_agree_with_the_definition(formula, network, t):
     judge = Network(formula, digits=22, **network)
     for kernel, expected in zip(kernels_of(formula, network), (judge.nngp, judge.ntk), strict=True):

@@ -36,7 +36,7 @@ from symbolic_nk.symbols import x
 _MODEST_VARIANCE = 8  # The length of a series grows in proportion to the variance.
 _CROSSING_COST = 2_000  # for each span, of a pair of kinks that meet inside the boundary layer
 # The boundary layer holds the e up to nats/reach² over this. A series is cheaper by rule, and so takes more.
-_THINNESS_BY_RULE, _THINNESS = 12, 4
+_THINNESS_BY_RULE, _THINNESS = 12, 8
 _TERMS_PER_FORMULA = 400  # Deriving a closed form costs about as much as a few series of this length.
 _FAR = 10  # in standard deviations
 _LOG_SEAM_SLACK = 8  # Where the layer meets the series, both errors and that of the mass add up.
