@@ -1,8 +1,10 @@
 """Deep networks: kernels that are almost constant, and layers whose variances converge."""
 
+import math
+
 import mpmath
 import pytest
-from flint import arb
+from flint import arb, arb_series
 
 import symbolic_nk as nk
 from symbolic_nk.dual.numeric.ball_dual import NumericDual
@@ -82,6 +84,24 @@ def test_shared_moments_serve_each_variance_of_a_cluster(variance):
             )
             assert abs(to_mpf(gap, 100) * mpmath.ncdf(-height) / fall - 1) < 2.0 ** (4 - bits)
     assert all(part.host.part.variance == 1 for part in dual._duals)
+
+
+@pytest.mark.parametrize("centre", [2.0**-12, 2.0**-40])
+@pytest.mark.parametrize(
+    ("formula", "order", "steps"), [("heaviside(x - 1)", 0, 1), ("relu(x - 1)", 0, 2), ("relu(x - 1)", 1, 1)]
+)
+def test_the_boundary_layer_gives_many_taylor_coefficients(formula, order, steps, centre):
+    # By Price's theorem, a derivative of either dual is the normal density at (1, 1).
+    bits, count = 64, 80
+    dual = NumericDual(nk.Activation(formula), arb(1), bits)
+    with precision(4 * bits, count):
+        e = arb_series([centre, -centre])
+        expected = (-1 / (2 - e)).exp() / (2 * arb.pi() * (e * (2 - e)).sqrt())
+        gap = sum(part.gap(e, order) for part in dual._duals)
+        for n in range(count - steps):
+            factor = math.perm(n + steps, steps) / arb(centre) ** steps * (1 if order else -1)
+            assert abs(gap[n + steps] - expected[n] / factor) < abs(gap[0]) * count * 2.0 ** (12 - bits)
+    assert all(part._series.cache_info().currsize == 1 for part in dual._duals)  # the one that checks the seam
 
 
 def test_a_fast_wave_keeps_the_digits_of_its_tiny_eigenvalues():

@@ -15,7 +15,7 @@ from proofs_checks.decay.powers import PowerNet, low_eigenvalues
 from proofs_checks.integrals.powers import pure_dual, shifted_dual
 from symbolic_nk.algebra.branches import branch_at
 from symbolic_nk.algebra.spans import Span
-from symbolic_nk.dual.numeric import ball_dual
+from symbolic_nk.dual.numeric import ball_dual, series_and_layer
 from symbolic_nk.dual.numeric.hermite_balls import mean_over
 from symbolic_nk.numerics.balls import balls, to_mpf
 from symbolic_nk.numerics.precision import precision
@@ -101,9 +101,9 @@ def test_eigenvalues_of_a_shifted_power(power, place):
 @pytest.fixture(params=["long series", "boundary layer"])
 def each_route(request, sabotage):
     if request.param == "boundary layer":
-        sabotage(ball_dual, "long_series", lambda part: None)
+        sabotage(series_and_layer, "long_series", lambda part: None)
     else:
-        sabotage(ball_dual, "BoundaryLayer", None)
+        sabotage(series_and_layer, "BoundaryLayer", None)
 
 
 def test_the_general_routes_keep_the_digits_of_tiny_gaps(sabotage, each_route):
@@ -136,7 +136,7 @@ def test_the_waves_of_kinks_continue_the_coefficients(formula):
     """At the variance 25, poles close to the line need flat rays. The series is judged by its true terms."""
     phi = nk.Activation(formula).even
     part = ball_dual.part_dual(phi, 0, arb(25), 56, 56, 0).part
-    series, squares = ball_dual.long_series(part), part.squares(600)
+    series, squares = series_and_layer.long_series(part), part.squares(600)
     with precision(99):
         expected = part.mass - sum(square * arb(31 / 32) ** (2 * k) for k, square in enumerate(squares))
         assert series.start < 300 and abs(series.gap(balls([arb(1 / 32)]))[0] / expected - 1) < 1e-14
@@ -146,7 +146,9 @@ def test_the_waves_of_kinks_do_not_hide_a_narrow_bump():
     """The bump's coefficients fall like 1e-6·exp(−n/120), so they go on far past the order where the kink's do."""
 
     def first_order_of_waves(formula):
-        return ball_dual.long_series(ball_dual.part_dual(nk.Activation(formula), 0, arb(1), 48, 48, 0).part).start
+        return series_and_layer.long_series(
+            ball_dual.part_dual(nk.Activation(formula), 0, arb(1), 48, 48, 0).part
+        ).start
 
     assert first_order_of_waves("sqrt(abs(x))*cos(x)") < 300
     assert first_order_of_waves("sqrt(abs(x))*cos(x) + exp(-30*(abs(x) - 2)^2)/10^6") > 1500

@@ -11,7 +11,8 @@ from typing import Any
 from flint import arb
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.numeric.ball_dual import Cluster, NumericDual
+from symbolic_nk.dual.numeric.ball_dual import NumericDual
+from symbolic_nk.dual.numeric.series_and_layer import Cluster
 from symbolic_nk.numerics.balls import LN2, balls, log_size
 from symbolic_nk.numerics.precision import FLOAT_BITS, GUARD_BITS, precision
 
