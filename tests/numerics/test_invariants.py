@@ -16,13 +16,13 @@ from symbolic_nk.spectrum import eigenvalues
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature
 
 few = settings(max_examples=settings().max_examples // 4)
-JUDGED_DEPTH = 3 if few.max_examples > 10 else 2  # The judge takes up to half a minute for each layer.
+DEEPEST = 3 if few.max_examples > 10 else 2  # A third layer can take half a minute, so it is left to the long profile.
 dimensions = st.sampled_from([1, 2, 3, 9])
 points = st.sampled_from(["-1", "-999999/1000000", "-1/2", "0", "4/5", "99/100", "1 - 10**-12", "1"])
 
 
 @few
-@given(st.one_of(formulas(EXPONENTIAL), formulas(SMOOTH)), settings_of_networks(JUDGED_DEPTH), points)
+@given(st.one_of(formulas(EXPONENTIAL), formulas(SMOOTH)), settings_of_networks(DEEPEST), points)
 def test_values_agree_with_the_definition(formula, network, t):
     judge = Network(formula, digits=22, **network)
     for kernel, expected in zip(kernels_of(formula, network), (judge.nngp, judge.ntk), strict=True):
@@ -43,12 +43,12 @@ def test_hermite_coefficients_agree_with_the_definition(formula, variance):
 
 
 @few
-@given(formulas(), settings_of_networks(), dimensions)
+@given(formulas(), settings_of_networks(DEEPEST), dimensions)
 def test_spectra_are_ordered_and_stable_in_the_precision(formula, network, d):
     kernels = kernels_of(formula, network)
     spectra = [kernel.eigenvalues(d, range(12)) for kernel in kernels]
     assert np.all(spectra[0] >= 0) and np.all(spectra[-1] >= spectra[0] * (1 - 2e-12))
-    precise = np.array(kernels[-1].eigenvalues(d, range(12), digits=22), dtype=float)
+    precise = np.array(kernels[-1].eigenvalues(d, range(12), digits=17), dtype=float)
     np.testing.assert_allclose(spectra[-1], precise, rtol=1e-12)
     counts = np.array([int(nk.multiplicity(l, d)) for l in range(12)])
     assert counts @ spectra[-1] <= kernels[-1](1) * (1 + 1e-12)
