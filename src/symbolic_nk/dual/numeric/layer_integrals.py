@@ -1,9 +1,9 @@
 """The outer integral of the boundary layer: the tabulated moments against a Gaussian in w of the deviation y."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial, reduce
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,15 @@ from flint import arb, arb_mat, arb_poly, arb_series, ctx
 
 from symbolic_nk.dual.numeric.layer_table import Table
 from symbolic_nk.numerics.balls import Balls, balls, call, midpoints
-from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.floats import Floats, chunks
 from symbolic_nk.numerics.gauss_legendre import Ellipses, cells, powers
 from symbolic_nk.numerics.grading import Chart, extremes, ladder
 from symbolic_nk.numerics.panels import Panel, polynomial_at
 from symbolic_nk.numerics.precision import precision
+from symbolic_nk.numerics.progress import advance
 
 _LEVEL_RATIO = 4  # One rule in w serves the y within this ratio.
+_ORDERS_AT_ONCE = 64
 _LOG_LEVEL = math.log(_LEVEL_RATIO)
 
 LogWeight = Callable[[Ellipses, float], Floats]  # bounds the weights that a rule serves, given the length of y
@@ -54,15 +56,15 @@ class Integrals:
             return arb_poly((arb_mat([list(call("exp", squares * (-0.5 / (y * y))))]) * moments).entries())
 
     def _expand(self, share: arb, centre: arb, count: int) -> arb_poly:
-        """Return the gap at centre·(1 − u) by powers of u. Those of a Gaussian are Laguerre functions."""
+        """Return the gap at centre·(1 − u) by powers of u."""
         y = (share * centre / 2).sqrt().mid()
         squares, moments = self._rule((y * math.sqrt(2)).mid(), partial(_log_laguerre, count))
         with precision(ctx.prec, count):
-            points = squares / (2 * y * y)
-            rows = [0 * points, call("exp", -points)]
-            for n in range(count - 1):
-                rows.append(midpoints((rows[-1] * (2 * n - points) - rows[-2] * (n - 1)) / (n + 1)))
-            columns = (arb_mat([row.tolist() for row in rows[1:]]) * moments).transpose().tolist()
+            functions, rows = _laguerre_functions(squares / (2 * y * y)), []
+            for orders in chunks(count, _ORDERS_AT_ONCE):
+                advance("Taylor coefficients", orders.start, count)
+                rows += (arb_mat([next(functions).tolist() for _ in range(count)[orders]]) * moments).tolist()
+            columns = list(map(list, zip(*rows, strict=True)))
 
             def summed(drift: arb_series) -> arb_series:
                 return reduce(lambda total, column: total * drift + column, map(arb_series, columns[::-1]))
@@ -80,7 +82,7 @@ class Integrals:
             return size + log_weight(ellipses, unit) + table.power * np.log(_LEVEL_RATIO * ellipses.farthest / unit)
 
         for chart, panel in table.panels:
-            for low, high in pairwise(self._edges_for(y, chart, panel)):
+            for low, high in itertools.pairwise(self._edges_for(y, chart, panel)):
                 for cell in cells(
                     low, high, partial(log_bound, chart, panel), table.log_tolerance + log_y - _LOG_LEVEL
                 ):
@@ -109,6 +111,14 @@ class Integrals:
 
 
 integrals_of = lru_cache(maxsize=8)(Integrals)
+
+
+def _laguerre_functions(points: Balls) -> Iterator[Balls]:
+    """Yield the coefficients of exp(−point/(1 − u)) by powers of u."""
+    before, last = 0 * points, call("exp", -points)
+    for n in itertools.count():
+        yield last
+        before, last = last, midpoints((last * (2 * n - points) - before * (n - 1)) / (n + 1))
 
 
 def _log_gaussians(ellipses: Ellipses, deviation: float) -> Floats:

@@ -25,6 +25,7 @@ _CROSSING_COST = 2_000  # for each span, of a pair of kinks that meet inside the
 _THINNESS_BY_RULE, _THINNESS = 12, 8
 _LOG_SEAM_SLACK = 8  # Where the layer meets the series, both errors and that of the mass add up.
 _SERIES_PER_LAYER = 4  # A series wins against a layer of this many times fewer steps, which are slower.
+_COEFFICIENT_COST = 20  # The layer gives n Taylor coefficients from about so many times √n nodes.
 _TOO_LONG = (
     "The dual needs too much work at this accuracy and variance; "
     "ask for lower degrees or fewer digits, or use a smaller variance."
@@ -127,6 +128,7 @@ class SeriesAndLayer:
         """Return the cheaper route that is right for every coefficient."""
         count, layer_cost = _terms_needed(e, self.nats), self.part.layer_cost()
         layer_cost /= 1 if self.host.part is self.part else _SHARERS
+        layer_cost += _COEFFICIENT_COST * e.prec**1.5
         # For |t| ≤ 1, e lies in the disc from 0 to twice its constant term.
         if not 2 * e[0] < self.extent or self.part.series_cost(count) < _SERIES_PER_LAYER * layer_cost:
             return self._series(count)
