@@ -22,7 +22,7 @@ from symbolic_nk.report.terminal import Program, progress_bar
 @click.option("--skip", metavar="C", help="With --activation: the weight of skip connections.  [default: 0]")
 @click.option("--normalize", is_flag=True, default=None, help="With --activation: RMSNorm in each layer.")
 @click.option("--seconds", type=int, help="With --activation: about how much CPU time to take.  [default: 40]")
-@click.option("--digits", type=int, help="The digits to which numbers are compared.  [default: 30]")
+@click.option("--digits", type=int, help="The digits to which numbers are compared.  [default: 30, or 20]")
 @click.option("--jobs", type=int, help="Without --activation: the number of processes.  [default: the cores, up to 4]")
 @click.option("--cases", is_flag=True, help="Show each cited fact, case and wrong variant of the items.")
 @click.option("--errata", is_flag=True, help="Print the errata as a LaTeX note, in place of the tables.")

@@ -120,7 +120,9 @@ A8.evidence(
     THEOREM_A8,
     how="The fractional powers up to t^(m+1/2) are fitted to the Gaussian integral in mpmath.",
     cases=grid(
-        phi=activations("heaviside", "selu", "elu", repu(3), branches(1 + x, 0, 3 - x**2)), m=range(4), τ=[1, -1]
+        phi=activations("heaviside", "selu", "elu", repu(3), branches(1 + x, 0, 3 - x**2)),
+        m=[0, 1, 2, its_smoothness],
+        τ=[1, -1],
     ),
 )
 A8.wrong("Δ_m not squared", claim=singular_term(1))
