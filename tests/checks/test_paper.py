@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 
 import pytest
 import z3
-from hypothesis import settings
 from typesetting import assert_compiles
 
 import symbolic_nk as nk
@@ -64,8 +63,7 @@ def search_harder_for_contradictions(monkeypatch):
 
 def test_the_full_run_needs_no_library_and_matches_the_page_and_the_note(sabotage, monkeypatch, tmp_path, capsys):
     sabotage(nk.Activation, "__new__", broken)
-    if settings().max_examples == settings.get_profile("long").max_examples:
-        search_harder_for_contradictions(monkeypatch)
+    search_harder_for_contradictions(monkeypatch)
     paper = check_all("paper")
     monkeypatch.undo()
     results = Results([*paper, *check_all("extensions")])
