@@ -51,6 +51,13 @@ def test_an_almost_constant_kernel_keeps_its_relative_accuracy(name, duals, dept
     assert kind(name, depth, "1/8").eigenvalues(d, range(4)) == pytest.approx(expected, rel=1e-12, abs=0)
 
 
+@pytest.mark.parametrize("kind", [nk.NNGP, nk.NTK])
+def test_so_do_its_taylor_coefficients(kind):
+    with mpmath.workdps(110):
+        expected = mpmath.taylor(lambda t: _kernel(_relu, kind is nk.NTK, 16, mpmath.mpf(1) / 64, t), 0, 5, chop=False)
+    assert kind("relu", 16, "1/8").taylor(6) == pytest.approx(list(map(float, expected)), rel=1e-12, abs=0)
+
+
 def _narrow_rule():
     """In a high dimension the measure is a narrow bell, for which the trapezoid rule is the best."""
     return [mpmath.mpf(k) / 160 for k in range(-71, 72, 2)], [1] * 72

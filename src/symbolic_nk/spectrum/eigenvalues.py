@@ -46,11 +46,11 @@ _SURE_RATE, _LEAST_RATE, _STEADY = 4, 1, 0.9  # A rate between the first two mus
 def taylor(source: Source, count: int, digits: int | None) -> Any:
     """Return the first Taylor coefficients at 0."""
     count, digits = whole_number(count, "count", 0, limits.COEFFICIENT_COUNT), checked_digits(digits)
-    source = source.relaxed(promised_bits(digits))
+    source = _lowered(source.relaxed(promised_bits(digits)))
 
     def compute(orders: list[int], bits: int) -> list[arb]:
         coefficients = source.taylor(orders[-1] + 1, bits)
-        return [coefficients[n] for n in orders]
+        return _with_constant([coefficients[n] for n in orders], orders, source, bits)
 
     last, power = source.last_degrees(), source.singular_power()
     guess = 2 * _SMOOTH_BITS if power == math.inf else 16 + (power + 2) * count.bit_length()  # lost by the last one
@@ -95,7 +95,7 @@ def checked_degrees(degrees: Iterable[int]) -> list[int]:
 def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None, factor: arb) -> dict[int, arb]:
     """Return `factor` times the eigenvalues of sorted degrees, each pass by the cheaper of the two routes."""
     wanted, sizes, whole = promised_bits(digits), dict[int, float](), source
-    source = source.lowered() if isinstance(source, Lowerable) else source
+    source = _lowered(source)
 
     def by_cheaper_route(degrees: list[int], bits: int) -> list[arb]:
         count = _taylor_count(source, d, degrees[-1], wanted, bits - wanted, sizes)
@@ -103,8 +103,7 @@ def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None,
         counts = [count << k for k in range(int(most // count).bit_length())] if count else []
         sums = (_by_taylor_sums(source, d, degrees, n, bits, wanted) for n in counts)
         values = next(filter(None, sums), None) or eigenvalues_by_quadrature(source, d, degrees, bits)
-        if degrees[0] == 0 and isinstance(source, Lowerable):
-            values[0] += source.removed_constant(bits)
+        values = _with_constant(values, degrees, source, bits)
         sizes.update({l: log_size(value) / LN2 for l, value in zip(degrees, values, strict=True) if value > 0})
         return [value * factor for value in values]
 
@@ -121,6 +120,18 @@ def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None,
     if _taylor_count(source, d, last, wanted, round(guess), {}) is None:
         guess += _log_multiplicity(last, d)
     return refine(by_cheaper_route, degrees, digits, lambda l: source.eigenvalue_vanishes(l, d), "Eigenvalue", guess)
+
+
+def _lowered(source: Source) -> Source:
+    return source.lowered() if isinstance(source, Lowerable) else source
+
+
+def _with_constant(values: list[arb], indices: list[int], source: Source, bits: int) -> list[arb]:
+    """Give a lowered source's constant back to its coefficient or eigenvalue of index 0."""
+    if indices[0] > 0 or not isinstance(source, Lowerable):
+        return values
+    with precision(bits + _GUARD_BITS):
+        return [values[0] + source.removed_constant(bits), *values[1:]]
 
 
 def _by_taylor_sums(source: Source, d: int, degrees: list[int], count: int, bits: int, wanted: int) -> list[arb] | None:
