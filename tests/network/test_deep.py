@@ -77,6 +77,17 @@ def test_duals_at_converging_variances_are_interpolated_to_full_accuracy():
             assert all(abs(ratio - 1) < 2.0 ** (4 - bits) for ratio in method(last) / method(direct))
 
 
+def test_slopes_behind_a_far_kink_stay_right_where_the_variances_converge():
+    # For relu(x − 20), E φ′² is the probability of passing 20, which varies far faster than the gaps.
+    bits, below = 96, balls([arb(0)])
+    with precision(2 * bits):
+        variances = [(2 - arb(10) ** -k).mid() for k in range(2, 12)]
+        duals = map(nearby_duals(nk.Activation("relu(x - 20)"), variances, bits, bits), variances)
+        for dual, variance in zip(duals, variances, strict=True):
+            expected = (20 / (2 * variance).sqrt()).erfc() / 2
+            assert abs(dual.estimated_slopes(below, 2 - below)[0] / expected - 1) < 2.0 ** (8 - bits)
+
+
 @pytest.mark.parametrize("variance", [0.61, 0.8, 1])
 def test_shared_moments_serve_each_variance_of_a_cluster(variance):
     # The dual of a step at 1 is the probability that both of two normal variables pass it.

@@ -64,6 +64,12 @@ class NumericDual:
         odd = self._part(1, -math.inf)
         return [self._part(0, log_size(odd.mass)), odd]
 
+    @cached_property
+    def estimated_mass(self) -> arb:
+        """The D(1) by which the gaps are divided."""
+        with precision(self.bits + GUARD_BITS):
+            return sum(dual.mass for dual in self._duals)
+
     @property
     def needs_quadrature(self) -> bool:
         """Whether a part has no short series, which makes the dual costly to build."""
@@ -79,7 +85,7 @@ class NumericDual:
             return below, below + 2
         positive, even, odd = self._by_part(0, below, above)
         with precision(self.bits + GUARD_BITS):
-            scale = 1 / sum(dual.mass for dual in self._duals)
+            scale = 1 / self.estimated_mass
             even_mass, odd_mass = (2 * dual.mass * scale for dual in self._duals)
             # For ρ < 0 the odd part changes sign. No difference below loses more than one bit.
             fall = (even + choose(positive, odd, -odd)) * scale

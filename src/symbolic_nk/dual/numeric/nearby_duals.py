@@ -21,7 +21,7 @@ _RADIUS = 1 / 2  # A dual is taken to be of its own size within this share of it
 _LARGEST_WEIGHTS = 32  # Their sum magnifies the duals' own errors, which the guard bits must cover.
 _EVALUATIONS_PER_DUAL = 4  # Building a dual from shared moments costs as much as evaluating it for so many layers.
 _PROBES = (2.0**-40, 2.0**-12, 1 / 8, 1)  # the values of 1 − ρ at which an interpolant is checked
-_PROBE_SLACK = 12  # bits; the check is that of an interpolant with one dual fewer
+_PROBE_SLACK = 12  # bits by which an interpolant with one dual fewer may be worse
 
 
 class InterpolatedDual:
@@ -49,9 +49,10 @@ class InterpolatedDual:
 def nearby_duals(
     phi: Activation, variances: Sequence[arb], bits: int, relative_bits: int
 ) -> Callable[[arb], NumericDual | InterpolatedDual]:
-    """Return a function that gives the dual at one of the `variances` after another, and builds as few as it can."""
+    """Return a function that gives the dual at each of the `variances` in turn, and builds as few as it can."""
     built: list[NumericDual] = []
-    evaluations, clusters = 0, _clusters(variances)
+    clusters = _clusters(variances)
+    evaluations = 0  # the extra ones that interpolation has cost since the last dual was built
 
     def at(variance: arb) -> NumericDual | InterpolatedDual:
         nonlocal evaluations
@@ -60,14 +61,16 @@ def nearby_duals(
         nearest = sorted(built, key=distances.__getitem__)
         if nearest and distances[nearest[0]] < -nearest[0].relative_bits * LN2:
             return nearest[0]
-        log_error = 0.0
+        log_error = 0.0  # Each further dual multiplies the error by its distance, in units of the radius.
         for count, dual in enumerate(nearest, 1):
             if (log_error := log_error + distances[dual] - math.log(_RADIUS)) < -bits * LN2:
-                interpolated = InterpolatedDual(nearest[:count], variance.mid())
                 # A new dual lies much nearer to the later variances, which then need fewer.
-                if count > 1 and evaluations < _EVALUATIONS_PER_DUAL and _serves(interpolated, variance.mid()):
-                    evaluations += count - 1
-                    return interpolated
+                is_cheap = count > 1 and evaluations < _EVALUATIONS_PER_DUAL and nearest[0].needs_quadrature
+                if is_cheap and log_error + _log_steepness(nearest[:count]) < -bits * LN2:
+                    interpolated = InterpolatedDual(nearest[:count], variance.mid())
+                    if _serves(interpolated, variance.mid()):
+                        evaluations += count - 1
+                        return interpolated
                 break
         built.append(NumericDual(phi, variance, bits, relative_bits, clusters[variance.mid()]))
         evaluations = 0
@@ -88,10 +91,21 @@ def _clusters(variances: Sequence[arb]) -> dict[arb, Cluster]:
     return {variance: (group[-1], group[0]) if len(group) > 1 else None for group in groups for variance in group}
 
 
+def _log_steepness(duals: Sequence[NumericDual]) -> float:
+    """Return by how much the error grows if the mass varies faster than `_RADIUS` allows, as it does at a far kink.
+
+    The gaps are relative to the mass and hardly feel that, but the slopes do.
+    """
+    near, far = duals[0], duals[-1]
+    with precision(2 * near.bits):
+        exponent = (near.estimated_mass / far.estimated_mass).log() / (near.variance.mid() / far.variance.mid()).log()
+    return max(len(duals) * math.log(max(abs(float(exponent)) * _RADIUS, 1)) - math.lgamma(len(duals) + 1), 0)
+
+
 def _serves(interpolated: InterpolatedDual, variance: arb) -> bool:
-    """Tell whether an interpolant is cheaper than a new dual, is stable, and hardly depends on its farthest dual."""
+    """Tell whether an interpolant is stable, and hardly depends on its farthest dual."""
     nearest = interpolated.duals[0]
-    if not (nearest.needs_quadrature and sum(map(abs, interpolated.weights)) < _LARGEST_WEIGHTS):
+    if not sum(map(abs, interpolated.weights)) < _LARGEST_WEIGHTS:
         return False
     below, coarser = balls(map(arb, _PROBES)), InterpolatedDual(interpolated.duals[:-1], variance)
     with precision(nearest.bits + GUARD_BITS):

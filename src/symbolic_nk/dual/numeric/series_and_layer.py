@@ -130,9 +130,10 @@ class SeriesAndLayer:
         layer_cost /= 1 if self.host.part is self.part else _SHARERS
         layer_cost += _COEFFICIENT_COST * e.prec**1.5
         # For |t| ≤ 1, e lies in the disc from 0 to twice its constant term.
-        if not 2 * e[0] < self.extent or self.part.series_cost(count) < _SERIES_PER_LAYER * layer_cost:
+        zone = self._zones(balls([2 * e[0]])).item()
+        if zone < 0 or self.part.series_cost(count) < _SERIES_PER_LAYER * layer_cost:
             return self._series(count)
-        return self._layer(self._zones(balls([e[0]])).item())
+        return self._layer(zone)
 
     def _build_series(self, count: int) -> HermiteSum:
         part, squares = self.part, self.part.squares(count)
