@@ -18,10 +18,11 @@ from symbolic_nk.numerics.balls import LN2, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import FLOAT_BITS, GUARD_BITS, Shortfall, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
 
-# Covers the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
-_GUARD, _FEW_LAYERS = 8, 8
-_LOG_VARIANCE_RANGE = 1e7
-_LOG_USUAL_VARIANCES = math.log(2e6)
+# These bits cover the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
+_GUARD = 8
+_FEW_LAYERS = 8  # A deeper network gets twice the guard.
+_LOG_VARIANCE_RANGE = 1e7  # No variance is followed further from 1.
+_LOG_USUAL_VARIANCES = math.log(2e6)  # A failure further from 1 is blamed on the variance.
 
 
 @lru_cache(maxsize=256)
@@ -71,21 +72,21 @@ class _BallArithmetic(Arithmetic):
         self.bits, self.relative_bits, self.is_flat = bits + guard, relative_bits + guard, is_flat
         duals_of = cache(lambda phi: nearby_duals(phi, self.variances[:-1], self.bits, self.relative_bits))
         self._dual = cache(lambda phi, layer: duals_of(phi)(self.variances[layer - 1]))
-        self._mass = cache(self._mean_square)
+        self.mass = cache(self._mean_square)
 
     def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
         advance("layers", layer, len(self.variances))
         variance, gaps, slopes = self.variances[layer - 1], (inputs.below, inputs.above), None
-        # At t = 1 no dual need be built, unless the value must meet those of duals with relative errors.
-        is_alone = is_diagonal(inputs.below) and self.relative_bits >= self.bits
+        # At t = 1 the masses are enough. But duals with relative errors must give that value too, to be consistent.
+        needs_no_dual = is_diagonal(inputs.below) and self.relative_bits >= self.bits
         with _naming(layer, variance):
-            dual = NumericDual(phi, variance, self.bits) if is_alone else self._dual(phi, layer)
+            dual = NumericDual(phi, variance, self.bits) if needs_no_dual else self._dual(phi, layer)
             if with_ntk and self.is_flat:
-                fall = 0 if is_alone else self._dual(phi.derivative(), layer).estimated_gaps(*gaps)[0]
-                slopes = (1 - fall) * self._mass(phi, layer, 1)
+                fall = 0 if needs_no_dual else self._dual(phi.derivative(), layer).estimated_gaps(*gaps)[0]
+                slopes = (1 - fall) * self.mass(phi, layer, 1)
             elif with_ntk:
                 slopes = dual.estimated_slopes(*gaps)
-            mass, (below, above) = self._mass(phi, layer, 0), dual.estimated_gaps(*gaps)
+            mass, (below, above) = self.mass(phi, layer, 0), dual.estimated_gaps(*gaps)
         if self.is_flat:  # At the dual's own precision, 1 + ρ has lost what 1 − ρ still holds.
             above = choose(is_positive(below, above), 2 - below, above)
         return Features(Moments(mass, mass, below, above), (mass, mass), slopes)
@@ -95,25 +96,25 @@ class _BallArithmetic(Arithmetic):
         return activation_mass(phi, variance.mid() if order else variance, self.variance_bits, order).mid()
 
 
-# It holds every layer's dual. A deep network has more of them than their own cache does.
+# Each entry keeps the duals of all its layers, which in a deep network are too many for `part_dual`'s cache.
 ball_arithmetic = lru_cache(maxsize=4)(_BallArithmetic)
 
 
 class _LinearisedArithmetic(Arithmetic):
-    """Follows one positive correlation, with each dual replaced by its tangent at 1, below which it never falls.
+    """Follows one correlation ρ ≥ 0 with each dual replaced by its tangent at 1, which overestimates 1 − ρ.
 
-    The slopes fall like 1 − ρ too, or like its root at a kink of order 1.
+    The slopes are taken to fall like 1 − ρ, or like its root at a kink of order 1.
     """
 
     number: Any = staticmethod(to_ball)
 
     def __init__(self, layers: tuple[Layer, ...], bits: int) -> None:
-        self._exact = _BallArithmetic(layers, bits, bits, True)
+        self._balls = _BallArithmetic(layers, bits, bits, True)
 
     def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
-        variance, one = self._exact.variances[layer - 1].mid(), arb(1)
+        variance, one = self._balls.variances[layer - 1].mid(), arb(1)
         with _naming(layer, variance):
-            mass, slope = (self._exact._mass(phi, layer, order) for order in (0, 1))
+            mass, slope = (self._balls.mass(phi, layer, order) for order in (0, 1))
         below = arb(inputs.below).mid()
         fall = one.min(below * slope * variance / mass).mid()
         slopes = slope * (1 - (below if phi.smoothness >= 1.5 else below.sqrt()))
@@ -126,6 +127,7 @@ def linearised_fall(layers: tuple[Layer, ...], with_ntk: bool, bits: int) -> tup
     arithmetic, one = _LinearisedArithmetic(layers, bits), arb(1)
 
     def kernel(below: int) -> tuple[Moments, arb]:
+        """Return the last moments and the kernel at t = 1 − `below`."""
         *_, (moments, ntk) = arithmetic.propagate(layers, Moments(one, one, arb(below), arb(2 - below)), with_ntk)
         return moments, ntk if with_ntk else covariance(moments)
 

@@ -18,8 +18,9 @@ from symbolic_nk.spectrum.supports import last_degree
 
 # A high Taylor coefficient or a far kink magnifies a variance's relative error by up to 2 to this power.
 _SENSITIVITY = 21
-_ROUGH_BITS = 16
-_LEAST_FLAT_BITS = 28  # Slopes from the duals of φ′ cost as much as so many more bits for those of φ.
+_ROUGH_BITS = 16  # enough for a size that only guides the work
+# An NTK that is flatter than this takes its slopes from the duals of φ′. Up to here, more bits for φ's cost less.
+_LEAST_FLAT_BITS = 28
 _FEW_LAYERS, _USUAL_WEIGHT = 3, 1 / 16  # So few layers, with a σ_w² of at least this, seldom flatten a kernel.
 
 
@@ -27,7 +28,8 @@ _FEW_LAYERS, _USUAL_WEIGHT = 3, 1 / 16  # So few layers, with a σ_w² of at lea
 class NetworkSource:
     """The `Source` of a network's NNGP kernel or NTK.
 
-    With `flat_bits` it is lowered to κ(t) − κ(0), which is about so many bits smaller than κ.
+    With `relative_bits`, each Taylor coefficient may be off by that relative amount, besides the absolute error.
+    With `flat_bits`, the source is *lowered*: it stands for κ(t) − κ(0), which is about so many bits smaller than κ.
     """
 
     layers: tuple[Layer, ...]
@@ -56,7 +58,7 @@ class NetworkSource:
         is_usual = len(self.layers) <= _FEW_LAYERS and all(own.weight_variance >= _USUAL_WEIGHT for own in self.layers)
         if is_usual or not all(phi.smoothness >= 1 and phi.degree != 0 for phi in distinct_activations(self.layers)):
             return self
-        size, fall = linearised_fall(self.layers, self.with_ntk, self.relative_bits or _ROUGH_BITS)
+        size, fall = self._linearised_fall()
         saving = round((log_size(size) - log_size(fall)) / LN2) if fall > 0 else 0
         return replace(self, flat_bits=max(saving, 0))
 
@@ -67,10 +69,10 @@ class NetworkSource:
     @lru_cache(maxsize=256)  # noqa: B019
     def scale(self, bits: int = _ROUGH_BITS) -> arb:
         if self.flat_bits:
-            fall = linearised_fall(self.layers, self.with_ntk, self.relative_bits or _ROUGH_BITS)[1]
+            fall = self._linearised_fall()[1]
             if bits <= _ROUGH_BITS:
                 return fall
-            # A kink that is too far out to count leaves an error that falls no faster than the linearised kernel.
+            # The true fall can be far smaller, but the error from leaving out a far kink is not.
             middle, top = self._ends(bits)
             with self._precision(bits):
                 return (2 * (top - middle).max(fall)).mid()
@@ -107,7 +109,11 @@ class NetworkSource:
             order = max((s for s in (phi.even.smoothness, phi.odd.smoothness) if s != sympy.oo), default=0)
         else:
             order = min(phi.smoothness for phi in activations)
-        return float(order) + 0.5  # the NTK's is 1 less, but at the same precision both share their duals
+        # The NTK's power is 1 less. With the same guess it asks for the same bits, and so shares the NNGP's duals.
+        return float(order) + 0.5
+
+    def _linearised_fall(self) -> tuple[arb, arb]:
+        return linearised_fall(self.layers, self.with_ntk, self.relative_bits or _ROUGH_BITS)
 
     def _precision(self, bits: int, terms: int | None = None) -> Any:
         return precision(bits + self.flat_bits + 2 * GUARD_BITS, terms)
@@ -119,7 +125,7 @@ class NetworkSource:
 
     def _estimate(self, below: Any, above: Any, bits: int) -> Any:
         """Run the recursion. The radii of the result leave out the duals' errors."""
-        is_flat = self.flat_bits > _LEAST_FLAT_BITS * self.with_ntk
+        is_flat = self.flat_bits > (_LEAST_FLAT_BITS if self.with_ntk else 0)
         dual_bits = bits if is_flat else bits + 8 * math.ceil(self.flat_bits / 8)
         arithmetic = ball_arithmetic(self.layers, dual_bits, self.relative_bits or bits, is_flat)
         with precision(arithmetic.bits + self.flat_bits + GUARD_BITS):

@@ -10,7 +10,7 @@ from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, log_size
 from symbolic_nk.numerics.precision import bits_for
 
-_UNDERFLOW_BITS = 1080  # A float64 holds nothing below 2 to the minus this.
+UNDERFLOW_BITS = 1080  # A float64 holds nothing below 2 to the minus this.
 _BLIND_STEP = 160  # bits; with no forecast the steps are small, since the cost can grow like the cube of the bits
 _ZERO_GAP = 1000  # An entry this many bits below a later one is taken for a zero that has no proof.
 _FORECAST_MARGIN = 1.06
@@ -48,7 +48,7 @@ def refine(
         shortfall, hidden, log_radius = 0.0, [], 0.0
         for index, value in zip(waiting, compute(waiting, bits), strict=True):
             accuracy = value.rel_accuracy_bits()
-            if accuracy >= wanted or (digits is None and abs(value) < arb(2) ** -_UNDERFLOW_BITS):
+            if accuracy >= wanted or (digits is None and abs(value) < arb(2) ** -UNDERFLOW_BITS):
                 results[index] = value if accuracy > 0 else arb(0)
             elif accuracy > 1:
                 shortfall = max(shortfall, wanted - accuracy + 4)
@@ -69,7 +69,7 @@ def refine(
                 gap = max(min(bits, _BLIND_STEP), bits / 3)
             else:
                 gap = min(max(log_radius - expected + wanted, bits / 4), 8 * bits)
-            shortfall = max(shortfall, gap if digits else min(gap, log_radius + _UNDERFLOW_BITS + 10))
+            shortfall = max(shortfall, gap if digits else min(gap, log_radius + UNDERFLOW_BITS + 10))
         waiting, bits = [index for index in waiting if index not in results], bits + shortfall
     return results
 

@@ -19,12 +19,12 @@ from symbolic_nk.numerics.balls import LN2, balls, deliver, log_size, running_pr
 from symbolic_nk.numerics.ellipses import log_bound
 from symbolic_nk.numerics.precision import bits_for, precision
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.numerics.refinement import doubling_indices, promised_bits, refine
+from symbolic_nk.numerics.refinement import UNDERFLOW_BITS, doubling_indices, promised_bits, refine
 from symbolic_nk.reading.numbers import checked_digits, whole_number
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature, has_fractions
 from symbolic_nk.spectrum.source import Lowerable, Source
 
-_UNDERFLOW_BITS = 1100  # A float64 holds nothing below 2 to the minus this.
+_SURE_UNDERFLOW_BITS = UNDERFLOW_BITS + 20  # with room for the roughness of a kernel's `scale`
 _GUARD_BITS = 48
 _RADII = [1 + 2 ** (k / 2) for k in range(-6, 32)]  # of the discs on which Cauchy's bound is tried
 
@@ -38,9 +38,10 @@ _TERMS_PER_DEGREE, _FREE_TERMS = 3, 200  # A sum of this length is never slower 
 _BITS_PER_ROOT_TERM = 8  # Quadrature at b bits costs as much as a sum of (b/8)² terms.
 _TAIL_BITS = 20  # A sum goes on until its terms are this far below the promised accuracy.
 _STEEP_RATE, _STEEP_BITS = 1.5, 320  # Extra bits beyond this line in l are needed only by a geometric decay.
-_TINY_BITS = 150  # Below this many lost bits, quadrature is the faster.
+_TINY_BITS = 150  # Quadrature is the faster unless the last eigenvalue is more than so many bits below the first.
 _OVERSHOOT, _EXTRA_TERMS = 2.6, 24  # At r bits a degree, the terms of μ_l end near n = l·(1 + 2.6/r) + 24.
-_SURE_RATE, _LEAST_RATE, _STEADY = 4, 1, 0.9  # A rate between the first two must keep this share as l doubles.
+_SURE_RATE, _LEAST_RATE = 4, 1  # in bits a degree. A faster fall than the first counts as geometric.
+_STEADY = 0.9  # So does one between the two, if it keeps this share of its rate as l doubles.
 
 
 def taylor(source: Source, count: int, digits: int | None) -> Any:
@@ -107,10 +108,10 @@ def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None,
         sizes.update({l: log_size(value) / LN2 for l, value in zip(degrees, values, strict=True) if value > 0})
         return [value * factor for value in values]
 
-    if not digits and source.positive and _log_multiplicity(degrees[-1], d) > _UNDERFLOW_BITS - 100:
+    if not digits and source.positive and _log2_harmonics(degrees[-1], d) > _SURE_UNDERFLOW_BITS - 100:
         # Some degrees have so many harmonics that their share of κ(1) underflows.
-        room = log_size(whole.scale() * factor) / LN2 + _UNDERFLOW_BITS
-        if not (degrees := [l for l in degrees if _log_multiplicity(l, d) - math.log2(l + 1) < room]):
+        room = log_size(whole.scale() * factor) / LN2 + _SURE_UNDERFLOW_BITS
+        if not (degrees := [l for l in degrees if _log2_harmonics(l, d) - math.log2(l + 1) < room]):
             return {}
     last, power = degrees[-1], source.singular_power()
     if power == math.inf and source.positive and last > _SCOUTED_DEGREE:
@@ -118,7 +119,7 @@ def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None,
     guess = _SMOOTH_BITS if power == math.inf else _LAW_BITS + 2 * power * math.log2(last + 1)
     guess += _FRACTION_BITS * has_fractions(source)
     if _taylor_count(source, d, last, wanted, round(guess), {}) is None:
-        guess += _log_multiplicity(last, d)
+        guess += _log2_harmonics(last, d)
     return refine(by_cheaper_route, degrees, digits, lambda l: source.eigenvalue_vanishes(l, d), "Eigenvalue", guess)
 
 
@@ -181,7 +182,7 @@ def _largest_beyond(d: int, l: int, count: int) -> arb:
     return 2 * arb.fac_ui(l + 2 * k) / (arb(2) ** (l + 2 * k) * arb.fac_ui(k) * half.rising(l + k))
 
 
-def _log_multiplicity(l: int, d: int) -> float:
+def _log2_harmonics(l: int, d: int) -> float:
     """Return log₂ of the number of harmonics up to degree l, which share κ(1) between them."""
     return (math.lgamma(l + d + 1) - math.lgamma(l + 1) - math.lgamma(d + 1)) / LN2
 
@@ -199,7 +200,7 @@ def _taylor_count(source: Source, d: int, l: int, wanted: int, extra: int, sizes
     rate = extra / (l + 16) if extra > _STEEP_RATE * l + _STEEP_BITS else _geometric_rate(sizes)
     if source.singular_power() == math.inf and rate * l > _TINY_BITS:
         return round(l * (1 + _OVERSHOOT / rate)) + _EXTRA_TERMS
-    most = max(free, ((wanted + extra + _log_multiplicity(l, d)) / _BITS_PER_ROOT_TERM) ** 2)
+    most = max(free, ((wanted + extra + _log2_harmonics(l, d)) / _BITS_PER_ROOT_TERM) ** 2)
     # In a high dimension, μ_l(tⁿ) itself falls fast enough once n is past its peak.
     n = np.arange(l, min(most, limits.COEFFICIENT_COUNT), 2, dtype=float)
     levels = np.cumsum(np.log((n + 1) * (n + 2) / ((n - l + 2) * (n + l + d + 1))))

@@ -50,17 +50,20 @@ def multiplicity(l: Any, d: Any) -> Any:
 
 
 def _multiplicities(l: Any, d: Any) -> Any:
-    if max(len(value) if isinstance(value, range) else 0 for value in (l, d)) > limits.DEGREE_COUNT:
-        raise InvalidInput(f"At most {limits.DEGREE_COUNT:,} multiplicities are computed in one call.")
+    _require_few(max(len(value) if isinstance(value, range) else 0 for value in (l, d)))  # before it is written out
     try:
         pairs = np.broadcast(np.asarray(l, dtype=object), np.asarray(d, dtype=object))
     except ValueError:
         raise InvalidInput("l and d must be arrays whose shapes broadcast together.") from None
-    if pairs.size > limits.DEGREE_COUNT:
-        raise InvalidInput(f"At most {limits.DEGREE_COUNT:,} multiplicities are computed in one call.")
+    _require_few(pairs.size)
     counts = [multiplicity(*pair) for pair in pairs]
     is_small = all(isinstance(count, int) for count in counts) and sum(counts) < 2**63
     return np.array(counts, dtype=np.int64 if is_small else object).reshape(pairs.shape)
+
+
+def _require_few(count: int) -> None:
+    if count > limits.DEGREE_COUNT:
+        raise InvalidInput(f"At most {limits.DEGREE_COUNT:,} multiplicities are computed in one call.")
 
 
 def log_multiplicity(degrees: Floats, d: int) -> Floats:

@@ -60,7 +60,7 @@ class NumericDual:
 
     @cached_property
     def _duals(self) -> list[PartDual]:
-        """The even part may be all but constant; then it counts only if it shows beside the odd part."""
+        """The even and the odd part's duals. The even one's variation is dropped if the odd one hides it."""
         odd = self._part(1, -math.inf)
         return [self._part(0, log_size(odd.mass)), odd]
 
@@ -96,8 +96,8 @@ class NumericDual:
     def estimated_slopes(self, below: Any, above: Any) -> Any:
         """Return E[φ′(u)φ′(v)] = D′(ρ)/variance, for a φ of smoothness above 1/2."""
         is_simple = not self.phi.breakpoints or (self.phi.breakpoints == (0,) and all(map(has_rule, self.phi.spans)))
-        # For a simple function, the whole dual costs little more than its slope at 1 would alone.
         is_exact = self.relative_bits == self.bits  # With relative errors, the dual's slope is not quite the mean.
+        # The slope at 1 is a Gaussian mean. For a simple function, the whole dual costs little more than that.
         if is_diagonal(below) and is_exact and not (is_simple and self.variance.mid() < _MODEST_VARIANCE):
             return balls([activation_mass(self.phi, self.variance.mid(), self.bits, order=1).mid()] * len(below))
         positive, even, odd = self._by_part(1, below, above)

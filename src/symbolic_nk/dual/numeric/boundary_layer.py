@@ -31,7 +31,7 @@ _LOG_MOST_MAGNIFICATION = 9  # The guard bits cover this much error in the coeff
 
 
 class BoundaryLayer:
-    """D(1) − D(1 − e) for e up to `extent`, as y^power times piecewise polynomials in y or in log y.
+    """D(1) − D(1 − e) for e up to `seam`, as y^power times piecewise polynomials in y or in log y.
 
     Lengths are in the host's standard deviations, so y = √(share·e/2), where `share` is the ratio of the variances.
     """
@@ -46,9 +46,10 @@ class BoundaryLayer:
             self.seam = (2 * widest * widest).mid()  # the largest e
             # The dual bends where y passes the nearest kink, and is smoother in log y from there on.
             bend = (min([*table.kinks[:1], widest]) / _BEND_RATIO).mid()
-            first_log = arb(0) if self.is_graded else bend if bend * LONG_RATIO**2 < widest else widest
-            in_y, in_log_y = [] if self.is_graded else fit(gaps, [arb(0), first_log]), []
-            if first_log < widest:
+            has_early_bend = bend * LONG_RATIO**2 < widest
+            in_y = [] if self.is_graded else fit(gaps, [arb(0), bend if has_early_bend else widest])
+            in_log_y = []
+            if self.is_graded or has_early_bend:
                 low = bend.log().mid() if table.log_least is None else arb(table.log_least)
                 edges = ladder(low, widest.log().mid(), table.anchors + [float(kink.log()) for kink in table.kinks[:1]])
                 in_log_y = fit(lambda t, _: gaps(midpoints(call("exp", t))), edges)
@@ -60,7 +61,8 @@ class BoundaryLayer:
         """Return D(1) − D(1 − e), or its derivative if that is bounded."""
         with precision(self._precision):
             if isinstance(e, arb_series):
-                if self._log_magnification(e, index := bisect_right(self._starts, e[0])) < _LOG_MOST_MAGNIFICATION:
+                index = bisect_right(self._starts, e[0])
+                if self._log_magnification(e, index) < _LOG_MOST_MAGNIFICATION:
                     return self._gap(e, index, order)
                 return self._integrals.series(self._share, e, order)
             values, indices = e.copy(), np.searchsorted(self._starts, e)
@@ -78,7 +80,7 @@ class BoundaryLayer:
         return (polynomial_at(polynomial, local) + (change if is_log else change * variable)) * (self._share / 2)
 
     def _log_magnification(self, e: arb_series, index: int) -> float:
-        """Estimate by the next term how a panel's error grows in a series, which leaves the real line."""
+        """Estimate how a panel's error grows in the coefficients of a series, by its first omitted term."""
         panel, _ = self._panels[index]
         next_term = arb_poly(fmpz_poly.chebyshev_u(len(panel.log_sizes)))
         return max(map(log_size, polynomial_at(next_term, panel.local(self._variable(e, index))).coeffs()), default=0)

@@ -61,7 +61,7 @@ def mean_over(spans: Spans, variance: arb, bits: int, is_even: bool = False) -> 
 
 
 def mean_and_slope(spans: Spans, variance: arb, bits: int) -> tuple[arb, arb]:
-    """Return `mean_over` and its derivative in the variance. If that is no exact number, the function is a square."""
+    """Return `mean_over` and its derivative in the variance. Unless the variance is exact, the function must be ≥ 0."""
     mean = mean_over(spans, variance, bits)
     second = _first_two(spans, variance.mid(), bits, False)[1]
     with precision(bits + 2 * GUARD_BITS):

@@ -22,7 +22,7 @@ _LEVEL_RATIO = 4  # One rule in w serves the y within this ratio.
 _ORDERS_AT_ONCE = 64
 _LOG_LEVEL = math.log(_LEVEL_RATIO)
 
-LogWeight = Callable[[Ellipses, float], Floats]  # bounds the weights that a rule serves, given the length of y
+LogWeight = Callable[[Ellipses, float], Floats]  # bounds the weights that a rule serves, given y in the ellipses' unit
 
 
 class Integrals:
@@ -35,7 +35,7 @@ class Integrals:
         self._expanded = lru_cache(maxsize=4)(self._expand)
 
     def gaps(self, share: arb, points: Balls, _: float = 0) -> list[Balls]:
-        """Return the gap over y^power at each y."""
+        """Return the gap over y^power at each y. With `share` bound, this is a `Sampler`."""
         return [midpoints(self._gap(self._integrated(y), share, y) / y**self.table.power for y in points)]
 
     def series(self, share: arb, e: arb_series, order: int) -> arb_series:
@@ -47,8 +47,9 @@ class Integrals:
         return polynomial_at(expansion.derivative() * (-1 / e[0]) if order else expansion, (e[0] - e) / e[0])
 
     def _gap(self, moments: Callable[[Any], Any], share: arb, y: Any) -> Any:
-        variance, weights = share - y * y, self.table.moments
-        return moments((1 / variance - weights.rate) / weights.drift) / (arb.pi() * y * variance.sqrt())
+        """Sum the integrated moments, a polynomial in how far 1/variance of s has drifted, and normalise."""
+        variance, inner = share - y * y, self.table.moments
+        return moments((1 / variance - inner.rate) / inner.drift) / (arb.pi() * y * variance.sqrt())
 
     def _integrate(self, y: arb) -> arb_poly:
         squares, moments = self._level_rule(math.floor(float((self.table.widest / y).log()) / _LOG_LEVEL))
@@ -74,6 +75,7 @@ class Integrals:
     def _rule(self, y: arb, log_weight: LogWeight) -> tuple[Balls, arb_mat]:
         """Return w² and the weighted moments, on a rule for weights that fall like the Gaussian of y or faster."""
         table, log_y, squares, rows = self.table, float(y.log()), [], []
+        log_tolerance = table.log_tolerance + log_y - _LOG_LEVEL
 
         def log_bound(chart: Chart | None, panel: Panel, ellipses: Ellipses) -> Floats:
             size, unit = panel.log_bound(ellipses.excess), 1 if chart else float(y)
@@ -83,12 +85,12 @@ class Integrals:
 
         for chart, panel in table.panels:
             for low, high in itertools.pairwise(self._edges_for(y, chart, panel)):
-                for cell in cells(
-                    low, high, partial(log_bound, chart, panel), table.log_tolerance + log_y - _LOG_LEVEL
-                ):
-                    w, weights = nodes, _ = tuple(map(midpoints, cell.rule()))
+                for cell in cells(low, high, partial(log_bound, chart, panel), log_tolerance):
+                    nodes, weights = map(midpoints, cell.rule())
+                    w = nodes
                     if chart:
-                        w, weights = midpoints(chart.points(distances := call("exp", nodes))), weights * distances
+                        distances = call("exp", nodes)
+                        w, weights = midpoints(chart.points(distances)), weights * distances
                     basis = powers(weights * w**table.power, panel.local(nodes), len(panel.log_sizes))
                     rows += (arb_mat([row.tolist() for row in basis]).transpose() * panel.monomials).tolist()
                     squares += list(w * w)

@@ -21,9 +21,9 @@ from symbolic_nk.numerics.progress import advance
 _SLOPE_GUARD = 4  # Differentiating a panel costs about this many bits.
 LOG_TABLE_MARGIN = 2  # The moments are this many nats better than the dual.
 _GRADING = 6  # the ratio by which the panels of a rough function's moments shrink towards w = 0
-LONG_RATIO = 30  # of the ends of a stretch that would otherwise be halved several times
+LONG_RATIO = 30  # A stretch whose ends are further apart than this ratio is taken in the logarithm.
 _FIRST_ZONE, _ZONE_RATIO = 40, 4  # The zones end 40, 160, 640, … nats below the largest y.
-_GRADED_SIZES = 1.8  # With sizes this much larger, the third just resolves a panel in log w.
+_GRADED_SIZES = 1.8  # A panel in log w needs so many times the nodes.
 _LOG_ROUNDING = 2.5  # Tolerances that lie this many nats apart may be taken as one.
 
 
@@ -68,11 +68,11 @@ class Table:
 
     def __init__(self, host: Host, extent: float, zone: int) -> None:
         part, bits, log_scale = host.part, host.part.bits, log_size(host.part.spread)
-        top, bottom = (math.log(extent / 2) / 2 - _zone_depth(k) for k in (zone - 1, zone))
+        top, bottom = (math.log(extent / 2) / 2 - _zone_depth(k) for k in (zone - 1, zone))  # in log y
         self.log_least, self.sizes, model_bits = None, panel_sizes(bits), bits
         if part.has_branches:
             self.log_least, self.sizes = bottom, panel_sizes(round(_GRADED_SIZES * bits))
-            # Two parts of equal mass then ask for the same integrals.
+            # With the scale rounded, two parts of equal mass ask for the same integrals.
             log_scale = part.log_mass - _LOG_ROUNDING * max(math.ceil((part.log_mass - log_scale) / _LOG_ROUNDING), 1)
             # The model's errors are jumps, whose squares must be small beside the least w.
             model_bits = max(bits, 32 * math.ceil((bits - bottom / LN2 / 2) / 32 - 1))
@@ -103,7 +103,7 @@ class Table:
 
     def _stretches(self, last: arb) -> Iterator[tuple[Chart | None, list[arb]]]:
         """Yield edges in w. Past a kink the moments have a pole at 0, so a long stretch is in log w."""
-        edges = [arb(0), *(kinks := self.kinks), last]
+        kinks, edges = self.kinks, [arb(0), *self.kinks, last]
         if self.model.degree > 8 * len(self.model.patches):  # They are as rough near w = 0 as the function is anywhere.
             steps = range(1, math.ceil(math.log(float(last) / self.model.finest, _GRADING)) + 1)
             edges += [(last / _GRADING**k).mid() for k in steps if not kinks or 2 * last / _GRADING**k < kinks[0]]

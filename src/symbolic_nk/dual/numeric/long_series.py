@@ -52,7 +52,7 @@ def long_series(part: ParityPart) -> "LongSeries | None":
             return None
         start, spent = max(wave.lowest_order for wave in waves), 0.0
         while True:
-            terms = math.ceil(start / 2 + _nats(part))
+            terms = math.ceil(start / 2 + part.nats)
             spent += part.series_cost(terms)
             if spent > min(part.layer_cost(), limits.DUAL_STEPS):
                 return None
@@ -68,10 +68,6 @@ def long_series(part: ParityPart) -> "LongSeries | None":
                 series = LongSeries(part, waves, midpoints(coefficients * coefficients), start)
                 return series if series.is_complete else None
             start *= min(max(growth, _LEAST_GROWTH), _MOST_GROWTH)
-
-
-def _nats(part: ParityPart) -> float:
-    return part.bits * LN2 + _LOG_SLACK
 
 
 def _waves(part: ParityPart, angle: float) -> list[KinkWave]:
@@ -118,12 +114,9 @@ class LongSeries:
     """
 
     def __init__(self, part: ParityPart, waves: list[KinkWave], squares: Balls, start: float) -> None:
-        self.waves, self.start, self.nats, self.mass = waves, start, _nats(part), part.mass
-        self.parity, self.precision, self.band = (
-            part.parity,
-            part.bits + 2 * GUARD_BITS,
-            cache(lambda index: _Band(self, index)),
-        )
+        self.waves, self.start, self.nats, self.mass = waves, start, part.nats, part.mass
+        self.parity, self.precision = part.parity, part.bits + 2 * GUARD_BITS
+        self.band = cache(lambda index: _Band(self, index))
         # Each fade is as short as it can be without letting the fastest of its neglected waves through.
         self.fade_in = _Fade(start, 2 * self.nats, self.nats)
         distance = _least_distance(waves)

@@ -32,6 +32,7 @@ from symbolic_nk.symbols import x
 _SLOPE_SLACK = 14  # D′(1) weighs each term with its degree, and so is right to this many bits fewer than D.
 _MEAN_GUARD = 8  # bits that a Gaussian mean usually loses
 _GROWTH, _MARGIN = 1.2, 1.1  # The least step to the next length, and the margin on a predicted one.
+_CUTOFF_NATS = 4
 _LOG_TAIL_SLACK = 4  # The bound on a tail may pass the tolerance by this much, which the guard bits cover.
 
 _NEGLIGIBLE_COST = 50_000  # Below this, comparing the routes costs more than it saves.
@@ -82,9 +83,11 @@ class ParityPart:
         self.activation, self.spans, self.parity, self.variance, self.spread = phi, phi.spans, parity, variance, spread
         self.by_rule = all(map(has_rule, self.spans))
         self.log_mass = log_size(mass_of(phi, variance, relative_bits))
+        # the bits by which the constant term hides the rest
         lost = max(round((self.log_mass - log_size(spread)) / LN2) - 3, 0)
         self.bits, self.relative_bits, self._slope_bits = bits + lost, relative_bits + lost, relative_bits
         self.log_tolerance = self.log_mass - self.bits * LN2
+        self.nats = self.bits * LN2 + _CUTOFF_NATS  # A series or a weight ends where it has fallen by so much.
         # An error ε in a_n changes a_n² by at most η·a_n² + ε²/η, so a relative slack η halves the bits.
         self.coefficient_bits = self.bits if len(self.spans) > 1 else (self.bits + self.relative_bits) // 2
 

@@ -20,11 +20,11 @@ from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size
 from symbolic_nk.numerics.precision import GUARD_BITS, precision
 
-_CROSSING_COST = 2_000  # for each span, of a pair of kinks that meet inside the boundary layer
-# The boundary layer holds the e up to nats/reach² over this. A series is cheaper by rule, and so takes more.
+_CROSSING_COST = 2_000  # steps for each span and each pair of kinks that meet inside the boundary layer
+# The boundary layer ends at e = nats/(reach²·thinness). A series from recurrences is cheap, so its layer is thinner.
 _THINNESS_BY_RULE, _THINNESS = 12, 8
 _LOG_SEAM_SLACK = 8  # Where the layer meets the series, both errors and that of the mass add up.
-_SERIES_PER_LAYER = 4  # A series wins against a layer of this many times fewer steps, which are slower.
+_SERIES_PER_LAYER = 4  # A step of the layer takes as long as so many of a series.
 _COEFFICIENT_COST = 20  # The layer gives n Taylor coefficients from about so many times √n nodes.
 _TOO_LONG = (
     "The dual needs too much work at this accuracy and variance; "
@@ -37,7 +37,7 @@ Cluster = tuple[arb, arb] | None  # the least and the largest of several varianc
 
 
 def host_of(part: ParityPart, bits: int, relative_bits: int, cluster: Cluster) -> Host:
-    """Return the part whose moments serve this one."""
+    """Return the part whose moments serve this one: that at the largest variance of the cluster, or itself."""
     if cluster is None or part.has_branches:
         return Host(part)
     return _shared_host(part.activation, part.parity, *cluster, bits, relative_bits) or Host(part)
@@ -57,18 +57,20 @@ def _shared_host(phi: Activation, parity: int, least: arb, most: arb, bits: int,
 
 
 class SeriesAndLayer:
-    """A Hermite series for e ≥ `extent`, and the boundary layer below; or, at balls, a long series for all e."""
+    """A Hermite series for e ≥ `extent`, and the boundary layer below.
+
+    With a fractional power, a `LongSeries` takes their place where it can. It serves arrays, but no power series.
+    """
 
     def __init__(self, part: ParityPart, host: Host) -> None:
-        self.part, self.host, self.mass, self.nats = part, host, part.mass, part.bits * LN2 + 4
+        self.part, self.host, self.mass = part, host, part.mass
         self._series = lru_cache(maxsize=4)(self._build_series)
         self._layer = lru_cache(maxsize=8)(self._build_layer)
 
     @cached_property
     def extent(self) -> float:
         """The e at which the layer ends. A thinner layer holds fewer pairs of kinks, and lengthens the series."""
-        part = self.host.part
-        nats = part.bits * LN2 + 4
+        part, nats = self.host.part, self.host.part.nats
         if part.layer_cost() > limits.DUAL_STEPS:
             raise PrecisionError(TOO_FAR_OUT if part.layer_cost() == math.inf else _TOO_LONG)
         model = layer_model(part, part.bits)
@@ -96,6 +98,7 @@ class SeriesAndLayer:
         if isinstance(e, arb_series):
             return self._for_series(e).gap(e, order)
         values, waiting = e.copy(), np.ones(len(e), bool)
+        # At e = 0 a Gaussian mean is enough. A graded layer does not reach that point at all.
         if (is_end := e == 0).all() or (part.has_branches and is_end.any()):
             waiting = ~is_end
             with precision(part.bits + GUARD_BITS):
@@ -122,14 +125,14 @@ class SeriesAndLayer:
         return self._outer_series() if zone < 0 else self._layer(zone)
 
     def _outer_series(self) -> HermiteSum:
-        return self._series(math.ceil(self.nats / self.extent / 2))
+        return self._series(math.ceil(self.part.nats / self.extent / 2))
 
     def _for_series(self, e: arb_series) -> HermiteSum | BoundaryLayer:
         """Return the cheaper route that is right for every coefficient."""
-        count, layer_cost = _terms_needed(e, self.nats), self.part.layer_cost()
+        count, layer_cost = _terms_needed(e, self.part.nats), self.part.layer_cost()
         layer_cost /= 1 if self.host.part is self.part else _SHARERS
         layer_cost += _COEFFICIENT_COST * e.prec**1.5
-        # For |t| ≤ 1, e lies in the disc from 0 to twice its constant term.
+        # For |t| ≤ 1, e lies in the disc from 0 to twice its constant term, and the zone must reach that far.
         zone = self._zones(balls([2 * e[0]])).item()
         if zone < 0 or self.part.series_cost(count) < _SERIES_PER_LAYER * layer_cost:
             return self._series(count)
