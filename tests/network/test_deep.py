@@ -4,6 +4,7 @@ import math
 
 import mpmath
 import pytest
+import sympy
 from flint import arb, arb_series
 
 import symbolic_nk as nk
@@ -130,3 +131,16 @@ def test_a_fast_wave_keeps_the_digits_of_its_tiny_eigenvalues():
         factor = mpmath.gamma(order + 1) * (mpmath.mpf(2) / q) ** order * mpmath.exp(-q)
         expected = [float(factor * mpmath.besseli(order + l, q)) for l in degrees]
     assert nk.Dual("sin", q).eigenvalues(d, degrees) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+def test_a_kink_that_is_hundreds_of_deviations_out_leaves_a_flat_kernel_linear():
+    # Between its kinks, this activation is x/60 + 2.202.
+    kinked, linear = (nk.NTK(phi, 6, 0.02, 0.05) for phi in ("hardsigmoid(x/10) + 1.702", "x/60 + 2.202"))
+    assert kinked.eigenvalues(783, range(4)) == pytest.approx(linear.eigenvalues(783, range(4)), rel=1e-12, abs=0)
+
+
+def test_a_variance_that_collapses_behind_a_kink_is_named():
+    law = nk.NNGP("hardshrink(x)*gelu(x)", 8, 0.5, 0).decay(2).even
+    assert law.exponent == 2 + sympy.S.Half**6  # Each of the seven jumps halves the power of 1 − t.
+    with pytest.raises(nk.PrecisionError, match="collapses"):
+        float(law.constant.evalf())

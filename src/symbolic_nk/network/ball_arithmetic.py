@@ -1,7 +1,7 @@
 """The layer recursion in ball arithmetic, for the variances alone and for arrays of correlations or a power series."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any
@@ -70,8 +70,8 @@ class _BallArithmetic(Arithmetic):
         self.variances, self.variance_bits = ball_variances(layers, relative_bits)
         guard = _GUARD if len(layers) <= _FEW_LAYERS else 2 * _GUARD
         self.bits, self.relative_bits, self.is_flat = bits + guard, relative_bits + guard, is_flat
-        duals_of = cache(lambda phi: nearby_duals(phi, self.variances[:-1], self.bits, self.relative_bits))
-        self._dual = cache(lambda phi, layer: duals_of(phi)(self.variances[layer - 1]))
+        self._duals = cache(self._duals_of)
+        self._dual = cache(lambda phi, order, layer: self._duals(phi, order)(self.variances[layer - 1]))
         self.mass = cache(self._mean_square)
 
     def features(self, phi: Activation, inputs: Moments, layer: int, with_ntk: bool) -> Features:
@@ -80,9 +80,9 @@ class _BallArithmetic(Arithmetic):
         # At t = 1 the masses are enough. But duals with relative errors must give that value too, to be consistent.
         needs_no_dual = is_diagonal(inputs.below) and self.relative_bits >= self.bits
         with _naming(layer, variance):
-            dual = NumericDual(phi, variance, self.bits) if needs_no_dual else self._dual(phi, layer)
+            dual = NumericDual(phi, variance, self.bits) if needs_no_dual else self._dual(phi, 0, layer)
             if with_ntk and self.is_flat:
-                fall = 0 if needs_no_dual else self._dual(phi.derivative(), layer).estimated_gaps(*gaps)[0]
+                fall = 0 if needs_no_dual else self._dual(phi, 1, layer).estimated_gaps(*gaps)[0]
                 slopes = (1 - fall) * self.mass(phi, layer, 1)
             elif with_ntk:
                 slopes = dual.estimated_slopes(*gaps)
@@ -90,6 +90,11 @@ class _BallArithmetic(Arithmetic):
         if self.is_flat:  # At the dual's own precision, 1 + ρ has lost what 1 − ρ still holds.
             above = choose(is_positive(below, above), 2 - below, above)
         return Features(Moments(mass, mass, below, above), (mass, mass), slopes)
+
+    def _duals_of(self, phi: Activation, order: int) -> Callable[[arb], Any]:
+        """Return the duals of φ, or of φ′, by their variance. The slopes need no digits of a tiny variation."""
+        function = phi.derivative() if order else phi
+        return nearby_duals(function, self.variances[:-1], self.bits, self.relative_bits, may_be_constant=bool(order))
 
     def _mean_square(self, phi: Activation, layer: int, order: int) -> arb:
         variance = self.variances[layer - 1]
@@ -150,6 +155,6 @@ def _naming(layer: int, variance: arb) -> Iterator[None]:
         yield
     except PrecisionError as error:
         shown = mpmath.nstr(to_mpf(variance, 30), 3)
-        if abs(log_variance) > _LOG_USUAL_VARIANCES:
+        if abs(log_variance) > _LOG_USUAL_VARIANCES and layer > 1:  # The first variance is the user's own.
             raise PrecisionError(f"{fate}, to {shown}, where the next layer cannot be computed. {advice}") from error
         raise PrecisionError(f"In layer {layer} the variance is {shown}. {error}") from None

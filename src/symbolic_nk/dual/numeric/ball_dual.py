@@ -48,21 +48,29 @@ class NumericDual:
     """D(ρ) = E[φ(u)φ(v)] to about `bits`, at arrays of balls or a power series, given as 1 − ρ and 1 + ρ.
 
     With `relative_bits`, each Taylor coefficient of D may be off by that relative amount besides. The duals of one
-    `cluster` share their costliest integrals.
+    `cluster` share their costliest integrals. One that `may_be_constant` drops a variation that its mass hides.
     The methods named `estimated` return midpoints. Their error is not in the radius, so they prove no sign.
     """
 
     def __init__(
-        self, phi: Activation, variance: arb, bits: int, relative_bits: int | None = None, cluster: Cluster = None
+        self,
+        phi: Activation,
+        variance: arb,
+        bits: int,
+        relative_bits: int | None = None,
+        cluster: Cluster = None,
+        may_be_constant: bool = False,
     ) -> None:
         self.phi, self.variance, self.bits, self.cluster = phi, variance, bits, cluster
+        self.may_be_constant = may_be_constant
         self.relative_bits = min(relative_bits or bits, bits)
 
     @cached_property
     def _duals(self) -> list[PartDual]:
         """The even and the odd part's duals. The even one's variation is dropped if the odd one hides it."""
         odd = self._part(1, -math.inf)
-        return [self._part(0, log_size(odd.mass)), odd]
+        floor = activation_mass(self.phi, self.variance.mid(), GUARD_BITS) if self.may_be_constant else odd.mass
+        return [self._part(0, log_size(floor)), odd]
 
     @cached_property
     def estimated_mass(self) -> arb:

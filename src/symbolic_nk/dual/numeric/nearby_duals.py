@@ -47,7 +47,7 @@ class InterpolatedDual:
 
 
 def nearby_duals(
-    phi: Activation, variances: Sequence[arb], bits: int, relative_bits: int
+    phi: Activation, variances: Sequence[arb], bits: int, relative_bits: int, may_be_constant: bool = False
 ) -> Callable[[arb], NumericDual | InterpolatedDual]:
     """Return a function that gives the dual at each of the `variances` in turn, and builds as few as it can."""
     built: list[NumericDual] = []
@@ -72,7 +72,7 @@ def nearby_duals(
                         evaluations += count - 1
                         return interpolated
                 break
-        built.append(NumericDual(phi, variance, bits, relative_bits, clusters[variance.mid()]))
+        built.append(NumericDual(phi, variance, bits, relative_bits, clusters[variance.mid()], may_be_constant))
         evaluations = 0
         return built[-1]
 

@@ -35,6 +35,7 @@ _GROWTH, _MARGIN = 1.2, 1.1  # The least step to the next length, and the margin
 _CUTOFF_NATS = 4
 _LOG_TAIL_SLACK = 4  # The bound on a tail may pass the tolerance by this much, which the guard bits cover.
 
+_LONG = 200  # So many terms come from a Fourier series, unless that has too many waves.
 _NEGLIGIBLE_COST = 50_000  # Below this, comparing the routes costs more than it saves.
 _DOUBLING_BITS = 400  # At this precision a step takes twice as long.
 _RECURRENCE_COST = 20  # for each term of a series by rule
@@ -123,7 +124,7 @@ class ParityPart:
         if self.by_rule:  # Fitting a tail takes as many bits as terms.
             recurrences = max(len(self.spans) / _SPANS_PER_RECURRENCE, 1)
             return count * (count if has_tail else _RECURRENCE_COST) * recurrences * slowness
-        if len(self.spans) == 1:
+        if fourier_route(self.spans, self.variance, self.parity, max(count, _LONG), self.coefficient_bits):
             return count**1.5 * _FOURIER_COST * slowness
         model = self.model(self.coefficient_bits)
         radians = model.reach * math.sqrt(2 * count)  # The moments cancel by a bit for each.

@@ -132,7 +132,8 @@ def require_variances_below(bound: int, layers: tuple[Layer, ...]) -> None:
 
 def _is_past_use(variance: sympy.Expr, phi: Activation) -> bool:
     """Tell whether sympy would stall on exponentials of this variance."""
-    if not (variance.is_number and second_moment(phi, GENERIC).has(sympy.exp, sympy.erf, sympy.erfc)):
+    has_exponentials = any(phi.breakpoints) or second_moment(phi, GENERIC).has(sympy.exp, sympy.erf, sympy.erfc)
+    if not (variance.is_number and has_exponentials):
         return False
     try:
         return abs(log_size(accurate(variance, 8))) > _LARGEST_LOG_VARIANCE
