@@ -12,7 +12,7 @@ from flint import arb, arb_mat, ctx
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import Balls, balls, midpoints
 from symbolic_nk.numerics.floats import Floats, chunks
-from symbolic_nk.numerics.precision import whole_words
+from symbolic_nk.numerics.precision import precision, whole_words
 from symbolic_nk.numerics.progress import advance
 
 _LOG_RADII = np.geomspace(0.05, 30, 100)
@@ -85,9 +85,10 @@ def cells(low: arb, high: arb, log_bound: Callable[[Ellipses], Floats], log_tole
 
 @lru_cache(maxsize=256)
 def _gauss_legendre(size: int, bits: int) -> tuple[Balls, Balls]:
-    half = [arb.legendre_p_root(size, k, weight=True) for k in range(size // 2)]
-    nodes, weights = (midpoints(column) for column in zip(*half, strict=True))
-    return np.concatenate([-nodes, nodes[::-1]]), np.concatenate([weights, weights[::-1]])
+    with precision(bits):  # The caller may have fewer, and a later one all of them.
+        half = [arb.legendre_p_root(size, k, weight=True) for k in range(size // 2)]
+        nodes, weights = (midpoints(column) for column in zip(*half, strict=True))
+        return np.concatenate([-nodes, nodes[::-1]]), np.concatenate([weights, weights[::-1]])
 
 
 def powers(start: Balls, ratio: Balls, count: int) -> list[Balls]:
