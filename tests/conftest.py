@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("KERAS_BACKEND", "jax")  # Its default, TensorFlow, is not among the test dependencies.
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # The workers already fill the cores, and idle threads of BLAS spin.
 
 common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("seeded", derandomize=True, max_examples=25, **common)
