@@ -28,7 +28,7 @@ MEMORY_CONSTANT = 100e6
 
 
 class Timing(NamedTuple):
-    """CPU seconds for the first call in a fresh process, and the median of later calls."""
+    """Seconds by the clock for the first call in a fresh process, and the median of later calls."""
 
     first: float
     later: float
@@ -55,9 +55,9 @@ def _timing(seconds):
 def _time_ours(name, X, repeats):
     kernel, seconds = nk.NTK(FORMULAS[name], depth=3), []
     for _ in range(1 + repeats):
-        start = time.process_time()
+        start = time.perf_counter()
         matrix = kernel.gram(X)
-        seconds.append(time.process_time() - start)
+        seconds.append(time.perf_counter() - start)
     return _timing(seconds), matrix
 
 
@@ -89,9 +89,9 @@ def peak_memory(name, on_sphere, points):
     """Return the peak of the bytes allocated for one matrix, the matrix's own bytes, and the seconds taken."""
     kernel, X = nk.NTK(FORMULAS[name], depth=3), sample_rows(points, on_sphere)
     tracemalloc.start()
-    start = time.process_time()
+    start = time.perf_counter()
     size = kernel.gram(X).nbytes
-    seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
+    seconds, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak, size, seconds
 

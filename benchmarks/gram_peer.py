@@ -29,9 +29,9 @@ def main(name, points, result, repeats):
     kernel = jax.jit(stax.serial(first, LAYERS[name](), dense, LAYERS[name](), dense)[2], static_argnums=2)
     X, seconds = jax.numpy.asarray(X), []
     for _ in range(1 + int(repeats)):
-        start = time.process_time()
+        start = time.perf_counter()
         matrix = kernel(X, None, "ntk").block_until_ready()
-        seconds.append(time.process_time() - start)
+        seconds.append(time.perf_counter() - start)
     np.save(result, matrix)
     print(json.dumps(seconds))
 
