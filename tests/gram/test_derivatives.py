@@ -208,3 +208,12 @@ def test_kernels_of_the_sphere_and_huge_jets_are_refused():
         (nk.DotProductKernel("exp(t)") + nk.NTK("tanh")).gram([[1, 0]], left=FIRST)
     with pytest.raises(nk.InvalidInput, match="Split it"):
         nk.NTK("tanh").gram(np.ones((1, 1000)), left=LAPLACIAN)
+
+
+def test_a_whole_power_beside_a_fractional_one_takes_nothing_from_the_smoothness():
+    # The linear term adds a kernel that is linear in each row, whose Laplacian on both sides is 0.
+    rows = np.array([[0.3, -0.7], [0.5, -0.2], [0.11, 0.2]])
+    mixed, pure = (
+        nk.NNGP(phi).gram(rows, left="laplacian", right="laplacian") for phi in ("x + abs(x)^1.7", "abs(x)^1.7")
+    )
+    assert mixed == pytest.approx(pure, rel=1e-10)

@@ -45,7 +45,8 @@ class Derivatives:
         self.breakpoints, frames = self._floats[0].breakpoints, self._floats[0].frames
         self.frames, self.is_branched = frames or (WHOLE_LINE,), bool(frames)
         self.origins = np.array([frame.point for frame in self.frames])
-        self._power = min((frame.power for frame in frames), default=math.inf)
+        # A piece may begin with a whole power, which stays bounded. No fractional one lies below the smoothness.
+        self._power = max(min((frame.power for frame in frames), default=math.inf), float(phi.smoothness))
 
     def __call__(self, origin: int, offsets: Floats) -> Floats:
         """Return each derivative at rows of offsets. A row lies within one piece."""
