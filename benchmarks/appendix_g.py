@@ -15,11 +15,6 @@ def _elu_slope(x, alpha=1.0):
     return np.where(x > 0, 1.0, alpha * np.exp(np.minimum(x, 0)))
 
 
-def _silu_slope(x):
-    gate = special.expit(x)
-    return gate * (1 + x * (1 - gate))
-
-
 def _mish_slope(x):
     gate = np.tanh(np.log1p(np.exp(x)))
     return gate + x * (1 - gate * gate) * special.expit(x)
@@ -30,10 +25,9 @@ ACTIVATIONS = {
     "elu": (_elu, _elu_slope),
     "selu": (lambda x: _SCALE * _elu(x, _ALPHA), lambda x: _SCALE * _elu_slope(x, _ALPHA)),
     "gelu": (lambda x: x * special.ndtr(x), lambda x: special.ndtr(x) + x * np.exp(-x * x / 2) / np.sqrt(2 * np.pi)),
-    "silu": (lambda x: x * special.expit(x), _silu_slope),
     "mish": (lambda x: x * np.tanh(np.log1p(np.exp(x))), _mish_slope),
+    "tanh": (np.tanh, lambda x: 1 - np.tanh(x) ** 2),
     "softsign": (lambda x: x / (1 + np.abs(x)), lambda x: (1 + np.abs(x)) ** -2),
-    "hardswish": (lambda x: x * np.clip(x / 6 + 0.5, 0, 1), lambda x: np.where(np.abs(x) < 3, x / 3 + 0.5, x > 0)),
 }
 
 
