@@ -144,3 +144,13 @@ def test_a_variance_that_collapses_behind_a_kink_is_named():
     assert law.exponent == 2 + sympy.S.Half**6  # Each of the seven jumps halves the power of 1 − t.
     with pytest.raises(nk.PrecisionError, match="collapses"):
         float(law.constant.evalf())
+
+
+def test_values_at_an_enormous_variance_need_digits():
+    # By then only the square counts, and E relu(u)⁴ is 3/2 of the variance's square.
+    kernel, before = (nk.NNGP("xielu(3*x) - 1", depth, 1, 0.05) for depth in (10, 9))
+    with pytest.raises(nk.InvalidInput, match="digits"):
+        kernel(0.3)
+    scale = nk.Activation("xielu(3*x)").expr.subs(nk.x, 10**20) / 10**40
+    assert kernel(0.3, digits=15) < kernel(1, digits=15)
+    assert float(kernel(1, digits=15) / before(1, digits=15) ** 2) == pytest.approx(1.5 * float(scale) ** 2, rel=1e-12)

@@ -45,11 +45,12 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
             return _on_long_array(source, plain.astype(float))
     points = np.asarray(t, dtype=object)
     with precision(bits + 32):
-        results = _in_balls(source, [_exact_point(point) for point in points.flat], bits)
-        # Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it.
+        exact_points = [_exact_point(point) for point in points.flat]
         error = source.scale(bits) * arb(2) ** -bits
         if digits is None and math.isinf(float(error)):
             raise InvalidInput("The kernel is far above float64's range; pass `digits` to get its values.")
+        results = _in_balls(source, exact_points, bits)
+        # Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it.
         numbers = deliver([arb(0) if abs(value.mid()) < error else value for value in results], digits)
     shaped = np.asarray(numbers, dtype=object if digits else float).reshape(points.shape)
     return shaped.tolist() if digits else shaped[()]

@@ -21,7 +21,7 @@ _SENSITIVITY = 21
 _ROUGH_BITS = 16  # enough for a size that only guides the work
 # An NTK that is flatter than this takes its slopes from the duals of φ′. Up to here, more bits for φ's cost less.
 _LEAST_FLAT_BITS = 28
-_FEW_LAYERS, _USUAL_WEIGHT = 3, 1 / 16  # So few layers, with a σ_w² of at least this, seldom flatten a kernel.
+_FEW_LAYERS, _USUAL_WEIGHT = 4, 1 / 16  # So few layers, with a σ_w² of at least this, seldom flatten a kernel.
 
 
 @dataclass(frozen=True)

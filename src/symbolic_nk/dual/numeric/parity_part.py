@@ -150,7 +150,7 @@ def spread_of(part: Activation, variance: arb, bits: int, log_negligible: float)
         spread = mass_of(part, variance, ctx.prec - _MEAN_GUARD) - mean * mean
         if spread.rel_accuracy_bits() > 4:
             return spread
-        return arb(0) if log_size(spread.abs_upper()) < log_negligible else None
+        return arb(0) if spread.is_finite() and log_size(spread.abs_upper()) < log_negligible else None
 
     if (spread := with_enough_bits(attempt, bits + _MEAN_GUARD)) is None:
         raise PrecisionError("At this variance the activation cannot be told from a constant.")
