@@ -35,6 +35,10 @@ IDENTITIES = [
     cosh(4 * asinh(a)) - (8 * a**4 + 8 * a**2 + 1),
     sympy.sech(a) ** 2 + tanh(a) ** 2 - 1,
     gamma(7 * THIRD) - 4 * gamma(THIRD) / 9,
+    sympy.atanh(HALF) - log(3) / 2,
+    asinh(Rational(3, 4)) - log(2),
+    log(1 + 3**THIRD) - log(1 + 3**-THIRD) - log(3) / 3,
+    log(sqrt(11) + 3) + log(sqrt(11) - 3) - log(2),
     (1 + I) ** 2 * sqrt(2) - 2 * sqrt(2) * I,
 ]
 

@@ -158,7 +158,8 @@ class Forms(Multiplier):
         if function is sympy.sign:
             return self.times(self._function(sympy.Abs, argument), self._power(form, Fraction(-1)))
         # The other odd functions stay atoms, since their definitions would hide that symmetry.
-        if known and known.definition and (function is sympy.tan or not parity):
+        is_logarithm = function in (sympy.asinh, sympy.atanh) and _is_number(self._cleared(form, True)[0])
+        if known and known.definition and (function is sympy.tan or is_logarithm or not parity):
             return self.of(known.definition(argument))
         if function is sympy.gamma and 1 < (shift := argument.as_coeff_Add(rational=True)[0]) < limits.EXPONENT:
             steps = [argument - k for k in range(1, math.ceil(shift))]
@@ -228,12 +229,26 @@ class Forms(Multiplier):
     def _plain_log(self, form: Sparse) -> Sparse:
         index = self._find(sympy.log, form)
         if index is None:
-            for known, other in self._arguments.get(sympy.log, ()):  # as √2 + 1 and √2 − 1 are
-                if self._cleared(plus(self.times(known, form), scaled(ONE, -1)))[0] == {}:
-                    return scaled(lone(other), -1)
+            for known, other in self._arguments.get(sympy.log, ()) if not _is_number(form) else ():
+                if ratio := self._radical_ratio(form, known):
+                    return plus(self._log(ratio), lone(other))
+                top, bottom = self._cleared(self.times(known, form))  # as √10 + 3 and √10 − 3 have the product 1
+                if ratio := self._radical_ratio(top, self._cleared({bottom: fmpq(1)})[0]):
+                    return plus(self._log(ratio), scaled(lone(other), -1))
             index = self._register(sympy.log, form, _Generator(sympy.log(self._as_expr(form)), False))
             self._exponentials[((index, 1),)] = form
         return lone(index)
+
+    def _radical_ratio(self, form: Sparse, known: Sparse) -> Sparse | None:
+        """Return the quotient of two sums if it is a positive product of roots, as that of 1 + √3 and 1 + 1/√3 is."""
+        first = min(form, default=())
+        for monomial, factor in known.items() if len(form) == len(known) else ():
+            ratio = self.divided({first: form[first] / factor}, monomial)
+            used = (self._generators[index] for index, _ in min(ratio))
+            is_radical = form[first] / factor > 0 and all(g.positive and g.expr.is_Integer for g in used)
+            if is_radical and not self._cleared(plus(self.times(ratio, known), scaled(form, -1)))[0]:
+                return ratio
+        return None
 
     def _power(self, form: Sparse, power: Fraction) -> Sparse:
         """Return a rational power. The root or the inverse of a sum is a new generator, with that sum as expansion."""
