@@ -111,6 +111,12 @@ def test_a_symbolic_bias_of_a_later_layer_may_vanish():
         nk.NNGP("relu", sigma_w=[1, 1, "gain"])(0.5)
 
 
+def test_a_family_may_precede_a_frozen_readout():
+    # Only the first layer's gradient counts: t·E[φ′(u)φ′(v)] = t·a²·(π − acos t)/(2π).
+    kernel = nk.NTK("a*relu(x)", sigma_b=0, trainable=[True, False])
+    assert kernel.subs(a=3)(0.5) == pytest.approx(1.5, rel=1e-13)
+
+
 def test_equal_entries_are_the_papers_network():
     assert nk.NTK("relu", sigma_w=np.array([2.0, 2, 2]), trainable=[True] * 3) == nk.NTK("relu", 3, sigma_w=2)
     assert nk.NNGP("relu", trainable=[False, True]).decay(2).basis == "theorem"

@@ -116,10 +116,12 @@ def _dual_support(phi: Activation) -> Support:
 
 def _presence(phi: Activation) -> Support:
     """Tell only whether `phi` is zero, constant or neither, for all but special values of its parameters."""
-    if phi.is_zero:
-        return ABSENT
-    is_constant = not phi.expr.has_free(x) or (not phi.parameters and phi.degree == 0)
-    return CONSTANT if is_constant else SMOOTH
+    return ABSENT if phi.is_zero else CONSTANT if is_constant(phi) else SMOOTH
+
+
+def is_constant(phi: Activation) -> bool:
+    """Tell whether `phi` is constant, for all but special values of its parameters."""
+    return not phi.expr.has_free(x) or (not phi.parameters and phi.degree == 0)
 
 
 def _certain_presence(phi: Activation) -> Support:

@@ -18,7 +18,7 @@ from symbolic_nk.gram.derivatives.tiles import Jets, Side
 from symbolic_nk.kernel.core import Values, require_values
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.network.architecture import Architecture, read_activation, read_architecture, read_scale
-from symbolic_nk.network.degrees import activation_facts, kernel_support, limits_at_minus_one, require_ntk
+from symbolic_nk.network.degrees import activation_facts, is_constant, kernel_support, limits_at_minus_one, require_ntk
 from symbolic_nk.network.derivatives import NetworkJets
 from symbolic_nk.network.domains import exponent_of_crossings, near_diagonal, network_regularity
 from symbolic_nk.network.exact.cases import limits_at_kinks, whatever_the_scales, without_zero_cases
@@ -344,4 +344,4 @@ def nngp_and_ntk(kernel: NNGP | NTK, X: Any, Y: Any = None) -> GramMatrices:
 def _is_cut_off(layers: tuple[Layer, ...]) -> bool:
     """Tell whether a constant activation keeps every trainable layer from the output."""
     frozen_end = takewhile(lambda layer: not layer.trainable, reversed(layers))
-    return any(layer.skip_variance == 0 and layer.activation and layer.activation.degree == 0 for layer in frozen_end)
+    return any(layer.skip_variance == 0 and layer.activation and is_constant(layer.activation) for layer in frozen_end)
