@@ -20,6 +20,7 @@ RELU_DUAL = "(sqrt(1 - t^2) + t*(pi - acos(t)))/(2*pi)"
         ("abs(t - 1/3)", lambda a: abs(mpmath.cos(a) - mpmath.mpf(1) / 3), "acos(1/3)"),
         ("max(0, 1 - acos(t))^2", lambda a: max(0, 1 - a) ** 2, 1),
         ("exp(t) if t^2 > 1/2 and t > 0 else 0", lambda a: mpmath.exp(mpmath.cos(a)) * (4 * a < mpmath.pi), "pi/4"),
+        ("abs(t*exp(-sqrt(2 - 2t)))", lambda a: abs(mpmath.cos(a)) * mpmath.exp(-2 * mpmath.sin(a / 2)), "pi/2"),
         ("tanh(t + 1)", lambda a: mpmath.tanh(mpmath.cos(a) + 1), 1),
         ("sin(acos(t)/2)/acos(t)", lambda a: mpmath.sinc(a / 2) / 2, 1),
     ],
@@ -214,3 +215,9 @@ def test_kernels_are_values():
 def test_a_value_must_meet_its_parameter_s_assumptions():
     with pytest.raises(nk.InvalidInput, match="contradicts"):
         DotProductKernel.laplace("ell").subs(ell=-1)
+
+
+@pytest.mark.parametrize("formula", ["exp(-r)", r"e^{-\theta}", "def k(d):\n    return exp(-d)", sympy.Symbol("r") + 1])
+def test_a_distance_is_not_taken_for_the_inner_product(formula):
+    with pytest.raises(nk.InvalidInput, match="acos"):
+        DotProductKernel(formula)

@@ -15,7 +15,7 @@ from symbolic_nk.reading.building import TOO_DEEP, decimal
 from symbolic_nk.reading.code.arrays import check_elementwise
 from symbolic_nk.reading.code.calls import Library
 from symbolic_nk.reading.code.frameworks import LIBRARIES, frameworks_among
-from symbolic_nk.reading.code.interpreter import INPUT_NAMES, USUAL_VARIABLES, Interpreter, variable_among
+from symbolic_nk.reading.code.interpreter import INPUT_NAMES, USUAL_VARIABLES, Interpreter, renamed, variable_among
 from symbolic_nk.reading.code.values import Instance, Layer, Path, Tensor
 from symbolic_nk.reading.functions import CONSTANTS, key_of
 from symbolic_nk.reading.latex.atoms import is_latex
@@ -194,7 +194,7 @@ class _FormulaReader(Interpreter):
     def _only(self, names: set[str]) -> str | None:
         if len(names) > 1:
             raise InvalidInput(f"Which of {', '.join(sorted(names))} is the variable? Call it {self.variable}.")
-        return next(iter(names), None)
+        return renamed(min(names), self.variable) if names else None
 
     def _is_called(self, tokens: list[str], index: int) -> bool:
         """Tell whether the bracket at `index` holds arguments, and not a factor."""

@@ -22,6 +22,7 @@ _FAR = 1000
 _SATURATED = 8  # Past this, erf is within 2^-96 of its limit.
 _MOST_SYMPY_VARIABLES = 3  # With more, sympy's randomized factoring can take minutes, so flint factors.
 _STEEPEST_EXPONENTIAL = 20  # To sympy, exp(p·x/q) is a polynomial of degree p in exp(x/q).
+_COMPLEX_PARTS = (sympy.re, sympy.im, sympy.arg, sympy.atan2, sympy.conjugate)
 
 
 def shortest(constant: sympy.Expr) -> sympy.Expr:
@@ -124,4 +125,8 @@ def _is_small(total: sympy.Expr) -> bool:
 
 def evaluated(expr: sympy.Basic) -> sympy.Basic:
     """Return a short expression as sympy would build it. Only that form is equal to its pickled copy."""
-    return expr.func(*map(evaluated, expr.args)) if expr.args else expr
+    arguments = [evaluated(argument) for argument in expr.args]
+    result = expr.func(*arguments) if arguments else expr
+    if expr.func is sympy.Abs and result.has(*_COMPLEX_PARTS):  # sympy cannot tell that exp(√(1 − t)) is real.
+        return sympy.Max(arguments[0], -arguments[0])
+    return result

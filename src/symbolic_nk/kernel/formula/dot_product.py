@@ -25,6 +25,7 @@ from symbolic_nk.kernel.formula.positivity import has_positive_series
 from symbolic_nk.kernel.kernel import Kernel
 from symbolic_nk.numerics.precision import shielded
 from symbolic_nk.reading.building import substituted
+from symbolic_nk.reading.code.interpreter import renamed
 from symbolic_nk.reading.numbers import exact
 from symbolic_nk.reading.reader import read_formula
 from symbolic_nk.spectrum.decay import Basis, Support
@@ -194,4 +195,5 @@ def _in_t(formula: Any) -> sympy.Expr:
     variables = [symbol for symbol in expr.free_symbols if symbol.name == "t"] or list(expr.free_symbols)
     if len(variables) > 1:
         raise InvalidInput(f"Which of {sorted(variables, key=str)} is the variable? Use symbolic_nk.t.")
+    renamed(variables[0].name, t)
     return expr.xreplace({variables[0]: t})

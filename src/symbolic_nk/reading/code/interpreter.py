@@ -27,10 +27,12 @@ from symbolic_nk.reading.code.values import (
     plain,
 )
 from symbolic_nk.reading.tokens import is_letter
+from symbolic_nk.symbols import t
 
 USUAL_VARIABLES = frozenset({"x", "y", "z", "u", "v", "t", "input", "inputs", "tensor"})
 INPUT_NAMES = USUAL_VARIABLES | {"h"}
 FORWARD = ("forward", "call", "__call__", "_forward")
+_DISTANCES = frozenset({"r", "d", "dist", "distance", "theta", "angle"})
 _SELF = frozenset({"self", "ctx", "cls"})
 _USUALLY_IMPORTED = frozenset({"Tensor", "FloatTensor", "Parameter"})
 
@@ -275,7 +277,17 @@ def variable_among(arguments: Sequence[str], variable: sympy.Symbol) -> str | No
     first, usual = arguments[0], [name for name in arguments if name in INPUT_NAMES]
     if usual and first not in usual and (is_letter(first) or "param" in first):
         raise InvalidInput(f"Which of {first}, {usual[0]} is the variable? Call it {variable}.")
-    return first
+    return renamed(first, variable)
+
+
+def renamed(name: str, variable: sympy.Symbol | None) -> str:
+    """Return a name that is to stand for the variable, unless that would silently give another kernel."""
+    if variable == t and name in _DISTANCES:
+        raise InvalidInput(
+            f"The variable is the inner product t, and {name} usually means something else. "
+            "Write sqrt(2 - 2*t) for the distance, or acos(t) for the angle."
+        )
+    return name
 
 
 def _base_layer(instance: Instance) -> Any:
