@@ -55,7 +55,7 @@ class Quotient:
         below = (self._written(base) ** -power for base, power in factors)
         return sympy.Mul(self._written(self.top / number), *below)
 
-    def factors(self, splitting: bool) -> dict[sympy.Expr, int]:
+    def factors(self, splitting: bool) -> dict[sympy.Expr, sympy.Integer]:
         """Return bases and their powers. Unless `splitting`, the numerator gives up only a monomial."""
         if splitting:
             number, above = self.top.factor()
@@ -65,8 +65,8 @@ class Quotient:
             number *= 1 if coefficients[0] > 0 else -1
             above = [(content, 1), (self.top / content / number, 1)]
         divisor, below = self.bottom.factor()
-        powers = {self._written(base): sign * k for sign, side in ((1, above), (-1, below)) for base, k in side}
-        return powers | {_rational(number / divisor): 1}
+        powers = [(self._written(base), sign * k) for sign, side in ((1, above), (-1, below)) for base, k in side]
+        return collected([*powers, (_rational(number / divisor), 1)])  # Bases may be written alike, as √2·√3 and √6.
 
     def _written(self, polynomial: Any) -> sympy.Expr:
         return sympy.Add(*(

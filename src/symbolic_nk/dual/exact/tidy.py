@@ -50,15 +50,15 @@ def compact(rational: sympy.Expr) -> sympy.Expr:
     return min((_product(quotient.factors(splitting)) for splitting in ways), key=printed_size)
 
 
-def _product(factors: dict[sympy.Expr, int]) -> sympy.Expr:
+def _product(factors: dict[sympy.Expr, sympy.Integer]) -> sympy.Expr:
     """Write t − 1 as −(1 − t), and (1 − t)(1 + t) as 1 − t²."""
-    sign, powers = 1, {}
+    sign, powers = 1, dict[sympy.Expr, sympy.Integer]()
     for base, power in factors.items():
         if base.is_Add and base.has(t) and base.xreplace({t: S.Zero}).is_negative:
             sign, base = sign * (-1) ** (power % 2), -base
-        powers[base] = power
+        powers[base] = powers.get(base, 0) + power
     if 1 - t in powers and powers[1 - t] == powers.get(1 + t):
-        powers[1 - t**2] = powers.pop(1 - t)
+        powers[1 - t**2] = powers.get(1 - t**2, 0) + powers.pop(1 - t)
         del powers[1 + t]
     return sympy.Mul(sign, *(base**power for base, power in powers.items()))
 
@@ -127,13 +127,17 @@ def _forms(function: sympy.Expr) -> list[tuple[sympy.Expr, int, sympy.Expr]]:
 
 def _rewritten(terms: _Sum, function: sympy.Expr, form: tuple[sympy.Expr, int, sympy.Expr]) -> _Sum:
     offset, sign, other = form
-    result = dict(terms)
+    kept, changed = dict(terms), []
     for kind, factor in terms.items():
         if function in sympy.Mul.make_args(kind.functions):
             rest = kind._replace(functions=kind.functions / function)
-            result[rest._replace(functions=rest.functions * other)] = sign * result.pop(kind)
-            result[rest] = reduced(result.get(rest, S.Zero) + offset * factor)
-    return {kind: factor for kind, factor in result.items() if factor != 0}
+            changed += [
+                (rest._replace(functions=rest.functions * other), sign * kept.pop(kind)),
+                (rest, offset * factor),
+            ]
+    # The other form may be there already, so its terms add.
+    sums = {kind: reduced(kept.get(kind, S.Zero) + factor) for kind, factor in collected(changed).items()}
+    return {kind: factor for kind, factor in (kept | sums).items() if factor != 0}
 
 
 def _length(terms: _Sum) -> tuple[int, int]:
