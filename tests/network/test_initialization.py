@@ -229,3 +229,10 @@ def test_a_shaped_activation_meets_its_conditions(name, variance_slope):
     integrands = psi, lambda u: psi(u) ** 2, lambda u: slope(u) ** 2, lambda u: u * psi(u) * slope(u)
     measured = [mean(integrand, 1, kinks) for integrand in integrands[: 3 + variance_slope]]
     assert measured == pytest.approx([0, 1, 1.05, 1][: len(measured)], abs=1e-10)
+
+
+def test_kinks_that_mirror_each_other_leave_the_slope_at_chi():
+    # φφ″ is odd for a constant plus softshrink. So the slope is χ = σ_w²·P(|u| > 1/2).
+    point = nk.edge_of_chaos("softshrink(x) + 1/10", 0.3)
+    assert point.slope == 1
+    assert point.sigma_w**2 * math.erfc(0.5 / math.sqrt(2 * point.variance)) == pytest.approx(1, rel=1e-12)

@@ -29,9 +29,13 @@ def is_homogeneous(phi: Activation) -> bool:
 
 @lru_cache(maxsize=256)
 def slope_is_chi(phi: Activation) -> bool:
-    """Tell whether F′ − G = E φφ″ is proved to vanish at every variance: φ is linear between kinks at its zeros."""
+    """Tell whether F′ − G = E φφ″ is proved to vanish at every variance: φφ″ is odd, and only at kinks."""
+
+    def point_mass(point: sympy.Expr) -> sympy.Expr:
+        return phi.limit(0, "+", point) * phi.jump(1, point)
+
     is_linear = has_gradient(phi) and all(_is_linear(span.expr) for span in phi.spans)
-    return is_linear and all(is_zero(phi.limit(0, "+", kink)) for kink in phi.kinks)
+    return is_linear and all(is_zero(point_mass(kink) + point_mass(-kink)) for kink in phi.kinks)
 
 
 def _is_linear(expr: sympy.Expr) -> bool:
