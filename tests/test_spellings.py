@@ -1,8 +1,10 @@
 """Two spellings of one function give the same answer on every route."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import special
 
 import symbolic_nk as nk
 
@@ -63,3 +65,19 @@ def test_gram_matrices_on_rows_of_any_length(pair, length, sigma_b, depth, seed)
     first, second = (nk.NTK(phi, depth, sigma_b=sigma_b).gram(rows) for phi in pair)
     scales = np.sqrt(np.diag(first))
     assert (abs(first - second) <= 2e-12 * np.outer(scales, scales)).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "function"),
+    [
+        ("log(1 - sigmoid(x))", lambda u: special.log_expit(-u)),
+        ("log(Phi(x))", special.log_ndtr),
+        ("exp(-x^2)/(1 - erf(x))", lambda u: 1 / special.erfcx(u)),
+    ],
+)
+def test_a_tail_that_cancels_is_integrated_at_a_large_variance(text, function):
+    points = np.linspace(-12, 12, 2001)
+    weights = np.exp(-(points**2) / 2)
+    values = function(4 * points)
+    expected = [np.average(values, weights=weights) ** 2, np.average(values**2, weights=weights)]
+    np.testing.assert_allclose(nk.Dual(text, 16)([0, 1]), expected, rtol=1e-12)

@@ -15,7 +15,7 @@ from mpmath.libmp import dps_to_prec, from_man_exp, round_nearest
 from numpy.typing import NDArray
 
 from symbolic_nk import limits
-from symbolic_nk.elementary import ELEMENTARY
+from symbolic_nk.elementary import ELEMENTARY, guard_of
 from symbolic_nk.errors import InvalidInput, PrecisionError
 from symbolic_nk.numerics.precision import FLOAT_BITS, with_enough_bits
 from symbolic_nk.symbols import brief, x
@@ -208,7 +208,22 @@ def _step(node: sympy.Expr, *symbols: sympy.Symbol) -> Step:
         return partial(to_complex_ball if node.has(sympy.I) else to_ball, node), ()
     if (operation := _operation(node)) is None:
         raise InvalidInput(f"The function {node.func} cannot be evaluated; use elementary functions.")
+    if guard_of(node) is not None:
+        return operation, (_as_tail(node.args[0]), *node.args[1:])
     return operation, node.args
+
+
+def _as_tail(total: sympy.Expr) -> sympy.Expr:
+    """Write a multiple of 1 ± erf u, or of 2 − erfc u, with one erfc. The sum would cancel by u² nats."""
+    constant, term = total.as_coeff_Add()
+    factor, function = term.as_coeff_Mul()
+    if function.func is sympy.erf and abs(factor) == abs(constant):
+        argument = -factor / constant * function.args[0]
+    elif function.func is sympy.erfc and constant == -2 * factor:
+        constant, argument = -factor, -function.args[0]
+    else:
+        return total
+    return constant * sympy.erfc(argument, evaluate=False)
 
 
 def values_within(function: Callable[[Balls], Balls], points: Balls, log_tolerance: float) -> Balls:
