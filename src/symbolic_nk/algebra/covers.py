@@ -45,6 +45,8 @@ _TAIL = 1000  # A sample here chooses how a tail is spelled.
 _BESIDE = 1 / 64  # A patch this near to a singular end, in standard deviations, only leads up to it.
 _END_BITS = 512  # Irrational ends are rounded to this many more bits than are asked for.
 _HUGE = Fraction(10**100)  # Its square is still a float.
+_MOSTLY_FAR = 64  # times the usual reach
+_SATURATED = Fraction(64)  # From about here on most activations are a polynomial, and one patch can hold all the rest.
 _FEW = 200  # intervals, which take no noticeable time
 # In standard deviations. At z a patch is about 1/z wide, so between these two only a narrow mass can be covered.
 _FAR, _FARTHEST = 1000, 1e5
@@ -101,6 +103,7 @@ class Patchwork:
         self.bits, self.decay, self.log_peak = bits, decay, log_peak
         self._waiting: list[tuple[float, int, _Interval]] = []
         self._order = count(0, -1)
+        self._usual_reach = 1.1 * math.sqrt(bits * LN2 / decay) if decay else math.inf  # a little past a constant's
         with precision(_ROUGH_BITS):
             self._unit = to_fraction(variance.sqrt())
         for span in map(_with_bounded_tail, spans):
@@ -126,10 +129,14 @@ class Patchwork:
     @cached_property
     def finest(self) -> float:
         """The half-width of the narrowest patch, up to 1. Those that only lead up to a singular end do not count."""
-        shapes = [(self._in_units(i.low), self._half_width(i), i.degree) for i in self._kept]
-        slivers = [start for start, width, degree in shapes if not degree and width < 2 ** (-self.bits / 4)]
-        widths = (w for start, w, degree in shapes if degree and all(abs(start - s) > _BESIDE for s in slivers))
-        return min([1, *widths])
+        clear = (i for i in self._kept if all(abs(self._in_units(i.low) - s) > _BESIDE for s in self.slivers))
+        return min([1, *(self._half_width(i) for i in clear if i.degree)])
+
+    @cached_property
+    def slivers(self) -> dict[float, float]:
+        """The half-widths of the very thin intervals that need no polynomial, by their starts."""
+        widths = {self._in_units(i.low): self._half_width(i) for i in self._kept if not i.degree}
+        return {start: width for start, width in widths.items() if width < 2 ** (-self.bits / 4)}
 
     def reach_of_square(self, nats: float) -> float:
         """Return the z past which the square of the weighted function has lost `nats`."""
@@ -219,13 +226,18 @@ class Patchwork:
             raise PrecisionError(TOO_FAR_OUT)
         return fitted
 
+    def _is_mostly_far(self, low: Fraction, high: Fraction) -> bool:
+        """Whether an interval starts where the weight counts, and ends so far out that its bounds say little there."""
+        return self._in_units(low) < self._usual_reach < self._in_units(high) / _MOSTLY_FAR
+
     def _middle(self, low: Fraction, high: End) -> Fraction:
         """Return where to split. Powers of 4 and other round numbers let all variances share their bounds."""
-        if isinstance(high, float):
-            usual = 1.1 * math.sqrt(self.bits * LN2 / self.decay)  # a little past the reach of a constant
-            is_near = self._in_units(low) < usual
-            far = log_fraction(self._unit) + math.log(usual) if is_near else 2 * max(log_fraction(low), LN2)
+        if isinstance(high, float) or self._is_mostly_far(low, high):
+            is_near = self._in_units(low) < self._usual_reach
+            far = log_fraction(self._unit) + math.log(self._usual_reach) if is_near else 2 * max(log_fraction(low), LN2)
             return Fraction(4) ** math.ceil(max(far, log_fraction(2 * low) if low else far) / (2 * LN2))
+        if low == 0 and high > _SATURATED:
+            return _SATURATED
         if low == 0 or high > 16 * low:
             return Fraction(4) ** round(log_fraction(low * high if low else (high / 4) ** 2) / 2 / (2 * LN2))
         step = Fraction(2) ** math.floor(log_fraction((high - low) / 4) / LN2)
@@ -234,7 +246,7 @@ class Patchwork:
     def _fit(self, expr: sympy.Expr, low: Fraction, high: Fraction, log_sup: float) -> _Interval | None:
         """Fit the formula, or one with its flat parts made constant, if a moderate degree will do."""
         start, end = self._in_units(low), self._in_units(high)
-        if self.decay * start * (end - start) * _SHARES[0] > 1:
+        if self.decay * start * (end - start) * _SHARES[0] > 1 or self._is_mostly_far(low, high):
             return None  # The weight has fallen too far at the first sample.
         log_weight, most_degree = self._log_weight(low, high, 0), _DEGREE_PER_BIT * max(self.bits, _LEAST_BITS)
         levels = _log_samples(expr, low, high) - self.decay * ((start + _SHARES * (end - start)) ** 2 - start**2)
@@ -386,6 +398,10 @@ def _flattened(expr: sympy.Expr, low: Fraction, high: Fraction, bits: int, log_a
 
     Such parts need not be analytic: tanh(exp(x)) has poles near the whole positive axis, and √x one at its end.
     """
+
+    def size(part: sympy.Expr) -> float:
+        return log_upper(_range(part, low, high, bits))
+
     if expr.is_number or not log_allowed > -math.inf:
         return expr
     values = _range(expr, low, high, bits)
@@ -396,8 +412,13 @@ def _flattened(expr: sympy.Expr, low: Fraction, high: Fraction, bits: int, log_a
     if expr.is_Add:
         share = log_allowed - math.log(len(expr.args))
         return sympy.Add(*(_flattened(term, low, high, bits, share) for term in expr.args))
+    if expr.func is sympy.log and expr.args[0].is_Add:
+        # As in softplus, log(exp(u) + rest) is u, to within twice rest·exp(−u) if that is below a half.
+        large = max(expr.args[0].args, key=size)
+        if large.func is sympy.exp and size((expr.args[0] - large) / large) < min(log_allowed, 0) - 2 * LN2:
+            return large.exp
     factors = [expr.base] * int(expr.exp) if expr.is_Pow and expr.exp.is_Integer else sympy.Mul.make_args(expr)
-    sizes = {factor: log_upper(_range(factor, low, high, bits)) for factor in factors}
+    sizes = {factor: size(factor) for factor in factors}
     if len(factors) < 2 or (total := sum(sizes[factor] for factor in factors)) == math.inf:
         return expr
     log_relative = min(log_allowed - total, 0) - math.log(2 * len(factors))

@@ -14,6 +14,7 @@ UNDERFLOW_BITS = 1080  # A float64 holds nothing below 2 to the minus this.
 _BLIND_STEP = 160  # bits; with no forecast the steps are small, since the cost can grow like the cube of the bits
 _ZERO_GAP = 1000  # An entry this many bits below a later one is taken for a zero that has no proof.
 _FORECAST_MARGIN = 1.06
+_LONGEST_FORECAST = 8  # times the bits of the pass that it is made from
 
 
 def promised_bits(digits: int | None) -> int:
@@ -28,11 +29,13 @@ def refine(
     vanishes: Callable[[int], bool],
     name: str,
     extra_bits: float = 0,
+    may_level_off: bool = False,
 ) -> dict[int, arb]:
     """Return the entries at `indices` to the relative accuracy that `digits` promises.
 
     `compute(indices, bits)` gives balls whose radii shrink like 2^-bits. `vanishes` proves an entry zero,
-    which no precision can show. `extra_bits` is a guess of how small the smallest entry is.
+    which no precision can show. `extra_bits` is a guess of how small the smallest entry is. If the entries
+    `may_level_off`, as they do where a faint kink takes over, their early fall foretells less.
     """
     wanted = promised_bits(digits)
     results: dict[int, arb] = {}
@@ -68,7 +71,9 @@ def refine(
             if expected is None:
                 gap = max(min(bits, _BLIND_STEP), bits / 3)
             else:
-                gap = min(max(log_radius - expected + wanted, bits / 4), 8 * bits)
+                gap = min(
+                    max(log_radius - expected + wanted, bits / 4), bits * (1 if may_level_off else _LONGEST_FORECAST)
+                )
             shortfall = max(shortfall, gap if digits else min(gap, log_radius + UNDERFLOW_BITS + 10))
         waiting, bits = [index for index in waiting if index not in results], bits + shortfall
     return results

@@ -7,6 +7,7 @@ coefficients' bits, but they are short only in a high dimension or where the coe
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -120,7 +121,8 @@ def _eigenvalues(source: Source, d: int, degrees: list[int], digits: int | None,
     guess += _FRACTION_BITS * has_fractions(source)
     if _taylor_count(source, d, last, wanted, round(guess), {}) is None:
         guess += _log2_harmonics(last, d)
-    return refine(by_cheaper_route, degrees, digits, lambda l: source.eigenvalue_vanishes(l, d), "Eigenvalue", guess)
+    vanishes = partial(source.eigenvalue_vanishes, d=d)
+    return refine(by_cheaper_route, degrees, digits, vanishes, "Eigenvalue", guess, may_level_off=power < math.inf)
 
 
 def _lowered(source: Source) -> Source:

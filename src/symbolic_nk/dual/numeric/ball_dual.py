@@ -80,8 +80,9 @@ class NumericDual:
 
     @property
     def needs_quadrature(self) -> bool:
-        """Whether a part has no short series, which makes the dual costly to build."""
-        return not all(isinstance(dual, HermiteSum | ClosedDual) for dual in self._duals)
+        """Whether a part has no closed form and no short series by rule, which makes the dual costly to build."""
+        cheap = (HermiteSum, ClosedDual) if all(map(has_rule, self.phi.spans)) else ClosedDual
+        return not all(isinstance(dual, cheap) for dual in self._duals)
 
     def _part(self, parity: int, log_floor: float) -> PartDual:
         part = self.phi.odd if parity else self.phi.even

@@ -26,7 +26,7 @@ from symbolic_nk.numerics.grading import ladder
 from symbolic_nk.numerics.panels import approximate, panel_sizes, polynomial_at
 from symbolic_nk.numerics.precision import precision
 
-_BEND_RATIO = 16  # The dual begins to bend at a y this much below the nearest kink.
+_BEND_RATIO = 16  # The dual begins to bend at a y this much below the nearest kink, or the narrowest patch.
 _LOG_MOST_MAGNIFICATION = 9  # The guard bits cover this much error in the coefficients of a series.
 
 
@@ -44,8 +44,8 @@ class BoundaryLayer:
         fit = partial(approximate, log_tolerance=lambda *_: self.log_tolerance, sizes=panel_sizes(table.bits, 2))
         with precision(self._precision):
             self.seam = (2 * widest * widest).mid()  # the largest e
-            # The dual bends where y passes the nearest kink, and is smoother in log y from there on.
-            bend = (min([*table.kinks[:1], widest]) / _BEND_RATIO).mid()
+            # The dual bends where y passes the finest feature, and is smoother in log y from there on.
+            bend = (min([*table.kinks[:1], arb(table.model.finest), widest]) / _BEND_RATIO).mid()
             has_early_bend = bend * LONG_RATIO**2 < widest
             in_y = [] if self.is_graded else fit(gaps, [arb(0), bend if has_early_bend else widest])
             in_log_y = []

@@ -11,7 +11,7 @@ from flint import arb
 
 from symbolic_nk.algebra.covers import Patchwork
 from symbolic_nk.dual.numeric.layer_moments import moments_of
-from symbolic_nk.dual.numeric.parity_part import ParityPart
+from symbolic_nk.dual.numeric.parity_part import SLOPE_SLACK, ParityPart
 from symbolic_nk.numerics.balls import LN2, Balls, balls, call, log_size, midpoints
 from symbolic_nk.numerics.grading import Chart, ladder
 from symbolic_nk.numerics.panels import Panel, approximate, panel_sizes
@@ -21,6 +21,7 @@ from symbolic_nk.numerics.progress import advance
 _SLOPE_GUARD = 4  # Differentiating a panel costs about this many bits.
 LOG_TABLE_MARGIN = 2  # The moments are this many nats better than the dual.
 _GRADING = 6  # the ratio by which the panels of a rough function's moments shrink towards w = 0
+_MOST_GRADED = 3  # of those panels. What lies further out is one long stretch.
 LONG_RATIO = 30  # A stretch whose ends are further apart than this ratio is taken in the logarithm.
 _FIRST_ZONE, _ZONE_RATIO = 40, 4  # The zones end 40, 160, 640, … nats below the largest y.
 _GRADED_SIZES = 1.8  # A panel in log w needs so many times the nodes.
@@ -29,7 +30,11 @@ _LOG_ROUNDING = 2.5  # Tolerances that lie this many nats apart may be taken as 
 
 def layer_model(part: ParityPart, bits: int) -> Patchwork:
     """Return the model of the right half, fine enough for differences across its smallest patch."""
-    finest = part.model(bits).finest
+    finest = (model := part.model(bits)).finest
+    if part.activation.smoothness >= 1 and not part.has_branches:
+        # At a huge variance, a bend can be too thin to show in the values, and still show in the slope.
+        least = 2.0 ** (SLOPE_SLACK - _SLOPE_GUARD - part.relative_bits)
+        finest = min([finest, *(width for width in model.slivers.values() if width > least)])
     return part.model(bits if finest > 1 / 8 else bits - 2 * math.floor(math.log2(finest)))
 
 
@@ -105,7 +110,7 @@ class Table:
         """Yield edges in w. Past a kink the moments have a pole at 0, so a long stretch is in log w."""
         kinks, edges = self.kinks, [arb(0), *self.kinks, last]
         if self.model.degree > 8 * len(self.model.patches):  # They are as rough near w = 0 as the function is anywhere.
-            steps = range(1, math.ceil(math.log(float(last) / self.model.finest, _GRADING)) + 1)
+            steps = range(1, math.ceil(math.log(float(last) / self.model.finest, _GRADING)) + 1)[-_MOST_GRADED:]
             edges += [(last / _GRADING**k).mid() for k in steps if not kinks or 2 * last / _GRADING**k < kinks[0]]
         for low, high in pairwise(sorted(edges)):
             if 0 < low < high / LONG_RATIO:

@@ -29,7 +29,7 @@ from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size, midpoints
 from symbolic_nk.numerics.precision import FLOAT_BITS, GUARD_BITS, Shortfall, precision, whole_words, with_enough_bits
 from symbolic_nk.symbols import x
 
-_SLOPE_SLACK = 14  # D′(1) weighs each term with its degree, and so is right to this many bits fewer than D.
+SLOPE_SLACK = 14  # D′(1) weighs each term with its degree, and so is right to this many bits fewer than D.
 _MEAN_GUARD = 8  # bits that a Gaussian mean usually loses
 _GROWTH, _MARGIN = 1.2, 1.1  # The least step to the next length, and the margin on a predicted one.
 _CUTOFF_NATS = 4
@@ -116,7 +116,7 @@ class ParityPart:
         with precision(self.bits + GUARD_BITS):
             expected = mass_of(self.activation, self.variance, self._slope_bits, order=1) * self.variance
             ratio = dual.gap(balls([arb(0)]), 1)[0] / expected
-            return log_size(ratio - 1) < (_SLOPE_SLACK - self._slope_bits) * LN2
+            return log_size(ratio - 1) < (SLOPE_SLACK - self._slope_bits) * LN2
 
     def series_cost(self, count: int, has_tail: bool = False) -> float:
         """Return the steps for a series of `count` terms."""
