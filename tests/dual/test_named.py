@@ -135,3 +135,14 @@ def test_derivatives_match_difference_quotients(expr):
     quotient = (expr.subs(a, point + width) - expr.subs(a, point - width)) / (2 * width)
     assert agree(expr.diff(a).subs(a, point), quotient)
     assert "^{2}" in sympy.latex(expr)
+
+
+@pytest.mark.parametrize("wide", range(3))
+def test_a_ball_of_the_bivariate_distribution_holds_its_corners_tightly(wide):
+    def at(h, k, rho):
+        return mpmath.quad(lambda u: mpmath.npdf(u) * mpmath.ncdf((k - rho * u) / mpmath.sqrt(1 - rho**2)), [-12, 0, h])
+
+    point, radii = (0.5, -1.25, 0.75), [2.0**-16 * (index == wide) for index in range(3)]
+    low, high = (at(*(value + side * radius for value, radius in zip(point, radii, strict=True))) for side in (-1, 1))
+    ball = bivariate_normal.cdf_ball(*map(arb, point, radii))
+    assert ball.lower() < low + 1e-15 and high - 1e-15 < ball.upper() and 2 * ball.rad() < 1.01 * (high - low)

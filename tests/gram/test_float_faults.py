@@ -232,3 +232,10 @@ def test_many_lengths_under_a_kink_away_from_zero(kink):
         h = kink / length
         rise = mp.quad(lambda angle, h=h: mp.exp(-h * h / (1 + mp.sin(angle))), [0, mp.asin(rho)]) / (2 * mp.pi)
         assert abs(value - mp.ncdf(-h) ** 2 - rise) < 1e-12 * mp.ncdf(-h)
+
+
+@pytest.mark.parametrize("name", ["golu", "telu"])
+def test_a_double_exponential_is_bounded_at_a_huge_variance(name):
+    """There both activations are ReLU, whose NTK on orthogonal unit rows has the entries σ⁴ and σ⁴/2π."""
+    matrix = nk.NTK(name, 2, sigma_w=10**18, sigma_b=0).gram(np.eye(2)) / 1e72
+    assert matrix[0] == pytest.approx([1, 1 / (2 * np.pi)], rel=1e-12)

@@ -187,12 +187,19 @@ def spellings(expr: sympy.Expr, side: int) -> tuple[sympy.Expr, ...]:
             return 4 * small / (1 + small) ** 2
         return node
 
+    def joined(product: sympy.Expr) -> sympy.Expr:
+        """Write exp(x)·exp(−exp(x)) with one exponent. Far out, no ball holds the second factor closely enough."""
+        exponentials, others = sympy.sift(product.args, lambda factor: factor.func is sympy.exp, binary=True)
+        exponent = sympy.Add(*(factor.exp for factor in exponentials))
+        return sympy.Mul(*others, sympy.exp(exponent)) if exponent.has(sympy.exp) else product
+
     tails = {tanh**2: 1 - sympy.cosh(*tanh.args) ** -2 for tanh in expr.atoms(sympy.tanh)}
     # An arcsine loses half its digits where its argument nears ±1, and an arctangent does not.
     tails |= {arc: sympy.atan(u / sympy.sqrt(1 - u**2)) for arc in expr.atoms(sympy.asin) if (u := arc.args[0]).has(x)}
     first = expr.xreplace(tails).replace(lambda node: node.is_Add, conjugated)
     first = first.replace(lambda node: node.is_Pow or node.func is sympy.log, unwound)
-    return tuple(dict.fromkeys([expr, *unsaturated(first, side), first.replace(lambda node: node.is_Pow, decaying)]))
+    last = first.replace(lambda node: node.is_Pow, decaying).replace(lambda node: node.is_Mul, joined)
+    return tuple(dict.fromkeys([expr, *unsaturated(first, side), last]))
 
 
 def float_ends(spans: Sequence[Span]) -> Floats:

@@ -14,6 +14,7 @@ _NEGLIGIBLE = 40.0  # In floats, Φ₂ drops what is this many e-folds below the
 _PANELS, _NODES = 64, 16  # of the Gauss–Legendre rule in floats
 _TINY = 1e-150  # This keeps A/B finite and nonzero in floats.
 _CORRELATION_ROUNDING = 1e-14  # Rounding may leave a correlation this far outside [−1, 1].
+_TIGHT_BITS = 4  # Derivatives that are known to so many bits across a box bound the change well.
 _GUARD_BITS = 2 * GUARD_BITS
 
 
@@ -32,16 +33,32 @@ def cdf_ball(h: arb, k: arb, rho: arb) -> arb:
     low = _cdf_at(h.lower(), k.lower(), rho.lower())
     if h.is_exact() and k.is_exact() and rho.is_exact():
         return low
+    if (rise := _rise(h, k, rho)).rel_accuracy_bits() > _TIGHT_BITS:  # That spares the second corner its integral.
+        return low + rise.union(0)
     return low.union(_cdf_at(h.upper(), k.upper(), rho.upper()))
 
 
-def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
-    def normal(z: arb) -> arb:
-        return (-z / arb(2).sqrt()).erfc() / 2
+def _rise(h: arb, k: arb, rho: arb) -> arb:
+    """Enclose how far Φ₂ rises from the lowest corner of a box to the highest, by its partial derivatives."""
+    h, k, rho = (value.lower().union(value.upper()) for value in (h, k, rho))
+    spread = ((1 - rho) * (1 + rho)).sqrt()
+    h_given_k, k_given_h = (h - rho * k) / spread, (k - rho * h) / spread
+    by_h = _density(h) * (_normal(k_given_h) * h.rad() + _density(k_given_h) / spread * rho.rad())
+    return 2 * (by_h + _density(k) * _normal(h_given_k) * k.rad())
 
+
+def _normal(z: arb) -> arb:
+    return (-z / arb(2).sqrt()).erfc() / 2
+
+
+def _density(z: arb) -> arb:
+    return (z * z / -2).exp() / (2 * arb.pi()).sqrt()
+
+
+def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
     if rho >= 1:
-        return normal(h.min(k))
-    opposed = normal(h.min(k)) - normal(-h.max(k)) if h > -k else arb(0)
+        return _normal(h.min(k))
+    opposed = _normal(h.min(k)) - _normal(-h.max(k)) if h > -k else arb(0)
     if rho <= -1:
         return opposed
     bits = ctx.prec

@@ -26,11 +26,11 @@ _MOST_MULTIPLIED_OUT = 8  # the largest whole power of a sum
 def fractional_powers(span: Span) -> tuple[dict[sympy.Rational, sympy.Expr], Span]:
     """Split a span from 0 to ±∞ into terms c·|x|^γ with fractional γ, given as c by γ, and the rest."""
     side = {(0, sympy.oo): 1, (-sympy.oo, 0): -1}.get(span[:2])
-    exponents = [node.exp for node in span.expr.atoms(sympy.Pow) if node.exp.is_Rational and node.base.has_free(x)]
+    nodes = [node for node in span.expr.atoms(sympy.Pow) if node.exp.is_Rational and node.base.has_free(x)]
     if (
         not side
-        or all(k.is_Integer for k in exponents)
-        or any(k.is_Integer and k > _MOST_MULTIPLIED_OUT for k in exponents)
+        or all(node.exp.is_Integer or node.base.xreplace({x: sympy.S.Zero}).is_positive for node in nodes)
+        or any(node.exp.is_Integer and node.exp > _MOST_MULTIPLIED_OUT for node in nodes)
     ):
         return {}, span
     powers: dict[sympy.Rational, sympy.Expr] = {}
