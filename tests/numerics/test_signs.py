@@ -39,6 +39,8 @@ IDENTITIES = [
     asinh(Rational(3, 4)) - log(2),
     log(1 + 3**THIRD) - log(1 + 3**-THIRD) - log(3) / 3,
     log(sqrt(11) + 3) + log(sqrt(11) - 3) - log(2),
+    atan(sqrt(5) * sqrt(1 - 2 / sqrt(5))) - pi / 5,
+    acos(sqrt(2) * sqrt(1 + 1 / sqrt(2)) / 2) - pi / 8,
     (1 + I) ** 2 * sqrt(2) - 2 * sqrt(2) * I,
 ]
 

@@ -16,12 +16,14 @@ from sympy import S
 from symbolic_nk import limits
 from symbolic_nk.algebra.constants.monomials import ONE, Monomial, Multiplier, Sparse, content, lone, plus, scaled
 from symbolic_nk.elementary import ELEMENTARY, WAVES
+from symbolic_nk.numerics.balls import to_ball
 from symbolic_nk.reading.building import exponential
 from symbolic_nk.symbols import x
 
 # For these f, exp(f(u)) or exp(i·f(u)) is algebraic in u.
 _ARCS = (sympy.asin, sympy.atan, sympy.asinh, sympy.atanh)
 _LARGEST_TRIAL_FACTOR = 1000
+_FINEST_ANGLE = 240  # as a denominator of π
 
 
 class _Generator(NamedTuple):
@@ -157,6 +159,9 @@ class Forms(Multiplier):
             return plus(ONE, scaled(self._function(sympy.erf, argument), -1))
         if function is sympy.sign:
             return self.times(self._function(sympy.Abs, argument), self._power(form, Fraction(-1)))
+        angle = _guessed_angle(function, argument) if function in (sympy.asin, sympy.atan) else None
+        if angle and known and known.inverse and not self.numerator(known.inverse(angle) - argument):
+            return self.of(angle)
         # The other odd functions stay atoms, since their definitions would hide that symmetry.
         is_logarithm = function in (sympy.asinh, sympy.atanh) and _is_number(self._cleared(form, True)[0])
         if known and known.definition and (function is sympy.tan or is_logarithm or not parity):
@@ -326,6 +331,15 @@ class Forms(Multiplier):
             form = plus(*(self.times(group, self.raised(expansion, whole - lowest)) for whole, group in groups.items()))
             denominator += [(index, -lowest * order)] if lowest else []
         return form, tuple(reversed(denominator))
+
+
+def _guessed_angle(function: type, argument: sympy.Expr) -> sympy.Expr | None:
+    """Return the fraction of π that an arc of roots seems to be. sympy writes tan(π/5) in roots, and cannot go back."""
+    if argument.is_Rational or argument.has(sympy.Function) or not all(atom.is_Rational for atom in argument.atoms()):
+        return None
+    share = float(to_ball(function(argument, evaluate=False))) / math.pi
+    guess = Fraction(share if abs(share) < 1 / 2 else 0).limit_denominator(_FINEST_ANGLE)
+    return S(guess) * S.Pi if abs(guess - share) < 1e-9 and abs(guess) < 1 / 2 else None
 
 
 def _is_number(form: Sparse) -> bool:
