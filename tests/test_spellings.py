@@ -81,3 +81,14 @@ def test_a_tail_that_cancels_is_integrated_at_a_large_variance(text, function):
     values = function(4 * points)
     expected = [np.average(values, weights=weights) ** 2, np.average(values**2, weights=weights)]
     np.testing.assert_allclose(nk.Dual(text, 16)([0, 1]), expected, rtol=1e-12)
+
+
+def test_nested_fractions_are_bounded_like_one_fraction():
+    nested = nk.NTK("(1 + softsign(x + 1))/(2 + softsign(x + 1))")
+    plain = nk.NTK("(2*x + 3)/(3*x + 5) if x > -1 else 1/(1 - x)")
+    assert nested(0) == pytest.approx(plain(0), rel=1e-13)
+
+
+def test_a_root_that_cancels_far_out_is_bounded():
+    spelled, usual = "log(x + 1/10 + sqrt((x + 1/10)^2 + 1))", "asinh(x + 1/10)"
+    np.testing.assert_allclose(*(nk.hermite_coefficients(phi, 4, variance=81) for phi in (spelled, usual)), rtol=1e-12)

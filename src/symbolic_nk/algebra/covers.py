@@ -22,7 +22,7 @@ from sympy import S
 
 from symbolic_nk import limits
 from symbolic_nk.algebra.branches import Branch, branch_at
-from symbolic_nk.algebra.constants.rewriting import unsaturated
+from symbolic_nk.algebra.float_formulas import spellings
 from symbolic_nk.algebra.growth import quadratic_rate
 from symbolic_nk.algebra.ranges import INFINITY, range_of
 from symbolic_nk.algebra.spans import Span
@@ -41,7 +41,7 @@ _DEGREE_PER_BIT, _LEAST_BITS = 1.1, 48  # Past this degree, two patches need few
 _STEEPEST = 60  # A bound that grows faster than ρ to this power is not followed further.
 _SUM_GUARD = 24  # bits, for the sums over all nodes
 _ROUGH_BITS = 64  # These are enough for a bound or a sample.
-_TAIL = 1000  # A sample here chooses how a tail is spelled.
+_TAIL = 1000, 1 / 128  # The value on this ball chooses how a tail is spelled.
 _BESIDE = 1 / 64  # A patch this near to a singular end, in standard deviations, only leads up to it.
 _END_BITS = 512  # Irrational ends are rounded to this many more bits than are asked for.
 _HUGE = Fraction(10**100)  # Its square is still a float.
@@ -106,7 +106,7 @@ class Patchwork:
         self._usual_reach = 1.1 * math.sqrt(bits * LN2 / decay) if decay else math.inf  # a little past a constant's
         with precision(_ROUGH_BITS):
             self._unit = to_fraction(variance.sqrt())
-        for span in map(_with_bounded_tail, spans):
+        for span in map(with_bounded_tail, spans):
             low, high = _inner_ends(span, 256 * math.ceil((bits + _END_BITS) / 256))
             if low < high:
                 self._add(span.expr, *self._without_branches(span, low, high) if decay else (low, high))
@@ -283,26 +283,26 @@ patchwork = lru_cache(maxsize=64)(Patchwork)  # All routes to a dual share them.
 
 
 @lru_cache(maxsize=1024)
-def _with_bounded_tail(span: Span) -> Span:
+def with_bounded_tail(span: Span) -> Span:
     """Spell a formula otherwise if far out it cancels too heavily for any bound, as log(1 − erf x) does."""
 
     def is_lost(expr: sympy.Expr) -> bool:
         with precision(_ROUGH_BITS):
-            value = ball_function(expr)(arb(_TAIL))
+            value = ball_function(expr)(arb(*_TAIL))
             return not value.rad() < 1 + value.abs_lower()
 
     if span.high is not S.Infinity or not is_lost(span.expr):
         return span
-    return span._replace(expr=next((own for own in unsaturated(span.expr) if not is_lost(own)), span.expr))
+    return span._replace(expr=next((own for own in spellings(span.expr, 1) if not is_lost(own)), span.expr))
 
 
-def log_supremum(spellings: Sequence[sympy.Expr], low: Fraction, high: Fraction, goal: float) -> float:
+def log_supremum(forms: Sequence[sympy.Expr], low: Fraction, high: Fraction, goal: float) -> float:
     """Bound log |f| on an interval: by the range of each spelling, then on an ellipse, until it is below `goal`."""
     bound = math.inf
-    for spelling in spellings:
-        if (bound := min(bound, log_upper(_range(spelling, low, high, 0)))) <= goal:
+    for form in forms:
+        if (bound := min(bound, log_upper(_range(form, low, high, 0)))) <= goal:
             return bound
-    return min(bound, log_bound(spellings[0], low, high, LOG_RADII[0]))  # as at a removable singularity
+    return min(bound, log_bound(forms[0], low, high, LOG_RADII[0]))  # as at a removable singularity
 
 
 def log_far_mass(expr: sympy.Expr, start: Fraction, deviation: Fraction, decay: float) -> float:

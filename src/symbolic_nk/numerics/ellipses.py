@@ -288,7 +288,11 @@ def _common_zeros(formulas: tuple[sympy.Expr, ...]) -> list[tuple[sympy.Expr, in
     for point in sorted(points, key=sympy.default_sort_key):
         derivatives, order = list(formulas), 0
         while order < _HIGHEST_REMOVABLE_ORDER and all(part.xreplace({x: point}) == 0 for part in derivatives[::-1]):
-            derivatives, order = [part.diff(x) for part in derivatives], order + 1
+            # The derivatives of a long product grow exponentially, unless it is multiplied out.
+            parts = (
+                part.expand() if order and point.is_Rational and part.is_polynomial(x) else part for part in derivatives
+            )
+            derivatives, order = [part.diff(x) for part in parts], order + 1
         found += [(point, order, [*formulas, *derivatives])] if order else []
     return found
 
