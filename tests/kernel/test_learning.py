@@ -222,3 +222,10 @@ def test_refusals():
 def test_derivatives_that_repeat_decide_the_signs_of_a_series(formula, is_positive):
     """The coefficients are (2 ± 1)/k! in the first, and −1/2 at t² in the second."""
     assert has_positive_series(sympy.sympify(formula, {"t": nk.t})) == is_positive
+
+
+def test_a_knee_in_the_first_degrees_is_not_continued():
+    kernel = nk.DotProductKernel("exp(-acos(t)/2)") + nk.NTK("snake", sigma_w=2, sigma_b=0.3, sigma_i=0)
+    mu, counts = kernel.eigenvalues(5, range(60)), nk.multiplicity(np.arange(60), 5)
+    expected = counts @ (mu / (mu + 0.1)) + (kernel(1) - counts @ mu) / 0.1  # The later ones are far below the ridge.
+    assert kernel.spectrum(5).effective_dimension(0.1) == pytest.approx(expected, rel=1e-6)

@@ -177,10 +177,12 @@ def _attempt(total: Sum, known: list[Masses], points: Floats) -> tuple[Floats, F
     is_unsure = np.array([k < 2 and needs[:, k].any() and _is_unsure(part) for k, part in enumerate(known)])
     _refuse(total, points, (needs & is_unsure & (costs == "out of reach")).any(axis=1))
     needs &= (costs == "cheap") | is_unsure
+    # From a knee, where a fast decay gives way to a power law, the continuation may even rise. Later degrees mend that.
+    is_endless = np.column_stack([_is_short(total, known, k, LAST_DEGREE, thresholds) for k in (0, 1)])
+    needs[:, :2] |= is_endless & (costs[:2] == "cheap")
     if not (ready := np.flatnonzero(~needs.any(axis=1))).size:
         return results, errors, needs
-    for k in (0, 1):
-        _refuse(total, points[ready], _is_short(total, known, k, LAST_DEGREE, thresholds[ready]))
+    _refuse(total, points[ready], is_endless[ready].any(axis=1))
     results[ready], changes = _with_rivals(total, known, points[ready], thresholds[ready])
     floor = _SMALLEST_SHARE * sum(np.exp(part.logs).sum() for part in known[2:])
     relative = np.where(changes == 0, 0, _SAFETY * changes / results[ready, None])
