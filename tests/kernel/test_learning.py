@@ -229,3 +229,8 @@ def test_a_knee_in_the_first_degrees_is_not_continued():
     mu, counts = kernel.eigenvalues(5, range(60)), nk.multiplicity(np.arange(60), 5)
     expected = counts @ (mu / (mu + 0.1)) + (kernel(1) - counts @ mu) / 0.1  # The later ones are far below the ridge.
     assert kernel.spectrum(5).effective_dimension(0.1) == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_kernel_far_below_the_ridge_learns_nothing():
+    spectrum = (1e-200 * nk.NTK("relu")).spectrum(2)
+    assert spectrum.learning_curve("relu(t)", 100, ridge=0.001, noise=0.1) == pytest.approx(1 / 6)  # t is uniform.

@@ -82,7 +82,7 @@ class Regression:
         nth = np.searchsorted(np.cumsum(lines.counts), sizes, side="right")
         log_rest = np.logaddexp(lines.log_rest, np.log(self.ridge))
         tails = np.logaddexp.accumulate(np.append(lines.log_masses, log_rest)[::-1])[::-1]
-        last = lines.log_values[-1] if self.rank == math.inf else -math.inf
+        last = lines.log_values[-1] if self.rank == math.inf and lines.log_values.size else -math.inf
         guesses = np.logaddexp(np.append(lines.log_values, last)[nth], tails[nth] - np.log(sizes))
         return np.where(self._needs_no_root(sizes), math.inf, guesses)
 
