@@ -178,6 +178,17 @@ def part_dual(
 
     An even part is taken as constant if its dual varies by far less than 2^-bits·exp(`log_floor`).
     """
+    found = _without_layer(phi, parity, variance, bits, relative_bits, log_floor)
+    return (
+        SeriesAndLayer(found, host_of(found, bits, relative_bits, cluster)) if isinstance(found, ParityPart) else found
+    )
+
+
+@lru_cache(maxsize=256)  # Networks of different depths share these duals, though their clusters differ.
+def _without_layer(
+    phi: Activation, parity: int, variance: arb, bits: int, relative_bits: int, log_floor: float
+) -> PartDual | ParityPart:
+    """Return the dual, or the part itself if that needs a boundary layer."""
     spread = mass = mass_of(phi, variance, relative_bits)
     is_constant = phi.degree is not None and phi.degree <= 0
     if not (is_constant or parity):
@@ -189,11 +200,7 @@ def part_dual(
         return HermiteSum(parity, part.squares(phi.degree // 2 + 1), part.bits)
     if part.by_rule and len(part.spans) == 1 and (dual := short_series(part, _TERMS_PER_FORMULA) or closed_dual(part)):
         return dual
-    return (
-        short_series(part)
-        or _polynomial_and_rest(part)
-        or SeriesAndLayer(part, host_of(part, bits, relative_bits, cluster))
-    )
+    return short_series(part) or _polynomial_and_rest(part) or part
 
 
 def _polynomial_and_rest(part: ParityPart) -> PartDual | None:
