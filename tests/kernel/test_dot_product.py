@@ -21,6 +21,11 @@ RELU_DUAL = "(sqrt(1 - t^2) + t*(pi - acos(t)))/(2*pi)"
         ("max(0, 1 - acos(t))^2", lambda a: max(0, 1 - a) ** 2, 1),
         ("exp(t) if t^2 > 1/2 and t > 0 else 0", lambda a: mpmath.exp(mpmath.cos(a)) * (4 * a < mpmath.pi), "pi/4"),
         ("abs(t*exp(-sqrt(2 - 2t)))", lambda a: abs(mpmath.cos(a)) * mpmath.exp(-2 * mpmath.sin(a / 2)), "pi/2"),
+        (
+            "t + tanh(sqrt(1 - t^2)/(1 + exp(-sqrt(1 - t^2))))",
+            lambda a: mpmath.cos(a) + mpmath.tanh(mpmath.sin(a) / (1 + mpmath.exp(-mpmath.sin(a)))),
+            1,
+        ),
         ("tanh(t + 1)", lambda a: mpmath.tanh(mpmath.cos(a) + 1), 1),
         ("sin(acos(t)/2)/acos(t)", lambda a: mpmath.sinc(a / 2) / 2, 1),
     ],

@@ -182,7 +182,7 @@ def _attempt(total: Sum, known: list[Masses], points: Floats) -> tuple[Floats, F
     needs[:, :2] |= is_endless & (costs[:2] == "cheap")
     if not (ready := np.flatnonzero(~needs.any(axis=1))).size:
         return results, errors, needs
-    _refuse(total, points[ready], is_endless[ready].any(axis=1))
+    _refuse(total, points[ready], is_endless[ready, 0] | is_endless[ready, 1])
     results[ready], changes = _with_rivals(total, known, points[ready], thresholds[ready])
     floor = _SMALLEST_SHARE * sum(np.exp(part.logs).sum() for part in known[2:])
     relative = np.where(changes == 0, 0, _SAFETY * changes / results[ready, None])
