@@ -92,3 +92,8 @@ def test_nested_fractions_are_bounded_like_one_fraction():
 def test_a_root_that_cancels_far_out_is_bounded():
     spelled, usual = "log(x + 1/10 + sqrt((x + 1/10)^2 + 1))", "asinh(x + 1/10)"
     np.testing.assert_allclose(*(nk.hermite_coefficients(phi, 4, variance=81) for phi in (spelled, usual)), rtol=1e-12)
+
+
+def test_a_hidden_zero_may_stand_in_a_maximum():
+    phi = nk.Activation("max(x, cosh(2) - sinh(2) - exp(-2))")
+    np.testing.assert_allclose(phi([-1, 3]), [0, 3], atol=1e-15)

@@ -7,7 +7,7 @@ Sympy evaluates everything else at once, so a power is checked against the limit
 import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import sympy
@@ -149,6 +149,10 @@ def where(condition: object, chosen: object, other: object) -> sympy.Expr:
 
 def _extreme(kind: Any, first: object, second: object, *others: object) -> sympy.Expr:
     values = [value for value in map(as_number, (first, second, *others)) if value is not kind.identity]
+    if any(value.is_number and value.is_real and not value.is_comparable for value in values):
+        # sympy refuses a number that it cannot tell from 0, so the choice is left to the proof of a sign.
+        order = sympy.Gt if kind is sympy.Max else sympy.Lt
+        return reduce(lambda a, b: where(relation(order, a, b), a, b), values)
     return kind(*values, evaluate=all(value.is_number for value in values))
 
 
