@@ -198,3 +198,18 @@ def test_kinks_far_out_in_the_tail():
 def test_a_high_degree_in_a_high_dimension_underflows():
     values = nk.Dual("relu").eigenvalues(3071, [10**6, 2, 180])
     np.testing.assert_allclose(values, [float(relu_eigenvalue(l, 3071)) for l in (10**6, 2, 180)], rtol=1e-12)
+
+
+def test_many_digits_next_to_one_under_a_far_kink():
+    """The second derivative of the dual of relu(x − h) is the normal density at (h, h)."""
+    h, t = 25, "0.998"
+    value = nk.NNGP(f"relu(x - {h})", 2, sigma_b=0)(t, digits=115)
+    with mpmath.workdps(130):
+        rho, tail = mpmath.mpf(t), mpmath.ncdf(-h)
+        top = (1 + h * h) * tail - h * mpmath.npdf(h)
+        bend = mpmath.quad(
+            lambda a: (mpmath.cos(a) - rho) * mpmath.exp(-h * h / (1 + mpmath.cos(a))) / top,
+            [0, mpmath.acos(rho)],
+            method="gauss-legendre",
+        )
+        assert abs(value / top - (1 - (1 - rho) * tail / top + bend / (2 * mpmath.pi))) < mpmath.mpf("1e-114")

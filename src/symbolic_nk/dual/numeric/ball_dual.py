@@ -176,7 +176,7 @@ def part_dual(
 ) -> PartDual:
     """Return the dual of an activation of one parity at an exact variance.
 
-    An even part is taken as constant if its dual varies by far less than 2^-bits·exp(`log_floor`).
+    An even part's variation is followed no further down than 4^-bits·exp(`log_floor`).
     """
     found = _without_layer(phi, parity, variance, bits, relative_bits, log_floor)
     return (
@@ -190,11 +190,14 @@ def _without_layer(
 ) -> PartDual | ParityPart:
     """Return the dual, or the part itself if that needs a boundary layer."""
     spread = mass = mass_of(phi, variance, relative_bits)
-    is_constant = phi.degree is not None and phi.degree <= 0
+    is_constant, log_negligible = phi.degree is not None and phi.degree <= 0, log_floor - 2 * bits * LN2
     if not (is_constant or parity):
-        spread = spread_of(phi, variance, relative_bits, log_floor - 2 * bits * LN2)
-    if is_constant or spread == 0:
+        spread = spread_of(phi, variance, relative_bits, log_negligible)
+    if is_constant or spread == 0 or (visible_bits := (log_size(spread) - log_negligible) / LN2) < 0:
         return HermiteSum(0, balls([mass]), bits)
+    if visible_bits < bits:
+        bits = min(_in_steps(visible_bits), bits)
+        relative_bits = min(relative_bits, bits)
     part = ParityPart(phi, parity, variance, bits, relative_bits, spread)
     if phi.degree is not None:
         return HermiteSum(parity, part.squares(phi.degree // 2 + 1), part.bits)
@@ -210,14 +213,20 @@ def _polynomial_and_rest(part: ParityPart) -> PartDual | None:
     if not (is_wide and part.activation.smoothness >= 0 and middle.expr != 0 and middle.expr.is_polynomial(x)):
         return None
     rest, parity = Activation(part.activation.expr - middle.expr), part.parity
-    rest_bits = (log_size(mass_of(rest, part.variance, 16)) - part.log_tolerance) / LN2
-    bits = 32 * math.ceil(max(rest_bits + GUARD_BITS, 1) / 32)
+    bits = _in_steps(visible_bits := (log_size(mass_of(rest, part.variance, 16)) - part.log_tolerance) / LN2)
     # Past the polynomial's degree the two have the same Hermite coefficients.
     count = int(sympy.degree(middle.expr, x)) // 2 + 1
     shared = symmetric_coefficients(rest.spans, part.variance, parity, count, bits)
     with precision(part.bits + GUARD_BITS):
         first = HermiteSum(parity, part.squares(count) - midpoints(shared * shared), part.bits)
+    if visible_bits < -part.bits:  # Then not even its slope shows.
+        return first
     return _Sum(first, part_dual(rest, parity, part.variance, bits, bits, -math.inf))
+
+
+def _in_steps(bits: float) -> int:
+    """Return enough bits for these, rounded up so that similar duals share their work."""
+    return 32 * math.ceil(max(bits + GUARD_BITS, 1) / 32)
 
 
 class _Sum:

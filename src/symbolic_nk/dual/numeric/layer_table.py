@@ -99,7 +99,7 @@ class Table:
 
         Given u = s + w, the mean of w is y²·u. So where f has its mass far out, the range of w shifts by that much.
         """
-        shift = float(y) * (self.moments.reach - math.sqrt(2 * self.nats))
+        shift = float(y) * math.sqrt(max(self.moments.reach**2 - 2 * self.nats, 0))
         return (y * (math.sqrt(2 * (self.nats + 5 - 2 * math.log(self.model.finest))) + shift)).mid()
 
     def log_first_w(self, log_y: float) -> float:
