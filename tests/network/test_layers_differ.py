@@ -146,3 +146,10 @@ def test_the_commands_take_lists():
     assert found["cases"][0]["ntk"]["rkhs"]["even"]["order"] == "5/2"
     for command in ("compare", "spectrum"):
         assert "σ_w = [3, sqrt(2)]" in CliRunner().invoke(main, [command, "relu", *options]).output
+
+
+def test_a_kernel_stays_constant_after_a_constant_activation():
+    """The variance is 2 from then on. This ReLU is then √2·(Z − c)₊ with c = 1/√2."""
+    c = math.sqrt(0.5)
+    mass = (1 + c * c) * math.erfc(0.5) - 2 * c * math.exp(-c * c / 2) / math.sqrt(2 * math.pi)
+    assert nk.NNGP(["1", "relu(x - 1)"]).taylor(3) == pytest.approx([1 + mass, 0, 0], rel=1e-13, abs=0)

@@ -129,6 +129,8 @@ class NumericDual:
     def _by_part(self, order: int, below: Any, above: Any) -> tuple[Any, ...]:
         positive = is_positive(below, above)
         e = _without_radii(choose(positive, below, above))
+        if isinstance(e, arb_series) and len(e.coeffs()) <= 1:  # It is constant after a constant activation.
+            return positive, *(arb_series(list(gap), prec=e.prec) for gap in _cached_gaps(*self._duals, (e[0],), order))
         if isinstance(e, np.ndarray) and len(e) <= _MOST_CACHED_POINTS:
             return positive, *_cached_gaps(*self._duals, tuple(e), order)
         return positive, *(dual.gap(e, order) for dual in self._duals)

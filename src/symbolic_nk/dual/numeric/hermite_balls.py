@@ -16,7 +16,7 @@ import numpy as np
 from flint import acb, arb, arb_series, ctx, fmpq
 
 from symbolic_nk import limits
-from symbolic_nk.algebra.covers import BranchEnd, Patch, Patchwork, patchwork
+from symbolic_nk.algebra.covers import BranchEnd, Patch, Patchwork, patchwork, with_bounded_tail
 from symbolic_nk.algebra.spans import Spans, mirrored, right_half
 from symbolic_nk.dual.numeric.hermite_rule import coefficients_by_rule, has_rule, inverse_root_factorials
 from symbolic_nk.errors import PrecisionError
@@ -181,7 +181,7 @@ class _FourierSeries:
 
     def __init__(self, spans: Spans, variance: arb, parity: int, bits: int) -> None:
         model = patchwork(spans, variance, bits, HERMITE_DECAY, -math.inf)
-        self.expr, self.variance, self.parity = spans[0].expr, variance, parity
+        self.expr, self.variance, self.parity = with_bounded_tail(spans[0]).expr, variance, parity
         self.log_tolerance, self.size = model.log_tolerance, math.inf
         # The window must leave the function alone wherever it counts, so it widens with the function's size.
         self.nats = HERMITE_DECAY * model.reach**2 + _LOG_SUMS + 8
