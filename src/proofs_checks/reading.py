@@ -1,4 +1,4 @@
-"""Where the library reads a user's activation for the checks. The paper's own cases never come this way."""
+"""Where the library reads a user's activation or σ for the checks. The paper's own cases never come this way."""
 
 from functools import lru_cache
 from typing import Any
@@ -6,6 +6,12 @@ from typing import Any
 from sympy import Expr
 
 import symbolic_nk as nk
+from symbolic_nk.reading.numbers import exact
+
+
+def number(value: Any) -> Any:
+    """Read a number that is given as a formula, such as "sqrt(2)", and return any other as it is."""
+    return exact(value, "σ") if isinstance(value, str) and "(" in value else value
 
 
 @lru_cache(maxsize=256)

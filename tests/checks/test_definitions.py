@@ -102,7 +102,7 @@ def test_skip_and_normalize_off_the_sphere():
         product, gain = (2 * value / mp.sqrt(xx * yy) for value in arc_cosine(xx, yy, xy))
         ntk = skip * ntk + mpf(0.25) + 4 * (product + gain * ntk)
         xx, yy, xy = skip * xx + 5, skip * yy + 5, skip * xy + 1 + 4 * product
-    network = Network(RELU, 3, sigma_w=2, sigma_b="1/2", sigma_i=2, skip=3, normalize=True)
+    network = Network(RELU, 3, sigma_w="sqrt(4)", sigma_b="1/2", sigma_i=2, skip=3, normalize=True)
     assert close(network.nngp("-1/4", 2, "1/2"), xy)
     assert close(network.ntk("-1/4", 2, "1/2"), ntk)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import sympy
 from mpmath import mp, mpf
 
+from proofs_checks import reading
 from proofs_checks.definitions.duals import mixed_dual
 from proofs_checks.definitions.polynomials import polynomial_kernels
 from proofs_checks.definitions.sphere import eigenvalues
@@ -56,6 +57,7 @@ class Network:
         digits: int | None = None,
     ) -> None:
         digits = digits or max(DIGITS, mp.dps - CASE_GUARD_DIGITS)
+        sigma_w, sigma_b, sigma_i, skip = map(reading.number, (sigma_w, sigma_b, sigma_i, skip))
         self.sigmas = sigma_w, sigma_b, sigma_i
         listed = isinstance(phi, list | tuple)
         self.activations: list[Branches] = [*map(literal, phi)] if listed else [literal(phi)] * (depth - 1)
