@@ -222,6 +222,14 @@ def test_shaping_tanh():
     assert (copy, copy.alpha) == (psi, psi.alpha)
 
 
+def test_a_start_where_the_activation_is_flat_is_no_solution():
+    # With β = 1 and so small an α, the kink at 6 is too far out to count.
+    clipped, plain = (nk.shaped(name, "1.0001", variance_slope=False, digits=15) for name in ("relu6", "relu"))
+    assert clipped.beta == 1 and float(clipped.alpha) == pytest.approx(float(plain.alpha), rel=1e-13)
+    slope = clipped.derivative()
+    assert mean(lambda u: slope(u) ** 2, 1, [float(clipped.kinks[0])]) == pytest.approx(1.0001, abs=1e-10)
+
+
 @pytest.mark.parametrize(("name", "variance_slope"), [("selu", True), ("softplus", True), ("relu", False)])
 def test_a_shaped_activation_meets_its_conditions(name, variance_slope):
     psi = nk.shaped(name, 1.05, variance_slope=variance_slope)

@@ -1,7 +1,7 @@
 """Deep kernel shaping: γ·(φ(αx + β) + δ) with the mean 0, the second moment 1, and given slopes of its two maps.
 
 δ and γ follow from the first two conditions. Floats search for α and β from several starts, and Broyden's method then
-corrects them with means in balls. Their error is estimated by its last step.
+corrects them until means in balls prove that the conditions are met, and its last step is negligible too.
 """
 
 from collections.abc import Callable
@@ -36,7 +36,7 @@ _GRADING = np.concatenate([[0], 4.0 ** -np.arange(8), -(4.0 ** -np.arange(8))]) 
 _SHIFTS, _SCALES = (0.5, -0.5, 0, 1, -1, 2, -2, 4, -4), (1, 1 / 30, 30)  # The later scales serve if the first fails.
 _SOLVED, _DIFFERENCE = 1e-7, 1e-5  # a residual in floats; the relative step of their difference quotients
 _MOST_EVALUATIONS, _MOST_CORRECTIONS = 80, 60
-_MISSED = np.array([1e3, 1e3])  # the residual where the means are of no use
+_MISSED = 1e3  # each residual where the means are of no use
 _LEAST_EXCESS = sympy.Rational(1, 10**7)  # Floats cannot tell a slope that is nearer to 1 from that of a line.
 _SAME_DIGITS = 5  # Two solutions tie if their α² + β² agree to so many digits.
 _NEGLIGIBLE = 1e-12  # the share of the variance that may lie in the outermost panels
@@ -129,15 +129,16 @@ class _Conditions:
     @np.errstate(all="ignore")
     def _in_floats(self, point: Floats) -> Floats:
         alpha, beta = point
+        missed = np.full(2, _MISSED)  # SciPy writes into the array that it is given.
         if not (np.isfinite(point).all() and alpha):
-            return _MISSED
+            return missed
         kinks = np.add.outer((self._kinks - beta) / alpha, _GRADING).ravel()
         z, weights = map(np.ravel, gauss_rule(np.union1d(_EDGES, kinks[abs(kinks) < _EDGES[-1]])))
         weights = weights * np.exp(-z * z / 2)
         try:
             values, slopes = self.phi(alpha * z + beta), alpha * self._derivative(alpha * z + beta)
         except (InvalidInput, PrecisionError):
-            return _MISSED
+            return missed
         values = values - weights @ values
         spread, growth, gradient = (weights @ integrand for integrand in (values**2, values * slopes * z, slopes**2))
         residuals, shares = (
@@ -145,7 +146,7 @@ class _Conditions:
             weights * values**2,
         )
         is_covered = shares[abs(z) > _EDGES[-2]].sum() < _NEGLIGIBLE * shares.sum()
-        return residuals if is_covered and np.isfinite(residuals).all() else _MISSED
+        return residuals if is_covered and np.isfinite(residuals).all() else missed
 
     def search(self) -> Floats | None:
         """Return the preferred solution that floats find."""
@@ -190,7 +191,8 @@ class _Conditions:
                 row = step.transpose() * inverse
                 inverse = (inverse + (step - change) * row * (1 / (step.transpose() * change)[0, 0])).mid()
             step, before = -(inverse * residuals), residuals
-            if all(abs(entry) < abs(alpha) / 2 ** (bits + GUARD_BITS // 2) for entry in step.entries()):
+            is_met = all(abs(entry) < arb(2) ** -bits for entry in residuals.entries())
+            if is_met and all(abs(entry) < abs(alpha) / 2 ** (bits + GUARD_BITS // 2) for entry in step.entries()):
                 return [alpha, beta, spread.rsqrt(), -mean]
             step = step.mid()
             point = (point + step).mid()
