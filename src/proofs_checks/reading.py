@@ -1,5 +1,6 @@
 """Where the library reads a user's activation or σ for the checks. The paper's own cases never come this way."""
 
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +11,13 @@ from symbolic_nk.reading.numbers import exact
 
 
 def number(value: Any) -> Any:
-    """Read a number that is given as a formula, such as "sqrt(2)", and return any other as it is."""
-    return exact(value, "σ") if isinstance(value, str) and "(" in value else value
+    """Read a number that is given as a formula, such as "sqrt(2)" or "pi", and return any other as it is."""
+    if isinstance(value, str):
+        try:
+            Fraction(value)
+        except ValueError:
+            return exact(value, "σ")
+    return value
 
 
 @lru_cache(maxsize=256)

@@ -161,7 +161,7 @@ def test_values_at_an_enormous_variance_need_digits():
 def test_a_bend_that_shows_only_in_the_slope_is_resolved(name, deviation):
     """So far from their own scale, these differ from ReLU by 1/deviation in the slope, and by its square in values."""
     t = np.array([-0.5, 0.3, 1 - 2.0**-30])
-    arc_cosine = (np.sqrt((1 - t) * (1 + t)) + t * np.arccos(-t)) / (2 * np.pi)
+    arc_cosine = [float(_relu(1, point)[0]) for point in t]
     kernel = nk.NNGP(name, 2, sigma_w=[deviation, 1], sigma_b=0)
     assert kernel(t) / float(deviation) ** 2 == pytest.approx(arc_cosine, rel=0, abs=1e-14)
 
@@ -169,6 +169,6 @@ def test_a_bend_that_shows_only_in_the_slope_is_resolved(name, deviation):
 def test_a_far_kink_does_not_hide_a_tiny_variance():
     """At this variance the activation is half of ReLU."""
     t = np.array([-0.5, 0.3, 0.99])
-    arc_cosine = (np.sqrt((1 - t) * (1 + t)) + t * np.arccos(-t)) / (2 * np.pi)
+    arc_cosine = [float(_relu(1, point)[0]) for point in t]
     kernel = nk.NNGP("gelu_tanh(relu6(x))", 2, sigma_w=["1e-30", 1], sigma_b=0)
     assert kernel(t) * 4e60 == pytest.approx(arc_cosine, rel=0, abs=1e-14)

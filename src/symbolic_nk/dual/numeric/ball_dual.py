@@ -181,9 +181,9 @@ def part_dual(
     An even part's variation is followed no further down than 4^-bits·exp(`log_floor`).
     """
     found = _without_layer(phi, parity, variance, bits, relative_bits, log_floor)
-    return (
-        SeriesAndLayer(found, host_of(found, bits, relative_bits, cluster)) if isinstance(found, ParityPart) else found
-    )
+    if isinstance(found, ParityPart):
+        return SeriesAndLayer(found, host_of(found, bits, relative_bits, cluster))
+    return found
 
 
 @lru_cache(maxsize=256)  # Networks of different depths share these duals, though their clusters differ.
