@@ -24,7 +24,7 @@ from symbolic_nk import limits
 from symbolic_nk.algebra.branches import Branch, branch_at
 from symbolic_nk.algebra.float_formulas import spellings
 from symbolic_nk.algebra.growth import quadratic_rate
-from symbolic_nk.algebra.ranges import INFINITY, range_of
+from symbolic_nk.algebra.ranges import INFINITY, Ranges
 from symbolic_nk.algebra.spans import Span
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import LN2, ball_function, log_fraction, log_size, rational_ball, to_ball, to_fraction
@@ -33,7 +33,7 @@ from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.panels import panel_precision
 from symbolic_nk.numerics.precision import GUARD_BITS, precision, whole_words, with_enough_bits
 from symbolic_nk.numerics.progress import advance
-from symbolic_nk.symbols import brief
+from symbolic_nk.symbols import brief, x
 
 TOO_FAR_OUT = "The activation's mass lies too far out in the Gaussian's tail; try a variance nearer to 1."
 LOG_RADII = np.array([0.4, 0.7, 0.9, 1.1, 1.4, 2, 3, 5, 9, 20, 50])
@@ -255,7 +255,7 @@ class Patchwork:
         if log_allowed == -math.inf:
             return None
         if (degree := _degree(expr, low, high, log_allowed)) > most_degree:
-            expr = _flattened(expr, low, high, whole_words(self.bits), log_allowed)
+            expr = _flattened(expr, _enclosure(expr, low, high, whole_words(self.bits)), log_allowed)
             if (degree := _degree(expr, low, high, log_allowed)) > most_degree:
                 return None
         self.log_peak = log_peak
@@ -300,7 +300,7 @@ def log_supremum(forms: Sequence[sympy.Expr], low: Fraction, high: Fraction, goa
     """Bound log |f| on an interval: by the range of each spelling, then on an ellipse, until it is below `goal`."""
     bound = math.inf
     for form in forms:
-        if (bound := min(bound, log_upper(_range(form, low, high, 0)))) <= goal:
+        if (bound := min(bound, log_upper(_enclosure(form, low, high, 0)(form)))) <= goal:
             return bound
     return min(bound, log_bound(forms[0], low, high, LOG_RADII[0]))  # as at a removable singularity
 
@@ -349,13 +349,20 @@ def _log_quadratic_rate(expr: sympy.Expr, start: Fraction) -> float:
         return -math.inf if rate <= 0 else log_upper(rate)
 
 
-@lru_cache(maxsize=1 << 14)
-def _range(expr: sympy.Expr, low: Fraction, high: Fraction, bits: int) -> arb:
-    """Enclose the values on an interval, at a precision that holds its ends and shows a change of 2^-bits."""
+@lru_cache(maxsize=4096)
+def _enclosure(_formula: sympy.Expr, low: Fraction, high: Fraction, bits: int) -> Callable[[sympy.Expr], arb]:
+    """Enclose a formula's parts on an interval, at a precision that holds its ends and shows a change of 2^-bits."""
     longest = max(bits, low.numerator.bit_length(), high.numerator.bit_length(), high.denominator.bit_length())
-    with precision(128 * math.ceil((longest + _ROUGH_BITS) / 128)):
-        least, most = range_of(expr, (rational_ball(low).lower(), rational_ball(high).upper()))
-        return least.union(most) if most - least < INFINITY else arb.nan()
+    with precision(bits := 128 * math.ceil((longest + _ROUGH_BITS) / 128)):
+        ranges = Ranges({x: (rational_ball(low).lower(), rational_ball(high).upper())})
+
+    @cache
+    def enclose(expr: sympy.Expr) -> arb:
+        with precision(bits):
+            least, most = ranges[expr]
+            return least.union(most) if most - least < INFINITY else arb.nan()
+
+    return enclose
 
 
 @lru_cache(maxsize=4096)
@@ -393,25 +400,25 @@ def _degree(expr: sympy.Expr, low: Fraction, high: Fraction, log_allowed: float)
     return max(float(((bounds - log_allowed) / LOG_RADII[: len(bounds)]).min()), 1)
 
 
-def _flattened(expr: sympy.Expr, low: Fraction, high: Fraction, bits: int, log_allowed: float) -> sympy.Expr:
+def _flattened(expr: sympy.Expr, enclose: Callable[[sympy.Expr], arb], log_allowed: float) -> sympy.Expr:
     """Return a formula within exp(`log_allowed`) of `expr` on the interval, with its flat parts made constant.
 
     Such parts need not be analytic: tanh(exp(x)) has poles near the whole positive axis, and √x one at its end.
     """
 
     def size(part: sympy.Expr) -> float:
-        return log_upper(_range(part, low, high, bits))
+        return log_upper(enclose(part))
 
     if expr.is_number or not log_allowed > -math.inf:
         return expr
-    values = _range(expr, low, high, bits)
+    values = enclose(expr)
     if log_upper(values) < log_allowed:
         return S.Zero
     if values.is_finite() and log_size(values.rad()) < log_allowed and abs(log_size(values)) < limits.WORKING_BITS:
         return sympy.Rational(to_fraction(values))
     if expr.is_Add:
         share = log_allowed - math.log(len(expr.args))
-        return sympy.Add(*(_flattened(term, low, high, bits, share) for term in expr.args))
+        return sympy.Add(*(_flattened(term, enclose, share) for term in expr.args))
     if expr.func is sympy.log and expr.args[0].is_Add:
         # As in softplus, log(exp(u) + rest) is u, to within twice rest·exp(−u) if that is below a half.
         large = max(expr.args[0].args, key=size)
@@ -422,4 +429,5 @@ def _flattened(expr: sympy.Expr, low: Fraction, high: Fraction, bits: int, log_a
     if len(factors) < 2 or (total := sum(sizes[factor] for factor in factors)) == math.inf:
         return expr
     log_relative = min(log_allowed - total, 0) - math.log(2 * len(factors))
-    return sympy.Mul(*(_flattened(factor, low, high, bits, sizes[factor] + log_relative) for factor in factors))
+    flat = {factor: _flattened(factor, enclose, own + log_relative) for factor, own in sizes.items()}
+    return sympy.Mul(*map(flat.get, factors))

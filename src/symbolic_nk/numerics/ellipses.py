@@ -246,7 +246,15 @@ def _top_operation(node: sympy.Expr, may_cancel: bool) -> Callable[[Any], Any]:
 
 
 def _divides(node: sympy.Expr) -> bool:
-    return any(power.exp.is_negative and power.has_free(x) for power in node.atoms(sympy.Pow))
+    """Tell whether a formula has a divisor that may vanish on the real line."""
+    divisors = (power for power in node.atoms(sympy.Pow) if power.exp.is_negative and power.has_free(x))
+    return any(not _is_plainly_positive(power.base) for power in divisors)
+
+
+def _is_plainly_positive(node: sympy.Expr) -> bool:
+    if node.is_Add or node.is_Mul:
+        return all(map(_is_plainly_positive, node.args))
+    return node.func in (sympy.exp, sympy.cosh) or bool(node.is_Rational and node > 0)
 
 
 def analytic_value(function: type, u: acb, power: acb = _UNKNOWN) -> acb:

@@ -126,11 +126,10 @@ class ParityDecay(Typeset):
         """
         if isinstance(l, sympy.Expr) and l.free_symbols:
             return self._formula(l)
-        if self._formula(_degree).free_symbols - {_degree}:
-            raise InvalidInput("The law has a free parameter. Give it a value, or pass a symbol as l.")
+        function = self._in_balls()
         several: bool = np.iterable(l) and not isinstance(l, str)
         degrees = [whole_number(degree, "l", 1, limits.DEGREE) for degree in (l if several else [l])]
-        function, bits = ball_function(self._formula(_degree).xreplace({_degree: x})), bits_for(checked_digits(digits))
+        bits = bits_for(checked_digits(digits))
 
         def attempt() -> list[arb] | None:
             values = [function(arb(degree)).real for degree in degrees]
@@ -139,6 +138,14 @@ class ParityDecay(Typeset):
         if (values := with_enough_bits(attempt, bits + _GUARD_BITS, bits + _MOST_CANCELLED_BITS)) is None:
             raise PrecisionError("The law's terms cancel, so that its value cannot be told from 0.")
         return deliver(values, digits) if several else deliver(values, digits)[0]
+
+    def _in_balls(self) -> Callable[[arb], Any]:
+        law = self.smooth_law
+        if isinstance(law, ExponentialLaw) and law.is_whole and not sympy.Tuple(law.shift, *law.summands).free_symbols:
+            return law.ball
+        if (formula := self._formula(_degree)).free_symbols - {_degree}:
+            raise InvalidInput("The law has a free parameter. Give it a value, or pass a symbol as l.")
+        return ball_function(formula.xreplace({_degree: x}))
 
     def _formula(self, l: sympy.Expr) -> sympy.Expr:
         if self.kind == "power":

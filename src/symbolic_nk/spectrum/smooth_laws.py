@@ -1,10 +1,12 @@
 """The laws of eigenvalues that fall faster than every power: root-exponential, geometric and factorial."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import sympy
+from flint import arb
 from sympy import S
 
 from symbolic_nk.algebra.constants.gamma import short_gamma
@@ -12,7 +14,7 @@ from symbolic_nk.algebra.constants.named import NamedNumber, has_parameters
 from symbolic_nk.algebra.constants.rewriting import tidy
 from symbolic_nk.algebra.series.series import as_latex, as_text, legend
 from symbolic_nk.document.blocks import Math, superscript
-from symbolic_nk.numerics.balls import accurate
+from symbolic_nk.numerics.balls import accurate, call, to_complex_ball
 from symbolic_nk.numerics.precision import FLOAT_BITS
 from symbolic_nk.spectrum.singular_parts import SingularTerm
 
@@ -58,9 +60,18 @@ class ExponentialLaw:
 
     def formula(self, l: sympy.Expr) -> sympy.Expr:
         """Return a whole law at the degree `l`."""
-        centred = l + self.shift
-        growth = l if self.power == 1 else centred**self.power  # In a geometric law a shift would change the constant.
-        return _real_sum(c / centred**p * sympy.exp(-r * growth) for r, p, c in self.summands if c is not None)
+        return _real_sum(self._terms(l, S, sympy.exp))
+
+    def ball(self, l: arb) -> arb:
+        """Enclose the same. To build the formula, sympy would evaluate each integral in it hundreds of times."""
+        return sum(self._terms(l, to_complex_ball, partial(call, "exp")), arb(0)).real
+
+    def _terms(self, l: Any, number: Callable, exp: Callable) -> Iterator[Any]:
+        centred = l + number(self.shift)
+        # In a geometric law a shift would change the constant.
+        growth = l if self.power == 1 else centred ** number(self.power)
+        summands = (map(number, own) for own in self.summands if own.constant is not None)
+        return (c / centred**p * exp(-r * growth) for r, p, c in summands)
 
     def written(self, is_weight: bool = False) -> Math:
         """Return the law, or as a weight its reciprocal without the constant."""

@@ -56,6 +56,16 @@ def sign_inside(product: sympy.Expr) -> sympy.Expr:
     return product
 
 
+def _with_opaque_exponents(product: sympy.Expr) -> sympy.Expr:
+    """Hide the sign of each exponent such as −exp(x), since sympy would call `simplify` to see that it varies."""
+    rule = {
+        factor: sympy.exp(sympy.UnevaluatedExpr(factor.exp), evaluate=False)
+        for factor in product.args
+        if factor.func is sympy.exp and factor.exp.free_symbols and factor.exp.is_negative
+    }
+    return sympy.Mul(*(rule.get(factor, factor) for factor in product.args), evaluate=False) if rule else product
+
+
 class _Printer(LatexPrinter):
     def _print_Rational(self, number: sympy.Rational) -> str:
         if is_long_fraction(number):
@@ -65,7 +75,7 @@ class _Printer(LatexPrinter):
     def _print_Mul(self, product: sympy.Expr) -> str:
         coefficient, rest = product.as_coeff_Mul()
         if not is_long_fraction(coefficient):
-            return super()._print_Mul(product)
+            return super()._print_Mul(_with_opaque_exponents(product))
         return self._print(coefficient) + r"\, " + (self._add_parens if rest.is_Add else str)(self._print(rest))
 
     def _needs_brackets(self, expr: sympy.Expr) -> bool:
