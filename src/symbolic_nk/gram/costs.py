@@ -1,6 +1,7 @@
 """The Gram engine's cost model. These numbers choose between routes of equal accuracy, so they only set the time."""
 
-CACHE_TILE = (128, 256)  # A few arrays of this shape fit in a core's own cache.
+# A few arrays of this shape fit in a core's own cache. With a width of 256, all of a column would share its slots.
+CACHE_TILE = (128, 240)
 LARGE_TILE = (512, 512)  # The series and the quadrature pay for each call, and keep to the cache by themselves.
 JET_TILE = (64, 256)  # Under differential operators, a pair holds hundreds of numbers.
 JET_OF_FULL_TILE = 25  # Jets with more numbers than this get smaller tiles.

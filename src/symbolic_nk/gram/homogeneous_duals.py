@@ -6,7 +6,7 @@ from ball arithmetic serves every pair of rows and every layer.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import sympy
@@ -97,7 +97,7 @@ class Homogeneous:
     def gaps(self, below: Floats, above: Floats, careful: bool) -> list[Floats]:
         """Return the two gaps of (φ(u), φ(v)), and the cosine between φ′(u) and φ′(v)."""
         if not self.is_elementary:
-            return looked_up(_table(self), cubics_of(_table, self), *np.broadcast_arrays(below, above))
+            return looked_up(partial(_table, self), cubics_of(_table, self)[0], *np.broadcast_arrays(below, above))
         rest, share = (square / sum(self._squares) for square in self._squares)
         if not self.power:
             near, far, weight = np.sqrt(below), np.sqrt(above), 4 / math.pi * share

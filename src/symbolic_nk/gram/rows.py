@@ -126,11 +126,12 @@ class Pairs:
 
     def _fill(self, results: list[Floats], entries: Entries, rows: slice, columns: slice) -> None:
         below, above = self.gaps(rows, columns)
-        height = len(below) if self.symmetric and columns.start == rows.start else 0
-        square, lower = np.s_[:height, :height], np.tri(height, dtype=bool)
-        below[square][lower] = above[square][lower] = 1  # These will be overwritten, and a right angle costs least.
+        if on_diagonal := self.symmetric and columns.start == rows.start:
+            square, lower = np.s_[:, : len(below)], np.tri(len(below), dtype=bool)
+            below[square][lower] = above[square][lower] = 1  # They will be overwritten, and a right angle costs least.
         for result, values in zip(results, entries(rows, columns, below, above), strict=True):
-            np.copyto(values[square], values[square].T, where=lower)
+            if on_diagonal:
+                np.copyto(values[square], values[square].T, where=lower)
             result[rows, columns] = values
             if self.symmetric:
                 result[columns, rows] = values.T

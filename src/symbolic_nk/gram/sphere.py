@@ -1,7 +1,7 @@
 """Any kernel on unit rows, and on long arrays of inner products, by looking it up in a table over the angle."""
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache, partial, reduce
+from functools import cache, lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,9 @@ class AngleTable:
         gaps, sides = np.minimum(np.minimum(below, above), 1), np.where(below > above, -1, 1)
         logarithms = np.log(gaps, out=np.full_like(gaps, _LOG_OF_ZERO), where=gaps > 0)
         return self._tree.on_line(sides * (1 - logarithms), bits=0)
+
+    def at_one(self) -> Floats:
+        return self(np.zeros(1), np.full(1, 2.0))
 
     def cubics(self) -> Floats:
         """Return a cubic in the gap's remaining bits for each kernel, cell and side; NaN where it is not accurate."""
@@ -115,40 +118,46 @@ def _in_balls(source: Source, below: Floats, above: Floats) -> Floats:
 
 def tabulated_matrices(pairs: Pairs, make_table: Callable[..., AngleTable], *arguments: Hashable) -> list[Floats]:
     """Return the matrix of each kernel of `make_table(*arguments)`."""
-    table = make_table(*arguments)
-    cubics = cubics_of(make_table, *arguments) if pairs.shape[0] * pairs.shape[1] >= costs.FEWEST_FOR_CUBICS else None
+    table = cache(partial(make_table, *arguments))  # It is built only if the cubics leave an entry out.
+    is_large = pairs.shape[0] * pairs.shape[1] >= costs.FEWEST_FOR_CUBICS
+    cubics, diagonals = cubics_of(make_table, *arguments) if is_large else (None, table().at_one())
 
     def entries(_rows: slice, _columns: slice, below: Floats, above: Floats) -> list[Floats]:
         return looked_up(table, cubics, below, above)
 
-    return pairs.matrices(entries, list(table(np.zeros(1), np.full(1, 2.0))))
+    return pairs.matrices(entries, list(diagonals))
 
 
-def looked_up(table: AngleTable, cubics: Floats | None, below: Floats, above: Floats) -> list[Floats]:
+def looked_up(table: Callable[[], AngleTable], cubics: Floats | None, below: Floats, above: Floats) -> list[Floats]:
     """Return each kernel on a tile, from the cubics where they serve."""
     if cubics is None:
-        return list(table(below.ravel(), above.ravel()).reshape(-1, *below.shape))
+        return list(table()(below.ravel(), above.ravel()).reshape(-1, *below.shape))
     results = _look_up(cubics, below, above)
     if (missing := np.isnan(reduce(np.add, results))).any():
-        for result, values in zip(results, table(below[missing], above[missing]), strict=True):
+        for result, values in zip(results, table()(below[missing], above[missing]), strict=True):
             result[missing] = values
     return results
 
 
 @lru_cache(maxsize=32)
-def cubics_of(make_table: Callable[..., AngleTable], *arguments: Hashable) -> Floats:
-    """A table of their own keeps the cubics, and the caller's table, the same whatever was computed before."""
-    cubics = np.insert(make_table(*arguments).cubics(), 0, np.nan, axis=1)  # for all gaps below the table
-    return cubics.reshape(len(cubics), -1, 4) * 2.0 ** (-_SHIFT * np.arange(4))
+def cubics_of(make_table: Callable[..., AngleTable], *arguments: Hashable) -> tuple[Floats, Floats]:
+    """Return the cubics in the distance from a cell's start, and the kernels at t = 1.
+
+    A table of their own keeps them, and the caller's table, the same whatever was computed before.
+    """
+    table = make_table(*arguments)
+    cubics = table.cubics() / np.diff(_EDGES)[:, None, None] ** np.arange(4)
+    cubics = np.insert(cubics, 0, np.nan, axis=1)  # for all gaps below the table
+    return cubics.reshape(len(cubics), -1, 4), table.at_one()
 
 
 def _look_up(cubics: Floats, below: Floats, above: Floats) -> list[Floats]:
     """Return each kernel on a tile, with NaN where no cubic serves."""
-    bits = np.minimum(below, above).view(np.int64)
-    offsets = (bits & (2**_SHIFT - 1)).astype(float)
-    bits >>= _SHIFT
-    bits -= _FIRST - 1
-    bits <<= 1
+    offsets = np.minimum(below, above)
+    bits = offsets.view(np.int64) & -(2**_SHIFT)
+    offsets -= bits.view(float)
+    bits >>= _SHIFT - 1
+    bits -= 2 * (_FIRST - 1)
     bits -= (above - below).view(np.int64) >> 63  # The sign bit picks the side.
     results = []
     for kernel in cubics:
