@@ -55,6 +55,26 @@ def test_crowded_pairs_against_quadrature(name):
 
 
 @needs_long
+@pytest.mark.parametrize("name", ["elu", "silu"])
+def test_long_rows_against_quadrature(name):
+    """The activation's tails are lines, and rows of all lengths share their interpolants."""
+    angles = np.append(np.linspace(0, 0.2, 28), [1.5, 2])
+    X = np.column_stack([np.cos(angles), np.sin(angles)]) * np.append(np.linspace(300, 900, 28), [1e4, 1e30])[:, None]
+    results, scales = matrices(name, X, sigma_b=0)
+    for i, j in [(0, 27), (27, 28), (28, 29)]:
+        assert_entry(results, scales, i, j, by_quadrature([FUNCTIONS[name]], X[i], X[j], sigma_b=0, density=56))
+
+
+@pytest.mark.parametrize("place", [10**3, 10**7, 10**12])
+def test_a_far_bump_is_not_taken_for_a_tail(place):
+    """E[(c·exp(−(u/c − 5)²/2))²] is c²·exp(−25/3)/√3 at the variance c²."""
+    phi = f"exp(-x^2) + {place}*exp(-(x/{place} - 5)^2/2)"
+    cross = math.sqrt(2) * math.exp(-12.5)  # twice the mean of the product, up to a relative 1/c²
+    expected = place**2 * math.exp(-25 / 3) / math.sqrt(3) + cross + 1 / math.sqrt(1 + 4 * place**2)
+    assert nk.NNGP(phi, sigma_b=0).diagonal([[place]])[0] == pytest.approx(expected, rel=1e-12)
+
+
+@needs_long
 @pytest.mark.parametrize("sphere", [False, True])
 def test_every_architectural_option_against_quadrature(sphere):
     names, X = ["hardtanh", "elu", "tanh"], np.array([[3.0, 4.0], [4.0, 3.0 if sphere else 2.0]])

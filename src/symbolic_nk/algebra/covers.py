@@ -12,7 +12,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial
-from itertools import count
+from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +54,8 @@ _NEAR_SHARES = [2.0**-24, 2.0**-16, 2.0**-11, 1 / 257, 1 / 45, 1 / 11, 0.2713, 0
 _SHARES = np.array([*_NEAR_SHARES, *(1 - share for share in _NEAR_SHARES[3:-1])])  # where an interval is sampled
 
 _BOUND_OCTAVES = 8  # A branch is bounded up to 256 times the length of its patch.
+_TAIL_OCTAVES = (1024, 32, 20, 14, 12, 10, 8, 7, 6, 5, 4, 3)  # A tail is proved between these powers of 2, inwards.
+_TAIL_BITS, _TAIL_DEGREE = 64, 4
 
 End = Fraction | float  # The only float is +inf.
 
@@ -303,6 +305,31 @@ def log_supremum(forms: Sequence[sympy.Expr], low: Fraction, high: Fraction, goa
         if (bound := min(bound, log_upper(_enclosure(form, low, high, 0)(form)))) <= goal:
             return bound
     return min(bound, log_bound(forms[0], low, high, LOG_RADII[0]))  # as at a removable singularity
+
+
+def polynomial_tail(
+    expr: sympy.Expr, side: int, least: float, size: Callable[[float], float]
+) -> tuple[float, sympy.Expr]:
+    """Return a distance past `least`, and a polynomial that stands for a formula from there to the last float.
+
+    It is proved to be off by far less than a roundoff of size(|x|)/|x|, so that not even the integral of the error
+    counts. The distance is infinite if the formula does not near a polynomial so fast.
+    """
+    start, tail = math.inf, S.Zero
+    for outer, inner in pairwise(octave for octave in _TAIL_OCTAVES if 2**octave > float(least)):
+        low, high = sorted(side * Fraction(2) ** octave for octave in (inner, outer))
+        log_allowed = math.log(size(2.0**inner)) - (outer + _TAIL_BITS) * LN2
+        for form in spellings(expr, side):
+            enclose = _enclosure(form, low, high, (_TAIL_DEGREE + 1) * outer + _TAIL_BITS)
+            flat = _flattened(form, enclose, log_allowed)
+            if flat.is_polynomial(x) and sympy.degree(flat, x) <= _TAIL_DEGREE:
+                tail = flat.expand() if start == math.inf else tail
+                if log_upper(enclose(flat.expand() - tail)) < log_allowed:
+                    break
+        else:
+            break
+        start = 2.0**inner
+    return start, tail
 
 
 def log_far_mass(expr: sympy.Expr, start: Fraction, deviation: Fraction, decay: float) -> float:

@@ -18,11 +18,13 @@ FEWEST_FOR_CUBICS = 50_000  # Fewer entries cost less than the cubics' own nodes
 MOST_REDONE = 0.6  # Once so much of a tile has needed its gaps after all, later tiles keep them from the start.
 GATHER_COST = 2  # A term of Mehler's series costs this much more for a single pair than for a pair in a whole tile.
 FIRST_PAIR_GRID = (10, 8, 8)  # nodes in ν, λ and σ, from which a box estimates how many it needs
+FIRST_FAR_GRID = (14, 8, 5)  # the same in ν/σ, λ and 1/σ
 
 # So many scattered points cost as much as the grid of one box of a `ChebyshevTree`.
 ANGLES_PER_GRID = 24
 SCALES_PER_GRID = 12
 PAIRS_PER_GRID = 4
+FAR_PAIRS_PER_GRID = 16
 GRADED_PAIRS_PER_GRID = 8  # A single pair already pays for a whole interpolant of the blur.
 DERIVATIVE_PAIRS_PER_GRID = 12
 NODES_PER_CELL = 2  # A box of a formula's values is cached, and serves thousands of integrals.

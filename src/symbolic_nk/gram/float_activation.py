@@ -5,9 +5,11 @@ last. A cell is left out if its mass is negligible beside that of the heaviest c
 """
 
 import math
+import sys
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
-from itertools import compress, pairwise
+from itertools import compress, pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ import sympy
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.branches import branch_at, substituted
-from symbolic_nk.algebra.covers import log_far_mass, log_supremum
+from symbolic_nk.algebra.covers import log_far_mass, log_supremum, polynomial_tail
 from symbolic_nk.algebra.float_formulas import SLACK, FloatFormula, float_ends, interpolates, sensitivity, spellings
 from symbolic_nk.algebra.germs import has_branch
 from symbolic_nk.algebra.spans import Span
@@ -56,6 +58,9 @@ _OCTAVES_AT_ONCE = 8  # Panels are proved in stretches of so many octaves, which
 _SHIFT_STEP = 128  # Scaling by few powers of two lets integrals share their panels.
 _DEEP_OFFSETS = np.array([2.0**-830, 2.0**-980])  # The integrals in floats end between these.
 _IMPURITY = 1e-13  # the share of a mass that other powers may have beyond them
+_FAR = 512.0  # Only an integral that reaches past this pays for the proof of the tails.
+_LEAST_FAR_SCALE, _FAR_SHARE = 16.0, 1 / 4  # A far deviation is at least this, and this share of φ's own scale.
+_FAR_OCTAVES = 64  # of the deviations that share a polynomial
 _UNBOUNDED = "The growth of {} cannot be bounded. Write it without terms that cancel."
 
 
@@ -73,6 +78,13 @@ class Frame(NamedTuple):
     sides: tuple[int, ...]
     lengths: tuple[float, ...]
     power: Fraction | float
+
+
+class Tails(NamedTuple):
+    """For φ and for φ′, the polynomials on the left and on the right that hold from the distance `start` on."""
+
+    start: float  # infinite if there are none
+    formulas: list[list[FloatFormula]]
 
 
 WHOLE_LINE = Frame(0, 0.0, -math.inf, math.inf, (), (), math.inf)  # where there is no branch point
@@ -146,6 +158,48 @@ class FloatActivation:
             for order in range(1 + self.with_slope)
         ]
 
+    @cached_property
+    def tails(self) -> Tails:
+        """The polynomials that φ and φ′ become far out, as most activations do."""
+        least, start, rows = 2 * abs(self.breakpoints).max(initial=0), 0.0, list[list[FloatFormula]]()
+        for row in self.formulas:
+            rows.append([])
+            for side, formula in ((-1, row[0]), (1, row[-1])):
+                own, polynomial = polynomial_tail(formula.expr, side, least, formula.size)
+                if (start := max(start, own)) == math.inf:
+                    return Tails(start, [])
+                rows[-1].append(replace(formula, expr=polynomial))
+        return Tails(start, rows)
+
+    def has_tails_at(self, distance: float) -> bool:
+        """Tell whether the `tails` stand for φ from this distance on."""
+        return bool(distance >= _FAR and distance >= self.tails.start)
+
+    def is_far(self, scales: Floats) -> Mask:
+        """Tell where a normal law is so wide that φ's means are smooth functions of the reciprocal of its deviation."""
+        return scales >= (self._first_far_scale if (scales >= _LEAST_FAR_SCALE).any() else math.inf)
+
+    def far_ranges(self, scales: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the number of the range that holds each far deviation, and the ends of its reciprocals."""
+        first = self._first_far_scale
+        levels = (np.frexp(scales / first)[1] - 1) // _FAR_OCTAVES
+        return levels, np.ldexp(1 / first, -(levels + 1) * _FAR_OCTAVES), np.ldexp(1 / first, -levels * _FAR_OCTAVES)
+
+    @cached_property
+    def _first_far_scale(self) -> float:
+        """The tails' leading terms must outweigh the rest. Only tails that grow can make the variance grow."""
+        start, rows = self.tails
+        if not (rows and any(formula.expr.has(x) for formula in rows[0])):
+            return math.inf
+        scales = [start]
+        for row in rows:
+            terms = zip_longest(*(sympy.Poly(formula.expr, x).all_coeffs()[::-1] for formula in row), fillvalue=0)
+            *lower, leading = np.array([max(map(abs, pair)) for pair in terms], float)
+            scales += [(size / leading) ** (1 / (len(lower) - power)) for power, size in enumerate(lower)]
+            # The mass between the tails falls like 1/scale.
+            scales.append((start * (row[0].size(start) / leading) ** 2) ** (1 / (2 * len(lower) + 1)))
+        return max(max(scales) * _FAR_SHARE, _LEAST_FAR_SCALE)
+
     @property
     def frames(self) -> tuple[Frame, ...]:
         """The branch points, from left to right."""
@@ -188,6 +242,18 @@ class FloatActivation:
 
     def __call__(self, points: Floats) -> Floats:
         """Evaluate at `points`, of which those along the last axis lie in one piece."""
+        if not self.has_tails_at(abs(points).max(initial=0)):
+            return self._in_pieces(points)
+        values, start = np.empty((1 + self.with_slope, *points.shape)), max(_FAR, self.tails.start)
+        is_near = (abs(points) < start).any(axis=-1)
+        values[:, is_near] = self._in_pieces(points[is_near].clip(-start, start))
+        for side, is_far in enumerate((points <= -start, points >= start)):
+            if len(chosen := points[is_far].clip(-sys.float_info.max, sys.float_info.max)):
+                for row, formulas in zip(values, self.tails.formulas, strict=True):
+                    row[is_far] = formulas[side](chosen)
+        return values
+
+    def _in_pieces(self, points: Floats) -> Floats:
         values = np.empty((1 + self.with_slope, *points.shape))
         pieces = np.searchsorted(self.breakpoints, points[..., points.shape[-1] // 2])
         for index, (low, high) in enumerate(pairwise(self.ends)):
@@ -203,6 +269,8 @@ class FloatActivation:
         if self.origin:
             edges = compiled(self.phi, self.with_slope, self.shift, None).edges(limit + abs(self.origin.point))
             return edges - self.origin.point
+        if self.has_tails_at(limit):  # They are one panel each. Its edge may move, and so keeps clear of their start.
+            limit = 2 * self.tails.start
         return _edges(self, max(math.ceil(math.log2(limit)), 0))
 
     def reach(self, low: float, high: float) -> float:
@@ -295,7 +363,9 @@ def _reaches(phi: FloatActivation, octave: int) -> Floats:
     tops = range(octave + _OUTER_OCTAVES, np.finfo(float).maxexp)
     if (last := next((top for top in tops if _is_tame(phi, top, 2.0 ** (octave + 1))), None)) is None:
         raise PrecisionError(_UNBOUNDED.format(brief(phi.phi)))
-    octaves = range(min(octave, 0) - _INNER_OCTAVES, last)
+    # The inner octaves of a tail hold little mass, and to miss the heaviest cell could only lengthen the reach.
+    inner = range(min(octave, 0) - _INNER_OCTAVES, octave - _INNER_OCTAVES)
+    octaves = [*(k for k in inner if not phi.has_tails_at(2.0**k)), *range(inner.stop, last)]
     z = np.outer(2.0 ** np.array(octaves), _STEPS[:-1]).ravel() / scales
     samples = np.hstack([_log_samples(phi, k) for k in octaves])[:, None]
     heaviest = (2 * samples + np.log(z) - (_SAMPLE * z) ** 2 / 2).max(axis=2, keepdims=True)
@@ -345,6 +415,9 @@ def _log_bound(phi: FloatActivation, order: int, inner: float, outer: float, goa
 
     An unbounded power has less mass in a sliver next to its branch point than the bound beside it gives the whole cell.
     """
+    if phi.has_tails_at(inner):
+        left, right = (formula.expr for formula in phi.tails.formulas[order])
+        return max(log_supremum([f], Fraction(inner), Fraction(outer), goal) for f in (left.xreplace({x: -x}), right))
     lows, highs = phi.ends[:-1].copy(), phi.ends[1:].copy()
     for frame in (frame for frame in phi.frames if frame.power < order):
         sliver = min(outer - inner, *frame.lengths) * _SLIVER

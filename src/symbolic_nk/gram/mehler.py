@@ -15,19 +15,22 @@ _TERMS = 512
 _COUNTS = np.unique(np.geomspace(2, _TERMS - 1, 40).astype(int))  # A pair's class is its place in these counts.
 _TABLE_ERROR = 1e-14  # of a coefficient of a unit vector
 _PANEL_WIDTH = 16 / math.sqrt(_TERMS)  # A Gauss rule follows the last Hermite function over this width.
+_FAR_FACTOR = 16  # The last Hermite function is about so much narrower than the normal density.
 _STEPS = 2**14  # |ρ| is rounded up to a multiple of 1/_STEPS to look up its count of terms.
 
 
 class MehlerSeries:
     """The series of one activation. Hermite coefficients are smooth in log a, so few are ever integrated.
 
+    Far out they are smooth in 1/a, and one polynomial serves many octaves.
     If the slope is wanted, the coefficients integrated are those of φ′, from which φ's follow without loss.
     """
 
     def __init__(self, phi: FloatActivation, tolerance: float) -> None:
         self._phi, self._tolerance = phi, tolerance
-        self._tree = ChebyshevTree(
-            self._integrate, lambda _, a_n: np.full_like(a_n, _TABLE_ERROR), costs.SCALES_PER_GRID
+        self._tree, self._far_tree = (
+            ChebyshevTree(on_grid, lambda _, a_n: np.full_like(a_n, _TABLE_ERROR), costs.SCALES_PER_GRID)
+            for on_grid in (lambda logs: self._integrate(np.exp(logs)), lambda w: self._integrate(_FAR_FACTOR / w))
         )
 
     def __call__(self, a: Floats, b: Floats, rho: Floats, largest: float) -> tuple[Floats, Floats, Mask]:
@@ -35,8 +38,8 @@ class MehlerSeries:
 
         The coefficients are divided by ‖φ(u)‖, or if the slope is wanted by a·‖φ′(u)‖.
         """
-        logarithms, places = np.unique(np.log(np.append(a, b)), return_inverse=True)
-        (table, tails), sides = self._coefficients(logarithms), np.split(places, [len(a)])
+        scales, places = np.unique(np.append(a, b), return_inverse=True)
+        (table, tails), sides = self._coefficients(scales), np.split(places, [len(a)])
         (left, first), (right, second) = ((table.take(own, axis=1), tails[:, own].max(axis=1)) for own in sides)
         # By Cauchy–Schwarz, the error after n terms is below |ρ|^n times the mean of the two tails.
         reaches = np.maximum.accumulate((self._tolerance / np.sqrt(first * second)) ** (1 / _COUNTS))
@@ -73,9 +76,14 @@ class MehlerSeries:
             total += term
         return totals * rho, totals + slopes * rho
 
-    def _coefficients(self, logarithms: Floats) -> tuple[Floats, Floats]:
-        """Return the coefficients 1, 2, … and the relative tails after `_COUNTS` terms, a column for each log a."""
-        table = self._tree.on_unit_intervals(logarithms)
+    def _coefficients(self, scales: Floats) -> tuple[Floats, Floats]:
+        """Return the coefficients 1, 2, … and the relative tails after `_COUNTS` terms, a column for each a."""
+        table, is_far = np.empty((_TERMS, len(scales))), self._phi.is_far(scales / _FAR_FACTOR)
+        if not is_far.all():
+            table[:, ~is_far] = self._tree.on_unit_intervals(np.log(scales[~is_far]))
+        if is_far.any():
+            levels, low, high = self._phi.far_ranges(far := scales[is_far] / _FAR_FACTOR)
+            table[:, is_far] = self._far_tree(1 / far[None], levels, lambda i: ((low[i], high[i]),))
         table, constant = (table, 0) if self._phi.with_slope else (table[1:], table[0])
         tails = np.cumsum(np.add.reduceat(np.square(table), np.append(0, _COUNTS - 1))[::-1], axis=0)[::-1]
         total = tails[0] + constant**2
@@ -85,9 +93,8 @@ class MehlerSeries:
             table /= np.sqrt(np.arange(1, _TERMS + 1))[:, None]
         return table, tails
 
-    def _integrate(self, logarithms: Floats) -> Floats:
-        """Return the Hermite coefficients of the unit vector along z ↦ φ(az) or φ′(az), a column for each log a."""
-        scales = np.exp(logarithms)
+    def _integrate(self, scales: Floats) -> Floats:
+        """Return the Hermite coefficients of the unit vector along z ↦ φ(az) or φ′(az), a column for each a."""
         # A coefficient is linear in φ, so its integrand falls only half as fast as that of the norm.
         if (reach := self._phi.reach(scales.min(), scales.max())) > FARTHEST:
             return np.full((_TERMS, len(scales)), np.nan)

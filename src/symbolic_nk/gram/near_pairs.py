@@ -3,6 +3,7 @@
 A pair is a point (log ν, log |λ|, σ), in the notation of `pair_integrals`. Equal signals have log |λ| = σ = 0. A kink
 makes the dual singular there, and each gap must be right to relative accuracy. So a first box keeps clear of that
 corner: the larger of a pair's two distances from it picks a *band*, and the other sides are fitted to the pairs.
+Pairs of a very large variance have coordinates of their own.
 """
 
 import math
@@ -29,6 +30,7 @@ _LABEL_BASE = 4096  # It exceeds the range of the bands.
 _LOG_OF_ZERO = -1500  # a place where exp underflows
 _ROOM = 1.5  # A fitted side is so many times as long as its pairs need, which leaves room for later ones.
 _LEAST_MARGIN = 2.0**-6  # in log ν
+_FAR_STRETCH = 2.0  # the length of a far box in log |λ|
 _THINNEST = 2.0**-20  # a fitted side's length, beside the band's
 
 
@@ -36,7 +38,8 @@ class NearPairs:
     """The pairs of one activation. Its layers and tiles share the polynomials."""
 
     def __init__(self, phi: FloatActivation, tolerance: float) -> None:
-        self._sides = [_Side(phi, sign, max(tolerance, _LEAST_TOLERANCE)) for sign in (1, -1)]
+        self._phi, tolerance = phi, max(tolerance, _LEAST_TOLERANCE)
+        self._sides = [(_Side(phi, sign, tolerance), _FarSide(phi, sign, tolerance)) for sign in (1, -1)]
         self._has_bounded_slope = bool(phi.phi.smoothness >= 1)
 
     def __call__(self, a: Floats, b: Floats, below: Floats, above: Floats) -> Floats:
@@ -48,9 +51,11 @@ class NearPairs:
         log_nu, log_stretch = np.log(smaller) + log_rho, np.log1p(np.abs(a - b) / smaller) - log_rho
         points = np.array([log_nu, log_stretch, smaller * np.sqrt(below * above)])
         values, differ = np.tile([[0.0], [2.0], [1.0]], len(a)), (below > 0) | (a != b)
-        for side, chosen in zip(self._sides, (differ & (below <= above), below > above), strict=True):
-            if chosen.any():
-                values[:, chosen] = side(*points[:, chosen])
+        is_far = self._phi.is_far(points[2])
+        for sides, has_sign in zip(self._sides, (differ & (below <= above), below > above), strict=True):
+            for side, chosen in zip(sides, (has_sign & ~is_far, has_sign & is_far), strict=True):
+                if chosen.any():
+                    values[:, chosen] = side(*points[:, chosen])
         values[:2] = np.abs(values[:2])
         values[0] *= shrinkage
         return values
@@ -65,10 +70,13 @@ class _Side:
     def __init__(self, phi: FloatActivation, sign: int, relative_error: float) -> None:
         self._phi, self._sign, self._relative_error = phi, sign, relative_error
         self._jumps = bool(phi.phi.smoothness < 0.5)
-        price = costs.GRADED_PAIRS_PER_GRID if phi.frames else costs.PAIRS_PER_GRID
-        cell = partial(adapted_cell, self._on_grid, self._tolerance, costs.FIRST_PAIR_GRID)
+        price, first_grid = self._costs()
+        cell = partial(adapted_cell, self._on_grid, self._tolerance, first_grid)
         self._tree = ChebyshevTree(self._on_grid, self._tolerance, price, cell)
         self._first_boxes: dict[tuple[float, ...], Box] = {}
+
+    def _costs(self) -> tuple[int, tuple[int, ...]]:
+        return costs.GRADED_PAIRS_PER_GRID if self._phi.frames else costs.PAIRS_PER_GRID, costs.FIRST_PAIR_GRID
 
     def __call__(self, log_nus: Floats, log_stretches: Floats, sigmas: Floats) -> Floats:
         heights = np.log(sigmas).clip(_LOG_OF_ZERO) if self._phi.frames else np.arcsinh(sigmas)
@@ -110,17 +118,48 @@ class _Side:
     def _sigmas(self, heights: Floats) -> Floats:
         return np.exp(heights) if self._phi.frames else np.sinh(heights)
 
+    def _angles(self, points: Floats) -> Floats:
+        return self._sigmas(points[2]) * np.exp(-points[0])
+
     def _on_grid(self, log_nus: Floats, log_stretches: Floats, heights: Floats) -> Floats:
         return pair_grid(self._phi, self._sign, np.exp(log_nus), log_stretches, self._sigmas(heights))
 
     def _tolerance(self, points: Floats, values: Floats) -> Floats:
         """Allow a small relative error in each gap, and what a few ulps in λ, or in a jump's place, would change."""
-        (log_nus, log_stretches, heights), gaps = points, np.abs(values[:2])
-        distances = np.maximum(log_stretches + self._sigmas(heights) * np.exp(-log_nus), _LEAST_DISTANCE)
+        log_stretches, gaps = points[1], np.abs(values[:2])
+        distances = np.maximum(log_stretches + self._angles(points), _LEAST_DISTANCE)
         ulps = _ROUNDING * (1 if self._jumps else np.minimum(1, 16 * log_stretches / distances))
         allowed = np.full_like(values, self._relative_error)
         allowed[:2] = self._relative_error * gaps + ulps * (np.sqrt(gaps) + gaps / distances) + _LEAST_GAP
         return allowed
+
+
+class _FarSide(_Side):
+    """Those whose σ dwarfs all that lies between the activation's tails. A pair is then (log ν/σ, log |λ|, 1/σ).
+
+    The dual is nearly a function of the angle σ/ν alone, so one box serves all the layers of a growing variance.
+    """
+
+    def _costs(self) -> tuple[int, tuple[int, ...]]:
+        return costs.FAR_PAIRS_PER_GRID, costs.FIRST_FAR_GRID
+
+    def __call__(self, log_nus: Floats, log_stretches: Floats, sigmas: Floats) -> Floats:
+        points = np.array([log_nus - np.log(sigmas), log_stretches, 1 / sigmas])
+        columns, rows = np.floor(points[0]), np.floor(log_stretches / _FAR_STRETCH)
+        levels, low, high = self._phi.far_ranges(sigmas)
+
+        def first_box(i: int) -> Box:
+            stretches = rows[i] * _FAR_STRETCH, (rows[i] + 1) * _FAR_STRETCH
+            return (columns[i], columns[i] + 1), stretches, (low[i], high[i])
+
+        return self._tree(points, (columns * _LABEL_BASE + rows) * _LABEL_BASE + levels, first_box)
+
+    def _angles(self, points: Floats) -> Floats:
+        return np.exp(-points[0])
+
+    def _on_grid(self, log_ratios: Floats, log_stretches: Floats, inverses: Floats) -> Floats:
+        ratios, sigmas = np.exp(log_ratios), 1 / inverses[:, None]
+        return np.concatenate([pair_grid(self._phi, self._sign, ratios * s, log_stretches, s) for s in sigmas], axis=3)
 
 
 def _band(distances: Floats) -> Floats:
