@@ -1,6 +1,7 @@
 """The values of the bivariate normal distribution function Φ₂, in balls, in mpmath and in floats."""
 
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import mpmath
@@ -8,7 +9,7 @@ import numpy as np
 from flint import acb, arb, ctx
 
 from symbolic_nk.numerics.balls import LN2, log_size, to_mpf
-from symbolic_nk.numerics.precision import GUARD_BITS, precision, shielded
+from symbolic_nk.numerics.precision import GUARD_BITS, precision, shielded, whole_words
 
 _NEGLIGIBLE = 40.0  # In floats, Φ₂ drops what is this many e-folds below the integrand's peak.
 _PANELS, _NODES = 64, 16  # of the Gauss–Legendre rule in floats
@@ -63,13 +64,9 @@ def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
         return opposed
     bits = ctx.prec
     exponent = 1 + (h * h + k * k) / (1 - abs(rho))  # An exponential loses as many bits as its exponent has.
-    with precision(bits + _GUARD_BITS + min(int(log_size(exponent) / LN2), bits)):
-        a, b, top = (h + k) * (h + k) / 8, (h - k) * (h - k) / 8, rho.atanh()
-
-        def integrand(s: acb) -> acb:
-            square = (2 * s).exp()
-            return (-a * (1 + 1 / square) - b * (1 + square)).exp() * s.sech()
-
+    with precision(whole_words(bits + _GUARD_BITS + min(int(log_size(exponent) / LN2), bits))):
+        (a, b), top = _rates(h, k), rho.atanh()
+        integrand = partial(_integrand, a, b)
         peak = (((a + 1) / (b + 1)).log() / 4).min(top).mid()
         height = integrand(acb(peak)).real
         if a < (1 + h * h) * arb(4) ** (4 - bits):
@@ -81,8 +78,27 @@ def _cdf_at(h: arb, k: arb, rho: arb) -> arb:
             # Below this the integrand is negligible, by its decay as exp(−A·e^(−2s)).
             start = ((a / (bits - height.log())).log() / 2).mid()
             tail = 2 * (start - a * (1 + (-2 * start).exp()) - b).exp()
-        body = _integral(integrand, start, top, height, bits)
+        # A search in ρ asks for many nearby values. They share the integral up to a whole number.
+        if (mark := top.mid().floor()) > peak:
+            body = _shared_integral(h, k, start, mark, height.mid(), bits, ctx.prec)
+            body += _integral(integrand, mark, top, height, bits)
+        else:
+            body = _integral(integrand, start, top, height, bits)
         return opposed + (body + tail.union(0)) / (2 * arb.pi())
+
+
+def _rates(h: arb, k: arb) -> tuple[arb, arb]:
+    return (h + k) * (h + k) / 8, (h - k) * (h - k) / 8
+
+
+def _integrand(a: arb, b: arb, s: acb) -> acb:
+    square = (2 * s).exp()
+    return (-a * (1 + 1 / square) - b * (1 + square)).exp() * s.sech()
+
+
+@lru_cache(maxsize=256)
+def _shared_integral(h: arb, k: arb, low: arb, high: arb, size: arb, bits: int, _working_bits: int) -> arb:
+    return _integral(partial(_integrand, *_rates(h, k)), low, high, size, bits)
 
 
 def _integral(integrand: Callable[[acb], acb], low: arb, high: arb, size: arb, bits: int) -> arb:
