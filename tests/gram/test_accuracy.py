@@ -83,6 +83,13 @@ def test_every_architectural_option_against_quadrature(sphere):
     assert_entry(results, scales, 0, 1, by_quadrature([FUNCTIONS[name] for name in names], *X, **settings))
 
 
+@pytest.mark.parametrize("size", ["10^-300", "10^304"])
+def test_large_matrices_at_the_ends_of_the_range(size):
+    angles = np.linspace(0, 3, 250)
+    K = nk.DotProductKernel(f"{size}*exp(-sqrt(2 - 2*t))").gram(np.column_stack([np.cos(angles), np.sin(angles)]))
+    assert abs(K[0] / K[0, 0] - np.exp(-2 * np.sin(angles / 2))).max() < 1e-12
+
+
 def awkward_rows(longest):
     x = np.array([0.75, -0.5, 0.25])
     near = [x, x, -x, 2 * x, np.add(x, [0, 2e-2, 0]), -x + [0, 0, 1e-6], x * (1 + 2.0**-20) + [1e-3, 0, 0], 0 * x]

@@ -14,7 +14,7 @@ from symbolic_nk.gram import costs
 from symbolic_nk.gram.rows import SMALL_GAP, Pairs, as_array, polar, read_points
 from symbolic_nk.numerics.balls import balls, to_float
 from symbolic_nk.numerics.chebyshev import Chebyshev, ChebyshevTree
-from symbolic_nk.numerics.floats import Floats, chunks
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats, chunks
 from symbolic_nk.numerics.precision import FLOAT_BITS, shielded
 from symbolic_nk.spectrum.source import Source
 from symbolic_nk.symbols import x
@@ -22,13 +22,15 @@ from symbolic_nk.symbols import x
 MOST_ROUNDING = 2.0**-6  # However coarse the type, a length or an inner product may be off by no more than this.
 _PROOF_NODES, _PROOF_ERROR = 64, 1e-14  # A polynomial through so many nodes is sampled densely by the cubics.
 _TOLERANCE = 5e-14
+_HORNER_ROUNDOFFS = 8  # of the sum of the sizes of a cubic's terms
 _LOG_OF_ZERO = -1500  # It lies where exp underflows, in a first box of its own.
 
-# The leading bits of a gap's float64 number its cell: 512 cells to an octave, from SMALL_GAP up to 1.
-_SHIFT = 52 - 9
-_FIRST, _LAST = (np.array([SMALL_GAP, 1.0]).view(np.int64) >> _SHIFT).tolist()
-_EDGES = (np.arange(_FIRST, _LAST + 2) << _SHIFT).view(float)
-_CELLS_AT_ONCE = 256  # in one proof
+# The leading bits of the ratio (1 − t)/(1 + t) number its cell: 1024 cells to an octave, for gaps from SMALL_GAP on.
+_SHIFT = 52 - 10
+_FIRST, _LAST = (np.array([SMALL_GAP / 2, 2 / SMALL_GAP]).view(np.int64) >> _SHIFT).tolist()
+_EDGES = (np.arange(_FIRST, _LAST + 1) << _SHIFT).view(float)
+_CELLS_AT_ONCE = 512  # in one proof
+_EDGE_ROUNDING = 1e-15  # A rounded ratio may put a gap so far outside its cell, unless that edge is t = 0.
 _CUBIC, _CHECKS = Chebyshev(4, with_ends=True), [0.12, 0.55]
 _TO_POWERS = np.array([[1, 0, 0, 0], [-1, 2, 0, 0], [1, -8, 8, 0], [-1, 18, -48, 32]])  # T_k(2s − 1) in powers of s
 
@@ -54,16 +56,19 @@ class AngleTable:
     def at_one(self) -> Floats:
         return self(np.zeros(1), np.full(1, 2.0))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def cubics(self) -> Floats:
-        """Return a cubic in the gap's remaining bits for each kernel, cell and side; NaN where it is not accurate."""
-        nodes = np.append(_CUBIC.points(0, 1), _CHECKS)
-        gaps = np.minimum(_EDGES[:-1, None] + np.diff(_EDGES)[:, None] * nodes, 1)
-        below = np.stack([gaps, 2 - gaps], axis=1)
-        values = self(below.ravel(), below[:, ::-1].ravel()).reshape(-1, *below.shape)
-        cubics = (values[..., :4] - values[..., :1]) @ _CUBIC.transform.T @ _TO_POWERS
+        """Return a cubic in the ratio of the gaps for each kernel and cell; NaN where it is not accurate."""
+        starts, widths = _EDGES[:-1], np.diff(_EDGES)
+        ratios = starts[:, None] + widths[:, None] * np.append(_CUBIC.points(0, 1), _CHECKS)
+        values = self(*_gaps_at(ratios.ravel())).reshape(-1, *ratios.shape)
+        cubics = (values[..., :4] - values[..., :1]) @ _CUBIC.transform.T @ _TO_POWERS / widths[:, None] ** np.arange(4)
         cubics[..., 0] = values[..., 0]
-        errors = np.abs(cubics @ np.vander(_CHECKS, 4, increasing=True).T - values[..., 4:]).max(axis=3)
-        cubics[errors > 2 * _TOLERANCE * np.maximum(self.scales[..., None], np.abs(values[..., 0]))] = np.nan
+        for power in (2, 1, 0, 2, 1, 2):  # Horner's shift, from powers of the distance to the start
+            cubics[..., power] -= starts * cubics[..., power + 1]
+        errors = np.abs(_horner(cubics[:, :, None], ratios[:, 4:]) - values[..., 4:]).max(axis=2)
+        errors += _HORNER_ROUNDOFFS * ROUNDOFF * _horner(np.abs(cubics), starts)
+        cubics[~(errors <= 2 * _TOLERANCE * np.maximum(self.scales, np.abs(values[..., 0])))] = np.nan
         return cubics
 
     def _tolerance(self, _: Floats, values: Floats) -> Floats:
@@ -95,14 +100,27 @@ class _FormulaTable(AngleTable):
 
     def cubics(self) -> Floats:
         cubics, error = super().cubics(), _PROOF_ERROR * self.scales.item()
-        for column, spans in enumerate(self._spans.values()):
-            ends = float_ends(spans)
-            for cells in chunks(len(_EDGES) - 2, _CELLS_AT_ONCE):
-                low, high = _EDGES[cells.start], _EDGES[cells.stop]
-                piece = np.searchsorted(ends, low) - 1
-                if not (high <= ends[piece + 1] and interpolates(spans[piece].expr, low, high, _PROOF_NODES, error)):
-                    cubics[:, cells, column] = np.nan
+        for cells in chunks(len(_EDGES) - 1, _CELLS_AT_ONCE):
+            edges = _EDGES[[cells.start, cells.stop]]
+            spans, (low, high) = self._spans[1 if edges[0] < 1 else -1], np.sort(np.minimum(*_gaps_at(edges)))
+            ends, low, high = float_ends(spans), low * (1 - _EDGE_ROUNDING), min(high * (1 + _EDGE_ROUNDING), 1)
+            piece = np.searchsorted(ends, low) - 1
+            if not (high <= ends[piece + 1] and interpolates(spans[piece].expr, low, high, _PROOF_NODES, error)):
+                cubics[:, cells] = np.nan
         return cubics
+
+
+def _gaps_at(ratios: Floats) -> tuple[Floats, Floats]:
+    return 2 * ratios / (1 + ratios), 2 / (1 + ratios)
+
+
+def _horner(cubics: Floats, ratios: Floats) -> Floats:
+    total = cubics[..., 3] * ratios
+    for power in (2, 1):
+        total += cubics[..., power]
+        total *= ratios
+    total += cubics[..., 0]
+    return total
 
 
 def table_of(source: Source) -> AngleTable:
@@ -141,33 +159,22 @@ def looked_up(table: Callable[[], AngleTable], cubics: Floats | None, below: Flo
 
 @lru_cache(maxsize=32)
 def cubics_of(make_table: Callable[..., AngleTable], *arguments: Hashable) -> tuple[Floats, Floats]:
-    """Return the cubics in the distance from a cell's start, and the kernels at t = 1.
+    """Return the cubics and the kernels at t = 1.
 
     A table of their own keeps them, and the caller's table, the same whatever was computed before.
     """
     table = make_table(*arguments)
-    cubics = table.cubics() / np.diff(_EDGES)[:, None, None] ** np.arange(4)
-    cubics = np.insert(cubics, 0, np.nan, axis=1)  # for all gaps below the table
-    return cubics.reshape(len(cubics), -1, 4), table.at_one()
+    # The cells at both ends stand for all gaps below the table.
+    return np.pad(table.cubics(), ((0, 0), (1, 1), (0, 0)), constant_values=np.nan), table.at_one()
 
 
+@np.errstate(divide="ignore", over="ignore")
 def _look_up(cubics: Floats, below: Floats, above: Floats) -> list[Floats]:
     """Return each kernel on a tile, with NaN where no cubic serves."""
-    offsets = np.minimum(below, above)
-    bits = offsets.view(np.int64) & -(2**_SHIFT)
-    offsets -= bits.view(float)
-    bits >>= _SHIFT - 1
-    bits -= 2 * (_FIRST - 1)
-    bits -= (above - below).view(np.int64) >> 63  # The sign bit picks the side.
-    results = []
-    for kernel in cubics:
-        *others, last = kernel.take(bits, axis=0, mode="clip").transpose(2, 0, 1)
-        results.append(total := last * offsets)
-        for power in (2, 1):
-            total += others[power]
-            total *= offsets
-        total += others[0]
-    return results
+    ratios = below / above
+    cells = ratios.view(np.int64) >> _SHIFT
+    cells -= _FIRST - 1
+    return [_horner(kernel.take(cells, axis=0, mode="clip"), ratios) for kernel in cubics]
 
 
 @shielded
