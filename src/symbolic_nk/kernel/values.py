@@ -17,13 +17,15 @@ from symbolic_nk.gram.rows import polar, read_points
 from symbolic_nk.gram.sphere import MOST_ROUNDING, table_of
 from symbolic_nk.kernel.combined.combined_source import CombinedSource
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
-from symbolic_nk.numerics.balls import accurate, balls, deliver, to_float
+from symbolic_nk.numerics.balls import Balls, accurate, balls, deliver, to_float
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import FLOAT_BITS, bits_for, precision
+from symbolic_nk.numerics.refinement import promised_bits
 from symbolic_nk.reading.numbers import checked_digits, exact
-from symbolic_nk.spectrum.source import Source
+from symbolic_nk.spectrum.source import InFloats, Source
 
 _UNIT_ROUNDING = 3 * np.finfo(float).eps  # of the length of a row that was normalised
+_FLOAT_ERROR = 7e-14  # of κ(1). The promise is 1e-13.
 _ROUNDINGS = 256  # how far past ±1 an inner product may be, in units of its type's epsilon
 
 
@@ -46,14 +48,27 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
     points = np.asarray(t, dtype=object)
     with precision(bits + 32):
         exact_points = [_exact_point(point) for point in points.flat]
-        error = source.scale(bits) * arb(2) ** -bits
-        if digits is None and math.isinf(float(error)):
-            raise InvalidInput("The kernel is far above float64's range; pass `digits` to get its values.")
-        results = _in_balls(source, exact_points, bits)
-        # Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it.
-        numbers = deliver([arb(0) if abs(value.mid()) < error else value for value in results], digits)
+        numbers = _in_floats(source, exact_points, digits)
+        numbers = _numbers(source, exact_points, digits, bits) if numbers is None else numbers
     shaped = np.asarray(numbers, dtype=object if digits else float).reshape(points.shape)
     return shaped.tolist() if digits else shaped[()]
+
+
+def _in_floats(source: Source, points: list[arb | sympy.Expr], digits: int | None) -> Any:
+    """Return the values by the source's faster route, if it has one that is accurate enough."""
+    if not (points and isinstance(source, InFloats) and promised_bits(digits) <= promised_bits(None)):
+        return None
+    below, above = (gaps.astype(float) for gaps in _gaps(points))
+    found = source.float_values(below, above, 2.0 ** -bits_for(digits) if digits else _FLOAT_ERROR)
+    return None if found is None else deliver(balls(map(arb, found)), digits)
+
+
+def _numbers(source: Source, points: list[arb | sympy.Expr], digits: int | None, bits: int) -> Any:
+    error = source.scale(bits) * arb(2) ** -bits
+    if digits is None and math.isinf(float(error)):
+        raise InvalidInput("The kernel is far above float64's range; pass `digits` to get its values.")
+    # Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it.
+    return deliver([arb(0) if abs(value.mid()) < error else value for value in _in_balls(source, points, bits)], digits)
 
 
 def _on_long_array(source: Source, t: Floats) -> Floats:
@@ -94,8 +109,12 @@ def _in_balls(source: Source, points: list[arb | sympy.Expr], bits: int) -> Iter
         return [source.value_at(point, bits) for point in points]
     if isinstance(source, CombinedSource):
         return source.combined(lambda part, own_bits: _in_balls(part, points, own_bits), bits)
-    below, above = (balls(_rounded(1 + side * point) for point in points) for side in (-1, 1))
-    return source.values(below, above, bits) if points else []
+    return source.values(*_gaps(points), bits) if points else []
+
+
+def _gaps(points: list[arb | sympy.Expr]) -> tuple[Balls, Balls]:
+    """Return 1 − t and 1 + t."""
+    return balls(_rounded(1 - point) for point in points), balls(_rounded(1 + point) for point in points)
 
 
 def _rounded(gap: arb | sympy.Expr) -> arb:

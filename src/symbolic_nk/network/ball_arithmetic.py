@@ -10,13 +10,22 @@ import mpmath
 from flint import arb, ctx
 
 from symbolic_nk.activation.activation import Activation
-from symbolic_nk.dual.numeric.ball_dual import NumericDual, activation_mass, choose, is_diagonal, is_positive
+from symbolic_nk.dual.numeric.ball_dual import (
+    MODEST_VARIANCE,
+    NumericDual,
+    activation_mass,
+    choose,
+    is_diagonal,
+    is_positive,
+)
+from symbolic_nk.dual.numeric.hermite_rule import has_rule
 from symbolic_nk.dual.numeric.nearby_duals import nearby_duals
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments, covariance
+from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments, covariance, distinct_activations
 from symbolic_nk.numerics.balls import LN2, log_size, to_ball, to_mpf
 from symbolic_nk.numerics.precision import FLOAT_BITS, GUARD_BITS, Shortfall, precision, with_enough_bits
 from symbolic_nk.numerics.progress import advance
+from symbolic_nk.symbols import x
 
 # These bits cover the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
 _GUARD = 8
@@ -41,6 +50,16 @@ def ball_variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int
     if (result := with_enough_bits(attempt, bits + 2 * _GUARD)) is None:
         raise PrecisionError("The variances are too sensitive to their own rounding; use fewer layers.")
     return result
+
+
+def is_quick_in_balls(layers: tuple[Layer, ...]) -> bool:
+    """Tell whether every dual has a short series by rule, so that float64 would gain nothing."""
+    activations = distinct_activations(layers)
+    if not all(phi.breakpoints in ((), (0,)) and all(map(has_rule, phi.spans)) for phi in activations):
+        return False
+    if all(span.expr.is_polynomial(x) for phi in activations for span in phi.spans):
+        return True
+    return len(layers) <= _FEW_LAYERS and max(ball_variances(layers, FLOAT_BITS)[0][:-1]) < MODEST_VARIANCE
 
 
 class _VarianceArithmetic(Arithmetic):

@@ -1,20 +1,28 @@
 """A network's kernel as a `Source`: its values and Taylor coefficients in balls."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import sympy
 from flint import arb, arb_series
 
-from symbolic_nk.network.ball_arithmetic import ball_arithmetic, ball_variances, linearised_fall
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.network.ball_arithmetic import ball_arithmetic, ball_variances, is_quick_in_balls, linearised_fall
 from symbolic_nk.network.degrees import kernel_support, layers_for_parity, taylor_vanishes
+from symbolic_nk.network.float_jets import float_eigenvalues, float_values
 from symbolic_nk.network.recursion import Layer, Moments, distinct_activations
 from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size
+from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import GUARD_BITS, precision
 from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.spectrum.supports import last_degree
+
+R = TypeVar("R")
 
 # A high Taylor coefficient or a far kink magnifies a variance's relative error by up to 2 to this power.
 _SENSITIVITY = 21
@@ -90,6 +98,18 @@ class NetworkSource:
             series = self._estimate(arb_series([1, -1]), arb_series([1, 1]), bits)
             error = arb(0, self.scale(bits) * count * arb(2) ** -bits)
             return [(series[n] if n or not self.flat_bits else 0) + error for n in range(count)]
+
+    def float_values(self, below: Floats, above: Floats, error: float) -> Floats | None:
+        return self._in_floats(float_values, below, above, error)
+
+    def float_eigenvalues(self, d: int, degrees: list[int], error: float) -> dict[int, float]:
+        return self._in_floats(float_eigenvalues, d, degrees, error) or {}
+
+    def _in_floats(self, route: Callable[..., R], *arguments: Any) -> R | None:
+        with suppress(PrecisionError), np.errstate(all="ignore"):
+            if not is_quick_in_balls(self.layers):
+                return route(self.layers, self.with_ntk, *arguments)
+        return None
 
     def taylor_vanishes(self, n: int) -> bool:
         return taylor_vanishes(self.layers, self.with_ntk, n)

@@ -23,10 +23,11 @@ from symbolic_nk.numerics.progress import advance
 from symbolic_nk.numerics.refinement import UNDERFLOW_BITS, doubling_indices, promised_bits, refine
 from symbolic_nk.reading.numbers import checked_digits, whole_number
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature, has_fractions
-from symbolic_nk.spectrum.source import Lowerable, Source
+from symbolic_nk.spectrum.source import InFloats, Lowerable, Source
 
 _SURE_UNDERFLOW_BITS = UNDERFLOW_BITS + 20  # with room for the roughness of a kernel's `scale`
 _GUARD_BITS = 48
+_FLOAT_SLACK = 6  # An estimate in float64 adds up every error at its worst, and so needs less room.
 _RADII = [1 + 2 ** (k / 2) for k in range(-6, 32)]  # of the discs on which Cauchy's bound is tried
 
 # These guess the bits and the terms that each route needs. A wrong guess costs time, never digits.
@@ -67,15 +68,18 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
     if measure not in ("probability", "surface"):
         raise InvalidInput(f'measure must be "probability" or "surface", not {measure!r}.')
     degrees, last = checked_degrees(degrees), source.last_degrees()
+    nonzero, quick = sorted(l for l in set(degrees) if l <= last[l % 2]), {}
+    if nonzero and isinstance(source, InFloats) and promised_bits(digits) <= promised_bits(None):
+        quick = source.float_eigenvalues(d, nonzero, _FLOAT_SLACK * 2.0 ** -promised_bits(digits))
     waiting: dict[Source, list[int]] = {}
-    results: dict[int, arb] = {}
-    for parity in (0, 1):
+    for parity in {l % 2 for l in nonzero if l not in quick}:
         part = source.relaxed(promised_bits(digits), parity)  # If both parities have one source, they share the work.
-        waiting.setdefault(part, []).extend(l for l in set(degrees) if l % 2 == parity and l <= last[parity])
+        waiting.setdefault(part, []).extend(l for l in nonzero if l % 2 == parity and l not in quick)
     with precision(bits_for(digits) + 64):
         factor = measure_of_sphere(d, measure)
+        results = {l: value * factor for l, value in quick.items()}
         for part, wanted in waiting.items():
-            results |= _eigenvalues(part, d, sorted(wanted), digits, factor) if wanted else {}
+            results |= _eigenvalues(part, d, sorted(wanted), digits, factor)
     return deliver([results.get(l, arb(0)) for l in degrees], digits)
 
 

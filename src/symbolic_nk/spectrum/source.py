@@ -8,6 +8,7 @@ from flint import arb
 
 from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.numerics.balls import Balls
+from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import FLOAT_BITS
 
 
@@ -66,6 +67,17 @@ class Lowerable(Protocol):
 
     def removed_constant(self, bits: int) -> arb:
         """Return what a lowered source leaves out."""
+
+
+@runtime_checkable
+class InFloats(Protocol):
+    """A source that has a faster route in float64. It answers only where its estimated error is small enough."""
+
+    def float_values(self, below: Floats, above: Floats, error: float) -> Floats | None:
+        """Return the values to `error`·κ(1), or None."""
+
+    def float_eigenvalues(self, d: int, degrees: list[int], error: float) -> dict[int, float]:
+        """Return those eigenvalues of sorted degrees that have the relative `error`."""
 
 
 @lru_cache(maxsize=64)

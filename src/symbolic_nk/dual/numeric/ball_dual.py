@@ -28,7 +28,7 @@ from symbolic_nk.numerics.balls import LN2, balls, log_size, midpoints
 from symbolic_nk.numerics.precision import GUARD_BITS, precision
 from symbolic_nk.symbols import x
 
-_MODEST_VARIANCE = 8  # The length of a series grows in proportion to the variance.
+MODEST_VARIANCE = 8  # The length of a series grows in proportion to the variance.
 _TERMS_PER_FORMULA = 400  # Deriving a closed form costs about as much as a few series of this length.
 _FAR = 10  # in standard deviations
 _MOST_CACHED_POINTS = 512
@@ -107,7 +107,7 @@ class NumericDual:
         is_simple = not self.phi.breakpoints or (self.phi.breakpoints == (0,) and all(map(has_rule, self.phi.spans)))
         is_exact = self.relative_bits == self.bits  # With relative errors, the dual's slope is not quite the mean.
         # The slope at 1 is a Gaussian mean. For a simple function, the whole dual costs little more than that.
-        if is_diagonal(below) and is_exact and not (is_simple and self.variance.mid() < _MODEST_VARIANCE):
+        if is_diagonal(below) and is_exact and not (is_simple and self.variance.mid() < MODEST_VARIANCE):
             return balls([activation_mass(self.phi, self.variance.mid(), self.bits, order=1).mid()] * len(below))
         positive, even, odd = self._by_part(1, below, above)
         with precision(self.bits + GUARD_BITS):

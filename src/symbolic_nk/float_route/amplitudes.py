@@ -1,0 +1,107 @@
+"""The Hermite coefficients of a sampled function, as smooth functions of a real degree n.
+
+With κ = √(n + 1/2), the n-th Hermite polynomial times the normal density is a multiple of the real or the imaginary
+part of exp(iκz − z²/4)·u(z), for an even or an odd n. Here u″ + 2iκu′ = z²u/4, so u = Σ P_j(z)/(2iκ)^j with fixed
+polynomials P_j. A coefficient is therefore a Fourier integral, and Filon's method gives that at one cost for every n.
+"""
+
+import math
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.polynomial import polynomial
+
+from symbolic_nk.float_route.lines import RULE, Line
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats, chunks
+from symbolic_nk.numerics.legendre import wave_integrals
+
+LEAST_DEGREE = 32  # From here on the series of u converges to rounding.
+_TERMS = 38
+_ORDERS = np.arange(_TERMS)
+_POWERS_OF_I = np.array([1, 1j, -1, -1j])
+_ROUNDOFFS = 1.5  # of a value times its weight
+# Noise of size 1 in a panel of half-width w moves the integral by about min(_FLAT_NOISE·w, _END_NOISE/κ).
+_FLAT_NOISE, _END_NOISE = 0.4, 4
+_DEVIATIONS = 2  # The noise is smooth in n, and so does not average out. A raised line has more.
+_AT_ONCE = 4096  # pairs of a degree and a panel
+
+
+@cache
+def _polynomials() -> Floats:
+    """Return the coefficients of the P_j in columns. They vanish at 0, and P′_(j+1) = z²·P_j/4 − P″_j."""
+    table, powers = np.zeros((3 * _TERMS, _TERMS)), np.arange(1, 3 * _TERMS)
+    table[0, 0] = 1
+    for before, column in zip(table.T, table.T[1:], strict=False):
+        column[3:] = before[:-3] / 4 / powers[2:]
+        column[1:-1] -= before[2:] * powers[1:]
+    return table
+
+
+@cache
+def _end_derivatives() -> Floats:
+    """Return the m-th derivative of the k-th Legendre polynomial at 1, indexed by k and m."""
+    k, m = np.ogrid[: RULE.size, 1 : RULE.size]
+    return np.cumprod(np.hstack([np.ones_like(k), (k + m) * np.maximum(k - m + 1, 0) / (2 * m)]), axis=1)
+
+
+class Amplitudes:
+    """Complex numbers by κ and by the sign of the fold, which the methods return with an estimate of their error.
+
+    Up to its sign, a_n is the real part of the first for an even n, and the imaginary part of the second for an odd n.
+    The factor exp(−`height`·κ) of a raised line is left out.
+    """
+
+    def __init__(self, line: Line, deviation: float) -> None:
+        self._line, self._deviation = line, deviation
+        self._halves, self.height = np.diff(line.edges) / 2 / deviation, line.height / deviation
+        z = RULE.between(line.edges[:-1], line.edges[1:])[0] / deviation + (1j * self.height if line.height else 0)
+        factors = polynomial.polyvander(z.ravel(), 3 * _TERMS - 1) @ _polynomials()
+        factors = factors.T.reshape(_TERMS, *z.shape) * np.exp(z * z / -4)
+        self._coefficients = RULE.coefficients(line.values[:, None] * factors)  # by fold, j, panel and k
+        sizes = (line.sizes * abs(factors)).max(axis=2)
+        self._noise = np.hypot(_ROUNDOFFS * ROUNDOFF * sizes, RULE.roughness(self._coefficients).max(axis=0))
+        self._noise[-1] = sizes[-1]  # The last term stands for those that are left out.
+
+    @property
+    def least_far(self) -> float:
+        """The κ from which only the kinks contribute."""
+        return RULE.size / self._halves.min()
+
+    def whole(self, kappas: Floats) -> tuple[np.ndarray, Floats]:
+        """Return the amplitudes of the whole function."""
+        parts = chunks(len(kappas), _AT_ONCE // len(self._halves))
+        sums = np.concatenate([self._integrals(kappas[part]) for part in parts])
+        weights = np.minimum(_FLAT_NOISE * self._halves, _END_NOISE / kappas[:, None])
+        return self._normalised(kappas, sums, weights)
+
+    def of_kink(self, kappas: Floats, edge: int) -> tuple[np.ndarray, Floats]:
+        """Return the share of one edge without its phase, for κ past `least_far`, by integrating by parts."""
+        sums, weights = np.zeros((len(kappas), 2, _TERMS), complex), np.zeros((len(kappas), len(self._halves)))
+        orders = np.arange(RULE.size)
+        for panel, side in ((edge, -1), (edge - 1, 1))[: 1 + (edge > 0)]:
+            derivatives = (self._coefficients[:, :, panel] * side**orders) @ _end_derivatives()
+            steps = polynomial.polyvander(side * 1j / (kappas * self._halves[panel]), RULE.size - 1)
+            sums += np.tensordot(steps, derivatives, (1, 2)) * (side / (1j * kappas))[:, None, None]
+            weights[:, panel] = _END_NOISE / kappas
+        return self._normalised(kappas, sums, weights)
+
+    def _integrals(self, kappas: Floats) -> np.ndarray:
+        edges = self._line.edges
+        factors, bessels = wave_integrals(kappas / self._deviation, edges[:-1], edges[1:], RULE.size)
+        weights = np.moveaxis(bessels, 0, -1) * (factors / self._deviation)[..., None]
+        return (weights.reshape(len(kappas), -1) @ self._turned).reshape(len(kappas), 2, _TERMS)
+
+    @cached_property
+    def _turned(self) -> np.ndarray:
+        return (self._coefficients * _POWERS_OF_I[np.arange(RULE.size) % 4]).reshape(2 * _TERMS, -1).T
+
+    def _normalised(self, kappas: Floats, sums: np.ndarray, weights: Floats) -> tuple[np.ndarray, Floats]:
+        """Sum the series of u. The square of the polynomial's normaliser is √(2/π) over the wave's slope at 0."""
+        sizes = polynomial.polyvander(0.5 / kappas, _TERMS - 1)
+        powers = sizes * _POWERS_OF_I[-_ORDERS % 4]
+        scales = (math.sqrt(2 * math.pi**3) * (kappas + (powers @ _polynomials()[1]).imag)) ** -0.5
+        amplitudes = np.einsum("nfj,nj->nf", sums, powers)
+        noise = (_DEVIATIONS + self.height) * np.sqrt(np.square(sizes @ self._noise * weights).sum(axis=1))
+        return amplitudes * scales[:, None], np.hypot(
+            noise, _ROUNDOFFS * ROUNDOFF * abs(amplitudes).max(axis=1)
+        ) * scales

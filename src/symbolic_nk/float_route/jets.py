@@ -1,0 +1,129 @@
+"""Taylor polynomials at many points at once, and those of a dual from its masses.
+
+A *jet* at t holds the coefficients in u of a function of t + (1 − |t|)·u. For a kernel and t ≥ 0 none of them is
+negative, and neither is any term of the sums that give them. So they keep their relative accuracy in float64.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from symbolic_nk.float_route.masses import HermiteMasses, joined
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Mask, chunks
+
+_LOG_LEAST = -450  # A power of r below this counts for nothing, even with its binomial coefficient.
+_LOG_OF_ROUNDING = -40  # Below this, 1 − rⁿ is 1.
+_POINTS_AT_ONCE = 128
+_BLOCK_BITS = 512  # The binomial coefficients of one block of degrees span so many bits.
+
+
+class Jets:
+    """Coefficients with a row for each order and a column for each point."""
+
+    __array_ufunc__ = None  # A NumPy number on the left defers to the methods here.
+
+    def __init__(self, rows: Floats) -> None:
+        self.rows = rows
+
+    def __add__(self, other: Any) -> "Jets":
+        if isinstance(other, Jets):
+            return Jets(self.rows + other.rows)
+        return Jets(np.vstack([self.rows[0] + other, self.rows[1:]]))
+
+    def __sub__(self, other: "Jets") -> "Jets":
+        return Jets(self.rows - other.rows)
+
+    def __mul__(self, other: Any) -> "Jets":
+        return Jets(_product(self.rows, other.rows) if isinstance(other, Jets) else self.rows * other)
+
+
+def _product(first: Floats, second: Floats) -> Floats:
+    count, padded = len(first), np.concatenate([np.zeros_like(first[1:]), second[: len(first)]])
+    rows, columns = padded.strides
+    shifted = as_strided(padded[count - 1 :], (count, *first.shape), (rows, -rows, columns))
+    return np.einsum("kjp,jp->kp", shifted, first)
+
+
+def composed(outers: Floats, inner: Floats) -> Floats:
+    """Put a jet without its constant term into each of several others, by Paterson and Stockmeyer's method."""
+    count = len(inner) + 1
+    if not inner[1:].any():
+        return outers * _powers(inner[0] if len(inner) else np.ones(inner.shape[1]), count)
+    block = math.isqrt(count // 2) + 1
+    powers = np.zeros((block + 1, count, inner.shape[1]))
+    powers[0, 0], powers[1, 1:] = 1, inner
+    for k in range(2, block + 1):
+        powers[k, k:] = _product(powers[k - 1, k - 1 : -1], inner)
+    results: list[Floats] = []
+    for start in reversed(range(0, count, block)):  # Each block is raised by `start` orders later, and so is short.
+        terms = outers[:, start : start + block]
+        sums = np.einsum("okp,kjp->ojp", terms, powers[: terms.shape[1], : count - start])
+        for total, later in zip(sums, results, strict=False):
+            total[block:] += _product(later, powers[block, block:])
+        results = list(sums)
+    return sums
+
+
+def _powers(base: Floats, count: int) -> Any:
+    rows = np.repeat(base[None], count, axis=0)
+    rows[0] = 1
+    return np.cumprod(rows, axis=0)
+
+
+def _exp(exponents: Floats) -> Floats:
+    """Return 0 for a tiny result, whose products would be slow subnormal numbers."""
+    return np.exp(np.maximum(exponents, _LOG_LEAST)) * (exponents > _LOG_LEAST)
+
+
+class DualJets:
+    """A dual over its mass, at the correlations r = ±(1 − e). With a `strain`, it is made worse by so many errors."""
+
+    def __init__(self, masses: HermiteMasses, order: int, strain: float, least_gap: float) -> None:
+        self._k, self._order = np.arange(order + 1)[:, None], order
+        whole, real = masses.whole, masses.real(-_LOG_LEAST / least_gap)
+        self._degrees, values, errors = joined(whole, real)
+        self._lowered = values - strain * errors
+        self._masses_above = np.hstack([np.zeros((2, 1)), np.cumsum(self._lowered, axis=1)])
+        whole_slopes, real_slopes = ((part.values + strain * part.errors) * part.degrees for part in (whole, real))
+        # The degree i + k + 1 gives the order k its slope's mass times binomial(i + k, k)·rⁱ·eᵏ.
+        i, k = whole.degrees[1:].astype(int), self._k
+        binomials = np.cumprod(np.where(k > 0, (i + k) / np.maximum(k, 1), 1), axis=0)
+        self._whole = i, np.hstack([whole_slopes[:, -2::-1], np.zeros((2, order))]).take(i + k, axis=1) * binomials
+        self._blocks = list(self._in_blocks(real.degrees - 1, real_slopes))
+
+    def __call__(self, e: Floats, is_negative: Mask) -> tuple[Floats, Floats, Floats]:
+        """Return 1 − D(r) and 1 + D(r), and the coefficients in u of D′(r + e·u)."""
+        sums, ranks = np.empty((2, self._order + 2, len(e))), np.argsort(e)
+        for part in chunks(len(e), _POINTS_AT_ONCE):  # Points with similar gaps leave out the same high degrees.
+            sums[..., ranks[part]] = self._sums(e[ranks[part]])
+        (even, odd), (even_mass, odd_mass), signs = sums, self._masses_above[:, -1], np.where(is_negative, -1.0, 1.0)
+        fall, slopes = even[0] + signs * odd[0], odd[1:] + signs * even[1:]
+        slopes[1::2] *= signs
+        return np.where(is_negative, 2 * odd_mass, 0) + fall, np.where(is_negative, 2 * even_mass, 2) - fall, slopes
+
+    def _in_blocks(self, n: Floats, slopes: Floats) -> Iterator[tuple[float, Floats, Floats]]:
+        """Degrees of one size share a scale, which keeps their binomial coefficients and the powers of e in range."""
+        bits = _BLOCK_BITS // max(self._order, 4)
+        blocks = np.frexp(n)[1] // bits
+        for start, stop in pairwise([0, *1 + np.flatnonzero(np.diff(blocks)), len(n)]):
+            scale = math.ldexp(1, int(blocks[start]) * bits)
+            factors = (n[start:stop] - self._k + 1) / (scale * np.maximum(self._k, 1))
+            factors[0] = 1
+            yield scale, n[start:stop] - self._order, slopes[:, None, start:stop] * np.cumprod(factors, axis=0)
+
+    def _sums(self, e: Floats) -> Floats:
+        """Return D(1) − D(1 − e) and then the coefficients, for each parity. The gaps ascend."""
+        log_r = np.log1p(-np.minimum(e, 1 - ROUNDOFF))
+        first = np.count_nonzero(self._degrees * log_r[0] < _LOG_OF_ROUNDING)
+        rises = self._lowered[:, first:] @ np.expm1(np.outer(self._degrees[first:], log_r))
+        slopes = self._whole[1] @ _exp(np.outer(self._whole[0], log_r)) * _powers(e, len(self._k))
+        for scale, exponents, weights in self._blocks:
+            if seen := np.count_nonzero(exponents[-1] * log_r > _LOG_LEAST):
+                start = np.count_nonzero(exponents * log_r[0] < _LOG_LEAST)
+                rest = _powers(e[:seen] * scale, len(self._k)) * np.exp((self._order - self._k) * log_r[:seen])
+                slopes[..., :seen] += weights[..., start:] @ _exp(np.outer(exponents[start:], log_r[:seen])) * rest
+        return np.hstack([(self._masses_above[:, first, None] - rises)[:, None], slopes])

@@ -1,0 +1,130 @@
+"""The layer recursion on jets in float64, and the values and eigenvalues that come from it.
+
+Errors are estimated by a second run, in which every dual is strained: its gap is lowered and its derivatives are raised
+by a multiple of their errors. For t ≥ 0 each such change raises every coefficient of the kernel, so none can cancel.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from symbolic_nk.activation.activation import Activation
+from symbolic_nk.errors import PrecisionError
+from symbolic_nk.float_route.jets import DualJets, Jets, composed
+from symbolic_nk.float_route.masses import Demands, HermiteMasses, hermite_masses
+from symbolic_nk.network.matrices import FloatArithmetic
+from symbolic_nk.network.recursion import Features, Layer, Moments, distinct_activations
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats
+from symbolic_nk.numerics.progress import advance
+from symbolic_nk.spectrum.harmonics import log_multiplicity
+from symbolic_nk.spectrum.rodrigues import eigenvalues_by_parts
+
+_STRAIN = 2.0**12
+_VARIANCE_ERROR = 2 * ROUNDOFF  # that a layer adds to the variance
+_MOST_DEGREE = 1000
+_LOW_DEGREE, _USUAL_ORDER, _MOST_ORDER = 5, 20, 128
+_ORDERS_PER_DEGREE = 0.5  # A smooth kernel's eigenvalues fall so fast that fewer derivatives would cancel.
+_FEW_LAYERS = 5  # With no more, balls are quick where the first Hermite coefficients are small.
+_LEAST_SHARE = 1e-250  # A smaller eigenvalue, or share of κ(1), could have lost terms to underflow.
+
+
+def float_values(layers: tuple[Layer, ...], with_ntk: bool, below: Floats, above: Floats, error: float) -> Floats:
+    """Return κ(t), off by at most `error`·κ(1). A value that is smaller than its error is 0."""
+    kernel = _JetKernel(_duals(layers, Demands(_USUAL_ORDER)), with_ntk, 0)
+    near, far = np.append(np.minimum(below, above), 0), np.append(np.maximum(below, above), 2)  # |t|, and then 1
+    values, mirrored = np.split(kernel.jets(np.append(below, near), np.append(above, far)), [len(below)], axis=1)
+    errors = kernel.errors(near, far, mirrored)[0] + len(layers) * ROUNDOFF * mirrored[0, -1]
+    if not (errors.max() <= error * mirrored[0, -1] < math.inf and np.isfinite(values).all()):
+        raise PrecisionError("The values are not accurate enough in float64.")
+    return np.where(abs(values[0]) < errors[:-1], 0, values[0])
+
+
+def float_eigenvalues(
+    layers: tuple[Layer, ...], with_ntk: bool, d: int, degrees: Sequence[int], error: float
+) -> dict[int, float]:
+    """Return those eigenvalues of sorted degrees whose relative error is at most `error`."""
+    if (last := degrees[-1]) > _MOST_DEGREE:
+        return {}
+    is_smooth = not any(phi.breakpoints for phi in distinct_activations(layers))
+    order = min(last, max(_USUAL_ORDER, round(_ORDERS_PER_DEGREE * last) * is_smooth), _MOST_ORDER)
+    duals = _duals(layers, Demands(max(order, _USUAL_ORDER), tiny_tail=True))
+    low = [l for l in degrees if l <= _LOW_DEGREE and order > _USUAL_ORDER]  # They need a long rule, but few orders.
+    found = _JetKernel(duals, with_ntk, order).eigenvalues(d, degrees[len(low) :], error)
+    found |= _JetKernel(duals, with_ntk, low[-1]).eigenvalues(d, low, error) if low else {}
+    # A failure above the order may be from cancellation, and one below it from a small coefficient of a low degree.
+    rest = [l for l in degrees if l not in found]
+    if rest and last <= _MOST_ORDER and (rest[0] > order or len(layers) > _FEW_LAYERS):
+        with suppress(PrecisionError):
+            duals = _duals(layers, Demands(max(last, _USUAL_ORDER), tiny_tail=True, tiny_start=rest[0] <= order))
+            found |= _JetKernel(duals, with_ntk, last).eigenvalues(d, rest, error)
+    return found
+
+
+class _Duals:
+    """The masses of each layer's activation, and the relative error of the last variance."""
+
+    def __init__(self, layers: tuple[Layer, ...], demands: Demands) -> None:
+        self.layers, self.masses, self.variance_error = layers, list[HermiteMasses](), _VARIANCE_ERROR
+        deque(FloatArithmetic(partial(self._add, demands)).propagate(layers, Moments(1.0, 1.0), False))
+
+    def _add(self, demands: Demands, phi: Activation, inputs: Moments, index: int, _: bool) -> Features:
+        advance("layers", index, len(self.layers))
+        self.masses.append(masses := hermite_masses(phi, inputs.left, self.variance_error, demands))
+        layer, number = self.layers[index], FloatArithmetic.number
+        weighted = number(layer.weight_variance) * (1 if layer.normalize else masses.mass)
+        skipped = number(layer.skip_variance) * inputs.left
+        change = weighted * masses.elasticity * (not layer.normalize) + skipped
+        carried = self.variance_error * change / (weighted + skipped + number(layer.bias_variance))
+        self.variance_error = math.hypot(carried, _VARIANCE_ERROR)
+        return Features(Moments(masses.mass, masses.mass), (masses.mass, masses.mass), None)
+
+
+_duals = lru_cache(maxsize=8)(_Duals)
+
+
+class _JetKernel(NamedTuple):
+    """A network's kernel as `Derivatives`."""
+
+    duals: _Duals
+    with_ntk: bool
+    order: int
+
+    def jets(self, below: Floats, above: Floats, strain: float = 0) -> Floats:
+        t, one = np.zeros((self.order + 1, len(below))), 1.0
+        t[1:2] = np.minimum(below, above)
+        inputs = Moments(one, one, Jets(-t) + below, Jets(t) + above)
+        arithmetic = FloatArithmetic(partial(self._features, strain))
+        return deque(arithmetic.kernels(self.duals.layers, inputs, self.with_ntk), maxlen=1).pop().rows
+
+    def errors(self, below: Floats, above: Floats, jets: Floats) -> Floats:
+        return abs(self.jets(below, above, _STRAIN) - jets) / _STRAIN + self.duals.variance_error * abs(jets)
+
+    def eigenvalues(self, d: int, degrees: Sequence[int], error: float) -> dict[int, float]:
+        """Return those that have the relative `error`."""
+        values, errors = eigenvalues_by_parts(self, d, degrees)
+        middle, top = self._replace(order=0).jets(np.array([1.0, 0]), np.array([1.0, 2]))[0]
+        shares, fall = values / top, abs(1 - middle / top) + ROUNDOFF
+        # A mass m that was left out changes the share s of a degree by m + 2·√(m·s), by Cauchy–Schwarz. The second
+        # term needs masses that were seen, and so it shrinks with the kernel's variation.
+        log_shares = np.log(shares) + log_multiplicity(np.array(degrees, float), d)
+        ratios = np.exp(np.subtract.outer([masses.log_unseen for masses in self.duals.masses], log_shares))
+        unseen = (ratios + 2 * np.sqrt(ratios * fall)).sum(axis=0)
+        is_right = (errors / values + unseen <= error) & (np.minimum(shares, values) > _LEAST_SHARE)
+        return {l: value for l, value, flag in zip(degrees, values.tolist(), is_right, strict=True) if flag}
+
+    def _features(self, strain: float, phi: Activation, inputs: Moments, index: int, with_slopes: bool) -> Features:
+        advance("layers", index, len(self.duals.layers))
+        masses, below, above = self.duals.masses[index - 1], inputs.below.rows, inputs.above.rows
+        e = np.minimum(below[0], above[0])
+        dual = DualJets(masses, self.order, strain, e[e > 0].min(initial=1))
+        *gaps, slopes = dual(e, below[0] > above[0])
+        integral = np.vstack([0 * e, slopes[:-1] * e / np.arange(1, len(slopes))[:, None]])
+        results = composed(np.array([integral, slopes][: 1 + with_slopes]), above[1:] / np.where(e > 0, e, 1))
+        moments = Moments(masses.mass, masses.mass, Jets(-results[0]) + gaps[0], Jets(results[0]) + gaps[1])
+        gain = masses.mass / masses.variance * (1 + strain * masses.variance_error * abs(masses.elasticity - 1))
+        return Features(moments, (masses.mass, masses.mass), Jets(results[-1]) * gain if with_slopes else None)
