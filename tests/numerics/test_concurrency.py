@@ -39,14 +39,15 @@ def test_a_sweep_on_a_local_dask_cluster():
     np.testing.assert_array_equal(remote, [spectrum(kernel) for kernel in kernels])
 
 
-def test_an_interrupt_leaves_the_library_usable():
+@pytest.mark.parametrize(("stage", "digits"), [("layers", None), ("boundary layer", 15)])
+def test_an_interrupt_leaves_the_library_usable(stage, digits):
     def interrupt(label, done, total):
-        if label == "boundary layer":
+        if label == stage:
             raise KeyboardInterrupt
 
     kernel = nk.Dual("hardtanh", "5/7")
     with pytest.raises(KeyboardInterrupt), progress_to(interrupt):
-        kernel("0.999")
+        kernel("0.999", digits)
     assert flint.ctx.prec == 53
-    assert kernel("0.999") == pytest.approx(float(kernel.closed_form().subs(nk.t, "999/1000")), rel=1e-13)
+    assert kernel("0.999", digits) == pytest.approx(float(kernel.closed_form().subs(nk.t, "999/1000")), rel=1e-13)
     assert kernel(1) == pytest.approx(float(nk.hermite_coefficient("hardtanh(x)^2", 0, "5/7")), rel=1e-13)

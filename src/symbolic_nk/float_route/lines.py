@@ -21,7 +21,7 @@ from symbolic_nk.errors import PrecisionError
 from symbolic_nk.gram.float_activation import FloatActivation
 from symbolic_nk.gram.gaussian_integrals import merged_edges
 from symbolic_nk.numerics.ellipses import log_bound_on_strip
-from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Mask, float_function
+from symbolic_nk.numerics.floats import ROUNDOFF, Floats, float_function
 from symbolic_nk.numerics.legendre import Legendre
 from symbolic_nk.symbols import x
 
@@ -58,14 +58,11 @@ def real_line(phi: FloatActivation, deviation: float) -> tuple[Line, Floats]:
     grid, kinks = _grid(deviation, _REACH), abs(phi.breakpoints)
     edges = merged_edges(phi, np.array([1.0, -1.0]), grid[-1], (grid, np.where(grid > 0, grid[1] / 4, 0)))
     edges = np.union1d(edges[edges >= 0], kinks[kinks < grid[-1]])
-    edges = _without(edges, _are_at_slivers(edges, kinks), kinks)
-    # Far from its bend, g is often constant to the last bit. One panel then serves however many octaves.
-    values = _values(phi, edges)[-1]
-    is_idle = ~np.ptp(np.concatenate([values[:, :-1], values[:, 1:]], axis=2), axis=2).any(axis=0)
-    edges = _without(edges, is_idle & (edges[1:-1] < grid[1] / 2), kinks)
+    edges = _without_slivers(edges, kinks)
     if len(edges) > _MOST_PANELS:
         raise PrecisionError(_TOO_DETAILED)
-    values = _values(phi, edges)
+    nodes = RULE.between(edges[:-1], edges[1:])[0]
+    values = phi(np.stack([nodes, -nodes]))
     return _folded(edges, 0, *values[-1]), values[0]
 
 
@@ -78,21 +75,12 @@ def _require_few_panels(phi: FloatActivation, deviation: float) -> None:
         raise PrecisionError(_TOO_DETAILED)
 
 
-def _are_at_slivers(edges: Floats, kinks: Floats) -> Mask:
-    """Mark the inner edges that lie just beside a kink. A narrow panel would delay the kinks' parting."""
+def _without_slivers(edges: Floats, kinks: Floats) -> Floats:
+    """Drop the edges that lie just beside a kink. A narrow panel would delay the kinks' parting."""
     widths, is_kink = np.diff(edges), np.isin(edges, kinks)
     least = _SLIVER * np.minimum(np.maximum(widths[:-1], widths[1:]), edges[1:-1])
-    return (is_kink[:-2] & (widths[:-1] < least)) | (is_kink[2:] & (widths[1:] < least))
-
-
-def _without(edges: Floats, is_marked: Mask, kinks: Floats) -> Floats:
-    """Drop the marked inner edges that are no kinks."""
-    return np.delete(edges, 1 + np.flatnonzero(is_marked & ~np.isin(edges[1:-1], kinks)))
-
-
-def _values(phi: FloatActivation, edges: Floats) -> Floats:
-    nodes = RULE.between(edges[:-1], edges[1:])[0]
-    return phi(np.stack([nodes, -nodes]))
+    is_beside = (is_kink[:-2] & (widths[:-1] < least)) | (is_kink[2:] & (widths[1:] < least))
+    return np.delete(edges, 1 + np.flatnonzero(is_beside & ~is_kink[1:-1]))
 
 
 def raised_line(phi: FloatActivation, deviation: float, height: float) -> Line | None:

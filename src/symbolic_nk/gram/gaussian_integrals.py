@@ -9,7 +9,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from flint import arb
 from numpy.polynomial import hermite_e
 
 from symbolic_nk.gram import costs
@@ -23,12 +22,10 @@ from symbolic_nk.gram.float_activation import (
     compiled,
 )
 from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats, Mask, chunks
-from symbolic_nk.numerics.precision import FLOAT_BITS, precision
+from symbolic_nk.numerics.legendre import Legendre
 
-# NumPy's own Gauss–Legendre weights are several ulps off, which would add up over the layers.
-with precision(2 * FLOAT_BITS):
-    _NODES, _WEIGHTS = np.array([arb.legendre_p_root(20, k, weight=True) for k in range(20)], float)[::-1].T.copy()
-_WEIGHTS /= math.sqrt(2 * math.pi)
+_RULE = Legendre(20)
+_NODES, _WEIGHTS = _RULE.nodes, _RULE.weights / math.sqrt(2 * math.pi)
 # From a panel's lower end and half-width. A matrix product is faster than broadcasting along so short an axis.
 _TO_NODES, _TO_WEIGHTS = np.stack([np.ones_like(_NODES), _NODES + 1]), np.stack([0 * _WEIGHTS, _WEIGHTS])
 

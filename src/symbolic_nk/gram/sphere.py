@@ -16,12 +16,12 @@ from symbolic_nk.numerics.balls import balls, to_float
 from symbolic_nk.numerics.chebyshev import Chebyshev, ChebyshevTree
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats, chunks
 from symbolic_nk.numerics.precision import FLOAT_BITS, shielded
-from symbolic_nk.spectrum.source import Source
+from symbolic_nk.spectrum.source import InFloats, Source
 from symbolic_nk.symbols import x
 
 MOST_ROUNDING = 2.0**-6  # However coarse the type, a length or an inner product may be off by no more than this.
 _PROOF_NODES, _PROOF_ERROR = 64, 1e-14  # A polynomial through so many nodes is sampled densely by the cubics.
-_TOLERANCE = 5e-14
+_TOLERANCE, _SAMPLE_ERROR = 5e-14, 1.5e-14
 _HORNER_ROUNDOFFS = 8  # of the sum of the sizes of a cubic's terms
 _LOG_OF_ZERO = -1500  # It lies where exp underflows, in a first box of its own.
 
@@ -124,12 +124,14 @@ def _horner(cubics: Floats, ratios: Floats) -> Floats:
 
 
 def table_of(source: Source) -> AngleTable:
-    """Return the table of a kernel that is computed in balls."""
-    function, scales = partial(_in_balls, source), np.array([to_float(source.scale(FLOAT_BITS))])
+    """Return the table of a kernel from its `Source`."""
+    function, scales = partial(_samples, source), np.array([to_float(source.scale(FLOAT_BITS))])
     return _FormulaTable(function, scales, source.spans) if source.spans else AngleTable(function, scales)
 
 
-def _in_balls(source: Source, below: Floats, above: Floats) -> Floats:
+def _samples(source: Source, below: Floats, above: Floats) -> Floats:
+    if isinstance(source, InFloats) and (found := source.float_values(below, above, _SAMPLE_ERROR)) is not None:
+        return found[None]
     values = source.values(balls(map(arb, below)), balls(map(arb, above)), FLOAT_BITS)
     return np.array([[to_float(value) for value in values]])
 
@@ -192,7 +194,7 @@ def sphere_diagonal(source: Source, X: Any) -> Floats:
     """Return κ(1) for each of the unit rows."""
     lengths = polar(read_points(X)[0])[0]
     _require_unit(lengths, X, "X")
-    return np.full(len(lengths), _in_balls(source, np.zeros(1), np.full(1, 2.0)).item())
+    return np.full(len(lengths), _samples(source, np.zeros(1), np.full(1, 2.0)).item())
 
 
 def _require_unit(lengths: Floats, data: Any, name: str) -> None:
