@@ -98,6 +98,16 @@ def test_the_masses_of_relu_give_its_dual_however_close_to_one(variance):
     assert slopes[1] == pytest.approx(second, rel=1e-14, abs=0)
 
 
+@pytest.mark.parametrize("variance", [0.3, 1e4, 1e50])
+def test_the_masses_of_erf_give_its_dual_at_every_scale(variance):
+    e = np.array([1, 1e-3, 0.1 / (1 + variance), 1e-70])
+    below = DualJets(hermite_masses(nk.Activation("erf"), variance, 0, Demands(20)), 0, 0, e.min())(e, e < 0)[0]
+    with mpmath.workdps(200):
+        share = 1 / (1 + 1 / (2 * mpmath.mpf(variance)))
+        expected = [float(1 - mpmath.asin(share * (1 - mpmath.mpf(gap))) / mpmath.asin(share)) for gap in e]
+    assert below == pytest.approx(expected, rel=1e-14, abs=0)
+
+
 def test_a_deep_network_with_a_large_variance_meets_its_closed_form():
     depth, weight, degrees = 10, 25, range(12)
 

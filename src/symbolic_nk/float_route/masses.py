@@ -124,7 +124,8 @@ class HermiteMasses:
         fading = np.sqrt(np.linspace(start, stop, 3) + 0.5)
         # The fade and the peak of a sum each get half of the smoothness that hides the slowest wave.
         deviation = math.sqrt(2) * _FADE / np.diff(np.union1d(places, -places)).min(initial=math.inf)
-        smooth_end = min(self._amplitudes.least_far, _LOG_MOST_FALL / (self._amplitudes.height or ROUNDOFF))
+        height = self._amplitudes.height
+        smooth_end = min(self._amplitudes.least_far, _LOG_MOST_FALL / height if height else math.inf)
         parting = max(smooth_end, 2 * math.sqrt(order + 1) * deviation, fading[-1] + 1)
         if not (parted := parting + 2 * _FADE * deviation) < math.sqrt(_MOST_DEGREE):
             raise PrecisionError("The activation has a feature that is too narrow for float64.")

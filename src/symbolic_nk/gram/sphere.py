@@ -130,10 +130,11 @@ def table_of(source: Source) -> AngleTable:
 
 
 def _samples(source: Source, below: Floats, above: Floats) -> Floats:
-    if isinstance(source, InFloats) and (found := source.float_values(below, above, _SAMPLE_ERROR)) is not None:
-        return found[None]
-    values = source.values(balls(map(arb, below)), balls(map(arb, above)), FLOAT_BITS)
-    return np.array([[to_float(value) for value in values]])
+    found = source.float_values(below, above, _SAMPLE_ERROR) if isinstance(source, InFloats) else below * np.nan
+    if (rest := np.isnan(found)).any():
+        values = source.values(balls(map(arb, below[rest])), balls(map(arb, above[rest])), FLOAT_BITS)
+        found[rest] = list(map(to_float, values))
+    return found[None]
 
 
 def tabulated_matrices(pairs: Pairs, make_table: Callable[..., AngleTable], *arguments: Hashable) -> list[Floats]:

@@ -48,27 +48,28 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
     points = np.asarray(t, dtype=object)
     with precision(bits + 32):
         exact_points = [_exact_point(point) for point in points.flat]
-        numbers = _in_floats(source, exact_points, digits)
-        numbers = _numbers(source, exact_points, digits, bits) if numbers is None else numbers
+        found = _in_floats(source, exact_points, digits)
+        if len(rest := [index for index, value in enumerate(found) if not value.is_finite()]):
+            found[rest] = _with_zeros(source, [exact_points[index] for index in rest], digits, bits)
+        numbers = deliver(found, digits)
     shaped = np.asarray(numbers, dtype=object if digits else float).reshape(points.shape)
     return shaped.tolist() if digits else shaped[()]
 
 
-def _in_floats(source: Source, points: list[arb | sympy.Expr], digits: int | None) -> Any:
-    """Return the values by the source's faster route, if it has one that is accurate enough."""
+def _in_floats(source: Source, points: list[arb | sympy.Expr], digits: int | None) -> Balls:
+    """Return the values that the source's faster route has to the promised accuracy, and NaN for the others."""
     if not (points and isinstance(source, InFloats) and promised_bits(digits) <= promised_bits(None)):
-        return None
+        return balls([arb.nan()] * len(points))
     below, above = (gaps.astype(float) for gaps in _gaps(points))
-    found = source.float_values(below, above, 2.0 ** -bits_for(digits) if digits else _FLOAT_ERROR)
-    return None if found is None else deliver(balls(map(arb, found)), digits)
+    return balls(map(arb, source.float_values(below, above, 2.0 ** -bits_for(digits) if digits else _FLOAT_ERROR)))
 
 
-def _numbers(source: Source, points: list[arb | sympy.Expr], digits: int | None, bits: int) -> Any:
+def _with_zeros(source: Source, points: list[arb | sympy.Expr], digits: int | None, bits: int) -> Balls:
+    """Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it."""
     error = source.scale(bits) * arb(2) ** -bits
     if digits is None and math.isinf(float(error)):
         raise InvalidInput("The kernel is far above float64's range; pass `digits` to get its values.")
-    # Within the error of zero, zero is the best answer, and the right one wherever symmetry forces it.
-    return deliver([arb(0) if abs(value.mid()) < error else value for value in _in_balls(source, points, bits)], digits)
+    return balls(arb(0) if abs(value.mid()) < error else value for value in _in_balls(source, points, bits))
 
 
 def _on_long_array(source: Source, t: Floats) -> Floats:

@@ -34,14 +34,14 @@ _LEAST_SHARE = 1e-250  # A smaller eigenvalue, or share of κ(1), could have los
 
 
 def float_values(layers: tuple[Layer, ...], with_ntk: bool, below: Floats, above: Floats, error: float) -> Floats:
-    """Return κ(t), off by at most `error`·κ(1). A value that is smaller than its error is 0."""
+    """Return κ(t), or NaN where it may be off by more than `error`·κ(1). A value below its own error is 0."""
     kernel = _JetKernel(_duals(layers, Demands(_USUAL_ORDER)), with_ntk, 0)
     near, far = np.append(np.minimum(below, above), 0), np.append(np.maximum(below, above), 2)  # |t|, and then 1
     values, mirrored = np.split(kernel.jets(np.append(below, near), np.append(above, far)), [len(below)], axis=1)
-    errors = kernel.errors(near, far, mirrored)[0] + len(layers) * ROUNDOFF * mirrored[0, -1]
-    if not (errors.max() <= error * mirrored[0, -1] < math.inf and np.isfinite(values).all()):
-        raise PrecisionError("The values are not accurate enough in float64.")
-    return np.where(abs(values[0]) < errors[:-1], 0, values[0])
+    top = mirrored[0, -1]
+    errors = kernel.errors(near, far, mirrored)[0, :-1] + len(layers) * ROUNDOFF * top
+    is_right = (errors <= error * top) & np.isfinite(values[0] + top)
+    return np.where(is_right, np.where(abs(values[0]) < errors, 0, values[0]), np.nan)
 
 
 def float_eigenvalues(

@@ -99,17 +99,17 @@ class NetworkSource:
             error = arb(0, self.scale(bits) * count * arb(2) ** -bits)
             return [(series[n] if n or not self.flat_bits else 0) + error for n in range(count)]
 
-    def float_values(self, below: Floats, above: Floats, error: float) -> Floats | None:
-        return self._in_floats(float_values, below, above, error)
+    def float_values(self, below: Floats, above: Floats, error: float) -> Floats:
+        return self._in_floats(below * math.nan, float_values, below, above, error)
 
     def float_eigenvalues(self, d: int, degrees: list[int], error: float) -> dict[int, float]:
-        return self._in_floats(float_eigenvalues, d, degrees, error) or {}
+        return self._in_floats({}, float_eigenvalues, d, degrees, error)
 
-    def _in_floats(self, route: Callable[..., R], *arguments: Any) -> R | None:
+    def _in_floats(self, nothing: R, route: Callable[..., R], *arguments: Any) -> R:
         with suppress(PrecisionError), np.errstate(all="ignore"):
             if not is_quick_in_balls(self.layers):
                 return route(self.layers, self.with_ntk, *arguments)
-        return None
+        return nothing
 
     def taylor_vanishes(self, n: int) -> bool:
         return taylor_vanishes(self.layers, self.with_ntk, n)

@@ -73,8 +73,8 @@ class Lowerable(Protocol):
 class InFloats(Protocol):
     """A source that has a faster route in float64. It answers only where its estimated error is small enough."""
 
-    def float_values(self, below: Floats, above: Floats, error: float) -> Floats | None:
-        """Return the values to `error`·κ(1), or None."""
+    def float_values(self, below: Floats, above: Floats, error: float) -> Floats:
+        """Return the values to `error`·κ(1), and NaN for the others."""
 
     def float_eigenvalues(self, d: int, degrees: list[int], error: float) -> dict[int, float]:
         """Return those eigenvalues of sorted degrees that have the relative `error`."""
