@@ -10,6 +10,7 @@ import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from random_networks import formulas, kernels_of, settings_of_networks
+from scipy.integrate import quad
 
 import symbolic_nk as nk
 from symbolic_nk.float_route.jets import DualJets, composed
@@ -150,6 +151,30 @@ def test_floats_answer_ordinary_questions_as_balls_do(kernel, d, count):
     assert abs(kernel._source().float_values(1 - POINTS, 1 + POINTS, 7e-14) - values).max() < 1e-14 * values[-1]
 
 
+def test_floats_serve_sums_and_products():
+    first, second, degrees = nk.NTK("tanh", sigma_w=3, sigma_b=0), nk.NNGP("relu"), range(1, 12)
+    total, product = 2**0.5 * (first + 3) + second, first * second + 1
+    expected = dict(zip(degrees, map(float, total.eigenvalues(2, degrees, digits=14)), strict=True))
+    assert in_floats(total, 2, [0, *degrees]) == pytest.approx(expected, rel=2e-13, abs=0)
+    assert in_floats(product, 2, degrees) == {}
+    values = np.array(product(POINTS, digits=16), float)
+    assert abs(product._source().float_values(1 - POINTS, 1 + POINTS, 7e-14) - values).max() < 1e-14 * values[-1]
+
+
+def test_a_flat_piece_needs_no_endless_panels():
+    found = in_floats(nk.NNGP("exp(-1/x) if x > 0 else 0", sigma_b=0), 1, [0])
+
+    # On the circle, μ_0 is the mean over the weights of the square of a neuron's mean over the angle.
+    def integral(function, end):
+        return quad(function, 0, end, epsabs=1e-15, epsrel=1e-13)[0]
+
+    def over_angle(radius):
+        return integral(lambda angle: math.exp(-1 / (radius * math.sin(angle))), math.pi / 2) / math.pi
+
+    expected = integral(lambda radius: over_angle(radius) ** 2 * radius * math.exp(-radius * radius / 2), 10)
+    assert found == pytest.approx({0: expected}, rel=1e-12, abs=0)
+
+
 @settings(max_examples=max(settings().max_examples // 4, 4))
 @given(formulas(), settings_of_networks(), st.sampled_from([1, 2, 9, 300]))
 def test_what_floats_answer_is_right(formula, network, d):
@@ -163,7 +188,7 @@ def test_what_floats_answer_is_right(formula, network, d):
     "formula",
     [
         "tanh(x) + 1e-12*relu(x)",
-        "tanh(x) + 1e30*relu(x - 17)^2",
+        "tanh(x) + 1e30*relu(x - 17)",
         "tanh(x) + 1e-14*cos(9*x)",
         "tanh(x) + 1e-16/(1 + 4*x^2)",
         "tanh(x) + 1e-9*exp(-16*(x - 1)^2)",

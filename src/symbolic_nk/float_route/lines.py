@@ -34,6 +34,7 @@ _SAMPLE_STARTS = np.array([1.1, -1.2, 2.3, -2.4, 3.5, -3.6])  # in standard devi
 _HOPELESS = 4  # A sample panel is so many times as wide as the narrowest that could be afforded.
 _TOO_DETAILED = "The activation has too much detail for float64."
 _STEP = 3  # A panel is at most so many standard deviations wide.
+_FLAT = ROUNDOFF / 1000  # of the size of g
 _SLIVER = 0.2  # A panel next to a kink is joined to its neighbour if it is narrower than this share of that.
 _HEIGHTS_PER_OCTAVE = 8
 _LOWEST, _HIGHEST = 0.15, 3  # in standard deviations. A lower line gains little, and on a higher one the weight grows.
@@ -59,11 +60,19 @@ def real_line(phi: FloatActivation, deviation: float) -> tuple[Line, Floats]:
     edges = merged_edges(phi, np.array([1.0, -1.0]), grid[-1], (grid, np.where(grid > 0, grid[1] / 4, 0)))
     edges = np.union1d(edges[edges >= 0], kinks[kinks < grid[-1]])
     edges = _without_slivers(edges, kinks)
-    if len(edges) > _MOST_PANELS:
+    # A flat piece such as exp(−1/x) has ever narrower panels where it has long ceased to count.
+    sizes = abs(_values(phi, edges)[-1]).max(axis=(0, 2))
+    is_flat = sizes < _FLAT * (sizes * np.exp(-np.square(edges[1:] / deviation) / 4)).max()
+    is_idle = is_flat[1:] & is_flat[:-1] & ~np.isin(edges[1:-1], kinks) & (edges[1:-1] < grid[1] / 2)
+    if len(edges := np.delete(edges, 1 + np.flatnonzero(is_idle))) > _MOST_PANELS:
         raise PrecisionError(_TOO_DETAILED)
-    nodes = RULE.between(edges[:-1], edges[1:])[0]
-    values = phi(np.stack([nodes, -nodes]))
+    values = _values(phi, edges)
     return _folded(edges, 0, *values[-1]), values[0]
+
+
+def _values(phi: FloatActivation, edges: Floats) -> Floats:
+    nodes = RULE.between(edges[:-1], edges[1:])[0]
+    return phi(np.stack([nodes, -nodes]))
 
 
 def _require_few_panels(phi: FloatActivation, deviation: float) -> None:

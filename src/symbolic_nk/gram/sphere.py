@@ -16,7 +16,7 @@ from symbolic_nk.numerics.balls import balls, to_float
 from symbolic_nk.numerics.chebyshev import Chebyshev, ChebyshevTree
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats, chunks
 from symbolic_nk.numerics.precision import FLOAT_BITS, shielded
-from symbolic_nk.spectrum.source import InFloats, Source
+from symbolic_nk.spectrum.source import Source, tries_floats
 from symbolic_nk.symbols import x
 
 MOST_ROUNDING = 2.0**-6  # However coarse the type, a length or an inner product may be off by no more than this.
@@ -130,7 +130,7 @@ def table_of(source: Source) -> AngleTable:
 
 
 def _samples(source: Source, below: Floats, above: Floats) -> Floats:
-    found = source.float_values(below, above, _SAMPLE_ERROR) if isinstance(source, InFloats) else below * np.nan
+    found = source.float_values(below, above, _SAMPLE_ERROR) if tries_floats(source) else below * np.nan
     if (rest := np.isnan(found)).any():
         values = source.values(balls(map(arb, below[rest])), balls(map(arb, above[rest])), FLOAT_BITS)
         found[rest] = list(map(to_float, values))

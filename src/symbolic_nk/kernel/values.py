@@ -20,9 +20,8 @@ from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.numerics.balls import Balls, accurate, balls, deliver, to_float
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import FLOAT_BITS, bits_for, precision
-from symbolic_nk.numerics.refinement import promised_bits
 from symbolic_nk.reading.numbers import checked_digits, exact
-from symbolic_nk.spectrum.source import InFloats, Source
+from symbolic_nk.spectrum.source import Source, tries_floats
 
 _UNIT_ROUNDING = 3 * np.finfo(float).eps  # of the length of a row that was normalised
 _FLOAT_ERROR = 7e-14  # of κ(1). The promise is 1e-13.
@@ -58,7 +57,7 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
 
 def _in_floats(source: Source, points: list[arb | sympy.Expr], digits: int | None) -> Balls:
     """Return the values that the source's faster route has to the promised accuracy, and NaN for the others."""
-    if not (points and isinstance(source, InFloats) and promised_bits(digits) <= promised_bits(None)):
+    if not (points and tries_floats(source, digits)):
         return balls([arb.nan()] * len(points))
     below, above = (gaps.astype(float) for gaps in _gaps(points))
     return balls(map(arb, source.float_values(below, above, 2.0 ** -bits_for(digits) if digits else _FLOAT_ERROR)))

@@ -52,14 +52,14 @@ def ball_variances(layers: tuple[Layer, ...], bits: int) -> tuple[list[arb], int
     return result
 
 
-def is_quick_in_balls(layers: tuple[Layer, ...]) -> bool:
+def is_quick_in_balls(layers: tuple[Layer, ...], variance_bits: int) -> bool:
     """Tell whether every dual has a short series by rule, so that float64 would gain nothing."""
     activations = distinct_activations(layers)
     if not all(phi.breakpoints in ((), (0,)) and all(map(has_rule, phi.spans)) for phi in activations):
         return False
     if all(span.expr.is_polynomial(x) for phi in activations for span in phi.spans):
         return True
-    return len(layers) <= _FEW_LAYERS and max(ball_variances(layers, FLOAT_BITS)[0][:-1]) < MODEST_VARIANCE
+    return len(layers) <= _FEW_LAYERS and max(ball_variances(layers, variance_bits)[0][:-1]) < MODEST_VARIANCE
 
 
 class _VarianceArithmetic(Arithmetic):

@@ -19,6 +19,7 @@ from symbolic_nk.network.recursion import Layer, Moments, distinct_activations
 from symbolic_nk.numerics.balls import LN2, Balls, balls, log_size
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import GUARD_BITS, precision
+from symbolic_nk.numerics.refinement import promised_bits
 from symbolic_nk.spectrum.decay import Support
 from symbolic_nk.spectrum.supports import last_degree
 
@@ -99,6 +100,9 @@ class NetworkSource:
             error = arb(0, self.scale(bits) * count * arb(2) ** -bits)
             return [(series[n] if n or not self.flat_bits else 0) + error for n in range(count)]
 
+    def prefers_floats(self) -> bool:
+        return not is_quick_in_balls(self.layers, promised_bits(None) + _SENSITIVITY)  # the bits of a default call
+
     def float_values(self, below: Floats, above: Floats, error: float) -> Floats:
         return self._in_floats(below * math.nan, float_values, below, above, error)
 
@@ -107,8 +111,7 @@ class NetworkSource:
 
     def _in_floats(self, nothing: R, route: Callable[..., R], *arguments: Any) -> R:
         with suppress(PrecisionError), np.errstate(all="ignore"):
-            if not is_quick_in_balls(self.layers):
-                return route(self.layers, self.with_ntk, *arguments)
+            return route(self.layers, self.with_ntk, *arguments)
         return nothing
 
     def taylor_vanishes(self, n: int) -> bool:

@@ -23,7 +23,7 @@ from symbolic_nk.numerics.progress import advance
 from symbolic_nk.numerics.refinement import UNDERFLOW_BITS, doubling_indices, promised_bits, refine
 from symbolic_nk.reading.numbers import checked_digits, whole_number
 from symbolic_nk.spectrum.funk_hecke import eigenvalues_by_quadrature, has_fractions
-from symbolic_nk.spectrum.source import InFloats, Lowerable, Source
+from symbolic_nk.spectrum.source import Lowerable, Source, tries_floats
 
 _SURE_UNDERFLOW_BITS = UNDERFLOW_BITS + 20  # with room for the roughness of a kernel's `scale`
 _GUARD_BITS = 48
@@ -69,7 +69,7 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
         raise InvalidInput(f'measure must be "probability" or "surface", not {measure!r}.')
     degrees, last = checked_degrees(degrees), source.last_degrees()
     nonzero, quick = sorted(l for l in set(degrees) if l <= last[l % 2]), {}
-    if nonzero and isinstance(source, InFloats) and promised_bits(digits) <= promised_bits(None):
+    if nonzero and tries_floats(source, digits):
         quick = source.float_eigenvalues(d, nonzero, _FLOAT_SLACK * 2.0 ** -promised_bits(digits))
     waiting: dict[Source, list[int]] = {}
     for parity in {l % 2 for l in nonzero if l not in quick}:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeGuard, runtime_checkable
 
 from flint import arb
 
@@ -10,6 +10,7 @@ from symbolic_nk.algebra.spans import Spans
 from symbolic_nk.numerics.balls import Balls
 from symbolic_nk.numerics.floats import Floats
 from symbolic_nk.numerics.precision import FLOAT_BITS
+from symbolic_nk.numerics.refinement import promised_bits
 
 
 class Source(Hashable, Protocol):
@@ -71,13 +72,21 @@ class Lowerable(Protocol):
 
 @runtime_checkable
 class InFloats(Protocol):
-    """A source that has a faster route in float64. It answers only where its estimated error is small enough."""
+    """A source that has a route in float64. It answers only where its estimated error is small enough."""
+
+    def prefers_floats(self) -> bool:
+        """Whether that route is likely to be the faster."""
 
     def float_values(self, below: Floats, above: Floats, error: float) -> Floats:
         """Return the values to `error`·κ(1), and NaN for the others."""
 
     def float_eigenvalues(self, d: int, degrees: list[int], error: float) -> dict[int, float]:
         """Return those eigenvalues of sorted degrees that have the relative `error`."""
+
+
+def tries_floats(source: Source, digits: int | None = None) -> TypeGuard[InFloats]:
+    """Tell whether to ask the route in float64 first."""
+    return promised_bits(digits) <= promised_bits(None) and isinstance(source, InFloats) and source.prefers_floats()
 
 
 @lru_cache(maxsize=64)

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
+import numpy as np
 from flint import arb, arb_series, fmpz_series
 from sympy import S
 
 from symbolic_nk.kernel.combined.polynomial import Polynomial
 from symbolic_nk.numerics.balls import Balls, balls, to_ball
+from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 from symbolic_nk.numerics.precision import FLOAT_BITS, GUARD_BITS, precision
 from symbolic_nk.spectrum.decay import Support
-from symbolic_nk.spectrum.source import Source, taylor_zeros
+from symbolic_nk.spectrum.source import InFloats, Source, taylor_zeros, tries_floats
 from symbolic_nk.spectrum.supports import Degrees, last_degree
 
 
@@ -56,6 +59,28 @@ class CombinedSource:
         with precision(bits + 2 * GUARD_BITS):
             return self.polynomial.evaluate(values.__getitem__, to_ball)
 
+    def prefers_floats(self) -> bool:
+        parts = self.polynomial.parts
+        return all(isinstance(part, InFloats) for part in parts) and any(map(tries_floats, parts))
+
+    def float_values(self, below: Floats, above: Floats, error: float) -> Floats:
+        share = error / self.polynomial.degree  # The errors of a product's factors add up.
+        return _in_floats(self.polynomial, lambda part: part.float_values(below, above, share))
+
+    def float_eigenvalues(self, d: int, degrees: list[int], error: float) -> dict[int, float]:
+        def of_part(part: Any) -> Iterable[float]:
+            last = part.last_degrees()
+            own = [l for l in degrees if l <= last[l % 2]]
+            found = part.float_eigenvalues(d, own, error) if own else {}
+            return (found.get(l, math.nan if l <= last[l % 2] else 0) for l in degrees)
+
+        if self.polynomial.degree > 1:
+            return {}
+        constant = self.polynomial.written(lambda _: S.Zero)
+        values = _in_floats(replace(self.polynomial, formula=(self.polynomial.formula - constant).expand()), of_part)
+        pairs = zip(degrees, values.tolist(), strict=True)
+        return {l: value for l, value in pairs if value > LEAST_SIZE and (l > 0 or constant == 0)}
+
     def taylor(self, count: int, bits: int) -> list[arb]:
         bits += self._lost_bits
         coefficients = {part: part.taylor(count, bits) for part in self.polynomial.parts}
@@ -80,6 +105,14 @@ class CombinedSource:
 
     def singular_power(self) -> float:
         return min(part.singular_power() for part in self.polynomial.parts)
+
+
+@precision(2 * FLOAT_BITS)
+def _in_floats(polynomial: Polynomial[Source], values_of: Callable[[Any], Iterable[float]]) -> Floats:
+    """Evaluate at the parts' floats, with NaN for an overflow. Balls hold coefficients of any size."""
+    values = {part: balls(map(arb, values_of(part))) for part in polynomial.parts}
+    results = polynomial.evaluate(values.__getitem__, to_ball).astype(float)
+    return np.where(np.isfinite(results), results, np.nan)
 
 
 @lru_cache(maxsize=64)
