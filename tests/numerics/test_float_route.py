@@ -81,7 +81,7 @@ def test_rodrigues_rule_suits_every_power(k, d, l, order):
     with mpmath.workdps(40):
         exact = mpmath.factorial(n) / mpmath.factorial(k) / mpmath.rf(mpmath.mpf(d + 1) / 2, l + k) / mpmath.mpf(2) ** n
     assume(exact > 1e-200)
-    (value,), (error,) = eigenvalues_by_parts(Power(n, order), d, [l])
+    (value,), (error,), _ = eigenvalues_by_parts(Power(n, order), d, [l])
     assert abs(value - exact) <= error
     assert l > order or abs(value - exact) < 1e-13 * exact
 
@@ -90,7 +90,7 @@ def test_rodrigues_rule_suits_every_power(k, d, l, order):
 def test_the_masses_of_relu_give_its_dual_however_close_to_one(variance):
     e = np.array([1, 0.3, 1e-4, 1e-12, 1e-40])
     masses = hermite_masses(nk.Activation("relu"), variance, 0, Demands(20))
-    below, _, slopes = DualJets(masses, 2, 0, e.min())(e, e < 0)
+    ((below, _, _, slopes),) = DualJets(masses, 2, e.min(), False)(e, e < 0)
     with mpmath.workdps(120):
         angles = [mpmath.acos(1 - mpmath.mpf(gap)) for gap in e]
         duals = [(mpmath.sin(angle) + (mpmath.pi - angle) * mpmath.cos(angle)) / mpmath.pi for angle in angles]
@@ -102,11 +102,11 @@ def test_the_masses_of_relu_give_its_dual_however_close_to_one(variance):
 @pytest.mark.parametrize("variance", [0.3, 1e4, 1e50])
 def test_the_masses_of_erf_give_its_dual_at_every_scale(variance):
     e = np.array([1, 1e-3, 0.1 / (1 + variance), 1e-70])
-    below = DualJets(hermite_masses(nk.Activation("erf"), variance, 0, Demands(20)), 0, 0, e.min())(e, e < 0)[0]
+    (dual,) = DualJets(hermite_masses(nk.Activation("erf"), variance, 0, Demands(20)), 0, e.min(), False)(e, e < 0)
     with mpmath.workdps(200):
         share = 1 / (1 + 1 / (2 * mpmath.mpf(variance)))
         expected = [float(1 - mpmath.asin(share * (1 - mpmath.mpf(gap))) / mpmath.asin(share)) for gap in e]
-    assert below == pytest.approx(expected, rel=1e-14, abs=0)
+    assert dual.below == pytest.approx(expected, rel=1e-14, abs=0)
 
 
 def test_a_deep_network_with_a_large_variance_meets_its_closed_form():

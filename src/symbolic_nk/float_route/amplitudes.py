@@ -22,6 +22,7 @@ _POWERS_OF_I = np.array([1, 1j, -1, -1j])
 _ROUNDOFFS = 1.5  # of a value times its weight
 # Noise of size 1 in a panel of half-width w moves the integral by about min(_FLAT_NOISE·w, _END_NOISE/κ).
 _FLAT_NOISE, _END_NOISE = 0.4, 4
+_SLOPE_NOISE = RULE.size**2 / 3  # At the end of a panel of half-width 1, the slope is so many times noisier.
 _DEVIATIONS = 2  # The noise is smooth in n, and so does not average out. A raised line has more.
 _AT_ONCE = 4096  # pairs of a degree and a panel
 
@@ -74,15 +75,20 @@ class Amplitudes:
         weights = np.minimum(_FLAT_NOISE * self._halves, _END_NOISE / kappas[:, None])
         return self._normalised(kappas, sums, weights)
 
-    def of_kink(self, kappas: Floats, edge: int) -> tuple[np.ndarray, Floats]:
-        """Return the share of one edge without its phase, for κ past `least_far`, by integrating by parts."""
+    def of_kink(self, kappas: Floats, edge: int, is_continuous: bool) -> tuple[np.ndarray, Floats]:
+        """Return the share of one edge without its phase, for κ past `least_far`, by integrating by parts.
+
+        If the function `is_continuous`, its values at the edge cancel, and so their noise is left out with them.
+        """
         sums, weights = np.zeros((len(kappas), 2, _TERMS), complex), np.zeros((len(kappas), len(self._halves)))
         orders = np.arange(RULE.size)
         for panel, side in ((edge, -1), (edge - 1, 1))[: 1 + (edge > 0)]:
             derivatives = (self._coefficients[:, :, panel] * side**orders) @ _end_derivatives()
+            derivatives[..., 0] *= not is_continuous
             steps = polynomial.polyvander(side * 1j / (kappas * self._halves[panel]), RULE.size - 1)
             sums += np.tensordot(steps, derivatives, (1, 2)) * (side / (1j * kappas))[:, None, None]
-            weights[:, panel] = _END_NOISE / kappas
+            slope_noise = _SLOPE_NOISE / (kappas * self._halves[panel])
+            weights[:, panel] = _END_NOISE / kappas * (np.minimum(slope_noise, 1) if is_continuous else 1)
         return self._normalised(kappas, sums, weights)
 
     def _integrals(self, kappas: Floats) -> np.ndarray:

@@ -7,12 +7,12 @@ negative, and neither is any term of the sums that give them. So they keep their
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from symbolic_nk.float_route.masses import HermiteMasses, joined
+from symbolic_nk.float_route.masses import HermiteMasses, Masses, joined
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Mask, chunks
 
 _LOG_LEAST = -450  # A power of r below this counts for nothing, even with its binomial coefficient.
@@ -79,31 +79,63 @@ def _exp(exponents: Floats) -> Floats:
     return np.exp(np.maximum(exponents, _LOG_LEAST)) * (exponents > _LOG_LEAST)
 
 
-class DualJets:
-    """A dual over its mass, at the correlations r = ±(1 − e). With a `strain`, it is made worse by so many errors."""
+class Expansion(NamedTuple):
+    """A dual D over its mass, around correlations r = ±(1 − e)."""
 
-    def __init__(self, masses: HermiteMasses, order: int, strain: float, least_gap: float) -> None:
+    below: Floats  # 1 − D(r)
+    above: Floats  # 1 + D(r)
+    rises: Floats  # the coefficients in u of D(r + e·u) − D(r)
+    slopes: Floats  # those of D′(r + e·u)
+
+    def strained(self, errors: "Expansion", size: Floats, shape: Floats) -> "Expansion":
+        """Change the size and the shape by these multiples of the errors, for r ≥ 0."""
+        share = np.where(self.below > 0, abs(errors.below) / self.below, 0)
+        changes = abs(errors.rises) + share * abs(self.rises)
+        # Towards r = 1 the first rise is the gap, whatever the masses are. Only rounding then sets the two apart.
+        changes[1:2] = abs(2 * errors.below - changes[1:2]) + ROUNDOFF * abs(self.rises[1:2])
+        fall, rises = size * share * self.below, self.rises * (1 + size * share) + shape * changes
+        return Expansion(self.below + fall, self.above - fall, rises, self.slopes + shape * errors.slopes)
+
+
+class DualJets:
+    """A dual from its masses, for gaps e that are 0 or at least `least_gap`."""
+
+    def __init__(self, masses: HermiteMasses, order: int, least_gap: float, with_errors: bool) -> None:
+        def rows(part: Masses) -> Floats:
+            return np.vstack([part.values, part.errors]) if with_errors else part.values
+
         self._k, self._order = np.arange(order + 1)[:, None], order
         whole, real = masses.whole, masses.real(-_LOG_LEAST / least_gap)
-        self._degrees, values, errors = joined(whole, real)
-        self._lowered = values - strain * errors
-        self._masses_above = np.hstack([np.zeros((2, 1)), np.cumsum(self._lowered, axis=1)])
-        whole_slopes, real_slopes = ((part.values + strain * part.errors) * part.degrees for part in (whole, real))
+        every = joined(whole, real)
+        self._degrees, self._masses = every.degrees, rows(every)
+        self._masses_above = np.hstack([0 * self._masses[:, :1], np.cumsum(self._masses, axis=1)])
+        whole_slopes, real_slopes = (rows(part) * part.degrees for part in (whole, real))
         # The degree i + k + 1 gives the order k its slope's mass times binomial(i + k, k)·rⁱ·eᵏ.
         i, k = whole.degrees[1:].astype(int), self._k
         binomials = np.cumprod(np.where(k > 0, (i + k) / np.maximum(k, 1), 1), axis=0)
-        self._whole = i, np.hstack([whole_slopes[:, -2::-1], np.zeros((2, order))]).take(i + k, axis=1) * binomials
+        self._whole = (
+            i,
+            np.hstack([whole_slopes[:, -2::-1], np.zeros((len(whole_slopes), order))]).take(i + k, axis=1) * binomials,
+        )
         self._blocks = list(self._in_blocks(real.degrees - 1, real_slopes))
 
-    def __call__(self, e: Floats, is_negative: Mask) -> tuple[Floats, Floats, Floats]:
-        """Return 1 − D(r) and 1 + D(r), and the coefficients in u of D′(r + e·u)."""
-        sums, ranks = np.empty((2, self._order + 2, len(e))), np.argsort(e)
+    def __call__(self, e: Floats, is_negative: Mask) -> list[Expansion]:
+        """Return the expansion, and then that from the masses' errors if they were asked for."""
+        sums, ranks = np.empty((len(self._masses), self._order + 2, len(e))), np.argsort(e)
         for part in chunks(len(e), _POINTS_AT_ONCE):  # Points with similar gaps leave out the same high degrees.
             sums[..., ranks[part]] = self._sums(e[ranks[part]])
-        (even, odd), (even_mass, odd_mass), signs = sums, self._masses_above[:, -1], np.where(is_negative, -1.0, 1.0)
-        fall, slopes = even[0] + signs * odd[0], odd[1:] + signs * even[1:]
-        slopes[1::2] *= signs
-        return np.where(is_negative, 2 * odd_mass, 0) + fall, np.where(is_negative, 2 * even_mass, 2) - fall, slopes
+        even, odd, totals, signs = (
+            sums[::2],
+            sums[1::2],
+            2 * self._masses_above[:, -1:],
+            np.where(is_negative, -1.0, 1.0),
+        )
+        fall, slopes = even[:, 0] + signs * odd[:, 0], odd[:, 1:] + signs * even[:, 1:]
+        slopes[:, 1::2] *= signs
+        rises = np.zeros_like(slopes)
+        rises[:, 1:] = slopes[:, :-1] * e / self._k[1:]
+        below, above = np.where(is_negative, totals[1::2], 0) + fall, np.where(is_negative, totals[::2], 2) - fall
+        return list(map(Expansion, below, above, rises, slopes))
 
     def _in_blocks(self, n: Floats, slopes: Floats) -> Iterator[tuple[float, Floats, Floats]]:
         """Degrees of one size share a scale, which keeps their binomial coefficients and the powers of e in range."""
@@ -119,7 +151,7 @@ class DualJets:
         """Return D(1) − D(1 − e) and then the coefficients, for each parity. The gaps ascend."""
         log_r = np.log1p(-np.minimum(e, 1 - ROUNDOFF))
         first = np.count_nonzero(self._degrees * log_r[0] < _LOG_OF_ROUNDING)
-        rises = self._lowered[:, first:] @ np.expm1(np.outer(self._degrees[first:], log_r))
+        rises = self._masses[:, first:] @ np.expm1(np.outer(self._degrees[first:], log_r))
         slopes = self._whole[1] @ _exp(np.outer(self._whole[0], log_r)) * _powers(e, len(self._k))
         for scale, exponents, weights in self._blocks:
             if seen := np.count_nonzero(exponents[-1] * log_r > _LOG_LEAST):

@@ -70,7 +70,7 @@ class HermiteMasses:
 
     def __init__(self, phi: FloatActivation, variance: float, error: float, demands: Demands, height: float) -> None:
         self.variance, self.variance_error, self._shift = variance, error, int(phi.with_slope)
-        deviation = math.sqrt(variance)
+        deviation, self._has_continuous_slope = math.sqrt(variance), bool(phi.phi.smoothness >= 2)
         raised = raised_line(phi, deviation, height) if height else None
         line, phi_values = (raised and line_below(phi, raised, deviation)) or real_line(phi, deviation)
         low = LowDegrees(line, phi_values, deviation, self._shift)
@@ -176,7 +176,7 @@ class HermiteMasses:
         """Return the same without interference. A kink away from 0 is a wave, whose square has the mean 1/2."""
         squares, variance = np.zeros((2, len(kappas))), np.zeros(len(kappas))
         for edge in self._kinks:
-            amplitudes, noise = self._amplitudes.of_kink(kappas, edge)
+            amplitudes, noise = self._amplitudes.of_kink(kappas, edge, self._has_continuous_slope)
             squares += np.square(abs(amplitudes.T)) / 2 if edge else self._squares(kappas, amplitudes, noise).values
             variance += noise * noise
         return Estimates(squares, np.sqrt(variance))

@@ -20,6 +20,7 @@ from symbolic_nk.dual.numeric.ball_dual import (
 )
 from symbolic_nk.dual.numeric.hermite_rule import has_rule
 from symbolic_nk.dual.numeric.nearby_duals import nearby_duals
+from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments, covariance, distinct_activations
 from symbolic_nk.numerics.balls import LN2, log_size, to_ball, to_mpf
@@ -59,7 +60,11 @@ def is_quick_in_balls(layers: tuple[Layer, ...], variance_bits: int) -> bool:
         return False
     if all(span.expr.is_polynomial(x) for phi in activations for span in phi.spans):
         return True
-    return len(layers) <= _FEW_LAYERS and max(ball_variances(layers, variance_bits)[0][:-1]) < MODEST_VARIANCE
+    variances = ball_variances(layers[:-1], variance_bits)[0]
+    if not max(variances) < MODEST_VARIANCE:
+        return False
+    # A wave can make a deep network chaotic. Its eigenvalues then lie many bits below κ(1).
+    return len(layers) <= _FEW_LAYERS or not any(phi.expr.has(*WAVES) for phi in activations)
 
 
 class _VarianceArithmetic(Arithmetic):

@@ -1,7 +1,8 @@
 """The layer recursion on jets in float64, and the values and eigenvalues that come from it.
 
-Errors are estimated by a second run, in which every dual is strained: its gap is lowered and its derivatives are raised
-by a multiple of their errors. For t ≥ 0 each such change raises every coefficient of the kernel, so none can cancel.
+Errors are estimated by two more runs at t ≥ 0, in which every dual is *strained* by a multiple of its errors. One run
+changes its size, which is the gap and all derivatives by one factor. The other changes its shape: it raises the
+derivatives at the same gap. That raises every coefficient of the kernel, so these errors cannot cancel.
 """
 
 import math
@@ -9,6 +10,7 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +30,8 @@ _STRAIN = 2.0**12
 _VARIANCE_ERROR = 2 * ROUNDOFF  # that a layer adds to the variance
 _MOST_DEGREE = 1000
 _LOW_DEGREE, _USUAL_ORDER, _MOST_ORDER = 5, 20, 128
-_ORDERS_PER_DEGREE = 0.5  # A smooth kernel's eigenvalues fall so fast that fewer derivatives would cancel.
+_CANCELLED = 4  # An integral cancels if that of the absolute value is so many times larger.
+_ORDERS_PER_DEGREE = 0.54  # A smooth kernel's eigenvalues fall so fast that fewer derivatives would cancel.
 _FEW_LAYERS = 5  # With no more, balls are quick where the first Hermite coefficients are small.
 _LEAST_SHARE = 1e-250  # A smaller eigenvalue, or share of κ(1), could have lost terms to underflow.
 
@@ -54,14 +57,16 @@ def float_eigenvalues(
     order = min(last, max(_USUAL_ORDER, round(_ORDERS_PER_DEGREE * last) * is_smooth), _MOST_ORDER)
     duals = _duals(layers, Demands(max(order, _USUAL_ORDER), tiny_tail=True))
     low = [l for l in degrees if l <= _LOW_DEGREE and order > _USUAL_ORDER]  # They need a long rule, but few orders.
-    found = _JetKernel(duals, with_ntk, order).eigenvalues(d, degrees[len(low) :], error)
-    found |= _JetKernel(duals, with_ntk, low[-1]).eigenvalues(d, low, error) if low else {}
-    # A failure above the order may be from cancellation, and one below it from a small coefficient of a low degree.
-    rest = [l for l in degrees if l not in found]
-    if rest and last <= _MOST_ORDER and (rest[0] > order or len(layers) > _FEW_LAYERS):
-        with suppress(PrecisionError):
-            duals = _duals(layers, Demands(max(last, _USUAL_ORDER), tiny_tail=True, tiny_start=rest[0] <= order))
-            found |= _JetKernel(duals, with_ntk, last).eigenvalues(d, rest, error)
+    found, cancelled = _JetKernel(duals, with_ntk, order).eigenvalues(d, degrees[len(low) :], error)
+    found |= _JetKernel(duals, with_ntk, low[-1]).eigenvalues(d, low, error)[0] if low else {}
+    with suppress(PrecisionError):
+        if cancelled and last <= _MOST_ORDER:  # More derivatives take that away.
+            duals = _duals(layers, Demands(last, tiny_tail=True))
+            found |= _JetKernel(duals, with_ntk, cancelled[-1]).eigenvalues(d, cancelled, error)[0]
+        # A low degree can fail by a small Hermite coefficient among the first.
+        if len(layers) > _FEW_LAYERS and (rest := [l for l in degrees if l not in found]) and rest[-1] <= order:
+            duals = _duals(layers, Demands(max(order, _USUAL_ORDER), tiny_tail=True, tiny_start=True))
+            found |= _JetKernel(duals, with_ntk, rest[-1]).eigenvalues(d, rest, error)[0]
     return found
 
 
@@ -94,19 +99,21 @@ class _JetKernel(NamedTuple):
     with_ntk: bool
     order: int
 
-    def jets(self, below: Floats, above: Floats, strain: float = 0) -> Floats:
+    def jets(self, below: Floats, above: Floats, strains: Floats | None = None) -> Floats:
         t, one = np.zeros((self.order + 1, len(below))), 1.0
         t[1:2] = np.minimum(below, above)
         inputs = Moments(one, one, Jets(-t) + below, Jets(t) + above)
-        arithmetic = FloatArithmetic(partial(self._features, strain))
+        arithmetic = FloatArithmetic(partial(self._features, strains))
         return deque(arithmetic.kernels(self.duals.layers, inputs, self.with_ntk), maxlen=1).pop().rows
 
     def errors(self, below: Floats, above: Floats, jets: Floats) -> Floats:
-        return abs(self.jets(below, above, _STRAIN) - jets) / _STRAIN + self.duals.variance_error * abs(jets)
+        strains = np.repeat(_STRAIN * np.eye(2), len(below), axis=1)
+        resized, reshaped = np.split(self.jets(np.tile(below, 2), np.tile(above, 2), strains), 2, axis=1)
+        return (abs(resized - jets) + abs(reshaped - jets)) / _STRAIN + self.duals.variance_error * abs(jets)
 
-    def eigenvalues(self, d: int, degrees: Sequence[int], error: float) -> dict[int, float]:
-        """Return those that have the relative `error`."""
-        values, errors = eigenvalues_by_parts(self, d, degrees)
+    def eigenvalues(self, d: int, degrees: Sequence[int], error: float) -> tuple[dict[int, float], list[int]]:
+        """Return those that have the relative `error`, and the degrees that miss it only by cancellation."""
+        values, errors, sizes = eigenvalues_by_parts(self, d, degrees)
         middle, top = self._replace(order=0).jets(np.array([1.0, 0]), np.array([1.0, 2]))[0]
         shares, fall = values / top, abs(1 - middle / top) + ROUNDOFF
         # A mass m that was left out changes the share s of a degree by m + 2·√(m·s), by Cauchy–Schwarz. The second
@@ -115,16 +122,23 @@ class _JetKernel(NamedTuple):
         ratios = np.exp(np.subtract.outer([masses.log_unseen for masses in self.duals.masses], log_shares))
         unseen = (ratios + 2 * np.sqrt(ratios * fall)).sum(axis=0)
         is_right = (errors / values + unseen <= error) & (np.minimum(shares, values) > _LEAST_SHARE)
-        return {l: value for l, value, flag in zip(degrees, values.tolist(), is_right, strict=True) if flag}
+        is_cancelled = ~is_right & (errors < error * sizes / _CANCELLED) & (np.array(degrees) > self.order)
+        found = dict(compress(zip(degrees, values.tolist(), strict=True), is_right))
+        return found, list(compress(degrees, is_cancelled & (sizes > _CANCELLED * values)))
 
-    def _features(self, strain: float, phi: Activation, inputs: Moments, index: int, with_slopes: bool) -> Features:
+    def _features(
+        self, strains: Floats | None, phi: Activation, inputs: Moments, index: int, with_slopes: bool
+    ) -> Features:
         advance("layers", index, len(self.duals.layers))
         masses, below, above = self.duals.masses[index - 1], inputs.below.rows, inputs.above.rows
         e = np.minimum(below[0], above[0])
-        dual = DualJets(masses, self.order, strain, e[e > 0].min(initial=1))
-        *gaps, slopes = dual(e, below[0] > above[0])
-        integral = np.vstack([0 * e, slopes[:-1] * e / np.arange(1, len(slopes))[:, None]])
-        results = composed(np.array([integral, slopes][: 1 + with_slopes]), above[1:] / np.where(e > 0, e, 1))
-        moments = Moments(masses.mass, masses.mass, Jets(-results[0]) + gaps[0], Jets(results[0]) + gaps[1])
-        gain = masses.mass / masses.variance * (1 + strain * masses.variance_error * abs(masses.elasticity - 1))
-        return Features(moments, (masses.mass, masses.mass), Jets(results[-1]) * gain if with_slopes else None)
+        dual, *errors = DualJets(masses, self.order, e[e > 0].min(initial=1), strains is not None)(
+            e, below[0] > above[0]
+        )
+        if strains is not None:
+            drift = masses.variance_error * abs(masses.elasticity - 1)  # of the slopes' unit, mass over variance
+            dual = dual.strained(errors[0]._replace(slopes=abs(errors[0].slopes) + drift * dual.slopes), *strains)
+        results = composed(np.array([dual.rises, dual.slopes][: 1 + with_slopes]), above[1:] / np.where(e > 0, e, 1))
+        moments = Moments(masses.mass, masses.mass, Jets(-results[0]) + dual.below, Jets(results[0]) + dual.above)
+        slopes = Jets(results[1] * (masses.mass / masses.variance)) if with_slopes else None
+        return Features(moments, (masses.mass, masses.mass), slopes)

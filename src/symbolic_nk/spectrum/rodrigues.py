@@ -45,8 +45,8 @@ class Derivatives(Protocol):
         """Estimate the errors of `jets` at t ≥ 0. Those at −t are no larger."""
 
 
-def eigenvalues_by_parts(kernel: Derivatives, d: int, degrees: Sequence[int]) -> tuple[Floats, Floats]:
-    """Return μ_l for sorted degrees, and estimates of their errors."""
+def eigenvalues_by_parts(kernel: Derivatives, d: int, degrees: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+    """Return μ_l for sorted degrees, estimates of their errors, and about the integrals of the absolute values."""
     orders = np.minimum(degrees, kernel.order)
     rule, signs = _Rule(d, degrees[-1], kernel.order), (-1.0) ** (degrees - orders)[:, None]
     probes, done, stride = _Probes(kernel, d, degrees), 0, _ERROR_STRIDE
@@ -64,7 +64,7 @@ def eigenvalues_by_parts(kernel: Derivatives, d: int, degrees: Sequence[int]) ->
         errors += 2 * (jet_errors * abs(weights).reshape(len(degrees), -1, stride).sum(axis=2)).sum(axis=1)
         done = needed
     rounding = 2 * _ROUNDOFFS * ROUNDOFF * np.sqrt(np.add(degrees, 1)) * sizes
-    return values, errors + rounding + probes.rest(rule.nodes(np.array([done]))[0].item())
+    return values, errors + rounding + probes.rest(rule.nodes(np.array([done]))[0].item()), sizes
 
 
 class _Rule:
