@@ -65,6 +65,14 @@ def test_long_rows_against_quadrature(name):
         assert_entry(results, scales, i, j, by_quadrature([FUNCTIONS[name]], X[i], X[j], sigma_b=0, density=56))
 
 
+@pytest.mark.parametrize("name", ["tanh", "hardtanh"])
+def test_a_bend_is_not_rounded_away_on_huge_rows(name):
+    """Both are a step at this scale. The slopes then give 4 times the density of (u, v) at 0."""
+    K = nk.NTK(name, 2, 1, 0).gram(np.array([[1, 0], [1.01, 1e-3]]) * 1e21)
+    expected = 1 - 2 * math.atan2(1e-3, 1.01) / math.pi + 2 / math.pi * 1.01 / 1e-3
+    assert abs(K[0, 1] - expected) < 1e-12 * K[0, 0]
+
+
 @pytest.mark.parametrize("place", [10**3, 10**7, 10**12])
 def test_a_far_bump_is_not_taken_for_a_tail(place):
     """E[(c·exp(−(u/c − 5)²/2))²] is c²·exp(−25/3)/√3 at the variance c²."""

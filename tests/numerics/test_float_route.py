@@ -62,7 +62,7 @@ class Power(NamedTuple):
             math.comb(self.n, k) * e**k * np.exp((self.n - k) * np.log1p(-e)) * signs ** ((self.n - k) % 2)
             for k in range(self.order + 1)
         )
-        return np.array(list(rows))
+        return np.array(list(rows)), np.zeros((self.order + 1, len(e)))
 
     def errors(self, below, above, jets):
         return 4e-16 * (self.order + 2 + abs(self.n * np.log1p(-below))) * abs(jets)
@@ -90,7 +90,7 @@ def test_rodrigues_rule_suits_every_power(k, d, l, order):
 def test_the_masses_of_relu_give_its_dual_however_close_to_one(variance):
     e = np.array([1, 0.3, 1e-4, 1e-12, 1e-40])
     masses = hermite_masses(nk.Activation("relu"), variance, 0, Demands(20))
-    ((below, _, _, slopes),) = DualJets(masses, 2, e.min(), False)(e, e < 0)
+    ((below, _, _, slopes, _),) = DualJets(masses, 2, e.min(), False)(e, e < 0)
     with mpmath.workdps(120):
         angles = [mpmath.acos(1 - mpmath.mpf(gap)) for gap in e]
         duals = [(mpmath.sin(angle) + (mpmath.pi - angle) * mpmath.cos(angle)) / mpmath.pi for angle in angles]
@@ -173,6 +173,36 @@ def test_a_flat_piece_needs_no_endless_panels():
 
     expected = integral(lambda radius: over_angle(radius) ** 2 * radius * math.exp(-radius * radius / 2), 10)
     assert found == pytest.approx({0: expected}, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "t"),
+    [
+        (nk.NNGP("2*sigmoid(x) - 1", 60, 10, 0), -1),
+        (nk.NNGP("erf(x) + 1e-8", 30, 10, 0), -1),
+        (nk.NNGP(["sigmoid(x) - 1/2", "sign", "sign", "sign"], sigma_b=0), -1),
+        (nk.NNGP("sign(x - 1)", 8, 1, 0.1), "1 - 1e-200"),
+        (nk.NNGP("sign(x - 1)", 8, 1, 0.1), "1 - 1e-330"),
+        (nk.NNGP("tanh", 3, [1, 1, 1e-160], 0), 0.5),
+        (nk.NNGP("tanh", 2, [1, 1e-200], 1e-200), 0.5),
+    ],
+    ids=range(7),
+)
+def test_what_floats_round_away_is_not_magnified_into_a_value(kernel, t):
+    assert abs(kernel(t, digits=11) / kernel(t, digits=14) - 1) < 1e-11
+
+
+@pytest.mark.parametrize(
+    ("kernel", "d", "l"),
+    [
+        (nk.NNGP("cos(x + 1e-6)", 20, 3, 0), 1, 1),
+        (nk.NNGP("1e-150*tanh(x)", 2, [1, 1e150], 0.1), 2, 99),
+        (nk.NTK("tanh", 3), 10**6, 1),
+    ],
+    ids=range(3),
+)
+def test_what_floats_round_away_does_not_reach_an_eigenvalue(kernel, d, l):
+    assert kernel.eigenvalues(d, [l])[0] == pytest.approx(float(kernel.eigenvalues(d, [l], 14)[0]), rel=1e-12, abs=0)
 
 
 @settings(max_examples=max(settings().max_examples // 4, 4))

@@ -378,7 +378,10 @@ def _log_quadratic_rate(expr: sympy.Expr, start: Fraction) -> float:
 
 @lru_cache(maxsize=4096)
 def _enclosure(_formula: sympy.Expr, low: Fraction, high: Fraction, bits: int) -> Callable[[sympy.Expr], arb]:
-    """Enclose a formula's parts on an interval, at a precision that holds its ends and shows a change of 2^-bits."""
+    """Enclose a formula's parts on an interval, at a precision that holds its ends and shows a change of 2^-bits.
+
+    `_formula` only keeps the cache's entries apart.
+    """
     longest = max(bits, low.numerator.bit_length(), high.numerator.bit_length(), high.denominator.bit_length())
     with precision(bits := 128 * math.ceil((longest + _ROUGH_BITS) / 128)):
         ranges = Ranges({x: (rational_ball(low).lower(), rational_ball(high).upper())})

@@ -6,7 +6,7 @@ polynomials P_j. A coefficient is therefore a Fourier integral, and Filon's meth
 """
 
 import math
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from numpy.polynomial import polynomial
@@ -23,7 +23,7 @@ _ROUNDOFFS = 1.5  # of a value times its weight
 # Noise of size 1 in a panel of half-width w moves the integral by about min(_FLAT_NOISE·w, _END_NOISE/κ).
 _FLAT_NOISE, _END_NOISE = 0.4, 4
 _SLOPE_NOISE = RULE.size**2 / 3  # At the end of a panel of half-width 1, the slope is so many times noisier.
-_DEVIATIONS = 2  # The noise is smooth in n, and so does not average out. A raised line has more.
+_NOISE_FACTOR = 2  # The noise is smooth in n, and so does not average out. A raised line has more.
 _AT_ONCE = 4096  # pairs of a degree and a panel
 
 
@@ -71,7 +71,8 @@ class Amplitudes:
     def whole(self, kappas: Floats) -> tuple[np.ndarray, Floats]:
         """Return the amplitudes of the whole function."""
         parts = chunks(len(kappas), _AT_ONCE // len(self._halves))
-        sums = np.concatenate([self._integrals(kappas[part]) for part in parts])
+        turned = (self._coefficients * _POWERS_OF_I[np.arange(RULE.size) % 4]).reshape(2 * _TERMS, -1).T
+        sums = np.concatenate([self._wave_weights(kappas[part]) @ turned for part in parts]).reshape(-1, 2, _TERMS)
         weights = np.minimum(_FLAT_NOISE * self._halves, _END_NOISE / kappas[:, None])
         return self._normalised(kappas, sums, weights)
 
@@ -91,15 +92,11 @@ class Amplitudes:
             weights[:, panel] = _END_NOISE / kappas * (np.minimum(slope_noise, 1) if is_continuous else 1)
         return self._normalised(kappas, sums, weights)
 
-    def _integrals(self, kappas: Floats) -> np.ndarray:
+    def _wave_weights(self, kappas: Floats) -> np.ndarray:
         edges = self._line.edges
         factors, bessels = wave_integrals(kappas / self._deviation, edges[:-1], edges[1:], RULE.size)
         weights = np.moveaxis(bessels, 0, -1) * (factors / self._deviation)[..., None]
-        return (weights.reshape(len(kappas), -1) @ self._turned).reshape(len(kappas), 2, _TERMS)
-
-    @cached_property
-    def _turned(self) -> np.ndarray:
-        return (self._coefficients * _POWERS_OF_I[np.arange(RULE.size) % 4]).reshape(2 * _TERMS, -1).T
+        return weights.reshape(len(kappas), -1)
 
     def _normalised(self, kappas: Floats, sums: np.ndarray, weights: Floats) -> tuple[np.ndarray, Floats]:
         """Sum the series of u. The square of the polynomial's normaliser is √(2/π) over the wave's slope at 0."""
@@ -107,7 +104,7 @@ class Amplitudes:
         powers = sizes * _POWERS_OF_I[-_ORDERS % 4]
         scales = (math.sqrt(2 * math.pi**3) * (kappas + (powers @ _polynomials()[1]).imag)) ** -0.5
         amplitudes = np.einsum("nfj,nj->nf", sums, powers)
-        noise = (_DEVIATIONS + self.height) * np.sqrt(np.square(sizes @ self._noise * weights).sum(axis=1))
+        noise = (_NOISE_FACTOR + self.height) * np.sqrt(np.square(sizes @ self._noise * weights).sum(axis=1))
         return amplitudes * scales[:, None], np.hypot(
             noise, _ROUNDOFFS * ROUNDOFF * abs(amplitudes).max(axis=1)
         ) * scales

@@ -21,7 +21,7 @@ _POINTS_AT_ONCE = 128
 _BLOCK_BITS = 512  # The binomial coefficients of one block of degrees span so many bits.
 
 
-class Jets:
+class TaylorRows:
     """Coefficients with a row for each order and a column for each point."""
 
     __array_ufunc__ = None  # A NumPy number on the left defers to the methods here.
@@ -29,16 +29,16 @@ class Jets:
     def __init__(self, rows: Floats) -> None:
         self.rows = rows
 
-    def __add__(self, other: Any) -> "Jets":
-        if isinstance(other, Jets):
-            return Jets(self.rows + other.rows)
-        return Jets(np.vstack([self.rows[0] + other, self.rows[1:]]))
+    def __add__(self, other: Any) -> "TaylorRows":
+        if isinstance(other, TaylorRows):
+            return TaylorRows(self.rows + other.rows)
+        return TaylorRows(np.vstack([self.rows[0] + other, self.rows[1:]]))
 
-    def __sub__(self, other: "Jets") -> "Jets":
-        return Jets(self.rows - other.rows)
+    def __sub__(self, other: "TaylorRows") -> "TaylorRows":
+        return TaylorRows(self.rows - other.rows)
 
-    def __mul__(self, other: Any) -> "Jets":
-        return Jets(_product(self.rows, other.rows) if isinstance(other, Jets) else self.rows * other)
+    def __mul__(self, other: Any) -> "TaylorRows":
+        return TaylorRows(_product(self.rows, other.rows) if isinstance(other, TaylorRows) else self.rows * other)
 
 
 def _product(first: Floats, second: Floats) -> Floats:
@@ -86,6 +86,7 @@ class Expansion(NamedTuple):
     above: Floats  # 1 + D(r)
     rises: Floats  # the coefficients in u of D(r + e·u) − D(r)
     slopes: Floats  # those of D′(r + e·u)
+    doubt: Floats  # For r < 0 the smaller gap holds the whole mass of one parity. This is the relative error from that.
 
     def strained(self, errors: "Expansion", size: Floats, shape: Floats) -> "Expansion":
         """Change the size and the shape by these multiples of the errors, for r ≥ 0."""
@@ -94,7 +95,7 @@ class Expansion(NamedTuple):
         # Towards r = 1 the first rise is the gap, whatever the masses are. Only rounding then sets the two apart.
         changes[1:2] = abs(2 * errors.below - changes[1:2]) + ROUNDOFF * abs(self.rises[1:2])
         fall, rises = size * share * self.below, self.rises * (1 + size * share) + shape * changes
-        return Expansion(self.below + fall, self.above - fall, rises, self.slopes + shape * errors.slopes)
+        return Expansion(self.below + fall, self.above - fall, rises, self.slopes + shape * errors.slopes, self.doubt)
 
 
 class DualJets:
@@ -105,11 +106,12 @@ class DualJets:
             return np.vstack([part.values, part.errors]) if with_errors else part.values
 
         self._k, self._order = np.arange(order + 1)[:, None], order
-        whole, real = masses.whole, masses.real(-_LOG_LEAST / least_gap)
-        every = joined(whole, real)
+        whole, continuous = masses.whole, masses.continuous(-_LOG_LEAST / least_gap)
+        every = joined(whole, continuous)
         self._degrees, self._masses = every.degrees, rows(every)
+        self._parity_errors = 2 * every.errors.sum(axis=1)
         self._masses_above = np.hstack([0 * self._masses[:, :1], np.cumsum(self._masses, axis=1)])
-        whole_slopes, real_slopes = (rows(part) * part.degrees for part in (whole, real))
+        whole_slopes, other_slopes = (rows(part) * part.degrees for part in (whole, continuous))
         # The degree i + k + 1 gives the order k its slope's mass times binomial(i + k, k)·rⁱ·eᵏ.
         i, k = whole.degrees[1:].astype(int), self._k
         binomials = np.cumprod(np.where(k > 0, (i + k) / np.maximum(k, 1), 1), axis=0)
@@ -117,7 +119,7 @@ class DualJets:
             i,
             np.hstack([whole_slopes[:, -2::-1], np.zeros((len(whole_slopes), order))]).take(i + k, axis=1) * binomials,
         )
-        self._blocks = list(self._in_blocks(real.degrees - 1, real_slopes))
+        self._blocks = list(self._in_blocks(continuous.degrees - 1, other_slopes))
 
     def __call__(self, e: Floats, is_negative: Mask) -> list[Expansion]:
         """Return the expansion, and then that from the masses' errors if they were asked for."""
@@ -135,7 +137,9 @@ class DualJets:
         rises = np.zeros_like(slopes)
         rises[:, 1:] = slopes[:, :-1] * e / self._k[1:]
         below, above = np.where(is_negative, totals[1::2], 0) + fall, np.where(is_negative, totals[::2], 2) - fall
-        return list(map(Expansion, below, above, rises, slopes))
+        errors = np.where(above[0] < below[0], *self._parity_errors) * is_negative
+        doubt = np.where(errors > 0, errors / abs(np.minimum(below[0], above[0])), 0)
+        return [Expansion(*parts, doubt) for parts in zip(below, above, rises, slopes, strict=True)]
 
     def _in_blocks(self, n: Floats, slopes: Floats) -> Iterator[tuple[float, Floats, Floats]]:
         """Degrees of one size share a scale, which keeps their binomial coefficients and the powers of e in range."""

@@ -14,8 +14,9 @@ from symbolic_nk.gram.gaussian_integrals import hermite
 from symbolic_nk.numerics.balls import balls
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats
 
-_DEVIATIONS = 4  # One low degree can rule a result, and then its noise does not average out.
+_NOISE_FACTOR = 4  # One low degree can rule a result, and then its noise does not average out.
 _BITS_IN_BALLS = 112
+_LEAST_NORM, _MOST_NORM = 1e-40, 1e200  # Within these, no square that counts leaves the range of floats.
 
 
 class Estimates(NamedTuple):
@@ -37,8 +38,8 @@ class LowDegrees:
         self._phi, self._folds = (values.reshape(2, -1) * self._roots for values in (phi_values, line.values))
         squares = np.square(self._phi).sum(axis=0)
         self.mass, self.norm = squares.sum().item(), np.square(self._folds).sum().item() / 2  # E φ² and E g²
-        if not (0 < self.mass < math.inf and 0 < self.norm < math.inf):
-            raise PrecisionError("The activation is constant, or its mean square is beyond float64's range.")
+        if not all(_LEAST_NORM < own < _MOST_NORM for own in (self.mass, self.norm)):
+            raise PrecisionError("The activation is constant, or its mean square is too extreme for float64.")
         self.elasticity = squares @ (z * z - 1) / 2 / self.mass  # d log mass / d log variance
 
     def in_floats(self, count: int) -> tuple[Estimates, Estimates]:
@@ -50,7 +51,7 @@ class LowDegrees:
         roughness = np.repeat(RULE.roughness(RULE.coefficients(line.values)).max(axis=0), RULE.size)
         noise = np.linalg.norm(functions * self._roots * np.hypot(rounding, roughness), axis=1)
         mean = Estimates((self._phi * self._roots).sum(), ROUNDOFF * (abs(self._phi) * self._roots).sum())
-        return mean, Estimates((functions * self._folds[n % 2]).sum(axis=1), _DEVIATIONS * noise)
+        return mean, Estimates((functions * self._folds[n % 2]).sum(axis=1), _NOISE_FACTOR * noise)
 
     def in_balls(self, count: int, phi: Activation, variance: float) -> tuple[Estimates, Estimates]:
         """Return the same with the digits of small coefficients."""

@@ -1,7 +1,7 @@
 """The squared Hermite coefficients of an activation at one variance, for all degrees, as finitely many *masses*.
 
-The first degrees are whole numbers. From there a sum over the degrees fades into an integral, whose Gauss rule has
-real degrees. At a high degree, kinks interfere in waves that no smooth sum can feel, and so those are faded out too.
+The first degrees are whole numbers. From there a sum over the degrees fades into an integral over continuous
+degrees. At a high degree, kinks interfere in waves that no smooth sum can feel, and so those are faded out too.
 As in `amplitudes`, κ stands for √(n + 1/2), where n is the degree of the sampled function g.
 """
 
@@ -22,7 +22,7 @@ from symbolic_nk.numerics.floats import ROUNDOFF, Floats
 from symbolic_nk.numerics.legendre import Legendre
 
 _LEAST_VARIANCE, _MOST_VARIANCE = 1e-12, 1e120
-_MOST_NODES, _MOST_DEGREE = 12_000, 1e260
+_MOST_NODES, _MOST_HERMITE_DEGREE = 12_000, 1e150  # Past that degree, masses could underflow.
 _RULE = Legendre(32)
 # The derivative of rⁿ of the order k is a peak of the width 1/√k in log κ. Falling masses narrow it like more orders.
 _PEAKS_PER_PANEL, _EXTRA_ORDERS, _RAISED_EXTRA_ORDERS = 6, 16, 40
@@ -30,7 +30,7 @@ _RIPPLE_WIDTH = 40  # A ripple's masses are a peak whose width in log κ is abou
 _RESOLVED = 3  # A panel in κ is split until its roughness is at most so many times its noise.
 _RUNGS = np.array([0.0, 4, 16, 40])  # the last panels in log κ, past the degrees that any point can tell apart
 _FADE = 8.6  # A Gaussian has fallen below rounding after so many of its deviations.
-_FADE_DEVIATION = 4  # in degrees. So slow a fade hides that the degrees of a parity lie 2 apart.
+_FADE_DEVIATION = 4  # in degrees. Over so many, the sum over one parity equals half the integral.
 _FADE_DELAY = 8  # degrees, from which a derivative of rⁿ is smooth enough in n
 _LOG_MOST_FALL = 110  # On a raised line, amplitudes are followed until they have fallen by so many nats.
 _ROUNDOFFS = 2  # of a mass and of the steps that use it, apart from the noise of its integral
@@ -63,7 +63,7 @@ def hermite_masses(phi: Activation, variance: float, variance_error: float, dema
 
 
 class HermiteMasses:
-    """The masses of z ↦ φ(σz), over their sum `mass`. Those at `whole` degrees and the `real` ones make up all.
+    """The masses of z ↦ φ(σz), over their sum `mass`. Those at `whole` degrees and the `continuous` ones make up all.
 
     Beyond the sampled line lies at most the share exp(`log_unseen`) of E g².
     """
@@ -87,16 +87,21 @@ class HermiteMasses:
         stop = math.ceil(start + 2 * _FADE * _FADE_DEVIATION)
         count = LEAST_DEGREE + 2  # The drift of a coefficient needs the next one of its parity.
         first = low.in_balls(count, phi.phi, variance) if demands.tiny_start else low.in_floats(count)
-        self.whole = joined(*self._first(*first), self._later(start, stop))
+        self._present = np.ones((2, 1))  # 0 for a parity that φ lacks
+        whole = joined(*self._first(*first), self._later(start, stop))
+        # A parity that is lost in its noise may be exactly zero, and then it has no error either.
+        for parity in np.flatnonzero(whole.values.sum(axis=1) < _BALANCE * whole.errors.sum(axis=1)):
+            self._present[parity] = not (phi.phi.odd if parity else phi.phi.even).is_zero
+        self.whole = Masses(whole.degrees, whole.values * self._present, whole.errors * self._present)
         self._near, self._parted = self._until_parted(start, stop, demands.order, line.edges[self._kinks] / deviation)
         self._with_kinks_alone = cache(self._add_kinks_alone)
         self._require_balance(low.norm)
 
-    def real(self, largest: float) -> Masses:
-        """Return the masses at real degrees, for sums that do not tell the degrees above `largest` apart."""
+    def continuous(self, largest: float) -> Masses:
+        """Return the masses at continuous degrees, for sums that do not tell the degrees above `largest` apart."""
         if not self._kinks:
             return self._near
-        if not largest < _MOST_DEGREE:
+        if not largest < _MOST_HERMITE_DEGREE:
             raise PrecisionError("A correlation is too close to 1 for float64.")
         count = max(math.ceil(math.log(math.sqrt(largest) / self._parted) / self._width), 1)
         step = 1 << max(count.bit_length() - 3, 0)  # Similar requests share their masses.
@@ -120,14 +125,14 @@ class HermiteMasses:
         return self._masses(n, _parities(n) * _fade(n, stop, start), squares)
 
     def _until_parted(self, start: int, stop: int, order: int, places: Floats) -> tuple[Masses, float]:
-        """Return the masses at real degrees until the kinks at `places` no longer interfere, and the κ of that."""
+        """Return the continuous masses until the kinks at `places` no longer interfere, and the κ of that."""
         fading = np.sqrt(np.linspace(start, stop, 3) + 0.5)
         # The fade and the peak of a sum each get half of the smoothness that hides the slowest wave.
         deviation = math.sqrt(2) * _FADE / np.diff(np.union1d(places, -places)).min(initial=math.inf)
         height = self._amplitudes.height
         smooth_end = min(self._amplitudes.least_far, _LOG_MOST_FALL / height if height else math.inf)
         parting = max(smooth_end, 2 * math.sqrt(order + 1) * deviation, fading[-1] + 1)
-        if not (parted := parting + 2 * _FADE * deviation) < math.sqrt(_MOST_DEGREE):
+        if not (parted := parting + 2 * _FADE * deviation) < math.sqrt(_MOST_HERMITE_DEGREE):
             raise PrecisionError("The activation has a feature that is too narrow for float64.")
         count = math.ceil(math.log(parting / fading[-1]) / self._width)
         edges = [*fading[:-1], *np.geomspace(fading[-1], parting, count + 1)[:-1], *np.linspace(parting, parted, 3)]
@@ -161,7 +166,7 @@ class HermiteMasses:
             lows, highs = np.append(lows[is_open], middles), np.append(middles, highs[is_open])
 
     def _add_kinks_alone(self, count: int) -> Masses:
-        """Return all masses at real degrees, with `count` narrow panels past the κ at which the kinks have parted."""
+        """Return all continuous masses, with `count` narrow panels past the κ at which the kinks have parted."""
         edges = np.append(np.arange(count) * self._width, count * self._width + _RUNGS)
         logarithms, weights = (part.ravel() for part in _RULE.between(edges[:-1], edges[1:]))
         kappas = self._parted * np.exp(logarithms)
@@ -193,11 +198,13 @@ class HermiteMasses:
         errors = noise * (2 * np.sqrt(squares) + noise) + _ROUNDOFFS * ROUNDOFF * squares + self.variance_error * drift
         weights = weights * self._unit / (n + 1) ** self._shift
         rows = slice(None, None, (-1) ** self._shift)  # Integrating changes the parity.
-        return Masses(n + self._shift, (squares * weights)[rows], (errors * weights)[rows])
+        return Masses(
+            n + self._shift, (squares * weights)[rows] * self._present, (errors * weights)[rows] * self._present
+        )
 
     def _require_balance(self, norm: float) -> None:
         """Check Parseval's identity for g, which shows a feature that the degrees have missed."""
-        degrees, values, errors = joined(self.whole, self.real(1))
+        degrees, values, errors = joined(self.whole, self.continuous(1))
         total, error = ((part * degrees**self._shift).sum() for part in (values, errors))
         if not abs(total - norm * self._unit) <= _BALANCE * error:
             raise PrecisionError("The Hermite coefficients do not add up in float64.")

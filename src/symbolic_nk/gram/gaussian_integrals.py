@@ -258,8 +258,8 @@ def rule_in_frame(
 ) -> tuple[Rule, Floats]:
     """Return the part of that rule in one frame, and its points centre + σe. `edges` and `centres` are offsets too."""
     reach = normal[-1]
-    # Nodes are measured from the branch point where they may come close to it, and otherwise from the centre.
-    is_near = (abs(centres) < (reach + CLEAR) * sigmas) & bool(frame.sides)
+    # Nodes are measured from the branch point or 0 where they may come close to it, and else from the centre.
+    is_near = abs(centres) < (reach + CLEAR) * sigmas
     bases = np.where(is_near, 0, centres)[:, None]
     starts, scales = centres[:, None] - bases, sigmas[:, None]
     spread = (starts + scales * normal).clip(frame.low - bases, frame.high - bases)

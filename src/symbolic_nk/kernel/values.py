@@ -18,7 +18,7 @@ from symbolic_nk.gram.sphere import MOST_ROUNDING, table_of
 from symbolic_nk.kernel.combined.combined_source import CombinedSource
 from symbolic_nk.kernel.formula.formula_balls import FormulaSource
 from symbolic_nk.numerics.balls import Balls, accurate, balls, deliver, to_float
-from symbolic_nk.numerics.floats import Floats
+from symbolic_nk.numerics.floats import LEAST_SIZE, Floats
 from symbolic_nk.numerics.precision import FLOAT_BITS, bits_for, precision
 from symbolic_nk.reading.numbers import checked_digits, exact
 from symbolic_nk.spectrum.source import Source, tries_floats
@@ -57,10 +57,12 @@ def values(source: Source, t: Any, digits: int | None) -> Any:
 
 def _in_floats(source: Source, points: list[arb | sympy.Expr], digits: int | None) -> Balls:
     """Return the values that the source's faster route has to the promised accuracy, and NaN for the others."""
-    if not (points and tries_floats(source, digits)):
-        return balls([arb.nan()] * len(points))
-    below, above = (gaps.astype(float) for gaps in _gaps(points))
-    return balls(map(arb, source.float_values(below, above, 2.0 ** -bits_for(digits) if digits else _FLOAT_ERROR)))
+    if points and tries_floats(source, digits):
+        gaps = np.array(_gaps(points))
+        if ((gaps == 0) | (gaps > LEAST_SIZE)).all():
+            error = 2.0 ** -bits_for(digits) if digits else _FLOAT_ERROR
+            return balls(map(arb, source.float_values(gaps[0].astype(float), gaps[1].astype(float), error)))
+    return balls([arb.nan()] * len(points))
 
 
 def _with_zeros(source: Source, points: list[arb | sympy.Expr], digits: int | None, bits: int) -> Balls:

@@ -20,7 +20,6 @@ from symbolic_nk.dual.numeric.ball_dual import (
 )
 from symbolic_nk.dual.numeric.hermite_rule import has_rule
 from symbolic_nk.dual.numeric.nearby_duals import nearby_duals
-from symbolic_nk.elementary import WAVES
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.network.recursion import Arithmetic, Features, Layer, Moments, covariance, distinct_activations
 from symbolic_nk.numerics.balls import LN2, log_size, to_ball, to_mpf
@@ -31,6 +30,7 @@ from symbolic_nk.symbols import x
 # These bits cover the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
 _GUARD = 8
 _FEW_LAYERS = 8  # A deeper network gets twice the guard.
+_MOST_QUICK_LAYERS, _LOG_MOST_GAIN = 8, 5
 _LOG_VARIANCE_RANGE = 1e7  # No variance is followed further from 1.
 _LOG_USUAL_VARIANCES = math.log(2e6)  # A failure further from 1 is blamed on the variance.
 
@@ -63,8 +63,13 @@ def is_quick_in_balls(layers: tuple[Layer, ...], variance_bits: int) -> bool:
     variances = ball_variances(layers[:-1], variance_bits)[0]
     if not max(variances) < MODEST_VARIANCE:
         return False
-    # A wave can make a deep network chaotic. Its eigenvalues then lie many bits below κ(1).
-    return len(layers) <= _FEW_LAYERS or not any(phi.expr.has(*WAVES) for phi in activations)
+    # Only chaos makes such a network slow, since its eigenvalues then lie many bits below κ(1).
+    if len(layers) <= _MOST_QUICK_LAYERS or (phi := layers[-1].activation) is None:
+        return True
+    with precision(FLOAT_BITS):
+        slope, mass = (activation_mass(phi, variances[-1].mid(), GUARD_BITS, order) for order in (1, 0))
+        gain = slope * (variances[-1] - to_ball(layers[-2].bias_variance)) / mass  # of a small gap, in the last layer
+        return log_size(gain) * len(layers) < _LOG_MOST_GAIN
 
 
 class _VarianceArithmetic(Arithmetic):

@@ -17,22 +17,23 @@ import numpy as np
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.float_route.jets import DualJets, Jets, composed
+from symbolic_nk.float_route.jets import DualJets, Expansion, TaylorRows, composed
 from symbolic_nk.float_route.masses import Demands, HermiteMasses, hermite_masses
 from symbolic_nk.network.matrices import FloatArithmetic
 from symbolic_nk.network.recursion import Features, Layer, Moments, distinct_activations
-from symbolic_nk.numerics.floats import ROUNDOFF, Floats
+from symbolic_nk.numerics.floats import LEAST_SIZE, ROUNDOFF, Floats
 from symbolic_nk.numerics.progress import advance
 from symbolic_nk.spectrum.harmonics import log_multiplicity
 from symbolic_nk.spectrum.rodrigues import eigenvalues_by_parts
 
 _STRAIN = 2.0**12
+_MOST_DOUBT = 1e-3  # A gap that is less certain than this has no error of the first order.
 _VARIANCE_ERROR = 2 * ROUNDOFF  # that a layer adds to the variance
 _MOST_DEGREE = 1000
 _LOW_DEGREE, _USUAL_ORDER, _MOST_ORDER = 5, 20, 128
 _CANCELLED = 4  # An integral cancels if that of the absolute value is so many times larger.
 _ORDERS_PER_DEGREE = 0.54  # A smooth kernel's eigenvalues fall so fast that fewer derivatives would cancel.
-_FEW_LAYERS = 5  # With no more, balls are quick where the first Hermite coefficients are small.
+_SHALLOW = 5  # With no more layers, balls are quick where the first Hermite coefficients are small.
 _LEAST_SHARE = 1e-250  # A smaller eigenvalue, or share of κ(1), could have lost terms to underflow.
 
 
@@ -40,11 +41,11 @@ def float_values(layers: tuple[Layer, ...], with_ntk: bool, below: Floats, above
     """Return κ(t), or NaN where it may be off by more than `error`·κ(1). A value below its own error is 0."""
     kernel = _JetKernel(_duals(layers, Demands(_USUAL_ORDER)), with_ntk, 0)
     near, far = np.append(np.minimum(below, above), 0), np.append(np.maximum(below, above), 2)  # |t|, and then 1
-    values, mirrored = np.split(kernel.jets(np.append(below, near), np.append(above, far)), [len(below)], axis=1)
-    top = mirrored[0, -1]
-    errors = kernel.errors(near, far, mirrored)[0, :-1] + len(layers) * ROUNDOFF * top
-    is_right = (errors <= error * top) & np.isfinite(values[0] + top)
-    return np.where(is_right, np.where(abs(values[0]) < errors, 0, values[0]), np.nan)
+    jets, excess = kernel.jets(np.append(below, near), np.append(above, far))
+    values, mirrored, top = jets[0, : len(below)], jets[:, len(below) :], jets[0, -1]
+    errors = kernel.errors(near, far, mirrored)[0, :-1] + excess[0, : len(below)] + len(layers) * ROUNDOFF * top
+    is_right = (errors <= error * top) & np.isfinite(values + top) & (top > _LEAST_SHARE)
+    return np.where(is_right, np.where(abs(values) < errors, 0, values), np.nan)
 
 
 def float_eigenvalues(
@@ -64,7 +65,7 @@ def float_eigenvalues(
             duals = _duals(layers, Demands(last, tiny_tail=True))
             found |= _JetKernel(duals, with_ntk, cancelled[-1]).eigenvalues(d, cancelled, error)[0]
         # A low degree can fail by a small Hermite coefficient among the first.
-        if len(layers) > _FEW_LAYERS and (rest := [l for l in degrees if l not in found]) and rest[-1] <= order:
+        if len(layers) > _SHALLOW and (rest := [l for l in degrees if l not in found]) and rest[-1] <= order:
             duals = _duals(layers, Demands(max(order, _USUAL_ORDER), tiny_tail=True, tiny_start=True))
             found |= _JetKernel(duals, with_ntk, rest[-1]).eigenvalues(d, rest, error)[0]
     return found
@@ -75,7 +76,8 @@ class _Duals:
 
     def __init__(self, layers: tuple[Layer, ...], demands: Demands) -> None:
         self.layers, self.masses, self.variance_error = layers, list[HermiteMasses](), _VARIANCE_ERROR
-        deque(FloatArithmetic(partial(self._add, demands)).propagate(layers, Moments(1.0, 1.0), False))
+        for _ in FloatArithmetic(partial(self._add, demands)).propagate(layers, Moments(1.0, 1.0), False):
+            pass  # Each step adds a layer's masses.
 
     def _add(self, demands: Demands, phi: Activation, inputs: Moments, index: int, _: bool) -> Features:
         advance("layers", index, len(self.layers))
@@ -99,22 +101,22 @@ class _JetKernel(NamedTuple):
     with_ntk: bool
     order: int
 
-    def jets(self, below: Floats, above: Floats, strains: Floats | None = None) -> Floats:
-        t, one = np.zeros((self.order + 1, len(below))), 1.0
-        t[1:2] = np.minimum(below, above)
-        inputs = Moments(one, one, Jets(-t) + below, Jets(t) + above)
-        arithmetic = FloatArithmetic(partial(self._features, strains))
-        return deque(arithmetic.kernels(self.duals.layers, inputs, self.with_ntk), maxlen=1).pop().rows
+    def jets(self, below: Floats, above: Floats) -> tuple[Floats, Floats]:
+        jets, doubts = self._run(below, above, None)
+        # A relative change of a gap moves the k-th coefficient about k + 1 times as much, and a value by that of κ(1).
+        sizes = abs(jets) * np.arange(1, self.order + 2)[:, None]
+        sizes[0] = _ends(self)[1]
+        return jets, np.where(doubts < _MOST_DOUBT, doubts * sizes, np.inf)
 
     def errors(self, below: Floats, above: Floats, jets: Floats) -> Floats:
         strains = np.repeat(_STRAIN * np.eye(2), len(below), axis=1)
-        resized, reshaped = np.split(self.jets(np.tile(below, 2), np.tile(above, 2), strains), 2, axis=1)
+        resized, reshaped = np.split(self._run(np.tile(below, 2), np.tile(above, 2), strains)[0], 2, axis=1)
         return (abs(resized - jets) + abs(reshaped - jets)) / _STRAIN + self.duals.variance_error * abs(jets)
 
     def eigenvalues(self, d: int, degrees: Sequence[int], error: float) -> tuple[dict[int, float], list[int]]:
         """Return those that have the relative `error`, and the degrees that miss it only by cancellation."""
         values, errors, sizes = eigenvalues_by_parts(self, d, degrees)
-        middle, top = self._replace(order=0).jets(np.array([1.0, 0]), np.array([1.0, 2]))[0]
+        middle, top = _ends(self)
         shares, fall = values / top, abs(1 - middle / top) + ROUNDOFF
         # A mass m that was left out changes the share s of a degree by m + 2·√(m·s), by Cauchy–Schwarz. The second
         # term needs masses that were seen, and so it shrinks with the kernel's variation.
@@ -126,19 +128,44 @@ class _JetKernel(NamedTuple):
         found = dict(compress(zip(degrees, values.tolist(), strict=True), is_right))
         return found, list(compress(degrees, is_cancelled & (sizes > _CANCELLED * values)))
 
-    def _features(
-        self, strains: Floats | None, phi: Activation, inputs: Moments, index: int, with_slopes: bool
-    ) -> Features:
-        advance("layers", index, len(self.duals.layers))
-        masses, below, above = self.duals.masses[index - 1], inputs.below.rows, inputs.above.rows
-        e = np.minimum(below[0], above[0])
-        dual, *errors = DualJets(masses, self.order, e[e > 0].min(initial=1), strains is not None)(
-            e, below[0] > above[0]
-        )
-        if strains is not None:
-            drift = masses.variance_error * abs(masses.elasticity - 1)  # of the slopes' unit, mass over variance
-            dual = dual.strained(errors[0]._replace(slopes=abs(errors[0].slopes) + drift * dual.slopes), *strains)
-        results = composed(np.array([dual.rises, dual.slopes][: 1 + with_slopes]), above[1:] / np.where(e > 0, e, 1))
-        moments = Moments(masses.mass, masses.mass, Jets(-results[0]) + dual.below, Jets(results[0]) + dual.above)
-        slopes = Jets(results[1] * (masses.mass / masses.variance)) if with_slopes else None
-        return Features(moments, (masses.mass, masses.mass), slopes)
+    def _run(self, below: Floats, above: Floats, strains: Floats | None) -> tuple[Floats, Floats]:
+        """Return the kernel's jets, and the sum of the layers' doubts."""
+        is_inner, doubts = np.minimum(below, above) > 0, np.zeros(len(below))
+
+        def features(phi: Activation, inputs: Moments, index: int, with_slopes: bool) -> Features:
+            advance("layers", index, len(self.duals.layers))
+            masses, gaps = self.duals.masses[index - 1], (inputs.below.rows[0], inputs.above.rows[0])
+            if strains is None and not (np.minimum(*gaps)[is_inner] > LEAST_SIZE).all():
+                raise PrecisionError("A correlation is too close to ±1 for float64.")
+            dual, e = _expansion(masses, self.order, *gaps, strains)
+            np.add(doubts, dual.doubt, out=doubts)
+            outers = np.array([dual.rises, dual.slopes][: 1 + with_slopes])
+            rises, *slopes = map(TaylorRows, composed(outers, inputs.above.rows[1:] / np.where(e > 0, e, 1)))
+            moments = Moments(masses.mass, masses.mass, rises * -1 + dual.below, rises + dual.above)
+            return Features(
+                moments, (masses.mass,) * 2, slopes[0] * (masses.mass / masses.variance) if slopes else None
+            )
+
+        t, one = np.zeros((self.order + 1, len(below))), 1.0
+        t[1:2] = np.minimum(below, above)
+        inputs = Moments(one, one, TaylorRows(-t) + below, TaylorRows(t) + above)
+        kernels = FloatArithmetic(features).kernels(self.duals.layers, inputs, self.with_ntk)
+        return deque(kernels, maxlen=1).pop().rows, doubts
+
+
+@lru_cache(maxsize=8)
+def _ends(kernel: _JetKernel) -> Floats:
+    """Return κ(0) and κ(1)."""
+    return kernel._replace(order=0)._run(np.array([1.0, 0]), np.array([1.0, 2]), None)[0][0]
+
+
+def _expansion(
+    masses: HermiteMasses, order: int, below: Floats, above: Floats, strains: Floats | None
+) -> tuple[Expansion, Floats]:
+    """Return a layer's dual around correlations with these gaps, and the smaller gaps."""
+    e = np.minimum(below, above)
+    dual, *errors = DualJets(masses, order, e[e > 0].min(initial=1), strains is not None)(e, below > above)
+    if strains is not None:
+        drift = masses.variance_error * abs(masses.elasticity - 1)  # of the slopes' unit, mass over variance
+        dual = dual.strained(errors[0]._replace(slopes=abs(errors[0].slopes) + drift * dual.slopes), *strains)
+    return dual, e

@@ -104,13 +104,15 @@ class NetworkSource:
         return not is_quick_in_balls(self.layers, promised_bits(None) + _SENSITIVITY)  # the bits of a default call
 
     def float_values(self, below: Floats, above: Floats, error: float) -> Floats:
+        if not below.any():  # Gaussian means give κ(1), with no dual.
+            return below * math.nan
         return self._in_floats(below * math.nan, float_values, below, above, error)
 
     def float_eigenvalues(self, d: int, degrees: list[int], error: float) -> dict[int, float]:
         return self._in_floats({}, float_eigenvalues, d, degrees, error)
 
     def _in_floats(self, nothing: R, route: Callable[..., R], *arguments: Any) -> R:
-        with suppress(PrecisionError), np.errstate(all="ignore"):
+        with suppress(PrecisionError, ArithmeticError), np.errstate(all="ignore"):
             return route(self.layers, self.with_ntk, *arguments)
         return nothing
 

@@ -68,16 +68,16 @@ def eigenvalues(source: Source, d: int, degrees: Iterable[int], digits: int | No
     if measure not in ("probability", "surface"):
         raise InvalidInput(f'measure must be "probability" or "surface", not {measure!r}.')
     degrees, last = checked_degrees(degrees), source.last_degrees()
-    nonzero, quick = sorted(l for l in set(degrees) if l <= last[l % 2]), {}
+    nonzero, in_floats = sorted(l for l in set(degrees) if l <= last[l % 2]), {}
     if nonzero and tries_floats(source, digits):
-        quick = source.float_eigenvalues(d, nonzero, _FLOAT_SLACK * 2.0 ** -promised_bits(digits))
+        in_floats = source.float_eigenvalues(d, nonzero, _FLOAT_SLACK * 2.0 ** -promised_bits(digits))
     waiting: dict[Source, list[int]] = {}
-    for parity in {l % 2 for l in nonzero if l not in quick}:
+    for parity in {l % 2 for l in nonzero if l not in in_floats}:
         part = source.relaxed(promised_bits(digits), parity)  # If both parities have one source, they share the work.
-        waiting.setdefault(part, []).extend(l for l in nonzero if l % 2 == parity and l not in quick)
+        waiting.setdefault(part, []).extend(l for l in nonzero if l % 2 == parity and l not in in_floats)
     with precision(bits_for(digits) + 64):
         factor = measure_of_sphere(d, measure)
-        results = {l: value * factor for l, value in quick.items()}
+        results = {l: value * factor for l, value in in_floats.items()}
         for part, wanted in waiting.items():
             results |= _eigenvalues(part, d, sorted(wanted), digits, factor)
     return deliver([results.get(l, arb(0)) for l in degrees], digits)

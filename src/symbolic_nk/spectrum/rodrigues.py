@@ -38,11 +38,11 @@ class Derivatives(Protocol):
     def order(self) -> int:
         """The last order."""
 
-    def jets(self, below: Floats, above: Floats) -> Floats:
-        """Return the coefficients."""
+    def jets(self, below: Floats, above: Floats) -> tuple[Floats, Floats]:
+        """Return the coefficients, and for t < 0 by how much their errors can exceed those at −t."""
 
     def errors(self, below: Floats, above: Floats, jets: Floats) -> Floats:
-        """Estimate the errors of `jets` at t ≥ 0. Those at −t are no larger."""
+        """Estimate the errors of `jets` at t ≥ 0."""
 
 
 def eigenvalues_by_parts(kernel: Derivatives, d: int, degrees: Sequence[int]) -> tuple[Floats, Floats, Floats]:
@@ -56,7 +56,9 @@ def eigenvalues_by_parts(kernel: Derivatives, d: int, degrees: Sequence[int]) ->
     ) > done:
         u, steps = rule.nodes(np.arange(done, needed) + 0.5)
         (below, above), weights = _gaps(u), _weights(u, d, degrees, kernel.order) * steps
-        right, left = np.split(kernel.jets(np.append(below, above), np.append(above, below)), 2, axis=1)
+        jets, excess = kernel.jets(np.append(below, above), np.append(above, below))
+        right, left = np.split(jets, 2, axis=1)
+        errors += abs(excess[orders, len(u) :] * weights).sum(axis=1)
         values += ((right[orders] + left[orders] * signs) * weights).sum(axis=1)
         sizes += abs(right[orders] * weights).sum(axis=1)
         few = slice(stride // 2, None, stride)
@@ -71,9 +73,8 @@ class _Rule:
     """The trapezoid rule in a *place*, whose unit is one step in u. Steps are short where the polynomial swings."""
 
     def __init__(self, d: int, last: int, order: int) -> None:
-        y = np.geomspace(
-            1e-4, 0.75, 80
-        )  # On the line Im u = y, the integrand is at most cos(2y)^−(order + d/2) times larger.
+        # On the line Im u = y, the integrand is at most cos(2y)^−(order + d/2) times larger than on the real line.
+        y = np.geomspace(1e-4, 0.75, 80)
         self._rate = ((_NATS - (order + d / 2) * np.log(np.cos(2 * y))) / (2 * math.pi * y)).min()
         self._swings = _NODES_PER_RADIAN * math.sqrt(max(last - order, 0) * (last + order + d))
 
@@ -114,11 +115,11 @@ class _Probes:
     def _extend(self, count: int) -> None:
         u, order = (self._sizes.shape[1] + np.arange(count) + 0.5) * self._step, self._kernel.order
         weights = abs(_weights(u, self._d, self._degrees, order)) * (2 * self._step)
-        jets, orders = self._kernel.jets(*_gaps(np.append(u, math.inf))), np.minimum(self._degrees, order)
+        jets, orders = self._kernel.jets(*_gaps(np.append(u, math.inf)))[0], np.minimum(self._degrees, order)
         self._sizes = np.hstack([self._sizes, weights * abs(jets[orders, :-1])])
         # No coefficient but the constant exceeds κ(1) − κ(t), and the weights fall about like exp(−d·u).
         fall = abs(jets[0, -1] - jets[0, -2] * (orders > 0)) + ROUNDOFF * jets[0, -1]
-        self._beyond = weights[:, -1] * fall / math.expm1(self._d * self._step)
+        self._beyond = weights[:, -1] * fall / np.expm1(self._d * self._step)
 
 
 def _gaps(u: Floats) -> tuple[Floats, Floats]:
