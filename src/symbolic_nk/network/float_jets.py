@@ -135,9 +135,9 @@ class _JetKernel(NamedTuple):
         def features(phi: Activation, inputs: Moments, index: int, with_slopes: bool) -> Features:
             advance("layers", index, len(self.duals.layers))
             masses, gaps = self.duals.masses[index - 1], (inputs.below.rows[0], inputs.above.rows[0])
-            if strains is None and not (np.minimum(*gaps)[is_inner] > LEAST_SIZE).all():
+            if not ((e := np.minimum(*gaps))[is_inner] > LEAST_SIZE).all():
                 raise PrecisionError("A correlation is too close to ±1 for float64.")
-            dual, e = _expansion(masses, self.order, *gaps, strains)
+            dual = _expansion(masses, self.order, *gaps, strains)
             np.add(doubts, dual.doubt, out=doubts)
             outers = np.array([dual.rises, dual.slopes][: 1 + with_slopes])
             rises, *slopes = map(TaylorRows, composed(outers, inputs.above.rows[1:] / np.where(e > 0, e, 1)))
@@ -159,13 +159,17 @@ def _ends(kernel: _JetKernel) -> Floats:
     return kernel._replace(order=0)._run(np.array([1.0, 0]), np.array([1.0, 2]), None)[0][0]
 
 
-def _expansion(
-    masses: HermiteMasses, order: int, below: Floats, above: Floats, strains: Floats | None
-) -> tuple[Expansion, Floats]:
-    """Return a layer's dual around correlations with these gaps, and the smaller gaps."""
-    e = np.minimum(below, above)
-    dual, *errors = DualJets(masses, order, e[e > 0].min(initial=1), strains is not None)(e, below > above)
+def _expansion(masses: HermiteMasses, order: int, below: Floats, above: Floats, strains: Floats | None) -> Expansion:
+    """Return a layer's dual around correlations with these gaps."""
+    dual, *errors = _expansions(masses, order, below.tobytes(), above.tobytes(), strains is not None)
     if strains is not None:
         drift = masses.variance_error * abs(masses.elasticity - 1)  # of the slopes' unit, mass over variance
         dual = dual.strained(errors[0]._replace(slopes=abs(errors[0].slopes) + drift * dual.slopes), *strains)
-    return dual, e
+    return dual
+
+
+@lru_cache(maxsize=32)  # The NNGP, the NTK and deeper networks all pass the same points through their first layers.
+def _expansions(masses: HermiteMasses, order: int, below: bytes, above: bytes, with_errors: bool) -> list[Expansion]:
+    gaps = np.frombuffer(below), np.frombuffer(above)
+    e = np.minimum(*gaps)
+    return DualJets(masses, order, e[e > 0].min(initial=1), with_errors)(e, gaps[0] > gaps[1])

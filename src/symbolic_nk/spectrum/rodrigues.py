@@ -133,8 +133,8 @@ def _weights(u: Floats, d: int, degrees: Sequence[int], order: int) -> Floats:
         constant = float((arb(d + 1) / 2).gamma() / (arb(d) / 2).gamma() / arb.const_sqrt_pi())
     weights = np.empty((last + 1, len(u)))
     weights[0] = constant * np.exp(-d * np.log1p(2 * np.square(np.sinh(u / 2))))
-    for l in range(order):
-        weights[l + 1] = weights[l] * above * ((l + 1) / (d + 2 * l))
+    l = np.arange(order)
+    weights[1 : order + 1] = weights[0] * np.cumprod(np.outer((l + 1) / (d + 2 * l), above), axis=0)
     # The recurrence is in differences, which keep their digits near t = 1.
     dimension, change = d + 2 * order, 0 * u
     for n in range(last - order):
