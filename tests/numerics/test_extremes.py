@@ -213,3 +213,18 @@ def test_many_digits_next_to_one_under_a_far_kink():
             method="gauss-legendre",
         )
         assert abs(value / top - (1 - (1 - rho) * tail / top + bend / (2 * mpmath.pi))) < mpmath.mpf("1e-114")
+
+
+@pytest.mark.parametrize("sigma_w", ["1/1000", 2])
+def test_the_square_of_an_erf_has_its_mean_by_rule(sigma_w):
+    kernel = nk.NTK("erfc(2*x)*exp(-x^2) + x^3", 2, sigma_w, 0)
+    with mpmath.workdps(40):
+        deviation = mpmath.mpmathify(sigma_w)
+
+        def square(z):
+            u = deviation * z
+            value, slope = mpmath.diffs(lambda v: mpmath.erfc(2 * v) * mpmath.exp(-v * v) + v**3, u, 1)
+            return (value**2 + (deviation * slope) ** 2) * mpmath.npdf(z)
+
+        expected = deviation**2 * mpmath.quad(square, [-15, -4, -1, 0, 1, 4, 15], method="gauss-legendre")
+        assert abs(kernel(1, digits=30) / expected - 1) < 1e-29

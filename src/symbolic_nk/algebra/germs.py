@@ -289,8 +289,10 @@ def first_difference(left: sympy.Expr, right: sympy.Expr, point: sympy.Expr) -> 
     # Most kinks are of a low order. There a derivative keeps the formula's shape, which a series multiplies out.
     checked = _DIRECT_ORDERS if _is_plainly_analytic(difference, point) else 0
     has_balls = checked and not parameters_of(difference, point)
-    enclosures = taylor_balls(difference, to_ball(point), checked) if has_balls else [arb(0)] * checked
+    enclosures = taylor_balls(difference, to_ball(point), checked) if has_balls else [arb.nan()] * checked
     for order, enclosure in enumerate(enclosures):
+        if enclosure == 0:  # A ball without a radius is a proof.
+            continue
         if abs(enclosure) > 0 or not is_zero(difference.diff(x, order).xreplace({x: point})):
             return order
     looks_different = sign_of_range(range_of(difference, range_between(point + _STEP, point + _STEP)))

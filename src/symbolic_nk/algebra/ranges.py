@@ -55,7 +55,7 @@ def taylor_balls(expr: sympy.Expr, point: arb, count: int) -> list[arb]:
     """Enclose the first Taylor coefficients of a formula without parameters, at every point of a ball."""
     with precision(ctx.prec, count), suppress(ValueError, ZeroDivisionError):  # flint cannot divide by a ball around 0
         series = ball_function(expr)(arb_series([point, 1]))
-        return [series[n] for n in range(count)]
+        return [series[n] if n < series.prec else arb.nan() for n in range(count)]
     return [arb.nan()] * count
 
 

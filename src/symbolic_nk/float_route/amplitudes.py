@@ -6,6 +6,7 @@ polynomials P_j. A coefficient is therefore a Fourier integral, and Filon's meth
 """
 
 import math
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -24,7 +25,8 @@ _ROUNDOFFS = 1.5  # of a value times its weight
 _FLAT_NOISE, _END_NOISE = 0.4, 4
 _SLOPE_NOISE = RULE.size**2 / 3  # At the end of a panel of half-width 1, the slope is so many times noisier.
 _NOISE_FACTOR = 2  # The noise is smooth in n, and so does not average out. A raised line has more.
-_AT_ONCE = 4096  # pairs of a degree and a panel
+# Small pieces stay in the cache. The last two count pairs of a degree and a panel.
+_PANELS_AT_ONCE, _WAVES_AT_ONCE, _WEIGHTS_AT_ONCE = 3, 2048, 512
 
 
 @cache
@@ -56,11 +58,17 @@ class Amplitudes:
         self._line, self._deviation = line, deviation
         self._halves, self.height = np.diff(line.edges) / 2 / deviation, line.height / deviation
         z = RULE.between(line.edges[:-1], line.edges[1:])[0] / deviation + (1j * self.height if line.height else 0)
-        factors = polynomial.polyvander(z.ravel(), 3 * _TERMS - 1) @ _polynomials()
-        factors = factors.T.reshape(_TERMS, *z.shape) * np.exp(z * z / -4)
-        self._coefficients = RULE.coefficients(line.values[:, None] * factors)  # by fold, j, panel and k
-        sizes = (line.sizes * abs(factors)).max(axis=2)
-        self._noise = np.hypot(_ROUNDOFFS * ROUNDOFF * sizes, RULE.roughness(self._coefficients).max(axis=0))
+        polynomials, gaussian = _polynomials(), np.exp(z * z / -4)
+        self._coefficients = np.empty((len(z), RULE.size, 2, _TERMS), z.dtype)  # by panel, k, fold and j
+        self._noise, sizes = np.empty((2, _TERMS, len(z)))
+        for part in chunks(len(z), _PANELS_AT_ONCE):
+            factors = (
+                np.moveaxis(polynomial.polyvander(z[part], len(polynomials) - 1) @ polynomials, 2, 0) * gaussian[part]
+            )
+            found = RULE.coefficients(line.values[:, None, part] * factors)
+            self._coefficients[part] = found.transpose(2, 3, 0, 1)
+            sizes[:, part] = (line.sizes[part] * abs(factors)).max(axis=2)
+            self._noise[:, part] = np.hypot(_ROUNDOFFS * ROUNDOFF * sizes[:, part], RULE.roughness(found).max(axis=0))
         self._noise[-1] = sizes[-1]  # The last term stands for those that are left out.
 
     @property
@@ -70,9 +78,8 @@ class Amplitudes:
 
     def whole(self, kappas: Floats) -> tuple[np.ndarray, Floats]:
         """Return the amplitudes of the whole function."""
-        parts = chunks(len(kappas), _AT_ONCE // len(self._halves))
-        turned = (self._coefficients * _POWERS_OF_I[np.arange(RULE.size) % 4]).reshape(2 * _TERMS, -1).T
-        sums = np.concatenate([self._wave_weights(kappas[part]) @ turned for part in parts]).reshape(-1, 2, _TERMS)
+        parts = chunks(len(kappas), _WAVES_AT_ONCE // len(self._halves))
+        sums = np.concatenate([sums for part in parts for sums in self._integrals(kappas[part])]).reshape(-1, 2, _TERMS)
         weights = np.minimum(_FLAT_NOISE * self._halves, _END_NOISE / kappas[:, None])
         return self._normalised(kappas, sums, weights)
 
@@ -84,7 +91,7 @@ class Amplitudes:
         sums, weights = np.zeros((len(kappas), 2, _TERMS), complex), np.zeros((len(kappas), len(self._halves)))
         orders = np.arange(RULE.size)
         for panel, side in ((edge, -1), (edge - 1, 1))[: 1 + (edge > 0)]:
-            derivatives = (self._coefficients[:, :, panel] * side**orders) @ _end_derivatives()
+            derivatives = (np.moveaxis(self._coefficients[panel], 0, -1) * side**orders) @ _end_derivatives()
             derivatives[..., 0] *= not is_continuous
             steps = polynomial.polyvander(side * 1j / (kappas * self._halves[panel]), RULE.size - 1)
             sums += np.tensordot(steps, derivatives, (1, 2)) * (side / (1j * kappas))[:, None, None]
@@ -92,11 +99,14 @@ class Amplitudes:
             weights[:, panel] = _END_NOISE / kappas * (np.minimum(slope_noise, 1) if is_continuous else 1)
         return self._normalised(kappas, sums, weights)
 
-    def _wave_weights(self, kappas: Floats) -> np.ndarray:
-        edges = self._line.edges
+    def _integrals(self, kappas: Floats) -> Iterator[np.ndarray]:
+        """Yield the integrals by κ, and by fold and j together."""
+        edges, turns = self._line.edges, _POWERS_OF_I[np.arange(RULE.size) % 4] / self._deviation
         factors, bessels = wave_integrals(kappas / self._deviation, edges[:-1], edges[1:], RULE.size)
-        weights = np.moveaxis(bessels, 0, -1) * (factors / self._deviation)[..., None]
-        return weights.reshape(len(kappas), -1)
+        for part in chunks(len(kappas), _WEIGHTS_AT_ONCE // len(edges) + 1):
+            weights = factors[part, :, None] * turns
+            weights *= np.moveaxis(bessels[:, part], 0, -1)
+            yield weights.reshape(len(weights), -1) @ self._coefficients.reshape(-1, 2 * _TERMS)
 
     def _normalised(self, kappas: Floats, sums: np.ndarray, weights: Floats) -> tuple[np.ndarray, Floats]:
         """Sum the series of u. The square of the polynomial's normaliser is √(2/π) over the wave's slope at 0."""

@@ -17,7 +17,7 @@ from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Mask, chunks
 
 _LOG_LEAST = -450  # A power of r below this counts for nothing, even with its binomial coefficient.
 _LOG_OF_ROUNDING = -40  # Below this, 1 − rⁿ is 1.
-_POINTS_AT_ONCE = 128
+_POINTS_AT_ONCE = 96
 _BLOCK_BITS = 512  # The binomial coefficients of one block of degrees span so many bits.
 
 

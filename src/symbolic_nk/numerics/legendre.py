@@ -65,13 +65,12 @@ def _halves(values: Floats) -> tuple[Floats, Floats]:
 
 def _spherical_bessel(points: Floats, turns: Any, count: int) -> Floats:
     """Return j_k along a new first axis, given exp(i·points). The recurrence is stable upward only for k < points."""
-    inverses, ratio, ratios = 1 / points, 0 * points, np.empty((count, *points.shape))
-    for k in range(count + _RUN_UP, 0, -1):
-        ratio = np.divide(1, (2 * k + 1) * inverses - ratio, out=ratios[min(k, count - 1)])
-    values, before = np.empty_like(ratios), turns.real * inverses
-    values[0] = turns.imag * inverses
+    inverses, ratio, values = 1 / points, 0 * points, np.empty((count, *points.shape))
+    for k in range(count + _RUN_UP, 0, -1):  # At first the rows hold the ratios j_k/j_(k−1).
+        ratio = np.divide(1, (2 * k + 1) * inverses - ratio, out=values[min(k, count - 1)])
+    values[0], before = turns.imag * inverses, turns.real * inverses
     for k in range(1, count):
-        np.multiply(values[k - 1], ratios[k], out=values[k])
+        values[k] *= values[k - 1]
         np.copyto(values[k], (2 * k - 1) * inverses * values[k - 1] - before, where=points > k)
         before = values[k - 1]
     return values

@@ -18,7 +18,12 @@ from flint import acb, arb, arb_series, ctx, fmpq
 from symbolic_nk import limits
 from symbolic_nk.algebra.covers import BranchEnd, Patch, Patchwork, patchwork, with_bounded_tail
 from symbolic_nk.algebra.spans import Spans, mirrored, right_half
-from symbolic_nk.dual.numeric.hermite_rule import coefficients_by_rule, has_rule, inverse_root_factorials
+from symbolic_nk.dual.numeric.hermite_rule import (
+    coefficients_by_rule,
+    has_mean_by_rule,
+    has_rule,
+    inverse_root_factorials,
+)
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.numerics.balls import (
     LN2,
@@ -72,6 +77,8 @@ def mean_and_slope(spans: Spans, variance: arb, bits: int) -> tuple[arb, arb]:
 
 @lru_cache(maxsize=1024)
 def _first_two(spans: Spans, variance: arb, bits: int, is_even: bool) -> Balls:
+    if len(spans) == 1 and has_mean_by_rule(spans[0]):
+        return _by_rule(spans, variance, 0, 2, bits)
     if is_even:
         return symmetric_coefficients(spans, variance, 0, 2, bits, _GAUSSIAN_DECAY)
     return _coefficients(spans, variance, 0, 2, bits, _GAUSSIAN_DECAY, is_folded=True)

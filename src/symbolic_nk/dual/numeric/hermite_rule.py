@@ -6,8 +6,8 @@ A fractional power z^γ on a half-line has the simpler recurrence I_(n+2) = (γ 
 
 from collections import defaultdict
 from functools import lru_cache
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, product
+from typing import Any, cast
 
 import numpy as np
 import sympy
@@ -59,6 +59,26 @@ def has_rule(span: Span) -> bool:
     )
 
 
+def has_mean_by_rule(span: Span) -> bool:
+    """Whether `coefficients_by_rule` takes it. That serves the square of an erf too, which no other route does."""
+    return has_rule(span) or _squared_terms(span) is not None
+
+
+@lru_cache(maxsize=256)
+def _squared_terms(span: Span) -> list[tuple[sympy.Expr, Shape, bool]] | None:
+    """Multiply out a square that holds one erf(c·x) among centred Gaussians. The flag marks that erf's square."""
+    base, exponent = span.expr.as_base_exp()
+    if exponent != 2 or (terms := terms_of(base)) is None or not has_rule(span._replace(expr=base)):
+        return None
+    erfs = {shape.erf for _, shape in terms if shape.erf}
+    if len(erfs) != 1 or erfs.pop()[1] != 0 or any(shape.linear != 0 for _, shape in terms):
+        return None
+    return [
+        (p * q, Shape(a.power + b.power, a.quadratic + b.quadratic, erf=a.erf or b.erf), bool(a.erf and b.erf))
+        for (p, a), (q, b) in product(terms, repeat=2)
+    ]
+
+
 def peak_order(span: Span, variance: arb) -> float:
     """Return an n past which the a_n of every term on the whole line fall, so that none is still to show."""
     peak = 0.0
@@ -78,11 +98,14 @@ def coefficients_by_rule(spans: Spans, variance: arb, parity: int, count: int) -
         for power, factor in powers.items():
             scale = to_ball(factor) * deviation ** to_ball(power) * (-1 if parity and span.high == 0 else 1)
             total = total + _power_integrals(to_ball(power), parity, count) * scale
-        polynomials: dict[Shape, dict[int, Any]] = defaultdict(dict)
-        for factor, shape in terms_of(span.expr) or ():
-            polynomials[shape._replace(power=0)][shape.power] = to_complex_ball(factor) * deviation**shape.power
-        for shape, polynomial in polynomials.items():
-            integrals = _integrals(shape, span.ends(deviation), deviation, length + max(polynomial))
+        polynomials: dict[tuple[Shape, bool], dict[int, Any]] = defaultdict(lambda: defaultdict(int))
+        for factor, shape, is_squared in _squared_terms(span) or [(*term, False) for term in terms_of(span.expr) or ()]:
+            polynomials[shape._replace(power=0), is_squared][shape.power] += (
+                to_complex_ball(factor) * deviation**shape.power
+            )
+        for (shape, is_squared), polynomial in polynomials.items():
+            integrate = _squared_erf_integrals if is_squared else _integrals
+            integrals = integrate(shape, span.ends(deviation), deviation, length + max(polynomial))
             for power in range(max(polynomial) + 1):
                 if power:  # z·He_n = He_(n+1) + n·He_(n−1)
                     orders = np.arange(1, len(integrals) - 1, dtype=object)
@@ -117,6 +140,16 @@ def _integrals(shape: Shape, ends: tuple[arb, arb], deviation: arb, length: int)
     spread = 1 - 2 * quadratic
     argument = (shift + slope * linear / spread) / (1 + 2 * slope * slope / spread).sqrt()
     return _recur(_line_integral(spread, linear) * argument.erf(), quadratic, linear, source[:-1] * factor)
+
+
+def _squared_erf_integrals(shape: Shape, ends: tuple[arb, arb], deviation: arb, length: int) -> Balls:
+    """Return the same with the erf squared, for a shape that is centred at 0."""
+    rate = cast(tuple, shape.erf)[0]
+    quadratic, slope = to_ball(shape.quadratic) * deviation * deviation, to_ball(rate) * deviation
+    source = _integrals(shape._replace(quadratic=shape.quadratic - rate**2), ends, deviation, length)
+    spread = 1 - 2 * quadratic
+    first = 2 / arb.pi() * (2 * slope * slope / (spread * (spread + 4 * slope * slope)).sqrt()).atan() / spread.sqrt()
+    return _recur(first, quadratic, arb(0), source[:-1] * (4 * slope / arb.const_sqrt_pi()))
 
 
 def _exponential_integrals(quadratic: Any, linear: Any, ends: tuple[arb, arb], length: int) -> Balls:

@@ -18,12 +18,10 @@ from symbolic_nk.algebra.constants.signs import is_zero
 from symbolic_nk.dual.exact.gaussian_means import second_moment
 from symbolic_nk.dual.exact.rules import GENERIC
 from symbolic_nk.dual.numeric.hermite_balls import mean_and_slope
-from symbolic_nk.dual.numeric.hermite_rule import has_rule
 from symbolic_nk.dual.numeric.parity_part import squared_spans
 from symbolic_nk.elementary import ELEMENTARY
 from symbolic_nk.network.degrees import generic_smoothness
-from symbolic_nk.numerics.balls import ball_function, to_ball
-from symbolic_nk.symbols import x
+from symbolic_nk.numerics.balls import to_ball
 
 
 class Means(NamedTuple):
@@ -67,20 +65,9 @@ def has_gradient(phi: Activation) -> bool:
 
 def ball_means(phi: Activation, variance: arb, with_gradient: bool = True) -> Means:
     """Return the means at the working precision."""
-    if formulas := _closed_means(phi):
-        return Means(*(ball_function(formula)(variance) for formula in formulas))
     mass, growth = mean_and_slope(squared_spans(phi, 0), variance, ctx.prec)
     is_wanted = with_gradient and has_gradient(phi)
     return Means(mass, growth, mean_and_slope(squared_spans(phi, 1), variance, ctx.prec)[0] if is_wanted else None)
-
-
-@lru_cache(maxsize=256)
-def _closed_means(phi: Activation) -> Means | None:
-    """Return the means as formulas in x where they save a quadrature, as for the square of an erf."""
-    if phi.breakpoints or not has_rule(phi.spans[0]) or has_rule(squared_spans(phi, 0)[0]):
-        return None
-    formulas = Means(*(mean.xreplace({GENERIC: x}) for mean in exact_means(phi, GENERIC)))
-    return formulas if is_elementary(sympy.Tuple(*formulas)) else None
 
 
 @lru_cache(maxsize=256)
