@@ -13,7 +13,7 @@ from random_networks import formulas, kernels_of, settings_of_networks
 from scipy.integrate import quad
 
 import symbolic_nk as nk
-from symbolic_nk.float_route.jets import DualJets, composed
+from symbolic_nk.float_route.jets import composed, expansions
 from symbolic_nk.float_route.masses import Demands, hermite_masses
 from symbolic_nk.numerics.legendre import wave_integrals
 from symbolic_nk.spectrum.rodrigues import eigenvalues_by_parts
@@ -90,7 +90,7 @@ def test_rodrigues_rule_suits_every_power(k, d, l, order):
 def test_the_masses_of_relu_give_its_dual_however_close_to_one(variance):
     e = np.array([1, 0.3, 1e-4, 1e-12, 1e-40])
     masses = hermite_masses(nk.Activation("relu"), variance, 0, Demands(20))
-    ((below, _, _, slopes, _),) = DualJets(masses, 2, e.min(), False)(e, e < 0)
+    ((below, _, _, slopes, _),) = expansions(masses, 2, e, 2 - e, False)
     with mpmath.workdps(120):
         angles = [mpmath.acos(1 - mpmath.mpf(gap)) for gap in e]
         duals = [(mpmath.sin(angle) + (mpmath.pi - angle) * mpmath.cos(angle)) / mpmath.pi for angle in angles]
@@ -102,7 +102,7 @@ def test_the_masses_of_relu_give_its_dual_however_close_to_one(variance):
 @pytest.mark.parametrize("variance", [0.3, 1e4, 1e50])
 def test_the_masses_of_erf_give_its_dual_at_every_scale(variance):
     e = np.array([1, 1e-3, 0.1 / (1 + variance), 1e-70])
-    (dual,) = DualJets(hermite_masses(nk.Activation("erf"), variance, 0, Demands(20)), 0, e.min(), False)(e, e < 0)
+    (dual,) = expansions(hermite_masses(nk.Activation("erf"), variance, 0, Demands(20)), 0, e, 2 - e, False)
     with mpmath.workdps(200):
         share = 1 / (1 + 1 / (2 * mpmath.mpf(variance)))
         expected = [float(1 - mpmath.asin(share * (1 - mpmath.mpf(gap))) / mpmath.asin(share)) for gap in e]

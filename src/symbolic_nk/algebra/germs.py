@@ -63,7 +63,23 @@ def slope_of(expr: sympy.Expr) -> sympy.Expr:
     """Differentiate in x. Sympy alone gives (−x)^(3/2)/x for √(−x), which would not cancel its mirror image."""
     roots = (power for power in expr.atoms(sympy.Pow) if power.base.is_Mul and not power.exp.is_Integer)
     grouped = expr.xreplace({root: _Grouped(root.base) ** root.exp for root in roots})
-    return grouped.diff(x) if grouped == expr else grouped.diff(x).replace(_Grouped, lambda inner: inner)
+    return _derivative(expr) if grouped == expr else grouped.diff(x).replace(_Grouped, lambda inner: inner)
+
+
+def _derivative(expr: sympy.Expr) -> sympy.Expr:
+    """Apply the rules directly. Sympy's `diff` asks of every part whether it is zero, and takes 20 times as long."""
+    if expr == x or not expr.has(x):
+        return S(int(expr == x))
+    parts = expr.args
+    if expr.is_Add:
+        return sympy.Add(*map(_derivative, parts))
+    if expr.is_Mul:
+        return sympy.Add(
+            *(sympy.Mul(*parts[:k], _derivative(own), *parts[k + 1 :]) for k, own in enumerate(parts) if own.has(x))
+        )
+    if expr.is_Pow and expr.exp.is_Rational:
+        return expr * (_derivative(expr.base) * expr.exp / expr.base)
+    return expr.fdiff() * _derivative(parts[0]) if expr.func in ELEMENTARY else expr.diff(x)
 
 
 def _singular(expr: sympy.Expr, point: sympy.Expr, fault: str) -> InvalidInput:

@@ -6,7 +6,7 @@ polynomials P_j. A coefficient is therefore a Fourier integral, and Filon's meth
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -25,8 +25,8 @@ _ROUNDOFFS = 1.5  # of a value times its weight
 _FLAT_NOISE, _END_NOISE = 0.4, 4
 _SLOPE_NOISE = RULE.size**2 / 3  # At the end of a panel of half-width 1, the slope is so many times noisier.
 _NOISE_FACTOR = 2  # The noise is smooth in n, and so does not average out. A raised line has more.
-# Small pieces stay in the cache. The last two count pairs of a degree and a panel.
-_PANELS_AT_ONCE, _WAVES_AT_ONCE, _WEIGHTS_AT_ONCE = 3, 2048, 512
+# Small pieces stay in the cache. The last counts pairs of a degree and a panel.
+_PANELS_AT_ONCE, _DEGREES_AT_ONCE, _WEIGHTS_AT_ONCE = 3, 192, 512
 
 
 @cache
@@ -78,43 +78,48 @@ class Amplitudes:
 
     def whole(self, kappas: Floats) -> tuple[np.ndarray, Floats]:
         """Return the amplitudes of the whole function."""
-        parts = chunks(len(kappas), _WAVES_AT_ONCE // len(self._halves))
-        sums = np.concatenate([sums for part in parts for sums in self._integrals(kappas[part])]).reshape(-1, 2, _TERMS)
         weights = np.minimum(_FLAT_NOISE * self._halves, _END_NOISE / kappas[:, None])
-        return self._normalised(kappas, sums, weights)
+        return self._normalised(kappas, self._integrals, weights)
 
     def of_kink(self, kappas: Floats, edge: int, is_continuous: bool) -> tuple[np.ndarray, Floats]:
         """Return the share of one edge without its phase, for κ past `least_far`, by integrating by parts.
 
         If the function `is_continuous`, its values at the edge cancel, and so their noise is left out with them.
         """
-        sums, weights = np.zeros((len(kappas), 2, _TERMS), complex), np.zeros((len(kappas), len(self._halves)))
-        orders = np.arange(RULE.size)
+        orders, ends = np.arange(RULE.size), []
+        weights = np.zeros((len(kappas), len(self._halves)))
         for panel, side in ((edge, -1), (edge - 1, 1))[: 1 + (edge > 0)]:
-            derivatives = (np.moveaxis(self._coefficients[panel], 0, -1) * side**orders) @ _end_derivatives()
-            derivatives[..., 0] *= not is_continuous
-            steps = polynomial.polyvander(side * 1j / (kappas * self._halves[panel]), RULE.size - 1)
-            sums += np.tensordot(steps, derivatives, (1, 2)) * (side / (1j * kappas))[:, None, None]
+            derivatives = (self._coefficients[panel].reshape(RULE.size, -1).T * side**orders) @ _end_derivatives()
+            derivatives[:, 0] *= not is_continuous
+            ends.append((derivatives * _POWERS_OF_I[(side * orders - side) % 4], self._halves[panel]))
             slope_noise = _SLOPE_NOISE / (kappas * self._halves[panel])
             weights[:, panel] = _END_NOISE / kappas * (np.minimum(slope_noise, 1) if is_continuous else 1)
-        return self._normalised(kappas, sums, weights)
 
-    def _integrals(self, kappas: Floats) -> Iterator[np.ndarray]:
-        """Yield the integrals by κ, and by fold and j together."""
-        edges, turns = self._line.edges, _POWERS_OF_I[np.arange(RULE.size) % 4] / self._deviation
+        def integrals(own: Floats) -> np.ndarray:
+            terms = (polynomial.polyvander(1 / (own * half), RULE.size - 1) @ turned.T for turned, half in ends)
+            return sum(terms) / own[:, None]
+
+        return self._normalised(kappas, integrals, weights)
+
+    def _integrals(self, kappas: Floats) -> np.ndarray:
+        edges, turns, rows = self._line.edges, _POWERS_OF_I[np.arange(RULE.size) % 4] / self._deviation, []
         factors, bessels = wave_integrals(kappas / self._deviation, edges[:-1], edges[1:], RULE.size)
         for part in chunks(len(kappas), _WEIGHTS_AT_ONCE // len(edges) + 1):
             weights = factors[part, :, None] * turns
             weights *= np.moveaxis(bessels[:, part], 0, -1)
-            yield weights.reshape(len(weights), -1) @ self._coefficients.reshape(-1, 2 * _TERMS)
+            rows.append(weights.reshape(len(weights), -1) @ self._coefficients.reshape(-1, 2 * _TERMS))
+        return np.vstack(rows)
 
-    def _normalised(self, kappas: Floats, sums: np.ndarray, weights: Floats) -> tuple[np.ndarray, Floats]:
-        """Sum the series of u. The square of the polynomial's normaliser is √(2/π) over the wave's slope at 0."""
-        sizes = polynomial.polyvander(0.5 / kappas, _TERMS - 1)
-        powers = sizes * _POWERS_OF_I[-_ORDERS % 4]
-        scales = (math.sqrt(2 * math.pi**3) * (kappas + (powers @ _polynomials()[1]).imag)) ** -0.5
-        amplitudes = np.einsum("nfj,nj->nf", sums, powers)
-        noise = (_NOISE_FACTOR + self.height) * np.sqrt(np.square(sizes @ self._noise * weights).sum(axis=1))
-        return amplitudes * scales[:, None], np.hypot(
-            noise, _ROUNDOFFS * ROUNDOFF * abs(amplitudes).max(axis=1)
-        ) * scales
+    def _normalised(self, kappas: Floats, integrals: Callable, weights: Floats) -> tuple[np.ndarray, Floats]:
+        """Sum the series of u from its `integrals`, by κ and then by fold and j. `weights` carry the panels' noise."""
+        amplitudes, errors = np.empty((len(kappas), 2), complex), np.empty(len(kappas))
+        for part in chunks(len(kappas), _DEGREES_AT_ONCE):
+            sizes = polynomial.polyvander(0.5 / kappas[part], _TERMS - 1)
+            powers = sizes * _POWERS_OF_I[-_ORDERS % 4]
+            # The square of the polynomial's normaliser is √(2/π) over the wave's slope at 0.
+            scales = (math.sqrt(2 * math.pi**3) * (kappas[part] + (powers @ _polynomials()[1]).imag)) ** -0.5
+            sums = np.einsum("nfj,nj->nf", integrals(kappas[part]).reshape(-1, 2, _TERMS), powers)
+            noise = (_NOISE_FACTOR + self.height) * np.linalg.norm(sizes @ self._noise * weights[part], axis=1)
+            amplitudes[part] = sums * scales[:, None]
+            errors[part] = np.hypot(noise, _ROUNDOFFS * ROUNDOFF * abs(sums).max(axis=1)) * scales
+        return amplitudes, errors

@@ -6,6 +6,7 @@ negative, and neither is any term of the sums that give them. So they keep their
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from symbolic_nk.float_route.masses import HermiteMasses, Masses, joined
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats, Mask, chunks
 
 _LOG_LEAST = -450  # A power of r below this counts for nothing, even with its binomial coefficient.
+_LEAST = np.exp(np.full(1, float(_LOG_LEAST)))
 _LOG_OF_ROUNDING = -40  # Below this, 1 − rⁿ is 1.
 _POINTS_AT_ONCE = 96
 _BLOCK_BITS = 512  # The binomial coefficients of one block of degrees span so many bits.
@@ -32,7 +34,9 @@ class TaylorRows:
     def __add__(self, other: Any) -> "TaylorRows":
         if isinstance(other, TaylorRows):
             return TaylorRows(self.rows + other.rows)
-        return TaylorRows(np.vstack([self.rows[0] + other, self.rows[1:]]))
+        rows = self.rows.copy()
+        rows[0] += other
+        return TaylorRows(rows)
 
     def __sub__(self, other: "TaylorRows") -> "TaylorRows":
         return TaylorRows(self.rows - other.rows)
@@ -68,15 +72,20 @@ def composed(outers: Floats, inner: Floats) -> Floats:
     return sums
 
 
-def _powers(base: Floats, count: int) -> Any:
-    rows = np.repeat(base[None], count, axis=0)
-    rows[0] = 1
-    return np.cumprod(rows, axis=0)
+def _powers(base: Floats, count: int) -> Floats:
+    """Return the first powers in rows. Doubling the rows is faster than a running product."""
+    rows, known = np.ones((count, len(base))), 1
+    while known < count:
+        np.multiply(rows[: min(known, count - known)], rows[known - 1] * base, out=rows[known : 2 * known])
+        known *= 2
+    return rows
 
 
-def _exp(exponents: Floats) -> Floats:
-    """Return 0 for a tiny result, whose products would be slow subnormal numbers."""
-    return np.exp(np.maximum(exponents, _LOG_LEAST)) * (exponents > _LOG_LEAST)
+def _powers_of_r(exponents: Floats, log_r: Floats) -> Floats:
+    """Return rⁿ by n and r, with 0 for a tiny one, whose products would be slow subnormal numbers."""
+    powers = np.multiply.outer(exponents, log_r)
+    np.exp(np.maximum(powers, _LOG_LEAST, out=powers), out=powers)
+    return np.subtract(powers, _LEAST, out=powers)
 
 
 class Expansion(NamedTuple):
@@ -98,15 +107,28 @@ class Expansion(NamedTuple):
         return Expansion(self.below + fall, self.above - fall, rises, self.slopes + shape * errors.slopes, self.doubt)
 
 
-class DualJets:
-    """A dual from its masses, for gaps e that are 0 or at least `least_gap`."""
+def expansions(masses: HermiteMasses, order: int, below: Floats, above: Floats, with_errors: bool) -> list[Expansion]:
+    """Return the expansion around correlations with these gaps, and then that from the masses' errors if asked for."""
+    return _expansions(masses, order, below.tobytes(), above.tobytes(), with_errors)
 
-    def __init__(self, masses: HermiteMasses, order: int, least_gap: float, with_errors: bool) -> None:
+
+@lru_cache(maxsize=32)  # The NNGP, the NTK and deeper networks all pass the same points through their first layers.
+def _expansions(masses: HermiteMasses, order: int, below: bytes, above: bytes, with_errors: bool) -> list[Expansion]:
+    gaps = np.frombuffer(below), np.frombuffer(above)
+    e = np.minimum(*gaps)
+    count = masses.panels_for(-_LOG_LEAST / e[e > 0].min(initial=1))
+    return _dual(masses, order, count, with_errors)(e, gaps[0] > gaps[1])
+
+
+class _Dual:
+    """A dual from its masses, as far as `count` panels of the kinks' masses serve."""
+
+    def __init__(self, masses: HermiteMasses, order: int, count: int, with_errors: bool) -> None:
         def rows(part: Masses) -> Floats:
             return np.vstack([part.values, part.errors]) if with_errors else part.values
 
         self._k, self._order = np.arange(order + 1)[:, None], order
-        whole, continuous = masses.whole, masses.continuous(-_LOG_LEAST / least_gap)
+        whole, continuous = masses.whole, masses.continuous(count)
         every = joined(whole, continuous)
         self._degrees, self._masses = every.degrees, rows(every)
         self._parity_errors = 2 * every.errors.sum(axis=1)
@@ -122,7 +144,6 @@ class DualJets:
         self._blocks = list(self._in_blocks(continuous.degrees - 1, other_slopes))
 
     def __call__(self, e: Floats, is_negative: Mask) -> list[Expansion]:
-        """Return the expansion, and then that from the masses' errors if they were asked for."""
         sums, ranks = np.empty((len(self._masses), self._order + 2, len(e))), np.argsort(e)
         for part in chunks(len(e), _POINTS_AT_ONCE):  # Points with similar gaps leave out the same high degrees.
             sums[..., ranks[part]] = self._sums(e[ranks[part]])
@@ -156,10 +177,13 @@ class DualJets:
         log_r = np.log1p(-np.minimum(e, 1 - ROUNDOFF))
         first = np.count_nonzero(self._degrees * log_r[0] < _LOG_OF_ROUNDING)
         rises = self._masses[:, first:] @ np.expm1(np.outer(self._degrees[first:], log_r))
-        slopes = self._whole[1] @ _exp(np.outer(self._whole[0], log_r)) * _powers(e, len(self._k))
+        slopes = self._whole[1] @ _powers_of_r(self._whole[0], log_r) * _powers(e, len(self._k))
         for scale, exponents, weights in self._blocks:
             if seen := np.count_nonzero(exponents[-1] * log_r > _LOG_LEAST):
                 start = np.count_nonzero(exponents * log_r[0] < _LOG_LEAST)
                 rest = _powers(e[:seen] * scale, len(self._k)) * np.exp((self._order - self._k) * log_r[:seen])
-                slopes[..., :seen] += weights[..., start:] @ _exp(np.outer(exponents[start:], log_r[:seen])) * rest
+                slopes[..., :seen] += weights[..., start:] @ _powers_of_r(exponents[start:], log_r[:seen]) * rest
         return np.hstack([(self._masses_above[:, first, None] - rises)[:, None], slopes])
+
+
+_dual = lru_cache(maxsize=8)(_Dual)

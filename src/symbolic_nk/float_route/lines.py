@@ -17,13 +17,13 @@ import sympy
 
 from symbolic_nk.algebra.covers import log_far_mass, log_supremum
 from symbolic_nk.algebra.float_formulas import spellings
+from symbolic_nk.algebra.germs import slope_of
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.gram.float_activation import FloatActivation
 from symbolic_nk.gram.gaussian_integrals import merged_edges
 from symbolic_nk.numerics.ellipses import log_bound_on_strip
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats, float_function
 from symbolic_nk.numerics.legendre import Legendre
-from symbolic_nk.symbols import x
 
 RULE = Legendre(40)
 _REACH, _RAISED_REACH = 16, 22  # in standard deviations
@@ -164,7 +164,7 @@ def _least(log_bound: Callable[[sympy.Expr], float], expr: sympy.Expr, side: int
 @lru_cache(maxsize=256)
 def _sampled(phi: FloatActivation) -> list[sympy.Expr]:
     """Return the pieces of g."""
-    return [span.expr.diff(x, int(phi.with_slope)) for span in phi.spans]
+    return [slope_of(span.expr) if phi.with_slope else span.expr for span in phi.spans]
 
 
 def _grid(deviation: float, reach: float) -> Floats:
@@ -184,7 +184,8 @@ def _height(expr: sympy.Expr, end: float, lowest: int, highest: int) -> float:
     samples = float_function(expr)(np.linspace(-end, end, RULE.size)).value
     allowed, good, bad = np.log(np.max(abs(samples))) + _LOG_FREE_GROWTH, lowest - 1, highest + 1
     while bad - good > 1:
-        middle = (good + bad) // 2
+        step = 1 << (bad - good - 1).bit_length() - 1  # Round rungs let the layers share their proofs.
+        middle = (good // step + 1) * step
         # At the least degree that the line serves, its factor must make up for the growth.
         gain = _LEAST_FREQUENCY * _LOWEST * 2 ** ((middle - lowest) / _HEIGHTS_PER_OCTAVE)
         good, bad = (middle, bad) if log_bound(middle) < allowed + gain else (good, middle)

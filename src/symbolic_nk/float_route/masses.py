@@ -7,7 +7,7 @@ As in `amplitudes`, κ stands for √(n + 1/2), where n is the degree of the sam
 
 import math
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,18 +94,18 @@ class HermiteMasses:
             self._present[parity] = not (phi.phi.odd if parity else phi.phi.even).is_zero
         self.whole = Masses(whole.degrees, whole.values * self._present, whole.errors * self._present)
         self._near, self._parted = self._until_parted(start, stop, demands.order, line.edges[self._kinks] / deviation)
-        self._with_kinks_alone = cache(self._add_kinks_alone)
+        self.continuous = lru_cache(maxsize=4)(self._continuous)
         self._require_balance(low.norm)
 
-    def continuous(self, largest: float) -> Masses:
-        """Return the masses at continuous degrees, for sums that do not tell the degrees above `largest` apart."""
+    def panels_for(self, largest: float) -> int:
+        """Return how many panels the kinks need alone, for sums that do not tell the degrees above `largest` apart."""
         if not self._kinks:
-            return self._near
+            return 0
         if not largest < _MOST_HERMITE_DEGREE:
             raise PrecisionError("A correlation is too close to 1 for float64.")
         count = max(math.ceil(math.log(math.sqrt(largest) / self._parted) / self._width), 1)
         step = 1 << max(count.bit_length() - 3, 0)  # Similar requests share their masses.
-        return self._with_kinks_alone(step * math.ceil(count / step))
+        return step * math.ceil(count / step)
 
     def _first(self, mean: Estimates, coefficients: Estimates) -> Iterator[Masses]:
         """Yield the masses below `LEAST_DEGREE`, and that of the constant term if g has lost it."""
@@ -165,8 +165,10 @@ class HermiteMasses:
             middles = (lows + highs)[is_open] / 2
             lows, highs = np.append(lows[is_open], middles), np.append(middles, highs[is_open])
 
-    def _add_kinks_alone(self, count: int) -> Masses:
+    def _continuous(self, count: int) -> Masses:
         """Return all continuous masses, with `count` narrow panels past the κ at which the kinks have parted."""
+        if not self._kinks:
+            return self._near
         edges = np.append(np.arange(count) * self._width, count * self._width + _RUNGS)
         logarithms, weights = (part.ravel() for part in _RULE.between(edges[:-1], edges[1:]))
         kappas = self._parted * np.exp(logarithms)
@@ -204,7 +206,7 @@ class HermiteMasses:
 
     def _require_balance(self, norm: float) -> None:
         """Check Parseval's identity for g, which shows a feature that the degrees have missed."""
-        degrees, values, errors = joined(self.whole, self.continuous(1))
+        degrees, values, errors = joined(self.whole, self.continuous(0))
         total, error = ((part * degrees**self._shift).sum() for part in (values, errors))
         if not abs(total - norm * self._unit) <= _BALANCE * error:
             raise PrecisionError("The Hermite coefficients do not add up in float64.")

@@ -19,7 +19,7 @@ from symbolic_nk.activation.activation import Activation
 from symbolic_nk.algebra.branches import branch_at, substituted
 from symbolic_nk.algebra.covers import log_far_mass, log_supremum, polynomial_tail
 from symbolic_nk.algebra.float_formulas import SLACK, FloatFormula, float_ends, interpolates, sensitivity, spellings
-from symbolic_nk.algebra.germs import has_branch
+from symbolic_nk.algebra.germs import has_branch, slope_of
 from symbolic_nk.algebra.spans import Span
 from symbolic_nk.errors import PrecisionError
 from symbolic_nk.gram import costs
@@ -154,7 +154,7 @@ class FloatActivation:
         """The pieces of φ, and those of φ′."""
         exprs = [span.expr / 2**self.shift for span in self.spans]
         return [
-            _integrands([expr.diff(x, order) for expr in exprs], self.ends, self.graded(below=order))
+            _integrands([slope_of(expr) if order else expr for expr in exprs], self.ends, self.graded(below=order))
             for order in range(1 + self.with_slope)
         ]
 

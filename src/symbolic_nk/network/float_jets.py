@@ -17,7 +17,7 @@ import numpy as np
 
 from symbolic_nk.activation.activation import Activation
 from symbolic_nk.errors import PrecisionError
-from symbolic_nk.float_route.jets import DualJets, Expansion, TaylorRows, composed
+from symbolic_nk.float_route.jets import Expansion, TaylorRows, composed, expansions
 from symbolic_nk.float_route.masses import Demands, HermiteMasses, hermite_masses
 from symbolic_nk.network.matrices import FloatArithmetic
 from symbolic_nk.network.recursion import Features, Layer, Moments, distinct_activations
@@ -105,7 +105,7 @@ class _JetKernel(NamedTuple):
         jets, doubts = self._run(below, above, None)
         # A relative change of a gap moves the k-th coefficient about k + 1 times as much, and a value by that of κ(1).
         sizes = abs(jets) * np.arange(1, self.order + 2)[:, None]
-        sizes[0] = _ends(self)[1]
+        sizes[0] = _ends(self.duals, self.with_ntk)[1]
         return jets, np.where(doubts < _MOST_DOUBT, doubts * sizes, np.inf)
 
     def errors(self, below: Floats, above: Floats, jets: Floats) -> Floats:
@@ -116,7 +116,7 @@ class _JetKernel(NamedTuple):
     def eigenvalues(self, d: int, degrees: Sequence[int], error: float) -> tuple[dict[int, float], list[int]]:
         """Return those that have the relative `error`, and the degrees that miss it only by cancellation."""
         values, errors, sizes = eigenvalues_by_parts(self, d, degrees)
-        middle, top = _ends(self)
+        middle, top = _ends(self.duals, self.with_ntk)
         shares, fall = values / top, abs(1 - middle / top) + ROUNDOFF
         # A mass m that was left out changes the share s of a degree by m + 2·√(m·s), by Cauchy–Schwarz. The second
         # term needs masses that were seen, and so it shrinks with the kernel's variation.
@@ -154,22 +154,15 @@ class _JetKernel(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _ends(kernel: _JetKernel) -> Floats:
+def _ends(duals: _Duals, with_ntk: bool) -> Floats:
     """Return κ(0) and κ(1)."""
-    return kernel._replace(order=0)._run(np.array([1.0, 0]), np.array([1.0, 2]), None)[0][0]
+    return _JetKernel(duals, with_ntk, 0)._run(np.array([1.0, 0]), np.array([1.0, 2]), None)[0][0]
 
 
 def _expansion(masses: HermiteMasses, order: int, below: Floats, above: Floats, strains: Floats | None) -> Expansion:
     """Return a layer's dual around correlations with these gaps."""
-    dual, *errors = _expansions(masses, order, below.tobytes(), above.tobytes(), strains is not None)
+    dual, *errors = expansions(masses, order, below, above, strains is not None)
     if strains is not None:
         drift = masses.variance_error * abs(masses.elasticity - 1)  # of the slopes' unit, mass over variance
         dual = dual.strained(errors[0]._replace(slopes=abs(errors[0].slopes) + drift * dual.slopes), *strains)
     return dual
-
-
-@lru_cache(maxsize=32)  # The NNGP, the NTK and deeper networks all pass the same points through their first layers.
-def _expansions(masses: HermiteMasses, order: int, below: bytes, above: bytes, with_errors: bool) -> list[Expansion]:
-    gaps = np.frombuffer(below), np.frombuffer(above)
-    e = np.minimum(*gaps)
-    return DualJets(masses, order, e[e > 0].min(initial=1), with_errors)(e, gaps[0] > gaps[1])
