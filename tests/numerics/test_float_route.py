@@ -198,8 +198,9 @@ def test_what_floats_round_away_is_not_magnified_into_a_value(kernel, t):
         (nk.NNGP("cos(x + 1e-6)", 20, 3, 0), 1, 1),
         (nk.NNGP("1e-150*tanh(x)", 2, [1, 1e150], 0.1), 2, 99),
         (nk.NTK("tanh", 3), 10**6, 1),
+        (nk.NNGP("hardtanh", 20, 2, 0.05, normalize=True), 783, 0),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_what_floats_round_away_does_not_reach_an_eigenvalue(kernel, d, l):
     assert kernel.eigenvalues(d, [l])[0] == pytest.approx(float(kernel.eigenvalues(d, [l], 14)[0]), rel=1e-12, abs=0)

@@ -95,7 +95,12 @@ class HermiteMasses:
         self.whole = Masses(whole.degrees, whole.values * self._present, whole.errors * self._present)
         self._near, self._parted = self._until_parted(start, stop, demands.order, line.edges[self._kinks] / deviation)
         self.continuous = lru_cache(maxsize=4)(self._continuous)
-        self._require_balance(low.norm)
+        self._require_balance(every := joined(self.whole, self._continuous(0)), low.norm)
+        # The masses share some of their rounding, which would act as a bias in every layer.
+        total = math.fsum(every.values.ravel().tolist())
+        self._unit /= total
+        for part in (self.whole, self._near):
+            part.values[:] /= total
 
     def panels_for(self, largest: float) -> int:
         """Return how many panels the kinks need alone, for sums that do not tell the degrees above `largest` apart."""
@@ -204,10 +209,9 @@ class HermiteMasses:
             n + self._shift, (squares * weights)[rows] * self._present, (errors * weights)[rows] * self._present
         )
 
-    def _require_balance(self, norm: float) -> None:
+    def _require_balance(self, every: Masses, norm: float) -> None:
         """Check Parseval's identity for g, which shows a feature that the degrees have missed."""
-        degrees, values, errors = joined(self.whole, self.continuous(0))
-        total, error = ((part * degrees**self._shift).sum() for part in (values, errors))
+        total, error = ((part * every.degrees**self._shift).sum() for part in (every.values, every.errors))
         if not abs(total - norm * self._unit) <= _BALANCE * error:
             raise PrecisionError("The Hermite coefficients do not add up in float64.")
 
