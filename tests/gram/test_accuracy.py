@@ -73,6 +73,12 @@ def test_a_bend_is_not_rounded_away_on_huge_rows(name):
     assert abs(K[0, 1] - expected) < 1e-12 * K[0, 0]
 
 
+def test_tails_whose_coefficients_are_too_close_for_sympy_to_compare():
+    """One tail has the constant −1/√2, and the other a fraction of a thousand digits beside it."""
+    K = nk.NNGP("hermite(gelu_fast(x))", 2, 1e8, 0).gram([[1, 0], [0, 2]])
+    assert K[0, 1] == pytest.approx(1e16 * 4e32 / 8, rel=1e-12)  # the means of relu(u)²/√2, multiplied
+
+
 @pytest.mark.parametrize("place", [10**3, 10**7, 10**12])
 def test_a_far_bump_is_not_taken_for_a_tail(place):
     """E[(c·exp(−(u/c − 5)²/2))²] is c²·exp(−25/3)/√3 at the variance c²."""

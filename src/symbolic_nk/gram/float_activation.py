@@ -194,7 +194,7 @@ class FloatActivation:
         scales = [start]
         for row in rows:
             terms = zip_longest(*(sympy.Poly(formula.expr, x).all_coeffs()[::-1] for formula in row), fillvalue=0)
-            *lower, leading = np.array([max(map(abs, pair)) for pair in terms], float)
+            *lower, leading = abs(np.array(list(terms), float)).max(axis=1)
             scales += [(size / leading) ** (1 / (len(lower) - power)) for power, size in enumerate(lower)]
             # The mass between the tails falls like 1/scale.
             scales.append((start * (row[0].size(start) / leading) ** 2) ** (1 / (2 * len(lower) + 1)))
