@@ -61,12 +61,14 @@ def real_line(phi: FloatActivation, deviation: float) -> tuple[Line, Floats]:
     edges = np.union1d(edges[edges >= 0], kinks[kinks < grid[-1]])
     edges = _without_slivers(edges, kinks)
     # A flat piece such as exp(−1/x) has ever narrower panels where it has long ceased to count.
-    sizes = abs(_values(phi, edges)[-1]).max(axis=(0, 2))
+    values = _values(phi, edges)
+    sizes = abs(values[-1]).max(axis=(0, 2))
     is_flat = sizes < _FLAT * (sizes * np.exp(-np.square(edges[1:] / deviation) / 4)).max()
     is_idle = is_flat[1:] & is_flat[:-1] & ~np.isin(edges[1:-1], kinks) & (edges[1:-1] < grid[1] / 2)
     if len(edges := np.delete(edges, 1 + np.flatnonzero(is_idle))) > _MOST_PANELS:
         raise PrecisionError(_TOO_DETAILED)
-    values = _values(phi, edges)
+    if is_idle.any():
+        values = _values(phi, edges)
     return _folded(edges, 0, *values[-1]), values[0]
 
 

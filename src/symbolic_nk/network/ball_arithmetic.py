@@ -30,7 +30,7 @@ from symbolic_nk.symbols import x
 # These bits cover the duals' own errors, which add up over the layers but are not amplified: a dual is convex.
 _GUARD = 8
 _FEW_LAYERS = 8  # A deeper network gets twice the guard.
-_MOST_QUICK_LAYERS, _LOG_MOST_GAIN = 8, 5
+_MOST_QUICK_LAYERS, _LOG_MOST_GAIN = 8, 5  # Chaos slows the balls only past this depth and this gain of a small gap.
 _LOG_VARIANCE_RANGE = 1e7  # No variance is followed further from 1.
 _LOG_USUAL_VARIANCES = math.log(2e6)  # A failure further from 1 is blamed on the variance.
 

@@ -40,10 +40,10 @@ _LEAST_SHARE = 1e-250  # A smaller eigenvalue, or share of κ(1), could have los
 def float_values(layers: tuple[Layer, ...], with_ntk: bool, below: Floats, above: Floats, error: float) -> Floats:
     """Return κ(t), or NaN where it may be off by more than `error`·κ(1). A value below its own error is 0."""
     kernel = _JetKernel(_duals(layers, Demands(_USUAL_ORDER)), with_ntk, 0)
-    near, far = np.append(np.minimum(below, above), 0), np.append(np.maximum(below, above), 2)  # |t|, and then 1
+    near, far = np.minimum(below, above), np.maximum(below, above)  # the gaps at |t|
     jets, excess = kernel.jets(np.append(below, near), np.append(above, far))
-    values, mirrored, top = jets[0, : len(below)], jets[:, len(below) :], jets[0, -1]
-    errors = kernel.errors(near, far, mirrored)[0, :-1] + excess[0, : len(below)] + len(layers) * ROUNDOFF * top
+    values, mirrored, top = jets[0, : len(below)], jets[:, len(below) :], _ends(kernel.duals, with_ntk)[1]
+    errors = kernel.errors(near, far, mirrored)[0] + excess[0, : len(below)] + len(layers) * ROUNDOFF * top
     is_right = (errors <= error * top) & np.isfinite(values + top) & (top > _LEAST_SHARE)
     return np.where(is_right, np.where(abs(values) < errors, 0, values), np.nan)
 

@@ -49,7 +49,7 @@ class Cell(NamedTuple):
 
     def rule(self) -> tuple[Balls, Balls]:
         """Return the nodes and the weights."""
-        nodes, weights = _gauss_legendre(self.size, whole_words(ctx.prec))
+        nodes, weights = gauss_legendre(self.size, whole_words(ctx.prec))
         half_width = (self.high - self.low) / 2
         return nodes * half_width + (self.low + self.high) / 2, weights * half_width
 
@@ -84,7 +84,8 @@ def cells(low: arb, high: arb, log_bound: Callable[[Ellipses], Floats], log_tole
 
 
 @lru_cache(maxsize=256)
-def _gauss_legendre(size: int, bits: int) -> tuple[Balls, Balls]:
+def gauss_legendre(size: int, bits: int) -> tuple[Balls, Balls]:
+    """Return the ascending nodes in [−1, 1] and their weights, for an even size."""
     with precision(bits):  # The caller may have fewer, and a later one all of them.
         half = [arb.legendre_p_root(size, k, weight=True) for k in range(size // 2)]
         nodes, weights = (midpoints(column) for column in zip(*half, strict=True))

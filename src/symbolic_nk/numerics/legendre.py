@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from flint import arb
 from numpy.polynomial import legendre
 
 from symbolic_nk.numerics.floats import Floats
-from symbolic_nk.numerics.precision import FLOAT_BITS, precision
+from symbolic_nk.numerics.gauss_legendre import gauss_legendre
+from symbolic_nk.numerics.precision import FLOAT_BITS
 
 _TAIL = 4  # So many last coefficients show how far values are from a polynomial.
 _RUN_UP = 28  # A downward recurrence forgets its start within so many steps.
@@ -19,9 +19,8 @@ class Legendre:
 
     def __init__(self, size: int) -> None:
         # NumPy's own weights are several ulps off, which would add up over a network's layers.
-        with precision(2 * FLOAT_BITS):
-            rule = np.array([arb.legendre_p_root(size, k, weight=True) for k in range(size)], float)
-        self.size, (self.nodes, self.weights) = size, rule[::-1].T.copy()
+        self.size = size
+        self.nodes, self.weights = np.array(gauss_legendre(size, 2 * FLOAT_BITS), float)
         self._basis = legendre.legvander(self.nodes, size - 1)
         self._transform = self._basis * np.outer(self.weights, np.arange(size) + 0.5)
 

@@ -27,7 +27,7 @@ from symbolic_nk.spectrum.source import Lowerable, Source, tries_floats
 
 _SURE_UNDERFLOW_BITS = UNDERFLOW_BITS + 20  # with room for the roughness of a kernel's `scale`
 _GUARD_BITS = 48
-_FLOAT_SLACK = 6  # An estimate in float64 adds up every error at its worst, and so needs less room.
+_FLOAT_SLACK = 6  # With this factor, float64 keeps an eigenvalue whose estimated error is below 7e-13.
 _RADII = [1 + 2 ** (k / 2) for k in range(-6, 32)]  # of the discs on which Cauchy's bound is tried
 
 # These guess the bits and the terms that each route needs. A wrong guess costs time, never digits.

@@ -32,6 +32,7 @@ from symbolic_nk.numerics.grading import ladder
 from symbolic_nk.numerics.panels import Panel, Sampler, approximate, panel_precision, panel_sizes, polynomial_at
 from symbolic_nk.numerics.precision import precision
 from symbolic_nk.numerics.progress import advance
+from symbolic_nk.spectrum.harmonics import angle_total
 from symbolic_nk.spectrum.source import Source
 from symbolic_nk.symbols import x
 
@@ -142,8 +143,7 @@ def _integrate(arc: Patch, cell: Cell, block: _Block, d: int, bits: int, scale: 
 @lru_cache(maxsize=64)
 def _measure(cell: Cell, centre: float, width: float, d: int, bits: int) -> tuple[Balls, Balls]:
     angles, weights = cell.rule()
-    total = arb.const_sqrt_pi() * (arb(d) / 2).gamma() / (arb(d + 1) / 2).gamma()
-    weights = weights * call("sin", angles) ** (d - 1) * (2 / total)
+    weights = weights * call("sin", angles) ** (d - 1) * (2 / angle_total(d))
     if centre < math.inf:
         weights = weights * call("erfc", (angles - centre) / width) / 2
     return midpoints(angles), midpoints(weights)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import sympy
-from flint import fmpz
+from flint import arb, fmpz
 from sympy import S
 
 from symbolic_nk import limits
@@ -79,6 +79,11 @@ def log_multiplicity(degrees: Floats, d: int) -> Floats:
     rise += stirling(large + small) - stirling(large)
     rise = np.where(large < _STIRLING_FROM, gammaln(large + small) - gammaln(large), rise)
     return rise - gammaln(small + 1) + np.log1p(degrees / np.maximum(degrees + d - 1, 1))
+
+
+def angle_total(d: int) -> arb:
+    """Return the integral of sin(θ)^(d − 1) from 0 to π, at the working precision."""
+    return arb.const_sqrt_pi() * (arb(d) / 2).gamma() / (arb(d + 1) / 2).gamma()
 
 
 def polynomial_eigenvalue(terms: dict[int, sympy.Expr], l: int, d: Any) -> sympy.Expr:

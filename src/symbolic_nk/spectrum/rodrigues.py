@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from flint import arb
 
 from symbolic_nk.numerics.floats import ROUNDOFF, Floats
 from symbolic_nk.numerics.precision import FLOAT_BITS, precision
+from symbolic_nk.spectrum.harmonics import angle_total
 
 _NATS = 40  # The rule is right to exp(−_NATS) of the integral of the absolute value.
 _PROBE_STEP = 0.5  # in u
@@ -130,7 +130,7 @@ def _weights(u: Floats, d: int, degrees: Sequence[int], order: int) -> Floats:
     """Return what multiplies the coefficient of the order min(l, `order`) at u > 0, with a row for each l."""
     (below, above), last = _gaps(u), max(degrees[-1], order)
     with precision(2 * FLOAT_BITS):
-        constant = float((arb(d + 1) / 2).gamma() / (arb(d) / 2).gamma() / arb.const_sqrt_pi())
+        constant = float(1 / angle_total(d))
     weights = np.empty((last + 1, len(u)))
     weights[0] = constant * np.exp(-d * np.log1p(2 * np.square(np.sinh(u / 2))))
     l = np.arange(order)
